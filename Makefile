@@ -1,0 +1,30 @@
+PYTHON ?= python3
+UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
+EXPORT = $(UV) export --quiet --locked --no-dev --no-hashes --no-emit-project --no-header --no-annotate
+
+.PHONY: run test lint bench requirements
+
+run: | $(UV)
+	$(UV) run --frozen --no-dev birdplay serve $(ARGS)
+
+test: | $(UV)
+	$(UV) run --frozen pytest $(ARGS)
+
+lint: | $(UV)
+	$(UV) run --frozen ruff check .
+	$(UV) run --frozen ruff format --check .
+	$(UV) run --frozen mypy
+	$(UV) run --frozen lint-imports
+	$(EXPORT) | diff requirements.txt - || { echo "Run 'make requirements'."; exit 1; }
+
+bench: | $(UV)
+	$(UV) run --frozen python -m benchmarks.submit_to_verdict $(ARGS)
+
+requirements: | $(UV)
+	$(UV) lock
+	$(EXPORT) > requirements.txt
+
+# Debian's Python can lack venv's copy of pip; its own pip then does as well.
+.tools/bin/uv:
+	{ $(PYTHON) -m venv .tools && .tools/bin/python -m pip install --quiet uv; } \
+		|| { rm -rf .tools && $(PYTHON) -m pip install --quiet --target .tools uv; }

@@ -1,0 +1,39 @@
+"""The errors that birdplay raises on purpose. Each message is fit to show to a person."""
+
+from pathlib import Path
+
+
+class BirdplayError(Exception):
+    """The base of every error below."""
+
+
+class InputError(BirdplayError):
+    """A file, name, argument or setting is wrong. Nothing was changed."""
+
+
+class FileError(InputError):
+    """A file cannot be used; the message names it, and the line where there is one."""
+
+    def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
+        super().__init__(f"{path}, line {line}: {problem}" if line else f"{path}: {problem}")
+        self.path = path
+        self.problem = problem
+        self.line = line
+
+
+class ServerError(BirdplayError):
+    """PostgreSQL or the store is out of order. No player is at fault, and none is charged."""
+
+
+class ConflictError(BirdplayError):
+    """The session moved on before this action could be recorded."""
+
+    def __init__(self) -> None:
+        super().__init__("The session has moved on, perhaps in another tab. Nothing was charged.")
+
+
+class CancelledError(BirdplayError):
+    """The work was stopped on request and left no trace."""
+
+    def __init__(self) -> None:
+        super().__init__("Cancelled. Nothing was charged.")

@@ -1,0 +1,56 @@
+"""Every setting and limit. `docs/settings.md` describes them, and a test keeps it complete."""
+
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from birdplay.errors import InputError
+
+_MIB = 1024 * 1024
+
+MAX_SQL_CHARACTERS = 100_000
+MAX_QUESTION_CHARACTERS = 4_000
+MAX_PATIENCE = 100
+MAX_SECONDS = 86_400
+MAX_QUERY_ROWS = 10_000
+MAX_GRID_ROWS = 1_000
+MAX_GRID_BYTES = 4 * _MIB
+MAX_GRADED_ROWS = 100_000
+MAX_RESULT_BYTES = 64 * _MIB
+MAX_TEXT_FILE_BYTES = 256 * _MIB
+MAX_DUMP_BYTES = 2048 * _MIB
+MAX_PROCESS_BYTES = 1024 * _MIB
+MAX_TEMP_FILE_BYTES = 2048 * _MIB
+MAX_IDLE_SNAPSHOTS = 24
+
+DEFAULT_PATIENCE = 3
+
+
+class Settings(BaseSettings):
+    """What a person can set, each by a `BIRDPLAY_` variable of the same name."""
+
+    model_config = SettingsConfigDict(env_prefix="BIRDPLAY_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("birdplay", False))
+    postgres: SecretStr | None = None
+    sql_timeout: float = Field(default=60, gt=0, le=MAX_SECONDS)
+    test_timeout: float = Field(default=60, gt=0, le=MAX_SECONDS)
+    load_timeout: float = Field(default=1800, gt=0, le=MAX_SECONDS)
+    idle_timeout: float = Field(default=600, gt=0, le=MAX_SECONDS)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """Read the environment. An override that is not None wins over it."""
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"BIRDPLAY_{str(problem['loc'][0]).upper()}: {problem['msg']}.") from None

@@ -1,0 +1,139 @@
+"""A dataset that is ready to play: its tasks, and each database's dumps and descriptions."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+
+from birdplay.errors import FileError, InputError
+from birdplay.tasks import layout
+from birdplay.tasks.knowledge import KnowledgeEntry, Meaning, read_knowledge, read_meanings
+from birdplay.tasks.task import Task
+from birdplay.tasks.task_file import TaskIndex, read_tasks, some
+from birdplay.tasks.textfiles import read_text
+
+DEMO = "demo"
+DEMO_FOLDER = Path(__file__).parent / DEMO
+
+
+class Obstacle(StrEnum):
+    """Why a phase cannot be graded."""
+
+    NO_GOLD = "no_gold"
+    NO_DATABASE = "no_database"
+    UNTRUSTED_TESTS = "untrusted_tests"
+
+    @property
+    def explanation(self) -> str:
+        return {
+            Obstacle.NO_GOLD: "It has no gold SQL, so it can be explored but not graded. "
+            "Importing with --gold adds it.",
+            Obstacle.NO_DATABASE: "Its database was not imported. Importing with --dumps adds it.",
+            Obstacle.UNTRUSTED_TESTS: "It is judged by test cases, which are code. "
+            "They run only if it is imported with --trust-tests.",
+        }[self]
+
+
+@dataclass(frozen=True)
+class Database:
+    name: str
+    dumps: tuple[Path, ...]
+    dumps_digest: str
+    schema_text: str
+    knowledge: tuple[KnowledgeEntry, ...]
+    meanings: dict[str, Meaning]
+
+    @classmethod
+    def read(cls, files: layout.DatabaseFiles, dumps_digest: str | None = None) -> "Database":
+        return cls(
+            name=files.name,
+            dumps=files.dumps,
+            dumps_digest=dumps_digest or digest_files(files.dumps),
+            schema_text=read_text(files.schema) if files.schema else "",
+            knowledge=read_knowledge(files.knowledge) if files.knowledge else (),
+            meanings=read_meanings(files.meanings) if files.meanings else {},
+        )
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    tasks: tuple[Task, ...]
+    databases: tuple[Database, ...]
+    trust_tests: bool
+
+    @classmethod
+    def read(
+        cls, name: str, folder: Path, *, trust_tests: bool, digests: dict[str, str] | None = None
+    ) -> "Dataset":
+        """Read a folder that birdplay wrote. Known `digests` save reading the dumps."""
+        digests = digests or {}
+        databases = [
+            Database.read(
+                layout.find_database(folder, each, [folder / layout.DUMPS_FOLDER]),
+                digests.get(each),
+            )
+            for each in layout.described_databases(folder)
+        ]
+        tasks = read_tasks(folder / layout.TASKS_FILE).tasks.values()
+        return cls(name, tuple(tasks), tuple(databases), trust_tests)
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever anything that a score depends on does."""
+        parts = [task.model_dump_json(exclude_defaults=True) for task in self.tasks]
+        for database in self.databases:
+            parts += [database.dumps_digest, database.schema_text, repr(database.meanings)]
+            parts += [entry.model_dump_json(exclude_defaults=True) for entry in database.knowledge]
+        return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+    @cached_property
+    def index(self) -> TaskIndex:
+        return TaskIndex(self.tasks)
+
+    def task(self, name: str) -> Task:
+        if found := self.index.find(name):
+            return found
+        known = some(map(self.index.short_name, self.tasks))
+        raise InputError(f"The dataset {self.name} has no task {name}. It has: {known}.")
+
+    def search(self, text: str) -> list[Task]:
+        """The tasks that hold every word of `text` in what an agent may see of them."""
+        wanted = text.casefold().split()
+
+        def visible(task: Task) -> str:
+            return f"{task.key} {task.category} {task.difficulty_tier} {task.request}".casefold()
+
+        found = [task for task in self.tasks if all(word in visible(task) for word in wanted)]
+        return sorted(found, key=lambda task: task.instance_id.casefold() not in wanted)
+
+    def database(self, name: str) -> Database:
+        if found := self._find_database(name):
+            return found
+        known = some(database.name for database in self.databases) or "none"
+        raise InputError(f"The dataset {self.name} has no database {name}. It has: {known}.")
+
+    def obstacles(self, task: Task, phase: int = 1) -> list[Obstacle]:
+        goal = task.phase(phase)
+        present = {
+            Obstacle.NO_GOLD: not goal.gold,
+            Obstacle.NO_DATABASE: not self._find_database(task.selected_database),
+            Obstacle.UNTRUSTED_TESTS: bool(goal.tests) and not self.trust_tests,
+        }
+        return [obstacle for obstacle in Obstacle if present[obstacle]]
+
+    def _find_database(self, name: str) -> Database | None:
+        return next((each for each in self.databases if each.name.lower() == name.lower()), None)
+
+
+def digest_files(paths: Iterable[Path]) -> str:
+    whole = hashlib.sha256()
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                whole.update(hashlib.file_digest(file, "sha256").digest())
+        except OSError as error:
+            raise FileError(path, f"cannot be read ({error.strerror}).") from None
+    return whole.hexdigest()

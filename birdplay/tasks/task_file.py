@@ -1,0 +1,128 @@
+"""Read a file of tasks, and merge the emailed gold into it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from birdplay.errors import FileError, InputError
+from birdplay.tasks.task import FileRecord, FollowUp, Name, Task
+from birdplay.tasks.textfiles import Record, read_records, validate
+
+_GOLD_FIELDS = ("sol_sql", "test_cases", "external_knowledge")
+
+
+class TaskReference(FileRecord):
+    """How a line of gold or of predictions names its task."""
+
+    instance_id: Name
+    selected_database: str = ""
+
+
+class _Gold(TaskReference, FollowUp):
+    follow_up: FollowUp | None = None
+
+
+class TaskIndex:
+    """Finds tasks by their whole id, never by a part of it."""
+
+    def __init__(self, tasks: Iterable[Task]) -> None:
+        self._by_id: dict[str, list[Task]] = defaultdict(list)
+        for task in tasks:
+            self._by_id[task.instance_id].append(task)
+
+    def matches(self, instance_id: str, database: str = "") -> list[Task]:
+        return [
+            task
+            for task in self._by_id.get(instance_id, [])
+            if database.strip().lower() in ("", task.selected_database.lower())
+        ]
+
+    def resolve(self, reference: TaskReference, path: Path, line: int) -> Task | None:
+        """The task that a file's line names, or None. An ambiguous name is an error."""
+        found = self.matches(reference.instance_id, reference.selected_database)
+        if len(found) > 1:
+            databases = ", ".join(task.selected_database for task in found)
+            problem = (
+                f"the id {reference.instance_id} is ambiguous: it occurs in {databases}. "
+                "Add selected_database to this line."
+            )
+            raise FileError(path, problem, line)
+        return found[0] if found else None
+
+    def find(self, name: str) -> Task | None:
+        """The task called `id` or `database/id`, or None. An ambiguous id is an error."""
+        database, _, instance_id = name.partition("/")
+        found = self.matches(instance_id, database) or self.matches(name)
+        if len(found) > 1:
+            keys = ", ".join(task.key for task in found)
+            raise InputError(f"The id {name} is ambiguous. Use one of: {keys}.")
+        return found[0] if found else None
+
+    def short_name(self, task: Task) -> str:
+        return task.instance_id if len(self._by_id[task.instance_id]) == 1 else task.key
+
+
+@dataclass
+class TaskFile:
+    """Tasks beside the records they came from, which keep the file's own spelling. Both by key."""
+
+    tasks: dict[str, Task] = field(default_factory=dict)
+    records: dict[str, Record] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_tasks(path: Path) -> TaskFile:
+    file = TaskFile()
+    seen: dict[tuple[str, str], tuple[int, Record]] = {}
+    for line, record in read_records(path):
+        task = validate(Task, record, path, line)
+        identity = (task.selected_database.lower(), task.instance_id)
+        if identity in seen:
+            first_line, first = seen[identity]
+            if first != record:
+                problem = f"the id {task.key} is also that of another task, on line {first_line}."
+                raise FileError(path, problem, line)
+            file.warnings.append(f"{path.name}, line {line} repeats {task.key}; it was read once.")
+            continue
+        seen[identity] = (line, record)
+        file.tasks[task.key], file.records[task.key] = task, record
+    if not file.tasks:
+        raise FileError(path, "the file holds no tasks.")
+    return file
+
+
+def merge_gold(file: TaskFile, path: Path) -> None:
+    """Fill in each task's gold from `path`, and warn of lines that match no task."""
+    index = TaskIndex(file.tasks.values())
+    merged: dict[str, tuple[int, Record]] = {}
+    strays = []
+    for line, record in read_records(path):
+        gold = validate(_Gold, {**record, "follow_up": record.get("follow_up") or None}, path, line)
+        task = index.resolve(gold, path, line)
+        if task is None:
+            strays.append(gold.instance_id)
+            continue
+        first_line, first = merged.setdefault(task.key, (line, record))
+        if first != record:
+            raise FileError(path, f"line {first_line} gives other gold for {task.key}.", line)
+        target = file.records[task.key]
+        target.update(_gold_fields(gold))
+        if gold.follow_up and isinstance(target.get("follow_up"), dict):
+            target["follow_up"].update(_gold_fields(gold.follow_up))
+        file.tasks[task.key] = validate(Task, target, path, line)
+    if not merged:
+        raise FileError(path, "no line matches a task's instance_id. Is this another set's gold?")
+    if strays:
+        file.warnings.append(f"Gold in {path.name} that matches no task: {some(strays)}.")
+
+
+def _gold_fields(gold: FollowUp) -> Record:
+    return {name: list(value) for name in _GOLD_FIELDS if (value := getattr(gold, name))}
+
+
+def some(names: Iterable[str], most: int = 10) -> str:
+    """A list of names that stays short enough for a message."""
+    listed = list(names)
+    more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + more
