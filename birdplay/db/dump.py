@@ -1,0 +1,91 @@
+"""Read a plain-text dump as the commands worth running. psql is never involved."""
+
+import codecs
+import contextlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from birdplay.db import lexer
+from birdplay.errors import FileError
+from birdplay.settings import MAX_DUMP_BYTES
+from birdplay.tasks.textfiles import decode, read_bytes
+
+# Owners, rights, databases and transactions are ours to manage, and the text is already decoded.
+_IGNORED = re.compile(
+    r"""
+      \\(?:restrict|unrestrict|connect|c|set|unset|echo|encoding)\b
+    | (?:grant|revoke|begin|commit|end|start\ transaction)\b
+    | (?:create|alter|drop|comment\ on)\ (?:database|role|user|tablespace)\b
+    | comment\ on\ extension\b | alter\ default\ privileges\b
+    | alter\ .*\ owner\ to\ (?:\S+|"[^"]*")$
+    | alter\ table\ .*\ (?:dis|en)able\ trigger\ all$
+    | create\ schema\ "?public"?$
+    | (?:re)?set\ (?:session\ )?(?:authorization|role|client_encoding|default_tablespace)\b
+    """,
+    re.VERBOSE,
+)
+_CLEARING = re.compile(r"drop\b|alter table .* drop (?:constraint|default)\b")
+_SETTING = re.compile(r"set\b|select (?:pg_catalog \. )?set_config\b")
+_COPY = re.compile(r"copy .* from stdin\b")
+_COPY_END = re.compile(r"^\\\.[ \t]*$", re.MULTILINE)
+_DECLARED_ENCODING = re.compile(rb"SET client_encoding = '(\w+)'")
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+    line: int
+    is_setting: bool
+    is_shareable: bool
+    """Whether several tables' files may each hold this definition: a type, say."""
+    data: str | None = None
+    """The rows of a COPY."""
+
+
+def read_dump(path: Path) -> Iterator[Command]:
+    text = _read(path)
+    position, line = 0, 1
+    created = False
+    while statement := lexer.next_statement(text, position):
+        line += text.count("\n", position, statement.start)
+        position, outline, data = statement.end, statement.outline, None
+        if _COPY.match(outline):
+            data, position = _copy_data(text, statement, path, line)
+        # The database starts empty, so a file's opening DROPs could only hit another file's work.
+        skip = _IGNORED.match(outline) or (not created and _CLEARING.match(outline))
+        if not skip:
+            if outline.startswith("\\"):
+                problem = f"the psql command {statement.text.split()[0]} is not run in a dump."
+                raise FileError(path, problem, line)
+            created = created or outline.startswith("create")
+            shareable = re.match("create (type|domain|schema|extension|function) ", outline)
+            yield Command(
+                statement.text, line, bool(_SETTING.match(outline)), bool(shareable), data
+            )
+        line += text.count("\n", statement.start, position)
+
+
+def _read(path: Path) -> str:
+    data = read_bytes(path, MAX_DUMP_BYTES)
+    if data.startswith((b"PGDMP", b"\x1f\x8b")):
+        raise FileError(path, "this dump is compressed or in custom format; it must be plain SQL.")
+    fallback = "cp1252"
+    if declared := _DECLARED_ENCODING.search(data, 0, 4096):
+        name = declared[1].decode().lower().replace("win", "cp")
+        with contextlib.suppress(LookupError):
+            fallback = fallback if name == "utf8" else codecs.lookup(name).name
+    return decode(data, path, fallback)
+
+
+def _copy_data(text: str, statement: lexer.Statement, path: Path, line: int) -> tuple[str, int]:
+    start = text.find("\n", statement.end) + 1
+    end = _COPY_END.search(text, start) if start else None
+    if end is None:
+        raise FileError(path, "the rows of this COPY never end. Is the file cut short?", line)
+    data = text[start : end.start()]
+    # With one column a blank line is a row, and in CSV it may be inside a value.
+    if "\t" in data and statement.outline.endswith("stdin") and "\n\n" in "\n" + data:
+        data = re.sub(r"(?m)^\n", "", data)
+    return data, end.end()

@@ -1,0 +1,106 @@
+"""Cut SQL into statements by PostgreSQL's rules for quotes and comments.
+
+sqlglot's tokenizer cannot do this job: it raises on text that the server should get to
+reject, and a dump must be read a statement at a time, since COPY data is not SQL.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_TOKEN = re.compile(
+    r"""
+      (?P<skip>[ \t\n\r\f]+|--[^\r\n]*)
+    | (?P<comment>/\*)
+    | (?P<dollar>\$(?:[^\W\d]\w*)?\$)
+    | [eE]'(?:[^'\\]++|\\.|'')*+'?
+    | '(?:[^']++|'')*+'?
+    | "(?:[^"]++|"")*+"?
+    | \w[\w$]*
+    | (?:(?!--|/\*)[-+*/<>=~!@\#%^&|`?:])+
+    | \\[^\n]*
+    | .
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_COMMENT_EDGE = re.compile(r"/\*|\*/")
+_READ_VERBS = {"select", "with", "values", "table", "show", "explain"}
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    start: int
+    end: int
+    tokens: tuple[str, ...]
+    """Without comments and the closing semicolon."""
+
+    @property
+    def outline(self) -> str:
+        """The tokens in lower case with one space between, for matching."""
+        return " ".join(self.tokens).lower()
+
+    @property
+    def may_be_read(self) -> bool:
+        """Whether it begins like a query. Only the server can tell whether it writes."""
+        return next((token.lower() for token in self.tokens if token != "("), "") in _READ_VERBS
+
+
+def _spans(text: str, position: int) -> Iterator[tuple[int, int]]:
+    while match := _TOKEN.match(text, position):
+        start, position = match.span()
+        if match.lastgroup == "comment":
+            closed = _comment_end(text, start)
+            position = closed or len(text)
+            if closed:
+                continue
+        elif match.lastgroup == "dollar":
+            close = text.find(match[0], position)
+            position = len(text) if close < 0 else close + len(match[0])
+        if match.lastgroup != "skip":
+            yield start, position
+
+
+def _comment_end(text: str, start: int) -> int | None:
+    depth = 0
+    for edge in _COMMENT_EDGE.finditer(text, start):
+        depth += 1 if edge[0] == "/*" else -1
+        if depth == 0:
+            return edge.end()
+    return None
+
+
+def next_statement(text: str, position: int = 0) -> Statement | None:
+    """The first statement at or after `position`. A psql backslash line counts as one."""
+    tokens: list[str] = []
+    first = last = position
+    depth = 0
+    in_atomic_body = False
+    for start, end in _spans(text, position):
+        token = text[start:end]
+        if token == ";" and not tokens:
+            continue
+        if not tokens:
+            first = start
+        last = end
+        if token == ";" and depth <= 0:
+            break
+        word = token.lower()
+        if word == "atomic" and tokens and tokens[-1].lower() == "begin":
+            in_atomic_body = True
+            depth += 1
+        elif word == "(" or (in_atomic_body and word == "case"):
+            depth += 1
+        elif word == ")" or (in_atomic_body and word == "end"):
+            depth -= 1
+        tokens.append(token)
+        if tokens[0].startswith("\\"):
+            break
+    return Statement(text[first:last], first, last, tuple(tokens)) if tokens else None
+
+
+def split(text: str) -> list[Statement]:
+    statements: list[Statement] = []
+    while statement := next_statement(text, statements[-1].end if statements else 0):
+        statements.append(statement)
+    return statements

@@ -1,0 +1,105 @@
+"""Load a database's dumps, which come in no particular order, into an empty database."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import psycopg
+from psycopg import errors
+
+from birdplay.db.dump import Command, read_dump
+from birdplay.errors import FileError
+
+_COPY_CHUNK = 1 << 20
+# Errors that another file's commands may yet cure.
+_NOT_YET = (
+    errors.UndefinedTable,
+    errors.UndefinedObject,
+    errors.UndefinedFunction,
+    errors.InvalidSchemaName,
+    errors.InvalidForeignKey,
+    errors.ObjectNotInPrerequisiteState,
+    errors.ForeignKeyViolation,
+)
+
+
+class _Loading:
+    """One file, run as far as it can go and taken up again later."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.stuck: FileError | None = None
+        self._commands = read_dump(path)
+        self._next: Command | None = None
+        self._settings: list[Command] = []
+
+    def advance(self, connection: psycopg.Connection, shared: set[str]) -> bool:
+        """Run commands until the file ends or is stuck. Say whether any ran."""
+        connection.execute("RESET ALL")
+        for setting in self._settings:
+            _apply(connection, setting)
+        self.stuck = None
+        advanced = False
+        while command := self._next or next(self._commands, None):
+            try:
+                if command.is_setting:
+                    self._settings.append(command)
+                    _apply(connection, command)
+                elif command.text not in shared:
+                    _run(connection, command)
+            except _NOT_YET as error:
+                self._next, self.stuck = command, self._fault(command, error)
+                break
+            except psycopg.Error as error:
+                if connection.closed:
+                    raise
+                raise self._fault(command, error) from None
+            if command.is_shareable:
+                shared.add(command.text)
+            self._next, advanced = None, True
+        return advanced
+
+    def _fault(self, command: Command, error: psycopg.Error) -> FileError:
+        found = error.diag
+        line = command.line
+        if row := re.search(r"^COPY .*?, line (\d+)", found.context or "", re.MULTILINE):
+            line += command.text.count("\n") + int(row[1])
+        elif found.statement_position:
+            line += command.text.count("\n", 0, int(found.statement_position) - 1)
+        problem = f"{found.message_primary or error}."
+        if re.match(r"create\s+extension", command.text, re.IGNORECASE):
+            problem += " Name a server that offers this extension in BIRDPLAY_POSTGRES."
+        elif found.message_detail:
+            problem += f" {found.message_detail}"
+        return FileError(self.path, problem[:1000], line)
+
+
+def load(connection: psycopg.Connection, dumps: Sequence[Path]) -> None:
+    """Raise `FileError` for the first command that no order of the files lets run."""
+    waiting = [_Loading(path) for path in dumps]
+    shared: set[str] = set()
+    while waiting:
+        advanced = [file.advance(connection, shared) for file in waiting]
+        waiting = [file for file in waiting if file.stuck]
+        if waiting and waiting[0].stuck and not any(advanced):
+            raise waiting[0].stuck
+    connection.execute("RESET ALL")
+    connection.execute("VACUUM (FREEZE, ANALYZE)")
+
+
+def _apply(connection: psycopg.Connection, setting: Command) -> None:
+    # pg_dump sets things that other versions lack, or that only a superuser may set.
+    with contextlib.suppress(
+        errors.UndefinedObject, errors.InsufficientPrivilege, errors.FeatureNotSupported
+    ):
+        _run(connection, setting)
+
+
+def _run(connection: psycopg.Connection, command: Command) -> None:
+    if command.data is None:
+        connection.execute(command.text.encode())
+        return
+    with connection.cursor().copy(command.text.encode()) as copy:
+        for start in range(0, len(command.data), _COPY_CHUNK):
+            copy.write(command.data[start : start + _COPY_CHUNK])

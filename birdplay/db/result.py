@@ -1,0 +1,51 @@
+"""What running SQL gives, and the limits under which it runs."""
+
+import threading
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from birdplay.settings import MAX_QUERY_ROWS, MAX_RESULT_BYTES
+
+TextRow = tuple[str | None, ...]
+
+
+class Column(NamedTuple):
+    name: str
+    type_oid: int
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    rows: int = MAX_QUERY_ROWS
+    size: int = MAX_RESULT_BYTES
+    drain: bool = False
+    """Count the rows past the cap and let the SQL finish, so that its errors and writes happen."""
+    cancel: threading.Event | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """The last statement's result, each cell as the server spelled it, or the error."""
+
+    columns: tuple[Column, ...] | None = None
+    """None when the statement is not one that returns rows."""
+    rows: tuple[TextRow, ...] = ()
+    truncated: bool = False
+    row_count: int | None = None
+    """Rows returned or changed, kept or not; None when that is unknown."""
+    status: str = ""
+    error: str | None = None
+    sqlstate: str | None = None
+    timed_out: bool = False
+    seconds: float = 0.0
+    private: bool = False
+    """Whether the SQL needed a private clone, and so may have written."""
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns or ()]
+
+    @property
+    def type_oids(self) -> list[int]:
+        return [column.type_oid for column in self.columns or ()]

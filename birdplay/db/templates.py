@@ -1,0 +1,110 @@
+"""Template databases: built from dumps on first need, and closed to every connection after."""
+
+import contextlib
+import logging
+import threading
+from collections.abc import Iterable
+from typing import LiteralString
+
+import psycopg
+from filelock import FileLock
+from psycopg import errors, sql
+
+from birdplay.db import loader
+from birdplay.db.cluster import Cluster, Login
+from birdplay.errors import FileError, ServerError
+from birdplay.tasks.dataset import Database
+
+_log = logging.getLogger(__name__)
+
+# The official server sorts text as libc's en_US.utf8. These come closest to it, in order.
+_ENGLISH: tuple[LiteralString, ...] = (
+    "LOCALE 'en_US.utf8'",
+    "LOCALE 'en_US.UTF-8'",
+    "LOCALE 'en-US'",
+    "LOCALE_PROVIDER icu ICU_LOCALE 'en-US-u-ka-shifted' LOCALE 'C.UTF-8'",
+)
+
+
+class Templates:
+    """A template is named after the content of its dumps, so datasets can share one."""
+
+    def __init__(self, cluster: Cluster, load_timeout: float) -> None:
+        self._cluster = cluster
+        self._load_timeout = load_timeout
+
+    def ensure(self, database: Database) -> str:
+        name = self._name(database.dumps_digest)
+        if name not in self._cluster.databases():
+            with FileLock(self._cluster.folder / f"{name}.lock"):
+                if name not in self._cluster.databases():
+                    self._build(database, name)
+        return name
+
+    def keep_only(self, digests: Iterable[str]) -> None:
+        wanted = {self._name(digest) for digest in digests}
+        for name in self._cluster.databases():
+            if name.startswith(self._name("")) and name not in wanted:
+                self._cluster.drop_database(name)
+
+    def collation(self, database: Database) -> str:
+        query = "SELECT to_jsonb(d) FROM pg_database d WHERE datname = %s"
+        found = self._cluster.query(query, self.ensure(database))[0][0]
+        icu = found.get("daticulocale") or found.get("datlocale")
+        return f"ICU {icu}" if icu else str(found["datcollate"])
+
+    def _name(self, digest: str) -> str:
+        return f"{self._cluster.prefix}template_{digest[:24]}"
+
+    def _build(self, database: Database, name: str) -> None:
+        """Load under a short-lived name, so that a template is either whole or absent."""
+        _log.info("Loading the database %s.", database.name)
+        cluster = self._cluster
+        with contextlib.ExitStack() as cleanup:
+            draft = self._create_empty()
+            cluster.restrict(draft)
+            cluster.hand_over_public_schema(draft)
+            login = cluster.create_login(draft)
+            cleanup.callback(cluster.drop_role, login.role)
+            cleanup.callback(cluster.drop_database, draft)
+            self._load(database, login)
+            cluster.freeze(draft)
+            cluster.command("REVOKE CONNECT ON DATABASE {} FROM {}", draft, login.role)
+            cluster.command("ALTER DATABASE {} RENAME TO {}", draft, name)
+
+    def _load(self, database: Database, login: Login) -> None:
+        timer = threading.Timer(self._load_timeout, self._cluster.end_backends, [login.role])
+        timer.daemon = True
+        timer.start()
+        try:
+            with self._cluster.connect_plainly(login) as connection:
+                loader.load(connection, database.dumps)
+        except psycopg.Error as error:
+            if isinstance(error, errors.AdminShutdown):
+                problem = f"loading was stopped; BIRDPLAY_LOAD_TIMEOUT is {self._load_timeout:g} s."
+                raise FileError(database.dumps[0].parent, problem) from None
+            raise ServerError(f"PostgreSQL failed while loading {database.name}: {error}") from None
+        finally:
+            timer.cancel()
+
+    def _create_empty(self) -> str:
+        name = self._cluster.new_name()
+        create: LiteralString = "CREATE DATABASE {} TEMPLATE template0 ENCODING 'UTF8' "
+        with self._cluster.admin() as admin:
+            for locale in _ENGLISH:
+                with contextlib.suppress(
+                    psycopg.ProgrammingError, psycopg.DataError, psycopg.NotSupportedError
+                ):
+                    admin.execute(sql.SQL(create + locale).format(sql.Identifier(name)))
+                    return name
+        self._cluster.command(create + "LOCALE 'C'", name)
+        return name
+
+
+def collation_warning(collation: str) -> str | None:
+    if collation.lower().replace("-", "") == "en_us.utf8":
+        return None
+    return (
+        f"This server sorts text as {collation}, and the official one as en_US.utf8, so a verdict "
+        "that depends on the order of text can differ."
+    )
