@@ -1,0 +1,228 @@
+"""Judge a submission to one phase of a task."""
+
+import re
+import threading
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from birdplay.db import lexer
+from birdplay.db.result import Limits, Result
+from birdplay.db.sandboxes import Sandboxes, SetupError, Step
+from birdplay.db.snapshot import Snapshot
+from birdplay.db.values import Row
+from birdplay.grading import official, strict
+from birdplay.grading.cleaning import clean
+from birdplay.grading.testcases.process import TestProcess
+from birdplay.grading.verdict import Outcome, Verdict
+from birdplay.settings import MAX_GRADED_ROWS, MAX_RESULT_BYTES, Settings
+from birdplay.tasks.dataset import Database
+from birdplay.tasks.task import Phase, Task
+
+_MOST_CACHED_GOLDS = 16
+_MOST_CACHED_CHARACTERS = 2_000_000
+_CHANGES_BY_ITSELF = re.compile(
+    r"\b(now|today|tomorrow|yesterday|current_(date|time\w*)|localtime\w*|\w+_timestamp|timeofday"
+    r"|age|\w*random\w*|tablesample)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A phase, and the state of the database from which each of its submissions starts."""
+
+    database: Database
+    phase: Phase
+    steps: tuple[Step, ...]
+
+    @classmethod
+    def first(cls, database: Database, task: Task) -> "Stage":
+        return cls(database, task.phase(1), (Step("preprocess_sql", task.preprocess_sql),))
+
+    @classmethod
+    def second(cls, database: Database, task: Task, accepted: Sequence[str]) -> "Stage":
+        steps = (
+            *cls.first(database, task).steps,
+            Step("The SQL accepted in phase 1", tuple(accepted)),
+            # It may clear away what only the gold makes, which is no fault of the submission.
+            Step("clean_up_sqls", task.clean_up_sqls, required=False),
+        )
+        return cls(database, task.phase(2), steps)
+
+
+class _Run:
+    """SQL on a snapshot, as written and as the official grader rewrites it. Each runs once."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = tuple(texts)
+        self.cleaned = tuple(map(clean, texts))
+        self._results: dict[tuple[str, ...], Result] = {}
+        self._comparable: list[Row] | None = None
+
+    @cached_property
+    def _rewritten(self) -> tuple[str, ...]:
+        """If only comments and spacing went, the text as written already is that SQL."""
+        same = list(map(_tokens, self.cleaned)) == list(map(_tokens, self.texts))
+        return self.texts if same else self.cleaned
+
+    @property
+    def worth_keeping(self) -> bool:
+        results = list(self._results.values())
+        size = sum(len(cell or "") + 1 for each in results for row in each.rows for cell in row)
+        return size <= _MOST_CACHED_CHARACTERS and not any(each.timed_out for each in results)
+
+    def as_written(self, snapshot: Snapshot, limits: Limits) -> Result:
+        return self._result(self.texts, snapshot, limits)
+
+    def as_rewritten(self, snapshot: Snapshot, limits: Limits) -> Result:
+        return self._result(self._rewritten, snapshot, limits)
+
+    def comparable(self, snapshot: Snapshot, limits: Limits) -> list[Row]:
+        if self._comparable is None:
+            result = self.as_rewritten(snapshot, limits)
+            self._comparable = official.comparable(result.type_oids, result.rows)
+        return self._comparable
+
+    def _result(self, texts: tuple[str, ...], snapshot: Snapshot, limits: Limits) -> Result:
+        if texts not in self._results:
+            result = snapshot.run(texts, limits)
+            if result.truncated and len(result.rows) < official.COMPARED_ROWS:
+                problem = f"The result is too large to grade: over {MAX_RESULT_BYTES >> 20} MiB."
+                result = Result(error=problem)
+            self._results[texts] = result
+        return self._results[texts]
+
+
+@dataclass
+class _Known:
+    """What is remembered of the golds on one snapshot, for as long as that lives."""
+
+    runs: dict[tuple[str, ...], _Run] = field(default_factory=dict)
+    faults: dict[tuple[object, ...], str | None] = field(default_factory=dict)
+
+
+class Grader:
+    """Gold results are cached unless they read the clock or draw lots. Answers never are."""
+
+    def __init__(self, sandboxes: Sandboxes, settings: Settings) -> None:
+        self._sandboxes = sandboxes
+        self._settings = settings
+        self._known: WeakKeyDictionary[Snapshot, _Known] = WeakKeyDictionary()
+        self._lock = threading.Lock()
+
+    def grade(
+        self, stage: Stage, texts: Sequence[str], cancel: threading.Event | None = None
+    ) -> Verdict:
+        """The caller has checked that the phase has gold, and that its tests are trusted."""
+        limits = self._limits(cancel)
+        try:
+            with self._sandboxes.open(stage.database, *stage.steps) as snapshot:
+                verdict = self._judge(snapshot, stage.phase, texts, limits)
+                if verdict.official or not (fault := self._fault(snapshot, stage.phase, limits)):
+                    return verdict
+                return verdict.model_copy(update={"outcome": Outcome.BROKEN_TASK, "detail": fault})
+        except SetupError as error:
+            return Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error))
+
+    def fault(self, stage: Stage) -> str | None:
+        """Why the phase's own gold fails the official verdict, or None if it passes."""
+        try:
+            with self._sandboxes.open(stage.database, *stage.steps) as snapshot:
+                return self._fault(snapshot, stage.phase, self._limits(None))
+        except SetupError as error:
+            return str(error)
+
+    def _limits(self, cancel: threading.Event | None) -> Limits:
+        return Limits(self._settings.sql_timeout, MAX_GRADED_ROWS, drain=True, cancel=cancel)
+
+    def _fault(self, snapshot: Snapshot, phase: Phase, limits: Limits) -> str | None:
+        faults = self._known_on(snapshot).faults
+        key = (phase.gold, phase.tests, phase.conditions.order)
+        if key in faults:
+            return faults[key]
+        verdict = self._judge(snapshot, phase, phase.gold, limits)
+        reason = verdict.error or verdict.detail or "It gives another result each time it runs."
+        fault = None if verdict.official else f"The gold SQL fails its own verdict. {reason}"
+        # A time-out may be the machine's doing, so it is not held against the task for good.
+        if "time limit" not in reason:
+            faults[key] = fault
+        return fault
+
+    def _judge(
+        self, snapshot: Snapshot, phase: Phase, texts: Sequence[str], limits: Limits
+    ) -> Verdict:
+        judge = self._by_tests if phase.tests else self._by_result
+        return judge(snapshot, phase, texts, limits)
+
+    def _by_tests(
+        self, snapshot: Snapshot, phase: Phase, texts: Sequence[str], limits: Limits
+    ) -> Verdict:
+        # The process comes first, so that it starts up while the clone is made.
+        with TestProcess() as process, snapshot.clone() as connection:
+            limits = replace(limits, rows=official.COMPARED_ROWS)
+            result = connection.run(texts, limits)
+            if result.error:
+                return _did_not_run(result)
+            limits = replace(limits, seconds=self._settings.test_timeout)
+            failure = process.run(phase, texts, result, connection, limits)
+        outcome = Outcome.WRONG if failure else Outcome.PASS
+        return Verdict(outcome=outcome, strict=not failure, detail=failure, may_have_written=True)
+
+    def _by_result(
+        self, snapshot: Snapshot, phase: Phase, texts: Sequence[str], limits: Limits
+    ) -> Verdict:
+        answer = _Run(texts)
+        written = answer.as_written(snapshot, limits)
+        if written.error:
+            return _did_not_run(written)
+        gold = self._known_on(snapshot).runs.get(phase.gold) or _Run(phase.gold)
+        given, wanted = answer.comparable(snapshot, limits), gold.comparable(snapshot, limits)
+        passed = official.matches(given, wanted, ordered=phase.conditions.order)
+        gold_written = gold.as_written(snapshot, limits)
+        self._remember(snapshot, gold)
+
+        def sort_keys() -> Sequence[Hashable] | None:
+            from birdplay.grading import ties  # sqlglot is slow to import, and seldom needed.
+
+            return ties.sort_keys(phase.gold, gold_written, lambda sql: snapshot.run(sql, limits))
+
+        return Verdict(
+            outcome=Outcome.PASS if passed else Outcome.WRONG,
+            strict=strict.matches(written, gold_written, phase.conditions, sort_keys),
+            detail=None if given else _why_nothing_counts(answer.as_rewritten(snapshot, limits)),
+            compared_sql=answer.cleaned,
+            may_have_written=written.private,
+        )
+
+    def _known_on(self, snapshot: Snapshot) -> _Known:
+        with self._lock:
+            return self._known.setdefault(snapshot, _Known())
+
+    def _remember(self, snapshot: Snapshot, gold: _Run) -> None:
+        runs = self._known_on(snapshot).runs
+        if gold.texts in runs or any(map(_CHANGES_BY_ITSELF.search, gold.cleaned)):
+            return
+        if gold.worth_keeping:
+            with self._lock:
+                runs[gold.texts] = gold
+                if len(runs) > _MOST_CACHED_GOLDS:
+                    del runs[next(iter(runs))]
+
+
+def _tokens(text: str) -> list[tuple[str, ...]]:
+    return [statement.tokens for statement in lexer.split(text)]
+
+
+def _did_not_run(result: Result) -> Verdict:
+    outcome = Outcome.TIMEOUT if result.timed_out else Outcome.ERROR
+    return Verdict(outcome=outcome, error=result.error)
+
+
+def _why_nothing_counts(rewritten: Result) -> str:
+    if rewritten.error:
+        return f"It does not run once the official grader has rewritten it: {rewritten.error}"
+    if not rewritten.rows:
+        return "It returns no rows, which the official grader always fails."
+    return "It returns a value that the official grader cannot compare: an array of numerics, say."

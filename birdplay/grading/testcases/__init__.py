@@ -1,0 +1,1 @@
+"""Internal. The test cases by which Management phases are judged."""

@@ -1,0 +1,113 @@
+"""The inside of the test process: the names that a test case can use, and the loop over tests.
+
+One starts for every graded submission, so it imports nothing slow.
+"""
+
+import json
+import math
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from birdplay.db.values import CAST_ERRORS, Row
+from birdplay.grading import cleaning, official
+from birdplay.grading.testcases.dbapi import Connection, DatabaseError, Reply, rows_of
+
+_MOST_FAILURE_CHARACTERS = 2_000
+
+
+def _scope(conn: Connection, job: Reply) -> dict[str, Any]:
+    def execute_queries(
+        queries: str | Sequence[str], *_: Any, **__: Any
+    ) -> tuple[list[Row] | None, str | None, bool]:
+        rows = None
+        for query in [queries] if isinstance(queries, str) else queries or ():
+            try:
+                rows = conn.perform(query)
+            except DatabaseError as error:
+                return None, None if error.timed_out else str(error), error.timed_out
+        return rows, None, False
+
+    def perform_query_on_postgresql_databases(query: str, *_: Any, **__: Any) -> tuple[Any, Any]:
+        return conn.perform(query), conn
+
+    def ex_base(
+        pred_sqls: Sequence[str],
+        sol_sqls: Sequence[str],
+        db_name: str | None = None,
+        conn: object = None,
+        conditions: dict[str, Any] | None = None,
+    ) -> int:
+        given, wanted = (execute_queries(side)[0] or [] for side in (pred_sqls, sol_sqls))
+        ordered = bool(conditions and conditions.get("order"))
+        return int(official.matches(*map(official.normalise, (given, wanted)), ordered=ordered))
+
+    def on_lists(rewrite: Callable[[str], str]) -> Callable[[Sequence[str]], list[str]]:
+        return lambda sql_list: [rewrite(sql) for sql in sql_list]
+
+    try:
+        pred_query_result = rows_of(job["result"])
+    except CAST_ERRORS:
+        pred_query_result = None
+    return {
+        "execute_queries": execute_queries,
+        "perform_query_on_postgresql_databases": perform_query_on_postgresql_databases,
+        "ex_base": ex_base,
+        "remove_comments": on_lists(cleaning.remove_comments),
+        "remove_distinct": on_lists(cleaning.remove_distinct),
+        "remove_round": on_lists(cleaning.remove_round),
+        "preprocess_results": lambda results: official.normalise(results or ()),
+        "pred_query_result": pred_query_result,
+        "json": json,
+        "re": re,
+        "Decimal": Decimal,
+        "date": date,
+        "datetime": datetime,
+    }
+
+
+def _first_failure(conn: Connection, job: Reply) -> str | None:
+    for number, source in enumerate(job["tests"], 1):
+        scope = _scope(conn, job)
+        try:
+            exec(compile(source, "the test", "exec"), scope)
+            if "test_case" not in scope:
+                return f"Test {number} defines no function called test_case."
+            scope["test_case"](list(job["pred_sqls"]), list(job["sol_sqls"]), job["db_name"], conn)
+        except BaseException as error:
+            problem = f"Test {number} raised {type(error).__name__}: {error}".removesuffix(": ")
+            return problem[:_MOST_FAILURE_CHARACTERS].encode(errors="replace").decode()
+    return None
+
+
+def _restrain(seconds: float, memory: int) -> None:
+    if sys.platform != "win32":
+        # Ends a test that loops even if birdplay itself has been killed.
+        signal.alarm(math.ceil(seconds) + 5)
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_DATA)[1] == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+
+
+def main() -> None:
+    # A test that prints or reads must not disturb the exchange, so that gets its own descriptors.
+    inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+
+    def ask(message: Reply) -> Reply:
+        outbox.write(json.dumps(message).encode() + b"\n")
+        outbox.flush()
+        return dict(json.loads(inbox.readline()))
+
+    job = json.loads(inbox.readline())
+    _restrain(job["seconds"], job["memory"])
+    ask({"failure": _first_failure(Connection(ask), job)})

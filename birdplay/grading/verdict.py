@@ -1,0 +1,37 @@
+"""What the grader says about one submission."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    WRONG = "wrong"
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    BROKEN_TASK = "broken_task"
+    NO_GOLD = "no_gold"
+    NO_DATABASE = "no_database"
+    UNTRUSTED_TESTS = "untrusted_tests"
+    MISSING = "missing"
+
+
+class Verdict(BaseModel):
+    """Only `outcome` and `error` may reach the agent before the session ends."""
+
+    model_config = ConfigDict(frozen=True)
+
+    outcome: Outcome
+    strict: bool = False
+    error: str | None = None
+    """The database's message, if the submission did not run as written."""
+    detail: str | None = None
+    """Why a test failed, or why the task is broken. It may quote the gold."""
+    compared_sql: tuple[str, ...] = ()
+    """The submission as the official grader rewrote it, if results were compared."""
+    may_have_written: bool = False
+
+    @property
+    def official(self) -> bool:
+        return self.outcome is Outcome.PASS
