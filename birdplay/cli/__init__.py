@@ -1,0 +1,25 @@
+"""Internal. The `birdplay` command: parse arguments, call the workspace, print."""
+
+import logging
+import signal
+import sys
+
+from birdplay.errors import BirdplayError
+
+_BAD_INPUT = 2
+
+
+def main() -> None:
+    from birdplay.cli.commands import app
+    from birdplay.cli.output import printable
+
+    progress = logging.getLogger("birdplay")
+    progress.addHandler(logging.StreamHandler())
+    progress.setLevel(logging.INFO)
+    # Leave through the usual exits, so that clones are dropped and the server is stopped.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="birdplay")
+    except BirdplayError as error:
+        print(f"birdplay: {printable(str(error))}", file=sys.stderr)
+        sys.exit(_BAD_INPUT)

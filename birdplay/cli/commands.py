@@ -1,0 +1,148 @@
+"""The commands and their arguments. Each imports what it needs, so that `--help` is quick."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import birdplay
+from birdplay.cli import output
+from birdplay.settings import DEFAULT_PATIENCE
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+datasets_app = typer.Typer(rich_markup_mode=None)
+app.add_typer(datasets_app, name="datasets")
+
+_LOOPBACK = "127.0.0.1"
+_Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+_Dataset = Annotated[str, Argument(help="A dataset's name; the built-in one is demo.")]
+_Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the first free from 8501.")]
+_Host = Annotated[str, Option(help="The address to listen on.")]
+_NoBrowser = Annotated[bool, Option("--no-browser", help="Do not open a browser.")]
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    port: _Port = None,
+    host: _Host = _LOOPBACK,
+    no_browser: _NoBrowser = False,
+) -> None:
+    """A playground for interactive text-to-SQL. With no command, it serves the app."""
+    if context.invoked_subcommand is None:
+        serve(port, host, no_browser)
+
+
+@app.command()
+def serve(port: _Port = None, host: _Host = _LOOPBACK, no_browser: _NoBrowser = False) -> None:
+    """Serve the app."""
+    from birdplay.cli.serve import serve
+
+    serve(port, host, browser=not no_browser)
+
+
+@app.command("import")
+def import_(
+    path: Annotated[Path, Argument(help="A dataset folder in the official layout.")],
+    name: Annotated[str, Option(help="What to call the dataset.")],
+    tasks: Annotated[Path | None, Option(help="The task file, if not the folder's own.")] = None,
+    gold: Annotated[Path | None, Option(help="The emailed file of gold SQL and tests.")] = None,
+    dumps: Annotated[Path | None, Option(help="The folder of <database>_template folders.")] = None,
+    trust_tests: Annotated[
+        bool, Option("--trust-tests", help="Run its test cases, which are Python code.")
+    ] = False,
+    as_json: _Json = False,
+) -> None:
+    """Import a BIRD-Interact dataset, all or nothing."""
+    with birdplay.Workspace() as workspace:
+        report = workspace.import_dataset(
+            path, name, tasks=tasks, gold=gold, dumps=dumps, trust_tests=trust_tests
+        )
+    if as_json:
+        output.print_json(asdict(report))
+        return
+    output.say(f"Imported {report.dataset}: {output.count(report.tasks, 'task')}.")
+    for each in report.databases:
+        sizes = {"table": each.tables, "column": each.columns, "row": each.rows}
+        output.say(f"  {each.name}: {', '.join(output.count(n, of) for of, n in sizes.items())}")
+    output.warn(report.warnings)
+
+
+@datasets_app.callback(invoke_without_command=True)
+def _datasets(context: typer.Context, as_json: _Json = False) -> None:
+    """List the datasets, or remove one."""
+    if context.invoked_subcommand:
+        return
+    from birdplay.cli.reports import print_datasets
+
+    with birdplay.Workspace() as workspace:
+        print_datasets([workspace.dataset(name) for name in workspace.dataset_names()], as_json)
+
+
+@datasets_app.command()
+def remove(name: _Dataset, as_json: _Json = False) -> None:
+    """Remove a dataset and its databases. Its sessions are kept."""
+    with birdplay.Workspace() as workspace:
+        workspace.remove_dataset(name)
+    if as_json:
+        output.print_json({"removed": name})
+    else:
+        output.say(f"Removed {name}.")
+
+
+# SQL may begin with a comment, which looks like an option.
+@app.command(context_settings={"ignore_unknown_options": True})
+def sql(
+    dataset: _Dataset,
+    database: Annotated[str, Argument(help="One of the dataset's databases.")],
+    text: Annotated[str, Argument(metavar="SQL", help="One statement or several.")],
+    timeout: Annotated[float | None, Option(help="The time limit in seconds.")] = None,
+    as_json: _Json = False,
+) -> None:
+    """Run SQL and discard its effects."""
+    from birdplay.cli.reports import print_result
+
+    with birdplay.Workspace() as workspace:
+        result = workspace.sql(dataset, database, text, timeout=timeout)
+    print_result(result, as_json)
+
+
+@app.command()
+def play(
+    dataset: _Dataset,
+    task: Annotated[str, Argument(help="An id, or database/id where ids repeat.")],
+    script: Annotated[Path, Option(help='JSON Lines of {"tool": ..., "args": {...}}.')],
+    mode: Annotated[Literal["a", "c"], Option(help="a-Interact or c-Interact.")] = "a",
+    patience: Annotated[int, Option(help="The user's patience.")] = DEFAULT_PATIENCE,
+    as_json: _Json = False,
+) -> None:
+    """Play a task from a file of the agent's actions, against the scripted user."""
+    from birdplay.cli.reports import print_session
+    from birdplay.session.actions import read_script
+
+    actions = read_script(script)
+    with birdplay.Workspace() as workspace:
+        session = workspace.start_session(
+            dataset, task, mode=mode, patience=patience, agent="script"
+        )
+        steps = [session.act(action.tool, **action.args) for action in actions]
+        print_session(session, steps, as_json)
+
+
+@app.command()
+def grade(
+    dataset: _Dataset,
+    file: Annotated[Path, Argument(help="JSON Lines with instance_id and pred_sqls.")],
+    keys: Annotated[
+        Literal["id", "position"], Option(help="Match lines to tasks by id, or in order.")
+    ] = "id",
+    as_json: _Json = False,
+) -> None:
+    """Grade a file of predictions against phase 1 of each task."""
+    from birdplay.cli.reports import print_run
+
+    with birdplay.Workspace() as workspace, output.progress("Grading") as on_progress:
+        run = workspace.grade(dataset, file, keys=keys, on_progress=on_progress)
+    print_run(run, as_json)

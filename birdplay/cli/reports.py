@@ -1,0 +1,158 @@
+"""What each command prints."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from birdplay.cli import output
+from birdplay.db import values
+from birdplay.db.result import Result
+from birdplay.importing.importer import obstacle_warnings
+from birdplay.runs.predictions import GradedRun
+from birdplay.session.actions import Mode, Tool
+from birdplay.session.events import Event, Replied, Submitted
+from birdplay.session.view import Step
+from birdplay.tasks.dataset import Dataset
+from birdplay.workspace.session import Session
+
+
+def print_datasets(datasets: Sequence[Dataset], as_json: bool) -> None:
+    listed: list[dict[str, Any]] = [
+        {
+            "name": dataset.name,
+            "tasks": len(dataset.tasks),
+            "databases": [database.name for database in dataset.databases],
+            "trust_tests": dataset.trust_tests,
+            "warnings": obstacle_warnings(dataset),
+        }
+        for dataset in datasets
+    ]
+    if as_json:
+        output.print_json({"datasets": listed})
+        return
+    for each in listed:
+        databases = ", ".join(each["databases"]) or "no database"
+        output.say(f"{each['name']}: {output.count(each['tasks'], 'task')} on {databases}")
+        for warning in each["warnings"]:
+            output.say(f"  {warning}")
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    if as_json:
+        output.print_json(
+            {
+                "columns": result.names,
+                "rows": [list(map(_json_cell, result.type_oids, row)) for row in result.rows],
+                "truncated": result.truncated,
+                "error": result.error,
+                "seconds": result.seconds,
+                "status": result.status,
+            }
+        )
+    elif result.error:
+        output.say(f"SQL error: {result.error}")
+    elif result.columns is None:
+        output.say(f"{result.status}. The effects were discarded.")
+    else:
+        output.print_table(result.names, result.rows)
+        cut = ", truncated: there are more" if result.truncated else ""
+        output.say(f"{output.count(len(result.rows), 'row')} in {result.seconds:.3f} s{cut}.")
+
+
+def print_session(session: Session, steps: Sequence[Step], as_json: bool) -> None:
+    view, events = session.view(), session.events()
+    state = view.state
+    described = [_describe_step(step, events) for step in steps]
+    broken = state.ending == "broken_task" if state.finished else session.phase_is_broken()
+    if as_json:
+        output.print_json(
+            {
+                "session": session.id,
+                "budget": view.budget,
+                "reward": state.reward,
+                "finished": state.finished,
+                "ending": state.ending,
+                "phase": state.phase,
+                "phase_is_broken": broken,
+                "steps": described,
+            }
+        )
+        return
+    unit = "bird-coins" if view.mode is Mode.AGENTIC else "questions"
+    output.say(f"{view.mode.label} with the scripted user, {view.budget:g} {unit}: {view.request}")
+    for number, step in enumerate(described, 1):
+        note = step.get("route", "") if step["accepted"] else "refused"
+        output.say(f"\n{number}. {step['tool']} ({step['budget_left']:g} left) {note}".rstrip())
+        output.say(textwrap.indent(step["observation"], "   "))
+    ended = "Finished" if state.finished else "Not finished"
+    output.say(f"\n{ended}, with a reward of {state.reward:.1f}. Session {session.id}.")
+    if broken and not state.finished:
+        output.warn([f"Phase {state.phase} is a broken task: its own gold SQL does not pass."])
+
+
+def _describe_step(step: Step, events: Sequence[Event]) -> dict[str, Any]:
+    names = ("tool", "accepted", "observation", "budget_left", "seconds")
+    described = {name: getattr(step, name) for name in names}
+    if step.accepted and isinstance(event := events[step.position], Submitted):
+        described["outcome"] = event.verdict.outcome
+    elif step.accepted and step.tool is Tool.ASK_USER:
+        reply = events[step.position + 1]
+        described["route"] = reply.route if isinstance(reply, Replied) else None
+    return described
+
+
+def print_run(run: GradedRun, as_json: bool) -> None:
+    summary = run.summary
+    if as_json:
+        results = [
+            {
+                "task": each.task,
+                "database": each.database,
+                "official": each.verdict.official,
+                **each.verdict.model_dump(include={"strict", "outcome", "error", "detail"}),
+            }
+            for each in run.results
+        ]
+        output.print_json(
+            {"run": run.id, "summary": summary, "results": results, "warnings": run.warnings}
+        )
+        return
+    rows = [
+        (
+            each.task,
+            each.verdict.outcome.replace("_", " "),
+            "pass" if each.verdict.strict else "fail",
+            textwrap.shorten(each.verdict.error or each.verdict.detail or "", 120),
+        )
+        for each in run.results
+    ]
+    output.print_table(("Task", "Official", "Strict", "Note"), rows)
+    output.say(
+        f"\nOfficial {summary['official']:.1%}, strict {summary['strict']:.1%}, "
+        f"of {output.count(summary['tasks'], 'task')}. Run {run.id}."
+    )
+    output.warn(run.warnings)
+
+
+def _json_cell(type_oid: int, text: str | None) -> Any:
+    """A JSON value where one holds the cell exactly, and otherwise PostgreSQL's own text."""
+    if text is None:
+        return None
+    try:
+        return _exact(values.caster(type_oid)(text))
+    except (*values.CAST_ERRORS, TypeError):
+        return text
+
+
+def _exact(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_exact, value))
+    if isinstance(value, Decimal):
+        number = float(value) if "." in str(value) else int(value)
+        if Decimal(repr(number)) != value:
+            raise ValueError("More digits than a JSON number keeps.")
+        return number
+    json.dumps(value, allow_nan=False)
+    return value

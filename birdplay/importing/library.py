@@ -1,0 +1,128 @@
+"""The datasets of a home: a folder each, in the official layout, beside a manifest."""
+
+import contextlib
+import re
+import shutil
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+from pydantic import BaseModel
+
+from birdplay.db.templates import Templates
+from birdplay.errors import BirdplayError, FileError, InputError
+from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
+from birdplay.tasks.textfiles import read_records, validate
+
+MANIFEST_FILE = "birdplay.json"
+_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,62}[A-Za-z0-9_])?")
+
+
+class Manifest(BaseModel):
+    version: Literal[1] = 1
+    trust_tests: bool
+    dumps_digests: dict[str, str]
+
+
+class Library:
+    """A dataset appears and disappears by one rename, so no reader ever sees half of one."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        self._scratch = folder / ".unfinished"
+        self._read: dict[str, tuple[object, Dataset]] = {}
+        self._reading = threading.Lock()
+
+    def names(self) -> list[str]:
+        folders = [path.parent.name for path in self._folder.glob(f"*/{MANIFEST_FILE}")]
+        return [DEMO, *sorted(filter(_NAME.fullmatch, folders), key=str.lower)]
+
+    def open(self, name: str) -> Dataset:
+        name = self._known(name)
+        with self._reading:
+            stamp = (
+                None if name == DEMO else (self._folder / name / MANIFEST_FILE).stat().st_mtime_ns
+            )
+            if name not in self._read or self._read[name][0] != stamp:
+                self._read[name] = (stamp, self._load(name))
+            return self._read[name][1]
+
+    def check_new(self, name: str) -> None:
+        if not _NAME.fullmatch(name):
+            raise InputError(
+                f"{name!r} cannot name a dataset. Use up to 64 letters and digits, "
+                "with _ . or - between them."
+            )
+        if name.lower() == DEMO:
+            raise InputError(f"{DEMO} is the built-in dataset. Choose another name.")
+        if name.lower() in map(str.lower, self.names()):
+            raise InputError(
+                f"There is already a dataset {name}. Choose another name, or first run "
+                f"`birdplay datasets remove {name}`; its sessions are kept."
+            )
+
+    @contextlib.contextmanager
+    def adding(self, name: str, templates: Templates) -> Iterator[Path]:
+        """An empty folder, which becomes the dataset if the block ends without an error."""
+        with self._changing(templates):
+            self.check_new(name)
+            self._scratch.mkdir()
+            yield self._scratch
+            self._scratch.rename(self._folder / name)
+
+    def remove(self, name: str, templates: Templates) -> None:
+        with self._changing(templates):
+            if self._known(name) == DEMO:
+                raise InputError(f"{DEMO} is built in and cannot be removed.")
+            (self._folder / self._known(name)).rename(self._scratch)
+
+    @contextlib.contextmanager
+    def _changing(self, templates: Templates) -> Iterator[None]:
+        with FileLock(self._folder / ".lock"):
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            try:
+                yield
+            except OSError as error:
+                raise InputError(
+                    f"The datasets in {self._folder} cannot be changed: {error}"
+                ) from None
+            finally:
+                shutil.rmtree(self._scratch, ignore_errors=True)
+                # A template that stays is only wasted space, and goes at the next change.
+                with contextlib.suppress(BirdplayError):
+                    templates.keep_only(self._digests_in_use())
+
+    def _digests_in_use(self) -> list[str]:
+        digests = [database.dumps_digest for database in self.open(DEMO).databases]
+        for name in self.names()[1:]:
+            digests += self._manifest(name).dumps_digests.values()
+        return digests
+
+    def _known(self, name: str) -> str:
+        names = self.names()
+        for known in names:
+            if known.lower() == name.lower():
+                return known
+        raise InputError(f"There is no dataset {name}. There is: {', '.join(names)}.")
+
+    def _manifest(self, name: str) -> Manifest:
+        path = self._folder / name / MANIFEST_FILE
+        for line, record in read_records(path):
+            if record.get("version") != 1:
+                raise FileError(path, "a newer birdplay imported this dataset. Upgrade to open it.")
+            return validate(Manifest, record, path, line)
+        raise FileError(path, "the file is empty. Remove the dataset and import it again.")
+
+    def _load(self, name: str) -> Dataset:
+        if name == DEMO:
+            return Dataset.read(DEMO, DEMO_FOLDER, trust_tests=True)
+        manifest = self._manifest(name)
+        return Dataset.read(
+            name,
+            self._folder / name,
+            trust_tests=manifest.trust_tests,
+            digests=manifest.dumps_digests,
+        )

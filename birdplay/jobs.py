@@ -1,0 +1,69 @@
+"""Internal. Run slow work on a thread of its own, so that a page can watch it and cancel it."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+
+
+class Job:
+    def __init__(self, work: Callable[[threading.Event], object]) -> None:
+        self._cancel = threading.Event()
+        self._future: Future[object] = Future()
+        self._started = time.monotonic()
+        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def failed(self) -> bool:
+        return self._future.done() and self._future.exception() is not None
+
+    def wait(self, seconds: float) -> bool:
+        """Whether the work has ended, within `seconds`."""
+        return bool(wait([self._future], seconds).done)
+
+    def cancel(self) -> None:
+        self._cancel.set()
+
+    def result(self) -> object:
+        """What the work returned. If it raised, so does this."""
+        return self._future.result()
+
+    def _run(self, work: Callable[[threading.Event], object]) -> None:
+        try:
+            self._future.set_result(work(self._cancel))
+        except Exception as error:
+            self._future.set_exception(error)
+
+
+class Jobs:
+    """At most one job at a time under each key. A reloaded page finds its job again by the key."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job] = {}
+        self._lock = threading.Lock()
+
+    def start(self, key: str, work: Callable[[threading.Event], object]) -> Job:
+        """Start `work`, unless a job is still running under `key`; that one is then returned."""
+        with self._lock:
+            if key not in self._jobs or self._jobs[key].wait(0):
+                self._jobs[key] = Job(work)
+            return self._jobs[key]
+
+    def collect(self, key: str) -> Job | None:
+        """The job under `key`. Once it has been handed out ended, it is forgotten."""
+        with self._lock:
+            job = self._jobs.get(key)
+            if job and job.wait(0):
+                del self._jobs[key]
+            return job
+
+    def cancel_all(self) -> None:
+        running = list(self._jobs.values())
+        for job in running:
+            job.cancel()
+        for job in running:
+            job.wait(2)

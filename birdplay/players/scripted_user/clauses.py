@@ -1,0 +1,170 @@
+"""Cut SQL into the clauses that could settle a fair question, each with its plain answer."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from birdplay.db import lexer
+from birdplay.players.scripted_user.cues import Aspect
+from birdplay.players.scripted_user.plain_sql import Speaker, listed, parse
+
+_COMPARISONS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+# What it means that a query has no clause for an aspect.
+_SILENCE = {
+    Aspect.ORDER: "Any order is fine.",
+    Aspect.ROUNDING: "There is no need to round.",
+    Aspect.LIMIT: "I want all of them, with no limit.",
+    Aspect.NULLS: "Missing values need no special treatment.",
+    Aspect.DUPLICATES: "There is no need to remove duplicates.",
+}
+_FUNCTION = re.compile(
+    r"create\s+(?:or\s+replace\s+)?(?:function|procedure)\s+[\w.\"]+\s*"
+    r"\((?P<inputs>(?:[^()]|\([^()]*\))*)\)(?:\s*returns\s+(?P<returns>\w+))?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Clause:
+    subject: str
+    answer: str
+    aspects: frozenset[Aspect] = frozenset()
+    about: str = ""
+    """The things that it speaks of, in words."""
+    sql: str = ""
+
+
+def gold_clauses(gold: Sequence[str], speaker: Speaker) -> list[Clause]:
+    found: list[Clause] = []
+    tree = None
+    for statement in (each for text in gold for each in lexer.split(text)):
+        found += _of_function(" ".join(statement.tokens), speaker)
+        if tree := parse(statement.text):
+            found += clauses_of(tree, speaker)
+    if isinstance(tree, exp.Query):
+        spoken = {aspect for clause in found for aspect in clause.aspects}
+        found += [
+            Clause(f"no {aspect.name.lower()} clause", answer, frozenset({aspect}))
+            for aspect, answer in _SILENCE.items()
+            if aspect not in spoken
+        ]
+    return found
+
+
+def clauses_of(tree: exp.Expr, speaker: Speaker) -> Iterator[Clause]:
+    def clause(subject: str, answer: str, node: exp.Expr, *aspects: Aspect) -> Clause:
+        named = node.find_all(exp.Column, exp.Literal, exp.Alias, exp.Count)
+        about = " ".join(f"{each.output_name} {speaker.label(each)}" for each in named)
+        return Clause(
+            subject, answer, frozenset(aspects), about, node.sql("postgres", comments=False)
+        )
+
+    say = speaker.say
+    outermost = tree.find(exp.Select)
+    if outermost and not outermost.is_star and outermost.expressions:
+        labels = listed(map(speaker.label, outermost.expressions))
+        yield Clause("the columns", f"Show {labels}, in that order.", frozenset({Aspect.COLUMNS}))
+    for node in tree.walk():
+        match node:
+            case exp.Alias() if not isinstance(node.this, exp.Column):
+                label = speaker.label(node)
+                yield clause(label, f"The {label} is {say(node)}.", node)
+            case exp.Where() | exp.Having() if not isinstance(node.parent, exp.Filter):
+                kind = "groups" if isinstance(node, exp.Having) else "those"
+                parts = node.this.flatten() if isinstance(node.this, exp.And) else [node.this]
+                for part in parts:
+                    answer = f"Only take {kind} for which {say(part)}."
+                    yield clause("a condition", answer, part, *_aspects_of(part))
+            case exp.Group() if isinstance(node.parent, exp.Select):
+                keys = listed(say(_resolved(key, node.parent)) for key in node.expressions)
+                yield clause(
+                    "the grouping", f"I want one row for each {keys}.", node, Aspect.GROUPING
+                )
+            case exp.Order() if isinstance(node.parent, exp.Query):
+                answer = f"Sort by {speaker.sorting(node, node.parent.selects)}."
+                yield clause("the order", answer, node, Aspect.ORDER)
+            case exp.Limit():
+                answer = f"Just the first {say(node.expression)}."
+                yield clause("the limit", answer, node, Aspect.LIMIT)
+            case exp.Distinct():
+                what = listed(map(say, node.expressions))
+                answer = f"Count each {what} once." if what else "List each one only once."
+                yield clause("duplicates", answer, node, Aspect.DUPLICATES)
+            case exp.Round():
+                answer = f"Round to {say(node.args.get('decimals')) or 0} decimal places."
+                yield clause("the rounding", answer, node, Aspect.ROUNDING)
+            case exp.Coalesce() if node.expressions:
+                answer = f"Where {say(node.this)} is missing, take {say(node.expressions[0])}."
+                yield clause("missing values", answer, node, Aspect.NULLS)
+            case exp.Nullif():
+                answer = (
+                    f"Where {say(node.this)} is {say(node.expression)}, leave the result blank."
+                )
+                yield clause("division by zero", answer, node, Aspect.ZERO_DIVISION)
+            case exp.Join():
+                keep = "Keep" if node.side else "Leave out"
+                other = speaker.name(node.this.name) or "records"
+                answer = f"{keep} those that have no matching {other}."
+                yield Clause(
+                    "a join", answer, frozenset({Aspect.UNMATCHED}), other, node.sql("postgres")
+                )
+            case exp.EQ() if isinstance(node.parent, exp.Update):
+                answer = f"The {say(node.this)} should become {say(node.expression)}."
+                yield clause("the change", answer, node, Aspect.CHANGE)
+            case exp.Values() if isinstance(node.parent, exp.Insert):
+                yield clause("the values", f"The values are {say(node)}.", node, Aspect.CHANGE)
+            case exp.ColumnDef() if isinstance(node.parent, exp.Schema | exp.Alter) and node.kind:
+                answer = f"{node.name} should hold {_kind_of_value(node.kind.sql('postgres'))}."
+                yield Clause("a column", answer, frozenset({Aspect.COLUMNS}), node.name)
+            case exp.Create() if target := node.this.find(exp.Table, exp.Identifier):
+                answer = f"Make it a {str(node.kind).lower()} called {target.name}."
+                yield Clause("the name", answer, frozenset({Aspect.NAME}), str(node.kind))
+
+
+def _aspects_of(condition: exp.Expr) -> list[Aspect]:
+    aspects = [Aspect.FILTER]
+    if condition.find(exp.Null):
+        aspects.append(Aspect.NULLS)
+    if condition.find(*_COMPARISONS):
+        aspects.append(Aspect.THRESHOLD)
+    return aspects
+
+
+def _resolved(key: exp.Expr, select: exp.Select) -> exp.Expr:
+    if isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(select.selects):
+        return select.selects[int(key.name) - 1]
+    return key
+
+
+def _of_function(statement: str, speaker: Speaker) -> Iterator[Clause]:
+    """By pattern, since sqlglot gives up on many a function's definition."""
+    header = _FUNCTION.match(statement)
+    if header is None:
+        return
+    inputs = []
+    for declared in filter(str.strip, re.sub(r"\([^()]*\)", "", header["inputs"]).split(",")):
+        name, _, rest = re.sub(r"(?i)^in ", "", declared.strip()).partition(" ")
+        default = re.search(r"(?i)(?:default|=) (.+)", rest)
+        optional = f", {default[1].replace(' ', '')} if left out" if default else ""
+        inputs.append(f"{speaker.name(name)} ({_kind_of_value(rest or name)}{optional})")
+    answer = f"It takes, in this order: {listed(inputs)}." if inputs else "It takes no inputs."
+    yield Clause("the inputs", answer, frozenset({Aspect.INPUTS}))
+    if header["returns"]:
+        answer = f"It should give back {_kind_of_value(header['returns'])}."
+        yield Clause("the result", answer, frozenset({Aspect.RETURNS}), "return give back output")
+
+
+def _kind_of_value(sql_type: str) -> str:
+    kinds = {
+        "(big|small)?int|serial": "a whole number",
+        "numeric|decimal|real|double|float": "a number",
+        "text|(var)?char": "text",
+        "bool": "true or false",
+        "timestamp": "a date and time",
+        "table|setof": "rows",
+        "void": "nothing",
+    }
+    name = sql_type.strip().lower()
+    return next((kind for start, kind in kinds.items() if re.match(start, name)), f"a {name}")

@@ -1,0 +1,200 @@
+"""Say in plain words what a piece of SQL computes."""
+
+import logging
+import re
+from collections.abc import Iterable
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from birdplay.players.scripted_user import words
+from birdplay.tasks.dataset import Database
+from birdplay.tasks.knowledge import meanings_by_column
+
+# sqlglot warns of every statement that it cannot parse, quoting it, and these are gold.
+logging.getLogger("sqlglot").setLevel(logging.ERROR)
+
+_INFIX: dict[type[exp.Expr], str] = {
+    exp.Add: "plus", exp.Sub: "minus", exp.Mul: "times", exp.Div: "divided by",
+    exp.Mod: "modulo", exp.Pow: "to the power of", exp.And: "and", exp.Or: "or",
+    exp.EQ: "is", exp.NEQ: "is not", exp.GT: "is more than", exp.GTE: "is at least",
+    exp.LT: "is less than", exp.LTE: "is at most", exp.Like: "looks like",
+    exp.ILike: "looks like", exp.DPipe: "followed by", exp.NullSafeNEQ: "differs from",
+}  # fmt: skip
+_PREFIX: dict[type[exp.Expr], str] = {
+    exp.Avg: "the average of", exp.Sum: "the total of", exp.Min: "the lowest",
+    exp.Max: "the highest", exp.Abs: "the absolute value of", exp.Sqrt: "the square root of",
+    exp.Stddev: "the standard deviation of", exp.Neg: "minus", exp.Ln: "the natural log of",
+    exp.Exists: "there is", exp.ArrayAgg: "a list of", exp.GroupConcat: "a list of",
+}  # fmt: skip
+_UNSPOKEN = (
+    exp.Alias, exp.Cast, exp.Lower, exp.Upper, exp.Trim, exp.Where, exp.Having, exp.Subquery,
+    exp.Nullif, exp.Order,
+)  # fmt: skip
+_FULL_NAME = re.compile(r"Full name: '([^']+)'", re.IGNORECASE)
+_KEYWORDS = {
+    word.lower() for word in sqlglot.Dialect.get_or_raise("postgres").tokenizer_class.KEYWORDS
+}
+
+
+def parse(sql: str) -> exp.Expr | None:
+    try:
+        tree = sqlglot.parse_one(sql, read="postgres")
+    except (SqlglotError, RecursionError):
+        return None
+    return None if isinstance(tree, exp.Command) else tree
+
+
+def parse_snippet(snippet: str) -> exp.Expr | None:
+    """A snippet is any stretch of a statement, so it is tried in each place that it could fit."""
+    text = re.sub(r"^\s*(?:\w+\s*:=|(?:and|or|on|when)\b)", "", snippet, flags=re.IGNORECASE)
+    text = text.strip().rstrip(",;")
+    frames = ("{}", "SELECT {}", "SELECT * {}", "SELECT * FROM t {}", "UPDATE t {}", "{})")
+    for candidate in (text, re.sub(r"(?i)\s+as\s+[\w ]+$", "", text)):
+        for frame in frames:
+            if candidate and (tree := parse(frame.format(candidate))):
+                return tree
+    return None
+
+
+def listed(items: Iterable[str], last: str = "and") -> str:
+    *most, final = list(items) or [""]
+    return f"{', '.join(most)} {last} {final}" if most else final
+
+
+class Speaker:
+    """Calls columns by the full names in their meanings, where the database gives those."""
+
+    def __init__(self, database: Database) -> None:
+        self._full_names = {
+            column: found[1].lower()
+            for (_, column), meaning in meanings_by_column(database.meanings).items()
+            if (found := _FULL_NAME.search(str(meaning)))
+        }
+
+    def name(self, identifier: str) -> str:
+        bare = re.sub(r"^[pv]_", "", identifier)
+        return self._full_names.get(bare.lower()) or " ".join(words.split(bare))
+
+    def gist(self, snippet: str) -> str:
+        """For SQL that cannot be parsed: only the things that it names."""
+        found = re.findall(r"'[^']*'|\b\d+(?:\.\d+)?\b|\b[^\W\d]\w+\b(?![.(])", snippet)
+        things = [
+            self.name(each) if each[0].isalpha() else each
+            for each in found
+            if each.lower() not in _KEYWORDS
+        ]
+        return listed(list(dict.fromkeys(things))[:12])
+
+    def say(self, node: exp.Expr | None) -> str:
+        if node is None:
+            return ""
+        if type(node) in _INFIX:
+            verb = "does not look like" if node.args.get("negate") else _INFIX[type(node)]
+            return f"{self.say(node.this)} {verb} {self.say(node.expression)}"
+        if type(node) in _PREFIX:
+            return f"{_PREFIX[type(node)]} {self.say(node.this)}"
+        if isinstance(node, _UNSPOKEN):
+            return self.say(node.this)
+        return self._value(node) or self._condition(node) or self._function(node)
+
+    def sorting(self, order: exp.Order, selected: list[exp.Expr]) -> str:
+        keys = []
+        for ordered in order.expressions:
+            key = ordered.this
+            if isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(selected):
+                key = selected[int(key.name) - 1]
+            direction = "highest first" if ordered.args.get("desc") else "lowest first"
+            keys.append(f"{self.label(key)} ({direction})")
+        return ", then by ".join(keys)
+
+    def label(self, node: exp.Expr) -> str:
+        """What an output column is called, which need not give away how it is computed."""
+        if isinstance(node, exp.Alias) and not isinstance(node.this, exp.Column):
+            return self.name(node.alias)
+        return self.say(node)
+
+    def _value(self, node: exp.Expr) -> str | None:
+        match node:
+            case exp.Star():
+                return "everything"
+            case exp.Column() | exp.Identifier() | exp.Table() | exp.Var() | exp.JSONPathKey():
+                return "everything" if node.is_star else self.name(node.name)
+            case exp.Literal():
+                return f"“{node.name}”" if node.is_string else node.name
+            case exp.Null():
+                return "blank"
+            case exp.Boolean():
+                return "true" if node.this else "false"
+            case exp.Paren():
+                return f"({self.say(node.this)})"
+            case exp.Interval():
+                return f"{node.this.name} {node.text('unit').lower()}".strip()
+            case exp.Distinct():
+                return f"different {self._each(node.expressions)}"
+            case exp.JSONExtract() | exp.JSONExtractScalar():
+                return f"the {self.say(node.expression)} in {self.say(node.this)}"
+            case exp.Select():
+                where = node.args.get("where")
+                return self._each(node.expressions) + (
+                    f" for which {self.say(where)}" if where else ""
+                )
+        return None
+
+    def _condition(self, node: exp.Expr) -> str | None:
+        negated = isinstance(node, exp.Not)
+        inner = node.this if negated else node
+        verb = "is not" if negated or inner.args.get("negate") else "is"
+        match inner:
+            case exp.Is():
+                return f"{self.say(inner.this)} {verb} {self.say(inner.expression)}"
+            case exp.In():
+                choices = inner.expressions or [inner.args.get("query")]
+                return (
+                    f"{self.say(inner.this)} {verb} one of {listed(map(self.say, choices), 'or')}"
+                )
+            case exp.Between():
+                low, high = self.say(inner.args["low"]), self.say(inner.args["high"])
+                return f"{self.say(inner.this)} {verb} from {low} to {high}, inclusive"
+        return f"it is not so that {self.say(inner)}" if negated else None
+
+    def _function(self, node: exp.Expr) -> str:
+        match node:
+            case exp.Count():
+                counted = "rows" if isinstance(node.this, exp.Star) else self.say(node.this)
+                return f"the number of {counted}"
+            case exp.Round():
+                places = self.say(node.args.get("decimals")) or "0"
+                return f"{self.say(node.this)}, to {places} decimal places"
+            case exp.Coalesce():
+                return f"{self.say(node.this)} (or {self._each(node.expressions)} if that is blank)"
+            case exp.Filter():
+                return f"{self.say(node.this)} for which {self.say(node.expression)}"
+            case exp.Extract():
+                return f"the {self.say(node.this)} of {self.say(node.expression)}"
+            case exp.Case():
+                subject = f"{self.say(node.this)} is " if node.this else ""
+                branches = [
+                    f"{self.say(each.args['true'])} if {subject}{self.say(each.this)}"
+                    for each in node.args["ifs"]
+                ]
+                otherwise = self.say(node.args.get("default")) or "blank"
+                return f"({', '.join(branches)}, otherwise {otherwise})"
+            case exp.Window():
+                parts = [self.say(node.this)]
+                if partition := node.args.get("partition_by"):
+                    parts.append(f"within each {self._each(partition)}")
+                if order := node.args.get("order"):
+                    parts.append(f"going by {self.sorting(order, [])}")
+                return " ".join(parts)
+            case exp.WithinGroup() if self.say(node.this.this) == "0.5":
+                return f"the median of {self._each(node.expression.expressions)}"
+        arguments = self._each(node.iter_expressions())
+        if not isinstance(node, exp.Func):
+            return arguments
+        name = self.name(node.name if isinstance(node, exp.Anonymous) else node.sql_name().lower())
+        return f"the {name} of {arguments}" if arguments else f"the {name}"
+
+    def _each(self, nodes: Iterable[exp.Expr]) -> str:
+        return listed(filter(None, map(self.say, nodes)))

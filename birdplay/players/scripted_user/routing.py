@@ -1,0 +1,79 @@
+"""Step 1: decide which topic a question is about, if any."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from birdplay.players.scripted_user import cues, words
+from birdplay.players.scripted_user.topics import Topic
+from birdplay.session.events import Route
+
+# Evidence is counted in words: a distinctive word of a name is 1.
+_ENOUGH = 0.7
+_WHOLE_NAME = 0.8
+_WHOLE_NAME_BONUS = 1.0
+_DEFINITION_BONUS = 1.5
+_RELATED_WORD = 0.45
+_MOST_FROM_RELATED_WORDS = 1.5
+_AMBIGUITY_BONUS = 0.1
+_LEAST_FAMILIAR_SHARE = 0.5
+# Words that could be in the name of nearly anything.
+_VAGUE = words.stems("measure score value number index level rate type factor data result total")
+
+
+class Router:
+    def __init__(self, topics: Sequence[Topic], request: str) -> None:
+        self._topics = topics
+        names = " ".join(name for topic in topics for name in topic.names)
+        related = " ".join(topic.about for topic in topics)
+        self._vocabulary = [
+            *words.split(f"{names} {request}"),
+            *sorted(cues.VOCABULARY),
+            *sorted(words.FILLER),
+            *words.split(related),
+            *sorted(words.SYNONYMS),
+        ]
+        self._familiar = words.stems(f"{names} {request} {related} {' '.join(cues.VOCABULARY)}")
+        terms = {words.stems(topic.names[0]) for topic in topics if topic.route is Route.AMB}
+        # "Signal" tells little when it is in several terms, or all over the request.
+        self._spread = Counter(each for term in terms for each in term)
+        self._spread |= Counter(map(words.stem, words.split(request)))
+
+    def is_out_of_bounds(self, question: str) -> bool:
+        return cues.is_out_of_bounds(words.respell(question, self._vocabulary))
+
+    def ranked(self, question: str) -> list[tuple[float, Topic]]:
+        """The topics that the question could be about, the likeliest first."""
+        text = words.respell(question, self._vocabulary)
+        asked = words.stems(text)
+        aspects = cues.weights(text)
+        wants_definition = bool(cues.DEFINITION.search(text))
+        familiar = sum(words.likeness(each, self._familiar) > 0 for each in asked)
+        on_subject = familiar > len(asked) * _LEAST_FAMILIAR_SHARE
+        scored = []
+        for topic in self._topics:
+            named, whole = max(
+                (self._naming(name, asked) for name in topic.names), default=(0, False)
+            )
+            cued = max((aspects.get(aspect, 0.0) for aspect in topic.aspects), default=0.0)
+            unnamed = words.stems(topic.about) - words.stems(" ".join(topic.names))
+            related = sum(self._weight(each) * words.likeness(each, unnamed) for each in asked)
+            score = named + cued + min(related * _RELATED_WORD, _MOST_FROM_RELATED_WORDS)
+            if not topic.names and not topic.aspects:
+                # A computed column is known only by the words of its label.
+                score += self._naming(topic.subject, asked)[0] * _WHOLE_NAME
+            if whole:
+                score += _WHOLE_NAME_BONUS + _DEFINITION_BONUS * wants_definition
+            if score >= _ENOUGH and (
+                whole or on_subject or (cued > 1 and familiar * 3 > len(asked))
+            ):
+                scored.append((score + _AMBIGUITY_BONUS * (topic.route is Route.AMB), topic))
+        return sorted(scored, key=lambda each: -each[0])
+
+    def _naming(self, name: str, asked: frozenset[str]) -> tuple[float, bool]:
+        """How much of the name the question uses, and whether that is as good as all of it."""
+        parts = words.stems(name)
+        used = sum(self._weight(part) * words.likeness(part, asked) for part in parts)
+        return used, bool(parts) and used >= _WHOLE_NAME * sum(map(self._weight, parts))
+
+    def _weight(self, stem: str) -> float:
+        return (0.5 if stem in _VAGUE else 1.0) * (0.7 if self._spread[stem] > 1 else 1.0)

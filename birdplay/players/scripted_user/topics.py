@@ -1,0 +1,205 @@
+"""Everything that the user could be asked about in one phase, with the answers that it has."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+from sqlglot import exp
+
+from birdplay.players.scripted_user import formulas, words
+from birdplay.players.scripted_user.clauses import Clause, clauses_of, gold_clauses
+from birdplay.players.scripted_user.clear_query import clear_wording
+from birdplay.players.scripted_user.cues import Aspect
+from birdplay.players.scripted_user.plain_sql import Speaker, parse_snippet
+from birdplay.session.events import Route
+from birdplay.tasks.dataset import Database
+from birdplay.tasks.knowledge import KnowledgeEntry
+from birdplay.tasks.task import Ambiguity, Task
+
+_ASPECT_OF_TYPE = {
+    "sort": Aspect.ORDER,
+    "rank": Aspect.ORDER,
+    "decimal": Aspect.ROUNDING,
+    "null": Aspect.NULLS,
+    "join": Aspect.UNMATCHED,
+    "distinct": Aspect.DUPLICATES,
+    "divide_zero": Aspect.ZERO_DIVISION,
+}
+_SAME_SNIPPET = 90
+
+
+class Answer(NamedTuple):
+    text: str
+    source: str
+
+
+@dataclass
+class Topic:
+    route: Route
+    subject: str
+    answers: list[Answer]
+    """The best first."""
+    names: list[str] = field(default_factory=list)
+    """What it is called. A question that uses all of one name is surely about it."""
+    about: str = ""
+    """Other words that go with it."""
+    aspects: set[Aspect] = field(default_factory=set)
+
+
+def topics_of(task: Task, database: Database, phase_number: int) -> list[Topic]:
+    speaker = Speaker(database)
+    phase = task.phase(phase_number)
+    needed = [entry for entry in database.knowledge if entry.id in phase.knowledge_ids]
+    ambiguities = task.ambiguities if phase_number == 1 else ()
+    topics = [_of_ambiguity(each, task, database, speaker) for each in ambiguities]
+    labelled = list(zip(ambiguities, topics, strict=True))
+    for clause in gold_clauses(phase.gold, speaker):
+        # A clause that an ambiguity covers is asked about as that ambiguity.
+        covering = [topic for each, topic in labelled if _covers(each, clause)]
+        for topic in covering:
+            topic.about += f" {clause.about}"
+        if not covering or clause.aspects - set().union(*(topic.aspects for topic in covering)):
+            answers = [Answer(clause.answer, "a clause of the gold")]
+            about = "" if covering else clause.about
+            topics.append(Topic(Route.LOC, clause.subject, answers, [], about, set(clause.aspects)))
+    named = {name for topic in topics for name in topic.names}
+    if phase_number == 2:
+        # The follow-up builds on phase 1's terms, whose entries are still missing for the agent.
+        needed += [entry for entry in database.knowledge if entry.id in task.deleted_knowledge]
+    for entry in needed:
+        if _names(entry.knowledge)[0] not in named:
+            answers = [Answer(_explain(entry), "the knowledge base")]
+            topics.append(Topic(Route.LOC, entry.knowledge, answers, _names(entry.knowledge)))
+    return topics
+
+
+def _of_ambiguity(ambiguity: Ambiguity, task: Task, database: Database, speaker: Speaker) -> Topic:
+    term = ambiguity.term
+    clear = clear_wording(term, task.request, task.query)
+    entries = _entries_for(ambiguity, clear or "", task, database.knowledge)
+    tree = parse_snippet(ambiguity.sql_snippet)
+    clauses = list(clauses_of(tree, speaker)) if tree else []
+    typed = _ASPECT_OF_TYPE.get(ambiguity.type.lower().removesuffix("_ambiguity"))
+
+    answers = []
+    if ambiguity.clarification.strip():
+        answers.append(Answer(ambiguity.clarification.strip(), "the clarification"))
+    if entries:
+        is_its_name = words.stems(term) <= words.stems(entries[0].knowledge) and len(entries) == 1
+        lead = "" if is_its_name else f"By “{term}” I mean {entries[0].knowledge}. "
+        answers.append(Answer(lead + " ".join(map(_explain, entries)), "the knowledge base"))
+    if clear and not typed:
+        answers.append(Answer(f"By “{term}” I mean {clear}.", "the clear query"))
+    answers += [
+        Answer(text, "the snippet") for text in _describe(ambiguity, tree, clauses, typed, speaker)
+    ]
+
+    about = [clear or "", ambiguity.clarification, speaker.gist(ambiguity.sql_snippet)]
+    about += [ambiguity.sql_snippet.lower(), *(reading.meaning for reading in ambiguity.readings)]
+    # Only a snippet that is a clause in itself has that clause's aspects; a formula has none.
+    own = [clause for clause in clauses if not entries and _is_whole(ambiguity, clause)]
+    return Topic(
+        route=Route.AMB,
+        subject=term,
+        answers=answers,
+        names=_names(term) + [name for entry in entries for name in _names(entry.knowledge)],
+        about=" ".join(about),
+        aspects={typed} if typed else _loose_aspects(tree).union(*(c.aspects for c in own)),
+    )
+
+
+def _describe(
+    ambiguity: Ambiguity,
+    tree: exp.Expr | None,
+    clauses: Sequence[Clause],
+    typed: Aspect | None,
+    speaker: Speaker,
+) -> Iterator[str]:
+    if fitting := [clause.answer for clause in clauses if typed in clause.aspects]:
+        yield " ".join(dict.fromkeys(fitting))
+    if isinstance(tree, exp.Select) and not tree.is_star:
+        yield f"By “{ambiguity.term}” I mean {speaker.say(tree)}."
+    elif isinstance(tree, exp.Query | exp.DML | exp.DDL):
+        if clauses:
+            yield " ".join(dict.fromkeys(clause.answer for clause in clauses))
+    elif tree:
+        that = "that " if isinstance(tree, exp.Predicate | exp.Connector) else ""
+        yield f"By “{ambiguity.term}” I mean {that}{speaker.say(tree)}."
+    if gist := speaker.gist(ambiguity.sql_snippet):
+        yield f"“{ambiguity.term}” has to do with {gist}."
+
+
+def _loose_aspects(tree: exp.Expr | None) -> set[Aspect]:
+    if not isinstance(tree, exp.Predicate | exp.Connector):
+        return set()
+    compares = tree.find(exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+    return {Aspect.FILTER, Aspect.THRESHOLD} if compares else {Aspect.FILTER}
+
+
+def _entries_for(
+    ambiguity: Ambiguity, clear: str, task: Task, knowledge: Sequence[KnowledgeEntry]
+) -> list[KnowledgeEntry]:
+    """The knowledge that the term stands for. The labels say so only of what they delete."""
+    ids = ambiguity.deleted_knowledge
+    if not ids and "knowledge" in ambiguity.type.lower():
+        for text in (ambiguity.term, clear, ambiguity.sql_snippet):
+            if named := _named_in(text, knowledge):
+                return [named]
+        ids = next(
+            (
+                other.deleted_knowledge
+                for other in task.knowledge_ambiguity
+                if fuzz.ratio(_squeezed(other.sql_snippet), _squeezed(ambiguity.sql_snippet))
+                >= _SAME_SNIPPET
+            ),
+            (),
+        )
+        if not ids:
+            wanted = words.stems(f"{ambiguity.term} {ambiguity.sql_snippet}")
+            shared = {
+                entry.id: len(wanted & words.stems(f"{entry.knowledge} {entry.definition}"))
+                for entry in knowledge
+                if entry.id in task.phase(1).knowledge_ids
+            }
+            ids = tuple(sorted(filter(shared.get, shared), key=lambda id_: -shared[id_])[:1])
+    return [entry for entry in knowledge if entry.id in ids]
+
+
+def _named_in(text: str, knowledge: Sequence[KnowledgeEntry]) -> KnowledgeEntry | None:
+    spoken = f" {' '.join(words.split(text))} "
+    found = [
+        (len(name), -entry.id, entry)
+        for entry in knowledge
+        for name in _names(entry.knowledge)
+        if f" {' '.join(words.split(name))} " in spoken
+    ]
+    return max(found, key=lambda each: each[:2])[2] if found else None
+
+
+def _names(name: str) -> list[str]:
+    """`Signal Stability Metric (SSM)` is two names."""
+    return [part.strip() for part in re.split(r"[()]", name) if part.strip()] or [name]
+
+
+def _explain(entry: KnowledgeEntry) -> str:
+    text = formulas.plain(entry.definition or entry.description).strip()
+    return f"{entry.knowledge}: {text}" + ("" if text.endswith(".") else ".")
+
+
+def _squeezed(sql: str) -> str:
+    return re.sub(r'[\s"]', "", sql.lower())
+
+
+def _covers(ambiguity: Ambiguity, clause: Clause) -> bool:
+    snippet, sql = _squeezed(ambiguity.sql_snippet), _squeezed(clause.sql)
+    if not sql or not snippet:
+        return False
+    # A computed column whose heart is the snippet would give the ambiguity away.
+    return sql in snippet or _is_whole(ambiguity, clause) or (not clause.aspects and snippet in sql)
+
+
+def _is_whole(ambiguity: Ambiguity, clause: Clause) -> bool:
+    snippet = re.sub("^(where|having|and|set)", "", _squeezed(ambiguity.sql_snippet))
+    return fuzz.ratio(snippet, _squeezed(clause.sql)) >= _SAME_SNIPPET

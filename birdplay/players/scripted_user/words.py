@@ -1,0 +1,89 @@
+"""Compare wording, with tolerance for inflection, synonyms and typing errors."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import snowballstemmer
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+_SYNONYM_LIKENESS = 0.7
+# Words that say nothing of what a question is about.
+FILLER = frozenset(
+    """a about actually after again all also am an and another any anything are as ask asked at be
+    because been before being both but by can clarify could define defined definition describe did
+    do does doing done each either else elaborate exact exactly explain for from get give go had
+    has have he hello her here hi his how i if in instead intend into is it its just kindly know
+    let like look looking may me mean meaning means meant mention mentioned might mind more much
+    must my need no not of okay on one or other our out over please precisely prefer quite rather
+    really refer referring refers request s said same say see shall she should so some something
+    sorry specific specifically stand still such sure t tell term than thank thanks that the their
+    them then there these they thing think this those to too understand up us use used using very
+    want wanted was we well were what whats when where whether which while who whom why will with
+    word would yes you your""".split()  # noqa: SIM905
+)
+_WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+(?:\.\d+)?")
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    # A stemmer keeps state while it works, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
+
+
+def split(text: str) -> list[str]:
+    """Lower-case words. `ModType` and `mod_type` are two each."""
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in split(text) if word not in FILLER and len(word) > 1)
+
+
+def _read_synonyms() -> tuple[frozenset[str], dict[str, set[int]]]:
+    text = Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8")
+    lines = [line.split() for line in text.splitlines() if not line.startswith("#")]
+    groups = defaultdict(set)
+    for number, line in enumerate(lines):
+        for word in line:
+            groups[stem(word)].add(number)
+    return frozenset(word for line in lines for word in line), dict(groups)
+
+
+SYNONYMS, _GROUPS = _read_synonyms()
+
+
+def likeness(wanted: str, offered: Collection[str]) -> float:
+    """How well the stems `offered` stand for the stem `wanted`, from 0 to 1."""
+    if wanted in offered:
+        return 1.0
+    groups = _GROUPS.get(wanted, set())
+    return _SYNONYM_LIKENESS if any(groups & _GROUPS.get(each, set()) for each in offered) else 0.0
+
+
+def respell(text: str, vocabulary: Iterable[str]) -> str:
+    """The text in lower case, each unknown word replaced by the known one that it mistypes.
+
+    Of two words that are equally near, the earlier in `vocabulary` wins.
+    """
+    known = list(dict.fromkeys(vocabulary))
+    known_stems = set(map(stem, known))
+
+    def corrected(word: str) -> str:
+        if len(word) < 3 or stem(word) in known_stems:
+            return word
+        most = 2 if len(word) >= 8 else 1
+        near = process.extract(word, known, scorer=OSA.distance, score_cutoff=most, limit=None)
+        return next((each for each, _, _ in near if _could_mistype(word, each)), word)
+
+    return " ".join(map(corrected, split(text)))
+
+
+def _could_mistype(typed: str, meant: str) -> bool:
+    if sorted(typed) == sorted(meant):
+        return True
+    # Among short words, one changed letter is mostly just another word.
+    return typed[0] == meant[0] and len(meant) > 3 and (len(typed) > 5 or len(typed) < len(meant))

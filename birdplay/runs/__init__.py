@@ -1,0 +1,1 @@
+"""Internal. Grade many tasks at once."""

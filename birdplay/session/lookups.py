@@ -1,0 +1,63 @@
+"""What the tools that read a database's descriptions give. Deleted knowledge is never among it."""
+
+import json
+from dataclasses import asdict, dataclass
+
+from birdplay.session.actions import Action, Tool
+from birdplay.session.events import Observed
+from birdplay.tasks.dataset import Database
+from birdplay.tasks.knowledge import meanings_by_column
+from birdplay.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Definition:
+    """As much of a knowledge entry as an agent may see."""
+
+    id: int
+    knowledge: str
+    description: str
+    definition: str
+
+
+def visible_knowledge(database: Database, task: Task) -> list[Definition]:
+    deleted = task.deleted_knowledge
+    return [
+        Definition(entry.id, entry.knowledge, entry.description, entry.definition)
+        for entry in database.knowledge
+        if entry.id not in deleted
+    ]
+
+
+def column_of(action: Action) -> tuple[str, str]:
+    table, column = (action.args[name] for name in ("table_name", "column_name"))
+    return table.strip().lower(), column.strip().lower()
+
+
+def look_up(action: Action, database: Database, task: Task) -> Observed:
+    knowledge = visible_knowledge(database, task)
+    found: object
+    missing = ""
+    match action.tool:
+        case Tool.GET_SCHEMA:
+            found = database.schema_text
+        case Tool.GET_ALL_COLUMN_MEANINGS:
+            found = database.meanings
+        case Tool.GET_COLUMN_MEANING:
+            found = meanings_by_column(database.meanings).get(column_of(action))
+            missing = "No meaning is recorded for that column."
+        case Tool.GET_ALL_EXTERNAL_KNOWLEDGE_NAMES:
+            found = [entry.knowledge for entry in knowledge]
+        case Tool.GET_ALL_KNOWLEDGE_DEFINITIONS:
+            found = list(map(asdict, knowledge))
+        case Tool.GET_KNOWLEDGE_DEFINITION:
+            name = action.args["knowledge_name"].strip().casefold()
+            found = next((asdict(e) for e in knowledge if e.knowledge.casefold() == name), None)
+            # The same words for a deleted entry as for one that never was.
+            missing = "The knowledge base has no entry of that name."
+        case _:
+            raise ValueError(f"{action.tool} is not a look-up.")
+    if found is None:
+        return Observed(action=action, observation=missing, failed=True)
+    text = found if isinstance(found, str) else json.dumps(found, indent=2, ensure_ascii=False)
+    return Observed(action=action, observation=text)

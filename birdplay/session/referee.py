@@ -1,0 +1,82 @@
+"""Carry out one action of the agent, and say what happened as an event."""
+
+import threading
+import time
+from dataclasses import dataclass, replace
+
+from birdplay.db.result import Limits
+from birdplay.db.sandboxes import SetupError
+from birdplay.errors import InputError
+from birdplay.grading.engine import Engine
+from birdplay.grading.grader import Stage
+from birdplay.session import lookups, observations, rules
+from birdplay.session.actions import Action, Tool
+from birdplay.session.events import Asked, GaveUp, Move, Refused, Started, Submitted
+from birdplay.settings import MAX_GRID_BYTES, MAX_GRID_ROWS
+from birdplay.tasks.dataset import Database, Dataset
+from birdplay.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Referee:
+    """The same for a person, a script and a model."""
+
+    dataset: Dataset
+    task: Task
+    engine: Engine
+
+    @classmethod
+    def of(cls, started: Started, dataset: Dataset, engine: Engine) -> "Referee":
+        """`dataset` may have been imported anew since the session copied its task."""
+        task = started.task
+        if dataset.database(task.selected_database).dumps_digest != started.dumps_digest:
+            raise InputError(
+                f"The database {task.selected_database} has changed since this session began."
+            )
+        now = dataset.index.find(task.key)
+        if now is None or any(now.phase(n).tests != task.phase(n).tests for n in (1, 2)):
+            dataset = replace(dataset, trust_tests=False)
+        return cls(dataset, task, engine)
+
+    @property
+    def database(self) -> Database:
+        return self.dataset.database(self.task.selected_database)
+
+    def stage(self, state: rules.State) -> Stage:
+        if state.phase == 1:
+            return Stage.first(self.database, self.task)
+        return Stage.second(self.database, self.task, state.accepted_writes)
+
+    def perform(self, state: rules.State, action: Action, cancel: threading.Event | None) -> Move:
+        """Raises, and so charges nothing, if the server fails or `cancel` is set."""
+        started = time.monotonic()
+        if reason := rules.refusal(state, action):
+            return Refused(action=action, reason=reason)
+        move = self._effect(state, action, cancel)
+        return move.model_copy(update={"seconds": time.monotonic() - started})
+
+    def _effect(self, state: rules.State, action: Action, cancel: threading.Event | None) -> Move:
+        match action.tool:
+            case Tool.GIVE_UP:
+                return GaveUp(action=action)
+            case Tool.ASK_USER:
+                return Asked(action=action)
+            case Tool.EXECUTE_SQL:
+                return self._execute(self.stage(state), action, cancel)
+            case Tool.SUBMIT_SQL:
+                if obstacles := self.dataset.obstacles(self.task, state.phase):
+                    reason = f"This phase takes no submissions. {obstacles[0].explanation}"
+                    return Refused(action=action, reason=reason)
+                verdict = self.engine.grader.grade(self.stage(state), [action.args["sql"]], cancel)
+                return Submitted(action=action, verdict=verdict)
+        return lookups.look_up(action, self.database, self.task)
+
+    def _execute(self, stage: Stage, action: Action, cancel: threading.Event | None) -> Move:
+        seconds = self.engine.settings.sql_timeout
+        limits = Limits(seconds, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
+        try:
+            with self.engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+                return observations.of_result(action, snapshot.run([action.args["sql"]], limits))
+        except SetupError:
+            reason = "This phase is a broken task: the SQL that prepares its database fails."
+            return Refused(action=action, reason=reason)

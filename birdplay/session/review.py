@@ -1,0 +1,32 @@
+"""What a session kept from its agent, for when it has ended."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from birdplay.grading.verdict import Verdict
+from birdplay.session import rules
+from birdplay.session.events import Event, Started, Submitted
+
+
+@dataclass(frozen=True)
+class PhaseReview:
+    number: int
+    clear_request: str
+    gold: tuple[str, ...]
+    submissions: list[tuple[str, Verdict]]
+
+
+def review(started: Started, events: Sequence[Event]) -> list[PhaseReview]:
+    """One entry for each phase that was reached."""
+    state = rules.begin(started)
+    submissions: dict[int, list[tuple[str, Verdict]]] = {1: [], 2: []}
+    for event in events:
+        if isinstance(event, Submitted):
+            submissions[state.phase].append((event.action.args["sql"], event.verdict))
+        state = rules.apply(state, event)
+    task = started.task
+    requests = {1: task.query, 2: task.phase(2).request}
+    return [
+        PhaseReview(number, requests[number], task.phase(number).gold, submissions[number])
+        for number in range(1, state.phase + 1)
+    ]

@@ -1,0 +1,144 @@
+"""The rules of both modes. Budget, phase and reward are a pure function of the log."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from birdplay.grading.verdict import Outcome
+from birdplay.session.actions import PRICES, Action, Mode, Tool
+from birdplay.session.events import Asked, Event, GaveUp, Observed, Replied, Started, Submitted
+from birdplay.settings import MAX_QUESTION_CHARACTERS, MAX_SQL_CHARACTERS
+from birdplay.tasks.task import Task
+
+_REWARDS = {1: 0.7, 2: 0.3}
+_RETRY_REWARDS = {1: 0.5, 2: 0.2}
+_CONVERSATION_TOOLS = (Tool.ASK_USER, Tool.SUBMIT_SQL, Tool.GIVE_UP)
+ENDED = "The session has ended."
+TRIES_A_PHASE = 2
+"""In c-Interact: one submission and one debugging retry."""
+
+
+class Ending(StrEnum):
+    SOLVED = "solved"
+    OUT_OF_COINS = "out_of_coins"
+    OUT_OF_TRIES = "out_of_tries"
+    BROKEN_TASK = "broken_task"
+    GAVE_UP = "gave_up"
+
+
+@dataclass(frozen=True)
+class State:
+    mode: Mode
+    phase_count: int
+    budget_left: float
+    phase: int = 1
+    reward: float = 0.0
+    phases_passed: int = 0
+    failures: int = 0
+    """Failed submissions in this phase."""
+    accepted_writes: tuple[str, ...] = ()
+    """Phase 1's accepted SQL, unless it only read."""
+    open_question: str | None = None
+    ending: Ending | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.ending is not None
+
+
+def starting_budget(task: Task, mode: Mode, patience: int) -> float:
+    questions = len(task.costly_ambiguities) + patience
+    return float(6 + 2 * questions if mode is Mode.AGENTIC else questions)
+
+
+def price(mode: Mode, tool: Tool) -> float:
+    if mode is Mode.AGENTIC:
+        return PRICES[tool]
+    return 1.0 if tool is Tool.ASK_USER else 0.0
+
+
+def tool_refusal(state: State, tool: Tool) -> str | None:
+    """Why the tool cannot be used now, or None if it can."""
+    if state.finished:
+        return ENDED
+    if state.open_question is not None and tool is not Tool.GIVE_UP:
+        return "The user has not answered your question yet."
+    if state.mode is Mode.CONVERSATIONAL:
+        if tool not in _CONVERSATION_TOOLS:
+            return "In c-Interact you can only ask the user and submit SQL."
+        if tool is Tool.ASK_USER and (state.failures or state.phases_passed):
+            return "Questions must come before your first submission."
+        if tool is Tool.ASK_USER and state.budget_left < 1:
+            return "You have no questions left."
+    elif tool is not Tool.SUBMIT_SQL and PRICES[tool] > state.budget_left:
+        return (
+            f"You cannot afford that: it costs {PRICES[tool]:g} and you have "
+            f"{state.budget_left:g}. You can still submit once."
+        )
+    return None
+
+
+def refusal(state: State, action: Action) -> str | None:
+    """Why the action is not allowed, or None if it is."""
+    if reason := tool_refusal(state, action.tool):
+        return reason
+    for name, value in action.args.items():
+        most = MAX_SQL_CHARACTERS if name == "sql" else MAX_QUESTION_CHARACTERS
+        what = "SQL" if name == "sql" else name.replace("_", " ")
+        if not value.strip():
+            return f"The {what} is empty."
+        if len(value) > most:
+            return f"The {what} is longer than the limit of {most:,} characters."
+    return None
+
+
+def begin(started: Started) -> State:
+    return State(started.mode, started.task.phase_count, started.budget)
+
+
+def apply(state: State, event: Event) -> State:
+    match event:
+        case Observed():
+            return _charged(state, event.action.tool)
+        case Asked():
+            question = event.action.args["question"]
+            return replace(_charged(state, Tool.ASK_USER), open_question=question)
+        case Replied():
+            return replace(state, open_question=None)
+        case Submitted():
+            return _after_submission(_charged(state, Tool.SUBMIT_SQL), event)
+        case GaveUp():
+            return replace(state, ending=Ending.GAVE_UP, open_question=None)
+    return state
+
+
+def replay(started: Started, events: Iterable[Event]) -> State:
+    state = begin(started)
+    for event in events:
+        state = apply(state, event)
+    return state
+
+
+def _charged(state: State, tool: Tool) -> State:
+    return replace(state, budget_left=max(0.0, state.budget_left - price(state.mode, tool)))
+
+
+def _after_submission(state: State, event: Submitted) -> State:
+    if event.verdict.official:
+        retried = state.mode is Mode.CONVERSATIONAL and state.failures > 0
+        earned = (_RETRY_REWARDS if retried else _REWARDS)[state.phase]
+        state = replace(state, reward=round(state.reward + earned, 2), phases_passed=state.phase)
+        if state.phase == state.phase_count:
+            return replace(state, ending=Ending.SOLVED)
+        if state.mode is Mode.AGENTIC and state.budget_left == 0:
+            return replace(state, ending=Ending.OUT_OF_COINS)
+        writes = (event.action.args["sql"],) if event.verdict.may_have_written else ()
+        return replace(state, phase=2, failures=0, accepted_writes=writes)
+    state = replace(state, failures=state.failures + 1)
+    if event.verdict.outcome is Outcome.BROKEN_TASK:
+        return replace(state, ending=Ending.BROKEN_TASK)
+    if state.mode is Mode.AGENTIC and state.budget_left == 0:
+        return replace(state, ending=Ending.OUT_OF_COINS)
+    if state.mode is Mode.CONVERSATIONAL and state.failures == TRIES_A_PHASE:
+        return replace(state, ending=Ending.OUT_OF_TRIES)
+    return state

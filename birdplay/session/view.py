@@ -1,0 +1,184 @@
+"""A session as its agent may see it. No type here can hold gold, labels or the clear query."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from birdplay.session import observations, rules
+from birdplay.session.actions import Mode, Tool
+from birdplay.session.events import (
+    Asked,
+    Event,
+    GaveUp,
+    Grid,
+    Move,
+    Observed,
+    Refused,
+    Replied,
+    Seats,
+    Started,
+    Submitted,
+)
+from birdplay.session.lookups import Definition, column_of, visible_knowledge
+from birdplay.tasks.dataset import Database
+from birdplay.tasks.knowledge import Meaning, meanings_by_column
+
+_FOLLOW_UP = "\nFollow-up: "
+
+
+@dataclass(frozen=True)
+class Step:
+    """One action and what came of it."""
+
+    tool: Tool
+    args: dict[str, str]
+    accepted: bool
+    observation: str
+    """The text that a model would be shown."""
+    cost: float
+    budget_left: float
+    phase: int
+    position: int
+    """Its place in the log."""
+    seconds: float = 0.0
+    failed: bool = False
+    """The SQL gave an error, the look-up found nothing, or the submission did not pass."""
+    grid: Grid | None = None
+    follow_up: str | None = None
+    """The second request, on the step that revealed it. The observation ends with it."""
+
+    @property
+    def result_text(self) -> str:
+        """The observation without the follow-up."""
+        return self.observation.removesuffix(f"{_FOLLOW_UP}{self.follow_up}")
+
+
+@dataclass
+class Acquired:
+    """What the agent has bought, or in c-Interact was given."""
+
+    schema: str | None = None
+    meanings: dict[tuple[str, str], Meaning] = field(default_factory=dict)
+    has_all_meanings: bool = False
+    knowledge_names: list[str] | None = None
+    definitions: dict[int, Definition] = field(default_factory=dict)
+    has_all_definitions: bool = False
+
+    def add_all_definitions(self, definitions: Sequence[Definition]) -> None:
+        self.definitions = {each.id: each for each in definitions}
+        self.knowledge_names = [each.knowledge for each in definitions]
+        self.has_all_definitions = True
+
+    def add(self, event: Observed) -> None:
+        text = event.observation
+        match event.action.tool:
+            case Tool.GET_SCHEMA:
+                self.schema = text
+            case Tool.GET_ALL_COLUMN_MEANINGS:
+                self.meanings, self.has_all_meanings = meanings_by_column(json.loads(text)), True
+            case Tool.GET_COLUMN_MEANING:
+                nested = text.startswith('{\n  "')
+                self.meanings[column_of(event.action)] = json.loads(text) if nested else text
+            case Tool.GET_ALL_EXTERNAL_KNOWLEDGE_NAMES:
+                self.knowledge_names = json.loads(text)
+            case Tool.GET_ALL_KNOWLEDGE_DEFINITIONS:
+                self.add_all_definitions([Definition(**each) for each in json.loads(text)])
+            case Tool.GET_KNOWLEDGE_DEFINITION:
+                definition = Definition(**json.loads(text))
+                self.definitions[definition.id] = definition
+
+
+@dataclass(frozen=True)
+class AgentView:
+    dataset: str
+    database: str
+    task: str
+    mode: Mode
+    seats: Seats
+    budget: float
+    request: str
+    state: rules.State
+    steps: tuple[Step, ...]
+    acquired: Acquired
+    updated: datetime
+    position: int
+    """The length of the log. An action taken on this view expects it to be unchanged."""
+
+    def price(self, tool: Tool) -> float:
+        return rules.price(self.mode, tool)
+
+    def refusal(self, tool: Tool) -> str | None:
+        return rules.tool_refusal(self.state, tool)
+
+
+def agent_view(started: Started, events: Sequence[Event], database: Database | None) -> AgentView:
+    """`events` is the whole log. Without its database, a session can still be read."""
+    acquired = Acquired()
+    if started.mode is Mode.CONVERSATIONAL and database:
+        acquired.schema = database.schema_text
+        acquired.add_all_definitions(visible_knowledge(database, started.task))
+    for event in events:
+        if isinstance(event, Observed) and not event.failed:
+            acquired.add(event)
+    return AgentView(
+        dataset=started.dataset,
+        database=started.task.selected_database,
+        task=started.task.instance_id,
+        mode=started.mode,
+        seats=started.seats,
+        budget=started.budget,
+        request=started.task.request,
+        state=rules.replay(started, events),
+        steps=tuple(_steps(started, events)),
+        acquired=acquired,
+        updated=events[-1].at,
+        position=len(events),
+    )
+
+
+def _steps(started: Started, events: Sequence[Event]) -> Iterator[Step]:
+    state = rules.begin(started)
+    for position, event in enumerate(events):
+        before, state = state, rules.apply(state, event)
+        if isinstance(event, Move):
+            following = events[position + 1] if position + 1 < len(events) else None
+            follow_up = started.task.phase(2).request if state.phase > before.phase else None
+            yield describe_move(event, before, state, position, following, follow_up)
+
+
+def describe_move(
+    move: Move,
+    before: rules.State,
+    after: rules.State,
+    position: int,
+    following: Event | None = None,
+    follow_up: str | None = None,
+) -> Step:
+    failed, grid = False, None
+    match move:
+        case Refused():
+            text = move.reason
+        case Observed():
+            text, failed, grid = move.observation, move.failed, move.grid
+        case Asked():
+            text = following.text if isinstance(following, Replied) else ""
+        case Submitted():
+            text = observations.of_verdict(move.verdict, before, after)
+            failed = not move.verdict.official
+        case GaveUp():
+            text = observations.ENDINGS[rules.Ending.GAVE_UP]
+    return Step(
+        tool=move.action.tool,
+        args=move.action.args,
+        accepted=not isinstance(move, Refused),
+        observation=f"{text}{_FOLLOW_UP}{follow_up}" if follow_up else text,
+        cost=before.budget_left - after.budget_left,
+        budget_left=after.budget_left,
+        phase=before.phase,
+        position=position,
+        seconds=move.seconds,
+        failed=failed,
+        grid=grid,
+        follow_up=follow_up,
+    )

@@ -1,0 +1,1 @@
+"""Internal. People's work, in one SQLite file with numbered migrations."""

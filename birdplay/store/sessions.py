@@ -1,0 +1,56 @@
+"""Sessions in the store: their logs, and the text in their editors."""
+
+from birdplay.errors import ConflictError
+from birdplay.session.events import EVENT, Entry
+from birdplay.store.file import StoreFile
+
+
+class StoredLog:
+    """An `EventLog`. The session comes into being with its first entry."""
+
+    def __init__(self, store: StoreFile, session: str) -> None:
+        self._store = store
+        self._session = session
+
+    def read(self, start: int = 0) -> list[Entry]:
+        rows = self._store.read(
+            "SELECT action_id, body FROM events WHERE session = ? AND position >= ? "
+            "ORDER BY position",
+            self._session,
+            start,
+        )
+        return [Entry(action_id, EVENT.validate_json(body)) for action_id, body in rows]
+
+    def append(self, position: int, entry: Entry) -> None:
+        with self._store.transaction() as store:
+            length, repeats = store.execute(
+                "SELECT count(*), sum(action_id = ?) FROM events WHERE session = ?",
+                (entry.action_id, self._session),
+            ).fetchone()
+            if repeats:
+                return
+            if length != position:
+                raise ConflictError
+            store.execute(
+                "INSERT INTO sessions (id, updated) VALUES (?, ?) "
+                "ON CONFLICT (id) DO UPDATE SET updated = excluded.updated",
+                (self._session, entry.event.at.isoformat()),
+            )
+            store.execute(
+                "INSERT INTO events VALUES (?, ?, ?, ?)",
+                (self._session, position, entry.action_id, entry.event.model_dump_json()),
+            )
+
+    def draft(self) -> str:
+        return str(self._store.read("SELECT draft FROM sessions WHERE id = ?", self._session)[0][0])
+
+    def save_draft(self, text: str) -> None:
+        storable = text.encode(errors="replace").decode()
+        with self._store.transaction() as store:
+            store.execute("UPDATE sessions SET draft = ? WHERE id = ?", (storable, self._session))
+
+
+def recent_sessions(store: StoreFile, most: int) -> list[str]:
+    return [
+        id_ for (id_,) in store.read("SELECT id FROM sessions ORDER BY updated DESC LIMIT ?", most)
+    ]
