@@ -1,0 +1,206 @@
+"""A session from the agent's seat: the conversation on the left, the work on the right."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from birdplay.db.catalog import Table
+from birdplay.errors import InputError
+from birdplay.jobs import Job
+from birdplay.session.actions import Mode, Tool
+from birdplay.session.rules import TRIES_A_PHASE
+from birdplay.session.view import AgentView
+from birdplay.settings import MAX_QUESTION_CHARACTERS
+from birdplay.workspace.session import Session
+from birdplay.workspace.workspace import Workspace
+from components.editor import Editor, EditorButton, draw_editor
+from components.knowledge_panel import knowledge_panel
+from components.moves import Moves
+from components.result_grid import result_grid
+from components.schema_panel import schema_panel
+from components.session_end import session_end
+from components.text import empty_state, html, note, show, tag
+from components.transcript import transcript
+
+_RESULT, _SCHEMA, _KNOWLEDGE = "Result", "Schema", "Knowledge"
+_BROKEN = (
+    "This phase is a broken task: its own gold SQL does not pass. A submission that passes still "
+    "pays; any other ends the session, and you keep what you have earned."
+)
+
+
+def agent_seat(workspace: Workspace, session: Session) -> None:
+    moves = Moves.settle(session)
+    view = moves.view
+    _status_bar(moves)
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        transcript(view)
+        if not view.state.finished:
+            _question_box(moves)
+    with right:
+        if view.state.ending:
+            session_end(session, view, view.state.ending)
+            return
+        tables = _bought_tables(workspace, session, view)
+        obstacle = session.obstacle()
+        draw_editor(_editor(moves, tables, obstacle))
+        with st.container():
+            _notices(moves, obstacle)
+        _panels(moves, tables)
+
+
+def _status_bar(moves: Moves) -> None:
+    view, state = moves.view, moves.view.state
+    unit = "bird-coins" if view.mode is Mode.AGENTIC else "questions"
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        show(
+            html(
+                '<div class="bp-status"><div class="bp-title">{} · {}{}</div>'
+                '<div class="bp-gauge">Phase <b>{}</b> of {}</div>'
+                '<div class="bp-gauge" id="budget"><b>{}</b> of {} {} left'
+                '<div class="bp-meter"><div style="width: {}%"></div></div></div>'
+                '<div class="bp-gauge" id="reward">Reward <b>{}</b></div></div>',
+                view.dataset,
+                view.task,
+                tag(view.mode.label),
+                state.phase,
+                state.phase_count,
+                f"{state.budget_left:g}",
+                f"{view.budget:g}",
+                unit,
+                round(100 * state.budget_left / (view.budget or 1)),
+                f"{state.reward:.1f}",
+            )
+        )
+        if not state.finished:
+            with st.popover("Give up"):
+                st.write("End the session, keep what you have earned, and see the gold SQL?")
+                moves.button("Yes, give up", Tool.GIVE_UP)
+
+
+def _question_box(moves: Moves) -> None:
+    def ask() -> None:
+        moves.send(Tool.ASK_USER, question=st.session_state["question"] or "")
+
+    st.container().chat_input(
+        moves.view.refusal(Tool.ASK_USER)
+        or moves.label("Ask the user about one thing", Tool.ASK_USER),
+        key="question",
+        max_chars=MAX_QUESTION_CHARACTERS,
+        disabled=bool(moves.blocked(Tool.ASK_USER)),
+        on_submit=ask,
+    )
+
+
+def _bought_tables(workspace: Workspace, session: Session, view: AgentView) -> Sequence[Table]:
+    if view.acquired.schema is None:
+        return []
+    key = f"tables:{session.id}"
+    if key not in st.session_state:
+        try:
+            st.session_state[key] = workspace.tables(view.dataset, view.database)
+        except InputError:
+            return []  # The dataset has been removed, which the notice under the editor says.
+    return list(st.session_state[key])
+
+
+def _editor(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Editor:
+    view = moves.view
+
+    def button(text: str, tool: Tool, blocked: str | None = None, **style: Any) -> EditorButton:
+        blocked = blocked or moves.blocked(tool)
+        return EditorButton(tool, moves.label(text, tool), blocked or "", bool(blocked), **style)
+
+    def on_action(tool: str, sql: str, position: int) -> None:
+        moves.send(Tool(tool), position, sql=sql)
+        if tool == Tool.EXECUTE_SQL:
+            st.session_state["wanted-panel"] = _RESULT
+
+    buttons = [button("Submit", Tool.SUBMIT_SQL, obstacle, primary=True)]
+    if view.mode is Mode.CONVERSATIONAL:
+        hint = f"Try {view.state.failures + 1} of {TRIES_A_PHASE} · Ctrl+Enter submits"
+    else:
+        buttons.insert(0, button("Run", Tool.EXECUTE_SQL))
+        last = view.state.budget_left <= view.price(Tool.SUBMIT_SQL)
+        hint = (
+            "Your next submission is your last"
+            if last
+            else "Ctrl+Enter runs · Tab completes a name"
+        )
+    words = {column.sql_name: "column" for table in tables for column in table.columns}
+    words |= {table.sql_name: "table" for table in tables}
+    if not tables:
+        words = {column: "column" for _, column in view.acquired.meanings}
+        words |= {table: "table" for table, _ in view.acquired.meanings}
+    return Editor(
+        key=f"sql-{moves.session.id}",
+        load_draft=moves.session.draft,
+        save_draft=moves.session.save_draft,
+        buttons=buttons,
+        hint=hint,
+        words=list(words.items()),
+        position=view.position,
+        on_action=on_action,
+    )
+
+
+def _notices(moves: Moves, obstacle: str | None) -> None:
+    if moves.job:
+        _progress(moves.job)
+    if moves.problem:
+        show(note(moves.problem, "fail"))
+    if obstacle:
+        show(note(f"You cannot submit in this phase. {obstacle}"))
+    elif _phase_is_broken(moves):
+        show(note(_BROKEN, "fail"))
+
+
+@st.fragment(run_every=0.3)
+def _progress(job: Job) -> None:
+    if job.wait(0):
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show(note(f"Running for {job.seconds:.0f} s…"))
+        st.button("Cancel", on_click=job.cancel)
+
+
+def _phase_is_broken(moves: Moves) -> bool:
+    """The check also readies the gold for the first submission. A slow one shows up later."""
+    key = f"check:{moves.session.id}:{moves.view.state.phase}"
+    if key not in st.session_state:
+        st.session_state[key] = Job(lambda _: moves.session.phase_is_broken())
+        st.session_state[key].wait(1)
+    check: Job = st.session_state[key]
+    return check.wait(0) and not check.failed and bool(check.result())
+
+
+def _panels(moves: Moves, tables: Sequence[Table]) -> None:
+    if wanted := st.session_state.pop("wanted-panel", None):
+        st.session_state["panel"] = wanted
+    agentic = moves.view.mode is Mode.AGENTIC
+    labels = [_SCHEMA, _KNOWLEDGE, _RESULT] if agentic else [_SCHEMA, _KNOWLEDGE]
+    schema, knowledge, *result = st.tabs(
+        labels, key="panel", on_change="rerun", bind="query-params"
+    )
+    if schema.open:
+        with schema:
+            schema_panel(moves, tables)
+    elif knowledge.open:
+        with knowledge:
+            knowledge_panel(moves)
+    else:
+        with result[0]:
+            _last_result(moves.view)
+
+
+def _last_result(view: AgentView) -> None:
+    runs = [step for step in view.steps if step.tool is Tool.EXECUTE_SQL and step.accepted]
+    if not runs:
+        empty_state("Run some SQL to see its result. Any changes that it makes are discarded.")
+    elif grid := runs[-1].grid:
+        result_grid(grid, runs[-1].seconds)
+    else:
+        tone = "fail" if runs[-1].failed else ""
+        show(html('<div class="bp-note bp-code {}">{}</div>', tone, runs[-1].observation))

@@ -1,0 +1,92 @@
+// The editor's buttons. streamlit-ace reports its text 200 ms late, so these read it straight
+// from the editor, whose frame has our origin, and send it together with the action.
+
+const REPEAT_MS = 700;
+
+function findEditor() {
+  const frame = document.querySelector(".st-key-editor iframe");
+  return frame?.contentDocument?.querySelector(".ace_editor")?.env?.editor;
+}
+
+function send(state, tool) {
+  const editor = findEditor();
+  const button = state.data.buttons.find((each) => each.tool === tool);
+  if (!editor || !button || button.disabled) return;
+  const sql = editor.getValue();
+  // A quick answer moves the session on between the two halves of a double click or key press.
+  const { last } = state;
+  if (last?.tool === tool && last.sql === sql && performance.now() - last.at < REPEAT_MS) return;
+  state.last = { tool, sql, at: performance.now() };
+  editor.completer?.detach();
+  state.trigger("action", { tool, sql, position: state.data.position });
+}
+
+// Gives an editor our completions and Ctrl+Enter. Its frame loads late and may be replaced.
+function adopt(state) {
+  const editor = findEditor();
+  state.root.dataset.ready = Boolean(editor);
+  if (!editor) return;
+  const isNew = !editor.toolbar;
+  editor.toolbar = state;
+  if (!isNew) return;
+  const names = {
+    getCompletions(_editor, session, { row, column }, prefix, offer) {
+      const before = session.getLine(row).slice(0, column - prefix.length);
+      const wantsTable = /\b(from|join|update|into|table)\s+$/i.test(before);
+      const fitting = editor.toolbar.data.words.filter(([, kind]) => !wantsTable || kind === "table");
+      offer(null, fitting.map(([value, meta]) => ({ value, meta })));
+    },
+  };
+  editor.completers = [names];
+  // The component's own margin and line height leave a gap, and cut off underscores.
+  editor.container.ownerDocument.body.style.margin = "0";
+  Object.assign(editor.container.style, { lineHeight: "1.4", borderRadius: "8px" });
+  editor.renderer.updateFontSize();
+  editor.textInput.getElement().setAttribute("aria-label", "SQL editor");
+  // Capturing, because the component binds this key for itself.
+  editor.container.ownerDocument.addEventListener(
+    "keydown",
+    (event) => {
+      // Enter starts a new line, unless the person has moved to a completion; Tab takes one.
+      if (event.key === "ArrowDown" || event.key === "ArrowUp") editor.choosing = true;
+      else if (event.key !== "Enter") editor.choosing = false;
+      if (event.key !== "Enter") return;
+      if (event.ctrlKey || event.metaKey) {
+        event.preventDefault();
+        event.stopImmediatePropagation();
+        if (!event.repeat) send(editor.toolbar, editor.toolbar.data.shortcut);
+      } else if (!editor.choosing) {
+        editor.completer?.detach();
+      }
+    },
+    true,
+  );
+}
+
+function draw(state) {
+  const { root, data } = state;
+  for (const spec of data.buttons) {
+    let button = root.querySelector(`[data-tool="${spec.tool}"]`);
+    if (!button) {
+      button = document.createElement("button");
+      button.dataset.tool = spec.tool;
+      button.onclick = (event) => event.detail < 2 && send(state, spec.tool);
+      root.insertBefore(button, root.lastElementChild);
+    }
+    button.textContent = spec.label;
+    button.title = spec.help;
+    button.disabled = spec.disabled;
+    button.className = spec.primary ? "primary" : "";
+  }
+  root.lastElementChild.textContent = data.hint;
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector(".toolbar");
+  const state = Object.assign((root.state ??= { root }), { data, trigger: setTriggerValue });
+  draw(state);
+  adopt(state);
+  clearInterval(state.timer);
+  state.timer = setInterval(() => adopt(state), 100);
+  return () => clearInterval(state.timer);
+}

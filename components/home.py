@@ -1,0 +1,88 @@
+"""The parts of the Home page."""
+
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from birdplay.session.actions import Mode
+from birdplay.session.view import AgentView
+from birdplay.settings import DEFAULT_PATIENCE
+from birdplay.tasks.dataset import DEMO
+from birdplay.workspace.workspace import Workspace
+from components.shell import PLAY, start_session
+from components.text import amount, html, joined, show, tag
+
+_STEPS = {
+    "1 · Get a vague request": "“Who are our best customers?” The user knows what they mean. "
+    "You don’t, and some of the knowledge that you need is missing.",
+    "2 · Spend your bird-coins": "The schema costs 1, running SQL costs 1, and a question to the "
+    "user costs 2. There are never enough to do everything.",
+    "3 · Submit, for 3 coins": "PostgreSQL runs your SQL and it is judged by BIRD-Interact’s "
+    "rules. A pass earns 0.7, and a follow-up worth 0.3 more.",
+}
+
+
+def introduction(workspace: Workspace) -> None:
+    show(
+        html(
+            '<div class="bp-hero"><h1>People never say quite what they mean.<br>'
+            "<span>Can you write their SQL anyway?</span></h1>"
+            "<p>Take the agent’s seat in a BIRD-Interact session, on a live PostgreSQL database. "
+            "A scripted user answers your questions, so you need no model and no key.</p></div>"
+        )
+    )
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        first = st.button("Play a first task", type="primary", icon=":material/play_arrow:")
+        st.page_link(PLAY, label="Choose a task", icon=":material/search:")
+    if first:
+        task = workspace.dataset(DEMO).tasks[0]
+        start_session(workspace, DEMO, task.key, Mode.AGENTIC, DEFAULT_PATIENCE)
+
+
+def how_it_works() -> None:
+    cards = joined(html("<div><b>{}</b>{}</div>", *step) for step in _STEPS.items())
+    show(html('<div class="bp-cards">{}</div>', cards))
+
+
+def recent_sessions(workspace: Workspace) -> None:
+    st.subheader("Recent sessions", anchor=False)
+    sessions = workspace.recent_sessions(8)
+    if not sessions:
+        st.caption("None yet. Every move is saved, so you can leave a session and come back to it.")
+    for session in sessions:
+        view = session.view()
+        summary, link = st.columns([8, 1], vertical_alignment="center")
+        with summary:
+            show(
+                html(
+                    '<div><b>{} · {}</b>{}{}{}</div><div class="bp-quiet bp-one-line">{}</div>',
+                    view.dataset,
+                    view.task,
+                    tag(view.mode.label),
+                    tag(_progress(view), "pass" if view.state.ending == "solved" else ""),
+                    tag(_ago(view.updated)),
+                    view.request,
+                )
+            )
+        label = "Review" if view.state.finished else "Resume"
+        link.page_link(
+            PLAY,
+            label=label,
+            icon=":material/arrow_forward:",
+            icon_position="right",
+            query_params={"session": session.id},
+        )
+
+
+def _progress(view: AgentView) -> str:
+    if view.state.finished:
+        return f"Finished, reward {view.state.reward:.1f}"
+    return f"Phase {view.state.phase}, {amount(view.state.budget_left, view.mode)} left"
+
+
+def _ago(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    for unit, length in (("d", 86_400), ("h", 3_600), ("min", 60)):
+        if seconds >= length:
+            return f"{seconds // length:.0f} {unit} ago"
+    return "just now"

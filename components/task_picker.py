@@ -1,0 +1,96 @@
+"""Find a task and start a session on it. Only what an agent may see is shown or searched."""
+
+import streamlit as st
+
+from birdplay.session.actions import Mode
+from birdplay.session.rules import starting_budget
+from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
+from birdplay.tasks.dataset import Dataset, Obstacle
+from birdplay.tasks.task import Task
+from birdplay.workspace.workspace import Workspace
+from components.shell import start_session
+from components.text import amount, empty_state, html, joined, show, tag
+
+_PAGE_SIZE = 20
+_MODES = {
+    Mode.AGENTIC: "In a-Interact you start with nothing, and buy the schema, knowledge, query "
+    "results and answers with bird-coins.",
+    Mode.CONVERSATIONAL: "In c-Interact you are given the schema and the knowledge base. You ask "
+    "a few questions first, then have two tries at each phase, and cannot run SQL.",
+}
+_OBSTACLES = {
+    Obstacle.NO_GOLD: "No gold",
+    Obstacle.NO_DATABASE: "No database",
+    Obstacle.UNTRUSTED_TESTS: "Tests not trusted",
+}
+
+
+def task_picker(workspace: Workspace) -> None:
+    st.header("Choose a task", anchor=False)
+    columns = st.columns([2, 5, 1.8, 1.6], vertical_alignment="bottom")
+    name = columns[0].selectbox(
+        "Dataset", workspace.dataset_names(), key="dataset", bind="query-params"
+    )
+    search = columns[1].text_input(
+        "Search",
+        key="search",
+        placeholder="Words of the request, an id or a database",
+        type="search",
+        live=True,
+        bind="query-params",
+    )
+    mode = columns[2].selectbox(
+        "Mode",
+        list(Mode),
+        format_func=lambda each: each.label,
+        key="mode",
+        bind="query-params",
+    )
+    patience = columns[3].number_input(
+        "Patience",
+        0,
+        MAX_PATIENCE,
+        DEFAULT_PATIENCE,
+        key="patience",
+        help="Each point is one more question that the user will put up with: 2 coins.",
+        bind="query-params",
+    )
+    dataset = workspace.dataset(name)
+    tasks = dataset.search(search)
+    st.caption(f"{len(tasks):,} of {len(dataset.tasks):,} tasks. {_MODES[mode]}")
+    if not tasks:
+        empty_state("No task matches. Try fewer words, or another dataset.")
+    shown = f"shown:{name}:{search}"
+    count = st.session_state.get(shown, _PAGE_SIZE)
+    for task in tasks[:count]:
+        if _task_card(dataset, task, amount(starting_budget(task, mode, patience), mode)):
+            start_session(workspace, name, task.key, mode, patience)
+    if len(tasks) > count:
+        st.button(
+            "Show more", on_click=lambda: st.session_state.update({shown: count + _PAGE_SIZE})
+        )
+    st.caption("To add a dataset, run `birdplay import FOLDER --name NAME` and reload this page.")
+
+
+def _task_card(dataset: Dataset, task: Task, budget: str) -> bool:
+    obstacles = dataset.obstacles(task)
+    playable = Obstacle.NO_DATABASE not in obstacles
+    kind = "Changes the database" if task.is_management else "Query"
+    tags = [
+        tag(each) for each in (task.selected_database, kind, task.difficulty_tier, budget) if each
+    ]
+    tags += [tag(_OBSTACLES[obstacle], "fail") for obstacle in obstacles]
+    reason = (obstacles[0] if playable else Obstacle.NO_DATABASE).explanation if obstacles else ""
+    text, action = st.container(border=True).columns([8, 1], vertical_alignment="center")
+    with text:
+        show(
+            html(
+                '<b>{}</b>{}<div class="bp-text">{}</div><div class="bp-quiet">{}</div>',
+                task.instance_id,
+                joined(tags),
+                task.request,
+                reason,
+            )
+        )
+    label = "Explore" if obstacles and playable else "Play"
+    return action.button(label, key=f"play:{task.key}", disabled=not playable, width="stretch")

@@ -1,0 +1,63 @@
+"""Keep text as text. Whatever a person, a dataset or a database wrote passes through here."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.session.actions import Mode
+from birdplay.tasks.knowledge import FORMULA
+
+ASSETS = Path(__file__).parent / "assets"
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Streamlit makes links, emoji, icons and arrows even of escaped text. A word joiner stops it.
+_STILL_SPECIAL = re.compile(r"(?i):(?=\S)|@|www(?=\.)|[<>~-](?=[-=>])")
+
+
+def html(template: str, *values: object) -> Markup:
+    """Fill each `{}` of our own template with a value, escaped unless it is `Markup` already."""
+    return Markup(template).format(*values)
+
+
+def joined(parts: Iterable[Markup]) -> Markup:
+    return Markup().join(parts)
+
+
+def show(markup: Markup) -> None:
+    st.html(str(markup))
+
+
+def tag(label: str, tone: str = "") -> Markup:
+    return html('<span class="bp-tag {}">{}</span>', tone, label)
+
+
+def note(text: str, tone: str = "") -> Markup:
+    return html('<div class="bp-note bp-text {}" role="status">{}</div>', tone, text)
+
+
+def empty_state(text: str) -> None:
+    show(html('<div class="bp-empty">{}</div>', text))
+
+
+def literal(text: str) -> str:
+    """Markdown that shows `text` as it is, on one line."""
+    inert = _STILL_SPECIAL.sub(lambda found: found[0] + "\u2060", " ".join(text.split()))
+    return _PUNCTUATION.sub(lambda mark: "\\" + mark[0], inert)
+
+
+def with_formulas(text: str) -> str:
+    """Markdown that draws the LaTeX between `$` signs, and shows the rest as it is."""
+    parts = []
+    for index, part in enumerate(FORMULA.split(text)):
+        if index % 2:
+            parts.append("${}" + " ".join(part.split()) + " {}$")
+        else:
+            parts.append(" " * part[:1].isspace() + literal(part) + " " * part[-1:].isspace())
+    return "".join(parts)
+
+
+def amount(number: float, mode: Mode) -> str:
+    unit = "coin" if mode is Mode.AGENTIC else "question"
+    return f"½ {unit}" if number == 0.5 else f"{number:g} {unit}{'' if number == 1 else 's'}"
