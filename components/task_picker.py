@@ -39,7 +39,7 @@ def task_picker(workspace: Workspace) -> None:
         live=True,
         bind="query-params",
     )
-    mode = columns[2].selectbox(
+    chosen = columns[2].selectbox(
         "Mode",
         list(Mode),
         format_func=lambda each: each.label,
@@ -55,6 +55,7 @@ def task_picker(workspace: Workspace) -> None:
         help="Each point is one more question that the user will put up with: 2 coins.",
         bind="query-params",
     )
+    mode = chosen or Mode.AGENTIC
     dataset = workspace.dataset(name)
     tasks = dataset.search(search)
     st.caption(f"{len(tasks):,} of {len(dataset.tasks):,} tasks. {_MODES[mode]}")

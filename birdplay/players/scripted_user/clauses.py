@@ -34,6 +34,8 @@ class Clause:
     about: str = ""
     """The things that it speaks of, in words."""
     sql: str = ""
+    is_absence: bool = False
+    """Whether it only says that the gold has no such clause."""
 
 
 def gold_clauses(gold: Sequence[str], speaker: Speaker) -> list[Clause]:
@@ -41,16 +43,18 @@ def gold_clauses(gold: Sequence[str], speaker: Speaker) -> list[Clause]:
     tree = None
     for statement in (each for text in gold for each in lexer.split(text)):
         found += _of_function(" ".join(statement.tokens), speaker)
+        found += _of_body(statement, speaker)
         if tree := parse(statement.text):
             found += clauses_of(tree, speaker)
-    if isinstance(tree, exp.Query):
-        spoken = {aspect for clause in found for aspect in clause.aspects}
-        found += [
-            Clause(f"no {aspect.name.lower()} clause", answer, frozenset({aspect}))
-            for aspect, answer in _SILENCE.items()
-            if aspect not in spoken
-        ]
-    return found
+    unspoken = set(_SILENCE) if isinstance(tree, exp.Query) else set()
+    if gold and "round" not in " ".join(gold).lower():
+        unspoken.add(Aspect.ROUNDING)
+    unspoken.difference_update(*(clause.aspects for clause in found))
+    return found + [
+        Clause(f"no {aspect.name.lower()} clause", answer, frozenset({aspect}), is_absence=True)
+        for aspect, answer in _SILENCE.items()
+        if aspect in unspoken
+    ]
 
 
 def clauses_of(tree: exp.Expr, speaker: Speaker) -> Iterator[Clause]:
@@ -65,10 +69,12 @@ def clauses_of(tree: exp.Expr, speaker: Speaker) -> Iterator[Clause]:
     outermost = tree.find(exp.Select)
     if outermost and not outermost.is_star and outermost.expressions:
         labels = listed(map(speaker.label, outermost.expressions))
-        yield Clause("the columns", f"Show {labels}, in that order.", frozenset({Aspect.COLUMNS}))
+        yield Clause(
+            "the columns", f"Show {labels}, in that order.", frozenset({Aspect.COLUMNS}), labels
+        )
     for node in tree.walk():
         match node:
-            case exp.Alias() if not isinstance(node.this, exp.Column):
+            case exp.Alias() if not isinstance(node.this, exp.Column | exp.Count):
                 label = speaker.label(node)
                 yield clause(label, f"The {label} is {say(node)}.", node)
             case exp.Where() | exp.Having() if not isinstance(node.parent, exp.Filter):
@@ -154,6 +160,23 @@ def _of_function(statement: str, speaker: Speaker) -> Iterator[Clause]:
     if header["returns"]:
         answer = f"It should give back {_kind_of_value(header['returns'])}."
         yield Clause("the result", answer, frozenset({Aspect.RETURNS}), "return give back output")
+
+
+def _of_body(statement: lexer.Statement, speaker: Speaker) -> Iterator[Clause]:
+    """The queries and the RETURNs inside a function or a DO block."""
+    for body in (token for token in statement.tokens if re.match(r"\$\w*\$", token)):
+        for inner in lexer.split(body.split("$", 2)[2].rsplit("$", 2)[0]):
+            code = re.sub(r"(?i)^(begin |return query )+", "", " ".join(inner.tokens))
+            returned = re.fullmatch(r"(?is)return (.+)", code)
+            tree = parse(returned[1] if returned else code)
+            if returned and tree and not isinstance(tree, exp.Column):
+                said = speaker.say(tree)
+                answer = f"It should give back {said}."
+                yield Clause(
+                    "what it returns", answer, frozenset({Aspect.THRESHOLD}), said, returned[1]
+                )
+            elif isinstance(tree, exp.Query | exp.DML):
+                yield from clauses_of(tree, speaker)
 
 
 def _kind_of_value(sql_type: str) -> str:

@@ -75,7 +75,8 @@ WEAK = {
     Aspect.UNMATCHED: _any("joins?|matching|unmatched|even if|even those|with no|have no|without"),
     Aspect.THRESHOLD: _any(
         "threshold|cutoff|cut off|minimum|maximum|at least|at most|more than|less than|fewer than",
-        "how many|how much|how high|how low|how often|several|enough|inclusive|qualify|counts? as",
+        "how many|how much|how high|how low|how often",
+        "several|enough|below|above|inclusive|qualify|counts? as",
     ),
     Aspect.FILTER: _any(
         "filters?|filtered|filtering|excluded?|included?|restrict|restricted|only|ignore|skip",
@@ -83,8 +84,9 @@ WEAK = {
     ),
     Aspect.GROUPING: _any("group|grouped|grouping|granularity|aggregated?|(?:one|each) row|per"),
     Aspect.NAME: _any("named|called|call it|name"),
-    Aspect.CHANGE: _any("set to|changed?|updated?|new value|become"),
+    Aspect.CHANGE: _any("set to|changed?|updated?|new value|become|how much|raise|increase"),
 }
+_WEAK_WEIGHTS = {Aspect.THRESHOLD: 1.2, Aspect.CHANGE: 1.3}
 
 DEFINITION = _any(
     "mean|means|meant|meaning|define|defined|definition|refers?|referring|stands? for|formula",
@@ -122,8 +124,12 @@ VOCABULARY = frozenset(
 
 
 def weights(question: str) -> dict[Aspect, float]:
-    found = {aspect: 0.8 for aspect, cue in WEAK.items() if cue.search(question)}
-    found |= {aspect: 3.0 for aspect, cue in STRONG.items() if cue.search(question)}
+    found = {
+        aspect: _WEAK_WEIGHTS.get(aspect, 0.8)
+        for aspect, cue in WEAK.items()
+        if cue.search(question)
+    }
+    found |= {aspect: 5.0 for aspect, cue in STRONG.items() if cue.search(question)}
     if Aspect.INPUTS in found or Aspect.COLUMNS in found:
         # "In what order?" is then about them, and not about rows.
         found.pop(Aspect.ORDER, None)

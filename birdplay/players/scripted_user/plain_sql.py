@@ -169,6 +169,9 @@ class Speaker:
                 return f"{self.say(node.this)}, to {places} decimal places"
             case exp.Coalesce():
                 return f"{self.say(node.this)} (or {self._each(node.expressions)} if that is blank)"
+            case exp.Greatest() | exp.Least():
+                which = "larger" if isinstance(node, exp.Greatest) else "smaller"
+                return f"the {which} of {self._each(node.iter_expressions())}"
             case exp.Filter():
                 return f"{self.say(node.this)} for which {self.say(node.expression)}"
             case exp.Extract():

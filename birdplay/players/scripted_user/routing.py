@@ -11,7 +11,9 @@ from birdplay.session.events import Route
 _ENOUGH = 0.7
 _WHOLE_NAME = 0.8
 _WHOLE_NAME_BONUS = 1.0
-_DEFINITION_BONUS = 1.5
+_DEFINITION_BONUS = 2.5
+# That the gold has no LIMIT says less about a question than that it has one.
+_ABSENCE = 0.7
 _RELATED_WORD = 0.45
 _MOST_FROM_RELATED_WORDS = 1.5
 _AMBIGUITY_BONUS = 0.1
@@ -55,16 +57,14 @@ class Router:
                 (self._naming(name, asked) for name in topic.names), default=(0, False)
             )
             cued = max((aspects.get(aspect, 0.0) for aspect in topic.aspects), default=0.0)
+            cued *= _ABSENCE if topic.is_absence else 1
             unnamed = words.stems(topic.about) - words.stems(" ".join(topic.names))
             related = sum(self._weight(each) * words.likeness(each, unnamed) for each in asked)
             score = named + cued + min(related * _RELATED_WORD, _MOST_FROM_RELATED_WORDS)
-            if not topic.names and not topic.aspects:
-                # A computed column is known only by the words of its label.
-                score += self._naming(topic.subject, asked)[0] * _WHOLE_NAME
             if whole:
                 score += _WHOLE_NAME_BONUS + _DEFINITION_BONUS * wants_definition
             if score >= _ENOUGH and (
-                whole or on_subject or (cued > 1 and familiar * 3 > len(asked))
+                whole or on_subject or (cued > 2 and familiar * 3 > len(asked))
             ):
                 scored.append((score + _AMBIGUITY_BONUS * (topic.route is Route.AMB), topic))
         return sorted(scored, key=lambda each: -each[0])

@@ -1,7 +1,7 @@
 """Everything that the user could be asked about in one phase, with the answers that it has."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ from sqlglot import exp
 
 from birdplay.players.scripted_user import formulas, words
 from birdplay.players.scripted_user.clauses import Clause, clauses_of, gold_clauses
-from birdplay.players.scripted_user.clear_query import clear_wording
-from birdplay.players.scripted_user.cues import Aspect
+from birdplay.players.scripted_user.clear_query import Alignment
+from birdplay.players.scripted_user.cues import STRONG, Aspect
 from birdplay.players.scripted_user.plain_sql import Speaker, parse_snippet
 from birdplay.session.events import Route
 from birdplay.tasks.dataset import Database
@@ -28,6 +28,8 @@ _ASPECT_OF_TYPE = {
     "divide_zero": Aspect.ZERO_DIVISION,
 }
 _SAME_SNIPPET = 90
+# Clauses of these aspects say what a term stands for; the others only arrange the result.
+_SUBSTANCE = frozenset({Aspect.FILTER, Aspect.THRESHOLD, Aspect.CHANGE})
 
 
 class Answer(NamedTuple):
@@ -46,38 +48,73 @@ class Topic:
     about: str = ""
     """Other words that go with it."""
     aspects: set[Aspect] = field(default_factory=set)
+    is_absence: bool = False
 
 
 def topics_of(task: Task, database: Database, phase_number: int) -> list[Topic]:
     speaker = Speaker(database)
     phase = task.phase(phase_number)
-    needed = [entry for entry in database.knowledge if entry.id in phase.knowledge_ids]
-    ambiguities = task.ambiguities if phase_number == 1 else ()
-    topics = [_of_ambiguity(each, task, database, speaker) for each in ambiguities]
-    labelled = list(zip(ambiguities, topics, strict=True))
-    for clause in gold_clauses(phase.gold, speaker):
-        # A clause that an ambiguity covers is asked about as that ambiguity.
-        covering = [topic for each, topic in labelled if _covers(each, clause)]
-        for topic in covering:
-            topic.about += f" {clause.about}"
-        if not covering or clause.aspects - set().union(*(topic.aspects for topic in covering)):
-            answers = [Answer(clause.answer, "a clause of the gold")]
-            about = "" if covering else clause.about
-            topics.append(Topic(Route.LOC, clause.subject, answers, [], about, set(clause.aspects)))
+    alignment = Alignment(task.request, task.query)
+    labelled = [
+        (each, _of_ambiguity(each, alignment.clear_wording(each.term), task, database, speaker))
+        for each in (task.ambiguities if phase_number == 1 else ())
+    ]
+    topics = [topic for _, topic in labelled]
+    clauses = list(_of_clauses(gold_clauses(phase.gold, speaker), labelled))
+    if phase_number == 1:
+        terms = [ambiguity.term for ambiguity in task.ambiguities]
+        topics += _of_rewordings(alignment.other_rewordings(terms), clauses, bool(phase.gold))
+    # The follow-up builds on phase 1's terms, whose entries are still missing for the agent.
+    ids = {*phase.knowledge_ids, *task.deleted_knowledge}
+    ids |= {child for e in database.knowledge if e.id in ids for child in e.children_knowledge}
     named = {name for topic in topics for name in topic.names}
-    if phase_number == 2:
-        # The follow-up builds on phase 1's terms, whose entries are still missing for the agent.
-        needed += [entry for entry in database.knowledge if entry.id in task.deleted_knowledge]
-    for entry in needed:
-        if _names(entry.knowledge)[0] not in named:
+    for entry in database.knowledge:
+        if entry.id in ids and _names(entry.knowledge)[0] not in named:
             answers = [Answer(_explain(entry), "the knowledge base")]
             topics.append(Topic(Route.LOC, entry.knowledge, answers, _names(entry.knowledge)))
-    return topics
+    return topics + clauses
 
 
-def _of_ambiguity(ambiguity: Ambiguity, task: Task, database: Database, speaker: Speaker) -> Topic:
+def _of_clauses(
+    clauses: Sequence[Clause], labelled: Sequence[tuple[Ambiguity, Topic]]
+) -> Iterator[Topic]:
+    """A clause that an ambiguity covers is asked about as that ambiguity."""
+    for clause in clauses:
+        covering = [topic for ambiguity, topic in labelled if _covers(ambiguity, clause)]
+        for topic in covering:
+            topic.about += f" {clause.about}"
+            topic.aspects |= clause.aspects & _SUBSTANCE
+        if not covering or clause.aspects.difference(*(topic.aspects for topic in covering)):
+            yield Topic(
+                route=Route.LOC,
+                subject=clause.subject,
+                answers=[Answer(clause.answer, "a clause of the gold")],
+                names=[] if clause.aspects else [clause.subject],
+                about="" if covering else clause.about,
+                aspects=set(clause.aspects),
+                is_absence=clause.is_absence,
+            )
+
+
+def _of_rewordings(
+    rewordings: Iterable[tuple[str, str]], clauses: Sequence[Topic], has_gold: bool
+) -> Iterator[Topic]:
+    """Vague words that have no label. Where there is gold, only a clause of it can settle them."""
+    for old, new in rewordings:
+        wanted = set(words.split(new)) - words.FILLER
+        for clause in clauses:
+            if clause.aspects and wanted.intersection(words.split(clause.about)):
+                clause.names.append(old)
+        if not has_gold:
+            yield Topic(
+                Route.LOC, old, [Answer(f"By “{old}” I mean {new}.", "the clear query")], [old]
+            )
+
+
+def _of_ambiguity(
+    ambiguity: Ambiguity, clear: str | None, task: Task, database: Database, speaker: Speaker
+) -> Topic:
     term = ambiguity.term
-    clear = clear_wording(term, task.request, task.query)
     entries = _entries_for(ambiguity, clear or "", task, database.knowledge)
     tree = parse_snippet(ambiguity.sql_snippet)
     clauses = list(clauses_of(tree, speaker)) if tree else []
@@ -88,7 +125,7 @@ def _of_ambiguity(ambiguity: Ambiguity, task: Task, database: Database, speaker:
         answers.append(Answer(ambiguity.clarification.strip(), "the clarification"))
     if entries:
         is_its_name = words.stems(term) <= words.stems(entries[0].knowledge) and len(entries) == 1
-        lead = "" if is_its_name else f"By “{term}” I mean {entries[0].knowledge}. "
+        lead = "" if is_its_name else f"By “{term}” I mean "
         answers.append(Answer(lead + " ".join(map(_explain, entries)), "the knowledge base"))
     if clear and not typed:
         answers.append(Answer(f"By “{term}” I mean {clear}.", "the clear query"))
@@ -100,13 +137,14 @@ def _of_ambiguity(ambiguity: Ambiguity, task: Task, database: Database, speaker:
     about += [ambiguity.sql_snippet.lower(), *(reading.meaning for reading in ambiguity.readings)]
     # Only a snippet that is a clause in itself has that clause's aspects; a formula has none.
     own = [clause for clause in clauses if not entries and _is_whole(ambiguity, clause)]
+    aspects = {typed} if typed else _loose_aspects(tree).union(*(c.aspects for c in own))
     return Topic(
         route=Route.AMB,
         subject=term,
         answers=answers,
         names=_names(term) + [name for entry in entries for name in _names(entry.knowledge)],
         about=" ".join(about),
-        aspects={typed} if typed else _loose_aspects(tree).union(*(c.aspects for c in own)),
+        aspects=aspects | {each for each, cue in STRONG.items() if cue.search(term.lower())},
     )
 
 
@@ -185,6 +223,7 @@ def _names(name: str) -> list[str]:
 
 def _explain(entry: KnowledgeEntry) -> str:
     text = formulas.plain(entry.definition or entry.description).strip()
+    text = re.sub(rf"^{re.escape(entry.knowledge)} = ", "", text)
     return f"{entry.knowledge}: {text}" + ("" if text.endswith(".") else ".")
 
 
@@ -196,8 +235,10 @@ def _covers(ambiguity: Ambiguity, clause: Clause) -> bool:
     snippet, sql = _squeezed(ambiguity.sql_snippet), _squeezed(clause.sql)
     if not sql or not snippet:
         return False
-    # A computed column whose heart is the snippet would give the ambiguity away.
-    return sql in snippet or _is_whole(ambiguity, clause) or (not clause.aspects and snippet in sql)
+    if sql in snippet or _is_whole(ambiguity, clause):
+        return True
+    # A clause that is built around the snippet would give the ambiguity away.
+    return snippet in sql and clause.aspects <= _SUBSTANCE
 
 
 def _is_whole(ambiguity: Ambiguity, clause: Clause) -> bool:

@@ -13,17 +13,18 @@ from rapidfuzz.distance import OSA
 _SYNONYM_LIKENESS = 0.7
 # Words that say nothing of what a question is about.
 FILLER = frozenset(
-    """a about actually after again all also am an and another any anything are as ask asked at be
-    because been before being both but by can clarify could define defined definition describe did
-    do does doing done each either else elaborate exact exactly explain for from get give go had
-    has have he hello her here hi his how i if in instead intend into is it its just kindly know
-    let like look looking may me mean meaning means meant mention mentioned might mind more much
-    must my need no not of okay on one or other our out over please precisely prefer quite rather
-    really refer referring refers request s said same say see shall she should so some something
-    sorry specific specifically stand still such sure t tell term than thank thanks that the their
-    them then there these they thing think this those to too understand up us use used using very
-    want wanted was we well were what whats when where whether which while who whom why will with
-    word would yes you your""".split()  # noqa: SIM905
+    """a about actually after again all also am an and another any anyone anything are as ask
+    asked at be because been before being both but by can clarify could define defined
+    definition describe did do does doing done each either elaborate else exact exactly explain
+    for from get give go had happen has have he hello her here hi his how i if in instead intend
+    into is it its just kindly know let like look looking make makes may me mean meaning means
+    meant mention mentioned might mind more much must my need no not of okay on one or other our
+    out over please precisely prefer quite rather really refer referring refers request s said
+    same say see shall she should so some somebody someone something sorry specific specifically
+    stand still such sure t tell term than thank thanks that the their them then there these
+    they thing think this those to too understand up us use used using very want wanted was way
+    we well were what whats when where whether which while who whom why will with word would yes
+    you your""".split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+(?:\.\d+)?")
 

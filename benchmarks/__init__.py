@@ -1,0 +1,1 @@
+"""Speed targets, each shown as a ratio within one run."""
