@@ -40,13 +40,13 @@ class Range:
 
 
 def _date(text: str) -> date:
-    return _timestamp(text).date()
+    return _timestamp(text).date() if text.endswith("infinity") else date.fromisoformat(text)
 
 
 def _timestamp(text: str, zone: Any = None) -> datetime:
     if text.endswith("infinity"):
         return (datetime.min if text[0] == "-" else datetime.max).replace(tzinfo=zone)
-    return datetime.fromisoformat(re.sub(r"^\d{5,}", "9999", text))
+    return datetime.fromisoformat(text)
 
 
 def _time(text: str) -> time:

@@ -11,7 +11,7 @@ from birdplay.grading.engine import Engine
 from birdplay.grading.grader import Stage
 from birdplay.session import lookups, observations, rules
 from birdplay.session.actions import Action, Tool
-from birdplay.session.events import Asked, GaveUp, Move, Refused, Started, Submitted
+from birdplay.session.events import Asked, Move, Refused, Started, Submitted
 from birdplay.settings import MAX_GRID_BYTES, MAX_GRID_ROWS
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.task import Task
@@ -57,8 +57,6 @@ class Referee:
 
     def _effect(self, state: rules.State, action: Action, cancel: threading.Event | None) -> Move:
         match action.tool:
-            case Tool.GIVE_UP:
-                return GaveUp(action=action)
             case Tool.ASK_USER:
                 return Asked(action=action)
             case Tool.EXECUTE_SQL:

@@ -10,8 +10,8 @@ from birdplay.importing.library import Library
 from birdplay.jobs import Job, Jobs
 from birdplay.players.driver import let_user_answer
 from birdplay.session import rules
-from birdplay.session.actions import Action
-from birdplay.session.events import Entry, Event, Refused, Started
+from birdplay.session.actions import Action, Tool
+from birdplay.session.events import Entry, Event, GaveUp, Refused, Started
 from birdplay.session.referee import Referee
 from birdplay.session.review import PhaseReview, review
 from birdplay.session.view import AgentView, Step, agent_view, describe_move
@@ -111,7 +111,13 @@ class Session:
             if seen.state.finished:
                 ended = Refused(action=action, reason=rules.ENDED)
                 return describe_move(ended, seen.state, seen.state, seen.position)
-            move = self._referee().perform(seen.state, action, cancel)
+            # Giving up needs no dataset, so even a session that has lost its own can end.
+            giving_up = action.tool is Tool.GIVE_UP
+            move = (
+                GaveUp(action=action)
+                if giving_up
+                else self._referee().perform(seen.state, action, cancel)
+            )
             if cancel and cancel.is_set():
                 raise CancelledError
             self._log.append(seen.position, Entry(action_id, move))

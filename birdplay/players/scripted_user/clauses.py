@@ -61,6 +61,8 @@ def clauses_of(tree: exp.Expr, speaker: Speaker) -> Iterator[Clause]:
     def clause(subject: str, answer: str, node: exp.Expr, *aspects: Aspect) -> Clause:
         named = node.find_all(exp.Column, exp.Literal, exp.Alias, exp.Count)
         about = " ".join(f"{each.output_name} {speaker.label(each)}" for each in named)
+        if node.find(exp.Count):
+            about += " count occurrences"
         return Clause(
             subject, answer, frozenset(aspects), about, node.sql("postgres", comments=False)
         )

@@ -86,6 +86,7 @@ WEAK = {
     Aspect.NAME: _any("named|called|call it|name"),
     Aspect.CHANGE: _any("set to|changed?|updated?|new value|become|how much|raise|increase"),
 }
+STRONG_WEIGHT = 5.0
 _WEAK_WEIGHTS = {Aspect.THRESHOLD: 1.2, Aspect.CHANGE: 1.3}
 
 DEFINITION = _any(
@@ -129,7 +130,7 @@ def weights(question: str) -> dict[Aspect, float]:
         for aspect, cue in WEAK.items()
         if cue.search(question)
     }
-    found |= {aspect: 5.0 for aspect, cue in STRONG.items() if cue.search(question)}
+    found |= {aspect: STRONG_WEIGHT for aspect, cue in STRONG.items() if cue.search(question)}
     if Aspect.INPUTS in found or Aspect.COLUMNS in found:
         # "In what order?" is then about them, and not about rows.
         found.pop(Aspect.ORDER, None)

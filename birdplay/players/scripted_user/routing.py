@@ -11,13 +11,13 @@ from birdplay.session.events import Route
 _ENOUGH = 0.7
 _WHOLE_NAME = 0.8
 _WHOLE_NAME_BONUS = 1.0
+_OWN_NAME_BONUS = 0.5
 _DEFINITION_BONUS = 2.5
 # That the gold has no LIMIT says less about a question than that it has one.
 _ABSENCE = 0.7
 _RELATED_WORD = 0.45
 _MOST_FROM_RELATED_WORDS = 1.5
 _AMBIGUITY_BONUS = 0.1
-_LEAST_FAMILIAR_SHARE = 0.5
 # Words that could be in the name of nearly anything.
 _VAGUE = words.stems("measure score value number index level rate type factor data result total")
 
@@ -49,23 +49,25 @@ class Router:
         asked = words.stems(text)
         aspects = cues.weights(text)
         wants_definition = bool(cues.DEFINITION.search(text))
-        familiar = sum(words.likeness(each, self._familiar) > 0 for each in asked)
-        on_subject = familiar > len(asked) * _LEAST_FAMILIAR_SHARE
+        familiar = sum(words.likeness(each, self._familiar) > 0 for each in asked) / (
+            len(asked) or 1
+        )
         scored = []
         for topic in self._topics:
-            named, whole = max(
-                (self._naming(name, asked) for name in topic.names), default=(0, False)
-            )
+            namings = [self._naming(name, asked) for name in topic.names]
+            named, whole = max(namings, default=(0.0, False))
             cued = max((aspects.get(aspect, 0.0) for aspect in topic.aspects), default=0.0)
-            cued *= _ABSENCE if topic.is_absence else 1
-            unnamed = words.stems(topic.about) - words.stems(" ".join(topic.names))
-            related = sum(self._weight(each) * words.likeness(each, unnamed) for each in asked)
-            score = named + cued + min(related * _RELATED_WORD, _MOST_FROM_RELATED_WORDS)
+            score = named + cued * (_ABSENCE if topic.is_absence else 1)
             if whole:
                 score += _WHOLE_NAME_BONUS + _DEFINITION_BONUS * wants_definition
-            if score >= _ENOUGH and (
-                whole or on_subject or (cued > 2 and familiar * 3 > len(asked))
-            ):
+            if whole and namings[0][0] == named:
+                score += _OWN_NAME_BONUS
+            unnamed = words.stems(topic.about) - words.stems(" ".join(topic.names))
+            related = sum(self._weight(each) * words.likeness(each, unnamed) for each in asked)
+            score += min(related * _RELATED_WORD, _MOST_FROM_RELATED_WORDS)
+            # The surer the evidence, the more words of the question may be foreign to the task.
+            sure = named >= 1 or cued >= cues.STRONG_WEIGHT
+            if score >= _ENOUGH and (whole or familiar > (1 / 3 if sure else 1 / 2)):
                 scored.append((score + _AMBIGUITY_BONUS * (topic.route is Route.AMB), topic))
         return sorted(scored, key=lambda each: -each[0])
 

@@ -70,7 +70,8 @@ def respell(text: str, vocabulary: Iterable[str]) -> str:
 
     Of two words that are equally near, the earlier in `vocabulary` wins.
     """
-    known = list(dict.fromkeys(vocabulary))
+    known = list(dict.fromkeys(form for each in vocabulary for form in (each, each.rstrip("s"))))
+    known = list(filter(None, known))
     known_stems = set(map(stem, known))
 
     def corrected(word: str) -> str:

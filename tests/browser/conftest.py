@@ -1,0 +1,103 @@
+import shutil
+import socket
+import subprocess
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import birdplay_command, environment, eventually
+
+expect.set_options(timeout=20_000)
+
+
+class App:
+    """`birdplay serve`, on the home that the other tests use."""
+
+    def __init__(self, home):
+        self._home = home
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self._port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self._port}"
+
+    def start(self):
+        command = birdplay_command("serve", "--port", self._port, "--no-browser")
+        self.process = subprocess.Popen(command, env=environment(self._home), cwd=self._home)
+        assert eventually(self._listens, 60)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(30)
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+
+
+class Player:
+    """A person at a browser. `received` is all that the app has sent to it."""
+
+    def __init__(self, page, app):
+        self.page, self.app, self.received = page, app, []
+        page.on(
+            "websocket",
+            lambda socket: socket.on("framereceived", lambda data: self.received.append(data)),
+        )
+        self.conversation = page.get_by_role("log")
+        self.editor = page.frame_locator(".st-key-editor iframe").locator(".ace_content").first
+
+    def open(self, session):
+        self.page.goto(f"{self.app.url}/Play?session={session.id}")
+
+    def type_sql(self, sql):
+        self.page.locator(".toolbar[data-ready=true]").wait_for()
+        self.editor.click()
+        self.page.keyboard.press("ControlOrMeta+a")
+        self.page.keyboard.insert_text(sql)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name).first
+
+    def submit(self, sql):
+        self.type_sql(sql)
+        self.button("Submit").click()
+
+    def ask(self, question):
+        self.page.get_by_test_id("stChatInputTextArea").fill(question)
+        self.page.keyboard.press("Enter")
+
+    def has(self, left):
+        expect(self.page.locator("#budget b")).to_have_text(str(left))
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def was_sent(self, text):
+        return any(text.encode() in data for data in self.received)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        pytest.skip("Chromium is not on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking"]
+        )
+
+
+@pytest.fixture(scope="session")
+def app(browser, workspace):
+    app = App(workspace.home)
+    app.start()
+    yield app
+    app.stop()
+
+
+@pytest.fixture
+def player(browser, app):
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        player = Player(context.new_page(), app)
+        yield player
+        assert not player.was_sent("Something went wrong")

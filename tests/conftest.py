@@ -1,0 +1,84 @@
+import itertools
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from birdplay import Workspace
+from tests.support import ROOT, write_dataset
+
+settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
+settings.load_profile("quick")
+
+DATA = Path(os.environ.get("BIRDPLAY_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
+NO_DATA = "The public test data is absent; BIRDPLAY_TEST_DATA names its folder."
+_names = (f"set{number}" for number in itertools.count())
+
+# A test must never meet the home or the server of the person who runs it.
+for _name in [name for name in os.environ if name.startswith("BIRDPLAY_")]:
+    del os.environ[_name]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI a test may skip only for want of the public data."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        excused = NO_DATA in str(report.longrepr) and not DATA.is_dir()
+        if not excused:
+            report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip(NO_DATA)
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def workspace(tmp_path_factory):
+    with Workspace(tmp_path_factory.mktemp("home")) as workspace:
+        workspace.server_version()
+        yield workspace
+
+
+@pytest.fixture
+def open_workspace(workspace, monkeypatch):
+    """Another workspace on the same home and server, with settings of its own."""
+    opened = []
+
+    def open_(**settings):
+        for name, value in settings.items():
+            monkeypatch.setenv(f"BIRDPLAY_{name.upper()}", str(value))
+        opened.append(Workspace(workspace.home))
+        return opened[-1]
+
+    yield open_
+    for each in opened:
+        each.close()
+
+
+@pytest.fixture
+def name():
+    return next(_names)
+
+
+@pytest.fixture(scope="session")
+def add_dataset(workspace, tmp_path_factory):
+    """Import tasks on the database `shop`, and give the new dataset's name."""
+
+    def add(*tasks, trust_tests=True, **files):
+        name = next(_names)
+        folder = write_dataset(tmp_path_factory.mktemp("source"), tasks, **files)
+        workspace.import_dataset(folder, name, trust_tests=trust_tests)
+        return name
+
+    return add
+
+
+@pytest.fixture(scope="session")
+def alien(workspace, data):
+    return workspace.import_dataset(data / "bird-interact", "alien", trust_tests=True)

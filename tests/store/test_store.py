@@ -1,0 +1,48 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from birdplay import InputError, ServerError, Workspace
+from tests.support import ROOT
+
+
+def test_a_newer_store_is_refused_untouched(tmp_path):
+    path = tmp_path / "birdplay.sqlite"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA user_version = 999")
+    before = path.read_bytes()
+    with pytest.raises(InputError, match="newer birdplay"):
+        Workspace(tmp_path)
+    assert path.read_bytes() == before
+
+
+def test_a_damaged_store_is_named(tmp_path):
+    (tmp_path / "birdplay.sqlite").write_text("not a database" * 20)
+    with pytest.raises(ServerError, match=r"birdplay\.sqlite"):
+        Workspace(tmp_path)
+
+
+def test_a_store_of_format_1_opens_whole(tmp_path):
+    """The fixture is a dump of a real store. It must never be rewritten."""
+    with closing(sqlite3.connect(tmp_path / "birdplay.sqlite")) as connection:
+        connection.executescript((ROOT / "tests/store/format_1.sql").read_text("utf-8"))
+    with Workspace(tmp_path) as workspace:
+        (session,) = workspace.recent_sessions()
+        view = session.view()
+        assert [(step.tool, step.budget_left) for step in view.steps] == [
+            ("get_all_external_knowledge_names", 15.5),
+            ("ask_user", 13.5),
+            ("execute_sql", 12.5),
+            ("submit_sql", 12.5),
+            ("submit_sql", 9.5),
+            ("give_up", 9.5),
+        ]
+        assert (view.state.reward, view.state.ending, session.draft()) == (
+            0.7,
+            "gave_up",
+            "SELECT 1",
+        )
+        assert view.steps[2].grid.rows == (("400",),)
+        ((run,),) = workspace._store.read("SELECT id FROM runs")
+        assert workspace.graded_run(run).summary["outcomes"] == {"pass": 1, "missing": 4}
