@@ -40,13 +40,13 @@ class Moves:
         return cls(session, session.view(), job, problem)
 
     def send(self, tool: Tool, position: int | None = None, **args: str) -> None:
-        """`position` is that of the view on which the person acted, if not this one."""
+        """`position` is that of the view in the browser, which may be a moment behind this one."""
         action = Action.of(tool, **args)
         position = self.view.position if position is None else position
         # The same action on the same view is a repeat, and a look-up is never worth two prices.
         identity = f"{position if tool in _REPEATABLE else ''}:{action.model_dump_json()}"
         action_id = hashlib.sha256(identity.encode()).hexdigest()[:16]
-        self.session.act_in_background(action, action_id, position)
+        self.session.act_in_background(action, action_id, self.view.position)
 
     def blocked(self, tool: Tool) -> str | None:
         return "Your last action is still under way." if self.job else self.view.refusal(tool)

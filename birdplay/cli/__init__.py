@@ -1,5 +1,6 @@
 """Internal. The `birdplay` command: parse arguments, call the workspace, print."""
 
+import io
 import logging
 import signal
 import sys
@@ -13,6 +14,8 @@ def main() -> None:
     from birdplay.cli.commands import app
     from birdplay.cli.output import printable
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal speaks UTF-8.
     progress = logging.getLogger("birdplay")
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
-from birdplay.errors import InputError
+from birdplay.errors import FileError, InputError
 from birdplay.tasks.textfiles import explain, read_records, validate
 
 
@@ -89,4 +89,7 @@ class Action(BaseModel):
 
 def read_script(path: Path) -> list[Action]:
     """A file with one `{"tool", "args"}` a line."""
-    return [validate(Action, record, path, line) for line, record in read_records(path)]
+    actions = [validate(Action, record, path, line) for line, record in read_records(path)]
+    if not actions:
+        raise FileError(path, "the file holds no actions.")
+    return actions

@@ -1,7 +1,7 @@
 // The editor's buttons. streamlit-ace reports its text 200 ms late, so these read it straight
 // from the editor, whose frame has our origin, and send it together with the action.
 
-const REPEAT_MS = 700;
+const REPEAT_MS = 800;
 
 function findEditor() {
   const frame = document.querySelector(".st-key-editor iframe");
@@ -13,7 +13,8 @@ function send(state, tool) {
   const button = state.data.buttons.find((each) => each.tool === tool);
   if (!editor || !button || button.disabled) return;
   const sql = editor.getValue();
-  // A quick answer moves the session on between the two halves of a double click or key press.
+  // A quick answer moves the session on between the two halves of a double click or key press,
+  // so the same action counts again only once its answer has been on screen for a moment.
   const { last } = state;
   if (last?.tool === tool && last.sql === sql && performance.now() - last.at < REPEAT_MS) return;
   state.last = { tool, sql, at: performance.now() };
@@ -83,7 +84,9 @@ function draw(state) {
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".toolbar");
-  const state = Object.assign((root.state ??= { root }), { data, trigger: setTriggerValue });
+  const state = (root.state ??= { root });
+  if (state.last && state.data.position !== data.position) state.last.at = performance.now();
+  Object.assign(state, { data, trigger: setTriggerValue });
   draw(state);
   adopt(state);
   clearInterval(state.timer);

@@ -76,6 +76,11 @@ def test_cells_cannot_style_or_drive_the_terminal(birdplay):
     )
 
 
+def test_a_terminal_without_utf8_still_gets_its_result(birdplay, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "caf\\xe9" in birdplay("sql", "demo", "cafe", "SELECT 'café'")
+
+
 def test_play_gives_one_step_for_each_line(birdplay, tmp_path):
     script = write_jsonl(
         tmp_path / "s.jsonl",
