@@ -1,7 +1,6 @@
 """A session from the agent's seat: the conversation on the left, the work on the right."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import streamlit as st
 
@@ -25,7 +24,7 @@ from components.transcript import transcript
 
 _RESULT, _SCHEMA, _KNOWLEDGE = "Result", "Schema", "Knowledge"
 _BROKEN = (
-    "This phase is a broken task: its own gold SQL does not pass. A submission that passes still "
+    "This phase is a broken task: not even its gold SQL passes. A submission that passes still "
     "pays; any other ends the session, and you keep what you have earned."
 )
 
@@ -53,7 +52,8 @@ def agent_seat(workspace: Workspace, session: Session) -> None:
 
 def _status_bar(moves: Moves) -> None:
     view, state = moves.view, moves.view.state
-    unit = "bird-coins" if view.mode is Mode.AGENTIC else "questions"
+    left, unit = state.allowance
+    whole = TRIES_A_PHASE if unit == "submission" else view.budget
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         show(
             html(
@@ -67,10 +67,10 @@ def _status_bar(moves: Moves) -> None:
                 tag(view.mode.label),
                 state.phase,
                 state.phase_count,
-                f"{state.budget_left:g}",
-                f"{view.budget:g}",
-                unit,
-                round(100 * state.budget_left / (view.budget or 1)),
+                f"{left:g}",
+                f"{whole:g}",
+                "bird-coins" if unit == "coin" else f"{unit}s",
+                round(100 * left / (whole or 1)),
                 f"{state.reward:.1f}",
             )
         )
@@ -109,26 +109,26 @@ def _bought_tables(workspace: Workspace, session: Session, view: AgentView) -> S
 def _editor(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Editor:
     view = moves.view
 
-    def button(text: str, tool: Tool, blocked: str | None = None, **style: Any) -> EditorButton:
+    def button(label: str, tool: Tool, blocked: str | None = None) -> EditorButton:
         blocked = blocked or moves.blocked(tool)
-        return EditorButton(tool, moves.label(text, tool), blocked or "", bool(blocked), **style)
+        return EditorButton(tool, label, blocked or "", bool(blocked), tool is Tool.SUBMIT_SQL)
 
     def on_action(tool: str, sql: str, position: int) -> None:
         moves.send(Tool(tool), position, sql=sql)
         if tool == Tool.EXECUTE_SQL:
             st.session_state["wanted-panel"] = _RESULT
 
-    buttons = [button("Submit", Tool.SUBMIT_SQL, obstacle, primary=True)]
+    submit = moves.label("Submit", Tool.SUBMIT_SQL)
     if view.mode is Mode.CONVERSATIONAL:
-        hint = f"Try {view.state.failures + 1} of {TRIES_A_PHASE} · Ctrl+Enter submits"
+        submit += f" · try {view.state.failures + 1} of {TRIES_A_PHASE}"
+        buttons = []
+        hint = "" if view.state.has_submitted else "Submitting ends your questions"
     else:
-        buttons.insert(0, button("Run", Tool.EXECUTE_SQL))
-        last = view.state.budget_left <= view.price(Tool.SUBMIT_SQL)
-        hint = (
-            "Your next submission is your last"
-            if last
-            else "Ctrl+Enter runs · Tab completes a name"
-        )
+        if view.state.budget_left <= view.price(Tool.SUBMIT_SQL):
+            submit = "Submit · your last move"
+        buttons = [button(moves.label("Run", Tool.EXECUTE_SQL), Tool.EXECUTE_SQL)]
+        hint = "Ctrl+Enter runs · Tab completes a name"
+    buttons.append(button(submit, Tool.SUBMIT_SQL, obstacle))
     words = {column.sql_name: "column" for table in tables for column in table.columns}
     words |= {table.sql_name: "table" for table in tables}
     if not tables:
@@ -139,6 +139,7 @@ def _editor(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Edit
         load_draft=moves.session.draft,
         save_draft=moves.session.save_draft,
         buttons=buttons,
+        shortcut=Tool.EXECUTE_SQL,
         hint=hint,
         words=list(words.items()),
         position=view.position,
@@ -200,7 +201,7 @@ def _last_result(view: AgentView) -> None:
     if not runs:
         empty_state("Run some SQL to see its result. Any changes that it makes are discarded.")
     elif grid := runs[-1].grid:
-        result_grid(grid, runs[-1].seconds)
+        result_grid(grid, runs[-1].seconds, runs[-1].args["sql"])
     else:
         tone = "fail" if runs[-1].failed else ""
         show(html('<div class="bp-note bp-code {}">{}</div>', tone, runs[-1].observation))

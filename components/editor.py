@@ -25,7 +25,8 @@ class Editor:
     load_draft: Callable[[], str]
     save_draft: Callable[[str], None]
     buttons: Sequence[EditorButton]
-    """Ctrl+Enter presses the first."""
+    shortcut: str
+    """The tool whose button Ctrl+Enter presses, if it has one."""
     hint: str
     words: Sequence[tuple[str, str]]
     """Completions, each with the kind of thing that it is."""
@@ -66,7 +67,7 @@ def draw_editor(editor: Editor) -> None:
         st.session_state[reported] = text
         data = {
             "buttons": list(map(asdict, editor.buttons)),
-            "shortcut": editor.buttons[0].tool,
+            "shortcut": editor.shortcut,
             "hint": editor.hint,
             "words": editor.words,
             "position": editor.position,

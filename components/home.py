@@ -10,8 +10,9 @@ from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.dataset import DEMO
 from birdplay.workspace.workspace import Workspace
 from components.shell import PLAY, start_session
-from components.text import amount, html, joined, show, tag
+from components.text import counted, html, joined, show, tag
 
+_PAGE_SIZE = 8
 _STEPS = {
     "1 · Get a vague request": "“Who are our best customers?” The user knows what they mean. "
     "You don’t, and some of the knowledge that you need is missing.",
@@ -46,10 +47,11 @@ def how_it_works() -> None:
 
 def recent_sessions(workspace: Workspace) -> None:
     st.subheader("Recent sessions", anchor=False)
-    sessions = workspace.recent_sessions(8)
+    most = st.session_state.get("sessions-shown", _PAGE_SIZE)
+    sessions = workspace.recent_sessions(most + 1)
     if not sessions:
         st.caption("None yet. Every move is saved, so you can leave a session and come back to it.")
-    for session in sessions:
+    for session in sessions[:most]:
         view = session.view()
         summary, link = st.columns([8, 1], vertical_alignment="center")
         with summary:
@@ -72,12 +74,15 @@ def recent_sessions(workspace: Workspace) -> None:
             icon_position="right",
             query_params={"session": session.id},
         )
+    if len(sessions) > most:
+        more = {"sessions-shown": most + 2 * _PAGE_SIZE}
+        st.button("Show older sessions", on_click=lambda: st.session_state.update(more))
 
 
 def _progress(view: AgentView) -> str:
     if view.state.finished:
         return f"Finished, reward {view.state.reward:.1f}"
-    return f"Phase {view.state.phase}, {amount(view.state.budget_left, view.mode)} left"
+    return f"Phase {view.state.phase}, {counted(*view.state.allowance)} left"
 
 
 def _ago(moment: datetime) -> str:

@@ -3,12 +3,12 @@
 from markupsafe import Markup
 
 from birdplay.session.events import Grid
-from components.text import html, joined, show
+from components.text import counted, html, joined, show
 
 _LONG_CELL = 60
 
 
-def result_grid(grid: Grid, seconds: float) -> None:
+def result_grid(grid: Grid, seconds: float, sql: str) -> None:
     kinds = ["number" if numeric else "" for numeric in grid.numeric]
     header = joined(
         html('<th class="{}">{}</th>', *each) for each in zip(kinds, grid.columns, strict=True)
@@ -17,15 +17,17 @@ def result_grid(grid: Grid, seconds: float) -> None:
         html('<tr><td class="row">{}</td>{}</tr>', number, joined(map(_cell, kinds, row)))
         for number, row in enumerate(grid.rows, 1)
     )
-    count = f"{len(grid.rows):,} row{'' if len(grid.rows) == 1 else 's'}"
+    count = counted(len(grid.rows), "row")
     summary = f"Truncated: these are only the first {count}" if grid.truncated else count
     show(
         html(
-            '<div class="bp-quiet">{} · {} s</div><div class="bp-scroll tall" tabindex="0">'
+            '<div class="bp-quiet bp-one-line">{} · {} s · {}</div>'
+            '<div class="bp-scroll tall" tabindex="0">'
             '<table class="bp-grid"><thead><tr><th></th>{}</tr></thead>'
             "<tbody>{}</tbody></table></div>",
             summary,
             f"{seconds:.2f}",
+            sql[:200],
             header,
             rows,
         )

@@ -15,15 +15,13 @@ from components.text import empty_state, html, joined, show
 def schema_panel(moves: Moves, tables: Sequence[Table]) -> None:
     """`tables` is empty until the schema has been bought."""
     acquired = moves.view.acquired
-    with st.container(horizontal=True, gap="xsmall"):
-        if moves.view.mode is Mode.AGENTIC:
+    if moves.view.mode is Mode.AGENTIC:
+        with st.container(horizontal=True, gap="xsmall"):
             moves.button("Schema", Tool.GET_SCHEMA, enabled=acquired.schema is None)
             lacking = not acquired.has_all_meanings
-            moves.button("All meanings", Tool.GET_ALL_COLUMN_MEANINGS, enabled=lacking)
+            moves.button("All column meanings", Tool.GET_ALL_COLUMN_MEANINGS, enabled=lacking)
             with st.popover("One meaning", disabled=not (lacking and tables)):
                 _buy_one_meaning(moves, tables)
-        with st.popover("Sample rows", disabled=acquired.schema is None):
-            st.code(acquired.schema or "", language=None, height=320, width=620)
 
     columns: dict[str, dict[str, str]] = {
         table.name: {column.name: _type_and_keys(column) for column in table.columns}
@@ -36,6 +34,12 @@ def schema_panel(moves: Moves, tables: Sequence[Table]) -> None:
         empty_state("You have not seen the tables yet. The schema is a good first buy.")
         return
     sections = joined(_table(name, types, acquired.meanings) for name, types in columns.items())
+    if acquired.schema:
+        sections += html(
+            '<details class="bp-table"><summary>The schema as text, with sample rows</summary>'
+            '<div class="bp-code wide">{}</div></details>',
+            acquired.schema,
+        )
     show(html('<div class="bp-scroll">{}</div>', sections))
 
 

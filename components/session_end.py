@@ -31,25 +31,20 @@ def session_end(session: Session, view: AgentView, ending: Ending) -> None:
     phases = session.review()
     labels = [f"Phase {phase.number}" for phase in phases]
     for tab, phase in zip(st.tabs(labels, default=labels[-1]), phases, strict=True):
-        with tab:
+        with tab, st.container(key=f"review-{phase.number}", gap="xsmall"):
             _phase(phase)
 
 
 def _phase(phase: PhaseReview) -> None:
     if phase.clear_request:
         show(html('<b>What the user meant</b><div class="bp-text">{}</div>', phase.clear_request))
-    yours, gold = st.columns(2)
-    with yours:
-        for number, (sql, verdict) in reversed(list(enumerate(phase.submissions, 1))):
-            _submission(number, sql, verdict)
-        if not phase.submissions:
-            st.caption("You submitted nothing in this phase.")
-    with gold:
+    for number, (sql, verdict) in reversed(list(enumerate(phase.submissions, 1))):
+        _submission(number, sql, verdict)
+    if phase.gold:
         show(html("<b>The gold SQL</b>"))
-        if phase.gold:
-            st.code("\n\n".join(sql.strip() for sql in phase.gold), "sql", wrap_lines=True)
-        else:
-            st.caption("This phase has none.")
+        st.code("\n\n".join(sql.strip() for sql in phase.gold), "sql", wrap_lines=True)
+    else:
+        st.caption("This phase has no gold SQL.")
     if phase.submissions:
         st.caption(
             "The official verdict decides the reward. The strict one runs the SQL as written, "
@@ -69,6 +64,6 @@ def _submission(number: int, sql: str, verdict: Verdict) -> None:
             tag("Strict: pass", "pass") if verdict.strict else tag("Strict: fail", "fail"),
         )
     )
-    st.code(sql.strip(), "sql", wrap_lines=True)
     if reason := verdict.detail or verdict.error:
         show(note(reason, "fail"))
+    st.code(sql.strip(), "sql", wrap_lines=True)

@@ -8,7 +8,7 @@ from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
 from birdplay.tasks.dataset import Dataset, Obstacle
 from birdplay.tasks.task import Task
 from birdplay.workspace.workspace import Workspace
-from components.shell import start_session
+from components.shell import PLAY, start_session
 from components.text import amount, empty_state, html, joined, show, tag
 
 _PAGE_SIZE = 20
@@ -63,17 +63,32 @@ def task_picker(workspace: Workspace) -> None:
         empty_state("No task matches. Try fewer words, or another dataset.")
     shown = f"shown:{name}:{search}"
     count = st.session_state.get(shown, _PAGE_SIZE)
+    unfinished = _unfinished(workspace, name, mode)
     for task in tasks[:count]:
-        if _task_card(dataset, task, amount(starting_budget(task, mode, patience), mode)):
+        budget = amount(starting_budget(task, mode, patience), mode)
+        if _task_card(dataset, task, budget, unfinished.get(task.key)):
             start_session(workspace, name, task.key, mode, patience)
     if len(tasks) > count:
         st.button(
             "Show more", on_click=lambda: st.session_state.update({shown: count + _PAGE_SIZE})
         )
-    st.caption("To add a dataset, run `birdplay import FOLDER --name NAME` and reload this page.")
+    st.caption(
+        "To add a dataset, run `birdplay import FOLDER --name NAME` and reload this page. "
+        "In a checkout, the command is `.venv/bin/birdplay`."
+    )
 
 
-def _task_card(dataset: Dataset, task: Task, budget: str) -> bool:
+def _unfinished(workspace: Workspace, dataset: str, mode: Mode) -> dict[str, str]:
+    """The latest recent session that is still open, for each task that has one."""
+    views = [(session.id, session.view()) for session in workspace.recent_sessions(_PAGE_SIZE)]
+    return {
+        f"{view.database}/{view.task}": session_id
+        for session_id, view in reversed(views)
+        if (view.dataset, view.mode) == (dataset, mode) and not view.state.finished
+    }
+
+
+def _task_card(dataset: Dataset, task: Task, budget: str, unfinished: str | None) -> bool:
     obstacles = dataset.obstacles(task)
     playable = Obstacle.NO_DATABASE not in obstacles
     kind = "Changes the database" if task.is_management else "Query"
@@ -92,6 +107,14 @@ def _task_card(dataset: Dataset, task: Task, budget: str) -> bool:
                 task.request,
                 reason,
             )
+        )
+    if unfinished:
+        action.page_link(
+            PLAY,
+            label="Resume",
+            query_params={"session": unfinished},
+            icon=":material/arrow_forward:",
+            icon_position="right",
         )
     label = "Explore" if obstacles and playable else "Play"
     return action.button(label, key=f"play:{task.key}", disabled=not playable, width="stretch")

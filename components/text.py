@@ -58,6 +58,10 @@ def with_formulas(text: str) -> str:
     return "".join(parts)
 
 
+def counted(number: float, unit: str) -> str:
+    return f"½ {unit}" if number == 0.5 else f"{number:,g} {unit}{'' if number == 1 else 's'}"
+
+
 def amount(number: float, mode: Mode) -> str:
-    unit = "coin" if mode is Mode.AGENTIC else "question"
-    return f"½ {unit}" if number == 0.5 else f"{number:g} {unit}{'' if number == 1 else 's'}"
+    """A price or a budget."""
+    return counted(number, "coin" if mode is Mode.AGENTIC else "question")

@@ -123,7 +123,7 @@ def print_run(run: GradedRun, as_json: bool) -> None:
         (
             each.task,
             each.verdict.outcome.replace("_", " "),
-            "pass" if each.verdict.strict else "fail",
+            "pass" if each.verdict.strict else "fail" if each.verdict.judged else "",
             textwrap.shorten(each.verdict.error or each.verdict.detail or "", 120),
         )
         for each in run.results

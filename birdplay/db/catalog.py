@@ -87,7 +87,8 @@ def schema_text(snapshot: Snapshot) -> str:
         sample = _ask(snapshot, f"SELECT * FROM {_quoted(table)} LIMIT 3")
         rows = [sample.names, *(["NULL" if c is None else c[:100] for c in r] for r in sample.rows)]
         body = ",\n    ".join(lines)
-        shown = "\n".join(" | ".join(row) for row in rows)
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        shown = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
         parts.append(f"CREATE TABLE {table.sql_name} (\n    {body}\n);\n\nFirst 3 rows:\n{shown}\n")
     return "\n\n".join(parts)
 

@@ -1,5 +1,6 @@
 """The one place where untrusted SQL runs, with the time limit and the row cap inside it."""
 
+import re
 import selectors
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -72,9 +73,12 @@ class Connection:
         self._selector.close()
         self._connection.close()
 
-    def run(self, texts: Sequence[str], limits: Limits) -> Result:
-        """Run and commit each text in turn, up to the first error, within one time limit."""
-        started = time.monotonic()
+    def run(self, texts: Sequence[str], limits: Limits, spent: float = 0) -> Result:
+        """Run and commit each text in turn, up to the first error, within one time limit.
+
+        `spent` is how much of that limit an earlier attempt has used.
+        """
+        started = time.monotonic() - spent
         result = Result() if self._in_transaction() else self.execute(_backstop(limits), limits)
         for number, text in enumerate(texts, 1):
             if result.error:
@@ -221,4 +225,6 @@ def _columns(part: PGresult) -> tuple[Column, ...]:
 
 def _failure(part: PGresult) -> Result:
     message = _text(part.error_message[:_MOST_ERROR_CHARACTERS]).removeprefix("ERROR:").strip()
+    if missing := re.match(r'extension ".*" is not available', message):
+        message = f"{missing[0]}. Name a server that has it in BIRDPLAY_POSTGRES."
     return Result(error=message, sqlstate=_text(part.error_field(pq.DiagnosticField.SQLSTATE)))

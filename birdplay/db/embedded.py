@@ -114,7 +114,7 @@ class EmbeddedServer:
         return running
 
     def _initialise(self, installation: Installation) -> None:
-        _log.info("Setting up the embedded PostgreSQL. This happens once.")
+        _log.info("Setting up the embedded PostgreSQL, once, in %s.", installation.folder)
         self._password_file.unlink(missing_ok=True)
         installation.reset()
         installation.compile_english_locale()

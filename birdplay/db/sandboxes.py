@@ -6,10 +6,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from birdplay.db.cluster import Cluster, Login
+from birdplay.db.connection import Connection
 from birdplay.db.result import Limits
 from birdplay.db.snapshot import Snapshot, drop_clone
 from birdplay.db.templates import Templates
@@ -20,6 +22,7 @@ from birdplay.tasks.dataset import Database
 _log = logging.getLogger(__name__)
 
 _LONGEST_NAP_SECONDS = 30
+_TEMPORARY_TABLES = "SELECT FROM pg_class WHERE relnamespace = pg_my_temp_schema()"
 
 
 class Step(NamedTuple):
@@ -95,18 +98,29 @@ class Sandboxes:
             return template
         login = template.new_clone()
         try:
-            for step in steps:
-                with template.connected(login) as connection:
-                    limits = Limits(self._settings.sql_timeout, rows=0, drain=True)
-                    error = connection.run(step.texts, limits).error
-                if error and step.required:
-                    raise SetupError(f"{step.name} failed: {error}")
+            with template.connected(login) as connection:
+                self._take_steps(steps, connection)
+                temporary = connection.execute(_TEMPORARY_TABLES, Limits(seconds=10)).rows
+            if temporary:
+                # They end with their connection, so every run has to take the steps itself.
+                prelude = partial(self._take_steps, steps)
+                return Snapshot(self.cluster, template.database, self._chores.put, prelude)
             self.cluster.freeze(login.database)
-        except BaseException:
-            self._chores.put(lambda: drop_clone(self.cluster, login))
-            raise
-        entry.login = login
-        return Snapshot(self.cluster, login.database, self._chores.put)
+            entry.login = login
+            return Snapshot(self.cluster, login.database, self._chores.put)
+        finally:
+            if entry.login is None:
+                self._chores.put(partial(drop_clone, self.cluster, login))
+
+    def _take_steps(self, steps: tuple[Step, ...], connection: Connection) -> None:
+        for step in steps:
+            with self.cluster.outage_check(connection):
+                limits = Limits(self._settings.sql_timeout, rows=0, drain=True)
+                error = connection.run(step.texts, limits).error
+            if error and step.required:
+                raise SetupError(f"{step.name} failed: {error}")
+            if error:
+                _log.warning("A task's %s failed; play goes on without the rest of it.", step.name)
 
     def _remove_idle(self) -> None:
         cutoff = time.monotonic() - self._settings.idle_timeout
@@ -120,9 +134,9 @@ class Sandboxes:
             ]
         for entry in surplus:
             if entry.snapshot:
-                entry.snapshot.close()
+                self._chores.put(entry.snapshot.close)
             if entry.login:
-                drop_clone(self.cluster, entry.login)
+                self._chores.put(partial(drop_clone, self.cluster, entry.login))
 
     def _keep_house(self) -> None:
         nap = min(self._settings.idle_timeout / 2, _LONGEST_NAP_SECONDS)

@@ -26,7 +26,15 @@ class Snapshot:
     `pg_stat_activity` and end each other.
     """
 
-    def __init__(self, cluster: Cluster, database: str, later: Later) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        database: str,
+        later: Later,
+        prelude: Callable[[Connection], None] | None = None,
+    ) -> None:
+        """A `prelude` is part of the state: it runs first, in a clone, for reads as well."""
+        self._prelude = prelude
         self.database = database
         self._cluster = cluster
         self._later = later
@@ -37,19 +45,23 @@ class Snapshot:
 
     def run(self, texts: Sequence[str], limits: Limits) -> Result:
         """Run the texts in order and discard their effects. SQL that fails does not raise."""
-        if statements := _as_reads(texts):
+        spent = 0.0
+        if not self._prelude and (statements := _as_reads(texts)):
             with self._reader() as reader:
                 result = reader.read(statements, limits)
             if result.sqlstate not in _NEEDS_A_CLONE:
                 return result
+            spent = result.seconds
         with self.clone() as clone:
-            return clone.run(texts, limits)
+            return clone.run(texts, limits, spent)
 
     @contextlib.contextmanager
     def clone(self) -> Iterator[Connection]:
         login = self.new_clone()
         try:
             with self.connected(login) as connection:
+                if self._prelude:
+                    self._prelude(connection)
                 yield connection
         finally:
             self._later(partial(drop_clone, self._cluster, login))

@@ -36,20 +36,25 @@ class Stage:
     database: Database
     phase: Phase
     steps: tuple[Step, ...]
+    gold_steps: tuple[Step, ...]
+    """The steps had phase 1 been answered with its gold."""
 
     @classmethod
     def first(cls, database: Database, task: Task) -> "Stage":
-        return cls(database, task.phase(1), (Step("preprocess_sql", task.preprocess_sql),))
+        steps = (Step("preprocess_sql", task.preprocess_sql),)
+        return cls(database, task.phase(1), steps, steps)
 
     @classmethod
     def second(cls, database: Database, task: Task, accepted: Sequence[str]) -> "Stage":
-        steps = (
-            *cls.first(database, task).steps,
-            Step("The SQL accepted in phase 1", tuple(accepted)),
-            # It may clear away what only the gold makes, which is no fault of the submission.
-            Step("clean_up_sqls", task.clean_up_sqls, required=False),
-        )
-        return cls(database, task.phase(2), steps)
+        def after(texts: Sequence[str]) -> tuple[Step, ...]:
+            return (
+                *cls.first(database, task).steps,
+                Step("The SQL accepted in phase 1", tuple(texts)),
+                # It may clear away what only the gold makes, which is no fault of the submission.
+                Step("clean_up_sqls", task.clean_up_sqls, required=False),
+            )
+
+        return cls(database, task.phase(2), after(accepted), after(task.sol_sql))
 
 
 class _Run:
@@ -120,17 +125,28 @@ class Grader:
         try:
             with self._sandboxes.open(stage.database, *stage.steps) as snapshot:
                 verdict = self._judge(snapshot, stage.phase, texts, limits)
-                if verdict.official or not (fault := self._fault(snapshot, stage.phase, limits)):
-                    return verdict
-                return verdict.model_copy(update={"outcome": Outcome.BROKEN_TASK, "detail": fault})
         except SetupError as error:
             return Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error))
+        if verdict.official or not (fault := self.fault(stage, cancel)):
+            return verdict
+        return verdict.model_copy(update={"outcome": Outcome.BROKEN_TASK, "detail": fault})
 
-    def fault(self, stage: Stage) -> str | None:
-        """Why the phase's own gold fails the official verdict, or None if it passes."""
+    def fault(self, stage: Stage, cancel: threading.Event | None = None) -> str | None:
+        """Why the phase's own gold fails the official verdict, or None if it passes.
+
+        If it fails only after the agent's answer to phase 1, the task is not to blame.
+        """
+        fault = self._fault_after(stage.steps, stage, cancel)
+        if fault and stage.gold_steps != stage.steps:
+            return self._fault_after(stage.gold_steps, stage, cancel) and fault
+        return fault
+
+    def _fault_after(
+        self, steps: tuple[Step, ...], stage: Stage, cancel: threading.Event | None
+    ) -> str | None:
         try:
-            with self._sandboxes.open(stage.database, *stage.steps) as snapshot:
-                return self._fault(snapshot, stage.phase, self._limits(None))
+            with self._sandboxes.open(stage.database, *steps) as snapshot:
+                return self._fault(snapshot, stage.phase, self._limits(cancel))
         except SetupError as error:
             return str(error)
 
@@ -143,7 +159,7 @@ class Grader:
         if key in faults:
             return faults[key]
         verdict = self._judge(snapshot, phase, phase.gold, limits)
-        reason = verdict.error or verdict.detail or "It gives another result each time it runs."
+        reason = verdict.error or verdict.detail or "Its result holds NaN, or changes each time."
         fault = None if verdict.official else f"The gold SQL fails its own verdict. {reason}"
         # A time-out may be the machine's doing, so it is not held against the task for good.
         if "time limit" not in reason:

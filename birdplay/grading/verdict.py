@@ -33,5 +33,11 @@ class Verdict(BaseModel):
     may_have_written: bool = False
 
     @property
+    def judged(self) -> bool:
+        """Whether there was a submission, and something to judge it by."""
+        unjudged = (Outcome.NO_GOLD, Outcome.NO_DATABASE, Outcome.UNTRUSTED_TESTS, Outcome.MISSING)
+        return self.outcome not in unjudged
+
+    @property
     def official(self) -> bool:
         return self.outcome is Outcome.PASS

@@ -80,8 +80,8 @@ class Action(BaseModel):
     def _has_its_arguments(self) -> Self:
         expected = _ARGUMENTS.get(self.tool, ())
         if set(self.args) != set(expected):
-            given = ", ".join(self.args) or "none"
-            raise ValueError(f"{self.tool} takes {', '.join(expected) or 'no args'}, not {given}")
+            wanted = f"the args {' and '.join(expected)}" if expected else "no args"
+            raise ValueError(f"{self.tool} takes {wanted}; it was given {list(self.args)}")
         for value in self.args.values():
             value.encode()  # Half a surrogate pair could not be stored.
         return self

@@ -18,7 +18,7 @@ ENDINGS = {
     Ending.SOLVED: "The task is complete.",
     Ending.OUT_OF_COINS: "No bird-coins are left, so the session has ended.",
     Ending.OUT_OF_TRIES: "That was the last try, so the session has ended.",
-    Ending.BROKEN_TASK: "This phase is a broken task: its own gold SQL does not pass. "
+    Ending.BROKEN_TASK: "This phase is a broken task: not even its own gold SQL passes. "
     "The session has ended, and you keep what you earned.",
     Ending.GAVE_UP: "You gave up, so the session has ended.",
 }

@@ -12,6 +12,7 @@ from birdplay.session.events import Event, Started, Submitted
 class PhaseReview:
     number: int
     clear_request: str
+    """Empty for the follow-up, which has only the one wording."""
     gold: tuple[str, ...]
     submissions: list[tuple[str, Verdict]]
 
@@ -25,8 +26,9 @@ def review(started: Started, events: Sequence[Event]) -> list[PhaseReview]:
             submissions[state.phase].append((event.action.args["sql"], event.verdict))
         state = rules.apply(state, event)
     task = started.task
-    requests = {1: task.query, 2: task.phase(2).request}
     return [
-        PhaseReview(number, requests[number], task.phase(number).gold, submissions[number])
+        PhaseReview(
+            number, task.query if number == 1 else "", task.phase(number).gold, submissions[number]
+        )
         for number in range(1, state.phase + 1)
     ]

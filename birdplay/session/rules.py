@@ -42,6 +42,19 @@ class State:
     ending: Ending | None = None
 
     @property
+    def has_submitted(self) -> bool:
+        return bool(self.failures or self.phases_passed)
+
+    @property
+    def allowance(self) -> tuple[float, str]:
+        """What is left of that which now limits the agent, and its unit."""
+        if self.mode is Mode.AGENTIC:
+            return self.budget_left, "coin"
+        if self.has_submitted:
+            return TRIES_A_PHASE - self.failures, "submission"
+        return self.budget_left, "question"
+
+    @property
     def finished(self) -> bool:
         return self.ending is not None
 
@@ -66,7 +79,7 @@ def tool_refusal(state: State, tool: Tool) -> str | None:
     if state.mode is Mode.CONVERSATIONAL:
         if tool not in _CONVERSATION_TOOLS:
             return "In c-Interact you can only ask the user and submit SQL."
-        if tool is Tool.ASK_USER and (state.failures or state.phases_passed):
+        if tool is Tool.ASK_USER and state.has_submitted:
             return "Questions must come before your first submission."
         if tool is Tool.ASK_USER and state.budget_left < 1:
             return "You have no questions left."

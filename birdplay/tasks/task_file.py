@@ -85,6 +85,12 @@ def read_tasks(path: Path) -> TaskFile:
                 raise FileError(path, problem, line)
             file.warnings.append(f"{path.name}, line {line} repeats {task.key}; it was read once.")
             continue
+        for category in (task.category, task.follow_up.category if task.follow_up else ""):
+            if category.strip().lower() not in ("", "query", "management"):
+                file.warnings.append(
+                    f"{path.name}, line {line}: the category {category} is neither Query nor "
+                    "Management, so results are compared and no test case is run."
+                )
         seen[identity] = (line, record)
         file.tasks[task.key], file.records[task.key] = task, record
     if not file.tasks:

@@ -41,7 +41,10 @@ function adopt(state) {
   editor.completers = [names];
   // The component's own margin and line height leave a gap, and cut off underscores.
   editor.container.ownerDocument.body.style.margin = "0";
-  Object.assign(editor.container.style, { lineHeight: "1.4", borderRadius: "8px" });
+  editor.container.style.lineHeight = "1.4";
+  editor.container.parentElement.style.cssText = "box-shadow: none; background: none";
+  editor.container.style.border = "1px solid rgb(128 148 156 / 0.3)";
+  editor.container.style.boxSizing = "border-box";
   editor.renderer.updateFontSize();
   editor.textInput.getElement().setAttribute("aria-label", "SQL editor");
   // Capturing, because the component binds this key for itself.

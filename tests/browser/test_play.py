@@ -166,7 +166,7 @@ def test_c_interact_is_chosen_in_the_picker_and_allows_one_retry(player):
     page.get_by_role("option", name="c-Interact").click()
     player.sees("In c-Interact you are given")
     page.get_by_role("searchbox").fill("chalkboard")
-    player.sees("1 of 5 tasks")
+    expect(page.get_by_role("button", name="Play", exact=True)).to_have_count(1)
     page.get_by_role("button", name="Play", exact=True).click()
     player.sees("order_lines")
     player.has(5)

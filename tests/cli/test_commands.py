@@ -109,7 +109,10 @@ def test_play_gives_one_step_for_each_line(birdplay, tmp_path):
         (["grade", "demo", "absent.jsonl"], "absent.jsonl: cannot be read"),
         (["play", "demo", "cafe", "--script", "{good}"], "no task cafe"),
         (["play", "demo", "cafe_1", "--script", "{good}", "--patience", "-1"], "Patience"),
-        (["play", "demo", "cafe_1", "--script", "{bad}"], "line 2: ask_user takes question"),
+        (
+            ["play", "demo", "cafe_1", "--script", "{bad}"],
+            "line 2: ask_user takes the args question",
+        ),
     ],
 )
 def test_bad_input_exits_with_2_and_names_the_cause(workspace, tmp_path, arguments, message):

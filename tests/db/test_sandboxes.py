@@ -127,6 +127,10 @@ def test_no_sql_outlasts_its_time_limit(workspace, run, sql):
     assert eventually(lambda: not running(workspace, "pg_sleep(601)"))
 
 
+def test_a_query_that_turns_out_to_write_gets_no_second_time_limit(run):
+    assert run("SELECT pg_sleep(0.6); SELECT nextval('items_id_seq')", timeout=1).timed_out
+
+
 def test_cancelling_ends_the_sql_on_the_server(workspace, shop):
     cancel = threading.Event()
     threading.Timer(0.2, cancel.set).start()
@@ -162,6 +166,7 @@ def test_a_big_result_on_the_way_does_not_stop_later_statements(run):
         ("SELECT 1\0; DROP TABLE items", "NUL"),
         ("COPY items FROM stdin", "not supported"),
         ("COPY items TO stdout", "not supported"),
+        ("CREATE EXTENSION pg_trgm", "BIRDPLAY_POSTGRES"),
         ("SELECT 'open", "unterminated"),
         ("SET ROLE NONE; SELECT pg_terminate_backend(pg_backend_pid())", "terminating connection"),
     ],

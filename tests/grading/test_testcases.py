@@ -104,3 +104,15 @@ def test_conn_is_the_submissions_own_session_with_cursors_and_transactions(grade
         "assert execute_queries('TABLE scratch', db_name, conn)[0] == []",
     )
     assert grade("CREATE TEMP TABLE scratch (word text)", source).detail is None
+
+
+@pytest.mark.parametrize("caught", ["Error", "IntegrityError", "errors.UniqueViolation"])
+def test_a_test_can_catch_psycopg2s_exceptions(grade, caught):
+    source = python_test(
+        "import psycopg2.errors",
+        "try: conn.cursor().execute('INSERT INTO items (id) VALUES (1)')",
+        "except psycopg2.DataError: assert False",
+        f"except psycopg2.{caught} as error: assert error.pgcode == '23505'",
+        "else: assert False",
+    )
+    assert grade(GOLD, source).detail is None

@@ -74,6 +74,7 @@ def test_a_question_about_an_ambiguity_gets_the_best_source(question, source, wo
         ("Which columns do you want, and in what order?", "depot name and economy"),
         ("Is there a minimum count for a group?", "at least 3"),
         ("Should I remove duplicates?", "no need"),
+        ("Keep the trips that have no driver?", "no matching drivers"),
     ],
 )
 def test_a_fair_question_is_settled_by_a_clause(question, words):
@@ -98,6 +99,11 @@ def test_a_fair_question_is_settled_by_a_clause(question, words):
 def test_other_questions_are_refused(question):
     reply = USER.answer(question)
     assert (reply.route, reply.source) == ("UNA", "")
+
+
+def test_a_word_of_the_database_is_never_taken_for_a_typing_error():
+    database = Database("shop", (), "", "status: paid or refunded", (ENTRY,), {})
+    assert "decimal" not in ScriptedUser(FLEET, database, 1).answer("Are they refunded?").text
 
 
 def test_one_question_buys_one_ambiguity():

@@ -161,6 +161,28 @@ def test_phase_2_starts_from_the_preparation_the_accepted_sql_and_the_clean_up(
     assert session.view().state.reward == 1.0
 
 
+def test_temporary_tables_are_part_of_the_state(workspace, add_dataset):
+    record = task(
+        gold="TABLE prepared",
+        preprocess_sql="CREATE TEMP TABLE prepared AS SELECT 1",
+        follow_up={"query": "And?", "sol_sql": "SELECT 2"},
+    )
+    session = workspace.start_session(add_dataset(record), "t1")
+    session.act("submit_sql", sql="CREATE TEMP TABLE mine AS SELECT 2; TABLE prepared")
+    session.act("submit_sql", sql="TABLE mine")
+    assert session.view().state.reward == 1.0
+
+
+def test_a_follow_up_that_the_agents_own_answer_spoiled_is_not_a_broken_task(
+    workspace, add_dataset
+):
+    record = task(gold="SELECT 1", follow_up={"query": "And?", "sol_sql": "TABLE items"})
+    session = workspace.start_session(add_dataset(record), "t1")
+    session.act("submit_sql", sql="DELETE FROM items; SELECT 1")
+    assert not session.phase_is_broken()
+    assert session.act("submit_sql", sql="SELECT 2").observation.endswith("not correct.")
+
+
 def test_another_process_takes_up_a_session_in_phase_2(workspace, open_workspace):
     first = workspace.start_session("demo", "cafe_4")
     first.act(

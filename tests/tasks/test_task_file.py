@@ -94,6 +94,11 @@ def test_gold_that_cannot_be_merged_is_refused(tmp_path, gold, problem):
         merged(tmp_path, [task()], gold)
 
 
+def test_an_unknown_category_is_warned_of(tmp_path):
+    file = read_tasks(write_jsonl(tmp_path / "tasks.jsonl", [task(category="Managment")]))
+    assert "line 1: the category Managment" in file.warnings[0]
+
+
 def test_two_different_tasks_cannot_share_a_key(tmp_path):
     with pytest.raises(FileError, match=r"line 2: .*shop/t1.*line 1"):
         read_tasks(write_jsonl(tmp_path / "tasks.jsonl", [task(), task(gold="SELECT 2")]))

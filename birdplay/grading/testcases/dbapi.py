@@ -3,7 +3,9 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import cache
 from itertools import islice
+from types import ModuleType
 from typing import Any, NamedTuple, Self
 
 from birdplay.db.values import Row, python_rows
@@ -11,12 +13,28 @@ from birdplay.db.values import Row, python_rows
 Reply = dict[str, Any]
 
 
-class DatabaseError(Exception):
+class Error(Exception):
     def __init__(self, reply: Reply) -> None:
         super().__init__(reply["error"])
         self.pgerror: str = reply["error"]
         self.pgcode: str | None = reply["sqlstate"]
         self.timed_out: bool = reply["timed_out"]
+
+
+@cache
+def _error_class(name: str) -> type[Error]:
+    return Error if name == "Error" else type(name, (Error,), {})
+
+
+class StandIn(ModuleType):
+    """What `import psycopg2` gives a test: the exceptions, to catch by name."""
+
+    def __getattr__(self, name: str) -> object:
+        if name == "errors":
+            return self
+        if not name[0].isupper():
+            raise AttributeError(f"psycopg2.{name} is not available to a test case.")
+        return _error_class(name)
 
 
 class Description(NamedTuple):
@@ -27,14 +45,14 @@ class Description(NamedTuple):
 def rows_of(reply: Reply) -> list[Row] | None:
     """None for a statement that is not one that returns rows."""
     if reply["error"]:
-        raise DatabaseError(reply)
+        kinds = [_error_class(name) for name in reply["error_kinds"]]
+        raise type(kinds[0].__name__, tuple(kinds), {})(reply)
     if reply["columns"] is None:
         return None
     return python_rows([oid for _, oid in reply["columns"]], reply["rows"])
 
 
 class Connection:
-    Error = DatabaseError
     closed = 0
 
     def __init__(self, ask: Callable[[Reply], Reply]) -> None:

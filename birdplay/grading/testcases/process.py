@@ -17,6 +17,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+import psycopg
+
 from birdplay.db.connection import Connection
 from birdplay.db.result import Limits, Result
 from birdplay.db.subprocesses import python_command
@@ -111,4 +113,9 @@ class TestProcess:
 
 def _portable(result: Result) -> dict[str, Any]:
     fields = ("columns", "rows", "row_count", "error", "sqlstate", "timed_out")
-    return {name: getattr(result, name) for name in fields}
+    try:
+        kind: type[Exception] = psycopg.errors.lookup(result.sqlstate or "")
+    except KeyError:
+        kind = psycopg.DatabaseError
+    kinds = [each.__name__ for each in kind.__mro__ if issubclass(each, psycopg.Error)]
+    return {"error_kinds": kinds, **{name: getattr(result, name) for name in fields}}

@@ -16,7 +16,7 @@ from typing import Any
 
 from birdplay.db.values import CAST_ERRORS, Row
 from birdplay.grading import cleaning, official
-from birdplay.grading.testcases.dbapi import Connection, DatabaseError, Reply, rows_of
+from birdplay.grading.testcases.dbapi import Connection, Error, Reply, StandIn, rows_of
 
 _MOST_FAILURE_CHARACTERS = 2_000
 
@@ -29,7 +29,7 @@ def _scope(conn: Connection, job: Reply) -> dict[str, Any]:
         for query in [queries] if isinstance(queries, str) else queries or ():
             try:
                 rows = conn.perform(query)
-            except DatabaseError as error:
+            except Error as error:
                 return None, None if error.timed_out else str(error), error.timed_out
         return rows, None, False
 
@@ -108,6 +108,7 @@ def main() -> None:
         outbox.flush()
         return dict(json.loads(inbox.readline()))
 
+    sys.modules["psycopg2"] = sys.modules["psycopg2.errors"] = StandIn("psycopg2")
     job = json.loads(inbox.readline())
     _restrain(job["seconds"], job["memory"])
     ask({"failure": _first_failure(Connection(ask), job)})

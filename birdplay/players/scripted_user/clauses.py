@@ -7,18 +7,23 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from birdplay.db import lexer
+from birdplay.grading.cleaning import remove_comments
 from birdplay.players.scripted_user.cues import Aspect
 from birdplay.players.scripted_user.plain_sql import Speaker, listed, parse
 
+_TIME = r"date|time|interval|extract|year|month|now\(|\d{4}-\d\d"
 _COMPARISONS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
-# What it means that a query has no clause for an aspect.
-_SILENCE = {
-    Aspect.ORDER: "Any order is fine.",
-    Aspect.ROUNDING: "There is no need to round.",
-    Aspect.LIMIT: "I want all of them, with no limit.",
-    Aspect.NULLS: "Missing values need no special treatment.",
-    Aspect.DUPLICATES: "There is no need to remove duplicates.",
+# What it means that the gold has no clause for an aspect, and the SQL that would show one to be
+# hidden where sqlglot cannot see it. None stands for an aspect that only a query has.
+_SILENCE: dict[Aspect, tuple[str, str | None]] = {
+    Aspect.ORDER: ("Any order is fine.", None),
+    Aspect.LIMIT: ("I want all of them, with no limit.", None),
+    Aspect.DUPLICATES: ("There is no need to remove duplicates.", None),
+    Aspect.ROUNDING: ("There is no need to round.", "round|trunc"),
+    Aspect.NULLS: ("Missing values need no special treatment.", "null|coalesce"),
+    Aspect.PERIOD: ("Take all the data, whatever its date.", _TIME),
 }
+_NOTHING_ELSE = "There are no conditions beyond those in my request."
 _FUNCTION = re.compile(
     r"create\s+(?:or\s+replace\s+)?(?:function|procedure)\s+[\w.\"]+\s*"
     r"\((?P<inputs>(?:[^()]|\([^()]*\))*)\)(?:\s*returns\s+(?P<returns>\w+))?",
@@ -46,14 +51,20 @@ def gold_clauses(gold: Sequence[str], speaker: Speaker) -> list[Clause]:
         found += _of_body(statement, speaker)
         if tree := parse(statement.text):
             found += clauses_of(tree, speaker)
-    unspoken = set(_SILENCE) if isinstance(tree, exp.Query) else set()
-    if gold and "round" not in " ".join(gold).lower():
-        unspoken.add(Aspect.ROUNDING)
-    unspoken.difference_update(*(clause.aspects for clause in found))
+    spoken = {aspect for clause in found for aspect in clause.aspects}
+    code = " ".join(map(remove_comments, gold))
+    silences = [
+        (aspect, answer)
+        for aspect, (answer, sign) in _SILENCE.items()
+        if aspect not in spoken
+        and (isinstance(tree, exp.Query) if sign is None else not re.search(sign, code, re.I))
+    ]
+    if isinstance(tree, exp.Query | exp.DML):
+        silences.append((Aspect.FILTER, _NOTHING_ELSE))
     return found + [
         Clause(f"no {aspect.name.lower()} clause", answer, frozenset({aspect}), is_absence=True)
-        for aspect, answer in _SILENCE.items()
-        if aspect in unspoken
+        for aspect, answer in silences
+        if gold
     ]
 
 
@@ -80,11 +91,10 @@ def clauses_of(tree: exp.Expr, speaker: Speaker) -> Iterator[Clause]:
                 label = speaker.label(node)
                 yield clause(label, f"The {label} is {say(node)}.", node)
             case exp.Where() | exp.Having() if not isinstance(node.parent, exp.Filter):
-                kind = "groups" if isinstance(node, exp.Having) else "those"
                 parts = node.this.flatten() if isinstance(node.this, exp.And) else [node.this]
                 for part in parts:
-                    answer = f"Only take {kind} for which {say(part)}."
-                    yield clause("a condition", answer, part, *_aspects_of(part))
+                    answer = f"Only take those for which {say(part)}."
+                    yield clause("a condition", answer, part, *condition_aspects(part))
             case exp.Group() if isinstance(node.parent, exp.Select):
                 keys = listed(say(_resolved(key, node.parent)) for key in node.expressions)
                 yield clause(
@@ -131,12 +141,14 @@ def clauses_of(tree: exp.Expr, speaker: Speaker) -> Iterator[Clause]:
                 yield Clause("the name", answer, frozenset({Aspect.NAME}), str(node.kind))
 
 
-def _aspects_of(condition: exp.Expr) -> list[Aspect]:
+def condition_aspects(condition: exp.Expr) -> list[Aspect]:
     aspects = [Aspect.FILTER]
     if condition.find(exp.Null):
         aspects.append(Aspect.NULLS)
     if condition.find(*_COMPARISONS):
         aspects.append(Aspect.THRESHOLD)
+    if re.search(_TIME, condition.sql("postgres"), re.IGNORECASE):
+        aspects.append(Aspect.PERIOD)
     return aspects
 
 

@@ -20,6 +20,8 @@ class Aspect(Enum):
     GROUPING = auto()
     NAME = auto()
     CHANGE = auto()
+    PERIOD = auto()
+    FORMULA = auto()
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
@@ -33,11 +35,16 @@ _SHOWN = (
 _EXTREME = (
     "(?:highest|lowest|largest|smallest|biggest|newest|oldest|latest|earliest|best|worst|most)"
 )
+_WITH_NONE = "(?:with|have|has|having) no|without (?:a|an|any)|t have (?:a|an|any)"
 
 # A strong cue decides the topic, whatever else the question names. A weak one only tips the scale.
 STRONG = {
     Aspect.INPUTS: _any("parameters?", "params?", "arguments?", "args", "inputs?", "signature"),
-    Aspect.RETURNS: _any(f"(?:return|result|output) {_FEW}type", f"type {_FEW}returns?"),
+    Aspect.RETURNS: _any(
+        f"(?:return|result|output) {_FEW}type",
+        f"type {_FEW}returns?",
+        "does it (?:return|give back)",
+    ),
     Aspect.COLUMNS: _any(
         rf"(?:columns|fields) (?:\w+ ){{0,6}}(?:{_SHOWN}|want|like|need|expect|order|appear)",
         f"(?:{_SHOWN}|many|extra|other) (?:columns|fields)",
@@ -51,7 +58,7 @@ STRONG = {
         "sorted|sorting|ordering|ascending|descending|asc|desc|arranged?|alphabetical(?:ly)?",
         "ranked|ranking|ties?|tied|tiebreak(?:er)?|sequence",
         "order(?:ed)? (?:by|them|the|matter|matters|rows|results)",
-        "(?:what|which|any|particular|specific|certain|row|preferred) order",
+        "(?:what|which|any|particular|specific|certain|row|preferred) order|(?:the|by|^) ?order$",
         f"(?:be|results|rows|them|it) ordered|order of the (?:rows|results)|{_EXTREME} {_FEW}first",
         "(?:comes?|go|goes|listed) first|at the top|(?:high|low)(?:est)? to (?:high|low)(?:est)?",
     ),
@@ -59,6 +66,7 @@ STRONG = {
     Aspect.NULLS: _any(
         "nulls?|missing|blanks?|empty|absent|lacks?|lacking|unset|unspecified",
         f"(?:no|not|never|without|t) {_FEW}(?:recorded|filled|known)|no value",
+        _WITH_NONE,
     ),
     Aspect.DUPLICATES: _any(
         "distinct|duplicates?|duplicated|deduplicate|unique|repeated|twice|once"
@@ -69,10 +77,11 @@ STRONG = {
         r"top (?:\d+|n|few|three|five|ten)|only the (?:top|first)",
         "limit|limited|cap|how long a list",
     ),
+    Aspect.UNMATCHED: _any("unmatched|no matching", _WITH_NONE),
     Aspect.ZERO_DIVISION: _any(f"(?:divide|dividing|division) {_FEW}(?:zero|0)|denominator"),
 }
 WEAK = {
-    Aspect.UNMATCHED: _any("joins?|matching|unmatched|even if|even those|with no|have no|without"),
+    Aspect.UNMATCHED: _any("joins?|matching|even if|even those"),
     Aspect.THRESHOLD: _any(
         "threshold|cutoff|cut off|minimum|maximum|at least|at most|more than|less than|fewer than",
         "how many|how much|how high|how low|how often",
@@ -81,13 +90,20 @@ WEAK = {
     Aspect.FILTER: _any(
         "filters?|filtered|filtering|excluded?|included?|restrict|restricted|only|ignore|skip",
         "leave out|left out|criteria|conditions|which (?:rows|records|ones)|count",
+        "apply to|applies to|all|too",
     ),
     Aspect.GROUPING: _any("group|grouped|grouping|granularity|aggregated?|(?:one|each) row|per"),
+    Aspect.LIMIT: _any("how many"),
+    Aspect.PERIOD: _any(
+        "period|timeframe|time (?:range|frame|span)|date range|all time|dates|weekdays|weekends",
+        "(?:this|last|which|what|past) (?:year|month|week|quarter|days?|times?)|when",
+    ),
+    Aspect.FORMULA: _any("formula|equation|calculation|calculated?|computed?"),
     Aspect.NAME: _any("named|called|call it|name"),
     Aspect.CHANGE: _any("set to|changed?|updated?|new value|become|how much|raise|increase"),
 }
 STRONG_WEIGHT = 5.0
-_WEAK_WEIGHTS = {Aspect.THRESHOLD: 1.2, Aspect.CHANGE: 1.3}
+_WEAK_WEIGHTS = {Aspect.THRESHOLD: 1.2, Aspect.CHANGE: 1.3, Aspect.PERIOD: 1.2}
 
 DEFINITION = _any(
     "mean|means|meant|meaning|define|defined|definition|refers?|referring|stands? for|formula",
@@ -131,6 +147,8 @@ def weights(question: str) -> dict[Aspect, float]:
         if cue.search(question)
     }
     found |= {aspect: STRONG_WEIGHT for aspect, cue in STRONG.items() if cue.search(question)}
+    if Aspect.NULLS in found:
+        found.pop(Aspect.INPUTS, None)
     if Aspect.INPUTS in found or Aspect.COLUMNS in found:
         # "In what order?" is then about them, and not about rows.
         found.pop(Aspect.ORDER, None)
@@ -140,6 +158,8 @@ def weights(question: str) -> dict[Aspect, float]:
 def is_out_of_bounds(question: str) -> bool:
     if OUT_OF_BOUNDS.search(question):
         return True
+    if STRONG[Aspect.RETURNS].search(question):
+        return False
     about_output = STRONG[Aspect.COLUMNS].search(question) and not re.search(
         r"\btables?\b", question
     )

@@ -36,4 +36,5 @@ def _plain_formula(latex: str) -> str:
 
 
 def _bracketed(part: str) -> str:
-    return f"({part})" if re.search(r"[ +\-*/]", part.strip()) else part.strip()
+    is_one_thing = re.fullmatch(r"[^ +\-*/]*|\|[^|]*\|", part.strip())
+    return part.strip() if is_one_thing else f"({part})"

@@ -32,6 +32,7 @@ _UNSPOKEN = (
     exp.Alias, exp.Cast, exp.Lower, exp.Upper, exp.Trim, exp.Where, exp.Having, exp.Subquery,
     exp.Nullif, exp.Order,
 )  # fmt: skip
+_ABBREVIATIONS = {"avg": "average", "cnt": "count", "pct": "percent", "qty": "quantity"}
 _FULL_NAME = re.compile(r"Full name: '([^']+)'", re.IGNORECASE)
 _KEYWORDS = {
     word.lower() for word in sqlglot.Dialect.get_or_raise("postgres").tokenizer_class.KEYWORDS
@@ -75,7 +76,8 @@ class Speaker:
 
     def name(self, identifier: str) -> str:
         bare = re.sub(r"^[pv]_", "", identifier)
-        return self._full_names.get(bare.lower()) or " ".join(words.split(bare))
+        spelled = (_ABBREVIATIONS.get(word, word) for word in words.split(bare))
+        return self._full_names.get(bare.lower()) or " ".join(spelled)
 
     def gist(self, snippet: str) -> str:
         """For SQL that cannot be parsed: only the things that it names."""
@@ -162,8 +164,8 @@ class Speaker:
     def _function(self, node: exp.Expr) -> str:
         match node:
             case exp.Count():
-                counted = "rows" if isinstance(node.this, exp.Star) else self.say(node.this)
-                return f"the number of {counted}"
+                everything = isinstance(node.this, exp.Star)
+                return "the count" if everything else f"the number of {self.say(node.this)}"
             case exp.Round():
                 places = self.say(node.args.get("decimals")) or "0"
                 return f"{self.say(node.this)}, to {places} decimal places"

@@ -9,7 +9,12 @@ from rapidfuzz import fuzz
 from sqlglot import exp
 
 from birdplay.players.scripted_user import formulas, words
-from birdplay.players.scripted_user.clauses import Clause, clauses_of, gold_clauses
+from birdplay.players.scripted_user.clauses import (
+    Clause,
+    clauses_of,
+    condition_aspects,
+    gold_clauses,
+)
 from birdplay.players.scripted_user.clear_query import Alignment
 from birdplay.players.scripted_user.cues import STRONG, Aspect
 from birdplay.players.scripted_user.plain_sql import Speaker, parse_snippet
@@ -29,7 +34,7 @@ _ASPECT_OF_TYPE = {
 }
 _SAME_SNIPPET = 90
 # Clauses of these aspects say what a term stands for; the others only arrange the result.
-_SUBSTANCE = frozenset({Aspect.FILTER, Aspect.THRESHOLD, Aspect.CHANGE})
+_SUBSTANCE = frozenset({Aspect.FILTER, Aspect.THRESHOLD, Aspect.PERIOD, Aspect.CHANGE})
 
 
 class Answer(NamedTuple):
@@ -103,7 +108,7 @@ def _of_rewordings(
     for old, new in rewordings:
         wanted = set(words.split(new)) - words.FILLER
         for clause in clauses:
-            if clause.aspects and wanted.intersection(words.split(clause.about)):
+            if clause.aspects & _SUBSTANCE and wanted.intersection(words.split(clause.about)):
                 clause.names.append(old)
         if not has_gold:
             yield Topic(
@@ -125,7 +130,7 @@ def _of_ambiguity(
         answers.append(Answer(ambiguity.clarification.strip(), "the clarification"))
     if entries:
         is_its_name = words.stems(term) <= words.stems(entries[0].knowledge) and len(entries) == 1
-        lead = "" if is_its_name else f"By “{term}” I mean "
+        lead = "" if is_its_name else "I mean "
         answers.append(Answer(lead + " ".join(map(_explain, entries)), "the knowledge base"))
     if clear and not typed:
         answers.append(Answer(f"By “{term}” I mean {clear}.", "the clear query"))
@@ -135,14 +140,21 @@ def _of_ambiguity(
 
     about = [clear or "", ambiguity.clarification, speaker.gist(ambiguity.sql_snippet)]
     about += [ambiguity.sql_snippet.lower(), *(reading.meaning for reading in ambiguity.readings)]
+    about += [formulas.plain(entry.definition) for entry in entries]
     # Only a snippet that is a clause in itself has that clause's aspects; a formula has none.
     own = [clause for clause in clauses if not entries and _is_whole(ambiguity, clause)]
-    aspects = {typed} if typed else _loose_aspects(tree).union(*(c.aspects for c in own))
+    aspects = {typed} if typed else {aspect for clause in own for aspect in clause.aspects}
+    if not typed and isinstance(tree, exp.Predicate | exp.Connector | exp.Not):
+        aspects.update(condition_aspects(tree))
+    if entries and isinstance(tree, exp.Expr) and tree.find(exp.Mul, exp.Div, exp.Add, exp.Sub):
+        aspects.add(Aspect.FORMULA)
+    # A label such as "order" is no name: a question on customers' orders is not about sorting.
+    names = [] if typed and len(term.split()) == 1 else _names(term)
     return Topic(
         route=Route.AMB,
         subject=term,
         answers=answers,
-        names=_names(term) + [name for entry in entries for name in _names(entry.knowledge)],
+        names=names + [name for entry in entries for name in _names(entry.knowledge)],
         about=" ".join(about),
         aspects=aspects | {each for each, cue in STRONG.items() if cue.search(term.lower())},
     )
@@ -167,13 +179,6 @@ def _describe(
         yield f"By “{ambiguity.term}” I mean {that}{speaker.say(tree)}."
     if gist := speaker.gist(ambiguity.sql_snippet):
         yield f"“{ambiguity.term}” has to do with {gist}."
-
-
-def _loose_aspects(tree: exp.Expr | None) -> set[Aspect]:
-    if not isinstance(tree, exp.Predicate | exp.Connector):
-        return set()
-    compares = tree.find(exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
-    return {Aspect.FILTER, Aspect.THRESHOLD} if compares else {Aspect.FILTER}
 
 
 def _entries_for(

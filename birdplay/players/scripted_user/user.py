@@ -26,7 +26,9 @@ _TOKEN = re.compile(r"\d+\.\d+|\w+|[^\w\s]")
 class ScriptedUser:
     def __init__(self, task: Task, database: Database, phase: int) -> None:
         request = " ".join(task.phase(number).request for number in range(1, phase + 1))
-        self._router = Router(topics_of(task, database, phase), request)
+        entries = (f"{each.knowledge} {each.definition}" for each in database.knowledge)
+        context = " ".join([database.schema_text, *map(str, database.meanings.values()), *entries])
+        self._router = Router(topics_of(task, database, phase), request, context)
         self._gold = task.phase(1).gold + task.phase(2).gold
 
     def answer(self, question: str) -> Replied:

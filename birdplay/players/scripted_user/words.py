@@ -31,6 +31,8 @@ _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+(?:\.\d+)?")
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
+    if len(word) > 6:  # The stemmer leaves "busiest" and "cheapest" as they are.
+        word = re.sub("(?<!r)est$", "", re.sub("ie(st|r)$", "y", word))
     # A stemmer keeps state while it works, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(word))
 
@@ -65,23 +67,38 @@ def likeness(wanted: str, offered: Collection[str]) -> float:
     return _SYNONYM_LIKENESS if any(groups & _GROUPS.get(each, set()) for each in offered) else 0.0
 
 
-def respell(text: str, vocabulary: Iterable[str]) -> str:
-    """The text in lower case, each unknown word replaced by the known one that it mistypes.
+class Speller:
+    """Mends typing errors, with no dictionary to tell them from words that it has not met.
 
-    Of two words that are equally near, the earlier in `vocabulary` wins.
+    So it is bold only towards the `names` of the task's own terms, and never touches a word of
+    the `context`: "refunded" must not become "rounded".
     """
-    known = list(dict.fromkeys(form for each in vocabulary for form in (each, each.rstrip("s"))))
-    known = list(filter(None, known))
-    known_stems = set(map(stem, known))
 
-    def corrected(word: str) -> str:
-        if len(word) < 3 or stem(word) in known_stems:
+    def __init__(self, names: str, common: Iterable[str], context: str) -> None:
+        self._names = _with_singulars(split(names))
+        self._targets = _with_singulars([*self._names, *common])
+        self._known = {stem(word) for word in {*self._targets, *split(context)}}
+
+    def respell(self, text: str) -> str:
+        """The text's words in lower case, mended."""
+        return " ".join(map(self._mended, split(text)))
+
+    def _mended(self, word: str) -> str:
+        if len(word) < 3 or stem(word) in self._known:
             return word
-        most = 2 if len(word) >= 8 else 1
-        near = process.extract(word, known, scorer=OSA.distance, score_cutoff=most, limit=None)
-        return next((each for each, _, _ in near if _could_mistype(word, each)), word)
+        for targets, most in ((self._targets, 1), (self._names, 2 if len(word) >= 7 else 0)):
+            near = process.extract(
+                word, targets, scorer=OSA.distance, score_cutoff=most, limit=None
+            )
+            for each, _, _ in near:
+                if _could_mistype(word, each):
+                    return each
+        return word
 
-    return " ".join(map(corrected, split(text)))
+
+def _with_singulars(plurals: Iterable[str]) -> list[str]:
+    forms = (form for word in plurals for form in (word, word.removesuffix("s")))
+    return list(dict.fromkeys(filter(None, forms)))
 
 
 def _could_mistype(typed: str, meant: str) -> bool:
