@@ -49,17 +49,14 @@ class Jobs:
     def start(self, key: str, work: Callable[[threading.Event], object]) -> Job:
         """Start `work`, unless a job is still running under `key`; that one is then returned."""
         with self._lock:
-            if key not in self._jobs or self._jobs[key].wait(0):
+            self._jobs = {each: job for each, job in self._jobs.items() if not job.wait(0)}
+            if key not in self._jobs:
                 self._jobs[key] = Job(work)
             return self._jobs[key]
 
-    def collect(self, key: str) -> Job | None:
-        """The job under `key`. Once it has been handed out ended, it is forgotten."""
-        with self._lock:
-            job = self._jobs.get(key)
-            if job and job.wait(0):
-                del self._jobs[key]
-            return job
+    def running(self, key: str) -> Job | None:
+        job = self._jobs.get(key)
+        return job if job and not job.wait(0) else None
 
     def cancel_all(self) -> None:
         running = list(self._jobs.values())

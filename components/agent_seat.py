@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.db.catalog import Table
 from birdplay.errors import InputError
 from birdplay.jobs import Job
-from birdplay.session.actions import Mode, Tool
+from birdplay.session.actions import Action, Mode, Tool
 from birdplay.session.rules import TRIES_A_PHASE
 from birdplay.session.view import AgentView
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace
-from components.editor import Editor, EditorButton, draw_editor
+from components.editor import Editor, EditorButton, Toolbar
 from components.knowledge_panel import knowledge_panel
-from components.moves import Moves
+from components.moves import Moves, send
 from components.result_grid import result_grid
 from components.schema_panel import schema_panel
 from components.session_end import session_end
@@ -30,6 +31,13 @@ _BROKEN = (
 
 
 def agent_seat(workspace: Workspace, session: Session) -> None:
+    def act(tool: str, sql: str, position: int) -> None:
+        send(session, Action.of(tool, sql=sql), position)
+        if tool == Tool.EXECUTE_SQL:
+            st.session_state["wanted-panel"] = _RESULT
+
+    editor = Editor(f"sql-{session.id}", session.draft, session.save_draft)
+    editor.receive(act)
     moves = Moves.settle(session)
     view = moves.view
     _status_bar(moves)
@@ -44,10 +52,22 @@ def agent_seat(workspace: Workspace, session: Session) -> None:
             return
         tables = _bought_tables(workspace, session, view)
         obstacle = session.obstacle()
-        draw_editor(_editor(moves, tables, obstacle))
+        editor.draw(_toolbar(moves, tables, obstacle))
         with st.container():
+            clock = _progress(moves.job) if moves.job else None
             _notices(moves, obstacle)
+            broken_notice = st.empty()
+            check = _phase_check(moves)
+            _announce_if_broken(check, broken_notice)
         _panels(moves, tables)
+    # Waiting comes last, and draws as it goes, which lets any click interrupt it.
+    if moves.job and clock:
+        while not moves.job.wait(0.25):
+            clock.html(str(note(f"Running for {moves.job.seconds:.0f} s…")))
+        st.rerun()
+    while not check.wait(0.25):
+        broken_notice.empty()
+    _announce_if_broken(check, broken_notice)
 
 
 def _status_bar(moves: Moves) -> None:
@@ -106,17 +126,12 @@ def _bought_tables(workspace: Workspace, session: Session, view: AgentView) -> S
     return list(st.session_state[key])
 
 
-def _editor(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Editor:
+def _toolbar(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Toolbar:
     view = moves.view
 
     def button(label: str, tool: Tool, blocked: str | None = None) -> EditorButton:
         blocked = blocked or moves.blocked(tool)
         return EditorButton(tool, label, blocked or "", bool(blocked), tool is Tool.SUBMIT_SQL)
-
-    def on_action(tool: str, sql: str, position: int) -> None:
-        moves.send(Tool(tool), position, sql=sql)
-        if tool == Tool.EXECUTE_SQL:
-            st.session_state["wanted-panel"] = _RESULT
 
     submit = moves.label("Submit", Tool.SUBMIT_SQL)
     if view.mode is Mode.CONVERSATIONAL:
@@ -134,47 +149,35 @@ def _editor(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Edit
     if not tables:
         words = {column: "column" for _, column in view.acquired.meanings}
         words |= {table: "table" for table, _ in view.acquired.meanings}
-    return Editor(
-        key=f"sql-{moves.session.id}",
-        load_draft=moves.session.draft,
-        save_draft=moves.session.save_draft,
-        buttons=buttons,
-        shortcut=Tool.EXECUTE_SQL,
-        hint=hint,
-        words=list(words.items()),
-        position=view.position,
-        on_action=on_action,
-    )
+    return Toolbar(buttons, Tool.EXECUTE_SQL, hint, list(words.items()), view.position)
 
 
 def _notices(moves: Moves, obstacle: str | None) -> None:
-    if moves.job:
-        _progress(moves.job)
     if moves.problem:
         show(note(moves.problem, "fail"))
     if obstacle:
         show(note(f"You cannot submit in this phase. {obstacle}"))
-    elif _phase_is_broken(moves):
-        show(note(_BROKEN, "fail"))
 
 
-@st.fragment(run_every=0.3)
-def _progress(job: Job) -> None:
-    if job.wait(0):
-        st.rerun()
+def _progress(job: Job) -> DeltaGenerator:
+    """Draws the Cancel button, and gives the place beside it for the running time."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        show(note(f"Running for {job.seconds:.0f} s…"))
         st.button("Cancel", on_click=job.cancel)
+        return st.empty()
 
 
-def _phase_is_broken(moves: Moves) -> bool:
-    """The check also readies the gold for the first submission. A slow one shows up later."""
+def _phase_check(moves: Moves) -> Job:
+    """Finds whether the phase is broken, and so readies the gold for the first submission."""
     key = f"check:{moves.session.id}:{moves.view.state.phase}"
     if key not in st.session_state:
         st.session_state[key] = Job(lambda _: moves.session.phase_is_broken())
-        st.session_state[key].wait(1)
     check: Job = st.session_state[key]
-    return check.wait(0) and not check.failed and bool(check.result())
+    return check
+
+
+def _announce_if_broken(check: Job, place: DeltaGenerator) -> None:
+    if check.wait(0) and not check.failed and check.result():
+        place.html(str(note(_BROKEN, "fail")))
 
 
 def _panels(moves: Moves, tables: Sequence[Table]) -> None:

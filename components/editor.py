@@ -1,13 +1,26 @@
-"""The SQL editor: Ace, with completion, a saved draft, and buttons that send the text on screen."""
+"""The SQL editor: Ace, with completion, a saved draft, and buttons that send the text on screen.
 
+streamlit-ace would report its text 200 ms late, and a rerun that comes just after a click loses
+that click. So the toolbar does the reporting, never later than the editor loses focus, and sends
+state, which no rerun can lose. This is no fragment, because Streamlit can drop part of a page when
+a fragment's run follows hard on it.
+"""
+
+import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 
 import streamlit as st
 from streamlit_ace import st_ace
 
-from components.shell import plain_errors
 from components.text import ASSETS
+
+_toolbar = st.components.v2.component(
+    "birdplay_toolbar",
+    html='<div class="toolbar"><span class="hint"></span></div>',
+    css=(ASSETS / "toolbar.css").read_text(encoding="utf-8"),
+    js=(ASSETS / "toolbar.js").read_text(encoding="utf-8"),
+)
 
 
 @dataclass(frozen=True)
@@ -20,10 +33,7 @@ class EditorButton:
 
 
 @dataclass(frozen=True)
-class Editor:
-    key: str
-    load_draft: Callable[[], str]
-    save_draft: Callable[[str], None]
+class Toolbar:
     buttons: Sequence[EditorButton]
     shortcut: str
     """The tool whose button Ctrl+Enter presses, if it has one."""
@@ -31,51 +41,48 @@ class Editor:
     words: Sequence[tuple[str, str]]
     """Completions, each with the kind of thing that it is."""
     position: int
-    on_action: Callable[[str, str, int], None]
-    """Gets the tool, the text, and the `position` that the browser was showing."""
 
 
-_toolbar = st.components.v2.component(
-    "birdplay_toolbar",
-    html='<div class="toolbar"><span class="hint"></span></div>',
-    css=(ASSETS / "toolbar.css").read_text(encoding="utf-8"),
-    js=(ASSETS / "toolbar.js").read_text(encoding="utf-8"),
-)
+@dataclass(frozen=True)
+class Editor:
+    key: str
+    load_draft: Callable[[], str]
+    save_draft: Callable[[str], None]
+
+    def receive(self, act: Callable[[str, str, int], None]) -> None:
+        """Save new typing, and give a new click's tool, text and `position` to `act`."""
+        reports = st.session_state.get(f"toolbar-{self.key}", {})
+        handled = st.session_state.setdefault(f"handled-{self.key}", {})
+        fresh = [
+            (kind, each) for kind, each in reports.items() if each and each != handled.get(kind)
+        ]
+        for kind, report in sorted(fresh, key=lambda item: item[1]["at"]):
+            self.save_draft(report["sql"])
+            # A browser that reconnects to a restarted app sends its last click again.
+            if kind == "click" and report["visit"] == _visit():
+                act(report["tool"], report["sql"], report["position"])
+            handled[kind] = report
+
+    def draw(self, toolbar: Toolbar) -> None:
+        with st.container(key="editor"):
+            st_ace(
+                self.load_draft(),
+                placeholder="Write your SQL here.",
+                language="pgsql",
+                theme="tomorrow_night" if st.context.theme.type == "dark" else "tomorrow",
+                height=200,
+                font_size=14,
+                tab_size=2,
+                wrap=True,
+                key=self.key,
+            )
+            _toolbar(
+                key=f"toolbar-{self.key}",
+                data={**asdict(toolbar), "visit": _visit()},
+                on_click_change=lambda: None,
+                on_draft_change=lambda: None,
+            )
 
 
-@st.fragment
-def draw_editor(editor: Editor) -> None:
-    """A fragment, so that typing saves the draft without redrawing the page."""
-    reported = f"reported:{editor.key}"
-    with plain_errors(), st.container(key="editor"):
-        draft = editor.load_draft()
-        text = st_ace(
-            draft,
-            placeholder="Write your SQL here.",
-            language="pgsql",
-            theme="tomorrow_night" if st.context.theme.type == "dark" else "tomorrow",
-            height=190,
-            font_size=14,
-            tab_size=2,
-            wrap=True,
-            auto_update=True,
-            key=editor.key,
-        )
-        # Only fresh typing is saved: an idle tab must not put its old text over another's.
-        if text not in (draft, st.session_state.get(reported)):
-            editor.save_draft(text)
-        st.session_state[reported] = text
-        data = {
-            "buttons": list(map(asdict, editor.buttons)),
-            "shortcut": editor.shortcut,
-            "hint": editor.hint,
-            "words": editor.words,
-            "position": editor.position,
-        }
-        action = _toolbar(
-            key=f"toolbar-{editor.key}", data=data, on_action_change=lambda: None
-        ).action
-        if action:
-            editor.save_draft(action["sql"])
-            editor.on_action(action["tool"], action["sql"], action["position"])
-            st.rerun()
+def _visit() -> str:
+    return str(st.session_state.setdefault("visit", secrets.token_hex(4)))

@@ -30,14 +30,8 @@ def page(title: str) -> Iterator[Workspace]:
     except BirdplayError as error:
         show(note(str(error), "fail"))
         st.stop()
-    with plain_errors():
-        yield workspace
-
-
-@contextlib.contextmanager
-def plain_errors() -> Iterator[None]:
     try:
-        yield
+        yield workspace
     except BirdplayError as error:
         show(note(str(error), "fail"))
         st.page_link(PLAY, label="Choose a task", icon=":material/arrow_back:")

@@ -49,6 +49,11 @@ class Step:
     """The second request, on the step that revealed it. The observation ends with it."""
 
     @property
+    def next_position(self) -> int:
+        """The length of the log after this step, and the reply to it if it was a question."""
+        return self.position + (2 if self.accepted and self.tool is Tool.ASK_USER else 1)
+
+    @property
     def result_text(self) -> str:
         """The observation without the follow-up."""
         return self.observation.removesuffix(f"{_FOLLOW_UP}{self.follow_up}")

@@ -65,8 +65,8 @@ class Session:
         )
 
     def job(self) -> Job | None:
-        """The action under way. One that has ended is returned once more, and then forgotten."""
-        return self._jobs.collect(self.id)
+        """The action under way, if there is one."""
+        return self._jobs.running(self.id)
 
     def obstacle(self) -> str | None:
         """Why this phase takes no submissions, or None if it does."""

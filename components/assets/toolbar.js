@@ -1,6 +1,7 @@
-// The editor's buttons. streamlit-ace reports its text 200 ms late, so these read it straight
-// from the editor, whose frame has our origin, and send it together with the action.
+// The editor's buttons, completions and draft. They read the text straight from the editor, whose
+// frame has our origin, and a click sends it together with the action.
 
+const PAUSE_MS = 250;
 const REPEAT_MS = 800;
 
 function findEditor() {
@@ -19,10 +20,19 @@ function send(state, tool) {
   if (last?.tool === tool && last.sql === sql && performance.now() - last.at < REPEAT_MS) return;
   state.last = { tool, sql, at: performance.now() };
   editor.completer?.detach();
-  state.trigger("action", { tool, sql, position: state.data.position });
+  clearTimeout(editor.unsaved);
+  editor.unsaved = null;
+  const { position, visit } = state.data;
+  state.setStateValue("click", { tool, sql, position, visit, at: Date.now() });
 }
 
-// Gives an editor our completions and Ctrl+Enter. Its frame loads late and may be replaced.
+function saveDraft(editor) {
+  clearTimeout(editor.unsaved);
+  if (editor.unsaved) editor.toolbar.setStateValue("draft", { sql: editor.getValue(), at: Date.now() });
+  editor.unsaved = null;
+}
+
+// Gives an editor our completions, draft and Ctrl+Enter. Its frame loads late and may be replaced.
 function adopt(state) {
   const editor = findEditor();
   state.root.dataset.ready = Boolean(editor);
@@ -39,6 +49,13 @@ function adopt(state) {
     },
   };
   editor.completers = [names];
+  editor.on("change", () => {
+    clearTimeout(editor.unsaved);
+    editor.unsaved = setTimeout(() => saveDraft(editor), PAUSE_MS);
+  });
+  editor.on("blur", () => saveDraft(editor));
+  // The component's own "Apply" button.
+  editor.container.ownerDocument.querySelector("button")?.style.setProperty("display", "none");
   // The component's own margin and line height leave a gap, and cut off underscores.
   editor.container.ownerDocument.body.style.margin = "0";
   editor.container.style.lineHeight = "1.4";
@@ -85,11 +102,11 @@ function draw(state) {
   root.lastElementChild.textContent = data.hint;
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector(".toolbar");
   const state = (root.state ??= { root });
   if (state.last && state.data.position !== data.position) state.last.at = performance.now();
-  Object.assign(state, { data, trigger: setTriggerValue });
+  Object.assign(state, { data, setStateValue });
   draw(state);
   adopt(state);
   clearInterval(state.timer);

@@ -59,6 +59,51 @@ def test_what_runs_is_the_text_on_screen_once(player, workspace):
     assert ran == [None, *(f"SELECT {number} AS n" for number in range(6))]
 
 
+def test_an_action_that_follows_hard_on_another_is_not_lost(player, workspace):
+    session = workspace.start_session("demo", "cafe_1")
+    player.open(session)
+    player.page.get_by_test_id("stChatInputTextArea").fill("What does sold mean?")
+    player.type_sql("SELECT pg_sleep(0.8)")
+    player.page.keyboard.press("Control+Enter")
+    assert eventually(lambda: session.draft())
+    player.page.get_by_test_id("stChatInputTextArea").press("Enter")
+    player.has(13)
+    assert [step.tool for step in session.view().steps] == ["execute_sql", "ask_user"]
+
+
+def test_slow_typing_is_saved_and_disturbs_nothing(player, workspace):
+    session = workspace.start_session("demo", "cafe_1", mode="c")
+    player.open(session)
+    player.page.locator("summary", has_text="menu_items").click()
+    player.type_sql("SELECT ")
+    player.page.keyboard.type("price\nFROM m", delay=280)
+    assert eventually(lambda: session.draft() == "SELECT price\nFROM m")
+    player.sees("numeric(5,2)")
+
+
+def test_one_meaning_and_one_definition_cost_half_a_coin_each(player, workspace):
+    page = player.page
+    player.open(workspace.start_session("demo", "cafe_1"))
+
+    def look_up(opener, label, choice):
+        player.button(opener).click()
+        page.get_by_role("combobox", name=label).fill(choice)
+        page.get_by_role("option", name=choice).first.click()
+        player.button("Look up · ½ coin").click()
+
+    player.button("Schema · 1 coin").click()
+    look_up("One meaning", "Column", "orders.status")
+    player.has(14.5)
+    expect(page.locator(".bp-scroll")).to_contain_text("One of paid, refunded, cancelled.")
+    page.keyboard.press("Escape")
+    page.get_by_role("tab", name="Knowledge").click()
+    player.button("Names").click()
+    player.sees("Not read yet")
+    look_up("One definition", "Entry", "Units Sold")
+    player.sees("The total quantity of a menu item")
+    player.has(13.5)
+
+
 def test_a_killed_app_resumes_the_session_and_its_draft(player, workspace):
     session = workspace.start_session("demo", "cafe_2")
     player.open(session)
