@@ -53,7 +53,7 @@ def agent_seat(workspace: Workspace, session: Session) -> None:
         tables = _bought_tables(workspace, session, view)
         obstacle = session.obstacle()
         editor.draw(_toolbar(moves, tables, obstacle))
-        with st.container():
+        with st.container(key="notices"):
             clock = _progress(moves.job) if moves.job else None
             _notices(moves, obstacle)
             broken_notice = st.empty()

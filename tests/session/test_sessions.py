@@ -227,6 +227,14 @@ def test_a_cancelled_action_is_not_charged(session):
     assert session.view().steps == ()
 
 
+def test_a_gold_that_defeats_the_scripted_user_does_not_block_the_session(workspace, add_dataset):
+    session = workspace.start_session(
+        add_dataset(task(gold=f"SELECT {'1 + ' * 2000} 1 AS n")), "t1"
+    )
+    assert "any further" in session.act("ask_user", question="Which things?").observation
+    assert not session.act("submit_sql", sql="SELECT 2001").failed
+
+
 def test_a_question_left_open_by_a_crash_is_answered(workspace, session):
     asked = Asked(action=Action.of("ask_user", question="Which things?"))
     StoredLog(workspace._store, session.id).append(1, Entry("click", asked))
