@@ -71,6 +71,9 @@ function adopt(state) {
       // Enter starts a new line, unless the person has moved to a completion; Tab takes one.
       if (event.key === "ArrowDown" || event.key === "ArrowUp") editor.choosing = true;
       else if (event.key !== "Enter") editor.choosing = false;
+      // Ace filters a moment after each key, so a quick Tab would replace too few letters.
+      const { completer } = editor;
+      if (event.key === "Tab" && completer?.activated) completer.updateCompletions(true);
       if (event.key !== "Enter") return;
       if (event.ctrlKey || event.metaKey) {
         event.preventDefault();
