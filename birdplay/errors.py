@@ -16,9 +16,6 @@ class FileError(InputError):
 
     def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
         super().__init__(f"{path}, line {line}: {problem}" if line else f"{path}: {problem}")
-        self.path = path
-        self.problem = problem
-        self.line = line
 
 
 class ServerError(BirdplayError):

@@ -10,27 +10,20 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 Row = tuple[Any, ...]
 _Caster = Callable[[str], Any]
 
 NUMBER_TYPES = frozenset({20, 21, 23, 26, 700, 701, 1700})
 BOOLEAN_TYPE = 16
-JSON_TYPES = frozenset({114, 3802})
-
-
-class _Bounds(NamedTuple):
-    lower: Any
-    upper: Any
-    brackets: str
 
 
 class Range:
     """Not a tuple, because the official grader neither rounds a range nor can serialise one."""
 
     def __init__(self, lower: Any = None, upper: Any = None, brackets: str = "") -> None:
-        self.bounds = _Bounds(lower, upper, brackets)
+        self.bounds = (lower, upper, brackets)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Range) and self.bounds == other.bounds

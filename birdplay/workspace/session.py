@@ -122,7 +122,8 @@ class Session:
                 raise CancelledError
             self._log.append(seen.position, Entry(action_id, move))
         steps = self.view().steps
-        return next(step for step in steps if step.position == self._position_of(action_id))
+        logged_at = self._position_of(action_id)
+        return next(step for step in steps if step.position == logged_at)
 
     def _position_of(self, action_id: str) -> int | None:
         ids = [entry.action_id for entry in self._entries]

@@ -43,12 +43,11 @@ class Router:
         self._spread = Counter(each for term in terms for each in term)
         self._spread |= Counter(map(words.stem, words.split(request)))
 
-    def is_out_of_bounds(self, question: str) -> bool:
-        return cues.is_out_of_bounds(self._speller.respell(question))
+    def respell(self, question: str) -> str:
+        return self._speller.respell(question)
 
-    def ranked(self, question: str) -> list[tuple[float, Topic]]:
-        """The topics that the question could be about, the likeliest first."""
-        text = self._speller.respell(question)
+    def ranked(self, text: str) -> list[tuple[float, Topic]]:
+        """The topics that a respelled question could be about, the likeliest first."""
         asked = words.stems(text)
         aspects = cues.weights(text)
         wants_definition = bool(cues.DEFINITION.search(text))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from birdplay.db import lexer
+from birdplay.players.scripted_user.cues import is_out_of_bounds
 from birdplay.players.scripted_user.routing import Router
 from birdplay.players.scripted_user.topics import Answer, Topic, topics_of
 from birdplay.session.events import Replied, Route
@@ -32,7 +33,8 @@ class ScriptedUser:
         self._gold = task.phase(1).gold + task.phase(2).gold
 
     def answer(self, question: str) -> Replied:
-        if self._router.is_out_of_bounds(question):
+        question = self._router.respell(question)
+        if is_out_of_bounds(question):
             return Replied(text=_OUT_OF_BOUNDS, route=Route.UNA)
         ranked = self._router.ranked(question)
         if not ranked:
