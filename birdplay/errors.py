@@ -19,7 +19,15 @@ class FileError(InputError):
 
 
 class ServerError(BirdplayError):
-    """PostgreSQL or the store is out of order. No player is at fault, and none is charged."""
+    """PostgreSQL, the store or a model is out of order. No player is charged."""
+
+
+class ModelError(ServerError):
+    """A model's server is down or refuses the request. The session is paused, and not charged."""
+
+
+class ModelReplyError(ModelError):
+    """The server works, but the model's replies were empty, cut off or malformed."""
 
 
 class ConflictError(BirdplayError):

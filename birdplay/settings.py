@@ -25,6 +25,8 @@ MAX_DUMP_BYTES = 2048 * _MIB
 MAX_PROCESS_BYTES = 1024 * _MIB
 MAX_TEMP_FILE_BYTES = 2048 * _MIB
 MAX_IDLE_SNAPSHOTS = 24
+MAX_REPLY_TOKENS = 131_072
+MAX_MODEL_TURNS = 60
 
 DEFAULT_PATIENCE = 3
 
@@ -40,6 +42,7 @@ class Settings(BaseSettings):
     test_timeout: float = Field(default=60, gt=0, le=MAX_SECONDS)
     load_timeout: float = Field(default=1800, gt=0, le=MAX_SECONDS)
     idle_timeout: float = Field(default=600, gt=0, le=MAX_SECONDS)
+    model_timeout: float = Field(default=300, gt=0, le=MAX_SECONDS)
 
     @field_validator("home")
     @classmethod

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from birdplay import Workspace
+from tests.model_server import KEY, ModelServer
 from tests.support import ROOT, write_dataset
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -15,8 +16,8 @@ DATA = Path(os.environ.get("BIRDPLAY_TEST_DATA", ROOT.parent / "shared" / "data"
 NO_DATA = "The public test data is absent; BIRDPLAY_TEST_DATA names its folder."
 _names = (f"set{number}" for number in itertools.count())
 
-# A test must never meet the home or the server of the person who runs it.
-for _name in [name for name in os.environ if name.startswith("BIRDPLAY_")]:
+# A test must never meet the home, the servers or the keys of the person who runs it.
+for _name in [name for name in os.environ if name.startswith(("BIRDPLAY_", "OPENAI_"))]:
     del os.environ[_name]
 
 
@@ -59,6 +60,16 @@ def open_workspace(workspace, monkeypatch):
     yield open_
     for each in opened:
         each.close()
+
+
+@pytest.fixture
+def model_server(monkeypatch):
+    """A server on loopback, which the environment names for every role."""
+    with ModelServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.address)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        monkeypatch.setattr("birdplay.llm.client._WAITS", (0.01, 0.01, 0.01))
+        yield server
 
 
 @pytest.fixture

@@ -1,0 +1,211 @@
+"""Get usable replies from any OpenAI-compatible server. Every kind of retry is bounded."""
+
+import textwrap
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from birdplay.errors import CancelledError, ModelError, ModelReplyError
+from birdplay.llm import quirks, transport
+from birdplay.llm.endpoint import Endpoint
+from birdplay.llm.replies import Body, Completion, Embeddings, Reply, Tokens, UnusableReplyError
+from birdplay.llm.usage import Meter, Usage
+from birdplay.settings import MAX_REPLY_TOKENS
+
+Message = dict[str, Any]
+_Read = TypeVar("_Read")
+_Body = TypeVar("_Body", bound=Body)
+
+_WAITS = (0.5, 1.0, 2.0)
+"""Seconds before each further try at a server that is busy or down."""
+_LONGEST_WAIT = 30
+_MOST_TIME_OUTS = 2
+_MOST_UNUSABLE_REPLIES = 3
+_EMBEDDINGS_AT_ONCE = 128
+_BAD_REQUEST = (400, 422)
+_PASSING = (0, 200, 408, 409, 425, 429)
+
+
+class NoToolsError(Exception):
+    """The server takes no tools, so the prompt must ask for the action in another way."""
+
+
+@dataclass(frozen=True)
+class Errand:
+    """One piece of work that may take several calls: how to stop it, and what it has used."""
+
+    cancel: threading.Event = field(default_factory=threading.Event)
+    meter: Meter = field(default_factory=Meter)
+
+
+class ModelClient:
+    """Safe for many threads. A failure is a `ModelError`, whose message is fit to show."""
+
+    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
+        self.endpoint = endpoint
+        self._timeout = timeout
+        self._refused: frozenset[str] = frozenset()
+        self._has_called_a_tool = False
+
+    @property
+    def takes_tools(self) -> bool:
+        """True until the server shows otherwise."""
+        return quirks.TOOLS not in self._refused
+
+    def chat(
+        self,
+        messages: Sequence[Message],
+        read: Callable[[Reply], _Read],
+        errand: Errand,
+        *,
+        tools: Sequence[dict[str, Any]] = (),
+        schema: dict[str, Any] | None = None,
+        n: int = 1,
+    ) -> list[_Read]:
+        """`n` replies, each as `read` made it. If that finds one unusable, the model is told why.
+
+        `schema` is a wish, which a server may refuse or ignore. With `tools`, this may raise
+        `NoToolsError`.
+        """
+        body: dict[str, Any] = {
+            "messages": list(messages),
+            "temperature": self.endpoint.temperature,
+            "max_tokens": self.endpoint.max_tokens,
+        }
+        if tools:
+            body[quirks.TOOLS] = list(tools)
+        if schema:
+            wish = {"name": "reply", "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": wish}
+        found: list[_Read] = []
+        failures = 0
+        while (missing := n - len(found)) > 0:
+            several = {"n": missing} if missing > 1 else {}
+            replies = self._fetch("chat", body | several, Completion, errand).replies()[:missing]
+            self._has_called_a_tool |= any(reply.tool_call for reply in replies)
+            usable, problem = _sift(replies, read)
+            found += usable
+            if usable:
+                body["messages"] = list(messages)
+                continue
+            failures += 1
+            last = replies[-1]
+            if tools and not (self._has_called_a_tool or last.cut_off) and last.text:
+                self._refused |= {quirks.TOOLS}  # It took them, and told the model nothing.
+                raise NoToolsError
+            if failures == _MOST_UNUSABLE_REPLIES:
+                raise ModelReplyError(
+                    f"The model {self.endpoint.model} gave {failures} unusable replies. {problem}"
+                )
+            if last.cut_off:
+                body["max_tokens"] = min(2 * body["max_tokens"], MAX_REPLY_TOKENS)
+            else:
+                said = {"role": "assistant", "content": last.text or "…"}
+                body["messages"] = [*messages, said, {"role": "user", "content": problem}]
+        return found
+
+    def embed(self, texts: Sequence[str], errand: Errand) -> list[list[float]]:
+        vectors: list[list[float]] = []
+        for start in range(0, len(texts), _EMBEDDINGS_AT_ONCE):
+            batch = list(texts[start : start + _EMBEDDINGS_AT_ONCE])
+            body = {"input": batch, "encoding_format": "float"}
+            vectors += self._fetch("embeddings", body, Embeddings, errand).vectors()
+            if len(vectors) != start + len(batch):
+                raise self._error("did not send one embedding for each text")
+        return vectors
+
+    def _fetch(
+        self, service: transport.Service, wanted: dict[str, Any], kind: type[_Body], errand: Errand
+    ) -> _Body:
+        refused, waits, time_outs = self._refused, list(_WAITS), 0
+        while True:
+            if quirks.TOOLS in refused and quirks.TOOLS in wanted:
+                self._refused |= {quirks.TOOLS}
+                raise NoToolsError
+            body = quirks.without({"model": self.endpoint.model, **wanted}, refused)
+            response, parsed = self._call(service, body, kind, errand)
+            if parsed:
+                self._refused |= refused  # Only success shows that they were the trouble.
+                return parsed
+            if culprits := _culprits(response, body):
+                refused |= culprits
+                continue
+            time_outs += response.timed_out
+            if not waits or time_outs == _MOST_TIME_OUTS or not _may_pass(response):
+                raise self._error(_describe(response))
+            if errand.cancel.wait(max(waits.pop(0), response.retry_after)):
+                raise CancelledError
+
+    def _call(
+        self, service: transport.Service, body: dict[str, Any], kind: type[_Body], errand: Errand
+    ) -> tuple[transport.Response, _Body | None]:
+        started = time.monotonic()
+        response = transport.send(self.endpoint, service, body, self._timeout, errand.cancel)
+        try:
+            parsed = kind.model_validate_json(response.text) if response.status == 200 else None
+        except ValidationError:
+            parsed = None
+        tokens = (parsed and parsed.usage) or Tokens()
+        read, written = tokens.prompt_tokens or 0, tokens.completion_tokens or 0
+        errand.meter.add(
+            Usage(
+                calls=1,
+                input_tokens=read,
+                output_tokens=written,
+                seconds=time.monotonic() - started,
+                cost=self.endpoint.cost(read, written),
+            )
+        )
+        return response, parsed
+
+    def _error(self, problem: str) -> ModelError:
+        return ModelError(f"The model server at {self.endpoint.address} {problem.rstrip('.')}.")
+
+
+def _sift(replies: Sequence[Reply], read: Callable[[Reply], _Read]) -> tuple[list[_Read], str]:
+    """What could be read, and what was wrong with the last that could not."""
+    usable, problem = [], ""
+    for reply in replies:
+        if reply.cut_off:
+            problem = "The reply was cut off at its limit of tokens."
+        elif not reply.text and not reply.tool_call:
+            problem = "The reply was empty."
+        else:
+            try:
+                usable.append(read(reply))
+            except UnusableReplyError as error:
+                problem = str(error)
+    return usable, problem
+
+
+def _culprits(response: transport.Response, body: dict[str, Any]) -> set[str]:
+    if response.status in _BAD_REQUEST:
+        complaint = response.complaint
+        return quirks.named_in(complaint, body) or quirks.suspects(complaint, body)
+    # llama.cpp refuses some parameters with a 500.
+    return quirks.named_in(response.complaint, body) if response.status in (500, 501) else set()
+
+
+def _may_pass(response: transport.Response) -> bool:
+    if response.retry_after > _LONGEST_WAIT or "insufficient_quota" in response.text:
+        return False
+    return response.status in _PASSING or response.status >= 500
+
+
+def _describe(response: transport.Response) -> str:
+    if not response.status:
+        return response.text
+    if response.status in (401, 403):
+        # Its own words are left out, because they often quote a part of the key.
+        return f"refused the key, or the lack of one (HTTP {response.status})"
+    if response.status == 200:
+        return "sent something other than an OpenAI reply. Is the address right?"
+    said = textwrap.shorten(response.complaint[:1000], 240, placeholder="…")
+    if response.status == 404:
+        return f"has no such model or path. Most addresses end in /v1. It said: {said}"
+    what = "is limiting requests" if response.status == 429 else "answered with an error"
+    return f"{what} (HTTP {response.status}). It said: {said or 'nothing'}"

@@ -1,0 +1,49 @@
+"""What calls to a model took."""
+
+from collections.abc import Iterable
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Usage(BaseModel):
+    """It is stored with sessions, so a field may be added but never changed."""
+
+    model_config = ConfigDict(frozen=True)
+
+    calls: int = 0
+    """Requests sent, those that failed included."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+    cost: float | None = None
+    """In the currency of the prices. None if no call had prices."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost, other.cost) if cost is not None]
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            seconds=self.seconds + other.seconds,
+            cost=sum(costs) if costs else None,
+        )
+
+    def __str__(self) -> str:
+        calls = f"{self.calls:,} call{'s' * (self.calls != 1)}"
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        cost = "" if self.cost is None else f", ${self.cost:.4f}"
+        return f"{calls}, {tokens}, {self.seconds:,.1f} s{cost}"
+
+
+def total(usages: Iterable[Usage | None]) -> Usage:
+    return sum(filter(None, usages), Usage())
+
+
+class Meter:
+    """Adds up usage as it happens, so that the sum is known even when the work fails."""
+
+    def __init__(self) -> None:
+        self.usage = Usage()
+
+    def add(self, usage: Usage) -> None:
+        self.usage += usage

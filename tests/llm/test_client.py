@@ -1,0 +1,265 @@
+import asyncio
+import logging
+import threading
+
+import pytest
+
+from birdplay.errors import CancelledError, ModelError, ModelReplyError
+from birdplay.llm.client import Errand, ModelClient, NoToolsError
+from birdplay.llm.endpoint import Endpoint, Role
+from birdplay.llm.probe import probe
+from birdplay.llm.replies import Reply, UnusableReplyError
+from tests.model_server import DROP, HANG, KEY, TRICKLE, ModelServer, Raw, calls, error, says
+from tests.support import eventually
+
+HELLO = [{"role": "user", "content": "Hello"}]
+TOOLS = [{"type": "function", "function": {"name": "wave"}}]
+
+
+def client_of(server, timeout=20, **fields):
+    return ModelClient(Endpoint(model="m", address=server.address, key=KEY, **fields), timeout)
+
+
+def ask(client, errand=None, **options):
+    def read(reply):
+        if reply.text == "nonsense":
+            raise UnusableReplyError("Talk sense.")
+        return reply.tool_call.name if reply.tool_call else reply.text
+
+    return client.chat(HELLO, read, errand or Errand(), **options)
+
+
+def test_tokens_time_and_cost_include_the_replies_that_were_thrown_away(model_server):
+    model_server.will(error(503, "Busy"), says("nonsense"), says("Hi"))
+    errand = Errand()
+    assert ask(client_of(model_server, input_price=2, output_price=10), errand) == ["Hi"]
+    usage = errand.meter.usage
+    assert (usage.calls, usage.input_tokens, usage.output_tokens) == (3, 200, 20)
+    assert usage.cost == pytest.approx(0.0006)
+    assert usage.seconds > 0
+    assert model_server.keys == [f"Bearer {KEY}"] * 3
+
+
+def test_without_prices_the_cost_is_unknown_and_not_zero(model_server):
+    model_server.will(Raw(200, {"choices": [{"message": {"content": "Hi"}}], "usage": None}))
+    errand = Errand()
+    assert ask(client_of(model_server), errand) == ["Hi"]
+    assert errand.meter.usage.cost is None
+
+
+FAULTS = {
+    "rate limit": (error(429, "Slow down"), 4, "limiting requests.*Slow down"),
+    "overload": (Raw(502, "<html>Bad gateway</html>"), 4, "HTTP 502"),
+    "dropped connection": (DROP, 4, "dropped the connection"),
+    "not JSON": (Raw(200, "<html>Welcome</html>"), 4, "other than an OpenAI reply"),
+    "no choices": (Raw(200, {"choices": []}), 4, "other than an OpenAI reply"),
+    "empty": (says(None), 3, "was empty"),
+    "cut off": (says("SELECT", finish="length"), 3, "cut off"),
+    "malformed": (says("nonsense"), 3, "Talk sense"),
+}
+
+
+@pytest.mark.parametrize(("fault", "tries", "message"), FAULTS.values(), ids=FAULTS)
+def test_a_fault_is_retried_but_not_for_ever(model_server, fault, tries, message):
+    model_server.will(*[fault] * (tries - 1), says("Hi"), fault)
+    assert ask(client_of(model_server)) == ["Hi"]
+    with pytest.raises(ModelError, match=message):
+        ask(client_of(model_server))
+    assert len(model_server.requests) == 2 * tries
+
+
+@pytest.mark.parametrize("fault", [HANG, TRICKLE], ids=["silent", "trickling"])
+def test_a_server_that_never_finishes_times_out_twice(model_server, fault):
+    model_server.will(fault)
+    with pytest.raises(ModelError, match=r"did not answer within 0\.5 s"):
+        ask(client_of(model_server, timeout=0.5), errand := Errand())
+    assert errand.meter.usage.calls == 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (error(401, "Incorrect key sk-test-01***def"), r"refused the key.*401\)\.$"),
+        (error(404, "model 'm' not found"), "no such model.*'m' not found"),
+        (error(429, "Wait", Retry_After="3600"), "limiting requests"),
+        (Raw(429, {"error": {"message": "Pay up", "code": "insufficient_quota"}}), "Pay up"),
+        (error(400, "the request exceeds the available context size"), "context size"),
+    ],
+)
+def test_what_waiting_cannot_mend_is_not_retried(model_server, fault, message):
+    model_server.will(fault)
+    with pytest.raises(ModelError, match=message):
+        ask(client_of(model_server))
+    assert len(model_server.requests) == 1
+
+
+def test_the_wait_that_a_server_asks_for_is_kept(model_server):
+    class Waits(threading.Event):
+        asked = ()
+
+        def wait(self, seconds):
+            self.asked += (seconds,)
+
+    model_server.will(error(429, "Wait", Retry_After="7"), says("Hi"))
+    ask(client_of(model_server), errand := Errand(Waits()))
+    assert errand.cancel.asked == (7,)
+
+
+def test_a_closed_port_is_named(model_server):
+    with ModelServer() as closed:
+        pass
+    with pytest.raises(ModelError, match=f"{closed.address} cannot be reached"):
+        ask(client_of(closed))
+
+
+def test_a_model_is_told_what_was_wrong_and_given_more_room(model_server):
+    model_server.will(says("nonsense"), says("H", finish="length"), says("Hi"))
+    ask(client_of(model_server, max_tokens=50))
+    assert model_server.requests[1]["messages"][-1] == {"role": "user", "content": "Talk sense."}
+    assert [request["max_tokens"] for request in model_server.requests] == [50, 50, 100]
+
+
+@pytest.mark.parametrize(
+    ("parameter", "refusal"),
+    [
+        ("max_tokens", error(400, "Unsupported: 'max_tokens'. Use 'max_completion_tokens'.")),
+        ("temperature", error(400, "'temperature' does not support 0 with this model.")),
+        ("temperature", Raw(422, {"detail": [{"loc": ["body", "temperature"]}]})),
+        ("temperature", Raw(400, "Bad request")),
+        ("response_format", error(500, "Failed to parse the grammar")),
+        ("n", error(400, "n_cmpl cannot be greater than the number of slots")),
+    ],
+)
+def test_a_refused_parameter_is_left_out_from_then_on(model_server, parameter, refusal):
+    model_server.will(lambda request: refusal if parameter in request else says("Hi"))
+    client = client_of(model_server)
+    for _ in range(2):
+        assert ask(client, n=2, schema={"type": "string"}) == ["Hi", "Hi"]
+    assert sum(parameter in request for request in model_server.requests) == 1
+    if parameter == "max_tokens":
+        assert model_server.requests[-1]["max_completion_tokens"] == 4096
+
+
+def test_a_request_that_is_bad_in_any_form_teaches_the_client_nothing(model_server):
+    model_server.will(error(400, "No."), error(400, "No."), says("Hi"))
+    client = client_of(model_server)
+    with pytest.raises(ModelError, match="It said: No"):
+        ask(client)
+    ask(client)
+    assert "temperature" in model_server.requests[-1]
+
+
+@pytest.mark.parametrize(("given", "wanted"), [(1, [5, 4, 3, 2, None]), (3, [5, 2]), (9, [5])])
+def test_n_replies_come_whatever_the_server_makes_of_n(model_server, given, wanted):
+    model_server.will(says(*["Hi"] * given))
+    assert ask(client_of(model_server), n=5) == ["Hi"] * 5
+    assert [request.get("n") for request in model_server.requests] == wanted
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        error(400, "m does not support tools"),
+        error(400, '"auto" tool choice requires --enable-auto-tool-choice'),
+        error(500, "tools param requires --jinja flag"),
+        error(400, "No."),
+        says("nonsense"),
+    ],
+)
+def test_a_server_that_refuses_or_ignores_tools_is_found_out(model_server, answer):
+    model_server.will(answer)
+    client = client_of(model_server)
+    with pytest.raises(NoToolsError):
+        ask(client, tools=TOOLS)
+    assert not client.takes_tools
+
+
+def test_one_lapse_does_not_cost_a_model_its_tools(model_server):
+    model_server.will(calls("wave"), says("nonsense"), calls("wave"))
+    client = client_of(model_server)
+    assert ask(client, tools=TOOLS) + ask(client, tools=TOOLS) == ["wave", "wave"]
+
+
+@pytest.mark.parametrize("answer", [HANG, error(429, "Wait", Retry_After="25")])
+def test_a_call_can_be_cancelled(model_server, answer):
+    model_server.will(answer)
+    errand = Errand()
+    threading.Thread(
+        target=lambda: eventually(lambda: model_server.requests) and errand.cancel.set()
+    ).start()
+    with pytest.raises(CancelledError):
+        ask(client_of(model_server), errand)
+
+
+def test_it_works_where_a_loop_is_running_as_in_a_notebook(model_server):
+    async def cell():
+        return ask(client_of(model_server))
+
+    model_server.will(says("Hi"))
+    outcome = []
+    # The browser's driver may hold a loop on this thread already.
+    thread = threading.Thread(target=lambda: outcome.extend(asyncio.run(cell())))
+    thread.start()
+    thread.join()
+    assert outcome == ["Hi"]
+
+
+def test_a_key_that_the_server_echoes_goes_no_further(model_server, caplog):
+    caplog.set_level(logging.DEBUG)
+    model_server.will(says(f"Your key is {KEY}"), error(500, f"Bad header {KEY}"))
+    client = client_of(model_server)
+    assert ask(client) == ["Your key is [key]"]
+    with pytest.raises(ModelError, match=r"Bad header \[key\]"):
+        ask(client)
+    assert KEY not in caplog.text + repr(client.endpoint)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        says("<think>Hm.</think>\nHi"),
+        says("Hm.</think>Hi"),
+        says("Hi", reasoning_content="Hm."),
+        says([{"type": "text", "text": "Hi"}], reasoning="Hm."),
+    ],
+)
+def test_reasoning_is_told_from_the_answer(model_server, answer):
+    model_server.will(answer)
+    assert client_of(model_server).chat(HELLO, lambda r: r, Errand()) == [Reply("Hi", "Hm.")]
+
+
+def test_json_is_found_among_prose():
+    text = 'So {"broken": } then\n```json\n{"a": {"b": "x\ny"}}\n``` and {"c": 1}'
+    assert list(Reply(text).objects()) == [{"a": {"b": "x\ny"}}, {"c": 1}]
+
+
+def test_embeddings_keep_their_order_across_batches(model_server):
+    def embed(request):
+        data = [{"index": i, "embedding": [int(t)]} for i, t in enumerate(request["input"])]
+        return Raw(200, {"data": data[::-1]})
+
+    model_server.will(embed, embed, Raw(200, {"data": []}))
+    client = client_of(model_server)
+    assert client.embed(list(map(str, range(200))), Errand()) == [[n] for n in range(200)]
+    with pytest.raises(ModelError, match="one embedding for each"):
+        client.embed(["1"], Errand())
+
+
+@pytest.mark.parametrize(
+    ("role", "answer", "found"),
+    [
+        (Role.AGENT, calls("ready"), "it calls tools"),
+        (Role.AGENT, says("ready"), "it will act in JSON"),
+        (Role.USER, says("ready"), "Connected to m. The test took 1 call, 100 tokens in"),
+        (Role.EMBEDDINGS, Raw(200, {"data": [{"embedding": [1, 2]}]}), "of 2 numbers"),
+    ],
+)
+def test_a_connection_test_says_what_the_server_can_do(model_server, role, answer, found):
+    model_server.will(answer)
+    assert found in probe(client_of(model_server), role, Errand())
+
+
+def test_a_model_that_only_babbles_is_told_from_an_outage(model_server):
+    model_server.will(says("nonsense"))
+    with pytest.raises(ModelReplyError):
+        ask(client_of(model_server))
