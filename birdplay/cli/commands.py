@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 import birdplay
 from birdplay.cli import output
-from birdplay.settings import DEFAULT_PATIENCE
+from birdplay.errors import InputError
+from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 datasets_app = typer.Typer(rich_markup_mode=None)
@@ -18,6 +19,7 @@ app.add_typer(datasets_app, name="datasets")
 _LOOPBACK = "127.0.0.1"
 _Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 _Dataset = Annotated[str, Argument(help="A dataset's name; the built-in one is demo.")]
+_Mode = Annotated[Literal["a", "c"], Option(help="a-Interact or c-Interact.")]
 _Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the first free from 8501.")]
 _Host = Annotated[str, Option(help="The address to listen on.")]
 _NoBrowser = Annotated[bool, Option("--no-browser", help="Do not open a browser.")]
@@ -114,7 +116,7 @@ def play(
     dataset: _Dataset,
     task: Annotated[str, Argument(help="An id, or database/id where ids repeat.")],
     script: Annotated[Path, Option(help='JSON Lines of {"tool": ..., "args": {...}}.')],
-    mode: Annotated[Literal["a", "c"], Option(help="a-Interact or c-Interact.")] = "a",
+    mode: _Mode = "a",
     patience: Annotated[int, Option(help="The user's patience.")] = DEFAULT_PATIENCE,
     as_json: _Json = False,
 ) -> None:
@@ -146,3 +148,52 @@ def grade(
     with birdplay.Workspace() as workspace, output.progress("Grading") as on_progress:
         run = workspace.grade(dataset, file, keys=keys, on_progress=on_progress)
     print_run(run, as_json)
+
+
+@app.command()
+def run(
+    dataset: _Dataset,
+    agent: Annotated[str, Option(help="oracle, scripted or model:NAME.")],
+    user: Annotated[str, Option(help="scripted, oracle or model:NAME.")] = "scripted",
+    mode: _Mode = "a",
+    patience: Annotated[str, Option(help="One run each, as in 0,3,5,7.")] = str(DEFAULT_PATIENCE),
+    max_questions: Annotated[int | None, Option(help="The most questions a task.")] = None,
+    tasks: Annotated[str | None, Option(help="Ids with commas between. Default: all.")] = None,
+    seed: Annotated[int, Option(help="For the scripted agent's order and guesses.")] = 0,
+    as_json: _Json = False,
+) -> None:
+    """Let automatic players play a dataset's tasks, and score them."""
+    from birdplay.cli.reports import print_played_runs
+
+    levels, runs = _patience_levels(patience), []
+    with birdplay.Workspace() as workspace:
+        for level in levels:
+            with output.progress(f"Patience {level}") as on_progress:
+                played = workspace.run(
+                    dataset,
+                    agent=agent,
+                    user=user,
+                    mode=mode,
+                    patience=level,
+                    max_questions=max_questions,
+                    tasks=None if tasks is None else _items(tasks),
+                    seed=seed,
+                    on_progress=on_progress,
+                )
+            runs.append(played)
+    print_played_runs(runs, as_json)
+
+
+def _items(listed: str) -> list[str]:
+    return [item.strip() for item in listed.split(",") if item.strip()]
+
+
+def _patience_levels(listed: str) -> list[int]:
+    """All are checked before the first run, which may take hours."""
+    allowed = {str(level): level for level in range(MAX_PATIENCE + 1)}
+    items = _items(listed)
+    if not items or not allowed.keys() >= set(items):
+        raise InputError(
+            f"--patience takes numbers from 0 to {MAX_PATIENCE}, as in 0,3,5,7, not {listed!r}."
+        )
+    return [allowed[item] for item in dict.fromkeys(items)]

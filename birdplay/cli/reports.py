@@ -10,9 +10,12 @@ from birdplay.cli import output
 from birdplay.db import values
 from birdplay.db.result import Result
 from birdplay.importing.importer import obstacle_warnings
+from birdplay.llm.usage import total
+from birdplay.players import names
+from birdplay.runs.played import PlayedRun
 from birdplay.runs.predictions import GradedRun
-from birdplay.session.actions import Mode, Tool
-from birdplay.session.events import Event, Replied, Submitted
+from birdplay.session.actions import Mode
+from birdplay.session.events import Event, Replied, Seat, Submitted
 from birdplay.session.view import Step
 from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.session import Session
@@ -93,13 +96,12 @@ def print_session(session: Session, steps: Sequence[Step], as_json: bool) -> Non
 
 
 def _describe_step(step: Step, events: Sequence[Event]) -> dict[str, Any]:
-    names = ("tool", "accepted", "observation", "budget_left", "seconds")
-    described = {name: getattr(step, name) for name in names}
+    fields = ("tool", "accepted", "observation", "budget_left", "seconds")
+    described = {name: getattr(step, name) for name in fields}
     if step.accepted and isinstance(event := events[step.position], Submitted):
         described["outcome"] = event.verdict.outcome
-    elif step.accepted and step.tool is Tool.ASK_USER:
-        reply = events[step.position + 1]
-        described["route"] = reply.route if isinstance(reply, Replied) else None
+    elif step.answered_at and isinstance(reply := events[step.answered_at], Replied):
+        described["route"] = reply.route
     return described
 
 
@@ -134,6 +136,39 @@ def print_run(run: GradedRun, as_json: bool) -> None:
         f"of {output.count(summary['tasks'], 'task')}. Run {run.id}."
     )
     output.warn(run.warnings)
+
+
+def print_played_runs(runs: Sequence[PlayedRun], as_json: bool) -> None:
+    if as_json:
+        described = [
+            {
+                "run": run.id,
+                **run.model_dump(include={"agent", "user", "mode", "patience", "seed", "results"}),
+                "summary": run.summary,
+                "warnings": run.warnings,
+            }
+            for run in runs
+        ]
+        output.print_json({"runs": described})
+        return
+    first = runs[0]
+    players = f"{names.label(first.agent, Seat.AGENT)} · {names.label(first.user, Seat.USER)}"
+    tasks = output.count(len(first.tasks), "task")
+    output.say(f"{first.dataset}, {tasks}, {first.mode.label} · {players}\n")
+    rows = [
+        (
+            run.patience,
+            f"{run.summary['reward']:.3f}",
+            *(f"{run.summary[phase]:.1%}" for phase in ("phase1", "phase2")),
+            f"{run.summary['questions']:.1f}",
+            run.id,
+        )
+        for run in runs
+    ]
+    output.print_table(("Patience", "Reward", "Phase 1", "Phase 2", "Questions", "Run"), rows)
+    if (usage := total(each.usage for run in runs for each in run.results)).calls:
+        output.say(f"\nThe models took {usage}.")
+    output.warn(dict.fromkeys(warning for run in runs for warning in run.warnings))
 
 
 def _json_cell(type_oid: int, text: str | None) -> Any:

@@ -42,6 +42,11 @@ class Reply:
                 yield found
 
 
+def storable(text: str) -> str:
+    """JSON can spell half a surrogate pair, which nothing else can hold."""
+    return text.encode(errors="replace").decode()
+
+
 class _Function(BaseModel):
     name: str
     arguments: str | dict[str, Any] | None = None

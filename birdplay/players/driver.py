@@ -1,27 +1,133 @@
-"""Give the turn to the user's seat whenever a question is open."""
+"""Let the automatic players take their turns."""
 
+import contextlib
 import logging
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from birdplay.session import rules
-from birdplay.session.events import Entry, Event, EventLog, Replied, Route, Started
-from birdplay.tasks.dataset import Database
+from birdplay.errors import CancelledError, ConflictError, InputError, ModelError
+from birdplay.llm.client import Errand, ModelClient
+from birdplay.llm.endpoint import Role
+from birdplay.llm.models import Models
+from birdplay.players import names
+from birdplay.players.agent import Agent
+from birdplay.players.model_agent import ModelAgent
+from birdplay.players.oracle import OracleAgent, oracle_reply
+from birdplay.players.scripted_agent import ScriptedAgent, has_readings
+from birdplay.session.actions import Action, Tool
+from birdplay.session.answers import record_answer
+from birdplay.session.events import (
+    Entry,
+    EventLog,
+    GaveUp,
+    Move,
+    Paused,
+    Replied,
+    Route,
+    Seat,
+    Started,
+)
+from birdplay.session.referee import Referee
+from birdplay.session.view import AgentView
+from birdplay.settings import MAX_MODEL_TURNS
+from birdplay.tasks.task import Task
+
+if TYPE_CHECKING:
+    from birdplay.players.scripted_user.user import ScriptedUser
 
 _log = logging.getLogger(__name__)
 
 
-def let_user_answer(
-    log: EventLog, started: Started, events: Sequence[Event], database: Database
-) -> None:
-    state = rules.replay(started, events)
-    if state.open_question is None:
-        return
-    from birdplay.players.scripted_user.user import ScriptedUser  # sqlglot is slow to import.
+def why_unplayable(agent: str, task: Task) -> str | None:
+    """Why an agent that works from an answer key cannot play the task, or None if it can."""
+    if agent in (names.SCRIPTED, names.ORACLE) and not task.sol_sql:
+        return f"The {agent} agent needs gold SQL, and this has none."
+    if agent == names.SCRIPTED and not has_readings(task):
+        return "The scripted agent chooses among readings, and this task has none."
+    return None
 
-    try:
-        reply = ScriptedUser(started.task, database, state.phase).answer(state.open_question)
-    except Exception:
-        # The question is already in the log, so without a reply the session could never go on.
-        _log.exception("The scripted user cannot read the task %s.", started.task.key)
-        reply = Replied(text="Sorry, I can’t explain this request any further.", route=Route.UNA)
-    log.append(len(events), Entry(f"reply-{len(events)}", reply))
+
+@dataclass(frozen=True)
+class Driver:
+    log: EventLog
+    started: Started
+    referee: Referee
+    models: Models
+
+    def let_agent_move(self, view: AgentView, cancel: threading.Event) -> None:
+        move: Move
+        if names.model_of(view.seats.agent) is not None and len(view.steps) >= MAX_MODEL_TURNS:
+            move = GaveUp(action=Action.of(Tool.GIVE_UP), ending="out_of_turns")
+        else:
+            with self._errand(Seat.AGENT, view, cancel) as errand:
+                action, thought = self._agent().decide(view, errand)
+                move = self.referee.perform(view.state, action, cancel)
+                if cancel.is_set():
+                    raise CancelledError
+            usage = errand.meter.usage if errand.meter.usage.calls else None
+            move = move.model_copy(update={"thought": thought, "usage": usage})
+        self.log.append(view.position, Entry(f"move-{view.position}", move))
+
+    def let_user_answer(self, view: AgentView, cancel: threading.Event) -> None:
+        if view.awaited is None:
+            return
+        if names.model_of(view.seats.user) is None:
+            reply = self._scripted_reply(view)
+        else:
+            from birdplay.players.model_user import ModelUser
+
+            with self._errand(Seat.USER, view, cancel) as errand:
+                user = ModelUser(self._client(Seat.USER), self.script(view.state.phase))
+                reply = user.answer(view, errand)
+            reply = reply.model_copy(update={"usage": errand.meter.usage})
+        record_answer(self.log, view.awaited.position, reply)
+
+    def script(self, phase: int) -> "ScriptedUser":
+        """What the user knows in a phase."""
+        from birdplay.players.scripted_user.user import ScriptedUser  # sqlglot is slow to import.
+
+        return ScriptedUser(self.started.task, self.referee.database, phase)
+
+    def _scripted_reply(self, view: AgentView) -> Replied:
+        try:
+            reply = self.script(view.state.phase).answer(view.state.open_question or "")
+        except Exception:
+            # The question is already in the log, so without a reply the session could never go on.
+            _log.exception("The scripted user cannot read the task %s.", self.started.task.key)
+            reply = Replied(
+                text="Sorry, I can’t explain this request any further.", route=Route.UNA
+            )
+        if view.seats.user == names.ORACLE:
+            return oracle_reply(self.started.task, view.state.phase, reply)
+        return reply
+
+    def _agent(self) -> Agent:
+        name, task = self.started.seats.agent, self.started.task
+        if reason := why_unplayable(name, task):
+            raise InputError(reason)
+        if name == names.SCRIPTED:
+            return ScriptedAgent(task, self.started.seed)
+        return OracleAgent(task) if name == names.ORACLE else ModelAgent(self._client(Seat.AGENT))
+
+    def _client(self, seat: Seat) -> ModelClient:
+        model = names.model_of(getattr(self.started.seats, seat)) or ""
+        try:
+            return self.models.client(Role(seat), model)
+        except InputError as error:  # A key that was not remembered is gone after a restart.
+            raise ModelError(str(error)) from None
+
+    @contextlib.contextmanager
+    def _errand(self, seat: Seat, view: AgentView, cancel: threading.Event) -> Iterator[Errand]:
+        """A failure pauses the session, with a record of what the model used until then."""
+        errand = Errand(cancel)
+        try:
+            yield errand
+        except (ModelError, CancelledError) as error:
+            usage = errand.meter.usage
+            if isinstance(error, ModelError) or usage.calls:
+                paused = Paused(seat=seat, reason=str(error), usage=usage)
+                with contextlib.suppress(ConflictError):
+                    self.log.append(view.position, Entry(f"pause-{view.position}", paused))
+            raise

@@ -44,7 +44,7 @@ PRICES = {
     Tool.GET_KNOWLEDGE_DEFINITION: 0.5,
     Tool.GIVE_UP: 0.0,
 }
-_ARGUMENTS = {
+ARGUMENTS = {
     Tool.SUBMIT_SQL: ("sql",),
     Tool.ASK_USER: ("question",),
     Tool.EXECUTE_SQL: ("sql",),
@@ -78,7 +78,7 @@ class Action(BaseModel):
 
     @model_validator(mode="after")
     def _has_its_arguments(self) -> Self:
-        expected = _ARGUMENTS.get(self.tool, ())
+        expected = ARGUMENTS.get(self.tool, ())
         if set(self.args) != set(expected):
             wanted = f"the args {' and '.join(expected)}" if expected else "no args"
             raise ValueError(f"{self.tool} takes {wanted}; it was given {list(self.args)}")

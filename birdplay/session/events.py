@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple, Protocol
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from birdplay.grading.verdict import Verdict
+from birdplay.llm.usage import Usage
 from birdplay.session.actions import Action, Mode
 from birdplay.tasks.task import Task
 
@@ -20,8 +21,13 @@ class _Event(_Record):
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
+class Seat(StrEnum):
+    AGENT = "agent"
+    USER = "user"
+
+
 class Seats(_Record):
-    """Who plays: `person`, `scripted`, or `script` for a file of actions."""
+    """Who plays: `person`, `scripted`, `oracle`, `model:NAME`, or any label for a program."""
 
     agent: str = "person"
     user: str = "scripted"
@@ -42,6 +48,13 @@ class Started(_Event):
     parent: str | None = None
     server_version: str = ""
     collation: str = ""
+    seed: int = 0
+    max_questions: int | None = None
+    own_question: bool = False
+    """The user wrote the request, so there is no gold, and they judge the submissions."""
+    user_key: str = ""
+    """The secret in the link to the user's seat."""
+    run: str | None = None
 
 
 class Grid(_Record):
@@ -53,9 +66,15 @@ class Grid(_Record):
     truncated: bool
 
 
-class _Move(_Event):
+class _Turn(_Event):
+    usage: Usage | None = None
+    """What the calls to a model took, if there were any."""
+
+
+class _Move(_Turn):
     action: Action
     seconds: float = 0.0
+    thought: str = ""
 
 
 class Refused(_Move):
@@ -83,8 +102,17 @@ class Submitted(_Move):
     verdict: Verdict
 
 
+class Proposed(_Move):
+    """A submission to the user's own question. It ran, and awaits their judgement."""
+
+    kind: Literal["proposed"] = "proposed"
+    observation: str
+    grid: Grid | None = None
+
+
 class GaveUp(_Move):
     kind: Literal["gave_up"] = "gave_up"
+    ending: Literal["gave_up", "out_of_turns", "stopped"] = "gave_up"
 
 
 class Route(StrEnum):
@@ -96,7 +124,7 @@ class Route(StrEnum):
     """Not for the user to answer."""
 
 
-class Replied(_Event):
+class Replied(_Turn):
     kind: Literal["replied"] = "replied"
     text: str
     route: Route
@@ -104,10 +132,27 @@ class Replied(_Event):
     """The term or clause that the question was taken to be about."""
     source: str = ""
     """Where the answer came from."""
+    stock: bool = False
+    """A model holds the seat, but these words are not its own."""
 
 
-Move = Refused | Observed | Asked | Submitted | GaveUp
-Event = Started | Move | Replied
+class Judged(_Turn):
+    kind: Literal["judged"] = "judged"
+    accepted: bool
+    comment: str = ""
+
+
+class Paused(_Turn):
+    """A model gave no move. That costs nothing, and it is still that seat's turn."""
+
+    kind: Literal["paused"] = "paused"
+    seat: Seat
+    reason: str
+
+
+Move = Refused | Observed | Asked | Submitted | Proposed | GaveUp
+Answer = Replied | Judged
+Event = Started | Move | Answer | Paused
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 
 

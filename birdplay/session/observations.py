@@ -7,7 +7,7 @@ from birdplay.db.result import Result
 from birdplay.db.values import BOOLEAN_TYPE, NUMBER_TYPES
 from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.session.actions import Action
-from birdplay.session.events import Grid, Observed
+from birdplay.session.events import Grid, Judged, Observed
 from birdplay.session.rules import Ending, State
 
 _MOST_ROWS = 100
@@ -21,6 +21,8 @@ ENDINGS = {
     Ending.BROKEN_TASK: "This phase is a broken task: not even its own gold SQL passes. "
     "The session has ended, and you keep what you earned.",
     Ending.GAVE_UP: "You gave up, so the session has ended.",
+    Ending.OUT_OF_TURNS: "The agent has had all its turns, so the session has ended.",
+    Ending.STOPPED: "The session was ended from the user’s seat.",
 }
 
 
@@ -44,6 +46,15 @@ def of_verdict(verdict: Verdict, before: State, after: State) -> str:
         text = f"Phase {before.phase} did not pass."
     else:
         text = f"Phase {before.phase} failed. Your SQL is not correct."
+    return _with_ending(text, after)
+
+
+def of_judgement(judged: Judged, after: State) -> str:
+    text = f"The user {'accepted' if judged.accepted else 'rejected'} the result."
+    return _with_ending(f"{text} They said: {judged.comment}" if judged.comment else text, after)
+
+
+def _with_ending(text: str, after: State) -> str:
     return f"{text}\n{ENDINGS[after.ending]}" if after.ending else text
 
 

@@ -4,14 +4,15 @@ import threading
 import time
 from dataclasses import dataclass, replace
 
-from birdplay.db.result import Limits
+from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError
 from birdplay.grading.engine import Engine
 from birdplay.grading.grader import Stage
+from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.session import lookups, observations, rules
 from birdplay.session.actions import Action, Tool
-from birdplay.session.events import Asked, Move, Refused, Started, Submitted
+from birdplay.session.events import Asked, GaveUp, Move, Proposed, Refused, Started, Submitted
 from birdplay.settings import MAX_GRID_BYTES, MAX_GRID_ROWS
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.task import Task
@@ -24,6 +25,7 @@ class Referee:
     dataset: Dataset
     task: Task
     engine: Engine
+    own_question: bool = False
 
     @classmethod
     def of(cls, started: Started, dataset: Dataset, engine: Engine) -> "Referee":
@@ -36,7 +38,7 @@ class Referee:
         now = dataset.index.find(task.key)
         if now is None or any(now.phase(n).tests != task.phase(n).tests for n in (1, 2)):
             dataset = replace(dataset, trust_tests=False)
-        return cls(dataset, task, engine)
+        return cls(dataset, task, engine, started.own_question)
 
     @property
     def database(self) -> Database:
@@ -46,6 +48,11 @@ class Referee:
         if state.phase == 1:
             return Stage.first(self.database, self.task)
         return Stage.second(self.database, self.task, state.accepted_writes)
+
+    def obstacle(self, state: rules.State) -> str | None:
+        """Why this phase takes no submissions, or None if it does."""
+        obstacles = [] if self.own_question else self.dataset.obstacles(self.task, state.phase)
+        return obstacles[0].explanation if obstacles else None
 
     def perform(self, state: rules.State, action: Action, cancel: threading.Event | None) -> Move:
         """Raises, and so charges nothing, if the server fails or `cancel` is set."""
@@ -57,24 +64,39 @@ class Referee:
 
     def _effect(self, state: rules.State, action: Action, cancel: threading.Event | None) -> Move:
         match action.tool:
+            case Tool.GIVE_UP:
+                return GaveUp(action=action)
             case Tool.ASK_USER:
                 return Asked(action=action)
             case Tool.EXECUTE_SQL:
                 return self._execute(self.stage(state), action, cancel)
+            case Tool.SUBMIT_SQL if self.own_question:
+                return self._propose(self.stage(state), action, cancel)
             case Tool.SUBMIT_SQL:
-                if obstacles := self.dataset.obstacles(self.task, state.phase):
-                    reason = f"This phase takes no submissions. {obstacles[0].explanation}"
+                if obstacle := self.obstacle(state):
+                    reason = f"This phase takes no submissions. {obstacle}"
                     return Refused(action=action, reason=reason)
                 verdict = self.engine.grader.grade(self.stage(state), [action.args["sql"]], cancel)
                 return Submitted(action=action, verdict=verdict)
         return lookups.look_up(action, self.database, self.task)
 
     def _execute(self, stage: Stage, action: Action, cancel: threading.Event | None) -> Move:
-        seconds = self.engine.settings.sql_timeout
-        limits = Limits(seconds, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
         try:
-            with self.engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
-                return observations.of_result(action, snapshot.run([action.args["sql"]], limits))
+            return observations.of_result(action, self._run(stage, action, cancel))
         except SetupError:
             reason = "This phase is a broken task: the SQL that prepares its database fails."
             return Refused(action=action, reason=reason)
+
+    def _propose(self, stage: Stage, action: Action, cancel: threading.Event | None) -> Move:
+        result = self._run(stage, action, cancel)
+        if result.error:
+            verdict = Verdict(outcome=Outcome.ERROR, error=result.error)
+            return Submitted(action=action, verdict=verdict)
+        seen = observations.of_result(action, result)
+        return Proposed(action=action, observation=seen.observation, grid=seen.grid)
+
+    def _run(self, stage: Stage, action: Action, cancel: threading.Event | None) -> Result:
+        seconds = self.engine.settings.sql_timeout
+        limits = Limits(seconds, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
+        with self.engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+            return snapshot.run([action.args["sql"]], limits)

@@ -4,15 +4,28 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from birdplay.grading.verdict import Outcome
+from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.session.actions import PRICES, Action, Mode, Tool
-from birdplay.session.events import Asked, Event, GaveUp, Observed, Replied, Started, Submitted
+from birdplay.session.events import (
+    Asked,
+    Event,
+    GaveUp,
+    Judged,
+    Observed,
+    Paused,
+    Proposed,
+    Refused,
+    Replied,
+    Seat,
+    Started,
+    Submitted,
+)
 from birdplay.settings import MAX_QUESTION_CHARACTERS, MAX_SQL_CHARACTERS
 from birdplay.tasks.task import Task
 
 _REWARDS = {1: 0.7, 2: 0.3}
 _RETRY_REWARDS = {1: 0.5, 2: 0.2}
-_CONVERSATION_TOOLS = (Tool.ASK_USER, Tool.SUBMIT_SQL, Tool.GIVE_UP)
+_NO_QUESTIONS = "You have no questions left."
 ENDED = "The session has ended."
 TRIES_A_PHASE = 2
 """In c-Interact: one submission and one debugging retry."""
@@ -24,6 +37,8 @@ class Ending(StrEnum):
     OUT_OF_TRIES = "out_of_tries"
     BROKEN_TASK = "broken_task"
     GAVE_UP = "gave_up"
+    OUT_OF_TURNS = "out_of_turns"
+    STOPPED = "stopped"
 
 
 @dataclass(frozen=True)
@@ -40,6 +55,17 @@ class State:
     """Phase 1's accepted SQL, unless it only read."""
     open_question: str | None = None
     ending: Ending | None = None
+    open_proposal: bool = False
+    questions_left: int | None = None
+    """Under a limit that holds beside the budget."""
+    pause: str | None = None
+    """Why the model whose turn it is gave no move."""
+
+    @property
+    def turn(self) -> Seat | None:
+        if self.finished:
+            return None
+        return Seat.USER if self.open_question is not None or self.open_proposal else Seat.AGENT
 
     @property
     def has_submitted(self) -> bool:
@@ -64,6 +90,10 @@ def starting_budget(task: Task, mode: Mode, patience: int) -> float:
     return float(6 + 2 * questions if mode is Mode.AGENTIC else questions)
 
 
+def tools_of(mode: Mode) -> tuple[Tool, ...]:
+    return tuple(Tool) if mode is Mode.AGENTIC else (Tool.SUBMIT_SQL, Tool.ASK_USER, Tool.GIVE_UP)
+
+
 def price(mode: Mode, tool: Tool) -> float:
     if mode is Mode.AGENTIC:
         return PRICES[tool]
@@ -74,15 +104,18 @@ def tool_refusal(state: State, tool: Tool) -> str | None:
     """Why the tool cannot be used now, or None if it can."""
     if state.finished:
         return ENDED
-    if state.open_question is not None and tool is not Tool.GIVE_UP:
-        return "The user has not answered your question yet."
+    if state.turn is Seat.USER and tool is not Tool.GIVE_UP:
+        awaited = "judged your submission" if state.open_proposal else "answered your question"
+        return f"The user has not {awaited} yet."
+    if tool is Tool.ASK_USER and state.questions_left == 0:
+        return _NO_QUESTIONS
     if state.mode is Mode.CONVERSATIONAL:
-        if tool not in _CONVERSATION_TOOLS:
+        if tool not in tools_of(state.mode):
             return "In c-Interact you can only ask the user and submit SQL."
         if tool is Tool.ASK_USER and state.has_submitted:
             return "Questions must come before your first submission."
         if tool is Tool.ASK_USER and state.budget_left < 1:
-            return "You have no questions left."
+            return _NO_QUESTIONS
     elif tool is not Tool.SUBMIT_SQL and PRICES[tool] > state.budget_left:
         return (
             f"You cannot afford that: it costs {PRICES[tool]:g} and you have "
@@ -106,22 +139,36 @@ def refusal(state: State, action: Action) -> str | None:
 
 
 def begin(started: Started) -> State:
-    return State(started.mode, started.task.phase_count, started.budget)
+    return State(
+        started.mode,
+        started.task.phase_count,
+        started.budget,
+        questions_left=started.max_questions,
+    )
 
 
 def apply(state: State, event: Event) -> State:
+    """What awaits the user is charged when they answer, so that an outage costs nothing."""
+    if not (isinstance(event, Refused) and state.turn is Seat.USER):
+        state = replace(state, pause=event.reason if isinstance(event, Paused) else None)
     match event:
         case Observed():
             return _charged(state, event.action.tool)
         case Asked():
-            question = event.action.args["question"]
-            return replace(_charged(state, Tool.ASK_USER), open_question=question)
+            return replace(state, open_question=event.action.args["question"])
         case Replied():
-            return replace(state, open_question=None)
+            left = state.questions_left and state.questions_left - 1
+            return replace(_charged(state, Tool.ASK_USER), open_question=None, questions_left=left)
         case Submitted():
-            return _after_submission(_charged(state, Tool.SUBMIT_SQL), event)
+            return _after_submission(state, event.verdict, event.action.args["sql"])
+        case Proposed():
+            return replace(state, open_proposal=True)
+        case Judged():
+            verdict = Verdict(outcome=Outcome.PASS if event.accepted else Outcome.WRONG)
+            return _after_submission(replace(state, open_proposal=False), verdict, "")
         case GaveUp():
-            return replace(state, ending=Ending.GAVE_UP, open_question=None)
+            ending = Ending(event.ending)
+            return replace(state, ending=ending, open_question=None, open_proposal=False)
     return state
 
 
@@ -136,8 +183,9 @@ def _charged(state: State, tool: Tool) -> State:
     return replace(state, budget_left=max(0.0, state.budget_left - price(state.mode, tool)))
 
 
-def _after_submission(state: State, event: Submitted) -> State:
-    if event.verdict.official:
+def _after_submission(state: State, verdict: Verdict, sql: str) -> State:
+    state = _charged(state, Tool.SUBMIT_SQL)
+    if verdict.official:
         retried = state.mode is Mode.CONVERSATIONAL and state.failures > 0
         earned = (_RETRY_REWARDS if retried else _REWARDS)[state.phase]
         state = replace(state, reward=round(state.reward + earned, 2), phases_passed=state.phase)
@@ -145,10 +193,10 @@ def _after_submission(state: State, event: Submitted) -> State:
             return replace(state, ending=Ending.SOLVED)
         if state.mode is Mode.AGENTIC and state.budget_left == 0:
             return replace(state, ending=Ending.OUT_OF_COINS)
-        writes = (event.action.args["sql"],) if event.verdict.may_have_written else ()
+        writes = (sql,) if verdict.may_have_written else ()
         return replace(state, phase=2, failures=0, accepted_writes=writes)
     state = replace(state, failures=state.failures + 1)
-    if event.verdict.outcome is Outcome.BROKEN_TASK:
+    if verdict.outcome is Outcome.BROKEN_TASK:
         return replace(state, ending=Ending.BROKEN_TASK)
     if state.mode is Mode.AGENTIC and state.budget_left == 0:
         return replace(state, ending=Ending.OUT_OF_COINS)

@@ -1,21 +1,25 @@
 """A session as its agent may see it. No type here can hold gold, labels or the clear query."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from birdplay.llm.usage import Usage, total
 from birdplay.session import observations, rules
 from birdplay.session.actions import Mode, Tool
 from birdplay.session.events import (
+    Answer,
     Asked,
     Event,
     GaveUp,
     Grid,
     Move,
     Observed,
+    Proposed,
     Refused,
     Replied,
+    Seat,
     Seats,
     Started,
     Submitted,
@@ -47,11 +51,18 @@ class Step:
     grid: Grid | None = None
     follow_up: str | None = None
     """The second request, on the step that revealed it. The observation ends with it."""
+    thought: str = ""
+    usage: Usage | None = None
+    """What the agent's model took to choose it."""
+    waiting: bool = False
+    """The user has not answered it, so it has no observation and has cost nothing."""
+    answered_at: int | None = None
+    stock_reply: bool = False
 
     @property
     def next_position(self) -> int:
-        """The length of the log after this step, and the reply to it if it was a question."""
-        return self.position + (2 if self.accepted and self.tool is Tool.ASK_USER else 1)
+        """The length of the log after this step, and after the user's answer if it has one."""
+        return (self.answered_at or self.position) + 1
 
     @property
     def result_text(self) -> str:
@@ -109,6 +120,15 @@ class AgentView:
     updated: datetime
     position: int
     """The length of the log. An action taken on this view expects it to be unchanged."""
+    own_question: bool = False
+    usage: Usage = field(default_factory=Usage)
+    """What all the calls to models took, in both seats."""
+
+    @property
+    def awaited(self) -> Step | None:
+        """The question or submission that the user has yet to answer."""
+        waiting = (step for step in reversed(self.steps) if step.waiting)
+        return next(waiting) if self.state.turn is Seat.USER else None
 
     def price(self, tool: Tool) -> float:
         return rules.price(self.mode, tool)
@@ -139,26 +159,27 @@ def agent_view(started: Started, events: Sequence[Event], database: Database | N
         acquired=acquired,
         updated=events[-1].at,
         position=len(events),
+        own_question=started.own_question,
+        usage=total(event.usage for event in events if not isinstance(event, Started)),
     )
 
 
-def _steps(started: Started, events: Sequence[Event]) -> Iterator[Step]:
+def _steps(started: Started, events: Sequence[Event]) -> list[Step]:
+    steps: list[Step] = []
     state = rules.begin(started)
     for position, event in enumerate(events):
         before, state = state, rules.apply(state, event)
         if isinstance(event, Move):
-            following = events[position + 1] if position + 1 < len(events) else None
             follow_up = started.task.phase(2).request if state.phase > before.phase else None
-            yield describe_move(event, before, state, position, following, follow_up)
+            steps.append(describe_move(event, before, state, position, follow_up))
+        elif isinstance(event, Answer):
+            index = max(index for index, step in enumerate(steps) if step.waiting)
+            steps[index] = _answered(steps[index], event, before, state, position)
+    return steps
 
 
 def describe_move(
-    move: Move,
-    before: rules.State,
-    after: rules.State,
-    position: int,
-    following: Event | None = None,
-    follow_up: str | None = None,
+    move: Move, before: rules.State, after: rules.State, position: int, follow_up: str | None = None
 ) -> Step:
     failed, grid = False, None
     match move:
@@ -167,12 +188,14 @@ def describe_move(
         case Observed():
             text, failed, grid = move.observation, move.failed, move.grid
         case Asked():
-            text = following.text if isinstance(following, Replied) else ""
+            text = ""
+        case Proposed():
+            text, grid = "", move.grid
         case Submitted():
             text = observations.of_verdict(move.verdict, before, after)
             failed = not move.verdict.official
         case GaveUp():
-            text = observations.ENDINGS[rules.Ending.GAVE_UP]
+            text = observations.ENDINGS[rules.Ending(move.ending)]
     return Step(
         tool=move.action.tool,
         args=move.action.args,
@@ -186,4 +209,21 @@ def describe_move(
         failed=failed,
         grid=grid,
         follow_up=follow_up,
+        thought=move.thought,
+        usage=move.usage,
+        waiting=before.turn is Seat.AGENT and after.turn is Seat.USER,
+    )
+
+
+def _answered(
+    step: Step, answer: Answer, before: rules.State, after: rules.State, position: int
+) -> Step:
+    if isinstance(answer, Replied):
+        step = replace(step, observation=answer.text, stock_reply=answer.stock)
+    else:
+        text = observations.of_judgement(answer, after)
+        step = replace(step, observation=text, failed=not answer.accepted)
+    cost = before.budget_left - after.budget_left
+    return replace(
+        step, cost=cost, budget_left=after.budget_left, waiting=False, answered_at=position
     )

@@ -1,7 +1,7 @@
 """Sessions in the store: their logs, and the text in their editors."""
 
 from birdplay.errors import ConflictError
-from birdplay.session.events import EVENT, Entry
+from birdplay.session.events import EVENT, Entry, Started
 from birdplay.store.file import StoreFile
 
 
@@ -31,10 +31,11 @@ class StoredLog:
                 return
             if length != position:
                 raise ConflictError
+            run = entry.event.run if isinstance(entry.event, Started) else None
             store.execute(
-                "INSERT INTO sessions (id, updated) VALUES (?, ?) "
+                "INSERT INTO sessions (id, updated, run) VALUES (?, ?, ?) "
                 "ON CONFLICT (id) DO UPDATE SET updated = excluded.updated",
-                (self._session, entry.event.at.isoformat()),
+                (self._session, entry.event.at.isoformat(), run),
             )
             store.execute(
                 "INSERT INTO events VALUES (?, ?, ?, ?)",
@@ -51,6 +52,6 @@ class StoredLog:
 
 
 def recent_sessions(store: StoreFile, most: int) -> list[str]:
-    return [
-        id_ for (id_,) in store.read("SELECT id FROM sessions ORDER BY updated DESC LIMIT ?", most)
-    ]
+    """Those of runs are left out, since they would crowd out a person's own."""
+    query = "SELECT id FROM sessions WHERE run IS NULL ORDER BY updated DESC LIMIT ?"
+    return [id_ for (id_,) in store.read(query, most)]

@@ -60,6 +60,11 @@ class Ambiguity(FileRecord):
     clarification: str = ""
     readings: tuple[Reading, ...] = ()
 
+    @property
+    def kind(self) -> str:
+        """The type without its suffix, such as `schema_linking`."""
+        return self.type.strip().lower().removesuffix("_ambiguity")
+
 
 class QueryAmbiguities(FileRecord):
     critical_ambiguity: tuple[Ambiguity, ...] = ()

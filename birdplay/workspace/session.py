@@ -8,27 +8,39 @@ from birdplay.errors import CancelledError, ConflictError, InputError
 from birdplay.grading.engine import Engine
 from birdplay.importing.library import Library
 from birdplay.jobs import Job, Jobs
-from birdplay.players.driver import let_user_answer
+from birdplay.llm.models import Models
+from birdplay.players import names
+from birdplay.players.driver import Driver
 from birdplay.session import rules
 from birdplay.session.actions import Action, Tool
-from birdplay.session.events import Entry, Event, GaveUp, Refused, Started
+from birdplay.session.debrief import Debrief, debrief
+from birdplay.session.events import Asked, Entry, Event, GaveUp, Refused, Seat, Started
 from birdplay.session.referee import Referee
 from birdplay.session.review import PhaseReview, review
 from birdplay.session.view import AgentView, Step, agent_view, describe_move
 from birdplay.store.sessions import StoredLog
+from birdplay.tasks.dataset import Database
+from birdplay.workspace.user_seat import UserSeat
 
 
 class Session:
     """Holds nothing but a copy of the log: any number of these can share one session."""
 
     def __init__(
-        self, session_id: str, log: StoredLog, library: Library, engine: Engine, jobs: Jobs
+        self,
+        session_id: str,
+        log: StoredLog,
+        library: Library,
+        engine: Engine,
+        jobs: Jobs,
+        models: Models,
     ) -> None:
         self.id = session_id
         self._log = log
         self._library = library
         self._engine = engine
         self._jobs = jobs
+        self._models = models
         self._entries = log.read()
         if not self._entries or not isinstance(started := self._entries[0].event, Started):
             raise InputError(f"There is no session {session_id} in this home.")
@@ -42,13 +54,14 @@ class Session:
 
     def view(self) -> AgentView:
         """All that the agent may see. It needs no server, nor even the dataset."""
-        database = None
-        with contextlib.suppress(InputError):
-            database = self._referee().database
-            # A crash may have come between a question and its answer.
+        database = self._database()
+        view = agent_view(self._started, self.events(), database)
+        # A crash may have come between a question and its answer. Looking never calls a model.
+        if database and view.awaited and view.seats.user in (names.SCRIPTED, names.ORACLE):
             with contextlib.suppress(ConflictError):
-                let_user_answer(self._log, self._started, self.events(), database)
-        return agent_view(self._started, self.events(), database)
+                self._driver().let_user_answer(view, threading.Event())
+            return agent_view(self._started, self.events(), database)
+        return view
 
     def act(self, tool: str, /, **args: str) -> Step:
         """Use a tool as the agent. A step that the rules refuse is not accepted, and is free."""
@@ -64,6 +77,46 @@ class Session:
             self.id, lambda cancel: self._perform(action, action_id, position, cancel)
         )
 
+    def step(self) -> bool:
+        """Let the automatic players make one move, with its answer. False if it is not their turn.
+
+        An outage of a model pauses the session and raises `ServerError`. Calling again retries.
+        """
+        return self._step(threading.Event())
+
+    def run(self) -> None:
+        """Take steps until the session ends, or it is a person's turn."""
+        while self.step():
+            pass
+
+    def run_in_background(self, *, once: bool = False, pace: float = 0.0) -> Job:
+        """`run`, or `step` if `once`. A move comes at least `pace` seconds after the last."""
+
+        def work(cancel: threading.Event) -> None:
+            while self._step(cancel) and not once and self.awaits_automatic_player():
+                if cancel.wait(pace):
+                    return
+
+        return self._jobs.start(self.id, work)
+
+    def awaits_automatic_player(self) -> bool:
+        turn = self._state().turn
+        return turn is not None and names.is_automatic(getattr(self._started.seats, turn))
+
+    def end(self) -> None:
+        """End the session from outside the agent's seat. What was earned is kept."""
+        if job := self.job():
+            job.cancel()
+        stopped = GaveUp(action=Action.of(Tool.GIVE_UP), ending="stopped")
+        while not rules.replay(self._started, events := self.events()).finished:
+            with contextlib.suppress(ConflictError):
+                self._log.append(len(events), Entry("end", stopped))
+
+    @property
+    def user(self) -> UserSeat:
+        """It holds the secret brief, so it is not for the agent's eyes."""
+        return UserSeat(self._started.user_key, self.view, self._driver)
+
     def job(self) -> Job | None:
         """The action under way, if there is one."""
         return self._jobs.running(self.id)
@@ -71,23 +124,26 @@ class Session:
     def obstacle(self) -> str | None:
         """Why this phase takes no submissions, or None if it does."""
         try:
-            dataset = self._referee().dataset
+            return self._referee().obstacle(self._state())
         except InputError as error:
             return str(error)
-        obstacles = dataset.obstacles(self._started.task, self._state().phase)
-        return obstacles[0].explanation if obstacles else None
 
     def phase_is_broken(self) -> bool:
         """Whether this phase's own gold fails its verdict. That may take as long as the gold."""
-        if self.obstacle():
+        if self.obstacle() or self._started.own_question:
             return False
         return self._engine.grader.fault(self._referee().stage(self._state())) is not None
 
     def review(self) -> list[PhaseReview]:
         """The gold and the strict verdicts, once the session has ended."""
-        if not self._state().finished:
-            raise InputError("The gold stays hidden until the session has ended.")
+        self._require_end()
         return review(self._started, self.events())
+
+    def debrief(self) -> Debrief:
+        """Where the coins went, and what was asked or missed, once the session has ended."""
+        self._require_end()
+        view = self.view()
+        return debrief(self._started, self.events(), view, self._database())
 
     def draft(self) -> str:
         return self._log.draft()
@@ -100,6 +156,32 @@ class Session:
 
     def _referee(self) -> Referee:
         return Referee.of(self._started, self._library.open(self._started.dataset), self._engine)
+
+    def _require_end(self) -> None:
+        if not self._state().finished:
+            raise InputError("The gold stays hidden until the session has ended.")
+
+    def _database(self) -> Database | None:
+        try:
+            return self._referee().database
+        except InputError:
+            return None
+
+    def _driver(self) -> Driver:
+        return Driver(self._log, self._started, self._referee(), self._models)
+
+    def _step(self, cancel: threading.Event) -> bool:
+        seen = self.view()
+        if not self.awaits_automatic_player():
+            return False
+        if seen.state.turn is Seat.AGENT:
+            self._driver().let_agent_move(seen, cancel)
+        self._let_user_answer(cancel)
+        return True
+
+    def _let_user_answer(self, cancel: threading.Event) -> None:
+        if (seen := self.view()).awaited and names.is_automatic(seen.seats.user):
+            self._driver().let_user_answer(seen, cancel)
 
     def _perform(
         self, action: Action, action_id: str, position: int | None, cancel: threading.Event | None
@@ -121,6 +203,8 @@ class Session:
             if cancel and cancel.is_set():
                 raise CancelledError
             self._log.append(seen.position, Entry(action_id, move))
+            if isinstance(move, Asked):
+                self._let_user_answer(cancel or threading.Event())
         steps = self.view().steps
         logged_at = self._position_of(action_id)
         return next(step for step in steps if step.position == logged_at)

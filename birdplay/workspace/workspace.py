@@ -1,10 +1,12 @@
 """Open a home folder, and hand out its datasets, sessions and runs."""
 
 import atexit
+import contextlib
 import os
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -16,24 +18,31 @@ from birdplay.importing.importer import ImportReport, import_source
 from birdplay.importing.library import Library
 from birdplay.importing.source import read_source
 from birdplay.jobs import Jobs
+from birdplay.llm.models import Models
+from birdplay.players import names
+from birdplay.players.driver import why_unplayable
+from birdplay.runs.played import PlayedRun
 from birdplay.runs.predictions import GradedRun, Keys, grade_predictions, read_predictions
 from birdplay.session import rules
-from birdplay.session.actions import Mode
-from birdplay.session.events import Entry, Seats, Started
+from birdplay.session.events import Entry, Seat, Seats, Started
 from birdplay.settings import (
     DEFAULT_PATIENCE,
-    MAX_PATIENCE,
     MAX_SECONDS,
     MAX_SQL_CHARACTERS,
     load_settings,
 )
 from birdplay.store.file import StoreFile
-from birdplay.store.runs import load_run, save_run
+from birdplay.store.runs import load_played_run, load_run, save_played_run, save_run
 from birdplay.store.sessions import StoredLog, recent_sessions
 from birdplay.tasks.dataset import Dataset, Obstacle
+from birdplay.tasks.task import Task
+from birdplay.workspace.batch import chosen_tasks, play_tasks
+from birdplay.workspace.seating import Terms, seated
 from birdplay.workspace.session import Session
+from birdplay.workspace.user_seat import checked_text
 
 _PathLike = str | os.PathLike[str]
+_OWN_QUESTION = "own question"
 
 
 class Workspace:
@@ -53,6 +62,7 @@ class Workspace:
             raise InputError(
                 f"{self.home} cannot be birdplay's home ({error.strerror}). Set BIRDPLAY_HOME."
             ) from None
+        self.models = Models(self.home, self._settings.model_timeout)
         self._jobs = Jobs()
         self._engine = Engine(self._settings)
         atexit.register(self.close)
@@ -126,36 +136,49 @@ class Workspace:
         mode: str = "a",
         patience: int = DEFAULT_PATIENCE,
         agent: str = "person",
+        user: str = "scripted",
+        seed: int = 0,
+        max_questions: int | None = None,
     ) -> Session:
-        """Begin a session with the scripted user. `agent` is recorded as who holds that seat."""
-        if mode not in list(Mode):
-            raise InputError(f"The mode must be a or c, not {mode}.")
-        if not 0 <= patience <= MAX_PATIENCE:
-            raise InputError(f"Patience must be from 0 to {MAX_PATIENCE}, not {patience}.")
+        """An `agent` that is not an automatic player is only a label for whoever calls `act`."""
+        with contextlib.suppress(InputError):
+            agent = seated(agent, Seat.AGENT, self.models)
+        seats = Seats(agent=agent, user=seated(user, Seat.USER, self.models))
+        terms = Terms.of(seats, mode, patience, seed, max_questions)
         source = self.dataset(dataset)
         chosen = source.task(task)
         if Obstacle.NO_DATABASE in source.obstacles(chosen):
             raise InputError(f"{chosen.key} cannot be played. {Obstacle.NO_DATABASE.explanation}")
-        database = source.database(chosen.selected_database)
-        started = Started(
-            dataset=source.name,
-            digest=source.digest,
-            dumps_digest=database.dumps_digest,
-            task=chosen,
-            mode=Mode(mode),
-            patience=patience,
-            budget=rules.starting_budget(chosen, Mode(mode), patience),
-            seats=Seats(agent=agent),
-            server_version=self.server_version(),
-            collation=self._engine.sandboxes.templates.collation(database),
+        return self._start(source, chosen, terms)
+
+    def start_own_question(
+        self,
+        dataset: str,
+        database: str,
+        question: str,
+        *,
+        mode: str = "a",
+        patience: int = DEFAULT_PATIENCE,
+        agent: str = "person",
+    ) -> Session:
+        """Begin a session with no gold, in which a person is the user and judges the answer."""
+        seats = Seats(agent=seated(agent, Seat.AGENT, self.models), user=names.PERSON)
+        terms = Terms.of(seats, mode, patience)
+        source = self.dataset(dataset)
+        if not (question := checked_text(question)):
+            raise InputError("The question is empty.")
+        task = Task(
+            instance_id=_OWN_QUESTION,
+            selected_database=source.database(database).name,
+            amb_user_query=question,
         )
-        session_id = _new_id()
-        StoredLog(self._store, session_id).append(0, Entry("start", started))
-        return self.session(session_id)
+        if reason := why_unplayable(seats.agent, task):
+            raise InputError(reason)
+        return self._start(source, task, terms, own_question=True)
 
     def session(self, session_id: str) -> Session:
         log = StoredLog(self._store, session_id)
-        return Session(session_id, log, self._library, self._engine, self._jobs)
+        return Session(session_id, log, self._library, self._engine, self._jobs, self.models)
 
     def recent_sessions(self, most: int = 10) -> list[Session]:
         return [self.session(each) for each in recent_sessions(self._store, most)]
@@ -179,6 +202,84 @@ class Workspace:
         if run := load_run(self._store, run_id):
             return run
         raise InputError(f"There is no run {run_id}.")
+
+    def run(
+        self,
+        dataset: str,
+        *,
+        agent: str,
+        user: str = "scripted",
+        mode: str = "a",
+        patience: int = DEFAULT_PATIENCE,
+        max_questions: int | None = None,
+        tasks: Sequence[str] | None = None,
+        seed: int = 0,
+        on_progress: Callable[[int, int], object] | None = None,
+    ) -> PlayedRun:
+        """Let automatic players play the tasks, by default all. It is stored after each task."""
+        seats = Seats(
+            agent=seated(agent, Seat.AGENT, self.models, person=False),
+            user=seated(user, Seat.USER, self.models, person=False),
+        )
+        terms = Terms.of(seats, mode, patience, seed, max_questions)
+        source = self.dataset(dataset)
+        chosen = chosen_tasks(source, tasks, seats.agent)
+        run = PlayedRun(
+            id=_new_id(),
+            dataset=source.name,
+            digest=source.digest,
+            server_version=self.server_version(),
+            agent=seats.agent,
+            user=seats.user,
+            mode=terms.mode,
+            patience=patience,
+            max_questions=max_questions,
+            seed=seed,
+            tasks=tuple(task.key for task in chosen),
+        )
+        start = partial(self._start, source, terms=terms, run=run.id)
+        for result in play_tasks(source, chosen, seats.agent, start):
+            run = run.model_copy(update={"results": (*run.results, result)})
+            save_played_run(self._store, run)
+            if on_progress:
+                on_progress(len(run.results), len(chosen))
+        return run
+
+    def played_run(self, run_id: str) -> PlayedRun:
+        if run := load_played_run(self._store, run_id):
+            return run
+        raise InputError(f"There is no run {run_id}.")
+
+    def _start(
+        self,
+        source: Dataset,
+        task: Task,
+        terms: Terms,
+        *,
+        own_question: bool = False,
+        run: str | None = None,
+    ) -> Session:
+        database = source.database(task.selected_database)
+        started = Started(
+            dataset=source.name,
+            digest=source.digest,
+            dumps_digest=database.dumps_digest,
+            task=task,
+            mode=terms.mode,
+            patience=terms.patience,
+            budget=rules.starting_budget(task, terms.mode, terms.patience),
+            seats=terms.seats,
+            server_version=self.server_version(),
+            collation=self._engine.sandboxes.templates.collation(database),
+            seed=terms.seed,
+            max_questions=terms.max_questions,
+            own_question=own_question,
+            user_key=_new_id() if terms.seats.user == names.PERSON else "",
+            run=run,
+        )
+        session_id = _new_id()
+        StoredLog(self._store, session_id).append(0, Entry("start", started))
+        return self.session(session_id)
 
 
 def _new_id() -> str:

@@ -54,9 +54,12 @@ class Topic:
     """Other words that go with it."""
     aspects: set[Aspect] = field(default_factory=set)
     is_absence: bool = False
+    sql: str = ""
+    """The snippet or the clause of the gold."""
 
 
 def topics_of(task: Task, database: Database, phase_number: int) -> list[Topic]:
+    """In phase 1 the first topics are the task's ambiguities, in their order."""
     speaker = Speaker(database)
     phase = task.phase(phase_number)
     alignment = Alignment(task.request, task.query)
@@ -98,6 +101,7 @@ def _of_clauses(
                 about="" if covering else clause.about,
                 aspects=set(clause.aspects),
                 is_absence=clause.is_absence,
+                sql=clause.sql,
             )
 
 
@@ -123,7 +127,7 @@ def _of_ambiguity(
     entries = _entries_for(ambiguity, clear or "", task, database.knowledge)
     tree = parse_snippet(ambiguity.sql_snippet)
     clauses = list(clauses_of(tree, speaker)) if tree else []
-    typed = _ASPECT_OF_TYPE.get(ambiguity.type.lower().removesuffix("_ambiguity"))
+    typed = _ASPECT_OF_TYPE.get(ambiguity.kind)
 
     answers = []
     if ambiguity.clarification.strip():
@@ -157,6 +161,7 @@ def _of_ambiguity(
         names=names + [name for entry in entries for name in _names(entry.knowledge)],
         about=" ".join(about),
         aspects=aspects | {each for each, cue in STRONG.items() if cue.search(term.lower())},
+        sql=ambiguity.sql_snippet,
     )
 
 

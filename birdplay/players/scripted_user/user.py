@@ -29,7 +29,8 @@ class ScriptedUser:
         request = " ".join(task.phase(number).request for number in range(1, phase + 1))
         entries = (f"{each.knowledge} {each.definition}" for each in database.knowledge)
         context = " ".join([database.schema_text, *map(str, database.meanings.values()), *entries])
-        self._router = Router(topics_of(task, database, phase), request, context)
+        self.topics = topics_of(task, database, phase)
+        self._router = Router(self.topics, request, context)
         self._gold = task.phase(1).gold + task.phase(2).gold
 
     def answer(self, question: str) -> Replied:
@@ -44,13 +45,20 @@ class ScriptedUser:
         topics = [best]
         if best.route is Route.LOC:
             topics = [t for score, t in ranked if score == top and t.route is Route.LOC]
-        answers = [self._plain_answer(topic) for topic in topics[:_MOST_CLAUSES]]
+        answers = [self.plain_answer(topic) for topic in topics[:_MOST_CLAUSES]]
         text = " ".join(dict.fromkeys(answer.text for answer in answers))
         return Replied(text=text, route=best.route, subject=best.subject, source=answers[0].source)
 
-    def _plain_answer(self, topic: Topic) -> Answer:
-        safe = (answer for answer in topic.answers if not recites(answer.text, self._gold))
+    def likely_topics(self, question: str) -> list[Topic]:
+        """The likeliest first, even for a question that would be refused."""
+        return [topic for _, topic in self._router.ranked(self._router.respell(question))]
+
+    def plain_answer(self, topic: Topic) -> Answer:
+        safe = (answer for answer in topic.answers if not self.gives_away(answer.text))
         return next(safe, _NO_PLAIN_ANSWER)
+
+    def gives_away(self, text: str) -> bool:
+        return recites(text, self._gold)
 
 
 def recites(text: str, gold: Sequence[str]) -> bool:

@@ -1,0 +1,17 @@
+"""What every automatic agent does: look at the agent's view, and choose an action."""
+
+from typing import NamedTuple, Protocol
+
+from birdplay.llm.client import Errand
+from birdplay.session.actions import Action
+from birdplay.session.view import AgentView
+
+
+class Decision(NamedTuple):
+    action: Action
+    thought: str = ""
+
+
+class Agent(Protocol):
+    def decide(self, view: AgentView, errand: Errand) -> Decision:
+        """It keeps nothing between turns, so a session can be resumed at any point."""

@@ -1,0 +1,143 @@
+"""A model in the agent's seat. It is given the agent's view, and nothing else."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from birdplay.llm.client import Errand, Message, ModelClient, NoToolsError
+from birdplay.llm.replies import Reply, UnusableReplyError, storable
+from birdplay.players.agent import Decision
+from birdplay.players.prompts import prompt
+from birdplay.session import rules
+from birdplay.session.actions import ARGUMENTS, Action, Mode, Tool
+from birdplay.session.view import AgentView, Step
+from birdplay.tasks.textfiles import explain
+
+# A reasoning model thinks at length, and all of it again would crowd out the rest.
+_MOST_RECALLED_CHARACTERS = 1500
+
+
+@dataclass(frozen=True)
+class ModelAgent:
+    client: ModelClient
+
+    def decide(self, view: AgentView, errand: Errand) -> Decision:
+        tools = rules.tools_of(view.mode)
+        if self.client.takes_tools:
+            messages = [*_opening(view), *(m for step in view.steps for m in _as_call(step, view))]
+            functions = [_function(tool, view) for tool in tools]
+            try:
+                return self.client.chat(messages, _read, errand, tools=functions)[0]
+            except NoToolsError:
+                pass
+        listed = "\n".join(
+            f"- {tool}({', '.join(ARGUMENTS.get(tool, ()))}): {_description(tool, view)}"
+            for tool in tools
+        )
+        messages = _opening(view, prompt("agent_json", tools=listed))
+        messages += [each for step in view.steps for each in _as_json(step, view)]
+        allowed = [tool for tool in tools if not view.refusal(tool)]
+        return self.client.chat(messages, _read, errand, schema=_schema(allowed))[0]
+
+
+def _opening(view: AgentView, *more: str) -> list[Message]:
+    knowledge = "\n".join(
+        f"- {each.knowledge}: {each.description} {each.definition}"
+        for each in view.acquired.definitions.values()
+    )
+    system = prompt(
+        f"agent_{view.mode.value}",
+        budget=f"{view.budget:g}",
+        schema=view.acquired.schema,
+        knowledge=knowledge or "It is empty.",
+    )
+    return [
+        {"role": "system", "content": "\n\n".join([system, *more])},
+        {"role": "user", "content": view.request},
+    ]
+
+
+def _as_call(step: Step, view: AgentView) -> Iterator[Message]:
+    call_id = f"call{step.position:05d}"  # Mistral's servers take nine letters and digits only.
+    function = {"name": step.tool, "arguments": json.dumps(step.args, ensure_ascii=False)}
+    yield {
+        "role": "assistant",
+        "content": step.thought[-_MOST_RECALLED_CHARACTERS:] or None,
+        "tool_calls": [{"id": call_id, "type": "function", "function": function}],
+    }
+    yield {"role": "tool", "tool_call_id": call_id, "content": _outcome(step, view)}
+
+
+def _as_json(step: Step, view: AgentView) -> Iterator[Message]:
+    thought = step.thought[-_MOST_RECALLED_CHARACTERS:]
+    action = {"thought": thought, "tool": step.tool, "args": step.args}
+    yield {"role": "assistant", "content": json.dumps(action, ensure_ascii=False)}
+    yield {"role": "user", "content": _outcome(step, view)}
+
+
+def _outcome(step: Step, view: AgentView) -> str:
+    text = step.observation if step.accepted else f"Refused, at no cost. {step.observation}"
+    if view.mode is Mode.AGENTIC:
+        return f"{text}\n[Bird-coins left: {step.budget_left:g}]"
+    return f"{text}\n[Questions left: {step.budget_left:g}]" if step.cost else text
+
+
+def _description(tool: Tool, view: AgentView) -> str:
+    described = dict(line.split(": ", 1) for line in prompt("tools").splitlines())[tool]
+    return f"{described} Coins: {view.price(tool):g}." if view.mode is Mode.AGENTIC else described
+
+
+def _function(tool: Tool, view: AgentView) -> dict[str, Any]:
+    function = {"name": tool, "description": _description(tool, view), "parameters": _args(tool)}
+    return {"type": "function", "function": function}
+
+
+def _schema(tools: Sequence[Tool]) -> dict[str, Any]:
+    """OpenAI takes no `anyOf` at the top, but it has tools, and a refused schema is left out."""
+    return {
+        "anyOf": [
+            _object(thought={"type": "string"}, tool={"enum": [tool]}, args=_args(tool))
+            for tool in tools
+        ]
+    }
+
+
+def _args(tool: Tool) -> dict[str, Any]:
+    return _object(**{name: {"type": "string"} for name in ARGUMENTS.get(tool, ())})
+
+
+def _object(**properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _read(reply: Reply) -> Decision:
+    if reply.tool_call:
+        tool, args, said = reply.tool_call.name, reply.tool_call.arguments, reply.text
+    else:
+        # Some servers pass a model's tool call on as text, in OpenAI's words for it.
+        actions = [each for each in reply.objects() if "tool" in each or "name" in each]
+        if not actions:
+            raise UnusableReplyError("The reply holds no action. Take exactly one.")
+        found = actions[0]
+        tool, args = found.get("tool") or found.get("name", ""), _first(found, "args", "arguments")
+        said = str(found.get("thought") or "")
+    try:
+        given = json.loads(args, strict=False) if isinstance(args, str) else args
+        action = Action.model_validate({"tool": tool, "args": given})
+    except ValidationError as error:
+        raise UnusableReplyError(f"That action is not valid: {storable(explain(error))}") from None
+    except (ValueError, RecursionError):
+        raise UnusableReplyError("The arguments are not a JSON object.") from None
+    return Decision(action, storable("\n\n".join(filter(None, (reply.reasoning, said)))))
+
+
+def _first(record: dict[str, Any], *names: str) -> Any:
+    return next((record[name] for name in names if name in record), None)
