@@ -8,19 +8,24 @@ from streamlit.delta_generator import DeltaGenerator
 from birdplay.db.catalog import Table
 from birdplay.errors import InputError
 from birdplay.jobs import Job
+from birdplay.players import names
 from birdplay.session.actions import Action, Mode, Tool
+from birdplay.session.events import Seat
 from birdplay.session.rules import TRIES_A_PHASE
 from birdplay.session.view import AgentView
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace
+from components import live
+from components.agent_work import result
+from components.debrief import debrief
 from components.editor import Editor, EditorButton, Toolbar
 from components.knowledge_panel import knowledge_panel
 from components.moves import Moves, send
-from components.result_grid import result_grid
 from components.schema_panel import schema_panel
-from components.session_end import session_end
-from components.text import empty_state, html, note, show, tag
+from components.shell import pause_notice
+from components.status_bar import status_bar
+from components.text import empty_state, note, show
 from components.transcript import transcript
 
 _RESULT, _SCHEMA, _KNOWLEDGE = "Result", "Schema", "Knowledge"
@@ -41,15 +46,14 @@ def agent_seat(workspace: Workspace, session: Session) -> None:
     moves = Moves.settle(session)
     view = moves.view
     _status_bar(moves)
+    if view.state.finished:
+        debrief(session, view, Seat.AGENT)
+        return
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        transcript(view)
-        if not view.state.finished:
-            _question_box(moves)
+        transcript(view, Seat.AGENT)
+        _question_box(moves)
     with right:
-        if view.state.ending:
-            session_end(session, view, view.state.ending)
-            return
         tables = _bought_tables(workspace, session, view)
         obstacle = session.obstacle()
         editor.draw(_toolbar(moves, tables, obstacle))
@@ -68,35 +72,17 @@ def agent_seat(workspace: Workspace, session: Session) -> None:
     while not check.wait(0.25):
         broken_notice.empty()
     _announce_if_broken(check, broken_notice)
+    if view.seats.user == names.PERSON:
+        with st.container(key="unseen"):
+            live.watch(lambda: len(session.events()) != view.position)
 
 
 def _status_bar(moves: Moves) -> None:
-    view, state = moves.view, moves.view.state
-    left, unit = state.allowance
-    whole = TRIES_A_PHASE if unit == "submission" else view.budget
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        show(
-            html(
-                '<div class="bp-status"><div class="bp-title">{} · {}{}</div>'
-                '<div class="bp-gauge">Phase <b>{}</b> of {}</div>'
-                '<div class="bp-gauge" id="budget"><b>{}</b> of {} {} left'
-                '<div class="bp-meter"><div style="width: {}%"></div></div></div>'
-                '<div class="bp-gauge" id="reward">Reward <b>{}</b></div></div>',
-                view.dataset,
-                view.task,
-                tag(view.mode.label),
-                state.phase,
-                state.phase_count,
-                f"{left:g}",
-                f"{whole:g}",
-                "bird-coins" if unit == "coin" else f"{unit}s",
-                round(100 * left / (whole or 1)),
-                f"{state.reward:.1f}",
-            )
-        )
-        if not state.finished:
+        status_bar(moves.view)
+        if not moves.view.state.finished:
             with st.popover("Give up"):
-                st.write("End the session, keep what you have earned, and see the gold SQL?")
+                st.write("End the session, keep what you have earned, and see the debrief?")
                 moves.button("Yes, give up", Tool.GIVE_UP)
 
 
@@ -153,7 +139,11 @@ def _toolbar(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Too
 
 
 def _notices(moves: Moves, obstacle: str | None) -> None:
-    if moves.problem:
+    view = moves.view
+    if view.awaited and not moves.job and names.is_automatic(view.seats.user):
+        pause_notice(view.state.pause or "The user has not answered.")
+        st.button("Retry", type="primary", on_click=moves.retry)
+    elif moves.problem:
         show(note(moves.problem, "fail"))
     if obstacle:
         show(note(f"You cannot submit in this phase. {obstacle}"))
@@ -185,7 +175,7 @@ def _panels(moves: Moves, tables: Sequence[Table]) -> None:
         st.session_state["panel"] = wanted
     agentic = moves.view.mode is Mode.AGENTIC
     labels = [_SCHEMA, _KNOWLEDGE, _RESULT] if agentic else [_SCHEMA, _KNOWLEDGE]
-    schema, knowledge, *result = st.tabs(
+    schema, knowledge, *others = st.tabs(
         labels, key="panel", on_change="rerun", bind="query-params"
     )
     if schema.open:
@@ -195,16 +185,13 @@ def _panels(moves: Moves, tables: Sequence[Table]) -> None:
         with knowledge:
             knowledge_panel(moves)
     else:
-        with result[0]:
+        with others[0]:
             _last_result(moves.view)
 
 
 def _last_result(view: AgentView) -> None:
     runs = [step for step in view.steps if step.tool is Tool.EXECUTE_SQL and step.accepted]
-    if not runs:
-        empty_state("Run some SQL to see its result. Any changes that it makes are discarded.")
-    elif grid := runs[-1].grid:
-        result_grid(grid, runs[-1].seconds, runs[-1].args["sql"])
+    if runs:
+        result(runs[-1])
     else:
-        tone = "fail" if runs[-1].failed else ""
-        show(html('<div class="bp-note bp-code {}">{}</div>', tone, runs[-1].observation))
+        empty_state("Run some SQL to see its result. Any changes that it makes are discarded.")

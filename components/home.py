@@ -4,12 +4,14 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
+from birdplay.players.names import PERSON, SCRIPTED, is_automatic, label
 from birdplay.session.actions import Mode
+from birdplay.session.events import Seat, Seats
 from birdplay.session.view import AgentView
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.dataset import DEMO
 from birdplay.workspace.workspace import Workspace
-from components.shell import PLAY, start_session
+from components.shell import PLAY, session_link, start_task
 from components.text import counted, html, joined, show, tag
 
 _PAGE_SIZE = 8
@@ -28,16 +30,25 @@ def introduction(workspace: Workspace) -> None:
         html(
             '<div class="bp-hero"><h1>People never say quite what they mean.<br>'
             "<span>Can you write their SQL anyway?</span></h1>"
-            "<p>Take the agent’s seat in a BIRD-Interact session, on a live PostgreSQL database. "
-            "A scripted user answers your questions, so you need no model and no key.</p></div>"
+            "<p>Take either seat in a BIRD-Interact session, on a live PostgreSQL database. "
+            "A script can take the other, so you need no model and no key.</p></div>"
         )
     )
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        first = st.button("Play a first task", type="primary", icon=":material/play_arrow:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        clicks = {
+            (PERSON, SCRIPTED): st.button(
+                "Play a first task", type="primary", icon=":material/play_arrow:"
+            ),
+            (SCRIPTED, PERSON): st.button("Be the user", icon=":material/record_voice_over:"),
+            (SCRIPTED, SCRIPTED): st.button("Watch two scripts", icon=":material/visibility:"),
+        }
         st.page_link(PLAY, label="Choose a task", icon=":material/search:")
-    if first:
+    if any(clicks.values()):
+        agent, user = max(clicks, key=clicks.__getitem__)
         task = workspace.dataset(DEMO).tasks[0]
-        start_session(workspace, DEMO, task.key, Mode.AGENTIC, DEFAULT_PATIENCE)
+        start_task(
+            workspace, DEMO, task, Seats(agent=agent, user=user), Mode.AGENTIC, DEFAULT_PATIENCE
+        )
 
 
 def how_it_works() -> None:
@@ -57,29 +68,38 @@ def recent_sessions(workspace: Workspace) -> None:
         with summary:
             show(
                 html(
-                    '<div><b>{} · {}</b>{}{}{}</div><div class="bp-quiet bp-one-line">{}</div>',
+                    '<div><b>{} · {}</b>{}{}{}{}</div><div class="bp-quiet bp-one-line">{}</div>',
                     view.dataset,
                     view.task,
                     tag(view.mode.label),
+                    tag(_players(view.seats)),
                     tag(_progress(view), "pass" if view.state.ending == "solved" else ""),
                     tag(_ago(view.updated)),
                     view.request,
                 )
             )
-        label = "Review" if view.state.finished else "Resume"
         link.page_link(
             PLAY,
-            label=label,
+            label="Review" if view.state.finished else "Resume",
             icon=":material/arrow_forward:",
             icon_position="right",
-            query_params={"session": session.id},
+            query_params=session_link(session),
         )
     if len(sessions) > most:
         more = {"sessions-shown": most + 2 * _PAGE_SIZE}
         st.button("Show older sessions", on_click=lambda: st.session_state.update(more))
 
 
+def _players(seats: Seats) -> str:
+    automatic = [label(seats.of(seat), seat) for seat in Seat if is_automatic(seats.of(seat))]
+    return " · ".join(automatic) or "Two people"
+
+
 def _progress(view: AgentView) -> str:
+    if view.state.finished and view.own_question:
+        return "Accepted" if view.state.reward else "Not accepted"
+    if view.state.pause:
+        return "Paused"
     if view.state.finished:
         return f"Finished, reward {view.state.reward:.1f}"
     return f"Phase {view.state.phase}, {counted(*view.state.allowance)} left"

@@ -9,7 +9,7 @@ import streamlit as st
 from birdplay.errors import BirdplayError
 from birdplay.jobs import Job
 from birdplay.session.actions import Action, Tool
-from birdplay.session.view import AgentView
+from birdplay.session.view import AgentView, Step
 from birdplay.workspace.session import Session
 from components.text import amount
 
@@ -38,8 +38,8 @@ def send(session: Session, action: Action, position: int) -> None:
         if not last.wait(_QUEUE_SECONDS):
             st.toast("Your last action is still under way, so this one was not sent.")
             return
-    if last and not last.failed:
-        position = max(position, last.result().next_position)
+    if last and not last.failed and isinstance(step := last.result(), Step):
+        position = max(position, step.next_position)
     sent.update(id=action_id, job=session.act_in_background(action, action_id, position))
 
 
@@ -73,6 +73,10 @@ class Moves:
 
     def send(self, tool: Tool, **args: str) -> None:
         send(self.session, Action.of(tool, **args), self.view.position)
+
+    def retry(self) -> None:
+        """Put the open question to the model in the user's seat again."""
+        _sent(self.session).update(id=None, job=self.session.run_in_background())
 
     def blocked(self, tool: Tool) -> str | None:
         return "Your last action is still under way." if self.job else self.view.refusal(tool)

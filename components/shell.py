@@ -2,16 +2,22 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator
+import random
+from collections.abc import Callable, Iterator
 
 import streamlit as st
 
 from birdplay.errors import BirdplayError
+from birdplay.players import names
+from birdplay.session.events import Seats
+from birdplay.tasks.task import Task
+from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace, shared_workspace
 from components.text import ASSETS, note, show
 
 HOME = "app.py"
 PLAY = "pages/Play.py"
+SET_UP = "pages/Set-up.py"
 
 _log = logging.getLogger(__name__)
 
@@ -25,6 +31,7 @@ def page(title: str) -> Iterator[Workspace]:
     with st.sidebar:
         st.page_link(HOME, label="Home", icon=":material/home:")
         st.page_link(PLAY, label="Play", icon=":material/forum:")
+        st.page_link(SET_UP, label="Set-up", icon=":material/tune:")
     try:
         workspace = shared_workspace()
     except BirdplayError as error:
@@ -41,7 +48,40 @@ def page(title: str) -> Iterator[Workspace]:
         show(note(f"{message} The details are in the terminal that runs birdplay.", "fail"))
 
 
-def start_session(workspace: Workspace, dataset: str, task: str, mode: str, patience: int) -> None:
+def start_task(
+    workspace: Workspace, dataset: str, task: Task, seats: Seats, mode: str, patience: int
+) -> None:
+    """The seed is new each time, so that a scripted agent does not always ask and guess alike."""
+    enter_session(
+        lambda: workspace.start_session(
+            dataset,
+            task.key,
+            mode=mode,
+            patience=patience,
+            agent=seats.agent,
+            user=seats.user,
+            seed=random.randrange(1_000_000),
+        )
+    )
+
+
+def enter_session(start: Callable[[], Session]) -> None:
+    """Two people are first shown a link for each seat."""
     with st.spinner("Preparing the database…"):
-        session = workspace.start_session(dataset, task, mode=mode, patience=patience)
-    st.switch_page(PLAY, query_params={"session": session.id})
+        session = start()
+    seats = session.view().seats
+    invite = {"invite": session.user.key} if seats.agent == seats.user == names.PERSON else {}
+    st.switch_page(PLAY, query_params={"session": session.id, **invite})
+
+
+def session_link(session: Session, *, as_user: bool = False) -> dict[str, str]:
+    """The query that leads back to it. A tab that once held the user's seat is led there."""
+    held: set[str] = st.session_state.setdefault("user-seats", set())
+    if as_user:
+        held.add(session.id)
+    return {"session": session.id} | ({"user": session.user.key} if session.id in held else {})
+
+
+def pause_notice(reason: str) -> None:
+    show(note(f"Paused, and nothing was charged. {reason}", "fail"))
+    st.page_link(SET_UP, label="Check the model’s set-up", icon=":material/tune:")

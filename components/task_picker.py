@@ -2,14 +2,20 @@
 
 import streamlit as st
 
+from birdplay.errors import InputError
+from birdplay.players.driver import why_unplayable
+from birdplay.players.names import MODEL, ORACLE, PERSON, SCRIPTED
 from birdplay.session.actions import Mode
+from birdplay.session.events import Seat, Seats
 from birdplay.session.rules import starting_budget
 from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
 from birdplay.tasks.dataset import Dataset, Obstacle
 from birdplay.tasks.task import Task
+from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace
-from components.shell import PLAY, start_session
-from components.text import amount, empty_state, html, joined, show, tag
+from components.own_question import own_question
+from components.shell import PLAY, SET_UP, session_link, start_task
+from components.text import amount, empty_state, html, joined, note, show, tag
 
 _PAGE_SIZE = 20
 _MODES = {
@@ -18,6 +24,12 @@ _MODES = {
     Mode.CONVERSATIONAL: "In c-Interact you are given the schema and the knowledge base. You ask "
     "a few questions first, then have two tries at each phase, and cannot run SQL.",
 }
+_PARTS = {
+    True: "You are the user. A secret brief tells you what you want, and the agent asks about it.",
+    False: "You watch both seats, a step at a time or in one go.",
+}
+_PLAYERS = {PERSON: "A person", SCRIPTED: "Scripted", ORACLE: "Oracle", MODEL: "A model"}
+_CHOICES = {Seat.AGENT: (PERSON, SCRIPTED, ORACLE, MODEL), Seat.USER: (SCRIPTED, PERSON, MODEL)}
 _OBSTACLES = {
     Obstacle.NO_GOLD: "No gold",
     Obstacle.NO_DATABASE: "No database",
@@ -27,26 +39,36 @@ _OBSTACLES = {
 
 def task_picker(workspace: Workspace) -> None:
     st.header("Choose a task", anchor=False)
-    columns = st.columns([2, 5, 1.8, 1.6], vertical_alignment="bottom")
+    columns = st.columns([1.7, 3.2, 1.7, 1.7, 1.7, 1.5], vertical_alignment="bottom")
     name = columns[0].selectbox(
         "Dataset", workspace.dataset_names(), key="dataset", bind="query-params"
     )
     search = columns[1].text_input(
         "Search",
         key="search",
-        placeholder="Words of the request, an id or a database",
+        placeholder="Words, an id or a database",
         type="search",
         live=True,
         bind="query-params",
     )
-    chosen = columns[2].selectbox(
+    agent, user = (
+        column.selectbox(
+            seat.capitalize(),
+            choices,
+            format_func=_PLAYERS.__getitem__,
+            key=f"{seat}-seat",
+            bind="query-params",
+        )
+        for column, (seat, choices) in zip(columns[2:], _CHOICES.items(), strict=False)
+    )
+    chosen = columns[4].selectbox(
         "Mode",
         list(Mode),
         format_func=lambda each: each.label,
         key="mode",
         bind="query-params",
     )
-    patience = columns[3].number_input(
+    patience = columns[5].number_input(
         "Patience",
         0,
         MAX_PATIENCE,
@@ -58,16 +80,25 @@ def task_picker(workspace: Workspace) -> None:
     mode = chosen or Mode.AGENTIC
     dataset = workspace.dataset(name)
     tasks = dataset.search(search)
-    st.caption(f"{len(tasks):,} of {len(dataset.tasks):,} tasks. {_MODES[mode]}")
+    part = _MODES[mode] if agent == PERSON else _PARTS[user == PERSON]
+    links = " You will get a link for each seat." if agent == user == PERSON else ""
+    st.caption(f"{len(tasks):,} of {len(dataset.tasks):,} tasks. {part}{links}")
+    own_question(workspace, dataset, mode, patience)
+    try:
+        seats = workspace.seats(agent, user)
+    except InputError as error:
+        show(note(str(error), "fail"))
+        st.page_link(SET_UP, label="Set up a model", icon=":material/tune:")
+        return
     if not tasks:
         empty_state("No task matches. Try fewer words, or another dataset.")
     shown = f"shown:{name}:{search}"
     count = st.session_state.get(shown, _PAGE_SIZE)
-    unfinished = _unfinished(workspace, name, mode)
+    unfinished = _unfinished(workspace, name, mode, seats)
     for task in tasks[:count]:
         budget = amount(starting_budget(task, mode, patience), mode)
-        if _task_card(dataset, task, budget, unfinished.get(task.key)):
-            start_session(workspace, name, task.key, mode, patience)
+        if _task_card(dataset, task, agent, budget, unfinished.get(task.key)):
+            start_task(workspace, name, task, seats, mode, patience)
     if len(tasks) > count:
         st.button(
             "Show more", on_click=lambda: st.session_state.update({shown: count + _PAGE_SIZE})
@@ -78,17 +109,20 @@ def task_picker(workspace: Workspace) -> None:
     )
 
 
-def _unfinished(workspace: Workspace, dataset: str, mode: Mode) -> dict[str, str]:
+def _unfinished(workspace: Workspace, dataset: str, mode: Mode, seats: Seats) -> dict[str, Session]:
     """The latest recent session that is still open, for each task that has one."""
-    views = [(session.id, session.view()) for session in workspace.recent_sessions(_PAGE_SIZE)]
+    views = [(session, session.view()) for session in workspace.recent_sessions(_PAGE_SIZE)]
     return {
-        f"{view.database}/{view.task}": session_id
-        for session_id, view in reversed(views)
-        if (view.dataset, view.mode) == (dataset, mode) and not view.state.finished
+        f"{view.database}/{view.task}": session
+        for session, view in reversed(views)
+        if (view.dataset, view.mode, view.seats) == (dataset, mode, seats)
+        and not view.state.finished
     }
 
 
-def _task_card(dataset: Dataset, task: Task, budget: str, unfinished: str | None) -> bool:
+def _task_card(
+    dataset: Dataset, task: Task, agent: str, budget: str, unfinished: Session | None
+) -> bool:
     obstacles = dataset.obstacles(task)
     playable = Obstacle.NO_DATABASE not in obstacles
     kind = "Changes the database" if task.is_management else "Query"
@@ -97,6 +131,8 @@ def _task_card(dataset: Dataset, task: Task, budget: str, unfinished: str | None
     ]
     tags += [tag(_OBSTACLES[obstacle], "fail") for obstacle in obstacles]
     reason = (obstacles[0] if playable else Obstacle.NO_DATABASE).explanation if obstacles else ""
+    if playable and (unfit := why_unplayable(agent, task)):
+        playable, reason = False, unfit
     text, action = st.container(border=True).columns([8, 1], vertical_alignment="center")
     with text:
         show(
@@ -112,7 +148,7 @@ def _task_card(dataset: Dataset, task: Task, budget: str, unfinished: str | None
         action.page_link(
             PLAY,
             label="Resume",
-            query_params={"session": unfinished},
+            query_params=session_link(unfinished),
             icon=":material/arrow_forward:",
             icon_position="right",
         )

@@ -37,6 +37,10 @@ def note(text: str, tone: str = "") -> Markup:
     return html('<div class="bp-note bp-text {}" role="status">{}</div>', tone, text)
 
 
+def heading(text: str) -> Markup:
+    return html('<div class="bp-heading">{}</div>', text)
+
+
 def empty_state(text: str) -> None:
     show(html('<div class="bp-empty">{}</div>', text))
 

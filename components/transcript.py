@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from birdplay.session.actions import Mode, Tool
+from birdplay.players import names
+from birdplay.session.actions import Tool
+from birdplay.session.events import Seat
+from birdplay.session.rules import Ending
 from birdplay.session.view import AgentView, Step
 from components.text import amount, html, joined, note, show, tag
 
 _DEEDS = {
     Tool.SUBMIT_SQL: "Submitted SQL",
-    Tool.ASK_USER: "You",
     Tool.EXECUTE_SQL: "Ran SQL",
     Tool.GET_SCHEMA: "Read the schema",
     Tool.GET_ALL_COLUMN_MEANINGS: "Read every column’s meaning",
@@ -21,23 +23,44 @@ _DEEDS = {
 }
 
 
-def transcript(view: AgentView) -> None:
-    user = f"{view.seats.user.capitalize()} user"
+def transcript(view: AgentView, me: Seat | None) -> None:
+    """`me` is the seat of the person who reads it, if they hold one."""
+    agent, user = ("You" if s is me else names.label(view.seats.of(s), s) for s in Seat)
     parts = [_bubble(f"{user} · request", view.request, "request")]
     for step in view.steps:
-        parts += _step(step, view.mode, user)
+        if step.thought or step.usage:
+            parts.append(_thought(step, agent))
+        parts += _step(step, view, agent, user)
+    if view.awaited and me is not Seat.USER:
+        parts.append(_bubble(user, "…"))
     show(html('<div class="bp-conversation" role="log"><div>{}</div></div>', joined(parts)))
 
 
-def _step(step: Step, mode: Mode, user: str) -> Iterator[Markup]:
-    price = tag(f"−{amount(step.cost, mode)}") if step.cost else Markup()
+def _thought(step: Step, agent: str) -> Markup:
+    return html(
+        '<div class="bp-thought"><div class="bp-who">{} · reasoning</div>'
+        '<div class="bp-text">{}</div><div class="bp-usage">{}</div></div>',
+        agent,
+        step.thought,
+        step.usage or "",
+    )
+
+
+def _step(step: Step, view: AgentView, agent: str, user: str) -> Iterator[Markup]:
+    price = tag(f"−{amount(step.cost, view.mode)}") if step.cost else Markup()
     if not step.accepted:
         yield note(f"Refused, at no cost. {step.observation}")
     elif step.tool is Tool.GIVE_UP:
-        yield note(step.observation)
+        by_another = view.state.ending is Ending.GAVE_UP and agent != "You"
+        yield note(
+            "The agent gave up, so the session has ended." if by_another else step.observation
+        )
     elif step.tool is Tool.ASK_USER:
-        yield _bubble(html("{}{}", _DEEDS[step.tool], price), step.args["question"], "agent")
-        yield _bubble(user, step.observation or "…")
+        yield _bubble(html("{}{}", agent, price), step.args["question"], "agent")
+        if not step.waiting:
+            yield _bubble(
+                f"{user} · scripted wording" if step.stock_reply else user, step.observation
+            )
     elif "sql" in step.args:
         failed = step.failed and step.tool is Tool.EXECUTE_SQL
         yield html(
@@ -48,7 +71,7 @@ def _step(step: Step, mode: Mode, user: str) -> Iterator[Markup]:
             price,
             step.args["sql"],
         )
-        if step.tool is Tool.SUBMIT_SQL:
+        if step.tool is Tool.SUBMIT_SQL and not step.waiting:
             mark, tone = ("✗", "fail") if step.failed else ("✓", "pass")
             yield note(f"{mark} {step.result_text}", tone)
         if step.follow_up:

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from components.agent_seat import agent_seat
+from components.seats import take_seat
 from components.shell import page
 from components.task_picker import task_picker
 
 with page("Play") as workspace:
     if session_id := st.query_params.get("session"):
-        agent_seat(workspace, workspace.session(session_id))
+        take_seat(workspace, workspace.session(session_id))
     else:
         task_picker(workspace)

@@ -112,7 +112,7 @@ class Driver:
         return OracleAgent(task) if name == names.ORACLE else ModelAgent(self._client(Seat.AGENT))
 
     def _client(self, seat: Seat) -> ModelClient:
-        model = names.model_of(getattr(self.started.seats, seat)) or ""
+        model = names.model_of(self.started.seats.of(seat)) or ""
         try:
             return self.models.client(Role(seat), model)
         except InputError as error:  # A key that was not remembered is gone after a restart.
@@ -126,8 +126,9 @@ class Driver:
             yield errand
         except (ModelError, CancelledError) as error:
             usage = errand.meter.usage
-            if isinstance(error, ModelError) or usage.calls:
-                paused = Paused(seat=seat, reason=str(error), usage=usage)
+            if (failed := isinstance(error, ModelError)) or usage.calls:
+                reason = str(error) if failed else "The model was stopped midway."
+                paused = Paused(seat=seat, reason=reason, usage=usage)
                 with contextlib.suppress(ConflictError):
                     self.log.append(view.position, Entry(f"pause-{view.position}", paused))
             raise

@@ -32,6 +32,9 @@ class Seats(_Record):
     agent: str = "person"
     user: str = "scripted"
 
+    def of(self, seat: Seat) -> str:
+        return self.agent if seat is Seat.AGENT else self.user
+
 
 class Started(_Event):
     kind: Literal["started"] = "started"

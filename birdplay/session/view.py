@@ -58,6 +58,8 @@ class Step:
     """The user has not answered it, so it has no observation and has cost nothing."""
     answered_at: int | None = None
     stock_reply: bool = False
+    effect: str = ""
+    """What a submission to the user's own question did, if it gave no rows."""
 
     @property
     def next_position(self) -> int:
@@ -211,6 +213,7 @@ def describe_move(
         follow_up=follow_up,
         thought=move.thought,
         usage=move.usage,
+        effect=move.observation if isinstance(move, Proposed) and not grid else "",
         waiting=before.turn is Seat.AGENT and after.turn is Seat.USER,
     )
 

@@ -101,7 +101,7 @@ class Session:
 
     def awaits_automatic_player(self) -> bool:
         turn = self._state().turn
-        return turn is not None and names.is_automatic(getattr(self._started.seats, turn))
+        return turn is not None and names.is_automatic(self._started.seats.of(turn))
 
     def end(self) -> None:
         """End the session from outside the agent's seat. What was earned is kept."""

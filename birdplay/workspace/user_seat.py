@@ -1,5 +1,6 @@
 """The user's seat of a session, for a person."""
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -27,6 +28,9 @@ class UserSeat:
     """The secret in the seat's link."""
     _view: Callable[[], AgentView]
     _driver: Callable[[], Driver]
+
+    def admits(self, key: str) -> bool:
+        return bool(self.key) and secrets.compare_digest(key.encode(), self.key.encode())
 
     def brief(self) -> Brief:
         driver = self._driver()

@@ -128,6 +128,12 @@ class Workspace:
         with self._engine.sandboxes.open(found) as snapshot:
             return snapshot.run([sql], Limits(seconds))
 
+    def seats(self, agent: str, user: str) -> Seats:
+        """The players by their full names. One that is unknown or not set up is an `InputError`."""
+        return Seats(
+            agent=seated(agent, Seat.AGENT, self.models), user=seated(user, Seat.USER, self.models)
+        )
+
     def start_session(
         self,
         dataset: str,
@@ -162,7 +168,7 @@ class Workspace:
         agent: str = "person",
     ) -> Session:
         """Begin a session with no gold, in which a person is the user and judges the answer."""
-        seats = Seats(agent=seated(agent, Seat.AGENT, self.models), user=names.PERSON)
+        seats = self.seats(agent, names.PERSON)
         terms = Terms.of(seats, mode, patience)
         source = self.dataset(dataset)
         if not (question := checked_text(question)):
