@@ -14,7 +14,7 @@ from birdplay.session.view import AgentView
 from birdplay.workspace.session import Session
 from components.agent_work import work
 from components.brief_panel import hidden_knowledge, kind_tag
-from components.shell import PLAY
+from components.shell import PLAY, picker_link
 from components.text import empty_state, heading, html, joined, note, show, tag
 from components.transcript import transcript
 
@@ -46,7 +46,7 @@ def debrief(session: Session, view: AgentView, me: Seat | None) -> None:
                 PLAY,
                 label="Another task",
                 icon=":material/search:",
-                query_params={"dataset": view.dataset},
+                query_params=picker_link(view),
             )
         report = session.debrief()
         show(_spending(view, report))

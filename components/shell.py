@@ -9,7 +9,8 @@ import streamlit as st
 
 from birdplay.errors import BirdplayError
 from birdplay.players import names
-from birdplay.session.events import Seats
+from birdplay.session.events import Seat, Seats
+from birdplay.session.view import AgentView
 from birdplay.tasks.task import Task
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace, shared_workspace
@@ -18,6 +19,12 @@ from components.text import ASSETS, note, show
 HOME = "app.py"
 PLAY = "pages/Play.py"
 SET_UP = "pages/Set-up.py"
+PLAYERS = {
+    names.PERSON: "A person",
+    names.SCRIPTED: "Scripted",
+    names.ORACLE: "Oracle",
+    names.MODEL: "A model",
+}
 
 _log = logging.getLogger(__name__)
 
@@ -80,6 +87,13 @@ def session_link(session: Session, *, as_user: bool = False) -> dict[str, str]:
     if as_user:
         held.add(session.id)
     return {"session": session.id} | ({"user": session.user.key} if session.id in held else {})
+
+
+def picker_link(view: AgentView) -> dict[str, str]:
+    """The query that sets the picker as it was for this session. It goes by the shown labels."""
+    kinds = {f"{seat}-seat": view.seats.of(seat).partition(":")[0] for seat in Seat}
+    seats = {key: PLAYERS[kind] for key, kind in kinds.items() if kind in PLAYERS}
+    return {"dataset": view.dataset, "mode": view.mode.label, **seats}
 
 
 def pause_notice(reason: str) -> None:

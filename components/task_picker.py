@@ -14,7 +14,7 @@ from birdplay.tasks.task import Task
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace
 from components.own_question import own_question
-from components.shell import PLAY, SET_UP, session_link, start_task
+from components.shell import PLAY, PLAYERS, SET_UP, session_link, start_task
 from components.text import amount, empty_state, html, joined, note, show, tag
 
 _PAGE_SIZE = 20
@@ -28,7 +28,6 @@ _PARTS = {
     True: "You are the user. A secret brief tells you what you want, and the agent asks about it.",
     False: "You watch both seats, a step at a time or in one go.",
 }
-_PLAYERS = {PERSON: "A person", SCRIPTED: "Scripted", ORACLE: "Oracle", MODEL: "A model"}
 _CHOICES = {Seat.AGENT: (PERSON, SCRIPTED, ORACLE, MODEL), Seat.USER: (SCRIPTED, PERSON, MODEL)}
 _OBSTACLES = {
     Obstacle.NO_GOLD: "No gold",
@@ -55,7 +54,7 @@ def task_picker(workspace: Workspace) -> None:
         column.selectbox(
             seat.capitalize(),
             choices,
-            format_func=_PLAYERS.__getitem__,
+            format_func=PLAYERS.__getitem__,
             key=f"{seat}-seat",
             bind="query-params",
         )

@@ -1,5 +1,6 @@
 """Get usable replies from any OpenAI-compatible server. Every kind of retry is bounded."""
 
+import contextlib
 import textwrap
 import threading
 import time
@@ -56,6 +57,17 @@ class ModelClient:
         """True until the server shows otherwise."""
         return quirks.TOOLS not in self._refused
 
+    def with_tools_or_else(
+        self, with_tools: Callable[[], _Read], without: Callable[[], _Read]
+    ) -> _Read:
+        """Tools are given up for good only once the other way has worked."""
+        if self.takes_tools:
+            with contextlib.suppress(NoToolsError):
+                return with_tools()
+        result = without()
+        self._refused |= {quirks.TOOLS}
+        return result
+
     def chat(
         self,
         messages: Sequence[Message],
@@ -95,8 +107,7 @@ class ModelClient:
             failures += 1
             last = replies[-1]
             if tools and not (self._has_called_a_tool or last.cut_off) and last.text:
-                self._refused |= {quirks.TOOLS}  # It took them, and told the model nothing.
-                raise NoToolsError
+                raise NoToolsError  # It took them, and told the model nothing.
             if failures == _MOST_UNUSABLE_REPLIES:
                 raise ModelReplyError(
                     f"The model {self.endpoint.model} gave {failures} unusable replies. {problem}"
@@ -124,7 +135,6 @@ class ModelClient:
         refused, waits, time_outs = self._refused, list(_WAITS), 0
         while True:
             if quirks.TOOLS in refused and quirks.TOOLS in wanted:
-                self._refused |= {quirks.TOOLS}
                 raise NoToolsError
             body = quirks.without({"model": self.endpoint.model, **wanted}, refused)
             response, parsed = self._call(service, body, kind, errand)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from birdplay.llm.client import Errand, Message, ModelClient, NoToolsError
+from birdplay.llm.client import Errand, Message, ModelClient
 from birdplay.llm.replies import Reply, UnusableReplyError, storable
 from birdplay.players.agent import Decision
 from birdplay.players.prompts import prompt
@@ -25,14 +25,17 @@ class ModelAgent:
     client: ModelClient
 
     def decide(self, view: AgentView, errand: Errand) -> Decision:
+        return self.client.with_tools_or_else(
+            lambda: self._by_tool_call(view, errand), lambda: self._by_json(view, errand)
+        )
+
+    def _by_tool_call(self, view: AgentView, errand: Errand) -> Decision:
+        messages = [*_opening(view), *(each for s in view.steps for each in _as_call(s, view))]
+        functions = [_function(tool, view) for tool in rules.tools_of(view.mode)]
+        return self.client.chat(messages, _read, errand, tools=functions)[0]
+
+    def _by_json(self, view: AgentView, errand: Errand) -> Decision:
         tools = rules.tools_of(view.mode)
-        if self.client.takes_tools:
-            messages = [*_opening(view), *(m for step in view.steps for m in _as_call(step, view))]
-            functions = [_function(tool, view) for tool in tools]
-            try:
-                return self.client.chat(messages, _read, errand, tools=functions)[0]
-            except NoToolsError:
-                pass
         listed = "\n".join(
             f"- {tool}({', '.join(ARGUMENTS.get(tool, ()))}): {_description(tool, view)}"
             for tool in tools

@@ -95,9 +95,12 @@ def app(browser, workspace):
     app.stop()
 
 
-@pytest.fixture
-def player(browser, app):
+def _at_a_browser(browser, app):
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
         player = Player(context.new_page(), app)
         yield player
         assert not player.was_sent("Something went wrong")
+
+
+player = pytest.fixture(_at_a_browser, name="player")
+other = pytest.fixture(_at_a_browser, name="other")

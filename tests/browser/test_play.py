@@ -252,4 +252,4 @@ def test_a_bad_link_says_what_to_do(player):
     player.page.goto(f"{player.app.url}/Play?session=<b>x")
     player.sees("There is no session <b>x in this home.")
     player.page.get_by_role("link", name="Choose a task").click()
-    player.sees("5 of 5 tasks")
+    player.sees("30 of 30 tasks")

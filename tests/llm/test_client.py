@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from birdplay.errors import CancelledError, ModelError, ModelReplyError
-from birdplay.llm.client import Errand, ModelClient, NoToolsError
+from birdplay.llm.client import Errand, ModelClient
 from birdplay.llm.endpoint import Endpoint, Role
 from birdplay.llm.probe import probe
 from birdplay.llm.replies import Reply, UnusableReplyError
@@ -169,9 +169,16 @@ def test_n_replies_come_whatever_the_server_makes_of_n(model_server, given, want
 def test_a_server_that_refuses_or_ignores_tools_is_found_out(model_server, answer):
     model_server.will(answer)
     client = client_of(model_server)
-    with pytest.raises(NoToolsError):
-        ask(client, tools=TOOLS)
+    assert client.with_tools_or_else(lambda: ask(client, tools=TOOLS), lambda: "JSON") == "JSON"
     assert not client.takes_tools
+
+
+def test_a_server_that_refuses_everything_for_a_while_does_not_lose_its_tools(model_server):
+    model_server.will(error(400, "Bad request"))
+    client = client_of(model_server)
+    with pytest.raises(ModelError):
+        client.with_tools_or_else(lambda: ask(client, tools=TOOLS), lambda: ask(client))
+    assert client.takes_tools
 
 
 def test_one_lapse_does_not_cost_a_model_its_tools(model_server):
