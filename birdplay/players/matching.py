@@ -22,7 +22,7 @@ _REFUSAL = re.compile(r"\W*(sorry\W+)?i (can.?t|cannot|won.?t|don.?t know)\b", r
 
 def best_match(answer: str, meanings: Sequence[str]) -> int | None:
     """The index of the meaning, or None if the answer points to none more than to another."""
-    if answer in meanings:
+    if meanings.count(answer) == 1:
         return meanings.index(answer)
     if _REFUSAL.match(answer):
         return None

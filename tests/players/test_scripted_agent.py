@@ -24,6 +24,7 @@ RAISE = ["Add 50 cents to the price of each.", "Ten percent more", "One euro mor
         ("10%", RAISE, 1),
         ("a euro", RAISE, 2),
         ("", RAISE, None),
+        ("The same", ["The same", "The same"], None),
     ],
 )
 def test_an_answer_points_to_a_meaning_or_to_none(answer, meanings, expected):

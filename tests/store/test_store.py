@@ -23,11 +23,15 @@ def test_a_damaged_store_is_named(tmp_path):
         Workspace(tmp_path)
 
 
+def stored(home, version):
+    """Each fixture is a dump of a real store. It must never be rewritten."""
+    with closing(sqlite3.connect(home / "birdplay.sqlite")) as connection:
+        connection.executescript((ROOT / f"tests/store/format_{version}.sql").read_text("utf-8"))
+    return Workspace(home)
+
+
 def test_a_store_of_format_1_opens_whole(tmp_path):
-    """The fixture is a dump of a real store. It must never be rewritten."""
-    with closing(sqlite3.connect(tmp_path / "birdplay.sqlite")) as connection:
-        connection.executescript((ROOT / "tests/store/format_1.sql").read_text("utf-8"))
-    with Workspace(tmp_path) as workspace:
+    with stored(tmp_path, 1) as workspace:
         (session,) = workspace.recent_sessions()
         view = session.view()
         assert [(step.tool, step.budget_left) for step in view.steps] == [
@@ -44,5 +48,21 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
             "SELECT 1",
         )
         assert view.steps[2].grid.rows == (("400",),)
+        assert [each.status for each in session.debrief().ambiguities].count("asked") == 1
         ((run,),) = workspace._store.read("SELECT id FROM runs")
         assert workspace.graded_run(run).summary["outcomes"] == {"pass": 1, "missing": 4}
+
+
+def test_a_store_of_format_2_opens_whole(tmp_path):
+    with stored(tmp_path, 2) as workspace:
+        (session,) = workspace.recent_sessions()
+        view = session.view()
+        assert [(step.thought, step.budget_left) for step in view.steps] == [
+            ("Unsure.", 10),
+            ("", 7),
+            ("", 7),
+        ]
+        assert view.steps[1].observation.endswith("They said: Again.")
+        assert (view.state.ending, view.usage.calls, view.usage.cost) == ("stopped", 3, 0.00024)
+        (result,) = workspace.played_run("870236047c178d05").results
+        assert workspace.session(result.session).view().state.reward == result.reward == 1.0
