@@ -26,11 +26,15 @@ _DEEDS = {
 def transcript(view: AgentView, me: Seat | None) -> None:
     """`me` is the seat of the person who reads it, if they hold one."""
     agent, user = ("You" if s is me else names.label(view.seats.of(s), s) for s in Seat)
-    parts = [_bubble(f"{user} · request", view.request, "request")]
+    # The requests are the task's words, and no model's.
+    asker = user if names.model_of(view.seats.user) is None else "User"
+    parts = [_bubble(f"{asker} · request", view.request, "request")]
     for step in view.steps:
         if step.thought or step.usage:
             parts.append(_thought(step, agent))
         parts += _step(step, view, agent, user)
+        if step.follow_up:
+            parts.append(_bubble(f"{asker} · follow-up", step.follow_up, "request"))
     if view.awaited and me is not Seat.USER:
         parts.append(_bubble(user, "…"))
     show(html('<div class="bp-conversation" role="log"><div>{}</div></div>', joined(parts)))
@@ -74,8 +78,6 @@ def _step(step: Step, view: AgentView, agent: str, user: str) -> Iterator[Markup
         if step.tool is Tool.SUBMIT_SQL and not step.waiting:
             mark, tone = ("✗", "fail") if step.failed else ("✓", "pass")
             yield note(f"{mark} {step.result_text}", tone)
-        if step.follow_up:
-            yield _bubble(f"{user} · follow-up", step.follow_up, "request")
     else:
         yield html(
             '<div class="bp-action">{} {}{}{}</div>',
