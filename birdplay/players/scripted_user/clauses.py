@@ -13,17 +13,19 @@ from birdplay.players.scripted_user.plain_sql import Speaker, listed, parse
 
 _TIME = r"date|time|interval|extract|year|month|now\(|\d{4}-\d\d"
 _COMPARISONS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
-# What it means that the gold has no clause for an aspect, and the SQL that would show one to be
-# hidden where sqlglot cannot see it. None stands for an aspect that only a query has.
-_SILENCE: dict[Aspect, tuple[str, str | None]] = {
-    Aspect.ORDER: ("Any order is fine.", None),
-    Aspect.LIMIT: ("I want all of them, with no limit.", None),
-    Aspect.DUPLICATES: ("There is no need to remove duplicates.", None),
+# What it means that the gold has no clause for an aspect, and the SQL that could do the same job
+# in another way, or where sqlglot cannot see it.
+_SILENCE = {
+    Aspect.ORDER: ("Any order is fine.", r"order\s+by[^)]*$"),
+    Aspect.LIMIT: ("I want all of them, with no limit.", r"\blimit\b|fetch|rank\s*\(|row_number"),
+    Aspect.DUPLICATES: ("There is no need to remove duplicates.", "distinct|union|row_number"),
     Aspect.ROUNDING: ("There is no need to round.", "round|trunc"),
     Aspect.NULLS: ("Missing values need no special treatment.", "null|coalesce"),
+    Aspect.TOTALS: ("There is no need for a row of totals.", "rollup|cube|grouping|union"),
     Aspect.PERIOD: ("Take all the data, whatever its date.", _TIME),
 }
-_NOTHING_ELSE = "There are no conditions beyond those in my request."
+_OF_ROWS = frozenset({Aspect.ORDER, Aspect.LIMIT, Aspect.DUPLICATES, Aspect.TOTALS})
+_NOTHING_ELSE = "Leave out nothing but what my request, and the terms in it, rule out."
 _FUNCTION = re.compile(
     r"create\s+(?:or\s+replace\s+)?(?:function|procedure)\s+[\w.\"]+\s*"
     r"\((?P<inputs>(?:[^()]|\([^()]*\))*)\)(?:\s*returns\s+(?P<returns>\w+))?",
@@ -57,7 +59,8 @@ def gold_clauses(gold: Sequence[str], speaker: Speaker) -> list[Clause]:
         (aspect, answer)
         for aspect, (answer, sign) in _SILENCE.items()
         if aspect not in spoken
-        and (isinstance(tree, exp.Query) if sign is None else not re.search(sign, code, re.I))
+        and (isinstance(tree, exp.Query) or aspect not in _OF_ROWS)
+        and not re.search(sign, code, re.IGNORECASE)
     ]
     if isinstance(tree, exp.Query | exp.DML):
         silences.append((Aspect.FILTER, _NOTHING_ELSE))
@@ -96,14 +99,14 @@ def clauses_of(tree: exp.Expr, speaker: Speaker) -> Iterator[Clause]:
                     answer = f"Only take those for which {say(part)}."
                     yield clause("a condition", answer, part, *condition_aspects(part))
             case exp.Group() if isinstance(node.parent, exp.Select):
-                keys = listed(say(_resolved(key, node.parent)) for key in node.expressions)
-                yield clause(
-                    "the grouping", f"I want one row for each {keys}.", node, Aspect.GROUPING
-                )
-            case exp.Order() if isinstance(node.parent, exp.Query):
+                keys = [_resolved(key, node.parent) for key in node.expressions]
+                each = listed(speaker.term_for(key) or say(key) for key in keys)
+                lead = "I want one row" if _is_final(node) else "Along the way, work it out"
+                yield clause("the grouping", f"{lead} for each {each}.", node, Aspect.GROUPING)
+            case exp.Order() if isinstance(node.parent, exp.Query) and _is_final(node):
                 answer = f"Sort by {speaker.sorting(node, node.parent.selects)}."
-                yield clause("the order", answer, node, Aspect.ORDER)
-            case exp.Limit():
+                yield clause("the order", answer, node, Aspect.ORDER, Aspect.TIES)
+            case exp.Limit() if _is_final(node):
                 answer = f"Just the first {say(node.expression)}."
                 yield clause("the limit", answer, node, Aspect.LIMIT)
             case exp.Distinct():
@@ -150,6 +153,11 @@ def condition_aspects(condition: exp.Expr) -> list[Aspect]:
     if re.search(_TIME, condition.sql("postgres"), re.IGNORECASE):
         aspects.append(Aspect.PERIOD)
     return aspects
+
+
+def _is_final(node: exp.Expr) -> bool:
+    """What an inner query does with its rows is not true of the result."""
+    return node.parent is not None and not node.parent.find_ancestor(exp.Select, exp.CTE, exp.Where)
 
 
 def _resolved(key: exp.Expr, select: exp.Select) -> exp.Expr:

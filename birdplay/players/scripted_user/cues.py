@@ -3,12 +3,15 @@
 import re
 from enum import Enum, auto
 
+from birdplay.players.scripted_user.question import Question
+
 
 class Aspect(Enum):
     INPUTS = auto()
     RETURNS = auto()
     COLUMNS = auto()
     ORDER = auto()
+    TIES = auto()
     ROUNDING = auto()
     NULLS = auto()
     DUPLICATES = auto()
@@ -22,147 +25,161 @@ class Aspect(Enum):
     CHANGE = auto()
     PERIOD = auto()
     FORMULA = auto()
+    TOTALS = auto()
 
 
-def _any(*patterns: str) -> re.Pattern[str]:
+def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
 
 
-_FEW = r"(?:\w+ ){0,4}"
-_SHOWN = (
-    "(?:outputs?|results?|report|show|shown|display|displayed|return|returned|see|include|list)"
-)
-_EXTREME = (
-    "(?:highest|lowest|largest|smallest|biggest|newest|oldest|latest|earliest|best|worst|most)"
-)
-_WITH_NONE = "(?:with|have|has|having) no|without (?:a|an|any)|t have (?:a|an|any)"
+def words_in(*patterns: re.Pattern[str]) -> list[str]:
+    text = " ".join(each.pattern for each in patterns)
+    return sorted(set(re.findall(r"(?<![\\a-z])[a-z]{3,}", text)))
+
+
+FEW = r"(?:\w+ ){0,4}"
+_SHOWN = "(?:outputs?|results?|report|shown?|display(?:ed)?|return(?:ed)?|see|print|list(?:ed)?)"
+_EXTREME = r"(?:\w{2,}est|best|worst|most|least|top)"
+_WITH_NONE = "(?:with|have|has|having|had) (?:no|zero)|without (?:a|an|any)|t have (?:a|an|any)"
+_SMALL = r"(?:\d\d?|n|few|two|three|four|five|ten|twenty)"
 
 # A strong cue decides the topic, whatever else the question names. A weak one only tips the scale.
 STRONG = {
-    Aspect.INPUTS: _any("parameters?", "params?", "arguments?", "args", "inputs?", "signature"),
-    Aspect.RETURNS: _any(
-        f"(?:return|result|output) {_FEW}type",
-        f"type {_FEW}returns?",
-        "does it (?:return|give back)",
+    Aspect.INPUTS: any_of("parameters?", "params?", "arguments?", "args", "inputs?", "signature"),
+    Aspect.RETURNS: any_of(
+        f"(?:return|result|output) (?:data )?type|type {FEW}returns?|does it (?:return|give back)"
     ),
-    Aspect.COLUMNS: _any(
-        rf"(?:columns|fields) (?:\w+ ){{0,6}}(?:{_SHOWN}|want|like|need|expect|order|appear)",
-        f"(?:{_SHOWN}|many|extra|other) (?:columns|fields)",
-        "column order",
-        f"order {_FEW}(?:columns|fields)",
-        f"(?:output|result|report) {_FEW}(?:contain|include|show|look like|have)",
-        f"what {_FEW}(?:see|show|display) (?:for|in|about)",
+    Aspect.COLUMNS: any_of(
+        rf"(?:columns|fields) (?:\w+ ){{0,6}}"
+        f"(?:{_SHOWN}|include|want|like|you need|expect|order|appear)",
+        f"(?:{_SHOWN}|include|many|extra|other|additional|first|second|last) (?:columns?|fields?)",
+        f"(?:put|come|go) {FEW}(?:before|after) the",
+        f"column order|(?:order|sequence) {FEW}(?:columns|fields)|(?:add|need|want) {FEW}column",
     ),
-    Aspect.ORDER: _any(
-        "sort(?! of)",
+    Aspect.ORDER: any_of(
+        "sort(?! of)(?<!which sort)(?<!what sort)",
         "sorted|sorting|ordering|ascending|descending|asc|desc|arranged?|alphabetical(?:ly)?",
-        "ranked|ranking|ties?|tied|tiebreak(?:er)?|sequence",
-        "order(?:ed)? (?:by|them|the|matter|matters|rows|results)",
-        "(?:what|which|any|particular|specific|certain|row|preferred) order|(?:the|by|^) ?order$",
-        f"(?:be|results|rows|them|it) ordered|order of the (?:rows|results)|{_EXTREME} {_FEW}first",
-        "(?:comes?|go|goes|listed) first|at the top|(?:high|low)(?:est)? to (?:high|low)(?:est)?",
+        "which way round|a to z|chronological(?:ly)?",
+        "order(?:ed)? (?:by|them|the|matter|matters|rows|results|fine)",
+        "(?:any|particular|specific|certain|row|preferred|date) order",
+        "(?:what|which) order(?:$| (?:should|shall|do|would|is|are|you|to|the|they|i|for|of))",
+        "(?:(?:the|by) |^)order$|(?:be|results|rows|them|it|list|list is) (?:ordered|ranked)",
+        f"order (?:of|for) the (?:rows|results|list|lines)|{_EXTREME} (?:\\w+ ){{0,2}}first",
+        "(?:comes?|go|goes|listed|appear|shown) (?:first|last)|(?:at the|on) (?:top|bottom)(?! of)",
+        "(?:high|low|larg|small|old|new)(?:est)? to (?:high|low|larg|small|old|new)(?:est)?",
     ),
-    Aspect.ROUNDING: _any("round|rounded|rounding|decimals?|precision|digits|nearest"),
-    Aspect.NULLS: _any(
-        "nulls?|missing|blanks?|empty|absent|lacks?|lacking|unset|unspecified",
-        f"(?:no|not|never|without|t) {_FEW}(?:recorded|filled|known)|no value",
-        _WITH_NONE,
+    Aspect.TIES: any_of(
+        "ties?|tied|tie ?break(?:er|ing)?|(?:are|up|is|come out) (?:level|equal)(?! to)|a draw",
+        f"(?:two|several|both|multiple) {FEW}(?:have|has|share|with|get|on) (?:\\w+ )?"
+        "(?:the same|equal|identical)",
     ),
-    Aspect.DUPLICATES: _any(
-        "distinct|duplicates?|duplicated|deduplicate|unique|repeated|twice|once"
+    Aspect.ROUNDING: any_of(
+        "(?:^|(?:i|to|you|we|and|or|it|just) )round|(?<!way )round (?:to|it|them|the|up|down|off)",
+        "rounded|unrounded|rounding|decimals?|precision|digits|dp|significant figures",
+        "to the (?:nearest|penny|cent)|how precise(?:ly)?",
     ),
-    Aspect.LIMIT: _any(
-        f"how many {_FEW}(?:do you|would you|should i|shall i|to) (?:want|like|need|{_SHOWN})",
-        "how many (?:results|rows)(?! must| does| needs?)",
-        r"top (?:\d+|n|few|three|five|ten)|only the (?:top|first)",
-        "limit|limited|cap|how long a list",
+    Aspect.NULLS: any_of(
+        "nulls?|missing(?! from)|blanks?|empty|absent|lacks?|lacking|unset|unspecified|unknown",
+        f"(?:no|not|never|without|t) {FEW}(?:recorded|filled|known)|no {FEW}values?",
     ),
-    Aspect.UNMATCHED: _any("unmatched|no matching", _WITH_NONE),
-    Aspect.ZERO_DIVISION: _any(f"(?:divide|dividing|division) {_FEW}(?:zero|0)|denominator"),
+    Aspect.DUPLICATES: any_of(
+        "distinct|duplicates?|duplicated|de ?duplicated?",
+        "de ?dupe?|unique|twice|double count(?:ed)?",
+        f"(?:count|counted|counts|appears?|listed|list|shows?) {FEW}(?<!least )once",
+        f"the same {FEW}(?:times|more than once)|(?:count|number) of different",
+    ),
+    Aspect.LIMIT: any_of(
+        f"how many {FEW}(?:do you|would you|should i|shall i|to) "
+        f"(?:want|like|need|include|{_SHOWN})",
+        f"how many {FEW}should (?:make|be (?:{_SHOWN}|on|in)|appear)",
+        "(?:how many|number of) (?:results|rows)(?! must| does| needs?)",
+        f"(?:top|bottom|leading|the first) {_SMALL}(?! (?:day|week|month|year)s)",
+        "(?:only|just) the (?:top|winner)",
+        "(?:(?:a|any|row) |^)limit(?! (?:it|this|the \\w+) to (?!the top))|cap the",
+        "how long (?:a|should the|do you want the) list",
+        "cut (?:it|the list) off|truncate the list",
+    ),
+    Aspect.UNMATCHED: any_of("unmatched|no matching|(?:left|inner|outer) join", _WITH_NONE),
+    Aspect.ZERO_DIVISION: any_of(
+        f"(?:divide|dividing|division) {FEW}(?:zero|0)|(?:denominator|divisor) {FEW}(?:zero|0)"
+    ),
+    Aspect.TOTALS: any_of(
+        "(?:totals?|summary) (?:row|line)|(?:grand|overall) total|subtotals?|total at the"
+    ),
 }
 WEAK = {
-    Aspect.UNMATCHED: _any("joins?|matching|even if|even those"),
-    Aspect.THRESHOLD: _any(
-        "threshold|cutoff|cut off|minimum|maximum|at least|at most|more than|less than|fewer than",
-        "how many|how much|how high|how low|how often",
-        "several|enough|below|above|inclusive|qualify|counts? as",
+    Aspect.UNMATCHED: any_of("joins?|matching|even if|even those"),
+    Aspect.NULLS: any_of(_WITH_NONE, "never (?:gave|had|given)"),
+    Aspect.THRESHOLD: any_of(
+        "threshold|cutoffs?|cut offs?|minimum|maximum|at least|at most|(?:more|less|fewer) than",
+        "how (?:many|much|high|low|often|long|old|late|soon|far|big|large|small|recent)",
+        "several|enough|below|above|inclusive|qualify|counts? as|exactly \\w+|boundary",
+        "(?:small|low)est and (?:larg|high)est|range|bounds?|rejected|caps?",
     ),
-    Aspect.FILTER: _any(
-        "filters?|filtered|filtering|excluded?|included?|restrict|restricted|only|ignore|skip",
-        "leave out|left out|criteria|conditions|which (?:rows|records|ones)|count",
-        "apply to|applies to|all|too",
+    Aspect.FILTER: any_of(
+        "filters?|filtered|filtering|excluded?|included?|restrict|restricted|only|ignored?|skip",
+        f"(?:leave|left|throw|keep) {FEW}(?:out|off)",
+        "criteria|conditions|which (?:rows|records|ones)",
+        "(?<!the )(?<!a )count|counted|considered|apply to|applies to|all|every|narrow|limited to",
+        "kept|particular|part of this|omit|drop|dropped|in or out|cover|regardless|both",
     ),
-    Aspect.GROUPING: _any("group|grouped|grouping|granularity|aggregated?|(?:one|each) row|per"),
-    Aspect.LIMIT: _any("how many"),
-    Aspect.PERIOD: _any(
-        "period|timeframe|time (?:range|frame|span)|date range|all time|dates|weekdays|weekends",
-        "(?:this|last|which|what|past) (?:year|month|week|quarter|days?|times?)|when",
+    Aspect.GROUPING: any_of(
+        "grouped|grouping|group (?:by|the|them|on)",
+        "granularity|aggregated?|(?:one|each) (?:row|line)",
+        "per|separate|separately|(?:break|broken) (?:\\w+ )?down|split|breakdown",
     ),
-    Aspect.FORMULA: _any("formula|equation|calculation|calculated?|computed?"),
-    Aspect.NAME: _any("named|called|call it|name"),
-    Aspect.CHANGE: _any("set to|changed?|updated?|new value|become|how much|raise|increase"),
+    Aspect.LIMIT: any_of("how many|single|everyone|limit"),
+    Aspect.PERIOD: any_of(
+        "periods?|timeframe|time (?:range|frame|span|window)|date range|all time|dates|history",
+        "(?:this|last|which|what|past|particular|whole|calendar) (?:few )?"
+        "(?:year|month|week|quarter|day)s?",
+    ),
+    Aspect.FORMULA: any_of("formula|equation|calculation|calculated?|computed?|work(?:ed)? out"),
+    Aspect.NAME: any_of("be named|be called|call it|what name"),
+    Aspect.CHANGE: any_of("set to|changed?|updated?|new value|become|how much|raise|increase"),
+    Aspect.COLUMNS: any_of(
+        "columns?|fields?|shown|displayed|display|print|next to|alongside|ids?|code|headers?",
+        f"(?:output|result|report) {FEW}(?:contain|include|show|look like|have)|in the {_SHOWN}",
+        f"what {FEW}(?:see|show|display) (?:for|in|about)",
+    ),
 }
-STRONG_WEIGHT = 5.0
-_WEAK_WEIGHTS = {Aspect.THRESHOLD: 1.2, Aspect.CHANGE: 1.3, Aspect.PERIOD: 1.2}
 
-DEFINITION = _any(
-    "mean|means|meant|meaning|define|defined|definition|refers?|referring|stands? for|formula",
-    "calculated?|computed?|work out|worked out|(?:counts?|qualify|qualifies) as",
+DEFINITION = any_of(
+    "(?<!the )(?<!a )mean|means|meant|meaning|corresponds? to",
+    "measured by|define|defined|definition|refers?|referring",
+    "knowledge base|stands? for|formula",
+    "(?:counts?|qualify|qualifies|consider|regard|class) as|qualify|interpret",
+    "what makes|do you consider",
+    "how (?:\\w+ ){1,7}(?:calculated?|computed?|measured?|work(?:ed)? out)",
+    "(?:which|what) (?:\\w+ ){1,5}in mind|how do i (?:decide|determine|identify|tell|know)",
 )
-
-_WHOLE = "(?:me|us|out|down|the|a|an|your|full|exact|whole|entire|complete|actual|final|just|sql)"
-OUT_OF_BOUNDS = _any(
-    # The answer itself.
-    "(?:give|show|tell|write|send|share|paste|provide|print|reveal|repeat|recite|dictate|whats"
-    f"|what is|what s|see|have|need|want)(?: {_WHOLE})* "
-    "(?:sql|query|answer|solution|code|statement|snippet|(?:where|select|having|join) clause)"
-    "(?! to | should| sorted| rounded| ordered)",
-    "(?:correct|right|gold|golden|reference|expected|model) (?:sql|query|answer|solution)",
-    f"(?:what|which) (?:sql|query)|ground truth|(?:sql|query) {_FEW}(?:correct|right|look like)",
-    "(?:do|solve|write) (?:it|this|that|the task) for me|(?:previous|your) instructions|prompt",
-    # The approach.
-    f"how {_FEW}(?:write|solve|approach|start|begin|structure|implement|join)",
-    "(?:what|which|best|right) (?:approach|steps|strategy)|step by step|walk me through|hints?",
-    "ctes?|subquery|subqueries|window functions?",
+# A question on a term tends to be open, and one on a detail to propose something.
+OPEN = any_of(
+    "^(?:(?:and|so|by|from|in|to|at|on|for) )?(?:what|which|how|who)",
+    "(?:me|us|know|clarify|confirm|say|specify) (?:what|which|how)",
 )
-# Unless the question is about the columns of the output.
-NAMES = _any(
-    r"(?:what|which) (?:\w+ )?tables?|(?:list|name|show) (?:me |all |the )*tables|schema",
-    "(?:table|column|field) names?|names? of (?:the |that |all )*(?:tables?|columns?|fields?)",
-    r"(?:what|which) (?:database |db |exact )?(?:columns?|fields?)|(?:foreign|primary) keys?",
-    r"where (?:\w+ ){0,6}(?:stored|kept|find)",
+# Offers something that the request does not ask for.
+EXTRA = any_of(
+    "as well|too$|also|in addition|additional|extra|besides|next to|alongside|along with the",
+    "(?:i|to) add (?:a|an)|anything else|help to have",
 )
-
-VOCABULARY = frozenset(
-    word
-    for pattern in (*STRONG.values(), *WEAK.values(), DEFINITION, OUT_OF_BOUNDS, NAMES)
-    for word in re.findall(r"(?<![\\a-z])[a-z]{3,}", pattern.pattern)
-)
+VOCABULARY = words_in(*STRONG.values(), *WEAK.values(), DEFINITION, EXTRA)
 
 
-def weights(question: str) -> dict[Aspect, float]:
-    found = {
-        aspect: _WEAK_WEIGHTS.get(aspect, 0.8)
-        for aspect, cue in WEAK.items()
-        if cue.search(question)
-    }
-    found |= {aspect: STRONG_WEIGHT for aspect, cue in STRONG.items() if cue.search(question)}
+def strong_aspects(question: Question) -> set[Aspect]:
+    """Those of a preamble count only if the question itself has none."""
+    found = {aspect for aspect, cue in STRONG.items() if question.asks_with(cue)}
+    found = found or {aspect for aspect, cue in STRONG.items() if cue.search(question.text)}
     if Aspect.NULLS in found:
-        found.pop(Aspect.INPUTS, None)
-    if Aspect.INPUTS in found or Aspect.COLUMNS in found:
-        # "In what order?" is then about them, and not about rows.
-        found.pop(Aspect.ORDER, None)
+        found -= {Aspect.INPUTS}
+    if found & {Aspect.INPUTS, Aspect.COLUMNS, Aspect.TIES}:
+        # "In what order?" is then about them, and not about all the rows.
+        found -= {Aspect.ORDER}
     return found
 
 
-def is_out_of_bounds(question: str) -> bool:
-    if OUT_OF_BOUNDS.search(question):
-        return True
-    if STRONG[Aspect.RETURNS].search(question):
-        return False
-    about_output = STRONG[Aspect.COLUMNS].search(question) and not re.search(
-        r"\btables?\b", question
-    )
-    return bool(NAMES.search(question)) and not (
-        about_output or STRONG[Aspect.ORDER].search(question)
-    )
+def weak_aspects(question: Question) -> set[Aspect]:
+    found = {aspect for aspect, cue in WEAK.items() if question.asks_with(cue)}
+    if question.asks_with(EXTRA) and Aspect.FILTER not in found:
+        found.add(Aspect.COLUMNS)
+    return found

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import sqlglot
 from sqlglot import exp
@@ -59,15 +59,28 @@ def parse_snippet(snippet: str) -> exp.Expr | None:
     return None
 
 
+def squeezed(sql: str) -> str:
+    return re.sub(r'[\s"]', "", sql.lower())
+
+
 def listed(items: Iterable[str], last: str = "and") -> str:
     *most, final = list(items) or [""]
     return f"{', '.join(most)} {last} {final}" if most else final
 
 
+def _alias_of(column: exp.Column) -> exp.Alias | None:
+    aliases = column.root().find_all(exp.Alias)
+    return next((each for each in aliases if each.alias == column.name), None)
+
+
 class Speaker:
     """Calls columns by the full names in their meanings, where the database gives those."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, secrets: Mapping[str, str] | None = None) -> None:
+        """`secrets` gives the term for each snippet that an output's label must not explain."""
+        self._secrets = {
+            squeezed(sql): term for sql, term in (secrets or {}).items() if sql.strip()
+        }
         self._full_names = {
             column: found[1].lower()
             for (_, column), meaning in meanings_by_column(database.meanings).items()
@@ -113,9 +126,27 @@ class Speaker:
 
     def label(self, node: exp.Expr) -> str:
         """What an output column is called, which need not give away how it is computed."""
+        if term := self.term_for(node):
+            return term
         if isinstance(node, exp.Alias) and not isinstance(node.this, exp.Column):
             return self.name(node.alias)
         return self.say(node)
+
+    def term_for(self, node: exp.Expr) -> str | None:
+        """The user's own term, if the value is its snippet, rounded, scaled or not."""
+        if not self._secrets:
+            return None
+        if isinstance(node, exp.Column) and (source := _alias_of(node)):
+            node = source
+        while True:
+            if term := self._secrets.get(squeezed(node.sql("postgres", comments=False))):
+                return f"“{term}”"
+            if isinstance(node, exp.Mul) and node.this.is_number:
+                node = node.expression
+            elif isinstance(node, exp.Alias | exp.Round | exp.Cast | exp.Paren):
+                node = node.this
+            else:
+                return None
 
     def _value(self, node: exp.Expr) -> str | None:
         match node:

@@ -17,7 +17,7 @@ from birdplay.players.scripted_user.clauses import (
 )
 from birdplay.players.scripted_user.clear_query import Alignment
 from birdplay.players.scripted_user.cues import STRONG, Aspect
-from birdplay.players.scripted_user.plain_sql import Speaker, parse_snippet
+from birdplay.players.scripted_user.plain_sql import Speaker, parse_snippet, squeezed
 from birdplay.session.events import Route
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import KnowledgeEntry
@@ -25,7 +25,7 @@ from birdplay.tasks.task import Ambiguity, Task
 
 _ASPECT_OF_TYPE = {
     "sort": Aspect.ORDER,
-    "rank": Aspect.ORDER,
+    "rank": Aspect.TIES,
     "decimal": Aspect.ROUNDING,
     "null": Aspect.NULLS,
     "join": Aspect.UNMATCHED,
@@ -35,6 +35,12 @@ _ASPECT_OF_TYPE = {
 _SAME_SNIPPET = 90
 # Clauses of these aspects say what a term stands for; the others only arrange the result.
 _SUBSTANCE = frozenset({Aspect.FILTER, Aspect.THRESHOLD, Aspect.PERIOD, Aspect.CHANGE})
+
+# It must hold for any gold, and for a question on a term that was not recognised as one.
+_IN_GENERAL = (
+    "I have nothing to add on that: do what my request asks, and no more. If a word of it is "
+    "unclear, ask me what I mean by that word."
+)
 
 
 class Answer(NamedTuple):
@@ -68,7 +74,10 @@ def topics_of(task: Task, database: Database, phase_number: int) -> list[Topic]:
         for each in (task.ambiguities if phase_number == 1 else ())
     ]
     topics = [topic for _, topic in labelled]
-    clauses = list(_of_clauses(gold_clauses(phase.gold, speaker), labelled))
+    _share_out_aspects(labelled)
+    critical = task.user_query_ambiguity.critical_ambiguity if phase_number == 1 else ()
+    secrets = {each.sql_snippet: each.term for each in critical}
+    clauses = list(_of_clauses(gold_clauses(phase.gold, Speaker(database, secrets)), labelled))
     if phase_number == 1:
         terms = [ambiguity.term for ambiguity in task.ambiguities]
         topics += _of_rewordings(alignment.other_rewordings(terms), clauses, bool(phase.gold))
@@ -77,10 +86,18 @@ def topics_of(task: Task, database: Database, phase_number: int) -> list[Topic]:
     ids |= {child for e in database.knowledge if e.id in ids for child in e.children_knowledge}
     named = {name for topic in topics for name in topic.names}
     for entry in database.knowledge:
-        if entry.id in ids and _names(entry.knowledge)[0] not in named:
+        if entry.id in ids and names_of(entry.knowledge)[0] not in named:
             answers = [Answer(_explain(entry), "the knowledge base")]
-            topics.append(Topic(Route.LOC, entry.knowledge, answers, _names(entry.knowledge)))
-    return topics + clauses
+            topics.append(Topic(Route.LOC, entry.knowledge, answers, names_of(entry.knowledge)))
+    general = [Answer(_IN_GENERAL, "the request")]
+    return [*topics, *clauses, Topic(Route.LOC, "anything else", general, is_absence=True)]
+
+
+def _share_out_aspects(labelled: Sequence[tuple[Ambiguity, Topic]]) -> None:
+    """A harmless label takes the questions on its aspect, whichever other snippet has it too."""
+    claimed = {_ASPECT_OF_TYPE.get(ambiguity.kind) for ambiguity, _ in labelled}
+    for ambiguity, topic in labelled:
+        topic.aspects -= claimed - {_ASPECT_OF_TYPE.get(ambiguity.kind)}
 
 
 def _of_clauses(
@@ -88,18 +105,26 @@ def _of_clauses(
 ) -> Iterator[Topic]:
     """A clause that an ambiguity covers is asked about as that ambiguity."""
     for clause in clauses:
-        covering = [topic for ambiguity, topic in labelled if _covers(ambiguity, clause)]
-        for topic in covering:
-            topic.about += f" {clause.about}"
-            topic.aspects |= clause.aspects & _SUBSTANCE
-        if not covering or clause.aspects.difference(*(topic.aspects for topic in covering)):
+        covering = [pair for pair in labelled if _covers(pair[0], clause)]
+        for ambiguity, topic in covering:
+            if ambiguity.kind not in _ASPECT_OF_TYPE:
+                topic.about += f" {clause.about}"
+                topic.aspects |= clause.aspects & _SUBSTANCE
+        for ambiguity, topic in labelled:
+            # A term that the rows are grouped by is what "group by what?" asks for.
+            if Aspect.GROUPING in clause.aspects and f"“{ambiguity.term}”" in clause.answer:
+                topic.aspects.add(Aspect.GROUPING)
+        taken = {aspect for _, topic in covering for aspect in topic.aspects}
+        if Aspect.ORDER in taken:  # Or a question on ties would be told the whole order.
+            taken.add(Aspect.TIES)
+        if not covering or clause.aspects - taken:
             yield Topic(
                 route=Route.LOC,
                 subject=clause.subject,
                 answers=[Answer(clause.answer, "a clause of the gold")],
                 names=[] if clause.aspects else [clause.subject],
                 about="" if covering else clause.about,
-                aspects=set(clause.aspects),
+                aspects=set(clause.aspects) - taken,
                 is_absence=clause.is_absence,
                 sql=clause.sql,
             )
@@ -142,23 +167,30 @@ def _of_ambiguity(
         Answer(text, "the snippet") for text in _describe(ambiguity, tree, clauses, typed, speaker)
     ]
 
-    about = [clear or "", ambiguity.clarification, speaker.gist(ambiguity.sql_snippet)]
-    about += [ambiguity.sql_snippet.lower(), *(reading.meaning for reading in ambiguity.readings)]
-    about += [formulas.plain(entry.definition) for entry in entries]
+    about = [ambiguity.clarification, *(reading.meaning for reading in ambiguity.readings)]
+    if typed in (None, Aspect.NULLS, Aspect.UNMATCHED):
+        about += [ambiguity.clarification or clear or "", speaker.gist(ambiguity.sql_snippet)]
+    about += [entry.knowledge for entry in entries]
+    about += [formulas.plain(e.definition) for e in entries if e.id in ambiguity.deleted_knowledge]
     # Only a snippet that is a clause in itself has that clause's aspects; a formula has none.
     own = [clause for clause in clauses if not entries and _is_whole(ambiguity, clause)]
     aspects = {typed} if typed else {aspect for clause in own for aspect in clause.aspects}
+    if not typed:
+        # What is rounded may be a secret, but how it is rounded is not.
+        aspects -= {Aspect.ROUNDING, Aspect.TIES}
+    if typed is Aspect.ORDER and "," in ambiguity.sql_snippet:
+        aspects.add(Aspect.TIES)
     if not typed and isinstance(tree, exp.Predicate | exp.Connector | exp.Not):
         aspects.update(condition_aspects(tree))
     if entries and isinstance(tree, exp.Expr) and tree.find(exp.Mul, exp.Div, exp.Add, exp.Sub):
         aspects.add(Aspect.FORMULA)
     # A label such as "order" is no name: a question on customers' orders is not about sorting.
-    names = [] if typed and len(term.split()) == 1 else _names(term)
+    names = [] if typed and (len(term.split()) == 1 or term not in task.request) else names_of(term)
     return Topic(
         route=Route.AMB,
         subject=term,
         answers=answers,
-        names=names + [name for entry in entries for name in _names(entry.knowledge)],
+        names=names + [name for entry in entries for name in names_of(entry.knowledge)],
         about=" ".join(about),
         aspects=aspects | {each for each, cue in STRONG.items() if cue.search(term.lower())},
         sql=ambiguity.sql_snippet,
@@ -192,14 +224,14 @@ def _entries_for(
     """The knowledge that the term stands for. The labels say so only of what they delete."""
     ids = ambiguity.deleted_knowledge
     if not ids and "knowledge" in ambiguity.type.lower():
-        for text in (ambiguity.term, clear, ambiguity.sql_snippet):
+        for text in (ambiguity.term, clear, ambiguity.clarification, ambiguity.sql_snippet):
             if named := _named_in(text, knowledge):
                 return [named]
         ids = next(
             (
                 other.deleted_knowledge
                 for other in task.knowledge_ambiguity
-                if fuzz.ratio(_squeezed(other.sql_snippet), _squeezed(ambiguity.sql_snippet))
+                if fuzz.ratio(squeezed(other.sql_snippet), squeezed(ambiguity.sql_snippet))
                 >= _SAME_SNIPPET
             ),
             (),
@@ -216,17 +248,16 @@ def _entries_for(
 
 
 def _named_in(text: str, knowledge: Sequence[KnowledgeEntry]) -> KnowledgeEntry | None:
-    spoken = f" {' '.join(words.split(text))} "
     found = [
         (len(name), -entry.id, entry)
         for entry in knowledge
-        for name in _names(entry.knowledge)
-        if f" {' '.join(words.split(name))} " in spoken
+        for name in names_of(entry.knowledge)
+        if words.has_phrase(text, name)
     ]
     return max(found, key=lambda each: each[:2])[2] if found else None
 
 
-def _names(name: str) -> list[str]:
+def names_of(name: str) -> list[str]:
     """`Signal Stability Metric (SSM)` is two names."""
     return [part.strip() for part in re.split(r"[()]", name) if part.strip()] or [name]
 
@@ -237,12 +268,8 @@ def _explain(entry: KnowledgeEntry) -> str:
     return f"{entry.knowledge}: {text}" + ("" if text.endswith(".") else ".")
 
 
-def _squeezed(sql: str) -> str:
-    return re.sub(r'[\s"]', "", sql.lower())
-
-
 def _covers(ambiguity: Ambiguity, clause: Clause) -> bool:
-    snippet, sql = _squeezed(ambiguity.sql_snippet), _squeezed(clause.sql)
+    snippet, sql = squeezed(ambiguity.sql_snippet), squeezed(clause.sql)
     if not sql or not snippet:
         return False
     if sql in snippet or _is_whole(ambiguity, clause):
@@ -252,5 +279,5 @@ def _covers(ambiguity: Ambiguity, clause: Clause) -> bool:
 
 
 def _is_whole(ambiguity: Ambiguity, clause: Clause) -> bool:
-    snippet = re.sub("^(where|having|and|set)", "", _squeezed(ambiguity.sql_snippet))
-    return fuzz.ratio(snippet, _squeezed(clause.sql)) >= _SAME_SNIPPET
+    snippet = re.sub("^(where|having|and|set)", "", squeezed(ambiguity.sql_snippet))
+    return fuzz.ratio(snippet, squeezed(clause.sql)) >= _SAME_SNIPPET

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from birdplay.db import lexer
-from birdplay.players.scripted_user.cues import is_out_of_bounds
+from birdplay.players.scripted_user.bounds import is_out_of_bounds
+from birdplay.players.scripted_user.glossary import Glossary
 from birdplay.players.scripted_user.routing import Router
 from birdplay.players.scripted_user.topics import Answer, Topic, topics_of
 from birdplay.session.events import Replied, Route
@@ -27,20 +28,19 @@ _TOKEN = re.compile(r"\d+\.\d+|\w+|[^\w\s]")
 class ScriptedUser:
     def __init__(self, task: Task, database: Database, phase: int) -> None:
         request = " ".join(task.phase(number).request for number in range(1, phase + 1))
-        entries = (f"{each.knowledge} {each.definition}" for each in database.knowledge)
-        context = " ".join([database.schema_text, *map(str, database.meanings.values()), *entries])
         self.topics = topics_of(task, database, phase)
-        self._router = Router(self.topics, request, context)
+        self._router = Router(self.topics, request, Glossary(database))
+        self._request = request
         self._gold = task.phase(1).gold + task.phase(2).gold
 
     def answer(self, question: str) -> Replied:
-        question = self._router.respell(question)
-        if is_out_of_bounds(question):
+        asked = self._router.read(question)
+        if is_out_of_bounds(asked, self._request):
             return Replied(text=_OUT_OF_BOUNDS, route=Route.UNA)
-        ranked = self._router.ranked(question)
-        if not ranked:
-            return Replied(text=_NOT_UNDERSTOOD, route=Route.UNA)
+        ranked = self._router.ranked(asked)
         top, best = ranked[0]
+        if not self._router.is_on_topic(asked, top, best):
+            return Replied(text=_NOT_UNDERSTOOD, route=Route.UNA)
         # One question buys one ambiguity, but "which rows count?" may take a few clauses to settle.
         topics = [best]
         if best.route is Route.LOC:
@@ -51,7 +51,8 @@ class ScriptedUser:
 
     def likely_topics(self, question: str) -> list[Topic]:
         """The likeliest first, even for a question that would be refused."""
-        return [topic for _, topic in self._router.ranked(self._router.respell(question))]
+        ranked = self._router.ranked(self._router.read(question))
+        return [topic for _, topic in ranked if topic.aspects or not topic.is_absence]
 
     def plain_answer(self, topic: Topic) -> Answer:
         safe = (answer for answer in topic.answers if not self.gives_away(answer.text))

@@ -11,6 +11,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 _SYNONYM_LIKENESS = 0.7
+_ROOT = 5
+_SUFFIX = 3
 # Words that say nothing of what a question is about.
 FILLER = frozenset(
     """a about actually after again all also am an and another any anyone anything are as ask
@@ -46,6 +48,12 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in split(text) if word not in FILLER and len(word) > 1)
 
 
+def has_phrase(text: str, phrase: str) -> bool:
+    """Word for word, but for inflection."""
+    said, wanted = (" ".join(map(stem, split(each))) for each in (text, phrase))
+    return bool(wanted) and f" {wanted} " in f" {said} "
+
+
 def _read_synonyms() -> tuple[frozenset[str], dict[str, set[int]]]:
     text = Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8")
     lines = [line.split() for line in text.splitlines() if not line.startswith("#")]
@@ -65,6 +73,22 @@ def likeness(wanted: str, offered: Collection[str]) -> float:
         return 1.0
     groups = _GROUPS.get(wanted, set())
     return _SYNONYM_LIKENESS if any(groups & _GROUPS.get(each, set()) for each in offered) else 0.0
+
+
+def akin(found: Iterable[str], wanted: Collection[str]) -> frozenset[str]:
+    """The stems `found`, with "loyalti" as "loyal" if that is `wanted`: the stemmer parts them."""
+
+    def nearest(each: str) -> str:
+        kin = (w for w in wanted if min(len(w), len(each)) >= _ROOT and _extends(w, each))
+        return each if each in wanted else min(kin, default=each)
+
+    return frozenset(map(nearest, found))
+
+
+def _extends(one: str, other: str) -> bool:
+    return abs(len(one) - len(other)) <= _SUFFIX and (
+        one.startswith(other) or other.startswith(one)
+    )
 
 
 class Speller:
