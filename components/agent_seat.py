@@ -142,7 +142,9 @@ def _notices(moves: Moves, obstacle: str | None) -> None:
     view = moves.view
     if view.awaited and not moves.job and names.is_automatic(view.seats.user):
         pause_notice(view.state.pause or "The user has not answered.")
-        st.button("Retry", type="primary", on_click=moves.retry)
+        with st.container(horizontal=True, gap="xsmall"):
+            st.button("Retry", type="primary", on_click=moves.retry)
+            st.button("Withdraw the question", on_click=moves.withdraw)
     elif moves.problem:
         show(note(moves.problem, "fail"))
     if obstacle:

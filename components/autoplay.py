@@ -23,16 +23,18 @@ class Autoplay:
     running: bool
     job: Job | None = None
     problem: str | None = None
+    by_hand: bool = False
+    """Step or Stop has been pressed in this tab."""
 
     @classmethod
     def of(cls, session: Session) -> "Autoplay":
         key = f"autoplay:{session.id}"
         if key not in st.session_state:
-            view = session.view()
             # A reload must not set a stopped or paused model going again.
-            expected = view.position == 1 or view.state.turn is Seat.USER
-            running = bool(session.job()) or (view.seats.user == names.PERSON and expected)
-            st.session_state[key] = cls(session, running)
+            view = session.view()
+            st.session_state[key] = cls(
+                session, view.seats.user == names.PERSON and view.position == 1
+            )
         autoplay: Autoplay = st.session_state[key]
         autoplay._settle()
         return autoplay
@@ -43,14 +45,14 @@ class Autoplay:
             "Step",
             icon=":material/skip_next:",
             disabled=not idle,
-            on_click=lambda: self._start(once=True),
+            on_click=self._step,
         )
         st.button(
             "Retry" if view.state.pause and idle else "Run",
             key="autoplay-run",
             icon=":material/play_arrow:",
             type="primary",
-            disabled=self.running,
+            disabled=self.running or self.job is not None,
             on_click=self._run,
         )
         st.button(
@@ -72,6 +74,7 @@ class Autoplay:
             except BirdplayError as error:
                 self.problem = str(error)
         self.job = ended if ended and not ended.wait(0) else self.session.job()
+        self.running |= not self.by_hand and self._awaits_a_person()
         if self.running and not self.job and self.session.awaits_automatic_player():
             self._start(once=False)
 
@@ -80,10 +83,18 @@ class Autoplay:
         self.problem = None
         self.job = self.session.run_in_background(once=once, pace=0 if by_model else _SCRIPTED_PACE)
 
+    def _awaits_a_person(self) -> bool:
+        view = self.session.view()
+        return view.state.turn is Seat.USER and view.seats.user == names.PERSON
+
+    def _step(self) -> None:
+        self.by_hand = True
+        self._start(once=True)
+
     def _run(self) -> None:
         self.running = True
 
     def _stop(self) -> None:
-        self.running = False
+        self.running, self.by_hand = False, True
         if self.job:
             self.job.cancel()

@@ -14,7 +14,16 @@ def brief_panel(brief: Brief) -> None:
     marked = joined(
         _marked(text, terms, ends) for text, terms, ends in _pieces(list(brief.marked_request()))
     )
-    parts = [heading("What the user says"), html('<div class="bp-text">{}</div>', marked)]
+    details = html("<ul>{}</ul>", joined(html("<li>{}</li>", each) for each in brief.details))
+    parts = []
+    if brief.follow_up:
+        parts += [
+            heading("The follow-up"),
+            html('<div class="bp-text">{}</div>', brief.follow_up),
+            details,
+        ]
+    parts.append(heading("What the user said first" if brief.follow_up else "What the user says"))
+    parts.append(html('<div class="bp-text">{}</div>', marked))
     if brief.clear_request:
         parts.append(heading("What the user means"))
         parts.append(html('<div class="bp-text">{}</div>', brief.clear_request))
@@ -32,13 +41,12 @@ def brief_panel(brief: Brief) -> None:
         parts += [heading("The ambiguities"), html('<table class="bp-terms">{}</table>', rows)]
     show(joined(parts))
     hidden_knowledge(brief.hidden_knowledge)
-    if brief.details:
-        items = joined(html("<li>{}</li>", detail) for detail in brief.details)
+    if brief.details and not brief.follow_up:
         show(
             html(
                 '<details class="bp-more"><summary>Other details of the wanted result</summary>'
-                "<ul>{}</ul></details>",
-                items,
+                "{}</details>",
+                details,
             )
         )
 

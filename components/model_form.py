@@ -53,7 +53,8 @@ def model_form(models: Models, role: Role) -> Callable[[], None]:
         row.button("Cancel", key=f"cancel:{role}", on_click=job.cancel)
     elif models.has_own_key(role) and row.button("Forget the key", key=f"forget:{role}"):
         models.forget_key(role)
-        form.message = ("The key is forgotten.", "")
+        shared = " Another role, or the environment, still has one for this address."
+        form.message = ("The key is forgotten." + shared * bool(models.endpoint(role).key), "")
         st.rerun()
 
     def last() -> None:

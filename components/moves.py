@@ -78,6 +78,10 @@ class Moves:
         """Put the open question to the model in the user's seat again."""
         _sent(self.session).update(id=None, job=self.session.run_in_background())
 
+    def withdraw(self) -> None:
+        _sent(self.session).clear()
+        self.session.withdraw()
+
     def blocked(self, tool: Tool) -> str | None:
         return "Your last action is still under way." if self.job else self.view.refusal(tool)
 

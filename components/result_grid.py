@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
-from birdplay.session.events import Grid
+from birdplay.db.grid import Grid
 from components.text import counted, html, joined, show
 
 _LONG_CELL = 60

@@ -55,7 +55,7 @@ def user_seat(session: Session) -> None:
                 if view.state.pause and not job:
                     pause_notice(view.state.pause)
                 if playing:
-                    _turn(session, view)
+                    _turn(session, view, idle=not job)
             _panels(session, view)
     mover = view.state.turn or Seat.AGENT
     with clock:
@@ -93,10 +93,12 @@ def _reply_box(session: Session, view: AgentView) -> None:
     )
 
 
-def _turn(session: Session, view: AgentView) -> None:
+def _turn(session: Session, view: AgentView, idle: bool) -> None:
     if view.awaited is None:
         if not names.is_automatic(view.seats.agent):
             show(note("It is the agent’s turn. Their moves appear here as they make them."))
+        elif idle and not view.state.pause:
+            show(note("It is the agent’s turn. Press Step or Run."))
         return
     with st.container(border=True, key="turn", gap="xsmall"):
         if view.state.open_proposal:

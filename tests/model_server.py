@@ -77,6 +77,7 @@ class ModelServer:
 
     def _handle(self, http):
         request = json.loads(http.rfile.read(int(http.headers["Content-Length"])))
+        self.headers = str(http.headers)
         self.keys.append(http.headers["Authorization"])
         answer = self._answers.pop(0) if len(self._answers) > 1 else self._answers[0]
         self.requests.append(request)

@@ -9,12 +9,14 @@ from typer import Argument, Option
 
 import birdplay
 from birdplay.cli import output
-from birdplay.errors import InputError
+from birdplay.errors import InputError, ModelError
 from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 datasets_app = typer.Typer(rich_markup_mode=None)
 app.add_typer(datasets_app, name="datasets")
+export_app = typer.Typer(rich_markup_mode=None, help="Write something out in its official form.")
+app.add_typer(export_app, name="export")
 
 _LOOPBACK = "127.0.0.1"
 _Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
@@ -47,20 +49,36 @@ def serve(port: _Port = None, host: _Host = _LOOPBACK, no_browser: _NoBrowser = 
 
 @app.command("import")
 def import_(
-    path: Annotated[Path, Argument(help="A dataset folder in the official layout.")],
     name: Annotated[str, Option(help="What to call the dataset.")],
+    path: Annotated[
+        Path | None, Argument(help="A dataset's folder or task file, a dump, or a SQLite file.")
+    ] = None,
     tasks: Annotated[Path | None, Option(help="The task file, if not the folder's own.")] = None,
     gold: Annotated[Path | None, Option(help="The emailed file of gold SQL and tests.")] = None,
     dumps: Annotated[Path | None, Option(help="The folder of <database>_template folders.")] = None,
+    engine: Annotated[
+        Literal["postgres", "sqlite"] | None, Option(help="Default: that of its files.")
+    ] = None,
+    from_server: Annotated[
+        str | None, Option(metavar="DSN", help="Copy the databases from a running server.")
+    ] = None,
     trust_tests: Annotated[
         bool, Option("--trust-tests", help="Run its test cases, which are Python code.")
     ] = False,
     as_json: _Json = False,
 ) -> None:
-    """Import a BIRD-Interact dataset, all or nothing."""
-    with birdplay.Workspace() as workspace:
+    """Import a dataset or a database, all or nothing."""
+    with birdplay.Workspace() as workspace, output.progress("Loading") as on_progress:
         report = workspace.import_dataset(
-            path, name, tasks=tasks, gold=gold, dumps=dumps, trust_tests=trust_tests
+            path,
+            name,
+            tasks=tasks,
+            gold=gold,
+            dumps=dumps,
+            trust_tests=trust_tests,
+            engine=engine,
+            server=from_server,
+            on_progress=on_progress,
         )
     if as_json:
         output.print_json(asdict(report))
@@ -68,7 +86,8 @@ def import_(
     output.say(f"Imported {report.dataset}: {output.count(report.tasks, 'task')}.")
     for each in report.databases:
         sizes = {"table": each.tables, "column": each.columns, "row": each.rows}
-        output.say(f"  {each.name}: {', '.join(output.count(n, of) for of, n in sizes.items())}")
+        counted = ", ".join(output.count(number, noun) for noun, number in sizes.items())
+        output.say(f"  {each.name}{' (SQLite)' * (each.engine == 'sqlite')}: {counted}")
     output.warn(report.warnings)
 
 
@@ -92,6 +111,32 @@ def remove(name: _Dataset, as_json: _Json = False) -> None:
         output.print_json({"removed": name})
     else:
         output.say(f"Removed {name}.")
+
+
+@export_app.command("dataset")
+def export_dataset(
+    name: _Dataset,
+    out: Annotated[Path, Option(help="A new or empty folder.")],
+    as_json: _Json = False,
+) -> None:
+    """Write a dataset in the official layout."""
+    with birdplay.Workspace() as workspace:
+        workspace.export_dataset(name, out)
+    if as_json:
+        output.print_json({"dataset": name, "out": str(out)})
+    else:
+        output.say(f"Exported {name} to {out}.")
+
+
+@app.command()
+def check(dataset: _Dataset, as_json: _Json = False) -> None:
+    """Find broken tasks. Exits with 1 if it finds more than warnings."""
+    from birdplay.cli.reports import print_check
+
+    with birdplay.Workspace() as workspace, output.progress("Checking") as on_progress:
+        report = workspace.check(dataset, on_progress=on_progress)
+    print_check(report, as_json)
+    raise typer.Exit(0 if report.passed else 1)
 
 
 # SQL may begin with a comment, which looks like an option.
@@ -136,10 +181,10 @@ def play(
 @app.command()
 def grade(
     dataset: _Dataset,
-    file: Annotated[Path, Argument(help="JSON Lines with instance_id and pred_sqls.")],
+    file: Annotated[Path, Argument(help="JSON Lines with pred_sqls, or BIRD-SQL's JSON.")],
     keys: Annotated[
-        Literal["id", "position"], Option(help="Match lines to tasks by id, or in order.")
-    ] = "id",
+        Literal["id", "position"] | None, Option(help="Match to tasks by id, or in order.")
+    ] = None,
     as_json: _Json = False,
 ) -> None:
     """Grade a file of predictions against phase 1 of each task."""
@@ -181,7 +226,11 @@ def run(
                     on_progress=on_progress,
                 )
             runs.append(played)
+            if played.outage:
+                break
     print_played_runs(runs, as_json)
+    if outage := runs[-1].outage:
+        raise ModelError(f"The run has stopped. {outage}")
 
 
 def _items(listed: str) -> list[str]:

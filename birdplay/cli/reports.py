@@ -1,15 +1,14 @@
 """What each command prints."""
 
-import json
 import textwrap
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
 
 from birdplay.cli import output
-from birdplay.db import values
+from birdplay.db import downloads
 from birdplay.db.result import Result
-from birdplay.importing.importer import obstacle_warnings
+from birdplay.grading.findings import CheckReport
+from birdplay.importing.report import obstacle_warnings
 from birdplay.llm.usage import total
 from birdplay.players import names
 from birdplay.runs.played import PlayedRun
@@ -46,9 +45,7 @@ def print_result(result: Result, as_json: bool) -> None:
     if as_json:
         output.print_json(
             {
-                "columns": result.names,
-                "rows": [list(map(_json_cell, result.type_oids, row)) for row in result.rows],
-                "truncated": result.truncated,
+                **downloads.as_json(result),
                 "error": result.error,
                 "seconds": result.seconds,
                 "status": result.status,
@@ -129,13 +126,35 @@ def print_run(run: GradedRun, as_json: bool) -> None:
             textwrap.shorten(each.verdict.error or each.verdict.detail or "", 120),
         )
         for each in run.results
+        if each.verdict.outcome != "no_database"
     ]
     output.print_table(("Task", "Official", "Strict", "Note"), rows)
     output.say(
         f"\nOfficial {summary['official']:.1%}, strict {summary['strict']:.1%}, "
         f"of {output.count(summary['tasks'], 'task')}. Run {run.id}."
     )
+    if summary["gradable"] < summary["tasks"]:
+        output.say(
+            f"Of the {summary['gradable']:,} that can be graded, {summary['passed']:,} pass."
+        )
     output.warn(run.warnings)
+
+
+def print_check(report: CheckReport, as_json: bool) -> None:
+    if as_json:
+        findings = [
+            each.model_dump() | {"warning": each.kind.is_warning} for each in report.findings
+        ]
+        output.print_json({"findings": findings, "warnings": report.warnings})
+        return
+    for each in report.findings:
+        place = f"{each.database}/{each.task}, phase {each.phase}" if each.task else each.database
+        output.say(f"{place}: {each.kind}{' (a warning)' * each.kind.is_warning}")
+        output.say(textwrap.indent(each.detail, "   "))
+    warnings = sum(each.kind.is_warning for each in report.findings)
+    problems = output.count(len(report.findings) - warnings, "problem")
+    output.say(f"{problems} and {output.count(warnings, 'warning')}.")
+    output.warn(report.warnings)
 
 
 def print_played_runs(runs: Sequence[PlayedRun], as_json: bool) -> None:
@@ -169,25 +188,3 @@ def print_played_runs(runs: Sequence[PlayedRun], as_json: bool) -> None:
     if (usage := total(each.usage for run in runs for each in run.results)).calls:
         output.say(f"\nThe models took {usage}.")
     output.warn(dict.fromkeys(warning for run in runs for warning in run.warnings))
-
-
-def _json_cell(type_oid: int, text: str | None) -> Any:
-    """A JSON value where one holds the cell exactly, and otherwise PostgreSQL's own text."""
-    if text is None:
-        return None
-    try:
-        return _exact(values.caster(type_oid)(text))
-    except (*values.CAST_ERRORS, TypeError):
-        return text
-
-
-def _exact(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_exact, value))
-    if isinstance(value, Decimal):
-        number = float(value) if "." in str(value) else int(value)
-        if Decimal(repr(number)) != value:
-            raise ValueError("More digits than a JSON number keeps.")
-        return number
-    json.dumps(value, allow_nan=False)
-    return value

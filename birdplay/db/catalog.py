@@ -1,14 +1,18 @@
 """Read a database's tables from the live catalogue, and describe them as schema text."""
 
 import json
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
-
-from psycopg.sql import Identifier
 
 from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import Snapshot
 from birdplay.errors import ServerError
+from birdplay.tasks.dataset import Dialect
 
 _LIMITS = Limits(seconds=600, rows=1_000_000)
 _COLUMNS = """
@@ -24,7 +28,8 @@ SELECT json_build_array(n.nspname, c.relname, c.oid::regclass::text, c.relkind I
             JOIN pg_attribute f ON f.attrelid = k.confrelid
                                AND f.attnum = k.confkey[array_position(k.conkey, a.attnum)]
             WHERE k.conrelid = c.oid AND k.contype = 'f' ORDER BY k.conname LIMIT 1),
-           quote_ident(a.attname))
+           quote_ident(a.attname),
+           coalesce(col_description(c.oid, a.attnum), ''))
 FROM pg_class c
 JOIN pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
@@ -32,6 +37,20 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm') AND NOT c.relispartition
   AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
 ORDER BY n.nspname, c.relname, a.attnum
 """
+_SQLITE_TABLES = r"""
+SELECT name, type = 'view' FROM sqlite_master
+WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name
+"""
+# A foreign key may spell its table in another case, and may leave its column to be understood.
+_SQLITE_COLUMNS = """
+SELECT c.name, c.type, NOT c."notnull" AND NOT c.pk, c.pk > 0, m.name,
+       coalesce(k."to", (SELECT p.name FROM pragma_table_info(m.name) p WHERE p.pk = k.seq + 1))
+FROM pragma_table_xinfo({0}) c
+LEFT JOIN pragma_foreign_key_list({0}) k ON k."from" = c.name COLLATE NOCASE
+LEFT JOIN sqlite_master m ON m.type = 'table' AND m.name = k."table" COLLATE NOCASE
+WHERE c.hidden <> 1 GROUP BY c.cid ORDER BY c.cid
+"""
+_TARGET = re.compile(r'((?:"[^"]*"|[^"(])+)\((.*)\)', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -43,6 +62,13 @@ class TableColumn:
     references: str | None
     sql_name: str
     """The name as it is typed in SQL, in quotes if it needs them."""
+    comment: str = ""
+
+    @property
+    def target(self) -> tuple[str, str] | None:
+        """The `sql_name`s of the table and the column that it references."""
+        found = _TARGET.fullmatch(self.references or "")
+        return (found[1], found[2]) if found else None
 
 
 @dataclass(frozen=True)
@@ -53,24 +79,55 @@ class Table:
     is_view: bool
     columns: tuple[TableColumn, ...]
 
+    @property
+    def quoted(self) -> str:
+        return f"{quoted(self.schema)}.{quoted(self.name)}"
 
-def read_tables(snapshot: Snapshot) -> list[Table]:
-    tables = []
-    for table, rows in groupby(_ask(snapshot, _COLUMNS).rows, key=lambda row: str(row[0])):
+
+def read_tables(snapshot: Snapshot, only: frozenset[str] = frozenset()) -> list[Table]:
+    """`only` holds names in lower case. Empty, it means all."""
+    tables = tables_by(lambda query: snapshot.run([query], _LIMITS), snapshot.dialect)
+    return [table for table in tables if not only or table.name.lower() in only]
+
+
+def tables_by(run: Callable[[str], Result], dialect: Dialect) -> list[Table]:
+    return list(_sqlite_tables(run) if dialect is Dialect.SQLITE else _postgres_tables(run))
+
+
+def _postgres_tables(run: Callable[[str], Result]) -> Iterator[Table]:
+    for table, rows in groupby(_checked(run(_COLUMNS)).rows, key=lambda row: str(row[0])):
         schema, name, sql_name, is_view = json.loads(table)
         columns = tuple(TableColumn(*json.loads(str(row[1]))) for row in rows)
-        tables.append(Table(schema, name, sql_name, is_view, columns))
-    return tables
+        yield Table(schema, name, sql_name, is_view, columns)
+
+
+def _sqlite_tables(run: Callable[[str], Result]) -> Iterator[Table]:
+    for table, is_view in _checked(run(_SQLITE_TABLES)).rows:
+        # A view of a table that has gone, or a virtual table with no module, has no columns.
+        rows = run(_SQLITE_COLUMNS.format(literal(table or ""))).rows
+        columns = tuple(
+            TableColumn(
+                name=name or "",
+                type=(type_ or "any").lower(),
+                nullable=nullable == "1",
+                primary_key=key == "1",
+                references=f"{_typed(other)}({_typed(field)})" if other and field else None,
+                sql_name=_typed(name or ""),
+            )
+            for name, type_, nullable, key, other, field in rows
+        )
+        if columns:
+            yield Table("main", table or "", _typed(table or ""), is_view == "1", columns)
 
 
 def count_rows(snapshot: Snapshot, table: Table) -> int:
-    return int(_ask(snapshot, f"SELECT count(*) FROM {_quoted(table)}").rows[0][0] or 0)
+    return int(_ask(snapshot, f"SELECT count(*) FROM {table.quoted}").rows[0][0] or 0)
 
 
-def schema_text(snapshot: Snapshot) -> str:
+def schema_text(snapshot: Snapshot, only: frozenset[str] = frozenset()) -> str:
     """CREATE TABLE text with three sample rows, for a database that comes with none."""
     parts = []
-    for table in read_tables(snapshot):
+    for table in read_tables(snapshot, only):
         if table.is_view:
             continue
         lines = [
@@ -84,7 +141,7 @@ def schema_text(snapshot: Snapshot) -> str:
             for column in table.columns
             if column.references
         ]
-        sample = _ask(snapshot, f"SELECT * FROM {_quoted(table)} LIMIT 3")
+        sample = _ask(snapshot, f"SELECT * FROM {table.quoted} LIMIT 3")
         rows = [sample.names, *(["NULL" if c is None else c[:100] for c in r] for r in sample.rows)]
         body = ",\n    ".join(lines)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -93,12 +150,30 @@ def schema_text(snapshot: Snapshot) -> str:
     return "\n\n".join(parts)
 
 
-def _quoted(table: Table) -> str:
-    return Identifier(table.schema, table.name).as_string()
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+@cache
+def _typed(name: str) -> str:
+    """A name as it is typed for SQLite, which alone knows all its keywords."""
+    if not re.fullmatch(r"[A-Za-z_]\w*", name):
+        return quoted(name)
+    with closing(sqlite3.connect(":memory:")) as probe, suppress(sqlite3.Error):
+        if probe.execute(f"SELECT {name} FROM (SELECT 7 AS {quoted(name)})").fetchone() == (7,):
+            return name
+    return quoted(name)
 
 
 def _ask(snapshot: Snapshot, text: str) -> Result:
-    result = snapshot.run([text], _LIMITS)
+    return _checked(snapshot.run([text], _LIMITS))
+
+
+def _checked(result: Result) -> Result:
     if result.error:
         raise ServerError(f"The database's catalogue cannot be read: {result.error}")
     return result

@@ -14,15 +14,16 @@ import secrets
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, LiteralString
 
 import psycopg
 from psycopg import errors, sql
 from psycopg.conninfo import conninfo_to_dict
 
-from birdplay.db.connection import Connection
 from birdplay.db.embedded import EmbeddedServer
 from birdplay.db.leases import Leases
+from birdplay.db.postgres_connection import PostgresConnection
 from birdplay.errors import InputError, ServerError
 from birdplay.settings import MAX_TEMP_FILE_BYTES, Settings
 
@@ -57,6 +58,7 @@ class Cluster:
     def __init__(self, settings: Settings) -> None:
         self.folder = settings.home / "postgres" / ("external" if settings.postgres else "embedded")
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._files = self.folder / "sqlite"
         self._leases = Leases(self.folder)
         self._embedded = None if settings.postgres else EmbeddedServer(self._leases)
         self._external = _checked(settings.postgres.get_secret_value()) if settings.postgres else ""
@@ -123,7 +125,7 @@ class Cluster:
         self._epoch += 1
 
     @contextlib.contextmanager
-    def outage_check(self, connection: Connection) -> Iterator[None]:
+    def _outage_check(self, connection: PostgresConnection) -> Iterator[None]:
         """SQL can end its own connection. If ours went too, the SQL is not to blame."""
         before = self._epoch
         yield
@@ -132,6 +134,11 @@ class Cluster:
 
     def new_name(self) -> str:
         return f"{self.prefix}{self._token}_{next(self._counter)}"
+
+    def new_file(self) -> Path:
+        """A place for a copy of a SQLite database. It is swept like the server's own."""
+        self._files.mkdir(parents=True, exist_ok=True)
+        return self._files / self.new_name()
 
     def copy_database(self, source: str) -> str:
         name = self.new_name()
@@ -196,8 +203,10 @@ class Cluster:
             hint = " The server must let new roles log in by password." if self._external else ""
             raise ServerError(f"PostgreSQL refused a sandbox's connection: {error}{hint}") from None
 
-    def connect(self, login: Login) -> Connection:
-        return Connection(self.connect_plainly(login), lambda: self.end_backends(login.role))
+    def connect(self, login: Login) -> PostgresConnection:
+        return PostgresConnection(
+            self.connect_plainly(login), lambda: self.end_backends(login.role), self._outage_check
+        )
 
     def end_backends(self, role: str) -> None:
         self.query(
@@ -221,15 +230,20 @@ class Cluster:
         )
         drops = [(self.drop_database, name) for name in self.databases()]
         drops += [(self.drop_role, name) for (name,) in roles]
+        drops += [(self._drop_file, path.name) for path in self._files.glob("*")]
         # Asked after the names were listed, so that a process that has just begun is not missed.
         live = self._leases.live() - ({self._token} if leaving else set())
         for drop, name in drops:
-            made_by = re.fullmatch(r"([0-9a-f]{8})_\d+", name.removeprefix(self.prefix))
+            made_by = re.fullmatch(r"([0-9a-f]{8})_\d+(-\w+)?", name.removeprefix(self.prefix))
             if made_by and made_by[1] not in live:
                 try:
                     drop(name)
                 except ServerError as error:
                     _log.debug("%s is left for the next sweep: %s", name, error)
+
+    def _drop_file(self, name: str) -> None:
+        with contextlib.suppress(OSError):
+            (self._files / name).unlink()
 
     def _idle_admin(self) -> psycopg.Connection | None:
         while True:

@@ -1,77 +1,46 @@
-"""The one place where untrusted SQL runs, with the time limit and the row cap inside it."""
+"""What a connection to either engine does. SQL that fails gives a `Result` with an error."""
 
-import re
-import selectors
+import contextlib
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 
-import psycopg
-from psycopg import pq
-from psycopg.pq.abc import PGresult
+from birdplay.db.result import Limits, Result
+from birdplay.tasks.dataset import Dialect
 
-from birdplay.db import lexer
-from birdplay.db.result import Column, Limits, Result, TextRow
-from birdplay.errors import CancelledError
-
-_POLL_SECONDS = 0.1
-_MOST_ERROR_CHARACTERS = 2_000
-_CELL_OVERHEAD_BYTES = 16
-_COPYING = (pq.ExecStatus.COPY_IN, pq.ExecStatus.COPY_OUT, pq.ExecStatus.COPY_BOTH)
+NO_STATEMENT = "There is no SQL statement to run."
+TIME_UP = Result(error="The SQL ran out of time.", timed_out=True)
 
 
-class _TimeUpError(Exception):
-    pass
+class Connection(ABC):
+    """A time-out, a cancel or the row cap may close it for good."""
 
-
-@dataclass
-class _Rows:
-    """One statement's rows, kept while they fit the limits and counted after that."""
-
-    limits: Limits
-    kept: list[TextRow] = field(default_factory=list)
-    count: int = 0
-    size: int = 0
+    dialect: Dialect
+    database: str
 
     @property
-    def truncated(self) -> bool:
-        return self.count > len(self.kept)
-
-    def add(self, row: PGresult) -> None:
-        full = self.truncated or self.count >= self.limits.rows
-        self.count += 1
-        if full:
-            return
-        cells = [row.get_value(0, index) for index in range(row.nfields)]
-        self.size += sum(len(cell or b"") + _CELL_OVERHEAD_BYTES for cell in cells)
-        if self.size <= self.limits.size:
-            self.kept.append(tuple(None if cell is None else _text(cell) for cell in cells))
-
-
-class Connection:
-    """A connection under a role of its own. SQL that fails gives a `Result` with an error.
-
-    SQL can change its own `statement_timeout` and PL/pgSQL can catch a cancel, so the only way
-    that we stop it is `end_backend`, after which the connection is closed for good.
-    """
-
-    def __init__(self, connection: psycopg.Connection, end_backend: Callable[[], None]) -> None:
-        self._connection = connection
-        self._pg = connection.pgconn
-        self._end_backend = end_backend
-        self.database = connection.info.dbname
-        self.lost = False
-        """Whether the server went without a word, which no SQL can make it do."""
-        self._selector = selectors.DefaultSelector()
-        self._selector.register(self._pg.socket, selectors.EVENT_READ)
+    @abstractmethod
+    def closed(self) -> bool: ...
 
     @property
-    def closed(self) -> bool:
-        return self._connection.closed
+    @abstractmethod
+    def in_transaction(self) -> bool: ...
 
-    def close(self) -> None:
-        self._selector.close()
-        self._connection.close()
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def execute(self, text: str, limits: Limits) -> Result:
+        """Send one text as it is, and commit nothing that it does not."""
+
+    def watched(self) -> contextlib.AbstractContextManager[None]:
+        """Raises `ServerError` afterwards if a failure inside was the server's, not the SQL's."""
+        return contextlib.nullcontext()
+
+    def prepare(self, limits: Limits) -> Result:
+        """Whatever must come before untrusted SQL."""
+        return Result()
 
     def run(self, texts: Sequence[str], limits: Limits, spent: float = 0) -> Result:
         """Run and commit each text in turn, up to the first error, within one time limit.
@@ -79,152 +48,24 @@ class Connection:
         `spent` is how much of that limit an earlier attempt has used.
         """
         started = time.monotonic() - spent
-        result = Result() if self._in_transaction() else self.execute(_backstop(limits), limits)
+        result = self.prepare(limits)
         for number, text in enumerate(texts, 1):
             if result.error:
                 break
-            left = _remaining(limits, started, drain=limits.drain or number < len(texts))
+            left = remaining(limits, started, drain=limits.drain or number < len(texts))
             result = self.execute(text, left)
-            if self._in_transaction():
+            if self.in_transaction:
                 ending = "ROLLBACK" if result.error else "COMMIT"
-                ended = self.execute(ending, _remaining(limits, started))
+                ended = self.execute(ending, remaining(limits, started))
                 result = ended if ended.error and not result.error else result
-        return replace(
-            _name_limit(result, limits), seconds=time.monotonic() - started, private=True
-        )
-
-    def read(self, statements: Sequence[str], limits: Limits) -> Result:
-        """Run single statements in a read-only transaction that they cannot end, then undo it."""
-        started = time.monotonic()
-        # Once a transaction has run a query, it can no longer be made writable.
-        result = self.execute(f"BEGIN READ ONLY; {_backstop(limits)}; SELECT", limits)
-        for number, statement in enumerate(statements, 1):
-            if result.error:
-                break
-            left = _remaining(limits, started, drain=limits.drain or number < len(statements))
-            result = self.execute(statement, left, single=True)
-        seconds = time.monotonic() - started
-        for reset in ("ROLLBACK", "DISCARD ALL"):
-            if not self.closed and self.execute(reset, limits).error:
-                self.close()
-        return replace(_name_limit(result, limits), seconds=seconds)
-
-    def execute(self, text: str, limits: Limits, *, single: bool = False) -> Result:
-        """Send one text as it is. With `single`, the server refuses more than one statement."""
-        if self.closed:
-            return Result(error="The connection to the database has been closed.")
-        if "\0" in text:
-            return Result(error="The SQL holds a NUL character, which PostgreSQL does not allow.")
-        try:
-            if single:
-                self._pg.send_query_params(text.encode(errors="replace"), None)
-            else:
-                self._pg.send_query(text.encode(errors="replace"))
-            # One row at a time: a batch of rows could be of any size.
-            self._pg.set_single_row_mode()
-            return self._collect(text, limits)
-        except _TimeUpError:
-            self._abandon()
-            return Result(error="The SQL ran out of time.", timed_out=True)
-        except psycopg.OperationalError:
-            self.close()
-            self.lost = True
-            return Result(error="The connection to the database was lost.")
-        except BaseException:
-            self._abandon()
-            raise
-
-    def _collect(self, text: str, limits: Limits) -> Result:
-        result = Result(error="There is no SQL statement to run.")
-        rows = _Rows(limits)
-        finished = 0
-        stop_at_cap: bool | None = None
-        for part in self._parts(limits):
-            status = part.status
-            if status == pq.ExecStatus.SINGLE_TUPLE:
-                rows.add(part)
-                if rows.truncated and stop_at_cap is None:
-                    stop_at_cap = not limits.drain and finished + 1 >= len(lexer.split(text))
-                if stop_at_cap:
-                    self._abandon()
-                    return Result(_columns(part), tuple(rows.kept), truncated=True)
-            elif status in (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK):
-                returns_rows = status == pq.ExecStatus.TUPLES_OK
-                result = Result(
-                    columns=_columns(part) if returns_rows else None,
-                    rows=tuple(rows.kept),
-                    truncated=rows.truncated,
-                    row_count=rows.count if returns_rows else part.command_tuples,
-                    status=_text(part.command_status),
-                )
-                rows, finished, stop_at_cap = _Rows(limits), finished + 1, None
-            elif status in _COPYING:
-                self._abandon()
-                return Result(error="COPY to or from the client is not supported here.")
-            elif status == pq.ExecStatus.FATAL_ERROR:
-                result = _failure(part)
-                if part.error_field(pq.DiagnosticField.SEVERITY_NONLOCALIZED) != b"ERROR":
-                    self._abandon()
-                    break
-        return result
-
-    def _parts(self, limits: Limits) -> Iterator[PGresult]:
-        deadline = time.monotonic() + limits.seconds
-        while self._pg.flush():
-            self._wait(deadline, limits, 0.001)
-        while True:
-            while self._pg.is_busy():
-                self._wait(deadline, limits, _POLL_SECONDS)
-            part = self._pg.get_result()
-            if part is None:
-                return
-            yield part
-
-    def _wait(self, deadline: float, limits: Limits, longest: float) -> None:
-        if limits.cancel and limits.cancel.is_set():
-            raise CancelledError
-        left = deadline - time.monotonic()
-        if left <= 0:
-            raise _TimeUpError
-        self._selector.select(min(left, longest))
-        self._pg.consume_input()
-        # libpq would otherwise queue the SQL's notifications without bound.
-        while self._pg.notifies():
-            pass
-
-    def _in_transaction(self) -> bool:
-        return not self.closed and self._pg.transaction_status != pq.TransactionStatus.IDLE
-
-    def _abandon(self) -> None:
-        self.close()
-        self._end_backend()
+        return replace(name_limit(result, limits), seconds=time.monotonic() - started, private=True)
 
 
-def _backstop(limits: Limits) -> str:
-    """Ends ordinary SQL even if this process is killed before it can."""
-    return f"SET statement_timeout = {round((limits.seconds + 5) * 1000)}"
-
-
-def _remaining(limits: Limits, started: float, *, drain: bool = True) -> Limits:
+def remaining(limits: Limits, started: float, *, drain: bool = True) -> Limits:
     return replace(limits, seconds=limits.seconds - (time.monotonic() - started), drain=drain)
 
 
-def _name_limit(result: Result, limits: Limits) -> Result:
+def name_limit(result: Result, limits: Limits) -> Result:
     if not result.timed_out:
         return result
     return replace(result, error=f"The SQL was stopped at its time limit of {limits.seconds:g} s.")
-
-
-def _text(data: bytes | None) -> str:
-    return (data or b"").decode(errors="replace")
-
-
-def _columns(part: PGresult) -> tuple[Column, ...]:
-    return tuple(Column(_text(part.fname(i)), part.ftype(i)) for i in range(part.nfields))
-
-
-def _failure(part: PGresult) -> Result:
-    message = _text(part.error_message[:_MOST_ERROR_CHARACTERS]).removeprefix("ERROR:").strip()
-    if missing := re.match(r'extension ".*" is not available', message):
-        message = f"{missing[0]}. Name a server that has it in BIRDPLAY_POSTGRES."
-    return Result(error=message, sqlstate=_text(part.error_field(pq.DiagnosticField.SQLSTATE)))

@@ -15,12 +15,13 @@ from birdplay.tasks.textfiles import decode, read_bytes
 # Owners, rights, databases and transactions are ours to manage, and the text is already decoded.
 _IGNORED = re.compile(
     r"""
-      \\(?:restrict|unrestrict|connect|c|set|unset|echo|encoding)\b
+      \\(?:restrict|unrestrict|connect|c|set|unset|q?echo|warn|encoding|timing|pset)\b
     | (?:grant|revoke|begin|commit|end|start\ transaction)\b
     | (?:create|alter|drop|comment\ on)\ (?:database|role|user|tablespace)\b
     | comment\ on\ extension\b | alter\ default\ privileges\b
     | alter\ .*\ owner\ to\ (?:\S+|"[^"]*")$
     | alter\ table\ .*\ (?:dis|en)able\ trigger\ all$
+    | create\ (?:or\ replace\ )?(?:trusted\ )?(?:procedural\ )?language\ '?plpgsql\b
     | create\ schema\ "?public"?$
     | (?:re)?set\ (?:session\ )?(?:authorization|role|client_encoding|default_tablespace)\b
     """,
@@ -69,8 +70,6 @@ def read_dump(path: Path) -> Iterator[Command]:
 
 def _read(path: Path) -> str:
     data = read_bytes(path, MAX_DUMP_BYTES)
-    if data.startswith((b"PGDMP", b"\x1f\x8b")):
-        raise FileError(path, "this dump is compressed or in custom format; it must be plain SQL.")
     fallback = "cp1252"
     if declared := _DECLARED_ENCODING.search(data, 0, 4096):
         name = declared[1].decode().lower().replace("win", "cp")

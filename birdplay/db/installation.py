@@ -28,6 +28,14 @@ def bundled_programs() -> Path:
     return Path(spec.origin).parent / "pginstall" / "bin"
 
 
+def client_programs(name: str) -> list[str]:
+    """The newest bundled one, which reads any older format; then the system's, which has TLS."""
+    newest = max(
+        bundled_programs().parent.parent.glob("pginstall*/bin"), key=lambda p: p.parent.name
+    )
+    return list(filter(None, [shutil.which(name, path=newest), shutil.which(name)]))
+
+
 class Installation:
     """PostgreSQL refuses to run as root, so there it runs as `nobody`.
 

@@ -1,10 +1,11 @@
-"""Cut SQL into statements by PostgreSQL's rules for quotes and comments.
+"""Cut SQL into statements by PostgreSQL's or SQLite's rules for quotes and comments.
 
 sqlglot's tokenizer cannot do this job: it raises on text that the server should get to
 reject, and a dump must be read a statement at a time, since COPY data is not SQL.
 """
 
 import re
+import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -19,6 +20,15 @@ _TOKEN = re.compile(
     | \w[\w$]*
     | (?:(?!--|/\*)[-+*/<>=~!@\#%^&|`?:])+
     | \\[^\n]*
+    | .
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_SQLITE_TOKEN = re.compile(
+    r"""
+      (?P<skip>[ \t\n\r\f]+|--[^\n]*|/\*.*?(?:\*/|\Z))
+    | '(?:[^']++|'')*+'? | "(?:[^"]++|"")*+"? | `(?:[^`]++|``)*+`? | \[[^\]]*\]?
+    | \w[\w$]*
     | .
     """,
     re.VERBOSE | re.DOTALL,
@@ -99,7 +109,30 @@ def next_statement(text: str, position: int = 0) -> Statement | None:
     return Statement(text[first:last], first, last, tuple(tokens)) if tokens else None
 
 
-def split(text: str) -> list[Statement]:
+def _split_sqlite(text: str) -> Iterator[Statement]:
+    spans: list[re.Match[str]] = []
+    for token in _SQLITE_TOKEN.finditer(text + "\n;"):
+        if token.lastgroup == "skip" or (token[0] == ";" and not spans):
+            continue
+        whole = token.end() > len(text)
+        if token[0] == ";" and not whole:
+            # Only a trigger has semicolons inside.
+            said = text[spans[0].start() : token.end()].encode(errors="replace").decode()
+            whole = spans[0][0].lower() != "create" or sqlite3.complete_statement(
+                said.replace("\0", " ")
+            )
+        if token[0] != ";" or not whole:
+            spans.append(token)
+        if whole:
+            start = spans[0].start()
+            end = token.end() if token.end() <= len(text) else min(spans[-1].end(), len(text))
+            yield Statement(text[start:end], start, end, tuple(each[0] for each in spans))
+            spans = []
+
+
+def split(text: str, dialect: str = "postgres") -> list[Statement]:
+    if dialect == "sqlite":
+        return list(_split_sqlite(text))
     statements: list[Statement] = []
     while statement := next_statement(text, statements[-1].end if statements else 0):
         statements.append(statement)

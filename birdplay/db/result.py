@@ -37,6 +37,8 @@ class Result:
     status: str = ""
     error: str | None = None
     sqlstate: str | None = None
+    error_position: int | None = None
+    """Where in the text that was sent the error lies, counting characters from 0."""
     timed_out: bool = False
     seconds: float = 0.0
     private: bool = False

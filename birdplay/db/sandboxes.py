@@ -2,18 +2,22 @@
 
 import contextlib
 import logging
+import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
-from birdplay.db.cluster import Cluster, Login
+from birdplay.db.cluster import Cluster
 from birdplay.db.connection import Connection
+from birdplay.db.postgres_snapshot import PostgresSnapshot
+from birdplay.db.private import Private
 from birdplay.db.result import Limits
-from birdplay.db.snapshot import Snapshot, drop_clone
+from birdplay.db.snapshot import Copy, Snapshot
+from birdplay.db.sqlite.snapshot import SqliteSnapshot
 from birdplay.db.templates import Templates
 from birdplay.errors import BirdplayError, ServerError
 from birdplay.settings import MAX_IDLE_SNAPSHOTS, Settings
@@ -22,7 +26,6 @@ from birdplay.tasks.dataset import Database
 _log = logging.getLogger(__name__)
 
 _LONGEST_NAP_SECONDS = 30
-_TEMPORARY_TABLES = "SELECT FROM pg_class WHERE relnamespace = pg_my_temp_schema()"
 
 
 class Step(NamedTuple):
@@ -41,8 +44,9 @@ class SetupError(BirdplayError):
 class _Entry:
     building: threading.Lock = field(default_factory=threading.Lock)
     snapshot: Snapshot | None = None
-    login: Login | None = None
+    copy: Copy | None = None
     """The clone in which the steps ran; None for a bare template."""
+    private: Private | None = None
     users: int = 0
     last_used: float = 0.0
 
@@ -55,7 +59,7 @@ class Sandboxes:
         self.cluster = Cluster(settings)
         self.templates = Templates(self.cluster, settings.load_timeout)
         self._lock = threading.Lock()
-        self._entries: dict[tuple[int, str, tuple[Step, ...]], _Entry] = {}
+        self._entries: dict[Hashable, _Entry] = {}
         self._chores: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._chores.put(self.cluster.sweep)
         self._janitor = threading.Thread(target=self._keep_house, name="janitor", daemon=True)
@@ -67,20 +71,41 @@ class Sandboxes:
         for entry in self._entries.values():
             if entry.snapshot:
                 entry.snapshot.disconnect()
+            if entry.private:
+                entry.private.disconnect()
         self.cluster.close()
+
+    def describe(self, database: Database) -> tuple[str, str]:
+        """The version of the engine that it runs on, and its order of text."""
+        if database.sqlite:
+            return f"SQLite {sqlite3.sqlite_version}", "binary"
+        return self.cluster.version, self.templates.collation(database)
 
     @contextlib.contextmanager
     def open(self, database: Database, *steps: Step) -> Iterator[Snapshot]:
         """The database after `steps`. They run once, and again only if the snapshot was removed."""
         steps = tuple(step for step in steps if step.texts)
-        epoch = self.cluster.epoch()
-        with self._lock:
-            entry = self._entries.setdefault((epoch, database.dumps_digest, steps), _Entry())
-            entry.users += 1
-        try:
+        with self._using(database, steps) as entry:
             with entry.building:
                 entry.snapshot = entry.snapshot or self._build(entry, database, steps)
             yield entry.snapshot
+
+    @contextlib.contextmanager
+    def private(self, database: Database, owner: str) -> Iterator[Private]:
+        """The owner's own copy, to one thread at a time. One that has lain idle is new again."""
+        with self._using(database, owner) as entry, entry.building:
+            entry.private = entry.private or Private(self._original(database).new_copy)
+            yield entry.private
+
+    @contextlib.contextmanager
+    def _using(self, database: Database, state: tuple[Step, ...] | str) -> Iterator[_Entry]:
+        # Two datasets can share a template, but each has its own SQLite file, and may be removed.
+        key = (self.cluster.epoch(), database.sqlite, database.dumps_digest, state)
+        with self._lock:
+            entry = self._entries.setdefault(key, _Entry())
+            entry.users += 1
+        try:
+            yield entry
         except ServerError:
             # Its databases may be gone, so the next try starts afresh.
             self.cluster.distrust()
@@ -92,29 +117,32 @@ class Sandboxes:
             if len(self._entries) > MAX_IDLE_SNAPSHOTS:
                 self._chores.put(self._remove_idle)
 
+    def _original(self, database: Database) -> Snapshot:
+        if database.sqlite:
+            return SqliteSnapshot(database.sqlite, self.cluster.new_file)
+        return PostgresSnapshot(self.cluster, self.templates.ensure(database), self._chores.put)
+
     def _build(self, entry: _Entry, database: Database, steps: tuple[Step, ...]) -> Snapshot:
-        template = Snapshot(self.cluster, self.templates.ensure(database), self._chores.put)
+        original = self._original(database)
         if not steps:
-            return template
-        login = template.new_clone()
+            return original
+        copy = original.new_copy()
         try:
-            with template.connected(login) as connection:
+            with copy.connected() as connection:
                 self._take_steps(steps, connection)
-                temporary = connection.execute(_TEMPORARY_TABLES, Limits(seconds=10)).rows
+                temporary = connection.execute(original.temporary_tables, Limits(seconds=10)).rows
             if temporary:
                 # They end with their connection, so every run has to take the steps itself.
-                prelude = partial(self._take_steps, steps)
-                return Snapshot(self.cluster, template.database, self._chores.put, prelude)
-            self.cluster.freeze(login.database)
-            entry.login = login
-            return Snapshot(self.cluster, login.database, self._chores.put)
+                return original.with_prelude(partial(self._take_steps, steps))
+            snapshot, entry.copy = copy.frozen(), copy
+            return snapshot
         finally:
-            if entry.login is None:
-                self._chores.put(partial(drop_clone, self.cluster, login))
+            if entry.copy is None:
+                self._chores.put(copy.drop)
 
     def _take_steps(self, steps: tuple[Step, ...], connection: Connection) -> None:
         for step in steps:
-            with self.cluster.outage_check(connection):
+            with connection.watched():
                 limits = Limits(self._settings.sql_timeout, rows=0, drain=True)
                 error = connection.run(step.texts, limits).error
             if error and step.required:
@@ -135,8 +163,10 @@ class Sandboxes:
         for entry in surplus:
             if entry.snapshot:
                 self._chores.put(entry.snapshot.close)
-            if entry.login:
-                self._chores.put(partial(drop_clone, self.cluster, entry.login))
+            if entry.copy:
+                self._chores.put(entry.copy.drop)
+            if entry.private:
+                self._chores.put(entry.private.drop)
 
     def _keep_house(self) -> None:
         nap = min(self._settings.idle_timeout / 2, _LONGEST_NAP_SECONDS)

@@ -1,5 +1,6 @@
-"""Start a module of birdplay in a fresh interpreter."""
+"""Start a module of birdplay in a fresh interpreter, and keep it within bounds."""
 
+import signal
 import sys
 from pathlib import Path
 
@@ -12,3 +13,19 @@ def python_command(module: str, *arguments: object) -> list[str]:
         f"import sys; sys.path.append({str(_PACKAGE_PARENT)!r}); from {module} import main; main()"
     )
     return [sys.executable, "-P", "-c", code, *map(str, arguments)]
+
+
+def set_alarm(seconds: int) -> None:
+    """Ends this process even if birdplay itself has been killed. 0 calls it off."""
+    if sys.platform != "win32":
+        signal.alarm(seconds)
+
+
+def restrain(memory: int, longest_file: int | None = None) -> None:
+    """Limit this process, in bytes, unless something else already has."""
+    if sys.platform == "linux":
+        import resource
+
+        for kind, most in ((resource.RLIMIT_DATA, memory), (resource.RLIMIT_FSIZE, longest_file)):
+            if most and resource.getrlimit(kind)[1] == resource.RLIM_INFINITY:
+                resource.setrlimit(kind, (most, most))

@@ -3,20 +3,22 @@
 import contextlib
 import logging
 import threading
+import time
 from collections.abc import Iterable
 from typing import LiteralString
 
 import psycopg
 from filelock import FileLock
-from psycopg import errors, sql
+from psycopg import sql
 
 from birdplay.db import loader
 from birdplay.db.cluster import Cluster, Login
-from birdplay.errors import FileError, ServerError
+from birdplay.errors import CancelledError, FileError, ServerError
 from birdplay.tasks.dataset import Database
 
 _log = logging.getLogger(__name__)
 
+_GLANCE_SECONDS = 0.1
 # The official server sorts text as libc's en_US.utf8. These come closest to it, in order.
 _ENGLISH: tuple[LiteralString, ...] = (
     "LOCALE 'en_US.utf8'",
@@ -33,12 +35,12 @@ class Templates:
         self._cluster = cluster
         self._load_timeout = load_timeout
 
-    def ensure(self, database: Database) -> str:
+    def ensure(self, database: Database, cancel: threading.Event | None = None) -> str:
         name = self._name(database.dumps_digest)
         if name not in self._cluster.databases():
             with FileLock(self._cluster.folder / f"{name}.lock"):
                 if name not in self._cluster.databases():
-                    self._build(database, name)
+                    self._build(database, name, cancel or threading.Event())
         return name
 
     def keep_only(self, digests: Iterable[str]) -> None:
@@ -56,7 +58,7 @@ class Templates:
     def _name(self, digest: str) -> str:
         return f"{self._cluster.prefix}template_{digest[:24]}"
 
-    def _build(self, database: Database, name: str) -> None:
+    def _build(self, database: Database, name: str, cancel: threading.Event) -> None:
         """Load under a short-lived name, so that a template is either whole or absent."""
         _log.info("Loading the database %s.", database.name)
         cluster = self._cluster
@@ -67,25 +69,32 @@ class Templates:
             login = cluster.create_login(draft)
             cleanup.callback(cluster.drop_role, login.role)
             cleanup.callback(cluster.drop_database, draft)
-            self._load(database, login)
+            self._load(database, login, cancel)
             cluster.freeze(draft)
             cluster.command("REVOKE CONNECT ON DATABASE {} FROM {}", draft, login.role)
             cluster.command("ALTER DATABASE {} RENAME TO {}", draft, name)
 
-    def _load(self, database: Database, login: Login) -> None:
-        timer = threading.Timer(self._load_timeout, self._cluster.end_backends, [login.role])
-        timer.daemon = True
-        timer.start()
+    def _load(self, database: Database, login: Login, cancel: threading.Event) -> None:
+        loaded, deadline = threading.Event(), time.monotonic() + self._load_timeout
+
+        def guard() -> None:
+            while not loaded.wait(_GLANCE_SECONDS):
+                if cancel.is_set() or time.monotonic() > deadline:
+                    self._cluster.end_backends(login.role)
+
+        threading.Thread(target=guard, daemon=True).start()
         try:
             with self._cluster.connect_plainly(login) as connection:
                 loader.load(connection, database.dumps)
         except psycopg.Error as error:
-            if isinstance(error, errors.AdminShutdown):
+            if cancel.is_set():
+                raise CancelledError from None
+            if time.monotonic() > deadline:
                 problem = f"loading was stopped; BIRDPLAY_LOAD_TIMEOUT is {self._load_timeout:g} s."
                 raise FileError(database.dumps[0].parent, problem) from None
             raise ServerError(f"PostgreSQL failed while loading {database.name}: {error}") from None
         finally:
-            timer.cancel()
+            loaded.set()
 
     def _create_empty(self) -> str:
         name = self._cluster.new_name()

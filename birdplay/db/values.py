@@ -15,8 +15,22 @@ from typing import Any
 Row = tuple[Any, ...]
 _Caster = Callable[[str], Any]
 
-NUMBER_TYPES = frozenset({20, 21, 23, 26, 700, 701, 1700})
+# PostgreSQL has no such types, but a column of SQLite's may hold several kinds of value.
+ANY_NUMBER_TYPE = -1
+MIXED_TYPE = -2
+NUMBER_TYPES = frozenset({20, 21, 23, 26, 700, 701, 1700, ANY_NUMBER_TYPE})
 BOOLEAN_TYPE = 16
+TEXT_TYPE = 25
+
+
+class NumberText(str):
+    """A cell that is a number, whatever else its column holds."""
+
+    __slots__ = ()
+
+
+class BytesText(str):
+    __slots__ = ()
 
 
 class Range:
@@ -82,6 +96,16 @@ def _array(cast: _Caster, text: str) -> list[Any]:
     return outermost
 
 
+def _number(text: str) -> int | float:
+    return int(text) if text.lstrip("-").isdecimal() else float(text)
+
+
+def _mixed(text: str) -> Any:
+    if isinstance(text, BytesText):
+        return bytes.fromhex(text[2:])
+    return _number(text) if isinstance(text, NumberText) else text
+
+
 _timestamptz = partial(_timestamp, zone=UTC)
 
 # Each caster, with the ids of its types and of their arrays.
@@ -89,6 +113,8 @@ _KNOWN: list[tuple[_Caster, list[int], list[int]]] = [
     (int, [20, 21, 23, 26], [1005, 1007, 1016, 1028]),
     (float, [700, 701], [1021, 1022]),
     (Decimal, [1700], [1231]),
+    (_number, [ANY_NUMBER_TYPE], []),
+    (_mixed, [MIXED_TYPE], []),
     (str, [], [651, 1002, 1003, 1009, 1014, 1015, 1040, 1041]),
     (lambda text: text == "t", [16], [1000]),
     (lambda text: bytes.fromhex(text[2:]), [17], [1001]),

@@ -12,12 +12,12 @@ from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import Sandboxes, SetupError, Step
 from birdplay.db.snapshot import Snapshot
 from birdplay.db.values import Row
-from birdplay.grading import official, strict
+from birdplay.grading import bird_ex, official, strict
 from birdplay.grading.cleaning import clean
 from birdplay.grading.testcases.process import TestProcess
 from birdplay.grading.verdict import Outcome, Verdict
-from birdplay.settings import MAX_GRADED_ROWS, MAX_RESULT_BYTES, Settings
-from birdplay.tasks.dataset import Database
+from birdplay.settings import MAX_EX_ROWS, MAX_GRADED_ROWS, MAX_RESULT_BYTES, Settings
+from birdplay.tasks.dataset import Database, Dialect
 from birdplay.tasks.task import Phase, Task
 
 _MOST_CACHED_GOLDS = 16
@@ -55,6 +55,12 @@ class Stage:
             )
 
         return cls(database, task.phase(2), after(accepted), after(task.sol_sql))
+
+    @classmethod
+    def of_gold(cls, database: Database, task: Task, number: int) -> "Stage":
+        return (
+            cls.first(database, task) if number == 1 else cls.second(database, task, task.sol_sql)
+        )
 
 
 class _Run:
@@ -155,7 +161,7 @@ class Grader:
 
     def _fault(self, snapshot: Snapshot, phase: Phase, limits: Limits) -> str | None:
         faults = self._known_on(snapshot).faults
-        key = (phase.gold, phase.tests, phase.conditions.order)
+        key = (phase.gold, phase.tests, phase.conditions.order, phase.by_bird_ex)
         if key in faults:
             return faults[key]
         verdict = self._judge(snapshot, phase, phase.gold, limits)
@@ -169,7 +175,8 @@ class Grader:
     def _judge(
         self, snapshot: Snapshot, phase: Phase, texts: Sequence[str], limits: Limits
     ) -> Verdict:
-        judge = self._by_tests if phase.tests else self._by_result
+        by_rows = self._by_bird_ex if phase.by_bird_ex else self._by_result
+        judge = self._by_tests if phase.tests else by_rows
         return judge(snapshot, phase, texts, limits)
 
     def _by_tests(
@@ -198,18 +205,31 @@ class Grader:
         passed = official.matches(given, wanted, ordered=phase.conditions.order)
         gold_written = gold.as_written(snapshot, limits)
         self._remember(snapshot, gold)
-
-        def sort_keys() -> Sequence[Hashable] | None:
-            from birdplay.grading import ties  # sqlglot is slow to import, and seldom needed.
-
-            return ties.sort_keys(phase.gold, gold_written, lambda sql: snapshot.run(sql, limits))
-
         return Verdict(
             outcome=Outcome.PASS if passed else Outcome.WRONG,
-            strict=strict.matches(written, gold_written, phase.conditions, sort_keys),
+            strict=_strictly_same(snapshot, phase, written, gold_written, limits),
             detail=None if given else _why_nothing_counts(answer.as_rewritten(snapshot, limits)),
             compared_sql=answer.cleaned,
             may_have_written=written.private,
+        )
+
+    def _by_bird_ex(
+        self, snapshot: Snapshot, phase: Phase, texts: Sequence[str], limits: Limits
+    ) -> Verdict:
+        limits = replace(limits, rows=MAX_EX_ROWS, drain=False)
+        count = sum(len(lexer.split(text, snapshot.dialect)) for text in texts)
+        if count > 1 and snapshot.dialect is Dialect.SQLITE:
+            return _did_not_run(Result(error="BIRD's evaluator takes one statement at a time."))
+        # To SQLite, a blank is a query with no rows.
+        blank = count == 0 and snapshot.dialect is Dialect.SQLITE
+        answer = Result(columns=(), row_count=0) if blank else _whole(snapshot.run(texts, limits))
+        if answer.error:
+            return _did_not_run(answer)
+        gold = _whole(snapshot.run(phase.gold, limits))
+        return Verdict(
+            outcome=Outcome.PASS if bird_ex.matches(answer, gold) else Outcome.WRONG,
+            strict=not blank and _strictly_same(snapshot, phase, answer, gold, limits),
+            may_have_written=answer.private,
         )
 
     def _known_on(self, snapshot: Snapshot) -> _Known:
@@ -225,6 +245,28 @@ class Grader:
                 runs[gold.texts] = gold
                 if len(runs) > _MOST_CACHED_GOLDS:
                     del runs[next(iter(runs))]
+
+
+def _strictly_same(
+    snapshot: Snapshot, phase: Phase, answer: Result, gold: Result, limits: Limits
+) -> bool:
+    def sort_keys() -> Sequence[Hashable] | None:
+        from birdplay.grading import ties  # sqlglot is slow to import, and seldom needed.
+
+        return ties.sort_keys(
+            phase.gold, gold, lambda sql: snapshot.run(sql, limits), snapshot.dialect
+        )
+
+    return strict.matches(answer, gold, phase.conditions, sort_keys)
+
+
+def _whole(result: Result) -> Result:
+    limit = f"{MAX_EX_ROWS:,} rows or {MAX_RESULT_BYTES >> 20} MiB"
+    return (
+        Result(error=f"The result is too large to grade: over {limit}.")
+        if result.truncated
+        else result
+    )
 
 
 def _tokens(text: str) -> list[tuple[str, ...]]:

@@ -10,15 +10,16 @@ from sqlglot.errors import SqlglotError
 from birdplay.db import lexer
 from birdplay.db.result import Result
 from birdplay.grading.strict import canonical_rows
+from birdplay.tasks.dataset import Dialect
 
 
 def sort_keys(
-    gold: Sequence[str], result: Result, run: Callable[[Sequence[str]], Result]
+    gold: Sequence[str], result: Result, run: Callable[[Sequence[str]], Result], dialect: Dialect
 ) -> Sequence[Hashable] | None:
     """A key for each row of `result`, equal for tied rows; None when they cannot be found."""
-    last = lexer.split(gold[-1])[-1]
+    last = lexer.split(gold[-1], dialect)[-1]
     try:
-        query = sqlglot.parse_one(last.text, read="postgres")
+        query = sqlglot.parse_one(last.text, read=dialect.value)
     except (SqlglotError, RecursionError):
         return None
     while isinstance(query, exp.Subquery) and not query.args.get("order"):
@@ -39,7 +40,7 @@ def sort_keys(
     if unselected:
         if not isinstance(query, exp.Select):
             return None
-        probe = query.select(*unselected).sql(dialect="postgres")
+        probe = query.select(*unselected).sql(dialect.value)
         wider = canonical_rows(run([*gold[:-1], gold[-1][: last.start] + probe]), None)
         # The probe went through sqlglot, so it is believed only if it gives the gold's rows.
         if Counter(row[: len(result.names)] for row in wider) != Counter(rows):

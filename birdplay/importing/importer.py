@@ -1,126 +1,193 @@
 """Copy a checked source into the home, load its databases, and report what came in."""
 
 import json
-import re
-import shutil
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from birdplay.db import catalog
-from birdplay.db.sandboxes import Sandboxes
+from birdplay.db.result import Limits
 from birdplay.db.templates import collation_warning
 from birdplay.errors import FileError
-from birdplay.importing.library import MANIFEST_FILE, Library, Manifest
+from birdplay.grading.engine import Engine
+from birdplay.importing.exporter import Copier
+from birdplay.importing.library import MANIFEST_FILE, Manifest
+from birdplay.importing.report import (
+    Change,
+    DatabaseReport,
+    ImportReport,
+    database_warnings,
+    obstacle_warnings,
+)
 from birdplay.importing.source import Source
+from birdplay.importing.to_postgres import write_dump
+from birdplay.importing.unpacking import Scratch
+from birdplay.parallel import for_each
+from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks import layout
-from birdplay.tasks.dataset import Database, Dataset, Obstacle
-from birdplay.tasks.knowledge import meanings_by_column
-from birdplay.tasks.task_file import some
+from birdplay.tasks.dataset import Database, Dataset, digest_files
+from birdplay.tasks.descriptions import read_descriptions
+from birdplay.tasks.layout import DatabaseFiles
+from birdplay.tasks.task import Task
 
 
-@dataclass(frozen=True)
-class DatabaseReport:
-    name: str
-    engine: str
-    tables: int
-    columns: int
-    rows: int
-
-
-@dataclass(frozen=True)
-class ImportReport:
-    dataset: str
-    tasks: int
-    databases: list[DatabaseReport]
+@dataclass
+class _Loaded:
+    files: DatabaseFiles
+    database: Database
+    report: DatabaseReport
     warnings: list[str]
+    changes: list[Change] = field(default_factory=list)
 
 
-def import_source(
-    source: Source, name: str, library: Library, sandboxes: Sandboxes, *, trust_tests: bool
-) -> ImportReport:
-    reports, warnings = [], list(source.task_file.warnings)
-    with library.adding(name, sandboxes.templates) as folder:
-        records = source.task_file.records.values()
-        lines = [json.dumps(record, ensure_ascii=False) + "\n" for record in records]
-        (folder / layout.TASKS_FILE).write_text("".join(lines), encoding="utf-8")
-        for files, database in source.databases:
-            with sandboxes.open(database) as snapshot:
-                tables = [table for table in catalog.read_tables(snapshot) if not table.is_view]
-                if not tables:
-                    raise FileError(files.dumps[0].parent, "these dumps create no table.")
-                counts = {table.sql_name: catalog.count_rows(snapshot, table) for table in tables}
-                _copy(files, database.schema_text or catalog.schema_text(snapshot), folder)
-            columns = sum(len(table.columns) for table in tables)
-            reports.append(
-                DatabaseReport(
-                    database.name, "postgres", len(tables), columns, sum(counts.values())
-                )
-            )
-            warnings += _database_warnings(database, tables, counts)
-            warnings += filter(None, [collation_warning(sandboxes.templates.collation(database))])
-        digests = {database.name: database.dumps_digest for _, database in source.databases}
-        manifest = Manifest(trust_tests=trust_tests, dumps_digests=digests)
+@dataclass
+class Importer:
+    source: Source
+    engine: Engine
+    scratch: Scratch
+    to_postgres: bool
+
+    def write(
+        self,
+        name: str,
+        folder: Path,
+        trust_tests: bool,
+        on_progress: Callable[[int, int], object] | None,
+        cancel: threading.Event | None,
+    ) -> ImportReport:
+        task_file = self.source.task_file
+        digests = {data: digest_files(data) for data in {f.data for f in self.source.databases}}
+        read = [
+            (files, Database.read(files, digests[files.data])) for files in self.source.databases
+        ]
+        loaded = for_each(read, lambda each, stop: self._bring(*each, stop), on_progress, cancel)
+        copier = Copier()
+        for each in loaded:
+            _copy(each.files, each.database, folder, copier)
+        if task_file.records:
+            lines = [json.dumps(r, ensure_ascii=False) + "\n" for r in task_file.records.values()]
+            (folder / layout.TASKS_FILE).write_text("".join(lines), encoding="utf-8")
+        manifest = Manifest(
+            trust_tests=trust_tests,
+            dumps_digests={each.database.name: each.database.dumps_digest for each in loaded},
+            repeats=tuple(task_file.repeats),
+        )
         (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
         # Reading the copy back proves that it will open.
-        dataset = Dataset.read(name, folder, trust_tests=trust_tests, digests=digests)
-    warnings += obstacle_warnings(dataset)
-    return ImportReport(name, len(dataset.tasks), reports, list(dict.fromkeys(warnings)))
+        dataset = Dataset.read(
+            name, folder, trust_tests=trust_tests, digests=manifest.dumps_digests
+        )
+        changed = [change for each in loaded for change in each.changes]
+        warnings = [*task_file.warnings, *(warning for each in loaded for warning in each.warnings)]
+        warnings += [
+            f"The result of {c.task} (phase {c.phase}) changed. {c.detail}" for c in changed
+        ]
+        warnings += obstacle_warnings(dataset)
+        reports = [each.report for each in loaded]
+        return ImportReport(
+            name, len(dataset.tasks), reports, list(dict.fromkeys(warnings)), changed
+        )
+
+    def _bring(self, files: DatabaseFiles, database: Database, cancel: threading.Event) -> _Loaded:
+        if not (self.to_postgres and files.sqlite):
+            return self._load(files, database, cancel)
+        from birdplay.importing import translation  # sqlglot is slow to import.
+
+        with self.engine.sandboxes.open(database) as snapshot:
+            tables = catalog.read_tables(snapshot)
+        dump = self.scratch.place(f"{files.name}.sql", f"{files.sqlite} (as SQL)")
+        lost = [f"{files.name}: {each}" for each in write_dump(files.sqlite, tables, dump)]
+        files = replace(files, dumps=(dump,), sqlite=None, schema=None)
+        loaded = self._load(files, Database.read(files), cancel)
+        loaded.warnings += lost
+        names = {column.name.lower() for table in tables for column in table.columns}
+        limits = Limits(self.engine.settings.sql_timeout, MAX_GRADED_ROWS, cancel=cancel)
+        for key, task in self.source.task_file.tasks.items():
+            if task.selected_database.lower() == files.name.lower():
+                record = self.source.task_file.records[key] = translation.translated(task, names)
+                sides = [(database, task), (loaded.database, Task.model_validate(record))]
+                loaded.changes += translation.changes(self.engine.sandboxes, sides, limits)
+        return loaded
+
+    def _load(self, files: DatabaseFiles, database: Database, cancel: threading.Event) -> _Loaded:
+        sandboxes = self.engine.sandboxes
+        if files.dumps:
+            sandboxes.templates.ensure(database, cancel)
+        with sandboxes.open(database) as snapshot:
+            everything = catalog.read_tables(snapshot)
+            database = self._described(files, database, everything)
+            own = database.own_tables
+            tables = [t for t in everything if not t.is_view and (not own or t.name.lower() in own)]
+            if not tables:
+                place = files.data[0] if len(files.data) == 1 else files.data[0].parent
+                raise FileError(
+                    place, "it holds no table." if files.sqlite else "these dumps create no table."
+                )
+            counts = {table.sql_name: catalog.count_rows(snapshot, table) for table in tables}
+            warnings = list(
+                database_warnings(database, everything, counts, bool(self.source.task_file.tasks))
+            )
+            schema_text = database.schema_text or catalog.schema_text(snapshot, own)
+        if files.dumps and self.source.task_file.tasks:
+            warnings += filter(None, [collation_warning(sandboxes.templates.collation(database))])
+        columns = sum(len(table.columns) for table in tables)
+        report = DatabaseReport(
+            database.name, database.dialect.value, len(tables), columns, sum(counts.values())
+        )
+        return _Loaded(files, replace(database, schema_text=schema_text), report, warnings)
+
+    def _described(
+        self, files: DatabaseFiles, database: Database, tables: list[catalog.Table]
+    ) -> Database:
+        """With the meanings of its description files, or else of the catalogue's comments."""
+        columns = {t.name.lower(): {c.name.lower() for c in t.columns} for t in tables}
+        own = database.own_tables & columns.keys()
+        candidates = {name: each for name, each in columns.items() if not own or name in own}
+        described = read_descriptions(files.descriptions, candidates)
+        if self.source.shares_a_dump:
+            own = own or frozenset(described.keys() & columns.keys())
+        described = described or {
+            table.name.lower(): {column.name.lower(): column.comment for column in table.columns}
+            for table in tables
+        }
+        meanings = {
+            f"{database.name.lower()}|{table}|{column}": meaning
+            for table, each in described.items()
+            for column, meaning in each.items()
+            if meaning and "|" not in table + column
+        }
+        return replace(
+            database, meanings=database.meanings or {**meanings}, own_tables=frozenset(own)
+        )
 
 
-def obstacle_warnings(dataset: Dataset) -> list[str]:
-    held_up: dict[Obstacle, list[str]] = defaultdict(list)
-    for task in dataset.tasks:
-        name = dataset.index.short_name(task)
-        first = dataset.obstacles(task)
-        for obstacle in first:
-            held_up[obstacle].append(name)
-        for obstacle in dataset.obstacles(task, task.phase_count):
-            if obstacle not in first:
-                held_up[obstacle].append(f"{name} (follow-up)")
-    absent = dict.fromkeys(
-        task.selected_database
-        for task in dataset.tasks
-        if Obstacle.NO_DATABASE in dataset.obstacles(task)
-    )
-    advice = {
-        Obstacle.NO_GOLD: "No gold, so these tasks can be explored but not graded (see --gold)",
-        Obstacle.NO_DATABASE: f"No dumps were found for the database {some(absent, 50)}, "
-        "so these tasks cannot be played (see --dumps)",
-        Obstacle.UNTRUSTED_TESTS: "Test cases are not trusted, so these tasks cannot be graded "
-        "(see --trust-tests)",
-    }
-    return [f"{advice[obstacle]}: {some(names)}." for obstacle, names in held_up.items()]
-
-
-def _copy(files: layout.DatabaseFiles, schema_text: str, folder: Path) -> None:
+def _copy(files: DatabaseFiles, database: Database, folder: Path, copier: Copier) -> None:
     name = files.name
     own = folder / name
-    dumps = folder / layout.DUMPS_FOLDER / f"{name}{layout.TEMPLATE_SUFFIX}"
     own.mkdir()
-    dumps.mkdir(parents=True)
-    (own / f"{name}{layout.SCHEMA_SUFFIX}").write_text(schema_text, encoding="utf-8")
-    copies = [(dump, dumps / dump.name) for dump in files.dumps]
-    if files.knowledge:
-        copies.append((files.knowledge, own / f"{name}{layout.KNOWLEDGE_SUFFIX}"))
-    if files.meanings:
-        copies.append((files.meanings, own / f"{name}{layout.MEANINGS_SUFFIX}"))
-    for original, copy in copies:
-        shutil.copyfile(original, copy)
-
-
-def _database_warnings(
-    database: Database, tables: list[catalog.Table], counts: dict[str, int]
-) -> Iterator[str]:
-    described = re.findall(
-        r'(?im)^CREATE TABLE\s+(?:\w+\.)?"?([^"(\n]+?)"?\s*\(', database.schema_text
-    )
-    described += [table for table, _ in meanings_by_column(database.meanings)]
-    loaded = {table.name.lower() for table in tables}
-    if absent := sorted({name.lower() for name in described} - loaded):
-        yield f"{database.name}: described, but made by no dump: {some(absent)}."
-    if empty := [name for name, rows in counts.items() if not rows]:
-        yield f"{database.name}: tables with no rows: {some(empty)}."
-    if not database.knowledge:
-        yield f"{database.name}: no knowledge base ({database.name}{layout.KNOWLEDGE_SUFFIX})."
+    written = {layout.SCHEMA_SUFFIX: database.schema_text}
+    if database.own_tables:
+        written[layout.TABLES_SUFFIX] = "".join(f"{t}\n" for t in sorted(database.own_tables))
+    if database.meanings and not files.meanings:
+        written[layout.MEANINGS_SUFFIX] = json.dumps(
+            database.meanings, indent=2, ensure_ascii=False
+        )
+    for suffix, text in written.items():
+        (own / f"{name}{suffix}").write_text(text, encoding="utf-8")
+    copied = {
+        layout.KNOWLEDGE_SUFFIX: files.knowledge,
+        layout.MEANINGS_SUFFIX: files.meanings,
+        f"{layout.TEMPLATE_SUFFIX}.sqlite": files.sqlite,
+    }
+    for suffix, original in copied.items():
+        if original:
+            copier(original, own / f"{name}{suffix}")
+    dumps = folder / layout.DUMPS_FOLDER / f"{name}{layout.TEMPLATE_SUFFIX}"
+    for dump in files.dumps:
+        dumps.mkdir(parents=True, exist_ok=True)
+        copier(
+            dump,
+            dumps
+            / (dump.name if dump.suffix.lower() == ".sql" else f"{dump.name}.sql").lstrip("."),
+        )

@@ -5,6 +5,7 @@ import re
 import shutil
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -24,6 +25,7 @@ class Manifest(BaseModel):
     version: Literal[1] = 1
     trust_tests: bool
     dumps_digests: dict[str, str]
+    repeats: tuple[str, ...] = ()
 
 
 class Library:
@@ -50,6 +52,10 @@ class Library:
                 self._read[name] = (stamp, self._load(name))
             return self._read[name][1]
 
+    def folder(self, name: str) -> Path:
+        name = self._known(name)
+        return DEMO_FOLDER if name == DEMO else self._folder / name
+
     def check_new(self, name: str) -> None:
         if not _NAME.fullmatch(name):
             raise InputError(
@@ -65,13 +71,15 @@ class Library:
             )
 
     @contextlib.contextmanager
-    def adding(self, name: str, templates: Templates) -> Iterator[Path]:
-        """An empty folder, which becomes the dataset if the block ends without an error."""
+    def adding(self, name: str, templates: Templates) -> Iterator[tuple[Path, Path]]:
+        """Two empty folders. The first becomes the dataset if the block ends without an error."""
         with self._changing(templates):
             self.check_new(name)
-            self._scratch.mkdir()
-            yield self._scratch
-            self._scratch.rename(self._folder / name)
+            draft, spare = self._scratch / "dataset", self._scratch / "spare"
+            draft.mkdir(parents=True)
+            spare.mkdir()
+            yield draft, spare
+            draft.rename(self._folder / name)
 
     def remove(self, name: str, templates: Templates) -> None:
         with self._changing(templates):
@@ -120,9 +128,10 @@ class Library:
         if name == DEMO:
             return Dataset.read(DEMO, DEMO_FOLDER, trust_tests=True)
         manifest = self._manifest(name)
-        return Dataset.read(
+        dataset = Dataset.read(
             name,
             self._folder / name,
             trust_tests=manifest.trust_tests,
             digests=manifest.dumps_digests,
         )
+        return replace(dataset, repeats=manifest.repeats)

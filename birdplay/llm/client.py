@@ -4,7 +4,7 @@ import contextlib
 import textwrap
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -27,7 +27,6 @@ _LONGEST_WAIT = 30
 _MOST_TIME_OUTS = 2
 _MOST_UNUSABLE_REPLIES = 3
 _EMBEDDINGS_AT_ONCE = 128
-_BAD_REQUEST = (400, 422)
 _PASSING = (0, 200, 408, 409, 425, 429)
 
 
@@ -50,6 +49,7 @@ class ModelClient:
         self.endpoint = endpoint
         self._timeout = timeout
         self._refused: frozenset[str] = frozenset()
+        self._suspected: frozenset[str] = frozenset()
         self._has_called_a_tool = False
 
     @property
@@ -60,13 +60,18 @@ class ModelClient:
     def with_tools_or_else(
         self, with_tools: Callable[[], _Read], without: Callable[[], _Read]
     ) -> _Read:
-        """Tools are given up for good only once the other way has worked."""
+        """Tools are given up for good only once the other way has twice worked in their place."""
         if self.takes_tools:
             with contextlib.suppress(NoToolsError):
                 return with_tools()
         result = without()
-        self._refused |= {quirks.TOOLS}
+        self._suspect({quirks.TOOLS})
         return result
+
+    def _suspect(self, parameters: Set[str]) -> None:
+        """A request worked without them. Once, that may be only because an error had passed."""
+        self._refused |= self._suspected & parameters
+        self._suspected |= parameters
 
     def chat(
         self,
@@ -98,7 +103,9 @@ class ModelClient:
         while (missing := n - len(found)) > 0:
             several = {"n": missing} if missing > 1 else {}
             replies = self._fetch("chat", body | several, Completion, errand).replies()[:missing]
-            self._has_called_a_tool |= any(reply.tool_call for reply in replies)
+            if any(reply.tool_call for reply in replies):
+                self._has_called_a_tool = True
+                self._suspected -= {quirks.TOOLS}
             usable, problem = _sift(replies, read)
             found += usable
             if usable:
@@ -132,17 +139,22 @@ class ModelClient:
     def _fetch(
         self, service: transport.Service, wanted: dict[str, Any], kind: type[_Body], errand: Errand
     ) -> _Body:
-        refused, waits, time_outs = self._refused, list(_WAITS), 0
+        named, guessed = self._refused, frozenset[str]()
+        waits, time_outs = list(_WAITS), 0
         while True:
+            refused = named | guessed
             if quirks.TOOLS in refused and quirks.TOOLS in wanted:
                 raise NoToolsError
             body = quirks.without({"model": self.endpoint.model, **wanted}, refused)
             response, parsed = self._call(service, body, kind, errand)
             if parsed:
-                self._refused |= refused  # Only success shows that they were the trouble.
+                self._refused |= named  # Only success shows that they were the trouble.
+                self._suspect(guessed)
+                self._suspected -= body.keys() - {quirks.TOOLS}
                 return parsed
-            if culprits := _culprits(response, body):
-                refused |= culprits
+            culprit, suspects = quirks.blame(response.status, response.complaint, body)
+            if culprit or suspects:
+                named, guessed = named | culprit, guessed | suspects
                 continue
             time_outs += response.timed_out
             if not waits or time_outs == _MOST_TIME_OUTS or not _may_pass(response):
@@ -173,7 +185,8 @@ class ModelClient:
         return response, parsed
 
     def _error(self, problem: str) -> ModelError:
-        return ModelError(f"The model server at {self.endpoint.address} {problem.rstrip('.')}.")
+        stop = "" if problem[-1] in ".?!" else "."
+        return ModelError(f"The model server at {self.endpoint.address} {problem}{stop}")
 
 
 def _sift(replies: Sequence[Reply], read: Callable[[Reply], _Read]) -> tuple[list[_Read], str]:
@@ -192,14 +205,6 @@ def _sift(replies: Sequence[Reply], read: Callable[[Reply], _Read]) -> tuple[lis
     return usable, problem
 
 
-def _culprits(response: transport.Response, body: dict[str, Any]) -> set[str]:
-    if response.status in _BAD_REQUEST:
-        complaint = response.complaint
-        return quirks.named_in(complaint, body) or quirks.suspects(complaint, body)
-    # llama.cpp refuses some parameters with a 500.
-    return quirks.named_in(response.complaint, body) if response.status in (500, 501) else set()
-
-
 def _may_pass(response: transport.Response) -> bool:
     if response.retry_after > _LONGEST_WAIT or "insufficient_quota" in response.text:
         return False
@@ -212,7 +217,7 @@ def _describe(response: transport.Response) -> str:
     if response.status in (401, 403):
         # Its own words are left out, because they often quote a part of the key.
         return f"refused the key, or the lack of one (HTTP {response.status})"
-    if response.status == 200:
+    if response.status == 200 and '"error"' not in response.text:
         return "sent something other than an OpenAI reply. Is the address right?"
     said = textwrap.shorten(response.complaint[:1000], 240, placeholder="…")
     if response.status == 404:

@@ -1,10 +1,9 @@
 """Test a connection with the smallest request that proves it."""
 
-from birdplay.llm.client import Errand, ModelClient
+from birdplay.llm.client import Errand, ModelClient, NoToolsError
 from birdplay.llm.endpoint import Role
 from birdplay.llm.replies import Reply, UnusableReplyError
 
-_NO_TOOLS = ". It calls no tools, so it will act in JSON"
 _READY = {
     "name": "ready",
     "description": "Report that you are ready.",
@@ -21,8 +20,12 @@ def probe(client: ModelClient, role: Role, errand: Errand) -> str:
     elif role is Role.USER:
         _talk(client, errand)
     else:
-        client.with_tools_or_else(lambda: _call(client, errand), lambda: _talk(client, errand))
-        able = ", and it calls tools" if client.takes_tools else _NO_TOOLS
+        try:
+            _call(client, errand)
+            able = ", and it calls tools"
+        except NoToolsError:
+            _talk(client, errand)
+            able = ". It calls no tools, so it will act in JSON"
     return f"Connected to {client.endpoint.model}{able}. The test took {errand.meter.usage}."
 
 

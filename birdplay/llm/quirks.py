@@ -24,15 +24,14 @@ def without(body: dict[str, Any], refused: Set[str]) -> dict[str, Any]:
     return {name: value for name, value in body.items() if name not in refused}
 
 
-def named_in(complaint: str, body: dict[str, Any]) -> set[str]:
-    """The first parameter of the request that the complaint is about, if any."""
-    named = [name for name in _NAMED if name in body and _NAMED[name].search(complaint.lower())]
-    return set(named[:1])
-
-
-def suspects(complaint: str, body: dict[str, Any]) -> set[str]:
-    """What to try without when the complaint names nothing: first the small things, then tools."""
-    if _TOO_LONG.search(complaint.lower()):
-        return set()
+def blame(status: int, complaint: str, body: dict[str, Any]) -> tuple[set[str], set[str]]:
+    """The parameter that an error names; or else suspects: first the small things, then tools."""
+    complaint = complaint.lower()
+    # llama.cpp refuses some parameters with a 500.
+    if status not in (400, 422, 500, 501) or _TOO_LONG.search(complaint):
+        return set(), set()
+    named = [name for name in _NAMED if name in body and _NAMED[name].search(complaint)]
+    if named or status >= 500:
+        return set(named[:1]), set()
     small = set(_NAMED) - {TOOLS}
-    return small if small & set(body) else {TOOLS} & set(body)
+    return set(), small if small & set(body) else {TOOLS} & set(body)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-_THINKING = re.compile(r"\s*(?:<think>)?(.*?)</think>", re.DOTALL)
+_THINKING = re.compile(r"\s*(?:(?:<think>)?(.*?)</think>|<think>(.*))", re.DOTALL)
 _MOST_OBJECT_STARTS = 200
 
 
@@ -42,11 +42,6 @@ class Reply:
                 yield found
 
 
-def storable(text: str) -> str:
-    """JSON can spell half a surrogate pair, which nothing else can hold."""
-    return text.encode(errors="replace").decode()
-
-
 class _Function(BaseModel):
     name: str
     arguments: str | dict[str, Any] | None = None
@@ -77,7 +72,7 @@ class _Choice(BaseModel):
         text = content if isinstance(content, str) else "".join(part.text for part in content)
         reasoning = message.reasoning_content or message.reasoning
         if thinking := _THINKING.match(text):
-            reasoning, text = thinking[1], text[thinking.end() :]
+            reasoning, text = thinking[1] or thinking[2], text[thinking.end() :]
         call = None
         if message.tool_calls:
             function = message.tool_calls[0].function

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -88,9 +90,14 @@ async def _request(endpoint: Endpoint, service: Service, body: dict[str, Any]) -
     import openai  # It takes longer to import than all the rest.
 
     key = endpoint.key.get_secret_value()
+    # The library would send these to any address, and they may hold another server's key.
+    custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    headers: dict[str, Any] = {line.partition(":")[0].strip(): openai.omit for line in custom}
+    headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
     async with openai.AsyncOpenAI(
         base_url=endpoint.address,
         api_key=key or "none",  # Given no key, the library would send the environment's.
+        default_headers=headers | {"Authorization": f"Bearer {key or 'none'}"},
         max_retries=0,
         timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
     ) as client:
@@ -105,6 +112,8 @@ async def _request(endpoint: Endpoint, service: Service, body: dict[str, Any]) -
     if len(key) >= _SHORTEST_REAL_KEY:
         for spelling in (key, json.dumps(key)[1:-1], key.replace("/", r"\/")):
             text = text.replace(spelling, "[key]")
+        if response.status_code != 200:  # An error may quote just the start of it.
+            text = re.sub(rf"{re.escape(key[:_SHORTEST_REAL_KEY])}[\w*./-]*", "[key]", text)
     return Response(response.status_code, text, _seconds(response.headers.get("retry-after", "")))
 
 

@@ -1,7 +1,7 @@
 """What a person in the user's seat is told in secret. It holds no SQL."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -32,6 +32,8 @@ class Brief:
     hidden_knowledge: tuple[KnowledgeEntry, ...]
     details: tuple[str, ...]
     """What else the gold of this phase settles, in plain words."""
+    follow_up: str = ""
+    """Once it is the request at hand."""
 
     def marked_request(self) -> Iterator[tuple[str, Sequence[Term]]]:
         """The request in pieces, each with the terms that cover it. Terms may overlap."""
@@ -48,8 +50,11 @@ class Brief:
             yield self.request[start:end], covering
 
 
-def brief(task: Task, database: Database, first: "ScriptedUser", now: "ScriptedUser") -> Brief:
-    """`first` is what the user knows in phase 1, and `now` in the present phase."""
+def brief(
+    task: Task, database: Database, phase: int, script: Callable[[int], "ScriptedUser"]
+) -> Brief:
+    """`script` gives what the user knows in a phase."""
+    first, now = script(1), script(phase)
     terms = (
         Term(number, each.term, each.kind, each in task.costly_ambiguities, answer.text)
         for number, (each, answer) in enumerate(
@@ -67,4 +72,5 @@ def brief(task: Task, database: Database, first: "ScriptedUser", now: "ScriptedU
         terms=tuple(terms),
         hidden_knowledge=tuple(e for e in database.knowledge if e.id in task.deleted_knowledge),
         details=tuple(dict.fromkeys(details)),
+        follow_up=task.phase(2).request if phase == 2 else "",
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from birdplay.errors import CancelledError, ConflictError, InputError, ModelError
+from birdplay.errors import CancelledError, ConflictError, InputError, ModelError, ServerError
 from birdplay.llm.client import Errand, ModelClient
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
@@ -124,10 +124,11 @@ class Driver:
         errand = Errand(cancel)
         try:
             yield errand
-        except (ModelError, CancelledError) as error:
+        except (ServerError, CancelledError) as error:
             usage = errand.meter.usage
-            if (failed := isinstance(error, ModelError)) or usage.calls:
-                reason = str(error) if failed else "The model was stopped midway."
+            if isinstance(error, ModelError) or usage.calls:
+                stopped = isinstance(error, CancelledError)
+                reason = "The model was stopped midway." if stopped else str(error)
                 paused = Paused(seat=seat, reason=reason, usage=usage)
                 with contextlib.suppress(ConflictError):
                     self.log.append(view.position, Entry(f"pause-{view.position}", paused))

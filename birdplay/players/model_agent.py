@@ -8,13 +8,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from birdplay.llm.client import Errand, Message, ModelClient
-from birdplay.llm.replies import Reply, UnusableReplyError, storable
+from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.players.agent import Decision
 from birdplay.players.prompts import prompt
 from birdplay.session import rules
 from birdplay.session.actions import ARGUMENTS, Action, Mode, Tool
 from birdplay.session.view import AgentView, Step
-from birdplay.tasks.textfiles import explain
+from birdplay.tasks.textfiles import explain, storable
 
 # A reasoning model thinks at length, and all of it again would crowd out the rest.
 _MOST_RECALLED_CHARACTERS = 1500
@@ -53,6 +53,7 @@ def _opening(view: AgentView, *more: str) -> list[Message]:
     )
     system = prompt(
         f"agent_{view.mode.value}",
+        dialect=view.dialect.label,
         budget=f"{view.budget:g}",
         schema=view.acquired.schema,
         knowledge=knowledge or "It is empty.",
@@ -83,6 +84,10 @@ def _as_json(step: Step, view: AgentView) -> Iterator[Message]:
 
 def _outcome(step: Step, view: AgentView) -> str:
     text = step.observation if step.accepted else f"Refused, at no cost. {step.observation}"
+    earlier = (each.observation for each in view.steps if each.position < step.position)
+    if len(text) > _MOST_RECALLED_CHARACTERS and text in earlier:
+        # A model that reads the schema again and again would soon overflow its context.
+        text = "The same as before. You have read this already."
     if view.mode is Mode.AGENTIC:
         return f"{text}\n[Bird-coins left: {step.budget_left:g}]"
     return f"{text}\n[Questions left: {step.budget_left:g}]" if step.cost else text

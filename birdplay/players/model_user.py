@@ -3,6 +3,7 @@
 Step 1 sees every note and can only name one. Step 2 writes the reply, and sees only that note.
 """
 
+import re
 from collections.abc import Sequence
 
 from birdplay.errors import ModelReplyError
@@ -45,6 +46,8 @@ class ModelUser:
             quoted = len(topic.sql.split()) > 2 and recites(reply.text, [topic.sql])
             if self._script.gives_away(reply.text) or (quoted and topic.sql not in note.text):
                 raise UnusableReplyError("That is SQL. Say it in plain words.")
+            if reply.text.startswith(("{", "```")) or not reply.text:
+                raise UnusableReplyError("Answer in plain sentences.")
             return reply.text
 
         try:
@@ -62,9 +65,9 @@ class ModelUser:
 
         def read(reply: Reply) -> Topic | None:
             named = [str(each.get("note")) for each in reply.objects()] or [reply.text]
-            for label in labels:
-                if named[0].strip(" .\"'`*").lower() == label.lower():
-                    return self._notes.get(label)
+            found = [each for each in labels if re.search(rf"(?i)\b{each}\b", named[0])]
+            if len(found) == 1:
+                return self._notes.get(found[0])
             raise UnusableReplyError(f'Reply {{"note": …}} with one of {", ".join(labels)}.')
 
         notes = "\n".join(

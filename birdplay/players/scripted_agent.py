@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from birdplay.llm.client import Errand
 from birdplay.players.agent import Decision
-from birdplay.players.matching import best_match
+from birdplay.players.matching import likeliest
 from birdplay.players.oracle import gold_text, last_submission_failed
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
@@ -94,13 +94,11 @@ class ScriptedAgent:
         for ambiguity in self.answer_key.ambiguities:
             if not (options := _options(ambiguity, self.answer_key)):
                 continue
-            answer = answers.get(_question(ambiguity))
-            found = best_match(answer, [each.meaning for each in options]) if answer else None
-            if found is not None:
-                yield ambiguity, options[found], "from the answer"
-            else:
-                why = "a guess, as the answer did not settle it" if answer else "a guess"
-                yield ambiguity, self._dice(ambiguity.term).choice(options), why
+            answer = answers.get(_question(ambiguity), "")
+            left = [options[index] for index in likeliest(answer, [o.meaning for o in options])]
+            why = "a guess, as the answer did not settle it" if answer else "a guess"
+            choice = self._dice(ambiguity.term).choice(left)
+            yield ambiguity, choice, why if len(left) > 1 else "from the answer"
 
     def _dice(self, purpose: str) -> random.Random:
         """The same at every patience, so that only the questions differ between such runs."""

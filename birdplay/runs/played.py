@@ -9,8 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from birdplay.llm.usage import Usage, total
 from birdplay.session.actions import Mode, Tool
+from birdplay.session.rules import Ending
 from birdplay.session.view import AgentView
 from birdplay.tasks.task import Task
+from birdplay.tasks.task_file import some
 
 
 class PlayedTask(BaseModel):
@@ -85,9 +87,19 @@ class PlayedRun(BaseModel):
         }
 
     @property
+    def outage(self) -> str | None:
+        """Why it stopped before its end, or no model answered at all."""
+        played = [each for each in self.results if each.session]
+        cut_short = len(self.results) < len(self.tasks)
+        if played and (cut_short or all(each.ending == "paused" for each in played)):
+            return played[-1].problem
+        return None
+
+    @property
     def warnings(self) -> list[str]:
         problems = Counter((each.ending, each.problem) for each in self.results if each.problem)
-        return [
+        broken = [each.task for each in self.results if each.ending == Ending.BROKEN_TASK]
+        return [f"Broken tasks, whose own gold fails: {some(broken)}."] * bool(broken) + [
             f"{count} of {len(self.tasks)} tasks {'was' if count == 1 else 'were'} {ending}, "
             f"and earned nothing more. {problem}"
             for (ending, problem), count in problems.items()

@@ -6,9 +6,11 @@ from typing import Annotated, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from birdplay.db.grid import Grid
 from birdplay.grading.verdict import Verdict
 from birdplay.llm.usage import Usage
 from birdplay.session.actions import Action, Mode
+from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.task import Task
 
 
@@ -51,6 +53,7 @@ class Started(_Event):
     parent: str | None = None
     server_version: str = ""
     collation: str = ""
+    dialect: Dialect = Dialect.POSTGRES
     seed: int = 0
     max_questions: int | None = None
     own_question: bool = False
@@ -58,15 +61,6 @@ class Started(_Event):
     user_key: str = ""
     """The secret in the link to the user's seat."""
     run: str | None = None
-
-
-class Grid(_Record):
-    """A result as a person is shown it."""
-
-    columns: tuple[str, ...]
-    numeric: tuple[bool, ...]
-    rows: tuple[tuple[str | None, ...], ...]
-    truncated: bool
 
 
 class _Turn(_Event):
@@ -145,6 +139,12 @@ class Judged(_Turn):
     comment: str = ""
 
 
+class Withdrawn(_Turn):
+    """The agent took its question back before the user's model had answered."""
+
+    kind: Literal["withdrawn"] = "withdrawn"
+
+
 class Paused(_Turn):
     """A model gave no move. That costs nothing, and it is still that seat's turn."""
 
@@ -154,7 +154,7 @@ class Paused(_Turn):
 
 
 Move = Refused | Observed | Asked | Submitted | Proposed | GaveUp
-Answer = Replied | Judged
+Answer = Replied | Judged | Withdrawn
 Event = Started | Move | Answer | Paused
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 

@@ -3,11 +3,11 @@
 import re
 from itertools import islice
 
+from birdplay.db.grid import Grid
 from birdplay.db.result import Result
-from birdplay.db.values import BOOLEAN_TYPE, NUMBER_TYPES
 from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.session.actions import Action
-from birdplay.session.events import Grid, Judged, Observed
+from birdplay.session.events import Judged, Observed
 from birdplay.session.rules import Ending, State
 
 _MOST_ROWS = 100
@@ -32,7 +32,7 @@ def of_result(action: Action, result: Result) -> Observed:
     if result.columns is None:
         text = f"The SQL ran ({result.status}). Its effects were discarded."
         return Observed(action=action, observation=text)
-    grid = _grid(result)
+    grid = Grid.of(result)
     return Observed(action=action, observation=_as_text(grid), grid=grid)
 
 
@@ -56,19 +56,6 @@ def of_judgement(judged: Judged, after: State) -> str:
 
 def _with_ending(text: str, after: State) -> str:
     return f"{text}\n{ENDINGS[after.ending]}" if after.ending else text
-
-
-def _grid(result: Result) -> Grid:
-    spelling = [{"t": "true", "f": "false"} if t == BOOLEAN_TYPE else {} for t in result.type_oids]
-    return Grid(
-        columns=tuple(result.names),
-        numeric=tuple(oid in NUMBER_TYPES for oid in result.type_oids),
-        rows=tuple(
-            tuple(cell and words.get(cell, cell) for words, cell in zip(spelling, row, strict=True))
-            for row in result.rows
-        ),
-        truncated=result.truncated,
-    )
 
 
 def _as_text(grid: Grid) -> str:

@@ -19,6 +19,7 @@ from birdplay.session.events import (
     Seat,
     Started,
     Submitted,
+    Withdrawn,
 )
 from birdplay.settings import MAX_QUESTION_CHARACTERS, MAX_SQL_CHARACTERS
 from birdplay.tasks.task import Task
@@ -159,6 +160,8 @@ def apply(state: State, event: Event) -> State:
         case Replied():
             left = state.questions_left and state.questions_left - 1
             return replace(_charged(state, Tool.ASK_USER), open_question=None, questions_left=left)
+        case Withdrawn():
+            return replace(state, open_question=None)
         case Submitted():
             return _after_submission(state, event.verdict, event.action.args["sql"])
         case Proposed():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from birdplay.db.grid import Grid
 from birdplay.llm.usage import Usage, total
 from birdplay.session import observations, rules
 from birdplay.session.actions import Mode, Tool
@@ -13,7 +14,6 @@ from birdplay.session.events import (
     Asked,
     Event,
     GaveUp,
-    Grid,
     Move,
     Observed,
     Proposed,
@@ -23,9 +23,10 @@ from birdplay.session.events import (
     Seats,
     Started,
     Submitted,
+    Withdrawn,
 )
 from birdplay.session.lookups import Definition, column_of, visible_knowledge
-from birdplay.tasks.dataset import Database
+from birdplay.tasks.dataset import Database, Dialect
 from birdplay.tasks.knowledge import Meaning, meanings_by_column
 
 _FOLLOW_UP = "\nFollow-up: "
@@ -122,6 +123,7 @@ class AgentView:
     updated: datetime
     position: int
     """The length of the log. An action taken on this view expects it to be unchanged."""
+    dialect: Dialect = Dialect.POSTGRES
     own_question: bool = False
     usage: Usage = field(default_factory=Usage)
     """What all the calls to models took, in both seats."""
@@ -161,6 +163,7 @@ def agent_view(started: Started, events: Sequence[Event], database: Database | N
         acquired=acquired,
         updated=events[-1].at,
         position=len(events),
+        dialect=started.dialect,
         own_question=started.own_question,
         usage=total(event.usage for event in events if not isinstance(event, Started)),
     )
@@ -221,6 +224,10 @@ def describe_move(
 def _answered(
     step: Step, answer: Answer, before: rules.State, after: rules.State, position: int
 ) -> Step:
+    if isinstance(answer, Withdrawn):
+        return replace(
+            step, accepted=False, waiting=False, observation="The question was withdrawn."
+        )
     if isinstance(answer, Replied):
         step = replace(step, observation=answer.text, stock_reply=answer.stock)
     else:

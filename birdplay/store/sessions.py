@@ -3,6 +3,7 @@
 from birdplay.errors import ConflictError
 from birdplay.session.events import EVENT, Entry, Started
 from birdplay.store.file import StoreFile
+from birdplay.tasks.textfiles import storable
 
 
 class StoredLog:
@@ -46,9 +47,10 @@ class StoredLog:
         return str(self._store.read("SELECT draft FROM sessions WHERE id = ?", self._session)[0][0])
 
     def save_draft(self, text: str) -> None:
-        storable = text.encode(errors="replace").decode()
         with self._store.transaction() as store:
-            store.execute("UPDATE sessions SET draft = ? WHERE id = ?", (storable, self._session))
+            store.execute(
+                "UPDATE sessions SET draft = ? WHERE id = ?", (storable(text), self._session)
+            )
 
 
 def recent_sessions(store: StoreFile, most: int) -> list[str]:

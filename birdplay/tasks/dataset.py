@@ -18,6 +18,17 @@ DEMO = "demo"
 DEMO_FOLDER = Path(__file__).parent / DEMO
 
 
+class Dialect(StrEnum):
+    """The engine that a database runs on, by sqlglot's name for it."""
+
+    POSTGRES = "postgres"
+    SQLITE = "sqlite"
+
+    @property
+    def label(self) -> str:
+        return "PostgreSQL" if self is Dialect.POSTGRES else "SQLite"
+
+
 class Obstacle(StrEnum):
     """Why a phase cannot be graded."""
 
@@ -44,16 +55,28 @@ class Database:
     schema_text: str
     knowledge: tuple[KnowledgeEntry, ...]
     meanings: dict[str, Meaning]
+    sqlite: Path | None = None
+    """The file that stands in for dumps. The digest is then its own."""
+    own_tables: frozenset[str] = frozenset()
+    """In lower case, where several databases share one dump. Empty means all."""
+
+    @property
+    def dialect(self) -> Dialect:
+        return Dialect.SQLITE if self.sqlite else Dialect.POSTGRES
 
     @classmethod
     def read(cls, files: layout.DatabaseFiles, dumps_digest: str | None = None) -> "Database":
         return cls(
             name=files.name,
             dumps=files.dumps,
-            dumps_digest=dumps_digest or digest_files(files.dumps),
+            dumps_digest=dumps_digest or digest_files(files.data),
             schema_text=read_text(files.schema) if files.schema else "",
             knowledge=read_knowledge(files.knowledge) if files.knowledge else (),
             meanings=read_meanings(files.meanings) if files.meanings else {},
+            sqlite=files.sqlite,
+            own_tables=frozenset(
+                read_text(files.tables).lower().splitlines() if files.tables else ()
+            ),
         )
 
 
@@ -63,6 +86,8 @@ class Dataset:
     tasks: tuple[Task, ...]
     databases: tuple[Database, ...]
     trust_tests: bool
+    repeats: tuple[str, ...] = ()
+    """The keys of the tasks whose id came twice in the file that was imported."""
 
     @classmethod
     def read(
@@ -77,7 +102,8 @@ class Dataset:
             )
             for each in layout.described_databases(folder)
         ]
-        tasks = read_tasks(folder / layout.TASKS_FILE).tasks.values()
+        path = folder / layout.TASKS_FILE
+        tasks = read_tasks(path).tasks.values() if path.exists() else ()
         return cls(name, tuple(tasks), tuple(databases), trust_tests)
 
     @cached_property
@@ -96,7 +122,7 @@ class Dataset:
     def task(self, name: str) -> Task:
         if found := self.index.find(name):
             return found
-        known = some(map(self.index.short_name, self.tasks))
+        known = some(map(self.index.short_name, self.tasks)) or "none"
         raise InputError(f"The dataset {self.name} has no task {name}. It has: {known}.")
 
     def search(self, text: str) -> list[Task]:

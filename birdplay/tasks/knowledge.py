@@ -1,6 +1,7 @@
 """A database's knowledge base and column meanings."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,11 @@ class KnowledgeEntry(FileRecord):
     definition: str = ""
     type: str = ""
     children_knowledge: Ids = ()
+
+    @property
+    def builds_on(self) -> tuple[int, ...]:
+        """The files write -1 for none."""
+        return tuple(id_ for id_ in self.children_knowledge if id_ != -1)
 
 
 def read_knowledge(path: Path) -> tuple[KnowledgeEntry, ...]:
@@ -51,3 +57,21 @@ def read_meanings(path: Path) -> dict[str, Meaning]:
 def meanings_by_column(meanings: dict[str, Meaning]) -> dict[tuple[str, str], Meaning]:
     """The same meanings by table and column."""
     return {(key.split("|")[1], key.split("|")[2]): meaning for key, meaning in meanings.items()}
+
+
+def parts_of(meaning: object) -> tuple[str, dict[str, Any]]:
+    """A meaning's own sentence, and the meanings of its JSON fields."""
+    if not isinstance(meaning, dict):
+        return "" if meaning is None else str(meaning), {}
+    fields = {name: each for name, each in meaning.items() if name != "column_meaning"}
+    if isinstance(nested := fields.get("fields_meaning"), dict):
+        fields = {name: each for name, each in fields.items() if each is not nested} | nested
+    return str(meaning.get("column_meaning") or ""), fields
+
+
+def flattened(meaning: object) -> Iterator[str]:
+    sentence, fields = parts_of(meaning)
+    yield sentence
+    for name, each in fields.items():
+        yield f"{name}:"
+        yield from flattened(each)

@@ -13,18 +13,30 @@ SCHEMA_SUFFIX = "_schema.txt"
 KNOWLEDGE_SUFFIX = "_kb.jsonl"
 MEANINGS_SUFFIX = "_column_meaning_base.json"
 TEMPLATE_SUFFIX = "_template"
+TABLES_SUFFIX = "_tables.txt"
+SQLITE_SUFFIXES = (".sqlite", ".sqlite3", ".db")
+_DUMP_SUFFIXES = (".sql", ".gz", ".dump", ".backup", ".pgdump", ".tar")
 
 
 @dataclass(frozen=True)
 class DatabaseFiles:
     name: str
     dumps: tuple[Path, ...]
-    schema: Path | None
-    knowledge: Path | None
-    meanings: Path | None
+    schema: Path | None = None
+    knowledge: Path | None = None
+    meanings: Path | None = None
+    sqlite: Path | None = None
+    """Only where there are no dumps."""
+    tables: Path | None = None
+    descriptions: tuple[Path, ...] = ()
+    """BIRD-SQL's, one CSV file a table."""
+
+    @property
+    def data(self) -> tuple[Path, ...]:
+        return (self.sqlite,) if self.sqlite else self.dumps
 
 
-def _entries(folder: Path | None) -> dict[str, Path]:
+def entries(folder: Path | None) -> dict[str, Path]:
     """A folder's visible entries by lower-case name.
 
     Names from a task file are only ever looked up here, so they cannot lead out of the folder.
@@ -38,28 +50,28 @@ def _entries(folder: Path | None) -> dict[str, Path]:
     return {path.name.lower(): path for path in paths if not path.name.startswith(".")}
 
 
-def find_tasks_file(folder: Path, gold: Path | None = None) -> Path:
-    entries = _entries(folder)
-    if TASKS_FILE in entries:
-        return entries[TASKS_FILE]
+def find_tasks_file(folder: Path, gold: Path | None = None) -> Path | None:
+    present = entries(folder)
+    if TASKS_FILE in present:
+        return present[TASKS_FILE]
     found = [
         path
-        for name, path in entries.items()
-        if name.endswith(".jsonl") and not (gold and path.resolve() == gold.resolve())
+        for name, path in present.items()
+        if name.endswith(".jsonl")
+        and not name.endswith(KNOWLEDGE_SUFFIX)
+        and not (gold and path.resolve() == gold.resolve())
     ]
     if len(found) > 1:
         found = [path for path in found if _holds_requests(path)]
-    if not found:
-        raise FileError(folder, f"no task file ({TASKS_FILE}) is here. Name one with --tasks.")
     if len(found) > 1:
         names = ", ".join(path.name for path in found)
         raise FileError(folder, f"several files hold tasks ({names}). Choose one with --tasks.")
-    return found[0]
+    return found[0] if found else None
 
 
 def _holds_requests(path: Path) -> bool:
     first = next((record for _, record in read_records(path)), {})
-    return "amb_user_query" in first or "query" in first
+    return not {"amb_user_query", "query", "question"}.isdisjoint(map(str.lower, first))
 
 
 def find_dump_folders(folder: Path) -> list[Path]:
@@ -67,7 +79,7 @@ def find_dump_folders(folder: Path) -> list[Path]:
     names = [DUMPS_FOLDER, f"{DUMPS_FOLDER}_full"]
     if "full" in folder.resolve().name.lower():
         names.reverse()
-    inside = [_entries(folder).get(name) for name in names]
+    inside = [entries(folder).get(name) for name in names]
     beside = [folder.resolve().parent / name for name in names]
     return [path for path in [*inside, *beside] if path and path.is_dir()]
 
@@ -76,29 +88,50 @@ def described_databases(folder: Path) -> list[str]:
     """The databases that have a folder with schema text, whether or not a task uses them."""
     return [
         path.name
-        for name, path in _entries(folder).items()
-        if os.access(path, os.R_OK) and name + SCHEMA_SUFFIX in _entries(path)
+        for name, path in entries(folder).items()
+        if os.access(path, os.R_OK) and name + SCHEMA_SUFFIX in entries(path)
     ]
 
 
-def find_database(folder: Path, name: str, dump_folders: list[Path]) -> DatabaseFiles:
+def find_database(
+    folder: Path, name: str, dump_folders: list[Path], *, prefer_sqlite: bool = False
+) -> DatabaseFiles:
     lower = name.lower()
-    own = _entries(_entries(folder).get(lower))
+    own = entries(entries(folder).get(lower))
+    stems = (lower + TEMPLATE_SUFFIX, lower)
     places: list[Path | None] = []
     for root in [*dump_folders, folder]:
         # --dumps may name one database's own folder.
-        entries = {root.name.lower(): root, **_entries(root)}
-        for stem in (lower + TEMPLATE_SUFFIX, lower):
-            places += [entries.get(stem), entries.get(f"{stem}.sql")]
+        present = {root.name.lower(): root, **entries(root)}
+        for stem in stems:
+            places += [present.get(stem + end) for end in ("", ".sql.gz", *_DUMP_SUFFIXES)]
+    dumps = next(filter(None, map(dumps_in, places)), ())
+    names = [stem + suffix for stem in stems for suffix in SQLITE_SUFFIXES]
+    sqlite = next((own[each] for each in names if each in own), None)
+    native = sqlite is not None and (prefer_sqlite or not dumps)
+    descriptions = entries(own.get("database_description")).values()
     return DatabaseFiles(
         name=name,
-        dumps=next(filter(None, map(_dumps_in, places)), ()),
+        dumps=() if native else dumps,
         schema=own.get(lower + SCHEMA_SUFFIX),
         knowledge=own.get(lower + KNOWLEDGE_SUFFIX),
         meanings=own.get(lower + MEANINGS_SUFFIX),
+        sqlite=sqlite if native else None,
+        tables=own.get(lower + TABLES_SUFFIX),
+        descriptions=tuple(path for path in descriptions if path.suffix.lower() == ".csv"),
     )
 
 
-def _dumps_in(place: Path | None) -> tuple[Path, ...]:
-    paths = [place] if place and place.is_file() else _entries(place).values()
-    return tuple(path for path in paths if path.suffix.lower() == ".sql")
+def dumps_in(place: Path | None) -> tuple[Path, ...]:
+    """Beside plain SQL, anything packed is taken for another copy of it."""
+    if place and "toc.dat" in entries(place):
+        return (place,)  # pg_dump's directory format.
+    paths = [place] if place and place.is_file() else list(entries(place).values())
+    plain = [path for path in paths if path.suffix.lower() == ".sql"]
+    zipped = [
+        path
+        for path in paths
+        if path.name.lower().endswith(".sql.gz") and path.with_suffix("") not in plain
+    ]
+    others = [path for path in paths if path.suffix.lower() in _DUMP_SUFFIXES]
+    return tuple(plain + zipped or others)

@@ -12,6 +12,8 @@ from pydantic import (
     model_validator,
 )
 
+BIRD_EX = "bird_ex"
+
 
 def _as_list(value: Any) -> Any:
     """The files give one item bare and several in a list; a blank one stands for none."""
@@ -102,6 +104,7 @@ class Phase:
     knowledge_ids: tuple[int, ...]
     tests: tuple[str, ...]
     """The test cases that judge the phase; with none, results are compared."""
+    by_bird_ex: bool = False
 
 
 class Task(_Goal):
@@ -114,6 +117,8 @@ class Task(_Goal):
     clean_up_sqls: Texts = ()
     follow_up: FollowUp | None = None
     difficulty_tier: str = ""
+    scoring: str = ""
+    """`bird_ex` for a question of BIRD-SQL, which has a rule of its own."""
 
     @model_validator(mode="before")
     @classmethod
@@ -175,6 +180,7 @@ class Task(_Goal):
             conditions=goal.conditions,
             knowledge_ids=tuple(int(k) for k in goal.external_knowledge if str(k).isdecimal()),
             tests=goal.test_cases if _is_management(goal.category or self.category) else (),
+            by_bird_ex=self.scoring.strip().lower() == BIRD_EX,
         )
 
 

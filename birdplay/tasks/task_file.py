@@ -70,6 +70,7 @@ class TaskFile:
     tasks: dict[str, Task] = field(default_factory=dict)
     records: dict[str, Record] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    repeats: list[str] = field(default_factory=list)
 
 
 def read_tasks(path: Path) -> TaskFile:
@@ -84,6 +85,7 @@ def read_tasks(path: Path) -> TaskFile:
                 problem = f"the id {task.key} is also that of another task, on line {first_line}."
                 raise FileError(path, problem, line)
             file.warnings.append(f"{path.name}, line {line} repeats {task.key}; it was read once.")
+            file.repeats.append(task.key)
             continue
         for category in (task.category, task.follow_up.category if task.follow_up else ""):
             if category.strip().lower() not in ("", "query", "management"):

@@ -1,6 +1,7 @@
 """Read text, JSON and JSON Lines however they were saved, naming the line of any fault."""
 
 import codecs
+import contextlib
 import json
 import re
 from collections.abc import Iterator
@@ -64,6 +65,24 @@ def _decode_unmarked(data: bytes, fallback: str) -> str:
         if len(readable) - len(readable.encode("ascii", "ignore")) - damaged > damaged:
             raise
         return data.decode(fallback)
+
+
+def decode_leniently(data: bytes, path: Path) -> str:
+    """BIRD's description files mix a byte-order mark, UTF-8 and Windows-1252 in one file."""
+    with contextlib.suppress(FileError):
+        return decode(data, path)
+    text = data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "surrogateescape")
+    mended = re.sub(
+        "[\udc80-\udcff]",
+        lambda stray: bytes([ord(stray[0]) - 0xDC00]).decode("cp1252", "replace"),
+        text,
+    )
+    return decode(mended.encode(), path)
+
+
+def storable(text: str) -> str:
+    """JSON and browsers can send half a surrogate pair, which nothing else can hold."""
+    return text.encode(errors="replace").decode()
 
 
 def read_text(path: Path) -> str:

@@ -41,9 +41,9 @@ def play_tasks(
             outages = 0
         except ModelError as error:
             outages = 0 if isinstance(error, ModelReplyError) else outages + 1
-        yield (result := PlayedTask.of(session.id, session.view()))
+        yield PlayedTask.of(session.id, session.view())
         if outages == most_outages:
-            raise ModelError(f"The run has stopped. {result.problem}")
+            return
 
 
 def _why_skipped(dataset: Dataset, task: Task, agent: str) -> str | None:

@@ -13,8 +13,9 @@ from birdplay.players import names
 from birdplay.players.driver import Driver
 from birdplay.session import rules
 from birdplay.session.actions import Action, Tool
+from birdplay.session.answers import record_answer
 from birdplay.session.debrief import Debrief, debrief
-from birdplay.session.events import Asked, Entry, Event, GaveUp, Refused, Seat, Started
+from birdplay.session.events import Asked, Entry, Event, GaveUp, Refused, Seat, Started, Withdrawn
 from birdplay.session.referee import Referee
 from birdplay.session.review import PhaseReview, review
 from birdplay.session.view import AgentView, Step, agent_view, describe_move
@@ -95,13 +96,19 @@ class Session:
         def work(cancel: threading.Event) -> None:
             while self._step(cancel) and not once and self.awaits_automatic_player():
                 if cancel.wait(pace):
-                    return
+                    raise CancelledError
 
         return self._jobs.start(self.id, work)
 
     def awaits_automatic_player(self) -> bool:
         turn = self._state().turn
         return turn is not None and names.is_automatic(self._started.seats.of(turn))
+
+    def withdraw(self) -> None:
+        """Take back a question that an automatic user has not answered."""
+        if (seen := self.view()).awaited and names.is_automatic(seen.seats.user):
+            with contextlib.suppress(ConflictError):
+                record_answer(self._log, seen.awaited.position, Withdrawn())
 
     def end(self) -> None:
         """End the session from outside the agent's seat. What was earned is kept."""
@@ -204,7 +211,11 @@ class Session:
                 raise CancelledError
             self._log.append(seen.position, Entry(action_id, move))
             if isinstance(move, Asked):
-                self._let_user_answer(cancel or threading.Event())
+                try:
+                    self._let_user_answer(cancel or threading.Event())
+                except CancelledError:
+                    self.withdraw()
+                    raise
         steps = self.view().steps
         logged_at = self._position_of(action_id)
         return next(step for step in steps if step.position == logged_at)

@@ -12,6 +12,7 @@ from birdplay.session.answers import record_answer
 from birdplay.session.events import Answer, Judged, Replied, Route
 from birdplay.session.view import AgentView
 from birdplay.settings import MAX_QUESTION_CHARACTERS
+from birdplay.tasks.textfiles import storable
 
 _MOST_SUGGESTIONS = 3
 _REFUSAL = "Sorry, I can’t answer that."
@@ -33,9 +34,8 @@ class UserSeat:
         return bool(self.key) and secrets.compare_digest(key.encode(), self.key.encode())
 
     def brief(self) -> Brief:
-        driver = self._driver()
-        first, now = driver.script(1), driver.script(self._view().state.phase)
-        return brief(driver.started.task, driver.referee.database, first, now)
+        driver, phase = self._driver(), self._view().state.phase
+        return brief(driver.started.task, driver.referee.database, phase, driver.script)
 
     def suggestions(self) -> list[str]:
         """What the scripted user could say to the open question, the likeliest first."""
@@ -88,4 +88,4 @@ class UserSeat:
 def checked_text(text: str) -> str:
     if len(text) > MAX_QUESTION_CHARACTERS:
         raise InputError(f"That is over the limit of {MAX_QUESTION_CHARACTERS:,} characters.")
-    return text.strip().encode(errors="replace").decode()
+    return storable(text.strip())

@@ -14,15 +14,20 @@ from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
 from birdplay.errors import InputError
 from birdplay.grading.engine import Engine
-from birdplay.importing.importer import ImportReport, import_source
+from birdplay.grading.findings import CheckReport
+from birdplay.importing.exporter import export_folder
+from birdplay.importing.importer import Importer
 from birdplay.importing.library import Library
-from birdplay.importing.source import read_source
+from birdplay.importing.report import ImportReport, obstacle_warnings
+from birdplay.importing.source import Request, read_source
+from birdplay.importing.unpacking import Scratch
 from birdplay.jobs import Jobs
 from birdplay.llm.models import Models
 from birdplay.players import names
 from birdplay.players.driver import why_unplayable
 from birdplay.runs.played import PlayedRun
-from birdplay.runs.predictions import GradedRun, Keys, grade_predictions, read_predictions
+from birdplay.runs.prediction_file import Keys, read_predictions
+from birdplay.runs.predictions import GradedRun, grade_predictions
 from birdplay.session import rules
 from birdplay.session.events import Entry, Seat, Seats, Started
 from birdplay.settings import (
@@ -31,17 +36,23 @@ from birdplay.settings import (
     MAX_SQL_CHARACTERS,
     load_settings,
 )
+from birdplay.store.checks import load_check, save_check
 from birdplay.store.file import StoreFile
+from birdplay.store.history import StoredHistory
 from birdplay.store.runs import load_played_run, load_run, save_played_run, save_run
 from birdplay.store.sessions import StoredLog, recent_sessions
-from birdplay.tasks.dataset import Dataset, Obstacle
+from birdplay.tasks.dataset import Dataset, Dialect, Obstacle
 from birdplay.tasks.task import Task
 from birdplay.workspace.batch import chosen_tasks, play_tasks
+from birdplay.workspace.console import Console
+from birdplay.workspace.explorer import Explorer
 from birdplay.workspace.seating import Terms, seated
 from birdplay.workspace.session import Session
 from birdplay.workspace.user_seat import checked_text
 
 _PathLike = str | os.PathLike[str]
+_Progress = Callable[[int, int], object] | None
+_STORE_FILE = "birdplay.sqlite"
 _OWN_QUESTION = "own question"
 
 
@@ -56,7 +67,7 @@ class Workspace:
         self.home = self._settings.home
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._store = StoreFile(self.home / "birdplay.sqlite")
+            self._store = StoreFile(self.home / _STORE_FILE)
             self._library = Library(self.home / "datasets")
         except OSError as error:
             raise InputError(
@@ -92,20 +103,67 @@ class Workspace:
 
     def import_dataset(
         self,
-        path: _PathLike,
+        path: _PathLike | None,
         name: str,
         *,
         tasks: _PathLike | None = None,
         gold: _PathLike | None = None,
         dumps: _PathLike | None = None,
         trust_tests: bool = False,
+        engine: str | None = None,
+        server: str | None = None,
+        on_progress: _Progress = None,
+        cancel: threading.Event | None = None,
     ) -> ImportReport:
-        """Import a folder in the official layout. After an error, nothing of it remains."""
+        """Import a dataset or a bare database. After an error, nothing of it remains."""
+        if engine not in (None, *Dialect):
+            raise InputError(f"The engine must be postgres or sqlite, not {engine}.")
         self._library.check_new(name)
-        source = read_source(Path(path), *(Path(p) if p else None for p in (tasks, gold, dumps)))
-        return import_source(
-            source, name, self._library, self._engine.sandboxes, trust_tests=trust_tests
+        path, tasks, gold, dumps = (Path(p) if p else None for p in (path, tasks, gold, dumps))
+        # Merely opening and closing the store's file would cost this process its locks on it.
+        if path and path.resolve() in (self.home, self.home / _STORE_FILE):
+            raise InputError(f"{path} is birdplay's own home or store, and no dataset.")
+        request = Request(path, tasks, gold, dumps, Dialect(engine) if engine else None, server)
+        with self._library.adding(name, self._engine.sandboxes.templates) as (folder, spare):
+            scratch = Scratch(spare)
+            try:
+                source = read_source(request, scratch)
+                importer = Importer(source, self._engine, scratch, engine == Dialect.POSTGRES)
+                return importer.write(name, folder, trust_tests, on_progress, cancel)
+            except InputError as error:
+                error.args = (scratch.retold(str(error)),)
+                raise
+
+    def export_dataset(self, name: str, out: _PathLike) -> None:
+        """Write the official layout into a new or empty folder."""
+        export_folder(self._library.folder(name), Path(out))
+
+    def check(
+        self, dataset: str, *, on_progress: _Progress = None, cancel: threading.Event | None = None
+    ) -> CheckReport:
+        """Find the tasks that are broken, and keep the findings for `last_check`."""
+        from birdplay.runs.check import check  # sqlglot is slow to import.
+
+        source = self.dataset(dataset)
+        report = check(self._engine, source, obstacle_warnings(source), on_progress, cancel)
+        save_check(self._store, source, report)
+        return report
+
+    def last_check(self, dataset: str) -> CheckReport | None:
+        """None if the dataset, as it now is, has not been checked."""
+        return load_check(self._store, self.dataset(dataset))
+
+    def explore(self, dataset: str, database: str) -> Explorer:
+        return Explorer(self.dataset(dataset).database(database), self._engine)
+
+    def console(self, dataset: str, database: str, owner: str) -> Console:
+        """The `owner`'s private copy of a database. Any secret text will do for a name."""
+        source = self.dataset(dataset)
+        found = source.database(database)
+        history = StoredHistory(
+            self._store, f"{owner}/{source.name}/{found.name}/{found.dumps_digest}"
         )
+        return Console(found, history, self._engine, self._jobs)
 
     def remove_dataset(self, name: str) -> None:
         """Its sessions stay, and can be read but not played on."""
@@ -113,9 +171,7 @@ class Workspace:
 
     def tables(self, dataset: str, database: str) -> list[catalog.Table]:
         """The tables and views of the live catalogue."""
-        found = self.dataset(dataset).database(database)
-        with self._engine.sandboxes.open(found) as snapshot:
-            return catalog.read_tables(snapshot)
+        return self.explore(dataset, database).tables()
 
     def sql(self, dataset: str, database: str, sql: str, *, timeout: float | None = None) -> Result:
         """Run any SQL and discard its effects. If it fails, the result holds the error."""
@@ -194,10 +250,10 @@ class Workspace:
         dataset: str,
         predictions: _PathLike,
         *,
-        keys: Keys = "id",
-        on_progress: Callable[[int, int], object] | None = None,
+        keys: Keys | None = None,
+        on_progress: _Progress = None,
     ) -> GradedRun:
-        """Grade a file of `pred_sqls` and store the run. `on_progress` gets done and total."""
+        """Grade a file of predictions and store the run. `on_progress` gets done and total."""
         source = self.dataset(dataset)
         read = read_predictions(Path(predictions), source, keys)
         run = grade_predictions(_new_id(), self._engine, source, read, on_progress)
@@ -220,7 +276,7 @@ class Workspace:
         max_questions: int | None = None,
         tasks: Sequence[str] | None = None,
         seed: int = 0,
-        on_progress: Callable[[int, int], object] | None = None,
+        on_progress: _Progress = None,
     ) -> PlayedRun:
         """Let automatic players play the tasks, by default all. It is stored after each task."""
         seats = Seats(
@@ -266,6 +322,7 @@ class Workspace:
         run: str | None = None,
     ) -> Session:
         database = source.database(task.selected_database)
+        version, collation = self._engine.sandboxes.describe(database)
         started = Started(
             dataset=source.name,
             digest=source.digest,
@@ -275,8 +332,9 @@ class Workspace:
             patience=terms.patience,
             budget=rules.starting_budget(task, terms.mode, terms.patience),
             seats=terms.seats,
-            server_version=self.server_version(),
-            collation=self._engine.sandboxes.templates.collation(database),
+            dialect=database.dialect,
+            server_version=version,
+            collation=collation,
             seed=terms.seed,
             max_questions=terms.max_questions,
             own_question=own_question,

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from birdplay import InputError
-from birdplay.importing.importer import DatabaseReport
+from birdplay.importing.report import DatabaseReport
 from tests.support import SHOP, cluster_of, task, write_dataset, write_jsonl
 
 

@@ -125,7 +125,6 @@ def test_a_model_is_told_what_was_wrong_and_given_more_room(model_server):
         ("max_tokens", error(400, "Unsupported: 'max_tokens'. Use 'max_completion_tokens'.")),
         ("temperature", error(400, "'temperature' does not support 0 with this model.")),
         ("temperature", Raw(422, {"detail": [{"loc": ["body", "temperature"]}]})),
-        ("temperature", Raw(400, "Bad request")),
         ("response_format", error(500, "Failed to parse the grammar")),
         ("n", error(400, "n_cmpl cannot be greater than the number of slots")),
     ],
@@ -138,6 +137,36 @@ def test_a_refused_parameter_is_left_out_from_then_on(model_server, parameter, r
     assert sum(parameter in request for request in model_server.requests) == 1
     if parameter == "max_tokens":
         assert model_server.requests[-1]["max_completion_tokens"] == 4096
+
+
+def test_an_error_that_names_nothing_must_come_twice_to_cost_a_parameter(model_server):
+    client = client_of(model_server)
+    model_server.will(
+        error(400, "Hiccup"), says("Hi"), says("Hi"), error(400, "Hiccup"), says("Hi")
+    )
+    for _ in range(4):
+        ask(client)
+    assert "temperature" in model_server.requests[-1]
+    model_server.will(lambda r: Raw(400, "Bad request") if "temperature" in r else says("Hi"))
+    model_server.requests.clear()
+    for _ in range(4):
+        ask(client)
+    assert sum("temperature" in request for request in model_server.requests) == 2
+
+
+def test_a_prompt_that_is_too_long_is_sent_once(model_server):
+    model_server.will(error(400, "max_tokens and tools exceed the context length"))
+    with pytest.raises(ModelError):
+        ask(client_of(model_server), tools=TOOLS)
+    assert len(model_server.requests) == 1
+
+
+def test_no_part_of_a_key_comes_back_and_no_other_goes_out(model_server, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: Bearer other\nX-Key: other")
+    model_server.will(error(404, f"No model for {KEY[:15]}***"))
+    with pytest.raises(ModelError, match=r"for \[key\]\.$"):
+        ask(client_of(model_server))
+    assert model_server.keys == [f"Bearer {KEY}"] and "other" not in model_server.headers
 
 
 def test_a_request_that_is_bad_in_any_form_teaches_the_client_nothing(model_server):
@@ -169,8 +198,9 @@ def test_n_replies_come_whatever_the_server_makes_of_n(model_server, given, want
 def test_a_server_that_refuses_or_ignores_tools_is_found_out(model_server, answer):
     model_server.will(answer)
     client = client_of(model_server)
-    assert client.with_tools_or_else(lambda: ask(client, tools=TOOLS), lambda: "JSON") == "JSON"
-    assert not client.takes_tools
+    for still in (True, False):
+        assert client.with_tools_or_else(lambda: ask(client, tools=TOOLS), lambda: "JSON") == "JSON"
+        assert client.takes_tools == still
 
 
 def test_a_server_that_refuses_everything_for_a_while_does_not_lose_its_tools(model_server):

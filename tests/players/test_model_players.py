@@ -3,6 +3,7 @@ import json
 import pytest
 
 from birdplay import ServerError
+from birdplay.session.actions import Action
 from tests.model_server import HANG, KEY, acts, calls, error, says
 from tests.support import eventually
 
@@ -47,17 +48,25 @@ def test_an_agent_plays_by_tool_calls_and_is_told_no_secret(workspace, model_ser
 
 @pytest.mark.parametrize("refusal", [error(400, "tools are not supported"), says("Hello!")])
 def test_without_tools_it_acts_in_json(workspace, model_server, refusal):
-    model_server.will(refusal, acts("get_schema", "Tables first."), acts("give_up"))
+    model_server.will(
+        refusal, acts("get_schema", "Tables first."), refusal, acts("get_schema"), acts("give_up")
+    )
     session = start(workspace, agent="model:small")
     session.run()
-    assert [step.tool for step in session.view().steps] == ["get_schema", "give_up"]
-    assert ["tools" in request for request in model_server.requests] == [True, False, False]
+    assert [step.tool for step in session.view().steps] == ["get_schema", "get_schema", "give_up"]
+    assert ["tools" in request for request in model_server.requests] == [
+        True,
+        False,
+        True,
+        False,
+        False,
+    ]
     assert [each["role"] for each in model_server.requests[-1]["messages"]] == [
         "system",
         "user",
-        "assistant",
-        "user",
+        *["assistant", "user"] * 2,
     ]
+    assert model_server.prompt().count("CREATE TABLE orders") == 1
     assert "[Bird-coins left: 17]" in model_server.prompt()
 
 
@@ -123,6 +132,25 @@ def test_an_outage_of_the_user_charges_nothing_until_the_answer(workspace, model
     assert session.view().state.pause is None
 
 
+def test_a_cancelled_question_is_withdrawn_for_free(workspace, model_server):
+    model_server.will(HANG)
+    session = start(workspace, user="model:big")
+    job = session.act_in_background(Action.of("ask_user", question="Best?"), "ask", 1)
+    assert eventually(lambda: model_server.requests)
+    job.cancel()
+    assert job.wait(20) and job.failed
+    assert session.act("get_schema").budget_left == 17
+
+
+def test_the_user_may_name_its_note_in_prose_but_not_reply_with_junk(workspace, model_server):
+    model_server.will(
+        says("The best note is A1."), notes("A1"), says("<think>The note"), says("Five.")
+    )
+    assert (
+        start(workspace, user="model:big").act("ask_user", question="Best?").observation == "Five."
+    )
+
+
 def test_a_hanging_model_can_be_stopped(workspace, model_server):
     model_server.will(HANG)
     session = start(workspace, agent="model:big")
@@ -178,8 +206,7 @@ def test_two_models_play_each_other_and_the_key_is_stored_nowhere(workspace, mod
         "user": 2,
     }
     assert KEY not in str(raised.value)
-    for path in workspace.home.glob("birdplay.sqlite*"):
-        assert KEY.encode() not in path.read_bytes()
+    assert KEY not in "".join(workspace._store._connection.iterdump())
 
 
 def test_a_model_that_is_no_longer_set_up_pauses_the_session(workspace, model_server, monkeypatch):

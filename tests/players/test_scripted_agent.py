@@ -1,12 +1,21 @@
 import pytest
 
 from birdplay import InputError
-from birdplay.players.matching import best_match
+from birdplay.players.matching import likeliest
 from tests.support import task
 
 THREE = "The three that we sold the most of, with the best seller first. There is room for three."
 TOP = [THREE, "The five that sold the most", "The one that sold the most"]
 RAISE = ["Add 50 cents to the price of each.", "Ten percent more", "One euro more"]
+SOLD = [
+    "Add up the quantities, but only of orders that were paid. Refunded and cancelled ones don’t count as sold.",
+    "Everything that was ordered, whatever became of it",
+    "Everything that was not cancelled",
+]
+HOURS = [
+    "I mean our Morning Rush, from seven o’clock until just before nine.",
+    "Lunchtime, from twelve to two",
+]
 
 
 @pytest.mark.parametrize(
@@ -24,11 +33,21 @@ RAISE = ["Add 50 cents to the price of each.", "Ten percent more", "One euro mor
         ("10%", RAISE, 1),
         ("a euro", RAISE, 2),
         ("", RAISE, None),
+        ("I don't know the names, just give me the top three", TOP, 0),
+        ("raise by 50%", RAISE, 1),
+        ("add $0.50", RAISE, 0),
+        ("Exclude refunds and cancellations", SOLD, 0),
+        ("Only paid orders.", SOLD, 0),
+        ("Count everything, even refunds", SOLD, 1),
+        ("07:00 to 09:00", HOURS, 0),
+        ("lunchtime", HOURS, 1),
         ("The same", ["The same", "The same"], None),
     ],
 )
 def test_an_answer_points_to_a_meaning_or_to_none(answer, meanings, expected):
-    assert best_match(answer, meanings) == expected
+    assert likeliest(answer, meanings) == (
+        [expected] if isinstance(expected, int) else expected or list(range(len(meanings)))
+    )
 
 
 def play(workspace, answer, *, task="cafe_4", mode="a", seed=0):

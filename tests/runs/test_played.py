@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from birdplay import InputError, ServerError
+from birdplay import InputError
 from tests.model_server import calls, error, says
 from tests.support import run_birdplay, task
 
@@ -44,9 +44,12 @@ def test_one_outage_pauses_one_task(workspace, model_server):
 
 def test_a_server_that_stays_down_stops_the_run_but_a_bad_model_does_not(workspace, model_server):
     model_server.will(error(404, "Gone"))
-    with pytest.raises(ServerError, match="has stopped"):
-        workspace.run("demo", agent="model:big", tasks=CAFE)
-    assert len(model_server.requests) == 3
+    printed = run_birdplay(
+        workspace.home, "run", "demo", "--agent", "model:big", "--patience", "0,3", "--json"
+    )
+    (run,) = json.loads(printed.stdout)["runs"]
+    assert (printed.returncode, len(run["results"]), len(model_server.requests)) == (2, 3, 3)
+    assert "has stopped" in printed.stderr
     model_server.will(says("Hello."))
     assert workspace.run("demo", agent="model:big", tasks=CAFE).summary["endings"] == {"paused": 4}
 

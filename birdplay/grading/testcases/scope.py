@@ -7,13 +7,13 @@ import json
 import math
 import os
 import re
-import signal
 import sys
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
+from birdplay.db.subprocesses import restrain, set_alarm
 from birdplay.db.values import CAST_ERRORS, Row
 from birdplay.grading import cleaning, official
 from birdplay.grading.testcases.dbapi import Connection, Error, Reply, StandIn, rows_of
@@ -85,17 +85,6 @@ def _first_failure(conn: Connection, job: Reply) -> str | None:
     return None
 
 
-def _restrain(seconds: float, memory: int) -> None:
-    if sys.platform != "win32":
-        # Ends a test that loops even if birdplay itself has been killed.
-        signal.alarm(math.ceil(seconds) + 5)
-    if sys.platform == "linux":
-        import resource
-
-        if resource.getrlimit(resource.RLIMIT_DATA)[1] == resource.RLIM_INFINITY:
-            resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
-
-
 def main() -> None:
     # A test that prints or reads must not disturb the exchange, so that gets its own descriptors.
     inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -110,5 +99,6 @@ def main() -> None:
 
     sys.modules["psycopg2"] = sys.modules["psycopg2.errors"] = StandIn("psycopg2")
     job = json.loads(inbox.readline())
-    _restrain(job["seconds"], job["memory"])
+    set_alarm(math.ceil(job["seconds"]) + 5)
+    restrain(job["memory"])
     ask({"failure": _first_failure(Connection(ask), job)})

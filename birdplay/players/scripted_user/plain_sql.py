@@ -1,5 +1,6 @@
 """Say in plain words what a piece of SQL computes."""
 
+import contextlib
 import logging
 import re
 from collections.abc import Iterable, Mapping
@@ -40,11 +41,11 @@ _KEYWORDS = {
 
 
 def parse(sql: str) -> exp.Expr | None:
-    try:
-        tree = sqlglot.parse_one(sql, read="postgres")
-    except (SqlglotError, RecursionError):
-        return None
-    return None if isinstance(tree, exp.Command) else tree
+    for dialect in ("postgres", "sqlite"):
+        with contextlib.suppress(SqlglotError, RecursionError):
+            tree = sqlglot.parse_one(sql, read=dialect)
+            return None if isinstance(tree, exp.Command) else tree
+    return None
 
 
 def parse_snippet(snippet: str) -> exp.Expr | None:

@@ -1,0 +1,119 @@
+"""A PostgreSQL database that never changes."""
+
+import contextlib
+import threading
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from birdplay.db.cluster import Cluster, Login
+from birdplay.db.connection import Connection
+from birdplay.db.postgres_connection import PostgresConnection
+from birdplay.db.result import Limits, Result
+from birdplay.db.snapshot import MOST_IDLE_READERS, Copy, Later, Prelude, Snapshot
+from birdplay.errors import ServerError
+from birdplay.tasks.dataset import Dialect
+
+_SHUNNED_METHODS = (
+    ("seqscan", "hashagg", "hashjoin"),
+    ("indexscan", "sort", "mergejoin", "nestloop"),
+)
+
+
+class PostgresCopy(Copy):
+    def __init__(self, cluster: Cluster, original: str, later: Later) -> None:
+        self._cluster = cluster
+        self._later = later
+        self._login = cluster.create_login(cluster.copy_database(original))
+
+    def connect(self) -> Connection:
+        return self._cluster.connect(self._login)
+
+    def frozen(self) -> Snapshot:
+        self._cluster.freeze(self._login.database)
+        return PostgresSnapshot(self._cluster, self._login.database, self._later)
+
+    def drop(self) -> None:
+        self._cluster.drop_database(self._login.database)
+        self._cluster.drop_role(self._login.role)
+
+
+class PostgresSnapshot(Snapshot):
+    """Every connection has a role of its own, since those of one role can read each other's SQL
+    in `pg_stat_activity` and end each other.
+    """
+
+    dialect = Dialect.POSTGRES
+    temporary_tables = "SELECT FROM pg_class WHERE relnamespace = pg_my_temp_schema()"
+    _needs_a_clone = frozenset({"25006", "25001", "42501"})
+
+    def __init__(
+        self, cluster: Cluster, database: str, later: Later, prelude: Prelude | None = None
+    ) -> None:
+        super().__init__(later, prelude)
+        self.database = database
+        self._cluster = cluster
+        self._lock = threading.Lock()
+        self._shared: str | None = None
+        self._readers: list[tuple[Login, PostgresConnection]] = []
+        self._reader_roles: set[str] = set()
+
+    def new_copy(self) -> Copy:
+        return PostgresCopy(self._cluster, self.database, self._later)
+
+    def with_prelude(self, prelude: Prelude) -> Snapshot:
+        return PostgresSnapshot(self._cluster, self.database, self._later, prelude)
+
+    def disconnect(self) -> None:
+        while self._readers:
+            self._readers.pop()[1].close()
+
+    def close(self) -> None:
+        self.disconnect()
+        if self._shared:
+            self._cluster.drop_database(self._shared)
+        for role in self._reader_roles:
+            self._cluster.drop_role(role)
+
+    def _read(self, statements: Sequence[str], limits: Limits) -> Result:
+        with self._reader() as reader:
+            return reader.read(statements, limits)
+
+    def _read_replanned(self, statements: Sequence[str], limits: Limits) -> Iterator[Result]:
+        for methods in _SHUNNED_METHODS:
+            settings = [f"SET LOCAL enable_{method} = off" for method in methods]
+            yield self._read([*settings, *statements], limits)
+
+    @contextlib.contextmanager
+    def _reader(self) -> Iterator[PostgresConnection]:
+        login, connection = self._take_reader()
+        try:
+            with connection.watched():
+                yield connection
+        finally:
+            with self._lock:
+                if not connection.closed and len(self._readers) < MOST_IDLE_READERS:
+                    self._readers.append((login, connection))
+                else:
+                    connection.close()
+                    self._later(partial(self._drop_reader, login))
+
+    def _take_reader(self) -> tuple[Login, PostgresConnection]:
+        # Two grants on one database at once would collide, so they all happen under the lock.
+        with self._lock:
+            while self._readers:
+                login, connection = self._readers.pop()
+                if not connection.execute("SELECT", Limits(seconds=5)).error:
+                    return login, connection
+                connection.close()
+            self._shared = self._shared or self._cluster.copy_database(self.database)
+            login = self._cluster.create_login(self._shared)
+            self._reader_roles.add(login.role)
+        return login, self._cluster.connect(login)
+
+    def _drop_reader(self, login: Login) -> None:
+        with self._lock, contextlib.suppress(ServerError):
+            self._cluster.command(
+                "REVOKE CONNECT ON DATABASE {} FROM {}", login.database, login.role
+            )
+            self._cluster.drop_role(login.role)
+            self._reader_roles.discard(login.role)

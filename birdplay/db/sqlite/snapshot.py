@@ -1,0 +1,89 @@
+"""A SQLite file that never changes."""
+
+import contextlib
+import shutil
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from birdplay.db.connection import Connection
+from birdplay.db.result import Limits, Result
+from birdplay.db.snapshot import MOST_IDLE_READERS, Copy, Prelude, Snapshot
+from birdplay.db.sqlite.connection import SqliteConnection
+from birdplay.errors import ServerError
+from birdplay.tasks.dataset import Dialect
+
+
+class SqliteCopy(Copy):
+    def __init__(self, original: Path, new_file: Callable[[], Path]) -> None:
+        self._new_file = new_file
+        self._path = new_file()
+        try:
+            shutil.copyfile(original, self._path)
+        except OSError as error:
+            self.drop()
+            raise ServerError(f"{original} cannot be copied ({error.strerror}).") from None
+
+    def connect(self) -> Connection:
+        return SqliteConnection(self._path, "write")
+
+    def frozen(self) -> Snapshot:
+        return SqliteSnapshot(self._path, self._new_file)
+
+    def drop(self) -> None:
+        for suffix in ("", "-journal", "-wal", "-shm"):
+            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+
+
+class SqliteSnapshot(Snapshot):
+    dialect = Dialect.SQLITE
+    temporary_tables = "SELECT 1 FROM sqlite_temp_master"
+    _needs_a_clone = frozenset({"SQLITE_READONLY"})
+
+    def __init__(
+        self, path: Path, new_file: Callable[[], Path], prelude: Prelude | None = None
+    ) -> None:
+        super().__init__(lambda chore: chore(), prelude)
+        self._path = path
+        self._new_file = new_file
+        self._lock = threading.Lock()
+        self._readers: list[SqliteConnection] = []
+
+    def new_copy(self) -> Copy:
+        return SqliteCopy(self._path, self._new_file)
+
+    def with_prelude(self, prelude: Prelude) -> Snapshot:
+        return SqliteSnapshot(self._path, self._new_file, prelude)
+
+    def disconnect(self) -> None:
+        while self._readers:
+            self._readers.pop().close()
+
+    def close(self) -> None:
+        self.disconnect()
+
+    def _read(self, statements: Sequence[str], limits: Limits) -> Result:
+        with self._reader() as reader:
+            return replace(reader.run(statements, limits), private=False)
+
+    def _read_replanned(self, statements: Sequence[str], limits: Limits) -> Iterator[Result]:
+        with contextlib.closing(SqliteConnection(self._path, "reversed")) as reader:
+            yield reader.run(statements, limits)
+
+    @contextlib.contextmanager
+    def _reader(self) -> Iterator[Connection]:
+        with self._lock:
+            idle = self._readers.pop() if self._readers else None
+        try:
+            reader = idle if idle and not idle.closed else SqliteConnection(self._path, "read")
+        except OSError as error:
+            raise ServerError(f"{self._path} cannot be opened ({error.strerror}).") from None
+        try:
+            yield reader
+        finally:
+            with self._lock:
+                if not reader.closed and len(self._readers) < MOST_IDLE_READERS:
+                    self._readers.append(reader)
+                else:
+                    reader.close()

@@ -1,0 +1,75 @@
+"""What a check can find wrong with a task."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Kind(StrEnum):
+    GOLD_ERROR = "gold_error"
+    GOLD_FAILS_GRADER = "gold_fails_grader"
+    GOLD_EMPTY = "gold_empty"
+    READS_CLOCK = "reads_clock"
+    ORDER_UNDETERMINED = "order_undetermined"
+    LIMIT_CUTS_TIE = "limit_cuts_tie"
+    TRUNCATED = "truncated"
+    PLAN_DEPENDENT = "plan_dependent"
+    TEST_ERROR = "test_error"
+    TERM_NOT_IN_QUERY = "term_not_in_query"
+    SNIPPET_NOT_IN_GOLD = "snippet_not_in_gold"
+    UNKNOWN_KNOWLEDGE = "unknown_knowledge"
+    EMPTY_TABLE = "empty_table"
+    DUPLICATE_ID = "duplicate_id"
+
+    @property
+    def is_warning(self) -> bool:
+        """Published tasks often have these, and play well all the same."""
+        return self in (Kind.TERM_NOT_IN_QUERY, Kind.SNIPPET_NOT_IN_GOLD)
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = {
+    Kind.GOLD_ERROR: "Gold does not run",
+    Kind.GOLD_FAILS_GRADER: "Gold fails the grader",
+    Kind.GOLD_EMPTY: "Gold returns nothing",
+    Kind.READS_CLOCK: "Reads the clock",
+    Kind.ORDER_UNDETERMINED: "Order is left to chance",
+    Kind.LIMIT_CUTS_TIE: "Limit cuts a tie",
+    Kind.TRUNCATED: "Too many rows to compare",
+    Kind.PLAN_DEPENDENT: "Depends on the plan",
+    Kind.TEST_ERROR: "Test is broken",
+    Kind.TERM_NOT_IN_QUERY: "Term is not in the request",
+    Kind.SNIPPET_NOT_IN_GOLD: "Snippet is not in the gold",
+    Kind.UNKNOWN_KNOWLEDGE: "Unknown knowledge",
+    Kind.EMPTY_TABLE: "Empty table",
+    Kind.DUPLICATE_ID: "Repeated id",
+}
+
+Evidence = tuple[Kind, str]
+
+
+class Finding(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    database: str
+    task: str | None
+    """None for what concerns a database, and no task in particular."""
+    phase: int | None
+    kind: Kind
+    detail: str
+    """The evidence. It may quote the gold."""
+
+
+class CheckReport(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    findings: tuple[Finding, ...]
+    warnings: tuple[str, ...]
+    """What could not be checked."""
+
+    @property
+    def passed(self) -> bool:
+        return all(finding.kind.is_warning for finding in self.findings)

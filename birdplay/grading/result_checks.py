@@ -1,0 +1,145 @@
+"""Find where a gold's result is not settled by its SQL."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from birdplay.db import lexer
+from birdplay.db.result import Limits, Result, TextRow
+from birdplay.db.snapshot import Snapshot
+from birdplay.grading import bird_ex, official, ties
+from birdplay.grading.findings import Evidence, Kind
+from birdplay.tasks.task import Phase
+
+_ROWS_PAST_THE_CUT = 200
+_SHOWN_CHARACTERS = 120
+# A plan that the planner was forced into can be far slower, and proves nothing by that.
+_LEAST_SECONDS = 2.0
+_SLOWER = 10
+
+
+@dataclass(frozen=True)
+class ResultChecks:
+    snapshot: Snapshot
+    phase: Phase
+    result: Result
+    """The gold's, which has rows."""
+    limits: Limits
+
+    def __iter__(self) -> Iterator[Evidence]:
+        count = self.result.row_count or 0
+        if count > official.COMPARED_ROWS and not self.phase.by_bird_ex:
+            compared = f"only the first {official.COMPARED_ROWS:,} are compared"
+            yield Kind.TRUNCATED, f"The gold returns {count:,} rows, and {compared}."
+        if self.phase.conditions.order and not self.phase.by_bird_ex:
+            yield from self._order()
+        yield from self._limits()
+        yield from self._plans()
+
+    def _order(self) -> Iterator[Evidence]:
+        keys = self._keys(self.phase.gold, self.result)
+        start = 0
+        for key, group in groupby(keys or ()):
+            end = start + len(list(group))
+            if pair := _two_unlike(self.result.rows[start:end]):
+                cause = f"rows {start + 1} to {end} tie" if key else "the gold has no ORDER BY"
+                yield Kind.ORDER_UNDETERMINED, f"Order counts, but {cause}: {pair}."
+                return
+            start = end
+
+    def _limits(self) -> Iterator[Evidence]:
+        *earlier, text = self.phase.gold
+        last = lexer.split(text, self.snapshot.dialect)[-1]
+        try:
+            tree = sqlglot.parse_one(last.text, read=self.snapshot.dialect.value)
+        except (SqlglotError, RecursionError):
+            return
+        for query in tree.find_all(exp.Select, exp.SetOperation):
+            if (cuts := _cuts(query)) and not isinstance(query.parent, exp.Exists):
+                wider = _alone(query, tree, cuts[-1] + _ROWS_PAST_THE_CUT)
+                sql = text[: last.start] + wider.sql(self.snapshot.dialect.value)
+                if evidence := self._cut_tie([*earlier, sql], cuts):
+                    where = "The" if query is tree else "An inner"
+                    yield Kind.LIMIT_CUTS_TIE, f"{where} limit {evidence}."
+                    return
+
+    def _cut_tie(self, texts: Sequence[str], cuts: Sequence[int]) -> str | None:
+        result = self.snapshot.run(texts, self.limits)  # A correlated subquery fails here.
+        keys = self._keys(texts, result) if result.rows else None
+        for cut in cuts:
+            if keys and 0 < cut < len(keys) and keys[cut - 1] == keys[cut]:
+                tied = [row for row, key in zip(result.rows, keys, strict=True) if key == keys[cut]]
+                if pair := _two_unlike(tied):
+                    among = "rows that tie" if keys[cut] else "rows that have no ORDER BY"
+                    return f"falls after row {cut}, among {among}: {pair}"
+        return None
+
+    def _plans(self) -> Iterator[Evidence]:
+        seconds = min(self.limits.seconds, max(_LEAST_SECONDS, _SLOWER * self.result.seconds))
+        for other in self.snapshot.replanned(
+            self.phase.gold, replace(self.limits, seconds=seconds)
+        ):
+            if not other.error and not self._same(other) and self._same(self.result):
+                pairs = zip(self.result.rows, other.rows, strict=False)
+                number, (usual, now) = next(
+                    ((n, pair) for n, pair in enumerate(pairs, 1) if pair[0] != pair[1]),
+                    (0, ((), ())),
+                )
+                change = (
+                    f"row {number} is {_shown(now)}, not {_shown(usual)}"
+                    if number
+                    else f"it has {len(other.rows):,} rows, not {len(self.result.rows):,}"
+                )
+                yield (
+                    Kind.PLAN_DEPENDENT,
+                    f"Under another plan the gold fails against itself: {change}.",
+                )
+                return
+
+    def _same(self, other: Result) -> bool:
+        if self.phase.by_bird_ex:
+            return bird_ex.matches(other, self.result)
+        sides = (official.comparable(each.type_oids, each.rows) for each in (other, self.result))
+        return official.matches(*sides, ordered=self.phase.conditions.order)
+
+    def _keys(self, texts: Sequence[str], result: Result) -> Sequence[Hashable] | None:
+        return ties.sort_keys(
+            texts, result, lambda sql: self.snapshot.run(sql, self.limits), self.snapshot.dialect
+        )
+
+
+def _cuts(query: exp.Expr) -> list[int]:
+    """The row numbers after which its OFFSET and its LIMIT cut, if they are plain numbers."""
+    limit, offset = query.args.get("limit"), query.args.get("offset")
+    options = limit and limit.args.get("limit_options")
+    if limit is None or (options and options.args.get("with_ties")):
+        return []
+    count = limit.args.get("count") or limit.expression
+    skipped = offset.expression if offset else exp.Literal.number(0)
+    if not all(isinstance(each, exp.Literal) and each.is_int for each in (count, skipped)):
+        return []
+    return [int(skipped.name), int(skipped.name) + int(count.name)]
+
+
+def _alone(query: exp.Query, whole: exp.Expr, rows: int) -> exp.Query:
+    """The query with a wider limit, and with the WITH entries that it may be using."""
+    wider = query.limit(rows)
+    wider.set("offset", None)
+    shared = whole.args.get("with_")
+    if shared and query is not whole and not query.args.get("with_"):
+        wider.set("with_", shared.copy())
+    return wider
+
+
+def _two_unlike(rows: Sequence[TextRow]) -> str | None:
+    other = next((row for row in rows if row != rows[0]), None)
+    return None if other is None else f"{_shown(rows[0])} and {_shown(other)}"
+
+
+def _shown(row: TextRow) -> str:
+    text = ", ".join("NULL" if cell is None else cell for cell in row)
+    return f"({text[:_SHOWN_CHARACTERS]}{'…' * (len(text) > _SHOWN_CHARACTERS)})"

@@ -1,0 +1,161 @@
+"""Turn packed files into plain ones, in a scratch folder and within a limit of size."""
+
+import gzip
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import IO
+
+from birdplay.db.installation import client_programs
+from birdplay.errors import FileError, InputError
+from birdplay.settings import MAX_ARCHIVE_BYTES, MAX_DUMP_BYTES
+from birdplay.tasks import layout
+
+_CHUNK = 1 << 20
+_SQLITE_MARK = b"SQLite format 3\0"
+
+
+def head(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(512)
+    except OSError as error:
+        raise FileError(path, f"cannot be read ({error.strerror}).") from None
+
+
+def is_sqlite(path: Path) -> bool:
+    return path.is_file() and head(path).startswith(_SQLITE_MARK)
+
+
+def is_zip(path: Path) -> bool:
+    return path.is_file() and head(path).startswith(b"PK\x03\x04")
+
+
+class Scratch:
+    """A folder for what an import makes on its way."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._origins: dict[str, str] = {}
+
+    def place(self, name: str, origin: object = None) -> Path:
+        """A new path that ends in `name`. Messages will call it `origin`."""
+        path = Path(tempfile.mkdtemp(dir=self._folder)) / name
+        self._origins[str(path)] = str(origin or name)
+        return path
+
+    def retold(self, message: str) -> str:
+        """The message, in the names of the files that the person gave."""
+        for path, origin in reversed(self._origins.items()):
+            message = message.replace(path, origin)
+        return message
+
+    def unzipped(self, path: Path) -> Path:
+        """The archive's folder, or the one folder or file that is all it holds."""
+        folder = self.place(path.stem or "archive", path)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                members = [e for e in archive.infolist() if not e.filename.startswith("__MACOSX")]
+                if sum(each.file_size for each in members) > MAX_ARCHIVE_BYTES:
+                    raise FileError(path, f"it unpacks to over {MAX_ARCHIVE_BYTES >> 20:,} MiB.")
+                archive.extractall(folder, members)  # It keeps every name inside the folder.
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+            raise FileError(path, f"this archive cannot be unpacked ({error}).") from None
+        inside = list(layout.entries(folder).values())
+        return inside[0] if len(inside) == 1 else folder
+
+    def plain_dump(self, path: Path) -> Path:
+        """The dump itself, if it is plain SQL already."""
+        start = b"PGDMP" if path.is_dir() else head(path)
+        name = path.name.split(".")[0] + ".sql"
+        if start.startswith(b"\x1f\x8b"):
+            plain = self.place(path.stem, f"{path} (unpacked)")
+            try:
+                with gzip.open(path) as packed:
+                    _copy_within_limit(packed, plain, path)
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                raise FileError(path, f"cannot be unpacked ({error}).") from None
+            return self.plain_dump(plain) if not head(plain).startswith(b"\x1f\x8b") else plain
+        if start.startswith(b"PGDMP") or start[257:262] == b"ustar":
+            plain = self.place(name, f"{path} (as SQL)")
+            run_client("pg_restore", ["--file=-", "--", str(path.resolve())], plain, path)
+            return plain
+        return path
+
+    def settled_sqlite(self, path: Path) -> Path:
+        """A file that needs no journal beside it. Opening the original could change it."""
+        if not is_sqlite(path):
+            raise FileError(path, "this is not a SQLite database.")
+        sides = [side for side in ("-wal", "-journal") if Path(f"{path}{side}").exists()]
+        settled = path
+        try:
+            if sides or head(path)[18:19] == b"\x02":
+                settled = self.place(path.name, path)
+                for side in ("", *sides):
+                    shutil.copyfile(f"{path}{side}", f"{settled}{side}")
+                with closing(sqlite3.connect(settled)) as connection:
+                    connection.execute("PRAGMA journal_mode = DELETE")
+            with closing(read_only(settled)) as connection:
+                (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        except sqlite3.OperationalError:
+            return settled  # The check needs a collation or a module that most queries will not.
+        except sqlite3.Error as error:
+            verdict = str(error)
+        if "page" in verdict.lower() or "malformed" in verdict or "not a database" in verdict:
+            raise FileError(path, f"this SQLite database is damaged ({verdict.splitlines()[-1]}).")
+        return settled
+
+
+def read_only(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)
+    connection.text_factory = lambda data: data.decode(errors="replace")
+    return connection
+
+
+def run_client(
+    program: str,
+    arguments: Sequence[str],
+    output: Path,
+    source: Path | str,
+    environment: Mapping[str, str] | None = None,
+) -> None:
+    """Keep what pg_dump or pg_restore prints. Neither runs any of it."""
+    complaint = ""
+    for executable in client_programs(program):
+        with (
+            tempfile.TemporaryFile() as errors,
+            subprocess.Popen(
+                [executable, "--no-owner", "--no-privileges", *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                env=environment,
+            ) as process,
+        ):
+            assert process.stdout
+            try:
+                _copy_within_limit(process.stdout, output, source)
+            except BaseException:
+                process.kill()
+                raise
+            if process.wait() == 0:
+                return
+            errors.seek(0)
+            complaint = complaint or " ".join(errors.read(1000).decode(errors="replace").split())
+    raise InputError(f"{source}: cannot be read. {complaint}")
+
+
+def _copy_within_limit(stream: IO[bytes] | gzip.GzipFile, output: Path, source: Path | str) -> None:
+    with output.open("wb") as file:
+        while chunk := stream.read(_CHUNK):
+            if file.tell() + len(chunk) > MAX_DUMP_BYTES:
+                raise InputError(
+                    f"{source}: as SQL it is over the limit of {MAX_DUMP_BYTES >> 20:,} MiB."
+                )
+            file.write(chunk)

@@ -1,0 +1,135 @@
+"""Tell a broken task from a hard one, before anybody plays it."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+
+from birdplay.db import catalog
+from birdplay.db.result import Limits
+from birdplay.db.sandboxes import SetupError
+from birdplay.db.snapshot import Snapshot
+from birdplay.grading import label_checks
+from birdplay.grading.engine import Engine
+from birdplay.grading.findings import CheckReport, Evidence, Finding, Kind
+from birdplay.grading.grader import Stage
+from birdplay.grading.result_checks import ResultChecks
+from birdplay.parallel import for_each
+from birdplay.settings import MAX_GRADED_ROWS
+from birdplay.tasks.dataset import Database, Dataset, Obstacle
+from birdplay.tasks.task import Task
+
+
+def check(
+    engine: Engine,
+    dataset: Dataset,
+    warnings: Sequence[str],
+    on_progress: Callable[[int, int], object] | None = None,
+    cancel: threading.Event | None = None,
+) -> CheckReport:
+    empty = {database.name: _empty_tables(engine, database) for database in dataset.databases}
+
+    def check_task(task: Task, stop: threading.Event) -> list[Finding]:
+        found = [(1, each) for each in label_checks.of_labels(task, dataset)]
+        if Obstacle.NO_DATABASE not in dataset.obstacles(task):
+            hollow = empty[dataset.database(task.selected_database).name]
+            for number in range(1, task.phase_count + 1):
+                evidence = list(_of_phase(engine, dataset, task, number, hollow, stop))
+                found += [(number, each) for each in evidence]
+        return [
+            Finding(
+                database=task.selected_database,
+                task=task.instance_id,
+                phase=number,
+                kind=kind,
+                detail=detail,
+            )
+            for number, (kind, detail) in found
+        ]
+
+    findings = [
+        Finding(database=database.name, task=None, phase=None, kind=kind, detail=detail)
+        for database in dataset.databases
+        for kind, detail in _of_database(database, empty[database.name])
+    ]
+    for found in for_each(dataset.tasks, check_task, on_progress, cancel):
+        findings += found
+    return CheckReport(findings=tuple(findings), warnings=tuple(warnings))
+
+
+def _empty_tables(engine: Engine, database: Database) -> list[catalog.Table]:
+    with engine.sandboxes.open(database) as snapshot:
+        tables = catalog.read_tables(snapshot, database.own_tables)
+        return [table for table in tables if not table.is_view and _is_empty(snapshot, table)]
+
+
+def _is_empty(snapshot: Snapshot, table: catalog.Table) -> bool:
+    result = snapshot.run([f"SELECT 1 FROM {table.quoted} LIMIT 1"], Limits(seconds=60))
+    return not result.error and not result.rows
+
+
+def _of_database(database: Database, empty: Sequence[catalog.Table]) -> Iterator[Evidence]:
+    for table in empty:
+        yield Kind.EMPTY_TABLE, f"The table {table.sql_name} has no rows."
+    known = {entry.id for entry in database.knowledge}
+    for entry in database.knowledge:
+        if unknown := ", ".join(map(str, sorted(set(entry.builds_on) - known))):
+            yield (
+                Kind.UNKNOWN_KNOWLEDGE,
+                f"“{entry.knowledge}” builds on unknown entries: {unknown}.",
+            )
+
+
+def _of_phase(
+    engine: Engine,
+    dataset: Dataset,
+    task: Task,
+    number: int,
+    empty: Sequence[catalog.Table],
+    cancel: threading.Event,
+) -> Iterator[Evidence]:
+    database, phase = dataset.database(task.selected_database), task.phase(number)
+    yield from label_checks.of_knowledge(task, number, database)
+    in_text = list(label_checks.of_text(phase, database.dialect))
+    yield from in_text
+    if not phase.gold or not task.sol_sql:
+        return
+    stage = Stage.of_gold(database, task, number)
+    limits = Limits(engine.settings.sql_timeout, MAX_GRADED_ROWS, drain=True, cancel=cancel)
+    kinds = {kind for kind, _ in in_text}
+    try:
+        with engine.sandboxes.open(database, *stage.steps) as snapshot:
+            if not phase.tests:
+                yield from _of_tables(
+                    snapshot, label_checks.code_of(phase, database.dialect), empty
+                )
+            result = snapshot.run(phase.gold, limits)
+            if result.error:
+                yield Kind.GOLD_ERROR, result.error
+                return
+            if not phase.tests and not result.rows:
+                fate = "any empty answer passes" if phase.by_bird_ex else "no answer can pass"
+                yield Kind.GOLD_EMPTY, f"The gold returns no rows, so {fate}."
+                return
+            if not phase.tests:
+                found = ResultChecks(snapshot, phase, result, limits)
+                # A result that moves with the clock would differ under the same plan too.
+                moving = Kind.READS_CLOCK in kinds
+                yield from (
+                    each for each in found if not moving or each[0] is not Kind.PLAN_DEPENDENT
+                )
+    except SetupError as error:
+        if number == 1:  # Otherwise phase 1 has been found at fault already.
+            yield Kind.GOLD_ERROR, str(error)
+        return
+    gradable = not dataset.obstacles(task, number) and Kind.TEST_ERROR not in kinds
+    if gradable and (fault := engine.grader.fault(stage, cancel)):
+        crashed = phase.tests and not re.search(r"Test \d+ raised AssertionError", fault)
+        yield Kind.TEST_ERROR if crashed else Kind.GOLD_FAILS_GRADER, fault
+
+
+def _of_tables(snapshot: Snapshot, code: str, empty: Sequence[catalog.Table]) -> Iterator[Evidence]:
+    for table in empty:
+        named = rf"(from|join|,) (\S+ \. )?[\"`\[]?{re.escape(table.name.lower())}\b"
+        # The task's preparation may have filled it.
+        if re.search(named, code) and _is_empty(snapshot, table):
+            yield Kind.EMPTY_TABLE, f"The gold reads {table.sql_name}, which has no rows."

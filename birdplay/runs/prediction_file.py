@@ -1,0 +1,140 @@
+"""Read predictions in either official form, and match them to tasks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import field_validator
+
+from birdplay.errors import FileError
+from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.task import FileRecord, Task
+from birdplay.tasks.task_file import TaskReference, some
+from birdplay.tasks.textfiles import Record, read_records, validate
+
+Keys = Literal["id", "position"]
+_SEPARATOR = "----- bird -----"
+_LINE_FIELDS = {"pred_sqls", "instance_id"}
+
+
+class _Prediction(FileRecord):
+    pred_sqls: tuple[str, ...] = ()
+
+    @field_validator("pred_sqls", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+
+@dataclass(frozen=True)
+class Predictions:
+    by_task: dict[str, tuple[str, ...]]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """A keyed file, with its keys taken in one way."""
+
+    by_task: dict[str, tuple[str, ...]]
+    strays: list[str]
+    clash: str | None
+    """A prediction that names another database than its task's."""
+
+
+def read_predictions(path: Path, dataset: Dataset, keys: Keys | None) -> Predictions:
+    records = list(read_records(path))
+    names = {name.strip().lower() for _, record in records for name in record}
+    if len(records) == 1 and names and names.isdisjoint(_LINE_FIELDS):
+        return _of_object(records[0][1], path, dataset, keys)
+    return _of_lines(records, path, dataset, keys or "id")
+
+
+def _of_lines(
+    records: list[tuple[int, Record]], path: Path, dataset: Dataset, keys: Keys
+) -> Predictions:
+    by_task: dict[str, tuple[str, ...]] = {}
+    lines: dict[str, int] = {}
+    strays = []
+    for position, (line, record) in enumerate(records):
+        if "pred_sqls" not in (name.strip().lower() for name in record):
+            raise FileError(path, "the field pred_sqls is missing.", line)
+        texts = validate(_Prediction, record, path, line).pred_sqls
+        if keys == "id":
+            reference = validate(TaskReference, record, path, line)
+            task = dataset.index.resolve(reference, path, line)
+            if task is None:
+                strays.append(reference.instance_id)
+                continue
+        elif position < len(dataset.tasks):
+            task = dataset.tasks[position]
+        else:
+            raise FileError(path, f"{dataset.name} has only {len(dataset.tasks)} tasks.", line)
+        if by_task.setdefault(task.key, texts) != texts:
+            raise FileError(path, f"line {lines[task.key]} has other SQL for {task.key}.", line)
+        lines.setdefault(task.key, line)
+    if not by_task:
+        raise FileError(path, f"no line holds a prediction for a task of {dataset.name}.")
+    return Predictions(by_task, [f"Ids that match no task: {some(strays)}."] if strays else [])
+
+
+def _of_object(record: Record, path: Path, dataset: Dataset, keys: Keys | None) -> Predictions:
+    """BIRD-SQL's form. Nothing in it says whether its keys are ids or positions."""
+    entries = {key.strip(): _sql_and_database(key, value, path) for key, value in record.items()}
+    by_id: dict[str, list[Task]] = {}
+    for task in dataset.tasks:
+        # Both copies of a repeated question have the id that it had in its file.
+        by_id.setdefault(str(getattr(task, "question_id", task.instance_id)), []).append(task)
+    by_position = {str(number): [task] for number, task in enumerate(dataset.tasks)}
+    readings = {"id": _reading(entries, by_id), "position": _reading(entries, by_position)}
+    chosen = keys or _infer(readings, path)
+    reading = readings[chosen]
+    if reading.clash or not reading.by_task:
+        problem = reading.clash or f"no key is the {chosen} of a task of {dataset.name}"
+        raise FileError(path, f"{problem}. Are these another dataset's predictions?")
+    warnings = [f"Keys that match no task: {some(reading.strays)}."] if reading.strays else []
+    if keys is None and readings["id"].by_task != readings["position"].by_task:
+        warnings.append(f"The keys were taken for {chosen}s, as only that fits. --keys can say so.")
+    return Predictions(reading.by_task, warnings)
+
+
+def _infer(readings: dict[str, _Reading], path: Path) -> str:
+    tests: list[Callable[[_Reading], object]] = [
+        lambda each: not each.clash and not each.strays,
+        lambda each: not each.clash and each.by_task,
+    ]
+    for fits in tests:
+        fitting = [name for name, each in readings.items() if fits(each)]
+        if len(fitting) > 1 and readings["id"].by_task != readings["position"].by_task:
+            raise FileError(
+                path,
+                "its keys could be ids or positions, and the two pair it with different tasks. "
+                "Say which, with --keys id or --keys position.",
+            )
+        if fitting:
+            return fitting[0]
+    return "position" if readings["position"].by_task else "id"
+
+
+def _reading(entries: dict[str, tuple[str, str]], tasks: dict[str, list[Task]]) -> _Reading:
+    by_task: dict[str, tuple[str, ...]] = {}
+    clash = None
+    for key, (sql, database) in entries.items():
+        fitting = [
+            t for t in tasks.get(key, ()) if database.lower() in ("", t.selected_database.lower())
+        ]
+        by_task |= {task.key: (sql,) for task in fitting}
+        if key in tasks and not fitting:
+            own = tasks[key][0].selected_database
+            clash = clash or f"the prediction {key} is for {database}, but that task is on {own}"
+    return _Reading(by_task, [key for key in entries if key not in tasks], clash)
+
+
+def _sql_and_database(key: str, value: Any, path: Path) -> tuple[str, str]:
+    if isinstance(value, dict | list):
+        raise FileError(path, f"the prediction {key} is not a text, and there is no pred_sqls.")
+    if not isinstance(value, str):
+        return "", ""  # The baseline stores 0 for a failure, which the evaluator runs as a blank.
+    sql, _, database = value.partition(_SEPARATOR)
+    return sql.strip(), database.strip()

@@ -1,0 +1,21 @@
+"""The last check of each dataset. It is filed by content, so it never outlives a change."""
+
+from birdplay.grading.findings import CheckReport
+from birdplay.store.file import StoreFile
+from birdplay.tasks.dataset import Dataset
+
+
+def save_check(store: StoreFile, dataset: Dataset, report: CheckReport) -> None:
+    with store.transaction() as connection:
+        connection.execute(
+            "REPLACE INTO checks VALUES (?, ?)", (_key(dataset), report.model_dump_json())
+        )
+
+
+def load_check(store: StoreFile, dataset: Dataset) -> CheckReport | None:
+    rows = store.read("SELECT body FROM checks WHERE dataset = ?", _key(dataset))
+    return CheckReport.model_validate_json(rows[0][0]) if rows else None
+
+
+def _key(dataset: Dataset) -> str:
+    return f"{dataset.name}/{dataset.digest}/{dataset.trust_tests}"

@@ -1,0 +1,64 @@
+"""What was run on a private copy. That is enough to make the copy again."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from birdplay.store.file import StoreFile
+from birdplay.tasks.textfiles import storable
+
+
+@dataclass(frozen=True)
+class PastRun:
+    id: int
+    at: datetime
+    sql: str
+    outcome: str
+    failed: bool
+
+
+class StoredHistory:
+    def __init__(self, store: StoreFile, console: str) -> None:
+        self._store = store
+        self.console = storable(console)
+
+    def add(self, sql: str, outcome: str, failed: bool, changes: Sequence[str]) -> None:
+        now, listed = datetime.now(UTC).isoformat(), json.dumps(changes) if changes else None
+        with self._store.transaction() as store:
+            store.execute(
+                "INSERT INTO console_runs VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                (self.console, now, storable(sql), storable(outcome), failed, listed),
+            )
+
+    def latest(self, most: int) -> list[PastRun]:
+        query = "SELECT id, at, sql, outcome, failed FROM console_runs WHERE console = ?"
+        rows = self._store.read(f"{query} ORDER BY id DESC LIMIT ?", self.console, most)
+        return [
+            PastRun(id_, datetime.fromisoformat(at), sql, outcome, bool(failed))
+            for id_, at, sql, outcome, failed in rows
+        ]
+
+    def changes(self) -> list[str]:
+        query = (
+            "SELECT changes FROM console_runs WHERE console = ? AND changes NOT NULL ORDER BY id"
+        )
+        return [
+            each for (row,) in self._store.read(query, self.console) for each in json.loads(row)
+        ]
+
+    def forget_changes(self) -> None:
+        with self._store.transaction() as store:
+            store.execute(
+                "UPDATE console_runs SET changes = NULL WHERE console = ?", (self.console,)
+            )
+
+    def draft(self) -> str:
+        rows = self._store.read("SELECT draft FROM console_drafts WHERE console = ?", self.console)
+        return str(rows[0][0]) if rows else ""
+
+    def save_draft(self, text: str) -> None:
+        with self._store.transaction() as store:
+            store.execute(
+                "REPLACE INTO console_drafts VALUES (?, ?)", (self.console, storable(text))
+            )

@@ -1,0 +1,104 @@
+"""A person's private copy of a database, which keeps their changes until it is reset."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from birdplay.db import catalog, lexer, plans
+from birdplay.db.private import Batch, Private
+from birdplay.db.result import Limits, Result
+from birdplay.errors import InputError
+from birdplay.grading.engine import Engine
+from birdplay.jobs import Job, Jobs
+from birdplay.settings import MAX_SQL_CHARACTERS
+from birdplay.store.history import StoredHistory
+from birdplay.tasks.dataset import Database
+
+
+@dataclass(frozen=True)
+class Ran:
+    sql: str
+    batch: Batch
+    plan: list[plans.Node] | None = None
+    tables: list[catalog.Table] | None = None
+    """The catalogue afterwards, if the SQL may have changed it."""
+
+    @property
+    def error_place(self) -> tuple[int, int] | None:
+        """The line and column of the error, from 1; at worst those of its statement."""
+        statement, result = self.batch.results[-1]
+        if not result.error or not statement.text:
+            return None
+        before = self.sql[: statement.start + (result.error_position or 0)]
+        return before.count("\n") + 1, len(before) - before.rfind("\n")
+
+
+@dataclass(frozen=True)
+class Console:
+    """The changes are kept as SQL, and run again if the copy has been dropped meanwhile."""
+
+    database: Database
+    history: StoredHistory
+    _engine: Engine
+    _jobs: Jobs
+
+    def run(self, sql: str, cancel: threading.Event | None = None) -> Ran:
+        limits = self._limits(sql, cancel)
+        with self._copy(limits) as copy:
+            batch = copy.run(sql, limits)
+            last = batch.results[-1][1]
+            self.history.add(sql, summary(last), bool(last.error), batch.changes)
+        return Ran(sql, batch, tables=self.tables() if batch.changes else None)
+
+    def explain(self, sql: str, cancel: threading.Event | None = None) -> Ran:
+        """The plan of the last statement. Nothing is run."""
+        limits, dialect = self._limits(sql, cancel), self.database.dialect
+        if not (statements := lexer.split(sql, dialect)):
+            raise InputError("There is no SQL statement to explain.")
+        with self._copy(limits) as copy:
+            result, plan = plans.explain(statements[-1], dialect, lambda sql: copy.ask(sql, limits))
+        return Ran(sql, Batch([(statements[-1], result)]), plan)
+
+    def start(self, sql: str, *, explain: bool = False) -> Job:
+        """In the background, unless something is under way on this copy already."""
+        work = self.explain if explain else self.run
+        return self._jobs.start(self.history.console, lambda cancel: work(sql, cancel))
+
+    def job(self) -> Job | None:
+        return self._jobs.running(self.history.console)
+
+    def tables(self) -> list[catalog.Table]:
+        limits = Limits(self._engine.settings.sql_timeout, rows=1_000_000)
+        with self._copy(limits) as copy:
+            return catalog.tables_by(lambda sql: copy.ask(sql, limits), self.database.dialect)
+
+    def reset(self) -> None:
+        if job := self.job():
+            job.cancel()
+        with self._engine.sandboxes.private(self.database, self.history.console) as copy:
+            self.history.forget_changes()
+            copy.drop()
+
+    def _limits(self, sql: str, cancel: threading.Event | None) -> Limits:
+        if len(sql) > MAX_SQL_CHARACTERS:
+            raise InputError(f"The SQL is over the limit of {MAX_SQL_CHARACTERS:,} characters.")
+        return Limits(self._engine.settings.sql_timeout, cancel=cancel)
+
+    @contextlib.contextmanager
+    def _copy(self, limits: Limits) -> Iterator[Private]:
+        with self._engine.sandboxes.private(self.database, self.history.console) as copy:
+            if error := copy.catch_up(self.history.changes(), limits):
+                raise InputError(
+                    f"Your changes could not be made again, so Reset is needed. {error}"
+                )
+            yield copy
+
+
+def summary(result: Result) -> str:
+    if result.error:
+        return result.error.splitlines()[0]
+    if result.columns is None:
+        return result.status
+    rows = f"{len(result.rows):,} row{'s' * (len(result.rows) != 1)}"
+    return f"More than {rows}" if result.truncated else rows
