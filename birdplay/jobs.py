@@ -4,10 +4,25 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from dataclasses import dataclass
+
+
+@dataclass
+class Progress:
+    """Call it as work gets done."""
+
+    done: int = 0
+    total: int = 0
+
+    def __call__(self, done: int, total: int) -> None:
+        self.total, self.done = total, done
 
 
 class Job:
-    def __init__(self, work: Callable[[threading.Event], object]) -> None:
+    def __init__(
+        self, work: Callable[[threading.Event], object], progress: Progress | None = None
+    ) -> None:
+        self.progress = progress or Progress()
         self._cancel = threading.Event()
         self._future: Future[object] = Future()
         self._started = time.monotonic()
@@ -46,12 +61,14 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
 
-    def start(self, key: str, work: Callable[[threading.Event], object]) -> Job:
+    def start(
+        self, key: str, work: Callable[[threading.Event], object], progress: Progress | None = None
+    ) -> Job:
         """Start `work`, unless a job is still running under `key`; that one is then returned."""
         with self._lock:
             self._jobs = {each: job for each, job in self._jobs.items() if not job.wait(0)}
             if key not in self._jobs:
-                self._jobs[key] = Job(work)
+                self._jobs[key] = Job(work, progress)
             return self._jobs[key]
 
     def running(self, key: str) -> Job | None:

@@ -18,6 +18,7 @@ from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace
 from components import live
 from components.agent_work import result
+from components.cards import completions
 from components.debrief import debrief
 from components.editor import Editor, EditorButton, Toolbar
 from components.knowledge_panel import knowledge_panel
@@ -130,8 +131,7 @@ def _toolbar(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Too
         buttons = [button(moves.label("Run", Tool.EXECUTE_SQL), Tool.EXECUTE_SQL)]
         hint = "Ctrl+Enter runs · Tab completes a name"
     buttons.append(button(submit, Tool.SUBMIT_SQL, obstacle))
-    words = {column.sql_name: "column" for table in tables for column in table.columns}
-    words |= {table.sql_name: "table" for table in tables}
+    words = dict(completions(tables))
     if not tables:
         words = {column: "column" for _, column in view.acquired.meanings}
         words |= {table: "table" for table, _ in view.acquired.meanings}

@@ -33,6 +33,15 @@ class EditorButton:
 
 
 @dataclass(frozen=True)
+class Marker:
+    """An error's place, from 1. It is shown only while the editor holds that `sql`."""
+
+    sql: str
+    line: int
+    column: int
+
+
+@dataclass(frozen=True)
 class Toolbar:
     buttons: Sequence[EditorButton]
     shortcut: str
@@ -41,6 +50,7 @@ class Toolbar:
     words: Sequence[tuple[str, str]]
     """Completions, each with the kind of thing that it is."""
     position: int
+    marker: Marker | None = None
 
 
 @dataclass(frozen=True)
@@ -58,10 +68,16 @@ class Editor:
         ]
         for kind, report in sorted(fresh, key=lambda item: item[1]["at"]):
             self.save_draft(report["sql"])
+            st.session_state.pop(f"replacement-{self.key}", None)
             # A browser that reconnects to a restarted app sends its last click again.
             if kind == "click" and report["visit"] == _visit():
                 act(report["tool"], report["sql"], report["position"])
             handled[kind] = report
+
+    def replace(self, text: str) -> None:
+        """It is sent until the editor reports back. The person can undo it."""
+        self.save_draft(text)
+        st.session_state[f"replacement-{self.key}"] = {"id": secrets.token_hex(4), "text": text}
 
     def draw(self, toolbar: Toolbar) -> None:
         with st.container(key="editor"):
@@ -78,7 +94,11 @@ class Editor:
             )
             _toolbar(
                 key=f"toolbar-{self.key}",
-                data={**asdict(toolbar), "visit": _visit()},
+                data={
+                    **asdict(toolbar),
+                    "visit": _visit(),
+                    "replacement": st.session_state.get(f"replacement-{self.key}"),
+                },
                 on_click_change=lambda: None,
                 on_draft_change=lambda: None,
             )

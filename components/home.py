@@ -1,7 +1,5 @@
 """The parts of the Home page."""
 
-from datetime import UTC, datetime
-
 import streamlit as st
 
 from birdplay.players.names import PERSON, SCRIPTED, is_automatic, label
@@ -12,7 +10,7 @@ from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.dataset import DEMO
 from birdplay.workspace.workspace import Workspace
 from components.shell import PLAY, session_link, start_task
-from components.text import counted, html, joined, show, tag
+from components.text import ago, counted, html, joined, show, tag
 
 _PAGE_SIZE = 8
 _STEPS = {
@@ -74,7 +72,7 @@ def recent_sessions(workspace: Workspace) -> None:
                     tag(view.mode.label),
                     tag(_players(view.seats)),
                     tag(_progress(view), "pass" if view.state.ending == "solved" else ""),
-                    tag(_ago(view.updated)),
+                    tag(ago(view.updated)),
                     view.request,
                 )
             )
@@ -103,11 +101,3 @@ def _progress(view: AgentView) -> str:
     if view.state.finished:
         return f"Finished, reward {view.state.reward:.1f}"
     return f"Phase {view.state.phase}, {counted(*view.state.allowance)} left"
-
-
-def _ago(moment: datetime) -> str:
-    seconds = (datetime.now(UTC) - moment).total_seconds()
-    for unit, length in (("d", 86_400), ("h", 3_600), ("min", 60)):
-        if seconds >= length:
-            return f"{seconds // length:.0f} {unit} ago"
-    return "just now"

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from birdplay.session.actions import Mode, Tool
+from components.cards import entry_card
 from components.moves import Moves
-from components.text import empty_state, html, literal, show, with_formulas
+from components.text import empty_state, html, show
 
 
 def knowledge_panel(moves: Moves) -> None:
@@ -39,8 +40,7 @@ def knowledge_panel(moves: Moves) -> None:
         )
         return
     entries = [
-        f"**{literal(each.knowledge)}** · {literal(each.description)}  \n"
-        f"{with_formulas(each.definition)}"
+        entry_card(each)
         for each in definitions
         if search in f"{each.knowledge} {each.description} {each.definition}".casefold()
     ]

@@ -1,12 +1,15 @@
 """Draw the page again when something outside it has changed."""
 
+import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.errors import BirdplayError
-from birdplay.jobs import Job
-from components.text import html, show
+from birdplay.jobs import Job, Jobs, Progress
+from components.text import html, note, show
 
 _SECONDS = 0.5
 
@@ -25,7 +28,58 @@ def watch(changed: Callable[[], bool], job: Job | None = None, doing: str = "") 
             stale = True  # The whole page will meet the error too, and knows how to show it.
         if stale:
             st.rerun()
-        if job:
+        if job and job.progress.total:
+            done, total = job.progress.done, job.progress.total
+            st.progress(done / total, f"{doing} {done:,} of {total:,}")
+        elif job:
             show(html('<div class="bp-quiet bp-busy">{} {} s</div>', doing, f"{job.seconds:.0f}"))
 
     glance()
+
+
+@dataclass
+class Watched:
+    """A job that counts its progress. A reloaded page finds it again, if it is still running."""
+
+    _jobs: Jobs
+    _key: str
+    _job: Job | None = None
+    _place: DeltaGenerator | None = None
+    _doing: str = ""
+    result: object = None
+    problem: str | None = None
+
+    @classmethod
+    def of(cls, jobs: Jobs, key: str) -> "Watched":
+        watched: Watched = st.session_state.setdefault(f"watched:{key}", cls(jobs, key))
+        job = watched._job = watched._job or jobs.running(key)
+        if job and job.wait(0):
+            watched._job = None
+            try:
+                watched.result = job.result()
+            except BirdplayError as error:
+                watched.problem = str(error)
+        return watched
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def start(self, work: Callable[[threading.Event, Progress], object]) -> None:
+        progress = Progress()
+        self.result = self.problem = None
+        self._job = self._jobs.start(self._key, lambda cancel: work(cancel, progress), progress)
+
+    def draw(self, doing: str) -> None:
+        """Its error, or the place for its progress, which `watch` then fills."""
+        if self.problem:
+            show(note(self.problem, "fail"))
+        if self._job:
+            self._doing = doing
+            self._place = st.container(horizontal=True, vertical_alignment="center")
+            self._place.button("Cancel", key=f"cancel:{self._key}", on_click=self._job.cancel)
+
+    def watch(self) -> None:
+        if (job := self._job) and self._place:
+            with self._place:
+                watch(lambda: job.wait(0), job, self._doing)

@@ -1,4 +1,4 @@
-"""Set one role's model, server and key, and test them. No key is ever sent to the browser."""
+"""Set each role's model, server and key, and test them. No key is ever sent to the browser."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,7 +31,21 @@ class _Form:
     test: Job | None = None
 
 
-def model_form(models: Models, role: Role) -> Callable[[], None]:
+def model_forms(models: Models) -> None:
+    st.caption(
+        "Any OpenAI-compatible server will do: OpenAI, vLLM (`http://localhost:8000/v1`), Ollama "
+        "(`http://localhost:11434/v1`) or llama.cpp (`http://localhost:8080/v1`). A blank field "
+        "falls back on the `OPENAI_*` variables. Scripted players need none of this."
+    )
+    endings = []
+    for role, column in zip(Role, st.columns(len(Role), border=True), strict=True):
+        with column:
+            endings.append(_model_form(models, role))
+    for ending in endings:
+        ending()
+
+
+def _model_form(models: Models, role: Role) -> Callable[[], None]:
     """Gives what must be drawn last on the page."""
     form: _Form = st.session_state.setdefault(f"model-form:{role}", _Form())
     if form.test and form.test.wait(0):

@@ -1,4 +1,4 @@
-"""A result as a grid, every cell exactly as PostgreSQL spelled it."""
+"""A result as a grid, every cell exactly as the database spelled it."""
 
 from functools import lru_cache
 
@@ -11,11 +11,14 @@ _LONG_CELL = 60
 
 
 def result_grid(grid: Grid, seconds: float, sql: str) -> None:
-    show(_markup(grid, seconds, sql))
+    count = counted(len(grid.rows), "row")
+    summary = f"Truncated: these are only the first {count}" if grid.truncated else count
+    show(grid_markup(grid, f"{summary} · {seconds:.2f} s · {sql[:200]}", "tall"))
 
 
 @lru_cache(maxsize=32)  # The page is drawn again at every pause in typing.
-def _markup(grid: Grid, seconds: float, sql: str) -> Markup:
+def grid_markup(grid: Grid, caption: str, height: str) -> Markup:
+    """`height` is a class of the style sheet."""
     kinds = ["number" if numeric else "" for numeric in grid.numeric]
     header = joined(
         html('<th class="{}">{}</th>', *each) for each in zip(kinds, grid.columns, strict=True)
@@ -24,16 +27,13 @@ def _markup(grid: Grid, seconds: float, sql: str) -> Markup:
         html('<tr><td class="row">{}</td>{}</tr>', number, joined(map(_cell, kinds, row)))
         for number, row in enumerate(grid.rows, 1)
     )
-    count = counted(len(grid.rows), "row")
-    summary = f"Truncated: these are only the first {count}" if grid.truncated else count
     return html(
-        '<div class="bp-quiet bp-one-line">{} · {} s · {}</div>'
-        '<div class="bp-scroll tall" tabindex="0">'
+        '<div class="bp-quiet bp-one-line">{}</div>'
+        '<div class="bp-scroll {}" tabindex="0">'
         '<table class="bp-grid"><thead><tr><th></th>{}</tr></thead>'
         "<tbody>{}</tbody></table></div>",
-        summary,
-        f"{seconds:.2f}",
-        sql[:200],
+        caption,
+        height,
         header,
         rows,
     )

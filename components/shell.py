@@ -18,6 +18,8 @@ from components.text import ASSETS, note, show
 
 HOME = "app.py"
 PLAY = "pages/Play.py"
+EXPLORE = "pages/Explore.py"
+SQL = "pages/SQL.py"
 SET_UP = "pages/Set-up.py"
 PLAYERS = {
     names.PERSON: "A person",
@@ -38,6 +40,8 @@ def page(title: str) -> Iterator[Workspace]:
     with st.sidebar:
         st.page_link(HOME, label="Home", icon=":material/home:")
         st.page_link(PLAY, label="Play", icon=":material/forum:")
+        st.page_link(EXPLORE, label="Explore", icon=":material/schema:")
+        st.page_link(SQL, label="SQL", icon=":material/terminal:")
         st.page_link(SET_UP, label="Set-up", icon=":material/tune:")
     try:
         workspace = shared_workspace()

@@ -1,8 +1,11 @@
 """Find a task and start a session on it. Only what an agent may see is shown or searched."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from birdplay.errors import InputError
+from birdplay.grading.findings import Kind
 from birdplay.players.driver import why_unplayable
 from birdplay.players.names import MODEL, ORACLE, PERSON, SCRIPTED
 from birdplay.session.actions import Mode
@@ -78,7 +81,10 @@ def task_picker(workspace: Workspace) -> None:
     )
     mode = chosen or Mode.AGENTIC
     dataset = workspace.dataset(name)
-    tasks = dataset.search(search)
+    # Most of BIRD-SQL's questions may be on databases that are absent.
+    tasks = sorted(
+        dataset.search(search), key=lambda t: Obstacle.NO_DATABASE in dataset.obstacles(t)
+    )
     part = _MODES[mode] if agent == PERSON else _PARTS[user == PERSON]
     links = " You will get a link for each seat." if agent == user == PERSON else ""
     st.caption(f"{len(tasks):,} of {len(dataset.tasks):,} tasks. {part}{links}")
@@ -90,22 +96,40 @@ def task_picker(workspace: Workspace) -> None:
         st.page_link(SET_UP, label="Set up a model", icon=":material/tune:")
         return
     if not tasks:
-        empty_state("No task matches. Try fewer words, or another dataset.")
+        none = "This dataset has no tasks. You can explore it, or ask a question of your own."
+        empty_state(
+            "No task matches. Try fewer words, or another dataset." if dataset.tasks else none
+        )
+    flaws = _flaws(workspace, name)
     shown = f"shown:{name}:{search}"
     count = st.session_state.get(shown, _PAGE_SIZE)
     unfinished = _unfinished(workspace, name, mode, seats)
     for task in tasks[:count]:
         budget = amount(starting_budget(task, mode, patience), mode)
-        if _task_card(dataset, task, agent, budget, unfinished.get(task.key)):
+        if _task_card(
+            dataset, task, agent, budget, unfinished.get(task.key), flaws.get(task.key, [])
+        ):
             start_task(workspace, name, task, seats, mode, patience)
     if len(tasks) > count:
         st.button(
             "Show more", on_click=lambda: st.session_state.update({shown: count + _PAGE_SIZE})
         )
-    st.caption(
-        "To add a dataset, run `birdplay import FOLDER --name NAME` and reload this page. "
-        "In a checkout, the command is `.venv/bin/birdplay`."
+    st.page_link(
+        SET_UP,
+        label="Import another dataset",
+        icon=":material/upload:",
+        query_params={"tab": "Datasets"},
     )
+
+
+def _flaws(workspace: Workspace, dataset: str) -> dict[str, list[Kind]]:
+    """What the last check held against each task. Its evidence stays on the Set-up page."""
+    report = workspace.last_check(dataset)
+    flaws: dict[str, list[Kind]] = {}
+    for finding in report.findings if report else ():
+        if not finding.kind.is_warning:
+            flaws.setdefault(f"{finding.database}/{finding.task}", []).append(finding.kind)
+    return flaws
 
 
 def _unfinished(workspace: Workspace, dataset: str, mode: Mode, seats: Seats) -> dict[str, Session]:
@@ -120,7 +144,12 @@ def _unfinished(workspace: Workspace, dataset: str, mode: Mode, seats: Seats) ->
 
 
 def _task_card(
-    dataset: Dataset, task: Task, agent: str, budget: str, unfinished: Session | None
+    dataset: Dataset,
+    task: Task,
+    agent: str,
+    budget: str,
+    unfinished: Session | None,
+    flaws: Sequence[Kind],
 ) -> bool:
     obstacles = dataset.obstacles(task)
     playable = Obstacle.NO_DATABASE not in obstacles
@@ -129,6 +158,7 @@ def _task_card(
         tag(each) for each in (task.selected_database, kind, task.difficulty_tier, budget) if each
     ]
     tags += [tag(_OBSTACLES[obstacle], "fail") for obstacle in obstacles]
+    tags += [tag(kind.label, "fail") for kind in dict.fromkeys(flaws)]
     reason = (obstacles[0] if playable else Obstacle.NO_DATABASE).explanation if obstacles else ""
     if playable and (unfit := why_unplayable(agent, task)):
         playable, reason = False, unfit

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 
 import streamlit as st
@@ -14,6 +15,10 @@ ASSETS = Path(__file__).parent / "assets"
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit makes links, emoji, icons and arrows even of escaped text. A word joiner stops it.
 _STILL_SPECIAL = re.compile(r"(?i):(?=\S)|@|www(?=\.)|[<>~-](?=[-=>])")
+# Many published definitions are LaTeX from end to end, with no dollar signs.
+_BARE_LATEX = re.compile(r"\\(frac|text|times|sum|cdot|sqrt|left|log|leq?|geq?)\b")
+_TEXT = re.compile(r"\\text\w*\{[^{}]*\}")
+_PROSE = re.compile(r"(?<![\\\w])([A-Za-z]{2,},? ){3}")
 
 
 def html(template: str, *values: object) -> Markup:
@@ -53,6 +58,8 @@ def literal(text: str) -> str:
 
 def with_formulas(text: str) -> str:
     """Markdown that draws the LaTeX between `$` signs, and shows the rest as it is."""
+    if "$" not in text and _BARE_LATEX.search(text) and not _PROSE.search(_TEXT.sub("", text)):
+        text = f"${text}$"
     parts = []
     for index, part in enumerate(FORMULA.split(text)):
         if index % 2:
@@ -63,9 +70,17 @@ def with_formulas(text: str) -> str:
 
 
 def counted(number: float, unit: str) -> str:
-    return f"½ {unit}" if number == 0.5 else f"{number:,g} {unit}{'' if number == 1 else 's'}"
+    return f"½ {unit}" if number == 0.5 else f"{number:,.15g} {unit}{'' if number == 1 else 's'}"
 
 
 def amount(number: float, mode: Mode) -> str:
     """A price or a budget."""
     return counted(number, "coin" if mode is Mode.AGENTIC else "question")
+
+
+def ago(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    for unit, length in (("d", 86_400), ("h", 3_600), ("min", 60)):
+        if seconds >= length:
+            return f"{seconds // length:.0f} {unit} ago"
+    return "just now"

@@ -1,21 +1,25 @@
-"""Set-up: connect a model to each role."""
+"""Set-up: connect models, and import and check datasets."""
 
 import streamlit as st
 
-from birdplay.llm.endpoint import Role
-from components.model_form import model_form
+from components.dataset_list import dataset_list
+from components.import_form import import_form
+from components.model_form import model_forms
 from components.shell import page
 
 with page("Set-up") as workspace:
-    st.header("Models", anchor=False)
-    st.caption(
-        "Any OpenAI-compatible server will do: OpenAI, vLLM (`http://localhost:8000/v1`), Ollama "
-        "(`http://localhost:11434/v1`) or llama.cpp (`http://localhost:8080/v1`). A blank field "
-        "falls back on the `OPENAI_*` variables. Scripted players need none of this."
+    st.header("Set-up", anchor=False)
+    models, datasets = st.tabs(
+        ["Models", "Datasets"], key="tab", on_change="rerun", bind="query-params"
     )
-    endings = []
-    for role, column in zip(Role, st.columns(len(Role), border=True), strict=True):
-        with column:
-            endings.append(model_form(workspace.models, role))
-    for ending in endings:
-        ending()
+    if models.open:
+        with models:
+            model_forms(workspace.models)
+    else:
+        left, right = datasets.columns([3, 2], gap="large")
+        with right:
+            importing = import_form(workspace)
+        with left:
+            checks = dataset_list(workspace)
+        for job in (importing, *checks):
+            job.watch()

@@ -95,7 +95,10 @@ def _entries(facts: list[str]) -> list[Record]:
     used: Counter[str] = Counter()
     for number, fact in enumerate(facts):
         subject = _SUBJECT.match(fact)
-        name = (subject[1] if subject else fact).strip("'\" ") or fact
+        name = (
+            re.sub(r"""^(['"])([^'"]+)\1$""", r"\2", subject[1] if subject else fact).strip()
+            or fact
+        )
         name = name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME].rstrip() + "…"
         used[name.casefold()] += 1
         repeat = used[name.casefold()]

@@ -15,6 +15,8 @@ from birdplay.settings import MAX_SQL_CHARACTERS
 from birdplay.store.history import StoredHistory
 from birdplay.tasks.dataset import Database
 
+_RECENT_RUNS = 20
+
 
 @dataclass(frozen=True)
 class Ran:
@@ -73,6 +75,17 @@ class Console:
         with self._copy(limits) as copy:
             return catalog.tables_by(lambda sql: copy.ask(sql, limits), self.database.dialect)
 
+    def formatted(self, sql: str) -> str:
+        from birdplay.db.formatting import formatted
+
+        return sql if len(sql) > MAX_SQL_CHARACTERS else formatted(sql, self.database.dialect)
+
+    def shelve_draft(self) -> None:
+        """Put the editor's text into the history, before something else takes its place."""
+        draft = self.history.draft()
+        if draft.strip() and all(run.sql != draft for run in self.history.latest(_RECENT_RUNS)):
+            self.history.add(draft, "Not run", False, [])
+
     def reset(self) -> None:
         if job := self.job():
             job.cancel()
@@ -101,4 +114,6 @@ def summary(result: Result) -> str:
     if result.columns is None:
         return result.status
     rows = f"{len(result.rows):,} row{'s' * (len(result.rows) != 1)}"
+    if result.truncated and result.row_count is not None:
+        return f"{result.row_count:,} rows"
     return f"More than {rows}" if result.truncated else rows

@@ -74,14 +74,14 @@ class Workspace:
                 f"{self.home} cannot be birdplay's home ({error.strerror}). Set BIRDPLAY_HOME."
             ) from None
         self.models = Models(self.home, self._settings.model_timeout)
-        self._jobs = Jobs()
+        self.jobs = Jobs()
         self._engine = Engine(self._settings)
         atexit.register(self.close)
 
     def close(self) -> None:
         """Drop this process's clones, and stop the embedded server if nobody else uses it."""
         atexit.unregister(self.close)
-        self._jobs.cancel_all()
+        self.jobs.cancel_all()
         self._engine.close()
         self._store.close()
 
@@ -163,7 +163,7 @@ class Workspace:
         history = StoredHistory(
             self._store, f"{owner}/{source.name}/{found.name}/{found.dumps_digest}"
         )
-        return Console(found, history, self._engine, self._jobs)
+        return Console(found, history, self._engine, self.jobs)
 
     def remove_dataset(self, name: str) -> None:
         """Its sessions stay, and can be read but not played on."""
@@ -240,7 +240,7 @@ class Workspace:
 
     def session(self, session_id: str) -> Session:
         log = StoredLog(self._store, session_id)
-        return Session(session_id, log, self._library, self._engine, self._jobs, self.models)
+        return Session(session_id, log, self._library, self._engine, self.jobs, self.models)
 
     def recent_sessions(self, most: int = 10) -> list[Session]:
         return [self.session(each) for each in recent_sessions(self._store, most)]

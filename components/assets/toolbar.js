@@ -32,6 +32,23 @@ function saveDraft(editor) {
   editor.unsaved = null;
 }
 
+// Puts in the text that the app has sent, and marks the place of an error.
+function obey(state, editor) {
+  const { replacement, marker } = state.data;
+  if (replacement && state.replaced !== replacement.id) {
+    state.replaced = replacement.id;
+    if (editor.getValue() !== replacement.text) editor.setValue(replacement.text, -1);
+  }
+  const row = marker?.sql === editor.getValue() ? marker.line - 1 : null;
+  if (editor.markedRow === row) return;
+  editor.markedRow = row;
+  editor.session.setAnnotations(row === null ? [] : [{ row, type: "error", text: "The error is on this line." }]);
+  if (row === null || editor.markedSql === marker.sql) return;
+  editor.markedSql = marker.sql;
+  // The app counts characters, and the editor halves of them.
+  editor.gotoLine(marker.line, [...editor.session.getLine(row)].slice(0, marker.column - 1).join("").length);
+}
+
 // Gives an editor our completions, draft and Ctrl+Enter. Its frame loads late and may be replaced.
 function adopt(state) {
   const editor = findEditor();
@@ -39,6 +56,7 @@ function adopt(state) {
   if (!editor) return;
   const isNew = !editor.toolbar;
   editor.toolbar = state;
+  obey(state, editor);
   if (!isNew) return;
   const names = {
     getCompletions(_editor, session, { row, column }, prefix, offer) {

@@ -1,0 +1,57 @@
+"""What a task needs of the knowledge base, what it hides, and which chains that breaks."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from birdplay.tasks.knowledge import KnowledgeEntry
+from birdplay.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class KnowledgeUse:
+    needed: frozenset[int]
+    """What either phase names or hides, with all that this builds on."""
+    hidden: frozenset[int]
+    broken: frozenset[int]
+    """Needed and visible, but built on something hidden."""
+    chains: tuple[tuple[int, ...], ...]
+    """For each hidden entry, the way to it from the furthest needed entry above it."""
+
+
+def use_of(task: Task, knowledge: Sequence[KnowledgeEntry]) -> KnowledgeUse:
+    below = {entry.id: entry.builds_on for entry in knowledge}
+    hidden = task.deleted_knowledge & below.keys()
+    named = [id_ for number in (1, 2) for id_ in task.phase(number).knowledge_ids]
+    needed = _ways([*named, *sorted(hidden)], below).keys()
+    above = {id_: [each for each in needed if id_ in below[each]] for id_ in needed}
+    ways = [_ways([id_], above) for id_ in sorted(hidden)]
+    return KnowledgeUse(
+        needed=frozenset(needed),
+        hidden=frozenset(hidden),
+        broken=frozenset(id_ for each in ways for id_ in each) - hidden,
+        chains=tuple(max(each.values(), key=len)[::-1] for each in ways),
+    )
+
+
+def relatives(id_: int, knowledge: Sequence[KnowledgeEntry]) -> frozenset[int]:
+    """The entry, all that it builds on, and all that builds on it."""
+    below = {entry.id: entry.builds_on for entry in knowledge}
+    above: dict[int, list[int]] = {each: [] for each in below}
+    for entry in knowledge:
+        for child in entry.builds_on:
+            above.get(child, []).append(entry.id)
+    return frozenset({*_ways([id_], below), *_ways([id_], above)})
+
+
+def _ways(starts: Iterable[int], onward: Mapping[int, Sequence[int]]) -> dict[int, tuple[int, ...]]:
+    """The shortest way to all that can be reached. Real files have unknown ids, and cycles."""
+    ways: dict[int, tuple[int, ...]] = {id_: (id_,) for id_ in starts if id_ in onward}
+    queue = deque(ways)
+    while queue:
+        here = queue.popleft()
+        for there in onward[here]:
+            if there in onward and there not in ways:
+                ways[there] = (*ways[here], there)
+                queue.append(there)
+    return ways

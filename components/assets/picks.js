@@ -1,0 +1,75 @@
+// Reports clicks on anything marked as a pick, and lets the graphs be zoomed and dragged.
+// Streamlit draws both, in this same document, but gives neither a way to be clicked.
+
+const FRAME = '[class*="st-key-graph-"]';
+// Below this scale the names cannot be read, so a large graph scrolls instead.
+const READABLE = 0.72;
+const DRAG_PIXELS = 4;
+
+function fitting(frame, svg) {
+  const { width, height } = svg.viewBox.baseVal;
+  return Math.min((frame.clientWidth - 8) / width, (frame.clientHeight - 8) / height, 1.25);
+}
+
+function scale(frame, svg, factor) {
+  const { width, height } = svg.viewBox.baseVal;
+  const middle = [frame.scrollLeft + frame.clientWidth / 2, frame.scrollTop + frame.clientHeight / 2];
+  const growth = factor / (frame.factor ?? factor);
+  frame.factor = factor;
+  frame.style.setProperty("--graph-width", `${width * factor}px`);
+  frame.style.setProperty("--graph-height", `${height * factor}px`);
+  frame.scrollTo(middle[0] * growth - frame.clientWidth / 2, middle[1] * growth - frame.clientHeight / 2);
+}
+
+// A graph is drawn late, and again whenever its source changes.
+function adopt(frame) {
+  const svg = frame.querySelector("svg:has(g.graph)");
+  if (!svg || !frame.clientWidth) return;
+  const shape = `${svg.getAttribute("viewBox")} ${frame.clientWidth}`;
+  if (frame.shape !== shape) {
+    Object.assign(frame, { shape, chosen: null });
+    scale(frame, svg, Math.max(fitting(frame, svg), READABLE));
+  }
+  const chosen = svg.querySelector(".chosen");
+  if (!chosen || frame.chosen === chosen.id) return;
+  frame.chosen = chosen.id;
+  const [node, view] = [chosen, frame].map((each) => each.getBoundingClientRect());
+  if (node.left < view.left || node.right > view.right) frame.scrollLeft += node.x + node.width / 2 - view.x - view.width / 2;
+  if (node.top < view.top || node.bottom > view.bottom) frame.scrollTop += node.y + node.height / 2 - view.y - view.height / 2;
+}
+
+function zoom(how) {
+  const frame = [...document.querySelectorAll(FRAME)].find((each) => each.clientWidth);
+  const svg = frame?.querySelector("svg:has(g.graph)");
+  if (!svg) return;
+  const factor = how === "fit" ? fitting(frame, svg) : frame.factor * (how === "in" ? 1.25 : 0.8);
+  scale(frame, svg, Math.min(Math.max(factor, 0.05), 3));
+}
+
+export default function ({ setStateValue }) {
+  const listening = new AbortController();
+  const on = (name, handle) => document.addEventListener(name, handle, { signal: listening.signal });
+  let drag = null;
+  on("pointerdown", ({ target, x, y, pointerType }) => {
+    const frame = pointerType === "mouse" && target.closest("svg") && target.closest(FRAME);
+    drag = frame && { frame, x, y, left: frame.scrollLeft, top: frame.scrollTop };
+  });
+  on("pointermove", ({ buttons, x, y }) => {
+    if (!drag || !buttons) return;
+    drag.moved ||= Math.hypot(x - drag.x, y - drag.y) > DRAG_PIXELS;
+    drag.frame.scrollTo(drag.left + drag.x - x, drag.top + drag.y - y);
+  });
+  on("click", ({ target }) => {
+    const dragged = drag?.moved;
+    drag = null;
+    const found = !dragged && target.closest('[data-zoom], [data-pick], g.node[id^="pick "]');
+    if (!found) return;
+    if (found.dataset.zoom) zoom(found.dataset.zoom);
+    else setStateValue("pick", { what: found.dataset.pick ?? found.id.slice(5), at: Date.now() });
+  });
+  const timer = setInterval(() => document.querySelectorAll(FRAME).forEach(adopt), 100);
+  return () => {
+    clearInterval(timer);
+    listening.abort();
+  };
+}

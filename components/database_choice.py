@@ -1,0 +1,46 @@
+"""Choose a dataset and one of its databases. The choice goes along from page to page."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from birdplay.tasks.dataset import Database, Dataset
+from birdplay.workspace.workspace import Workspace
+from components.shell import SET_UP
+from components.text import empty_state
+
+
+def database_choice(
+    workspace: Workspace, first: DeltaGenerator, second: DeltaGenerator
+) -> tuple[Dataset, Database]:
+    """It stops the page if the dataset has no database."""
+    last_dataset, last_database = st.session_state.get("last-database", ("", ""))
+    name = remembered(first, "Dataset", workspace.dataset_names(), last_dataset)
+    dataset = workspace.dataset(name)
+    if not dataset.databases:
+        empty_state("This dataset came with tasks, but with no database.")
+        st.page_link(
+            SET_UP, label="Import one", icon=":material/upload:", query_params={"tab": "Datasets"}
+        )
+        st.stop()
+    chosen = remembered(
+        second, "Database", [each.name for each in dataset.databases], last_database
+    )
+    st.session_state["last-database"] = (name, chosen)
+    return dataset, dataset.database(chosen)
+
+
+def remembered(place: DeltaGenerator, label: str, options: list[str], usual: str = "") -> str:
+    """A select box whose value always stands in the URL, and follows it."""
+    name = label.lower()
+    key = f"choice:{name}"
+    wanted = st.query_params.get(name, usual)
+    st.session_state[key] = wanted if wanted in options else options[0]
+    chosen = place.selectbox(
+        label,
+        options,
+        key=key,
+        on_change=lambda: st.query_params.update({name: st.session_state[key]}),
+    )
+    if st.query_params.get(name) != chosen:
+        st.query_params[name] = chosen
+    return chosen

@@ -1,0 +1,113 @@
+"""The schema and the knowledge base as graphs. The style sheet gives them their colours."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+
+import streamlit as st
+
+from birdplay.db.catalog import Table
+from birdplay.tasks.knowledge import KnowledgeEntry
+from components.text import html, show
+
+_MOST_TABLES_WITH_KEYS = 16
+_MOST_KEYS = 8
+_LONGEST_NAME = 40
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ufffe\uffff]")
+_START = """digraph { bgcolor=transparent; rankdir=LR; nodesep=0.16; ranksep=0.4; pack=14;
+tooltip=" "; node [fontname=Helvetica, fontsize=13, tooltip=" "]; edge [arrowsize=0.7];"""
+
+
+def schema_graph(tables: Sequence[Table], chosen: Table | None, key: str) -> None:
+    """Arrows run from a foreign key to what it names. Many tables show their keys only near one."""
+    numbers = {table.sql_name: number for number, table in enumerate(tables)}
+    links = [
+        (number, index, numbers[column.target[0]], column.target[1].lower())
+        for number, table in enumerate(tables)
+        for index, column in enumerate(table.columns)
+        if column.target and column.target[0] in numbers
+    ]
+    centre = numbers[chosen.sql_name] if chosen else None
+    near = {end for link in links if centre in (link[0], link[2]) for end in (link[0], link[2])}
+    detailed = set(numbers.values()) if len(tables) <= _MOST_TABLES_WITH_KEYS else near | {centre}
+    ports = {n: _keys(table) if n in detailed else {} for n, table in enumerate(tables)}
+    lines = [_table_node(n, table, ports[n], n == centre) for n, table in enumerate(tables)]
+    for source, index, target, field in links:
+        tail = f":c{index}" if index in ports[source] else ""
+        head = next(
+            (
+                f":c{i}"
+                for i in ports[target]
+                if tables[target].columns[i].sql_name.lower() == field
+            ),
+            "",
+        )
+        style = "near" if centre in (source, target) else "far"
+        lines.append(f'n{source}{tail} -> n{target}{head} [class="{style}"];')
+    _draw(lines, key, "Arrows lead from a foreign key to its table. Keys are underlined.")
+
+
+def knowledge_graph(entries: Sequence[KnowledgeEntry], styles: Mapping[int, str], key: str) -> None:
+    """`styles` gives entries their CSS classes."""
+    shown = {entry.id for entry in entries}
+    lines = []
+    for entry in entries:
+        name = "<br/>".join(map(_text, textwrap.wrap(entry.knowledge, 24, max_lines=3)))
+        lines.append(
+            f'"{entry.id}" [id="pick entry {entry.id}", class="{styles.get(entry.id, "")}", '
+            f'shape=box, style="rounded,filled", height=0.3, margin="0.12,0.05", '
+            f"label=<{name or ' '}>];"
+        )
+        for child in shown.intersection(entry.builds_on):
+            ends = f"{styles.get(entry.id, '')} {styles.get(child, '')}"
+            style = (
+                "cut"
+                if "hidden" in styles.get(child, "")
+                else "near"
+                if "chosen" in ends
+                else "far"
+            )
+            lines.append(f'"{entry.id}" -> "{child}" [class="{style}"];')
+    _draw(lines, key, "Arrows lead from an entry to what it builds on.")
+
+
+def _keys(table: Table) -> dict[int, str]:
+    keys = {
+        index: f"<u>{_text(column.name)}</u>" if column.primary_key else _text(column.name)
+        for index, column in enumerate(table.columns)
+        if column.primary_key or column.references
+    }
+    return dict(list(keys.items())[:_MOST_KEYS])
+
+
+def _table_node(number: int, table: Table, keys: Mapping[int, str], chosen: bool) -> str:
+    def rows() -> Iterator[str]:
+        yield f"<tr><td><b>{_text(table.sql_name)}</b>{' (view)' * table.is_view}</td></tr>"
+        for index, label in keys.items():
+            yield f'<tr><td port="c{index}" align="left">{label}</td></tr>'
+
+    label = f'<table border="0" cellspacing="0" cellpadding="2">{"".join(rows())}</table>'
+    return (
+        f'n{number} [id="pick table {number}", class="{"chosen" * chosen}", shape=box, '
+        f'style="rounded,filled", height=0.3, margin="0.06,0.02", label=<{label}>];'
+    )
+
+
+def _text(text: str) -> str:
+    short = text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
+    return escape(_UNPRINTABLE.sub(" ", short)).replace("\\", "\\\\") or " "
+
+
+def _draw(lines: Sequence[str], key: str, legend: str) -> None:
+    with st.container(key=f"graph-{key}"):
+        st.graphviz_chart("\n".join([_START, *lines, "}"]))
+    show(
+        html(
+            '<div class="bp-zoom"><span class="bp-quiet">{}</span>'
+            '<button data-zoom="out" aria-label="Zoom out">−</button>'
+            '<button data-zoom="in" aria-label="Zoom in">+</button>'
+            '<button data-zoom="fit">Fit</button></div>',
+            legend,
+        )
+    )

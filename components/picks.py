@@ -1,0 +1,30 @@
+"""Let a person click on names in our own HTML, and on the nodes of a graph."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from components.text import ASSETS, html
+
+_listener = st.components.v2.component(
+    "birdplay_picks", js=(ASSETS / "picks.js").read_text(encoding="utf-8")
+)
+
+
+def pick(label: str, kind: str, *numbers: int, style: str = "") -> Markup:
+    what = " ".join(map(str, (kind, *numbers)))
+    return html('<button class="bp-pick {}" data-pick="{}">{}</button>', style, what, label)
+
+
+def picked() -> tuple[str, list[int]] | None:
+    """The kind and the numbers of a new click. Call it before the widgets that it may change."""
+    report = (st.session_state.get("picks") or {}).get("pick")
+    if not report or report == st.session_state.get("last-pick"):
+        return None
+    st.session_state["last-pick"] = report
+    kind, *numbers = report["what"].split()
+    return kind, list(map(int, numbers))
+
+
+def listen() -> None:
+    with st.container(key="unseen-picks"):
+        _listener(key="picks", on_pick_change=lambda: None)

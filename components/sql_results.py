@@ -1,0 +1,206 @@
+"""What came of the SQL page's last run: its statements, rows, error or plan, and a chart."""
+
+import json
+import math
+from collections.abc import Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.db import downloads, plans
+from birdplay.db.grid import Grid
+from birdplay.db.result import Result
+from birdplay.settings import MAX_GRID_ROWS
+from birdplay.workspace.console import Ran, summary
+from components.result_grid import grid_markup
+from components.text import counted, empty_state, html, joined, note, show, tag
+
+_MARKS = {"Bars": "bar", "Line": "line", "Points": "point"}
+_MOST_LISTED_STATEMENTS = 100
+_CONTEXT_CHARACTERS = 60
+
+
+def result_tab(ran: Ran | None) -> None:
+    if ran is None:
+        empty_state(
+            "Write some SQL and run it. Your changes stay in your own copy until you reset it."
+        )
+        return
+    if ran.plan is not None:
+        show(_plan(ran.plan))
+        return
+    results = [result for _, result in ran.batch.results]
+    if results[-1].error:
+        show(_error(ran, results[-1].error))
+    if len(results) > 1 or (results[0].columns is None and not results[0].error):
+        show(_statements(ran))
+    if ran.batch.left_open:
+        fate = "rolled back" if results[-1].error else "committed"
+        show(note(f"A transaction ends with its run, so the open one was {fate}."))
+    with_rows = [n for n, each in enumerate(results, 1) if each.columns is not None]
+    if with_rows:
+        _rows(results, with_rows)
+
+
+def _rows(results: Sequence[Result], numbers: list[int]) -> None:
+    bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    number = numbers[-1]
+    if len(numbers) > 1:
+        number = bar.selectbox(
+            "Statement",
+            numbers,
+            len(numbers) - 1,
+            "Statement {}".format,
+            label_visibility="collapsed",
+            width=160,
+        )
+    result = results[number - 1]
+    grid = Grid.of(result, MAX_GRID_ROWS, shortened=True)
+    said = f"{summary(result)} · {result.seconds:.3f} s"
+    if result.truncated:
+        said += f" · Truncated: a download holds only the first {len(result.rows):,}"
+    if len(grid.rows) < len(result.rows):
+        said += f" · The grid shows only the first {len(grid.rows):,}"
+    bar.html(str(html('<div id="summary">{}</div>', said)))
+    name = f"result-first-{len(result.rows)}-rows" if result.truncated else "result"
+    files = {
+        "CSV": (lambda: downloads.as_csv(result), "text/csv"),
+        "JSON": (
+            lambda: json.dumps(downloads.as_json(result), ensure_ascii=False).encode(),
+            "application/json",
+        ),
+    }
+    for kind, (content, mime) in files.items():
+        bar.download_button(
+            kind,
+            content,
+            f"{name}.{kind.lower()}",
+            mime,
+            on_click="ignore",
+            icon=":material/download:",
+        )
+    if grid.columns == ("QUERY PLAN",):
+        st.code("\n".join(row[0] or "" for row in grid.rows), None)
+    else:
+        show(grid_markup(grid, "", "low"))
+
+
+def _statements(ran: Ran) -> Markup:
+    results = ran.batch.results
+    rows = joined(
+        html(
+            '<tr><td class="row">{}</td><td class="bp-name">{}</td><td>{}</td>'
+            '<td class="number">{} s</td></tr>',
+            number,
+            " ".join(statement.text.split())[:90],
+            tag("error", "fail") if result.error else tag(summary(result)),
+            f"{result.seconds:.3f}",
+        )
+        for number, (statement, result) in list(enumerate(results, 1))[-_MOST_LISTED_STATEMENTS:]
+    )
+    return html(
+        '<div class="bp-scroll short"><table class="bp-grid bp-statements">{}</table></div>', rows
+    )
+
+
+def _error(ran: Ran, message: str) -> Markup:
+    # PostgreSQL's own pointer counts lines from the statement, and ours from the editor's first.
+    lines = [
+        each
+        for each in message.splitlines()
+        if not each.startswith("LINE ") and each.strip() != "^"
+    ]
+    if not (place := ran.error_place):
+        return note("\n".join(lines), "fail")
+    line, column = place
+    start = max(0, column - 1 - _CONTEXT_CHARACTERS)
+    code = ran.sql.split("\n")[line - 1].replace("\t", " ")[start : column + _CONTEXT_CHARACTERS]
+    return html(
+        '<div class="bp-note fail" role="status">'
+        '<b>Line {}, column {}:</b> <span class="bp-text">{}</span>'
+        '<div class="bp-code">{}\n{}^</div></div>',
+        line,
+        column,
+        "\n".join(lines),
+        code,
+        " " * (column - 1 - start),
+    )
+
+
+def _plan(nodes: Sequence[plans.Node]) -> Markup:
+    def estimates(node: plans.Node) -> Markup:
+        if node.rows is None or node.share is None:
+            return Markup()
+        return html(
+            '<td class="number">{}</td><td><div class="bp-bar"><div style="width: {}%"></div>'
+            "</div></td>"
+            '<td class="number">{}</td>',
+            f"about {counted(node.rows, 'row')}",
+            round(100 * node.share),
+            f"{node.share:.0%} of the cost",
+        )
+
+    rows = joined(
+        html(
+            '<tr><td style="padding-left: {}rem">{}<b>{}</b> <span class="bp-quiet">{}</span>'
+            '<div class="bp-code">{}</div></td>{}</tr>',
+            0.7 + 1.2 * node.depth,
+            "↳ " * bool(node.depth),
+            node.name,
+            node.meaning,
+            node.detail,
+            estimates(node),
+        )
+        for node in nodes
+    )
+    return html(
+        '<div class="bp-quiet">{}</div><div class="bp-scroll low">'
+        '<table class="bp-grid bp-plan">{}</table></div>',
+        "Each step is fed by those indented below it. Nothing was run."
+        if nodes
+        else "This needs no plan.",
+        rows,
+    )
+
+
+def chart_tab(ran: Ran | None) -> None:
+    results = [r for _, r in ran.batch.results if r.rows] if ran and ran.plan is None else []
+    grid = Grid.of(results[-1], MAX_GRID_ROWS, shortened=True) if results else None
+    numbers = [index for index, numeric in enumerate(grid.numeric) if numeric] if grid else []
+    if not grid or not numbers:
+        empty_state("Run a query that has a column of numbers, and it can be charted here.")
+        return
+    names = [
+        f"{name} ({n})" if grid.columns.count(name) > 1 else name
+        for n, name in enumerate(grid.columns, 1)
+    ]
+    choices, picture = st.columns([1, 4])
+    across = choices.selectbox("Across", range(len(names)), format_func=names.__getitem__)
+    up = choices.selectbox("Up", numbers, len(numbers) - 1, format_func=names.__getitem__)
+    mark = _MARKS[choices.selectbox("As", list(_MARKS))]
+    scaled = grid.numeric[across] and mark != "bar"
+    points = [
+        {"x": _number(row[across]) if scaled else row[across] or "NULL", "y": _number(row[up])}
+        for row in grid.rows
+    ]
+    x = (
+        {"type": "quantitative"}
+        if scaled
+        else {"type": "nominal", "sort": None, "axis": {"labelOverlap": True}}
+    )
+    spec = {
+        "data": {"values": points},
+        "mark": {"type": mark, "tooltip": True, "color": "#1299a8"},
+        "encoding": {
+            "x": {"field": "x", "title": names[across], **x},
+            "y": {"field": "y", "title": names[up], "type": "quantitative"},
+        },
+    }
+    picture.vega_lite_chart(spec=spec, height=270)
+    if grid.truncated:
+        picture.caption(f"Truncated: only the first {len(grid.rows):,} rows are drawn.")
+
+
+def _number(cell: str | None) -> float | None:
+    number = float(cell or "nan")
+    return number if math.isfinite(number) else None
