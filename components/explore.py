@@ -6,6 +6,7 @@ import streamlit as st
 
 from birdplay.db import overlay
 from birdplay.db.catalog import Table
+from birdplay.players.scripted_user.formulas import plain
 from birdplay.tasks.dataset import Database
 from birdplay.workspace.workspace import Workspace
 from components import picks
@@ -80,7 +81,7 @@ def _hits(hits: Sequence[overlay.Hit], tables: Sequence[Table]) -> None:
             if hit.entry is None
             else picks.pick(hit.name, "entry", hit.entry),
             tag(hit.kind),
-            hit.text,
+            plain(hit.text) if hit.entry is not None else hit.text,
         )
         for hit in hits[:_MOST_HITS]
     )

@@ -20,7 +20,7 @@ tooltip=" "; node [fontname=Helvetica, fontsize=13, tooltip=" "]; edge [arrowsiz
 
 
 def schema_graph(tables: Sequence[Table], chosen: Table | None, key: str) -> None:
-    """Arrows run from a foreign key to what it names. Many tables show their keys only near one."""
+    """Of many tables it first shows the chosen one and its neighbours, and only their keys."""
     numbers = {table.sql_name: number for number, table in enumerate(tables)}
     links = [
         (number, index, numbers[column.target[0]], column.target[1].lower())
@@ -30,10 +30,18 @@ def schema_graph(tables: Sequence[Table], chosen: Table | None, key: str) -> Non
     ]
     centre = numbers[chosen.sql_name] if chosen else None
     near = {end for link in links if centre in (link[0], link[2]) for end in (link[0], link[2])}
-    detailed = set(numbers.values()) if len(tables) <= _MOST_TABLES_WITH_KEYS else near | {centre}
+    many = len(tables) > _MOST_TABLES_WITH_KEYS
+    detailed = near | {centre} if many else set(numbers.values())
+    whole = not (many and chosen) or st.toggle(f"All {len(tables):,} tables", key="whole")
     ports = {n: _keys(table) if n in detailed else {} for n, table in enumerate(tables)}
-    lines = [_table_node(n, table, ports[n], n == centre) for n, table in enumerate(tables)]
+    lines = [
+        _table_node(n, table, ports[n], n == centre)
+        for n, table in enumerate(tables)
+        if whole or n in detailed
+    ]
     for source, index, target, field in links:
+        if not whole and centre not in (source, target):
+            continue
         tail = f":c{index}" if index in ports[source] else ""
         head = next(
             (

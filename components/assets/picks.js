@@ -3,7 +3,7 @@
 
 const FRAME = '[class*="st-key-graph-"]';
 // Below this scale the names cannot be read, so a large graph scrolls instead.
-const READABLE = 0.72;
+const READABLE = 0.7;
 const DRAG_PIXELS = 4;
 
 function fitting(frame, svg) {
@@ -18,6 +18,8 @@ function scale(frame, svg, factor) {
   frame.factor = factor;
   frame.style.setProperty("--graph-width", `${width * factor}px`);
   frame.style.setProperty("--graph-height", `${height * factor}px`);
+  const [top, left] = [frame.clientHeight - height * factor, frame.clientWidth - width * factor].map((spare) => Math.max(0, spare / 2 - 2));
+  frame.style.setProperty("--graph-margin", `${top}px 0 0 ${left}px`);
   frame.scrollTo(middle[0] * growth - frame.clientWidth / 2, middle[1] * growth - frame.clientHeight / 2);
 }
 
@@ -36,6 +38,13 @@ function adopt(frame) {
   const [node, view] = [chosen, frame].map((each) => each.getBoundingClientRect());
   if (node.left < view.left || node.right > view.right) frame.scrollLeft += node.x + node.width / 2 - view.x - view.width / 2;
   if (node.top < view.top || node.bottom > view.bottom) frame.scrollTop += node.y + node.height / 2 - view.y - view.height / 2;
+}
+
+// A column that a search has led to may be far down its table.
+function reveal() {
+  const profile = document.querySelector("#profile");
+  if (profile && !profile.revealed) profile.closest("tr").scrollIntoView({ block: "nearest" });
+  if (profile) profile.revealed = true;
 }
 
 function zoom(how) {
@@ -67,7 +76,10 @@ export default function ({ setStateValue }) {
     if (found.dataset.zoom) zoom(found.dataset.zoom);
     else setStateValue("pick", { what: found.dataset.pick ?? found.id.slice(5), at: Date.now() });
   });
-  const timer = setInterval(() => document.querySelectorAll(FRAME).forEach(adopt), 100);
+  const timer = setInterval(() => {
+    document.querySelectorAll(FRAME).forEach(adopt);
+    reveal();
+  }, 100);
   return () => {
     clearInterval(timer);
     listening.abort();
