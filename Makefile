@@ -19,6 +19,8 @@ lint: | $(UV)
 
 bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.submit_to_verdict $(ARGS)
+	$(UV) run --frozen python -m benchmarks.import_speed $(ARGS)
+	$(UV) run --frozen python -m benchmarks.routing
 
 requirements: | $(UV)
 	$(UV) lock

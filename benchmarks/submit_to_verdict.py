@@ -7,24 +7,20 @@ the store.
 """
 
 import argparse
-import os
 import secrets
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import psycopg2
-from psycopg.conninfo import conninfo_to_dict
 
+from benchmarks.setting import Server, with_alien
 from birdplay import Workspace
-from birdplay.db.installation import bundled_programs
 from birdplay.grading import official
 from birdplay.grading.cleaning import clean
 from birdplay.tasks.task import Phase
@@ -37,9 +33,7 @@ class OfficialWay:
         sandboxes = workspace._engine.sandboxes
         self._template = sandboxes.templates.ensure(workspace.dataset("alien").database("alien"))
         self._working, self._snapshot = sandboxes.cluster.new_name(), sandboxes.cluster.new_name()
-        with sandboxes.cluster.admin() as admin:
-            self._server: dict[str, Any] = conninfo_to_dict(admin.info.dsn)
-            self._server["password"] = admin.info.password
+        self._server = Server(workspace)
 
     def submit(self, phase: Phase, sql: str) -> bool:
         self._reset(self._working, self._template)
@@ -69,20 +63,13 @@ class OfficialWay:
         return True
 
     def _connect(self) -> Any:
-        names = ("host", "port", "user", "password")
-        return psycopg2.connect(dbname=self._working, **{n: self._server.get(n) for n in names})
+        return psycopg2.connect(dbname=self._working, **self._server.login)
 
     def _reset(self, database: str, template: str) -> None:
         end = f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{database}'"
-        self._run("psql", "--no-psqlrc", "--dbname=postgres", "--command", end)
-        self._run("dropdb", "--if-exists", database)
-        self._run("createdb", "--template", template, database)
-
-    def _run(self, program: str, *arguments: str) -> None:
-        names = ("host", "port", "user", "password")
-        server = {f"PG{name.upper()}": str(self._server.get(name, "")) for name in names}
-        command = [str(bundled_programs() / program), *arguments]
-        subprocess.run(command, env=os.environ | server, check=True, capture_output=True)
+        self._server.run("psql", "--no-psqlrc", "--dbname=postgres", "--command", end)
+        self._server.run("dropdb", "--if-exists", database)
+        self._server.run("createdb", "--template", template, database)
 
 
 def _rows(connection: Any, texts: Sequence[str]) -> list[Any]:
@@ -115,12 +102,8 @@ def measure(workspace: Workspace, task: str, rounds: int) -> tuple[list[float], 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    default = Path(os.environ.get("BIRDPLAY_TEST_DATA", "../shared/data")) / "bird-interact"
-    parser.add_argument("folder", nargs="?", type=Path, default=default, help="the alien dataset")
     parser.add_argument("--rounds", type=int, default=15)
-    arguments = parser.parse_args()
-    if not arguments.folder.is_dir():
-        parser.error(f"{arguments.folder} is not a folder. Name one that holds alien's tasks.")
+    arguments = with_alien(parser)
     missed = False
     with tempfile.TemporaryDirectory() as home, Workspace(home) as workspace:
         workspace.import_dataset(arguments.folder, "alien", trust_tests=True)

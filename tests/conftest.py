@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from birdplay import Workspace
 from tests.model_server import KEY, ModelServer
-from tests.support import ROOT, write_dataset
+from tests.support import ROOT, write_dataset, write_sqlite_dataset
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
@@ -88,6 +88,29 @@ def add_dataset(workspace, tmp_path_factory):
         return name
 
     return add
+
+
+@pytest.fixture(scope="session")
+def add_sqlite(workspace, tmp_path_factory):
+    """Like `add_dataset`, on SQLite."""
+
+    def add(*tasks, **script):
+        name = next(_names)
+        folder = write_sqlite_dataset(tmp_path_factory.mktemp("source"), tasks, **script)
+        workspace.import_dataset(folder, name, trust_tests=True)
+        return name
+
+    return add
+
+
+@pytest.fixture(scope="session", params=["postgres", "sqlite"])
+def add_either(request, add_dataset, add_sqlite):
+    return add_dataset if request.param == "postgres" else add_sqlite
+
+
+@pytest.fixture(scope="session")
+def bird(workspace, data):
+    return workspace.import_dataset(data / "bird-sql", "bird")
 
 
 @pytest.fixture(scope="session")

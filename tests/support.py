@@ -2,9 +2,11 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -14,6 +16,7 @@ SHOP = """
 CREATE TABLE items (id serial PRIMARY KEY, name text, price numeric(6, 2));
 INSERT INTO items (name, price) VALUES ('apple', 1.50), ('Banana', 1.50), ('cherry', 4.00);
 """
+SHOP_SQLITE = SHOP.replace("serial", "integer")
 
 
 def task(instance_id="t1", gold="SELECT name FROM items", **fields):
@@ -99,3 +102,17 @@ def own_objects(cluster):
         "AS everything (name) WHERE starts_with(name, %s)"
     )
     return [name for (name,) in cluster.query(query, cluster.new_name().rsplit("_", 1)[0])]
+
+
+def write_sqlite(path, script=SHOP_SQLITE):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script)
+    return path
+
+
+def write_sqlite_dataset(folder, tasks, script=SHOP_SQLITE):
+    """Mini-Interact's layout."""
+    write_sqlite(folder / "shop" / "shop_template.sqlite", script)
+    write_jsonl(folder / "mini_interact.jsonl", tasks)
+    return folder

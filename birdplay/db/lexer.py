@@ -110,24 +110,24 @@ def next_statement(text: str, position: int = 0) -> Statement | None:
 
 
 def _split_sqlite(text: str) -> Iterator[Statement]:
-    spans: list[re.Match[str]] = []
-    for token in _SQLITE_TOKEN.finditer(text + "\n;"):
-        if token.lastgroup == "skip" or (token[0] == ";" and not spans):
+    tokens: list[str] = []
+    start = end = 0
+    for token in _SQLITE_TOKEN.finditer(text):
+        if token.lastgroup == "skip" or (token[0] == ";" and not tokens):
             continue
-        whole = token.end() > len(text)
-        if token[0] == ";" and not whole:
-            # Only a trigger has semicolons inside.
-            said = text[spans[0].start() : token.end()].encode(errors="replace").decode()
-            whole = spans[0][0].lower() != "create" or sqlite3.complete_statement(
-                said.replace("\0", " ")
-            )
-        if token[0] != ";" or not whole:
-            spans.append(token)
-        if whole:
-            start = spans[0].start()
-            end = token.end() if token.end() <= len(text) else min(spans[-1].end(), len(text))
-            yield Statement(text[start:end], start, end, tuple(each[0] for each in spans))
-            spans = []
+        start, end = start if tokens else token.start(), token.end()
+        if token[0] == ";" and (tokens[0].lower() != "create" or _is_complete(text[start:end])):
+            yield Statement(text[start:end], start, end, tuple(tokens))
+            tokens = []
+        else:
+            tokens.append(token[0])
+    if tokens:
+        yield Statement(text[start:end], start, end, tuple(tokens))
+
+
+def _is_complete(sql: str) -> bool:
+    """A trigger has semicolons inside."""
+    return sqlite3.complete_statement(sql.encode(errors="replace").decode().replace("\0", " "))
 
 
 def split(text: str, dialect: str = "postgres") -> list[Statement]:

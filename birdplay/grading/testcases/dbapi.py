@@ -1,6 +1,7 @@
-"""The `conn` that a test case is given: the part of psycopg2's interface that tests use."""
+"""The `conn` that a test case is given: the part of psycopg2's and sqlite3's that tests use."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
@@ -11,6 +12,8 @@ from typing import Any, NamedTuple, Self
 from birdplay.db.values import Row, python_rows
 
 Reply = dict[str, Any]
+_Values = Sequence[Any] | Mapping[str, Any] | None
+_PLACEHOLDER = re.compile(r"""'[^']*'|"[^"]*"|(\?)|:(\w+)""")
 
 
 class Error(Exception):
@@ -55,7 +58,8 @@ def rows_of(reply: Reply) -> list[Row] | None:
 class Connection:
     closed = 0
 
-    def __init__(self, ask: Callable[[Reply], Reply]) -> None:
+    def __init__(self, ask: Callable[[Reply], Reply], sqlite: bool) -> None:
+        self.sqlite = sqlite
         self.autocommit = False
         self._ask = ask
         self._in_transaction = False
@@ -73,6 +77,9 @@ class Connection:
 
     def cursor(self) -> "Cursor":
         return Cursor(self)
+
+    def execute(self, sql: str, values: _Values = None) -> "Cursor":
+        return self.cursor().execute(sql, values)
 
     def commit(self) -> None:
         self.perform("COMMIT")
@@ -97,8 +104,10 @@ class Cursor:
         self.rowcount = -1
         self._rows: Iterator[Row] = iter(())
 
-    def execute(self, sql: str, values: Sequence[Any] | Mapping[str, Any] | None = None) -> None:
-        if isinstance(values, Mapping):
+    def execute(self, sql: str, values: _Values = None) -> Self:
+        if self.connection.sqlite:
+            sql = _bound_for_sqlite(sql, values) if values else sql
+        elif isinstance(values, Mapping):
             sql %= {name: _literal(value) for name, value in values.items()}
         elif values:
             sql %= tuple(map(_literal, values))
@@ -106,6 +115,7 @@ class Cursor:
         self._rows = iter(rows_of(reply) or ())
         self.description = reply["columns"] and [Description(*each) for each in reply["columns"]]
         self.rowcount = -1 if reply["row_count"] is None else reply["row_count"]
+        return self
 
     def executemany(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         for values in rows:
@@ -131,6 +141,19 @@ class Cursor:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _bound_for_sqlite(sql: str, values: Sequence[Any] | Mapping[str, Any]) -> str:
+    in_order = iter(values)
+
+    def bound(found: re.Match[str]) -> str:
+        if not found.lastindex:
+            return found[0]
+        value = values[found[2]] if isinstance(values, Mapping) else next(in_order)
+        plain = value is None or isinstance(value, int | float)
+        return _literal(value) if plain else "'" + str(value).replace("'", "''") + "'"
+
+    return _PLACEHOLDER.sub(bound, sql)
 
 
 def _literal(value: Any) -> str:

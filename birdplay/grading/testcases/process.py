@@ -70,6 +70,7 @@ class TestProcess:
                 "pred_sqls": submission,
                 "sol_sqls": phase.gold,
                 "db_name": connection.database,
+                "dialect": connection.dialect,
                 "result": _portable(result),
                 "seconds": limits.seconds,
                 "memory": MAX_PROCESS_BYTES,

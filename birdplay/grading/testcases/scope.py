@@ -101,4 +101,4 @@ def main() -> None:
     job = json.loads(inbox.readline())
     set_alarm(math.ceil(job["seconds"]) + 5)
     restrain(job["memory"])
-    ask({"failure": _first_failure(Connection(ask), job)})
+    ask({"failure": _first_failure(Connection(ask, job["dialect"] == "sqlite"), job)})
