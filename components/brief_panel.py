@@ -24,7 +24,7 @@ def brief_panel(brief: Brief) -> None:
         ]
     parts.append(heading("What the user said first" if brief.follow_up else "What the user says"))
     parts.append(html('<div class="bp-text">{}</div>', marked))
-    if brief.clear_request:
+    if brief.clear_request not in ("", brief.request):
         parts.append(heading("What the user means"))
         parts.append(html('<div class="bp-text">{}</div>', brief.clear_request))
     if brief.terms:
@@ -44,8 +44,9 @@ def brief_panel(brief: Brief) -> None:
     if brief.details and not brief.follow_up:
         show(
             html(
-                '<details class="bp-more"><summary>Other details of the wanted result</summary>'
+                '<details class="bp-more" {}><summary>Other details of the wanted result</summary>'
                 "{}</details>",
+                "" if brief.terms else "open",
                 details,
             )
         )

@@ -39,7 +39,7 @@ def table_list(tables: Sequence[Table], meanings: Meanings) -> Markup:
         html(
             '<details class="bp-table"><summary class="bp-one-line"><b>{}</b> '
             '<span class="bp-quiet">{}</span></summary>{}</details>',
-            table.name,
+            table.sql_name if "." in table.sql_name else table.name,
             ", ".join(column.name for column in table.columns),
             columns_card(table, meanings),
         )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from birdplay.errors import BirdplayError
+from birdplay.errors import BirdplayError, CancelledError
 from birdplay.jobs import Job, Jobs, Progress
 from components.text import html, note, show
 
@@ -57,6 +57,8 @@ class Watched:
             watched._job = None
             try:
                 watched.result = job.result()
+            except CancelledError:
+                watched.problem = "Cancelled, and nothing was kept."
             except BirdplayError as error:
                 watched.problem = str(error)
         return watched

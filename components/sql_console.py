@@ -45,7 +45,7 @@ def sql_console(workspace: Workspace) -> None:
     if linked := st.query_params.pop("sql", None):
         _recall(console, editor, linked)
     _settle(console, desk)
-    changed = bool(console.history.changes())
+    changed = any(not each.failed for each in console.history.changes())
     with (
         third,
         st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"),
@@ -58,7 +58,7 @@ def sql_console(workspace: Workspace) -> None:
                 state,
             )
         )
-        with st.popover("Reset", disabled=not changed):
+        with st.popover("Reset", disabled=not console.history.changes()):
             st.write("Undo every change to your copy? Your history is kept.")
             st.button("Yes, reset", on_click=lambda: _reset(console, desk))
     if desk.tables is None and not desk.job:

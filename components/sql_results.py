@@ -18,6 +18,7 @@ from components.text import counted, empty_state, html, joined, note, show, tag
 _MARKS = {"Bars": "bar", "Line": "line", "Points": "point"}
 _MOST_LISTED_STATEMENTS = 100
 _CONTEXT_CHARACTERS = 60
+_GUARD = "Text that a spreadsheet would take for a formula gets an apostrophe in front."
 
 
 def result_tab(ran: Ran | None) -> None:
@@ -59,6 +60,8 @@ def _rows(results: Sequence[Result], numbers: list[int]) -> None:
     said = f"{summary(result)} · {result.seconds:.3f} s"
     if result.truncated:
         said += f" · Truncated: a download holds only the first {len(result.rows):,}"
+    if result.truncated and result.row_count is None:
+        said += " · The query was stopped there, and changed nothing"
     if len(grid.rows) < len(result.rows):
         said += f" · The grid shows only the first {len(grid.rows):,}"
     bar.html(str(html('<div id="summary">{}</div>', said)))
@@ -77,6 +80,7 @@ def _rows(results: Sequence[Result], numbers: list[int]) -> None:
             f"{name}.{kind.lower()}",
             mime,
             on_click="ignore",
+            help=_GUARD if kind == "CSV" else None,
             icon=":material/download:",
         )
     if grid.columns == ("QUERY PLAN",):

@@ -4,6 +4,7 @@ from markupsafe import Markup
 
 from birdplay.session.rules import TRIES_A_PHASE
 from birdplay.session.view import AgentView
+from birdplay.tasks.dataset import Dialect
 from components.text import html, show, tag
 
 
@@ -22,7 +23,7 @@ def status_bar(view: AgentView) -> None:
             '<div class="bp-meter"><div style="width: {}%"></div></div></div>{}</div>',
             view.database if view.own_question else view.dataset,
             view.task,
-            tag(view.mode.label),
+            tag(view.mode.label) + (tag("SQLite") if view.dialect is Dialect.SQLITE else ""),
             Markup() if view.own_question else phase,
             f"{left:g}",
             f"{whole:g}",

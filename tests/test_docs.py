@@ -6,6 +6,7 @@ import typer.main
 import birdplay
 from birdplay import settings
 from birdplay.cli.commands import app
+from birdplay.grading.findings import Kind
 from birdplay.session.actions import PRICES
 from tests.support import ROOT
 
@@ -36,9 +37,17 @@ def test_every_command_and_option_is_described():
     assert set(sections) == set(commands)
     for name, command in commands.items():
         options = {
-            each for parameter in command.params for each in parameter.opts if each.startswith("--")
+            each
+            for part in (command, *getattr(command, "commands", {}).values())
+            for parameter in part.params
+            for each in parameter.opts
+            if each.startswith("--")
         }
         assert options - {"--json"} == set(re.findall(r"--[a-z][a-z-]+", sections[name]))
+
+
+def test_every_kind_of_finding_is_described():
+    assert set(re.findall(r"(?m)^\| `(\w+)` ", read("docs/checking.md"))) == set(Kind)
 
 
 def test_every_price_is_right():

@@ -10,6 +10,9 @@ from birdplay.db.grid import Grid
 from birdplay.db.result import Result
 
 _LIKE_A_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+# Money, dates, timestamps and intervals: the server words them, and may begin with a minus.
+_SIGNED_TYPES = frozenset({790, 1082, 1114, 1184, 1186})
+_JSON_TYPES = frozenset({114, 3802})
 _PLAIN_NUMBER = re.compile(r"-?(\d+\.?\d*([eE][-+]?\d+)?|Infinity|inf)")
 
 
@@ -25,15 +28,17 @@ def as_json(result: Result) -> dict[str, Any]:
 def as_csv(result: Result) -> bytes:
     """NULL is an empty field, and an empty text is `""`. The mark tells Excel that it is UTF-8."""
     grid = Grid.of(result)
-    lines = (",".join(map(_csv_cell, row)) + "\r\n" for row in (grid.columns, *grid.rows))
-    return "".join(lines).encode("utf-8-sig")
+    guarded = [oid not in _SIGNED_TYPES for oid in result.type_oids]
+    lines = [",".join(_csv_cell(name, True) for name in grid.columns)]
+    lines += [",".join(map(_csv_cell, row, guarded)) for row in grid.rows]
+    return "\r\n".join([*lines, ""]).encode("utf-8-sig")
 
 
-def _csv_cell(text: str | None) -> str:
+def _csv_cell(text: str | None, guarded: bool) -> str:
     """Python's writer cannot tell NULL from an empty text before 3.12."""
     if text is None or _PLAIN_NUMBER.fullmatch(text):
         return text or ""
-    inert = "'" + text if _LIKE_A_FORMULA.match(text) else text
+    inert = "'" + text if guarded and _LIKE_A_FORMULA.match(text) else text
     return '"' + inert.replace('"', '""') + '"'
 
 
@@ -42,6 +47,8 @@ def _json_cell(type_oid: int, text: str | None) -> Any:
     if text is None:
         return None
     try:
+        if type_oid in _JSON_TYPES:
+            return json.loads(text, parse_float=lambda digits: _exact(Decimal(digits)))
         return _exact(values.caster(type_oid)(text))
     except (*values.CAST_ERRORS, TypeError):
         return text

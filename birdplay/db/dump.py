@@ -3,7 +3,7 @@
 import codecs
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,8 @@ _IGNORED = re.compile(
       \\(?:restrict|unrestrict|connect|c|set|unset|q?echo|warn|encoding|timing|pset)\b
     | (?:grant|revoke|begin|commit|end|start\ transaction)\b
     | (?:create|alter|drop|comment\ on)\ (?:database|role|user|tablespace)\b
+    | (?:create|alter|drop|comment\ on)\ (?:policy|publication|subscription|event\ trigger)\b
+    | alter\ table\ .*\ row\ level\ security$ | security\ label\b
     | comment\ on\ extension\b | alter\ default\ privileges\b
     | alter\ .*\ owner\ to\ (?:\S+|"[^"]*")$
     | alter\ table\ .*\ (?:dis|en)able\ trigger\ all$
@@ -60,12 +62,30 @@ def read_dump(path: Path) -> Iterator[Command]:
             if outline.startswith("\\"):
                 problem = f"the psql command {statement.text.split()[0]} is not run in a dump."
                 raise FileError(path, problem, line)
+            if outline.startswith("rollback"):
+                raise FileError(
+                    path, "a dump is loaded without transactions, so it cannot roll back.", line
+                )
             created = created or outline.startswith("create")
             shareable = re.match("create (type|domain|schema|extension|function) ", outline)
             yield Command(
                 statement.text, line, bool(_SETTING.match(outline)), bool(shareable), data
             )
         line += text.count("\n", statement.start, position)
+
+
+def dump_warnings(paths: Sequence[Path]) -> Iterator[str]:
+    """Where the database will not be what its dumps had in mind."""
+    databases = set()
+    for path in paths:
+        data = read_bytes(path, MAX_DUMP_BYTES)
+        if b"-- PostgreSQL database dump" in data[:200] and b"database dump complete" not in data:
+            yield f"{path.name} lacks pg_dump's closing line. Is it cut short?"
+        if re.search(rb"\nALTER DATABASE \S+ SET search_path", data):
+            yield "its own search_path is not carried over, so name each table's schema."
+        databases |= set(re.findall(rb"\nCREATE DATABASE ([^\s;]+)", data))
+    if len(databases) > 1:
+        yield f"the dumps create {len(databases)} databases, which were merged into this one."
 
 
 def _read(path: Path) -> str:

@@ -9,6 +9,7 @@ from birdplay.db.lexer import Statement
 from birdplay.db.result import Result
 from birdplay.tasks.dataset import Dialect
 
+_CHANGES = ("insert", "update", "delete", "merge")
 _DETAILS = {
     "Index Name": "using",
     "Index Cond": "where",
@@ -57,6 +58,12 @@ def explain(
         return Result(error="Leave out EXPLAIN and ANALYZE here, or press Run."), None
     prefix = "EXPLAIN QUERY PLAN " if dialect is Dialect.SQLITE else "EXPLAIN (FORMAT JSON) "
     result = ask(prefix + statement.text)
+    if (
+        result.sqlstate == "42601"
+        and not statement.may_be_read
+        and statement.tokens[0].lower() not in _CHANGES
+    ):
+        return Result(error="Only a query, an INSERT, an UPDATE or a DELETE has a plan."), None
     if result.error:
         position = result.error_position and max(0, result.error_position - len(prefix))
         return replace(result, error_position=position), None

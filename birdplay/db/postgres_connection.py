@@ -1,8 +1,10 @@
 """Run untrusted SQL on PostgreSQL, with the time limit and the row cap inside it."""
 
+import contextlib
 import re
 import selectors
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -140,14 +142,14 @@ class PostgresConnection(Connection):
         rows = _Rows(limits)
         finished = 0
         stop_at_cap: bool | None = None
-        for part in self._parts(limits):
+        for part in (parts := self._parts(limits)):
             status = part.status
             if status == pq.ExecStatus.SINGLE_TUPLE:
                 rows.add(part)
                 if rows.truncated and stop_at_cap is None:
                     stop_at_cap = not limits.drain and finished + 1 >= len(lexer.split(text))
                 if stop_at_cap:
-                    self._abandon()
+                    self._stop(parts, limits)
                     return Result(_columns(part), tuple(rows.kept), truncated=True)
             elif status in (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK):
                 returns_rows = status == pq.ExecStatus.TUPLES_OK
@@ -192,6 +194,14 @@ class PostgresConnection(Connection):
         # libpq would otherwise queue the SQL's notifications without bound.
         while self._pg.notifies():
             pass
+
+    def _stop(self, parts: Iterator[PGresult], limits: Limits) -> None:
+        if limits.gentle:
+            with contextlib.suppress(_TimeUpError):
+                self._connection.cancel_safe()
+                deque(parts, maxlen=0)
+                return
+        self._abandon()
 
     def _abandon(self) -> None:
         self.close()

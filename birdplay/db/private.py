@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from birdplay.db import lexer
 from birdplay.db.connection import NO_STATEMENT, Connection, name_limit, remaining
@@ -13,9 +14,16 @@ from birdplay.errors import CancelledError
 from birdplay.tasks.dataset import Dialect
 
 _WRITES = frozenset({"insert", "update", "delete", "merge", "replace", "into", "set_config"})
-_OF_THE_CONNECTION = re.compile(r"(?i)\b(temp|temporary|prepare|pragma|set_config)\b|^\s*set\b")
+_TEMPORARY = re.compile(r"(?i)\b(temp|temporary|prepare|set_config)\b")
+_SETTING = re.compile(r"(?i)(set|reset|pragma)\b")
 _HAS_WRITTEN = "SELECT pg_current_xact_id_if_assigned() IS NOT NULL"
 _QUICK = Limits(seconds=30)
+
+
+class Change(NamedTuple):
+    sql: str
+    failed: bool = False
+    """Even so it may have used up a sequence's numbers, or on SQLite have kept some rows."""
 
 
 @dataclass
@@ -24,7 +32,7 @@ class Batch:
 
     results: list[tuple[lexer.Statement, Result]] = field(default_factory=list)
     """Up to the first error."""
-    changes: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
     """The statements that would bring another copy to the same state."""
     left_open: bool = False
     """Whether a transaction had to be ended: committed, or after an error rolled back."""
@@ -35,7 +43,7 @@ class Private:
         self._new_copy = new_copy
         self._copy: Copy | None = None
         self._connection: Connection | None = None
-        self._made: list[str] = []
+        self._made: list[Change] = []
 
     def disconnect(self) -> None:
         if self._connection:
@@ -47,22 +55,22 @@ class Private:
         if copy:
             copy.drop()
 
-    def catch_up(self, changes: Sequence[str], limits: Limits) -> str | None:
+    def catch_up(self, changes: Sequence[Change], limits: Limits) -> str | None:
         """Come to the state after just these changes. Gives the error, if one of them fails."""
-        # Temporary tables and settings go with their connection, which a time-out ends.
+        # Temporary tables go with their connection, which a time-out or a cancel ends.
         lost = self._connection and self._connection.closed
         if list(changes[: len(self._made)]) != self._made or (
-            lost and any(map(_OF_THE_CONNECTION.search, self._made))
+            lost and any(_TEMPORARY.search(each.sql) for each in self._made)
         ):
             self.drop()
         connection = self._connected()
         quiet = replace(limits, rows=0, drain=True)
         try:
             with connection.watched():
-                for statement in changes[len(self._made) :]:
-                    if error := connection.execute(statement, quiet).error:
+                for change in changes[len(self._made) :]:
+                    if (error := connection.execute(change.sql, quiet).error) and not change.failed:
                         return error
-                    self._made.append(statement)
+                    self._made.append(change)
         finally:
             if len(self._made) < len(changes):
                 self.drop()
@@ -82,7 +90,7 @@ class Private:
                 result, changed = _run(connection, statement, remaining(limits, started))
                 result = replace(name_limit(result, limits), seconds=time.monotonic() - before)
                 batch.results.append((statement, result))
-                batch.changes += [statement.text] * changed
+                batch.changes += [Change(statement.text, bool(result.error))] * changed
                 if result.error:
                     break
                 began = connection.in_transaction
@@ -102,14 +110,17 @@ class Private:
         if self._connection is None or self._connection.closed:
             self.disconnect()
             self._connection = self._copy.connect()
+            for change in self._made:
+                if _SETTING.match(change.sql):
+                    self._connection.execute(change.sql, _QUICK)
         return self._connection
 
 
 def _run(connection: Connection, statement: lexer.Statement, limits: Limits) -> tuple[Result, bool]:
     """The result, and whether the statement may have changed anything."""
     writes = not statement.may_be_read or not _WRITES.isdisjoint(map(str.lower, statement.tokens))
-    # Stopping at the row cap closes the connection, which would undo a write or a transaction.
-    limits = replace(limits, drain=writes or connection.in_transaction)
+    # Stopping at the row cap would undo a write, or a transaction.
+    limits = replace(limits, drain=writes or connection.in_transaction, gentle=True)
     # A query can write through a function, and only the server knows whether it did.
     watching = not limits.drain and connection.dialect is Dialect.POSTGRES
     try:
@@ -119,9 +130,12 @@ def _run(connection: Connection, statement: lexer.Statement, limits: Limits) -> 
     except CancelledError:
         return Result(error="Cancelled."), False
     if not watching:
-        return result, limits.drain and not result.error
-    wrote = not result.error and connection.execute(_HAS_WRITTEN, _QUICK).rows == (("t",),)
-    if connection.in_transaction and (ended := connection.execute("COMMIT", _QUICK)).error:
+        mistyped = result.sqlstate == "SQLITE_ERROR" or (result.sqlstate or "").startswith("42")
+        return result, limits.drain and not (mistyped or result.timed_out or connection.closed)
+    whole = not result.error and not result.truncated
+    wrote = whole and connection.execute(_HAS_WRITTEN, _QUICK).rows == (("t",),)
+    ending = "COMMIT" if whole else "ROLLBACK"
+    if connection.in_transaction and (ended := connection.execute(ending, _QUICK)).error:
         return ended, False
     return result, wrote
 
@@ -133,5 +147,5 @@ def _end_transaction(connection: Connection, batch: Batch) -> None:
         batch.results[-1] = (statement, ended)
     if connection.in_transaction:
         connection.execute("ROLLBACK", _QUICK)
-    batch.changes.append("ROLLBACK" if last.error or ended.error else "COMMIT")
+    batch.changes.append(Change("ROLLBACK" if last.error or ended.error else "COMMIT"))
     batch.left_open = True

@@ -22,6 +22,8 @@ class Limits:
     drain: bool = False
     """Count the rows past the cap and let the SQL finish, so that its errors and writes happen."""
     cancel: threading.Event | None = None
+    gentle: bool = False
+    """At the row cap, ask the SQL to stop and keep the connection, though that may take longer."""
 
 
 @dataclass(frozen=True)

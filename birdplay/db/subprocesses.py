@@ -8,9 +8,10 @@ _PACKAGE_PARENT = Path(__file__).resolve().parents[2]
 
 
 def python_command(module: str, *arguments: object) -> list[str]:
-    """Runs `module.main()` whether or not birdplay is installed, and from any folder."""
+    """Runs this very birdplay's `module.main()`, whichever is installed, and from any folder."""
     code = (
-        f"import sys; sys.path.append({str(_PACKAGE_PARENT)!r}); from {module} import main; main()"
+        f"import sys; sys.path.insert(0, {str(_PACKAGE_PARENT)!r}); import birdplay; "
+        f"del sys.path[0]; from {module} import main; main()"
     )
     return [sys.executable, "-P", "-c", code, *map(str, arguments)]
 

@@ -12,7 +12,10 @@ _CLOCK = re.compile(
     r"""(?x)
       \b(?:current_(?:date|time|timestamp)|localtime(?:stamp)?)\b(?!["'])
     | \b(?:now|timeofday|(?:clock|statement|transaction)_timestamp)\s*\(
-    | '(?:now|today|tomorrow|yesterday)'
+    | (?:\b(?:date|time\w*|datetime|julianday|unixepoch|cast)\s(?:\(\s)?|\bstrftime\s\(\s''\s,\s)
+      ['"](?:now|today|tomorrow|yesterday)['"]
+    | '(?:now|today|tomorrow|yesterday)'(?=\s::)
+    | \bstrftime\s\(\s''\s\)
     | \b(?:date|time|datetime|julianday|unixepoch)\s*\(\s*\)
     | \bage\s*\((?:[^(),]|\([^()]*\))*\)
     """
@@ -55,8 +58,8 @@ def of_knowledge(task: Task, number: int, database: Database) -> Iterator[Eviden
 
 
 def of_text(phase: Phase, dialect: Dialect) -> Iterator[Evidence]:
-    if clock := _CLOCK.search(code_of(phase, dialect)):
-        call = clock[0].strip(" (").replace(" ", "")
+    if clock := _CLOCK.search(_code_of(phase, dialect)):
+        call = clock[0].strip(" (")
         yield Kind.READS_CLOCK, f"The gold uses {call}, so its result can change from day to day."
     for number, source in enumerate(phase.tests, 1):
         try:
@@ -65,11 +68,11 @@ def of_text(phase: Phase, dialect: Dialect) -> Iterator[Evidence]:
             yield Kind.TEST_ERROR, f"Test {number} is not Python. {type(error).__name__}: {error}"
 
 
-def code_of(phase: Phase, dialect: Dialect) -> str:
-    """The gold in lower case, without its comments and its strings of mere data."""
+def _code_of(phase: Phase, dialect: Dialect) -> str:
+    """The gold in lower case, without its comments, and with its strings of mere data emptied."""
     statements = (each for text in phase.gold for each in lexer.split(text, dialect))
     tokens = (token.lower() for each in statements for token in each.tokens)
-    return " ".join(t for t in tokens if t[0] != "'" or _CLOCK_WORD.fullmatch(t))
+    return " ".join(t if t[0] != "'" or _CLOCK_WORD.fullmatch(t) else "''" for t in tokens)
 
 
 def _plain(text: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from birdplay.db import catalog
+from birdplay.db.dump import dump_warnings
 from birdplay.db.result import Limits
 from birdplay.db.templates import collation_warning
 from birdplay.errors import FileError
@@ -47,12 +48,12 @@ class Importer:
     engine: Engine
     scratch: Scratch
     to_postgres: bool
+    trust_tests: bool
 
     def write(
         self,
         name: str,
         folder: Path,
-        trust_tests: bool,
         on_progress: Callable[[int, int], object] | None,
         cancel: threading.Event | None,
     ) -> ImportReport:
@@ -69,14 +70,14 @@ class Importer:
             lines = [json.dumps(r, ensure_ascii=False) + "\n" for r in task_file.records.values()]
             (folder / layout.TASKS_FILE).write_text("".join(lines), encoding="utf-8")
         manifest = Manifest(
-            trust_tests=trust_tests,
+            trust_tests=self.trust_tests,
             dumps_digests={each.database.name: each.database.dumps_digest for each in loaded},
             repeats=tuple(task_file.repeats),
         )
         (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
         # Reading the copy back proves that it will open.
         dataset = Dataset.read(
-            name, folder, trust_tests=trust_tests, digests=manifest.dumps_digests
+            name, folder, trust_tests=self.trust_tests, digests=manifest.dumps_digests
         )
         changed = [change for each in loaded for change in each.changes]
         warnings = [*task_file.warnings, *(warning for each in loaded for warning in each.warnings)]
@@ -107,7 +108,7 @@ class Importer:
             if task.selected_database.lower() == files.name.lower():
                 record = self.source.task_file.records[key] = translation.translated(task, names)
                 sides = [(database, task), (loaded.database, Task.model_validate(record))]
-                loaded.changes += translation.changes(self.engine.sandboxes, sides, limits)
+                loaded.changes += translation.changes(self.engine, sides, self.trust_tests, limits)
         return loaded
 
     def _load(self, files: DatabaseFiles, database: Database, cancel: threading.Event) -> _Loaded:
@@ -129,6 +130,7 @@ class Importer:
                 database_warnings(database, everything, counts, bool(self.source.task_file.tasks))
             )
             schema_text = database.schema_text or catalog.schema_text(snapshot, own)
+        warnings += [f"{files.name}: {each}" for each in dump_warnings(files.dumps)]
         if files.dumps and self.source.task_file.tasks:
             warnings += filter(None, [collation_warning(sandboxes.templates.collation(database))])
         columns = sum(len(table.columns) for table in tables)
@@ -150,6 +152,8 @@ class Importer:
         described = described or {
             table.name.lower(): {column.name.lower(): column.comment for column in table.columns}
             for table in tables
+            # A meaning's key has no schema, so it could not tell two such tables apart.
+            if sum(other.name.lower() == table.name.lower() for other in tables) == 1
         }
         meanings = {
             f"{database.name.lower()}|{table}|{column}": meaning

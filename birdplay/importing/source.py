@@ -45,6 +45,8 @@ def read_source(request: Request, scratch: Scratch) -> Source:
         scratch.unzipped(each) if each and is_zip(each) else each
         for each in (request.path, request.dumps)
     )
+    if path and not request.tasks:
+        path = layout.entries(path).get("minidev", path)  # Its download has one more folder around.
     request = replace(request, path=path, dumps=dumps)
     if path is None and not request.server:
         raise InputError("Name a file or folder to import, or a server with --from-server.")
@@ -179,7 +181,7 @@ def _bare(path: Path) -> list[DatabaseFiles]:
     dump_folders = [each for each in layout.find_dump_folders(path) if each.parent == path]
     if described := layout.described_databases(path):
         return [layout.find_database(path, name, dump_folders) for name in described]
-    if dumps := layout.dumps_in(path):
+    if dumps := layout.dumps_in(path, mixed=True):
         return [DatabaseFiles(_name_of(path), dumps)]
     found = {}
     for entry in layout.entries(dump_folders[0] if dump_folders else path).values():

@@ -1,5 +1,6 @@
 """Write a SQLite database as a PostgreSQL dump. Its names go into lower case."""
 
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -10,6 +11,7 @@ from birdplay.db.catalog import Table, quoted
 from birdplay.importing.unpacking import read_only
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": None})
+_NOT_CARRIED = re.compile(r"\b(DEFAULT|UNIQUE|CHECK|NOCASE|TRIGGER|AUTOINCREMENT)\b")
 _AFFINITIES = {"int": "bigint", "real": "double precision", "floa": "double precision"}
 
 
@@ -28,6 +30,11 @@ def write_dump(source: Path, tables: Sequence[Table], dump: Path) -> Iterator[st
                     yield f"{table.name}.{column.name} mixes kinds of value, and became text."
             keys[table.sql_name] = _sound_key(sqlite, table)
             _write_table(sqlite, table, types, keys[table.sql_name], out)
+        definitions = " ".join(
+            sql for (sql,) in sqlite.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL")
+        )
+        if lost := sorted(set(_NOT_CARRIED.findall(definitions.upper()))):
+            yield f"These were left out wherever they occur: {', '.join(lost)}."
         out.writelines(_foreign_keys(real, types, keys))
     yield from (f"The view {table.name} was left out." for table in tables if table.is_view)
 

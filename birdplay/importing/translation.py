@@ -9,11 +9,12 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import Sandboxes, SetupError
+from birdplay.grading.engine import Engine
 from birdplay.grading.grader import Stage
 from birdplay.grading.strict import canonical_rows
 from birdplay.importing.report import Change
 from birdplay.tasks.dataset import Database
-from birdplay.tasks.task import Task
+from birdplay.tasks.task import Phase, Task
 from birdplay.tasks.textfiles import Record
 
 _SQL_FIELDS = ("sol_sql", "preprocess_sql", "clean_up_sqls")
@@ -76,36 +77,40 @@ def _is_text(node: exp.Expr | None, known: Set[str]) -> bool:
 
 
 def changes(
-    sandboxes: Sandboxes, sides: Sequence[tuple[Database, Task]], limits: Limits
+    engine: Engine, sides: Sequence[tuple[Database, Task]], trust_tests: bool, limits: Limits
 ) -> list[Change]:
     """`sides` is the task with its database, before and after."""
     found = []
     task = sides[0][1]
     for number in range(1, task.phase_count + 1):
         if task.sol_sql and task.phase(number).gold:
-            before, after = (_gold_result(sandboxes, *side, number, limits) for side in sides)
-            if detail := _difference(before, after):
+            stages = [Stage.of_gold(*side, number) for side in sides]
+            before, after = (_gold_result(engine.sandboxes, stage, limits) for stage in stages)
+            detail = _difference(before, after, task.phase(number))
+            if not detail and trust_tests and task.phase(number).tests:
+                old, new = (engine.grader.fault(stage, limits.cancel) for stage in stages)
+                detail = None if old else new
+            if detail:
                 found.append(Change(task.instance_id, number, detail))
     return found
 
 
-def _gold_result(
-    sandboxes: Sandboxes, database: Database, task: Task, number: int, limits: Limits
-) -> Result:
-    stage = Stage.of_gold(database, task, number)
+def _gold_result(sandboxes: Sandboxes, stage: Stage, limits: Limits) -> Result:
     try:
-        with sandboxes.open(database, *stage.steps) as snapshot:
+        with sandboxes.open(stage.database, *stage.steps) as snapshot:
             return snapshot.run(stage.phase.gold, limits)
     except SetupError as error:
         return Result(error=str(error))
 
 
-def _difference(before: Result, after: Result) -> str | None:
+def _difference(before: Result, after: Result, phase: Phase) -> str | None:
     if before.error or after.error:
         if after.error and not before.error:
             return f"It fails on PostgreSQL: {after.error.splitlines()[0]}"
         return None if after.error else "It failed on SQLite, and runs on PostgreSQL."
-    old, new = (set(canonical_rows(each, _PLACES)) for each in (before, after))
+    old_rows, new_rows = (canonical_rows(each, _PLACES) for each in (before, after))
+    old, new = set(old_rows), set(new_rows)
     if old == new:
-        return None
+        moved = phase.conditions.order and old_rows != new_rows
+        return "Its rows come in another order, or other numbers of times." if moved else None
     return f"Distinct rows: {len(old):,} before, {len(old - new):,} gone, {len(new - old):,} new."

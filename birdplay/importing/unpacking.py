@@ -82,6 +82,10 @@ class Scratch:
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise FileError(path, f"cannot be unpacked ({error}).") from None
             return self.plain_dump(plain) if not head(plain).startswith(b"\x1f\x8b") else plain
+        if start[257:262] == b"ustar" and not start.startswith(b"toc.dat"):
+            raise FileError(
+                path, "this archive was not made by pg_dump. Unpack it, or zip its files."
+            )
         if start.startswith(b"PGDMP") or start[257:262] == b"ustar":
             plain = self.place(name, f"{path} (as SQL)")
             run_client("pg_restore", ["--file=-", "--", str(path.resolve())], plain, path)

@@ -1,8 +1,13 @@
 """Tell a broken task from a hard one, before anybody plays it."""
 
+import contextlib
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
 
 from birdplay.db import catalog
 from birdplay.db.result import Limits
@@ -99,9 +104,7 @@ def _of_phase(
     try:
         with engine.sandboxes.open(database, *stage.steps) as snapshot:
             if not phase.tests:
-                yield from _of_tables(
-                    snapshot, label_checks.code_of(phase, database.dialect), empty
-                )
+                yield from _of_tables(snapshot, phase.gold, empty)
             result = snapshot.run(phase.gold, limits)
             if result.error:
                 yield Kind.GOLD_ERROR, result.error
@@ -127,9 +130,15 @@ def _of_phase(
         yield Kind.TEST_ERROR if crashed else Kind.GOLD_FAILS_GRADER, fault
 
 
-def _of_tables(snapshot: Snapshot, code: str, empty: Sequence[catalog.Table]) -> Iterator[Evidence]:
+def _of_tables(
+    snapshot: Snapshot, gold: Sequence[str], empty: Sequence[catalog.Table]
+) -> Iterator[Evidence]:
+    read: set[str] = set()
+    for text in gold if empty else ():
+        with contextlib.suppress(SqlglotError, RecursionError):
+            for tree in filter(None, sqlglot.parse(text, read=snapshot.dialect.value)):
+                read |= {table.name.lower() for table in tree.find_all(exp.Table)}
     for table in empty:
-        named = rf"(from|join|,) (\S+ \. )?[\"`\[]?{re.escape(table.name.lower())}\b"
         # The task's preparation may have filled it.
-        if re.search(named, code) and _is_empty(snapshot, table):
+        if table.name.lower() in read and _is_empty(snapshot, table):
             yield Kind.EMPTY_TABLE, f"The gold reads {table.sql_name}, which has no rows."

@@ -94,7 +94,9 @@ def _of_object(record: Record, path: Path, dataset: Dataset, keys: Keys | None) 
         problem = reading.clash or f"no key is the {chosen} of a task of {dataset.name}"
         raise FileError(path, f"{problem}. Are these another dataset's predictions?")
     warnings = [f"Keys that match no task: {some(reading.strays)}."] if reading.strays else []
-    if keys is None and readings["id"].by_task != readings["position"].by_task:
+    if keys is None and any(
+        each.by_task not in ({}, reading.by_task) for each in readings.values()
+    ):
         warnings.append(f"The keys were taken for {chosen}s, as only that fits. --keys can say so.")
     return Predictions(reading.by_task, warnings)
 

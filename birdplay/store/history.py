@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from birdplay.db.private import Change
 from birdplay.store.file import StoreFile
 from birdplay.tasks.textfiles import storable
 
@@ -23,7 +24,7 @@ class StoredHistory:
         self._store = store
         self.console = storable(console)
 
-    def add(self, sql: str, outcome: str, failed: bool, changes: Sequence[str]) -> None:
+    def add(self, sql: str, outcome: str, failed: bool, changes: Sequence[Change]) -> None:
         now, listed = datetime.now(UTC).isoformat(), json.dumps(changes) if changes else None
         with self._store.transaction() as store:
             store.execute(
@@ -39,12 +40,14 @@ class StoredHistory:
             for id_, at, sql, outcome, failed in rows
         ]
 
-    def changes(self) -> list[str]:
+    def changes(self) -> list[Change]:
         query = (
             "SELECT changes FROM console_runs WHERE console = ? AND changes NOT NULL ORDER BY id"
         )
         return [
-            each for (row,) in self._store.read(query, self.console) for each in json.loads(row)
+            Change(*each)
+            for (row,) in self._store.read(query, self.console)
+            for each in json.loads(row)
         ]
 
     def forget_changes(self) -> None:

@@ -38,7 +38,7 @@ def read_questions(path: Path, gold: Path | None) -> tuple[TaskFile, dict[str, l
     facts: dict[str, dict[str, int]] = defaultdict(dict)
     seen: Counter[str] = Counter()
     for position, (question, line) in enumerate(questions):
-        given = question.question_id.strip() or str(position)
+        given = question.question_id.strip().removesuffix(".0") or str(position)
         seen[given] += 1
         known = facts[question.db_id.lower()]
         sql = golds[position] if golds else question.sql

@@ -122,16 +122,17 @@ def find_database(
     )
 
 
-def dumps_in(place: Path | None) -> tuple[Path, ...]:
-    """Beside plain SQL, anything packed is taken for another copy of it."""
+def dumps_in(place: Path | None, *, mixed: bool = False) -> tuple[Path, ...]:
+    """Archives count beside SQL only if `mixed`, and nothing packed beside its namesake."""
     if place and "toc.dat" in entries(place):
         return (place,)  # pg_dump's directory format.
     paths = [place] if place and place.is_file() else list(entries(place).values())
     plain = [path for path in paths if path.suffix.lower() == ".sql"]
-    zipped = [
+    stems = {path.name.split(".")[0] for path in plain}
+    packed = [
         path
         for path in paths
-        if path.name.lower().endswith(".sql.gz") and path.with_suffix("") not in plain
+        if path.suffix.lower() in _DUMP_SUFFIXES and path.name.split(".")[0] not in stems
     ]
-    others = [path for path in paths if path.suffix.lower() in _DUMP_SUFFIXES]
-    return tuple(plain + zipped or others)
+    zipped = [path for path in packed if path.name.lower().endswith(".sql.gz")]
+    return tuple(plain + (packed if mixed or not plain else zipped))

@@ -128,8 +128,10 @@ class Workspace:
             scratch = Scratch(spare)
             try:
                 source = read_source(request, scratch)
-                importer = Importer(source, self._engine, scratch, engine == Dialect.POSTGRES)
-                return importer.write(name, folder, trust_tests, on_progress, cancel)
+                importer = Importer(
+                    source, self._engine, scratch, engine == Dialect.POSTGRES, trust_tests
+                )
+                return importer.write(name, folder, on_progress, cancel)
             except InputError as error:
                 error.args = (scratch.retold(str(error)),)
                 raise

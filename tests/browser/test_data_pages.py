@@ -134,7 +134,7 @@ def test_the_grid_and_the_downloads_keep_every_value_and_announce_truncation(pla
     )
     run(player, "SELECT pg_sleep(50)")
     player.button("Cancel").click()
-    player.sees("Cancelled.")
+    expect(page.get_by_role("status")).to_contain_text("Cancelled.")
 
 
 def test_a_file_is_uploaded_exported_and_removed(player, workspace, tmp_path, name):

@@ -7,6 +7,7 @@ import pytest
 from birdplay import InputError
 from birdplay.db import downloads
 from birdplay.db.formatting import formatted
+from birdplay.db.private import Change
 from tests.support import eventually, task
 
 MANY = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT {} FROM n"
@@ -58,8 +59,10 @@ def test_another_process_finds_the_same_changes(open_workspace, shop, console, o
 
 
 def test_a_truncated_result_and_a_cancel_lose_nothing(console):
-    console.run("CREATE TEMP TABLE mine AS SELECT 7 AS a")
+    console.run("CREATE TEMP TABLE mine AS SELECT 7 AS a, random() AS r")
+    drawn = last(console, "SELECT r FROM mine").rows
     assert last(console, MANY.format("i")).truncated
+    assert last(console, "SELECT r FROM mine").rows == drawn
     job = console.start(f"DELETE FROM items WHERE id = 1; {MANY.format('count(*)')}")
     assert eventually(lambda: job.seconds > 1.5)
     job.cancel()
@@ -97,8 +100,23 @@ def test_a_query_that_writes_through_a_function_is_a_change(workspace, open_work
     assert last(other, "SELECT count(*) FROM order_lines").rows == (("0",),)
 
 
+def test_a_failed_insert_uses_up_its_number_again(workspace, open_workspace, owner):
+    console = workspace.console("demo", "cafe", owner)
+    console.run("CREATE TABLE t (id serial, a int CHECK (a > 0)); INSERT INTO t (a) VALUES (0)")
+    console.run("INSERT INTO t (a) VALUES (1)")
+    assert last(open_workspace().console("demo", "cafe", owner), "TABLE t").rows == (("2", "1"),)
+
+
+def test_a_count_of_changed_rows_leaves_out_a_triggers(workspace, add_sqlite):
+    trigger = "CREATE TABLE log (a); CREATE TRIGGER t AFTER UPDATE ON items BEGIN INSERT INTO log VALUES (1); END;"
+    assert (
+        workspace.sql(add_sqlite(task()), "shop", f"{trigger} UPDATE items SET price = 1").status
+        == "UPDATE 3"
+    )
+
+
 def test_changes_that_cannot_be_made_again_ask_for_a_reset(console):
-    console.history.add("x", "", False, ["DROP TABLE nothing"])
+    console.history.add("x", "", False, [Change("DROP TABLE nothing")])
     with pytest.raises(InputError, match="Reset"):
         count(console)
     console.reset()
@@ -131,6 +149,13 @@ def test_a_download_keeps_every_value_and_no_formula(workspace):
     assert header[:2] == ["'=a", "'=a"] and text.endswith(',"",,"true"\r\n')
     assert row[:5] == ["-1.50", "1" + "0" * 30 + ".1", "'=1+1", "'-x", 'a"b,\nc']
     assert downloads.as_json(result)["rows"][0][1:3] == [row[1], "=1+1"]
+    odd = workspace.sql(
+        "demo",
+        "cafe",
+        "SELECT interval '-1 day', '[1.10000000000000000001]'::jsonb, '{\"a\": 0.5}'::json",
+    )
+    assert downloads.as_json(odd)["rows"] == [["-1 days", "[1.10000000000000000001]", {"a": 0.5}]]
+    assert b'\n"-1 days"' in downloads.as_csv(odd)
 
 
 @pytest.mark.parametrize(

@@ -106,6 +106,9 @@ def test_a_management_task_plays_through_both_phases(workspace, add_sqlite):
         "rows, _, _ = execute_queries('SELECT max(price) FROM items', db_name, conn)",
         "assert rows == [(2.5,)]",
         "assert conn.execute('SELECT name FROM items WHERE id = ?', [1]).fetchone() == ('apple',)",
+        "import sqlite3",
+        "try: conn.execute('INSERT INTO items (id) VALUES (1)'); assert False",
+        "except sqlite3.IntegrityError: pass",
     )
     name = add_sqlite(
         task(
@@ -126,6 +129,15 @@ def test_a_management_task_plays_through_both_phases(workspace, add_sqlite):
     session.act("submit_sql", sql="SELECT 10")
     assert session.view().state.reward == 1.0
     assert session.events()[0].server_version.startswith("SQLite")
+
+
+def test_a_full_text_table_can_be_read(workspace, add_sqlite):
+    name = add_sqlite(
+        task(), script="CREATE VIRTUAL TABLE f USING fts5(a); INSERT INTO f VALUES ('red fox')"
+    )
+    assert workspace.sql(name, "shop", "SELECT a FROM f WHERE f MATCH 'fox'").rows == (
+        ("red fox",),
+    )
 
 
 def test_the_catalogue_has_keys_in_any_spelling(workspace, add_sqlite):

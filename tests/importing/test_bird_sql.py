@@ -5,7 +5,7 @@ import pytest
 from birdplay import InputError
 from birdplay.importing.translation import translate
 from birdplay.tasks.descriptions import read_descriptions
-from tests.support import SHOP, write_jsonl, write_sqlite
+from tests.support import SHOP, python_test, task, write_jsonl, write_sqlite, write_sqlite_dataset
 
 HEADER = "original_column_name,column_name,column_description,data_format,value_description\n"
 
@@ -170,7 +170,7 @@ def test_mini_devs_one_dump_serves_each_database_its_own_tables(workspace, tmp_p
     (folder / "mini_dev_postgresql_gold.sql").write_text(
         'SELECT\tname FROM items\tshop\n\nSELECT a FROM "order"\tzoo\n'
     )
-    report = workspace.import_dataset(folder, name, engine="postgres")
+    report = workspace.import_dataset(tmp_path, name, engine="postgres")
     assert [(each.name, each.engine, each.tables) for each in report.databases] == [
         ("shop", "postgres", 1),
         ("zoo", "postgres", 1),
@@ -198,6 +198,18 @@ def test_a_copy_in_postgres_reports_each_result_that_changed(workspace, tmp_path
     assert "shop: Odd.Mix mixes kinds of value, and became text." in report.warnings
     assert workspace.sql(name, "shop", "SELECT note FROM odd").rows == (("a\\N\tb\r\n",), (None,))
     assert workspace.tables(name, "shop")[1].columns[0].references == "items(id)"
+
+
+def test_a_new_order_and_a_test_that_now_fails_are_changes(workspace, tmp_path, name):
+    test = python_test("assert not execute_queries('SELECT typeof(1)', db_name, conn)[1]")
+    tasks = [
+        task("order", "SELECT name FROM items ORDER BY name", conditions={"order": True}),
+        task("test", "SELECT 1", category="Management", test_cases=[test]),
+    ]
+    report = workspace.import_dataset(
+        write_sqlite_dataset(tmp_path, tasks), name, engine="postgres", trust_tests=True
+    )
+    assert [change.task for change in report.changed] == ["order", "test"]
 
 
 def test_sql_that_cannot_be_read_is_left_as_it_is():

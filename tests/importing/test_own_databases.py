@@ -128,6 +128,8 @@ def test_a_sqlite_file_brings_its_log_and_is_not_changed(workspace, tmp_path, na
         ("a.db", b"SQLite format 3\0" + b"\1" * 200, "damaged"),
         ("a.zip", b"PK\x03\x04", "cannot be unpacked"),
         ("a.sql", b"SELECT 1;", "create no table"),
+        ("a.sql", b"BEGIN;\nSELECT 1;\nROLLBACK;", "line 3: .* cannot roll back"),
+        ("a.tar", b"a.sql".ljust(257, b"\0") + b"ustar", "not made by pg_dump"),
         ("a.sql", b"\\! touch here\n", r"line 1: the psql command \\!"),
         ("a.sql", b"CREATE TABLE t (a text); COPY t FROM PROGRAM 'id';", "permission denied"),
     ],
@@ -139,6 +141,19 @@ def test_a_bad_file_is_named_and_leaves_nothing(workspace, tmp_path, name, file,
         workspace.import_dataset(tmp_path / file, name)
     assert str(tmp_path / file) in str(raised.value)
     assert name not in workspace.dataset_names()
+
+
+def test_policies_hide_no_row_and_doubtful_dumps_are_warned_of(workspace, tmp_path, name):
+    (tmp_path / "a.sql").write_text(
+        f"""--\n-- PostgreSQL database dump\nCREATE DATABASE a;\nCREATE DATABASE b;{SHOP}
+ALTER DATABASE a SET search_path TO x; CREATE POLICY p ON items TO nobody USING (false);
+ALTER TABLE items ENABLE ROW LEVEL SECURITY; ALTER TABLE items FORCE ROW LEVEL SECURITY;
+CREATE PUBLICATION everything FOR ALL TABLES;"""
+    )
+    report = workspace.import_dataset(tmp_path / "a.sql", name)
+    assert report.databases[0].rows == 3
+    for warning, cause in zip(report.warnings, ("cut short", "search_path", "merged"), strict=True):
+        assert cause in warning
 
 
 def test_an_archive_cannot_write_outside_its_folder(workspace, tmp_path, name):

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from birdplay.grading import label_checks
+from birdplay.tasks.task import Task
 from tests.support import SHOP, python_test, run_birdplay, task
 
 ORDERED = {"conditions": {"order": True}}
@@ -16,7 +18,11 @@ def labelled(**label):
 CASES = {
     "sound": ("SELECT name FROM items ORDER BY price DESC, id LIMIT 2", ORDERED, []),
     "tie of equal rows": ("SELECT price FROM items ORDER BY price LIMIT 1", ORDERED, []),
-    "clock in words": ("SELECT 'now()', 1 AS known -- current_date", {}, []),
+    "clock in words": (
+        "SELECT 'now()', 1 AS known WHERE 'today' IN ('now', 'today') -- current_date",
+        {},
+        [],
+    ),
     "error": ("SELECT nothing FROM items", {}, ["gold_error"]),
     "preparation": ("SELECT 1", {"preprocess_sql": "nonsense"}, ["gold_error"]),
     "rewritten": ("SELECT name FROM items WHERE 1 IS DISTINCT FROM 2", {}, ["gold_fails_grader"]),
@@ -62,6 +68,25 @@ def test_each_fault_is_found_and_nothing_else(findings, case):
     # Where the SQL leaves a choice, another plan may or may not make another.
     loose = {"order_undetermined", "limit_cuts_tie"} & set(kinds)
     assert [kind for kind in kinds if not loose or kind != "plan_dependent"] == CASES[case][2]
+
+
+@pytest.mark.parametrize(
+    "gold",
+    [
+        "now()",
+        "'now'::date",
+        "date 'today'",
+        'date("now")',
+        "strftime('%Y')",
+        "strftime('%Y', 'now')",
+        "age(born)",
+        "julianday()",
+    ],
+)
+def test_every_way_to_read_the_clock_is_found(gold):
+    phase = Task.model_validate(task(gold=f"SELECT {gold}")).phase(1)
+    for dialect in ("postgres",) if "::" in gold else ("postgres", "sqlite"):
+        assert [kind for kind, _ in label_checks.of_text(phase, dialect)] == ["reads_clock"]
 
 
 def test_a_tie_comes_with_its_rows(findings):

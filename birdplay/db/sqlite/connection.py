@@ -87,6 +87,9 @@ class SqliteConnection(Connection):
                 return TIME_UP
             position = None if reply["position"] is None else statement.start + reply["position"]
             error = reply["error"][:_MOST_ERROR_CHARACTERS]
+            error += ". Other files, and most PRAGMAs, are out of reach here." * (
+                reply["code"] == "SQLITE_AUTH"
+            )
             return Result(error=error, sqlstate=reply["code"], error_position=position)
         verb = statement.tokens[0].upper()
         if reply["names"] is None:

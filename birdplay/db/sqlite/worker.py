@@ -19,7 +19,9 @@ from birdplay.db.subprocesses import restrain, set_alarm
 _CELL_OVERHEAD_BYTES = 16
 _STEPS_BETWEEN_GLANCES = 10_000
 _MOST_PROBES = 200
-_LOOKING_PRAGMAS = re.compile(r"(table|index|foreign_key|function|collation)_\w+|\w+_check")
+_LOOKING_PRAGMAS = re.compile(
+    r"(table|index|foreign_key|function|collation)_\w+|\w+_check|data_version"
+)
 # These outlast their statement, so a shared reader has none. Yet others can name a file.
 _SETTING_PRAGMAS = re.compile(
     r"(defer_)?foreign_keys|case_sensitive_like|recursive_triggers|user_version"
@@ -55,7 +57,6 @@ def _open(path: str, mode: str, longest_value: int) -> sqlite3.Connection:
 def _run(connection: sqlite3.Connection, job: dict[str, Any]) -> dict[str, Any]:
     deadline = time.monotonic() + job["seconds"]
     connection.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_GLANCES)
-    before = connection.total_changes
     cursor = connection.execute(job["sql"])
     rows: list[tuple[Any, ...]] = []
     count = size = 0
@@ -67,7 +68,7 @@ def _run(connection: sqlite3.Connection, job: dict[str, Any]) -> dict[str, Any]:
             break
     names = cursor.description and [column[0] for column in cursor.description]
     cursor.close()
-    changes = connection.total_changes - before
+    (changes,) = connection.execute("SELECT changes()").fetchone()
     return {"names": names, "rows": rows, "count": count, "changes": changes}
 
 

@@ -48,7 +48,13 @@ class Description(NamedTuple):
 def rows_of(reply: Reply) -> list[Row] | None:
     """None for a statement that is not one that returns rows."""
     if reply["error"]:
-        kinds = [_error_class(name) for name in reply["error_kinds"]]
+        kinds: list[type] = [_error_class(name) for name in reply["error_kinds"]]
+        if (code := reply["sqlstate"] or "").startswith("SQLITE_"):
+            import sqlite3
+
+            kinds.append(
+                sqlite3.IntegrityError if "CONSTRAINT" in code else sqlite3.OperationalError
+            )
         raise type(kinds[0].__name__, tuple(kinds), {})(reply)
     if reply["columns"] is None:
         return None

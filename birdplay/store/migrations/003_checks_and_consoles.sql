@@ -10,7 +10,7 @@ CREATE TABLE console_runs (
     sql TEXT NOT NULL,
     outcome TEXT NOT NULL,
     failed INTEGER NOT NULL,
-    -- A JSON list of the statements that changed the copy. NULL if none did, and after a reset.
+    -- A JSON list of [sql, failed] for what changed the copy. NULL if none did, and after a reset.
     changes TEXT
 );
 CREATE INDEX console_runs_by_console ON console_runs (console, id);
