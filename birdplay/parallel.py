@@ -10,7 +10,8 @@ from birdplay.errors import CancelledError
 
 _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
-_THREADS = min(4, os.cpu_count() or 1)
+# One more than the cores, since each thread spends some of its time waiting for the server.
+_THREADS = min(4, (os.cpu_count() or 1) + 1)
 
 
 def for_each(

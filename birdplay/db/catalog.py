@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
+from birdplay.db.connection import Connection
 from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import Snapshot
 from birdplay.errors import ServerError
 from birdplay.tasks.dataset import Dialect
 
+Source = Snapshot | Connection
 _LIMITS = Limits(seconds=600, rows=1_000_000)
 _COLUMNS = """
 SELECT json_build_array(n.nspname, c.relname, c.oid::regclass::text, c.relkind IN ('v', 'm')),
@@ -84,9 +86,9 @@ class Table:
         return f"{quoted(self.schema)}.{quoted(self.name)}"
 
 
-def read_tables(snapshot: Snapshot, only: frozenset[str] = frozenset()) -> list[Table]:
+def read_tables(source: Source, only: frozenset[str] = frozenset()) -> list[Table]:
     """`only` holds names in lower case. Empty, it means all."""
-    tables = tables_by(lambda query: snapshot.run([query], _LIMITS), snapshot.dialect)
+    tables = tables_by(lambda query: source.run([query], _LIMITS), source.dialect)
     return [table for table in tables if not only or table.name.lower() in only]
 
 
@@ -120,14 +122,14 @@ def _sqlite_tables(run: Callable[[str], Result]) -> Iterator[Table]:
             yield Table("main", table or "", _typed(table or ""), is_view == "1", columns)
 
 
-def count_rows(snapshot: Snapshot, table: Table) -> int:
-    return int(_ask(snapshot, f"SELECT count(*) FROM {table.quoted}").rows[0][0] or 0)
+def count_rows(source: Source, table: Table) -> int:
+    return int(_ask(source, f"SELECT count(*) FROM {table.quoted}").rows[0][0] or 0)
 
 
-def schema_text(snapshot: Snapshot, only: frozenset[str] = frozenset()) -> str:
+def schema_text(source: Source, only: frozenset[str] = frozenset()) -> str:
     """CREATE TABLE text with three sample rows, for a database that comes with none."""
     parts = []
-    for table in read_tables(snapshot, only):
+    for table in read_tables(source, only):
         if table.is_view:
             continue
         lines = [
@@ -141,7 +143,7 @@ def schema_text(snapshot: Snapshot, only: frozenset[str] = frozenset()) -> str:
             for column in table.columns
             if column.references
         ]
-        sample = _ask(snapshot, f"SELECT * FROM {table.quoted} LIMIT 3")
+        sample = _ask(source, f"SELECT * FROM {table.quoted} LIMIT 3")
         rows = [sample.names, *(["NULL" if c is None else c[:100] for c in r] for r in sample.rows)]
         body = ",\n    ".join(lines)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -169,8 +171,8 @@ def _typed(name: str) -> str:
     return quoted(name)
 
 
-def _ask(snapshot: Snapshot, text: str) -> Result:
-    return _checked(snapshot.run([text], _LIMITS))
+def _ask(source: Source, text: str) -> Result:
+    return _checked(source.run([text], _LIMITS))
 
 
 def _checked(result: Result) -> Result:

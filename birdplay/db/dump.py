@@ -30,9 +30,9 @@ _IGNORED = re.compile(
     re.VERBOSE,
 )
 _CLEARING = re.compile(r"drop\b|alter table .* drop (?:constraint|default)\b")
-_SETTING = re.compile(r"set\b|select (?:pg_catalog \. )?set_config\b")
+_SETTING = re.compile(r"(?:re)?set\b|select (?:pg_catalog \. )?set_config\b")
 _COPY = re.compile(r"copy .* from stdin\b")
-_COPY_END = re.compile(r"^\\\.[ \t]*$", re.MULTILINE)
+_COPY_END = re.compile(r"\n\\\.[ \t]*$", re.MULTILINE)
 _DECLARED_ENCODING = re.compile(rb"SET client_encoding = '(\w+)'")
 
 
@@ -100,10 +100,10 @@ def _read(path: Path) -> str:
 
 def _copy_data(text: str, statement: lexer.Statement, path: Path, line: int) -> tuple[str, int]:
     start = text.find("\n", statement.end) + 1
-    end = _COPY_END.search(text, start) if start else None
+    end = _COPY_END.search(text, start - 1) if start else None
     if end is None:
         raise FileError(path, "the rows of this COPY never end. Is the file cut short?", line)
-    data = text[start : end.start()]
+    data = text[start : end.start() + 1]
     # With one column a blank line is a row, and in CSV it may be inside a value.
     if "\t" in data and statement.outline.endswith("stdin") and "\n\n" in "\n" + data:
         data = re.sub(r"(?m)^\n", "", data)

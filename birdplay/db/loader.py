@@ -24,6 +24,29 @@ _NOT_YET = (
 )
 
 
+class _Settings:
+    """Those in force. Files mostly share theirs, so few need sending when another takes over."""
+
+    def __init__(self, connection: psycopg.Connection) -> None:
+        self._connection = connection
+        self._texts: list[str] = []
+
+    def differ_from(self, wanted: Sequence[Command]) -> Sequence[Command]:
+        """What is still to be applied."""
+        if [each.text for each in wanted[: len(self._texts)]] != self._texts:
+            self._connection.execute("RESET ALL")
+            self._texts = []
+        return wanted[len(self._texts) :]
+
+    def apply(self, setting: Command) -> None:
+        self._texts.append(setting.text)
+        # pg_dump sets things that other versions lack, or that only a superuser may set.
+        with contextlib.suppress(
+            errors.UndefinedObject, errors.InsufficientPrivilege, errors.FeatureNotSupported
+        ):
+            _run(self._connection, setting)
+
+
 class _Loading:
     """One file, run as far as it can go and taken up again later."""
 
@@ -34,19 +57,25 @@ class _Loading:
         self._next: Command | None = None
         self._settings: list[Command] = []
 
-    def advance(self, connection: psycopg.Connection, shared: set[str]) -> bool:
+    def advance(
+        self, connection: psycopg.Connection, settings: _Settings, shared: set[str]
+    ) -> bool:
         """Run commands until the file ends or is stuck. Say whether any ran."""
-        connection.execute("RESET ALL")
-        for setting in self._settings:
-            _apply(connection, setting)
         self.stuck = None
         advanced = False
         while command := self._next or next(self._commands, None):
+            if command.is_setting:
+                self._settings.append(command)
+                continue
+            for setting in settings.differ_from(self._settings):
+                try:
+                    settings.apply(setting)
+                except psycopg.Error as error:
+                    if connection.closed:
+                        raise
+                    raise self._fault(setting, error) from None
             try:
-                if command.is_setting:
-                    self._settings.append(command)
-                    _apply(connection, command)
-                elif command.text not in shared:
+                if command.text not in shared:
                     _run(connection, command)
             except _NOT_YET as error:
                 self._next, self.stuck = command, self._fault(command, error)
@@ -79,21 +108,14 @@ def load(connection: psycopg.Connection, dumps: Sequence[Path]) -> None:
     """Raise `FileError` for the first command that no order of the files lets run."""
     waiting = [_Loading(path) for path in dumps]
     shared: set[str] = set()
+    settings = _Settings(connection)
     while waiting:
-        advanced = [file.advance(connection, shared) for file in waiting]
+        advanced = [file.advance(connection, settings, shared) for file in waiting]
         waiting = [file for file in waiting if file.stuck]
         if waiting and waiting[0].stuck and not any(advanced):
             raise waiting[0].stuck
     connection.execute("RESET ALL")
     connection.execute("VACUUM (FREEZE, ANALYZE)")
-
-
-def _apply(connection: psycopg.Connection, setting: Command) -> None:
-    # pg_dump sets things that other versions lack, or that only a superuser may set.
-    with contextlib.suppress(
-        errors.UndefinedObject, errors.InsufficientPrivilege, errors.FeatureNotSupported
-    ):
-        _run(connection, setting)
 
 
 def _run(connection: psycopg.Connection, command: Command) -> None:

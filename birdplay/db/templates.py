@@ -4,7 +4,7 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import LiteralString
 
 import psycopg
@@ -13,11 +13,13 @@ from psycopg import sql
 
 from birdplay.db import loader
 from birdplay.db.cluster import Cluster, Login
+from birdplay.db.connection import Connection
 from birdplay.errors import CancelledError, FileError, ServerError
 from birdplay.tasks.dataset import Database
 
 _log = logging.getLogger(__name__)
 
+Inspect = Callable[[Connection], object]
 _GLANCE_SECONDS = 0.1
 # The official server sorts text as libc's en_US.utf8. These come closest to it, in order.
 _ENGLISH: tuple[LiteralString, ...] = (
@@ -35,12 +37,18 @@ class Templates:
         self._cluster = cluster
         self._load_timeout = load_timeout
 
-    def ensure(self, database: Database, cancel: threading.Event | None = None) -> str:
+    def ensure(
+        self,
+        database: Database,
+        cancel: threading.Event | None = None,
+        inspect: Inspect | None = None,
+    ) -> str:
+        """If it has to be built, `inspect` sees it before it is closed, which saves a copy."""
         name = self._name(database.dumps_digest)
         if name not in self._cluster.databases():
             with FileLock(self._cluster.folder / f"{name}.lock"):
                 if name not in self._cluster.databases():
-                    self._build(database, name, cancel or threading.Event())
+                    self._build(database, name, cancel or threading.Event(), inspect)
         return name
 
     def keep_only(self, digests: Iterable[str]) -> None:
@@ -58,7 +66,9 @@ class Templates:
     def _name(self, digest: str) -> str:
         return f"{self._cluster.prefix}template_{digest[:24]}"
 
-    def _build(self, database: Database, name: str, cancel: threading.Event) -> None:
+    def _build(
+        self, database: Database, name: str, cancel: threading.Event, inspect: Inspect | None
+    ) -> None:
         """Load under a short-lived name, so that a template is either whole or absent."""
         _log.info("Loading the database %s.", database.name)
         cluster = self._cluster
@@ -70,6 +80,9 @@ class Templates:
             cleanup.callback(cluster.drop_role, login.role)
             cleanup.callback(cluster.drop_database, draft)
             self._load(database, login, cancel)
+            if inspect:
+                with contextlib.closing(cluster.connect(login)) as connection, connection.watched():
+                    inspect(connection)
             cluster.freeze(draft)
             cluster.command("REVOKE CONNECT ON DATABASE {} FROM {}", draft, login.role)
             cluster.command("ALTER DATABASE {} RENAME TO {}", draft, name)

@@ -113,31 +113,43 @@ class Importer:
 
     def _load(self, files: DatabaseFiles, database: Database, cancel: threading.Event) -> _Loaded:
         sandboxes = self.engine.sandboxes
+        seen: list[_Loaded] = []
+
+        def inspect(source: catalog.Source) -> None:
+            seen.append(self._inspect(files, database, source))
+
         if files.dumps:
-            sandboxes.templates.ensure(database, cancel)
-        with sandboxes.open(database) as snapshot:
-            everything = catalog.read_tables(snapshot)
-            database = self._described(files, database, everything)
-            own = database.own_tables
-            tables = [t for t in everything if not t.is_view and (not own or t.name.lower() in own)]
-            if not tables:
-                place = files.data[0] if len(files.data) == 1 else files.data[0].parent
-                raise FileError(
-                    place, "it holds no table." if files.sqlite else "these dumps create no table."
-                )
-            counts = {table.sql_name: catalog.count_rows(snapshot, table) for table in tables}
-            warnings = list(
-                database_warnings(database, everything, counts, bool(self.source.task_file.tasks))
-            )
-            schema_text = database.schema_text or catalog.schema_text(snapshot, own)
-        warnings += [f"{files.name}: {each}" for each in dump_warnings(files.dumps)]
+            sandboxes.templates.ensure(database, cancel, inspect)
+        if not seen:
+            with sandboxes.open(database) as snapshot:
+                inspect(snapshot)
+        (loaded,) = seen
+        loaded.warnings += [f"{files.name}: {each}" for each in dump_warnings(files.dumps)]
         if files.dumps and self.source.task_file.tasks:
-            warnings += filter(None, [collation_warning(sandboxes.templates.collation(database))])
+            collation = sandboxes.templates.collation(database)
+            loaded.warnings += filter(None, [collation_warning(collation)])
+        return loaded
+
+    def _inspect(self, files: DatabaseFiles, database: Database, source: catalog.Source) -> _Loaded:
+        everything = catalog.read_tables(source)
+        database = self._described(files, database, everything)
+        own = database.own_tables
+        tables = [t for t in everything if not t.is_view and (not own or t.name.lower() in own)]
+        if not tables:
+            place = files.data[0] if len(files.data) == 1 else files.data[0].parent
+            raise FileError(
+                place, "it holds no table." if files.sqlite else "these dumps create no table."
+            )
+        counts = {table.sql_name: catalog.count_rows(source, table) for table in tables}
+        warnings = database_warnings(
+            database, everything, counts, bool(self.source.task_file.tasks)
+        )
         columns = sum(len(table.columns) for table in tables)
         report = DatabaseReport(
             database.name, database.dialect.value, len(tables), columns, sum(counts.values())
         )
-        return _Loaded(files, replace(database, schema_text=schema_text), report, warnings)
+        schema_text = database.schema_text or catalog.schema_text(source, own)
+        return _Loaded(files, replace(database, schema_text=schema_text), report, list(warnings))
 
     def _described(
         self, files: DatabaseFiles, database: Database, tables: list[catalog.Table]

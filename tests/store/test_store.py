@@ -66,3 +66,12 @@ def test_a_store_of_format_2_opens_whole(tmp_path):
         assert (view.state.ending, view.usage.calls, view.usage.cost) == ("stopped", 3, 0.00024)
         (result,) = workspace.played_run("870236047c178d05").results
         assert workspace.session(result.session).view().state.reward == result.reward == 1.0
+
+
+def test_a_store_of_format_3_opens_whole(tmp_path):
+    with stored(tmp_path, 3) as workspace:
+        console = workspace.console("demo", "cafe", "me")
+        assert [run.failed for run in console.history.latest(10)] == [False, True, False]
+        assert console.history.draft() == "SELECT 1"
+        ((_, result),) = console.run("SELECT max(order_id) FROM order_lines").batch.results
+        assert result.rows == (("1",),)
