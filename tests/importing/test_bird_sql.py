@@ -132,6 +132,8 @@ def test_evidence_becomes_knowledge_and_survives_an_export(workspace, tmp_path, 
         "Fruit",
         "cheap (2)",
     ]
+    reply = workspace.start_session(dataset.name, "1").act("ask_user", question="What is Fruit?")
+    assert reply.observation == "'Fruit' is food."
     assert [task.external_knowledge for task in dataset.tasks] == [(0, 1), (1, 2)]
     assert outcomes(workspace, dataset.name, tmp_path, {"0": "SELECT 2 WHERE 0"})[0] == "pass"
 

@@ -264,8 +264,9 @@ def names_of(name: str) -> list[str]:
 
 def _explain(entry: KnowledgeEntry) -> str:
     text = formulas.plain(entry.definition or entry.description).strip()
-    text = re.sub(rf"^{re.escape(entry.knowledge)} = ", "", text)
-    return f"{entry.knowledge}: {text}" + ("" if text.endswith(".") else ".")
+    if entry.type != "evidence":  # BIRD-SQL's is a sentence that begins with its own name.
+        text = f"{entry.knowledge}: {text.removeprefix(f'{entry.knowledge} = ')}"
+    return text + ("" if text.endswith(".") else ".")
 
 
 def _covers(ambiguity: Ambiguity, clause: Clause) -> bool:
