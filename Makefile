@@ -21,6 +21,8 @@ bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.submit_to_verdict $(ARGS)
 	$(UV) run --frozen python -m benchmarks.import_speed $(ARGS)
 	$(UV) run --frozen python -m benchmarks.routing
+	$(UV) run --frozen python -m benchmarks.large_results
+	$(UV) run --frozen python -m benchmarks.dashboard
 
 requirements: | $(UV)
 	$(UV) lock

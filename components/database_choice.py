@@ -7,6 +7,7 @@ from birdplay.tasks.dataset import Database, Dataset
 from birdplay.workspace.workspace import Workspace
 from components.shell import SET_UP
 from components.text import empty_state
+from components.url import in_url
 
 
 def database_choice(
@@ -32,15 +33,7 @@ def database_choice(
 def remembered(place: DeltaGenerator, label: str, options: list[str], usual: str = "") -> str:
     """A select box whose value always stands in the URL, and follows it."""
     name = label.lower()
-    key = f"choice:{name}"
-    wanted = st.query_params.get(name, usual)
-    st.session_state[key] = wanted if wanted in options else options[0]
-    chosen = place.selectbox(
-        label,
-        options,
-        key=key,
-        on_change=lambda: st.query_params.update({name: st.session_state[key]}),
-    )
+    chosen: str = place.selectbox(label, options, **in_url(name, options, usual))
     if st.query_params.get(name) != chosen:
         st.query_params[name] = chosen
     return chosen

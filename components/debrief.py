@@ -1,5 +1,7 @@
 """The end of a session: what it cost, what was asked or missed, and the gold beside the SQL."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 from markupsafe import Markup
 
@@ -14,7 +16,7 @@ from birdplay.session.view import AgentView
 from birdplay.workspace.session import Session
 from components.agent_work import work
 from components.brief_panel import hidden_knowledge, kind_tag
-from components.shell import PLAY, picker_link
+from components.shell import DEBUG, PLAY, picker_link
 from components.text import empty_state, heading, html, joined, note, show, tag
 from components.transcript import transcript
 
@@ -42,6 +44,11 @@ def debrief(session: Session, view: AgentView, me: Seat | None) -> None:
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.header(_headline(view, me), anchor=False)
+            if not view.own_question:
+                query = {"case": session.id}
+                st.page_link(
+                    DEBUG, label="Debug it", icon=":material/troubleshoot:", query_params=query
+                )
             st.page_link(
                 PLAY,
                 label="Another task",
@@ -108,11 +115,7 @@ def _tabs(view: AgentView, report: Debrief, phases: list[PhaseReview]) -> None:
     with ambiguities, st.container(key="review-ambiguities", gap="xsmall"):
         if clear := phases[0].clear_request:
             show(heading("What the user meant") + html('<div class="bp-text">{}</div>', clear))
-        if report.ambiguities:
-            rows = joined(map(_ambiguity, report.ambiguities))
-            show(html('<table class="bp-terms">{}</table>', rows))
-        else:
-            empty_state("This task has no labelled ambiguities.")
+        ambiguity_table(report.ambiguities)
         hidden_knowledge(report.hidden_knowledge)
     with replies, st.container(key="review-replies"):
         if report.exchanges:
@@ -122,6 +125,17 @@ def _tabs(view: AgentView, report: Debrief, phases: list[PhaseReview]) -> None:
     for tab, phase in zip(others, phases, strict=True):
         with tab, st.container(key=f"review-{phase.number}", gap="xsmall"):
             _phase(phase)
+
+
+def ambiguity_table(reports: Sequence[AmbiguityReport]) -> None:
+    if reports:
+        show(html('<table class="bp-terms">{}</table>', joined(map(_ambiguity, reports))))
+    else:
+        empty_state("This task has no labelled ambiguities.")
+
+
+def route_tag(route: Route) -> Markup:
+    return tag(_ROUTES[route], "first fail" if route is Route.UNA else "first")
 
 
 def _ambiguity(report: AmbiguityReport) -> Markup:
@@ -142,7 +156,7 @@ def _reply(exchange: Exchange) -> Markup:
     return html(
         '<tr><td>{}</td><td><div class="bp-text"><b>{}</b></div><div class="bp-text">{}</div>'
         '<div class="bp-quiet">{}{}</div></td></tr>',
-        tag(_ROUTES[exchange.route], "first fail" if exchange.route is Route.UNA else "first"),
+        route_tag(exchange.route),
         exchange.question,
         exchange.reply,
         about,

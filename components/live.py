@@ -1,8 +1,9 @@
 """Draw the page again when something outside it has changed."""
 
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TypeVar, cast
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -12,6 +13,7 @@ from birdplay.jobs import Job, Jobs, Progress
 from components.text import html, note, show
 
 _SECONDS = 0.5
+_T = TypeVar("_T")
 
 
 def watch(changed: Callable[[], bool], job: Job | None = None, doing: str = "") -> None:
@@ -85,3 +87,46 @@ class Watched:
         if (job := self._job) and self._place:
             with self._place:
                 watch(lambda: job.wait(0), job, self._doing)
+
+
+@dataclass
+class Slow:
+    """Results that one tab needs, each made once on a thread, since any may take long."""
+
+    _jobs: dict[str, tuple[Hashable, Job]] = field(default_factory=dict)
+    _awaited: list[tuple[Job, str]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, key: str) -> "Slow":
+        slow: Slow = st.session_state.setdefault(f"slow:{key}", cls())
+        return slow
+
+    def get(
+        self, doing: str, given: Hashable, work: Callable[[threading.Event], _T]
+    ) -> _T | BirdplayError | None:
+        """None until it is ready. It is made again when what it is `given` changes."""
+        known, job = self._jobs.get(doing, (None, None))
+        if job is None or known != given:
+            if job:
+                job.cancel()
+            self._jobs[doing] = given, (job := Job(work))
+        if not job.wait(max(0, _SECONDS - job.seconds)):
+            self._awaited.append((job, doing))
+            return None
+        try:
+            return cast("_T", job.result())
+        except CancelledError:
+            return BirdplayError("Cancelled.")
+        except BirdplayError as error:
+            return error
+
+    def watch(self, place: DeltaGenerator) -> None:
+        """Call it last."""
+        awaited, self._awaited = self._awaited, []
+        awaited = [
+            each for each in awaited if any(each[0] is job for _, job in self._jobs.values())
+        ]
+        if awaited:
+            with place:
+                st.button("Cancel", key="cancel-slow", on_click=awaited[0][0].cancel)
+                watch(lambda: any(job.wait(0) for job, _ in awaited), *awaited[0])

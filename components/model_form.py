@@ -10,8 +10,9 @@ from birdplay.errors import BirdplayError
 from birdplay.jobs import Job
 from birdplay.llm.client import Errand
 from birdplay.llm.endpoint import Choice, Role
+from birdplay.llm.local import local_model
 from birdplay.llm.models import Models
-from birdplay.llm.probe import probe
+from birdplay.llm.probe import probe, probe_local
 from birdplay.settings import MAX_REPLY_TOKENS
 from components import live
 from components.text import html, note, show
@@ -19,7 +20,7 @@ from components.text import html, note, show
 _PURPOSES = {
     Role.AGENT: "Asks the questions and writes the SQL.",
     Role.USER: "Answers the agent’s questions.",
-    Role.EMBEDDINGS: "Turns text into vectors.",
+    Role.EMBEDDINGS: "For the semantic metrics. The name local runs one on this computer.",
 }
 
 
@@ -133,7 +134,9 @@ def _save(models: Models, role: Role, form: _Form, fields: dict[str, Any], testi
         form.test = None
     models.choose(role, **fields)
     form.edition += 1
-    if testing:
+    if testing and role is Role.EMBEDDINGS and local_model(models.endpoint(role).model):
+        form.test = Job(lambda cancel: probe_local(models.embeddings(), Errand(cancel)))
+    elif testing:
         client = models.client(role)
         form.test = Job(lambda cancel: probe(client, role, Errand(cancel)))
     return "Saved."

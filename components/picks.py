@@ -1,4 +1,6 @@
-"""Let a person click on names in our own HTML, and on the nodes of a graph."""
+"""Let a person click on names and links in our own HTML, and on the nodes of a graph."""
+
+from pathlib import Path
 
 import streamlit as st
 from markupsafe import Markup
@@ -23,6 +25,10 @@ def picked() -> tuple[str, list[int]] | None:
     st.session_state["last-pick"] = report
     kind, *numbers = report["what"].split()
     return kind, list(map(int, numbers))
+
+
+def link(label: str, page: str, query: str, style: str = "") -> Markup:
+    return html('<a class="bp-link {}" href="{}?{}">{}</a>', style, Path(page).stem, query, label)
 
 
 def listen() -> None:

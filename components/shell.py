@@ -20,6 +20,8 @@ HOME = "app.py"
 PLAY = "pages/Play.py"
 EXPLORE = "pages/Explore.py"
 SQL = "pages/SQL.py"
+DEBUG = "pages/Debug.py"
+DASHBOARD = "pages/Dashboard.py"
 SET_UP = "pages/Set-up.py"
 PLAYERS = {
     names.PERSON: "A person",
@@ -32,7 +34,8 @@ _log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def page(title: str) -> Iterator[Workspace]:
+def page(title: str, way_back: tuple[str, str] = (PLAY, "Choose a task")) -> Iterator[Workspace]:
+    """After an error, it offers the `way_back`: a page, and what to call it."""
     icon = str(ASSETS / "icon.svg")
     st.set_page_config(f"{title} · birdplay", icon, layout="wide", initial_sidebar_state=200)
     st.html(ASSETS / "style.css")
@@ -42,6 +45,8 @@ def page(title: str) -> Iterator[Workspace]:
         st.page_link(PLAY, label="Play", icon=":material/forum:")
         st.page_link(EXPLORE, label="Explore", icon=":material/schema:")
         st.page_link(SQL, label="SQL", icon=":material/terminal:")
+        st.page_link(DEBUG, label="Debug", icon=":material/troubleshoot:")
+        st.page_link(DASHBOARD, label="Dashboard", icon=":material/monitoring:")
         st.page_link(SET_UP, label="Set-up", icon=":material/tune:")
     try:
         workspace = shared_workspace()
@@ -52,7 +57,7 @@ def page(title: str) -> Iterator[Workspace]:
         yield workspace
     except BirdplayError as error:
         show(note(str(error), "fail"))
-        st.page_link(PLAY, label="Choose a task", icon=":material/arrow_back:")
+        st.page_link(way_back[0], label=way_back[1], icon=":material/arrow_back:")
     except Exception:
         _log.exception("A page failed.")
         message = "Something went wrong on our side. Your work is saved: reload to carry on."

@@ -15,10 +15,11 @@ from components import live
 from components.cards import completions, table_list
 from components.database_choice import database_choice
 from components.editor import Editor, EditorButton, Marker, Toolbar
+from components.sql_compare import compare_tab
 from components.sql_results import chart_tab, result_tab
 from components.text import ago, counted, empty_state, html, note, show, tag
 
-_RESULT, _CHART, _HISTORY = "Result", "Chart", "History"
+_RESULT, _CHART, _COMPARE, _HISTORY = _TABS = "Result", "Chart", "Compare", "History"
 _PATIENT_SECONDS = 1.5
 _SHOWN_RUNS = 50
 
@@ -78,16 +79,21 @@ def sql_console(workspace: Workspace) -> None:
             clock.button("Cancel", on_click=desk.job.cancel)
         if desk.problem:
             show(note(desk.problem, "fail"))
-    result, chart, history = st.tabs([_RESULT, _CHART, _HISTORY], key="sql-tab", on_change="rerun")
+    result, chart, compare, history = st.tabs(_TABS, key="sql-tab", on_change="rerun")
     if history.open:
         with history:
             _history(console, editor)
+    elif compare.open:
+        with compare:
+            compare_tab(workspace, desk.ran)
     else:
         with result if result.open else chart:
             (result_tab if result.open else chart_tab)(desk.ran)
     if job := desk.job:
         with clock:
             live.watch(lambda: job.wait(0), job, "Running…")
+    elif compare.open:
+        live.Slow.of("compare").watch(clock)
 
 
 def _owner() -> str:

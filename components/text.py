@@ -1,7 +1,7 @@
 """Keep text as text. Whatever a person, a dataset or a database wrote passes through here."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -44,6 +44,25 @@ def note(text: str, tone: str = "") -> Markup:
 
 def heading(text: str) -> Markup:
     return html('<div class="bp-heading">{}</div>', text)
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]], style: str = "") -> Markup:
+    cells = (joined(html("<td>{}</td>", cell) for cell in row) for row in rows)
+    return html(
+        '<table class="bp-list {}"><thead><tr>{}</tr></thead><tbody>{}</tbody></table>',
+        style,
+        joined(html("<th>{}</th>", name) for name in header),
+        joined(html("<tr>{}</tr>", row) for row in cells),
+    )
+
+
+def quiet(text: str) -> Markup:
+    return html('<div class="bp-quiet">{}</div>', text)
+
+
+def figures(values: dict[str, str]) -> Markup:
+    tiles = (html("<div>{}<b>{}</b></div>", *each) for each in values.items())
+    return html('<div class="bp-figures">{}</div>', joined(tiles))
 
 
 def empty_state(text: str) -> None:

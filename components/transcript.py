@@ -11,7 +11,9 @@ from birdplay.session.rules import Ending
 from birdplay.session.view import AgentView, Step
 from components.text import amount, html, joined, note, show, tag
 
-_DEEDS = {
+DEEDS: dict[str, str] = {
+    Tool.ASK_USER: "Asked",
+    Tool.GIVE_UP: "Ended",
     Tool.SUBMIT_SQL: "Submitted SQL",
     Tool.EXECUTE_SQL: "Ran SQL",
     Tool.GET_SCHEMA: "Read the schema",
@@ -30,14 +32,19 @@ def transcript(view: AgentView, me: Seat | None) -> None:
     asker = user if names.model_of(view.seats.user) is None else "User"
     parts = [_bubble(f"{asker} · request", view.request, "request")]
     for step in view.steps:
+        actor = _before_fork(step.by, Seat.AGENT) or agent
         if step.thought or step.usage:
-            parts.append(_thought(step, agent))
-        parts += _step(step, view, agent, user)
+            parts.append(_thought(step, actor))
+        parts += _step(step, view, actor, _before_fork(step.answered_by, Seat.USER) or user)
         if step.follow_up:
             parts.append(_bubble(f"{asker} · follow-up", step.follow_up, "request"))
     if view.awaited and me is not Seat.USER:
         parts.append(_bubble(user, "…"))
     show(html('<div class="bp-conversation" role="log"><div>{}</div></div>', joined(parts)))
+
+
+def _before_fork(player: str, seat: Seat) -> str:
+    return player and f"{names.label(player, seat)}, before the fork"
 
 
 def _thought(step: Step, agent: str) -> Markup:
@@ -70,7 +77,7 @@ def _step(step: Step, view: AgentView, agent: str, user: str) -> Iterator[Markup
         yield html(
             '<details class="bp-action"><summary>{}{}{}</summary>'
             '<div class="bp-code">{}</div></details>',
-            _DEEDS[step.tool],
+            DEEDS[step.tool],
             tag("error", "fail") if failed else "",
             price,
             step.args["sql"],
@@ -81,7 +88,7 @@ def _step(step: Step, view: AgentView, agent: str, user: str) -> Iterator[Markup
     else:
         yield html(
             '<div class="bp-action">{} {}{}{}</div>',
-            _DEEDS[step.tool],
+            DEEDS[step.tool],
             ".".join(step.args.values()),
             tag("not found", "fail") if step.failed else "",
             price,

@@ -14,6 +14,7 @@ settings.load_profile("quick")
 
 DATA = Path(os.environ.get("BIRDPLAY_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
 NO_DATA = "The public test data is absent; BIRDPLAY_TEST_DATA names its folder."
+NO_HUB = "The model hub cannot be reached."
 _names = (f"set{number}" for number in itertools.count())
 
 # A test must never meet the home, the servers or the keys of the person who runs it.
@@ -23,11 +24,11 @@ for _name in [name for name in os.environ if name.startswith(("BIRDPLAY_", "OPEN
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """In CI a test may skip only for want of the public data."""
+    """In CI a test may skip only for want of the public data, or of the model hub."""
     report = yield
     if report.skipped and os.environ.get("CI"):
         excused = NO_DATA in str(report.longrepr) and not DATA.is_dir()
-        if not excused:
+        if not excused and NO_HUB not in str(report.longrepr):
             report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
     return report
 

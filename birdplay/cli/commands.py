@@ -8,9 +8,9 @@ import typer
 from typer import Argument, Option
 
 import birdplay
-from birdplay.cli import output
-from birdplay.errors import InputError, ModelError
-from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
+from birdplay.cli import output, run_commands
+from birdplay.cli.options import Dataset, Json
+from birdplay.settings import DEFAULT_PATIENCE
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 datasets_app = typer.Typer(rich_markup_mode=None)
@@ -19,8 +19,6 @@ export_app = typer.Typer(rich_markup_mode=None, help="Write something out in its
 app.add_typer(export_app, name="export")
 
 _LOOPBACK = "127.0.0.1"
-_Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
-_Dataset = Annotated[str, Argument(help="A dataset's name; the built-in one is demo.")]
 _Mode = Annotated[Literal["a", "c"], Option(help="a-Interact or c-Interact.")]
 _Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the first free from 8501.")]
 _Host = Annotated[str, Option(help="The address to listen on.")]
@@ -65,7 +63,7 @@ def import_(
     trust_tests: Annotated[
         bool, Option("--trust-tests", help="Run its test cases, which are Python code.")
     ] = False,
-    as_json: _Json = False,
+    as_json: Json = False,
 ) -> None:
     """Import a dataset or a database, all or nothing."""
     with birdplay.Workspace() as workspace, output.progress("Loading") as on_progress:
@@ -92,7 +90,7 @@ def import_(
 
 
 @datasets_app.callback(invoke_without_command=True)
-def _datasets(context: typer.Context, as_json: _Json = False) -> None:
+def _datasets(context: typer.Context, as_json: Json = False) -> None:
     """List the datasets, or remove one."""
     if context.invoked_subcommand:
         return
@@ -103,33 +101,27 @@ def _datasets(context: typer.Context, as_json: _Json = False) -> None:
 
 
 @datasets_app.command()
-def remove(name: _Dataset, as_json: _Json = False) -> None:
+def remove(name: Dataset, as_json: Json = False) -> None:
     """Remove a dataset and its databases. Its sessions are kept."""
     with birdplay.Workspace() as workspace:
         workspace.remove_dataset(name)
-    if as_json:
-        output.print_json({"removed": name})
-    else:
-        output.say(f"Removed {name}.")
+    output.done({"removed": name}, f"Removed {name}.", as_json)
 
 
 @export_app.command("dataset")
 def export_dataset(
-    name: _Dataset,
+    name: Dataset,
     out: Annotated[Path, Option(help="A new or empty folder.")],
-    as_json: _Json = False,
+    as_json: Json = False,
 ) -> None:
     """Write a dataset in the official layout."""
     with birdplay.Workspace() as workspace:
         workspace.export_dataset(name, out)
-    if as_json:
-        output.print_json({"dataset": name, "out": str(out)})
-    else:
-        output.say(f"Exported {name} to {out}.")
+    output.done({"dataset": name, "out": str(out)}, f"Exported {name} to {out}.", as_json)
 
 
 @app.command()
-def check(dataset: _Dataset, as_json: _Json = False) -> None:
+def check(dataset: Dataset, as_json: Json = False) -> None:
     """Find broken tasks. Exits with 1 if it finds more than warnings."""
     from birdplay.cli.reports import print_check
 
@@ -142,11 +134,11 @@ def check(dataset: _Dataset, as_json: _Json = False) -> None:
 # SQL may begin with a comment, which looks like an option.
 @app.command(context_settings={"ignore_unknown_options": True})
 def sql(
-    dataset: _Dataset,
+    dataset: Dataset,
     database: Annotated[str, Argument(help="One of the dataset's databases.")],
     text: Annotated[str, Argument(metavar="SQL", help="One statement or several.")],
     timeout: Annotated[float | None, Option(help="The time limit in seconds.")] = None,
-    as_json: _Json = False,
+    as_json: Json = False,
 ) -> None:
     """Run SQL and discard its effects."""
     from birdplay.cli.reports import print_result
@@ -158,12 +150,12 @@ def sql(
 
 @app.command()
 def play(
-    dataset: _Dataset,
+    dataset: Dataset,
     task: Annotated[str, Argument(help="An id, or database/id where ids repeat.")],
     script: Annotated[Path, Option(help='JSON Lines of {"tool": ..., "args": {...}}.')],
     mode: _Mode = "a",
     patience: Annotated[int, Option(help="The user's patience.")] = DEFAULT_PATIENCE,
-    as_json: _Json = False,
+    as_json: Json = False,
 ) -> None:
     """Play a task from a file of the agent's actions, against the scripted user."""
     from birdplay.cli.reports import print_session
@@ -180,12 +172,12 @@ def play(
 
 @app.command()
 def grade(
-    dataset: _Dataset,
+    dataset: Dataset,
     file: Annotated[Path, Argument(help="JSON Lines with pred_sqls, or BIRD-SQL's JSON.")],
     keys: Annotated[
         Literal["id", "position"] | None, Option(help="Match to tasks by id, or in order.")
     ] = None,
-    as_json: _Json = False,
+    as_json: Json = False,
 ) -> None:
     """Grade a file of predictions against phase 1 of each task."""
     from birdplay.cli.reports import print_run
@@ -195,54 +187,5 @@ def grade(
     print_run(run, as_json)
 
 
-@app.command()
-def run(
-    dataset: _Dataset,
-    agent: Annotated[str, Option(help="oracle, scripted or model:NAME.")],
-    user: Annotated[str, Option(help="scripted, oracle or model:NAME.")] = "scripted",
-    mode: _Mode = "a",
-    patience: Annotated[str, Option(help="One run each, as in 0,3,5,7.")] = str(DEFAULT_PATIENCE),
-    max_questions: Annotated[int | None, Option(help="The most questions a task.")] = None,
-    tasks: Annotated[str | None, Option(help="Ids with commas between. Default: all.")] = None,
-    seed: Annotated[int, Option(help="For the scripted agent's order and guesses.")] = 0,
-    as_json: _Json = False,
-) -> None:
-    """Let automatic players play a dataset's tasks, and score them."""
-    from birdplay.cli.reports import print_played_runs
-
-    levels, runs = _patience_levels(patience), []
-    with birdplay.Workspace() as workspace:
-        for level in levels:
-            with output.progress(f"Patience {level}") as on_progress:
-                played = workspace.run(
-                    dataset,
-                    agent=agent,
-                    user=user,
-                    mode=mode,
-                    patience=level,
-                    max_questions=max_questions,
-                    tasks=None if tasks is None else _items(tasks),
-                    seed=seed,
-                    on_progress=on_progress,
-                )
-            runs.append(played)
-            if played.outage:
-                break
-    print_played_runs(runs, as_json)
-    if outage := runs[-1].outage:
-        raise ModelError(f"The run has stopped. {outage}")
-
-
-def _items(listed: str) -> list[str]:
-    return [item.strip() for item in listed.split(",") if item.strip()]
-
-
-def _patience_levels(listed: str) -> list[int]:
-    """All are checked before the first run, which may take hours."""
-    allowed = {str(level): level for level in range(MAX_PATIENCE + 1)}
-    items = _items(listed)
-    if not items or not allowed.keys() >= set(items):
-        raise InputError(
-            f"--patience takes numbers from 0 to {MAX_PATIENCE}, as in 0,3,5,7, not {listed!r}."
-        )
-    return [allowed[item] for item in dict.fromkeys(items)]
+app.add_typer(run_commands.app)
+export_app.command("run")(run_commands.export_run)

@@ -3,7 +3,9 @@
 import contextlib
 import json
 import re
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -11,6 +13,8 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
+
+from birdplay.errors import FileError
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -43,6 +47,26 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
 
 def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document, allow_nan=False))
+
+
+def done(document: dict[str, Any], sentence: str, as_json: bool) -> None:
+    if as_json:
+        print_json(document)
+    else:
+        say(sentence)
+
+
+def write_file(path: Path, content: bytes, *, replace: bool = False) -> None:
+    """All or nothing."""
+    try:
+        if path.exists() and not (replace and path.is_file()):
+            raise FileError(path, "it exists already. Name a new file.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            (draft := Path(folder) / path.name).write_bytes(content)
+            draft.replace(path)
+    except OSError as error:
+        raise FileError(path, f"cannot be written ({error.strerror}).") from None
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -9,12 +9,10 @@ from birdplay.db import downloads
 from birdplay.db.result import Result
 from birdplay.grading.findings import CheckReport
 from birdplay.importing.report import obstacle_warnings
-from birdplay.llm.usage import total
-from birdplay.players import names
-from birdplay.runs.played import PlayedRun
+from birdplay.runs import failures
 from birdplay.runs.predictions import GradedRun
 from birdplay.session.actions import Mode
-from birdplay.session.events import Event, Replied, Seat, Submitted
+from birdplay.session.events import Event, Replied, Submitted
 from birdplay.session.view import Step
 from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.session import Session
@@ -110,7 +108,10 @@ def print_run(run: GradedRun, as_json: bool) -> None:
                 "task": each.task,
                 "database": each.database,
                 "official": each.verdict.official,
-                **each.verdict.model_dump(include={"strict", "outcome", "error", "detail"}),
+                **each.verdict.model_dump(
+                    include={"strict", "outcome", "error", "detail", "cause"}
+                ),
+                "metrics": each.metrics and each.metrics.model_dump(mode="json"),
             }
             for each in run.results
         ]
@@ -123,12 +124,13 @@ def print_run(run: GradedRun, as_json: bool) -> None:
             each.task,
             each.verdict.outcome.replace("_", " "),
             "pass" if each.verdict.strict else "fail" if each.verdict.judged else "",
+            failures.label(each.verdict.cause) if each.verdict.cause else "",
             textwrap.shorten(each.verdict.error or each.verdict.detail or "", 120),
         )
         for each in run.results
         if each.verdict.outcome != "no_database"
     ]
-    output.print_table(("Task", "Official", "Strict", "Note"), rows)
+    output.print_table(("Task", "Official", "Strict", "Cause", "Note"), rows)
     output.say(
         f"\nOfficial {summary['official']:.1%}, strict {summary['strict']:.1%}, "
         f"of {output.count(summary['tasks'], 'task')}. Run {run.id}."
@@ -155,36 +157,3 @@ def print_check(report: CheckReport, as_json: bool) -> None:
     problems = output.count(len(report.findings) - warnings, "problem")
     output.say(f"{problems} and {output.count(warnings, 'warning')}.")
     output.warn(report.warnings)
-
-
-def print_played_runs(runs: Sequence[PlayedRun], as_json: bool) -> None:
-    if as_json:
-        described = [
-            {
-                "run": run.id,
-                **run.model_dump(include={"agent", "user", "mode", "patience", "seed", "results"}),
-                "summary": run.summary,
-                "warnings": run.warnings,
-            }
-            for run in runs
-        ]
-        output.print_json({"runs": described})
-        return
-    first = runs[0]
-    players = f"{names.label(first.agent, Seat.AGENT)} · {names.label(first.user, Seat.USER)}"
-    tasks = output.count(len(first.tasks), "task")
-    output.say(f"{first.dataset}, {tasks}, {first.mode.label} · {players}\n")
-    rows = [
-        (
-            run.patience,
-            f"{run.summary['reward']:.3f}",
-            *(f"{run.summary[phase]:.1%}" for phase in ("phase1", "phase2")),
-            f"{run.summary['questions']:.1f}",
-            run.id,
-        )
-        for run in runs
-    ]
-    output.print_table(("Patience", "Reward", "Phase 1", "Phase 2", "Questions", "Run"), rows)
-    if (usage := total(each.usage for run in runs for each in run.results)).calls:
-        output.say(f"\nThe models took {usage}.")
-    output.warn(dict.fromkeys(warning for run in runs for warning in run.warnings))

@@ -126,29 +126,33 @@ def count_rows(source: Source, table: Table) -> int:
     return int(_ask(source, f"SELECT count(*) FROM {table.quoted}").rows[0][0] or 0)
 
 
+def definition(table: Table) -> str:
+    lines = [
+        f"{column.sql_name} {column.type} {'NULL' if column.nullable else 'NOT NULL'}"
+        for column in table.columns
+    ]
+    if key := [column.sql_name for column in table.columns if column.primary_key]:
+        lines.append(f"PRIMARY KEY ({', '.join(key)})")
+    lines += [
+        f"FOREIGN KEY ({column.sql_name}) REFERENCES {column.references}"
+        for column in table.columns
+        if column.references
+    ]
+    body = ",\n    ".join(lines)
+    return f"CREATE TABLE {table.sql_name} (\n    {body}\n);"
+
+
 def schema_text(source: Source, only: frozenset[str] = frozenset()) -> str:
     """CREATE TABLE text with three sample rows, for a database that comes with none."""
     parts = []
     for table in read_tables(source, only):
         if table.is_view:
             continue
-        lines = [
-            f"{column.sql_name} {column.type} {'NULL' if column.nullable else 'NOT NULL'}"
-            for column in table.columns
-        ]
-        if key := [column.sql_name for column in table.columns if column.primary_key]:
-            lines.append(f"PRIMARY KEY ({', '.join(key)})")
-        lines += [
-            f"FOREIGN KEY ({column.sql_name}) REFERENCES {column.references}"
-            for column in table.columns
-            if column.references
-        ]
         sample = _ask(source, f"SELECT * FROM {table.quoted} LIMIT 3")
         rows = [sample.names, *(["NULL" if c is None else c[:100] for c in r] for r in sample.rows)]
-        body = ",\n    ".join(lines)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         shown = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        parts.append(f"CREATE TABLE {table.sql_name} (\n    {body}\n);\n\nFirst 3 rows:\n{shown}\n")
+        parts.append(f"{definition(table)}\n\nFirst 3 rows:\n{shown}\n")
     return "\n\n".join(parts)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -26,11 +27,20 @@ def as_json(result: Result) -> dict[str, Any]:
 
 
 def as_csv(result: Result) -> bytes:
-    """NULL is an empty field, and an empty text is `""`. The mark tells Excel that it is UTF-8."""
     grid = Grid.of(result)
-    guarded = [oid not in _SIGNED_TYPES for oid in result.type_oids]
-    lines = [",".join(_csv_cell(name, True) for name in grid.columns)]
-    lines += [",".join(map(_csv_cell, row, guarded)) for row in grid.rows]
+    return csv_of(grid.columns, grid.rows, [oid not in _SIGNED_TYPES for oid in result.type_oids])
+
+
+def csv_of(
+    header: Sequence[str], rows: Iterable[Sequence[str | None]], guarded: Sequence[bool] = ()
+) -> bytes:
+    """NULL is an empty field, and an empty text is `""`. The mark tells Excel that it is UTF-8.
+
+    In the `guarded` columns, by default all, what looks like a formula is made inert.
+    """
+    guarded = guarded or [True] * len(header)
+    lines = [",".join(_csv_cell(name, True) for name in header)]
+    lines += [",".join(map(_csv_cell, row, guarded)) for row in rows]
     return "\r\n".join([*lines, ""]).encode("utf-8-sig")
 
 

@@ -43,6 +43,8 @@ class Result:
     """Where in the text that was sent the error lies, counting characters from 0."""
     timed_out: bool = False
     seconds: float = 0.0
+    inner_seconds: tuple[float, float] | None = None
+    """SQLite's own time for the last statement: until its first row, and until its last."""
     private: bool = False
     """Whether the SQL needed a private clone, and so may have written."""
 

@@ -21,6 +21,7 @@ MIXED_TYPE = -2
 NUMBER_TYPES = frozenset({20, 21, 23, 26, 700, 701, 1700, ANY_NUMBER_TYPE})
 BOOLEAN_TYPE = 16
 TEXT_TYPE = 25
+DATE_TYPE = 1082
 
 
 class NumberText(str):

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
 from birdplay.db import lexer
@@ -13,12 +13,20 @@ from birdplay.db.sandboxes import Sandboxes, SetupError, Step
 from birdplay.db.snapshot import Snapshot
 from birdplay.db.values import Row
 from birdplay.grading import bird_ex, official, strict
+from birdplay.grading.causes import cause_of
 from birdplay.grading.cleaning import clean
+from birdplay.grading.stage import Stage
 from birdplay.grading.testcases.process import TestProcess
-from birdplay.grading.verdict import Outcome, Verdict
-from birdplay.settings import MAX_EX_ROWS, MAX_GRADED_ROWS, MAX_RESULT_BYTES, Settings
-from birdplay.tasks.dataset import Database, Dialect
-from birdplay.tasks.task import Phase, Task
+from birdplay.grading.verdict import Cause, Outcome, Verdict
+from birdplay.settings import (
+    MAX_EX_ROWS,
+    MAX_GRADED_ROWS,
+    MAX_RESULT_BYTES,
+    MAX_SQL_CHARACTERS,
+    Settings,
+)
+from birdplay.tasks.dataset import Dialect
+from birdplay.tasks.task import Phase
 
 _MOST_CACHED_GOLDS = 16
 _MOST_CACHED_CHARACTERS = 2_000_000
@@ -30,37 +38,13 @@ _CHANGES_BY_ITSELF = re.compile(
 
 
 @dataclass(frozen=True)
-class Stage:
-    """A phase, and the state of the database from which each of its submissions starts."""
+class Examined:
+    """A verdict, with the results of both texts as written, if results were compared."""
 
-    database: Database
-    phase: Phase
-    steps: tuple[Step, ...]
-    gold_steps: tuple[Step, ...]
-    """The steps had phase 1 been answered with its gold."""
-
-    @classmethod
-    def first(cls, database: Database, task: Task) -> "Stage":
-        steps = (Step("preprocess_sql", task.preprocess_sql),)
-        return cls(database, task.phase(1), steps, steps)
-
-    @classmethod
-    def second(cls, database: Database, task: Task, accepted: Sequence[str]) -> "Stage":
-        def after(texts: Sequence[str]) -> tuple[Step, ...]:
-            return (
-                *cls.first(database, task).steps,
-                Step("The SQL accepted in phase 1", tuple(texts)),
-                # It may clear away what only the gold makes, which is no fault of the submission.
-                Step("clean_up_sqls", task.clean_up_sqls, required=False),
-            )
-
-        return cls(database, task.phase(2), after(accepted), after(task.sol_sql))
-
-    @classmethod
-    def of_gold(cls, database: Database, task: Task, number: int) -> "Stage":
-        return (
-            cls.first(database, task) if number == 1 else cls.second(database, task, task.sol_sql)
-        )
+    verdict: Verdict
+    answer: Result | None = None
+    gold: Result | None = None
+    timed_out: bool = False
 
 
 class _Run:
@@ -127,15 +111,23 @@ class Grader:
         self, stage: Stage, texts: Sequence[str], cancel: threading.Event | None = None
     ) -> Verdict:
         """The caller has checked that the phase has gold, and that its tests are trusted."""
-        limits = self._limits(cancel)
+        return self.examine(stage, texts, cancel).verdict
+
+    def examine(
+        self, stage: Stage, texts: Sequence[str], cancel: threading.Event | None = None
+    ) -> Examined:
+        if sum(map(len, texts)) > MAX_SQL_CHARACTERS and tuple(texts) != stage.phase.gold:
+            error = f"The SQL is longer than the limit of {MAX_SQL_CHARACTERS:,} characters."
+            return _did_not_run(Result(error=error))
         try:
             with self._sandboxes.open(stage.database, *stage.steps) as snapshot:
-                verdict = self._judge(snapshot, stage.phase, texts, limits)
+                examined = self._judge(snapshot, stage.phase, texts, self._limits(cancel))
         except SetupError as error:
-            return Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error))
-        if verdict.official or not (fault := self.fault(stage, cancel)):
-            return verdict
-        return verdict.model_copy(update={"outcome": Outcome.BROKEN_TASK, "detail": fault})
+            return Examined(Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error)))
+        if examined.verdict.official or not (fault := self.fault(stage, cancel)):
+            return examined
+        broken = {"outcome": Outcome.BROKEN_TASK, "detail": fault}
+        return replace(examined, verdict=examined.verdict.model_copy(update=broken))
 
     def fault(self, stage: Stage, cancel: threading.Event | None = None) -> str | None:
         """Why the phase's own gold fails the official verdict, or None if it passes.
@@ -164,24 +156,25 @@ class Grader:
         key = (phase.gold, phase.tests, phase.conditions.order, phase.by_bird_ex)
         if key in faults:
             return faults[key]
-        verdict = self._judge(snapshot, phase, phase.gold, limits)
+        examined = self._judge(snapshot, phase, phase.gold, limits)
+        verdict = examined.verdict
         reason = verdict.error or verdict.detail or "Its result holds NaN, or changes each time."
         fault = None if verdict.official else f"The gold SQL fails its own verdict. {reason}"
         # A time-out may be the machine's doing, so it is not held against the task for good.
-        if "time limit" not in reason:
+        if not examined.timed_out:
             faults[key] = fault
         return fault
 
     def _judge(
         self, snapshot: Snapshot, phase: Phase, texts: Sequence[str], limits: Limits
-    ) -> Verdict:
+    ) -> Examined:
         by_rows = self._by_bird_ex if phase.by_bird_ex else self._by_result
         judge = self._by_tests if phase.tests else by_rows
         return judge(snapshot, phase, texts, limits)
 
     def _by_tests(
         self, snapshot: Snapshot, phase: Phase, texts: Sequence[str], limits: Limits
-    ) -> Verdict:
+    ) -> Examined:
         # The process comes first, so that it starts up while the clone is made.
         with TestProcess() as process, snapshot.clone() as connection:
             limits = replace(limits, rows=official.COMPARED_ROWS)
@@ -190,12 +183,20 @@ class Grader:
                 return _did_not_run(result)
             limits = replace(limits, seconds=self._settings.test_timeout)
             failure = process.run(phase, texts, result, connection, limits)
-        outcome = Outcome.WRONG if failure else Outcome.PASS
-        return Verdict(outcome=outcome, strict=not failure, detail=failure, may_have_written=True)
+        if not failure:
+            return Examined(Verdict(outcome=Outcome.PASS, strict=True, may_have_written=True))
+        verdict = Verdict(
+            outcome=Outcome.WRONG,
+            detail=failure.reason,
+            may_have_written=True,
+            cause=Cause.TEST_FAILED,
+            assertion=failure.assertion,
+        )
+        return Examined(verdict, timed_out=failure.timed_out)
 
     def _by_result(
         self, snapshot: Snapshot, phase: Phase, texts: Sequence[str], limits: Limits
-    ) -> Verdict:
+    ) -> Examined:
         answer = _Run(texts)
         written = answer.as_written(snapshot, limits)
         if written.error:
@@ -205,17 +206,17 @@ class Grader:
         passed = official.matches(given, wanted, ordered=phase.conditions.order)
         gold_written = gold.as_written(snapshot, limits)
         self._remember(snapshot, gold)
-        return Verdict(
-            outcome=Outcome.PASS if passed else Outcome.WRONG,
-            strict=_strictly_same(snapshot, phase, written, gold_written, limits),
-            detail=None if given else _why_nothing_counts(answer.as_rewritten(snapshot, limits)),
-            compared_sql=answer.cleaned,
-            may_have_written=written.private,
-        )
+        rewritten = answer.as_rewritten(snapshot, limits)
+        verdict = _compared(snapshot, phase, written, gold_written, limits, passed)
+        more = {
+            "detail": None if given else _why_nothing_counts(rewritten),
+            "compared_sql": answer.cleaned,
+        }
+        return Examined(verdict.model_copy(update=more), written, gold_written, rewritten.timed_out)
 
     def _by_bird_ex(
         self, snapshot: Snapshot, phase: Phase, texts: Sequence[str], limits: Limits
-    ) -> Verdict:
+    ) -> Examined:
         limits = replace(limits, rows=MAX_EX_ROWS, drain=False)
         count = sum(len(lexer.split(text, snapshot.dialect)) for text in texts)
         if count > 1 and snapshot.dialect is Dialect.SQLITE:
@@ -226,11 +227,10 @@ class Grader:
         if answer.error:
             return _did_not_run(answer)
         gold = _whole(snapshot.run(phase.gold, limits))
-        return Verdict(
-            outcome=Outcome.PASS if bird_ex.matches(answer, gold) else Outcome.WRONG,
-            strict=not blank and _strictly_same(snapshot, phase, answer, gold, limits),
-            may_have_written=answer.private,
-        )
+        verdict = _compared(snapshot, phase, answer, gold, limits, bird_ex.matches(answer, gold))
+        if blank:
+            verdict = verdict.model_copy(update={"strict": False, "cause": Cause.EMPTY_RESULT})
+        return Examined(verdict, answer, gold)
 
     def _known_on(self, snapshot: Snapshot) -> _Known:
         with self._lock:
@@ -247,9 +247,12 @@ class Grader:
                     del runs[next(iter(runs))]
 
 
-def _strictly_same(
-    snapshot: Snapshot, phase: Phase, answer: Result, gold: Result, limits: Limits
-) -> bool:
+def _compared(
+    snapshot: Snapshot, phase: Phase, answer: Result, gold: Result, limits: Limits, passed: bool
+) -> Verdict:
+    """The strict verdict and the cause, beside whether the official comparison `passed`."""
+
+    @cache
     def sort_keys() -> Sequence[Hashable] | None:
         from birdplay.grading import ties  # sqlglot is slow to import, and seldom needed.
 
@@ -257,7 +260,13 @@ def _strictly_same(
             phase.gold, gold, lambda sql: snapshot.run(sql, limits), snapshot.dialect
         )
 
-    return strict.matches(answer, gold, phase.conditions, sort_keys)
+    same = strict.matches(answer, gold, phase.conditions, sort_keys)
+    return Verdict(
+        outcome=Outcome.PASS if passed else Outcome.WRONG,
+        strict=same,
+        may_have_written=answer.private,
+        cause=None if passed and same else cause_of(answer, gold, phase, passed, sort_keys),
+    )
 
 
 def _whole(result: Result) -> Result:
@@ -273,9 +282,9 @@ def _tokens(text: str) -> list[tuple[str, ...]]:
     return [statement.tokens for statement in lexer.split(text)]
 
 
-def _did_not_run(result: Result) -> Verdict:
+def _did_not_run(result: Result) -> Examined:
     outcome = Outcome.TIMEOUT if result.timed_out else Outcome.ERROR
-    return Verdict(outcome=outcome, error=result.error)
+    return Examined(Verdict(outcome=outcome, error=result.error), result, None, result.timed_out)
 
 
 def _why_nothing_counts(rewritten: Result) -> str:

@@ -25,14 +25,17 @@ def matches(answer: Result, gold: Result, conditions: Conditions, sort_keys: Sor
         return False
     if answer.type_oids == gold.type_oids and answer.rows == gold.rows:
         return True
-    places = DEFAULT_PLACES if conditions.decimal < 0 else min(conditions.decimal, _MOST_PLACES)
-    given, wanted = canonical_rows(answer, places), canonical_rows(gold, places)
+    given, wanted = (canonical_rows(each, places(conditions)) for each in (answer, gold))
     if Counter(given) != Counter(wanted):
         return False
     if not conditions.order or given == wanted:
         return True
     keys = sort_keys()
-    return keys is not None and _only_ties_moved(given, wanted, keys)
+    return keys is not None and only_ties_moved(given, wanted, keys)
+
+
+def places(conditions: Conditions) -> int:
+    return DEFAULT_PLACES if conditions.decimal < 0 else min(conditions.decimal, _MOST_PLACES)
 
 
 def canonical_rows(result: Result, places: int | None) -> list[Row]:
@@ -66,7 +69,7 @@ def _canonical(value: Any, unit: Decimal | None) -> Any:
     return value
 
 
-def _only_ties_moved(given: list[Row], wanted: list[Row], keys: Sequence[Hashable]) -> bool:
+def only_ties_moved(given: list[Row], wanted: list[Row], keys: Sequence[Hashable]) -> bool:
     start = 0
     for _, tied in groupby(keys):
         end = start + len(list(tied))

@@ -17,6 +17,26 @@ class Outcome(StrEnum):
     MISSING = "missing"
 
 
+class Cause(StrEnum):
+    """Why a submission that ran fails either verdict. The first that explains it all is given."""
+
+    GRADER_REWRITE = "grader_rewrite"
+    TEST_FAILED = "test_failed"
+    EMPTY_RESULT = "empty_result"
+    TIE_ORDER = "tie_order"
+    ROW_ORDER = "row_order"
+    DUPLICATES = "duplicates"
+    COLUMN_ORDER = "column_order"
+    EXTRA_COLUMNS = "extra_columns"
+    MISSING_COLUMNS = "missing_columns"
+    EXTRA_ROWS = "extra_rows"
+    MISSING_ROWS = "missing_rows"
+    TYPES = "types"
+    PRECISION = "precision"
+    TEXT_FORM = "text_form"
+    VALUES = "values"
+
+
 class Verdict(BaseModel):
     """Only `outcome` and `error` may reach the agent before the session ends."""
 
@@ -31,6 +51,9 @@ class Verdict(BaseModel):
     compared_sql: tuple[str, ...] = ()
     """The submission as the official grader rewrote it, if results were compared."""
     may_have_written: bool = False
+    cause: Cause | None = None
+    assertion: str | None = None
+    """The statement of the test case at which it failed."""
 
     @property
     def judged(self) -> bool:

@@ -10,7 +10,7 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import Sandboxes, SetupError
 from birdplay.grading.engine import Engine
-from birdplay.grading.grader import Stage
+from birdplay.grading.stage import Stage
 from birdplay.grading.strict import canonical_rows
 from birdplay.importing.report import Change
 from birdplay.tasks.dataset import Database

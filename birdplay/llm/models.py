@@ -4,6 +4,7 @@ import json
 import os
 import tempfile
 import threading
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +13,9 @@ from pydantic import BaseModel, SecretStr, ValidationError
 
 from birdplay.errors import FileError, InputError
 from birdplay.llm.client import ModelClient
+from birdplay.llm.embedding import EmbeddingModel
 from birdplay.llm.endpoint import OPENAI_ADDRESS, Address, Choice, Endpoint, Key, Role
+from birdplay.llm.local import embed_locally, local_model
 from birdplay.tasks.textfiles import explain, read_records, validate
 
 _Record = TypeVar("_Record", bound=BaseModel)
@@ -92,6 +95,13 @@ class Models:
             )
         with self._lock:
             return self._clients.setdefault(endpoint, ModelClient(endpoint, self._timeout))
+
+    def embeddings(self) -> EmbeddingModel:
+        """An `InputError` if none is set up."""
+        if local := local_model(self.endpoint(Role.EMBEDDINGS).model):
+            return EmbeddingModel(local, "", partial(embed_locally, local))
+        client = self.client(Role.EMBEDDINGS)
+        return EmbeddingModel(client.endpoint.model, client.endpoint.address, client.embed)
 
     def _changing(self) -> FileLock:
         return FileLock(self._choices_file.with_suffix(".lock"))

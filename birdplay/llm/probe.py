@@ -1,6 +1,7 @@
 """Test a connection with the smallest request that proves it."""
 
 from birdplay.llm.client import Errand, ModelClient, NoToolsError
+from birdplay.llm.embedding import EmbeddingModel
 from birdplay.llm.endpoint import Role
 from birdplay.llm.replies import Reply, UnusableReplyError
 
@@ -27,6 +28,11 @@ def probe(client: ModelClient, role: Role, errand: Errand) -> str:
             _talk(client, errand)
             able = ". It calls no tools, so it will act in JSON"
     return f"Connected to {client.endpoint.model}{able}. The test took {errand.meter.usage}."
+
+
+def probe_local(model: EmbeddingModel, errand: Errand) -> str:
+    (vector,) = model.embed(["ready"], errand)
+    return f"{model.name} runs on this computer, with embeddings of {len(vector):,} numbers."
 
 
 def _talk(client: ModelClient, errand: Errand) -> None:

@@ -55,6 +55,8 @@ class Driver:
     started: Started
     referee: Referee
     models: Models
+    scripts: dict[int, "ScriptedUser"]
+    """By phase. Each takes a while to make, so the caller keeps them from turn to turn."""
 
     def let_agent_move(self, view: AgentView, cancel: threading.Event) -> None:
         move: Move
@@ -88,7 +90,9 @@ class Driver:
         """What the user knows in a phase."""
         from birdplay.players.scripted_user.user import ScriptedUser  # sqlglot is slow to import.
 
-        return ScriptedUser(self.started.task, self.referee.database, phase)
+        if phase not in self.scripts:
+            self.scripts[phase] = ScriptedUser(self.started.task, self.referee.database, phase)
+        return self.scripts[phase]
 
     def _scripted_reply(self, view: AgentView) -> Replied:
         try:

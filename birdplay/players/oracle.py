@@ -7,6 +7,7 @@ from birdplay.players.agent import Decision
 from birdplay.session.actions import Action, Tool
 from birdplay.session.events import Replied, Route
 from birdplay.session.view import AgentView
+from birdplay.tasks.readings import gold_text
 from birdplay.tasks.task import Task
 
 
@@ -29,11 +30,7 @@ def oracle_reply(task: Task, phase: int, scripted: Replied) -> Replied:
     return Replied(text=text, route=Route.LOC, source="the clear query")
 
 
-def gold_text(task: Task, phase: int) -> str:
-    # The semicolon has a line of its own, because a statement may end in a comment.
-    return "\n;\n".join(task.phase(phase).gold)
-
-
 def last_submission_failed(view: AgentView) -> bool:
-    submissions = [step for step in view.steps if step.tool is Tool.SUBMIT_SQL]
+    """What was submitted before a fork does not count."""
+    submissions = [step for step in view.steps if step.tool is Tool.SUBMIT_SQL and not step.by]
     return bool(submissions) and (submissions[-1].failed or not submissions[-1].accepted)

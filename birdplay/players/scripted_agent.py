@@ -1,15 +1,17 @@
 """An agent that needs no model. It knows each term's readings, but not which one is meant."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from birdplay.llm.client import Errand
 from birdplay.players.agent import Decision
 from birdplay.players.matching import likeliest
-from birdplay.players.oracle import gold_text, last_submission_failed
+from birdplay.players.oracle import last_submission_failed
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
+from birdplay.tasks.knowledge import KnowledgeEntry
+from birdplay.tasks.readings import gold_text, options, sql_of
 from birdplay.tasks.task import Ambiguity, Reading, Task
 
 # A label such as "order" is not a word of the request, so it is asked about by its type.
@@ -31,7 +33,7 @@ _PURCHASES = {
 
 
 def has_readings(task: Task) -> bool:
-    return any(_options(each, task) for each in task.ambiguities)
+    return any(options(each, task) for each in task.ambiguities)
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,14 @@ class ScriptedAgent:
             return Decision(Action.of(Tool.ASK_USER, question=_question(unasked[0])), thought)
         return self._submission(answers)
 
+    def read_clear_query(self, knowledge: Sequence[KnowledgeEntry]) -> Decision:
+        """With nobody to ask, the clear query and the terms it names answer every question."""
+        said, unread = self.answer_key.query, list(knowledge)
+        while named := [each for each in unread if each.knowledge.lower() in said.lower()]:
+            said = " ".join([said, *(f"{each.description} {each.definition}" for each in named)])
+            unread = [each for each in unread if each not in named]
+        return self._submission({_question(each): said for each in self.answer_key.ambiguities})
+
     def _agenda(self) -> list[Ambiguity]:
         """Harmless terms are mixed in with the critical ones."""
         terms = list(self.answer_key.ambiguities)
@@ -76,26 +86,17 @@ class ScriptedAgent:
         return not view.refusal(Tool.ASK_USER) and spare >= view.price(Tool.ASK_USER)
 
     def _submission(self, answers: dict[str, str]) -> Decision:
-        gold = gold_text(self.answer_key, 1)
-        notes, swaps = [], {}
-        for ambiguity, reading, why in self._choices(answers):
-            notes.append(f"“{ambiguity.term}” ({why}): {reading.meaning}")
-            if reading.sql_snippet != ambiguity.sql_snippet:
-                swaps[ambiguity.sql_snippet] = reading.sql_snippet
-        # From the end, so that the places of the others stay as they are.
-        sql, limit = gold, len(gold)
-        for snippet in sorted(swaps, key=gold.index, reverse=True):
-            start = gold.index(snippet)
-            if (end := start + len(snippet)) <= limit:
-                sql, limit = sql[:start] + swaps[snippet] + sql[end:], start
+        choices = list(self._choices(answers))
+        sql = sql_of(self.answer_key, [(each, reading) for each, reading, _ in choices])
+        notes = (f"“{each.term}” ({why}): {reading.meaning}" for each, reading, why in choices)
         return Decision(Action.of(Tool.SUBMIT_SQL, sql=sql), "\n".join(notes))
 
     def _choices(self, answers: dict[str, str]) -> Iterator[tuple[Ambiguity, Reading, str]]:
         for ambiguity in self.answer_key.ambiguities:
-            if not (options := _options(ambiguity, self.answer_key)):
+            if not (known := options(ambiguity, self.answer_key)):
                 continue
             answer = answers.get(_question(ambiguity), "")
-            left = [options[index] for index in likeliest(answer, [o.meaning for o in options])]
+            left = [known[index] for index in likeliest(answer, [each.meaning for each in known])]
             why = "a guess, as the answer did not settle it" if answer else "a guess"
             choice = self._dice(ambiguity.term).choice(left)
             yield ambiguity, choice, why if len(left) > 1 else "from the answer"
@@ -103,14 +104,6 @@ class ScriptedAgent:
     def _dice(self, purpose: str) -> random.Random:
         """The same at every patience, so that only the questions differ between such runs."""
         return random.Random(f"{self.seed}/{self.answer_key.key}/{purpose}")
-
-
-def _options(ambiguity: Ambiguity, task: Task) -> list[Reading]:
-    """What the user means and the other readings, or nothing if there is no choice to make."""
-    meant = Reading(meaning=ambiguity.clarification.strip(), sql_snippet=ambiguity.sql_snippet)
-    usable = meant.meaning and ambiguity.readings and meant.sql_snippet
-    fits = usable and gold_text(task, 1).count(meant.sql_snippet) == 1
-    return [meant, *ambiguity.readings] if fits else []
 
 
 def _question(ambiguity: Ambiguity) -> str:

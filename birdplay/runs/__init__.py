@@ -1,1 +1,1 @@
-"""Internal. Grade many tasks at once."""
+"""Internal. Many tasks at once: grade, check or play them, and read and write their results."""

@@ -16,8 +16,8 @@ from birdplay.db.snapshot import Snapshot
 from birdplay.grading import label_checks
 from birdplay.grading.engine import Engine
 from birdplay.grading.findings import CheckReport, Evidence, Finding, Kind
-from birdplay.grading.grader import Stage
 from birdplay.grading.result_checks import ResultChecks
+from birdplay.grading.stage import Stage
 from birdplay.parallel import for_each
 from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks.dataset import Database, Dataset, Obstacle
@@ -59,6 +59,14 @@ def check(
     for found in for_each(dataset.tasks, check_task, on_progress, cancel):
         findings += found
     return CheckReport(findings=tuple(findings), warnings=tuple(warnings))
+
+
+def check_phase(
+    engine: Engine, dataset: Dataset, task: Task, number: int, cancel: threading.Event
+) -> list[Evidence]:
+    """What is wrong with one phase, but for mere warnings."""
+    found = _of_phase(engine, dataset, task, number, (), cancel)
+    return [(kind, detail) for kind, detail in found if not kind.is_warning]
 
 
 def _empty_tables(engine: Engine, database: Database) -> list[catalog.Table]:

@@ -10,11 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from birdplay.db.templates import collation_warning
 from birdplay.grading.engine import Engine
-from birdplay.grading.grader import Grader, Stage
+from birdplay.grading.grader import Grader
+from birdplay.grading.stage import Stage
 from birdplay.grading.verdict import Outcome, Verdict
+from birdplay.metrics.scores import Scores
 from birdplay.parallel import for_each
+from birdplay.runs.measures import scores_of
 from birdplay.runs.prediction_file import Predictions
-from birdplay.settings import MAX_SQL_CHARACTERS
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 
@@ -26,6 +28,7 @@ class GradedTask(BaseModel):
     database: str
     sql: tuple[str, ...]
     verdict: Verdict
+    metrics: Scores | None = None
 
 
 class GradedRun(BaseModel):
@@ -83,15 +86,14 @@ def grade_predictions(
 def _grade(
     grader: Grader, dataset: Dataset, task: Task, texts: tuple[str, ...], cancel: threading.Event
 ) -> GradedTask:
+    metrics = None
     if obstacles := dataset.obstacles(task):
         verdict = Verdict(outcome=Outcome(obstacles[0].value), detail=obstacles[0].explanation)
     elif not texts:
         verdict = Verdict(outcome=Outcome.MISSING)
-    elif sum(map(len, texts)) > MAX_SQL_CHARACTERS:
-        error = f"The SQL is longer than the limit of {MAX_SQL_CHARACTERS:,} characters."
-        verdict = Verdict(outcome=Outcome.ERROR, error=error)
     else:
         stage = Stage.first(dataset.database(task.selected_database), task)
-        verdict = grader.grade(stage, texts, cancel)
-    name = dataset.index.short_name(task)
-    return GradedTask(task=name, database=task.selected_database, sql=texts, verdict=verdict)
+        examined = grader.examine(stage, texts, cancel)
+        verdict, metrics = examined.verdict, scores_of(examined, stage.phase)
+    name, database = dataset.index.short_name(task), task.selected_database
+    return GradedTask(task=name, database=database, sql=texts, verdict=verdict, metrics=metrics)

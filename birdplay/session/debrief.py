@@ -10,7 +10,7 @@ from birdplay.session.events import Answer, Event, Move, Paused, Replied, Route,
 from birdplay.session.view import AgentView
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import KnowledgeEntry
-from birdplay.tasks.task import Ambiguity
+from birdplay.tasks.task import Ambiguity, Task
 
 _PURPOSES = {
     Tool.ASK_USER: "Questions",
@@ -71,13 +71,16 @@ def debrief(
     return Debrief(
         reward=view.state.reward,
         spent=spent,
-        ambiguities=tuple(
-            _report(each, each in task.costly_ambiguities, exchanges) for each in task.ambiguities
-        ),
+        ambiguities=report_on(task, exchanges),
         exchanges=tuple(exchanges),
         hidden_knowledge=tuple(each for each in knowledge if each.id in task.deleted_knowledge),
         usage={seat: each for seat, each in usage.items() if each.calls},
     )
+
+
+def report_on(task: Task, exchanges: Sequence[Exchange]) -> tuple[AmbiguityReport, ...]:
+    costly = task.costly_ambiguities
+    return tuple(_report(each, each in costly, exchanges) for each in task.ambiguities)
 
 
 def _report(ambiguity: Ambiguity, critical: bool, exchanges: Sequence[Exchange]) -> AmbiguityReport:

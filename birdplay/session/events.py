@@ -66,6 +66,8 @@ class Started(_Event):
 class _Turn(_Event):
     usage: Usage | None = None
     """What the calls to a model took, if there were any."""
+    by: str = ""
+    """Who made it, if it was copied from the session that this one is a fork of."""
 
 
 class _Move(_Turn):

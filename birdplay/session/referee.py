@@ -8,7 +8,7 @@ from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError
 from birdplay.grading.engine import Engine
-from birdplay.grading.grader import Stage
+from birdplay.grading.stage import Stage
 from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.session import lookups, observations, rules
 from birdplay.session.actions import Action, Tool
@@ -30,15 +30,20 @@ class Referee:
     @classmethod
     def of(cls, started: Started, dataset: Dataset, engine: Engine) -> "Referee":
         """`dataset` may have been imported anew since the session copied its task."""
-        task = started.task
-        if dataset.database(task.selected_database).dumps_digest != started.dumps_digest:
+        referee = cls.of_task(started.task, started.dumps_digest, dataset, engine)
+        return replace(referee, own_question=started.own_question)
+
+    @classmethod
+    def of_task(cls, task: Task, dumps_digest: str, dataset: Dataset, engine: Engine) -> "Referee":
+        """A blank `dumps_digest` fits any database."""
+        if dumps_digest not in ("", dataset.database(task.selected_database).dumps_digest):
             raise InputError(
                 f"The database {task.selected_database} has changed since this session began."
             )
         now = dataset.index.find(task.key)
         if now is None or any(now.phase(n).tests != task.phase(n).tests for n in (1, 2)):
             dataset = replace(dataset, trust_tests=False)
-        return cls(dataset, task, engine, started.own_question)
+        return cls(dataset, task, engine)
 
     @property
     def database(self) -> Database:

@@ -101,6 +101,11 @@ def price(mode: Mode, tool: Tool) -> float:
     return 1.0 if tool is Tool.ASK_USER else 0.0
 
 
+def pay(mode: Mode, phase: int, failures: int) -> float:
+    """What passing a phase earns, after so many failed submissions to it."""
+    return (_RETRY_REWARDS if mode is Mode.CONVERSATIONAL and failures else _REWARDS)[phase]
+
+
 def tool_refusal(state: State, tool: Tool) -> str | None:
     """Why the tool cannot be used now, or None if it can."""
     if state.finished:
@@ -189,8 +194,7 @@ def _charged(state: State, tool: Tool) -> State:
 def _after_submission(state: State, verdict: Verdict, sql: str) -> State:
     state = _charged(state, Tool.SUBMIT_SQL)
     if verdict.official:
-        retried = state.mode is Mode.CONVERSATIONAL and state.failures > 0
-        earned = (_RETRY_REWARDS if retried else _REWARDS)[state.phase]
+        earned = pay(state.mode, state.phase, state.failures)
         state = replace(state, reward=round(state.reward + earned, 2), phases_passed=state.phase)
         if state.phase == state.phase_count:
             return replace(state, ending=Ending.SOLVED)

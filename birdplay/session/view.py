@@ -61,6 +61,9 @@ class Step:
     stock_reply: bool = False
     effect: str = ""
     """What a submission to the user's own question did, if it gave no rows."""
+    by: str = ""
+    """The agent who took it, if that was before a fork."""
+    answered_by: str = ""
 
     @property
     def next_position(self) -> int:
@@ -215,6 +218,7 @@ def describe_move(
         grid=grid,
         follow_up=follow_up,
         thought=move.thought,
+        by=move.by,
         usage=move.usage,
         effect=move.observation if isinstance(move, Proposed) and not grid else "",
         waiting=before.turn is Seat.AGENT and after.turn is Seat.USER,
@@ -229,7 +233,9 @@ def _answered(
             step, accepted=False, waiting=False, observation="The question was withdrawn."
         )
     if isinstance(answer, Replied):
-        step = replace(step, observation=answer.text, stock_reply=answer.stock)
+        step = replace(
+            step, observation=answer.text, stock_reply=answer.stock, answered_by=answer.by
+        )
     else:
         text = observations.of_judgement(answer, after)
         step = replace(step, observation=text, failed=not answer.accepted)

@@ -23,6 +23,8 @@ class StoreFile:
             self._connection = sqlite3.connect(
                 path, timeout=30, isolation_level=None, check_same_thread=False
             )
+        # SQLite's own lower() knows only ASCII.
+        self._connection.create_function("casefold", 1, str.casefold, deterministic=True)
         try:
             with self._reporting(), FileLock(path.with_suffix(".lock")):
                 self._migrate()

@@ -1,5 +1,8 @@
 """Sessions in the store: their logs, and the text in their editors."""
 
+import sqlite3
+from collections.abc import Sequence
+
 from birdplay.errors import ConflictError
 from birdplay.session.events import EVENT, Entry, Started
 from birdplay.store.file import StoreFile
@@ -32,16 +35,16 @@ class StoredLog:
                 return
             if length != position:
                 raise ConflictError
-            run = entry.event.run if isinstance(entry.event, Started) else None
-            store.execute(
-                "INSERT INTO sessions (id, updated, run) VALUES (?, ?, ?) "
-                "ON CONFLICT (id) DO UPDATE SET updated = excluded.updated",
-                (self._session, entry.event.at.isoformat(), run),
-            )
-            store.execute(
-                "INSERT INTO events VALUES (?, ?, ?, ?)",
-                (self._session, position, entry.action_id, entry.event.model_dump_json()),
-            )
+            self._insert(store, position, entry)
+
+    def create(self, entries: Sequence[Entry]) -> None:
+        """All of the first entries, or none."""
+        with self._store.transaction() as store:
+            for position, entry in enumerate(entries):
+                self._insert(store, position, entry)
+
+    def exists(self) -> bool:
+        return bool(self._store.read("SELECT 1 FROM sessions WHERE id = ?", self._session))
 
     def draft(self) -> str:
         return str(self._store.read("SELECT draft FROM sessions WHERE id = ?", self._session)[0][0])
@@ -51,6 +54,18 @@ class StoredLog:
             store.execute(
                 "UPDATE sessions SET draft = ? WHERE id = ?", (storable(text), self._session)
             )
+
+    def _insert(self, store: sqlite3.Connection, position: int, entry: Entry) -> None:
+        run = entry.event.run if isinstance(entry.event, Started) else None
+        store.execute(
+            "INSERT INTO sessions (id, updated, run) VALUES (?, ?, ?) "
+            "ON CONFLICT (id) DO UPDATE SET updated = max(updated, excluded.updated)",
+            (self._session, entry.event.at.isoformat(), run),
+        )
+        store.execute(
+            "INSERT INTO events VALUES (?, ?, ?, ?)",
+            (self._session, position, entry.action_id, entry.event.model_dump_json()),
+        )
 
 
 def recent_sessions(store: StoreFile, most: int) -> list[str]:

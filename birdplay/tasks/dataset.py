@@ -136,7 +136,7 @@ class Dataset:
         return sorted(found, key=lambda task: task.instance_id.casefold() not in wanted)
 
     def database(self, name: str) -> Database:
-        if found := self._find_database(name):
+        if found := self.find_database(name):
             return found
         known = some(database.name for database in self.databases) or "none"
         raise InputError(f"The dataset {self.name} has no database {name}. It has: {known}.")
@@ -145,12 +145,12 @@ class Dataset:
         goal = task.phase(phase)
         present = {
             Obstacle.NO_GOLD: not goal.gold,
-            Obstacle.NO_DATABASE: not self._find_database(task.selected_database),
+            Obstacle.NO_DATABASE: not self.find_database(task.selected_database),
             Obstacle.UNTRUSTED_TESTS: bool(goal.tests) and not self.trust_tests,
         }
         return [obstacle for obstacle in Obstacle if present[obstacle]]
 
-    def _find_database(self, name: str) -> Database | None:
+    def find_database(self, name: str) -> Database | None:
         return next((each for each in self.databases if each.name.lower() == name.lower()), None)
 
 

@@ -1,51 +1,113 @@
-"""Play many tasks, one after another."""
+"""Play one task of a run, or measure again what was submitted to it."""
 
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from dataclasses import dataclass, field
 
-from birdplay.errors import InputError, ModelError, ModelReplyError
-from birdplay.players.driver import why_unplayable
-from birdplay.runs.played import PlayedTask
-from birdplay.tasks.dataset import Dataset
+from birdplay.db import catalog
+from birdplay.db.result import Limits
+from birdplay.errors import ModelError, ModelReplyError
+from birdplay.grading.stage import Stage
+from birdplay.llm.client import Errand
+from birdplay.llm.endpoint import Role
+from birdplay.metrics.scores import Embedder
+from birdplay.players import names
+from birdplay.players.one_shot import OneShotModel, Shot, by_script
+from birdplay.runs import attempts
+from birdplay.runs.attempts import Record
+from birdplay.runs.failures import Lapse
+from birdplay.runs.measures import NOT_ASKED_FOR, scores_of, speed_of
+from birdplay.runs.run import PAUSED, Run, RunMode, Speed
+from birdplay.runs.transcript import Turn
+from birdplay.session.events import Seats
+from birdplay.settings import MAX_EX_ROWS
+from birdplay.store.sessions import StoredLog
+from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.task import Task
-from birdplay.workspace.session import Session
-
-_MOST_OUTAGES_IN_A_ROW = 3
-
-
-def chosen_tasks(dataset: Dataset, wanted: Sequence[str] | None, agent: str) -> list[Task]:
-    """Each once. A run in which none could be played is refused."""
-    named = dataset.tasks if wanted is None else map(dataset.task, wanted)
-    tasks = list({task.key: task for task in named}.values())
-    if not tasks:
-        raise InputError("No task is named.")
-    reasons = [_why_skipped(dataset, task, agent) for task in tasks]
-    if all(reasons):
-        raise InputError(f"No task can be played. {tasks[0].key}: {reasons[0]}")
-    return tasks
+from birdplay.workspace.parts import Parts
+from birdplay.workspace.plans import why_skipped
+from birdplay.workspace.seating import Terms
 
 
-def play_tasks(
-    dataset: Dataset, tasks: Sequence[Task], agent: str, start: Callable[[Task], Session]
-) -> Iterator[PlayedTask]:
-    """One outage only pauses its session. A server that stays down stops the run."""
-    reasons = [_why_skipped(dataset, task, agent) for task in tasks]
-    most_outages = min(reasons.count(None), _MOST_OUTAGES_IN_A_ROW)
-    outages = 0
-    for task, reason in zip(tasks, reasons, strict=True):
-        if reason:
-            yield PlayedTask.skipped(task, reason)
-            continue
-        session = start(task)
+@dataclass(frozen=True)
+class Batch:
+    """Safe for many threads."""
+
+    parts: Parts
+    run: Run
+    dataset: Dataset
+    cancel: threading.Event
+    _tables: dict[str, str] = field(default_factory=dict)
+
+    def play(self, position: int) -> Record:
+        """A session that was cut short goes on from where it stood."""
+        task = self.dataset.task(self.run.tasks[position])
+        case = attempts.case_id(self.run.id, position)
+        if reason := why_skipped(self.dataset, task, self.run.agent, self.run.mode):
+            return attempts.skipped(case, task, self.dataset, reason)
+        play = self._one_shot if self.run.mode is RunMode.SINGLE else self._session
+        return play(case, task)
+
+    def scored(self, record: Record, embedder: Embedder | str = NOT_ASKED_FOR) -> Record:
+        if not (found := self._submission(record)) or found[0].phase.tests:
+            return record
+        stage, turn = found
+        examined = self.parts.engine.grader.examine(stage, turn.sql, self.cancel)
+        return record.with_(scores=scores_of(examined, stage.phase, embedder))
+
+    def timed(self, record: Record, repeats: int) -> Record:
+        if not record.attempt.phases_passed or not (found := self._submission(record)):
+            return record.with_(speed=Speed())
+        stage, turn = found
+        engine = self.parts.engine
+        limits = Limits(engine.settings.sql_timeout, MAX_EX_ROWS, drain=True, cancel=self.cancel)
+        with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+            return record.with_(speed=speed_of(snapshot, turn.sql, stage.phase, repeats, limits))
+
+    def _submission(self, record: Record) -> tuple[Stage, Turn] | None:
+        """To phase 1, if it can be graded."""
+        task = self.dataset.index.find(record.attempt.key) if record.transcript.task else None
+        turn = record.transcript.decisive(1)
+        if not task or not turn or self.dataset.obstacles(task):
+            return None
+        return Stage.first(self.dataset.database(task.selected_database), task), turn
+
+    def _session(self, case: str, task: Task) -> Record:
+        run, parts = self.run, self.parts
+        if not StoredLog(parts.store, case).exists():
+            seats = Seats(agent=run.agent, user=run.user)
+            terms = Terms.of(seats, run.mode, run.patience or 0, run.seed, run.max_questions)
+            started = parts.started(self.dataset, task, terms).model_copy(update={"run": run.id})
+            parts.begin(started, session_id=case)
+        session, unusable = parts.session(case), False
         try:
-            session.run()
-            outages = 0
+            session.run(cancel=self.cancel)
         except ModelError as error:
-            outages = 0 if isinstance(error, ModelReplyError) else outages + 1
-        yield PlayedTask.of(session.id, session.view())
-        if outages == most_outages:
-            return
+            unusable = isinstance(error, ModelReplyError)
+        record = self.scored(attempts.of_session(case, session.events(), session.view()))
+        return record.with_(failure=Lapse.UNUSABLE_REPLIES) if unusable else record
 
+    def _one_shot(self, case: str, task: Task) -> Record:
+        stage = Stage.first(self.dataset.database(task.selected_database), task)
+        errand = Errand(self.cancel)
+        try:
+            shot = self._shot(task, stage.database, errand)
+        except ModelError as error:
+            lapse = Lapse.UNUSABLE_REPLIES if isinstance(error, ModelReplyError) else Lapse.OUTAGE
+            record = attempts.of_one_shot(case, task, self.dataset, None, usage=errand.meter.usage)
+            return record.with_(ending=PAUSED, problem=str(error), failure=lapse)
+        examined = self.parts.engine.grader.examine(stage, shot.texts, self.cancel)
+        turn = Turn.graded(shot.texts, examined.verdict, shot.thought)
+        record = attempts.of_one_shot(case, task, self.dataset, turn, usage=errand.meter.usage)
+        return record.with_(scores=scores_of(examined, stage.phase))
 
-def _why_skipped(dataset: Dataset, task: Task, agent: str) -> str | None:
-    obstacles = dataset.obstacles(task)
-    return obstacles[0].explanation if obstacles else why_unplayable(agent, task)
+    def _shot(self, task: Task, database: Database, errand: Errand) -> Shot:
+        if (model := names.model_of(self.run.agent)) is None:
+            return by_script(self.run.agent, task, database, self.run.seed)
+        if database.name not in self._tables:
+            with self.parts.engine.sandboxes.open(database) as snapshot:
+                tables = catalog.read_tables(snapshot, database.own_tables)
+            defined = (catalog.definition(table) for table in tables if not table.is_view)
+            self._tables[database.name] = "\n\n".join(defined)
+        client = self.parts.models.client(Role.AGENT, model)
+        player = OneShotModel(client, self.run.evidence, self.run.cot)
+        return player.answer(task, database, self._tables[database.name], errand)

@@ -3,6 +3,7 @@
 import contextlib
 import secrets
 import threading
+from typing import TYPE_CHECKING
 
 from birdplay.errors import CancelledError, ConflictError, InputError
 from birdplay.grading.engine import Engine
@@ -23,6 +24,9 @@ from birdplay.store.sessions import StoredLog
 from birdplay.tasks.dataset import Database
 from birdplay.workspace.user_seat import UserSeat
 
+if TYPE_CHECKING:
+    from birdplay.players.scripted_user.user import ScriptedUser
+
 
 class Session:
     """Holds nothing but a copy of the log: any number of these can share one session."""
@@ -42,6 +46,7 @@ class Session:
         self._engine = engine
         self._jobs = jobs
         self._models = models
+        self._scripts: dict[int, ScriptedUser] = {}
         self._entries = log.read()
         if not self._entries or not isinstance(started := self._entries[0].event, Started):
             raise InputError(f"There is no session {session_id} in this home.")
@@ -85,9 +90,10 @@ class Session:
         """
         return self._step(threading.Event())
 
-    def run(self) -> None:
+    def run(self, *, cancel: threading.Event | None = None) -> None:
         """Take steps until the session ends, or it is a person's turn."""
-        while self.step():
+        cancel = cancel or threading.Event()
+        while self._step(cancel):
             pass
 
     def run_in_background(self, *, once: bool = False, pace: float = 0.0) -> Job:
@@ -175,7 +181,7 @@ class Session:
             return None
 
     def _driver(self) -> Driver:
-        return Driver(self._log, self._started, self._referee(), self._models)
+        return Driver(self._log, self._started, self._referee(), self._models, self._scripts)
 
     def _step(self, cancel: threading.Event) -> bool:
         seen = self.view()

@@ -3,10 +3,8 @@
 import atexit
 import contextlib
 import os
-import secrets
 import threading
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -23,15 +21,18 @@ from birdplay.importing.source import Request, read_source
 from birdplay.importing.unpacking import Scratch
 from birdplay.jobs import Jobs
 from birdplay.llm.models import Models
+from birdplay.metrics.scores import Scores
+from birdplay.metrics.table import Table
+from birdplay.metrics.table_file import read_table
 from birdplay.players import names
 from birdplay.players.driver import why_unplayable
-from birdplay.runs.played import PlayedRun
 from birdplay.runs.prediction_file import Keys, read_predictions
 from birdplay.runs.predictions import GradedRun, grade_predictions
-from birdplay.session import rules
-from birdplay.session.events import Entry, Seat, Seats, Started
+from birdplay.runs.run import Run
+from birdplay.session.events import Seat, Seats
 from birdplay.settings import (
     DEFAULT_PATIENCE,
+    DEFAULT_WORKERS,
     MAX_SECONDS,
     MAX_SQL_CHARACTERS,
     load_settings,
@@ -39,13 +40,17 @@ from birdplay.settings import (
 from birdplay.store.checks import load_check, save_check
 from birdplay.store.file import StoreFile
 from birdplay.store.history import StoredHistory
-from birdplay.store.runs import load_played_run, load_run, save_played_run, save_run
-from birdplay.store.sessions import StoredLog, recent_sessions
+from birdplay.store.runs import StoredRuns
+from birdplay.store.sessions import recent_sessions
 from birdplay.tasks.dataset import Dataset, Dialect, Obstacle
 from birdplay.tasks.task import Task
-from birdplay.workspace.batch import chosen_tasks, play_tasks
+from birdplay.tasks.textfiles import storable
 from birdplay.workspace.console import Console
+from birdplay.workspace.debugger import Debugger
 from birdplay.workspace.explorer import Explorer
+from birdplay.workspace.parts import Parts, new_id
+from birdplay.workspace.plans import Plan, Selection
+from birdplay.workspace.runs import Runs
 from birdplay.workspace.seating import Terms, seated
 from birdplay.workspace.session import Session
 from birdplay.workspace.user_seat import checked_text
@@ -76,6 +81,16 @@ class Workspace:
         self.models = Models(self.home, self._settings.model_timeout)
         self.jobs = Jobs()
         self._engine = Engine(self._settings)
+        self._parts = Parts(
+            self._store,
+            StoredRuns(self._store),
+            self._library,
+            self._engine,
+            self.models,
+            self.jobs,
+        )
+        self.runs = Runs(self._parts)
+        self.debugger = Debugger(self._parts, self.runs)
         atexit.register(self.close)
 
     def close(self) -> None:
@@ -213,7 +228,7 @@ class Workspace:
         chosen = source.task(task)
         if Obstacle.NO_DATABASE in source.obstacles(chosen):
             raise InputError(f"{chosen.key} cannot be played. {Obstacle.NO_DATABASE.explanation}")
-        return self._start(source, chosen, terms)
+        return self._parts.begin(self._parts.started(source, chosen, terms))
 
     def start_own_question(
         self,
@@ -238,11 +253,11 @@ class Workspace:
         )
         if reason := why_unplayable(seats.agent, task):
             raise InputError(reason)
-        return self._start(source, task, terms, own_question=True)
+        started = self._parts.started(source, task, terms)
+        return self._parts.begin(started.model_copy(update={"own_question": True}))
 
     def session(self, session_id: str) -> Session:
-        log = StoredLog(self._store, session_id)
-        return Session(session_id, log, self._library, self._engine, self.jobs, self.models)
+        return self._parts.session(session_id)
 
     def recent_sessions(self, most: int = 10) -> list[Session]:
         return [self.session(each) for each in recent_sessions(self._store, most)]
@@ -258,12 +273,12 @@ class Workspace:
         """Grade a file of predictions and store the run. `on_progress` gets done and total."""
         source = self.dataset(dataset)
         read = read_predictions(Path(predictions), source, keys)
-        run = grade_predictions(_new_id(), self._engine, source, read, on_progress)
-        save_run(self._store, run)
+        run = grade_predictions(new_id(), self._engine, source, read, on_progress)
+        self.runs.add_graded(run, source, storable(Path(predictions).name))
         return run
 
     def graded_run(self, run_id: str) -> GradedRun:
-        if run := load_run(self._store, run_id):
+        if run := self._parts.runs.graded(run_id):
             return run
         raise InputError(f"There is no run {run_id}.")
 
@@ -278,79 +293,50 @@ class Workspace:
         max_questions: int | None = None,
         tasks: Sequence[str] | None = None,
         seed: int = 0,
+        evidence: bool = False,
+        cot: bool = False,
+        workers: int = DEFAULT_WORKERS,
         on_progress: _Progress = None,
-    ) -> PlayedRun:
+    ) -> Run:
         """Let automatic players play the tasks, by default all. It is stored after each task."""
-        seats = Seats(
-            agent=seated(agent, Seat.AGENT, self.models, person=False),
-            user=seated(user, Seat.USER, self.models, person=False),
+        plan = Plan(
+            dataset,
+            agent,
+            user,
+            mode,
+            (patience,),
+            Selection(tasks),
+            max_questions,
+            seed,
+            evidence,
+            cot,
         )
-        terms = Terms.of(seats, mode, patience, seed, max_questions)
-        source = self.dataset(dataset)
-        chosen = chosen_tasks(source, tasks, seats.agent)
-        run = PlayedRun(
-            id=_new_id(),
-            dataset=source.name,
-            digest=source.digest,
-            server_version=self.server_version(),
-            agent=seats.agent,
-            user=seats.user,
-            mode=terms.mode,
-            patience=patience,
-            max_questions=max_questions,
-            seed=seed,
-            tasks=tuple(task.key for task in chosen),
-        )
-        start = partial(self._start, source, terms=terms, run=run.id)
-        for result in play_tasks(source, chosen, seats.agent, start):
-            run = run.model_copy(update={"results": (*run.results, result)})
-            save_played_run(self._store, run)
-            if on_progress:
-                on_progress(len(run.results), len(chosen))
-        return run
+        self.runs.check_workers(workers)
+        (run,) = self.runs.plan(plan)
+        return self.runs.play(run.id, workers=workers, on_progress=on_progress)[0]
 
-    def played_run(self, run_id: str) -> PlayedRun:
-        if run := load_played_run(self._store, run_id):
-            return run
-        raise InputError(f"There is no run {run_id}.")
+    def played_run(self, run_id: str) -> Run:
+        return self.runs.get(run_id)
 
-    def _start(
+    def compare(
         self,
-        source: Dataset,
-        task: Task,
-        terms: Terms,
+        gold: Result | _PathLike,
+        predicted: Result | _PathLike,
         *,
-        own_question: bool = False,
-        run: str | None = None,
-    ) -> Session:
-        database = source.database(task.selected_database)
-        version, collation = self._engine.sandboxes.describe(database)
-        started = Started(
-            dataset=source.name,
-            digest=source.digest,
-            dumps_digest=database.dumps_digest,
-            task=task,
-            mode=terms.mode,
-            patience=terms.patience,
-            budget=rules.starting_budget(task, terms.mode, terms.patience),
-            seats=terms.seats,
-            dialect=database.dialect,
-            server_version=version,
-            collation=collation,
-            seed=terms.seed,
-            max_questions=terms.max_questions,
-            own_question=own_question,
-            user_key=_new_id() if terms.seats.user == names.PERSON else "",
-            run=run,
+        ignore_extra_columns: bool = False,
+        cancel: threading.Event | None = None,
+    ) -> Scores:
+        """Score one result against another. Each is a result of `sql`, or a CSV or JSON file."""
+        from birdplay.metrics.comparison import compare  # NumPy is slow to import.
+
+        wanted, given = (
+            Table.of(each) if isinstance(each, Result) else read_table(Path(each))
+            for each in (gold, predicted)
         )
-        session_id = _new_id()
-        StoredLog(self._store, session_id).append(0, Entry("start", started))
-        return self.session(session_id)
-
-
-def _new_id() -> str:
-    """Too long to guess, since a session's link is all that it takes to open it."""
-    return secrets.token_hex(8)
+        if wanted is None:
+            raise InputError("The gold’s query failed, so there is nothing to compare with.")
+        embedder = self._parts.embedder(cancel or threading.Event())
+        return compare(wanted, given, embedder, ignore_extra_columns=ignore_extra_columns)
 
 
 _shared: list[Workspace] = []

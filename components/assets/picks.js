@@ -1,7 +1,8 @@
-// Reports clicks on anything marked as a pick, and lets the graphs be zoomed and dragged.
-// Streamlit draws both, in this same document, but gives neither a way to be clicked.
+// Reports clicks on picks, follows links and charts' marks, and lets graphs be zoomed and dragged.
+// Streamlit draws them all, in this same document, but gives them no way to be clicked.
 
 const FRAME = '[class*="st-key-graph-"]';
+const CHART = '[class*="st-key-chart-"] .js-plotly-plot';
 // Below this scale the names cannot be read, so a large graph scrolls instead.
 const READABLE = 0.7;
 const DRAG_PIXELS = 4;
@@ -55,6 +56,22 @@ function zoom(how) {
   scale(frame, svg, Math.min(Math.max(factor, 0.05), 3));
 }
 
+// Streamlit follows this as it does the Back button, in the same session and with no new load.
+// Its own st.switch_page would leave two entries in the history.
+function go(address) {
+  history.pushState({}, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
+  document.querySelector(".stMain")?.scrollTo(0, 0);
+}
+
+const toTasks = ({ points }) => go(`Debug?${points[0].customdata}`);
+
+// Plotly drops a chart's listeners whenever it builds the chart anew.
+function linkMarks(chart) {
+  chart.removeListener?.("plotly_click", toTasks);
+  chart.on?.("plotly_click", toTasks);
+}
+
 export default function ({ setStateValue }) {
   const listening = new AbortController();
   const on = (name, handle) => document.addEventListener(name, handle, { signal: listening.signal });
@@ -76,8 +93,15 @@ export default function ({ setStateValue }) {
     if (found.dataset.zoom) zoom(found.dataset.zoom);
     else setStateValue("pick", { what: found.dataset.pick ?? found.id.slice(5), at: Date.now() });
   });
+  on("click", (event) => {
+    const link = event.target.closest("a.bp-link");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(link.getAttribute("href"));
+  });
   const timer = setInterval(() => {
     document.querySelectorAll(FRAME).forEach(adopt);
+    document.querySelectorAll(CHART).forEach(linkMarks);
     reveal();
   }, 100);
   return () => {

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from birdplay.grading.cleaning import clean
-from birdplay.grading.grader import Stage
+from birdplay.grading.stage import Stage
 from birdplay.tasks.task import Task
-from tests.support import read_jsonl, task
+from tests.support import python_test, read_jsonl, task
 
 
 def cases(name):
@@ -35,6 +35,22 @@ def test_verdicts(grade, case):
     conditions = {name: case[name] for name in ("order", "decimal") if name in case}
     verdict = grade(case["gold"], case["answer"], conditions=conditions)
     assert [verdict.outcome, verdict.strict] == case["verdicts"]
+
+
+@cases("causes.toml")
+def test_causes(grade, case):
+    conditions = {name: case[name] for name in ("order", "decimal") if name in case}
+    verdict = grade(
+        case["gold"], case["answer"], conditions=conditions, scoring=case.get("scoring")
+    )
+    assert verdict.cause == case.get("cause")
+
+
+def test_a_failed_test_case_names_its_statement(grade):
+    test = python_test("assert 1", "for n in (1, 2):", "    assert n == (", "        1), 'Not one'")
+    verdict = grade("SELECT 1", "SELECT 1", category="Management", test_cases=[test])
+    assert verdict.cause == "test_failed"
+    assert verdict.assertion.split() == ["assert", "n", "==", "(", "1),", "'Not", "one'"]
 
 
 def test_a_gold_that_reads_the_clock_is_run_afresh(grade):
@@ -66,3 +82,9 @@ def test_every_public_case_gets_the_official_graders_verdict(workspace, data):
     assert {
         r.task: (r.verdict.official, r.verdict.outcome != "broken_task") for r in run.results
     } == expected
+    causes = {
+        case["instance_id"]: case["cause"]
+        for case in read_jsonl(folder / "expected.jsonl")
+        if "cause" in case
+    }
+    assert {r.task: r.verdict.cause for r in run.results if r.task in causes} == causes

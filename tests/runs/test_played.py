@@ -44,14 +44,14 @@ def test_one_outage_pauses_one_task(workspace, model_server):
 
 def test_a_server_that_stays_down_stops_the_run_but_a_bad_model_does_not(workspace, model_server):
     model_server.will(error(404, "Gone"))
-    printed = run_birdplay(
-        workspace.home, "run", "demo", "--agent", "model:big", "--patience", "0,3", "--json"
-    )
+    arguments = ("--agent", "model:big", "--patience", "0,3", "--workers", "1", "--json")
+    printed = run_birdplay(workspace.home, "run", "demo", *arguments)
     (run,) = json.loads(printed.stdout)["runs"]
     assert (printed.returncode, len(run["results"]), len(model_server.requests)) == (2, 3, 3)
     assert "has stopped" in printed.stderr
     model_server.will(says("Hello."))
-    assert workspace.run("demo", agent="model:big", tasks=CAFE).summary["endings"] == {"paused": 4}
+    run = workspace.run("demo", agent="model:big", tasks=CAFE)
+    assert (run.summary["failures"], run.left) == ({"unusable_replies": 4}, 0)
 
 
 def test_the_command_sweeps_patience(workspace):
@@ -76,6 +76,13 @@ def test_the_command_sweeps_patience(workspace):
         ("--agent oracle --max-questions -1", "0 or more"),
         ("--agent oracle --tasks cafe_1,tea", "no task tea"),
         ("--agent oracle --tasks ,", "No task is named"),
+        ("--agent oracle --database bar", "no database bar. It has cafe"),
+        ("--agent oracle --tasks cafe_1 --category management", "No task fits"),
+        ("--agent oracle --limit 0", "1 or more"),
+        ("--agent oracle --workers 0", "from 1 to 32"),
+        ("--agent oracle --mode single --cot", "for a model in a single turn"),
+        ("--resume nothing", "no run nothing"),
+        ("", "Name a dataset and an --agent"),
     ],
 )
 def test_the_command_names_what_is_wrong(workspace, arguments, cause):

@@ -51,6 +51,9 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
         assert [each.status for each in session.debrief().ambiguities].count("asked") == 1
         ((run,),) = workspace._store.read("SELECT id FROM runs")
         assert workspace.graded_run(run).summary["outcomes"] == {"pass": 1, "missing": 4}
+        (listed,) = workspace.runs.all()
+        assert (listed.id, listed.reward, listed.failures.total()) == (run, 0.2, 4)
+        assert workspace.debugger.case(listed.results[0].case).sentence(1)
 
 
 def test_a_store_of_format_2_opens_whole(tmp_path):
@@ -66,6 +69,7 @@ def test_a_store_of_format_2_opens_whole(tmp_path):
         assert (view.state.ending, view.usage.calls, view.usage.cost) == ("stopped", 3, 0.00024)
         (result,) = workspace.played_run("870236047c178d05").results
         assert workspace.session(result.session).view().state.reward == result.reward == 1.0
+        assert workspace.debugger.case(result.case).sentence(2) == "It passes."
 
 
 def test_a_store_of_format_3_opens_whole(tmp_path):
@@ -75,3 +79,15 @@ def test_a_store_of_format_3_opens_whole(tmp_path):
         assert console.history.draft() == "SELECT 1"
         ((_, result),) = console.run("SELECT max(order_id) FROM order_lines").batch.results
         assert result.rows == (("1",),)
+
+
+def test_a_store_of_format_4_opens_whole(tmp_path):
+    with stored(tmp_path, 4) as workspace:
+        imported, single, played = workspace.runs.all()
+        assert [run.reward for run in (imported, single, played)] == [0, 1, 0]
+        assert single.metrics["ves"] > 0 and played.metrics["soft_f1"] == pytest.approx(1 / 3)
+        case = workspace.debugger.case(played.results[0].case)
+        assert (case.label.fault, case.label.note) == ("agent", "It never asked.")
+        assert workspace.debugger.case(imported.results[0].case).sql(1) == case.sql(1)
+        (fork,) = workspace.recent_sessions()
+        assert [step.by for step in fork.view().steps] == ["scripted"]

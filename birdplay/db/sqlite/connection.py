@@ -99,7 +99,7 @@ class SqliteConnection(Connection):
         columns, rows = cells.as_text(reply["names"], reply["rows"])
         truncated = reply["count"] > len(rows)
         count = reply["count"] if limits.drain or not truncated else None
-        return Result(columns, rows, truncated, count, status=verb)
+        return Result(columns, rows, truncated, count, status=verb, inner_seconds=reply["seconds"])
 
     def _exchange(self, sql: str, limits: Limits) -> dict[str, Any] | Result:
         """The process's reply, or the result of its having none."""

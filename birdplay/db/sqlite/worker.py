@@ -57,7 +57,9 @@ def _open(path: str, mode: str, longest_value: int) -> sqlite3.Connection:
 def _run(connection: sqlite3.Connection, job: dict[str, Any]) -> dict[str, Any]:
     deadline = time.monotonic() + job["seconds"]
     connection.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_GLANCES)
+    started = time.perf_counter()
     cursor = connection.execute(job["sql"])
+    executed = time.perf_counter()
     rows: list[tuple[Any, ...]] = []
     count = size = 0
     for count, row in enumerate(cursor, 1):
@@ -68,8 +70,9 @@ def _run(connection: sqlite3.Connection, job: dict[str, Any]) -> dict[str, Any]:
             break
     names = cursor.description and [column[0] for column in cursor.description]
     cursor.close()
+    seconds = (executed - started, time.perf_counter() - started)
     (changes,) = connection.execute("SELECT changes()").fetchone()
-    return {"names": names, "rows": rows, "count": count, "changes": changes}
+    return {"names": names, "rows": rows, "count": count, "changes": changes, "seconds": seconds}
 
 
 def _size(cell: object) -> int:

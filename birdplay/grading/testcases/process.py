@@ -15,7 +15,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import psycopg
 
@@ -27,6 +27,12 @@ from birdplay.settings import MAX_PROCESS_BYTES
 from birdplay.tasks.task import Phase
 
 _PASSED_ON = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
+
+
+class Failure(NamedTuple):
+    reason: str
+    assertion: str | None = None
+    timed_out: bool = False
 
 
 class TestProcess:
@@ -60,7 +66,7 @@ class TestProcess:
         result: Result,
         connection: Connection,
         limits: Limits,
-    ) -> str | None:
+    ) -> Failure | None:
         """Why the first failing test failed, or None if all pass within `limits.seconds`."""
         deadline = time.monotonic() + limits.seconds
         threading.Thread(target=self._guard, args=(deadline, limits), daemon=True).start()
@@ -86,8 +92,12 @@ class TestProcess:
         if limits.cancel and limits.cancel.is_set():
             raise CancelledError
         if time.monotonic() >= deadline:
-            return f"The test cases were stopped at their time limit of {limits.seconds:g} s."
-        return request["failure"] if request else "The test cases ended their own process."
+            reason = f"The test cases were stopped at their time limit of {limits.seconds:g} s."
+            return Failure(reason, timed_out=True)
+        if not request:
+            return Failure("The test cases ended their own process.")
+        reason = request["failure"]
+        return Failure(reason, request.get("assertion") or None) if reason else None
 
     def _exchange(self, message: dict[str, Any]) -> dict[str, Any] | None:
         assert self._process.stdin and self._process.stdout

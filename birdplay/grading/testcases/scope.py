@@ -71,18 +71,40 @@ def _scope(conn: Connection, job: Reply) -> dict[str, Any]:
     }
 
 
-def _first_failure(conn: Connection, job: Reply) -> str | None:
+def _first_failure(conn: Connection, job: Reply) -> Reply:
     for number, source in enumerate(job["tests"], 1):
         scope = _scope(conn, job)
         try:
             exec(compile(source, "the test", "exec"), scope)
             if "test_case" not in scope:
-                return f"Test {number} defines no function called test_case."
+                return {"failure": f"Test {number} defines no function called test_case."}
             scope["test_case"](list(job["pred_sqls"]), list(job["sol_sqls"]), job["db_name"], conn)
         except BaseException as error:
             problem = f"Test {number} raised {type(error).__name__}: {error}".removesuffix(": ")
-            return problem[:_MOST_FAILURE_CHARACTERS].encode(errors="replace").decode()
-    return None
+            return {"failure": _fit(problem), "assertion": _fit(_failing_lines(error, source))}
+    return {"failure": None}
+
+
+def _failing_lines(error: BaseException, source: str) -> str:
+    """The innermost statement of the test itself that was under way."""
+    import ast
+
+    line, frame = 0, error.__traceback__
+    while frame:
+        line = frame.tb_lineno if frame.tb_frame.f_code.co_filename == "the test" else line
+        frame = frame.tb_next
+    if not line:
+        return ""
+    around = [
+        node
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.stmt) and node.lineno <= line <= (node.end_lineno or 0)
+    ]
+    return ast.get_source_segment(source, around[-1]) or "" if around else ""
+
+
+def _fit(text: str) -> str:
+    return text[:_MOST_FAILURE_CHARACTERS].encode(errors="replace").decode()
 
 
 def main() -> None:
@@ -101,4 +123,4 @@ def main() -> None:
     job = json.loads(inbox.readline())
     set_alarm(math.ceil(job["seconds"]) + 5)
     restrain(job["memory"])
-    ask({"failure": _first_failure(Connection(ask, job["dialect"] == "sqlite"), job)})
+    ask(_first_failure(Connection(ask, job["dialect"] == "sqlite"), job))

@@ -1,0 +1,197 @@
+"""The commands that make, read and compare runs."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import birdplay
+from birdplay.cli import output
+from birdplay.cli.options import Json
+from birdplay.errors import InputError, ModelError
+from birdplay.settings import (
+    DEFAULT_PATIENCE,
+    DEFAULT_TIMING_REPEATS,
+    DEFAULT_WORKERS,
+    MAX_PATIENCE,
+)
+
+app = typer.Typer(rich_markup_mode=None)
+runs_app = typer.Typer(rich_markup_mode=None)
+app.add_typer(runs_app, name="runs")
+
+_Run = Annotated[str, Argument(help="A run's id, as `birdplay runs` lists them.")]
+_Only = Annotated[str | None, Option(help="Only these, with commas between.")]
+
+
+@app.command()
+def run(
+    dataset: Annotated[str | None, Argument(help="A dataset's name, such as demo.")] = None,
+    agent: Annotated[str | None, Option(help="oracle, scripted or model:NAME.")] = None,
+    user: Annotated[str, Option(help="scripted, oracle or model:NAME.")] = "scripted",
+    mode: Annotated[
+        Literal["a", "c", "single"], Option(help="a-Interact, c-Interact or a single turn.")
+    ] = "a",
+    patience: Annotated[str, Option(help="One run each, as in 0,3,5,7.")] = str(DEFAULT_PATIENCE),
+    max_questions: Annotated[int | None, Option(help="The most questions a task.")] = None,
+    tasks: Annotated[str | None, Option(help="Ids with commas between. Default: all.")] = None,
+    database: _Only = None,
+    category: _Only = None,
+    difficulty: _Only = None,
+    limit: Annotated[int | None, Option(help="Only so many of the first tasks.")] = None,
+    seed: Annotated[int, Option(help="For the scripted agent's order and guesses.")] = 0,
+    evidence: Annotated[bool, Option("--evidence", help="Give BIRD-SQL's evidence.")] = False,
+    cot: Annotated[bool, Option("--cot", help="Ask for a chain of thought.")] = False,
+    workers: Annotated[int, Option(help="How many tasks are played at once.")] = DEFAULT_WORKERS,
+    resume: Annotated[
+        str | None, Option(metavar="RUN", help="Finish a run and its sweep, on their own terms.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Let automatic players play a dataset's tasks, and score them."""
+    from birdplay.cli.run_reports import print_played_runs
+    from birdplay.workspace.plans import Plan, Selection
+
+    levels = _patience_levels(patience)
+    with birdplay.Workspace() as workspace:
+        workspace.runs.check_workers(workers)
+        if resume:
+            first = workspace.runs.get(resume)
+            if dataset and dataset.casefold() != first.dataset.casefold():
+                raise InputError(f"The run {first.id} is not of {dataset}, but of {first.dataset}.")
+        elif dataset and agent:
+            part = Selection(
+                _items(tasks), _items(database), _items(category), _items(difficulty), limit
+            )
+            plan = Plan(
+                dataset, agent, user, mode, levels, part, max_questions, seed, evidence, cot
+            )
+            first = workspace.runs.plan(plan)[0]
+        else:
+            raise InputError("Name a dataset and an --agent, or a run to --resume.")
+        again = f"To go on: birdplay run --resume {first.id}"
+        try:
+            with output.progress("Playing") as on_progress:
+                runs = workspace.runs.play(first.id, workers=workers, on_progress=on_progress)
+        except BaseException:
+            output.warn([f"What has finished is kept. {again}"])
+            raise
+    print_played_runs([each for each in runs if each.results], as_json)
+    if outage := next(filter(None, (each.outage for each in runs)), None):
+        raise ModelError(f"The run has stopped. {outage}" + f" {again}" * any(r.left for r in runs))
+
+
+@runs_app.callback(invoke_without_command=True)
+def _runs(context: typer.Context, as_json: Json = False) -> None:
+    """List the runs, or cancel or remove one."""
+    if not context.invoked_subcommand:
+        from birdplay.cli.run_reports import print_runs
+
+        with birdplay.Workspace() as workspace:
+            print_runs(workspace.runs.all(), as_json)
+
+
+@runs_app.command()
+def cancel(run: _Run, as_json: Json = False) -> None:
+    """Stop a run and its sweep, wherever they are being played. They can be resumed."""
+    with birdplay.Workspace() as workspace:
+        if not workspace.runs.under_way(workspace.runs.get(run)):
+            raise InputError(f"The run {run} is not under way.")
+        workspace.runs.cancel(run)
+    output.done({"cancelled": run}, f"Asked {run} to stop.", as_json)
+
+
+@runs_app.command()
+def remove(run: _Run, as_json: Json = False) -> None:
+    """Remove a run, with its sessions and labels."""
+    with birdplay.Workspace() as workspace:
+        workspace.runs.remove(run)
+    output.done({"removed": run}, f"Removed {run}.", as_json)
+
+
+@app.command("import-run")
+def import_run(
+    file: Annotated[Path, Argument(help="The ADK's JSON, or the paper harness's JSON Lines.")],
+    dataset: Annotated[str | None, Option(help="With it, failures get their causes.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Import official results, and count their rewards again by the rules."""
+    from birdplay.cli.run_reports import print_imported
+
+    with birdplay.Workspace() as workspace, output.progress("Reading") as on_progress:
+        imported = workspace.runs.import_file(file, dataset, on_progress=on_progress)
+    print_imported(imported, as_json)
+
+
+@app.command()
+def report(
+    run: _Run,
+    against: Annotated[str | None, Option(metavar="RUN", help="Compare on shared tasks.")] = None,
+    html: Annotated[Path | None, Option(help="Also write one self-contained file.")] = None,
+    ves: Annotated[bool, Option("--ves", help="First time the SQL, for VES and R-VES.")] = False,
+    repeats: Annotated[int, Option(help="How often --ves runs each.")] = DEFAULT_TIMING_REPEATS,
+    semantic: Annotated[
+        bool, Option("--semantic", help="First measure the techniques that need embeddings.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Sum a run up."""
+    from birdplay.cli.run_reports import print_report
+    from birdplay.reporting.comparison import Comparison
+
+    with birdplay.Workspace() as workspace:
+        runs = workspace.runs
+        found = runs.get(run)
+        comparison = Comparison.of(found, runs.get(against)) if against else None
+        if ves or semantic:
+            with output.progress("Measuring") as on_progress:
+                found = runs.measure(
+                    run, semantic=semantic, ves=ves, repeats=repeats, on_progress=on_progress
+                )
+        if html:
+            output.write_file(html, runs.as_html(found, comparison), replace=True)
+    print_report(found, comparison, as_json)
+
+
+@app.command()
+def compare(
+    gold: Annotated[Path, Argument(help="CSV, or JSON with columns and rows.")],
+    predicted: Annotated[Path, Argument(help="The same.")],
+    ignore_extra_columns: Annotated[
+        bool, Option("--ignore-extra-columns", help="Do not count them against EXP.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Score one result against another: EX, Soft-F1, and SQLMorph's EXP, EXR and F1."""
+    from birdplay.cli.run_reports import print_scores
+
+    with birdplay.Workspace() as workspace:
+        scores = workspace.compare(gold, predicted, ignore_extra_columns=ignore_extra_columns)
+    print_scores(scores, as_json)
+
+
+def export_run(
+    run: _Run,
+    out: Annotated[Path, Option(help="A new file: CSV if it ends in .csv, and else JSON.")],
+    as_json: Json = False,
+) -> None:
+    """Write a run in the ADK's format, or as CSV."""
+    with birdplay.Workspace() as workspace:
+        write = workspace.runs.as_csv if out.suffix.lower() == ".csv" else workspace.runs.as_adk
+        output.write_file(out, write(workspace.runs.get(run)))
+    output.done({"run": run, "out": str(out)}, f"Exported {run} to {out}.", as_json)
+
+
+def _items(listed: str | None) -> list[str] | None:
+    return None if listed is None else list(filter(None, map(str.strip, listed.split(","))))
+
+
+def _patience_levels(listed: str) -> list[int]:
+    allowed = {str(level): level for level in range(MAX_PATIENCE + 1)}
+    items = _items(listed)
+    if not items or not allowed.keys() >= set(items):
+        raise InputError(
+            f"--patience takes numbers from 0 to {MAX_PATIENCE}, as in 0,3,5,7, not {listed!r}."
+        )
+    return [allowed[item] for item in items]

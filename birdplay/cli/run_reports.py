@@ -1,0 +1,128 @@
+"""What the commands about runs print."""
+
+from collections.abc import Sequence
+
+from birdplay.cli import output
+from birdplay.llm.usage import total
+from birdplay.metrics.scores import Scores
+from birdplay.players import names
+from birdplay.reporting import facts
+from birdplay.reporting.comparison import Comparison
+from birdplay.runs import failures
+from birdplay.runs.run import Run
+from birdplay.session.events import Seat
+
+
+def print_played_runs(runs: Sequence[Run], as_json: bool) -> None:
+    if as_json:
+        described = [
+            {
+                "run": run.id,
+                **run.model_dump(
+                    mode="json", include={"agent", "user", "mode", "patience", "seed", "results"}
+                ),
+                "summary": run.summary,
+                "warnings": run.warnings,
+            }
+            for run in runs
+        ]
+        output.print_json({"runs": described})
+        return
+    first = runs[0]
+    players = " · ".join(
+        filter(None, [first.player, first.user and names.label(first.user, Seat.USER)])
+    )
+    tasks = output.count(len(first.tasks), "task")
+    output.say(f"{first.dataset}, {tasks}, {first.mode.label} · {players}\n")
+    rows = [
+        (
+            "" if run.patience is None else run.patience,
+            f"{run.summary['reward']:.3f}",
+            *(f"{run.summary[phase]:.1%}" for phase in ("phase1", "phase2")),
+            f"{run.summary['questions']:.1f}",
+            run.id,
+        )
+        for run in runs
+    ]
+    output.print_table(("Patience", "Reward", "Phase 1", "Phase 2", "Questions", "Run"), rows)
+    if (usage := total(each.usage for run in runs for each in run.results)).calls:
+        output.say(f"\nThe models took {usage}.")
+    output.warn(dict.fromkeys(warning for run in runs for warning in run.warnings))
+
+
+def print_runs(runs: Sequence[Run], as_json: bool) -> None:
+    if as_json:
+        listed = [
+            {"run": run.id, **run.model_dump(mode="json", exclude={"id", "tasks", "results"})}
+            | {"summary": run.summary}
+            for run in runs
+        ]
+        output.print_json({"runs": listed})
+    elif runs:
+        rows = [
+            (r.id, r.dataset, r.title, f"{len(r.tasks) - r.left}/{len(r.tasks)}", f"{r.reward:.3f}")
+            for r in runs
+        ]
+        output.print_table(("Run", "Dataset", "Players and terms", "Done", "Reward"), rows)
+    else:
+        output.say("There are no runs yet. Try: birdplay run demo --agent scripted")
+
+
+def print_imported(run: Run, as_json: bool) -> None:
+    if as_json:
+        fields = {"case", "task", "database", "reward", "reported_reward", "failure", "flags"}
+        sessions = [each.model_dump(mode="json", include=fields) for each in run.results]
+        output.print_json(
+            {"run": run.id, "sessions": sessions, "summary": run.summary, "warnings": run.warnings}
+        )
+        return
+    rows = [
+        (
+            each.task,
+            f"{each.reward:g}",
+            "" if each.reported_reward is None else f"{each.reported_reward:g}",
+            failures.label(each.failure) if each.failure else "",
+        )
+        for each in run.results
+    ]
+    output.print_table(("Task", "By the rules", "Reported", "Cause"), rows)
+    output.say(f"\n{run.title}: a reward of {run.reward:.3f} by the rules. Run {run.id}.")
+    output.warn(run.warnings)
+
+
+def print_report(run: Run, comparison: Comparison | None, as_json: bool) -> None:
+    warnings = run.warnings + (comparison.warnings if comparison else [])
+    if as_json:
+        against = comparison.summary if comparison else None
+        output.print_json(
+            {"run": run.id, "summary": run.summary, "against": against, "warnings": warnings}
+        )
+        return
+    output.say(f"{run.title}\n")
+    headline = facts.headline(run)
+    output.print_table(list(headline), [list(headline.values())])
+    if apart := facts.apart_sentence(run):
+        output.say(f"\n{apart}")
+    causes = [(failures.label(each), count) for each, count in run.failures.most_common()]
+    _section(("Why tasks failed", "Tasks"), causes)
+    _section(facts.TECHNIQUE_HEADER, facts.mean_techniques(run))
+    _section(("How it was made", ""), list(facts.provenance(run).items()))
+    if comparison:
+        output.say(f"\nAgainst {comparison.other.title}\n{comparison.sentence}")
+        flipped = [(a.key, f"{a.reward:g}", f"{b.reward:g}") for a, b in comparison.flipped]
+        _section(("Task", "This run", "The other"), flipped)
+    output.warn(warnings)
+
+
+def print_scores(scores: Scores, as_json: bool) -> None:
+    if as_json:
+        output.print_json(scores.model_dump(mode="json"))
+    else:
+        output.say(f"EX {scores.ex}, Soft-F1 {scores.soft_f1:.3f}")
+        _section(facts.TECHNIQUE_HEADER, facts.techniques(scores))
+
+
+def _section(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    if rows:
+        output.say("")
+        output.print_table(header, rows)

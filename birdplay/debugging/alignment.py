@@ -1,0 +1,180 @@
+"""Lay two results over each other: column by column, then row by row."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from birdplay.db.grid import Grid
+from birdplay.db.result import Result
+from birdplay.db.values import Row
+from birdplay.grading import strict
+from birdplay.grading.columns import projected
+from birdplay.settings import MAX_GRADED_ROWS, MAX_PAIRED_ROWS
+
+_MOST_COLUMNS_PAIRED_BY_VALUES = 40
+_Pairs = dict[int, int]
+"""Positions in the answer, by positions in the gold."""
+
+
+class Mark(StrEnum):
+    SAME = "same"
+    MOVED = "moved"
+    CHANGED = "changed"
+    MISSING = "missing"
+    EXTRA = "extra"
+
+
+class Column(NamedTuple):
+    gold: int | None
+    answer: int | None
+
+
+class Line(NamedTuple):
+    mark: Mark
+    gold: int | None
+    answer: int | None
+    differing: tuple[Column, ...] = ()
+
+
+@dataclass(frozen=True)
+class Alignment:
+    gold: Grid
+    answer: Grid
+    columns: tuple[Column, ...]
+    lines: tuple[Line, ...]
+
+    @cached_property
+    def counts(self) -> Counter[Mark]:
+        return Counter(line.mark for line in self.lines)
+
+    @property
+    def missing_columns(self) -> list[str]:
+        return [self.gold.columns[g] for g, a in self.columns if g is not None and a is None]
+
+    @property
+    def extra_columns(self) -> list[str]:
+        return [self.answer.columns[a] for g, a in self.columns if a is not None and g is None]
+
+    @property
+    def differing_columns(self) -> list[str]:
+        found = {column for line in self.lines for column in line.differing}
+        return [
+            self.gold.columns[c.gold] for c in self.columns if c in found and c.gold is not None
+        ]
+
+
+def align(answer: Result, gold: Result, places: int | None, *, ordered: bool) -> Alignment:
+    """Numbers are compared to `places`. A row counts as moved only if the order is to be kept."""
+    grids = Grid.of(gold, MAX_GRADED_ROWS), Grid.of(answer, MAX_GRADED_ROWS)
+    wanted, given = (
+        strict.canonical_rows(replace(each, rows=each.rows[:MAX_GRADED_ROWS]), places)
+        for each in (gold, answer)
+    )
+    paired = _paired_columns(gold.names, answer.names, wanted, given)
+    shared = [Column(*pair) for pair in sorted(paired.items())]
+    wanted, given = projected(wanted, sorted(paired)), projected(given, _by_key(paired))
+    pairs = _paired_rows(wanted, given) if paired else {}
+    in_place = _in_order(pairs) if ordered else set(pairs)
+
+    def line(ours: int | None, theirs: int | None) -> Line:
+        if ours is None or theirs is None:
+            return Line(Mark.EXTRA if ours is None else Mark.MISSING, ours, theirs)
+        if wanted[ours] == given[theirs]:
+            return Line(Mark.SAME if ours in in_place else Mark.MOVED, ours, theirs)
+        cells = zip(shared, wanted[ours], given[theirs], strict=True)
+        return Line(Mark.CHANGED, ours, theirs, tuple(c for c, a, b in cells if a != b))
+
+    columns = (Column(*each) for each in _merged(paired, len(gold.names), len(answer.names)))
+    lines = (line(*each) for each in _merged(pairs, len(wanted), len(given)))
+    return Alignment(*grids, tuple(columns), tuple(lines))
+
+
+def _paired_columns(
+    gold: Sequence[str], answer: Sequence[str], wanted: Sequence[Row], given: Sequence[Row]
+) -> _Pairs:
+    """By their values and names. If as many are left on both sides, those pair in order."""
+    by_values = wanted and given and max(len(gold), len(answer)) <= _MOST_COLUMNS_PAIRED_BY_VALUES
+    tallies = [[Counter(cells) for cells in zip(*rows, strict=True)] for rows in (wanted, given)]
+
+    def likeness(g: int, a: int) -> float:
+        common = (tallies[0][g] & tallies[1][a]).total() if by_values else 0
+        share = common / (min(len(wanted), len(given)) or 1)
+        return share + 0.6 * (gold[g].casefold() == answer[a].casefold())
+
+    offers = [
+        (-score, g != a, g, a)
+        for g in range(len(gold))
+        for a in range(len(answer))
+        if (score := likeness(g, a)) >= 0.5
+    ]
+    pairs: _Pairs = {}
+    for *_, g, a in sorted(offers):
+        if g not in pairs and a not in pairs.values():
+            pairs[g] = a
+    left, free = _unpaired(pairs, len(gold), len(answer))
+    return pairs | (dict(zip(left, free, strict=True)) if len(left) == len(free) else {})
+
+
+def _paired_rows(wanted: Sequence[Row], given: Sequence[Row]) -> _Pairs:
+    """Equal rows, then those that share a key or half of their cells, then those in one place."""
+    from birdplay.metrics.greedy import greedy_pairs  # NumPy is slow to import.
+
+    waiting: dict[Row, deque[int]] = defaultdict(deque)
+    for position, row in enumerate(given):
+        waiting[row].append(position)
+    pairs = {n: waiting[row].popleft() for n, row in enumerate(wanted) if waiting.get(row)}
+    left, free = _unpaired(pairs, len(wanted), len(given))
+    if left and free and max(len(left), len(free)) <= MAX_PAIRED_ROWS:
+        columns = enumerate(zip(*wanted, strict=True))
+        keys = [n for n, cells in columns if len(set(cells)) == len(cells)]
+        ours, theirs = [wanted[n] for n in left], [given[n] for n in free]
+        tokens = ([list(enumerate(row)) for row in rows] for rows in (ours, theirs))
+        for g, a, shared in greedy_pairs(*tokens):
+            if shared * 2 > len(ours[g]) or any(ours[g][k] == theirs[a][k] for k in keys):
+                pairs[left[g]] = free[a]
+        left, free = _unpaired(pairs, len(wanted), len(given))
+    return pairs | ({n: n for n in left} if left == free and not pairs else {})
+
+
+def _by_key(pairs: _Pairs) -> list[int]:
+    return [pairs[each] for each in sorted(pairs)]
+
+
+def _unpaired(pairs: _Pairs, gold: int, answer: int) -> tuple[list[int], list[int]]:
+    taken = set(pairs.values())
+    return [n for n in range(gold) if n not in pairs], [n for n in range(answer) if n not in taken]
+
+
+def _in_order(pairs: _Pairs) -> set[int]:
+    """The most pairs that are in the same order on both sides."""
+    ends: list[int] = []
+    before: dict[int, int | None] = {}
+    for position in sorted(pairs):
+        length = bisect_left(ends, pairs[position], key=pairs.__getitem__)
+        before[position] = ends[length - 1] if length else None
+        ends[length : length + 1] = [position]
+    kept, last = set(), ends[-1] if ends else None
+    while last is not None:
+        kept.add(last)
+        last = before[last]
+    return kept
+
+
+def _merged(pairs: _Pairs, gold: int, answer: int) -> Iterator[tuple[int | None, int | None]]:
+    """In the gold's order. What only the answer has follows what it follows there."""
+    taken = set(pairs.values())
+
+    def extras(position: int) -> Iterator[tuple[None, int]]:
+        while position < answer and position not in taken:
+            yield None, position
+            position += 1
+
+    yield from extras(0) if pairs else ()
+    for position in range(gold):
+        yield position, pairs.get(position)
+        yield from extras(pairs[position] + 1) if position in pairs else ()
+    yield from () if pairs else extras(0)

@@ -1,0 +1,66 @@
+"""One attempt at a task as the Debug page reads it. It needs neither a server nor the dataset."""
+
+from dataclasses import dataclass
+
+from birdplay.debugging.diagnosis import explained
+from birdplay.runs import failures
+from birdplay.runs.failures import Lapse
+from birdplay.runs.labels import Label
+from birdplay.runs.run import Attempt, Run, RunMode
+from birdplay.runs.transcript import Transcript
+from birdplay.session.debrief import AmbiguityReport, Exchange, report_on
+from birdplay.session.events import Seats
+
+
+@dataclass(frozen=True)
+class Case:
+    attempt: Attempt
+    transcript: Transcript
+    dataset: str
+    mode: RunMode
+    seats: Seats
+    run: Run | None
+    label: Label
+    parent: str | None = None
+    """The case that it is a fork of."""
+
+    @property
+    def id(self) -> str:
+        return self.attempt.case
+
+    @property
+    def phase(self) -> int:
+        """The one at which it failed, or else the last."""
+        due = min(self.attempt.phases_passed + 1, self.attempt.traits.phases)
+        # An imported file may number its phases as the rules cannot.
+        return 2 if self.sql(2) and not self.sql(1) else due
+
+    def sql(self, phase: int) -> tuple[str, ...]:
+        turn = self.transcript.decisive(phase)
+        return turn.sql if turn else ()
+
+    def sentence(self, phase: int) -> str:
+        """What was recorded of the phase."""
+        failure, turn = self.attempt.failure, self.transcript.decisive(phase)
+        if failure and phase == self.phase and not self.was_judged(phase):
+            return f"{failures.sentence(failure)}. {self.attempt.problem or ''}".strip()
+        if turn is None:
+            return "Nothing was submitted to this phase."
+        return explained(turn.verdict) if turn.verdict else "It was recorded as passed."
+
+    def was_judged(self, phase: int) -> bool:
+        """Whether our own verdict on a submission is what decided the phase."""
+        turn = self.transcript.decisive(phase)
+        stopped = self.attempt.failure in (Lapse.OUTAGE, Lapse.UNUSABLE_REPLIES)
+        judged = bool(turn and turn.verdict and turn.verdict.official == turn.passed)
+        return judged and not (stopped and phase == self.phase)
+
+    @property
+    def ambiguities(self) -> list[AmbiguityReport]:
+        task = self.transcript.task
+        exchanges = [
+            Exchange(t.args.get("question", ""), t.observation, t.route, t.subject, "", t.phase)
+            for t in self.transcript.turns
+            if t.route
+        ]
+        return list(report_on(task, exchanges)) if task and self.mode is not RunMode.SINGLE else []

@@ -1,0 +1,193 @@
+"""Name the first near miss that explains the whole difference between an answer and the gold."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cached_property
+from typing import Any
+
+from birdplay.db.result import Result
+from birdplay.db.values import DATE_TYPE, MIXED_TYPE, Row
+from birdplay.grading import official, strict
+from birdplay.grading.columns import projected, projections
+from birdplay.grading.verdict import Cause
+from birdplay.settings import MAX_GRADED_ROWS
+from birdplay.tasks.task import Phase
+
+_Relax = Callable[[Any], Hashable]
+
+
+def cause_of(
+    answer: Result, gold: Result, phase: Phase, passed: bool, sort_keys: strict.SortKeys
+) -> Cause | None:
+    """Both results are of the SQL as written. None if the gold does not run."""
+    if gold.error:
+        return None
+    if not passed and not phase.by_bird_ex:
+        given, wanted = (official.comparable(each.type_oids, each.rows) for each in (answer, gold))
+        if official.matches(given, wanted, ordered=phase.conditions.order):
+            return Cause.GRADER_REWRITE
+    if not answer.rows:
+        return Cause.EMPTY_RESULT
+    answer, gold = (replace(each, rows=each.rows[:MAX_GRADED_ROWS]) for each in (answer, gold))
+    return next(_Difference(answer, gold, phase, sort_keys).explanations(), Cause.VALUES)
+
+
+@dataclass
+class _Difference:
+    answer: Result
+    gold: Result
+    phase: Phase
+    sort_keys: strict.SortKeys
+
+    def explanations(self) -> Iterator[Cause]:
+        given, wanted = self._rows(compared_places(self.phase))
+        widths = len(self.answer.names), len(self.gold.names)
+        if widths[0] < widths[1]:
+            if any(self._same(given, projected(wanted, p)) for p in projections(wanted, given)):
+                yield Cause.MISSING_COLUMNS
+            return
+        if widths[0] == widths[1] and self._same_cells(given, wanted):
+            yield from self._of_equal_cells(given, wanted)
+            return
+        if widths[0] == widths[1] and set(given) == set(wanted):
+            yield from self._of_duplicates(given, wanted)
+        if any(self._same(projected(given, p), wanted) for p in projections(given, wanted)):
+            yield Cause.COLUMN_ORDER if widths[0] == widths[1] else Cause.EXTRA_COLUMNS
+        if widths[0] == widths[1]:
+            yield from self._of_rows(given, wanted)
+            yield from self._of_cells(given, wanted) if len(given) == len(wanted) else ()
+
+    def _of_equal_cells(self, given: list[Row], wanted: list[Row]) -> Iterator[Cause]:
+        if self.phase.conditions.order and given != wanted:
+            yield Cause.TIE_ORDER if self._in_order(given, wanted) else Cause.ROW_ORDER
+        # Past the rows that are kept, only their number is known.
+        if surplus := (self.answer.row_count or 0) - (self.gold.row_count or 0):
+            yield Cause.EXTRA_ROWS if surplus > 0 else Cause.MISSING_ROWS
+        # The strict verdict passes, so the official one tells apart what that does not.
+        finer = None if self.phase.by_bird_ex else strict.DEFAULT_PLACES
+        alike = self._same_cells(*self._rows(finer))
+        typed = self.answer.type_oids != self.gold.type_oids or self._same_cells(*self._rows(None))
+        yield Cause.TYPES if alike and typed else Cause.PRECISION
+
+    def _of_duplicates(self, given: list[Row], wanted: list[Row]) -> Iterator[Cause]:
+        firsts = {row: position for position, row in reversed(list(enumerate(wanted)))}
+        if self._in_order(list(dict.fromkeys(given)), wanted, sorted(firsts.values())):
+            yield Cause.DUPLICATES
+
+    def _of_rows(self, given: list[Row], wanted: list[Row]) -> Iterator[Cause]:
+        extra, missing = Counter(given) - Counter(wanted), Counter(wanted) - Counter(given)
+        if extra and missing:
+            return
+        kept = [given[position] for position in _positions_without(given, extra)]
+        if self._in_order(kept, wanted, _positions_without(wanted, missing)):
+            yield Cause.EXTRA_ROWS if extra else Cause.MISSING_ROWS
+
+    def _of_cells(self, given: list[Row], wanted: list[Row]) -> Iterator[Cause]:
+        types = list(zip(self.answer.type_oids, self.gold.type_oids, strict=True))
+        places = compared_places(self.phase)
+        retyped = [
+            _untyped(places) if ours != theirs or ours == MIXED_TYPE else _as_it_is
+            for ours, theirs in types
+        ]
+        if self._same(_relaxed(given, retyped), _relaxed(wanted, retyped)):
+            yield Cause.TYPES
+        exact = self._rows(None)
+        columns = zip(types, *(zip(*rows, strict=True) for rows in exact), strict=True)
+        coarse = [
+            _day
+            if DATE_TYPE in oids
+            else _rounding(ours, theirs, strict.places(self.phase.conditions))
+            for oids, ours, theirs in columns
+        ]
+        if self._same(_relaxed(exact[0], coarse), _relaxed(exact[1], coarse)):
+            yield Cause.PRECISION
+        plain = [_plain_text] * len(types)
+        if self._same(_relaxed(given, plain), _relaxed(wanted, plain)):
+            yield Cause.TEXT_FORM
+
+    def _rows(self, places: int | None) -> tuple[list[Row], list[Row]]:
+        return strict.canonical_rows(self.answer, places), strict.canonical_rows(self.gold, places)
+
+    def _same_cells(self, given: list[Row], wanted: list[Row]) -> bool:
+        return len(given) == len(wanted) and Counter(given) == Counter(wanted)
+
+    def _same(self, given: list[Row], wanted: list[Row]) -> bool:
+        return self._same_cells(given, wanted) and self._in_order(given, wanted)
+
+    def _in_order(
+        self, given: list[Row], wanted: list[Row], among: Sequence[int] | None = None
+    ) -> bool:
+        """Whether no more than ties have moved. Only the gold rows `among` these are in `given`."""
+        among = range(len(wanted)) if among is None else among
+        rows = [wanted[position] for position in among]
+        if not self.phase.conditions.order or given == rows:
+            return True
+        keys = self._keys
+        return keys is not None and strict.only_ties_moved(given, rows, [keys[p] for p in among])
+
+    @cached_property
+    def _keys(self) -> Sequence[Hashable] | None:
+        return self.sort_keys()
+
+
+def compared_places(phase: Phase) -> int | None:
+    """To how many places a difference in numbers counts. BIRD's EX rounds nothing."""
+    return None if phase.by_bird_ex else strict.places(phase.conditions)
+
+
+def _positions_without(rows: Sequence[Row], unwanted: Counter[Row]) -> list[int]:
+    """Of equal rows, the last are left out."""
+    left, kept = unwanted.copy(), []
+    for position in reversed(range(len(rows))):
+        left[rows[position]] -= 1
+        if left[rows[position]] < 0:
+            kept.append(position)
+    return kept[::-1]
+
+
+def _relaxed(rows: Sequence[Row], rules: Sequence[_Relax]) -> list[Row]:
+    return [tuple(rule(cell) for rule, cell in zip(rules, row, strict=True)) for row in rows]
+
+
+def _as_it_is(cell: Hashable) -> Hashable:
+    return cell
+
+
+def _untyped(places: int | None) -> _Relax:
+    def value(cell: Any) -> Hashable:
+        if cell is None or isinstance(cell, int | Decimal):
+            return cell
+        with contextlib.suppress(ArithmeticError):
+            if (text := str(cell)) == text.strip() and (number := Decimal(text)).is_finite():
+                return number if places is None else _rounded(number, places)
+        return {"true": 1, "false": 0}.get(text, text.removesuffix(" 00:00:00"))
+
+    return value
+
+
+def _rounding(ours: Sequence[Any], theirs: Sequence[Any], most: int) -> _Relax:
+    """To the places of whichever column has fewer."""
+
+    def used(cells: Sequence[Any]) -> int:
+        numbers = (cell.normalize() for cell in cells if isinstance(cell, Decimal))
+        return max([0, *(-int(number.as_tuple().exponent) for number in numbers)])
+
+    places = min(used(ours), used(theirs), most)
+    return lambda cell: _rounded(cell, places) if isinstance(cell, Decimal) else cell
+
+
+def _rounded(number: Decimal, places: int) -> Decimal:
+    with contextlib.suppress(ArithmeticError):
+        return number.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
+    return number
+
+
+def _day(cell: Any) -> Hashable:
+    return cell.partition(" ")[0] if isinstance(cell, str) else _as_it_is(cell)
+
+
+def _plain_text(cell: Any) -> Hashable:
+    return cell.strip().casefold() if isinstance(cell, str) else _as_it_is(cell)

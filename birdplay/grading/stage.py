@@ -1,0 +1,42 @@
+"""A phase of a task, with the steps that lead to the state that it is graded on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from birdplay.db.sandboxes import Step
+from birdplay.tasks.dataset import Database
+from birdplay.tasks.task import Phase, Task
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A phase, and the state of the database from which each of its submissions starts."""
+
+    database: Database
+    phase: Phase
+    steps: tuple[Step, ...]
+    gold_steps: tuple[Step, ...]
+    """The steps had phase 1 been answered with its gold."""
+
+    @classmethod
+    def first(cls, database: Database, task: Task) -> "Stage":
+        steps = (Step("preprocess_sql", task.preprocess_sql),)
+        return cls(database, task.phase(1), steps, steps)
+
+    @classmethod
+    def second(cls, database: Database, task: Task, accepted: Sequence[str]) -> "Stage":
+        def after(texts: Sequence[str]) -> tuple[Step, ...]:
+            return (
+                *cls.first(database, task).steps,
+                Step("The SQL accepted in phase 1", tuple(texts)),
+                # It may clear away what only the gold makes, which is no fault of the submission.
+                Step("clean_up_sqls", task.clean_up_sqls, required=False),
+            )
+
+        return cls(database, task.phase(2), after(accepted), after(task.sol_sql))
+
+    @classmethod
+    def of_gold(cls, database: Database, task: Task, number: int) -> "Stage":
+        return (
+            cls.first(database, task) if number == 1 else cls.second(database, task, task.sol_sql)
+        )

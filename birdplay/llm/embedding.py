@@ -1,0 +1,14 @@
+"""A model for embeddings, whether it is on a server or on this computer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from birdplay.llm.client import Errand
+
+
+@dataclass(frozen=True)
+class EmbeddingModel:
+    name: str
+    address: str
+    """Blank for a local one."""
+    embed: Callable[[Sequence[str], Errand], list[list[float]]]

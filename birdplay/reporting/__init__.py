@@ -1,0 +1,1 @@
+"""Internal. Sum runs up for the Dashboard and for reports."""

@@ -1,0 +1,27 @@
+"""The ways to say what a run cost."""
+
+from enum import StrEnum
+
+from birdplay.llm.usage import total
+from birdplay.runs.run import Run, RunMode
+
+
+class Cost(StrEnum):
+    DOLLARS = "Dollars"
+    TOKENS = "Tokens"
+    COINS = "Coins"
+    QUESTIONS = "Questions"
+
+    def of(self, run: Run) -> float | None:
+        """The mean for a task, or None if the run was not paid for in this."""
+        if not run.results:
+            return None
+        if self is Cost.COINS:
+            spent = sum(sum(each.spent.values()) for each in run.results)
+            return spent / len(run.results) if run.mode is RunMode.AGENTIC else None
+        if self is Cost.QUESTIONS:
+            asked = sum(each.questions for each in run.results)
+            return None if run.mode is RunMode.SINGLE else asked / len(run.results)
+        usage = total(each.usage for each in run.results if each.usage.calls)
+        paid = usage.cost if self is Cost.DOLLARS else usage.input_tokens + usage.output_tokens
+        return paid / len(run.results) if usage.calls and paid is not None else None

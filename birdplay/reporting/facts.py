@@ -1,0 +1,88 @@
+"""A run in words and figures, the same on a page, in a report and in a terminal."""
+
+from birdplay.llm.usage import total
+from birdplay.metrics.inference import interval
+from birdplay.metrics.scores import Scores, Technique
+from birdplay.runs.failures import Lapse
+from birdplay.runs.run import Run, RunMode
+
+TECHNIQUE_HEADER = ("SQLMorph technique", "EXP", "EXR", "F1", "")
+_NOT_MEASURED = "It needs a model for embeddings, and is measured on request."
+_Row = tuple[str, ...]
+
+
+def headline(run: Run) -> dict[str, str]:
+    low, high = interval(run.reward, len(run.tasks))
+    found = {
+        "Reward": f"{run.reward:.1%}",
+        "95% interval": f"{low:.0%} to {high:.0%}",
+        "Tasks": f"{len(run.tasks):,}",
+    }
+    if run.mode is not RunMode.SINGLE:
+        found |= {"Phase 1": f"{run.rate(1):.1%}", "Phase 2": f"{run.rate(2):.1%}"}
+    names = {"ex": "EX", "soft_f1": "Soft-F1", "ves": "VES", "r_ves": "R-VES"}
+    metrics = run.metrics or {}
+    return found | {
+        label: f"{metrics[name] * 100:.1f}"
+        for name, label in names.items()
+        if metrics.get(name) is not None
+    }
+
+
+def set_apart(run: Run) -> dict[str, int]:
+    """What counts as failed, as it does officially, though the agent is not to blame."""
+    failures = run.failures
+    found = {
+        "Outages": failures[Lapse.OUTAGE],
+        "Broken tasks": failures[Lapse.BROKEN_TASK],
+        "Not playable": failures[Lapse.NOT_PLAYED],
+        "Not reached": len(run.tasks) - len(run.results),
+    }
+    return {name: count for name, count in found.items() if count}
+
+
+def apart_sentence(run: Run) -> str | None:
+    if not (apart := set_apart(run)):
+        return None
+    listed = ", ".join(f"{name.lower()}: {count:,}" for name, count in apart.items())
+    blameless = {Lapse.OUTAGE, Lapse.BROKEN_TASK, Lapse.NOT_PLAYED}
+    rest = [each.reward for each in run.results if each.failure not in blameless]
+    without = (
+        f" On the other {len(rest):,}, the reward is {sum(rest) / len(rest):.1%}." if rest else ""
+    )
+    return f"Counted in every score, as they are officially ({listed}).{without}"
+
+
+def provenance(run: Run) -> dict[str, str]:
+    usage = total(each.usage for each in run.results if each.usage.calls)
+    found = {
+        "Run": run.id,
+        "Begun": f"{run.at:%Y-%m-%d %H:%M} UTC",
+        "File": run.source,
+        "Dataset": run.dataset,
+        "Digest": run.digest[:16],
+        "Server": " · ".join(filter(None, (run.server_version, run.collation))),
+        **{
+            f"The {seat}’s model": f"temperature {m.temperature:g}, at most {m.max_tokens:,} tokens"
+            for seat, m in run.models.items()
+        },
+        "The models took": str(usage) if usage.calls else "",
+    }
+    return {name: value for name, value in found.items() if value}
+
+
+def mean_techniques(run: Run) -> list[_Row]:
+    means = (run.metrics or {}).get("techniques", {})
+    return [
+        _row(Technique(name), each, _NOT_MEASURED if each["f1"] is None else "")
+        for name, each in means.items()
+    ]
+
+
+def techniques(scores: Scores) -> list[_Row]:
+    return [_row(name, dict(each), each.note or "") for name, each in scores.techniques.items()]
+
+
+def _row(technique: Technique, values: dict[str, float | None], note: str) -> _Row:
+    numbers = (values[name] for name in ("exp", "exr", "f1"))
+    return technique.label, *("" if each is None else f"{each:.3f}" for each in numbers), note

@@ -1,0 +1,213 @@
+"""The charts of the Dashboard and of reports. Each mark's `customdata` is a link to its tasks."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from html import escape
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+
+from birdplay.metrics.inference import interval
+from birdplay.metrics.scores import Technique
+from birdplay.reporting.costs import Cost
+from birdplay.reporting.links import tasks_of
+from birdplay.reporting.scaling import Sweep
+from birdplay.reporting.slices import STAGES, Facet, overlap_part, parts
+from birdplay.runs import failures
+from birdplay.runs.failures import Lapse
+from birdplay.runs.run import Run
+
+_TEAL, _ORANGE, _GOLD, _GREY = "#1299a8", "#d9730d", "#e0a817", "#80949c"
+_SERIES = (_TEAL, "#cc79a7", "#3b6fd0", _ORANGE, _GOLD, "#2e9e6b")
+_APART = {failures.label(each) for each in (Lapse.OUTAGE, Lapse.BROKEN_TASK, Lapse.NOT_PLAYED)}
+_PERCENT = {"range": [-0.03, 1.05], "tickformat": ".0%"}
+_BAR_PIXELS = 28
+
+
+def funnel(run: Run) -> go.Figure:
+    reached = {part.name: len(part.attempts) for part in parts(run, Facet.STAGE)}
+    stages = STAGES if any(each.traits.phases == 2 for each in run.results) else STAGES[:3]
+    counts = {stage: reached.get(stage, 0) for stage in stages}
+    return _bars(run, Facet.STAGE, counts, lambda n: f"{n:,} · {n / len(run.tasks):.0%}", _TEAL)
+
+
+def causes(run: Run) -> go.Figure | None:
+    """What is not the agent's doing is grey."""
+    counts = {failures.label(each): count for each, count in run.failures.most_common()}
+    colours = [_GREY if name in _APART else _ORANGE for name in counts]
+    return _bars(run, Facet.FAILURE, counts, "{:,}".format, colours) if counts else None
+
+
+def spending(run: Run) -> go.Figure | None:
+    """The mean for a task, by action."""
+    spent: dict[str, float] = {}
+    for attempt in run.results:
+        for tool, coins in attempt.spent.items():
+            spent[tool] = spent.get(tool, 0) + coins / len(run.results)
+    ranked = dict(sorted(spent.items(), key=lambda item: -item[1]))
+    return _bars(run, Facet.ACTION, ranked, "{:.2f}".format, _GOLD) if ranked else None
+
+
+def slices(run: Run, facet: Facet) -> go.Figure | None:
+    if not (found := parts(run, facet)):
+        return None
+    figure = _bars(run, facet, {part.name: part.reward for part in found}, lambda _: "", _TEAL)
+    figure.data[-1].error_x = _whiskers([(part.reward, len(part.attempts)) for part in found])
+    figure.update_traces(
+        hovertext=[
+            f"{_inert(part.name)}: {part.reward:.1%} of the reward, on {len(part.attempts):,} tasks"
+            for part in found
+        ],
+    )
+    labels = [f"{_short(part.name)} ({len(part.attempts):,})" for part in found]
+    figure.update_yaxes(ticktext=labels)
+    return figure.update_xaxes(visible=True, range=[0, 1.02], tickformat=".0%")
+
+
+def overlap(run: Run, technique: Technique) -> go.Figure | None:
+    """Tasks that score alike share a mark, which grows with them."""
+    scored = [each.scores.techniques[technique] for each in run.results if each.scores]
+    places = Counter(
+        (round(each.exp, 2), round(each.exr, 2))
+        for each in scored
+        if each.exp is not None and each.exr is not None
+    )
+    if not places:
+        return None
+    most = max(places.values())
+    trace = go.Scatter(
+        x=[exr for _, exr in places],
+        y=[exp for exp, _ in places],
+        mode="markers",
+        marker={"size": [9 + 21 * (n / most) ** 0.5 for n in places.values()], "color": _TEAL},
+        hovertext=[f"{n:,} at EXP {exp:.2f}, EXR {exr:.2f}" for (exp, exr), n in places.items()],
+        customdata=[
+            tasks_of(run, Facet.OVERLAP, overlap_part(technique.label, *p)) for p in places
+        ],
+    )
+    wide = _PERCENT | {"range": [-0.1, 1.1]}
+    return _plot(
+        [trace], {"title": "EXR: the gold’s cells found", **wide}, {"title": "EXP", **wide}
+    )
+
+
+def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
+    traces = []
+    singles = {sweep.single.id: sweep.single for sweep in sweeps if sweep.single}
+    levels = sorted({run.patience or 0 for sweep in sweeps for run in sweep.runs})
+    for sweep, colour in zip(sweeps, cycle(_SERIES)):
+        scores = [run.rate(1) if phase_1 else run.reward for run in sweep.runs]
+        scored = list(zip(sweep.runs, scores, strict=True))
+        traces.append(
+            go.Scatter(
+                x=[run.patience for run in sweep.runs],
+                y=scores,
+                name=_inert(sweep.title),
+                mode="lines+markers",
+                marker={"size": 11, "color": colour},
+                error_y=_whiskers([(score, len(run.tasks)) for run, score in scored], colour),
+                hovertext=[f"{_inert(run.title)}: {score:.1%}" for run, score in scored],
+                customdata=list(map(tasks_of, sweep.runs)),
+            )
+        )
+    for run, dash in zip(singles.values(), cycle(("dash", "dot", "dashdot"))):
+        traces.append(
+            go.Scatter(
+                x=[levels[0] - 0.4, levels[-1] + 0.4],
+                y=[run.rate(1)] * 2,
+                name=_inert(run.title),
+                mode="lines+markers",
+                line={"dash": dash, "color": _GREY},
+                marker={"size": 8, "symbol": "diamond"},
+                hovertext=f"{_inert(run.title)}: {run.rate(1):.1%}",
+                customdata=[tasks_of(run)] * 2,
+            )
+        )
+    score = {"title": "Phase 1 solved" if phase_1 else "Reward", **_PERCENT}
+    return _plot(traces, {"title": "Patience", "tickvals": levels}, score, legend=True)
+
+
+def cost(runs: Sequence[Run], measure: Cost) -> go.Figure:
+    series: dict[str, list[Run]] = {}
+    for run in runs:
+        if measure.of(run) is not None:
+            series.setdefault(f"{run.player} · {run.mode.label}", []).append(run)
+    traces = [
+        go.Scatter(
+            x=list(map(measure.of, members)),
+            y=[run.reward for run in members],
+            name=_inert(name),
+            mode="markers",
+            marker={"size": 12, "color": colour},
+            hovertext=[
+                f"{_inert(r.title)}: {r.reward:.1%} for {measure.of(r):.4g}" for r in members
+            ],
+            customdata=list(map(tasks_of, members)),
+        )
+        for (name, members), colour in zip(series.items(), cycle(_SERIES))
+    ]
+    across = {"title": f"{measure} a task", "rangemode": "tozero"}
+    return _plot(traces, across, {"title": "Reward", **_PERCENT}, legend=True)
+
+
+def _bars(
+    run: Run, facet: Facet, values: dict[str, Any], said: Callable[[Any], str], colour: object
+) -> go.Figure:
+    """A pale bar behind each makes a short one as easy to click as a long one."""
+    places, most = list(range(len(values))), 1 if facet.is_trait else max(values.values()) or 1
+    shared = {
+        "y": places,
+        "orientation": "h",
+        "hovertext": [f"{_inert(name)}: {said(value)}" for name, value in values.items()],
+        "customdata": [tasks_of(run, facet, name) for name in values],
+    }
+    texts = list(map(said, values.values()))
+    track = {"color": "rgba(128, 148, 156, 0.1)", "line_width": 0}
+    traces = [
+        go.Bar(x=[most] * len(values), marker=track, text=texts, textposition="outside", **shared),
+        go.Bar(x=list(values.values()), marker={"color": colour, "line_width": 0}, **shared),
+    ]
+    names = {"tickvals": places, "ticktext": list(map(_short, values)), "autorange": "reversed"}
+    figure = _plot(traces, {"visible": False, "range": [0, most * 1.3]}, names)
+    figure.update_yaxes(showgrid=False, ticklabelstandoff=8)
+    return figure.update_layout(
+        barmode="overlay", bargap=0.3, height=_BAR_PIXELS * len(values) + 40
+    )
+
+
+def _whiskers(means: Sequence[tuple[float, int]], colour: str = _GREY) -> dict[str, Any]:
+    bounds = [(mean, *interval(mean, count)) for mean, count in means]
+    return {
+        "array": [high - mean for mean, _, high in bounds],
+        "arrayminus": [mean - low for mean, low, _ in bounds],
+        "color": colour,
+        "thickness": 1.2,
+    }
+
+
+def _plot(
+    traces: Sequence[Any], x: dict[str, Any], y: dict[str, Any], *, legend: bool = False
+) -> go.Figure:
+    fixed = {"fixedrange": True, "automargin": True, "zeroline": False, "title_font_size": 13}
+    layout = {
+        "template": "none",
+        "xaxis": fixed | x,
+        "yaxis": fixed | y,
+        "height": 280 + 22 * len(traces) * legend,
+        "margin": {"l": 10, "r": 10, "t": 5, "b": 5},
+        "showlegend": legend,
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02},
+        "hovermode": "closest",
+        "font": {"size": 13},
+    }
+    return go.Figure(traces, layout).update_traces(hoverinfo="text")
+
+
+def _inert(text: str) -> str:
+    """Plotly reads some HTML in every label, links included."""
+    return escape(text, quote=False)
+
+
+def _short(text: str) -> str:
+    return _inert(text if len(text) <= 36 else text[:35] + "…")

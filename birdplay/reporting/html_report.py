@@ -1,0 +1,58 @@
+"""A run as one HTML file, which needs no network and no birdplay to be read."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from birdplay.metrics.scores import Technique
+from birdplay.reporting import facts, figures
+from birdplay.reporting.comparison import Comparison
+from birdplay.reporting.links import tasks_of
+from birdplay.reporting.scaling import sweeps
+from birdplay.reporting.slices import Facet
+from birdplay.runs import failures
+from birdplay.runs.labels import Label
+from birdplay.runs.run import Attempt, Run, RunMode
+
+
+def html_report(
+    run: Run, others: Sequence[Run], labels: dict[str, Label], comparison: Comparison | None
+) -> bytes:
+    """The `others` give the run's sweep over patience, if it is part of one."""
+    found = sweeps([run, *others])
+    swept = [each for each in found if len(each.runs) > 1 and any(r is run for r in each.runs)]
+    unit = "Coins" if run.mode is RunMode.AGENTIC else "Questions"
+    charts = {
+        "From request to follow-up": figures.funnel(run),
+        "Why tasks failed": figures.causes(run),
+        f"{unit} a task, by action": figures.spending(run),
+        "EXP against EXR": figures.overlap(run, Technique.VALUE_SETS),
+        "Reward against patience": figures.patience(swept, phase_1=False) if swept else None,
+        **{f"Reward by {f.label.lower()}": figures.slices(run, f) for f in Facet if f.is_trait},
+    }
+    notes = [facts.apart_sentence(run), *run.warnings, *(each.sentence for each in swept)]
+    flipped = comparison.flipped if comparison else []
+    template = (files(__package__) / "report.html").read_text(encoding="utf-8")
+    page = Environment(autoescape=True, undefined=StrictUndefined).from_string(template)
+    return page.render(
+        run=run,
+        facts=facts,
+        notes=filter(None, [*notes, *(comparison.warnings if comparison else ())]),
+        comparison=comparison,
+        flipped=[(a.key, f"{a.reward:g}", f"{b.reward:g}") for a, b in flipped],
+        charts={title: figure for title, figure in charts.items() if figure},
+        tasks=[(_links(run, each), _cells(each, labels.get(each.case))) for each in run.results],
+        plotly=get_plotlyjs(),
+    ).encode()
+
+
+def _links(run: Run, attempt: Attempt) -> list[str]:
+    return [tasks_of(run), *(tasks_of(run, f, value) for f in Facet for value in f.of(attempt))]
+
+
+def _cells(attempt: Attempt, label: Label | None) -> tuple[str, ...]:
+    cause = failures.label(attempt.failure) if attempt.failure else ""
+    said = ": ".join(filter(None, (label.fault, label.note))) if label else ""
+    return attempt.key, f"{attempt.reward:g}", cause, said, attempt.request

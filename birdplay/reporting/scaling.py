@@ -1,0 +1,61 @@
+"""Reward against patience, and whether interaction makes up for an unclear request."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from birdplay.runs.run import Run, RunMode
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Finished runs that differ only in patience, and the same agent's single turn."""
+
+    runs: list[Run]
+    single: Run | None
+
+    @property
+    def title(self) -> str:
+        first = self.runs[0]
+        terms = (term for term in first.terms if not term.startswith("patience"))
+        return " · ".join([first.player, first.mode.label, *terms])
+
+    @property
+    def reached_at(self) -> int | None:
+        """The least patience at which phase 1 is solved as often as in the single turn.
+
+        A single turn has no follow-up, so phase 1 is what can be held against it.
+        """
+        ideal = self.single.rate(1) if self.single else float("inf")
+        return next((run.patience for run in self.runs if run.rate(1) >= ideal), None)
+
+    @property
+    def sentence(self) -> str:
+        if not self.single:
+            return "To test the scaling law, run this agent on the same tasks in a single turn."
+        ideal = f"the single turn’s {self.single.rate(1):.0%}"
+        if self.reached_at is not None:
+            return f"The law holds: at patience {self.reached_at}, phase 1 reaches {ideal}."
+        best, most = max(run.rate(1) for run in self.runs), self.runs[-1].patience
+        return (
+            f"The law does not hold up to patience {most}: phase 1 gets to {best:.0%}, not {ideal}."
+        )
+
+
+def sweeps(runs: Sequence[Run]) -> list[Sweep]:
+    """Of runs on the same terms, the first is taken."""
+    levels: dict[tuple[Hashable, Hashable], dict[int, Run]] = defaultdict(dict)
+    singles: dict[Hashable, Run] = {}
+    for run in runs:
+        if len(run.results) < len(run.tasks):
+            continue
+        setting = (run.digest, frozenset(run.tasks), run.player)
+        if run.mode is RunMode.SINGLE:
+            singles.setdefault(setting, run)
+        elif run.patience is not None:
+            terms = (run.mode, run.user, run.seed, run.max_questions, run.kind)
+            levels[setting, terms].setdefault(run.patience, run)
+    return [
+        Sweep([found[level] for level in sorted(found)], singles.get(key[0]))
+        for key, found in levels.items()
+    ]

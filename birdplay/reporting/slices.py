@@ -1,0 +1,119 @@
+"""The ways to cut a run into parts. A chart's mark and the list behind it are cut alike."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from birdplay.metrics.inference import interval
+from birdplay.runs import failures
+from birdplay.runs.run import SKIPPED, Attempt, Run
+
+_MANY_JOINS = 4
+STAGES = (
+    "Played",
+    "Submitted in phase 1",
+    "Passed phase 1",
+    "Submitted the follow-up",
+    "Passed the follow-up",
+)
+
+
+class Facet(StrEnum):
+    DATABASE = "database"
+    CATEGORY = "category"
+    DIFFICULTY = "difficulty"
+    AMBIGUITY = "ambiguity"
+    JOINS = "joins"
+    FAILURE = "failure"
+    STAGE = "stage"
+    ACTION = "action"
+    OVERLAP = "overlap"
+
+    @property
+    def label(self) -> str:
+        return _LABELS.get(self, self.value.capitalize())
+
+    @property
+    def is_trait(self) -> bool:
+        """Whether it tells of the task, and not of how the attempt went."""
+        return self not in (Facet.FAILURE, Facet.STAGE, Facet.ACTION, Facet.OVERLAP)
+
+    def of(self, attempt: Attempt) -> Iterable[str]:
+        """An attempt may be in several parts, or in none."""
+        return filter(None, _VALUES[self](attempt))
+
+
+_LABELS = {
+    Facet.AMBIGUITY: "Ambiguity type",
+    Facet.JOINS: "Join count",
+    Facet.FAILURE: "Cause",
+    Facet.ACTION: "Paid for",
+    Facet.OVERLAP: "EXP and EXR",
+}
+
+
+def _joins(attempt: Attempt) -> list[str]:
+    count = attempt.traits.joins
+    if count is None:
+        return []
+    return [
+        f"{_MANY_JOINS}+ joins" if count >= _MANY_JOINS else f"{count} join{'s' * (count != 1)}"
+    ]
+
+
+def _stages(attempt: Attempt) -> list[str]:
+    passed, submitted = attempt.phases_passed, attempt.submitted
+    reached = (
+        attempt.ending != SKIPPED,
+        submitted >= 1 or passed >= 1,
+        passed >= 1,
+        (submitted >= 2 and passed >= 1) or passed >= 2,
+        passed >= 2,
+    )
+    return [stage for stage, is_reached in zip(STAGES, reached, strict=True) if is_reached]
+
+
+def _overlaps(attempt: Attempt) -> list[str]:
+    scored = attempt.scores.techniques.items() if attempt.scores else ()
+    return [overlap_part(t.label, o.exp, o.exr) for t, o in scored if o.f1 is not None]
+
+
+def overlap_part(technique: str, exp: float | None, exr: float | None) -> str:
+    return f"{exp:.2f} and {exr:.2f} ({technique})"
+
+
+_VALUES: dict[Facet, Callable[[Attempt], Iterable[str]]] = {
+    Facet.DATABASE: lambda each: [each.database],
+    Facet.CATEGORY: lambda each: [each.traits.category],
+    Facet.DIFFICULTY: lambda each: [each.traits.difficulty],
+    Facet.AMBIGUITY: lambda each: each.traits.ambiguities,
+    Facet.JOINS: _joins,
+    Facet.FAILURE: lambda each: [failures.label(each.failure)] if each.failure else [],
+    Facet.STAGE: _stages,
+    Facet.ACTION: lambda each: each.spent,
+    Facet.OVERLAP: _overlaps,
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    attempts: list[Attempt]
+
+    @property
+    def reward(self) -> float:
+        return sum(each.reward for each in self.attempts) / len(self.attempts)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return interval(self.reward, len(self.attempts))
+
+
+def parts(run: Run, facet: Facet) -> list[Part]:
+    """By name."""
+    found = defaultdict(list)
+    for attempt in run.results:
+        for name in facet.of(attempt):
+            found[name].append(attempt)
+    return [Part(name, found[name]) for name in sorted(found)]

@@ -1,0 +1,174 @@
+"""Sum a transcript up as an attempt: the few facts that a dashboard reads."""
+
+import contextlib
+import hashlib
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from birdplay.runs import failures
+from birdplay.runs.failures import Failure, Lapse
+from birdplay.runs.predictions import GradedRun
+from birdplay.runs.run import PAUSED, SKIPPED, Attempt, Run, RunMode, Traits
+from birdplay.runs.transcript import Transcript, Turn
+from birdplay.session.actions import Tool
+from birdplay.session.events import Event, Started
+from birdplay.session.view import AgentView
+from birdplay.tasks.dataset import Dataset, Dialect
+from birdplay.tasks.task import Task
+
+_REQUEST_CHARACTERS = 160
+
+
+class Record(NamedTuple):
+    attempt: Attempt
+    transcript: Transcript
+
+    def with_(self, **fields: Any) -> "Record":
+        return Record(self.attempt.model_copy(update=fields), self.transcript)
+
+    @property
+    def words(self) -> str:
+        """What a search looks in."""
+        failure = failures.label(self.attempt.failure) if self.attempt.failure else ""
+        parts = (self.attempt.key, failure, self.attempt.problem or "", self.transcript.words)
+        return "\n".join(parts).casefold()
+
+
+def case_id(run: str, position: int) -> str:
+    """Known beforehand, so that a resumed run finds the session that a kill cut short."""
+    return hashlib.sha256(f"{run}/{position}".encode()).hexdigest()[:16]
+
+
+def summed_up(transcript: Transcript, dialect: Dialect, phases: int, **given: Any) -> Record:
+    """The `given` fields are those that a transcript cannot tell, or that are known better."""
+    turns = [turn for turn in transcript.turns if turn.accepted]
+    spent: dict[str, float] = defaultdict(float)
+    for turn in turns:
+        spent[turn.tool] += turn.cost
+    traits = _traits(transcript.task, dialect).model_copy(update={"phases": phases})
+    passed = given.get("phases_passed", 0)
+    found = {
+        "questions": sum(t.tool == Tool.ASK_USER and bool(t.observation) for t in turns),
+        "submitted": max((turn.phase for turn in turns if turn.is_submission), default=0),
+        "spent": {tool: coins for tool, coins in spent.items() if coins},
+        "request": " ".join(transcript.request.split())[:_REQUEST_CHARACTERS],
+        "traits": traits,
+        "failure": None if passed >= traits.phases else _failure(transcript, passed + 1),
+    }
+    return Record(Attempt.model_validate(found | given), transcript)
+
+
+def of_session(session: str, events: list[Event], view: AgentView) -> Record:
+    started = events[0]
+    assert isinstance(started, Started)
+    record = summed_up(
+        Transcript.of_session(events, view),
+        started.dialect,
+        view.state.phase_count,
+        case=session,
+        session=session,
+        task=view.task,
+        database=view.database,
+        ending=view.state.ending or PAUSED,
+        reward=view.state.reward,
+        phases_passed=view.state.phases_passed,
+        usage=view.usage,
+        problem=view.state.pause,
+    )
+    return record.with_(failure=Lapse.OUTAGE) if view.state.pause else record
+
+
+def of_one_shot(case: str, task: Task, dataset: Dataset, turn: Turn | None, **given: Any) -> Record:
+    """A single turn has one phase, which pays all of the reward."""
+    database = dataset.find_database(task.selected_database)
+    dialect = database.dialect if database else Dialect.POSTGRES
+    transcript = Transcript(
+        request=task.query or task.request,
+        turns=(turn,) if turn else (),
+        task=task,
+        dumps_digest=database.dumps_digest if database else "",
+    )
+    passed = bool(turn and turn.passed)
+    found = {
+        "case": case,
+        "task": task.instance_id,
+        "database": task.selected_database,
+        "ending": "solved" if passed else "failed",
+        "reward": float(passed),
+        "phases_passed": int(passed),
+    }
+    return summed_up(transcript, dialect, 1, **(found | given))
+
+
+def skipped(case: str, task: Task, dataset: Dataset, why: str) -> Record:
+    return of_one_shot(
+        case, task, dataset, None, ending=SKIPPED, problem=why, failure=Lapse.NOT_PLAYED
+    )
+
+
+def of_graded(graded: GradedRun, dataset: Dataset | None, source: str) -> tuple[Run, list[Record]]:
+    """`dataset` is None if it is no longer the one that was graded."""
+    records = []
+    for position, result in enumerate(graded.results):
+        case, verdict = case_id(graded.id, position), result.verdict
+        turn = Turn.graded(result.sql, verdict) if result.sql and verdict.judged else None
+        given: dict[str, Any] = {"failure": failures.of_verdict(verdict), "scores": result.metrics}
+        if given["failure"] is Lapse.NOT_PLAYED:
+            given |= {"ending": SKIPPED, "problem": verdict.detail}
+        if dataset:
+            records.append(of_one_shot(case, dataset.tasks[position], dataset, turn, **given))
+            continue
+        found = {
+            "case": case,
+            "task": result.task.removeprefix(f"{result.database}/"),
+            "database": result.database,
+            "ending": "solved" if verdict.official else "failed",
+            "reward": float(verdict.official),
+            "phases_passed": int(verdict.official),
+        }
+        transcript = Transcript(request="", turns=(turn,) if turn else ())
+        records.append(summed_up(transcript, Dialect.POSTGRES, 1, **(found | given)))
+    run = Run(
+        **graded.model_dump(
+            include={"id", "at", "dataset", "digest", "server_version", "collation"}
+        ),
+        kind="graded",
+        source=source,
+        agent="",
+        user="",
+        mode=RunMode.SINGLE,
+        tasks=tuple(each.attempt.key for each in records),
+        notes=graded.warnings,
+    )
+    return run, records
+
+
+def _failure(transcript: Transcript, phase: int) -> Failure:
+    if not (last := transcript.decisive(phase)):
+        # An imported file may number its phases as the rules cannot.
+        return Lapse.UNKNOWN if transcript.decisive(phase + 1) else Lapse.NO_SUBMISSION
+    if last.verdict:
+        return failures.of_verdict(last.verdict) or Lapse.PASSES_HERE
+    return Lapse.ERROR if "error" in last.observation.lower() else Lapse.UNKNOWN
+
+
+def _traits(task: Task | None, dialect: Dialect) -> Traits:
+    if task is None:
+        return Traits()
+    return Traits(
+        category=task.category.strip().capitalize(),
+        difficulty=task.difficulty_tier.strip().capitalize(),
+        ambiguities=tuple(sorted({each.kind for each in task.ambiguities if each.kind})),
+        joins=_joins(task, dialect),
+        by_tests=bool(task.phase(1).tests),
+    )
+
+
+def _joins(task: Task, dialect: Dialect) -> int | None:
+    import sqlglot  # It is slow to import.
+
+    with contextlib.suppress(sqlglot.errors.SqlglotError, RecursionError):
+        trees = [tree for text in task.sol_sql for tree in sqlglot.parse(text, read=dialect.value)]
+        joins = [join for tree in trees if tree for join in tree.find_all(sqlglot.exp.Join)]
+        return len(joins) if trees else None
+    return None

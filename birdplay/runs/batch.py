@@ -1,0 +1,55 @@
+"""Map a plain function over tasks through an executor, and keep each result as it comes."""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from itertools import islice
+
+from birdplay.errors import CancelledError
+from birdplay.runs.attempts import Record
+from birdplay.runs.failures import Lapse
+from birdplay.runs.run import SKIPPED
+
+_MOST_OUTAGES_IN_A_ROW = 3
+_GLANCE_SECONDS = 0.2
+
+
+def play_all(
+    positions: Iterable[int],
+    play: Callable[[int], Record],
+    keep: Callable[[int, Record], None],
+    executor: Executor,
+    at_once: int,
+    cancel: threading.Event,
+    asked_to_stop: Callable[[], bool],
+) -> None:
+    """One outage only pauses its task. A server that stays down ends the work early.
+
+    Whatever finishes is kept, even while the rest is being cancelled or has failed.
+    """
+    waiting = iter(positions)
+    playing: dict[Future[Record], int] = {}
+    outages, errors = 0, []
+    try:
+        while True:
+            if asked_to_stop():
+                cancel.set()
+            if outages < _MOST_OUTAGES_IN_A_ROW and not cancel.is_set():
+                for position in islice(waiting, at_once - len(playing)):
+                    playing[executor.submit(play, position)] = position
+            if not playing:
+                break
+            for future in wait(playing, _GLANCE_SECONDS, FIRST_COMPLETED).done:
+                position = playing.pop(future)
+                if error := future.exception():
+                    errors.append(error)
+                    cancel.set()
+                    continue
+                keep(position, record := future.result())
+                if record.attempt.ending != SKIPPED:
+                    outages = outages + 1 if record.attempt.failure is Lapse.OUTAGE else 0
+    except BaseException:
+        cancel.set()  # After Ctrl+C, the work under way must not be waited for.
+        raise
+    if cancel.is_set():
+        raise errors[0] if errors else CancelledError

@@ -1,0 +1,101 @@
+"""What a result file says of one task, and what the rules make of that."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from birdplay.runs.run import RunMode
+from birdplay.runs.transcript import Transcript, Turn
+from birdplay.session import rules
+from birdplay.session.actions import Mode
+
+_PHASE = re.compile(r"\bphase\s*([12])\b", re.IGNORECASE)
+_PASSED = re.compile(r"\s*phase\s*[12]\s+(sql\s+|is\s+)?correct", re.IGNORECASE)
+_FOLLOW_UP = re.compile(r"follow-up(?: question)?:\s*(.*?)(?:\nBudget rem|\Z)", re.I | re.DOTALL)
+_NAMES = {1: "phase 1", 2: "phase 2"}
+
+
+def _text(value: Any) -> Any:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Number = Annotated[float, Field(allow_inf_nan=False)]
+
+
+@dataclass(frozen=True)
+class Claim:
+    task: str
+    database: str
+    transcript: Transcript
+    reward: float | None
+    passed: tuple[bool | None, bool | None] = (None, None)
+    phases: int = 2
+    error: str | None = None
+    """Why the harness crashed on it."""
+
+
+@dataclass(frozen=True)
+class Recount:
+    transcript: Transcript
+    """With the phase of each turn, and the verdict of each submission."""
+    reward: float = 0.0
+    phases_passed: int = 0
+    flags: tuple[str, ...] = ()
+
+
+def recount(claim: Claim, mode: RunMode) -> Recount:
+    """A submission's phase and verdict are those of its result text. A phase is paid once."""
+    found = Recount(claim.transcript)
+    turns, flags, follow_up = [], [], claim.transcript.follow_up
+    failures = {1: 0, 2: 0}
+    for turn in claim.transcript.turns:
+        due = min(found.phases_passed + 1, claim.phases)
+        turn = _with_verdict(turn, due)
+        turns.append(turn)
+        if not turn.is_submission:
+            continue
+        told = _FOLLOW_UP.search(turn.observation)
+        follow_up = follow_up or (told[1].strip() if told else "")
+        verb, name = "passes" if turn.passed else "fails", _NAMES[turn.phase]
+        if turn.phase <= found.phases_passed:
+            again = "twice. A phase is paid once" if turn.passed else "after having passed it"
+            flags.append(f"It {verb} {name} {again}.")
+        elif turn.phase > found.phases_passed + 1:
+            flags.append(f"It {verb} {name} without having passed phase 1.")
+        elif failures[turn.phase] >= _tries(mode):
+            flags.append(f"It submits to {name} after its last try.")
+        elif turn.passed:
+            earned = (
+                1.0
+                if mode is RunMode.SINGLE
+                else rules.pay(Mode(mode), turn.phase, failures[turn.phase])
+            )
+            found = replace(found, reward=round(found.reward + earned, 2), phases_passed=turn.phase)
+        else:
+            failures[turn.phase] += 1
+    if claim.reward is not None and abs(claim.reward - found.reward) > 1e-6:
+        flags.insert(
+            0, f"The file reports a reward of {claim.reward:g}; the rules give {found.reward:g}."
+        )
+    for phase, claimed in enumerate(claim.passed, 1):
+        if claimed not in (None, found.phases_passed >= phase):
+            said = "passed" if claimed else "failed"
+            flags.append(f"The file says that phase {phase} {said}, but its submissions do not.")
+    transcript = claim.transcript.model_copy(update={"turns": tuple(turns), "follow_up": follow_up})
+    return replace(found, transcript=transcript, flags=tuple(dict.fromkeys(flags)))
+
+
+def _with_verdict(turn: Turn, due: int) -> Turn:
+    if not turn.is_submission:
+        return turn.model_copy(update={"phase": due})
+    named = _PHASE.search(turn.observation.partition("\n")[0][:80])
+    passed = turn.passed or bool(_PASSED.match(turn.observation))
+    return turn.model_copy(update={"phase": int(named[1]) if named else due, "passed": passed})
+
+
+def _tries(mode: RunMode) -> float:
+    return {RunMode.CONVERSATIONAL: rules.TRIES_A_PHASE, RunMode.SINGLE: 1}.get(mode, float("inf"))

@@ -1,0 +1,148 @@
+"""Write a run in the ADK's format, or as CSV."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from birdplay.db.downloads import csv_of
+from birdplay.metrics.scores import Technique
+from birdplay.players import names
+from birdplay.runs.attempts import Record
+from birdplay.runs.failures import Lapse
+from birdplay.runs.labels import Label
+from birdplay.runs.run import Attempt, Run, RunMode
+from birdplay.runs.transcript import Transcript, Turn
+from birdplay.session import rules
+from birdplay.session.actions import Mode, Tool
+
+_PLAIN_FIELDS = ("task", "database", "reward", "reported_reward", "phases_passed", "ending")
+_SETTINGS = {"id", "dataset", "digest", "server_version", "seed", "evidence", "cot", "models"}
+
+
+def as_adk(run: Run, records: Iterable[Record]) -> bytes:
+    summary = run.summary
+    document: dict[str, Any] = {
+        "mode": run.mode.value if run.mode is RunMode.SINGLE else f"{run.mode}-interact",
+        "model": names.model_of(run.agent) or run.agent,
+        "user_sim": names.model_of(run.user) or run.user,
+        "patience": run.patience,
+        "birdplay": run.model_dump(mode="json", include=_SETTINGS),
+        "metrics": {name: summary[name] for name in ("tasks", "reward", "phase1", "phase2")},
+        "results": [_result(run.mode, *record) for record in records],
+    }
+    # Tasks that were never reached still count, as they do here.
+    played = {each.key for each in run.results}
+    document["results"] += [
+        {
+            "task_id": key.partition("/")[2],
+            "database": key.partition("/")[0],
+            "error": "The run was stopped before this task.",
+            "total_reward": 0,
+        }
+        for key in run.tasks
+        if key not in played
+    ]
+    return json.dumps(document, ensure_ascii=False, indent=1).encode()
+
+
+def as_csv(run: Run, labels: dict[str, Label]) -> bytes:
+    rows = [_row(run, each, labels.get(each.case)) for each in run.results]
+    header = list(rows[0]) if rows else list(_PLAIN_FIELDS)
+    return csv_of(header, [tuple(None if v is None else str(v) for v in r.values()) for r in rows])
+
+
+def _row(run: Run, attempt: Attempt, label: Label | None) -> dict[str, Any]:
+    scores, speed = attempt.scores, attempt.speed
+    return {
+        **{name: getattr(attempt, name) for name in _PLAIN_FIELDS},
+        "failure": attempt.failure,
+        "label": label and label.fault,
+        "note": label and label.note,
+        "questions": attempt.questions,
+        "spent": sum(attempt.spent.values()),
+        **attempt.usage.model_dump(),
+        **attempt.traits.model_dump(include={"category", "difficulty", "joins"}),
+        "ambiguities": " ".join(attempt.traits.ambiguities),
+        "ex": scores and scores.ex,
+        "soft_f1": scores and scores.soft_f1,
+        "ves_ratio": speed and speed.executing,
+        "r_ves_ratio": speed and speed.fetching,
+        **{
+            f"{technique}_{name}": scores and getattr(scores.techniques[technique], name)
+            for technique in list(Technique)[1:]
+            for name in ("exp", "exr", "f1")
+        },
+        "problem": attempt.problem,
+        "flags": " ".join(attempt.flags),
+        "run": run.id,
+        "case": attempt.case,
+    }
+
+
+def _result(mode: RunMode, attempt: Attempt, transcript: Transcript) -> dict[str, Any]:
+    turns = [turn for turn in transcript.turns if turn.tool != Tool.GIVE_UP]
+    calls = list(_calls(turns, transcript, mode))
+    unit = "bird-coins" if mode is RunMode.AGENTIC else "clarification turns"
+    budget = "" if transcript.budget is None else f"\n\nYou have {transcript.budget:g} {unit}."
+    events = [{"type": "user_message", "message": f"User Query:\n{transcript.request}{budget}"}]
+    result = {
+        "task_id": attempt.task,
+        "instance_id": attempt.task,
+        "database": attempt.database,
+        "phase1_passed": attempt.phases_passed >= 1,
+        "phase2_passed": attempt.phases_passed >= 2,
+        "has_follow_up": attempt.traits.phases == 2,
+        "total_reward": attempt.reward,
+        "elapsed_seconds": transcript.seconds,
+        "dialogue_history": [
+            {"role": role, "content": text}
+            for turn in turns
+            if turn.accepted and turn.tool == Tool.ASK_USER
+            for role, text in (("agent", turn.args.get("question")), ("user", turn.observation))
+        ],
+        "tool_trajectory": calls,
+        "adk_events": events
+        + [each for call, turn in zip(calls, turns, strict=True) for each in _events(call, turn)],
+    }
+    if mode is RunMode.AGENTIC and transcript.budget is not None:
+        used = sum(attempt.spent.values())
+        result |= {"budget_used": used, "budget_remaining": transcript.budget - used}
+    return result | ({"error": attempt.problem} if attempt.failure is Lapse.OUTAGE else {})
+
+
+def _calls(turns: list[Turn], transcript: Transcript, mode: RunMode) -> Iterator[dict[str, Any]]:
+    failures = {1: 0, 2: 0}
+    for turn in turns:
+        call: dict[str, Any] = {"type": "tool", "tool": turn.tool, "args": turn.args}
+        call["result"] = turn.observation
+        # An imported submission is in the ADK's words already.
+        if turn.is_submission and turn.verdict and turn.verdict.official == turn.passed:
+            call["result"] = _verdict_text(turn, transcript, mode, failures[turn.phase])
+        failures[turn.phase] += turn.is_submission and not turn.passed
+        if mode is RunMode.AGENTIC and turn.budget_left is not None:
+            before = turn.budget_left + turn.cost
+            call |= {"cost": turn.cost, "budget_before": before, "budget_after": turn.budget_left}
+        if turn.route:
+            call |= {"route": turn.route, "subject": turn.subject}
+        yield call if turn.accepted else call | {"refused": True}
+
+
+def _verdict_text(turn: Turn, transcript: Transcript, mode: RunMode, failures: int) -> str:
+    if not turn.passed:
+        error = turn.verdict and turn.verdict.error
+        reason = f"SQL error: {error}" if error else "Your SQL is not correct."
+        return f"SQL failed Phase {turn.phase}. {reason}"
+    earned = 1.0 if mode is RunMode.SINGLE else rules.pay(Mode(mode), turn.phase, failures)
+    text = f"Phase {turn.phase} correct! (Reward: {earned:g})."
+    if turn.phase == 1 and transcript.follow_up:
+        return f"{text} Moving to Phase 2.\nFollow-up question: {transcript.follow_up}"
+    return f"{text} Task finished."
+
+
+def _events(call: dict[str, Any], turn: Turn) -> Iterator[dict[str, Any]]:
+    said = [{"type": "text", "text": turn.thought}] if turn.thought else []
+    made = {"type": "function_call", "name": turn.tool, "args": turn.args}
+    response = json.dumps({"result": call["result"]}, ensure_ascii=False)
+    answer = {"type": "function_response", "name": turn.tool, "response": response}
+    yield {"type": "adk_event", "content": {"role": "model", "parts": [*said, made]}}
+    yield {"type": "adk_event", "content": {"role": "user", "parts": [answer]}}

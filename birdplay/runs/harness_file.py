@@ -1,0 +1,104 @@
+"""Read a line of the results that the paper's own harness writes in a-Interact."""
+
+import ast
+import contextlib
+import re
+import warnings
+
+from birdplay.runs.claims import Claim, Number, Text
+from birdplay.runs.transcript import Transcript, Turn
+from birdplay.session.actions import ARGUMENTS, PRICES, Tool
+from birdplay.tasks.task import FileRecord, Name, Task
+
+_CALL = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
+_QUOTED = re.compile(r"""\s*("{3}|'{3}|["'])(.*)\1\s*""", re.DOTALL)
+_TOOLS = {tool.value: tool for tool in Tool} | {
+    "ask": Tool.ASK_USER,
+    "execute": Tool.EXECUTE_SQL,
+    "submit": Tool.SUBMIT_SQL,
+}
+
+
+class _Original(FileRecord):
+    instance_id: Name
+    selected_database: str = ""
+
+
+class _Interaction(FileRecord):
+    thought: Text = ""
+    action: Text = ""
+    observation: Text = ""
+    reward: Number | None = None
+
+
+class HarnessLine(FileRecord):
+    original_data: _Original
+    phase1_completed: bool | None = None
+    phase2_completed: bool | None = None
+    total_budget: Number | None = None
+    total_reward: Number | None = None
+    interaction_history: tuple[_Interaction, ...] = ()
+
+    def claim(self) -> Claim:
+        task = None
+        with contextlib.suppress(ValueError):
+            task = Task.model_validate(self.original_data.model_dump())
+        left, turns = self.total_budget, []
+        for each in self.interaction_history:
+            name, args = _action(each.action)
+            price = PRICES[_TOOLS[name]] if name in _TOOLS else 0.0
+            # Only a submission may cost more than is left.
+            accepted = left is None or price <= left or name == Tool.SUBMIT_SQL
+            cost = (price if left is None else min(price, left)) * accepted
+            left = None if left is None else left - cost
+            turns.append(
+                Turn(
+                    tool=name,
+                    args=args,
+                    observation=each.observation,
+                    thought=each.thought,
+                    accepted=accepted,
+                    cost=cost,
+                    budget_left=left,
+                    passed=name == Tool.SUBMIT_SQL and (each.reward or 0) > 0,
+                )
+            )
+        rewards = [each.reward for each in self.interaction_history if each.reward is not None]
+        summed = round(sum(rewards), 6) if rewards else None
+        return Claim(
+            self.original_data.instance_id,
+            self.original_data.selected_database,
+            Transcript(
+                request=task.request if task else "",
+                follow_up=task.follow_up.query if task and task.follow_up else "",
+                budget=self.total_budget,
+                turns=tuple(turns),
+                task=task,
+            ),
+            summed if self.total_reward is None else self.total_reward,
+            (self.phase1_completed, self.phase2_completed),
+            task.phase_count if task and task.follow_up else 2,
+        )
+
+
+def _action(text: str) -> tuple[str, dict[str, str]]:
+    """A model wrote it, so its quotes need not be Python's."""
+    call = _CALL.fullmatch(text)
+    if not call or call[1].lower() not in _TOOLS:
+        return "unknown", {"action": text}
+    tool, inner = _TOOLS[call[1].lower()], call[2] or ""
+    names = ARGUMENTS.get(tool, ())
+    inner = re.sub(rf"^\s*(?:{'|'.join(names)})\s*=\s*(?=[\"'])", "", inner) if names else ""
+    if len(names) != 1:
+        return tool.value, dict(
+            zip(names, re.findall(r"""["']([^"']*)["']""", inner), strict=False)
+        )
+    if not (quoted := _QUOTED.fullmatch(inner)):
+        return tool.value, {names[0]: inner.strip()}
+    # With its own quote inside, Python would join the pieces and lose that quote.
+    if not re.search(rf"(?<!\\){quoted[1]}", quoted[2]):
+        with contextlib.suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+            value: str = ast.literal_eval(inner.strip())
+            value.encode()
+            return tool.value, {names[0]: value}
+    return tool.value, {names[0]: quoted[2]}

@@ -1,0 +1,169 @@
+"""Bring in a file of results in either official format, with or without its dataset."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from birdplay.errors import FileError
+from birdplay.grading.engine import Engine
+from birdplay.metrics.scores import Scores
+from birdplay.parallel import for_each
+from birdplay.players import names
+from birdplay.runs.adk_file import AdkFile
+from birdplay.runs.attempts import Record, case_id, summed_up
+from birdplay.runs.claims import Claim, recount
+from birdplay.runs.failures import Lapse
+from birdplay.runs.harness_file import HarnessLine
+from birdplay.runs.measures import scores_of
+from birdplay.runs.run import PAUSED, Run, RunMode
+from birdplay.runs.transcript import Transcript
+from birdplay.session import rules
+from birdplay.session.actions import Mode
+from birdplay.tasks.dataset import Dataset, Dialect
+from birdplay.tasks.task import Task
+from birdplay.tasks.task_file import some
+from birdplay.tasks.textfiles import read_records, storable, validate
+
+
+def import_run(
+    run_id: str,
+    path: Path,
+    dataset: Dataset | None,
+    engine: Engine,
+    on_progress: Callable[[int, int], object] | None = None,
+    cancel: threading.Event | None = None,
+) -> tuple[Run, list[Record]]:
+    """Rewards follow the file's verdicts. With a dataset, our grader adds causes and metrics."""
+    header, claims = _read(path)
+    mode = header.run_mode(path)
+    tasks = [_task_of(claim, dataset, path) for claim in claims]
+
+    def record(position: int, stop: threading.Event) -> Record:
+        claim, task, case = claims[position], tasks[position], case_id(run_id, position)
+        return _record(case, claim, mode, task, dataset, engine, stop)
+
+    records = for_each(range(len(claims)), record, on_progress, cancel)
+    keys = tuple(each.attempt.key for each in records)
+    strays = [claim.task for claim, task in zip(claims, tasks, strict=True) if task is None]
+    notes = []
+    if dataset and strays:
+        notes.append(
+            f"{len(strays)} of {len(claims)} tasks are not in {dataset.name}, so they can be read "
+            f"but not graded again: {some(strays)}."
+        )
+    if repeats := [key for key, count in Counter(keys).items() if count > 1]:
+        notes.append(f"Tasks that come more than once, and count each time: {some(repeats)}.")
+    run = Run(
+        id=run_id,
+        kind="imported",
+        source=storable(path.name),
+        dataset=dataset.name if dataset else "",
+        digest=dataset.digest if dataset else "",
+        server_version="",
+        agent=_player(header.model),
+        user=_player(header.user_sim),
+        mode=mode,
+        patience=_patience(records, mode) if header.patience is None else header.patience,
+        tasks=keys,
+        notes=tuple(notes),
+    )
+    return run, records
+
+
+def _read(path: Path) -> tuple[AdkFile, list[Claim]]:
+    records = list(read_records(path))
+    fields = {name.strip().lower() for _, record in records[:1] for name in record}
+    if "original_data" in fields:
+        lines = [validate(HarnessLine, record, path, line) for line, record in records]
+        return AdkFile(mode=RunMode.AGENTIC), [each.claim() for each in lines]
+    if "pred_sqls" in fields:
+        raise FileError(path, "these are predictions, which `birdplay grade` reads.")
+    if len(records) != 1 or not fields & {"results", "samples"}:
+        raise FileError(
+            path,
+            "expected the ADK's one object with mode and results, or the paper harness's lines "
+            "with original_data and interaction_history.",
+        )
+    header = validate(AdkFile, records[0][1], path, records[0][0])
+    if not (claims := list(header.claims(path))):
+        raise FileError(path, "it holds no results.")
+    return header, claims
+
+
+def _task_of(claim: Claim, dataset: Dataset | None, path: Path) -> Task | None:
+    found = dataset.index.matches(claim.task, claim.database) if dataset else []
+    if len(found) > 1 and not claim.error:
+        raise FileError(
+            path, f"the id {claim.task} is ambiguous, and its result names no database."
+        )
+    return found[0] if len(found) == 1 else None
+
+
+def _record(
+    case: str,
+    claim: Claim,
+    mode: RunMode,
+    task: Task | None,
+    dataset: Dataset | None,
+    engine: Engine,
+    cancel: threading.Event,
+) -> Record:
+    counted = recount(claim, mode)
+    transcript, dialect = counted.transcript, Dialect.POSTGRES
+    given: dict[str, Any] = {}
+    if task and dataset:
+        request = transcript.request or task.request
+        transcript = transcript.model_copy(update={"task": task, "request": request})
+        if database := dataset.find_database(task.selected_database):
+            dialect = database.dialect
+            transcript, given["scores"] = _regraded(transcript, task, dataset, engine, cancel)
+    solved = counted.phases_passed >= claim.phases
+    if claim.error:
+        given |= {"ending": PAUSED, "problem": claim.error, "failure": Lapse.OUTAGE}
+    found = {
+        "case": case,
+        "task": claim.task,
+        "database": task.selected_database if task else claim.database,
+        "ending": "solved" if solved else "failed",
+        "reward": counted.reward,
+        "reported_reward": claim.reward,
+        "phases_passed": counted.phases_passed,
+        "flags": counted.flags,
+    }
+    return summed_up(transcript, dialect, claim.phases, **(found | given))
+
+
+def _regraded(
+    transcript: Transcript, task: Task, dataset: Dataset, engine: Engine, cancel: threading.Event
+) -> tuple[Transcript, Scores | None]:
+    """With our verdict on the submission that decided each phase, and the scores of the first."""
+    turns, scores = list(transcript.turns), None
+    for phase in range(1, task.phase_count + 1):
+        if (turn := transcript.decisive(phase)) and not dataset.obstacles(task, phase):
+            stage = transcript.stage(dataset.database(task.selected_database), task, phase)
+            examined = engine.grader.examine(stage, turn.sql, cancel)
+            graded = turn.model_copy(update={"verdict": examined.verdict})
+            turns = [graded if each is turn else each for each in turns]
+            scores = scores_of(examined, stage.phase) if phase == 1 else scores
+    return transcript.model_copy(update={"turns": tuple(turns)}), scores
+
+
+def _player(name: str) -> str:
+    name = " ".join(name.split())
+    return name if not name or names.is_automatic(name) else f"{names.MODEL}:{name}"
+
+
+def _patience(records: list[Record], mode: RunMode) -> int | None:
+    """The one patience that gives every known task its budget, if there is one."""
+    if mode is RunMode.SINGLE:
+        return None
+    levels = {
+        (each.budget - rules.starting_budget(each.task, Mode(mode), 0))
+        / (2 if mode is RunMode.AGENTIC else 1)
+        for _, each in records
+        if each.task and each.budget is not None
+    }
+    level = levels.pop() if len(levels) == 1 else -1.0
+    return int(level) if level >= 0 and level.is_integer() else None

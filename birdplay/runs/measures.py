@@ -1,0 +1,54 @@
+"""Measure a submission beside its verdict: how near its result is, and how quick."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from birdplay.db.result import Limits, Result
+from birdplay.db.snapshot import Snapshot
+from birdplay.grading.grader import Examined
+from birdplay.grading.verdict import Outcome
+from birdplay.metrics import bird
+from birdplay.metrics.scores import Embedder, Scores
+from birdplay.metrics.table import Table
+from birdplay.runs.run import Speed
+from birdplay.tasks.task import Phase
+
+NOT_ASKED_FOR = "It needs a model for embeddings, which a run calls only on request."
+_SECONDS_A_REPEAT = 30
+
+
+def scores_of(
+    examined: Examined, phase: Phase, embedder: Embedder | str = NOT_ASKED_FOR
+) -> Scores | None:
+    """None where test cases judge, and where the gold does not run: that is no wrong answer."""
+    from birdplay.metrics.comparison import compare
+
+    answer, gold = examined.answer, examined.gold
+    if phase.tests or not answer:
+        return None
+    if answer.error and examined.verdict.outcome is not Outcome.BROKEN_TASK:
+        return compare(Table((), ()), None, embedder)
+    wanted = Table.of(gold) if gold else None
+    return compare(wanted, Table.of(answer), embedder) if wanted else None
+
+
+def speed_of(
+    snapshot: Snapshot, texts: Sequence[str], phase: Phase, repeats: int, limits: Limits
+) -> Speed:
+    """As in BIRD, an error scores 0, and so does a pair that takes over 30 s a repeat."""
+    deadline = time.monotonic() + _SECONDS_A_REPEAT * repeats
+    rounds = []
+    for _ in range(repeats):
+        left = replace(limits, seconds=min(limits.seconds, deadline - time.monotonic()))
+        own, gold = snapshot.run(texts, left), snapshot.run(phase.gold, left)
+        if own.error or gold.error or time.monotonic() > deadline:
+            return Speed()
+        rounds.append(tuple(zip(_seconds(gold), _seconds(own), strict=True)))
+    executing, fetching = map(bird.time_ratio, zip(*rounds, strict=True))
+    return Speed(executing=executing, fetching=fetching)
+
+
+def _seconds(result: Result) -> tuple[float, float]:
+    """PostgreSQL's usual driver fetches as it executes, so there the two are the same."""
+    return result.inner_seconds or (result.seconds, result.seconds)

@@ -1,0 +1,238 @@
+"""A run: what was set, and an attempt at each task. Both are stored, so fields are only added."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from birdplay.llm.usage import Usage, total
+from birdplay.metrics import bird
+from birdplay.metrics.inference import interval
+from birdplay.metrics.scores import Scores, Technique
+from birdplay.players import names
+from birdplay.runs.failures import Failure, Lapse
+from birdplay.session.events import Seat
+from birdplay.tasks.task_file import some
+
+PAUSED, SKIPPED = "paused", "skipped"
+
+
+class RunMode(StrEnum):
+    AGENTIC = "a"
+    CONVERSATIONAL = "c"
+    SINGLE = "single"
+
+    @property
+    def label(self) -> str:
+        return "Single turn" if self is RunMode.SINGLE else f"{self.value}-Interact"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Traits(_Record):
+    """What a task is like. It is copied, so that a run outlives its dataset."""
+
+    category: str = ""
+    difficulty: str = ""
+    ambiguities: tuple[str, ...] = ()
+    joins: int | None = None
+    by_tests: bool = False
+    phases: int = 2
+
+
+class Speed(_Record):
+    """Gold's time over the prediction's, or 0 for a wrong one."""
+
+    executing: float = 0.0
+    fetching: float = 0.0
+
+
+class Attempt(_Record):
+    case: str
+    """What the Debug page opens it by. It is its session's id, if it has one."""
+    task: str
+    database: str
+    ending: str
+    """How it ended, or `paused`, or `skipped`."""
+    session: str | None = None
+    reward: float = 0.0
+    reported_reward: float | None = None
+    """What an imported file claimed."""
+    phases_passed: int = 0
+    questions: int = 0
+    usage: Usage = Usage()
+    problem: str | None = None
+    failure: Failure | None = None
+    submitted: int = 0
+    """The last phase in which it submitted."""
+    spent: dict[str, float] = {}
+    """Coins, or in c-Interact questions, by tool."""
+    flags: tuple[str, ...] = ()
+    """What an imported file says that the rules cannot give."""
+    request: str = ""
+    """The beginning of it."""
+    traits: Traits = Traits()
+    scores: Scores | None = None
+    """Of the last submission to phase 1, if results were compared."""
+    speed: Speed | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.database}/{self.task}"
+
+
+class ModelSettings(_Record):
+    temperature: float
+    max_tokens: int
+
+
+class Run(_Record):
+    version: Literal[1] = 1
+    id: str
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    kind: Literal["played", "graded", "imported"] = "played"
+    source: str = ""
+    """The name of the file that was graded or imported."""
+    dataset: str
+    """Blank for a file that was imported without one."""
+    digest: str
+    server_version: str
+    collation: str = ""
+    agent: str
+    user: str
+    mode: RunMode
+    patience: int | None = None
+    max_questions: int | None = None
+    seed: int = 0
+    evidence: bool = False
+    cot: bool = False
+    models: dict[Seat, ModelSettings] = {}
+    group: str = ""
+    """The runs of one group were started together, and are cancelled and resumed together."""
+    tasks: tuple[str, ...]
+    """The keys of all that were to be played. A run that was cut short has fewer results."""
+    notes: tuple[str, ...] = ()
+    results: tuple[Attempt, ...] = ()
+
+    @property
+    def player(self) -> str:
+        if self.kind == "graded":
+            return f"Predictions ({self.source})" if self.source else "Predictions"
+        if not names.is_automatic(self.agent):
+            return f"Unnamed agent ({self.source})"
+        return names.label(self.agent, Seat.AGENT)
+
+    @property
+    def terms(self) -> list[str]:
+        """What tells it from the player's other runs in its mode."""
+        user = self.mode is not RunMode.SINGLE and names.is_automatic(self.user)
+        terms = {
+            f"patience {self.patience}": self.patience is not None,
+            f"at most {self.max_questions} questions": self.max_questions is not None,
+            names.label(self.user, Seat.USER): user,
+            "with evidence": self.evidence,
+            "chain of thought": self.cot,
+            f"seed {self.seed}": bool(self.seed),
+            "imported": self.kind == "imported",
+        }
+        return [term for term, holds in terms.items() if holds]
+
+    @property
+    def title(self) -> str:
+        return " · ".join([self.player, self.mode.label, *self.terms])
+
+    @property
+    def left(self) -> int:
+        """How many tasks resuming would play: those not reached, and those an outage stopped."""
+        done = sum(each.failure is not Lapse.OUTAGE for each in self.results)
+        return len(self.tasks) - done if self.kind == "played" else 0
+
+    def mean(self, value: Callable[[Attempt], float]) -> float:
+        """Over every task, as the official scores are."""
+        return round(sum(map(value, self.results)) / len(self.tasks), 6)
+
+    @property
+    def reward(self) -> float:
+        return self.mean(lambda each: each.reward)
+
+    def rate(self, phase: int) -> float:
+        return self.mean(lambda each: each.phases_passed >= phase)
+
+    @property
+    def failures(self) -> Counter[Failure]:
+        return Counter(each.failure for each in self.results if each.failure)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        failures = self.failures
+        return {
+            "tasks": len(self.tasks),
+            "done": len(self.results),
+            "reward": self.reward,
+            "reward_interval": list(interval(self.reward, len(self.tasks))),
+            "phase1": self.rate(1),
+            "phase2": self.rate(2),
+            "questions": self.mean(lambda each: each.questions),
+            "outages": failures[Lapse.OUTAGE],
+            "broken": failures[Lapse.BROKEN_TASK],
+            "endings": dict(Counter(each.ending for each in self.results)),
+            "failures": {failure.value: count for failure, count in failures.most_common()},
+            "usage": total(each.usage for each in self.results).model_dump(),
+            "metrics": self.metrics,
+        }
+
+    @property
+    def metrics(self) -> dict[str, Any] | None:
+        """Means from 0 over the tasks that compare results. What was not measured is None."""
+        scored = [each.scores for each in self.results if each.scores]
+        if not scored:
+            return None
+        count = len(self.tasks) - sum(each.traits.by_tests for each in self.results)
+
+        def overlap(technique: Technique) -> dict[str, float | None]:
+            found = [each.techniques[technique] for each in scored]
+            unscored = sum(each.f1 is None for each in found)
+            return {
+                name: sum(getattr(each, name) or 0 for each in found) / (count - unscored)
+                if unscored < len(found)
+                else None
+                for name in ("exp", "exr", "f1")
+            }
+
+        speeds = [each.speed for each in self.results if each.speed]
+        timed, tasks = len(speeds) == len(self.results), len(self.tasks)
+        return {
+            "ex": sum(each.ex for each in scored) / count,
+            "soft_f1": sum(each.soft_f1 for each in scored) / count,
+            "ves": sum(bird.ves(each.executing) for each in speeds) / tasks if timed else None,
+            "r_ves": sum(bird.r_ves(each.fetching) for each in speeds) / tasks if timed else None,
+            "techniques": {technique.value: overlap(technique) for technique in Technique},
+        }
+
+    @property
+    def outage(self) -> str | None:
+        """Why it stopped before its end, or no model answered at all."""
+        played = [each for each in self.results if each.ending != SKIPPED]
+        paused = [each for each in played if each.ending == PAUSED]
+        cut_short = len(self.results) < len(self.tasks)
+        return paused[-1].problem if paused and (cut_short or paused == played) else None
+
+    @property
+    def warnings(self) -> list[str]:
+        problems = Counter((each.ending, each.problem) for each in self.results if each.problem)
+        broken = [each.task for each in self.results if each.failure is Lapse.BROKEN_TASK]
+        return [
+            *self.notes,
+            *(f"{each.task}: {flag}" for each in self.results for flag in each.flags),
+            *[f"Broken tasks, whose own gold fails: {some(broken)}."] * bool(broken),
+            *(
+                f"{count} of {len(self.tasks)} tasks {'was' if count == 1 else 'were'} {ending}, "
+                f"and earned nothing more. {problem}"
+                for (ending, problem), count in problems.items()
+            ),
+        ]

@@ -1,0 +1,24 @@
+"""Draw a chart whose marks lead to their tasks. `picks.js` follows a click on one."""
+
+from typing import Any
+
+import streamlit as st
+
+from components.text import empty_state
+
+
+def chart(figure: Any, name: str, instead: str = "") -> None:
+    """With no figure, it says what stands `instead`."""
+    if figure is None:
+        empty_state(instead)
+        return
+    dark = st.context.theme.type == "dark"
+    axes = {"gridcolor": "rgba(128, 148, 156, 0.2)"}
+    figure.update_layout(
+        font={"color": "#e4ecee" if dark else "#17262b", "family": "Source Sans, sans-serif"},
+        paper_bgcolor="rgba(0, 0, 0, 0)",
+        plot_bgcolor="rgba(0, 0, 0, 0)",
+        xaxis=axes,
+        yaxis=axes,
+    )
+    st.plotly_chart(figure, theme=None, key=f"chart-{name}", config={"displayModeBar": False})

@@ -1,0 +1,76 @@
+"""What a person can do with a case: label it, and fork it."""
+
+import streamlit as st
+
+from birdplay.debugging.case import Case
+from birdplay.errors import BirdplayError
+from birdplay.players import names
+from birdplay.runs.labels import Fault
+from birdplay.session.events import Seat
+from birdplay.settings import MAX_QUESTION_CHARACTERS
+from birdplay.workspace.debugger import is_question
+from birdplay.workspace.workspace import Workspace
+from components.shell import PLAYERS, enter_session
+from components.text import note, quiet, show
+from components.timeline import deed
+
+
+def label_form(workspace: Workspace, case: Case) -> None:
+    """Each change is saved at once."""
+    fault, words = f"fault:{case.id}", f"note:{case.id}"
+    st.session_state[fault], st.session_state[words] = case.label.fault, case.label.note
+
+    def save() -> None:
+        workspace.debugger.label(case, st.session_state[fault], st.session_state[words])
+        st.toast("Label saved.")
+
+    st.pills(
+        "Whose fault is it?", list(Fault), format_func=str.capitalize, key=fault, on_change=save
+    )
+    st.text_input(
+        "Note",
+        max_chars=MAX_QUESTION_CHARACTERS,
+        placeholder="A note, saved with Enter",
+        label_visibility="collapsed",
+        key=words,
+        on_change=save,
+    )
+
+
+def fork_form(workspace: Workspace, case: Case) -> None:
+    turns = case.transcript.turns
+    points = {(0, False): "The beginning"}
+    for number, turn in enumerate(turns):
+        said = " ".join([deed(turn), *" ".join(turn.args.values()).split()])[:60]
+        points[number, False] = f"Before step {number + 1}: {said}"
+        if is_question(turn):
+            points[number, True] = f"Before the reply to step {number + 1}"
+    tries = [n for n, turn in enumerate(turns) if turn.is_submission and turn.phase == case.phase]
+    usual = list(points).index((tries[0] if tries else 0, False))
+    step, keep_question = st.selectbox("From", points, usual, format_func=points.__getitem__)
+    players = {}
+    for column, seat in zip(st.columns(2), Seat, strict=True):
+        mine = (seat is Seat.USER) == keep_question
+        before = case.seats.of(seat).partition(":")[0]
+        kind = names.PERSON if mine else before if before in PLAYERS else names.SCRIPTED
+        kind = column.selectbox(
+            seat.capitalize(), PLAYERS, list(PLAYERS).index(kind), PLAYERS.__getitem__
+        )
+        if kind == names.MODEL:
+            model = column.text_input(f"The {seat}’s model", placeholder="That of Set-up")
+            kind = f"{kind}:{model}" if model.strip() else kind
+        players[seat] = kind
+    show(quiet("The fork is a new session. This one stays as it is."))
+    if st.button("Start the fork", type="primary"):
+        try:
+            enter_session(
+                lambda: workspace.debugger.fork(
+                    case,
+                    step,
+                    agent=players[Seat.AGENT],
+                    user=players[Seat.USER],
+                    keep_question=keep_question,
+                )
+            )
+        except BirdplayError as error:
+            show(note(str(error), "fail"))

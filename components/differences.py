@@ -1,0 +1,208 @@
+"""Draw how a submission differs from the gold: in its result, its text and its effects."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.debugging.alignment import Alignment, Column, Line, Mark
+from birdplay.debugging.changes import Change, Effect
+from components.text import counted, empty_state, heading, html, joined, note, quiet, show, tag
+
+if TYPE_CHECKING:
+    from birdplay.debugging.clauses import ClauseDiff, Piece
+
+_PAGE_CELLS = 2_000
+_LONGEST_CELL = 200
+_CHANGED_ROWS = 20
+_SHOWN_CHANGES = 50
+_SIGNS = {Mark.SAME: "", Mark.MOVED: "↕", Mark.CHANGED: "≠", Mark.MISSING: "−", Mark.EXTRA: "+"}
+_AGAINST_GOLD = {Mark.CHANGED: "differing"}
+_AS_EFFECTS = {Mark.CHANGED: "updated", Mark.MISSING: "deleted", Mark.EXTRA: "inserted"}
+
+
+def aligned_results(alignment: Alignment, key: str) -> None:
+    """A page of rows at a time, however many there are."""
+    differing = [line for line in alignment.lines if line.mark is not Mark.SAME]
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    bar.html(str(_legend(alignment, _AGAINST_GOLD)))
+    lines: Sequence[Line] = alignment.lines
+    size = min(100, max(5, _PAGE_CELLS // (len(alignment.columns) or 1)))
+    if 0 < len(differing) < len(lines) and bar.toggle(
+        "Only differences", len(lines) > 12, key=f"only:{key}"
+    ):
+        lines = differing
+    start = 0
+    if len(lines) > size:
+        start = bar.selectbox(
+            "Rows",
+            range(0, len(lines), size),
+            format_func=lambda n: f"{n + 1:,} to {min(n + size, len(lines)):,}",
+            key=f"rows:{key}:{len(lines)}",
+            label_visibility="collapsed",
+            width=170,
+        )
+    show(_grid(alignment, lines[start : start + size], ("gold row", "its row")))
+    if alignment.gold.truncated or alignment.answer.truncated:
+        most = max(len(alignment.gold.rows), len(alignment.answer.rows))
+        show(quiet(f"Truncated: only the first {most:,} rows of each are compared here."))
+    if alignment.counts[Mark.CHANGED]:
+        show(quiet("In a cell that differs, the gold’s value stands below, in blue."))
+
+
+def clause_diff(clauses: Sequence["ClauseDiff"]) -> None:
+    if not clauses:
+        empty_state("The gold SQL is not known, so there is nothing to set beside it.")
+        return
+    rows = joined(
+        html(
+            '<tr class="{}"><th>{}</th><td>{}</td><td>{}</td></tr>',
+            "same" if each.same else "",
+            each.label,
+            _marked(each.answer, "del"),
+            _marked(each.gold, "ins"),
+        )
+        for each in clauses
+    )
+    show(
+        html(
+            '<div class="bp-scroll bp-pane" tabindex="0"><table class="bp-list bp-clauses">'
+            "<thead><tr><th></th><th>Submitted</th><th>Gold</th></tr></thead>{}</table></div>",
+            rows,
+        )
+    )
+
+
+def effects(submitted: Effect, gold: Effect) -> None:
+    sides = (
+        html("<div>{}{}</div>", heading(title), joined(_effect(effect)))
+        for title, effect in (("What it changes", submitted), ("What the gold changes", gold))
+    )
+    show(html('<div class="bp-sides">{}</div>', joined(sides)))
+
+
+def _effect(effect: Effect) -> Iterator[Markup]:
+    if effect.error:
+        yield note(effect.error, "fail")
+    elif not effect.changes:
+        yield quiet("Nothing.")
+    yield from map(_change, effect.changes[:_SHOWN_CHANGES])
+    if more := effect.changes[_SHOWN_CHANGES:]:
+        yield quiet(f"And {counted(len(more), 'more change')}.")
+
+
+def _change(change: Change) -> Markup:
+    if rows := change.rows:
+        lines = [line for line in rows.lines if line.mark is not Mark.SAME]
+        updated = {column for line in lines for column in line.differing}
+        # Of a wide table that was only updated, the first column and the updated ones say it all.
+        whole = any(line.mark is not Mark.CHANGED for line in lines)
+        columns = [
+            each
+            for n, each in enumerate(rows.columns)
+            if whole or n == 0 or each in updated or None in each
+        ]
+        shown = Alignment(rows.gold, rows.answer, tuple(columns), rows.lines)
+        body = _grid(shown, (lines or rows.lines)[:_CHANGED_ROWS], (), "short")
+        if len(lines) > _CHANGED_ROWS or rows.gold.truncated or rows.answer.truncated:
+            body += quiet(f"These are only the first {_CHANGED_ROWS}.")
+        return html("<div><b>{}</b>{}</div>{}", change.subject, _legend(rows, _AS_EFFECTS), body)
+    deed = "created" if change.before is None else "dropped" if change.after is None else "altered"
+    before, after = ((text or "").splitlines() for text in (change.before, change.after))
+    kept = {line.rstrip(",") for line in before} & {line.rstrip(",") for line in after}
+    signed = [("", each) for each in before or after]
+    if deed == "altered":
+        signed = [("− ", each) for each in before] + [("+ ", each) for each in after]
+    text = "\n".join(sign + line for sign, line in signed if line.rstrip(",") not in kept)
+    return html(
+        '<div><b>{}</b>{}</div><div class="bp-code">{}</div>', change.subject, tag(deed), text
+    )
+
+
+def _legend(alignment: Alignment, words: dict[Mark, str]) -> Markup:
+    counts = alignment.counts
+    tags = (
+        tag(f"{_SIGNS[mark]} {counts[mark]:,} {words.get(mark, mark)}".strip(), mark)
+        for mark in Mark
+        if counts[mark] and (mark is not Mark.SAME or words is _AGAINST_GOLD)
+    )
+    return html('<span class="bp-marks">{}</span>', joined(tags))
+
+
+def _grid(
+    alignment: Alignment, lines: Sequence[Line], sides: Sequence[str], height: str = "bp-pane"
+) -> Markup:
+    def row(line: Line) -> Markup:
+        numbers = ("" if n is None else n + 1 for n in (line.gold, line.answer)[: len(sides)])
+        return html(
+            '<tr class="{}"><td class="sign">{}</td>{}{}</tr>',
+            line.mark,
+            _SIGNS[line.mark],
+            joined(html('<td class="row">{}</td>', number) for number in numbers),
+            joined(_cell(alignment, line, column) for column in alignment.columns),
+        )
+
+    return html(
+        '<div class="bp-scroll {}" tabindex="0"><table class="bp-grid bp-aligned">'
+        "<thead><tr><th></th>{}{}</tr></thead><tbody>{}</tbody></table></div>",
+        height,
+        joined(html('<th class="side">{}</th>', side) for side in sides),
+        joined(_header(alignment, column) for column in alignment.columns),
+        joined(map(row, lines)),
+    )
+
+
+def _header(alignment: Alignment, column: Column) -> Markup:
+    gold, answer = column
+    if gold is None or answer is None:
+        name = (
+            alignment.answer.columns[answer or 0] if gold is None else alignment.gold.columns[gold]
+        )
+        sign = _SIGNS[Mark.EXTRA if gold is None else Mark.MISSING]
+        return html('<th class="{}">{} {}</th>', _style(alignment, column), sign, name)
+    ours, theirs = alignment.answer.columns[answer], alignment.gold.columns[gold]
+    shuffled = gold != answer and len(alignment.gold.columns) == len(alignment.answer.columns)
+    return html(
+        '<th class="{}">{}{}{}</th>',
+        _style(alignment, column),
+        ours,
+        tag(f"↔ submitted as column {answer + 1}", Mark.MOVED) if shuffled else "",
+        html("<ins>{}</ins>", theirs) if ours != theirs else "",
+    )
+
+
+def _cell(alignment: Alignment, line: Line, column: Column) -> Markup:
+    gold, answer = (
+        _value(grid.rows[row][place]) if row is not None and place is not None else None
+        for grid, row, place in zip(
+            (alignment.gold, alignment.answer), line[1:3], column, strict=True
+        )
+    )
+    style = _style(alignment, column)
+    if column in line.differing:
+        return html('<td class="{} differs"><del>{}</del><ins>{}</ins></td>', style, answer, gold)
+    return html('<td class="{}">{}</td>', style, (gold or "") if answer is None else answer)
+
+
+def _value(text: str | None) -> Markup:
+    if text is None:
+        return Markup('<span class="null">NULL</span>')
+    return html("{}", text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…")
+
+
+def _style(alignment: Alignment, column: Column) -> str:
+    gold, answer = column
+    numeric = (
+        alignment.answer.numeric[answer or 0] if gold is None else alignment.gold.numeric[gold]
+    )
+    mark = Mark.EXTRA if gold is None else Mark.MISSING if answer is None else ""
+    return f"{mark} {'number' * numeric}"
+
+
+def _marked(pieces: Sequence["Piece"], element: str) -> Markup:
+    parts = (
+        html("<{0}>{1}</{0}>", element, each.text) if each.differs else html("{}", each.text)
+        for each in pieces
+    )
+    return html('<div class="bp-code">{}</div>', joined(parts))

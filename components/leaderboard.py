@@ -1,0 +1,65 @@
+"""Local runs in order of merit, and the published ones apart from them."""
+
+from collections.abc import Sequence
+from urllib.parse import urlencode
+
+from markupsafe import Markup
+
+from birdplay.metrics.inference import interval
+from birdplay.reporting import facts, published
+from birdplay.reporting.links import tasks_of
+from birdplay.runs.run import Run, RunMode
+from components.picks import link
+from components.shell import DASHBOARD, DEBUG
+from components.text import heading, html, joined, note, quiet, show, table, tag
+
+_HEADER = ("Run", "Reward, with its 95% interval", "Phase 1", "Phase 2", "Tasks", "Failed")
+
+
+def leaderboard(runs: Sequence[Run]) -> None:
+    """Each mode pays in its own way, so each is ranked by itself."""
+    parts = []
+    for mode in RunMode:
+        if ranked := sorted((run for run in runs if run.mode is mode), key=lambda r: -r.reward):
+            parts.append(table((mode.label, *_HEADER[1:]), map(_row, ranked), "bp-board"))
+    remark = "Outages and broken tasks count as failed, as they do officially."
+    show(joined(parts) + quiet(f"Click a run for its charts, or a figure for its tasks. {remark}"))
+
+
+def published_leaderboard() -> None:
+    header = ("Model", "c-Interact", "Dollars a task", "a-Interact", "Dollars a task")
+    rows = [(model, *(f"{n:.2f}" for n in numbers)) for model, *numbers in published.LEADERBOARD]
+    show(heading("For reference only") + note(published.CREDIT) + table(header, rows, "bp-scores"))
+
+
+def _row(run: Run) -> tuple[object, ...]:
+    terms = " · ".join(run.terms)
+    apart = joined(tag(f"{name}: {count:,}") for name, count in facts.set_apart(run).items())
+    flagged = sum(bool(each.flags) for each in run.results)
+    failed = run.failures.total()
+    return (
+        html(
+            '{} <span class="bp-quiet">{}</span>{}{}',
+            link(run.player, DASHBOARD, urlencode({"view": "One run", "run": run.id})),
+            terms,
+            apart,
+            tag(f"Flagged: {flagged:,}", "fail") if flagged else "",
+        ),
+        link(_whiskered(run), DEBUG, tasks_of(run), "bp-reward"),
+        f"{run.rate(1):.1%}",
+        "" if run.mode is RunMode.SINGLE else f"{run.rate(2):.1%}",
+        f"{len(run.tasks):,}",
+        link(f"{failed:,} failed", DEBUG, tasks_of(run, failed=True)) if failed else "none",
+    )
+
+
+def _whiskered(run: Run) -> Markup:
+    reward = run.reward
+    low, high = interval(reward, len(run.tasks))
+    return html(
+        '<b>{}</b><span class="bp-interval"><i style="left: {}%; width: {}%"></i>'
+        '<u style="left: {}%"></u></span><span class="bp-quiet">{}</span>',
+        f"{reward:.1%}",
+        *(round(100 * share, 1) for share in (low, high - low, reward)),
+        f"{low * 100:.0f} to {high * 100:.0f}",
+    )

@@ -1,0 +1,103 @@
+"""Start a run, or import one."""
+
+import tempfile
+import threading
+from pathlib import Path
+
+import streamlit as st
+
+from birdplay.errors import BirdplayError
+from birdplay.jobs import Progress
+from birdplay.players import names
+from birdplay.runs.run import Run, RunMode
+from birdplay.session.events import Seat
+from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_WORKERS
+from birdplay.workspace.plans import FACETS, Plan, Selection, facet_values
+from birdplay.workspace.workspace import Workspace
+from components.live import Watched
+from components.shell import PLAYERS
+from components.text import counted, note, quiet, show
+
+_AUTOMATIC = (names.SCRIPTED, names.ORACLE, names.MODEL)
+_SWEEP = (0, 3, 5, 7)
+_NO_DATASET = "None: read it only"
+
+
+def fill_with_demo(workspace: Workspace) -> None:
+    plans = [Plan("demo", names.SCRIPTED, mode=mode, patience=_SWEEP) for mode in RunMode]
+    workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id)
+
+
+@st.dialog("New run", width="medium")
+def new_run(workspace: Workspace) -> None:
+    first, second = st.columns([2, 3])
+    dataset = workspace.dataset(first.selectbox("Dataset", workspace.dataset_names()))
+    mode = second.segmented_control(
+        "Mode", list(RunMode), default=RunMode.AGENTIC, required=True, format_func=lambda m: m.label
+    )
+    single = mode is RunMode.SINGLE
+    columns = st.columns(2)
+    with columns[0]:
+        agent = _player(Seat.AGENT)
+    user, levels, evidence, cot = names.SCRIPTED, [DEFAULT_PATIENCE], False, False
+    with columns[1]:
+        if not single:
+            user = _player(Seat.USER)
+        elif agent.startswith(names.MODEL):
+            has_evidence = any(task.phase(1).by_bird_ex for task in dataset.tasks)
+            evidence = has_evidence and st.toggle("Give the evidence", value=True)
+            cot = st.toggle("Ask for a chain of thought")
+    if not single:
+        levels = st.pills(
+            "Patience: one run for each", range(11), selection_mode="multi", default=levels
+        )
+    with st.expander("Only some tasks, and how many at once"):
+        chosen = [
+            column.multiselect(noun.capitalize(), facet_values(dataset, noun), placeholder="All")
+            or None
+            for column, noun in zip(st.columns(3), FACETS, strict=True)
+        ]
+        first, second, third = st.columns(3)
+        limit = first.number_input("At most", 1, value=None, placeholder="All")
+        workers = second.number_input("At once", 1, MAX_WORKERS, DEFAULT_WORKERS)
+        seed = third.number_input("Seed", 0, 10**9, 0)
+    part = Selection(None, chosen[0], chosen[1], chosen[2], limit)
+    plan = Plan(dataset.name, agent, user, mode, sorted(levels), part, None, seed, evidence, cot)
+    try:
+        tasks = counted(len(part.of(dataset)), "task")
+        show(quiet(f"{counted(len(levels), 'run')} of {tasks}. It goes on if you close this tab."))
+        if st.button("Start", type="primary"):
+            workspace.runs.play_in_background(workspace.runs.plan(plan)[0].id, workers=workers)
+            st.query_params.from_dict({"dataset": dataset.name})
+            st.rerun()
+    except BirdplayError as error:
+        show(note(str(error), "fail"))
+
+
+@st.dialog("Import a run", width="medium")
+def import_run(workspace: Workspace, watched: Watched) -> None:
+    file = st.file_uploader("The ADK’s JSON, or the paper harness’s JSON Lines")
+    dataset = st.selectbox("Its dataset", [_NO_DATASET, *workspace.dataset_names()])
+    show(quiet("With its dataset, each failure gets its cause and can be graded again."))
+    if st.button("Import", type="primary", disabled=file is None) and file:
+
+        def work(cancel: threading.Event, progress: Progress) -> Run:
+            with tempfile.TemporaryDirectory(prefix="birdplay-upload-") as folder:
+                (path := Path(folder) / Path(file.name).name).write_bytes(file.getbuffer())
+                try:
+                    of = None if dataset == _NO_DATASET else dataset
+                    return workspace.runs.import_file(path, of, on_progress=progress, cancel=cancel)
+                except BirdplayError as error:
+                    error.args = (str(error).replace(str(path), path.name),)
+                    raise
+
+        watched.start(work)
+        st.rerun()
+
+
+def _player(seat: Seat) -> str:
+    kind: str = st.selectbox(seat.capitalize(), _AUTOMATIC, format_func=PLAYERS.__getitem__)
+    if kind != names.MODEL:
+        return kind
+    model = st.text_input(f"The {seat}’s model", placeholder="That of Set-up").strip()
+    return f"{kind}:{model}" if model else kind

@@ -1,0 +1,9 @@
+"""Dashboard: start, read and compare runs."""
+
+from components import picks
+from components.dashboard import dashboard
+from components.shell import DASHBOARD, page
+
+with page("Dashboard", (DASHBOARD, "All runs")) as workspace:
+    picks.listen()
+    dashboard(workspace)

@@ -1,0 +1,151 @@
+import json
+import subprocess
+import threading
+
+import pytest
+
+from birdplay import InputError
+from birdplay.errors import CancelledError
+from birdplay.workspace.plans import Plan, Selection
+from tests.model_server import HANG, calls, error, says
+from tests.support import birdplay_command, environment, eventually, run_birdplay, task
+
+CAFE = ["cafe_1", "cafe_2", "cafe_3", "cafe_4"]
+GIVES_UP = calls("give_up")
+
+
+def planned(workspace, **terms):
+    (run,) = workspace.runs.plan(Plan("demo", "model:big", selection=Selection(CAFE), **terms))
+    return run
+
+
+def test_filters_choose_tasks_in_any_letter_case(workspace):
+    demo = workspace.dataset("demo")
+    part = Selection(databases=["CAFE", "windfarm"], categories=["management"], limit=3).of(demo)
+    assert [each.is_management for each in part] == [True] * 3
+    assert part[0].selected_database == "cafe" and part[-1].selected_database == "windfarm"
+
+
+def test_tasks_are_played_at_once_and_kept_in_order(workspace, model_server):
+    together = threading.Barrier(4, timeout=20)
+    model_server.will(lambda _: (together.wait(), GIVES_UP)[1])
+    run = workspace.run("demo", agent="model:big", tasks=CAFE)
+    assert [(each.task, each.ending) for each in run.results] == [(t, "gave_up") for t in CAFE]
+    assert run.digest == workspace.dataset("demo").digest
+    assert (run.server_version, run.models["agent"].temperature) == (workspace.server_version(), 0)
+
+
+def test_a_killed_run_resumes_with_no_task_or_step_repeated(workspace, model_server):
+    model_server.will(GIVES_UP, GIVES_UP, calls("get_schema"), HANG)
+    arguments = ("--agent", "model:big", "--tasks", ",".join(CAFE), "--workers", 1)
+    command = birdplay_command("run", "demo", *arguments)
+    with subprocess.Popen(command, env=environment(workspace.home)) as process:
+        try:
+            assert eventually(lambda: len(model_server.requests) == 4, 60)
+            run = workspace.runs.all()[0]
+            assert workspace.runs.under_way(run)
+            with pytest.raises(InputError, match="under way already"):
+                workspace.runs.play(run.id)
+        finally:
+            process.kill()
+    assert (run.left, workspace.runs.under_way(run)) == (2, False)
+    model_server.will(GIVES_UP)
+    printed = run_birdplay(workspace.home, "run", "--resume", run.id, "--json")
+    (resumed,) = json.loads(printed.stdout)["runs"]
+    assert (resumed["run"], len(model_server.requests)) == (run.id, 6)
+    assert [each["usage"]["calls"] for each in resumed["results"]] == [1, 1, 2, 1]
+
+
+def test_a_run_is_cancelled_from_another_process_and_keeps_what_has_finished(
+    workspace, model_server
+):
+    model_server.will(GIVES_UP, HANG)
+    run = planned(workspace)
+    job = workspace.runs.play_in_background(run.id, workers=1)
+    assert eventually(lambda: len(model_server.requests) == 2)
+    with pytest.raises(InputError, match="under way"):
+        workspace.runs.remove(run.id)
+    assert run_birdplay(workspace.home, "runs", "cancel", run.id).returncode == 0
+    with pytest.raises(CancelledError):
+        job.result()
+    assert (workspace.runs.get(run.id).left, workspace.runs.stopped_by(run)) == (3, None)
+    model_server.will(GIVES_UP)
+    assert workspace.runs.play(run.id)[0].summary["endings"] == {"gave_up": 4}
+
+
+@pytest.mark.parametrize("mode", ["a", "single"])
+def test_an_outage_counts_as_zero_and_is_all_that_resuming_plays(workspace, model_server, mode):
+    answer = GIVES_UP if mode == "a" else says("SELECT 1")
+    model_server.will(error(404, "Gone"), answer)
+    (run,) = workspace.runs.play(planned(workspace, mode=mode).id)
+    assert [run.summary[name] for name in ("tasks", "outages")] == [4, 1]
+    (run,) = workspace.runs.play(run.id)
+    assert (run.summary["outages"], len(model_server.requests)) == (0, 5)
+
+
+def test_a_run_does_not_resume_on_a_changed_dataset(workspace, add_dataset):
+    name = add_dataset(task())
+    (run,) = workspace.runs.plan(Plan(name, "oracle"))
+    workspace.remove_dataset(name)
+    workspace.import_dataset(workspace._library.folder(add_dataset(task(gold="SELECT 1"))), name)
+    with pytest.raises(InputError, match="has changed since"):
+        workspace.runs.play(run.id)
+
+
+def test_a_broken_task_stays_in_the_denominator(workspace, add_dataset):
+    run = workspace.run(
+        add_dataset(task(), task("t2", "SELECT nothing")), agent="oracle", mode="single"
+    )
+    assert [run.summary[name] for name in ("reward", "broken")] == [0.5, 1]
+
+
+def test_a_single_turn_gets_the_clear_query_and_the_hidden_knowledge(workspace, model_server):
+    demo = workspace.dataset("demo")
+    chosen = next(each for each in demo.tasks if each.deleted_knowledge and not each.is_management)
+    model_server.will(says(f"Like so:\n```sql\n{chosen.sol_sql[0]}\n```"))
+    run = workspace.run("demo", agent="model:big", mode="single", tasks=[chosen.key])
+    prompt = model_server.requests[0]["messages"][0]["content"]
+    knowledge = demo.database(chosen.selected_database).knowledge
+    assert chosen.query in prompt and all(each.definition in prompt for each in knowledge)
+    assert chosen.sol_sql[0] not in prompt
+    assert (run.reward, run.patience, run.metrics["ex"]) == (1, None, 1)
+
+
+@pytest.mark.parametrize(("evidence", "cot"), [(True, False), (False, True)])
+def test_birds_baseline_has_two_switches(workspace, bird, model_server, evidence, cot):
+    dataset = workspace.dataset("bird")
+    chosen = next(t for t in dataset.tasks if t.selected_database == "superhero" and t.evidence)
+    model_server.will(says(chosen.sol_sql[0]))
+    switches = {"evidence": evidence, "cot": cot}
+    run = workspace.run("bird", agent="model:big", mode="single", tasks=[chosen.key], **switches)
+    prompt = model_server.requests[0]["messages"][0]["content"]
+    assert (chosen.evidence.strip() in prompt, "step by step" in prompt) == (evidence, cot)
+    assert "CREATE TABLE superhero" in prompt and "First 3 rows" not in prompt
+    assert (run.reward, run.evidence, run.cot) == (1, evidence, cot)
+
+
+def test_timing_gives_ves_to_right_answers_only(workspace, add_either, tmp_path):
+    name = add_either(task(), task("t2"))
+    path = tmp_path / "predictions.jsonl"
+    answers = {"t1": "SELECT name FROM items", "t2": "SELECT 1"}
+    path.write_text(
+        "\n".join(json.dumps({"instance_id": t, "pred_sqls": [s]}) for t, s in answers.items())
+    )
+    run = workspace.runs.get(workspace.grade(name, path).id)
+    assert run.metrics["ves"] is None
+    right, wrong = (run := workspace.runs.measure(run.id, ves=True, repeats=3)).results
+    assert right.speed.executing > 0 == wrong.speed.executing
+    assert run.metrics["ves"] == pytest.approx(right.speed.executing**0.5 / 2)
+    assert run.metrics["r_ves"] in [reward**0.5 / 2 for reward in (0.25, 0.5, 0.75, 1, 1.25)]
+
+
+def test_removing_a_run_takes_its_sessions_and_labels(workspace):
+    run = workspace.run("demo", agent="oracle", tasks=["cafe_1"])
+    case = workspace.debugger.case(run.results[0].case)
+    workspace.debugger.label(case, "gold", "Doubtful.")
+    assert run.id in run_birdplay(workspace.home, "runs").stdout
+    assert run_birdplay(workspace.home, "runs", "remove", run.id).returncode == 0
+    assert run.id not in [each.id for each in workspace.runs.all()]
+    assert not workspace._store.read("SELECT 1 FROM labels WHERE id = ?", case.id)
+    with pytest.raises(InputError, match="no session"):
+        workspace.debugger.case(case.id)
