@@ -49,7 +49,7 @@ def main() -> None:
         for keyed in (True, False):
             few, many = (seconds(work, rows, keyed) for rows in (1_000, 10_000))
             kind = "with a key" if keyed else "with no key"
-            print(f"{name}, {kind}: {few:.2f} s and {many:.2f} s: {many / few:.0f} (at most 100)")
+            print(f"{name}, {kind}: {few:.2f} s and {many:.2f} s: {many / few:.0f} times as long")
 
 
 if __name__ == "__main__":

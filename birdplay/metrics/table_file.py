@@ -15,6 +15,7 @@ from birdplay.tasks.textfiles import read_records, read_text
 # A leading zero marks a code, and so does a length that no number has.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,999})(\.[0-9]{1,999})?([eE][-+]?[0-9]{1,3})?")
 _GUARDED = re.compile(r"'(?=\s*[=+@-]|[\t\r])")
+_DECIMAL_COMMA = re.compile(r"\A(-?(?:0|[1-9][0-9]*)),([0-9]+)\Z")
 _DELIMITERS = ",;\t"
 
 
@@ -53,7 +54,8 @@ def _of_csv(text: str, path: Path) -> Table:
     delimiter = hint[1] if hint else max(_DELIMITERS, key=header.count)
     csv.field_size_limit(MAX_RESULT_BYTES)
     lines = io.StringIO(text).readlines()
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    spaced = f"{delimiter} " in header
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced)
     rows: list[list[str]] = []
     try:
         for row in reader:
@@ -67,6 +69,8 @@ def _of_csv(text: str, path: Path) -> Table:
         raise FileError(path, f"not valid CSV ({error}).", reader.line_num) from None
     if not rows:
         raise FileError(path, "the file is empty. Its first line must name the columns.")
+    if delimiter == ";":  # Spreadsheets choose it where the comma is the decimal mark.
+        rows[1:] = [[_DECIMAL_COMMA.sub(r"\1.\2", cell) for cell in row] for row in rows[1:]]
     names = tuple(_unguarded(name).strip() for name in rows[0])
     return Table(names, tuple(tuple(map(_cell, row)) for row in rows[1:]))
 

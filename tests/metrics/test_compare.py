@@ -41,6 +41,7 @@ def test_the_command_scores_two_files_and_says_what_needs_a_model(workspace, fil
     "content",
     [
         GOLD.replace("\n", "\r\n\r\n").encode("utf-16"),
+        GOLD.replace(",", ", ").encode(),
         GOLD.replace(",", ";").encode("utf-8-sig"),
         ("\n" + GOLD.replace(",", "\t").replace("\n", "\r")).encode(),
     ],
@@ -48,6 +49,11 @@ def test_the_command_scores_two_files_and_says_what_needs_a_model(workspace, fil
 def test_another_spelling_of_a_file_is_the_same_table(files, tmp_path, content):
     (tmp_path / "other.csv").write_bytes(content)
     assert read_table(tmp_path / "other.csv") == read_table(files[0])
+
+
+def test_between_semicolons_a_comma_is_the_decimal_mark(tmp_path):
+    (tmp_path / "a.csv").write_text("a;b\n-1,5;1,2,3\n")
+    assert read_table(tmp_path / "a.csv").rows == ((-1.5, "1,2,3"),)
 
 
 def test_our_two_downloads_of_a_result_are_equal(workspace, tmp_path):
