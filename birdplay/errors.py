@@ -40,5 +40,5 @@ class ConflictError(BirdplayError):
 class CancelledError(BirdplayError):
     """The work was stopped on request and left no trace."""
 
-    def __init__(self) -> None:
-        super().__init__("Cancelled. Nothing was charged.")
+    def __init__(self, message: str = "Cancelled. Nothing was charged.") -> None:
+        super().__init__(message)

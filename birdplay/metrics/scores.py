@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 NEEDS_A_MODEL = "It needs a model for embeddings. Name one on the Set-up page."
+NOT_ASKED_FOR = "It needs a model for embeddings, which a run calls only on request."
 
 
 class Embedder(Protocol):

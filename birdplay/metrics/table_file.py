@@ -15,8 +15,8 @@ from birdplay.tasks.textfiles import read_records, read_text
 # A leading zero marks a code, and so does a length that no number has.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,999})(\.[0-9]{1,999})?([eE][-+]?[0-9]{1,3})?")
 _GUARDED = re.compile(r"'(?=\s*[=+@-]|[\t\r])")
-_DECIMAL_COMMA = re.compile(r"\A(-?(?:0|[1-9][0-9]*)),([0-9]+)\Z")
-_DELIMITERS = ",;\t"
+_DECIMAL_COMMA = re.compile(r"\A(-?(?:0|[1-9][0-9]*)),([0-9]+(?:[eE][-+]?[0-9]+)?)\Z")
+_DELIMITERS = "\t;,"
 
 
 def read_table(path: Path) -> Table | None:
@@ -50,7 +50,7 @@ def _of_csv(text: str, path: Path) -> Table:
     text = re.sub(r"\r+\n?", "\n", text)
     hint = re.match(r"\s*sep=(.)\n", text)  # Excel's own way to name the delimiter.
     text = "\n" * hint[0].count("\n") + text[hint.end() :] if hint else text
-    header = re.sub(r'"[^"]*"', "", text.lstrip()).partition("\n")[0]
+    header = re.sub(r'"[^"]*"|\([^()\n]*\)', "", text.lstrip()).partition("\n")[0]
     delimiter = hint[1] if hint else max(_DELIMITERS, key=header.count)
     csv.field_size_limit(MAX_RESULT_BYTES)
     lines = io.StringIO(text).readlines()

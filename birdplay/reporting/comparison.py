@@ -5,9 +5,11 @@ from typing import Any
 
 from birdplay.errors import InputError
 from birdplay.metrics.inference import PairedTest, paired_test
+from birdplay.runs.failures import Lapse
 from birdplay.runs.run import Attempt, Run
 
 _SIGNIFICANT = 0.05
+_UNPLAYED = {Lapse.OUTAGE, Lapse.NOT_PLAYED}
 
 
 @dataclass(frozen=True)
@@ -16,19 +18,20 @@ class Comparison:
     other: Run
     pairs: list[tuple[Attempt, Attempt]]
     test: PairedTest
+    left_out: int
 
     @classmethod
     def of(cls, run: Run, other: Run) -> "Comparison":
         """A task that a run has more than once is taken as it came first."""
         theirs = {each.key.casefold(): each for each in reversed(other.results)}
-        pairs = [
-            (each, theirs.pop(key))
-            for each in run.results
-            if (key := each.key.casefold()) in theirs
-        ]
+        shared = [(a, theirs.pop(key)) for a in run.results if (key := a.key.casefold()) in theirs]
+        pairs = [(a, b) for a, b in shared if not {a.failure, b.failure} & _UNPLAYED]
         if not pairs:
-            raise InputError("The two runs have no task in common.")
-        return cls(run, other, pairs, paired_test([(a.reward, b.reward) for a, b in pairs]))
+            raise InputError(
+                f"The two runs have no task in common{' that both played' * bool(shared)}."
+            )
+        test = paired_test([(a.reward, b.reward) for a, b in pairs])
+        return cls(run, other, pairs, test, len(shared) - len(pairs))
 
     @property
     def flipped(self) -> list[tuple[Attempt, Attempt]]:
@@ -58,6 +61,7 @@ class Comparison:
     def warnings(self) -> list[str]:
         digests = {self.run.digest, self.other.digest} - {""}
         found = {
+            f"Left out, for an outage or as not playable: {self.left_out:,}.": self.left_out,
             "The runs are on different datasets, so an id may not mean one task.": len(digests) > 1,
             "The runs’ modes pay rewards differently.": self.run.mode is not self.other.mode,
         }

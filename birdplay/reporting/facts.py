@@ -2,12 +2,11 @@
 
 from birdplay.llm.usage import total
 from birdplay.metrics.inference import interval
-from birdplay.metrics.scores import Scores, Technique
+from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
 from birdplay.runs.failures import Lapse
 from birdplay.runs.run import Run, RunMode
 
 TECHNIQUE_HEADER = ("SQLMorph technique", "EXP", "EXR", "F1", "")
-_NOT_MEASURED = "It needs a model for embeddings, and is measured on request."
 _Row = tuple[str, ...]
 
 
@@ -74,7 +73,7 @@ def provenance(run: Run) -> dict[str, str]:
 def mean_techniques(run: Run) -> list[_Row]:
     means = (run.metrics or {}).get("techniques", {})
     return [
-        _row(Technique(name), each, _NOT_MEASURED if each["f1"] is None else "")
+        _row(Technique(name), each, NOT_ASKED_FOR if each["f1"] is None else "")
         for name, each in means.items()
     ]
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
+from birdplay.runs.failures import Lapse
 from birdplay.runs.run import Run, RunMode
 
 
@@ -33,13 +34,18 @@ class Sweep:
     def sentence(self) -> str:
         if not self.single:
             return "To test the scaling law, run this agent on the same tasks in a single turn."
+        if self.single.failures[Lapse.OUTAGE]:
+            return "Outages have lowered the single turn’s score. Resume it to test the law."
+        if not self.single.rate(1):
+            return "The single turn solves nothing, so there is no score to reach."
         ideal = f"the single turn’s {self.single.rate(1):.0%}"
         if self.reached_at is not None:
             return f"The law holds: at patience {self.reached_at}, phase 1 reaches {ideal}."
         best, most = max(run.rate(1) for run in self.runs), self.runs[-1].patience
-        return (
-            f"The law does not hold up to patience {most}: phase 1 gets to {best:.0%}, not {ideal}."
-        )
+        outages = sum(run.failures[Lapse.OUTAGE] for run in self.runs)
+        short = f"phase 1 gets to {best:.0%}, not {ideal}."
+        caveat = f" Outages, which count as failed: {outages:,}." * bool(outages)
+        return f"The law does not hold up to patience {most}: {short}{caveat}"
 
 
 def sweeps(runs: Sequence[Run]) -> list[Sweep]:

@@ -60,6 +60,8 @@ class _Result(FileRecord):
     total_reward: Number | None = None
     elapsed_seconds: Number | None = None
     error: Text | None = None
+    skipped: str = ""
+    """In our own exports alone."""
     tool_trajectory: tuple[_Call, ...] = ()
     adk_events: tuple[_Event, ...] = ()
 
@@ -68,7 +70,7 @@ class AdkFile(FileRecord):
     mode: str = ""
     model: str = ""
     user_sim: str = ""
-    patience: int | None = None
+    patience: int | None = Field(default=None, ge=0)
     results: tuple[Any, ...] = ()
     samples: tuple[Any, ...] = ()
 
@@ -95,7 +97,8 @@ class AdkFile(FileRecord):
                 result.total_reward,
                 (result.phase1_passed, result.phase2_passed),
                 2 if result.has_follow_up and mode is not RunMode.SINGLE else 1,
-                result.error or None,
+                None if result.error in ("", "false") else result.error,
+                result.skipped,
             )
 
 

@@ -8,9 +8,8 @@ from itertools import islice
 from birdplay.errors import CancelledError
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import Lapse
-from birdplay.runs.run import SKIPPED
+from birdplay.runs.run import MOST_OUTAGES_IN_A_ROW, SKIPPED
 
-_MOST_OUTAGES_IN_A_ROW = 3
 _GLANCE_SECONDS = 0.2
 
 
@@ -34,7 +33,7 @@ def play_all(
         while True:
             if asked_to_stop():
                 cancel.set()
-            if outages < _MOST_OUTAGES_IN_A_ROW and not cancel.is_set():
+            if outages < MOST_OUTAGES_IN_A_ROW and not cancel.is_set():
                 for position in islice(waiting, at_once - len(playing)):
                     playing[executor.submit(play, position)] = position
             if not playing:
@@ -52,4 +51,5 @@ def play_all(
         cancel.set()  # After Ctrl+C, the work under way must not be waited for.
         raise
     if cancel.is_set():
-        raise errors[0] if errors else CancelledError
+        faults = (error for error in errors if not isinstance(error, CancelledError))
+        raise next(faults, CancelledError("The run was cancelled."))

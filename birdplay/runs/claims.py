@@ -36,6 +36,8 @@ class Claim:
     phases: int = 2
     error: str | None = None
     """Why the harness crashed on it."""
+    skipped: str = ""
+    """Why it could not be played."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ def recount(claim: Claim, mode: RunMode) -> Recount:
         if turn.phase <= found.phases_passed:
             again = "twice. A phase is paid once" if turn.passed else "after having passed it"
             flags.append(f"It {verb} {name} {again}.")
+        elif turn.phase == 2 and mode is RunMode.SINGLE:
+            flags.append(f"It {verb} {name}, which a single turn does not have.")
         elif turn.phase > found.phases_passed + 1:
             flags.append(f"It {verb} {name} without having passed phase 1.")
         elif failures[turn.phase] >= _tries(mode):

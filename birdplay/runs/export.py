@@ -16,6 +16,7 @@ from birdplay.session import rules
 from birdplay.session.actions import Mode, Tool
 
 _PLAIN_FIELDS = ("task", "database", "reward", "reported_reward", "phases_passed", "ending")
+_UNREACHED = "The run was stopped before this task."
 _SETTINGS = {"id", "dataset", "digest", "server_version", "seed", "evidence", "cot", "models"}
 
 
@@ -31,24 +32,22 @@ def as_adk(run: Run, records: Iterable[Record]) -> bytes:
         "results": [_result(run.mode, *record) for record in records],
     }
     # Tasks that were never reached still count, as they do here.
-    played = {each.key for each in run.results}
     document["results"] += [
-        {
-            "task_id": key.partition("/")[2],
-            "database": key.partition("/")[0],
-            "error": "The run was stopped before this task.",
-            "total_reward": 0,
-        }
-        for key in run.tasks
-        if key not in played
+        {"task_id": task, "database": database, "error": _UNREACHED, "total_reward": 0}
+        for database, task in run.unreached
     ]
     return json.dumps(document, ensure_ascii=False, indent=1).encode()
 
 
 def as_csv(run: Run, labels: dict[str, Label]) -> bytes:
-    rows = [_row(run, each, labels.get(each.case)) for each in run.results]
-    header = list(rows[0]) if rows else list(_PLAIN_FIELDS)
-    return csv_of(header, [tuple(None if v is None else str(v) for v in r.values()) for r in rows])
+    unreached = (
+        Attempt(case="", task=task, database=database, ending="", problem=_UNREACHED)
+        for database, task in run.unreached
+    )
+    rows = [_row(run, each, labels.get(each.case)) for each in (*run.results, *unreached)]
+    return csv_of(
+        list(rows[0]), [tuple(None if v is None else str(v) for v in r.values()) for r in rows]
+    )
 
 
 def _row(run: Run, attempt: Attempt, label: Label | None) -> dict[str, Any]:
@@ -107,7 +106,9 @@ def _result(mode: RunMode, attempt: Attempt, transcript: Transcript) -> dict[str
     if mode is RunMode.AGENTIC and transcript.budget is not None:
         used = sum(attempt.spent.values())
         result |= {"budget_used": used, "budget_remaining": transcript.budget - used}
-    return result | ({"error": attempt.problem} if attempt.failure is Lapse.OUTAGE else {})
+    if attempt.failure in (Lapse.OUTAGE, Lapse.NOT_PLAYED):
+        result["error" if attempt.failure is Lapse.OUTAGE else "skipped"] = attempt.problem or "?"
+    return result
 
 
 def _calls(turns: list[Turn], transcript: Transcript, mode: RunMode) -> Iterator[dict[str, Any]]:
@@ -115,8 +116,8 @@ def _calls(turns: list[Turn], transcript: Transcript, mode: RunMode) -> Iterator
     for turn in turns:
         call: dict[str, Any] = {"type": "tool", "tool": turn.tool, "args": turn.args}
         call["result"] = turn.observation
-        # An imported submission is in the ADK's words already.
-        if turn.is_submission and turn.verdict and turn.verdict.official == turn.passed:
+        # A failure that was only imported keeps its own words.
+        if turn.is_submission and (turn.passed or (turn.verdict and not turn.verdict.official)):
             call["result"] = _verdict_text(turn, transcript, mode, failures[turn.phase])
         failures[turn.phase] += turn.is_submission and not turn.passed
         if mode is RunMode.AGENTIC and turn.budget_left is not None:

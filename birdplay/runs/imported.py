@@ -17,7 +17,7 @@ from birdplay.runs.claims import Claim, recount
 from birdplay.runs.failures import Lapse
 from birdplay.runs.harness_file import HarnessLine
 from birdplay.runs.measures import scores_of
-from birdplay.runs.run import PAUSED, Run, RunMode
+from birdplay.runs.run import PAUSED, SKIPPED, Run, RunMode
 from birdplay.runs.transcript import Transcript
 from birdplay.session import rules
 from birdplay.session.actions import Mode
@@ -112,16 +112,22 @@ def _record(
 ) -> Record:
     counted = recount(claim, mode)
     transcript, dialect = counted.transcript, Dialect.POSTGRES
-    given: dict[str, Any] = {}
+    given: dict[str, Any] = {"only_read": not (task and dataset and not dataset.obstacles(task))}
+    known = task or transcript.task
+    phases = claim.phases
+    if known and not transcript.submissions(2):
+        phases = min(phases, known.phase_count)
     if task and dataset:
         request = transcript.request or task.request
         transcript = transcript.model_copy(update={"task": task, "request": request})
         if database := dataset.find_database(task.selected_database):
             dialect = database.dialect
             transcript, given["scores"] = _regraded(transcript, task, dataset, engine, cancel)
-    solved = counted.phases_passed >= claim.phases
+    solved = counted.phases_passed >= phases
     if claim.error:
         given |= {"ending": PAUSED, "problem": claim.error, "failure": Lapse.OUTAGE}
+    elif claim.skipped:
+        given |= {"ending": SKIPPED, "problem": claim.skipped, "failure": Lapse.NOT_PLAYED}
     found = {
         "case": case,
         "task": claim.task,
@@ -132,7 +138,7 @@ def _record(
         "phases_passed": counted.phases_passed,
         "flags": counted.flags,
     }
-    return summed_up(transcript, dialect, claim.phases, **(found | given))
+    return summed_up(transcript, dialect, phases, **(found | given))
 
 
 def _regraded(

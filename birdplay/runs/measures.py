@@ -9,12 +9,11 @@ from birdplay.db.snapshot import Snapshot
 from birdplay.grading.grader import Examined
 from birdplay.grading.verdict import Outcome
 from birdplay.metrics import bird
-from birdplay.metrics.scores import Embedder, Scores
+from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder, Scores
 from birdplay.metrics.table import Table
 from birdplay.runs.run import Speed
 from birdplay.tasks.task import Phase
 
-NOT_ASKED_FOR = "It needs a model for embeddings, which a run calls only on request."
 _SECONDS_A_REPEAT = 30
 
 

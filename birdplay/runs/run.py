@@ -11,13 +11,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from birdplay.llm.usage import Usage, total
 from birdplay.metrics import bird
 from birdplay.metrics.inference import interval
-from birdplay.metrics.scores import Scores, Technique
+from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
 from birdplay.players import names
 from birdplay.runs.failures import Failure, Lapse
 from birdplay.session.events import Seat
 from birdplay.tasks.task_file import some
 
 PAUSED, SKIPPED = "paused", "skipped"
+MOST_OUTAGES_IN_A_ROW = 3
 
 
 class RunMode(StrEnum):
@@ -80,6 +81,8 @@ class Attempt(_Record):
     scores: Scores | None = None
     """Of the last submission to phase 1, if results were compared."""
     speed: Speed | None = None
+    only_read: bool = False
+    """It was imported, and its SQL could not be run here."""
 
     @property
     def key(self) -> str:
@@ -116,6 +119,8 @@ class Run(_Record):
     """The runs of one group were started together, and are cancelled and resumed together."""
     tasks: tuple[str, ...]
     """The keys of all that were to be played. A run that was cut short has fewer results."""
+    tested: int = 0
+    """How many of them test cases judge, if that was known before they were played."""
     notes: tuple[str, ...] = ()
     results: tuple[Attempt, ...] = ()
 
@@ -145,6 +150,12 @@ class Run(_Record):
     @property
     def title(self) -> str:
         return " · ".join([self.player, self.mode.label, *self.terms])
+
+    @property
+    def unreached(self) -> list[tuple[str, str]]:
+        """The database and the id of each task that has no attempt."""
+        reached = {each.key for each in self.results}
+        return [key.partition("/")[::2] for key in self.tasks if key not in reached]
 
     @property
     def left(self) -> int:
@@ -192,35 +203,38 @@ class Run(_Record):
         scored = [each.scores for each in self.results if each.scores]
         if not scored:
             return None
-        count = len(self.tasks) - sum(each.traits.by_tests for each in self.results)
+        apart = sum(each.traits.by_tests or each.only_read for each in self.results)
+        count = len(self.tasks) - max(self.tested, apart)
 
         def overlap(technique: Technique) -> dict[str, float | None]:
             found = [each.techniques[technique] for each in scored]
             unscored = sum(each.f1 is None for each in found)
+            measured = unscored < len(found) and all(e.note != NOT_ASKED_FOR for e in found)
             return {
                 name: sum(getattr(each, name) or 0 for each in found) / (count - unscored)
-                if unscored < len(found)
+                if measured
                 else None
                 for name in ("exp", "exr", "f1")
             }
 
         speeds = [each.speed for each in self.results if each.speed]
-        timed, tasks = len(speeds) == len(self.results), len(self.tasks)
+        timed = len(speeds) == len(self.results)
         return {
             "ex": sum(each.ex for each in scored) / count,
             "soft_f1": sum(each.soft_f1 for each in scored) / count,
-            "ves": sum(bird.ves(each.executing) for each in speeds) / tasks if timed else None,
-            "r_ves": sum(bird.r_ves(each.fetching) for each in speeds) / tasks if timed else None,
+            "ves": sum(bird.ves(each.executing) for each in speeds) / count if timed else None,
+            "r_ves": sum(bird.r_ves(each.fetching) for each in speeds) / count if timed else None,
             "techniques": {technique.value: overlap(technique) for technique in Technique},
         }
 
     @property
     def outage(self) -> str | None:
-        """Why it stopped before its end, or no model answered at all."""
+        """Why it stopped before its end, or why no model answered at its end."""
         played = [each for each in self.results if each.ending != SKIPPED]
-        paused = [each for each in played if each.ending == PAUSED]
-        cut_short = len(self.results) < len(self.tasks)
-        return paused[-1].problem if paused and (cut_short or paused == played) else None
+        out = [each for each in played if each.failure is Lapse.OUTAGE]
+        last = played[-MOST_OUTAGES_IN_A_ROW:]
+        stopped = len(self.results) < len(self.tasks) or out[-len(last) :] == last
+        return out[-1].problem if out and stopped else None
 
     @property
     def warnings(self) -> list[str]:

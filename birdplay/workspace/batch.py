@@ -9,16 +9,16 @@ from birdplay.errors import ModelError, ModelReplyError
 from birdplay.grading.stage import Stage
 from birdplay.llm.client import Errand
 from birdplay.llm.endpoint import Role
-from birdplay.metrics.scores import Embedder
+from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder
 from birdplay.players import names
 from birdplay.players.one_shot import OneShotModel, Shot, by_script
 from birdplay.runs import attempts
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import Lapse
-from birdplay.runs.measures import NOT_ASKED_FOR, scores_of, speed_of
+from birdplay.runs.measures import scores_of, speed_of
 from birdplay.runs.run import PAUSED, Run, RunMode, Speed
 from birdplay.runs.transcript import Turn
-from birdplay.session.events import Seats
+from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_EX_ROWS
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.dataset import Database, Dataset
@@ -48,7 +48,7 @@ class Batch:
         return play(case, task)
 
     def scored(self, record: Record, embedder: Embedder | str = NOT_ASKED_FOR) -> Record:
-        if not (found := self._submission(record)) or found[0].phase.tests:
+        if not (found := self._submission(record)):
             return record
         stage, turn = found
         examined = self.parts.engine.grader.examine(stage, turn.sql, self.cancel)
@@ -64,10 +64,10 @@ class Batch:
             return record.with_(speed=speed_of(snapshot, turn.sql, stage.phase, repeats, limits))
 
     def _submission(self, record: Record) -> tuple[Stage, Turn] | None:
-        """To phase 1, if it can be graded."""
+        """To phase 1, if its result can be compared."""
         task = self.dataset.index.find(record.attempt.key) if record.transcript.task else None
         turn = record.transcript.decisive(1)
-        if not task or not turn or self.dataset.obstacles(task):
+        if not task or not turn or self.dataset.obstacles(task) or task.phase(1).tests:
             return None
         return Stage.first(self.dataset.database(task.selected_database), task), turn
 
@@ -82,7 +82,10 @@ class Batch:
         try:
             session.run(cancel=self.cancel)
         except ModelError as error:
-            unusable = isinstance(error, ModelReplyError)
+            # If it is the user's model that gives nothing usable, the agent is not to blame.
+            unusable = (
+                isinstance(error, ModelReplyError) and session.view().state.turn is Seat.AGENT
+            )
         record = self.scored(attempts.of_session(case, session.events(), session.view()))
         return record.with_(failure=Lapse.UNUSABLE_REPLIES) if unusable else record
 

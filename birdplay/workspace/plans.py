@@ -113,6 +113,7 @@ class Plan:
                 models=models,
                 group=group,
                 tasks=tuple(task.key for task in tasks),
+                tested=sum(bool(task.phase(1).tests) for task in tasks),
             )
             for level in ([None] if single else dict.fromkeys(self.patience))
         ]

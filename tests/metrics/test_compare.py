@@ -52,7 +52,7 @@ def test_another_spelling_of_a_file_is_the_same_table(files, tmp_path, content):
 
 
 def test_between_semicolons_a_comma_is_the_decimal_mark(tmp_path):
-    (tmp_path / "a.csv").write_text("a;b\n-1,5;1,2,3\n")
+    (tmp_path / "a.csv").write_text("round(a, 1, 2);b\n-1,5;1,2,3\n")
     assert read_table(tmp_path / "a.csv").rows == ((-1.5, "1,2,3"),)
 
 

@@ -49,6 +49,8 @@ def test_the_law_holds_where_phase_1_reaches_the_same_agents_single_turn():
 
     assert "holds: at patience 5" in sentence(made([1, 1, 0], None, "single"))
     assert "does not hold up to patience 5" in sentence(made([1, 1, 1], None, "single"))
+    assert "Resume it" in sentence(made([0, 0, 0], None, "single", failure="outage"))
+    assert "no score to reach" in sentence(made([0, 0, 0], None, "single"))
     strangers = made([1, 1, 0], None, "single", "oracle"), made([1, 1], None, "single")
     assert "To test" in sentence(*strangers)
 
@@ -58,6 +60,8 @@ def test_runs_compare_on_their_shared_tasks():
     assert (len(comparison.pairs), len(comparison.flipped)) == (7, 6)
     assert comparison.test.p_value == pytest.approx(2 / 2**6)
     assert "+85.7 points, which is unlikely to be chance" in comparison.sentence
+    with pytest.raises(InputError, match="that both played"):
+        Comparison.of(made([1]), made([0], failure="outage"))
     with pytest.raises(InputError, match="no task in common"):
         Comparison.of(made([1]), made([1]).model_copy(update={"results": ()}))
 

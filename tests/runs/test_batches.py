@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from birdplay import InputError
+from birdplay import InputError, ServerError
 from birdplay.errors import CancelledError
 from birdplay.workspace.plans import Plan, Selection
 from tests.model_server import HANG, calls, error, says
@@ -149,3 +149,43 @@ def test_removing_a_run_takes_its_sessions_and_labels(workspace):
     assert not workspace._store.read("SELECT 1 FROM labels WHERE id = ?", case.id)
     with pytest.raises(InputError, match="no session"):
         workspace.debugger.case(case.id)
+
+
+def test_a_user_model_with_nothing_usable_is_an_outage_and_not_the_agents_failure(
+    workspace, model_server
+):
+    model_server.will(says(""))
+    run = workspace.run("demo", agent="scripted", user="model:big", tasks=CAFE[:2])
+    assert (run.summary["failures"], run.left) == ({"outage": 2}, 2)
+
+
+def test_only_outages_stop_a_sweep_and_they_do_so_even_at_its_end(workspace, model_server):
+    arguments = ("run", "demo", "--agent", "model:big", "--limit", 4, "--workers", 1, "--json")
+    model_server.will(GIVES_UP, error(404, "Gone"))
+    printed = run_birdplay(workspace.home, *arguments)
+    assert printed.returncode == 2 and "--resume" in printed.stderr
+    model_server.will(says("Hello."))
+    printed = run_birdplay(workspace.home, *arguments, "--patience", "0,3")
+    assert (printed.returncode, len(json.loads(printed.stdout)["runs"])) == (0, 2)
+
+
+def test_a_run_cut_short_has_the_same_denominators_everywhere(workspace):
+    (run,) = workspace.runs.plan(
+        Plan("demo", "oracle", mode="single", selection=Selection(limit=6))
+    )
+    cancel = threading.Event()
+    with pytest.raises(CancelledError, match="run was cancelled"):
+        workspace.runs.play(run.id, workers=1, cancel=cancel, on_progress=lambda *_: cancel.set())
+    run = workspace.runs.get(run.id)
+    assert (run.reward, run.metrics["ex"]) == (pytest.approx(1 / 6, abs=1e-6), 1 / 4)
+    assert len(workspace.runs.as_csv(run).splitlines()) == 1 + 6
+
+
+def test_a_technique_has_no_mean_until_every_task_is_measured(workspace, model_server, monkeypatch):
+    monkeypatch.setenv("OPENAI_EMBEDDING_MODEL", "tiny")
+    model_server.will(error(401, "No"))
+    run = workspace.run("demo", agent="scripted", patience=0, tasks=["cafe_3", "cafe_1"])
+    with pytest.raises(ServerError):
+        workspace.runs.measure(run.id, semantic=True)
+    means = workspace.runs.get(run.id).metrics["techniques"]
+    assert [each["f1"] for name, each in means.items() if "semantic" in name] == [None] * 3

@@ -113,3 +113,27 @@ def test_a_bad_file_is_named_and_leaves_nothing(workspace, tmp_path, text, cause
     with pytest.raises(InputError, match=cause):
         workspace.runs.import_file(path)
     assert len(workspace.runs.all()) == before
+
+
+def test_tasks_that_cannot_be_run_here_stay_out_of_the_metrics(workspace, add_dataset, tmp_path):
+    solved = harness_line(('submit("SELECT name FROM items")', "Your SQL is correct.", 0.7))
+    lines = [solved | {"original_data": task(name)} for name in ("t1", "stray")]
+    run = workspace.runs.import_file(write_jsonl(tmp_path / "r", lines), add_dataset(task()))
+    assert (run.reward, run.metrics["ex"], run.summary["failures"]) == (0.7, 1, {})
+    (tmp_path / "again").write_bytes(workspace.runs.as_adk(run))
+    assert workspace.runs.import_file(tmp_path / "again").reward == 0.7
+
+
+def test_a_skipped_task_is_still_one_after_an_export(workspace, add_dataset, tmp_path):
+    run = workspace.run(add_dataset(task(), task("t2", gold=None)), agent="oracle")
+    (tmp_path / "run").write_bytes(workspace.runs.as_adk(run))
+    assert workspace.runs.import_file(tmp_path / "run").summary["failures"] == {"not_played": 1}
+
+
+def test_a_single_turn_is_paid_once(workspace, tmp_path):
+    calls = [{"tool": "submit_sql", "result": f"Phase {n} correct!"} for n in (1, 2)]
+    results = [{"task_id": "t", "error": False, "tool_trajectory": calls}]
+    run = workspace.runs.import_file(
+        write_jsonl(tmp_path / "r", [{"mode": "single", "results": results}])
+    )
+    assert (run.reward, run.summary["outages"]) == (1, 0) and "does not have" in run.warnings[0]
