@@ -1,10 +1,14 @@
 """Draw a chart whose marks lead to their tasks. `picks.js` follows a click on one."""
 
+from importlib import import_module
 from typing import Any
 
 import streamlit as st
 
 from components.text import empty_state
+
+# Plotly uses pandas if it finds it, even while another thread is still importing it.
+import_module("pandas")
 
 
 def chart(figure: Any, name: str, instead: str = "") -> None:

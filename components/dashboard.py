@@ -8,7 +8,7 @@ from birdplay.runs.run import Run
 from birdplay.workspace.workspace import Workspace
 from components.leaderboard import leaderboard, published_leaderboard
 from components.live import Watched
-from components.run_forms import fill_with_demo, import_run, new_run
+from components.run_forms import OPEN_FORM, fill_with_demo, import_run, new_run
 from components.run_progress import unfinished
 from components.text import empty_state
 from components.url import in_url
@@ -27,8 +27,10 @@ def dashboard(workspace: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Dashboard", anchor=False)
         shown = _of_one_dataset(runs)
-        starting = st.button("New run", icon=":material/play_arrow:")
-        uploading = st.button("Import a run", icon=":material/upload:", disabled=importing.running)
+        if st.button("New run", icon=":material/play_arrow:"):
+            st.session_state[OPEN_FORM] = "new"
+        if st.button("Import a run", icon=":material/upload:", disabled=importing.running):
+            st.session_state[OPEN_FORM] = "import"
     with st.container(key="under-way", gap="xsmall"):
         importing.draw("Importing…")
         watch_progress = unfinished(workspace.runs, runs)
@@ -43,11 +45,13 @@ def dashboard(workspace: Workspace) -> None:
             empty_state("The first results appear here when the first run has finished.")
         elif view == "Leaderboard":
             leaderboard(begun)
+            if not any(run.dataset == "demo" and run.kind == "played" for run in runs):
+                _demo_button(workspace)
         else:
             _charts(workspace, view, [run for run in runs if run.results], begun, measuring)
-    if starting:
+    if st.session_state.get(OPEN_FORM) == "new":
         new_run(workspace)
-    elif uploading:
+    elif st.session_state.get(OPEN_FORM) == "import":
         import_run(workspace, importing)
     watch_progress()
     importing.watch()
@@ -74,10 +78,15 @@ def _first_visit(workspace: Workspace) -> None:
         "both modes at four levels of patience, and a single turn. It takes a minute or two."
     )
     with st.container(horizontal_alignment="center"):
-        if st.button("Run the demo", type="primary"):
-            with st.spinner("Preparing the database…"):
-                fill_with_demo(workspace)
-            st.rerun()
+        _demo_button(workspace)
+
+
+def _demo_button(workspace: Workspace) -> None:
+    if st.button("Run the demo", type="primary"):
+        with st.spinner("Preparing the database…"):
+            fill_with_demo(workspace)
+        st.query_params.clear()
+        st.rerun()
 
 
 def _charts(

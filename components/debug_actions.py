@@ -18,23 +18,32 @@ from components.timeline import deed
 def label_form(workspace: Workspace, case: Case) -> None:
     """Each change is saved at once."""
     fault, words = f"fault:{case.id}", f"note:{case.id}"
-    st.session_state[fault], st.session_state[words] = case.label.fault, case.label.note
 
     def save() -> None:
-        workspace.debugger.label(case, st.session_state[fault], st.session_state[words])
-        st.toast("Label saved.")
+        given = st.session_state
+        workspace.debugger.label(
+            case, given.get(fault, case.label.fault), given.get(words, case.label.note)
+        )
 
     st.pills(
-        "Whose fault is it?", list(Fault), format_func=str.capitalize, key=fault, on_change=save
+        "Whose fault is it?",
+        list(Fault),
+        default=case.label.fault,
+        format_func=str.capitalize,
+        key=fault,
+        on_change=save,
     )
     st.text_input(
         "Note",
+        case.label.note,
         max_chars=MAX_QUESTION_CHARACTERS,
         placeholder="A note, saved with Enter",
         label_visibility="collapsed",
         key=words,
         on_change=save,
     )
+    if case.label.fault or case.label.note:
+        show(quiet("✓ The label is saved."))
 
 
 def fork_form(workspace: Workspace, case: Case) -> None:

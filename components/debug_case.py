@@ -1,39 +1,33 @@
 """One case on the Debug page: why it failed, the evidence, and an editor to put it right."""
 
 import secrets
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 import streamlit as st
-from markupsafe import Markup
 
 from birdplay.db.grid import Grid
 from birdplay.debugging.case import Case
 from birdplay.debugging.diagnosis import Diagnosis
 from birdplay.errors import BirdplayError
 from birdplay.grading.verdict import Cause, Outcome
-from birdplay.players import names
 from birdplay.runs.run import RunMode
-from birdplay.session.events import Seat
-from birdplay.workspace.debugger import OWN_SESSIONS
 from birdplay.workspace.workspace import Workspace
 from components import differences
 from components.cards import completions
 from components.debrief import ambiguity_table
-from components.debug_actions import fork_form, label_form
-from components.debug_list import filters, query_of_url
+from components.debug_actions import label_form
+from components.debug_header import Faults, Found, headline, top_bar
 from components.editor import Editor, EditorButton, Toolbar
 from components.live import Slow
-from components.picks import link
 from components.result_grid import grid_markup
 from components.scores import scores_markup
-from components.shell import DEBUG
-from components.text import empty_state, heading, html, joined, quiet, show, tag
+from components.text import empty_state, heading, html, quiet, show
 from components.timeline import timeline
 
 _TABS = ("Result", "SQL", "Timeline", "Ambiguities", "Metrics")
 _GOLD_ROWS = 50
-_Found = Diagnosis | BirdplayError | None
+_REWRITTEN = "The gold was rewritten in the same way. These are the results of both rewrites."
 
 
 @dataclass
@@ -49,7 +43,7 @@ class _Bench:
 
 def debug_case(workspace: Workspace, case: Case) -> None:
     debugger, slow = workspace.debugger, Slow.of("debug")
-    phase = _top_bar(workspace, case)
+    phase = top_bar(workspace, case)
     submitted = "\n;\n".join(case.sql(phase))
     bench: _Bench = st.session_state.setdefault(f"bench:{case.id}:{phase}", _Bench(submitted))
     editor = Editor(f"debug-{bench.key}", lambda: bench.draft, lambda t: setattr(bench, "draft", t))
@@ -61,13 +55,21 @@ def debug_case(workspace: Workspace, case: Case) -> None:
 
     editor.receive(act)
     obstacle, edited, trial = debugger.obstacle(case, phase), bench.edited, (bench.key, bench.tries)
-    found: _Found = BirdplayError(obstacle) if obstacle else None
-    faults: list[str] | BirdplayError | None = BirdplayError(obstacle) if obstacle else None
-    if not obstacle:
-        if case.sql(phase) or edited is not None:
-            found = slow.get("Grading…", trial, partial(debugger.diagnose, case, phase, edited))
+    found: Found = BirdplayError(obstacle) if obstacle else None
+    faults: Faults = BirdplayError(obstacle) if obstacle else None
+    readings = None
+    if not case.sql(phase) and edited is None:
+        found = found or BirdplayError("Nothing was submitted. Write some SQL, and grade it.")
+    elif not obstacle:
+        found = slow.get("Grading…", trial, partial(debugger.diagnose, case, phase, edited))
+    if isinstance(found, Diagnosis) and phase == 1:
+        readings = slow.get(
+            "Trying other readings…", trial, partial(debugger.misreadings, case, found)
+        )
+    if found and not obstacle:
         faults = slow.get("Checking the task…", bench.key, partial(debugger.faults, case, phase))
-    show(_headline(case, phase, found, edited is not None, faults))
+    known = readings if isinstance(readings, tuple) else ()
+    show(headline(case, phase, found, faults, known, edited=edited is not None))
     left, right = st.columns([2, 3], gap="medium")
     with left:
         request = case.transcript.request if phase == 1 else case.transcript.follow_up
@@ -83,7 +85,7 @@ def debug_case(workspace: Workspace, case: Case) -> None:
             if result.open:
                 _result(found, f"{trial}")
             elif sql.open:
-                _sql(workspace, case, phase, submitted if edited is None else edited, found)
+                _sql(workspace, case, phase, submitted if edited is None else edited)
             elif steps.open:
                 timeline(case)
             elif ambiguities.open:
@@ -91,90 +93,6 @@ def debug_case(workspace: Workspace, case: Case) -> None:
             elif metrics.open:
                 _metrics(workspace, case, phase, found, trial)
     slow.watch(clock)
-
-
-def _top_bar(workspace: Workspace, case: Case) -> int:
-    attempt, phase = case.attempt, case.phase
-    players = (names.label(case.seats.of(seat), seat) for seat in Seat)
-    source = case.run.title if case.run else " · ".join([case.mode.label, *players])
-    parent = link("the original", DEBUG, f"case={case.parent}") if case.parent else None
-    with st.container(horizontal=True, vertical_alignment="center"):
-        show(
-            html(
-                '<div class="bp-title bp-one-line">{}{}{}</div><div class="bp-quiet">{}{}</div>',
-                attempt.task,
-                tag(attempt.database) if attempt.database else "",
-                tag(f"reward {attempt.reward:g}"),
-                source,
-                html(" · a fork of {}", parent) if parent else "",
-            )
-        )
-        if case.phase == 2:
-            phase = st.segmented_control(
-                "Phase",
-                (1, 2),
-                default=2,
-                required=True,
-                format_func="Phase {}".format,
-                key=f"phase:{case.id}",
-                label_visibility="collapsed",
-            )
-        if not workspace.debugger.obstacle(case, 1):
-            with st.popover("Fork", icon=":material/call_split:"):
-                fork_form(workspace, case)
-        st.html(str(_neighbours(workspace, case)), width="content")
-    return phase
-
-
-def _neighbours(workspace: Workspace, case: Case) -> Markup:
-    """Among what the list showed, or else among the case's own run."""
-    query, kept = replace(query_of_url(), failed=False), {}
-    if not filters():
-        kept = {"run": case.run.id if case.run else OWN_SESSIONS}
-        query = replace(query, run=kept["run"])
-    listed = [each.attempt for each in workspace.debugger.find(query)]
-    here = next((n for n, each in enumerate(listed) if each.case == case.id), -1)
-    before = [each for each in listed[: max(here, 0)] if each.failure][-1:]
-    after = [each for each in listed[here + 1 :] if each.failure][:1]
-    links = [
-        link(label, DEBUG, filters(**kept, case=found[0].case))
-        if found
-        else html("<span>{}</span>", label)
-        for label, found in (("← Previous", before), ("Next failure →", after))
-    ]
-    links.insert(1, link("List", DEBUG, filters(**kept)))
-    return html('<nav class="bp-steps">{}</nav>', joined(links))
-
-
-def _headline(
-    case: Case, phase: int, found: _Found, edited: bool, faults: list[str] | BirdplayError | None
-) -> Markup:
-    passed, sentence = phase <= case.attempt.phases_passed, case.sentence(phase)
-    more = list(case.attempt.flags)
-    if isinstance(found, Diagnosis):
-        if edited or (case.was_judged(phase) and found.verdict.official == passed):
-            passed, sentence = found.verdict.official, found.sentence
-        else:
-            more.append(f"Graded again just now: {found.sentence}")
-        more += [each.sentence for each in found.misreadings]
-    elif edited:
-        passed, sentence = False, str(found or "Grading…")
-    if not isinstance(faults, list):
-        more += [str(faults)] * bool(faults)
-        task = tag("Checking the task…" if faults is None else "The task was not checked")
-    else:
-        task = tag("The task is broken", "broken") if faults else tag("No fault found in the task")
-    return html(
-        '<div class="bp-note bp-verdict {}" role="status">{}'
-        '<div class="bp-text" id="why">{} {}{}</div>{}</div>',
-        "pass" if passed else "fail",
-        task,
-        "✓" if passed else "✗",
-        "Your edit: " * edited,
-        sentence,
-        joined(html('<div class="bp-text">{}</div>', each) for each in more)
-        + joined(quiet(each) for each in (faults if isinstance(faults, list) else ())),
-    )
 
 
 def _toolbar(workspace: Workspace, case: Case, submitted: bool) -> Toolbar:
@@ -188,9 +106,9 @@ def _toolbar(workspace: Workspace, case: Case, submitted: bool) -> Toolbar:
     return Toolbar(buttons, "grade", "Ctrl+Enter grades", st.session_state[key], 0)
 
 
-def _result(found: _Found, key: str) -> None:
+def _result(found: Found, key: str) -> None:
     if not isinstance(found, Diagnosis):
-        empty_state(str(found or "There is no result yet. SQL that you grade shows its own here."))
+        empty_state(str(found or "Grading…"))
         return
     verdict, gold = found.verdict, found.examined.gold
     if (
@@ -203,22 +121,26 @@ def _result(found: _Found, key: str) -> None:
     if verdict.assertion:
         assertion = html('<div class="bp-code" id="assertion">{}</div>', verdict.assertion)
         show(heading("The assertion that failed") + assertion)
+    if verdict.cause is Cause.GRADER_REWRITE:
+        rewritten = html('<div class="bp-code">{}</div>', "\n".join(verdict.compared_sql))
+        show(
+            heading("What the official grader ran")
+            + rewritten
+            + quiet(verdict.detail or _REWRITTEN)
+        )
     if found.effects:
-        differences.effects(*found.effects)
+        differences.effects(*found.effects, found.disagreements)
     elif found.alignment:
         differences.aligned_results(found.alignment, key)
     elif gold and gold.rows:
         show(grid_markup(Grid.of(gold, _GOLD_ROWS, shortened=True), "The gold’s first rows", "low"))
 
 
-def _sql(workspace: Workspace, case: Case, phase: int, sql: str, found: _Found) -> None:
+def _sql(workspace: Workspace, case: Case, phase: int, sql: str) -> None:
     clauses = workspace.debugger.clauses(case, phase, sql)
     if not clauses and sql:
         show(html('<div class="bp-note bp-code">{}</div>', sql))
     differences.clause_diff(clauses)
-    if isinstance(found, Diagnosis) and found.verdict.cause is Cause.GRADER_REWRITE:
-        rewritten = html('<div class="bp-code">{}</div>', "\n".join(found.verdict.compared_sql))
-        show(heading("What the official grader ran") + rewritten)
 
 
 def _ambiguities(case: Case) -> None:
@@ -234,7 +156,7 @@ def _ambiguities(case: Case) -> None:
         )
 
 
-def _metrics(workspace: Workspace, case: Case, phase: int, found: _Found, trial: object) -> None:
+def _metrics(workspace: Workspace, case: Case, phase: int, found: Found, trial: object) -> None:
     if not isinstance(found, Diagnosis):
         _result(found, "")
         return

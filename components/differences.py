@@ -1,10 +1,13 @@
 """Draw how a submission differs from the gold: in its result, its text and its effects."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import streamlit as st
 from markupsafe import Markup
+from rapidfuzz.distance import Prefix
 
 from birdplay.debugging.alignment import Alignment, Column, Line, Mark
 from birdplay.debugging.changes import Change, Effect
@@ -14,7 +17,9 @@ if TYPE_CHECKING:
     from birdplay.debugging.clauses import ClauseDiff, Piece
 
 _PAGE_CELLS = 2_000
-_LONGEST_CELL = 200
+_LONGEST_CELL = 80
+_CONTEXT = 30
+_PADDING = re.compile(r"\A +|(?<! ) +\Z")
 _CHANGED_ROWS = 20
 _SHOWN_CHANGES = 50
 _SIGNS = {Mark.SAME: "", Mark.MOVED: "↕", Mark.CHANGED: "≠", Mark.MISSING: "−", Mark.EXTRA: "+"}
@@ -52,9 +57,24 @@ def aligned_results(alignment: Alignment, key: str) -> None:
 
 
 def clause_diff(clauses: Sequence["ClauseDiff"]) -> None:
-    if not clauses:
+    if clauses:
+        show(html('<div class="bp-scroll bp-pane" tabindex="0">{}</div>', _clauses(clauses)))
+    else:
         empty_state("The gold SQL is not known, so there is nothing to set beside it.")
-        return
+
+
+def effects(submitted: Effect, gold: Effect, disagreements: Sequence[Change]) -> None:
+    if disagreements:
+        shown = joined(map(_disagreement, disagreements[:_SHOWN_CHANGES]))
+        show(heading("Where the two leave the database differently") + shown)
+    sides = (
+        html("<div>{}{}</div>", heading(title), joined(_effect(effect)))
+        for title, effect in (("What it changes", submitted), ("What the gold changes", gold))
+    )
+    show(html('<div class="bp-sides">{}</div>', joined(sides)))
+
+
+def _clauses(clauses: Sequence["ClauseDiff"]) -> Markup:
     rows = joined(
         html(
             '<tr class="{}"><th>{}</th><td>{}</td><td>{}</td></tr>',
@@ -65,21 +85,19 @@ def clause_diff(clauses: Sequence["ClauseDiff"]) -> None:
         )
         for each in clauses
     )
-    show(
-        html(
-            '<div class="bp-scroll bp-pane" tabindex="0"><table class="bp-list bp-clauses">'
-            "<thead><tr><th></th><th>Submitted</th><th>Gold</th></tr></thead>{}</table></div>",
-            rows,
-        )
+    return html(
+        '<table class="bp-list bp-clauses">'
+        "<thead><tr><th></th><th>Submitted</th><th>Gold</th></tr></thead>{}</table>",
+        rows,
     )
 
 
-def effects(submitted: Effect, gold: Effect) -> None:
-    sides = (
-        html("<div>{}{}</div>", heading(title), joined(_effect(effect)))
-        for title, effect in (("What it changes", submitted), ("What the gold changes", gold))
-    )
-    show(html('<div class="bp-sides">{}</div>', joined(sides)))
+def _disagreement(change: Change) -> Markup:
+    from birdplay.debugging.clauses import diff_lines  # sqlglot is slow to import.
+
+    if change.rows:
+        return _changed_rows(change.subject, change.rows, _AGAINST_GOLD)
+    return _clauses([diff_lines(change.subject, change.after or "", change.before or "")])
 
 
 def _effect(effect: Effect) -> Iterator[Markup]:
@@ -92,22 +110,24 @@ def _effect(effect: Effect) -> Iterator[Markup]:
         yield quiet(f"And {counted(len(more), 'more change')}.")
 
 
+def _changed_rows(subject: str, rows: Alignment, words: dict[Mark, str]) -> Markup:
+    lines = [line for line in rows.lines if line.mark is not Mark.SAME]
+    updated = {column for line in lines for column in line.differing}
+    # Of a wide table that was only updated, the first column and the updated ones say it all.
+    whole = any(line.mark is not Mark.CHANGED for line in lines)
+    columns = (
+        c for n, c in enumerate(rows.columns) if whole or n == 0 or c in updated or None in c
+    )
+    shown = replace(rows, columns=tuple(columns))
+    body = _grid(shown, (lines or rows.lines)[:_CHANGED_ROWS], (), "short")
+    if len(lines) > _CHANGED_ROWS or rows.gold.truncated or rows.answer.truncated:
+        body += quiet(f"These are only the first {_CHANGED_ROWS}.")
+    return html("<div><b>{}</b>{}</div>{}", subject, _legend(rows, words), body)
+
+
 def _change(change: Change) -> Markup:
-    if rows := change.rows:
-        lines = [line for line in rows.lines if line.mark is not Mark.SAME]
-        updated = {column for line in lines for column in line.differing}
-        # Of a wide table that was only updated, the first column and the updated ones say it all.
-        whole = any(line.mark is not Mark.CHANGED for line in lines)
-        columns = [
-            each
-            for n, each in enumerate(rows.columns)
-            if whole or n == 0 or each in updated or None in each
-        ]
-        shown = Alignment(rows.gold, rows.answer, tuple(columns), rows.lines)
-        body = _grid(shown, (lines or rows.lines)[:_CHANGED_ROWS], (), "short")
-        if len(lines) > _CHANGED_ROWS or rows.gold.truncated or rows.answer.truncated:
-            body += quiet(f"These are only the first {_CHANGED_ROWS}.")
-        return html("<div><b>{}</b>{}</div>{}", change.subject, _legend(rows, _AS_EFFECTS), body)
+    if change.rows:
+        return _changed_rows(change.subject, change.rows, _AS_EFFECTS)
     deed = "created" if change.before is None else "dropped" if change.after is None else "altered"
     before, after = ((text or "").splitlines() for text in (change.before, change.after))
     kept = {line.rstrip(",") for line in before} & {line.rstrip(",") for line in after}
@@ -160,29 +180,37 @@ def _header(alignment: Alignment, column: Column) -> Markup:
             alignment.answer.columns[answer or 0] if gold is None else alignment.gold.columns[gold]
         )
         sign = _SIGNS[Mark.EXTRA if gold is None else Mark.MISSING]
-        return html('<th class="{}">{} {}</th>', _style(alignment, column), sign, name)
+        return html('<th class="{}"><div>{} {}</div></th>', _style(alignment, column), sign, name)
     ours, theirs = alignment.answer.columns[answer], alignment.gold.columns[gold]
     shuffled = gold != answer and len(alignment.gold.columns) == len(alignment.answer.columns)
     return html(
-        '<th class="{}">{}{}{}</th>',
+        '<th class="{}"><div>{}</div>{}{}{}</th>',
         _style(alignment, column),
         ours,
+        tag(" against ".join(alignment.types[column]), "first")
+        if column in alignment.types
+        else "",
         tag(f"↔ submitted as column {answer + 1}", Mark.MOVED) if shuffled else "",
         html("<ins>{}</ins>", theirs) if ours != theirs else "",
     )
 
 
 def _cell(alignment: Alignment, line: Line, column: Column) -> Markup:
-    gold, answer = (
-        _value(grid.rows[row][place]) if row is not None and place is not None else None
-        for grid, row, place in zip(
-            (alignment.gold, alignment.answer), line[1:3], column, strict=True
-        )
-    )
+    sides = zip((alignment.gold, alignment.answer), (line.gold, line.answer), column, strict=True)
+    texts = [grid.rows[row][at] for grid, row, at in sides if row is not None and at is not None]
     style = _style(alignment, column)
-    if column in line.differing:
-        return html('<td class="{} differs"><del>{}</del><ins>{}</ins></td>', style, answer, gold)
-    return html('<td class="{}">{}</td>', style, (gold or "") if answer is None else answer)
+    if column not in line.differing:
+        return html('<td class="{}">{}</td>', style, _value(texts[-1]) if texts else "")
+    gold, answer = (_value(text) for text in _telling(texts))
+    return html('<td class="{} differs"><del>{}</del><ins>{}</ins></td>', style, answer, gold)
+
+
+def _telling(texts: Sequence[str | None]) -> Iterator[str | None]:
+    """Long texts from shortly before they part, and with their padding made visible."""
+    start = max(0, Prefix.similarity(texts[0] or "", texts[1] or "") - _CONTEXT)
+    for text in texts:
+        rest = text and _PADDING.sub(lambda found: "␣" * len(found[0]), text)[start:]
+        yield f"…{rest}" if start else rest
 
 
 def _value(text: str | None) -> Markup:

@@ -36,7 +36,7 @@ def _row(run: Run) -> tuple[object, ...]:
     terms = " · ".join(run.terms)
     apart = joined(tag(f"{name}: {count:,}") for name, count in facts.set_apart(run).items())
     flagged = sum(bool(each.flags) for each in run.results)
-    failed = run.failures.total()
+    failed = sum(each.failed for each in run.results)
     return (
         html(
             '{} <span class="bp-quiet">{}</span>{}{}',

@@ -18,6 +18,8 @@ from components.live import Watched
 from components.shell import PLAYERS
 from components.text import counted, note, quiet, show
 
+OPEN_FORM = "run-form"
+"""It stays open until it is closed, even if a run that ends has the page drawn again."""
 _AUTOMATIC = (names.SCRIPTED, names.ORACLE, names.MODEL)
 _SWEEP = (0, 3, 5, 7)
 _NO_DATASET = "None: read it only"
@@ -28,7 +30,11 @@ def fill_with_demo(workspace: Workspace) -> None:
     workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id)
 
 
-@st.dialog("New run", width="medium")
+def _close() -> None:
+    st.session_state.pop(OPEN_FORM, None)
+
+
+@st.dialog("New run", width="medium", on_dismiss=_close)
 def new_run(workspace: Workspace) -> None:
     first, second = st.columns([2, 3])
     dataset = workspace.dataset(first.selectbox("Dataset", workspace.dataset_names()))
@@ -69,12 +75,13 @@ def new_run(workspace: Workspace) -> None:
         if st.button("Start", type="primary"):
             workspace.runs.play_in_background(workspace.runs.plan(plan)[0].id, workers=workers)
             st.query_params.from_dict({"dataset": dataset.name})
+            _close()
             st.rerun()
     except BirdplayError as error:
         show(note(str(error), "fail"))
 
 
-@st.dialog("Import a run", width="medium")
+@st.dialog("Import a run", width="medium", on_dismiss=_close)
 def import_run(workspace: Workspace, watched: Watched) -> None:
     file = st.file_uploader("The ADK’s JSON, or the paper harness’s JSON Lines")
     dataset = st.selectbox("Its dataset", [_NO_DATASET, *workspace.dataset_names()])
@@ -92,6 +99,7 @@ def import_run(workspace: Workspace, watched: Watched) -> None:
                     raise
 
         watched.start(work)
+        _close()
         st.rerun()
 
 

@@ -26,7 +26,12 @@ def timeline(case: Case) -> None:
         empty_state("No step was taken.")
         return
     unit = {RunMode.AGENTIC: "Coins", RunMode.CONVERSATIONAL: "Questions"}.get(case.mode, "")
-    rows = [(n, joined(_step(turn)), _budget(turn)) for n, turn in enumerate(turns, 1)]
+    rows: list[tuple[object, ...]] = [
+        (n, joined(_step(turn)), _budget(turn)) for n, turn in enumerate(turns, 1)
+    ]
+    rows.insert(
+        0, ("", html('<div class="bp-text"><b>Request</b> {}</div>', case.transcript.request), "")
+    )
     listed = table(("", "Step", unit), rows, "bp-timeline")
     show(html('<div class="bp-scroll bp-pane" tabindex="0">{}</div>', listed))
 

@@ -3,14 +3,16 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+import psycopg
+
 from birdplay.db.grid import Grid
 from birdplay.db.result import Result
-from birdplay.db.values import Row
+from birdplay.db.values import ANY_NUMBER_TYPE, MIXED_TYPE, Row
 from birdplay.grading import strict
 from birdplay.grading.columns import projected
 from birdplay.settings import MAX_GRADED_ROWS, MAX_PAIRED_ROWS
@@ -46,6 +48,8 @@ class Alignment:
     answer: Grid
     columns: tuple[Column, ...]
     lines: tuple[Line, ...]
+    types: dict[Column, tuple[str, str]] = field(default_factory=dict)
+    """Where a column's types differ: the answer's, and the gold's."""
 
     @cached_property
     def counts(self) -> Counter[Mark]:
@@ -90,7 +94,17 @@ def align(answer: Result, gold: Result, places: int | None, *, ordered: bool) ->
 
     columns = (Column(*each) for each in _merged(paired, len(gold.names), len(answer.names)))
     lines = (line(*each) for each in _merged(pairs, len(wanted), len(given)))
-    return Alignment(*grids, tuple(columns), tuple(lines))
+    oids = ((Column(g, a), answer.type_oids[a], gold.type_oids[g]) for g, a in paired.items())
+    types = {
+        c: (_type_name(ours), _type_name(theirs)) for c, ours, theirs in oids if ours != theirs
+    }
+    return Alignment(*grids, tuple(columns), tuple(lines), types)
+
+
+def _type_name(oid: int) -> str:
+    if known := psycopg.postgres.types.get(oid):
+        return known.regtype + "[]" * (oid == known.array_oid)
+    return {ANY_NUMBER_TYPE: "number", MIXED_TYPE: "mixed"}.get(oid, "a type of its own")
 
 
 def _paired_columns(
@@ -120,13 +134,12 @@ def _paired_columns(
 
 
 def _paired_rows(wanted: Sequence[Row], given: Sequence[Row]) -> _Pairs:
-    """Equal rows, then those that share a key or half of their cells, then those in one place."""
+    """Equal rows, nearly equal ones, those that share a key or most cells, or else by place."""
     from birdplay.metrics.greedy import greedy_pairs  # NumPy is slow to import.
 
-    waiting: dict[Row, deque[int]] = defaultdict(deque)
-    for position, row in enumerate(given):
-        waiting[row].append(position)
-    pairs = {n: waiting[row].popleft() for n, row in enumerate(wanted) if waiting.get(row)}
+    pairs = _equal_rows(dict(enumerate(wanted)), dict(enumerate(given)))
+    left, free = _unpaired(pairs, len(wanted), len(given))
+    pairs |= _equal_rows({n: _loose(wanted[n]) for n in left}, {n: _loose(given[n]) for n in free})
     left, free = _unpaired(pairs, len(wanted), len(given))
     if left and free and max(len(left), len(free)) <= MAX_PAIRED_ROWS:
         columns = enumerate(zip(*wanted, strict=True))
@@ -138,6 +151,25 @@ def _paired_rows(wanted: Sequence[Row], given: Sequence[Row]) -> _Pairs:
                 pairs[left[g]] = free[a]
         left, free = _unpaired(pairs, len(wanted), len(given))
     return pairs | ({n: n for n in left} if left == free and not pairs else {})
+
+
+def _equal_rows(wanted: dict[int, Row], given: dict[int, Row]) -> _Pairs:
+    waiting: dict[Row, deque[int]] = defaultdict(deque)
+    for position, row in given.items():
+        waiting[row].append(position)
+    return {n: waiting[row].popleft() for n, row in wanted.items() if waiting.get(row)}
+
+
+def _loose(row: Row) -> Row:
+    """Without type, letter case, padding or all but one decimal place."""
+
+    def loose(text: str) -> str:
+        try:
+            return f"{float(text):.1f}"
+        except ValueError:
+            return text.strip().casefold()
+
+    return tuple(None if cell is None else loose(str(cell)) for cell in row)
 
 
 def _by_key(pairs: _Pairs) -> list[int]:

@@ -7,7 +7,7 @@ from birdplay.db import catalog
 from birdplay.db.connection import Connection
 from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import Snapshot
-from birdplay.debugging.alignment import Alignment, align
+from birdplay.debugging.alignment import Alignment, Mark, align
 from birdplay.errors import ServerError
 from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks.dataset import Dialect
@@ -55,6 +55,8 @@ class Change:
     """Definitions, where one was made, dropped or altered."""
     rows: Alignment | None = None
     """The rows before stand as its gold."""
+    result: Result | None = None
+    """The rows after."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,19 @@ def effect_of(snapshot: Snapshot, texts: Sequence[str], limits: Limits) -> Effec
         ]
         changes += _of_rows(snapshot, clone, before, after, limits)
         return Effect(None, tuple(changes), after)
+
+
+def disagreements(own: Effect, gold: Effect) -> Iterator[Change]:
+    """Where both change one thing, but not alike. What the gold leaves stands as the before."""
+    theirs = {change.subject: change for change in gold.changes}
+    for ours in own.changes:
+        other = theirs.get(ours.subject)
+        if other and ours.result and other.result:
+            rows = align(ours.result, other.result, None, ordered=False)
+            if set(rows.counts) - {Mark.SAME} or rows.missing_columns or rows.extra_columns:
+                yield Change(ours.subject, rows=rows)
+        elif other and ours.after != other.after:
+            yield Change(ours.subject, other.after, ours.after)
 
 
 def state_after(snapshot: Snapshot, texts: Sequence[str], limits: Limits) -> State | None:
@@ -117,4 +132,6 @@ def _of_rows(
             now = clone.run(query, limits)
             was = snapshot.run(query, limits) if table in before.contents else replace(now, rows=())
             if (now.rows or was.rows) and not (now.error or was.error):
-                yield Change(f"rows of {table}", rows=align(now, was, None, ordered=False))
+                yield Change(
+                    f"rows of {table}", rows=align(now, was, None, ordered=False), result=now
+                )

@@ -70,6 +70,21 @@ def diff_clauses(answer: str, gold: str, dialect: Dialect) -> list[ClauseDiff]:
     return diffs
 
 
+def diff_lines(label: str, answer: str, gold: str) -> ClauseDiff:
+    """Only the lines that the other text lacks, word by word. It suits long definitions."""
+    ours, theirs = ([line.strip() for line in text.splitlines()] for text in (answer, gold))
+    answer, gold = (
+        "\n".join(line for line in own if line not in other)
+        for own, other in ((ours, set(theirs)), (theirs, set(ours)))
+    )
+    given, wanted = (
+        [_Token(_word(found[0]), *found.span()) for found in _PLAIN_TOKEN.finditer(text)]
+        for text in (answer, gold)
+    )
+    equal = _equal_tokens(given, wanted)
+    return ClauseDiff(label, _pieces(answer, given, equal[0]), _pieces(gold, wanted, equal[1]))
+
+
 def _tokens(text: str, dialect: Dialect) -> list[_Token]:
     try:
         reader = SqlglotDialect.get_or_raise(dialect.value)

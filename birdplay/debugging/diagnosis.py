@@ -6,30 +6,33 @@ from dataclasses import dataclass, replace
 
 from birdplay.db.result import Limits
 from birdplay.db.sandboxes import SetupError
-from birdplay.db.snapshot import Snapshot
 from birdplay.debugging.alignment import Alignment, Mark, align
-from birdplay.debugging.changes import Effect, effect_of, state_after
+from birdplay.debugging.changes import Change, Effect, disagreements, effect_of, state_after
 from birdplay.debugging.misreading import Misreading, misreadings
 from birdplay.errors import ServerError
 from birdplay.grading import strict
 from birdplay.grading.causes import compared_places
+from birdplay.grading.cleaning import clean
+from birdplay.grading.engine import Engine
 from birdplay.grading.grader import Examined
 from birdplay.grading.stage import Stage
 from birdplay.grading.verdict import Cause, Outcome, Verdict
 from birdplay.runs import failures
-from birdplay.session.referee import Referee
 from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
+
+_LONGEST_NAME = 30
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     examined: Examined
     alignment: Alignment | None = None
+    """If the grader's rewrite is the cause, it is of the rewritten texts."""
     effects: tuple[Effect, Effect] | None = None
-    """The submission's and the gold's, where test cases judge or the task is to manage data."""
-    misreadings: tuple[Misreading, ...] = ()
+    """The submission's and the gold's, where test cases judge and either changes anything."""
+    disagreements: tuple[Change, ...] = ()
 
     @property
     def verdict(self) -> Verdict:
@@ -41,28 +44,44 @@ class Diagnosis:
 
 
 def diagnose(
-    referee: Referee, stage: Stage, phase: int, texts: tuple[str, ...], cancel: threading.Event
+    engine: Engine, stage: Stage, texts: tuple[str, ...], cancel: threading.Event
 ) -> Diagnosis:
-    engine = referee.engine
-    found = Diagnosis(engine.grader.examine(stage, texts, cancel))
-    limits = Limits(engine.settings.sql_timeout, MAX_GRADED_ROWS, drain=True, cancel=cancel)
+    found, limits = Diagnosis(engine.grader.examine(stage, texts, cancel)), _limits(engine, cancel)
+    phase, cause = stage.phase, found.verdict.cause
+    answer, gold = found.examined.answer, found.examined.gold
     with contextlib.suppress(SetupError), engine.sandboxes.open(stage.database, *stage.steps) as at:
-        if stage.phase.tests:
-            effects = effect_of(at, texts, limits), effect_of(at, stage.phase.gold, limits)
+        if phase.tests:
+            effects = effect_of(at, texts, limits), effect_of(at, phase.gold, limits)
             if any(each.changes for each in effects):
-                found = replace(found, effects=effects)
-            else:  # Tests that judge a mere query.
-                results = at.run(texts, limits), at.run(stage.phase.gold, limits)
-                found = Diagnosis(Examined(found.verdict, *results))
-        answer, gold = found.examined.answer, found.examined.gold
-        if answer and gold and gold.columns is not None and not (answer.error or gold.error):
-            exact = found.verdict.cause in (Cause.PRECISION, Cause.TYPES)
-            places = None if exact else compared_places(stage.phase)
-            aligned = align(answer, gold, places, ordered=stage.phase.conditions.order)
-            found = replace(found, alignment=aligned)
-        if phase == 1 and found.verdict.outcome is Outcome.WRONG:
-            found = replace(found, misreadings=_misread(referee.task, found, at, limits))
-    return found
+                return replace(found, effects=effects, disagreements=tuple(disagreements(*effects)))
+            answer, gold = at.run(texts, limits), at.run(phase.gold, limits)  # A mere query.
+            found = Diagnosis(Examined(found.verdict, answer, gold))
+        elif cause is Cause.GRADER_REWRITE:
+            answer, gold = (at.run(list(map(clean, each)), limits) for each in (texts, phase.gold))
+    if not answer or not gold or gold.columns is None or answer.error or gold.error:
+        return found
+    places = None if cause in (Cause.PRECISION, Cause.TYPES) else compared_places(phase)
+    return replace(found, alignment=align(answer, gold, places, ordered=phase.conditions.order))
+
+
+def misread(
+    engine: Engine, stage: Stage, task: Task, found: Diagnosis, cancel: threading.Event
+) -> tuple[Misreading, ...]:
+    """The readings of phase 1 that give what a wrong submission gave."""
+    answer, state = found.examined.answer, found.effects[0].state if found.effects else None
+    limits = _limits(engine, cancel)
+
+    def gives_the_same(sql: str) -> bool:
+        with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+            if state:
+                with contextlib.suppress(ServerError):
+                    return state_after(snapshot, [sql], limits) == state
+            # Any number of mistakes give no rows.
+            if not answer or not answer.rows or (other := snapshot.run([sql], limits)).error:
+                return False
+        return strict.matches(answer, other, stage.phase.conditions, lambda: None)
+
+    return misreadings(task, gives_the_same) if found.verdict.outcome is Outcome.WRONG else ()
 
 
 def explained(verdict: Verdict, alignment: Alignment | None = None) -> str:
@@ -72,7 +91,7 @@ def explained(verdict: Verdict, alignment: Alignment | None = None) -> str:
             return "It passes."
         why = failures.sentence(verdict.cause)
         return f"It passes officially, but not strictly: {why[0].lower()}{why[1:]}."
-    particulars = _in_numbers(alignment) if alignment and failure is not Cause.TEST_FAILED else ""
+    particulars = _in_numbers(alignment, verdict.cause) if alignment else ""
     if verdict.outcome is not Outcome.WRONG or failure is Cause.TEST_FAILED:
         particulars = (verdict.error or verdict.detail or "").strip().partition("\n")[0]
     if verdict.outcome is Outcome.BROKEN_TASK or failure is Cause.GRADER_REWRITE:
@@ -80,36 +99,35 @@ def explained(verdict: Verdict, alignment: Alignment | None = None) -> str:
     return f"{failures.sentence(failure)}{': ' * bool(particulars)}{particulars.rstrip('.')}."
 
 
-def _in_numbers(alignment: Alignment) -> str:
-    counts, differing = alignment.counts, alignment.differing_columns
+def _in_numbers(alignment: Alignment, cause: Cause | None) -> str:
+    if cause is Cause.EMPTY_RESULT:
+        return f"the gold returns {len(alignment.gold.rows):,}"
+    if cause is Cause.TYPES and alignment.types:
+        return "; ".join(f"{own} against {gold}" for own, gold in alignment.types.values())
+    counts, differing = alignment.counts, _named(alignment.differing_columns)
 
     def rows(mark: Mark, one: str, many: str) -> str:
         count = counts[mark]
         return "" if not count else f"1 row {one}" if count == 1 else f"{count:,} rows {many}"
 
     parts = (
-        f"it lacks {some(alignment.missing_columns)}" * bool(alignment.missing_columns),
-        f"it adds {some(alignment.extra_columns)}" * bool(alignment.extra_columns),
+        f"it lacks {_named(alignment.missing_columns)}" * bool(alignment.missing_columns),
+        f"it adds {_named(alignment.extra_columns)}" * bool(alignment.extra_columns),
         rows(Mark.MISSING, "is missing", "are missing"),
         rows(Mark.EXTRA, "is extra", "are extra"),
-        rows(Mark.CHANGED, f"differs in {some(differing)}", f"differ in {some(differing)}"),
+        rows(Mark.CHANGED, f"differs in {differing}", f"differ in {differing}"),
         rows(Mark.MOVED, "is out of place", "are out of place"),
     )
     return "; ".join(filter(None, parts))
 
 
-def _misread(
-    task: Task, found: Diagnosis, snapshot: Snapshot, limits: Limits
-) -> tuple[Misreading, ...]:
-    answer, state = found.examined.answer, found.effects[0].state if found.effects else None
+def _named(columns: list[str]) -> str:
+    """A column with no alias is called by its whole expression in SQLite."""
+    names = ("an unnamed column" if name == "?column?" else name for name in columns)
+    return some(
+        [name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…" for name in names]
+    )
 
-    def gives_the_same(sql: str) -> bool:
-        if state:
-            with contextlib.suppress(ServerError):
-                return state_after(snapshot, [sql], limits) == state
-        # Any number of mistakes give no rows.
-        if not answer or not answer.rows or (other := snapshot.run([sql], limits)).error:
-            return False
-        return strict.matches(answer, other, task.phase(1).conditions, lambda: None)
 
-    return misreadings(task, gives_the_same)
+def _limits(engine: Engine, cancel: threading.Event) -> Limits:
+    return Limits(engine.settings.sql_timeout, MAX_GRADED_ROWS, drain=True, cancel=cancel)

@@ -27,6 +27,11 @@ class Kind(StrEnum):
         return self in (Kind.TERM_NOT_IN_QUERY, Kind.SNIPPET_NOT_IN_GOLD)
 
     @property
+    def is_fatal(self) -> bool:
+        """With any other, a right answer can still pass."""
+        return self in (Kind.GOLD_ERROR, Kind.GOLD_FAILS_GRADER, Kind.GOLD_EMPTY, Kind.TEST_ERROR)
+
+    @property
     def label(self) -> str:
         return _LABELS[self]
 

@@ -22,7 +22,7 @@ def headline(run: Run) -> dict[str, str]:
     names = {"ex": "EX", "soft_f1": "Soft-F1", "ves": "VES", "r_ves": "R-VES"}
     metrics = run.metrics or {}
     return found | {
-        label: f"{metrics[name] * 100:.1f}"
+        label: f"{metrics[name] * 100:.1f}{'%' * ('ves' not in name)}"
         for name, label in names.items()
         if metrics.get(name) is not None
     }
@@ -59,6 +59,7 @@ def provenance(run: Run) -> dict[str, str]:
         "Begun": f"{run.at:%Y-%m-%d %H:%M} UTC",
         "File": run.source,
         "Dataset": run.dataset,
+        "Seed": str(run.seed) if run.kind == "played" else "",
         "Digest": run.digest[:16],
         "Server": " · ".join(filter(None, (run.server_version, run.collation))),
         **{

@@ -96,14 +96,19 @@ def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
     traces = []
     singles = {sweep.single.id: sweep.single for sweep in sweeps if sweep.single}
     levels = sorted({run.patience or 0 for sweep in sweeps for run in sweep.runs})
-    for sweep, colour in zip(sweeps, cycle(_SERIES)):
+    uneven = len({len(sweep.runs[0].tasks) for sweep in sweeps}) > 1
+
+    def name(title: str, run: Run) -> str:
+        return _inert(title + f" · {len(run.tasks):,} tasks" * uneven)
+
+    for sweep, colour in zip(sorted(sweeps, key=lambda each: each.title), cycle(_SERIES)):
         scores = [run.rate(1) if phase_1 else run.reward for run in sweep.runs]
         scored = list(zip(sweep.runs, scores, strict=True))
         traces.append(
             go.Scatter(
                 x=[run.patience for run in sweep.runs],
                 y=scores,
-                name=_inert(sweep.title),
+                name=name(sweep.title, sweep.runs[0]),
                 mode="lines+markers",
                 marker={"size": 11, "color": colour},
                 error_y=_whiskers([(score, len(run.tasks)) for run, score in scored], colour),
@@ -116,7 +121,7 @@ def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
             go.Scatter(
                 x=[levels[0] - 0.4, levels[-1] + 0.4],
                 y=[run.rate(1)] * 2,
-                name=_inert(run.title),
+                name=name(run.title, run),
                 mode="lines+markers",
                 line={"dash": dash, "color": _GREY},
                 marker={"size": 8, "symbol": "diamond"},
@@ -145,7 +150,7 @@ def cost(runs: Sequence[Run], measure: Cost) -> go.Figure:
             ],
             customdata=list(map(tasks_of, members)),
         )
-        for (name, members), colour in zip(series.items(), cycle(_SERIES))
+        for (name, members), colour in zip(sorted(series.items()), cycle(_SERIES))
     ]
     across = {"title": f"{measure} a task", "rangemode": "tozero"}
     return _plot(traces, across, {"title": "Reward", **_PERCENT}, legend=True)
@@ -155,7 +160,8 @@ def _bars(
     run: Run, facet: Facet, values: dict[str, Any], said: Callable[[Any], str], colour: object
 ) -> go.Figure:
     """A pale bar behind each makes a short one as easy to click as a long one."""
-    places, most = list(range(len(values))), 1 if facet.is_trait else max(values.values()) or 1
+    whole = 1 if facet.is_trait else len(run.tasks) if facet is Facet.STAGE else 0
+    places, most = list(range(len(values))), whole or max(values.values()) or 1
     shared = {
         "y": places,
         "orientation": "h",

@@ -40,12 +40,12 @@ class Sweep:
             return "The single turn solves nothing, so there is no score to reach."
         ideal = f"the single turn’s {self.single.rate(1):.0%}"
         if self.reached_at is not None:
-            return f"The law holds: at patience {self.reached_at}, phase 1 reaches {ideal}."
+            return f"The scaling law holds: at patience {self.reached_at}, phase 1 reaches {ideal}."
         best, most = max(run.rate(1) for run in self.runs), self.runs[-1].patience
         outages = sum(run.failures[Lapse.OUTAGE] for run in self.runs)
         short = f"phase 1 gets to {best:.0%}, not {ideal}."
         caveat = f" Outages, which count as failed: {outages:,}." * bool(outages)
-        return f"The law does not hold up to patience {most}: {short}{caveat}"
+        return f"The scaling law does not hold up to patience {most}: {short}{caveat}"
 
 
 def sweeps(runs: Sequence[Run]) -> list[Sweep]:

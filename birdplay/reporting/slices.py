@@ -10,6 +10,7 @@ from birdplay.runs import failures
 from birdplay.runs.run import SKIPPED, Attempt, Run
 
 _MANY_JOINS = 4
+_TIERS = {"Simple": 0, "Easy": 0, "Moderate": 1, "Medium": 1}
 STAGES = (
     "Played",
     "Submitted in phase 1",
@@ -111,9 +112,11 @@ class Part:
 
 
 def parts(run: Run, facet: Facet) -> list[Part]:
-    """By name."""
+    """By name, or from easy to hard. A part of which nothing could be played is left out."""
     found = defaultdict(list)
     for attempt in run.results:
         for name in facet.of(attempt):
             found[name].append(attempt)
-    return [Part(name, found[name]) for name in sorted(found)]
+    names = sorted(found, key=lambda name: (_TIERS.get(name, len(_TIERS)), name))
+    played = (name for name in names if any(each.ending != SKIPPED for each in found[name]))
+    return [Part(name, found[name]) for name in played]

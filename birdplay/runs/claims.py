@@ -85,6 +85,8 @@ def recount(claim: Claim, mode: RunMode) -> Recount:
         flags.insert(
             0, f"The file reports a reward of {claim.reward:g}; the rules give {found.reward:g}."
         )
+    if not turns and claim.reward is None and not (claim.error or claim.skipped):
+        flags.append("The file holds neither a step nor a reward for it.")
     for phase, claimed in enumerate(claim.passed, 1):
         if claimed not in (None, found.phases_passed >= phase):
             said = "passed" if claimed else "failed"

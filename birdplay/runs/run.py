@@ -85,6 +85,11 @@ class Attempt(_Record):
     """It was imported, and its SQL could not be run here."""
 
     @property
+    def failed(self) -> bool:
+        """What could not be played at all has nothing to debug."""
+        return self.failure not in (None, Lapse.NOT_PLAYED)
+
+    @property
     def key(self) -> str:
         return f"{self.database}/{self.task}"
 

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from birdplay.debugging.case import Case
-from birdplay.debugging.diagnosis import Diagnosis, diagnose
+from birdplay.debugging.diagnosis import Diagnosis, diagnose, misread
+from birdplay.debugging.misreading import Misreading
 from birdplay.errors import InputError
+from birdplay.grading.findings import Evidence
+from birdplay.grading.stage import Stage
 from birdplay.metrics.scores import Scores
 from birdplay.players import names
 from birdplay.players.driver import why_unplayable
@@ -74,7 +77,7 @@ class Debugger:
         return [
             each
             for each in found
-            if (each.attempt.failure or not query.failed)
+            if (each.attempt.failed or not query.failed)
             and (not query.facet or query.value in query.facet.of(each.attempt))
             and (not query.label or (each.label and each.label.fault is query.label))
         ]
@@ -118,15 +121,24 @@ class Debugger:
             raise InputError(obstacle)
         referee, texts = self._referee(case), case.sql(phase) if sql is None else (sql,)
         stage = case.transcript.stage(referee.database, referee.task, phase)
-        return diagnose(referee, stage, phase, texts, cancel or threading.Event())
+        return diagnose(referee.engine, stage, texts, cancel or threading.Event())
 
-    def faults(self, case: Case, phase: int, cancel: threading.Event | None = None) -> list[str]:
+    def misreadings(
+        self, case: Case, found: Diagnosis, cancel: threading.Event | None = None
+    ) -> tuple[Misreading, ...]:
+        """`found` is of phase 1, since a follow-up has no readings."""
+        referee, cancel = self._referee(case), cancel or threading.Event()
+        stage = Stage.first(referee.database, referee.task)
+        return misread(referee.engine, stage, referee.task, found, cancel)
+
+    def faults(
+        self, case: Case, phase: int, cancel: threading.Event | None = None
+    ) -> list[Evidence]:
         """What is wrong with the task itself."""
         from birdplay.runs.check import check_phase  # sqlglot is slow to import.
 
         referee, cancel = self._referee(case), cancel or threading.Event()
-        found = check_phase(referee.engine, referee.dataset, referee.task, phase, cancel)
-        return [detail for _, detail in found]
+        return check_phase(referee.engine, referee.dataset, referee.task, phase, cancel)
 
     def clauses(self, case: Case, phase: int, sql: str) -> list["ClauseDiff"]:
         """Empty if the gold is not known."""

@@ -39,6 +39,7 @@ def case_of(workspace, dataset, name, *answers, ask=None):
         ),
         ("SELECT name, id FROM items", "It has all of the gold’s columns, and more: it adds id."),
         ("SELECT upper(name) AS name FROM items", "letter case or padding: 3 rows differ in name."),
+        ("SELECT id FROM items WHERE id = 0", "It returns no rows: the gold returns 3."),
         ("SELECT nothing FROM items", "The SQL does not run: "),
         ("SELECT name FROM items", "It passes."),
     ],
@@ -49,10 +50,27 @@ def test_one_sentence_says_why(workspace, add_either, sql, sentence):
     assert workspace.debugger.faults(case, 1) == []
 
 
+def test_types_and_rewrites_show_what_the_eye_cannot_see(workspace, add_dataset):
+    ordered = task("t2", "SELECT min(price) FROM items", conditions={"order": True})
+    name = add_dataset(task(gold="SELECT id FROM items"), ordered)
+    typed = workspace.debugger.diagnose(
+        case_of(workspace, name, "t1", "SELECT id::text FROM items"), 1
+    )
+    assert typed.sentence.endswith("text against integer.")
+    case = case_of(workspace, name, "t2", "SELECT DISTINCT price FROM items WHERE price < 2")
+    rewritten = workspace.debugger.diagnose(case, 1)
+    assert (rewritten.verdict.cause, rewritten.alignment.counts["extra"]) == ("grader_rewrite", 1)
+
+
+def test_what_could_not_be_played_is_no_failure_to_debug(workspace, add_dataset):
+    run = workspace.run(add_dataset(task(), task("t2", gold=None)), agent="oracle")
+    assert [len(workspace.debugger.find(Query(run.id, failed=f))) for f in (True, False)] == [0, 2]
+
+
 def test_a_broken_task_is_told_from_a_wrong_answer(workspace, add_dataset):
     case = case_of(workspace, add_dataset(task(gold="SELECT lost FROM items")), "t1", "SELECT 1")
     assert "The task is broken" in case.sentence(1)
-    assert "lost" in workspace.debugger.faults(case, 1)[0]
+    assert "lost" in workspace.debugger.faults(case, 1)[0][1]
 
 
 def test_a_management_task_shows_its_assertion_and_both_effects(workspace, add_either):
@@ -65,6 +83,7 @@ def test_a_management_task_shows_its_assertion_and_both_effects(workspace, add_e
     own, gold = ({change.subject: change for change in each.changes} for each in found.effects)
     assert (set(own), set(gold)) == ({"table t", "index cheap", "rows of items"}, {"rows of items"})
     assert own["rows of items"].rows.counts == {"same": 2, "missing": 1}
+    assert found.disagreements[0].rows.counts == {"changed": 1, "same": 1, "missing": 1}
     assert gold["rows of items"].rows.differing_columns == ["price"]
     assert len(workspace.sql(name, "shop", "SELECT * FROM items").rows) == 3
 
@@ -75,9 +94,11 @@ def test_a_result_that_another_reading_gives_is_named(workspace, name):
     ambiguity = next(each for each in chosen.costly_ambiguities if options(each, chosen))
     reading = ambiguity.readings[0]
     case = case_of(workspace, "demo", name, f"/* mine */ {sql_of(chosen, [(ambiguity, reading)])}")
-    (found,) = workspace.debugger.diagnose(case, 1).misreadings
+    (found,) = workspace.debugger.misreadings(case, workspace.debugger.diagnose(case, 1))
     assert found == (ambiguity, reading) and f"took “{ambiguity.term}” to mean" in found.sentence
-    assert workspace.debugger.diagnose(case, 1, "SELECT 1").misreadings == ()
+    assert not workspace.debugger.misreadings(
+        case, workspace.debugger.diagnose(case, 1, "SELECT 1")
+    )
 
 
 def test_ambiguities_that_were_never_asked_about_are_listed(workspace):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from birdplay.db.result import Column, Result
 from birdplay.debugging.alignment import Mark, align
-from birdplay.debugging.clauses import diff_clauses
+from birdplay.debugging.clauses import diff_clauses, diff_lines
 from birdplay.tasks.dataset import Dialect
 
 TEXT, NUMERIC = 25, 1700
@@ -50,6 +50,19 @@ def test_numbers_differ_only_at_the_places_that_are_compared():
         "same",
         "changed",
     ]
+
+
+def test_rows_that_differ_only_in_case_pair_with_each_other():
+    assert marks(result("k", *"ab"), result("k", *"BA")) == [("changed", 0, 1), ("changed", 1, 0)]
+
+
+def test_of_two_long_definitions_only_what_differs_is_kept():
+    found = diff_lines("view", "SELECT a,\n  b - x\nFROM t", "SELECT a,\n b - y\nFROM t")
+    assert (found.answer[-1], found.gold[-1], found.gold[0].text) == (
+        ("x", True),
+        ("y", True),
+        "b -",
+    )
 
 
 def test_ten_thousand_changed_rows_are_paired_by_their_keys():
