@@ -8,8 +8,8 @@ from birdplay.players import names
 from birdplay.runs.labels import Fault
 from birdplay.session.events import Seat
 from birdplay.settings import MAX_QUESTION_CHARACTERS
-from birdplay.workspace.debugger import is_question
 from birdplay.workspace.workspace import Workspace
+from components.player_choice import player_choice
 from components.shell import PLAYERS, enter_session
 from components.text import note, quiet, show
 from components.timeline import deed
@@ -52,7 +52,7 @@ def fork_form(workspace: Workspace, case: Case) -> None:
     for number, turn in enumerate(turns):
         said = " ".join([deed(turn), *" ".join(turn.args.values()).split()])[:60]
         points[number, False] = f"Before step {number + 1}: {said}"
-        if is_question(turn):
+        if turn.is_question:
             points[number, True] = f"Before the reply to step {number + 1}"
     tries = [n for n, turn in enumerate(turns) if turn.is_submission and turn.phase == case.phase]
     usual = list(points).index((tries[0] if tries else 0, False))
@@ -62,13 +62,8 @@ def fork_form(workspace: Workspace, case: Case) -> None:
         mine = (seat is Seat.USER) == keep_question
         before = case.seats.of(seat).partition(":")[0]
         kind = names.PERSON if mine else before if before in PLAYERS else names.SCRIPTED
-        kind = column.selectbox(
-            seat.capitalize(), PLAYERS, list(PLAYERS).index(kind), PLAYERS.__getitem__
-        )
-        if kind == names.MODEL:
-            model = column.text_input(f"The {seat}’s model", placeholder="That of Set-up")
-            kind = f"{kind}:{model}" if model.strip() else kind
-        players[seat] = kind
+        with column:
+            players[seat] = player_choice(seat, list(PLAYERS), kind)
     show(quiet("The fork is a new session. This one stays as it is."))
     if st.button("Start the fork", type="primary"):
         try:

@@ -12,6 +12,7 @@ from birdplay.debugging.diagnosis import Diagnosis
 from birdplay.errors import BirdplayError
 from birdplay.grading.verdict import Cause, Outcome
 from birdplay.runs.run import RunMode
+from birdplay.tasks.readings import one_text
 from birdplay.workspace.workspace import Workspace
 from components import differences
 from components.cards import completions
@@ -44,7 +45,7 @@ class _Bench:
 def debug_case(workspace: Workspace, case: Case) -> None:
     debugger, slow = workspace.debugger, Slow.of("debug")
     phase = top_bar(workspace, case)
-    submitted = "\n;\n".join(case.sql(phase))
+    submitted = one_text(case.sql(phase))
     bench: _Bench = st.session_state.setdefault(f"bench:{case.id}:{phase}", _Bench(submitted))
     editor = Editor(f"debug-{bench.key}", lambda: bench.draft, lambda t: setattr(bench, "draft", t))
 

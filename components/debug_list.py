@@ -10,6 +10,7 @@ from birdplay.runs import failures
 from birdplay.runs.labels import Fault
 from birdplay.workspace.debugger import OWN_SESSIONS, Found, Query
 from birdplay.workspace.workspace import Workspace
+from components.pager import one_page
 from components.picks import link
 from components.run_names import run_name
 from components.shell import DASHBOARD, DEBUG, PLAY
@@ -54,17 +55,8 @@ def debug_list(workspace: Workspace) -> None:
     if not found:
         _nothing(workspace, query)
         return
-    start = 0
-    if len(found) > _PAGE:
-        start = bar.selectbox(
-            "Tasks",
-            range(0, len(found), _PAGE),
-            format_func=lambda n: f"{n + 1:,} to {min(n + _PAGE, len(found)):,}",
-            key=f"page:{filters()}",
-            label_visibility="collapsed",
-            width=170,
-        )
-    rows = (_row(each, not query.run) for each in found[start : start + _PAGE])
+    page = one_page(bar, "Tasks", found, _PAGE, f"page:{filters()}")
+    rows = (_row(each, not query.run) for each in page)
     show(table(("Task", "Database", "Reward", "Cause", "Request"), rows, "bp-cases"))
 
 

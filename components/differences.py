@@ -11,6 +11,7 @@ from rapidfuzz.distance import Prefix
 
 from birdplay.debugging.alignment import Alignment, Column, Line, Mark
 from birdplay.debugging.changes import Change, Effect
+from components.pager import one_page
 from components.text import counted, empty_state, heading, html, joined, note, quiet, show, tag
 
 if TYPE_CHECKING:
@@ -38,17 +39,8 @@ def aligned_results(alignment: Alignment, key: str) -> None:
         "Only differences", len(lines) > 12, key=f"only:{key}"
     ):
         lines = differing
-    start = 0
-    if len(lines) > size:
-        start = bar.selectbox(
-            "Rows",
-            range(0, len(lines), size),
-            format_func=lambda n: f"{n + 1:,} to {min(n + size, len(lines)):,}",
-            key=f"rows:{key}:{len(lines)}",
-            label_visibility="collapsed",
-            width=170,
-        )
-    show(_grid(alignment, lines[start : start + size], ("gold row", "its row")))
+    page = one_page(bar, "Rows", lines, size, f"rows:{key}:{len(lines)}")
+    show(_grid(alignment, page, ("gold row", "its row")))
     if alignment.gold.truncated or alignment.answer.truncated:
         most = max(len(alignment.gold.rows), len(alignment.answer.rows))
         show(quiet(f"Truncated: only the first {most:,} rows of each are compared here."))

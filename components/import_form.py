@@ -58,7 +58,7 @@ def import_form(workspace: Workspace) -> Watched:
             if not (files or path.strip() or server):
                 raise InputError("Say what to import.")
             with tempfile.TemporaryDirectory(prefix="birdplay-upload-") as folder:
-                source = _saved(files, Path(folder) / "upload") if files else _path(path)
+                source = saved_upload(files, Path(folder) / "upload") if files else _path(path)
                 return workspace.import_dataset(
                     source,
                     name.strip(),
@@ -98,7 +98,7 @@ def _path(typed: str) -> Path | None:
     return Path(os.path.expanduser(bare)) if (bare := typed.strip().strip('"')) else None  # noqa: PTH111
 
 
-def _saved(files: Sequence[UploadedFile], folder: Path) -> Path:
+def saved_upload(files: Sequence[UploadedFile], folder: Path) -> Path:
     paths = [folder / Path(file.name).name for file in files]
     if len(set(paths)) < len(paths):
         raise InputError("Two of the files have the same name.")

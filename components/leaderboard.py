@@ -13,7 +13,7 @@ from components.picks import link
 from components.shell import DASHBOARD, DEBUG
 from components.text import heading, html, joined, note, quiet, show, table, tag
 
-_HEADER = ("Run", "Reward, with its 95% interval", "Phase 1", "Phase 2", "Tasks", "Failed")
+_HEADER = ("Reward, with its 95% interval", "Phase 1", "Phase 2", "Tasks", "Failed")
 
 
 def leaderboard(runs: Sequence[Run]) -> None:
@@ -21,7 +21,7 @@ def leaderboard(runs: Sequence[Run]) -> None:
     parts = []
     for mode in RunMode:
         if ranked := sorted((run for run in runs if run.mode is mode), key=lambda r: -r.reward):
-            parts.append(table((mode.label, *_HEADER[1:]), map(_row, ranked), "bp-board"))
+            parts.append(table((mode.label, *_HEADER), map(_row, ranked), "bp-board"))
     remark = "Outages and broken tasks count as failed, as they do officially."
     show(joined(parts) + quiet(f"Click a run for its charts, or a figure for its tasks. {remark}"))
 

@@ -14,8 +14,9 @@ from birdplay.session.events import Seat
 from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_WORKERS
 from birdplay.workspace.plans import FACETS, Plan, Selection, facet_values
 from birdplay.workspace.workspace import Workspace
+from components.import_form import saved_upload
 from components.live import Watched
-from components.shell import PLAYERS
+from components.player_choice import player_choice
 from components.text import counted, note, quiet, show
 
 OPEN_FORM = "run-form"
@@ -44,11 +45,11 @@ def new_run(workspace: Workspace) -> None:
     single = mode is RunMode.SINGLE
     columns = st.columns(2)
     with columns[0]:
-        agent = _player(Seat.AGENT)
+        agent = player_choice(Seat.AGENT, _AUTOMATIC, names.SCRIPTED)
     user, levels, evidence, cot = names.SCRIPTED, [DEFAULT_PATIENCE], False, False
     with columns[1]:
         if not single:
-            user = _player(Seat.USER)
+            user = player_choice(Seat.USER, _AUTOMATIC, names.SCRIPTED)
         elif agent.startswith(names.MODEL):
             has_evidence = any(task.phase(1).by_bird_ex for task in dataset.tasks)
             evidence = has_evidence and st.toggle("Give the evidence", value=True)
@@ -90,7 +91,7 @@ def import_run(workspace: Workspace, watched: Watched) -> None:
 
         def work(cancel: threading.Event, progress: Progress) -> Run:
             with tempfile.TemporaryDirectory(prefix="birdplay-upload-") as folder:
-                (path := Path(folder) / Path(file.name).name).write_bytes(file.getbuffer())
+                path = saved_upload([file], Path(folder) / "upload")
                 try:
                     of = None if dataset == _NO_DATASET else dataset
                     return workspace.runs.import_file(path, of, on_progress=progress, cancel=cancel)
@@ -101,11 +102,3 @@ def import_run(workspace: Workspace, watched: Watched) -> None:
         watched.start(work)
         _close()
         st.rerun()
-
-
-def _player(seat: Seat) -> str:
-    kind: str = st.selectbox(seat.capitalize(), _AUTOMATIC, format_func=PLAYERS.__getitem__)
-    if kind != names.MODEL:
-        return kind
-    model = st.text_input(f"The {seat}’s model", placeholder="That of Set-up").strip()
-    return f"{kind}:{model}" if model else kind

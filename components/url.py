@@ -11,10 +11,9 @@ def in_url(
 ) -> dict[str, Any]:
     """Arguments for the widget. A change to it removes the parameters that it `resets`."""
     key, wanted = f"choice:{name}", st.query_params.get(name, usual)
-    known = options is None or wanted in options
-    st.session_state[key] = (
-        wanted if known or not options else usual if usual in options else options[0]
-    )
+    if options and wanted not in options:
+        wanted = usual if usual in options else options[0]
+    st.session_state[key] = wanted
 
     def changed() -> None:
         for each in (name, *resets):

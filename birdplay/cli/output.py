@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -58,13 +57,13 @@ def done(document: dict[str, Any], sentence: str, as_json: bool) -> None:
 
 def write_file(path: Path, content: bytes, *, replace: bool = False) -> None:
     """All or nothing."""
+    from birdplay.tasks.textfiles import write_whole  # Pydantic would slow `--help` down.
+
     try:
         if path.exists() and not (replace and path.is_file()):
             raise FileError(path, "it exists already. Name a new file.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            (draft := Path(folder) / path.name).write_bytes(content)
-            draft.replace(path)
+        write_whole(path, content)
     except OSError as error:
         raise FileError(path, f"cannot be written ({error.strerror}).") from None
 

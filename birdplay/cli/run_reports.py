@@ -37,15 +37,15 @@ def print_played_runs(runs: Sequence[Run], as_json: bool) -> None:
     rows = [
         (
             "" if run.patience is None else run.patience,
-            f"{run.summary['reward']:.3f}",
-            *(f"{run.summary[phase]:.1%}" for phase in ("phase1", "phase2")),
+            f"{run.reward:.3f}",
+            *(f"{run.rate(phase):.1%}" for phase in (1, 2)),
             f"{run.summary['questions']:.1f}",
             run.id,
         )
         for run in runs
     ]
     output.print_table(("Patience", "Reward", "Phase 1", "Phase 2", "Questions", "Run"), rows)
-    if (usage := total(each.usage for run in runs for each in run.results)).calls:
+    if (usage := total(run.usage for run in runs)).calls:
         output.say(f"\nThe models took {usage}.")
     output.warn(dict.fromkeys(warning for run in runs for warning in run.warnings))
 

@@ -9,7 +9,6 @@ from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import Snapshot
 from birdplay.debugging.alignment import Alignment, Mark, align
 from birdplay.errors import ServerError
-from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks.dataset import Dialect
 
 _OWN = "::regnamespace::text !~ '^(pg_|information_schema$)'"
@@ -68,7 +67,6 @@ class Effect:
 
 def effect_of(snapshot: Snapshot, texts: Sequence[str], limits: Limits) -> Effect:
     """The SQL runs on a clone, which is then dropped."""
-    limits = replace(limits, rows=MAX_GRADED_ROWS, drain=True)
     with snapshot.clone() as clone:
         before = _state(clone, limits)
         if error := clone.run(texts, limits).error:

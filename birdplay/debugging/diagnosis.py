@@ -4,7 +4,6 @@ import contextlib
 import threading
 from dataclasses import dataclass, replace
 
-from birdplay.db.result import Limits
 from birdplay.db.sandboxes import SetupError
 from birdplay.debugging.alignment import Alignment, Mark, align
 from birdplay.debugging.changes import Change, Effect, disagreements, effect_of, state_after
@@ -18,7 +17,6 @@ from birdplay.grading.grader import Examined
 from birdplay.grading.stage import Stage
 from birdplay.grading.verdict import Cause, Outcome, Verdict
 from birdplay.runs import failures
-from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
 
@@ -46,7 +44,8 @@ class Diagnosis:
 def diagnose(
     engine: Engine, stage: Stage, texts: tuple[str, ...], cancel: threading.Event
 ) -> Diagnosis:
-    found, limits = Diagnosis(engine.grader.examine(stage, texts, cancel)), _limits(engine, cancel)
+    found = Diagnosis(engine.grader.examine(stage, texts, cancel))
+    limits = engine.grader.limits(cancel)
     phase, cause = stage.phase, found.verdict.cause
     answer, gold = found.examined.answer, found.examined.gold
     with contextlib.suppress(SetupError), engine.sandboxes.open(stage.database, *stage.steps) as at:
@@ -69,7 +68,7 @@ def misread(
 ) -> tuple[Misreading, ...]:
     """The readings of phase 1 that give what a wrong submission gave."""
     answer, state = found.examined.answer, found.effects[0].state if found.effects else None
-    limits = _limits(engine, cancel)
+    limits = engine.grader.limits(cancel)
 
     def gives_the_same(sql: str) -> bool:
         with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
@@ -127,7 +126,3 @@ def _named(columns: list[str]) -> str:
     return some(
         [name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…" for name in names]
     )
-
-
-def _limits(engine: Engine, cancel: threading.Event) -> Limits:
-    return Limits(engine.settings.sql_timeout, MAX_GRADED_ROWS, drain=True, cancel=cancel)

@@ -121,7 +121,7 @@ class Grader:
             return _did_not_run(Result(error=error))
         try:
             with self._sandboxes.open(stage.database, *stage.steps) as snapshot:
-                examined = self._judge(snapshot, stage.phase, texts, self._limits(cancel))
+                examined = self._judge(snapshot, stage.phase, texts, self.limits(cancel))
         except SetupError as error:
             return Examined(Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error)))
         if examined.verdict.official or not (fault := self.fault(stage, cancel)):
@@ -144,11 +144,11 @@ class Grader:
     ) -> str | None:
         try:
             with self._sandboxes.open(stage.database, *steps) as snapshot:
-                return self._fault(snapshot, stage.phase, self._limits(cancel))
+                return self._fault(snapshot, stage.phase, self.limits(cancel))
         except SetupError as error:
             return str(error)
 
-    def _limits(self, cancel: threading.Event | None) -> Limits:
+    def limits(self, cancel: threading.Event | None) -> Limits:
         return Limits(self._settings.sql_timeout, MAX_GRADED_ROWS, drain=True, cancel=cancel)
 
     def _fault(self, snapshot: Snapshot, phase: Phase, limits: Limits) -> str | None:

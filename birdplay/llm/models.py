@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 import threading
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,7 @@ from birdplay.llm.client import ModelClient
 from birdplay.llm.embedding import EmbeddingModel
 from birdplay.llm.endpoint import OPENAI_ADDRESS, Address, Choice, Endpoint, Key, Role
 from birdplay.llm.local import embed_locally, local_model
-from birdplay.tasks.textfiles import explain, read_records, validate
+from birdplay.tasks.textfiles import explain, read_records, validate, write_whole
 
 _Record = TypeVar("_Record", bound=BaseModel)
 _SET_UP = "on the Set-up page"
@@ -149,10 +148,7 @@ def _write(path: Path, records: dict[Role, _Record]) -> None:
         if not records:
             path.unlink(missing_ok=True)
             return
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder) / path.name
-            draft.touch(mode=0o600)
-            draft.write_text(json.dumps(plain, indent=2, default=SecretStr.get_secret_value))
-            draft.replace(path)
+        text = json.dumps(plain, indent=2, default=SecretStr.get_secret_value)
+        write_whole(path, text.encode(), 0o600)
     except OSError as error:
         raise FileError(path, f"cannot be written ({error.strerror}).") from None

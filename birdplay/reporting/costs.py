@@ -2,7 +2,6 @@
 
 from enum import StrEnum
 
-from birdplay.llm.usage import total
 from birdplay.runs.run import Run, RunMode
 
 
@@ -22,6 +21,6 @@ class Cost(StrEnum):
         if self is Cost.QUESTIONS:
             asked = sum(each.questions for each in run.results)
             return None if run.mode is RunMode.SINGLE else asked / len(run.results)
-        usage = total(each.usage for each in run.results if each.usage.calls)
+        usage = run.usage
         paid = usage.cost if self is Cost.DOLLARS else usage.input_tokens + usage.output_tokens
         return paid / len(run.results) if usage.calls and paid is not None else None

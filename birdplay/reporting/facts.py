@@ -1,9 +1,8 @@
 """A run in words and figures, the same on a page, in a report and in a terminal."""
 
-from birdplay.llm.usage import total
 from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
-from birdplay.runs.failures import Lapse
+from birdplay.runs.failures import BLAMELESS, Lapse
 from birdplay.runs.run import Run, RunMode
 
 TECHNIQUE_HEADER = ("SQLMorph technique", "EXP", "EXR", "F1", "")
@@ -44,8 +43,7 @@ def apart_sentence(run: Run) -> str | None:
     if not (apart := set_apart(run)):
         return None
     listed = ", ".join(f"{name.lower()}: {count:,}" for name, count in apart.items())
-    blameless = {Lapse.OUTAGE, Lapse.BROKEN_TASK, Lapse.NOT_PLAYED}
-    rest = [each.reward for each in run.results if each.failure not in blameless]
+    rest = [each.reward for each in run.results if each.failure not in BLAMELESS]
     without = (
         f" On the other {len(rest):,}, the reward is {sum(rest) / len(rest):.1%}." if rest else ""
     )
@@ -53,7 +51,7 @@ def apart_sentence(run: Run) -> str | None:
 
 
 def provenance(run: Run) -> dict[str, str]:
-    usage = total(each.usage for each in run.results if each.usage.calls)
+    usage = run.usage
     found = {
         "Run": run.id,
         "Begun": f"{run.at:%Y-%m-%d %H:%M} UTC",

@@ -15,12 +15,10 @@ from birdplay.reporting.links import tasks_of
 from birdplay.reporting.scaling import Sweep
 from birdplay.reporting.slices import STAGES, Facet, overlap_part, parts
 from birdplay.runs import failures
-from birdplay.runs.failures import Lapse
 from birdplay.runs.run import Run
 
 _TEAL, _ORANGE, _GOLD, _GREY = "#1299a8", "#d9730d", "#e0a817", "#80949c"
 _SERIES = (_TEAL, "#cc79a7", "#3b6fd0", _ORANGE, _GOLD, "#2e9e6b")
-_APART = {failures.label(each) for each in (Lapse.OUTAGE, Lapse.BROKEN_TASK, Lapse.NOT_PLAYED)}
 _PERCENT = {"range": [-0.03, 1.05], "tickformat": ".0%"}
 _BAR_PIXELS = 28
 
@@ -34,8 +32,9 @@ def funnel(run: Run) -> go.Figure:
 
 def causes(run: Run) -> go.Figure | None:
     """What is not the agent's doing is grey."""
-    counts = {failures.label(each): count for each, count in run.failures.most_common()}
-    colours = [_GREY if name in _APART else _ORANGE for name in counts]
+    ranked = run.failures.most_common()
+    counts = {failures.label(each): count for each, count in ranked}
+    colours = [_GREY if each in failures.BLAMELESS else _ORANGE for each, _ in ranked]
     return _bars(run, Facet.FAILURE, counts, "{:,}".format, colours) if counts else None
 
 

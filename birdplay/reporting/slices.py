@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from birdplay.metrics.inference import interval
 from birdplay.runs import failures
 from birdplay.runs.run import SKIPPED, Attempt, Run
 
@@ -105,10 +104,6 @@ class Part:
     @property
     def reward(self) -> float:
         return sum(each.reward for each in self.attempts) / len(self.attempts)
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        return interval(self.reward, len(self.attempts))
 
 
 def parts(run: Run, facet: Facet) -> list[Part]:

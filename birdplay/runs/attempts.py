@@ -88,11 +88,13 @@ def of_one_shot(case: str, task: Task, dataset: Dataset, turn: Turn | None, **gi
         task=task,
         dumps_digest=database.dumps_digest if database else "",
     )
-    passed = bool(turn and turn.passed)
+    named = {"case": case, "task": task.instance_id, "database": task.selected_database}
+    return _of_one_turn(transcript, dialect, **(named | given))
+
+
+def _of_one_turn(transcript: Transcript, dialect: Dialect, **given: Any) -> Record:
+    passed = any(turn.passed for turn in transcript.turns)
     found = {
-        "case": case,
-        "task": task.instance_id,
-        "database": task.selected_database,
         "ending": "solved" if passed else "failed",
         "reward": float(passed),
         "phases_passed": int(passed),
@@ -118,16 +120,10 @@ def of_graded(graded: GradedRun, dataset: Dataset | None, source: str) -> tuple[
         if dataset:
             records.append(of_one_shot(case, dataset.tasks[position], dataset, turn, **given))
             continue
-        found = {
-            "case": case,
-            "task": result.task.removeprefix(f"{result.database}/"),
-            "database": result.database,
-            "ending": "solved" if verdict.official else "failed",
-            "reward": float(verdict.official),
-            "phases_passed": int(verdict.official),
-        }
+        task = result.task.removeprefix(f"{result.database}/")
+        given |= {"case": case, "task": task, "database": result.database}
         transcript = Transcript(request="", turns=(turn,) if turn else ())
-        records.append(summed_up(transcript, Dialect.POSTGRES, 1, **(found | given)))
+        records.append(_of_one_turn(transcript, Dialect.POSTGRES, **given))
     run = Run(
         **graded.model_dump(
             include={"id", "at", "dataset", "digest", "server_version", "collation"}

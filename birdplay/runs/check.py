@@ -19,7 +19,6 @@ from birdplay.grading.findings import CheckReport, Evidence, Finding, Kind
 from birdplay.grading.result_checks import ResultChecks
 from birdplay.grading.stage import Stage
 from birdplay.parallel import for_each
-from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks.dataset import Database, Dataset, Obstacle
 from birdplay.tasks.task import Task
 
@@ -107,7 +106,7 @@ def _of_phase(
     if not phase.gold or not task.sol_sql:
         return
     stage = Stage.of_gold(database, task, number)
-    limits = Limits(engine.settings.sql_timeout, MAX_GRADED_ROWS, drain=True, cancel=cancel)
+    limits = engine.grader.limits(cancel)
     kinds = {kind for kind, _ in in_text}
     try:
         with engine.sandboxes.open(database, *stage.steps) as snapshot:

@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field
 from birdplay.runs.run import RunMode
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
-from birdplay.session.actions import Mode
 
 _PHASE = re.compile(r"\bphase\s*([12])\b", re.IGNORECASE)
 _PASSED = re.compile(r"\s*phase\s*[12]\s+(sql\s+|is\s+)?correct", re.IGNORECASE)
@@ -73,11 +72,7 @@ def recount(claim: Claim, mode: RunMode) -> Recount:
         elif failures[turn.phase] >= _tries(mode):
             flags.append(f"It submits to {name} after its last try.")
         elif turn.passed:
-            earned = (
-                1.0
-                if mode is RunMode.SINGLE
-                else rules.pay(Mode(mode), turn.phase, failures[turn.phase])
-            )
+            earned = mode.pay(turn.phase, failures[turn.phase])
             found = replace(found, reward=round(found.reward + earned, 2), phases_passed=turn.phase)
         else:
             failures[turn.phase] += 1

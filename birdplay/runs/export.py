@@ -12,8 +12,7 @@ from birdplay.runs.failures import Lapse
 from birdplay.runs.labels import Label
 from birdplay.runs.run import Attempt, Run, RunMode
 from birdplay.runs.transcript import Transcript, Turn
-from birdplay.session import rules
-from birdplay.session.actions import Mode, Tool
+from birdplay.session.actions import Tool
 
 _PLAIN_FIELDS = ("task", "database", "reward", "reported_reward", "phases_passed", "ending")
 _UNREACHED = "The run was stopped before this task."
@@ -96,7 +95,7 @@ def _result(mode: RunMode, attempt: Attempt, transcript: Transcript) -> dict[str
         "dialogue_history": [
             {"role": role, "content": text}
             for turn in turns
-            if turn.accepted and turn.tool == Tool.ASK_USER
+            if turn.is_question
             for role, text in (("agent", turn.args.get("question")), ("user", turn.observation))
         ],
         "tool_trajectory": calls,
@@ -133,7 +132,7 @@ def _verdict_text(turn: Turn, transcript: Transcript, mode: RunMode, failures: i
         error = turn.verdict and turn.verdict.error
         reason = f"SQL error: {error}" if error else "Your SQL is not correct."
         return f"SQL failed Phase {turn.phase}. {reason}"
-    earned = 1.0 if mode is RunMode.SINGLE else rules.pay(Mode(mode), turn.phase, failures)
+    earned = mode.pay(turn.phase, failures)
     text = f"Phase {turn.phase} correct! (Reward: {earned:g})."
     if turn.phase == 1 and transcript.follow_up:
         return f"{text} Moving to Phase 2.\nFollow-up question: {transcript.follow_up}"

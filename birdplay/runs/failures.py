@@ -18,6 +18,7 @@ class Lapse(StrEnum):
 
 
 Failure = Cause | Lapse
+BLAMELESS = frozenset({Lapse.OUTAGE, Lapse.BROKEN_TASK, Lapse.NOT_PLAYED})
 
 _WORDS: dict[Failure, tuple[str, str]] = {
     Cause.GRADER_REWRITE: (
@@ -54,13 +55,13 @@ _WORDS: dict[Failure, tuple[str, str]] = {
 }
 
 
-def label(failure: str) -> str:
-    return _WORDS[_known(failure)][0]
+def label(failure: Failure) -> str:
+    return _WORDS[failure][0]
 
 
-def sentence(failure: str) -> str:
+def sentence(failure: Failure) -> str:
     """With no full stop, so that particulars can follow."""
-    return _WORDS[_known(failure)][1]
+    return _WORDS[failure][1]
 
 
 def of_verdict(verdict: Verdict) -> Failure | None:
@@ -73,7 +74,3 @@ def of_verdict(verdict: Verdict) -> Failure | None:
         case Outcome.MISSING:
             return Lapse.NO_SUBMISSION
     return Lapse(verdict.outcome.value) if verdict.judged else Lapse.NOT_PLAYED
-
-
-def _known(failure: str) -> Failure:
-    return next((each for each in _WORDS if each == failure), Lapse.UNKNOWN)

@@ -14,6 +14,8 @@ from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
 from birdplay.players import names
 from birdplay.runs.failures import Failure, Lapse
+from birdplay.session import rules
+from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
 from birdplay.tasks.task_file import some
 
@@ -29,6 +31,9 @@ class RunMode(StrEnum):
     @property
     def label(self) -> str:
         return "Single turn" if self is RunMode.SINGLE else f"{self.value}-Interact"
+
+    def pay(self, phase: int, failures: int) -> float:
+        return 1.0 if self is RunMode.SINGLE else rules.pay(Mode(self), phase, failures)
 
 
 class _Record(BaseModel):
@@ -180,6 +185,10 @@ class Run(_Record):
         return self.mean(lambda each: each.phases_passed >= phase)
 
     @property
+    def usage(self) -> Usage:
+        return total(each.usage for each in self.results if each.usage.calls)
+
+    @property
     def failures(self) -> Counter[Failure]:
         return Counter(each.failure for each in self.results if each.failure)
 
@@ -198,7 +207,7 @@ class Run(_Record):
             "broken": failures[Lapse.BROKEN_TASK],
             "endings": dict(Counter(each.ending for each in self.results)),
             "failures": {failure.value: count for failure, count in failures.most_common()},
-            "usage": total(each.usage for each in self.results).model_dump(),
+            "usage": self.usage.model_dump(),
             "metrics": self.metrics,
         }
 

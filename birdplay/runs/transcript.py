@@ -14,6 +14,7 @@ from birdplay.session.actions import Tool
 from birdplay.session.events import Event, Replied, Route, Started, Submitted
 from birdplay.session.view import AgentView, Step
 from birdplay.tasks.dataset import Database
+from birdplay.tasks.readings import one_text
 from birdplay.tasks.task import Task
 
 
@@ -38,18 +39,21 @@ class Turn(BaseModel):
     subject: str = ""
     source: str = ""
     by: str = ""
-    answered_by: str = ""
 
     @classmethod
     def graded(cls, texts: Sequence[str], verdict: Verdict, thought: str = "") -> "Turn":
         return cls(
             tool=Tool.SUBMIT_SQL,
-            args={"sql": "\n;\n".join(texts)},
+            args={"sql": one_text(texts)},
             texts=tuple(texts),
             thought=thought,
             passed=verdict.official,
             verdict=verdict,
         )
+
+    @property
+    def is_question(self) -> bool:
+        return self.accepted and self.tool == Tool.ASK_USER
 
     @property
     def is_submission(self) -> bool:
@@ -137,5 +141,4 @@ def _turn(step: Step, events: Sequence[Event]) -> Turn:
         subject=reply.subject if reply else "",
         source=reply.source if reply else "",
         by=step.by,
-        answered_by=step.answered_by,
     )

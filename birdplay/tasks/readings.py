@@ -5,9 +5,13 @@ from collections.abc import Iterable
 from birdplay.tasks.task import Ambiguity, Reading, Task
 
 
-def gold_text(task: Task, phase: int) -> str:
+def one_text(texts: Iterable[str]) -> str:
     # The semicolon has a line of its own, because a statement may end in a comment.
-    return "\n;\n".join(task.phase(phase).gold)
+    return "\n;\n".join(texts)
+
+
+def gold_text(task: Task, phase: int) -> str:
+    return one_text(task.phase(phase).gold)
 
 
 def options(ambiguity: Ambiguity, task: Task) -> list[Reading]:

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import json
 import re
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -83,6 +84,15 @@ def decode_leniently(data: bytes, path: Path) -> str:
 def storable(text: str) -> str:
     """JSON and browsers can send half a surrogate pair, which nothing else can hold."""
     return text.encode(errors="replace").decode()
+
+
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """All or nothing. The file has its `mode` before it has any content."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder) / path.name
+        draft.touch(mode=mode)
+        draft.write_bytes(content)
+        draft.replace(path)
 
 
 def read_text(path: Path) -> str:

@@ -4,6 +4,7 @@ import contextlib
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from birdplay.debugging.case import Case
@@ -23,8 +24,8 @@ from birdplay.runs.measures import scores_of
 from birdplay.runs.run import Attempt, Run, RunMode
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
-from birdplay.session.actions import Mode, Tool
-from birdplay.session.events import Entry, Seat, Seats, Started
+from birdplay.session.actions import Mode
+from birdplay.session.events import Entry, Seats, Started
 from birdplay.session.referee import Referee
 from birdplay.settings import DEFAULT_PATIENCE, MAX_LISTED_SESSIONS
 from birdplay.store.labels import load_labels, save_label
@@ -34,7 +35,7 @@ from birdplay.tasks.readings import gold_text
 from birdplay.workspace import forks
 from birdplay.workspace.parts import Parts
 from birdplay.workspace.runs import Runs
-from birdplay.workspace.seating import Terms, seated
+from birdplay.workspace.seating import Terms, both_seated
 from birdplay.workspace.session import Session
 from birdplay.workspace.user_seat import checked_text
 
@@ -94,7 +95,7 @@ class Debugger:
             seats = Seats(agent=run.agent, user=run.user)
             return Case(attempt, transcript, run.dataset, run.mode, seats, run, label)
         session = self._parts.session(case_id)
-        if not (record := self._record(session)):
+        if not (record := self._record(case_id)):
             raise InputError(
                 "Only a session that has ended, on a task with gold, can be debugged. Until then "
                 "the gold stays hidden."
@@ -145,9 +146,9 @@ class Debugger:
         from birdplay.debugging.clauses import diff_clauses  # sqlglot is slow to import.
 
         gold = gold_text(task, phase) if (task := case.transcript.task) else ""
-        return diff_clauses(sql, gold, self.dialect(case)) if gold else []
+        return diff_clauses(sql, gold, self._dialect(case)) if gold else []
 
-    def dialect(self, case: Case) -> Dialect:
+    def _dialect(self, case: Case) -> Dialect:
         with contextlib.suppress(InputError):
             return self._referee(case).database.dialect
         return Dialect.POSTGRES
@@ -178,12 +179,9 @@ class Debugger:
         turns, parts, referee = case.transcript.turns, self._parts, self._referee(case)
         if not 0 <= step <= len(turns):
             raise InputError(f"The step must be from 0 to {len(turns)}, not {step}.")
-        if keep_question and not (step < len(turns) and is_question(turns[step])):
+        if keep_question and not (step < len(turns) and turns[step].is_question):
             raise InputError(f"Step {step + 1} is no question.")
-        seats = Seats(
-            agent=seated(agent, Seat.AGENT, parts.models),
-            user=seated(user, Seat.USER, parts.models),
-        )
+        seats = both_seated(agent, user, parts.models)
         if reason := why_unplayable(seats.agent, referee.task):
             raise InputError(reason)
         original = parts.session(case.attempt.session) if case.attempt.session else None
@@ -213,9 +211,7 @@ class Debugger:
         words = query.words.casefold().split()
         if query.run in ("", OWN_SESSIONS):
             for session_id in recent_sessions(self._parts.store, MAX_LISTED_SESSIONS):
-                record = self._ended.get(session_id) or self._record(
-                    self._parts.session(session_id)
-                )
+                record = self._record(session_id)
                 note = labels[session_id].note.casefold() if session_id in labels else ""
                 if record and all(word in f"{record.words} {note}" for word in words):
                     yield record.attempt, None
@@ -225,11 +221,13 @@ class Debugger:
             for run in runs:
                 yield from ((a, run) for a in run.results if hits is None or a.case in hits)
 
-    def _record(self, session: Session) -> Record | None:
+    def _record(self, session_id: str) -> Record | None:
         """Only once it has ended, after which it never changes."""
-        if (view := session.view()).state.finished and not view.own_question:
-            self._ended[session.id] = attempts.of_session(session.id, session.events(), view)
-        return self._ended.get(session.id)
+        if session_id not in self._ended:
+            session = self._parts.session(session_id)
+            if (view := session.view()).state.finished and not view.own_question:
+                self._ended[session_id] = attempts.of_session(session_id, session.events(), view)
+        return self._ended.get(session_id)
 
     def _routed(self, transcript: Transcript, dataset: str) -> Transcript:
         """The official files do not say which ambiguity a question was taken to be about."""
@@ -239,19 +237,18 @@ class Debugger:
         if not task or dataset not in library.names():
             return transcript
         database = library.open(dataset).find_database(task.selected_database)
+        if not database:
+            return transcript
+        user_in = cache(partial(ScriptedUser, task, database))
 
         def routed(turn: Turn) -> Turn:
-            if turn.route or not database or not is_question(turn) or turn.phase > task.phase_count:
+            if turn.route or not turn.is_question or turn.phase > task.phase_count:
                 return turn
-            reply = ScriptedUser(task, database, turn.phase).answer(turn.args.get("question", ""))
+            reply = user_in(turn.phase).answer(turn.args.get("question", ""))
             guess = {"route": reply.route, "subject": reply.subject, "source": _GUESSED}
             return turn.model_copy(update=guess)
 
         return transcript.model_copy(update={"turns": tuple(map(routed, transcript.turns))})
-
-
-def is_question(turn: Turn) -> bool:
-    return turn.accepted and turn.tool == Tool.ASK_USER
 
 
 def _terms(case: Case, original: Session | None, seats: Seats) -> Terms:

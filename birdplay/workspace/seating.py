@@ -38,3 +38,7 @@ def seated(name: str, seat: Seat, models: Models, *, person: bool = True) -> str
     if (model := names.model_of(name)) is None:
         return name
     return f"{names.MODEL}:{models.client(Role(seat), model).endpoint.model}"
+
+
+def both_seated(agent: str, user: str, models: Models) -> Seats:
+    return Seats(agent=seated(agent, Seat.AGENT, models), user=seated(user, Seat.USER, models))

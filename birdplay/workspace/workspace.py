@@ -51,7 +51,7 @@ from birdplay.workspace.explorer import Explorer
 from birdplay.workspace.parts import Parts, new_id
 from birdplay.workspace.plans import Plan, Selection
 from birdplay.workspace.runs import Runs
-from birdplay.workspace.seating import Terms, seated
+from birdplay.workspace.seating import Terms, both_seated, seated
 from birdplay.workspace.session import Session
 from birdplay.workspace.user_seat import checked_text
 
@@ -203,9 +203,7 @@ class Workspace:
 
     def seats(self, agent: str, user: str) -> Seats:
         """The players by their full names. One that is unknown or not set up is an `InputError`."""
-        return Seats(
-            agent=seated(agent, Seat.AGENT, self.models), user=seated(user, Seat.USER, self.models)
-        )
+        return both_seated(agent, user, self.models)
 
     def start_session(
         self,

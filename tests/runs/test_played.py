@@ -51,6 +51,7 @@ def test_a_server_that_stays_down_stops_the_run_but_a_bad_model_does_not(workspa
     assert "has stopped" in printed.stderr
     model_server.will(says("Hello."))
     run = workspace.run("demo", agent="model:big", tasks=CAFE)
+    assert run.summary["endings"] == {"paused": 4}
     assert (run.summary["failures"], run.left) == ({"unusable_replies": 4}, 0)
 
 
