@@ -20,7 +20,7 @@ from components.text import html, note, show
 _PURPOSES = {
     Role.AGENT: "Asks the questions and writes the SQL.",
     Role.USER: "Answers the agent’s questions.",
-    Role.EMBEDDINGS: "For the semantic metrics. The name local runs one on this computer.",
+    Role.EMBEDDINGS: "For the semantic metrics.",
 }
 
 
@@ -87,7 +87,8 @@ def _fields(models: Models, role: Role, key: str) -> dict[str, Any]:
             "Model",
             choice.model,
             key=f"{key}:model",
-            placeholder=in_effect.model or "The server’s name for it",
+            placeholder=in_effect.model
+            or "The server’s name for it" + ", or “local”" * (role is Role.EMBEDDINGS),
         ),
         "address": st.text_input(
             "Address", choice.address, key=f"{key}:address", placeholder=in_effect.address

@@ -11,7 +11,7 @@ from birdplay.jobs import Progress
 from birdplay.players import names
 from birdplay.runs.run import Run, RunMode
 from birdplay.session.events import Seat
-from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_WORKERS
+from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_TEXT_FILE_BYTES, MAX_WORKERS
 from birdplay.workspace.plans import FACETS, Plan, Selection, facet_values
 from birdplay.workspace.workspace import Workspace
 from components.import_form import saved_upload
@@ -84,7 +84,10 @@ def new_run(workspace: Workspace) -> None:
 
 @st.dialog("Import a run", width="medium", on_dismiss=_close)
 def import_run(workspace: Workspace, watched: Watched) -> None:
-    file = st.file_uploader("The ADK’s JSON, or the paper harness’s JSON Lines")
+    file = st.file_uploader(
+        "The ADK’s JSON, or the paper harness’s JSON Lines",
+        max_upload_size=MAX_TEXT_FILE_BYTES >> 20,
+    )
     dataset = st.selectbox("Its dataset", [_NO_DATASET, *workspace.dataset_names()])
     show(quiet("With its dataset, each failure gets its cause and can be graded again."))
     if st.button("Import", type="primary", disabled=file is None) and file:
