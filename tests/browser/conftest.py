@@ -3,11 +3,10 @@ import socket
 import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 
+from tests.browser.expectations import expect
 from tests.support import birdplay_command, environment, eventually
-
-expect.set_options(timeout=20_000)
 
 
 class App:
@@ -62,8 +61,9 @@ class Player:
         self.button("Submit").click()
 
     def ask(self, question):
-        self.page.get_by_test_id("stChatInputTextArea").fill(question)
-        self.page.keyboard.press("Enter")
+        box = self.page.get_by_test_id("stChatInputTextArea")
+        box.fill(question)
+        box.press("Enter")
 
     def has(self, left):
         expect(self.page.locator("#budget b")).to_have_text(str(left))

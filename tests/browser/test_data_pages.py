@@ -1,8 +1,7 @@
 import json
 import zipfile
 
-from playwright.sync_api import expect
-
+from tests.browser.expectations import expect
 from tests.browser.test_play import MARKUP
 from tests.support import SHOP, task, write_sqlite
 
@@ -110,6 +109,8 @@ def test_writes_last_through_a_reload_until_reset(player, add_either):
     player.sees("You have changed nothing.")
     page.keyboard.press("Escape")
     page.get_by_role("tab", name="History").click()
+    # The runs arrive one by one, so until the oldest is there, the last button is another's.
+    expect(page.locator(".st-key-history")).to_contain_text("select nope")
     page.get_by_role("button", name="Edit").last.click()
     expect(player.editor).to_contain_text("select nope")
 

@@ -2,11 +2,11 @@ import json
 import re
 
 import pytest
-from playwright.sync_api import expect
 
 from birdplay import Workspace
 from birdplay.workspace.debugger import Query
 from tests.browser.conftest import App, Player
+from tests.browser.expectations import expect
 from tests.support import task, write_jsonl
 
 MARKUP = '<a href="http://127.0.0.1:1/">x</a><img src=x onerror="window.hit=1">'

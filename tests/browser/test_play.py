@@ -1,7 +1,6 @@
 import re
 
-from playwright.sync_api import expect
-
+from tests.browser.expectations import expect
 from tests.support import SHOP, eventually, python_test, task
 
 TOP_THREE = """SELECT item_name, sum(quantity) FROM menu_items

@@ -1,9 +1,9 @@
 import re
 
 import pytest
-from playwright.sync_api import expect
 
 from birdplay.llm.endpoint import Role
+from tests.browser.expectations import expect
 from tests.browser.test_play import MARKUP, TOP_THREE
 from tests.model_server import HANG, KEY, calls, error, says
 from tests.support import eventually, task
