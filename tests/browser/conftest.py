@@ -8,6 +8,8 @@ from playwright.sync_api import sync_playwright
 from tests.browser.expectations import expect
 from tests.support import birdplay_command, environment, eventually
 
+_WHOLE = "document.querySelector('.stApp')?.dataset.testScriptState === 'notRunning'"
+
 
 class App:
     """`birdplay serve`, on the home that the other tests use."""
@@ -67,11 +69,18 @@ class Player:
 
     def has(self, left):
         expect(self.page.locator("#budget b")).to_have_text(str(left))
+        self.settles()
 
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
+        self.settles()
+
+    def settles(self):
+        """A page arrives piece by piece. Until the last, what is absent may yet come."""
+        self.page.wait_for_function(_WHOLE)
 
     def was_sent(self, text):
+        self.settles()
         return any(text.encode() in data for data in self.received)
 
 
@@ -99,7 +108,7 @@ def _at_a_browser(browser, app):
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
         player = Player(context.new_page(), app)
         yield player
-        assert not player.was_sent("Something went wrong")
+        assert not any(b"Something went wrong" in data for data in player.received)
 
 
 player = pytest.fixture(_at_a_browser, name="player")

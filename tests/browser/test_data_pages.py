@@ -3,7 +3,7 @@ import zipfile
 
 from tests.browser.expectations import expect
 from tests.browser.test_play import MARKUP
-from tests.support import SHOP, task, write_sqlite
+from tests.support import SHOP, eventually, task, write_sqlite
 
 
 def node(player, name):
@@ -55,7 +55,8 @@ def test_sixty_tables_stay_readable(player, add_dataset):
     expect(page.locator("g.node")).to_have_count(60)
     node(player, "t59").click()
     expect(page.locator("g.node.chosen")).to_contain_text("t59")
-    assert page.locator("g.node.chosen text").first.bounding_box()["height"] >= 9
+    name = page.locator("g.node.chosen text").first
+    assert eventually(lambda: (box := name.bounding_box()) and box["height"] >= 9)
 
 
 def test_markup_in_names_stays_text_and_mismatches_are_listed(player, add_dataset):

@@ -178,6 +178,7 @@ def test_markup_stays_text(player, workspace, add_dataset):
     ]:
         player.page.get_by_role("tab", name=tab).click()
         expect(main.locator(place)).to_contain_text("bold")
+        player.settles()
         assert MARKUP in main.locator(place).text_content().replace("\u2060", "")
         assert main.locator("img, a").count() == 0
     expect(main.locator(".katex")).to_have_count(1)

@@ -209,7 +209,7 @@ def test_markup_stays_text_in_the_brief_the_reasoning_and_the_debrief(
     main = player.page.get_by_test_id("stMain")
     for click, then in (("Send", "Your turn"), (None, "The agent gave up")):
         player.sees(then)
-        assert main.text_content().replace("\u2060", "").count(MARKUP) >= 9
+        assert eventually(lambda: main.text_content().replace("\u2060", "").count(MARKUP) >= 9)
         assert main.locator("img, a[href*=example], a[href=b]").count() == 0
         if click:
             exactly(player, click).click()
