@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
+from birdplay.errors import CancelledError
+
 
 @dataclass
 class Progress:
@@ -35,6 +37,14 @@ class Job:
     @property
     def failed(self) -> bool:
         return self._future.done() and self._future.exception() is not None
+
+    @property
+    def problem(self) -> str | None:
+        """The error that ended it, unless that was a cancel."""
+        error = self._future.exception() if self._future.done() else None
+        return (
+            str(error) or repr(error) if error and not isinstance(error, CancelledError) else None
+        )
 
     def wait(self, seconds: float) -> bool:
         """Whether the work has ended, within `seconds`."""

@@ -27,6 +27,10 @@ def say(text: str) -> None:
     Console().print(Text(printable(text)), soft_wrap=True)
 
 
+def aside(text: str) -> None:
+    Console(stderr=True).print(Text(printable(text)), soft_wrap=True)
+
+
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         Console(stderr=True).print(Text(f"Warning: {printable(warning)}", "yellow"), soft_wrap=True)

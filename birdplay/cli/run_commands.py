@@ -12,6 +12,7 @@ from birdplay.cli.options import Json
 from birdplay.errors import InputError, ModelError
 from birdplay.settings import (
     DEFAULT_PATIENCE,
+    DEFAULT_ROLLOUTS,
     DEFAULT_TIMING_REPEATS,
     DEFAULT_WORKERS,
     MAX_PATIENCE,
@@ -28,7 +29,9 @@ _Only = Annotated[str | None, Option(help="Only these, with commas between.")]
 @app.command()
 def run(
     dataset: Annotated[str | None, Argument(help="A dataset's name, such as demo.")] = None,
-    agent: Annotated[str | None, Option(help="oracle, scripted or model:NAME.")] = None,
+    agent: Annotated[
+        str | None, Option(help="oracle, scripted, model:NAME or search:NAME.")
+    ] = None,
     user: Annotated[str, Option(help="scripted, oracle or model:NAME.")] = "scripted",
     mode: Annotated[
         Literal["a", "c", "single"], Option(help="a-Interact, c-Interact or a single turn.")
@@ -40,9 +43,12 @@ def run(
     category: _Only = None,
     difficulty: _Only = None,
     limit: Annotated[int | None, Option(help="Only so many of the first tasks.")] = None,
-    seed: Annotated[int, Option(help="For the scripted agent's order and guesses.")] = 0,
+    seed: Annotated[int, Option(help="For a search, and the scripted agent's guesses.")] = 0,
     evidence: Annotated[bool, Option("--evidence", help="Give BIRD-SQL's evidence.")] = False,
     cot: Annotated[bool, Option("--cot", help="Ask for a chain of thought.")] = False,
+    rollouts: Annotated[
+        int | None, Option(help=f"For search:NAME. Default: {DEFAULT_ROLLOUTS}.")
+    ] = None,
     workers: Annotated[int, Option(help="How many tasks are played at once.")] = DEFAULT_WORKERS,
     resume: Annotated[
         str | None, Option(metavar="RUN", help="Finish a run and its sweep, on their own terms.")
@@ -65,7 +71,17 @@ def run(
                 _items(tasks), _items(database), _items(category), _items(difficulty), limit
             )
             plan = Plan(
-                dataset, agent, user, mode, levels, part, max_questions, seed, evidence, cot
+                dataset,
+                agent,
+                user,
+                mode,
+                levels,
+                part,
+                max_questions,
+                seed,
+                evidence,
+                cot,
+                rollouts,
             )
             first = workspace.runs.plan(plan)[0]
         else:

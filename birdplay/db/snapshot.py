@@ -10,6 +10,7 @@ from birdplay.db.result import Limits, Result
 from birdplay.tasks.dataset import Dialect
 
 MOST_IDLE_READERS = 2
+ONLY_A_QUERY = "Only one statement, which reads and changes nothing, is allowed here."
 
 Later = Callable[[Callable[[], None]], object]
 """Runs clean-up off the path of whoever waits for a result."""
@@ -82,6 +83,14 @@ class Snapshot(ABC):
             spent = result.seconds
         with self.clone() as clone:
             return clone.run(texts, limits, spent)
+
+    def query(self, text: str, limits: Limits) -> Result:
+        """Run one statement that only reads. Anything else gives an error."""
+        statements = self._as_reads([text]) or []
+        if len(statements) != 1:
+            return Result(error=ONLY_A_QUERY)
+        # After a prelude, even a read needs a clone, and whatever it does is discarded with that.
+        return self.run([text], limits) if self._prelude else self._read(statements, limits)
 
     @contextlib.contextmanager
     def clone(self) -> Iterator[Connection]:

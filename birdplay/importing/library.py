@@ -101,9 +101,9 @@ class Library:
                 shutil.rmtree(self._scratch, ignore_errors=True)
                 # A template that stays is only wasted space, and goes at the next change.
                 with contextlib.suppress(BirdplayError):
-                    templates.keep_only(self._digests_in_use())
+                    templates.keep_only(self.digests_in_use())
 
-    def _digests_in_use(self) -> list[str]:
+    def digests_in_use(self) -> list[str]:
         digests = [database.dumps_digest for database in self.open(DEMO).databases]
         for name in self.names()[1:]:
             digests += self._manifest(name).dumps_digests.values()

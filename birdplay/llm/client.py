@@ -40,6 +40,8 @@ class Errand:
 
     cancel: threading.Event = field(default_factory=threading.Event)
     meter: Meter = field(default_factory=Meter)
+    admit: Callable[[], None] = lambda: None
+    """It is called before every request, retries included, and may raise to forbid it."""
 
 
 class ModelClient:
@@ -126,6 +128,14 @@ class ModelClient:
                 body["messages"] = [*messages, said, {"role": "user", "content": problem}]
         return found
 
+    def sample(
+        self, messages: Sequence[Message], errand: Errand, *, n: int, **sampling: float
+    ) -> list[Reply]:
+        """From one to `n` replies, usable or not, since a server may refuse or ignore `n`."""
+        body = {"messages": list(messages), "max_tokens": self.endpoint.max_tokens, **sampling}
+        several = {"n": n} if n > 1 else {}
+        return self._fetch("chat", body | several, Completion, errand).replies()[:n]
+
     def embed(self, texts: Sequence[str], errand: Errand) -> list[list[float]]:
         vectors: list[list[float]] = []
         for start in range(0, len(texts), _EMBEDDINGS_AT_ONCE):
@@ -165,6 +175,7 @@ class ModelClient:
     def _call(
         self, service: transport.Service, body: dict[str, Any], kind: type[_Body], errand: Errand
     ) -> tuple[transport.Response, _Body | None]:
+        errand.admit()
         started = time.monotonic()
         response = transport.send(self.endpoint, service, body, self._timeout, errand.cancel)
         try:

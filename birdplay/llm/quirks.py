@@ -10,6 +10,8 @@ _NAMED = {
     "max_tokens": re.compile(r"max_tokens|max_completion_tokens"),
     "max_completion_tokens": re.compile(r"max_tokens|max_completion_tokens"),
     "temperature": re.compile("temperature"),
+    "top_p": re.compile("top.p"),
+    "seed": re.compile("seed"),
     "n": re.compile(r"(?<![\w\\/-])n(?![\w/-])|n_cmpl|completion choice"),
     "response_format": re.compile("response.format|json.schema|grammar|structured output"),
     TOOLS: re.compile(r"\btools?\b|tool.choice|tool.call|function.call"),

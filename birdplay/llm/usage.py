@@ -1,5 +1,6 @@
 """What calls to a model took."""
 
+import threading
 from collections.abc import Iterable
 
 from pydantic import BaseModel, ConfigDict
@@ -44,6 +45,8 @@ class Meter:
 
     def __init__(self) -> None:
         self.usage = Usage()
+        self._lock = threading.Lock()
 
     def add(self, usage: Usage) -> None:
-        self.usage += usage
+        with self._lock:
+            self.usage += usage

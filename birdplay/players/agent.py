@@ -10,6 +10,7 @@ from birdplay.session.view import AgentView
 class Decision(NamedTuple):
     action: Action
     thought: str = ""
+    tree: str = ""
 
 
 class Agent(Protocol):

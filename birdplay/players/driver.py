@@ -16,6 +16,7 @@ from birdplay.players.agent import Agent
 from birdplay.players.model_agent import ModelAgent
 from birdplay.players.oracle import OracleAgent, oracle_reply
 from birdplay.players.scripted_agent import ScriptedAgent, has_readings
+from birdplay.players.searching_agent import Search, SearchingAgent
 from birdplay.session.actions import Action, Tool
 from birdplay.session.answers import record_answer
 from birdplay.session.events import (
@@ -42,6 +43,7 @@ _log = logging.getLogger(__name__)
 
 def why_unplayable(agent: str, task: Task) -> str | None:
     """Why an agent that works from an answer key cannot play the task, or None if it can."""
+    agent = names.without_search(agent)
     if agent in (names.SCRIPTED, names.ORACLE) and not task.sol_sql:
         return f"The {agent} agent needs gold SQL, and this has none."
     if agent == names.SCRIPTED and not has_readings(task):
@@ -57,6 +59,7 @@ class Driver:
     models: Models
     scripts: dict[int, "ScriptedUser"]
     """By phase. Each takes a while to make, so the caller keeps them from turn to turn."""
+    search: Search
 
     def let_agent_move(self, view: AgentView, cancel: threading.Event) -> None:
         move: Move
@@ -64,12 +67,12 @@ class Driver:
             move = GaveUp(action=Action.of(Tool.GIVE_UP), ending="out_of_turns")
         else:
             with self._errand(Seat.AGENT, view, cancel) as errand:
-                action, thought = self._agent().decide(view, errand)
+                action, thought, tree = self._agent().decide(view, errand)
                 move = self.referee.perform(view.state, action, cancel)
                 if cancel.is_set():
                     raise CancelledError
             usage = errand.meter.usage if errand.meter.usage.calls else None
-            move = move.model_copy(update={"thought": thought, "usage": usage})
+            move = move.model_copy(update={"thought": thought, "usage": usage, "tree": tree})
         self.log.append(view.position, Entry(f"move-{view.position}", move))
 
     def let_user_answer(self, view: AgentView, cancel: threading.Event) -> None:
@@ -108,9 +111,14 @@ class Driver:
         return reply
 
     def _agent(self) -> Agent:
-        name, task = self.started.seats.agent, self.started.task
-        if reason := why_unplayable(name, task):
+        name = self.started.seats.agent
+        if reason := why_unplayable(name, self.started.task):
             raise InputError(reason)
+        agent = self._chooser(names.without_search(name))
+        return SearchingAgent(agent, self.search) if names.searches(name) else agent
+
+    def _chooser(self, name: str) -> Agent:
+        task = self.started.task
         if name == names.SCRIPTED:
             return ScriptedAgent(task, self.started.seed)
         return OracleAgent(task) if name == names.ORACLE else ModelAgent(self._client(Seat.AGENT))

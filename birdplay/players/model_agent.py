@@ -11,7 +11,7 @@ from birdplay.llm.client import Errand, Message, ModelClient
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.players.agent import Decision
 from birdplay.players.prompts import prompt
-from birdplay.session import rules
+from birdplay.session import lookups, rules
 from birdplay.session.actions import ARGUMENTS, Action, Mode, Tool
 from birdplay.session.view import AgentView, Step
 from birdplay.tasks.textfiles import explain, storable
@@ -47,16 +47,12 @@ class ModelAgent:
 
 
 def _opening(view: AgentView, *more: str) -> list[Message]:
-    knowledge = "\n".join(
-        f"- {each.knowledge}: {each.description} {each.definition}"
-        for each in view.acquired.definitions.values()
-    )
     system = prompt(
         f"agent_{view.mode.value}",
         dialect=view.dialect.label,
         budget=f"{view.budget:g}",
         schema=view.acquired.schema,
-        knowledge=knowledge or "It is empty.",
+        knowledge=lookups.listed(view.acquired.definitions.values()) or "It is empty.",
     )
     return [
         {"role": "system", "content": "\n\n".join([system, *more])},

@@ -9,6 +9,8 @@ from birdplay.llm.replies import Reply
 from birdplay.players import names
 from birdplay.players.prompts import prompt
 from birdplay.players.scripted_agent import ScriptedAgent
+from birdplay.session.lookups import listed
+from birdplay.tasks.bird_sql import evidence_of
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import storable
@@ -23,13 +25,14 @@ _BEGINNING = re.compile(
 class Shot:
     texts: tuple[str, ...]
     thought: str
+    tree: str = ""
 
 
 def by_script(agent: str, task: Task, database: Database, seed: int) -> Shot:
     if agent == names.ORACLE:
         return Shot(task.sol_sql, "I submit the gold SQL.")
-    action, thought = ScriptedAgent(task, seed).read_clear_query(database.knowledge)
-    return Shot((action.args["sql"],), thought)
+    decision = ScriptedAgent(task, seed).read_clear_query(database.knowledge)
+    return Shot((decision.action.args["sql"],), decision.thought)
 
 
 @dataclass(frozen=True)
@@ -41,17 +44,13 @@ class OneShotModel:
     def answer(self, task: Task, database: Database, tables: str, errand: Errand) -> Shot:
         """BIRD-SQL's baseline gets only the bare `tables`, and perhaps the question's evidence."""
         if task.phase(1).by_bird_ex:
-            hint = str(getattr(task, "evidence", "") or "").strip() if self.evidence else ""
-            known = {"The tables": tables, "What is known": hint}
+            known = {"The tables": tables, "What is known": evidence_of(task) * self.evidence}
         else:
-            entries = (
-                f"- {e.knowledge}: {e.description} {e.definition}" for e in database.knowledge
-            )
             known = {
                 "The tables": database.schema_text,
                 "What the columns mean": json.dumps(database.meanings, ensure_ascii=False)
                 * bool(database.meanings),
-                "What is known": "\n".join(entries),
+                "What is known": listed(database.knowledge),
             }
         text = prompt(
             "one_shot",

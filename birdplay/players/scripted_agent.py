@@ -36,6 +36,15 @@ def has_readings(task: Task) -> bool:
     return any(options(each, task) for each in task.ambiguities)
 
 
+def clear_answers(task: Task, knowledge: Sequence[KnowledgeEntry]) -> dict[str, str]:
+    """With nobody to ask, the clear query and the terms it names answer every question."""
+    said, unread = task.query, list(knowledge)
+    while named := [each for each in unread if each.knowledge.lower() in said.lower()]:
+        said = " ".join([said, *(f"{each.description} {each.definition}" for each in named)])
+        unread = [each for each in unread if each not in named]
+    return {question_about(each): said for each in task.ambiguities}
+
+
 @dataclass(frozen=True)
 class ScriptedAgent:
     answer_key: Task
@@ -60,19 +69,14 @@ class ScriptedAgent:
             for step in view.steps
             if step.tool is Tool.ASK_USER
         }
-        unasked = [each for each in self._agenda() if _question(each) not in answers]
+        unasked = [each for each in self._agenda() if question_about(each) not in answers]
         if unasked and self._can_ask(view):
             thought = f"I am unsure of “{unasked[0].term}”. Doubts left: {len(unasked)}."
-            return Decision(Action.of(Tool.ASK_USER, question=_question(unasked[0])), thought)
+            return Decision(Action.of(Tool.ASK_USER, question=question_about(unasked[0])), thought)
         return self._submission(answers)
 
     def read_clear_query(self, knowledge: Sequence[KnowledgeEntry]) -> Decision:
-        """With nobody to ask, the clear query and the terms it names answer every question."""
-        said, unread = self.answer_key.query, list(knowledge)
-        while named := [each for each in unread if each.knowledge.lower() in said.lower()]:
-            said = " ".join([said, *(f"{each.description} {each.definition}" for each in named)])
-            unread = [each for each in unread if each not in named]
-        return self._submission({_question(each): said for each in self.answer_key.ambiguities})
+        return self._submission(clear_answers(self.answer_key, knowledge))
 
     def _agenda(self) -> list[Ambiguity]:
         """Harmless terms are mixed in with the critical ones."""
@@ -95,7 +99,7 @@ class ScriptedAgent:
         for ambiguity in self.answer_key.ambiguities:
             if not (known := options(ambiguity, self.answer_key)):
                 continue
-            answer = answers.get(_question(ambiguity), "")
+            answer = answers.get(question_about(ambiguity), "")
             left = [known[index] for index in likeliest(answer, [each.meaning for each in known])]
             why = "a guess, as the answer did not settle it" if answer else "a guess"
             choice = self._dice(ambiguity.term).choice(left)
@@ -106,5 +110,5 @@ class ScriptedAgent:
         return random.Random(f"{self.seed}/{self.answer_key.key}/{purpose}")
 
 
-def _question(ambiguity: Ambiguity) -> str:
+def question_about(ambiguity: Ambiguity) -> str:
     return _QUESTIONS.get(ambiguity.kind, _USUAL_QUESTION).format(ambiguity.term)

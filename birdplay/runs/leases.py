@@ -1,4 +1,4 @@
-"""Let one process at a time play a group of runs, and let any process see that or stop it."""
+"""Let one process at a time work on a run or a tree, and let any process see that or stop it."""
 
 import contextlib
 import hashlib
@@ -12,11 +12,12 @@ from birdplay.errors import InputError
 
 
 @dataclass(frozen=True)
-class RunLease:
+class Lease:
     """A file lock, which ends with its process however that ends."""
 
     folder: Path
     group: str
+    noun: str = "run"
 
     @contextlib.contextmanager
     def taken(self) -> Iterator[Callable[[], bool]]:
@@ -26,7 +27,8 @@ class RunLease:
         try:
             lock.acquire(timeout=0.5)  # Whoever merely looks holds it for a moment.
         except Timeout:
-            raise InputError("This run is under way already, perhaps in another process.") from None
+            problem = f"This {self.noun} is under way already, perhaps in another process."
+            raise InputError(problem) from None
         try:
             self._file(".stop").unlink(missing_ok=True)
             yield self._file(".stop").exists

@@ -14,6 +14,7 @@ from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
 from birdplay.players import names
 from birdplay.runs.failures import Failure, Lapse
+from birdplay.search.vote import Judgement
 from birdplay.session import rules
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
@@ -21,6 +22,7 @@ from birdplay.tasks.task_file import some
 
 PAUSED, SKIPPED = "paused", "skipped"
 MOST_OUTAGES_IN_A_ROW = 3
+TOP_COUNTS = range(1, 6)
 
 
 class RunMode(StrEnum):
@@ -88,6 +90,8 @@ class Attempt(_Record):
     speed: Speed | None = None
     only_read: bool = False
     """It was imported, and its SQL could not be run here."""
+    judgement: Judgement | None = None
+    """Of the candidates, if a search answered in a single turn."""
 
     @property
     def failed(self) -> bool:
@@ -124,6 +128,7 @@ class Run(_Record):
     seed: int = 0
     evidence: bool = False
     cot: bool = False
+    rollouts: int | None = None
     models: dict[Seat, ModelSettings] = {}
     group: str = ""
     """The runs of one group were started together, and are cancelled and resumed together."""
@@ -150,6 +155,7 @@ class Run(_Record):
             f"patience {self.patience}": self.patience is not None,
             f"at most {self.max_questions} questions": self.max_questions is not None,
             names.label(self.user, Seat.USER): user,
+            f"{self.rollouts} rollouts": self.rollouts is not None,
             "with evidence": self.evidence,
             "chain of thought": self.cot,
             f"seed {self.seed}": bool(self.seed),
@@ -209,7 +215,23 @@ class Run(_Record):
             "failures": {failure.value: count for failure, count in failures.most_common()},
             "usage": self.usage.model_dump(),
             "metrics": self.metrics,
+            "search": self.search_scores,
         }
+
+    @property
+    def searched(self) -> list[Attempt]:
+        """The attempts whose tasks a search in a single turn could take."""
+        by_search = self.mode is RunMode.SINGLE and names.searches(self.agent)
+        return [each for each in self.results if by_search and each.ending != SKIPPED]
+
+    @property
+    def search_scores(self) -> dict[str, float] | None:
+        """How often one of the best few candidates passes, or any at all, of those searched."""
+        if not (found := [each.judgement or Judgement() for each in self.searched]):
+            return None
+        passed = {f"top{count}": sum(each.top(count) for each in found) for count in TOP_COUNTS}
+        passed["upper_bound"] = sum(each.upper_bound for each in found)
+        return {"tasks": len(found)} | {name: n / len(found) for name, n in passed.items()}
 
     @property
     def metrics(self) -> dict[str, Any] | None:

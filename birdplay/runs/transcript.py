@@ -39,9 +39,12 @@ class Turn(BaseModel):
     subject: str = ""
     source: str = ""
     by: str = ""
+    tree: str = ""
 
     @classmethod
-    def graded(cls, texts: Sequence[str], verdict: Verdict, thought: str = "") -> "Turn":
+    def graded(
+        cls, texts: Sequence[str], verdict: Verdict, thought: str = "", tree: str = ""
+    ) -> "Turn":
         return cls(
             tool=Tool.SUBMIT_SQL,
             args={"sql": one_text(texts)},
@@ -49,6 +52,7 @@ class Turn(BaseModel):
             thought=thought,
             passed=verdict.official,
             verdict=verdict,
+            tree=tree,
         )
 
     @property
@@ -141,4 +145,5 @@ def _turn(step: Step, events: Sequence[Event]) -> Turn:
         subject=reply.subject if reply else "",
         source=reply.source if reply else "",
         by=step.by,
+        tree=step.tree,
     )

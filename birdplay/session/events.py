@@ -29,7 +29,7 @@ class Seat(StrEnum):
 
 
 class Seats(_Record):
-    """Who plays: `person`, `scripted`, `oracle`, `model:NAME`, or any label for a program."""
+    """Who plays: `person`, `scripted`, `oracle`, `model:NAME`, `search:NAME` or any label."""
 
     agent: str = "person"
     user: str = "scripted"
@@ -61,6 +61,8 @@ class Started(_Event):
     user_key: str = ""
     """The secret in the link to the user's seat."""
     run: str | None = None
+    rollouts: int | None = None
+    """For an agent who searches. None is the usual number."""
 
 
 class _Turn(_Event):
@@ -74,6 +76,8 @@ class _Move(_Turn):
     action: Action
     seconds: float = 0.0
     thought: str = ""
+    tree: str = ""
+    """The search that wrote its SQL."""
 
 
 class Refused(_Move):

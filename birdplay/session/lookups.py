@@ -1,12 +1,13 @@
 """What the tools that read a database's descriptions give. Deleted knowledge is never among it."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
 from birdplay.session.actions import Action, Tool
 from birdplay.session.events import Observed
 from birdplay.tasks.dataset import Database
-from birdplay.tasks.knowledge import meanings_by_column
+from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column
 from birdplay.tasks.task import Task
 
 
@@ -27,6 +28,11 @@ def visible_knowledge(database: Database, task: Task) -> list[Definition]:
         for entry in database.knowledge
         if entry.id not in deleted
     ]
+
+
+def listed(entries: Iterable[Definition | KnowledgeEntry]) -> str:
+    """For a prompt."""
+    return "\n".join(f"- {e.knowledge}: {e.description} {e.definition}" for e in entries)
 
 
 def column_of(action: Action) -> tuple[str, str]:

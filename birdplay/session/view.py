@@ -64,6 +64,8 @@ class Step:
     by: str = ""
     """The agent who took it, if that was before a fork."""
     answered_by: str = ""
+    tree: str = ""
+    """The search that wrote its SQL."""
 
     @property
     def next_position(self) -> int:
@@ -219,6 +221,7 @@ def describe_move(
         follow_up=follow_up,
         thought=move.thought,
         by=move.by,
+        tree=move.tree,
         usage=move.usage,
         effect=move.observation if isinstance(move, Proposed) and not grid else "",
         waiting=before.turn is Seat.AGENT and after.turn is Seat.USER,

@@ -41,13 +41,14 @@ class StoredRuns:
             store.execute("UPDATE run_headers SET revision = revision + 1 WHERE id = ?", (run,))
 
     def remove(self, run: str) -> None:
-        """With its sessions and labels."""
+        """With its sessions, trees and labels."""
         sessions = "SELECT id FROM sessions WHERE run = ?"
         with self._store.transaction() as store:
             for statement in (
                 "DELETE FROM labels WHERE id IN (SELECT id FROM attempts WHERE run = ?)",
                 f"DELETE FROM events WHERE session IN ({sessions})",
                 "DELETE FROM sessions WHERE run = ?",
+                "DELETE FROM trees WHERE run = ?",
                 "DELETE FROM run_headers WHERE id = ?",
                 "DELETE FROM runs WHERE id = ?",
             ):

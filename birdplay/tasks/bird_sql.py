@@ -28,6 +28,10 @@ def holds_questions(path: Path) -> bool:
     return "db_id" in {name.strip().lower() for name in first} and "instance_id" not in first
 
 
+def evidence_of(task: Task) -> str:
+    return str(getattr(task, "evidence", "") or "").strip()
+
+
 def read_questions(path: Path, gold: Path | None) -> tuple[TaskFile, dict[str, list[Record]]]:
     """The tasks, and each database's knowledge by its name in lower case."""
     questions = [

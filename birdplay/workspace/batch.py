@@ -1,16 +1,17 @@
 """Play one task of a run, or measure again what was submitted to it."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from birdplay.db import catalog
 from birdplay.db.result import Limits
+from birdplay.db.sandboxes import SetupError
 from birdplay.errors import ModelError, ModelReplyError
 from birdplay.grading.stage import Stage
 from birdplay.llm.client import Errand
 from birdplay.llm.endpoint import Role
 from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder
-from birdplay.players import names
+from birdplay.players import names, problems
 from birdplay.players.one_shot import OneShotModel, Shot, by_script
 from birdplay.runs import attempts
 from birdplay.runs.attempts import Record
@@ -18,6 +19,8 @@ from birdplay.runs.failures import Lapse
 from birdplay.runs.measures import scores_of, speed_of
 from birdplay.runs.run import PAUSED, Run, RunMode, Speed
 from birdplay.runs.transcript import Turn
+from birdplay.search.records import search_settings
+from birdplay.search.vote import candidates, outcome
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_EX_ROWS
 from birdplay.store.sessions import StoredLog
@@ -76,6 +79,7 @@ class Batch:
         if not StoredLog(parts.store, case).exists():
             seats = Seats(agent=run.agent, user=run.user)
             terms = Terms.of(seats, run.mode, run.patience or 0, run.seed, run.max_questions)
+            terms = replace(terms, rollouts=run.rollouts)
             started = parts.started(self.dataset, task, terms).model_copy(update={"run": run.id})
             parts.begin(started, session_id=case)
         session, unusable = parts.session(case), False
@@ -93,15 +97,44 @@ class Batch:
         stage = Stage.first(self.dataset.database(task.selected_database), task)
         errand = Errand(self.cancel)
         try:
+            if names.searches(self.run.agent):
+                return self._searched(case, task, stage, errand)
             shot = self._shot(task, stage.database, errand)
         except ModelError as error:
             lapse = Lapse.UNUSABLE_REPLIES if isinstance(error, ModelReplyError) else Lapse.OUTAGE
             record = attempts.of_one_shot(case, task, self.dataset, None, usage=errand.meter.usage)
             return record.with_(ending=PAUSED, problem=str(error), failure=lapse)
+        return self._graded(case, task, stage, shot).with_(usage=errand.meter.usage)
+
+    def _graded(self, case: str, task: Task, stage: Stage, shot: Shot) -> Record:
         examined = self.parts.engine.grader.examine(stage, shot.texts, self.cancel)
-        turn = Turn.graded(shot.texts, examined.verdict, shot.thought)
-        record = attempts.of_one_shot(case, task, self.dataset, turn, usage=errand.meter.usage)
+        turn = Turn.graded(shot.texts, examined.verdict, shot.thought, shot.tree)
+        record = attempts.of_one_shot(case, task, self.dataset, turn)
         return record.with_(scores=scores_of(examined, stage.phase))
+
+    def _searched(self, case: str, task: Task, stage: Stage, errand: Errand) -> Record:
+        """A search that was cut short goes on from where it stood."""
+        run, searcher = self.run, self.parts.searcher
+        tree = searcher.resumed(
+            case,
+            names.without_search(run.agent),
+            problems.of_task(self.dataset, task, evidence=run.evidence),
+            search_settings(rollouts=run.rollouts, seed=run.seed),
+            run=run.id,
+        )
+        try:
+            searcher.grow(tree, errand)
+        except SetupError as error:
+            record = attempts.of_one_shot(case, task, self.dataset, None)
+            return record.with_(problem=str(error), failure=Lapse.BROKEN_TASK)
+        # With no candidate, SQL that fails says more than nothing does.
+        ranked = [each.sql for each in candidates(tree)] or [each.sql for each in tree.trials]
+        if ranked:
+            record = self._graded(case, task, stage, Shot((ranked[0],), outcome(tree), tree.id))
+        else:
+            record = attempts.of_one_shot(case, task, self.dataset, None)
+            record = record.with_(failure=Lapse.UNUSABLE_REPLIES)
+        return record.with_(usage=tree.usage, judgement=searcher.judge(tree, self.cancel))
 
     def _shot(self, task: Task, database: Database, errand: Errand) -> Shot:
         if (model := names.model_of(self.run.agent)) is None:

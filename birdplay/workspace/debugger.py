@@ -35,6 +35,7 @@ from birdplay.tasks.readings import gold_text
 from birdplay.workspace import forks
 from birdplay.workspace.parts import Parts
 from birdplay.workspace.runs import Runs
+from birdplay.workspace.searches import Searches
 from birdplay.workspace.seating import Terms, both_seated
 from birdplay.workspace.session import Session
 from birdplay.workspace.user_seat import checked_text
@@ -66,9 +67,10 @@ class Found(NamedTuple):
 
 
 class Debugger:
-    def __init__(self, parts: Parts, runs: Runs) -> None:
+    def __init__(self, parts: Parts, runs: Runs, searches: Searches) -> None:
         self._parts = parts
         self._runs = runs
+        self._searches = searches
         self._ended: dict[str, Record] = {}
 
     def find(self, query: Query) -> list[Found]:
@@ -86,6 +88,8 @@ class Debugger:
     def case(self, case_id: str) -> Case:
         """A session that a person is still playing is refused, since a case shows the gold."""
         label = load_labels(self._parts.store).get(case_id, Label(None, ""))
+        if "-" in case_id:
+            return self._searches.case(case_id, label)
         if run_id := self._parts.runs.run_of(case_id):
             run = self._runs.get(run_id)
             attempt = next(each for each in run.results if each.case == case_id)
@@ -253,7 +257,7 @@ class Debugger:
 
 def _terms(case: Case, original: Session | None, seats: Seats) -> Terms:
     if original and isinstance(was := original.events()[0], Started):
-        return Terms(seats, was.mode, was.patience, was.seed, was.max_questions)
+        return Terms(seats, was.mode, was.patience, was.seed, was.max_questions, was.rollouts)
     patience = case.run.patience if case.run else None
     mode = Mode.AGENTIC if case.mode is RunMode.SINGLE else Mode(case.mode)
     return Terms(seats, mode, DEFAULT_PATIENCE if patience is None else patience)

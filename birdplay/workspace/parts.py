@@ -4,6 +4,7 @@ import secrets
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from birdplay.errors import InputError
 from birdplay.grading.engine import Engine
@@ -19,8 +20,10 @@ from birdplay.session.events import Entry, Started
 from birdplay.store.file import StoreFile
 from birdplay.store.runs import StoredRuns
 from birdplay.store.sessions import StoredLog
+from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
+from birdplay.workspace.searcher import Searcher
 from birdplay.workspace.seating import Terms
 from birdplay.workspace.session import Session
 
@@ -34,14 +37,21 @@ def new_id() -> str:
 class Parts:
     store: StoreFile
     runs: StoredRuns
+    trees: StoredTrees
     library: Library
     engine: Engine
     models: Models
     jobs: Jobs
 
+    @cached_property
+    def searcher(self) -> Searcher:
+        return Searcher(self.trees, self.library, self.engine, self.models, self.embedder)
+
     def session(self, session_id: str) -> Session:
         log = StoredLog(self.store, session_id)
-        return Session(session_id, log, self.library, self.engine, self.jobs, self.models)
+        return Session(
+            session_id, log, self.library, self.engine, self.jobs, self.models, self.searcher
+        )
 
     def started(self, source: Dataset, task: Task, terms: Terms) -> Started:
         database = source.database(task.selected_database)
@@ -60,6 +70,7 @@ class Parts:
             collation=collation,
             seed=terms.seed,
             max_questions=terms.max_questions,
+            rollouts=terms.rollouts,
             user_key=new_id() if terms.seats.user == names.PERSON else "",
         )
 

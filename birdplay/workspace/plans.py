@@ -8,12 +8,15 @@ from birdplay.llm.endpoint import Role
 from birdplay.players import names
 from birdplay.players.driver import why_unplayable
 from birdplay.runs.run import ModelSettings, Run, RunMode
+from birdplay.search.action_model import TEMPERATURE
+from birdplay.search.records import search_settings
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
 from birdplay.workspace.parts import Parts, new_id
+from birdplay.workspace.searcher import why_unsearchable
 from birdplay.workspace.seating import Terms, seated
 
 
@@ -76,6 +79,7 @@ class Plan:
     seed: int = 0
     evidence: bool = False
     cot: bool = False
+    rollouts: int | None = None
 
     def runs(self, parts: Parts, group: str) -> list[Run]:
         if self.mode not in list(RunMode):
@@ -95,6 +99,12 @@ class Plan:
             for seat in Seat
             if names.model_of(seats.of(seat)) is not None
         }
+        rollouts = None
+        if names.searches(seats.agent):
+            rollouts = search_settings(rollouts=self.rollouts).rollouts
+            if single and Seat.AGENT in models:
+                sampled = {"temperature": TEMPERATURE}
+                models[Seat.AGENT] = models[Seat.AGENT].model_copy(update=sampled)
         return [
             Run(
                 id=new_id(),
@@ -110,6 +120,7 @@ class Plan:
                 seed=self.seed,
                 evidence=self.evidence,
                 cot=self.cot,
+                rollouts=rollouts,
                 models=models,
                 group=group,
                 tasks=tuple(task.key for task in tasks),
@@ -127,6 +138,10 @@ class Plan:
         by_model = names.model_of(seats.agent) is not None
         if (self.evidence or self.cot) and not (mode is RunMode.SINGLE and by_model):
             raise InputError("Evidence and chain of thought are for a model in a single turn.")
+        if self.cot and names.searches(seats.agent):
+            raise InputError("A search always reasons, so chain of thought is no switch for it.")
+        if self.rollouts is not None and not names.searches(seats.agent):
+            raise InputError("Rollouts are for an agent that searches: search:NAME.")
         if self.evidence and not any(task.phase(1).by_bird_ex for task in tasks):
             raise InputError("Only BIRD-SQL’s questions have evidence. These get all knowledge.")
         reasons = [why_skipped(source, task, seats.agent, mode) for task in tasks]
@@ -139,4 +154,6 @@ def why_skipped(dataset: Dataset, task: Task, agent: str, mode: RunMode) -> str 
         return obstacles[0].explanation
     if mode is RunMode.SINGLE and not task.query:
         return "A single turn answers the clear query, and this task has none."
+    if mode is RunMode.SINGLE and names.searches(agent):
+        return why_unsearchable(names.without_search(agent), task)
     return why_unplayable(agent, task)

@@ -14,7 +14,7 @@ from birdplay.runs.attempts import Record
 from birdplay.runs.batch import play_all
 from birdplay.runs.failures import Lapse
 from birdplay.runs.imported import import_run
-from birdplay.runs.leases import RunLease
+from birdplay.runs.leases import Lease
 from birdplay.runs.predictions import GradedRun
 from birdplay.runs.run import Attempt, Run
 from birdplay.runs.transcript import Transcript
@@ -119,15 +119,7 @@ class Runs:
 
     def stopped_by(self, run: Run) -> str | None:
         """The error that ended this process's last try at the run's group, if one did."""
-        job = self._jobs.get(run.group)
-        try:
-            if job and job.failed:
-                job.result()
-        except CancelledError:
-            pass
-        except Exception as error:
-            return str(error) or repr(error)
-        return None
+        return job.problem if (job := self._jobs.get(run.group)) else None
 
     def cancel(self, run_id: str) -> None:
         """Stop its group, wherever that is being played. What has finished is kept."""
@@ -137,7 +129,7 @@ class Runs:
         self._lease(run).ask_to_stop()
 
     def remove(self, run_id: str) -> None:
-        """With its sessions and labels."""
+        """With its sessions, trees and labels."""
         with self._lease(run := self.get(run_id)).taken():
             self._stored.remove(run.id)
 
@@ -223,8 +215,8 @@ class Runs:
         done = {n for n, attempt in found.items() if attempt.failure is not Lapse.OUTAGE}
         return [position for position in range(len(run.tasks)) if position not in done]
 
-    def _lease(self, run: Run) -> RunLease:
-        return RunLease(self._parts.engine.settings.home / "runs", run.group or run.id)
+    def _lease(self, run: Run) -> Lease:
+        return Lease(self._parts.engine.settings.home / "runs", run.group or run.id)
 
     def _adopt(self) -> None:
         """A store of format 1 holds graded runs with no attempts."""

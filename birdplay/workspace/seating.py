@@ -18,6 +18,7 @@ class Terms:
     patience: int
     seed: int = 0
     max_questions: int | None = None
+    rollouts: int | None = None
 
     @classmethod
     def of(
@@ -37,7 +38,8 @@ def seated(name: str, seat: Seat, models: Models, *, person: bool = True) -> str
     name = names.tidy(name, seat, person=person)
     if (model := names.model_of(name)) is None:
         return name
-    return f"{names.MODEL}:{models.client(Role(seat), model).endpoint.model}"
+    full = f"{names.MODEL}:{models.client(Role(seat), model).endpoint.model}"
+    return names.searching(full) if names.searches(name) else full
 
 
 def both_seated(agent: str, user: str, models: Models) -> Seats:

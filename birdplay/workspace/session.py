@@ -3,6 +3,7 @@
 import contextlib
 import secrets
 import threading
+from functools import partial
 from typing import TYPE_CHECKING
 
 from birdplay.errors import CancelledError, ConflictError, InputError
@@ -22,6 +23,7 @@ from birdplay.session.review import PhaseReview, review
 from birdplay.session.view import AgentView, Step, agent_view, describe_move
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.dataset import Database
+from birdplay.workspace.searcher import Searcher
 from birdplay.workspace.user_seat import UserSeat
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ class Session:
         engine: Engine,
         jobs: Jobs,
         models: Models,
+        searcher: Searcher,
     ) -> None:
         self.id = session_id
         self._log = log
@@ -46,6 +49,7 @@ class Session:
         self._engine = engine
         self._jobs = jobs
         self._models = models
+        self._searcher = searcher
         self._scripts: dict[int, ScriptedUser] = {}
         self._entries = log.read()
         if not self._entries or not isinstance(started := self._entries[0].event, Started):
@@ -181,7 +185,9 @@ class Session:
             return None
 
     def _driver(self) -> Driver:
-        return Driver(self._log, self._started, self._referee(), self._models, self._scripts)
+        search = partial(self._searcher.for_session, self.id, self._started)
+        referee = self._referee()
+        return Driver(self._log, self._started, referee, self._models, self._scripts, search)
 
     def _step(self, cancel: threading.Event) -> bool:
         seen = self.view()

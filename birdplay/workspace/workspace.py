@@ -42,6 +42,7 @@ from birdplay.store.file import StoreFile
 from birdplay.store.history import StoredHistory
 from birdplay.store.runs import StoredRuns
 from birdplay.store.sessions import recent_sessions
+from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Dataset, Dialect, Obstacle
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import storable
@@ -51,6 +52,7 @@ from birdplay.workspace.explorer import Explorer
 from birdplay.workspace.parts import Parts, new_id
 from birdplay.workspace.plans import Plan, Selection
 from birdplay.workspace.runs import Runs
+from birdplay.workspace.searches import Searches
 from birdplay.workspace.seating import Terms, both_seated, seated
 from birdplay.workspace.session import Session
 from birdplay.workspace.user_seat import checked_text
@@ -84,13 +86,15 @@ class Workspace:
         self._parts = Parts(
             self._store,
             StoredRuns(self._store),
+            StoredTrees(self._store),
             self._library,
             self._engine,
             self.models,
             self.jobs,
         )
         self.runs = Runs(self._parts)
-        self.debugger = Debugger(self._parts, self.runs)
+        self.searches = Searches(self._parts)
+        self.debugger = Debugger(self._parts, self.runs, self.searches)
         atexit.register(self.close)
 
     def close(self) -> None:
@@ -185,6 +189,7 @@ class Workspace:
     def remove_dataset(self, name: str) -> None:
         """Its sessions stay, and can be read but not played on."""
         self._library.remove(name, self._engine.sandboxes.templates)
+        self._parts.searcher.forget_values()
 
     def tables(self, dataset: str, database: str) -> list[catalog.Table]:
         """The tables and views of the live catalogue."""
@@ -293,6 +298,7 @@ class Workspace:
         seed: int = 0,
         evidence: bool = False,
         cot: bool = False,
+        rollouts: int | None = None,
         workers: int = DEFAULT_WORKERS,
         on_progress: _Progress = None,
     ) -> Run:
@@ -308,6 +314,7 @@ class Workspace:
             seed,
             evidence,
             cot,
+            rollouts,
         )
         self.runs.check_workers(workers)
         (run,) = self.runs.plan(plan)

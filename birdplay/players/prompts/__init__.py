@@ -1,9 +1,5 @@
-"""Internal. The players' prompts, each a text file with `$name` for what is filled in."""
+"""Internal. The players' prompts."""
 
-from pathlib import Path
-from string import Template
+from birdplay.llm.prompts import prompts_beside
 
-
-def prompt(name: str, /, **values: object) -> str:
-    text = Path(__file__).with_name(f"{name}.txt").read_text(encoding="utf-8")
-    return Template(text).substitute(values).strip()
+prompt = prompts_beside(__file__)

@@ -1,0 +1,119 @@
+"""The commands that grow, list, import and export search trees."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import birdplay
+from birdplay.cli import output
+from birdplay.cli.options import Dataset, Json
+from birdplay.errors import InputError
+from birdplay.settings import DEFAULT_CALLS_AT_ONCE, DEFAULT_ROLLOUTS, DEFAULT_SEARCH_CALLS
+
+app = typer.Typer(rich_markup_mode=None)
+trees_app = typer.Typer(rich_markup_mode=None)
+app.add_typer(trees_app, name="trees")
+
+_Tree = Annotated[str, Argument(help="A tree's id, as `birdplay trees` lists them.")]
+
+
+@app.command()
+def search(
+    dataset: Dataset,
+    task: Annotated[str, Argument(help="A task's id. With --question, a database.")],
+    model: Annotated[str, Option(help="scripted, oracle or model:NAME.")] = "scripted",
+    rollouts: Annotated[int, Option(help="How many paths to follow.")] = DEFAULT_ROLLOUTS,
+    seed: Annotated[int, Option(help="For every random choice.")] = 0,
+    vague: Annotated[
+        bool, Option("--vague", help="Answer the request, and not the clear query.")
+    ] = False,
+    question: Annotated[str | None, Option(help="A question of your own.")] = None,
+    max_calls: Annotated[int, Option(help="Stop at so many requests.")] = DEFAULT_SEARCH_CALLS,
+    samples: Annotated[int | None, Option(help="For each action that prepares: 3.")] = None,
+    votes: Annotated[int | None, Option(help="For each action that writes SQL: 5.")] = None,
+    at_once: Annotated[int, Option(help="The most requests under way.")] = DEFAULT_CALLS_AT_ONCE,
+    as_json: Json = False,
+) -> None:
+    """Write a query by Alpha-SQL's tree search, and store the tree."""
+    settings = {"rollouts": rollouts, "seed": seed, "max_calls": max_calls, "at_once": at_once}
+    given = {"samples": samples, "votes": votes, **settings}
+    if vague and question is not None:
+        raise InputError("--vague is for a task, and not for a --question.")
+    with birdplay.Workspace() as workspace:
+        searches = workspace.searches
+        if question is None:
+            tree = searches.plan(dataset, task, model=model, vague=vague, **given)
+        else:
+            tree = searches.plan_question(dataset, task, question, model=model, **given)
+        _grow(workspace, tree.id, 0, as_json)
+
+
+@trees_app.callback(invoke_without_command=True)
+def _trees(context: typer.Context, as_json: Json = False) -> None:
+    """List the search trees, or continue, import or remove one."""
+    if not context.invoked_subcommand:
+        from birdplay.cli.search_reports import print_trees
+
+        with birdplay.Workspace() as workspace:
+            print_trees(workspace.searches.all() + workspace.searches.examples(), as_json)
+
+
+@trees_app.command("continue")
+def continue_(
+    tree: _Tree,
+    rollouts: Annotated[int, Option(help="So many more. Default: those still wanted.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Go on with a search."""
+    with birdplay.Workspace() as workspace:
+        _grow(workspace, tree, rollouts, as_json)
+
+
+@trees_app.command("import")
+def import_(
+    file: Annotated[Path, Argument(help="As `export tree` writes it.")], as_json: Json = False
+) -> None:
+    """Store a tree from a file."""
+    with birdplay.Workspace() as workspace:
+        tree = workspace.searches.import_file(file)
+    output.done(
+        {"tree": tree.id, "nodes": len(tree.nodes), "rollouts": len(tree.rollouts)},
+        f"Imported {output.count(len(tree.nodes), 'node')} as the tree {tree.id}.",
+        as_json,
+    )
+
+
+@trees_app.command()
+def remove(tree: _Tree, as_json: Json = False) -> None:
+    """Remove a tree."""
+    with birdplay.Workspace() as workspace:
+        workspace.searches.remove(tree)
+    output.done({"removed": tree}, f"Removed {tree}.", as_json)
+
+
+def export_tree(
+    tree: _Tree, out: Annotated[Path, Option(help="A new file.")], as_json: Json = False
+) -> None:
+    """Write a search tree as JSON."""
+    with birdplay.Workspace() as workspace:
+        output.write_file(out, workspace.searches.as_json(workspace.searches.get(tree)))
+    output.done({"tree": tree, "out": str(out)}, f"Exported {tree} to {out}.", as_json)
+
+
+def _grow(workspace: "birdplay.Workspace", tree_id: str, more: int, as_json: bool) -> None:
+    from birdplay.cli.search_reports import print_search
+
+    searches = workspace.searches
+    try:
+        with output.progress("Searching") as on_progress:
+            tree = searches.grow(tree_id, more, on_progress=on_progress)
+    except InputError:
+        raise
+    except BaseException:
+        output.warn([f"The tree so far is kept. To go on: birdplay trees continue {tree_id}"])
+        raise
+    print_search(tree, None if searches.why_unjudged(tree) else searches.judge(tree), as_json)
+    # The id is new each time, and all that goes to stdout must repeat.
+    output.aside(f"It is stored as the tree {tree.id}.")

@@ -1,0 +1,109 @@
+"""Propose a search's steps with no model, from the readings of a task's terms.
+
+It does not know which reading is meant. A rephrasing commits its branch to a guess, so that a
+branch can agree with itself and still be wrong. Now and then it misspells a column, so that there
+is something to revise.
+"""
+
+import json
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from birdplay.db import lexer
+from birdplay.llm.client import Errand
+from birdplay.llm.replies import Reply
+from birdplay.players.matching import likeliest
+from birdplay.players.scripted_agent import clear_answers, question_about
+from birdplay.search.action_model import Ask
+from birdplay.search.actions import Action
+from birdplay.search.state import State
+from birdplay.tasks.knowledge import KnowledgeEntry
+from birdplay.tasks.readings import options, sql_of
+from birdplay.tasks.task import Ambiguity, Reading, Task
+
+_FAITHFULNESS = 0.9
+"""How often it keeps to a reading that its branch has taken."""
+_SLIPS = 0.1
+_LITERAL = re.compile(r"'((?:[^']|'')+)'")
+_CALL = re.compile(r"\b(\w+)\(")
+
+_Choices = list[tuple[Ambiguity, Reading]]
+
+
+@dataclass(frozen=True)
+class ScriptedProposer:
+    answer_key: Task
+    knowledge: Sequence[KnowledgeEntry]
+    oracle: bool = False
+    """It proposes the gold every time."""
+
+    def sample(self, ask: Ask, seed: int, count: int, errand: Errand) -> list[Reply]:
+        errand.admit()
+        return [Reply(self._reply(ask, random.Random(seed + each))) for each in range(count)]
+
+    def _reply(self, ask: Ask, dice: random.Random) -> str:
+        state, choices = ask.state, self._choices(ask.state, dice)
+        sql = sql_of(self.answer_key, choices)
+        taken = "".join(f"{n}. {_commitment(*each)}\n" for n, each in enumerate(choices, 1))
+        match ask.action:
+            case Action.ROOT:
+                return json.dumps(re.findall(r"\w{4,}", state.question), ensure_ascii=False)
+            case Action.REPHRASE:
+                return f"{taken}Question: {state.question}"
+            case Action.SCHEMA:
+                return f"```json\n{json.dumps(_columns(sql, ask))}\n```"
+            case Action.VALUES:
+                return _listing("Filter on these values", [f"'{v}'" for v in _LITERAL.findall(sql)])
+            case Action.FUNCTIONS:
+                return _listing("Use these functions", [f.upper() for f in _CALL.findall(sql)])
+        if ask.action is Action.GENERATION and not self.oracle and dice.random() < _SLIPS:
+            columns = [name for names in _columns(sql, ask).values() for name in names]
+            wrong = dice.choice(columns or ["SELECT"])
+            sql = re.sub(rf"\b{re.escape(wrong)}\b", lambda _: f"{wrong}_x", sql, count=1)
+        return f"{taken}<sql>\n{sql}\n</sql>"
+
+    def _choices(self, state: State, dice: random.Random) -> _Choices:
+        clear = state.problem.question == self.answer_key.query
+        answers = self._clear_answers if clear else dict(state.problem.clarified)
+        choices = []
+        for ambiguity in () if self.oracle else self.answer_key.ambiguities:
+            if not (known := options(ambiguity, self.answer_key)):
+                continue
+            left = known
+            for said in (answers.get(question_about(ambiguity), ""), *state.hints):
+                if len(meant := likeliest(said, [e.meaning for e in known]) if said else []) == 1:
+                    left = [known[meant[0]]]
+            held = [each for each in left if _is_taken(state, ambiguity, each)]
+            faithful = held and dice.random() < _FAITHFULNESS
+            choices.append((ambiguity, dice.choice(held if faithful else left)))
+        return choices
+
+    @cached_property
+    def _clear_answers(self) -> dict[str, str]:
+        return clear_answers(self.answer_key, self.knowledge)
+
+
+def _commitment(ambiguity: Ambiguity, reading: Reading) -> str:
+    return f"I take “{ambiguity.term}” to mean: {reading.meaning}"
+
+
+def _is_taken(state: State, ambiguity: Ambiguity, reading: Reading) -> bool:
+    if state.tries:
+        return reading.sql_snippet in state.tries[0].sql
+    return f"{_commitment(ambiguity, reading)}\n" in state.question
+
+
+def _columns(sql: str, ask: Ask) -> dict[str, list[str]]:
+    words = {token.lower() for statement in lexer.split(sql) for token in statement.tokens}
+    return {
+        table.name: [column.name for column in table.columns if column.name.lower() in words]
+        for table in (ask.schema.tables if ask.schema else ())
+        if table.name.lower() in words
+    }
+
+
+def _listing(lead: str, items: Sequence[str]) -> str:
+    return f"{lead}: {', '.join(dict.fromkeys(items)) or 'none'}."

@@ -1,0 +1,41 @@
+"""An agent that plays as another does, but writes the queries that it submits by search."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from birdplay.db import lexer
+from birdplay.llm.client import Errand
+from birdplay.players.agent import Agent, Decision
+from birdplay.search.tree import Tree
+from birdplay.search.vote import candidates, outcome
+from birdplay.session.actions import Action, Tool
+from birdplay.session.view import AgentView
+
+Search = Callable[[AgentView, Errand], Tree | None]
+"""None if this phase cannot be searched."""
+_WRITING = {"insert", "update", "delete", "merge", "into"}
+
+
+@dataclass(frozen=True)
+class SearchingAgent:
+    chooser: Agent
+    """It decides what to ask and read, and when to submit."""
+    search: Search
+
+    def decide(self, view: AgentView, errand: Errand) -> Decision:
+        own = self.chooser.decide(view, errand)
+        submits = own.action.tool is Tool.SUBMIT_SQL and not view.refusal(Tool.SUBMIT_SQL)
+        if not submits or not _is_a_query(own.action.args["sql"], view.dialect):
+            return own
+        if not (tree := self.search(view, errand)):
+            return own
+        if found := candidates(tree):
+            return Decision(Action.of(Tool.SUBMIT_SQL, sql=found[0].sql), outcome(tree), tree.id)
+        return Decision(own.action, f"{outcome(tree)} I submit my own.\n\n{own.thought}", tree.id)
+
+
+def _is_a_query(sql: str, dialect: str) -> bool:
+    """A search only reads, so it cannot stand in for anything else."""
+    statements = lexer.split(sql, dialect)
+    words = {token.lower() for statement in statements for token in statement.tokens}
+    return all(statement.may_be_read for statement in statements) and not words & _WRITING

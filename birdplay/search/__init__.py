@@ -1,0 +1,1 @@
+"""Internal. Alpha-SQL: a Monte Carlo tree search over the steps of writing a query."""

@@ -1,0 +1,117 @@
+"""The rollouts: select by UCT, expand, simulate to an end, and credit the path with its reward."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from birdplay.db.catalog import Table
+from birdplay.db.result import Limits
+from birdplay.db.snapshot import Snapshot
+from birdplay.errors import CancelledError, ServerError
+from birdplay.llm.client import Errand
+from birdplay.metrics.scores import Embedder
+from birdplay.search import retrieval
+from birdplay.search.action_model import ActionModel
+from birdplay.search.actions import Action
+from birdplay.search.expansion import Expander
+from birdplay.search.records import Ending, Node, Rollout
+from birdplay.search.schema import Schema
+from birdplay.search.tree import Score, Tree
+from birdplay.search.trials import Trials
+from birdplay.search.value_index import ValueIndex
+
+
+class _CallCapError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Ground:
+    """The database that a search stands on."""
+
+    snapshot: Snapshot
+    limits: Limits
+    tables: Sequence[Table]
+    index: ValueIndex
+    embedder: Embedder | None = None
+
+
+def grow(
+    tree: Tree, model: ActionModel, ground: Ground, errand: Errand, changed: Callable[[], None]
+) -> None:
+    """Add rollouts until there are as many as its settings want, and say why it ended.
+
+    A cancel or an outage raises, and the tree keeps all that was whole by then.
+    """
+    permits = threading.Semaphore(tree.settings.max_calls)
+
+    def admit() -> None:
+        if not permits.acquire(blocking=False):
+            raise _CallCapError
+
+    tree.ending, tree.trouble = None, ""
+    trials = Trials(tree.trials, ground.snapshot, ground.limits)
+    with ThreadPoolExecutor(tree.settings.at_once) as calling:
+        try:
+            expander = Expander(tree, model, trials, replace(errand, admit=admit), calling)
+            tree.ending = _roll_out(expander, ground, changed)
+        except _CallCapError:
+            tree.ending = Ending.CALL_CAP
+        except ServerError as error:
+            tree.ending, tree.trouble = Ending.OUTAGE, str(error)
+            raise
+        except (CancelledError, KeyboardInterrupt, SystemExit):
+            errand.cancel.set()
+            tree.ending = Ending.CANCELLED
+            raise
+
+
+def _roll_out(expander: Expander, ground: Ground, changed: Callable[[], None]) -> Ending:
+    tree = expander.tree
+    if tree.retrieval is None:
+        tree.retrieval = retrieval.retrieve(expander.keywords(), ground.index, ground.embedder)
+    examples = retrieval.examples(tree.retrieval, ground.index)
+    schema = Schema(ground.tables, tree.problem.meanings, examples)
+    while len(tree.rollouts) < tree.settings.rollouts:
+        if not _is_open(tree, tree.root):
+            return Ending.DEAD_END
+        if expander.errand.cancel.is_set():
+            raise CancelledError
+        node: Node = next(_steered(tree), tree.root)
+        while node.action is not Action.END:
+            if node.expanded is None:
+                expander.expand(node, schema)
+                changed()
+            if not (child := next_child(tree, node, tree.scores())):
+                break
+            node = child
+        reward = node.reward if node.action is Action.END else 0
+        tree.rollouts.append(Rollout(leaf=node.id, reward=reward))
+        changed()
+    return Ending.FINISHED
+
+
+def next_child(tree: Tree, node: Node, scores: Sequence[Score]) -> Node | None:
+    """The first that was never visited, or else the best by UCT.
+
+    Children are shuffled at birth, so below a new node this is the simulation's uniform choice.
+    """
+
+    def uct(child: Node) -> float:
+        return scores[child.id].mean + scores[child.id].bonus(scores[node.id])
+
+    return max((c for c in tree.children(node) if _is_open(tree, c)), key=uct, default=None)
+
+
+def _steered(tree: Tree) -> Iterator[Node]:
+    """What a person has added is tried first, wherever it is."""
+    scores = tree.scores()
+    return (node for node in tree.standing() if node.by_person and not scores[node.id].visits)
+
+
+def _is_open(tree: Tree, node: Node) -> bool:
+    """Whether a rollout could still reach an end through it."""
+    if node.pruned:
+        return False
+    return node.expanded is None or any(_is_open(tree, child) for child in tree.children(node))

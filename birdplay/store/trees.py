@@ -1,0 +1,76 @@
+"""Search trees in the store."""
+
+from datetime import datetime
+from functools import lru_cache
+
+from pydantic import BaseModel
+
+from birdplay.search.tree import Tree
+from birdplay.store.file import StoreFile
+from birdplay.tasks.textfiles import storable
+
+
+class TreeSummary(BaseModel):
+    """What a list shows, so that it need not read whole trees."""
+
+    id: str
+    at: datetime
+    dataset: str
+    subject: str
+    question: str
+    model: str
+    rollouts: int
+    nodes: int
+    session: str = ""
+
+    @classmethod
+    def of(cls, tree: Tree) -> "TreeSummary":
+        return cls(
+            **tree.model_dump(include={"id", "at", "model", "session"}),
+            dataset=tree.problem.dataset,
+            subject=tree.problem.subject,
+            question=tree.problem.question,
+            rollouts=len(tree.rollouts),
+            nodes=len(tree.nodes),
+        )
+
+
+class StoredTrees:
+    """Safe for many threads."""
+
+    def __init__(self, store: StoreFile) -> None:
+        self._store = store
+        self._parsed = lru_cache(maxsize=16)(self._parse)
+
+    def put(self, tree: Tree) -> None:
+        summary, body = TreeSummary.of(tree).model_dump_json(), tree.model_dump_json()
+        with self._store.transaction() as store:
+            store.execute(
+                "INSERT INTO trees VALUES (?, ?, 1, ?, ?) ON CONFLICT (id) DO UPDATE SET "
+                "revision = revision + 1, summary = excluded.summary, body = excluded.body",
+                (tree.id, tree.run, summary, body),
+            )
+
+    def get(self, tree: str) -> Tree | None:
+        """Readers share it, so whoever would change it must copy it first."""
+        revision = self.revision(tree)
+        return self._parsed(tree, revision) if revision else None
+
+    def revision(self, tree: str) -> int:
+        """0 if there is no such tree."""
+        rows = self._store.read("SELECT revision FROM trees WHERE id = ?", storable(tree))
+        return int(rows[0][0]) if rows else 0
+
+    def summaries(self) -> list[TreeSummary]:
+        """The newest first, without those of runs."""
+        rows = self._store.read("SELECT summary FROM trees WHERE run = '' ORDER BY rowid DESC")
+        return [TreeSummary.model_validate_json(summary) for (summary,) in rows]
+
+    def remove(self, tree: str) -> None:
+        with self._store.transaction() as store:
+            store.execute("DELETE FROM labels WHERE id GLOB ? || '-*'", (tree,))
+            store.execute("DELETE FROM trees WHERE id = ?", (tree,))
+
+    def _parse(self, tree: str, _revision: int) -> Tree | None:
+        rows = self._store.read("SELECT body FROM trees WHERE id = ?", tree)
+        return Tree.model_validate_json(rows[0][0]) if rows else None
