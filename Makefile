@@ -23,6 +23,7 @@ bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.routing
 	$(UV) run --frozen python -m benchmarks.large_results
 	$(UV) run --frozen python -m benchmarks.dashboard
+	$(UV) run --frozen python -m benchmarks.search
 
 requirements: | $(UV)
 	$(UV) lock

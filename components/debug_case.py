@@ -148,7 +148,7 @@ def _ambiguities(case: Case) -> None:
     if not (task := case.transcript.task):
         empty_state("The task’s labels are not known.")
     elif case.mode is RunMode.SINGLE:
-        empty_state("A single turn gets the clear query, so there was nothing to ask.")
+        empty_state("In a single turn there is nobody to ask.")
     else:
         if task.query:
             show(heading("What the user meant") + html('<div class="bp-text">{}</div>', task.query))

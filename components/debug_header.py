@@ -20,6 +20,7 @@ from components.debug_list import filters, query_of_url
 from components.picks import link
 from components.shell import DEBUG
 from components.text import html, joined, quiet, show, tag
+from components.transcript import tree_link
 
 Found = Diagnosis | BirdplayError | None
 Faults = list[Evidence] | BirdplayError | None
@@ -28,18 +29,20 @@ Faults = list[Evidence] | BirdplayError | None
 def top_bar(workspace: Workspace, case: Case) -> int:
     """Gives the phase that is chosen."""
     attempt, phase = case.attempt, case.phase
-    players = (names.label(case.seats.of(seat), seat) for seat in Seat)
+    players = (names.label(case.seats.of(seat), seat) for seat in Seat if case.seats.of(seat))
     source = case.run.title if case.run else " · ".join([case.mode.label, *players])
     parent = link("the original", DEBUG, f"case={case.parent}") if case.parent else None
+    tree = next((turn.tree for turn in reversed(case.transcript.turns) if turn.tree), "")
     with st.container(horizontal=True, vertical_alignment="center"):
         show(
             html(
-                '<div class="bp-title bp-one-line">{}{}{}</div><div class="bp-quiet">{}{}</div>',
+                '<div class="bp-title bp-one-line">{}{}{}</div><div class="bp-quiet">{}{}{}</div>',
                 attempt.task,
                 tag(attempt.database) if attempt.database else "",
                 tag(f"reward {attempt.reward:g}"),
                 source,
                 html(" · a fork of {}", parent) if parent else "",
+                html(" · {}", tree_link(tree)) if tree else "",
             )
         )
         if case.phase == 2:

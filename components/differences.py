@@ -50,7 +50,7 @@ def aligned_results(alignment: Alignment, key: str) -> None:
 
 def clause_diff(clauses: Sequence["ClauseDiff"]) -> None:
     if clauses:
-        show(html('<div class="bp-scroll bp-pane" tabindex="0">{}</div>', _clauses(clauses)))
+        show(html('<div class="bp-scroll bp-pane" tabindex="0">{}</div>', clause_table(clauses)))
     else:
         empty_state("The gold SQL is not known, so there is nothing to set beside it.")
 
@@ -66,7 +66,9 @@ def effects(submitted: Effect, gold: Effect, disagreements: Sequence[Change]) ->
     show(html('<div class="bp-sides">{}</div>', joined(sides)))
 
 
-def _clauses(clauses: Sequence["ClauseDiff"]) -> Markup:
+def clause_table(
+    clauses: Sequence["ClauseDiff"], sides: Sequence[str] = ("Submitted", "Gold")
+) -> Markup:
     rows = joined(
         html(
             '<tr class="{}"><th>{}</th><td>{}</td><td>{}</td></tr>',
@@ -79,7 +81,8 @@ def _clauses(clauses: Sequence["ClauseDiff"]) -> Markup:
     )
     return html(
         '<table class="bp-list bp-clauses">'
-        "<thead><tr><th></th><th>Submitted</th><th>Gold</th></tr></thead>{}</table>",
+        "<thead><tr><th></th><th>{}</th><th>{}</th></tr></thead>{}</table>",
+        *sides,
         rows,
     )
 
@@ -89,7 +92,7 @@ def _disagreement(change: Change) -> Markup:
 
     if change.rows:
         return _changed_rows(change.subject, change.rows, _AGAINST_GOLD)
-    return _clauses([diff_lines(change.subject, change.after or "", change.before or "")])
+    return clause_table([diff_lines(change.subject, change.after or "", change.before or "")])
 
 
 def _effect(effect: Effect) -> Iterator[Markup]:

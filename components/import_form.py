@@ -1,9 +1,10 @@
 """Bring a dataset or a database in, from a path, an upload or a server."""
 
+import contextlib
 import os
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -96,6 +97,18 @@ def _options() -> dict[str, Any]:
 def _path(typed: str) -> Path | None:
     """Windows puts quotes around a path that is copied."""
     return Path(os.path.expanduser(bare)) if (bare := typed.strip().strip('"')) else None  # noqa: PTH111
+
+
+@contextlib.contextmanager
+def uploaded(file: UploadedFile) -> Iterator[Path]:
+    """An error names the file, and not the place where it lay for a moment."""
+    with tempfile.TemporaryDirectory(prefix="birdplay-upload-") as folder:
+        path = saved_upload([file], Path(folder) / "upload")
+        try:
+            yield path
+        except InputError as error:
+            error.args = (str(error).replace(str(path), path.name),)
+            raise
 
 
 def saved_upload(files: Sequence[UploadedFile], folder: Path) -> Path:

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from markupsafe import Markup
 
 from birdplay.metrics.inference import interval
-from birdplay.reporting import facts, published
+from birdplay.reporting import facts, published, top_k
 from birdplay.reporting.links import tasks_of
 from birdplay.runs.run import Run, RunMode
 from components.picks import link
@@ -22,8 +22,20 @@ def leaderboard(runs: Sequence[Run]) -> None:
     for mode in RunMode:
         if ranked := sorted((run for run in runs if run.mode is mode), key=lambda r: -r.reward):
             parts.append(table((mode.label, *_HEADER), map(_row, ranked), "bp-board"))
+    parts.append(top_k_table(runs, runs))
     remark = "Outages and broken tasks count as failed, as they do officially."
     show(joined(parts) + quiet(f"Click a run for its charts, or a figure for its tasks. {remark}"))
+
+
+def top_k_table(runs: Sequence[Run], baselines: Sequence[Run]) -> Markup:
+    """Blank if none of the `runs` searched."""
+    rows = [
+        (link(run.title, DEBUG, tasks_of(run)), *top_k.row(run, baselines))
+        for run in runs
+        if run.searched
+    ]
+    listed = table(("Search against one shot", *top_k.HEADER), rows, "bp-board bp-top")
+    return html("{}{}", listed, quiet(top_k.METHOD)) if rows else Markup()
 
 
 def published_leaderboard() -> None:

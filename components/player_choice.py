@@ -11,7 +11,7 @@ from components.shell import PLAYERS
 
 def player_choice(seat: Seat, kinds: Sequence[str], usual: str) -> str:
     kind = st.selectbox(seat.capitalize(), kinds, kinds.index(usual), PLAYERS.__getitem__)
-    if kind != names.MODEL:
+    if names.model_of(kind) is None:
         return kind
     model = st.text_input(f"The {seat}’s model", placeholder="That of Set-up").strip()
     return f"{kind}:{model}" if model else kind

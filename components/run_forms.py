@@ -1,8 +1,6 @@
 """Start a run, or import one."""
 
-import tempfile
 import threading
-from pathlib import Path
 
 import streamlit as st
 
@@ -11,12 +9,20 @@ from birdplay.jobs import Progress
 from birdplay.players import names
 from birdplay.runs.run import Run, RunMode
 from birdplay.session.events import Seat
-from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_TEXT_FILE_BYTES, MAX_WORKERS
+from birdplay.settings import (
+    DEFAULT_PATIENCE,
+    DEFAULT_ROLLOUTS,
+    DEFAULT_WORKERS,
+    MAX_ROLLOUTS,
+    MAX_TEXT_FILE_BYTES,
+    MAX_WORKERS,
+)
 from birdplay.workspace.plans import FACETS, Plan, Selection, facet_values
 from birdplay.workspace.workspace import Workspace
-from components.import_form import saved_upload
+from components.import_form import uploaded
 from components.live import Watched
 from components.player_choice import player_choice
+from components.shell import SCRIPTED_SEARCH
 from components.text import counted, note, quiet, show
 
 OPEN_FORM = "run-form"
@@ -45,15 +51,20 @@ def new_run(workspace: Workspace) -> None:
     single = mode is RunMode.SINGLE
     columns = st.columns(2)
     with columns[0]:
-        agent = player_choice(Seat.AGENT, _AUTOMATIC, names.SCRIPTED)
+        agent = player_choice(
+            Seat.AGENT, (*_AUTOMATIC, SCRIPTED_SEARCH, names.SEARCH), names.SCRIPTED
+        )
     user, levels, evidence, cot = names.SCRIPTED, [DEFAULT_PATIENCE], False, False
+    rollouts = None
     with columns[1]:
         if not single:
             user = player_choice(Seat.USER, _AUTOMATIC, names.SCRIPTED)
-        elif agent.startswith(names.MODEL):
+        elif names.model_of(agent) is not None:
             has_evidence = any(task.phase(1).by_bird_ex for task in dataset.tasks)
             evidence = has_evidence and st.toggle("Give the evidence", value=True)
-            cot = st.toggle("Ask for a chain of thought")
+            cot = not names.searches(agent) and st.toggle("Ask for a chain of thought")
+        if names.searches(agent):
+            rollouts = st.number_input("Rollouts", 1, MAX_ROLLOUTS, DEFAULT_ROLLOUTS)
     if not single:
         levels = st.pills(
             "Patience: one run for each", range(11), selection_mode="multi", default=levels
@@ -69,7 +80,9 @@ def new_run(workspace: Workspace) -> None:
         workers = second.number_input("At once", 1, MAX_WORKERS, DEFAULT_WORKERS)
         seed = third.number_input("Seed", 0, 10**9, 0)
     part = Selection(None, chosen[0], chosen[1], chosen[2], limit)
-    plan = Plan(dataset.name, agent, user, mode, sorted(levels), part, None, seed, evidence, cot)
+    plan = Plan(
+        dataset.name, agent, user, mode, sorted(levels), part, None, seed, evidence, cot, rollouts
+    )
     try:
         tasks = counted(len(part.of(dataset)), "task")
         show(quiet(f"{counted(len(levels), 'run')} of {tasks}. It goes on if you close this tab."))
@@ -93,14 +106,9 @@ def import_run(workspace: Workspace, watched: Watched) -> None:
     if st.button("Import", type="primary", disabled=file is None) and file:
 
         def work(cancel: threading.Event, progress: Progress) -> Run:
-            with tempfile.TemporaryDirectory(prefix="birdplay-upload-") as folder:
-                path = saved_upload([file], Path(folder) / "upload")
-                try:
-                    of = None if dataset == _NO_DATASET else dataset
-                    return workspace.runs.import_file(path, of, on_progress=progress, cancel=cancel)
-                except BirdplayError as error:
-                    error.args = (str(error).replace(str(path), path.name),)
-                    raise
+            of = None if dataset == _NO_DATASET else dataset
+            with uploaded(file) as path:
+                return workspace.runs.import_file(path, of, on_progress=progress, cancel=cancel)
 
         watched.start(work)
         _close()

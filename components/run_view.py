@@ -16,6 +16,7 @@ from birdplay.reporting.slices import Facet, parts
 from birdplay.runs.run import Run, RunMode
 from birdplay.workspace.runs import Runs
 from components.charts import chart
+from components.leaderboard import top_k_table
 from components.live import Watched
 from components.picks import link
 from components.scores import techniques_table
@@ -27,6 +28,8 @@ _SHOWN_WARNINGS = 10
 
 def run_view(runs: Runs, run: Run, measuring: Watched) -> None:
     show(figures(facts.headline(run)))
+    if run.searched:
+        show(top_k_table([run], runs.all()))
     if apart := facts.apart_sentence(run):
         show(note(apart))
     if warnings := run.warnings:
@@ -67,7 +70,7 @@ def run_actions(runs: Runs, run: Run) -> None:
                 label, partial(write, run), name, mime, on_click="ignore", width="stretch"
             )
     with st.popover("Remove", key=f"remove:{run.id}"):
-        st.write("Remove this run, with its sessions and labels?")
+        st.write("Remove this run, with its sessions, trees and labels?")
         if st.button("Yes, remove it"):
             try:
                 runs.remove(run.id)

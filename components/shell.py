@@ -21,13 +21,17 @@ PLAY = "pages/Play.py"
 EXPLORE = "pages/Explore.py"
 SQL = "pages/SQL.py"
 DEBUG = "pages/Debug.py"
+SEARCH = "pages/Search.py"
 DASHBOARD = "pages/Dashboard.py"
 SET_UP = "pages/Set-up.py"
+SCRIPTED_SEARCH = names.searching(names.SCRIPTED)
 PLAYERS = {
     names.PERSON: "A person",
     names.SCRIPTED: "Scripted",
     names.ORACLE: "Oracle",
     names.MODEL: "A model",
+    SCRIPTED_SEARCH: "Scripted, with search",
+    names.SEARCH: "A model, with search",
 }
 
 _log = logging.getLogger(__name__)
@@ -46,6 +50,7 @@ def page(title: str, way_back: tuple[str, str] = (PLAY, "Choose a task")) -> Ite
         st.page_link(EXPLORE, label="Explore", icon=":material/schema:")
         st.page_link(SQL, label="SQL", icon=":material/terminal:")
         st.page_link(DEBUG, label="Debug", icon=":material/troubleshoot:")
+        st.page_link(SEARCH, label="Search tree", icon=":material/account_tree:")
         st.page_link(DASHBOARD, label="Dashboard", icon=":material/monitoring:")
         st.page_link(SET_UP, label="Set-up", icon=":material/tune:")
     try:
@@ -98,9 +103,14 @@ def session_link(session: Session, *, as_user: bool = False) -> dict[str, str]:
     return {"session": session.id} | ({"user": session.user.key} if session.id in held else {})
 
 
+def kind_of(player: str) -> str:
+    """Without the name of its model."""
+    return player if player in PLAYERS else player.partition(":")[0]
+
+
 def picker_link(view: AgentView) -> dict[str, str]:
     """The query that sets the picker as it was for this session. It goes by the shown labels."""
-    kinds = {f"{seat}-seat": view.seats.of(seat).partition(":")[0] for seat in Seat}
+    kinds = {f"{seat}-seat": kind_of(view.seats.of(seat)) for seat in Seat}
     seats = {key: PLAYERS[kind] for key, kind in kinds.items() if kind in PLAYERS}
     return {"dataset": view.dataset, "mode": view.mode.label, **seats}
 

@@ -7,7 +7,7 @@ import streamlit as st
 from birdplay.errors import InputError
 from birdplay.grading.findings import Kind
 from birdplay.players.driver import why_unplayable
-from birdplay.players.names import MODEL, ORACLE, PERSON, SCRIPTED
+from birdplay.players.names import MODEL, PERSON, SCRIPTED
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.session.rules import starting_budget
@@ -31,7 +31,7 @@ _PARTS = {
     True: "You are the user. A secret brief tells you what you want, and the agent asks about it.",
     False: "You watch both seats, a step at a time or in one go.",
 }
-_CHOICES = {Seat.AGENT: (PERSON, SCRIPTED, ORACLE, MODEL), Seat.USER: (SCRIPTED, PERSON, MODEL)}
+_CHOICES = {Seat.AGENT: tuple(PLAYERS), Seat.USER: (SCRIPTED, PERSON, MODEL)}
 _OBSTACLES = {
     Obstacle.NO_GOLD: "No gold",
     Obstacle.NO_DATABASE: "No database",
@@ -41,7 +41,7 @@ _OBSTACLES = {
 
 def task_picker(workspace: Workspace) -> None:
     st.header("Choose a task", anchor=False)
-    columns = st.columns([1.7, 3.2, 1.7, 1.7, 1.7, 1.5], vertical_alignment="bottom")
+    columns = st.columns([1.6, 2.8, 2.3, 1.6, 1.6, 1.4], vertical_alignment="bottom")
     name = columns[0].selectbox(
         "Dataset", workspace.dataset_names(), key="dataset", bind="query-params"
     )

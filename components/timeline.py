@@ -11,7 +11,7 @@ from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Tool
 from components.debrief import route_tag
 from components.text import empty_state, html, joined, note, quiet, show, table, tag
-from components.transcript import DEEDS
+from components.transcript import DEEDS, tree_link
 
 _LONGEST_OBSERVATION = 4_000
 
@@ -44,6 +44,7 @@ def _budget(turn: Turn) -> Markup:
 def _step(turn: Turn) -> Iterator[Markup]:
     if turn.thought:
         yield html('<div class="bp-text bp-reasoning">{}</div>', turn.thought)
+    yield tree_link(turn.tree)
     tags = {"refused": not turn.accepted, "follow-up": turn.phase > 1, "before the fork": turn.by}
     said = "" if "sql" in turn.args else " ".join(turn.args.values())
     marks = joined(tag(name) for name, holds in tags.items() if holds)

@@ -9,6 +9,8 @@ from birdplay.session.actions import Tool
 from birdplay.session.events import Seat
 from birdplay.session.rules import Ending
 from birdplay.session.view import AgentView, Step
+from components.picks import link
+from components.shell import SEARCH
 from components.text import amount, html, joined, note, show, tag
 
 DEEDS: dict[str, str] = {
@@ -43,6 +45,10 @@ def transcript(view: AgentView, me: Seat | None) -> None:
     show(html('<div class="bp-conversation" role="log"><div>{}</div></div>', joined(parts)))
 
 
+def tree_link(tree: str) -> Markup:
+    return link("Open the search tree", SEARCH, f"tree={tree}") if tree else Markup()
+
+
 def _before_fork(player: str, seat: Seat) -> str:
     return player and f"{names.label(player, seat)}, before the fork"
 
@@ -50,9 +56,10 @@ def _before_fork(player: str, seat: Seat) -> str:
 def _thought(step: Step, agent: str) -> Markup:
     return html(
         '<div class="bp-thought"><div class="bp-who">{} · reasoning</div>'
-        '<div class="bp-text">{}</div><div class="bp-usage">{}</div></div>',
+        '<div class="bp-text">{}</div>{}<div class="bp-usage">{}</div></div>',
         agent,
         step.thought,
+        tree_link(step.tree),
         step.usage or "",
     )
 

@@ -93,7 +93,7 @@ def run(
         except BaseException:
             output.warn([f"What has finished is kept. {again}"])
             raise
-    print_played_runs([each for each in runs if each.results], as_json)
+        print_played_runs([each for each in runs if each.results], workspace.runs.all(), as_json)
     if outage := next(filter(None, (each.outage for each in runs)), None):
         raise ModelError(f"The run has stopped. {outage}" + f" {again}" * any(r.left for r in runs))
 
@@ -120,7 +120,7 @@ def cancel(run: _Run, as_json: Json = False) -> None:
 
 @runs_app.command()
 def remove(run: _Run, as_json: Json = False) -> None:
-    """Remove a run, with its sessions and labels."""
+    """Remove a run, with its sessions, trees and labels."""
     with birdplay.Workspace() as workspace:
         workspace.runs.remove(run)
     output.done({"removed": run}, f"Removed {run}.", as_json)
@@ -167,7 +167,7 @@ def report(
                 )
         if html:
             output.write_file(html, runs.as_html(found, comparison), replace=True)
-    print_report(found, comparison, as_json)
+        print_report(found, runs.all(), comparison, as_json)
 
 
 @app.command()

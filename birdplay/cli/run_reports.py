@@ -6,14 +6,14 @@ from birdplay.cli import output
 from birdplay.llm.usage import total
 from birdplay.metrics.scores import Scores
 from birdplay.players import names
-from birdplay.reporting import facts
+from birdplay.reporting import facts, top_k
 from birdplay.reporting.comparison import Comparison
 from birdplay.runs import failures
 from birdplay.runs.run import Run
 from birdplay.session.events import Seat
 
 
-def print_played_runs(runs: Sequence[Run], as_json: bool) -> None:
+def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool) -> None:
     if as_json:
         described = [
             {
@@ -45,6 +45,7 @@ def print_played_runs(runs: Sequence[Run], as_json: bool) -> None:
         for run in runs
     ]
     output.print_table(("Patience", "Reward", "Phase 1", "Phase 2", "Questions", "Run"), rows)
+    _section(top_k.HEADER, [top_k.row(run, others) for run in runs if run.searched])
     if (usage := total(run.usage for run in runs)).calls:
         output.say(f"\nThe models took {usage}.")
     output.warn(dict.fromkeys(warning for run in runs for warning in run.warnings))
@@ -90,7 +91,9 @@ def print_imported(run: Run, as_json: bool) -> None:
     output.warn(run.warnings)
 
 
-def print_report(run: Run, comparison: Comparison | None, as_json: bool) -> None:
+def print_report(
+    run: Run, others: Sequence[Run], comparison: Comparison | None, as_json: bool
+) -> None:
     warnings = run.warnings + (comparison.warnings if comparison else [])
     if as_json:
         against = comparison.summary if comparison else None
@@ -103,6 +106,7 @@ def print_report(run: Run, comparison: Comparison | None, as_json: bool) -> None
     output.print_table(list(headline), [list(headline.values())])
     if apart := facts.apart_sentence(run):
         output.say(f"\n{apart}")
+    _section(top_k.HEADER, [top_k.row(run, others)] if run.searched else [])
     causes = [(failures.label(each), count) for each, count in run.failures.most_common()]
     _section(("Why tasks failed", "Tasks"), causes)
     _section(facts.TECHNIQUE_HEADER, facts.mean_techniques(run))

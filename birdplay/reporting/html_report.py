@@ -7,7 +7,7 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from birdplay.metrics.scores import Technique
-from birdplay.reporting import facts, figures
+from birdplay.reporting import facts, figures, top_k
 from birdplay.reporting.comparison import Comparison
 from birdplay.reporting.links import tasks_of
 from birdplay.reporting.scaling import sweeps
@@ -39,6 +39,8 @@ def html_report(
     return page.render(
         run=run,
         facts=facts,
+        top_k=top_k,
+        others=others,
         notes=filter(None, [*notes, *(comparison.warnings if comparison else ())]),
         comparison=comparison,
         flipped=[(a.key, f"{a.reward:g}", f"{b.reward:g}") for a, b in flipped],

@@ -221,7 +221,7 @@ class Run(_Record):
     @property
     def searched(self) -> list[Attempt]:
         """The attempts whose tasks a search in a single turn could take."""
-        by_search = self.mode is RunMode.SINGLE and names.searches(self.agent)
+        by_search = self.mode is RunMode.SINGLE and self.rollouts is not None
         return [each for each in self.results if by_search and each.ending != SKIPPED]
 
     @property

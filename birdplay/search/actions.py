@@ -22,10 +22,25 @@ class Action(StrEnum):
         return special.get(self, self.capitalize())
 
     @property
+    def purpose(self) -> str:
+        return _PURPOSES[self]
+
+    @property
     def writes_sql(self) -> bool:
         return self in (Action.GENERATION, Action.REVISION)
 
 
+_PURPOSES = {
+    Action.ROOT: "The question, the hints and the whole schema.",
+    Action.REPHRASE: "The question as numbered conditions. It replaces the question below here.",
+    Action.SCHEMA: "The tables and columns that matter. Nodes below see only these.",
+    Action.VALUES: "Which values to filter on. It is a hint to the nodes below.",
+    Action.FUNCTIONS: "Which SQL functions are needed. It is a hint to the nodes below.",
+    Action.GENERATION: "Of several sampled queries, one with the commonest result.",
+    Action.REVISION: "The query above, checked against what the database made of it.",
+    Action.END: "The end of a path. It casts one vote for its query’s result.",
+    Action.HINT: "A person’s hint to the nodes below.",
+}
 _PREPARING = (Action.SCHEMA, Action.VALUES, Action.FUNCTIONS, Action.GENERATION)
 _NEXT = {
     Action.ROOT: (Action.REPHRASE, *_PREPARING),

@@ -1,7 +1,7 @@
 """The rollouts: select by UCT, expand, simulate to an end, and credit the path with its reward."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -15,9 +15,10 @@ from birdplay.search import retrieval
 from birdplay.search.action_model import ActionModel
 from birdplay.search.actions import Action
 from birdplay.search.expansion import Expander
-from birdplay.search.records import Ending, Node, Rollout
+from birdplay.search.records import Ending, Rollout
 from birdplay.search.schema import Schema
-from birdplay.search.tree import Score, Tree
+from birdplay.search.selection import first_node, is_open, next_child
+from birdplay.search.tree import Tree
 from birdplay.search.trials import Trials
 from birdplay.search.value_index import ValueIndex
 
@@ -74,11 +75,11 @@ def _roll_out(expander: Expander, ground: Ground, changed: Callable[[], None]) -
     examples = retrieval.examples(tree.retrieval, ground.index)
     schema = Schema(ground.tables, tree.problem.meanings, examples)
     while len(tree.rollouts) < tree.settings.rollouts:
-        if not _is_open(tree, tree.root):
+        if not is_open(tree, tree.root):
             return Ending.DEAD_END
         if expander.errand.cancel.is_set():
             raise CancelledError
-        node: Node = next(_steered(tree), tree.root)
+        node = first_node(tree)
         while node.action is not Action.END:
             if node.expanded is None:
                 expander.expand(node, schema)
@@ -90,28 +91,3 @@ def _roll_out(expander: Expander, ground: Ground, changed: Callable[[], None]) -
         tree.rollouts.append(Rollout(leaf=node.id, reward=reward))
         changed()
     return Ending.FINISHED
-
-
-def next_child(tree: Tree, node: Node, scores: Sequence[Score]) -> Node | None:
-    """The first that was never visited, or else the best by UCT.
-
-    Children are shuffled at birth, so below a new node this is the simulation's uniform choice.
-    """
-
-    def uct(child: Node) -> float:
-        return scores[child.id].mean + scores[child.id].bonus(scores[node.id])
-
-    return max((c for c in tree.children(node) if _is_open(tree, c)), key=uct, default=None)
-
-
-def _steered(tree: Tree) -> Iterator[Node]:
-    """What a person has added is tried first, wherever it is."""
-    scores = tree.scores()
-    return (node for node in tree.standing() if node.by_person and not scores[node.id].visits)
-
-
-def _is_open(tree: Tree, node: Node) -> bool:
-    """Whether a rollout could still reach an end through it."""
-    if node.pruned:
-        return False
-    return node.expanded is None or any(_is_open(tree, child) for child in tree.children(node))

@@ -66,6 +66,8 @@ class SearchSettings(_Record):
 
 def search_settings(**given: int | None) -> SearchSettings:
     """What is None is left as usual."""
+    if strange := given.keys() - SearchSettings.model_fields.keys():
+        raise InputError(f"A search has no setting {min(strange)}.")
     try:
         return SearchSettings(**{name: each for name, each in given.items() if each is not None})
     except ValidationError as error:
@@ -127,7 +129,7 @@ class Node(BaseModel):
     parent: int | None = None
     action: Action
     born: int = 0
-    """The rollout that added it, counting from 1. For a person's, the last one before it."""
+    """The rollout that added it, counting from 1. For a person's, the first after that."""
     expanded: int | None = None
     """The rollout that gave it its children."""
     text: str = ""
@@ -138,6 +140,10 @@ class Node(BaseModel):
     reward: float = Field(default=0, ge=0, le=1)
     by_person: bool = False
     pruned: bool = False
+
+    def is_there(self, rollouts: int | None) -> bool:
+        """Whether the tree had it when so many rollouts had just been made. None is now."""
+        return rollouts is None or self.born <= rollouts
 
 
 class Rollout(_Record):

@@ -49,4 +49,4 @@ def _add(tree: Tree, near: Node, node: Node) -> Node:
     for each in tree.children(parent):
         if (each.action, each.text, each.trial) == (node.action, node.text, node.trial):
             raise InputError(f"Node {each.id} has just that already.")
-    return tree.add(parent, node, len(tree.rollouts))
+    return tree.add(parent, node, len(tree.rollouts) + 1)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from birdplay.debugging.case import Case
 from birdplay.errors import FileError, InputError
@@ -24,10 +25,15 @@ from birdplay.search.vote import Judgement
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_ROLLOUTS
 from birdplay.store.trees import TreeSummary
+from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import storable
 from birdplay.workspace.parts import Parts, new_id
 from birdplay.workspace.seating import seated
 from birdplay.workspace.user_seat import checked_text
+
+if TYPE_CHECKING:
+    from birdplay.debugging.clauses import ClauseDiff
 
 _Progress = Callable[[int, int], object] | None
 _Cancel = threading.Event | None
@@ -58,6 +64,14 @@ class Searches:
 
     def revision(self, tree_id: str) -> int:
         return self._stored.revision(tree_id)
+
+    def searchable(self, dataset: Dataset) -> list[Task]:
+        """The tasks that only read, on a database that is here."""
+        return [
+            t
+            for t in dataset.tasks
+            if not t.is_management and dataset.find_database(t.selected_database)
+        ]
 
     def plan(
         self,
@@ -176,6 +190,12 @@ class Searches:
         if reason := self.why_unjudged(tree):
             raise InputError(reason)
         return self._searcher.judge(tree, cancel or threading.Event())
+
+    def disagreement(self, tree: Tree, first: str, second: str) -> list["ClauseDiff"]:
+        """The clauses in which two of its queries differ."""
+        from birdplay.debugging.clauses import diff_clauses  # sqlglot is slow to import.
+
+        return [each for each in diff_clauses(first, second, tree.problem.dialect) if not each.same]
 
     def case_id(self, tree: Tree, trial: int) -> str | None:
         """What Debug opens one of its SQL texts by, if it can."""

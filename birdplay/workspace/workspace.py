@@ -29,6 +29,7 @@ from birdplay.players.driver import why_unplayable
 from birdplay.runs.prediction_file import Keys, read_predictions
 from birdplay.runs.predictions import GradedRun, grade_predictions
 from birdplay.runs.run import Run
+from birdplay.search.tree import Tree
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import (
     DEFAULT_PATIENCE,
@@ -322,6 +323,20 @@ class Workspace:
 
     def played_run(self, run_id: str) -> Run:
         return self.runs.get(run_id)
+
+    def search(
+        self,
+        dataset: str,
+        task: str,
+        *,
+        model: str = "scripted",
+        vague: bool = False,
+        on_progress: _Progress = None,
+        **settings: int,
+    ) -> Tree:
+        """Search for a task's query, and store the tree. See `SearchSettings` for the rest."""
+        tree = self.searches.plan(dataset, task, model=model, vague=vague, **settings)
+        return self.searches.grow(tree.id, on_progress=on_progress)
 
     def compare(
         self,

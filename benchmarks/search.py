@@ -1,0 +1,104 @@
+"""A search of 24 rollouts against a model with a fixed latency: concurrent, and a reply at a time.
+
+The server has a process of its own, so that the CPU time here is the search's alone. Its reply
+depends only on the prompt and the seed, as a seeded model's does.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import random
+import tempfile
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing.connection import Connection
+from statistics import median
+from typing import Any
+
+from birdplay import Workspace
+from birdplay.search.tree import Tree
+from birdplay.settings import DEFAULT_CALLS_AT_ONCE
+
+_REPEATS = 3
+
+
+def reply(prompt: str, seed: int) -> str:
+    """Every note and selection differs, as at a high temperature, and one query in ten fails."""
+    dice = random.Random(f"{seed}/{prompt}")
+    if "JSON list" in prompt:
+        return '["coffee", "paid"]'
+    if "JSON object" in prompt:
+        columns = dice.sample(["item_name", "category", "price", "unit_cost"], 2)
+        return json.dumps({"menu_items": columns, dice.choice(["orders", "order_lines"]): []})
+    words = " ".join(f"word{dice.randrange(1000)}" for _ in range(60))
+    if "<sql>" not in prompt:
+        return words
+    column = "item_name" if dice.random() > 0.1 else "nothing"
+    return (
+        f"{words}\n<sql>SELECT {column}, sum(quantity) AS n{dice.randrange(20)} FROM menu_items "
+        f"JOIN order_lines USING (item_id) GROUP BY 1 ORDER BY 2 DESC LIMIT {dice.choice('335')}"
+        "</sql>"
+    )
+
+
+def _serve(latency: float, port: Connection) -> None:
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            prompt, seeds = asked["messages"][0]["content"], range(asked.get("n", 1))
+            choices = [{"message": {"content": reply(prompt, asked["seed"] + n)}} for n in seeds]
+            time.sleep(latency)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": choices}).encode())
+
+        def log_message(self, *_: Any) -> None:
+            pass
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 64
+
+    server = Server(("127.0.0.1", 0), Handler)
+    port.send(server.server_port)
+    server.serve_forever()
+
+
+def _timed(workspace: Workspace, seed: int, at_once: int) -> tuple[Tree, float, float]:
+    started, used = time.perf_counter(), time.process_time()
+    tree = workspace.search("demo", "cafe_1", model="model:fixed", seed=seed, at_once=at_once)
+    return tree, time.perf_counter() - started, time.process_time() - used
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--latency", type=float, default=0.1, help="seconds for each request")
+    ours, theirs = multiprocessing.Pipe()
+    latency = parser.parse_args().latency
+    multiprocessing.Process(target=_serve, args=(latency, theirs), daemon=True).start()
+    os.environ.update(
+        OPENAI_BASE_URL=f"http://127.0.0.1:{ours.recv()}/v1",
+        OPENAI_API_KEY="",
+        OPENAI_EMBEDDING_MODEL="",
+    )
+    with tempfile.TemporaryDirectory() as home, Workspace(home) as workspace:
+        # This starts the server, loads the libraries and indexes the values.
+        workspace.search("demo", "cafe_1", model="model:fixed", rollouts=1)
+        ratios, cpu = [], []
+        for seed in range(_REPEATS):
+            tree, seconds, used = _timed(workspace, seed, DEFAULT_CALLS_AT_ONCE)
+            serial, slow, _ = _timed(workspace, seed, 1)
+            grown = {"nodes", "rollouts", "trials", "calls", "passages"}
+            if tree.model_dump(include=grown) != serial.model_dump(include=grown):
+                raise SystemExit(f"The two trees of seed {seed} differ.")
+            ratios.append(slow / seconds)
+            cpu.append(used)
+            print(
+                f"Seed {seed}: the same {len(tree.nodes)} nodes. {tree.usage.calls} requests in "
+                f"{seconds:.1f} s with {used:.2f} s of CPU; {serial.usage.calls} in {slow:.1f} s"
+            )
+    print(f"Medians: {median(ratios):.1f} times as fast, and {median(cpu):.2f} s of CPU")
+
+
+if __name__ == "__main__":
+    main()

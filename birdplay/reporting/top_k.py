@@ -1,0 +1,31 @@
+"""A search's best few candidates and its upper bound, beside the same player's one shot."""
+
+from collections.abc import Sequence
+
+from birdplay.players import names
+from birdplay.runs.failures import Lapse
+from birdplay.runs.run import TOP_COUNTS, Run, RunMode
+
+HEADER = ("Searched", "One shot", *(f"Top-{count}" for count in TOP_COUNTS), "Upper bound")
+METHOD = (
+    "Of the tasks that were searched: how often one of the K results with the most votes passes, "
+    "or for the upper bound, any query with a vote. One shot is the same player’s newest single "
+    "turn on those tasks, with no search."
+)
+
+
+def one_shot(run: Run, others: Sequence[Run]) -> float | None:
+    """By the first of the `others` that answered all of the searched tasks on the same terms."""
+    terms = (RunMode.SINGLE, run.digest, names.without_search(run.agent), run.evidence)
+    for other in others:
+        if (other.mode, other.digest, other.agent, other.evidence) == terms:
+            earned = {a.key: a.reward for a in other.results if a.failure is not Lapse.OUTAGE}
+            if all(each.key in earned for each in run.searched):
+                return sum(earned[each.key] for each in run.searched) / len(run.searched)
+    return None
+
+
+def row(run: Run, others: Sequence[Run]) -> tuple[str, ...]:
+    tasks, *rates = (run.search_scores or {}).values()
+    shares = ("not run" if n is None else f"{n:.1%}" for n in (one_shot(run, others), *rates))
+    return f"{tasks:,}", *shares
