@@ -5,6 +5,7 @@ depends only on the prompt and the seed, as a seeded model's does.
 """
 
 import argparse
+import asyncio
 import json
 import multiprocessing
 import os
@@ -17,6 +18,7 @@ from statistics import median
 from typing import Any
 
 from birdplay import Workspace
+from birdplay.llm import transport
 from birdplay.search.tree import Tree
 from birdplay.settings import DEFAULT_CALLS_AT_ONCE
 
@@ -24,7 +26,7 @@ _REPEATS = 3
 
 
 def reply(prompt: str, seed: int) -> str:
-    """Every note and selection differs, as at a high temperature, and one query in ten fails."""
+    """Nearly every note, selection and query differs from the others, as at a high temperature."""
     dice = random.Random(f"{seed}/{prompt}")
     if "JSON list" in prompt:
         return '["coffee", "paid"]'
@@ -34,9 +36,8 @@ def reply(prompt: str, seed: int) -> str:
     words = " ".join(f"word{dice.randrange(1000)}" for _ in range(60))
     if "<sql>" not in prompt:
         return words
-    column = "item_name" if dice.random() > 0.1 else "nothing"
     return (
-        f"{words}\n<sql>SELECT {column}, sum(quantity) AS n{dice.randrange(20)} FROM menu_items "
+        f"{words}\n<sql>SELECT item_name, sum(quantity) AS n{dice.randrange(20)} FROM menu_items "
         f"JOIN order_lines USING (item_id) GROUP BY 1 ORDER BY 2 DESC LIMIT {dice.choice('335')}"
         "</sql>"
     )
@@ -44,14 +45,19 @@ def reply(prompt: str, seed: int) -> str:
 
 def _serve(latency: float, port: Connection) -> None:
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        wbufsize = -1
+
         def do_POST(self) -> None:
             asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             prompt, seeds = asked["messages"][0]["content"], range(asked.get("n", 1))
             choices = [{"message": {"content": reply(prompt, asked["seed"] + n)}} for n in seeds]
             time.sleep(latency)
+            body = json.dumps({"choices": choices}).encode()
             self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(json.dumps({"choices": choices}).encode())
+            self.wfile.write(body)
 
         def log_message(self, *_: Any) -> None:
             pass
@@ -64,10 +70,20 @@ def _serve(latency: float, port: Connection) -> None:
     server.serve_forever()
 
 
-def _timed(workspace: Workspace, seed: int, at_once: int) -> tuple[Tree, float, float]:
-    started, used = time.perf_counter(), time.process_time()
+def _clocks() -> tuple[float, float, float]:
+    """The wall, the process's CPU, and the part of that which the `openai` package used."""
+
+    async def used() -> float:
+        return time.thread_time()
+
+    in_http = asyncio.run_coroutine_threadsafe(used(), transport._loop()).result()
+    return time.perf_counter(), time.process_time(), in_http
+
+
+def _timed(workspace: Workspace, seed: int, at_once: int) -> tuple[Tree, list[float]]:
+    before = _clocks()
     tree = workspace.search("demo", "cafe_1", model="model:fixed", seed=seed, at_once=at_once)
-    return tree, time.perf_counter() - started, time.process_time() - used
+    return tree, [now - then for now, then in zip(_clocks(), before, strict=True)]
 
 
 def main() -> None:
@@ -84,20 +100,20 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home, Workspace(home) as workspace:
         # This starts the server, loads the libraries and indexes the values.
         workspace.search("demo", "cafe_1", model="model:fixed", rollouts=1)
-        ratios, cpu = [], []
+        measured = []
         for seed in range(_REPEATS):
-            tree, seconds, used = _timed(workspace, seed, DEFAULT_CALLS_AT_ONCE)
-            serial, slow, _ = _timed(workspace, seed, 1)
+            tree, (seconds, used, in_http) = _timed(workspace, seed, DEFAULT_CALLS_AT_ONCE)
+            serial, (slow, *_) = _timed(workspace, seed, 1)
             grown = {"nodes", "rollouts", "trials", "calls", "passages"}
             if tree.model_dump(include=grown) != serial.model_dump(include=grown):
                 raise SystemExit(f"The two trees of seed {seed} differ.")
-            ratios.append(slow / seconds)
-            cpu.append(used)
+            measured.append((slow / seconds, used, in_http))
             print(
                 f"Seed {seed}: the same {len(tree.nodes)} nodes. {tree.usage.calls} requests in "
                 f"{seconds:.1f} s with {used:.2f} s of CPU; {serial.usage.calls} in {slow:.1f} s"
             )
-    print(f"Medians: {median(ratios):.1f} times as fast, and {median(cpu):.2f} s of CPU")
+    ratio, used, in_http = map(median, zip(*measured, strict=True))
+    print(f"Medians: {ratio:.1f} times as fast; {used:.2f} s of CPU, {in_http:.2f} s of it in HTTP")
 
 
 if __name__ == "__main__":

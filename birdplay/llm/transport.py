@@ -6,19 +6,23 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, Literal
 
 from birdplay.errors import CancelledError
 from birdplay.llm.endpoint import Endpoint
 
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
 Service = Literal["chat", "embeddings"]
 _CONNECT_SECONDS = 10
-_GLANCE_SECONDS = 0.05
+_GLANCE_SECONDS = 0.1
 # Local servers take a stand-in such as "ollama", and that may well be a word of a reply.
 _SHORTEST_REAL_KEY = 8
+_starting = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -49,65 +53,61 @@ def send(
     seconds: float,
     cancel: threading.Event,
 ) -> Response:
-    """Only the asynchronous client can drop a request midway, which also frees the server.
-
-    It gets a thread of its own, because in a notebook the caller's thread already runs a loop.
-    """
-    abandoned = threading.Event()
-
-    def stopped() -> bool:
-        return cancel.is_set() or abandoned.is_set()
-
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            watched = _watch(endpoint, service, body, seconds, stopped)
-            return thread.submit(asyncio.run, watched).result()
-        finally:
-            abandoned.set()
-
-
-async def _watch(
-    endpoint: Endpoint,
-    service: Service,
-    body: dict[str, Any],
-    seconds: float,
-    stopped: Callable[[], bool],
-) -> Response:
-    request = asyncio.create_task(_request(endpoint, service, body))
-    await asyncio.sleep(0)  # The library is imported now, and that is not the server's time.
+    """Only the asynchronous client can drop a request midway, which also frees the server."""
+    key = endpoint.key.get_secret_value()
+    with _starting:
+        client = _client(endpoint.address, key, os.environ.get("OPENAI_CUSTOM_HEADERS", ""))
+        request = asyncio.run_coroutine_threadsafe(_request(client, key, service, body), _loop())
     # The library's own limit is for each read, so a server that trickles would never reach it.
     deadline = time.monotonic() + seconds
-    while not request.done():
-        if stopped():
-            raise CancelledError
-        if time.monotonic() > deadline:
-            return Response(0, f"did not answer within {seconds:g} s", timed_out=True)
-        await asyncio.wait([request], timeout=_GLANCE_SECONDS)
-    return request.result()
+    try:
+        while not wait([request], _GLANCE_SECONDS).done:
+            if cancel.is_set():
+                raise CancelledError
+            if time.monotonic() > deadline:
+                return Response(0, f"did not answer within {seconds:g} s", timed_out=True)
+        return request.result()
+    finally:
+        request.cancel()
 
 
-async def _request(endpoint: Endpoint, service: Service, body: dict[str, Any]) -> Response:
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """On a thread of its own, because in a notebook the caller's thread already runs a loop."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="models", daemon=True).start()
+    return loop
+
+
+@lru_cache(maxsize=16)
+def _client(address: str, key: str, custom_headers: str) -> "AsyncOpenAI":
+    """Making one reads every trusted certificate, which costs many times what a request does."""
     import openai  # It takes longer to import than all the rest.
 
-    key = endpoint.key.get_secret_value()
     # The library would send these to any address, and they may hold another server's key.
-    custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-    headers: dict[str, Any] = {line.partition(":")[0].strip(): openai.omit for line in custom}
-    headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
-    async with openai.AsyncOpenAI(
-        base_url=endpoint.address,
+    custom = (line.partition(":")[0].strip() for line in custom_headers.splitlines())
+    headers: dict[str, Any] = {n: openai.omit for n in custom if n.lower() != "authorization"}
+    return openai.AsyncOpenAI(
+        base_url=address,
         api_key=key or "none",  # Given no key, the library would send the environment's.
         default_headers=headers | {"Authorization": f"Bearer {key or 'none'}"},
         max_retries=0,
         timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-    ) as client:
-        resource = client.chat.completions if service == "chat" else client.embeddings
-        try:
-            response = (await resource.with_raw_response.create(**body)).http_response
-        except openai.APIStatusError as error:
-            response = error.response
-        except openai.APIConnectionError:
-            return Response(0, "cannot be reached, or dropped the connection")
+    )
+
+
+async def _request(
+    client: "AsyncOpenAI", key: str, service: Service, body: dict[str, Any]
+) -> Response:
+    import openai
+
+    resource = client.chat.completions if service == "chat" else client.embeddings
+    try:
+        response = (await resource.with_raw_response.create(**body)).http_response
+    except openai.APIStatusError as error:
+        response = error.response
+    except openai.APIConnectionError:
+        return Response(0, "cannot be reached, or dropped the connection")
     text = response.text
     if len(key) >= _SHORTEST_REAL_KEY:
         for spelling in (key, json.dumps(key)[1:-1], key.replace("/", r"\/")):

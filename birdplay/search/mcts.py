@@ -18,7 +18,7 @@ from birdplay.search.expansion import Expander
 from birdplay.search.records import Ending, Rollout
 from birdplay.search.schema import Schema
 from birdplay.search.selection import first_node, is_open, next_child
-from birdplay.search.tree import Tree
+from birdplay.search.tree import Score, Tree
 from birdplay.search.trials import Trials
 from birdplay.search.value_index import ValueIndex
 
@@ -72,6 +72,7 @@ def _roll_out(expander: Expander, ground: Ground, changed: Callable[[], None]) -
     tree = expander.tree
     if tree.retrieval is None:
         tree.retrieval = retrieval.retrieve(expander.keywords(), ground.index, ground.embedder)
+        changed()
     examples = retrieval.examples(tree.retrieval, ground.index)
     schema = Schema(ground.tables, tree.problem.meanings, examples)
     while len(tree.rollouts) < tree.settings.rollouts:
@@ -79,12 +80,14 @@ def _roll_out(expander: Expander, ground: Ground, changed: Callable[[], None]) -
             return Ending.DEAD_END
         if expander.errand.cancel.is_set():
             raise CancelledError
-        node = first_node(tree)
+        scores = tree.scores()
+        node = first_node(tree, scores)
         while node.action is not Action.END:
             if node.expanded is None:
                 expander.expand(node, schema)
+                scores += [Score()] * (len(tree.nodes) - len(scores))
                 changed()
-            if not (child := next_child(tree, node, tree.scores())):
+            if not (child := next_child(tree, node, scores)):
                 break
             node = child
         reward = node.reward if node.action is Action.END else 0

@@ -1,9 +1,9 @@
 """What a tree is made of. It is stored and exported, so a field may be added but never changed."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from birdplay.db.grid import Grid
 from birdplay.errors import InputError
@@ -86,6 +86,13 @@ class Trial(_Record):
     """It has no cell but NULL."""
     grid: Grid | None = None
     """Its first rows."""
+
+    @model_validator(mode="after")
+    def _is_rectangular(self) -> Self:
+        grid = self.grid
+        if grid and {len(grid.columns)} != set(map(len, (grid.numeric, *grid.rows))):
+            raise ValueError("its rows must be as wide as its columns")
+        return self
 
 
 class Sample(_Record):

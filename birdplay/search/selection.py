@@ -18,9 +18,8 @@ def next_child(tree: Tree, node: Node, scores: Sequence[Score]) -> Node | None:
     return max((c for c in tree.children(node) if is_open(tree, c)), key=uct, default=None)
 
 
-def first_node(tree: Tree) -> Node:
+def first_node(tree: Tree, scores: Sequence[Score]) -> Node:
     """The root, unless a person has added something that is still untried."""
-    scores = tree.scores()
     untried = (n for n in tree.standing() if n.by_person and not scores[n.id].visits)
     return next(untried, tree.root)
 

@@ -96,15 +96,16 @@ class Searcher:
         from birdplay.search.mcts import Ground, grow  # NumPy and SciPy are slow to import.
 
         model, database = self.action_model(tree), self.database(tree.problem)
-        before, saved = tree.usage, -math.inf
+        before, due = tree.usage, -math.inf
         own = Errand(errand.cancel)
 
         def save(always: bool = False) -> None:
-            nonlocal saved
-            if always or time.monotonic() - saved >= _SECONDS_BETWEEN_SAVES:
+            nonlocal due
+            if (started := time.monotonic()) >= due or always:
                 tree.usage = before + own.meter.usage
                 self.trees.put(tree)
-                saved = time.monotonic()
+                # A large tree takes long to write, and is written less often.
+                due = started + max(_SECONDS_BETWEEN_SAVES, 100 * (time.monotonic() - started))
 
         def step() -> None:
             save()
