@@ -6,7 +6,6 @@ from birdplay.search import replay
 from birdplay.search.actions import Action
 from birdplay.search.records import Node
 from birdplay.search.tree import Tree
-from birdplay.search.vote import candidates
 from components.text import ASSETS
 
 _KEY = "tree"
@@ -33,7 +32,7 @@ def reported() -> dict[str, int | None] | None:
 
 
 def draw(tree: Tree, selected: Node | None, at: int | None, growing: bool) -> None:
-    found = candidates(tree)
+    found = tree.candidates()
     letters = {node.id: letter(rank) for rank, each in enumerate(found) for node in each.nodes}
     standing = {node.id for node in tree.standing()}
     nodes = [

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from birdplay.errors import BirdplayError
 from birdplay.search.tree import Tree
-from birdplay.search.vote import Candidate, Judgement, candidates
+from birdplay.search.vote import Candidate, Judgement
 from birdplay.workspace.searches import Searches
 from components.differences import clause_table
 from components.live import Slow
@@ -25,7 +25,7 @@ _LESSON = (
 
 def vote_panel(searches: Searches, tree: Tree, slow: Slow | None, revision: int) -> None:
     """With no `slow`, the search is still going, and the gold is not asked."""
-    if not (found := candidates(tree)):
+    if not (found := tree.candidates()):
         empty_state("No path has ended in SQL that runs." if slow else "No path has ended yet.")
         return
     unjudged, judgement = searches.why_unjudged(tree), None

@@ -10,7 +10,7 @@ from birdplay.store.trees import TreeSummary
 
 
 def print_search(tree: Tree, judgement: vote.Judgement | None, as_json: bool) -> None:
-    found = vote.candidates(tree)
+    found = tree.candidates()
     accepted: Sequence[bool | None] = judgement.accepted if judgement else [None] * len(found)
     warnings = [
         *filter(None, [tree.why_stopped]),
@@ -29,7 +29,7 @@ def print_search(tree: Tree, judgement: vote.Judgement | None, as_json: bool) ->
         ]
         output.print_json(
             {
-                "sql": found[0].sql if found else None,
+                "sql": tree.sql,
                 "model": tree.model,
                 "nodes": nodes,
                 "rollouts": len(tree.rollouts),
@@ -43,7 +43,7 @@ def print_search(tree: Tree, judgement: vote.Judgement | None, as_json: bool) ->
         return
     nodes_grown = output.count(len(tree.nodes), "node")
     output.say(f"{tree.problem.subject} · {names.proposer_label(tree.model)} · {nodes_grown}")
-    output.say(f"{vote.outcome(tree)}\n")
+    output.say(f"{tree.outcome}\n")
     if found:
         said = {True: "accepts it", False: "rejects it", None: ""}
         rows = [

@@ -7,7 +7,6 @@ from birdplay.db import lexer
 from birdplay.llm.client import Errand
 from birdplay.players.agent import Agent, Decision
 from birdplay.search.tree import Tree
-from birdplay.search.vote import candidates, outcome
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
 
@@ -29,9 +28,9 @@ class SearchingAgent:
             return own
         if not (tree := self.search(view, errand)):
             return own
-        if found := candidates(tree):
-            return Decision(Action.of(Tool.SUBMIT_SQL, sql=found[0].sql), outcome(tree), tree.id)
-        return Decision(own.action, f"{outcome(tree)} I submit my own.\n\n{own.thought}", tree.id)
+        if sql := tree.sql:
+            return Decision(Action.of(Tool.SUBMIT_SQL, sql=sql), tree.outcome, tree.id)
+        return Decision(own.action, f"{tree.outcome} I submit my own.\n\n{own.thought}", tree.id)
 
 
 def _is_a_query(sql: str, dialect: str) -> bool:

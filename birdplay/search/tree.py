@@ -22,6 +22,7 @@ from birdplay.search.records import (
     SearchSettings,
     Trial,
 )
+from birdplay.search.vote import Candidate, count_votes
 from birdplay.settings import MAX_HINTS_ON_A_PATH, MAX_ROLLOUTS
 
 EXPLORATION = 1.414
@@ -74,6 +75,24 @@ class Tree(BaseModel):
     @property
     def root(self) -> Node:
         return self.nodes[0]
+
+    @property
+    def sql(self) -> str | None:
+        """The winner of the vote, if any query runs."""
+        return next((each.sql for each in self.candidates()), None)
+
+    def candidates(self) -> list[Candidate]:
+        """The winner first."""
+        ends = (node for node in self.standing() if node.action is Action.END)
+        return count_votes((node, self.trials[node.trial or 0]) for node in ends)
+
+    @property
+    def outcome(self) -> str:
+        done = f"{len(self.rollouts):,} of {self.settings.rollouts:,} rollouts"
+        if not (found := self.candidates()):
+            return f"After {done}, the search has no SQL that runs."
+        votes = sum(each.votes for each in found)
+        return f"After {done}, the winning result has {found[0].votes:,} of {votes:,} votes."
 
     @property
     def why_stopped(self) -> str | None:

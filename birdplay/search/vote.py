@@ -1,14 +1,12 @@
 """Choose the answer: every end node has one vote for its result, and rewards have no say."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from pydantic import BaseModel, ConfigDict
 
-from birdplay.search.actions import Action
 from birdplay.search.records import Node, Trial
-from birdplay.search.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -45,11 +43,11 @@ class Judgement(BaseModel):
         return any(self.accepted[:count])
 
 
-def candidates(tree: Tree) -> list[Candidate]:
+def count_votes(ends: Iterable[tuple[Node, Trial]]) -> list[Candidate]:
     """The winner first. Of two with as many votes, an empty result loses, and then the later."""
     groups: dict[str, list[tuple[Node, Trial]]] = {}
-    for node in tree.standing():
-        if node.action is Action.END and not (trial := tree.trials[node.trial or 0]).error:
+    for node, trial in ends:
+        if not trial.error:
             groups.setdefault(trial.digest, []).append((node, trial))
     found = (Candidate(*zip(*group, strict=True)) for group in groups.values())
     return sorted(found, key=lambda each: (-each.votes, each.trials[0].empty))
@@ -60,11 +58,3 @@ def judge(found: Sequence[Candidate], passes: Callable[[str], bool]) -> Judgemen
     accepted = tuple(once(each.sql) for each in found)
     others = (once(trial.sql) for each in found for trial in each.trials)
     return Judgement(accepted=accepted, upper_bound=any(accepted) or any(others))
-
-
-def outcome(tree: Tree) -> str:
-    done = f"{len(tree.rollouts):,} of {tree.settings.rollouts:,} rollouts"
-    if not (found := candidates(tree)):
-        return f"After {done}, the search has no SQL that runs."
-    votes = sum(each.votes for each in found)
-    return f"After {done}, the winning result has {found[0].votes:,} of {votes:,} votes."

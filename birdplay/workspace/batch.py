@@ -20,7 +20,6 @@ from birdplay.runs.measures import scores_of, speed_of
 from birdplay.runs.run import PAUSED, Run, RunMode, Speed
 from birdplay.runs.transcript import Turn
 from birdplay.search.records import search_settings
-from birdplay.search.vote import candidates, outcome
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_EX_ROWS
 from birdplay.store.sessions import StoredLog
@@ -128,9 +127,8 @@ class Batch:
             record = attempts.of_one_shot(case, task, self.dataset, None)
             return record.with_(problem=str(error), failure=Lapse.BROKEN_TASK)
         # With no candidate, SQL that fails says more than nothing does.
-        ranked = [each.sql for each in candidates(tree)] or [each.sql for each in tree.trials]
-        if ranked:
-            record = self._graded(case, task, stage, Shot((ranked[0],), outcome(tree), tree.id))
+        if sql := tree.sql or next((each.sql for each in tree.trials), None):
+            record = self._graded(case, task, stage, Shot((sql,), tree.outcome, tree.id))
         else:
             record = attempts.of_one_shot(case, task, self.dataset, None)
             record = record.with_(failure=Lapse.UNUSABLE_REPLIES)

@@ -143,7 +143,7 @@ class Searcher:
         """The caller has checked that the phase can be graded."""
         stage, grader = self.stage(tree.problem), self.engine.grader
         assert stage
-        found = vote.candidates(tree)
+        found = tree.candidates()
         return vote.judge(found, lambda sql: grader.grade(stage, [sql], cancel).official)
 
     def database(self, problem: Problem) -> Database:

@@ -15,7 +15,7 @@ from birdplay.db import catalog
 from birdplay.llm.client import Errand
 from birdplay.llm.replies import Reply
 from birdplay.players import problems
-from birdplay.search import replay, steering, vote
+from birdplay.search import replay, steering
 from birdplay.search.mcts import Ground, grow
 from birdplay.search.records import SearchSettings
 from birdplay.search.tree import Tree
@@ -23,9 +23,15 @@ from birdplay.search.trials import Trials
 from tests.search.served import grown, tagged
 
 # The table of the paper, written out apart from the one that the search uses.
-A1, A2, A3, A4, A5, A6, A7 = (
-    ["rephrase", "schema_selection", "values", "functions", "generation", "revision", "end"]
-)
+A1, A2, A3, A4, A5, A6, A7 = [
+    "rephrase",
+    "schema_selection",
+    "values",
+    "functions",
+    "generation",
+    "revision",
+    "end",
+]
 NEXT = {
     "root": {A1, A2, A3, A4, A5},
     A1: {A2, A3, A4, A5},
@@ -106,7 +112,7 @@ def check(tree):
         below = sum(scores[c.id].value for c in children)
         assert math.isclose(score.value, score.visits * node.reward if node.action == A7 else below)
     ends = [n for n in tree.standing() if n.action == A7 and not tree.trials[n.trial].error]
-    assert sum(each.votes for each in vote.candidates(tree)) == len(ends)
+    assert sum(each.votes for each in tree.candidates()) == len(ends)
     assert grown(tree.copied()) == grown(tree)
 
 

@@ -7,7 +7,6 @@ import pytest
 from birdplay import InputError, ServerError
 from birdplay.db.snapshot import Snapshot
 from birdplay.errors import CancelledError
-from birdplay.search import vote
 from tests.model_server import HANG, error
 from tests.search.served import NOTHING_PREPARED, action_of, answering, grown, tagged, text_of
 from tests.support import eventually, task
@@ -100,7 +99,7 @@ def test_a_revision_is_told_the_result_and_then_why_its_own_try_failed(search, m
 
 def test_replies_that_cannot_be_read_end_the_search(search, model_server):
     tree = search(answering(**NOTHING_PREPARED, keywords="__import__('os')", generation="Hm."), 24)
-    assert (tree.ending, len(tree.nodes), vote.candidates(tree)) == ("dead_end", 1, [])
+    assert (tree.ending, len(tree.nodes), tree.candidates()) == ("dead_end", 1, [])
     assert len(model_server.requests) == 6 * 3
     assert "no SQL between" in tree.calls[-1].samples[0].problem
 
@@ -115,7 +114,7 @@ def test_it_cannot_write(search, workspace, shop):
     ]
     tree = search(answering(generation=tagged(*writes), revision=tagged(*writes)))
     assert [bool(each.error) for each in tree.trials] == [True] * 5
-    assert vote.candidates(tree) == [] and tree.scores()[0] == (2, 0)
+    assert tree.candidates() == [] and tree.scores()[0] == (2, 0)
     assert workspace.sql(shop, "shop", "SELECT count(*) FROM items").rows == (("3",),)
 
 
@@ -208,11 +207,11 @@ def test_votes_and_not_rewards_choose_and_any_query_counts_for_the_upper_bound(s
     for sql in (backwards, right):
         searches.add_sql(tree.id, 0, sql)
     tree = searches.grow(tree.id, 2)
-    assert [(each.votes, each.reward) for each in vote.candidates(tree)] == [(4, 1.0), (2, 0.0)]
+    assert [(each.votes, each.reward) for each in tree.candidates()] == [(4, 1.0), (2, 0.0)]
     searches.prune(tree.id, first(tree, "generation").id)
     searches.prune(tree.id, [node for node in tree.nodes if node.action == "revision"][-1].id)
     tree = searches.get(tree.id)
-    assert [(each.sql, each.votes) for each in vote.candidates(tree)] == [(backwards, 2), (ONE, 1)]
+    assert [(each.sql, each.votes) for each in tree.candidates()] == [(backwards, 2), (ONE, 1)]
     assert dict(searches.judge(tree)) == {"accepted": (False, False), "upper_bound": True}
 
 
@@ -222,7 +221,7 @@ def test_a_free_question_has_no_gold(workspace, shop, model_server):
     tree = searches.grow(
         searches.plan_question(shop, "SHOP", "Fruit?", model="model:m", rollouts=1).id
     )
-    assert vote.candidates(tree) and searches.case_id(tree, 0) is None
+    assert tree.candidates() and searches.case_id(tree, 0) is None
     with pytest.raises(InputError, match="no gold"):
         searches.judge(tree)
 

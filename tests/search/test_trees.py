@@ -5,7 +5,7 @@ import json
 import pytest
 
 from birdplay import InputError
-from birdplay.search import replay, vote
+from birdplay.search import replay
 from birdplay.search.state import State
 from tests.search.served import grown
 from tests.support import run_birdplay
@@ -33,7 +33,7 @@ def test_a_scripted_search_repeats_exactly(workspace):
 
 def test_a_branch_can_agree_with_itself_and_be_wrong(workspace):
     tree = workspace.search("demo", "cafe_1", vague=True, seed=1)
-    found, judgement = vote.candidates(tree), workspace.searches.judge(tree)
+    found, judgement = tree.candidates(), workspace.searches.judge(tree)
     assert judgement.accepted.count(True) == 1 and not judgement.top(1) and judgement.upper_bound
     assert any(node.reward == 1 for node in found[0].nodes)
     assert any(each.error for each in tree.trials)
@@ -54,23 +54,23 @@ def test_a_hint_is_tried_next_and_settles_what_it_speaks_of(workspace, tree):
 
 
 def test_own_sql_goes_where_sql_can_stand_and_gets_a_vote(workspace, tree):
-    end = vote.candidates(tree)[0].nodes[0]
+    end = tree.candidates()[0].nodes[0]
     own = workspace.searches.add_sql(tree.id, end.id, "SELECT 'mine'")
     assert (own.action, tree.nodes[own.parent].action, own.reward) == ("revision", "generation", 0)
     assert "SELECT 'mine'" in [
-        each.sql for each in vote.candidates(workspace.searches.grow(tree.id, 1))
+        each.sql for each in workspace.searches.grow(tree.id, 1).candidates()
     ]
 
 
 def test_pruning_takes_votes_away_until_it_is_undone(workspace, tree):
-    searches, before = workspace.searches, vote.candidates(tree)
+    searches, before = workspace.searches, tree.candidates()
     for child in tree.children(tree.root):
         searches.prune(tree.id, child.id)
     pruned = searches.grow(tree.id, 3)
-    assert (pruned.ending, len(pruned.rollouts), vote.candidates(pruned)) == ("dead_end", 6, [])
+    assert (pruned.ending, len(pruned.rollouts), pruned.candidates()) == ("dead_end", 6, [])
     for child in tree.children(tree.root):
         searches.prune(tree.id, child.id, pruned=False)
-    assert vote.candidates(searches.get(tree.id)) == before
+    assert searches.get(tree.id).candidates() == before
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_a_tree_is_read_without_its_dataset(workspace, tree, tmp_path):
     path, searches = tmp_path / "tree.json", workspace.searches
     path.write_bytes(searches.as_json(tree).replace(b'"dataset": "demo"', b'"dataset": "lost"'))
     orphan = searches.import_file(path)
-    assert vote.candidates(orphan) and "no dataset lost" in searches.why_unjudged(orphan)
+    assert orphan.candidates() and "no dataset lost" in searches.why_unjudged(orphan)
     with pytest.raises(InputError, match="no dataset lost"):
         searches.grow_in_background(orphan.id, 1)
 
@@ -167,7 +167,7 @@ def test_the_examples_are_labelled_records_that_fit_the_demo(workspace):
     for example in searches.examples():
         tree = searches.get(example.id)
         assert tree.model == "model:smollm2" and "SmolLM2-1.7B" in tree.note and tree.max_tokens
-        assert len(searches.judge(tree).accepted) == len(vote.candidates(tree)) > 0
+        assert len(searches.judge(tree).accepted) == len(tree.candidates()) > 0
         with pytest.raises(InputError, match="Copy it first"):
             searches.prune(tree.id, 1)
         assert searches.prune(searches.copy(tree.id).id, 1).pruned
