@@ -31,10 +31,13 @@ class ModelReplyError(ModelError):
 
 
 class ConflictError(BirdplayError):
-    """The session moved on before this action could be recorded."""
+    """A session or a draft moved on before this action could be recorded."""
 
-    def __init__(self) -> None:
-        super().__init__("The session has moved on, perhaps in another tab. Nothing was charged.")
+    def __init__(
+        self,
+        message: str = "The session has moved on, perhaps in another tab. Nothing was charged.",
+    ) -> None:
+        super().__init__(message)
 
 
 class CancelledError(BirdplayError):

@@ -16,7 +16,7 @@ from birdplay.session.view import AgentView
 from birdplay.workspace.session import Session
 from components.agent_work import work
 from components.brief_panel import hidden_knowledge, kind_tag
-from components.shell import DEBUG, PLAY, picker_link
+from components.shell import ANNOTATE, DEBUG, PLAY, picker_link
 from components.text import empty_state, heading, html, joined, note, show, tag
 from components.transcript import transcript
 
@@ -48,6 +48,13 @@ def debrief(session: Session, view: AgentView, me: Seat | None) -> None:
                 query = {"case": session.id}
                 st.page_link(
                     DEBUG, label="Debug it", icon=":material/troubleshoot:", query_params=query
+                )
+                st.page_link(
+                    ANNOTATE,
+                    label="Back to the draft" if view.annotator else "Annotate it",
+                    icon=":material/ink_highlighter:",
+                    query_params={"dataset": view.dataset, "task": f"{view.database}/{view.task}"}
+                    | ({"as": view.annotator} if view.annotator else {}),
                 )
             st.page_link(
                 PLAY,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from urllib.parse import urlencode
 
 import streamlit as st
 from markupsafe import Markup
@@ -18,7 +19,7 @@ from birdplay.workspace.workspace import Workspace
 from components.debug_actions import fork_form
 from components.debug_list import filters, query_of_url
 from components.picks import link
-from components.shell import DEBUG
+from components.shell import ANNOTATE, DEBUG
 from components.text import html, joined, quiet, show, tag
 from components.transcript import tree_link
 
@@ -36,13 +37,14 @@ def top_bar(workspace: Workspace, case: Case) -> int:
     with st.container(horizontal=True, vertical_alignment="center"):
         show(
             html(
-                '<div class="bp-title bp-one-line">{}{}{}</div><div class="bp-quiet">{}{}{}</div>',
+                '<div class="bp-title bp-one-line">{}{}{}</div><div class="bp-quiet">{}{}{}{}</div>',
                 attempt.task,
                 tag(attempt.database) if attempt.database else "",
                 tag(f"reward {attempt.reward:g}"),
                 source,
                 html(" · a fork of {}", parent) if parent else "",
                 html(" · {}", tree_link(tree)) if tree else "",
+                _annotate_link(case),
             )
         )
         if case.phase == 2:
@@ -60,6 +62,13 @@ def top_bar(workspace: Workspace, case: Case) -> int:
                 fork_form(workspace, case)
         st.html(str(_neighbours(workspace, case)), width="content")
     return phase
+
+
+def _annotate_link(case: Case) -> Markup:
+    if not (case.dataset and (task := case.transcript.task)):
+        return Markup()
+    query = urlencode({"dataset": case.dataset, "task": task.key, "case": case.id})
+    return html(" · {}", link("Annotate or dispute it", ANNOTATE, query))
 
 
 def _neighbours(workspace: Workspace, case: Case) -> Markup:

@@ -59,11 +59,15 @@ def effects(submitted: Effect, gold: Effect, disagreements: Sequence[Change]) ->
     if disagreements:
         shown = joined(map(_disagreement, disagreements[:_SHOWN_CHANGES]))
         show(heading("Where the two leave the database differently") + shown)
+    show(effects_side_by_side(submitted, gold))
+
+
+def effects_side_by_side(submitted: Effect, gold: Effect) -> Markup:
     sides = (
         html("<div>{}{}</div>", heading(title), joined(_effect(effect)))
         for title, effect in (("What it changes", submitted), ("What the gold changes", gold))
     )
-    show(html('<div class="bp-sides">{}</div>', joined(sides)))
+    return html('<div class="bp-sides">{}</div>', joined(sides))
 
 
 def clause_table(

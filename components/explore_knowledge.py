@@ -1,6 +1,6 @@
 """Explore's knowledge base: its graph, one entry, and what a task needs and hides of it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import streamlit as st
 from markupsafe import Markup
@@ -15,7 +15,7 @@ from components.picks import pick
 from components.text import empty_state, heading, html, joined, show, tag
 
 _NO_TASK = "None: show everything"
-_MOST_NODES = 150
+MOST_NODES = 150
 
 
 def knowledge_tab(dataset: Dataset, database: Database) -> None:
@@ -50,21 +50,10 @@ def _graph(
 ) -> None:
     linked = {id_ for e in entries.values() if e.builds_on for id_ in (e.id, *e.builds_on)}
     shown = set(use.needed) if use else linked & entries.keys()
-    if len(shown) > _MOST_NODES:
+    if len(shown) > MOST_NODES:
         shown = set(relatives(chosen.id, list(entries.values()))) if chosen else set()
-    styles = {
-        id_: " ".join(
-            name
-            for name, members in (
-                ("chosen", [chosen.id] if chosen else []),
-                ("hidden", use.hidden if use else []),
-                ("broken", use.broken if use else []),
-            )
-            if id_ in members
-        )
-        for id_ in shown
-    }
     if shown:
+        styles = styles_of(shown, [chosen.id] if chosen else [], use)
         knowledge_graph([entries[id_] for id_ in entries if id_ in shown], styles, "knowledge")
     if use and not shown:
         empty_state("This task names no knowledge.")
@@ -78,6 +67,13 @@ def _graph(
                 _links(others, entries),
             )
         )
+
+
+def styles_of(
+    shown: Iterable[int], chosen: Collection[int], use: KnowledgeUse | None
+) -> dict[int, str]:
+    classes = {"chosen": chosen, **({"hidden": use.hidden, "broken": use.broken} if use else {})}
+    return {id_: " ".join(name for name, ids in classes.items() if id_ in ids) for id_ in shown}
 
 
 def _use(use: KnowledgeUse, entries: Mapping[int, KnowledgeEntry]) -> Markup:

@@ -20,6 +20,7 @@ HOME = "app.py"
 PLAY = "pages/Play.py"
 EXPLORE = "pages/Explore.py"
 SQL = "pages/SQL.py"
+ANNOTATE = "pages/Annotate.py"
 DEBUG = "pages/Debug.py"
 SEARCH = "pages/Search.py"
 DASHBOARD = "pages/Dashboard.py"
@@ -49,6 +50,7 @@ def page(title: str, way_back: tuple[str, str] = (PLAY, "Choose a task")) -> Ite
         st.page_link(PLAY, label="Play", icon=":material/forum:")
         st.page_link(EXPLORE, label="Explore", icon=":material/schema:")
         st.page_link(SQL, label="SQL", icon=":material/terminal:")
+        st.page_link(ANNOTATE, label="Annotate", icon=":material/ink_highlighter:")
         st.page_link(DEBUG, label="Debug", icon=":material/troubleshoot:")
         st.page_link(SEARCH, label="Search tree", icon=":material/account_tree:")
         st.page_link(DASHBOARD, label="Dashboard", icon=":material/monitoring:")

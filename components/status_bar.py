@@ -5,7 +5,7 @@ from markupsafe import Markup
 from birdplay.session.rules import TRIES_A_PHASE
 from birdplay.session.view import AgentView
 from birdplay.tasks.dataset import Dialect
-from components.text import html, show, tag
+from components.text import html, joined, show, tag
 
 
 def status_bar(view: AgentView) -> None:
@@ -16,6 +16,11 @@ def status_bar(view: AgentView) -> None:
         '<div class="bp-gauge">Phase <b>{}</b> of {}</div>', state.phase, state.phase_count
     )
     reward = html('<div class="bp-gauge" id="reward">Reward <b>{}</b></div>', f"{state.reward:.1f}")
+    tags = {
+        view.mode.label: True,
+        "SQLite": view.dialect is Dialect.SQLITE,
+        "a draft": bool(view.annotator),
+    }
     show(
         html(
             '<div class="bp-status"><div class="bp-title">{} · {}{}</div>{}'
@@ -23,7 +28,7 @@ def status_bar(view: AgentView) -> None:
             '<div class="bp-meter"><div style="width: {}%"></div></div></div>{}</div>',
             view.database if view.own_question else view.dataset,
             view.task,
-            tag(view.mode.label) + (tag("SQLite") if view.dialect is Dialect.SQLITE else ""),
+            joined(tag(name) for name, holds in tags.items() if holds),
             Markup() if view.own_question else phase,
             f"{left:g}",
             f"{whole:g}",

@@ -8,7 +8,7 @@ from birdplay.runs.failures import Lapse
 from birdplay.runs.labels import Label
 from birdplay.runs.run import Attempt, Run, RunMode
 from birdplay.runs.transcript import Transcript
-from birdplay.session.debrief import AmbiguityReport, Exchange, report_on
+from birdplay.session.debrief import AmbiguityReport, report_on
 from birdplay.session.events import Seats
 
 
@@ -57,10 +57,5 @@ class Case:
 
     @property
     def ambiguities(self) -> list[AmbiguityReport]:
-        task = self.transcript.task
-        exchanges = [
-            Exchange(t.args.get("question", ""), t.observation, t.route, t.subject, "", t.phase)
-            for t in self.transcript.turns
-            if t.route
-        ]
+        task, exchanges = self.transcript.task, self.transcript.exchanges
         return list(report_on(task, exchanges)) if task and self.mode is not RunMode.SINGLE else []

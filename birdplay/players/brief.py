@@ -1,14 +1,13 @@
 """What a person in the user's seat is told in secret. It holds no SQL."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from birdplay.session.events import Route
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import KnowledgeEntry
+from birdplay.tasks.spans import Span, pieces, term_span
 from birdplay.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -22,6 +21,7 @@ class Term:
     kind: str
     critical: bool
     meaning: str
+    span: Span | None = None
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,8 @@ class Brief:
 
     def marked_request(self) -> Iterator[tuple[str, Sequence[Term]]]:
         """The request in pieces, each with the terms that cover it. Terms may overlap."""
-        spans = {}
-        for term in self.terms:
-            # A harmless label such as "order" names a topic, and is not that word of the request.
-            if term.term.strip() and (term.critical or " " in term.term):
-                pattern = rf"(?<!\w){re.escape(term.term)}(?!\w)"
-                if found := re.search(pattern, self.request, re.IGNORECASE):
-                    spans[term] = found.span()
-        cuts = sorted({0, len(self.request), *(cut for span in spans.values() for cut in span)})
-        for start, end in pairwise(cuts):
-            covering = [term for term, (first, last) in spans.items() if first <= start < last]
-            yield self.request[start:end], covering
+        for (start, end), places in pieces(self.request, [term.span for term in self.terms]):
+            yield self.request[start:end], [self.terms[place] for place in places]
 
 
 def brief(
@@ -55,12 +46,11 @@ def brief(
 ) -> Brief:
     """`script` gives what the user knows in a phase."""
     first, now = script(1), script(phase)
-    terms = (
-        Term(number, each.term, each.kind, each in task.costly_ambiguities, answer.text)
-        for number, (each, answer) in enumerate(
-            zip(task.ambiguities, map(first.plain_answer, first.topics), strict=False), 1
-        )
-    )
+    terms = []
+    for number, (each, topic) in enumerate(zip(task.ambiguities, first.topics, strict=False), 1):
+        critical, meaning = each in task.costly_ambiguities, first.plain_answer(topic).text
+        span = term_span(each, task.request, critical=critical)
+        terms.append(Term(number, each.term, each.kind, critical, meaning, span))
     details = (
         now.plain_answer(topic).text
         for topic in now.topics

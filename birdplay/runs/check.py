@@ -36,9 +36,7 @@ def check(
         found = [(1, each) for each in label_checks.of_labels(task, dataset)]
         if Obstacle.NO_DATABASE not in dataset.obstacles(task):
             hollow = empty[dataset.database(task.selected_database).name]
-            for number in range(1, task.phase_count + 1):
-                evidence = list(_of_phase(engine, dataset, task, number, hollow, stop))
-                found += [(number, each) for each in evidence]
+            found += check_phases(engine, dataset, task, stop, hollow)
         return [
             Finding(
                 database=task.selected_database,
@@ -58,6 +56,23 @@ def check(
     for found in for_each(dataset.tasks, check_task, on_progress, cancel):
         findings += found
     return CheckReport(findings=tuple(findings), warnings=tuple(warnings))
+
+
+def check_phases(
+    engine: Engine,
+    dataset: Dataset,
+    task: Task,
+    cancel: threading.Event,
+    empty: Sequence[catalog.Table] | None = None,
+) -> list[tuple[int, Evidence]]:
+    """What running the golds shows, by phase. The `empty` tables are sought unless given."""
+    if empty is None:
+        empty = _empty_tables(engine, dataset.database(task.selected_database))
+    return [
+        (number, each)
+        for number in range(1, task.phase_count + 1)
+        for each in _of_phase(engine, dataset, task, number, empty, cancel)
+    ]
 
 
 def check_phase(

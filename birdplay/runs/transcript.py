@@ -11,6 +11,7 @@ from birdplay.db import lexer
 from birdplay.grading.stage import Stage
 from birdplay.grading.verdict import Verdict
 from birdplay.session.actions import Tool
+from birdplay.session.debrief import Exchange
 from birdplay.session.events import Event, Replied, Route, Started, Submitted
 from birdplay.session.view import AgentView, Step
 from birdplay.tasks.dataset import Database
@@ -92,6 +93,15 @@ class Transcript(BaseModel):
             dumps_digest=started.dumps_digest,
             seconds=(view.updated - started.at).total_seconds(),
         )
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        """The questions whose replies have a route."""
+        return [
+            Exchange(t.args.get("question", ""), t.observation, t.route, t.subject, "", t.phase)
+            for t in self.turns
+            if t.route
+        ]
 
     def submissions(self, phase: int) -> list[Turn]:
         return [turn for turn in self.turns if turn.is_submission and turn.phase == phase]

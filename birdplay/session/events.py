@@ -10,6 +10,7 @@ from birdplay.db.grid import Grid
 from birdplay.grading.verdict import Verdict
 from birdplay.llm.usage import Usage
 from birdplay.session.actions import Action, Mode
+from birdplay.tasks.additions import Additions
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.task import Task
 
@@ -63,6 +64,10 @@ class Started(_Event):
     run: str | None = None
     rollouts: int | None = None
     """For an agent who searches. None is the usual number."""
+    annotator: str = ""
+    """Whose draft the task is, if it is not the dataset's own."""
+    additions: Additions = Additions()
+    """What a draft's database has gained."""
 
 
 class _Turn(_Event):

@@ -30,6 +30,7 @@ class Referee:
     @classmethod
     def of(cls, started: Started, dataset: Dataset, engine: Engine) -> "Referee":
         """`dataset` may have been imported anew since the session copied its task."""
+        dataset = started.additions.in_dataset(dataset, started.task.selected_database)
         referee = cls.of_task(started.task, started.dumps_digest, dataset, engine)
         return replace(referee, own_question=started.own_question)
 

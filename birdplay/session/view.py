@@ -132,6 +132,8 @@ class AgentView:
     own_question: bool = False
     usage: Usage = field(default_factory=Usage)
     """What all the calls to models took, in both seats."""
+    annotator: str = ""
+    """Whose draft the task is, if it is not the dataset's own."""
 
     @property
     def awaited(self) -> Step | None:
@@ -171,6 +173,7 @@ def agent_view(started: Started, events: Sequence[Event], database: Database | N
         dialect=started.dialect,
         own_question=started.own_question,
         usage=total(event.usage for event in events if not isinstance(event, Started)),
+        annotator=started.annotator,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from birdplay.errors import ConflictError
 from birdplay.session.events import EVENT, Entry, Started
 from birdplay.store.file import StoreFile
+from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import storable
 
 
@@ -72,3 +73,15 @@ def recent_sessions(store: StoreFile, most: int) -> list[str]:
     """Those of runs are left out, since they would crowd out a person's own."""
     query = "SELECT id FROM sessions WHERE run IS NULL ORDER BY updated DESC LIMIT ?"
     return [id_ for (id_,) in store.read(query, most)]
+
+
+def sessions_of(store: StoreFile, dataset: str, task: Task, most: int) -> list[str]:
+    """The newest first."""
+    rows = store.read(
+        "SELECT session FROM events WHERE position = 0 "
+        "AND json_extract(body, '$.task.instance_id') = ? "
+        "AND json_extract(body, '$.task.selected_database') = ? "
+        "AND json_extract(body, '$.dataset') = ? ORDER BY json_extract(body, '$.at') DESC LIMIT ?",
+        *(task.instance_id, task.selected_database, dataset, most),
+    )
+    return [id_ for (id_,) in rows]

@@ -34,14 +34,18 @@ def use_of(task: Task, knowledge: Sequence[KnowledgeEntry]) -> KnowledgeUse:
     )
 
 
+def foundations(id_: int, knowledge: Sequence[KnowledgeEntry]) -> frozenset[int]:
+    """The entry, and all that it builds on."""
+    return frozenset(_ways([id_], {entry.id: entry.builds_on for entry in knowledge}))
+
+
 def relatives(id_: int, knowledge: Sequence[KnowledgeEntry]) -> frozenset[int]:
     """The entry, all that it builds on, and all that builds on it."""
-    below = {entry.id: entry.builds_on for entry in knowledge}
-    above: dict[int, list[int]] = {each: [] for each in below}
+    above: dict[int, list[int]] = {entry.id: [] for entry in knowledge}
     for entry in knowledge:
         for child in entry.builds_on:
             above.get(child, []).append(entry.id)
-    return frozenset({*_ways([id_], below), *_ways([id_], above)})
+    return foundations(id_, knowledge).union(_ways([id_], above))
 
 
 def _ways(starts: Iterable[int], onward: Mapping[int, Sequence[int]]) -> dict[int, tuple[int, ...]]:

@@ -4,10 +4,16 @@ from collections.abc import Iterable
 
 from birdplay.tasks.task import Ambiguity, Reading, Task
 
+# The semicolon has a line of its own, because a statement may end in a comment.
+_BETWEEN = "\n;\n"
+
 
 def one_text(texts: Iterable[str]) -> str:
-    # The semicolon has a line of its own, because a statement may end in a comment.
-    return "\n;\n".join(texts)
+    return _BETWEEN.join(texts)
+
+
+def several_texts(text: str) -> list[str]:
+    return [each for each in text.split(_BETWEEN) if each.strip()]
 
 
 def gold_text(task: Task, phase: int) -> str:

@@ -190,7 +190,10 @@ class Debugger:
             raise InputError(reason)
         original = parts.session(case.attempt.session) if case.attempt.session else None
         started = parts.started(referee.dataset, referee.task, _terms(case, original, seats))
-        kept = {"parent": case.id, "budget": case.transcript.budget or started.budget}
+        kept: dict[str, object] = {
+"parent": case.id, "budget": case.transcript.budget or started.budget}
+        if original and isinstance(was := original.events()[0], Started):
+            kept |= {"annotator": was.annotator, "additions": was.additions}
         started = started.model_copy(update=kept)
         events = list(
             forks.copied(original, case, step, keep_question)

@@ -47,6 +47,7 @@ from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Dataset, Dialect, Obstacle
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import storable
+from birdplay.workspace.annotations import Annotations
 from birdplay.workspace.console import Console
 from birdplay.workspace.debugger import Debugger
 from birdplay.workspace.explorer import Explorer
@@ -175,6 +176,10 @@ class Workspace:
         """None if the dataset, as it now is, has not been checked."""
         return load_check(self._store, self.dataset(dataset))
 
+    def annotations(self, dataset: str) -> Annotations:
+        """The labels, new tasks and disputes that people have laid over a dataset."""
+        return Annotations(self._parts, self.dataset(dataset))
+
     def explore(self, dataset: str, database: str) -> Explorer:
         return Explorer(self.dataset(dataset).database(database), self._engine)
 
@@ -188,7 +193,7 @@ class Workspace:
         return Console(found, history, self._engine, self.jobs)
 
     def remove_dataset(self, name: str) -> None:
-        """Its sessions stay, and can be read but not played on."""
+        """Its sessions stay, and can be read but not played on. So do its annotations."""
         self._library.remove(name, self._engine.sandboxes.templates)
         self._parts.searcher.forget_values()
 

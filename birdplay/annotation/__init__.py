@@ -1,0 +1,1 @@
+"""Internal. Drafts of tasks, their labels, and how far annotators agree on them."""

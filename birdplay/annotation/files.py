@@ -1,0 +1,144 @@
+"""The files of an export, and what another team's export says."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from birdplay.annotation import fields
+from birdplay.annotation.draft import Draft, Status
+from birdplay.errors import FileError
+from birdplay.tasks import layout
+from birdplay.tasks.additions import Additions
+from birdplay.tasks.knowledge import KnowledgeEntry
+from birdplay.tasks.task_file import TaskFile, TaskIndex, TaskReference, read_tasks
+from birdplay.tasks.textfiles import Record, read_records, validate
+
+DISPUTES_FILE = "disputes.jsonl"
+ANNOTATED_FILE = "annotated.jsonl"
+
+
+@dataclass
+class Export:
+    tasks: list[Record] = field(default_factory=list)
+    annotated: list[Record] = field(default_factory=list)
+    """Which tasks were done and by whom, since one that was done may be unchanged."""
+    disputes: list[Record] = field(default_factory=list)
+    descriptions: dict[str, bytes] = field(default_factory=dict)
+    """The files of knowledge and meanings that have changed, by path."""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        tasks, disputes = (len(each) for each in (self.tasks, self.disputes))
+        return (
+            f"{tasks:,} task{'s' * (tasks != 1)} ({len(self.annotated):,} annotated) "
+            f"and {disputes:,} dispute{'s' * (disputes != 1)}"
+        )
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """What it lays over the dataset's folder."""
+        lists = {
+            layout.TASKS_FILE: self.tasks,
+            ANNOTATED_FILE: self.annotated,
+            DISPUTES_FILE: self.disputes,
+        }
+        return {name: jsonl(each) for name, each in lists.items() if each} | self.descriptions
+
+
+def jsonl(records: Iterable[Record]) -> bytes:
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+
+
+def disputes_beside(path: Path) -> Path:
+    return path.with_name(f"{path.stem}.{DISPUTES_FILE}")
+
+
+def dispute_record(reference: Record, annotator: str, draft: Draft) -> Record:
+    return {
+        **reference,
+        "phase": draft.dispute_phase,
+        "annotator": annotator,
+        "reason": draft.dispute_reason,
+        "sol_sql": draft.gold if draft.dispute_phase == 1 else draft.next_gold,
+        "corrected_sql": draft.dispute_sql,
+    }
+
+
+def description_files(folder: Path, database: str, additions: Additions) -> dict[str, bytes]:
+    """What was not edited keeps its fields and their spelling."""
+    own, files = layout.find_database(folder, database, []), {}
+
+    def name(path: Path | None, suffix: str) -> str:
+        return path.relative_to(folder).as_posix() if path else f"{database}/{database}{suffix}"
+
+    if additions.knowledge:
+        read = (record for _, record in read_records(own.knowledge)) if own.knowledge else ()
+        records = {KnowledgeEntry.model_validate(record).id: record for record in read}
+        for id_, entry in additions.knowledge.items():
+            written = entry.model_dump(mode="json")
+            written["children_knowledge"] = list(entry.builds_on) or -1
+            for key, value in written.items():
+                fields.put(records.setdefault(id_, {}), (key,), value)
+        files[name(own.knowledge, layout.KNOWLEDGE_SUFFIX)] = jsonl(records.values())
+    if additions.meanings:
+        parts = read_records(own.meanings) if own.meanings else ()
+        meanings = {key: meaning for _, record in parts for key, meaning in record.items()}
+        spelled = {"|".join(map(str.strip, key.lower().split("|"))): key for key in meanings}
+        meanings |= {spelled.get(key, key): each for key, each in additions.meanings.items()}
+        content = json.dumps(meanings, indent=2, ensure_ascii=False) + "\n"
+        files[name(own.meanings, layout.MEANINGS_SUFFIX)] = content.encode()
+    return files
+
+
+class _Dispute(TaskReference):
+    phase: Literal[1, 2] = 1
+    reason: str
+    corrected_sql: str = ""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Another team's export. All but `file` is by the keys of its tasks."""
+
+    file: TaskFile
+    annotated: set[str]
+    disputes: dict[str, _Dispute]
+
+    @classmethod
+    def read(cls, path: Path) -> "Arrival":
+        present = layout.entries(path)
+        if not (tasks := layout.find_tasks_file(path) if path.is_dir() else path):
+            raise FileError(path, f"there is no {layout.TASKS_FILE} here.")
+        file = read_tasks(tasks)
+        index = TaskIndex(file.tasks.values())
+        annotated, disputes = set(), {}
+        if listed := present.get(ANNOTATED_FILE):
+            for line, record in read_records(listed):
+                task = index.resolve(validate(TaskReference, record, listed, line), listed, line)
+                annotated |= {task.key} if task else set()
+        if (listed := present.get(DISPUTES_FILE, disputes_beside(tasks))).exists():
+            for line, record in read_records(listed):
+                dispute = validate(_Dispute, record, listed, line)
+                if task := index.resolve(dispute, listed, line):
+                    disputes[task.key] = dispute
+        return cls(file, annotated, disputes)
+
+    def draft(self, key: str, ids: dict[int, int]) -> Draft:
+        """`ids` gives our knowledge entries for theirs."""
+        draft = Draft.of(self.file.records[key])
+        labels = (e.but(hides=tuple(ids.get(id_, id_) for id_ in e.hides)) for e in draft.labels)
+        needed = {
+            name: tuple(ids.get(e, e) if isinstance(e, int) else e for e in getattr(draft, name))
+            for name in ("knowledge", "next_knowledge")
+        }
+        draft = draft.but(**needed, labels=tuple(labels), status=Status.DONE)
+        if dispute := self.disputes.get(key):
+            return draft.but(
+                dispute_reason=dispute.reason,
+                dispute_sql=dispute.corrected_sql,
+                dispute_phase=dispute.phase,
+            )
+        return draft

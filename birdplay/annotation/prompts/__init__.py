@@ -1,0 +1,5 @@
+"""Internal. The prompt by which a model suggests labels."""
+
+from birdplay.llm.prompts import prompts_beside
+
+prompt = prompts_beside(__file__)

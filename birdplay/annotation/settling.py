@@ -1,0 +1,135 @@
+"""Set several annotators' drafts of a task side by side, and make one of them."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from birdplay.annotation.draft import TITLES, Draft
+from birdplay.annotation.label import Label
+from birdplay.players import names
+from birdplay.tasks.spans import overlap
+
+_Item = TypeVar("_Item")
+NOBODY = ""
+"""The choice that leaves a label out."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """One text or one ambiguity, as each annotator has it."""
+
+    field: str
+    """Blank for an ambiguity."""
+    values: dict[str, object]
+    """By annotator. None where one has not marked it."""
+
+    @cached_property
+    def _said(self) -> dict[str, object]:
+        return {n: v.substance if isinstance(v, Label) else v for n, v in self.values.items()}
+
+    @property
+    def agreed(self) -> bool:
+        return len(set(self._said.values())) == 1
+
+    @property
+    def key(self) -> str:
+        """It changes with the row, so a choice never outlives what it was made between."""
+        said = sorted(map(repr, self._said.items()))
+        return hashlib.sha256(repr((self.field, said)).encode()).hexdigest()[:16]
+
+    @property
+    def labels(self) -> dict[str, Label]:
+        return {name: each for name, each in self.values.items() if isinstance(each, Label)}
+
+
+@dataclass(frozen=True)
+class Review:
+    drafts: Mapping[str, Draft]
+    """Those that are done, by annotator. There is at least one."""
+    choices: Mapping[str, str]
+    """Whose version was taken, by the key of a row."""
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """The texts that differ, and then every ambiguity."""
+        texts = (
+            Row(field, {name: getattr(draft, field) for name, draft in self.drafts.items()})
+            for field in TITLES
+        )
+        blank: dict[str, object] = dict.fromkeys(self.drafts)
+        labels = (Row("", blank | each) for each in _grouped(self.drafts))
+        return [*(row for row in texts if not row.agreed), *labels]
+
+    @property
+    def differences(self) -> list[Row]:
+        return [row for row in self.rows if not row.agreed]
+
+    @property
+    def open_rows(self) -> list[Row]:
+        return [row for row in self.differences if row.key not in self.choices]
+
+    def settled(self) -> Draft | None:
+        """None while a difference is open."""
+        if self.open_rows:
+            return None
+        texts, labels = {}, []
+        for row in self.rows:
+            # Of labels that say the same, one that owns to a model's part in it.
+            usual = max(row.labels.values(), key=_by_a_model, default=None)
+            value = usual if row.agreed else row.values.get(self.choices[row.key])
+            if row.field:
+                texts[row.field] = value
+            elif value:
+                labels.append(value)
+        return next(iter(self.drafts.values())).but(**texts, labels=tuple(labels))
+
+
+def paired(
+    first: Sequence[_Item], second: Sequence[Label], likeness: Callable[[_Item, Label], float]
+) -> list[tuple[int, int]]:
+    """As many pairs as can be, one to one, and of those the likest. A likeness is from 0 to 1."""
+    if not first or not second:
+        return []
+    from scipy.optimize import linear_sum_assignment  # SciPy is slow to import.
+
+    bonus = len(first) + 1
+    worth = [[(like := likeness(a, b)) and like + bonus for b in second] for a in first]
+    found = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
+    return [(int(row), int(column)) for row, column in found if worth[row][column]]
+
+
+def _by_a_model(label: Label) -> bool:
+    return names.model_of(label.origin) is not None
+
+
+def _grouped(drafts: Mapping[str, Draft]) -> list[dict[str, Label]]:
+    """The labels that are about the same thing, at most one from each annotator."""
+    groups: list[dict[str, Label]] = []
+    for name, draft in drafts.items():
+
+        def likeness(group: dict[str, Label], label: Label, own: Draft = draft) -> float:
+            return max(_likeness(each, drafts[by], label, own) for by, each in group.items())
+
+        places = {own: group for group, own in paired(groups, draft.labels, likeness)}
+        for place, label in enumerate(draft.labels):
+            if place in places:
+                groups[places[place]][name] = label
+            else:
+                groups.append({name: label})
+    return groups
+
+
+def _likeness(first: Label, of_first: Draft, second: Label, of_second: Draft) -> float:
+    if first.substance == second.substance:
+        return 1
+    if first.hides or second.hides:
+        return 0.9 * bool({*first.hides} & {*second.hides})
+    in_sql = of_first.gold == of_second.gold and bool(overlap(first.sql_span, second.sql_span))
+    if first.span and second.span and of_first.request == of_second.request:
+        whole = max(first.span[1], second.span[1]) - min(first.span[0], second.span[0])
+        shared = overlap(first.span, second.span)
+        return shared and 0.3 + 0.5 * shared / whole + 0.1 * in_sql
+    same_term = first.term.casefold().split() == second.term.casefold().split()
+    return 0.2 * in_sql + 0.1 * same_term

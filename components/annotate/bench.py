@@ -1,0 +1,31 @@
+"""What every view of a task draws with."""
+
+import zlib
+from dataclasses import dataclass
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.workspace.annotations import Annotations
+from birdplay.workspace.desk import Desk
+from birdplay.workspace.workspace import Workspace
+from components import sheet
+from components.annotate.visit import Visit
+from components.live import Slow
+
+
+@dataclass(frozen=True)
+class Bench:
+    workspace: Workspace
+    team: Annotations
+    desk: Desk
+    visit: Visit
+    slow: Slow
+
+    def draw(self, name: str, markup: Markup) -> None:
+        """Each task has sheets of its own, so that no typing strays into the next one."""
+        task = zlib.crc32(repr(self.desk.document.place).encode())
+        sheet.draw(f"{name}-{task}", markup, self.visit.at)
+
+    def wanted(self, name: str) -> str:
+        return st.query_params.get(name, "")

@@ -1,0 +1,109 @@
+"""What running a draft shows: its checks, its gold's result, and another SQL's beside that."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from markupsafe import Markup
+
+from birdplay.annotation import proof
+from birdplay.annotation.label import Label
+from birdplay.annotation.proof import Consequence
+from birdplay.db.grid import Grid
+from birdplay.db.result import Result
+from birdplay.debugging.diagnosis import Diagnosis
+from birdplay.errors import BirdplayError
+from components.annotate.bench import Bench
+from components.differences import effects_side_by_side
+from components.result_grid import grid_markup
+from components.sheet import block
+from components.text import counted, heading, html, note, quiet, tag
+
+_SHOWN_ROWS = 50
+
+
+def checks(bench: Bench) -> Markup:
+    desk = bench.desk
+    ran = bench.slow.get("Checking the task…", desk.ground, desk.phase_findings)
+    found = [(1, each) for each in desk.label_findings()] + (ran if isinstance(ran, list) else [])
+    lines = [
+        html(
+            '<div class="bp-text">{} {}{}</div>',
+            tag(kind.label, "first" if kind.is_warning else "first fail"),
+            "The follow-up: " * (phase == 2),
+            detail,
+        )
+        for phase, (kind, detail) in sorted(found, key=lambda each: each[1][0].is_warning)
+    ]
+    lines += [html("<div>{} {}</div>", tag("To do", "first"), each) for each in desk.advice()]
+    if not isinstance(ran, list):
+        lines.append(quiet(f"The gold was not run. {ran}" if ran else "Running the gold…"))
+    return block([heading("Checks"), *(lines or [quiet("✓ No fault found.")])], "bp-checks")
+
+
+def gold_result(bench: Bench, phase: int) -> Markup:
+    desk = bench.desk
+    if not desk.task.phase(phase).gold:
+        return quiet("Its result will be shown here.")
+    found = bench.slow.get(f"Running gold {phase}…", desk.ground, partial(desk.result, phase))
+    return _result(found, "") if isinstance(found, Result) else _waiting(found)
+
+
+def readings_proof(bench: Bench, label: Label) -> Markup:
+    parts, consequences = [], []
+    for number, reading in enumerate(label.readings, 1):
+        title = html("<b>{}</b>", f"Reading {number}{': ' * bool(reading.meaning)}{reading.meaning}")
+        if not label.sql_span or reading.sql_snippet == label.sql_snippet:
+            lack = "Change its SQL" if label.sql_span else "Select its snippet in the gold"
+            parts.append(block([title, quiet(f"{lack}, and it will be run.")]))
+            continue
+        sql = proof.sql_of(bench.desk.draft, label, reading)
+        found = compared(bench, f"Running reading {number}…", sql)
+        consequences += [Consequence.of(found.examined)] if isinstance(found, Diagnosis) else []
+        parts.append(block([title, *side_by_side(found, "This reading")]))
+    verdict = [
+        html('<div class="bp-note {}" id="proof" role="status"><b>{}</b></div>', *each)
+        for each in _verdict(label, consequences)
+    ]
+    return block([heading("Proof"), *verdict, *parts]) if parts else Markup()
+
+
+def compared(bench: Bench, doing: str, sql: str, phase: int = 1) -> Diagnosis | BirdplayError | None:
+    desk = bench.desk
+    return bench.slow.get(doing, (desk.ground, sql, phase), partial(desk.compare, sql, phase=phase))
+
+
+def side_by_side(found: Diagnosis | BirdplayError | None, name: str) -> Iterator[Markup]:
+    if not isinstance(found, Diagnosis):
+        yield _waiting(found)
+        return
+    consequence = Consequence.of(found.examined)
+    why = "" if consequence is Consequence.SAME or found.verdict.strict else found.sentence
+    yield html('<div class="bp-text">{} <span class="bp-quiet">{}</span></div>', consequence, why)
+    if found.effects:
+        yield effects_side_by_side(*found.effects)
+    elif (answer := found.examined.answer) and (gold := found.examined.gold):
+        sides = (block([_result(*each)]) for each in ((gold, "The gold · "), (answer, f"{name} · ")))
+        yield html('<div class="bp-sides">{}{}</div>', *sides)
+
+
+def _verdict(label: Label, consequences: list[Consequence]) -> Iterator[tuple[str, str]]:
+    if Consequence.CHANGES in consequences:
+        yield "pass", f"✓ “{label.term}” changes the answer."
+    elif Consequence.UNSEEN in consequences:
+        yield "", f"“{label.term}” changes the result, but not the official verdict."
+    elif Consequence.SAME in consequences:
+        yield "fail", f"✗ No reading of “{label.term}” changes the answer on this data."
+
+
+def _result(result: Result, title: str) -> Markup:
+    if result.error:
+        return note(result.error, "fail")
+    if result.columns is None:
+        return quiet(f"{title}{result.status}: it returns no rows.")
+    grid, count = Grid.of(result, _SHOWN_ROWS), counted(len(result.rows), "row")
+    cut = f", of which the first {_SHOWN_ROWS} are shown" * (len(result.rows) > _SHOWN_ROWS)
+    return grid_markup(grid, f"{title}{'Over ' * result.truncated}{count}{cut}", "short")
+
+
+def _waiting(found: BirdplayError | None) -> Markup:
+    return note(str(found), "fail") if found else quiet("Running…")

@@ -1,0 +1,124 @@
+"""The Knowledge view hides entries from the agent. The Database view writes them, and meanings."""
+
+from collections.abc import Iterator
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.annotation.describing import ENTRY_TYPES
+from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column, parts_of
+from components.annotate.bench import Bench
+from components.annotate.visit import MARK
+from components.annotate.writing import entry_chips
+from components.cards import entry_card
+from components.explore_knowledge import MOST_NODES, styles_of
+from components.graphs import knowledge_graph
+from components.sheet import block, button, choice, field, row
+from components.text import empty_state, heading, html, quiet, tag
+
+_ALL = "all"
+_TYPES = {each: each.replace("_", " ") for each in ENTRY_TYPES}
+
+
+def knowledge_view(bench: Bench) -> None:
+    entries, use = bench.desk.entries, bench.desk.knowledge_use
+    everything = len(entries) <= MOST_NODES and (bench.wanted("graph") == _ALL or not use.needed)
+    shown = [entry for id_, entry in entries.items() if everything or id_ in use.needed]
+    left, right = st.columns([11, 9], gap="medium")
+    with left:
+        if shown:
+            styles = styles_of(entries, use.needed if everything else (), use)
+            knowledge_graph(shown, styles, "hiding")
+        else:
+            empty_state("Choose the knowledge that this task needs, or write a new entry.")
+    with right, st.container(key="scrolls-hidden", gap="small"):
+        bench.draw("hidden", block(_hiding(bench, everything)))
+        for id_ in sorted(use.needed):
+            st.markdown(entry_card(entries[id_]))
+
+
+def database_view(bench: Bench) -> None:
+    database = bench.desk.require_database()
+    entries = bench.desk.entries
+    entry = next((each for each in entries.values() if str(each.id) == bench.wanted("entry")), None)
+    bench.draw("shared", quiet(f"The team shares these, and they hold for all of {database.name}."))
+    left, right = st.columns(2, gap="medium")
+    with left, st.container(key="scrolls-entry", gap="small"):
+        options = {"": "Choose an entry", **{str(id_): e.knowledge for id_, e in entries.items()}}
+        chooser = choice("Entry", options, str(entry.id) if entry else "", "choose", "entry")
+        new = button("New entry", "add_entry")
+        parts = [heading("Knowledge"), row([chooser, new]), *(_entry(bench, entry) if entry else ())]
+        bench.draw("entry", block(parts))
+        if entry:
+            st.container(border=True).markdown(entry_card(entry))
+    with right, st.container(key="scrolls-meanings"):
+        bench.draw("meanings", block(_meanings(bench), "tight"))
+
+
+def _hiding(bench: Bench, everything: bool) -> Iterator[Markup]:
+    draft, entries, use = bench.desk.draft, bench.desk.entries, bench.desk.knowledge_use
+    yield html("<div>Click an entry in the graph to hide it from the agent, or to show it.</div>")
+    yield heading("Hidden")
+    for chain in use.chains:
+        *above, hidden = (entries[id_] for id_ in chain)
+        label = next(each for each in draft.labels if hidden.id in each.hides)
+        way = " → ".join(each.knowledge for each in (*above, hidden))
+        breaks = f"That breaks {way}." if above else "Nothing that is needed builds on it."
+        yield row(
+            [
+                html('<div class="bp-gap-wide">{}<div>{}</div></div>', tag(hidden.knowledge, "first fail"), breaks),
+                button("Its label", "go", {"view": MARK, "label": label.id}),
+                button("Show", "hide", hidden.id),
+            ],
+            "unbroken bp-offer",
+        )
+    if not use.chains:
+        yield quiet("Nothing.")
+    visible = {str(id_): entry.knowledge for id_, entry in entries.items() if id_ not in use.hidden}
+    whole = "" if everything else _ALL
+    can_switch = use.needed and len(use.needed) < len(entries) <= MOST_NODES
+    yield row(
+        [
+            choice("Hide by name", {"": "Hide by name…", **visible}, "", "hide"),
+            button("Graph all entries", "choose", "graph", whole, style="switch", on=everything)
+            if can_switch
+            else "",
+        ]
+    )
+    yield heading("Needed")
+    chips = entry_chips("Needs knowledge…", draft.knowledge, entries, "need", "knowledge")
+    yield row([*chips, button("New entry", "add_entry", style="plain")], "tight")
+
+
+def _entry(bench: Bench, entry: KnowledgeEntry) -> Iterator[Markup]:
+    desk, deed = bench.desk, ("describe", "write_entry", entry.id)
+    yield field("Name", entry.knowledge, *deed, "knowledge")
+    yield field("Description", entry.description, *deed, "description")
+    yield field("Definition", entry.definition, *deed, "definition", hint="LaTeX goes between $ signs.")
+    others = {id_: each for id_, each in desk.entries.items() if id_ != entry.id}
+    yield row(entry_chips("Builds on…", entry.builds_on, others, "build_on", entry.id), "tight")
+    own = bench.team.dataset.database(desk.task.selected_database).knowledge
+    undo = "Take back all edits" if any(each.id == entry.id for each in own) else "Remove"
+    needed = entry.id in desk.draft.knowledge
+    yield row(
+        [
+            choice("Type", _TYPES, entry.type, *deed, "type"),
+            button("This task needs it", "need", "knowledge", str(entry.id), style="switch", on=needed),
+            button(undo, "remove_entry", entry.id, style="plain")
+            if entry.id in desk.additions.knowledge
+            else "",
+        ]
+    )
+
+
+def _meanings(bench: Bench) -> Iterator[Markup]:
+    database = bench.desk.require_database()
+    tables = {each.name: each for each in bench.workspace.tables(bench.team.dataset.name, database.name)}
+    meanings = meanings_by_column(database.meanings)
+    table = tables.get(bench.wanted("table")) or next(iter(tables.values()))
+    yield heading("Column meanings")
+    yield row([choice("Table", {name: name for name in tables}, table.name, "choose", "table")])
+    for column in table.columns:
+        sentence, _ = parts_of(meanings.get((table.name.lower(), column.name.lower())))
+        deed = "describe", "write_meaning", table.name, column.name
+        yield field(column.name, sentence, *deed, style="beside wide", hint=column.type)

@@ -1,0 +1,116 @@
+"""A draft's ambiguities as a list, with the chosen one open for editing."""
+
+from collections.abc import Iterator
+
+from markupsafe import Markup
+
+from birdplay.annotation.draft import Draft
+from birdplay.annotation.kinds import KINDS
+from birdplay.annotation.label import RULE, SESSION, Group, Label
+from birdplay.players import names
+from components.annotate.deeds import KIND_KEYS
+from components.sheet import block, button, field, row
+from components.text import counted, heading, html, joined, quiet, tag
+
+_COLOURS = 8
+_MASK = "The clarification of this term leans on another ambiguity, such as hidden knowledge."
+
+
+def colour(place: int) -> str:
+    return f"var(--label-{place % _COLOURS})"
+
+
+def summary(label: Label) -> Markup:
+    model = names.model_of(label.origin)
+    marks = {
+        label.kind.replace("_", " ") or "no type": True,
+        "not critical": not label.critical,
+        "is_mask": label.is_mask,
+        "not in the request": not (label.span or label.wordless or label.hides),
+        counted(len(label.readings), "reading"): label.readings,
+        "by rule": label.origin == RULE,
+        "from a session": label.origin == SESSION,
+        f"by the model {model}": model,
+    }
+    term = f"({label.term})" if label.wordless else label.term
+    tags = joined(tag(mark) for mark, holds in marks.items() if holds)
+    return html('<b dir="auto">{}</b>{}', term or "No term", tags)
+
+
+def label_list(draft: Draft, chosen: Label | None) -> Markup:
+    def card(place: int, label: Label) -> Markup:
+        is_open = label is chosen
+        number = html('<i style="background: {}">{}</i>', colour(place), place + 1)
+        title = html("{}<span>{}</span>", number, summary(label))
+        head = button(title, "go", {"label": "" if is_open else label.id}, style="head")
+        return html(
+            '<div class="bp-label {}" id="label-{}"{}>{}{}</div>',
+            "open" * is_open,
+            label.id,
+            html(' data-reveal="{}"', label.id) if is_open else "",
+            head,
+            block(_form(label)) if is_open else "",
+        )
+
+    cards = [card(*each) for each in enumerate(draft.labels)]
+    return block([heading("Ambiguities"), *(cards or [quiet("None is marked yet.")])], "tight")
+
+
+def _form(label: Label) -> Iterator[Markup]:
+    def text(title: str, name: str, style: str, hint: str = "") -> Markup:
+        deed = "label", "write_label", label.id, name
+        return field(title, getattr(label, name), *deed, style=f"beside {style}", hint=hint)
+
+    hidden = label.group is Group.KNOWLEDGE
+    kinds = (
+        button(
+            kind.replace("_", " "),
+            *("label", "set_kind", label.id, kind),
+            key=key.upper(),
+            style="chip",
+            on=kind == label.kind,
+            tip=f"{KINDS[kind].definition} {KINDS[kind].example}",
+        )
+        for kind, key in KIND_KEYS.items()
+    )
+    yield row(() if hidden else kinds, "tight")
+    known = KINDS.get(label.kind)
+    yield html(
+        '<div class="bp-quiet bp-definition">{} <i>{}</i></div>',
+        *(known[:2] if known else ("This type is the dataset’s own.", "")),
+    )
+    yield row(
+        [
+            button(
+                "Critical",
+                *("label", "toggle_critical", label.id),
+                key="C",
+                style="switch",
+                on=label.critical,
+                tip="The answer is wrong unless it is cleared up. It adds to the agent’s budget.",
+                disabled=hidden,
+            ),
+            button(
+                "is_mask",
+                *("label", "toggle_mask", label.id),
+                key="M",
+                style="switch",
+                on=label.is_mask,
+                tip=_MASK,
+            ),
+            Markup('<span class="bp-gap-wide"></span>'),
+            button("Remove", "label", "remove", label.id, key="X", style="plain"),
+        ]
+    )
+    yield text("Topic" if label.wordless else "Words", "term", "")
+    yield text("SQL", "sql_snippet", "sql", "Select it in the gold, and press R.")
+    yield text("Clarification", "clarification", "clarification", "What the user says if asked (T)")
+    for place, reading in enumerate(label.readings):
+        deed, name = ("label", "write_reading", label.id, place), f"Reading {place + 1}"
+        hint = "What else it could mean"
+        remove = button("✕", "label", "remove_reading", label.id, place, style="plain", tip="Remove")
+        meaning = field(name, reading.meaning, *deed, "meaning", style="beside meaning", hint=hint)
+        sql = field("Its SQL", reading.sql_snippet, *deed, "sql_snippet", style="beside sql")
+        yield block([row([meaning, remove], "unbroken"), sql], "tight bp-reading")
+    deed = "label", "add_reading", label.id
+    yield row([button("Add a reading, to prove it", *deed, key="A", focus=".meaning textarea")])

@@ -1,0 +1,64 @@
+"""What could become a label: suggestions, questions from sessions, and the others' labels."""
+
+from collections.abc import Iterator, Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.annotation.label import Label
+from components.annotate.bench import Bench
+from components.annotate.deeds import attempt_of
+from components.annotate.labels import summary
+from components.sheet import block, button, row
+from components.text import heading, html, quiet
+
+_SHOWN_QUESTIONS = 20
+
+
+def offers(bench: Bench) -> Iterator[Markup]:
+    desk = bench.desk
+    suggested = [_offer(summary(e) + snippet(e), _choices(e)) for e in desk.suggestions()]
+    yield block(
+        [
+            row([heading("Suggestions"), _model_button(bench)], "spread"),
+            *(suggested or [quiet("None is open.")]),
+        ],
+        "tight bp-suggestions",
+    )
+    questions = desk.questions(attempt_of(bench.workspace, st.query_params.to_dict()))
+    asked = [
+        _offer(html("<b>{}</b>{}", asked.question, quiet(asked.reply)), _choices(label))
+        for asked, label in questions[:_SHOWN_QUESTIONS]
+    ]
+    yield block([heading("Asked in sessions, with no label"), *asked] if asked else [], "tight")
+    for name, draft in desk.others().items():
+        own = {each.substance for each in desk.draft.labels}
+        if theirs := [each for each in draft.labels if each.substance not in own]:
+            rows = (
+                _offer(summary(each) + snippet(each), [button("Copy", "copy", name, each.id)])
+                for each in theirs
+            )
+            yield block([heading(f"Otherwise in the draft of {name}"), *rows], "tight")
+
+
+def snippet(label: Label) -> Markup:
+    return html('<div class="bp-code bp-one-line" title="{0}">{0}</div>', label.sql_snippet)
+
+
+def _model_button(bench: Bench) -> Markup:
+    if bench.visit.asking:
+        return button("The model is thinking… Cancel", "ask", style="plain")
+    if model := bench.desk.model():
+        return button(f"Ask {model}", "ask", style="plain")
+    return quiet("By rule. With a model on Set-up, it can suggest too.")
+
+
+def _choices(label: Label) -> list[Markup]:
+    return [
+        button("Accept", "suggestion", label.id, True),
+        button("✕", "suggestion", label.id, False, style="plain", tip="Turn it down"),
+    ]
+
+
+def _offer(what: Markup, buttons: Sequence[Markup]) -> Markup:
+    return row([html('<div class="bp-gap-wide">{}</div>', what), *buttons], "unbroken bp-offer")

@@ -1,0 +1,100 @@
+"""How far the team agrees, and one task's differences side by side."""
+
+from collections.abc import Iterator
+
+from markupsafe import Markup
+
+from birdplay.annotation.agreement import TITLES as FIGURES
+from birdplay.annotation.draft import TITLES, Status
+from birdplay.annotation.label import Label
+from birdplay.annotation.settling import NOBODY, Review, Row
+from birdplay.errors import InputError
+from birdplay.workspace.annotations import Annotations
+from components.annotate.bench import Bench
+from components.annotate.labels import summary
+from components.annotate.queue import progress_bar, task_link
+from components.annotate.visit import REVIEW
+from components.sheet import block, button, row
+from components.text import counted, empty_state, figures, heading, html, note, quiet, show, table, tag
+
+_METHOD = (
+    "Span F1 pairs two annotators’ spans where they overlap. Krippendorff’s alpha is over the "
+    "ambiguities that at least two marked: 1 is full agreement, and 0 is chance. Labels that came "
+    "with the dataset count too."
+)
+
+
+def team_tab(team: Annotations, name: str) -> None:
+    if progress := team.progress():
+        rows = ((n, *(each[s] for s in Status), progress_bar(each)) for n, each in progress.items())
+        show(table(("Annotator", *map(str.capitalize, Status), ""), rows, "bp-team"))
+    agreement = team.agreement()
+    if not agreement.tasks:
+        empty_state("Once two annotators have done the same task, their agreement shows here.")
+        return
+    values = {title: str(getattr(agreement, name)) for name, title in FIGURES.items()}
+    show(figures({"Tasks done by several": f"{agreement.tasks:,}", **values}) + quiet(_METHOD))
+    reviews = sorted(team.reviews(name).items(), key=lambda each: not each[1].open_rows)
+    listed = (
+        (task_link(key, key, view=REVIEW), ", ".join(review.drafts), _state(review))
+        for key, review in reviews
+    )
+    if reviews:
+        show(html('<div class="bp-scroll low">{}</div>', table(("Task", "Done by", ""), listed)))
+    if unseen := agreement.tasks - len(reviews):
+        show(quiet(f"{counted(unseen, 'task')} will be listed once you have done or skipped them."))
+
+
+def review_view(bench: Bench) -> None:
+    try:
+        review = bench.team.review(bench.desk.key, bench.desk.annotator)
+    except InputError as error:
+        empty_state(str(error))
+        return
+    if not review or len(review.drafts) < 2:
+        one = f"Only {next(iter(review.drafts))} has done this task, so that version is exported. " if review else ""
+        empty_state(f"{one}Once two have done it, their differences are settled here.")
+        return
+    left = len(review.open_rows)
+    state = (
+        note(f"{counted(left, 'difference')} to settle. Until then no version is exported.", "fail")
+        if left
+        else note("✓ Settled. What is marked below is what is exported.", "pass")
+    )
+    header = [
+        row([html("<b>{}</b>", name), button("Take the rest", "settle", None, name) if left else ""])
+        for name in review.drafts
+    ]
+    rows = (list(_cells(review, each)) for each in sorted(review.rows, key=lambda r: r.agreed))
+    request = html('<div class="bp-question bp-text">{}</div>', bench.desk.draft.request)
+    listed = table(("", *header), rows, "bp-review")
+    bench.draw("review", block([state, request, listed], "bp-tall"))
+
+
+def _state(review: Review) -> Markup:
+    if review.open_rows:
+        return tag(f"{counted(len(review.open_rows), 'difference')} to settle", "fail")
+    return tag("settled" if review.differences else "they agree", "pass")
+
+
+def _cells(review: Review, each: Row) -> Iterator[Markup]:
+    chosen = review.choices.get(each.key)
+    title = TITLES[each.field] if each.field else "they agree" if each.agreed else "they differ"
+    drop = button("Leave it out", "settle", each.key, NOBODY, style="switch", on=chosen == NOBODY)
+    yield block([heading(title), "" if each.field or each.agreed else row([drop])])
+    for name, value in each.values.items():
+        take = button("Take this", "settle", each.key, name, style="switch", on=chosen == name)
+        yield block([*_version(value), "" if each.agreed else row([take])], "tight")
+
+
+def _version(value: object) -> Iterator[Markup]:
+    if isinstance(value, Label):
+        yield html("<div>{}</div>", summary(value))
+        yield html('<div class="bp-code">{}</div>', value.sql_snippet)
+        yield html('<div class="bp-text">{}</div>', value.clarification)
+        yield from (quiet(f"Or: {each.meaning} ({each.sql_snippet})") for each in value.readings)
+    elif value in (None, "", ()):
+        yield quiet("Not marked." if value is None else "None.")
+    else:
+        text = ", ".join(map(str, value)) if isinstance(value, tuple) else value
+        yield html('<div class="bp-text">{}</div>', text)

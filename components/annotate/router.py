@@ -1,0 +1,92 @@
+"""Lead the Annotate page's URL to a name, the team's pages, or one task."""
+
+import streamlit as st
+
+from birdplay.errors import InputError
+from birdplay.settings import MAX_NAME_CHARACTERS
+from birdplay.workspace.annotations import Annotations
+from birdplay.workspace.workspace import Workspace
+from components import sheet
+from components.annotate import deeds
+from components.annotate.exchange import exchange_tab
+from components.annotate.queue import queue_tab
+from components.annotate.review import team_tab
+from components.annotate.task import task_page
+from components.annotate.visit import Visit
+from components.database_choice import remembered
+from components.shell import PLAY
+from components.text import ASSETS, html, literal, note, show
+from components.url import in_url
+
+_QUEUE, _TEAM, _EXCHANGE = _TABS = "Queue", "Agreement", "Export and import"
+
+
+def annotate(workspace: Workspace) -> None:
+    st.html(ASSETS / "annotate.css")
+    visit = Visit.current()
+    received = deeds.carry_out(workspace, visit)
+    if session := visit.session:
+        visit.session = None
+        st.switch_page(PLAY, query_params=session)
+    last_dataset, _ = st.session_state.get("last-database", ("", ""))
+    team = workspace.annotations(st.query_params.get("dataset") or _known(workspace, last_dataset))
+    name = st.query_params.get("as") or st.session_state.get("annotator")
+    if name:
+        st.session_state["annotator"] = name = team.annotator(name)
+        if st.query_params.get("as") != name:
+            st.query_params["as"] = name
+    if name and (task := st.query_params.get("task")):
+        task_page(workspace, team, team.desk(task, name), visit, received)
+        return
+    sheet.listen(visit.tab, {}, {}, received)
+    if name:
+        _team_pages(workspace, team, name)
+    else:
+        _ask_name(team)
+
+
+def _known(workspace: Workspace, dataset: str) -> str:
+    names = workspace.dataset_names()
+    return dataset if dataset in names else names[0]
+
+
+def _ask_name(team: Annotations) -> None:
+    st.header("Annotate", anchor=False)
+    st.write(
+        "Mark what a request leaves open, prove that it changes the answer, and export tasks that "
+        "the official harness reads. Your labels lie over the dataset, whose files never change."
+    )
+    with st.form("name", border=False, width=420):
+        typed = st.text_input("Your name", max_chars=MAX_NAME_CHARACTERS)
+        name = typed if st.form_submit_button("Start", type="primary") else None
+    if known := team.known_names():
+        name = st.pills("Or carry on as", known, format_func=literal) or name
+    if name is not None:
+        try:
+            st.query_params["as"] = team.annotator(name)
+        except InputError as error:
+            show(note(str(error), "fail"))
+        else:
+            st.rerun()
+
+
+def _team_pages(workspace: Workspace, team: Annotations, name: str) -> None:
+    def leave() -> None:
+        del st.session_state["annotator"], st.query_params["as"]
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        names, dataset = workspace.dataset_names(), team.dataset.name
+        team = workspace.annotations(remembered(st.container(width=240), "Dataset", names, dataset))
+        st.session_state["blind"] = team.blind
+        st.toggle(
+            "The team works blind",
+            key="blind",
+            on_change=lambda: team.set_blind(st.session_state["blind"]),
+            help="Nobody sees another’s labels on a task until they have finished or skipped it.",
+        )
+        show(html('<div class="bp-right bp-one-line">Annotating as <b>{}</b></div>', name))
+        st.button("Change", on_click=leave)
+    tabs = st.tabs(_TABS, **in_url("tab", _TABS))
+    chosen, tab = next(each for each in zip(_TABS, tabs, strict=True) if each[1].open)
+    with tab:
+        {_QUEUE: queue_tab, _TEAM: team_tab, _EXCHANGE: exchange_tab}[chosen](team, name)

@@ -1,0 +1,154 @@
+"""One task at an annotator's desk: its top bar, and the view that is chosen."""
+
+from collections.abc import Iterator
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.annotation.draft import Status
+from birdplay.errors import BirdplayError
+from birdplay.session.events import Seat
+from birdplay.store.revisions import Revision
+from birdplay.workspace.annotations import Annotations
+from birdplay.workspace.desk import Desk
+from birdplay.workspace.workspace import Workspace
+from components import live, sheet
+from components.annotate import deeds, visit as views
+from components.annotate.bench import Bench
+from components.annotate.knowledge import database_view, knowledge_view
+from components.annotate.marking import mark_view
+from components.annotate.queue import status_tag
+from components.annotate.review import review_view
+from components.annotate.visit import VIEWS, Visit
+from components.annotate.writing import dispute_view, write_view
+from components.sheet import block, button, row
+from components.text import ago, counted, empty_state, html, note, quiet, table, tag
+
+_SHOWN_VERSIONS = 200
+_SHORTCUTS = {
+    "1 … 0, Q, W, E": "The type of the chosen ambiguity",
+    "C, M": "Critical or not, is_mask",
+    "T": "Type its clarification. Esc leaves a field.",
+    "A, X": "Add a reading, remove the ambiguity",
+    "J, K": "The next ambiguity, the one before",
+    "Enter, R, Esc": "With one selection: add it alone, give it to the chosen one, drop it",
+    "Z, Y": "Undo, redo",
+    "D, S": "Done or skip, and on to the next task",
+    "N, P": "The next task, the one before",
+}
+
+
+def task_page(
+    workspace: Workspace, team: Annotations, desk: Desk, visit: Visit, received: list[int]
+) -> None:
+    view = given if (given := st.query_params.get("view")) in VIEWS else views.MARK
+    if st.query_params["task"] != desk.key:
+        st.query_params["task"] = desk.key
+    choices = team.choices(desk.key)
+    documents = desk.document, desk.descriptions, choices
+    revisions = desk.revision, desk.descriptions_revision, choices.latest()
+    seen = {each.place.kind: at.version for each, at in zip(documents, revisions, strict=True)}
+    at = {"dataset": team.dataset.name, "task": desk.key, "annotator": desk.annotator, "view": view}
+    if visit.at.get("task") != desk.key:
+        visit.selection = {}
+    visit.at = at | {"seen": seen, "handled": len(visit.handled)}
+    _collect_answer(visit)
+    sheet.listen(visit.tab, visit.at, deeds.keys(view), received)
+    bench = Bench(workspace, team, desk, visit, live.Slow.of("annotate"))
+    undoable = revisions[documents.index(deeds.document_of(team, desk, view))]
+    with st.container(key="annotate", gap="xsmall"):
+        bench.draw("top", block([_top_bar(desk, undoable), _tabs(desk, view), *_notices(visit)]))
+        {
+            views.MARK: mark_view,
+            views.WRITE: write_view,
+            views.HIDE: knowledge_view,
+            views.DESCRIBE: database_view,
+            views.DISPUTE: dispute_view,
+            views.REVIEW: review_view,
+            views.HISTORY: _history,
+        }[view](bench)
+    bench.slow.watch(st.container(horizontal=True, vertical_alignment="center", key="clock"))
+    asking = visit.asking
+    live.watch(
+        lambda: (
+            any(each.latest().version != seen[each.place.kind] for each in documents)
+            or bool(asking and asking[1].wait(0))
+        )
+    )
+
+
+def _collect_answer(visit: Visit) -> None:
+    if visit.asking and (job := visit.asking[1]).wait(0):
+        visit.asking = None
+        try:
+            visit.news = f"The model has {counted(int(str(job.result())), 'new suggestion')}."
+        except BirdplayError:
+            visit.problem = job.problem or ""
+
+
+def _top_bar(desk: Desk, revision: Revision) -> Markup:
+    status = desk.draft.status
+    tags = tag(desk.task.selected_database) + status_tag(status)
+    saved = f"Saved as {desk.annotator}" if desk.revision.version else f"As {desk.annotator}"
+    done = status is Status.DONE
+    return row(
+        [
+            button("← Queue", "go", {"task": "", "view": ""}, style="plain"),
+            html('<div class="bp-title bp-one-line">{}{}</div>', desk.task.instance_id, tags),
+            html('<div class="bp-quiet bp-saved" role="status"><span>{}</span></div>', saved),
+            button("Undo", "undo", key="Z", disabled=revision.undo_to is None),
+            button("Redo", "redo", key="Y", disabled=revision.redo_to is None),
+            button("Skip", "finish", Status.SKIPPED, key="S"),
+            button("Reopen", "finish", Status.DRAFT)
+            if done
+            else button("Done", "finish", Status.DONE, key="D", style="primary"),
+            button("←", "turn", -1, key="P", tip="The task before"),
+            button("→", "turn", 1, key="N", tip="The next task"),
+        ],
+        "unbroken",
+    )
+
+
+def _tabs(desk: Desk, view: str) -> Markup:
+    marked = {views.DISPUTE: " •" * bool(desk.draft.dispute_reason.strip())}
+    tabs = (
+        button(each + marked.get(each, ""), "go", {"view": each}, style="tab", on=each == view)
+        for each in VIEWS
+    )
+    keys = html(
+        '<details class="bp-keys"><summary class="bp-button plain">Shortcuts</summary>{}</details>',
+        table((), _SHORTCUTS.items(), "bp-facts"),
+    )
+    plays = (button(f"▶ Play as the {seat}", "play", seat, style="plain") for seat in Seat)
+    return row([*tabs, Markup('<span class="bp-gap-wide"></span>'), *plays, keys], "bp-tabs")
+
+
+def _notices(visit: Visit) -> Iterator[Markup]:
+    """They float, so that the texts do not move under the mouse."""
+    notices = [note(text, tone) for text, tone in ((visit.problem, "fail"), (visit.news, "")) if text]
+    if visit.refused:
+        typed = visit.refused[-1].deed[-1] if visit.refused[-1].typed else ""
+        choices = [
+            button("Save mine all the same", "resolve", True, style="primary"),
+            button("Drop mine", "resolve", False),
+        ]
+        said = [html("<b>{}</b>", visit.refusal), quiet(f"You typed: {typed[-300:]}") * bool(typed)]
+        notices.append(block([*said, row(choices)], "bp-note fail"))
+    yield html(
+        '<div class="bp-floating {}" id="notice-{}">{}</div>',
+        "" if visit.problem or visit.refused else "passing",
+        len(visit.handled) * (not visit.refused),
+        block(notices),
+    )
+
+
+def _history(bench: Bench) -> None:
+    if not (revisions := bench.desk.document.history(_SHOWN_VERSIONS)):
+        empty_state("You have changed nothing here yet. Every change will be listed, and kept.")
+        return
+    rows: list[tuple[object, ...]] = [
+        (ago(each.at), each.deed, button("Go back to this", "restore", each.version) if n else "Now")
+        for n, each in enumerate(revisions)
+    ]
+    rows.append(("", "Before your first change", button("Go back to this", "restore", 0)))
+    bench.draw("history", block([table(("When", "What", ""), rows, "bp-history")], "bp-tall"))

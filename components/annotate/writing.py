@@ -1,0 +1,123 @@
+"""The Write and Dispute views: a task's texts, each gold beside its result."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.annotation.kinds import FOLLOW_UP_TYPES
+from birdplay.errors import BirdplayError
+from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column
+from components.annotate import evidence
+from components.annotate.bench import Bench
+from components.cards import table_list
+from components.sheet import block, button, choice, field, row
+from components.text import heading, html, quiet
+
+_PLACES = {-1: "No rounding", **{n: f"Rounded to {n}" for n in range(7)}}
+_FOLLOW_UPS = {"": "Its type", **{each: each.replace("_", " ") for each in FOLLOW_UP_TYPES}}
+
+
+def write_view(bench: Bench) -> None:
+    left, right = st.columns([11, 9], gap="medium")
+    with left, st.container(key="scrolls-form"):
+        bench.draw("form", block(_form(bench)))
+    with right, st.container(key="scrolls-results"):
+        bench.draw("results", block(_results(bench)))
+
+
+def dispute_view(bench: Bench) -> None:
+    desk, draft = bench.desk, bench.desk.draft
+    phase = min(draft.dispute_phase, desk.task.phase_count)
+    request, gold = (draft.next_request, draft.next_gold) if phase == 2 else (draft.clear, draft.gold)
+    phases = [
+        button(name, "edit", "write", "dispute_phase", number, style="chip", on=number == phase)
+        for number, name in enumerate(("The request", "The follow-up")[: desk.task.phase_count], 1)
+    ]
+    copy = button("Start from the gold", "edit", "write", "dispute_sql", gold, style="plain")
+    theirs = [
+        row(phases[1:] and phases),
+        html('<div class="bp-text bp-request">{}</div>', request or draft.request),
+        html('<div class="bp-code bp-block">{}</div>', gold or "It has no gold SQL."),
+    ]
+    ours = [
+        _text(bench, "Why the gold is wrong", "dispute_reason", "A dispute counts once it has one."),
+        _text(bench, "Corrected SQL", "dispute_sql", "", "sql tall"),
+        row([quiet("The gold stays as it is. Disputes are exported apart."), copy], "spread"),
+    ]
+    bench.draw("dispute", html('<div class="bp-sides">{}{}</div>', block(theirs), block(ours)))
+    if draft.dispute_sql.strip():
+        found = evidence.compared(bench, "Running your SQL…", draft.dispute_sql, phase)
+        bench.draw("disputed", block(evidence.side_by_side(found, "The corrected SQL")))
+
+
+def entry_chips(
+    label: str, named: Sequence[int | str], entries: Mapping[int, KnowledgeEntry], *deed: Any
+) -> Iterator[Markup]:
+    """The deed adds or removes the entry that is its last argument."""
+    ids = [int(each) for each in named if str(each).isdecimal()]
+    for id_ in ids:
+        name = entries[id_].knowledge if id_ in entries else f"Unknown entry {id_}"
+        yield button(f"{name} ✕", *deed, str(id_), style="chip", tip="Remove")
+    others = {str(id_): entry.knowledge for id_, entry in entries.items() if id_ not in ids}
+    if others:
+        yield choice(label, {"": label, **others}, "", *deed)
+
+
+def _text(bench: Bench, label: str, name: str, hint: str, style: str = "") -> Markup:
+    text = getattr(bench.desk.draft, name)
+    return field(label, text, "edit", "write", name, style=style, hint=hint)
+
+
+def _form(bench: Bench) -> Iterator[Markup]:
+    desk = bench.desk
+    yield _text(bench, "Clear request", "clear", "All that is wanted, with nothing left open")
+    yield _text(bench, "Gold SQL", "gold", f"The answer, for {desk.dialect.label}", "sql tall")
+    yield from _conditions(bench, "")
+    yield _text(bench, "Ambiguous request", "vague", "The same, as a person in a hurry would ask")
+    yield heading("Then, if that is answered")
+    yield _text(bench, "Follow-up", "next_request", "A second request. It is optional.")
+    if desk.draft.next_request or desk.draft.next_gold:
+        yield _text(bench, "The follow-up’s gold SQL", "next_gold", "", "sql tall")
+        yield from _conditions(bench, "next_")
+
+
+def _conditions(bench: Bench, prefix: str) -> Iterator[Markup]:
+    draft, whose = bench.desk.draft, "Follow-up: " * bool(prefix)
+
+    def switch(label: str, name: str, tip: str) -> Markup:
+        on = getattr(draft, prefix + name)
+        return button(label, "edit", "write", prefix + name, not on, style="switch", on=on, tip=tip)
+
+    places = getattr(draft, f"{prefix}decimal")
+    kind = choice("Follow-up: type", _FOLLOW_UPS, draft.next_type, "edit", "write", "next_type")
+    yield row(
+        [
+            switch("Order matters", "order", "The rows must come in the gold’s order."),
+            switch("Distinct", "distinct", "It is exported, but no verdict reads it."),
+            choice(f"{whose}Decimals", _PLACES, places, "edit", "write", f"{prefix}decimal"),
+            kind if prefix else "",
+        ]
+    )
+    name = f"{prefix}knowledge"
+    chips = entry_chips("Needs knowledge…", getattr(draft, name), bench.desk.entries, "need", name)
+    yield row([*chips, button("New entry", "add_entry", style="plain")], "tight")
+
+
+def _results(bench: Bench) -> Iterator[Markup]:
+    desk = bench.desk
+    titles = ("The gold’s result", "The follow-up’s result")[: desk.task.phase_count]
+    yield block(
+        part
+        for phase, title in enumerate(titles, 1)
+        for part in (heading(title), evidence.gold_result(bench, phase))
+    )
+    yield evidence.checks(bench)
+    yield heading("Tables")
+    try:
+        database = desk.require_database()
+        tables = bench.workspace.tables(desk.dataset.name, database.name)
+        yield html("<div>{}</div>", table_list(tables, meanings_by_column(database.meanings)))
+    except BirdplayError as error:
+        yield quiet(str(error))
