@@ -37,7 +37,8 @@ def top_bar(workspace: Workspace, case: Case) -> int:
     with st.container(horizontal=True, vertical_alignment="center"):
         show(
             html(
-                '<div class="bp-title bp-one-line">{}{}{}</div><div class="bp-quiet">{}{}{}{}</div>',
+                '<div class="bp-title bp-one-line">{}{}{}</div>'
+                '<div class="bp-quiet">{}{}{}{}</div>',
                 attempt.task,
                 tag(attempt.database) if attempt.database else "",
                 tag(f"reward {attempt.reward:g}"),

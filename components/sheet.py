@@ -37,7 +37,8 @@ def acts() -> list[Act]:
     """The browser's queue, the oldest first. It may hold some that were handled before."""
     report = (st.session_state.get(_KEY) or {}).get("acts") or {"acts": []}
     return [
-Act(e["tab"], e["step"], e["at"], e["deed"], bool(e.get("field"))) for e in report["acts"]]
+        Act(e["tab"], e["step"], e["at"], e["deed"], bool(e.get("field"))) for e in report["acts"]
+    ]
 
 
 def listen(tab: str, at: Mapping[str, Any], keys: Mapping[str, Deed], received: list[int]) -> None:
@@ -93,7 +94,9 @@ def field(label: str, text: str, *deed: Any, style: str = "", hint: str = "") ->
 def choice(label: str, options: Mapping[Any, str], chosen: object, *deed: Any) -> Markup:
     options = options if chosen in options else {**options, chosen: str(chosen)}
     listed = joined(
-        html('<option value="{}"{}>{}</option>', value, Markup(" selected" * (value == chosen)), name)
+        html(
+            '<option value="{}"{}>{}</option>', value, Markup(" selected" * (value == chosen)), name
+        )
         for value, name in options.items()
     )
     return html(

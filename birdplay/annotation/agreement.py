@@ -53,7 +53,9 @@ class Agreement:
 def alpha(units: Sequence[Mapping[str, Hashable]]) -> Figure:
     """For nominal values, by coder. It is not defined where all the values are the same."""
     paired_units = [unit for unit in units if len(unit) > 1]
-    data = [(coder, n, value) for n, unit in enumerate(paired_units) for coder, value in unit.items()]
+    data = [
+        (coder, n, value) for n, unit in enumerate(paired_units) for coder, value in unit.items()
+    ]
     if len({value for *_, value in data}) < 2:
         return Figure(None, len(paired_units))
     from nltk.metrics.agreement import AnnotationTask  # It is slow to import.
@@ -65,7 +67,9 @@ def _span_f1(pairs: Iterable[tuple[Draft, Draft]], field: str) -> Figure:
     matched = total = 0
     for pair in pairs:
         first, second = ([e for e in draft.labels if getattr(e, field)] for draft in pair)
-        found = paired(first, second, lambda a, b: overlap(getattr(a, field), getattr(b, field)) > 0)
+        found = paired(
+            first, second, lambda a, b: overlap(getattr(a, field), getattr(b, field)) > 0
+        )
         matched += 2 * len(found)
         total += len(first) + len(second)
     return Figure(matched / total if total else None, total)

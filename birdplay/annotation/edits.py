@@ -227,7 +227,9 @@ def _shifted(span: Span | None, before: str, after: str) -> Span | None:
     return span[0] + growth, span[1] + growth
 
 
-def _with(label: Label, place: int, change: Callable[[Reading], list[Reading]]) -> tuple[Reading, ...]:
+def _with(
+    label: Label, place: int, change: Callable[[Reading], list[Reading]]
+) -> tuple[Reading, ...]:
     if place not in range(len(readings := label.readings)):
         raise InputError("That reading is no longer there.")
     return (*readings[:place], *change(readings[place]), *readings[place + 1 :])

@@ -7,9 +7,8 @@ from itertools import islice, product
 from typing import NamedTuple
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import Token, TokenType, exp
 from sqlglot.errors import SqlglotError
-from sqlglot.tokens import Token, TokenType
 
 from birdplay.annotation.kinds import KINDS, SUFFIX
 from birdplay.annotation.label import RULE, Group, Label
@@ -57,7 +56,9 @@ def _doubts(tree: exp.Expr) -> Iterator[_Doubt]:
                 yield _Doubt("decimal", node, said, "Not rounded", exp.paren(node.this))
             case exp.Distinct() if not node.args.get("on"):
                 yield _Doubt("distinct", node, "Take each only once.", "With repeats", None)
-            case exp.Coalesce() if node.expressions and isinstance(node.expressions[-1], exp.Literal):
+            case exp.Coalesce() if node.expressions and isinstance(
+                node.expressions[-1], exp.Literal
+            ):
                 said = f"Where a value is missing, use {node.expressions[-1].sql()}."
                 yield _Doubt("null", node, said, "It stays missing", exp.paren(node.this))
             case exp.Nullif() if isinstance(node.parent, exp.Div):
@@ -68,12 +69,12 @@ def _doubts(tree: exp.Expr) -> Iterator[_Doubt]:
                 said = "Leave out those where it is missing."
                 yield _Doubt("null", whole, said, "Missing values stay in", exp.true())
             case exp.Join() if node.side:
-                said, other = "Keep those that have no match.", _but(node, side=None, kind=None)
-                yield _Doubt("join", node, said, "Only those with a match", other)
+                said, inner = "Keep those that have no match.", _but(node, side=None, kind=None)
+                yield _Doubt("join", node, said, "Only those with a match", inner)
             # Inner joins are everywhere, so one stands for them all.
             case exp.Join() if node is tree.find(exp.Join) and _has_condition(node):
-                said, other = "Only those that have a match.", _but(node, side="LEFT", kind=None)
-                yield _Doubt("join", node, said, "Those with no match too", other)
+                said, outer = "Only those that have a match.", _but(node, side="LEFT", kind=None)
+                yield _Doubt("join", node, said, "Those with no match too", outer)
 
 
 def _of_order(node: exp.Order) -> _Doubt:

@@ -83,7 +83,9 @@ def by_model(draft: Draft, dialect: Dialect, client: ModelClient, errand: Errand
             if isinstance(records := found.get("ambiguities"), list):
                 if (usable := list(labels(records))) or not records:
                     return usable[:_MOST_FROM_A_MODEL]
-                raise UnusableReplyError("Each needs a term, and a sql_snippet copied from the SQL.")
+                raise UnusableReplyError(
+                    "Each needs a term, and a sql_snippet copied from the SQL."
+                )
         raise UnusableReplyError('Reply with one JSON object that has the list "ambiguities".')
 
     return client.chat([{"role": "user", "content": text}], read, errand)[0]
@@ -92,8 +94,8 @@ def by_model(draft: Draft, dialect: Dialect, client: ModelClient, errand: Errand
 def by_question(draft: Draft, exchange: Exchange, user: str) -> Label:
     """Its words are the longest run that the question shares with the request."""
     own, asked = (list(_WORD.finditer(text)) for text in (draft.request, exchange.question))
-    folded = ([word[0].casefold() for word in words] for words in (own, asked))
-    runs = SequenceMatcher(None, *folded, autojunk=False).get_matching_blocks()
+    ours, theirs = ([word[0].casefold() for word in words] for words in (own, asked))
+    runs = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
     spans = [(own[run.a].start(), own[run.a + run.size - 1].end()) for run in runs if run.size]
     span = max(spans, key=lambda each: each[1] - each[0], default=None)
     if span and span[1] - span[0] < _FEWEST_LETTERS:

@@ -29,7 +29,9 @@ def annotations(dataset: Dataset, as_json: Json = False) -> None:
         values = {"tasks": agreement.tasks, **{name: e.value for name, e in figures.items()}}
         output.print_json({"annotators": rows, "agreement": values, "unsettled": unsettled})
     elif not progress:
-        output.say(f"Nobody has annotated {team.dataset.name}. The app’s Annotate page is for that.")
+        output.say(
+            f"Nobody has annotated {team.dataset.name}. The app’s Annotate page is for that."
+        )
     else:
         counts = ([name, *(each[status] for status in Status)] for name, each in progress.items())
         output.print_table(["annotator", *Status], counts)

@@ -191,7 +191,9 @@ class Debugger:
         original = parts.session(case.attempt.session) if case.attempt.session else None
         started = parts.started(referee.dataset, referee.task, _terms(case, original, seats))
         kept: dict[str, object] = {
-"parent": case.id, "budget": case.transcript.budget or started.budget}
+            "parent": case.id,
+            "budget": case.transcript.budget or started.budget,
+        }
         if original and isinstance(was := original.events()[0], Started):
             kept |= {"annotator": was.annotator, "additions": was.additions}
         started = started.model_copy(update=kept)

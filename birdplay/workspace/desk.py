@@ -196,7 +196,10 @@ class Desk:
         """Of its latest sessions, and `also` of one attempt from elsewhere."""
         played = [*filter(None, [also]), *self._played()]
         found = {
-            (label := suggestions.by_question(self.draft, exchange, seats.user)).id: (exchange, label)
+            (label := suggestions.by_question(self.draft, exchange, seats.user)).id: (
+                exchange,
+                label,
+            )
             for transcript, seats in played
             for exchange in transcript.exchanges
             if exchange.phase == 1 and exchange.route is not Route.AMB

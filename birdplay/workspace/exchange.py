@@ -53,7 +53,9 @@ def gather(layers: Layers, annotator: str | None) -> Export:
     for database in layers.dataset.databases:
         additions = layers.additions(database.name)
         export.descriptions |= files.description_files(layers.folder, database.name, additions)
-    export.warnings = [f"Left out: the edits of tasks that {why}: {some(e)}." for why, e in left.items()]
+    export.warnings = [
+        f"Left out: the edits of tasks that {why}: {some(e)}." for why, e in left.items()
+    ]
     return export
 
 

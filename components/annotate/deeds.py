@@ -88,7 +88,9 @@ def carry_out(workspace: Workspace, visit: Visit) -> list[int]:
         if act.tab == visit.tab or act.deed[0] not in _PASSING:
             _attempt(workspace, visit, act, query)
     if visit.query is not None:
-        if (wanted := {name: each for name, each in query.items() if each}) != dict(st.query_params):
+        if (wanted := {name: each for name, each in query.items() if each}) != dict(
+            st.query_params
+        ):
             st.query_params.from_dict(wanted)
         visit.query = None
     return [act.step for act in acts]

@@ -51,7 +51,9 @@ def gold_result(bench: Bench, phase: int) -> Markup:
 def readings_proof(bench: Bench, label: Label) -> Markup:
     parts, consequences = [], []
     for number, reading in enumerate(label.readings, 1):
-        title = html("<b>{}</b>", f"Reading {number}{': ' * bool(reading.meaning)}{reading.meaning}")
+        title = html(
+            "<b>{}</b>", f"Reading {number}{': ' * bool(reading.meaning)}{reading.meaning}"
+        )
         if not label.sql_span or reading.sql_snippet == label.sql_snippet:
             lack = "Change its SQL" if label.sql_span else "Select its snippet in the gold"
             parts.append(block([title, quiet(f"{lack}, and it will be run.")]))
@@ -67,7 +69,9 @@ def readings_proof(bench: Bench, label: Label) -> Markup:
     return block([heading("Proof"), *verdict, *parts]) if parts else Markup()
 
 
-def compared(bench: Bench, doing: str, sql: str, phase: int = 1) -> Diagnosis | BirdplayError | None:
+def compared(
+    bench: Bench, doing: str, sql: str, phase: int = 1
+) -> Diagnosis | BirdplayError | None:
     desk = bench.desk
     return bench.slow.get(doing, (desk.ground, sql, phase), partial(desk.compare, sql, phase=phase))
 
@@ -82,7 +86,9 @@ def side_by_side(found: Diagnosis | BirdplayError | None, name: str) -> Iterator
     if found.effects:
         yield effects_side_by_side(*found.effects)
     elif (answer := found.examined.answer) and (gold := found.examined.gold):
-        sides = (block([_result(*each)]) for each in ((gold, "The gold · "), (answer, f"{name} · ")))
+        sides = (
+            block([_result(*each)]) for each in ((gold, "The gold · "), (answer, f"{name} · "))
+        )
         yield html('<div class="bp-sides">{}{}</div>', *sides)
 
 

@@ -42,7 +42,12 @@ def _export(team: Annotations) -> None:
     with st.container(horizontal=True):
         for label, content, name, lacking in downloads:
             st.download_button(
-                label, content, name, on_click="ignore", icon=":material/download:", disabled=bool(lacking)
+                label,
+                content,
+                name,
+                on_click="ignore",
+                icon=":material/download:",
+                disabled=bool(lacking),
             )
     whole = (
         "The whole dataset adds the databases, with their edited knowledge and meanings. It can "

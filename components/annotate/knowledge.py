@@ -47,7 +47,11 @@ def database_view(bench: Bench) -> None:
         options = {"": "Choose an entry", **{str(id_): e.knowledge for id_, e in entries.items()}}
         chooser = choice("Entry", options, str(entry.id) if entry else "", "choose", "entry")
         new = button("New entry", "add_entry")
-        parts = [heading("Knowledge"), row([chooser, new]), *(_entry(bench, entry) if entry else ())]
+        parts = [
+            heading("Knowledge"),
+            row([chooser, new]),
+            *(_entry(bench, entry) if entry else ()),
+        ]
         bench.draw("entry", block(parts))
         if entry:
             st.container(border=True).markdown(entry_card(entry))
@@ -66,7 +70,11 @@ def _hiding(bench: Bench, everything: bool) -> Iterator[Markup]:
         breaks = f"That breaks {way}." if above else "Nothing that is needed builds on it."
         yield row(
             [
-                html('<div class="bp-gap-wide">{}<div>{}</div></div>', tag(hidden.knowledge, "first fail"), breaks),
+                html(
+                    '<div class="bp-gap-wide">{}<div>{}</div></div>',
+                    tag(hidden.knowledge, "first fail"),
+                    breaks,
+                ),
                 button("Its label", "go", {"view": MARK, "label": label.id}),
                 button("Show", "hide", hidden.id),
             ],
@@ -94,7 +102,9 @@ def _entry(bench: Bench, entry: KnowledgeEntry) -> Iterator[Markup]:
     desk, deed = bench.desk, ("describe", "write_entry", entry.id)
     yield field("Name", entry.knowledge, *deed, "knowledge")
     yield field("Description", entry.description, *deed, "description")
-    yield field("Definition", entry.definition, *deed, "definition", hint="LaTeX goes between $ signs.")
+    yield field(
+        "Definition", entry.definition, *deed, "definition", hint="LaTeX goes between $ signs."
+    )
     others = {id_: each for id_, each in desk.entries.items() if id_ != entry.id}
     yield row(entry_chips("Builds on…", entry.builds_on, others, "build_on", entry.id), "tight")
     own = bench.team.dataset.database(desk.task.selected_database).knowledge
@@ -103,7 +113,9 @@ def _entry(bench: Bench, entry: KnowledgeEntry) -> Iterator[Markup]:
     yield row(
         [
             choice("Type", _TYPES, entry.type, *deed, "type"),
-            button("This task needs it", "need", "knowledge", str(entry.id), style="switch", on=needed),
+            button(
+                "This task needs it", "need", "knowledge", str(entry.id), style="switch", on=needed
+            ),
             button(undo, "remove_entry", entry.id, style="plain")
             if entry.id in desk.additions.knowledge
             else "",
@@ -113,7 +125,9 @@ def _entry(bench: Bench, entry: KnowledgeEntry) -> Iterator[Markup]:
 
 def _meanings(bench: Bench) -> Iterator[Markup]:
     database = bench.desk.require_database()
-    tables = {each.name: each for each in bench.workspace.tables(bench.team.dataset.name, database.name)}
+    tables = {
+        each.name: each for each in bench.workspace.tables(bench.team.dataset.name, database.name)
+    }
     meanings = meanings_by_column(database.meanings)
     table = tables.get(bench.wanted("table")) or next(iter(tables.values()))
     yield heading("Column meanings")

@@ -13,7 +13,7 @@ from components.sheet import block, button, field, row
 from components.text import counted, heading, html, joined, quiet, tag
 
 _COLOURS = 8
-_MASK = "The clarification of this term leans on another ambiguity, such as hidden knowledge."
+_MASK = "The official format’s flag. It is exported, and no rule or verdict reads it."
 
 
 def colour(place: int) -> str:
@@ -108,9 +108,11 @@ def _form(label: Label) -> Iterator[Markup]:
     for place, reading in enumerate(label.readings):
         deed, name = ("label", "write_reading", label.id, place), f"Reading {place + 1}"
         hint = "What else it could mean"
-        remove = button("✕", "label", "remove_reading", label.id, place, style="plain", tip="Remove")
+        remove = button(
+            "✕", "label", "remove_reading", label.id, place, style="plain", tip="Remove"
+        )
         meaning = field(name, reading.meaning, *deed, "meaning", style="beside meaning", hint=hint)
         sql = field("Its SQL", reading.sql_snippet, *deed, "sql_snippet", style="beside sql")
         yield block([row([meaning, remove], "unbroken"), sql], "tight bp-reading")
-    deed = "label", "add_reading", label.id
-    yield row([button("Add a reading, to prove it", *deed, key="A", focus=".meaning textarea")])
+    add = "label", "add_reading", label.id
+    yield row([button("Add a reading, to prove it", *add, key="A", focus=".meaning textarea")])

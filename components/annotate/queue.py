@@ -48,7 +48,11 @@ def queue_tab(team: Annotations, name: str) -> None:
     statuses = [_ALL, *(each.value for each in Status)]
     with st.container(horizontal=True, vertical_alignment="center"):
         status = st.segmented_control(
-            "Status", statuses, required=True, label_visibility="collapsed", format_func=str.capitalize,
+            "Status",
+            statuses,
+            required=True,
+            label_visibility="collapsed",
+            format_func=str.capitalize,
             **in_url("status", statuses),
         )
         database = st.selectbox(
@@ -60,7 +64,10 @@ def queue_tab(team: Annotations, name: str) -> None:
             **in_url("database", ["", *databases]),
         )
         words = st.text_input(
-            "Search", placeholder="Words, or “disputed”", label_visibility="collapsed", **in_url("words")
+            "Search",
+            placeholder="Words, or “disputed”",
+            label_visibility="collapsed",
+            **in_url("words"),
         )
         pages = st.container(width="content")
         _new_task(team, name)
@@ -68,7 +75,12 @@ def queue_tab(team: Annotations, name: str) -> None:
         empty_state("This dataset has no tasks yet. Write the first with New task.")
         return
     legend = joined(
-        html('<span><i class="bp-shade-{}"></i><b>{}</b> {}</span>', _SHADES.get(s, "none"), counts[s], s)
+        html(
+            '<span><i class="bp-shade-{}"></i><b>{}</b> {}</span>',
+            _SHADES.get(s, "none"),
+            counts[s],
+            s,
+        )
         for s in (*_SHADES, Status.TO_DO)
     )
     show(progress_bar(counts) + html('<div class="bp-legend" id="progress">{}</div>', legend))
@@ -97,7 +109,9 @@ def _row(item: Item) -> tuple[object, ...]:
 def _new_task(team: Annotations, name: str) -> None:
     def begin(database: str) -> None:
         key = team.new_task(database, name).key
-        st.query_params.from_dict({"dataset": team.dataset.name, "as": name, "task": key, "view": WRITE})
+        st.query_params.from_dict(
+            {"dataset": team.dataset.name, "as": name, "task": key, "view": WRITE}
+        )
 
     databases = [each.name for each in team.dataset.databases]
     if len(databases) == 1:

@@ -15,7 +15,18 @@ from components.annotate.labels import summary
 from components.annotate.queue import progress_bar, task_link
 from components.annotate.visit import REVIEW
 from components.sheet import block, button, row
-from components.text import counted, empty_state, figures, heading, html, note, quiet, show, table, tag
+from components.text import (
+    counted,
+    empty_state,
+    figures,
+    heading,
+    html,
+    note,
+    quiet,
+    show,
+    table,
+    tag,
+)
 
 _METHOD = (
     "Span F1 pairs two annotators’ spans where they overlap. Krippendorff’s alpha is over the "
@@ -52,7 +63,11 @@ def review_view(bench: Bench) -> None:
         empty_state(str(error))
         return
     if not review or len(review.drafts) < 2:
-        one = f"Only {next(iter(review.drafts))} has done this task, so that version is exported. " if review else ""
+        one = (
+            f"Only {next(iter(review.drafts))} has done this task, so that version is exported. "
+            if review
+            else ""
+        )
         empty_state(f"{one}Once two have done it, their differences are settled here.")
         return
     left = len(review.open_rows)
@@ -62,7 +77,9 @@ def review_view(bench: Bench) -> None:
         else note("✓ Settled. What is marked below is what is exported.", "pass")
     )
     header = [
-        row([html("<b>{}</b>", name), button("Take the rest", "settle", None, name) if left else ""])
+        row(
+            [html("<b>{}</b>", name), button("Take the rest", "settle", None, name) if left else ""]
+        )
         for name in review.drafts
     ]
     rows = (list(_cells(review, each)) for each in sorted(review.rows, key=lambda r: r.agreed))

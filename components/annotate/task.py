@@ -13,7 +13,8 @@ from birdplay.workspace.annotations import Annotations
 from birdplay.workspace.desk import Desk
 from birdplay.workspace.workspace import Workspace
 from components import live, sheet
-from components.annotate import deeds, visit as views
+from components.annotate import deeds
+from components.annotate import visit as views
 from components.annotate.bench import Bench
 from components.annotate.knowledge import database_view, knowledge_view
 from components.annotate.marking import mark_view
@@ -125,7 +126,9 @@ def _tabs(desk: Desk, view: str) -> Markup:
 
 def _notices(visit: Visit) -> Iterator[Markup]:
     """They float, so that the texts do not move under the mouse."""
-    notices = [note(text, tone) for text, tone in ((visit.problem, "fail"), (visit.news, "")) if text]
+    notices = [
+        note(text, tone) for text, tone in ((visit.problem, "fail"), (visit.news, "")) if text
+    ]
     if visit.refused:
         typed = visit.refused[-1].deed[-1] if visit.refused[-1].typed else ""
         choices = [
@@ -147,7 +150,11 @@ def _history(bench: Bench) -> None:
         empty_state("You have changed nothing here yet. Every change will be listed, and kept.")
         return
     rows: list[tuple[object, ...]] = [
-        (ago(each.at), each.deed, button("Go back to this", "restore", each.version) if n else "Now")
+        (
+            ago(each.at),
+            each.deed,
+            button("Go back to this", "restore", each.version) if n else "Now",
+        )
         for n, each in enumerate(revisions)
     ]
     rows.append(("", "Before your first change", button("Go back to this", "restore", 0)))

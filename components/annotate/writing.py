@@ -30,7 +30,9 @@ def write_view(bench: Bench) -> None:
 def dispute_view(bench: Bench) -> None:
     desk, draft = bench.desk, bench.desk.draft
     phase = min(draft.dispute_phase, desk.task.phase_count)
-    request, gold = (draft.next_request, draft.next_gold) if phase == 2 else (draft.clear, draft.gold)
+    request, gold = (
+        (draft.next_request, draft.next_gold) if phase == 2 else (draft.clear, draft.gold)
+    )
     phases = [
         button(name, "edit", "write", "dispute_phase", number, style="chip", on=number == phase)
         for number, name in enumerate(("The request", "The follow-up")[: desk.task.phase_count], 1)
@@ -42,7 +44,9 @@ def dispute_view(bench: Bench) -> None:
         html('<div class="bp-code bp-block">{}</div>', gold or "It has no gold SQL."),
     ]
     ours = [
-        _text(bench, "Why the gold is wrong", "dispute_reason", "A dispute counts once it has one."),
+        _text(
+            bench, "Why the gold is wrong", "dispute_reason", "A dispute counts once it has one."
+        ),
         _text(bench, "Corrected SQL", "dispute_sql", "", "sql tall"),
         row([quiet("The gold stays as it is. Disputes are exported apart."), copy], "spread"),
     ]

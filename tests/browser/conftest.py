@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from playwright.sync_api import sync_playwright
 
+from birdplay.llm.endpoint import Role
 from tests.browser.expectations import expect
 from tests.support import birdplay_command, environment, eventually
 
@@ -82,6 +83,16 @@ class Player:
     def was_sent(self, text):
         self.settles()
         return any(text.encode() in data for data in self.received)
+
+
+@pytest.fixture
+def model(workspace, model_server):
+    """The app has an environment of its own, so it learns of the server from the home."""
+    for role in Role:
+        workspace.models.choose(role, model="big", address=model_server.address)
+    yield model_server
+    for name in ("models.json", "keys.json"):
+        (workspace.home / name).unlink(missing_ok=True)
 
 
 @pytest.fixture(scope="session")

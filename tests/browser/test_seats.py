@@ -1,22 +1,9 @@
 import re
 
-import pytest
-
-from birdplay.llm.endpoint import Role
 from tests.browser.expectations import expect
 from tests.browser.test_play import MARKUP, TOP_THREE
 from tests.model_server import HANG, KEY, calls, error, says
 from tests.support import eventually, task
-
-
-@pytest.fixture
-def model(workspace, model_server):
-    """The app has an environment of its own, so it learns of the server from the home."""
-    for role in Role:
-        workspace.models.choose(role, model="big", address=model_server.address)
-    yield model_server
-    for name in ("models.json", "keys.json"):
-        (workspace.home / name).unlink(missing_ok=True)
 
 
 def choose(player, label, option):
