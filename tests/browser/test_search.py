@@ -103,7 +103,7 @@ def test_a_newcomer_starts_stops_steers_and_exports_a_search(player, workspace, 
 
 
 def test_five_hundred_nodes_fold_to_fit_and_each_can_be_clicked(player, workspace):
-    tree = workspace.search("demo", "windfarm_1", vague=True, rollouts=130)
+    tree = workspace.search("demo", "windfarm_1", vague=True, rollouts=200)
     assert len(tree.nodes) >= 500
     page = visit(player, f"Search?tree={tree.id}")
     player.sees("The gold")
@@ -147,4 +147,4 @@ def test_markup_from_a_model_stays_text(player, workspace, add_dataset, model_se
         main = visit(player, f"Search?tree={tree.id}&{query}").get_by_test_id("stMain")
         expect(main.locator(".st-key-inspector")).to_contain_text(MARKUP)
         player.settles()
-        assert main.locator("img, a[href*=example], a[href=b]").count() == 0
+        assert main.locator("img, a[href^=http], a[href=b]").count() == 0

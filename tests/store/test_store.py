@@ -91,3 +91,23 @@ def test_a_store_of_format_4_opens_whole(tmp_path):
         assert workspace.debugger.case(imported.results[0].case).sql(1) == case.sql(1)
         (fork,) = workspace.recent_sessions()
         assert [step.by for step in fork.view().steps] == ["scripted"]
+
+
+def test_a_store_of_format_5_opens_whole(tmp_path):
+    with stored(tmp_path, 5) as workspace:
+        (listed,) = workspace.searches.all()
+        tree = workspace.searches.get(listed.id)
+        assert (len(tree.rollouts), tree.nodes[-1].text) == (1, "Paid orders only.")
+        assert len(workspace.searches.grow(tree.id, 2).rollouts) == 3
+
+
+def test_a_store_of_format_6_opens_whole(tmp_path):
+    with stored(tmp_path, 6) as workspace:
+        team = workspace.annotations("demo")
+        export = team.gather()
+        (label,) = export.tasks[-1]["user_query_ambiguity"]["critical_ambiguity"]
+        assert (label["term"], label["sql_snippet"], team.blind) == ("cheap", "price < 3", True)
+        assert [each["reason"] for each in export.disputes] == ["Too few."]
+        assert b"Paid or not." in export.files["cafe/cafe_column_meaning_base.json"]
+        (session,) = workspace.recent_sessions()
+        assert "Entry 1" in session.act("get_all_external_knowledge_names").observation
