@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from birdplay.annotation import fields
 from birdplay.annotation.label import Group, Label
 from birdplay.errors import InputError
+from birdplay.tasks import fields
 from birdplay.tasks.readings import one_text, several_texts
 from birdplay.tasks.task import FollowUp, Task
 from birdplay.tasks.textfiles import Record

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from birdplay.annotation import fields
 from birdplay.annotation.draft import Draft, Status
 from birdplay.errors import FileError
-from birdplay.tasks import layout
+from birdplay.tasks import fields, layout
 from birdplay.tasks.additions import Additions
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.task_file import TaskFile, TaskIndex, TaskReference, read_tasks

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from birdplay.annotation.fields import put
 from birdplay.annotation.kinds import SUFFIX
 from birdplay.tasks import spans
+from birdplay.tasks.fields import put
 from birdplay.tasks.spans import Span
 from birdplay.tasks.task import Ambiguity, Reading
 from birdplay.tasks.textfiles import Record

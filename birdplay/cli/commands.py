@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import birdplay
-from birdplay.cli import annotation_commands, output, run_commands, search_commands
+from birdplay.cli import annotation_commands, morph_commands, output, run_commands, search_commands
 from birdplay.cli.options import Dataset, Json
 from birdplay.settings import DEFAULT_PATIENCE
 
@@ -190,6 +190,7 @@ def grade(
 app.add_typer(run_commands.app)
 app.add_typer(search_commands.app)
 app.add_typer(annotation_commands.app)
+app.add_typer(morph_commands.app, name="morph")
 export_app.command("run")(run_commands.export_run)
 export_app.command("annotations")(annotation_commands.export_annotations)
 export_app.command("tree")(search_commands.export_tree)

@@ -113,13 +113,13 @@ def _sqlite_tables(run: Callable[[str], Result]) -> Iterator[Table]:
                 type=(type_ or "any").lower(),
                 nullable=nullable == "1",
                 primary_key=key == "1",
-                references=f"{_typed(other)}({_typed(field)})" if other and field else None,
-                sql_name=_typed(name or ""),
+                references=f"{typed(other)}({typed(field)})" if other and field else None,
+                sql_name=typed(name or ""),
             )
             for name, type_, nullable, key, other, field in rows
         )
         if columns:
-            yield Table("main", table or "", _typed(table or ""), is_view == "1", columns)
+            yield Table("main", table or "", typed(table or ""), is_view == "1", columns)
 
 
 def count_rows(source: Source, table: Table) -> int:
@@ -165,7 +165,7 @@ def literal(text: str) -> str:
 
 
 @cache
-def _typed(name: str) -> str:
+def typed(name: str) -> str:
     """A name as it is typed for SQLite, which alone knows all its keywords."""
     if not re.fullmatch(r"[A-Za-z_]\w*", name):
         return quoted(name)

@@ -11,6 +11,8 @@ from psycopg import errors
 from birdplay.db.dump import Command, read_dump
 from birdplay.errors import FileError
 
+LAST_PREFIX = "zz_last_"
+"""Files so named change what the others made, so they wait for all of those, and go in order."""
 _COPY_CHUNK = 1 << 20
 # Errors that another file's commands may yet cure.
 _NOT_YET = (
@@ -106,14 +108,16 @@ class _Loading:
 
 def load(connection: psycopg.Connection, dumps: Sequence[Path]) -> None:
     """Raise `FileError` for the first command that no order of the files lets run."""
-    waiting = [_Loading(path) for path in dumps]
+    last = sorted(path for path in dumps if path.name.lower().startswith(LAST_PREFIX))
     shared: set[str] = set()
     settings = _Settings(connection)
-    while waiting:
-        advanced = [file.advance(connection, settings, shared) for file in waiting]
-        waiting = [file for file in waiting if file.stuck]
-        if waiting and waiting[0].stuck and not any(advanced):
-            raise waiting[0].stuck
+    for paths in [[path for path in dumps if path not in last], *([path] for path in last)]:
+        waiting = [_Loading(path) for path in paths]
+        while waiting:
+            advanced = [file.advance(connection, settings, shared) for file in waiting]
+            waiting = [file for file in waiting if file.stuck]
+            if waiting and waiting[0].stuck and not any(advanced):
+                raise waiting[0].stuck
     connection.execute("RESET ALL")
     connection.execute("VACUUM (FREEZE, ANALYZE)")
 

@@ -4,7 +4,7 @@ import contextlib
 import re
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from birdplay.db.templates import Templates
 from birdplay.errors import BirdplayError, FileError, InputError
 from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
+from birdplay.tasks.lineage import Lineage
 from birdplay.tasks.textfiles import read_records, validate
 
 MANIFEST_FILE = "birdplay.json"
@@ -26,6 +27,7 @@ class Manifest(BaseModel):
     trust_tests: bool
     dumps_digests: dict[str, str]
     repeats: tuple[str, ...] = ()
+    lineage: Lineage | None = None
 
 
 class Library:
@@ -81,6 +83,32 @@ class Library:
             yield draft, spare
             draft.rename(self._folder / name)
 
+    @contextlib.contextmanager
+    def adding_several(
+        self, names: Sequence[str], templates: Templates
+    ) -> Iterator[Callable[[str], Path]]:
+        """Gives a name its empty folder. Those that were asked for all become datasets, or none."""
+        with self._changing(templates), contextlib.ExitStack() as undo:
+            for name in names:
+                self.check_new(name)
+
+            def folder_for(name: str) -> Path:
+                (self._scratch / name).mkdir(parents=True)
+                return self._scratch / name
+
+            yield folder_for
+            for draft in list(self._scratch.iterdir()):
+                undo.callback(draft.rename(self._folder / draft.name).rename, draft)
+            undo.pop_all()
+
+    def lineages(self) -> dict[str, Lineage]:
+        """Of the datasets that mutations made, without reading their tasks."""
+        found = {}
+        for name in self.names()[1:]:
+            with contextlib.suppress(FileError):
+                found[name] = self._manifest(name).lineage
+        return {name: lineage for name, lineage in found.items() if lineage}
+
     def remove(self, name: str, templates: Templates) -> None:
         with self._changing(templates):
             if self._known(name) == DEMO:
@@ -134,4 +162,4 @@ class Library:
             trust_tests=manifest.trust_tests,
             digests=manifest.dumps_digests,
         )
-        return replace(dataset, repeats=manifest.repeats)
+        return replace(dataset, repeats=manifest.repeats, lineage=manifest.lineage)

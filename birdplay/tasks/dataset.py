@@ -10,6 +10,7 @@ from pathlib import Path
 from birdplay.errors import FileError, InputError
 from birdplay.tasks import layout
 from birdplay.tasks.knowledge import KnowledgeEntry, Meaning, read_knowledge, read_meanings
+from birdplay.tasks.lineage import Lineage
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import TaskIndex, read_tasks, some
 from birdplay.tasks.textfiles import read_text
@@ -88,6 +89,8 @@ class Dataset:
     trust_tests: bool
     repeats: tuple[str, ...] = ()
     """The keys of the tasks whose id came twice in the file that was imported."""
+    lineage: Lineage | None = None
+    """If a mutation made it."""
 
     @classmethod
     def read(

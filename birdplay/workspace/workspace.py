@@ -51,6 +51,7 @@ from birdplay.workspace.annotations import Annotations
 from birdplay.workspace.console import Console
 from birdplay.workspace.debugger import Debugger
 from birdplay.workspace.explorer import Explorer
+from birdplay.workspace.morphs import Morphs
 from birdplay.workspace.parts import Parts, new_id
 from birdplay.workspace.plans import Plan, Selection
 from birdplay.workspace.runs import Runs
@@ -97,6 +98,7 @@ class Workspace:
         self.runs = Runs(self._parts)
         self.searches = Searches(self._parts)
         self.debugger = Debugger(self._parts, self.runs, self.searches)
+        self.morphs = Morphs(self._parts, self.runs)
         atexit.register(self.close)
 
     def close(self) -> None:

@@ -1,6 +1,6 @@
 """Reach into a record whose keys may be in any letter case, and keep their spelling."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from birdplay.tasks.textfiles import Record
@@ -20,6 +20,14 @@ def put(record: Record, path: Sequence[str], value: Any) -> None:
         put(inner, path[1:], value)
         value = inner
     record[key] = value
+
+
+def change(record: Record, path: Sequence[str], rewrite: Callable[[str], str]) -> None:
+    """The text there, or each of a list of texts. Anything else stays, and so does a gap."""
+    if isinstance(found := get(record, path), str):
+        put(record, path, rewrite(found))
+    elif isinstance(found, list):
+        put(record, path, [rewrite(each) if isinstance(each, str) else each for each in found])
 
 
 def key_of(record: Record, name: str) -> str:

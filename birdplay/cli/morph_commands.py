@@ -1,0 +1,123 @@
+"""The commands that mutate a dataset, and report on the result."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import birdplay
+from birdplay.cli import output
+from birdplay.cli.options import Dataset, Json
+from birdplay.errors import InputError
+from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
+
+if TYPE_CHECKING:
+    from birdplay.morph.records import Mutation
+
+app = typer.Typer(
+    rich_markup_mode=None, help="Make harder variants of a dataset, as SQLMorph does."
+)
+
+_Name = Annotated[str, Option(help="What to call the result.")]
+_Model = Annotated[str | None, Option(help="Default: the agent’s, if one is set up.")]
+_NoModel = Annotated[bool, Option("--no-model", help="Use rules, though a model is set up.")]
+_MOST_LISTED = 20
+
+
+@app.command()
+def joins(
+    dataset: Dataset,
+    name: _Name,
+    num_tables: Annotated[int | None, Option(help="Only results with so many tables.")] = None,
+    max_queries: Annotated[int, Option(help="For each database.")] = DEFAULT_EXPANSIONS,
+    max_isomorphic: Annotated[int, Option(help="To keep of a known shape.")] = DEFAULT_ISOMORPHIC,
+    sort_asc: Annotated[
+        bool, Option("--sort-asc/--sort-desc", help="Fewest new edges first.")
+    ] = True,
+    model: _Model = None,
+    no_model: _NoModel = False,
+    as_json: Json = False,
+) -> None:
+    """Join one more table to each flat query."""
+    with birdplay.Workspace() as workspace, output.progress("Expanding") as on_progress:
+        mutation = workspace.morphs.joins(
+            dataset,
+            name,
+            num_tables=num_tables,
+            max_queries=max_queries,
+            max_isomorphic=max_isomorphic,
+            sort_asc=sort_asc,
+            model=_chosen(model, no_model),
+            on_progress=on_progress,
+        )
+    _print(mutation, as_json)
+
+
+@app.command()
+def names(
+    dataset: Dataset,
+    name: _Name,
+    seed: Annotated[int, Option(help="For the rules’ choice of letters.")] = 0,
+    renames: Annotated[Path | None, Option(help="JSON with names of your own.")] = None,
+    model: _Model = None,
+    no_model: _NoModel = False,
+    as_json: Json = False,
+) -> None:
+    """Abbreviate the schema's names, and the questions' mentions of them."""
+    from birdplay.morph.names.rename_file import read_renames
+
+    with birdplay.Workspace() as workspace, output.progress("Renaming") as on_progress:
+        mutation = workspace.morphs.names(
+            dataset,
+            name,
+            seed=seed,
+            model=_chosen(model, no_model),
+            renames=read_renames(renames) if renames else None,
+            on_progress=on_progress,
+        )
+    _print(mutation, as_json)
+
+
+@app.command()
+def report(
+    dataset: Annotated[str, Argument(help="Any dataset that the mutation made.")],
+    runs: Annotated[str, Option(help="Ids with commas between, to count as one system.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Compare the runs on a source and on its variants."""
+    with birdplay.Workspace() as workspace:
+        found = workspace.morphs.report(dataset, runs.replace(",", " ").split())
+    if as_json:
+        output.print_json(found.summary)
+        return
+    for title, (header, rows) in found.tables().items():
+        output.say(f"{title}\n" if rows else f"{title}: {found.advice}")
+        if rows:
+            output.print_table(header, rows)
+        output.say("")
+
+
+def _chosen(model: str | None, no_model: bool) -> str | bool | None:
+    if model is not None and no_model:
+        raise InputError("Give --model or --no-model, not both.")
+    return False if no_model else model
+
+
+def _print(mutation: "Mutation", as_json: bool) -> None:
+    output.warn(mutation.warnings)
+    if as_json:
+        output.print_json(mutation.summary)
+        return
+    output.say(f"Made of {mutation.source}:")
+    for variant, name in mutation.variants.items():
+        output.say(
+            f"  {name}: {variant.label.lower()}, {output.count(mutation.size(variant), 'task')}"
+        )
+    output.say(f"{mutation.authorship}\n")
+    output.print_table(["candidates", "count"], ((f.label, n) for f, n in mutation.fates.items()))
+    lost = [each for each in mutation.candidates if mutation.kind == "names" and not each.task]
+    for each in lost[:_MOST_LISTED]:
+        output.say(f"Discarded {each.source}. {each.reason}")
+    if len(lost) > _MOST_LISTED:
+        output.say("--json and the Mutate page list the others.")

@@ -1,0 +1,1 @@
+"""Join Query Expansion: the same queries, with one table more."""

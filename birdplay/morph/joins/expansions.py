@@ -1,0 +1,84 @@
+"""Every way to join one more table to a query."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, combinations, islice
+
+from networkx.utils import UnionFind
+
+from birdplay.morph.joins.graphs import Link
+from birdplay.morph.joins.queries import End, Equality, Node, Query, graph_of
+from birdplay.morph.records import JoinGraph
+from birdplay.settings import MAX_COMBINATIONS, MAX_SEED_EXPANSIONS
+
+
+@dataclass(frozen=True)
+class Expansion:
+    query: Query
+    node: Node
+    equalities: tuple[Equality, ...]
+    """In each, the new table comes second."""
+
+    @property
+    def graph(self) -> JoinGraph:
+        query = self.query
+        return graph_of([*query.nodes, self.node], [*query.equalities, *self.equalities])
+
+    @property
+    def conditions(self) -> list[str]:
+        return [
+            f"{self.query.nodes[old.node].alias}.{old.column.sql_name}"
+            f" = {self.node.alias}.{new.column.sql_name}"
+            for old, new in self.equalities
+        ]
+
+    @property
+    def clause(self) -> str:
+        table, alias = self.node.table.sql_name, self.node.alias
+        return f"INNER JOIN {table} AS {alias} ON {' AND '.join(self.conditions)}"
+
+    def redundant(self) -> str | None:
+        """A condition that the others and the query's own already imply."""
+        equal = UnionFind()
+        for first, second in self.query.equalities:
+            equal.union(first, second)
+        for (first, second), condition in zip(self.equalities, self.conditions, strict=True):
+            if equal[first] == equal[second]:
+                return condition
+            equal.union(first, second)
+        return None
+
+
+def expansions(query: Query, schema: dict[str, list[Link]], *, ascending: bool) -> list[Expansion]:
+    """By their number of new edges, then by names."""
+    found = sorted(_unsorted(query, schema), key=lambda each: _order(each, ascending))
+    return found[:MAX_SEED_EXPANSIONS]
+
+
+def _unsorted(query: Query, schema: dict[str, list[Link]]) -> Iterator[Expansion]:
+    present, alias = {node.table.sql_name for node in query.nodes}, query.new_alias()
+    offers: dict[Node, list[Equality]] = defaultdict(list)
+    for place, node in enumerate(query.nodes):
+        for link in schema.get(node.table.sql_name, ()):
+            if link.other.sql_name not in present:
+                ends = End(place, link.column), End(len(query.nodes), link.other_column)
+                offers[Node(alias, alias, link.other)].append(ends)
+    for node, equalities in offers.items():
+        # There are 2^n − 1 of them, so the smallest come first.
+        subsets = chain.from_iterable(
+            combinations(equalities, n + 1) for n in range(len(equalities))
+        )
+        yield from (Expansion(query, node, each) for each in islice(subsets, MAX_COMBINATIONS))
+
+
+def _order(expansion: Expansion, ascending: bool) -> tuple[object, ...]:
+    edges = sorted({expansion.query.nodes[old.node].name for old, _ in expansion.equalities})
+    size = len(edges) if ascending else -len(edges)
+    return (
+        size,
+        expansion.node.table.name.lower(),
+        edges,
+        len(expansion.conditions),
+        expansion.conditions,
+    )

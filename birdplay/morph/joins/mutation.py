@@ -1,0 +1,102 @@
+"""Expand a dataset's queries, and write the kept and the discarded as a dataset each."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from birdplay.errors import InputError
+from birdplay.morph import writing
+from birdplay.morph.joins.sifting import Sieve, Trial
+from birdplay.morph.joins.tasks import expanded_record, in_bird_format
+from birdplay.morph.parsing import one_line
+from birdplay.morph.records import Candidate, Fate, JoinGraph, JoinSettings, Mutation, Wording
+from birdplay.morph.source import Progress, Source, wording
+from birdplay.parallel import for_each
+from birdplay.tasks.lineage import Variant, question_by
+from birdplay.tasks.task import Task
+from birdplay.tasks.textfiles import Record, write_whole
+
+_BUCKETS = {Variant.KEPT: Fate.KEPT, Variant.DISCARDED: Fate.REPEATED_SHAPE}
+
+
+def expand(
+    source: Source,
+    name: str,
+    settings: JoinSettings,
+    folder_for: Callable[[str], Path],
+    on_progress: Progress,
+) -> Mutation:
+    sieves = [Sieve(source, database, settings) for database in source.databases]
+    trials = [trial for sieve in sieves for trial in sieve.trials]
+    tried, report = 0, on_progress or (lambda done, total: None)
+
+    def advance(more: int) -> None:
+        nonlocal tried
+        report(tried := tried + more, len(trials))
+
+    for sieve in sieves:
+        sieve.sift(advance)
+    survivors = [
+        (s, trial) for s in sieves for trial in s.trials if trial.fate in _BUCKETS.values()
+    ]
+    if not survivors:
+        (reason, _), *_ = Counter(trial.reason for trial in trials).most_common()
+        raise InputError(f"No query could be expanded, so nothing was made. Most often: {reason}")
+    written = for_each(
+        survivors, lambda each, _: expanded_record(source, *each), on_progress, source.cancel
+    )
+    records = {id(trial): record for (_, trial), record in zip(survivors, written, strict=True)}
+    buckets = {v: [t for _, t in survivors if t.fate is fate] for v, fate in _BUCKETS.items()}
+    graphs = {key: graph for sieve in sieves for key, graph in sieve.graphs.items()}
+    mutation = Mutation(
+        kind="joins",
+        name=name,
+        source=source.dataset.name,
+        source_digest=source.dataset.digest,
+        settings=settings.model_dump(),
+        model=source.model,
+        usage=source.errand.meter.usage,
+        # The name that was asked for is always there, even if nothing was kept.
+        variants={v: v.dataset(name) for v in _BUCKETS if buckets[v] or v is Variant.KEPT},
+        before={
+            task.key: wording(task).model_copy(update={"graph": graphs.get(task.key, JoinGraph())})
+            for task in source.tasks
+        },
+        candidates=tuple(_candidate(trial, records.get(id(trial))) for trial in trials),
+        warnings=source.warnings,
+    )
+    for variant, dataset in mutation.variants.items():
+        folder, own = folder_for(dataset), [records[id(trial)] for trial in buckets[variant]]
+        writing.share_databases(source.folder, source.databases, folder)
+        _write_bird_format(folder, "original", [trial.task for trial in buckets[variant]], source)
+        _write_bird_format(folder, "expanded", list(map(Task.model_validate, own)), source)
+        writing.finish(folder, source, mutation, variant, source.databases, own)
+    return mutation
+
+
+def _candidate(trial: Trial, record: Record | None) -> Candidate:
+    task, expansion = Task.model_validate(record) if record else None, trial.expansion
+    question = task.request if task else ""
+    return Candidate(
+        source=trial.task.key,
+        fate=trial.fate,
+        reason=trial.reason,
+        task=task.instance_id if task else "",
+        after=Wording(question=question, sql=trial.sql, graph=expansion.graph)
+        if expansion and trial.sql
+        else None,
+        table=expansion.node.table.sql_name if expansion else "",
+        written_by=question_by(task) if task else "",
+    )
+
+
+def _write_bird_format(folder: Path, name: str, tasks: Sequence[Task], source: Source) -> None:
+    """For systems that read only BIRD's own files. Line by line, the two sets are pairs."""
+
+    def line(task: Task) -> str:
+        sql = one_line(task.sol_sql[0], source.database(task).dialect)
+        return f"{sql}\t{task.selected_database}\n"
+
+    (own := folder / "bird_format").mkdir(exist_ok=True)
+    writing.write_json(own / f"{name}.json", list(map(in_bird_format, tasks)))
+    write_whole(own / f"{name}_gold.txt", "".join(map(line, tasks)).encode())

@@ -1,0 +1,254 @@
+"""A flat query: its tables, the equalities between them, and its text with one more join."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
+
+from birdplay.db.catalog import Table, TableColumn
+from birdplay.morph.changes import Changed, Edit
+from birdplay.morph.parsing import folded, name_of, parse, span_of, tokens_of
+from birdplay.morph.records import DiscardedError, Fate, JoinGraph
+from birdplay.tasks.dataset import Dialect
+
+_AFTER_FROM = {
+    "where",
+    "group",
+    "having",
+    "window",
+    "order",
+    "limit",
+    "offset",
+    "fetch",
+    "for",
+    ";",
+}
+
+
+class Node(NamedTuple):
+    alias: str
+    """As it is typed."""
+    name: str
+    """The alias, folded."""
+    table: Table
+
+
+class End(NamedTuple):
+    node: int
+    column: TableColumn
+
+
+Equality = tuple[End, End]
+
+
+class Query:
+    """One SELECT over tables of the catalogue. For anything else, a `DiscardedError`."""
+
+    def __init__(self, sql: str, dialect: Dialect, tables: Sequence[Table]) -> None:
+        self.sql, self.dialect = sql, dialect
+        tree = parse(sql, dialect)
+        if tree is None:
+            raise DiscardedError(
+                Fate.NOT_A_SEED, "Its gold is not one statement that sqlglot reads."
+            )
+        if not isinstance(tree, exp.Select) or tree.args.get("with_") or tree.args.get("into"):
+            raise DiscardedError(
+                Fate.NOT_A_SEED, "Its gold is not one plain SELECT, or has a WITH."
+            )
+        self._tree = tree
+        self._joins: list[exp.Join] = tree.args.get("joins") or []
+        sources = [each.this for each in (tree.args.get("from_"), *self._joins) if each]
+        self.nodes = [self._node(each, tables) for each in sources]
+        if not self.nodes:
+            raise DiscardedError(Fate.NOT_A_SEED, "Its gold reads no table.")
+        self.equalities = list(self._equalities())
+
+    @property
+    def has_subquery(self) -> bool:
+        return any(each is not self._tree for each in self._tree.find_all(exp.Query))
+
+    @property
+    def aggregates(self) -> bool:
+        return self._tree.find(exp.Count, exp.Sum, exp.Avg, exp.Min, exp.Max) is not None
+
+    def new_alias(self) -> str:
+        used = {each.name.lower() for each in self._tree.find_all(exp.Identifier)}
+        number = len(self.nodes) + 1
+        return next(f"t{n}" for n in range(number, number + len(used) + 1) if f"t{n}" not in used)
+
+    def captured_by(self, table: Table) -> str | None:
+        """A word that is no column now, such as an alias in GROUP BY, and would become one."""
+        theirs = {folded(column.name, self.dialect) for column in table.columns}
+        for column in self._columns():
+            if (
+                not (column.table or self._end(column) or self._is_output(column))
+                and self._name(column.this) in theirs
+            ):
+                return column.name
+        return None
+
+    def joined(self, clause: str) -> Changed:
+        """The tree is changed, and the text with it, so that it keeps its spelling and layout."""
+        tree = self._tree.copy()
+        edits = [*self._qualify(tree), *self._expand_stars(tree), *self._append(tree, clause)]
+        changed = Changed(self.sql, edits)
+        if parse(changed.new, self.dialect) != tree:
+            raise DiscardedError(Fate.ERROR, "The join cannot be written into this query’s text.")
+        return changed
+
+    def _qualify(self, tree: exp.Select) -> Iterator[Edit]:
+        # After a FULL or RIGHT join, a column in USING is neither table's.
+        merged = {n for j in self._joins if j.side in ("FULL", "RIGHT") for n in self._shared(j)}
+        for column in list(self._columns(tree)):
+            end, span = self._end(column), span_of(column.this)
+            if (
+                end
+                and span
+                and not (
+                    column.table or self._is_output(column) or self._name(column.this) in merged
+                )
+            ):
+                alias = self.nodes[end.node].alias
+                column.set("table", exp.parse_identifier(alias, self.dialect.value))
+                yield Edit(*span, f"{alias}.{self.sql[slice(*span)]}")
+
+    def _expand_stars(self, tree: exp.Select) -> Iterator[Edit]:
+        """Or the new table's columns would join the result."""
+        if not (stars := [each for each in tree.expressions if isinstance(each, exp.Star)]):
+            return
+        if any(map(self._shared, self._joins)):
+            raise DiscardedError(Fate.NOT_A_SEED, "Its gold has both * and USING or NATURAL.")
+        listed = [f"{node.alias}.*" for node in self.nodes]
+        yield from (Edit(*span, ", ".join(listed)) for star in stars if (span := span_of(star)))
+        own = exp.select(*listed, dialect=self.dialect.value).expressions
+        tree.set(
+            "expressions",
+            [new for e in tree.expressions for new in (own if isinstance(e, exp.Star) else [e])],
+        )
+
+    def _append(self, tree: exp.Select, clause: str) -> Iterator[Edit]:
+        depth, end, inside = 0, 0, False
+        for before, token in zip(
+            [None, *(tokens := tokens_of(self.sql, self.dialect))], tokens, strict=False
+        ):
+            word = self.sql[token.start : token.end + 1].lower().split()[0]
+            previous = before.token_type if before else None
+            if depth == 0 and inside and word in _AFTER_FROM and previous is not TokenType.DOT:
+                break
+            if depth == 0 and inside and word == "," and self.dialect is Dialect.POSTGRES:
+                # A comma would hide the tables before it from the new ON.
+                yield Edit(
+                    token.start,
+                    token.end + 1,
+                    " CROSS JOIN" + " " * (not self.sql[token.end + 1].isspace()),
+                )
+            depth += (word in ("(", "[")) - (word in (")", "]"))
+            inside = inside or (
+                depth == 0 and word == "from" and previous is not TokenType.DISTINCT
+            )
+            end = token.end + 1
+        for join in tree.args.get("joins") or () if self.dialect is Dialect.POSTGRES else ():
+            if not any(value for name, value in join.args.items() if name != "this"):
+                join.set("kind", "CROSS")
+        added = parse(f"SELECT 1 FROM t {clause}", self.dialect)
+        tree.set(
+            "joins", [*(tree.args.get("joins") or ()), *(added.args["joins"] if added else ())]
+        )
+        yield Edit(end, end, ("\n" if "\n" in self.sql.strip() else " ") + clause)
+
+    def _node(self, source: exp.Expr, tables: Sequence[Table]) -> Node:
+        name, schema = self._name(source.this), self._name(source.args.get("db"))
+        found = [
+            t for t in tables if folded(t.name, self.dialect) == name and schema in ("", t.schema)
+        ]
+        alias = source.args.get("alias")
+        if not isinstance(source, exp.Table) or not found or (alias and alias.columns):
+            raise DiscardedError(
+                Fate.NOT_A_SEED, "Its gold reads a subquery, or something else that is no table."
+            )
+        called = alias.this if alias else source.this
+        span = span_of(called) or (0, 0)
+        return Node(
+            self.sql[slice(*span)],
+            self._name(called),
+            min(found, key=lambda t: t.schema != "public"),
+        )
+
+    def _equalities(self) -> Iterator[Equality]:
+        for place, join in enumerate(self._joins, 1):
+            for name in self._shared(join):
+                if (left := self._find(name, range(place))) and (
+                    right := self._find(name, [place])
+                ):
+                    yield left, right
+        where = self._tree.args.get("where")
+        for condition in filter(
+            None, [*(j.args.get("on") for j in self._joins), where and where.this]
+        ):
+            for each in condition.walk(prune=lambda n: not isinstance(n, exp.And | exp.Paren)):
+                if isinstance(each, exp.EQ):
+                    left, right = (
+                        self._end(side.unnest()) for side in (each.this, each.expression)
+                    )
+                    if left and right and left.node != right.node:
+                        yield left, right
+
+    def _shared(self, join: exp.Join) -> list[str]:
+        """The columns of its USING, or those that make it NATURAL."""
+        if join.method != "NATURAL":
+            listed = join.args.get("using") or ()
+            return [
+                self._name(each.this if isinstance(each, exp.Column) else each) for each in listed
+            ]
+        place = 1 + next(n for n, each in enumerate(self._joins) if each is join)
+        names = (folded(each.name, self.dialect) for each in self.nodes[place].table.columns)
+        return [name for name in names if self._find(name, range(place))]
+
+    def _columns(self, tree: exp.Select | None = None) -> Iterator[exp.Column]:
+        tree = tree or self._tree
+        return (each for each in tree.find_all(exp.Column) if each.parent_select is tree)
+
+    def _end(self, column: exp.Expr) -> End | None:
+        if not isinstance(column, exp.Column):
+            return None
+        table = self._name(column.args.get("table"))
+        return self._find(
+            self._name(column.this),
+            [n for n, node in enumerate(self.nodes) if table in ("", node.name)],
+        )
+
+    def _find(self, name: str, places: Sequence[int]) -> End | None:
+        every = (
+            End(place, column) for place in places for column in self.nodes[place].table.columns
+        )
+        return next((end for end in every if folded(end.column.name, self.dialect) == name), None)
+
+    def _is_output(self, column: exp.Column) -> bool:
+        """A bare name in ORDER BY means the select list's, if that has one."""
+        order = column.parent.parent if isinstance(column.parent, exp.Ordered) else None
+        if not (order and isinstance(order.parent, exp.Select)):
+            return False
+        aliases = (
+            each.args["alias"] for each in self._tree.expressions if isinstance(each, exp.Alias)
+        )
+        named = [
+            each for each in self._tree.expressions if isinstance(each, exp.Column) and each.table
+        ]
+        return self._name(column.this) in map(
+            self._name, [*aliases, *(each.this for each in named)]
+        )
+
+    def _name(self, node: object) -> str:
+        return name_of(node, self.dialect)
+
+
+def graph_of(nodes: Sequence[Node], equalities: Sequence[Equality]) -> JoinGraph:
+    edges: dict[tuple[int, int], list[str]] = defaultdict(list)
+    for first, second in (sorted(each, key=lambda end: end.node) for each in equalities):
+        edges[first.node, second.node].append(f"{first.column.name} = {second.column.name}")
+    return JoinGraph(
+        nodes=tuple((node.alias, node.table.sql_name) for node in nodes),
+        edges=tuple((*ends, ", ".join(dict.fromkeys(texts))) for ends, texts in edges.items()),
+    )

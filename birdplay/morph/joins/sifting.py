@@ -1,0 +1,152 @@
+"""Try one database's expansions in turn, and decide what becomes of each."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+from birdplay.db.catalog import Table
+from birdplay.db.result import Limits
+from birdplay.grading.stage import Stage
+from birdplay.morph.joins.expansions import Expansion, expansions
+from birdplay.morph.joins.graphs import Shapes, schema_graph
+from birdplay.morph.joins.queries import Query, graph_of
+from birdplay.morph.records import DiscardedError, Fate, JoinGraph, JoinSettings
+from birdplay.morph.source import Source, own_tables
+from birdplay.parallel import for_each
+from birdplay.settings import MAX_EXPANSION_SECONDS, MAX_QUERY_ROWS
+from birdplay.tasks.dataset import Database
+from birdplay.tasks.readings import gold_text
+from birdplay.tasks.task import Task
+
+_AT_A_TIME = 64
+
+
+@dataclass
+class Trial:
+    task: Task
+    expansion: Expansion | None = None
+    number: int = 0
+    sql: str = ""
+    fate: Fate = Fate.NOT_REACHED
+    reason: str = "Enough queries had been found before its turn."
+
+
+class Sieve:
+    def __init__(self, source: Source, database: Database, settings: JoinSettings) -> None:
+        self._source, self._database, self._settings = source, database, settings
+        self.tables: Sequence[Table] = source.tables(database)
+        self._schema = schema_graph(own_tables(database, list(self.tables)))
+        self.graphs: dict[str, JoinGraph] = {}
+        """Of the source's tasks, by key."""
+        rows = [self._trials(task) for task in source.tasks if source.database(task) is database]
+        self.trials = list(chain.from_iterable(rows))
+        # Each seed has a turn before any has a second, so that a few do not fill every shape.
+        self._in_turn = [t for t in chain.from_iterable(zip_longest(*rows)) if t and t.expansion]
+
+    def sift(self, advance: Callable[[int], object]) -> None:
+        shapes = Shapes()
+        seen = set(map(shapes.number, self.graphs.values()))
+        kept: Counter[int] = Counter()
+        for trial in self._survivors(advance):
+            assert trial.expansion
+            shape = shapes.number(trial.expansion.graph)
+            if shape in seen and kept[shape] >= self._settings.max_isomorphic:
+                trial.fate = Fate.REPEATED_SHAPE
+                trial.reason += (
+                    f" Its shape was kept {_times(kept[shape])} already."
+                    if kept[shape]
+                    else " A gold of this database has its shape."
+                )
+            else:
+                trial.fate = Fate.KEPT
+                trial.reason += (
+                    f" Its shape was kept {_times(kept[shape])} before."
+                    if kept[shape]
+                    else " It is the first of its shape to be kept."
+                    if shape in seen
+                    else " Its shape is new."
+                )
+                seen.add(shape)
+                kept[shape] += 1
+
+    def limits(self) -> Limits:
+        seconds = min(MAX_EXPANSION_SECONDS, self._source.engine.settings.sql_timeout)
+        return Limits(seconds, MAX_QUERY_ROWS, cancel=self._source.cancel, gentle=True)
+
+    def _trials(self, task: Task) -> list[Trial]:
+        try:
+            query = self._seed(task)
+            if not (found := expansions(query, self._schema, ascending=self._settings.sort_asc)):
+                raise DiscardedError(Fate.NOT_A_SEED, "No foreign key leads to another table.")
+        except DiscardedError as error:
+            return [Trial(task, fate=error.fate, reason=str(error))]
+        return [Trial(task, each, number) for number, each in enumerate(found)]
+
+    def _seed(self, task: Task) -> Query:
+        if not task.sol_sql or task.is_management:
+            raise DiscardedError(
+                Fate.NOT_A_SEED, "It changes the database." if task.sol_sql else "It has no gold."
+            )
+        query = Query(gold_text(task, 1), self._database.dialect, self.tables)
+        self.graphs[task.key] = graph_of(query.nodes, query.equalities)
+        if query.has_subquery:
+            raise DiscardedError(Fate.NOT_A_SEED, "Its gold has a subquery.")
+        if (wanted := self._settings.num_tables) not in (None, count := len(query.nodes) + 1):
+            raise DiscardedError(
+                Fate.NOT_A_SEED, f"It would have {count} tables, and not {wanted}."
+            )
+        return query
+
+    def _survivors(self, advance: Callable[[int], object]) -> Iterator[Trial]:
+        """No more are tried at a time than could all be wanted."""
+        waiting, wanted = self._in_turn, self._settings.max_queries
+        while waiting and wanted:
+            size = min(wanted, _AT_A_TIME)
+            batch, waiting = waiting[:size], waiting[size:]
+            passed = for_each(batch, lambda each, _: self._runs(each), None, self._source.cancel)
+            wanted -= sum(passed)
+            advance(len(batch))
+            yield from (trial for trial, ran in zip(batch, passed, strict=True) if ran)
+
+    def _runs(self, trial: Trial) -> bool:
+        try:
+            trial.reason = self._check(trial)
+        except DiscardedError as error:
+            trial.fate, trial.reason = error.fate, str(error)
+            return False
+        return True
+
+    def _check(self, trial: Trial) -> str:
+        expansion = trial.expansion
+        assert expansion
+        query = expansion.query
+        trial.sql = query.joined(expansion.clause).new
+        if condition := expansion.redundant():
+            raise DiscardedError(Fate.REDUNDANT, f"The other conditions imply {condition}.")
+        if word := query.captured_by(expansion.node.table):
+            raise DiscardedError(Fate.CAPTURED, f"“{word}” would become a column of the new table.")
+        result = self._source.run(
+            Stage.first(self._database, trial.task), (trial.sql,), self.limits()
+        )
+        if result.error:
+            raise DiscardedError(Fate.ERROR, result.error)
+        if result.truncated:
+            raise DiscardedError(Fate.TOO_LARGE, f"It returns over {len(result.rows):,} rows.")
+        if not result.rows:
+            raise DiscardedError(Fate.EMPTY, "It returns no rows.")
+        cells = [cell for row in result.rows for cell in row]
+        if query.aggregates and len(cells) == 1 and _is_nothing(cells[0]):
+            raise DiscardedError(Fate.EMPTY, f"Its one aggregate is {cells[0] or 'NULL'}.")
+        return f"It returns {len(result.rows):,} row{'s' * (len(result.rows) != 1)}."
+
+
+def _is_nothing(cell: str | None) -> bool:
+    with suppress(ValueError):
+        return cell is None or float(cell) == 0
+    return False
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"

@@ -1,0 +1,1 @@
+"""Textual Query Augmentation: the same tasks, with names that are harder to read."""

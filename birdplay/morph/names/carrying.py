@@ -1,0 +1,161 @@
+"""Carry one task over to the renamed database, and prove that it is still the same task."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from birdplay.db.result import Limits, Result
+from birdplay.grading.stage import Stage
+from birdplay.morph import labels
+from birdplay.morph.changes import Changed
+from birdplay.morph.names import prose, test_cases
+from birdplay.morph.names.mapping import Mapping
+from birdplay.morph.names.rewriting import by_scope, by_words
+from birdplay.morph.records import DiscardedError, Fate
+from birdplay.morph.source import Source
+from birdplay.settings import MAX_EX_ROWS
+from birdplay.tasks import fields
+from birdplay.tasks.dataset import Database, Obstacle
+from birdplay.tasks.readings import gold_text, options, sql_of
+from birdplay.tasks.task import Task
+from birdplay.tasks.textfiles import Record
+
+_PHASES = {1: (), 2: ("follow_up",)}
+_SQL_FIELDS = ("sol_sql", "preprocess_sql", "clean_up_sqls", "clean_up_sql")
+_DEFINES = re.compile(r"(?i)\b(create|alter)\s")
+_NOTHING = ("SELECT 1",)
+
+
+@dataclass(frozen=True)
+class Carrier:
+    source: Source
+    before: Database
+    after: Database
+    mapping: Mapping
+    alterations: list[tuple[str, str]]
+
+    def carry(self, task: Task) -> Record:
+        """Its record on the renamed database, or a `DiscardedError`."""
+        for number in range(1, task.phase_count + 1):
+            for obstacle in self.source.dataset.obstacles(task, number):
+                if number == 1 or obstacle is not Obstacle.NO_GOLD:
+                    raise DiscardedError(Fate.UNCHECKABLE, obstacle.explanation)
+        try:
+            return self._carried(task, partial(by_scope, mapping=self.mapping))
+        except DiscardedError as first:
+            if first.fate is not Fate.CHANGED:
+                raise
+            try:
+                # Such as `USING` between an alias and a column, which must change together.
+                return self._carried(task, partial(by_words, mapping=self.mapping))
+            except DiscardedError:
+                raise first from None
+
+    def _carried(self, task: Task, rewrite: Callable[[str], Changed]) -> Record:
+        record = labels.with_snippets(
+            self.source.records[task.key],
+            task,
+            rewrite,
+            lambda sql: by_words(sql, self.mapping).new,
+        )
+        for goal in _PHASES.values():
+            for name in _SQL_FIELDS:
+                fields.change(record, (*goal, name), lambda sql: rewrite(sql).new)
+            fields.change(
+                record, (*goal, "test_cases"), lambda test: test_cases.rewritten(test, self.mapping)
+            )
+        for label in labels.labels_in(record):
+            for held, name in [
+                (label, "clarification"),
+                *((r, "meaning") for r in labels.readings_in(label)),
+            ]:
+                fields.change(held, [name], lambda text: prose.code_renamed(text, self.mapping).new)
+        for number in range(1, task.phase_count + 1):
+            if task.phase(number).tests:
+                self._prove_tests(task, record, number)
+            elif task.phase(number).gold:
+                self._prove_result(task, Task.model_validate(record), number)
+        self._prove_readings(task, Task.model_validate(record))
+        return record
+
+    def defined_words(self, task: Task) -> set[str]:
+        """A request may ask in plain words for a column, which its gold now calls otherwise."""
+        golds = (gold_text(task, number) for number in range(1, task.phase_count + 1))
+        changes = (by_words(gold, self.mapping) for gold in golds if _DEFINES.search(gold))
+        words = {each.old[start:end].lower() for each in changes for start, end, _ in each.edits}
+        return {word for word in words if self.mapping.column_by_word(word)}
+
+    def _prove_result(self, old: Task, new: Task, number: int) -> None:
+        limits = Limits(
+            self.source.engine.settings.sql_timeout, MAX_EX_ROWS, cancel=self.source.cancel
+        )
+        stages = self._stages(old, new, number)
+        before = self.source.run(stages[0], stages[0].phase.gold, limits)
+        if before.error:
+            raise DiscardedError(Fate.BROKEN, f"{_gold(number)} fails: {before.error}")
+        after = self.source.run(stages[1], stages[1].phase.gold, limits)
+        if after.error:
+            raise DiscardedError(Fate.CHANGED, f"{_gold(number)} fails once renamed: {after.error}")
+        ordered = old.phase(number).conditions.order
+        if not _same(before, after, ordered):
+            again = self.source.run(stages[0], stages[0].phase.gold, limits)
+            why = "once renamed" if _same(before, again, ordered) else "each time that it runs"
+            raise DiscardedError(Fate.CHANGED, f"{_gold(number)} gives another result {why}.")
+
+    def _prove_tests(self, old: Task, record: Record, number: int) -> None:
+        """A test that the renamed gold fails as rewritten is wrapped instead."""
+        grader, cancel = self.source.engine.grader, self.source.cancel
+        before, after = self._stages(old, Task.model_validate(record), number)
+        if fault := grader.fault(after, cancel):
+            if broken := grader.fault(before, cancel):
+                raise DiscardedError(Fate.BROKEN, f"Phase {number}: {broken}")
+            tests: tuple[str, ...] = ()
+            for original, rewritten in zip(before.phase.tests, after.phase.tests, strict=True):
+                for way in (rewritten, test_cases.wrapped(original, self.alterations)):
+                    after = replace(after, phase=replace(after.phase, tests=(*tests, way)))
+                    if not grader.fault(after, cancel):
+                        break
+                else:
+                    raise DiscardedError(Fate.CHANGED, f"Phase {number}, once renamed: {fault}")
+                tests = after.phase.tests
+            fields.put(record, (*_PHASES[number], "test_cases"), list(tests))
+        if self._passes(after, _NOTHING) and not self._passes(before, _NOTHING):
+            raise DiscardedError(
+                Fate.CHANGED, f"Once renamed, phase {number} passes with nothing done."
+            )
+
+    def _prove_readings(self, old: Task, new: Task) -> None:
+        before, after = self._stages(old, new, 1)
+        theirs = list(_readings(new))
+        if len(theirs) != len(ours := list(_readings(old))):
+            raise DiscardedError(Fate.CHANGED, "Once renamed, a reading has no place in the gold.")
+        grade = partial(self.source.engine.grader.grade, cancel=self.source.cancel)
+        for (term, was), (_, now) in zip(ours, theirs, strict=True):
+            if grade(before, [was]).outcome is not grade(after, [now]).outcome:
+                raise DiscardedError(
+                    Fate.CHANGED, f"Once renamed, a reading of “{term}” gets another verdict."
+                )
+
+    def _passes(self, stage: Stage, texts: tuple[str, ...]) -> bool:
+        return self.source.engine.grader.grade(stage, texts, self.source.cancel).official
+
+    def _stages(self, old: Task, new: Task, number: int) -> tuple[Stage, Stage]:
+        return Stage.of_gold(self.before, old, number), Stage.of_gold(self.after, new, number)
+
+
+def _readings(task: Task) -> Iterator[tuple[str, str]]:
+    for ambiguity in task.ambiguities:
+        for reading in options(ambiguity, task)[1:]:
+            yield ambiguity.term, sql_of(task, [(ambiguity, reading)])
+
+
+def _same(first: Result, second: Result, ordered: bool) -> bool:
+    return first.rows == second.rows or (
+        not ordered and Counter(first.rows) == Counter(second.rows)
+    )
+
+
+def _gold(number: int) -> str:
+    return "The gold" if number == 1 else "The follow-up’s gold"

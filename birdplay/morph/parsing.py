@@ -1,0 +1,58 @@
+"""Read SQL as trees whose names know their place in the text."""
+
+import re
+
+from sqlglot import Dialect as SqlglotDialect
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.tokenizer_core import Token, TokenType
+
+from birdplay.tasks.dataset import Dialect
+from birdplay.tasks.spans import Span
+
+
+def tokens_of(sql: str, dialect: Dialect) -> list[Token]:
+    return SqlglotDialect.get_or_raise(dialect.value).tokenize(sql)
+
+
+def parse(sql: str, dialect: Dialect) -> exp.Expr | None:
+    """The one statement, if sqlglot can read it. It is for study, and not to be written out."""
+    try:
+        tokens = tokens_of(sql, dialect)
+        for token in tokens:
+            # As an argument, `doc -> 'key'` would be read as a lambda, and its column be lost.
+            if token.token_type is TokenType.ARROW:
+                token.token_type = TokenType.DARROW
+        trees = SqlglotDialect.get_or_raise(dialect.value).parser().parse(tokens, sql)
+    except (SqlglotError, RecursionError):
+        return None
+    found = [tree for tree in trees if tree and not isinstance(tree, exp.Semicolon)]
+    return found[0] if len(found) == 1 else None
+
+
+def span_of(node: exp.Expr) -> Span | None:
+    """With its quotes. None for what sqlglot made up itself."""
+    return (node.meta["start"], node.meta["end"] + 1) if "start" in node.meta else None
+
+
+def folded(name: str, dialect: Dialect, *, quoted: bool = True) -> str:
+    """The form in which the engine compares names."""
+    return name if quoted and dialect is Dialect.POSTGRES else name.lower()
+
+
+def name_of(node: object, dialect: Dialect) -> str:
+    """Folded, and blank for anything but a name."""
+    if not isinstance(node, exp.Identifier):
+        return ""
+    return folded(node.name, dialect, quoted=node.quoted)
+
+
+def one_line(sql: str, dialect: Dialect) -> str:
+    """Without its comments, which would swallow the rest of it."""
+    tokens = tokens_of(sql, dialect)
+    ends = [tokens[0].start - 1, *(token.end for token in tokens)]
+    parts = (
+        " " * (t.start > end + 1) + sql[t.start : t.end + 1]
+        for end, t in zip(ends, tokens, strict=False)
+    )
+    return re.sub(r"[\t\r\n]", " ", "".join(parts))

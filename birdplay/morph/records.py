@@ -1,0 +1,208 @@
+"""What a mutation was asked for, and what it made. It is stored, so fields are only added."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from birdplay.errors import InputError
+from birdplay.llm.usage import Usage
+from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC, MAX_EXPANSIONS
+from birdplay.tasks.lineage import Variant
+from birdplay.tasks.textfiles import explain
+
+MUTATION_FILE = "morph.json"
+TEMPLATE, RULES = "template", "rules"
+"""Who wrote a text or a name, where no model did."""
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Fate(StrEnum):
+    KEPT = "kept"
+    REPEATED_SHAPE = "repeated_shape"
+    REDUNDANT = "redundant"
+    CAPTURED = "captured"
+    ERROR = "error"
+    EMPTY = "empty"
+    TOO_LARGE = "too_large"
+    NOT_REACHED = "not_reached"
+    NOT_A_SEED = "not_a_seed"
+    UNCHECKABLE = "uncheckable"
+    BROKEN = "broken"
+    CHANGED = "changed"
+
+    @property
+    def label(self) -> str:
+        return {
+            Fate.KEPT: "Kept",
+            Fate.REPEATED_SHAPE: "Repeats a shape",
+            Fate.REDUNDANT: "Redundant join",
+            Fate.CAPTURED: "Would change a name’s meaning",
+            Fate.ERROR: "Fails or is too slow",
+            Fate.EMPTY: "Returns nothing",
+            Fate.TOO_LARGE: "Returns too much",
+            Fate.NOT_REACHED: "Not reached",
+            Fate.NOT_A_SEED: "Cannot be expanded",
+            Fate.UNCHECKABLE: "Cannot be checked",
+            Fate.BROKEN: "Broken in the source",
+            Fate.CHANGED: "Would not stay the same",
+        }[self]
+
+
+class DiscardedError(Exception):
+    """A task or a candidate goes no further."""
+
+    def __init__(self, fate: Fate, reason: str) -> None:
+        super().__init__(reason)
+        self.fate = fate
+
+
+class Naturalness(StrEnum):
+    REGULAR = "N1"
+    LOW = "N2"
+    LEAST = "N3"
+
+    @property
+    def label(self) -> str:
+        return f"{self} · {({'N1': 'full words', 'N2': 'abbreviated', 'N3': 'opaque'})[self]}"
+
+
+class Rename(_Record):
+    database: str
+    table: str
+    """As it is typed in SQL."""
+    column: str = ""
+    """Blank for the table's own name."""
+    old: str
+    new: str
+    naturalness: Naturalness
+    by: str = RULES
+
+    @property
+    def place(self) -> str:
+        return ".".join(filter(None, (self.database, self.table, self.column)))
+
+    @property
+    def changes(self) -> bool:
+        return self.new != self.old
+
+
+class JoinGraph(_Record):
+    nodes: tuple[tuple[str, str], ...] = ()
+    """Each alias, with its table."""
+    edges: tuple[tuple[int, int, str], ...] = ()
+    """Two nodes by their places, and the equalities between them."""
+
+
+class Wording(_Record):
+    """A task, as far as the page compares it."""
+
+    question: str
+    sql: str
+    graph: JoinGraph = JoinGraph()
+
+
+class Candidate(_Record):
+    source: str
+    """The key of the task that it comes from."""
+    fate: Fate
+    reason: str = ""
+    task: str = ""
+    """Its id, if it is in a dataset."""
+    after: Wording | None = None
+    table: str = ""
+    """The one that was joined."""
+    written_by: str = ""
+
+    @property
+    def database(self) -> str:
+        return self.source.partition("/")[0]
+
+    @property
+    def key(self) -> str:
+        return f"{self.database}/{self.task}"
+
+
+class JoinSettings(_Record):
+    num_tables: int | None = Field(default=None, ge=2)
+    max_queries: int = Field(default=DEFAULT_EXPANSIONS, ge=1, le=MAX_EXPANSIONS)
+    max_isomorphic: int = Field(default=DEFAULT_ISOMORPHIC, ge=0)
+    sort_asc: bool = True
+
+
+class Mutation(_Record):
+    version: Literal[1] = 1
+    kind: Literal["joins", "names"]
+    name: str
+    source: str
+    source_digest: str
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    settings: dict[str, Any] = {}
+    model: str = ""
+    usage: Usage = Usage()
+    variants: dict[Variant, str] = {}
+    """The names of the datasets that were made."""
+    before: dict[str, Wording] = {}
+    """The source's tasks, by key."""
+    candidates: tuple[Candidate, ...] = ()
+    renames: tuple[Rename, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def datasets(self) -> list[str]:
+        return list(self.variants.values())
+
+    @property
+    def fates(self) -> dict[Fate, int]:
+        counts = Counter(each.fate for each in self.candidates)
+        return {fate: counts[fate] for fate in Fate if counts[fate]}
+
+    @property
+    def kept(self) -> int:
+        return self.fates.get(Fate.KEPT, 0)
+
+    @property
+    def discarded(self) -> int:
+        """Of joins, only those that run and repeat a shape, as SQLMorph counts them."""
+        if self.kind == "joins":
+            return self.fates.get(Fate.REPEATED_SHAPE, 0)
+        return len(self.candidates) - self.kept
+
+    def size(self, variant: Variant) -> int:
+        return self.discarded if variant is Variant.DISCARDED else self.kept
+
+    @property
+    def authorship(self) -> str:
+        """Who wrote the questions, in a sentence."""
+        writers = Counter(each.written_by for each in self.candidates if each.written_by)
+        known = {TEMPLATE: "a template, with no model", RULES: "seeded rules, with no model"}
+        listed = "; ".join(f"{n:,} by {known.get(by, by)}" for by, n in writers.most_common())
+        verb = "written" if self.kind == "joins" else "abbreviated"
+        took = f" The model took {self.usage}." if self.usage.calls else ""
+        return f"Questions {verb}: {listed}.{took}"
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        shown = {"source", "task", "fate", "reason", "table", "written_by"}
+        return {
+            "datasets": self.datasets,
+            "kept": self.kept,
+            "discarded": self.discarded,
+            "variants": self.variants,
+            "fates": self.fates,
+            "candidates": [each.model_dump(include=shown) for each in self.candidates],
+            "renames": {each.place: each.new for each in self.renames if each.changes},
+            "warnings": self.warnings,
+        }
+
+
+def join_settings(**given: Any) -> JoinSettings:
+    try:
+        return JoinSettings(**given)
+    except ValidationError as error:
+        raise InputError(explain(error)) from None

@@ -1,0 +1,95 @@
+"""The dataset that a mutation starts from. It is only ever read."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from birdplay.db import catalog
+from birdplay.db.result import Limits, Result
+from birdplay.db.sandboxes import SetupError
+from birdplay.errors import InputError
+from birdplay.grading.engine import Engine
+from birdplay.grading.stage import Stage
+from birdplay.llm.client import Errand, ModelClient
+from birdplay.morph.records import Wording
+from birdplay.players import names
+from birdplay.tasks import layout
+from birdplay.tasks.dataset import Database, Dataset
+from birdplay.tasks.readings import gold_text
+from birdplay.tasks.task import Task
+from birdplay.tasks.task_file import read_tasks, some
+from birdplay.tasks.textfiles import Record
+
+Progress = Callable[[int, int], object] | None
+
+
+@dataclass
+class Source:
+    dataset: Dataset
+    folder: Path
+    engine: Engine
+    client: ModelClient | None = None
+    errand: Errand = field(default_factory=Errand)
+
+    @property
+    def cancel(self) -> threading.Event:
+        return self.errand.cancel
+
+    @property
+    def model(self) -> str:
+        return f"{names.MODEL}:{self.client.endpoint.model}" if self.client else ""
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        """Those whose database is here."""
+        dataset = self.dataset
+        if found := [t for t in dataset.tasks if dataset.find_database(t.selected_database)]:
+            return found
+        raise InputError(f"The dataset {dataset.name} has no task with a database to mutate.")
+
+    @property
+    def databases(self) -> list[Database]:
+        used = {task.selected_database.lower() for task in self.tasks}
+        return [each for each in self.dataset.databases if each.name.lower() in used]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        absent = [
+            t for t in self.dataset.tasks if not self.dataset.find_database(t.selected_database)
+        ]
+        where = some(dict.fromkeys(task.selected_database for task in absent))
+        left_out = (
+            f"Left out, since their database was not imported: {len(absent):,} tasks of {where}."
+        )
+        return (left_out,) if absent else ()
+
+    @cached_property
+    def records(self) -> dict[str, Record]:
+        """The tasks as their file spells them, by key."""
+        return read_tasks(self.folder / layout.TASKS_FILE).records
+
+    def database(self, task: Task) -> Database:
+        return self.dataset.database(task.selected_database)
+
+    def tables(self, database: Database) -> list[catalog.Table]:
+        """All that its SQL can reach, and not only its own."""
+        with self.engine.sandboxes.open(database) as snapshot:
+            return catalog.read_tables(snapshot)
+
+    def run(self, stage: Stage, texts: tuple[str, ...], limits: Limits) -> Result:
+        try:
+            with self.engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+                return snapshot.run(texts, limits)
+        except SetupError as error:
+            return Result(error=str(error))
+
+
+def own_tables(database: Database, tables: list[catalog.Table]) -> list[catalog.Table]:
+    own = database.own_tables
+    return [t for t in tables if not t.is_view and (not own or t.name.lower() in own)]
+
+
+def wording(task: Task) -> Wording:
+    return Wording(question=task.request, sql=gold_text(task, 1))

@@ -1,0 +1,65 @@
+"""Write a mutation's datasets in the official layout, sharing the source's files where it can."""
+
+import contextlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from birdplay.importing.library import MANIFEST_FILE, Manifest
+from birdplay.morph.records import MUTATION_FILE, Mutation
+from birdplay.morph.source import Source
+from birdplay.tasks import layout
+from birdplay.tasks.dataset import DEMO, Database, Dataset
+from birdplay.tasks.lineage import Lineage, Variant
+from birdplay.tasks.textfiles import Record, write_whole
+
+
+def share(original: Path, target: Path, *, link: bool = True) -> None:
+    """No dataset's file is ever changed in place, so a link is as good as a copy."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(OSError):  # Not every file system has links.
+        if link:
+            return os.link(original, target)
+    shutil.copyfile(original, target)
+    return None
+
+
+def share_databases(origin: Path, databases: Iterable[Database], folder: Path) -> None:
+    # The demo lies in the package, where an upgrade could change it.
+    link = origin.name != DEMO
+    for database in databases:
+        for path in [*layout.entries(origin / database.name).values(), *database.dumps]:
+            if path.is_file():
+                share(path, folder / path.relative_to(origin), link=link)
+
+
+def write_lines(path: Path, records: Iterable[object]) -> None:
+    lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    write_whole(path, "".join(lines).encode())
+
+
+def write_json(path: Path, document: object) -> None:
+    write_whole(path, json.dumps(document, indent=2, ensure_ascii=False).encode())
+
+
+def finish(
+    folder: Path,
+    source: Source,
+    mutation: Mutation,
+    variant: Variant,
+    databases: Sequence[Database],
+    records: Sequence[Record],
+) -> None:
+    """Each dataset holds the whole record, so that any of them can be removed."""
+    write_lines(folder / layout.TASKS_FILE, records)
+    manifest = Manifest(
+        trust_tests=source.dataset.trust_tests,
+        dumps_digests={each.name: each.dumps_digest for each in databases},
+        lineage=Lineage(source=mutation.source, mutation=mutation.name, variant=variant),
+    )
+    write_whole(folder / MUTATION_FILE, mutation.model_dump_json().encode())
+    write_whole(folder / MANIFEST_FILE, manifest.model_dump_json(indent=2).encode())
+    # Reading it back proves that it will open.
+    Dataset.read(folder.name, folder, trust_tests=False, digests=manifest.dumps_digests)

@@ -1,0 +1,272 @@
+"""SQLMorph's reports: what a mutation did to the queries, and what that did to each system."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, NamedTuple, Self
+
+from birdplay.errors import InputError
+from birdplay.morph.joins.graphs import Shapes, Structure
+from birdplay.morph.records import Candidate, Fate, JoinGraph, Mutation
+from birdplay.runs.failures import BLAMELESS
+from birdplay.runs.run import Attempt, Run
+from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Variant
+
+SOURCE, EXPANDED = "Source", "Expanded"
+_VARIANTS = {Fate.KEPT: Variant.KEPT, Fate.REPEATED_SHAPE: Variant.DISCARDED}
+
+
+class Share(NamedTuple):
+    solved: int
+    tasks: int
+
+    @classmethod
+    def of(cls, attempts: Sequence[Attempt]) -> Self:
+        return cls(sum(map(solved, attempts)), len(attempts))
+
+    @property
+    def rate(self) -> float:
+        return self.solved / self.tasks
+
+    def __str__(self) -> str:
+        return f"{self.rate:.1%} of {self.tasks:,}" if self.tasks else ""
+
+
+class Pair(NamedTuple):
+    """One system's attempts at a task, and at what was made of it."""
+
+    candidate: Candidate
+    variant: Variant
+    before: Attempt
+    after: Attempt
+
+    @property
+    def delta(self) -> int:
+        return solved(self.after) - solved(self.before)
+
+
+def solved(attempt: Attempt) -> bool:
+    """EX: in a session, that phase 1 was passed."""
+    return attempt.phases_passed > 0
+
+
+class System:
+    """The runs of one player on the source, under None, and on the variants. The first wins."""
+
+    def __init__(
+        self, title: str, mutation: Mutation, runs: Iterable[tuple[Variant | None, Run]]
+    ) -> None:
+        self.title, self._mutation = title, mutation
+        self.runs: list[str] = []
+        self._attempts: dict[Variant | None, dict[str, Attempt]] = defaultdict(dict)
+        for variant, run in runs:
+            self.runs.append(run.id)
+            for each in run.results:
+                if each.failure not in BLAMELESS:
+                    self._attempts[variant].setdefault(each.key.casefold(), each)
+        # The variant in which nothing changed is a run on the source by another name.
+        self._before = self._attempts[None] | self._attempts[Variant.ORIGINAL]
+
+    def by_join_count(self) -> dict[str, dict[int, Share]]:
+        """A join is an edge of the query's graph. Both buckets count as expanded."""
+        found: dict[str, dict[int, list[Attempt]]] = {
+            SOURCE: defaultdict(list),
+            EXPANDED: defaultdict(list),
+        }
+        for key, task in self._mutation.before.items():
+            if task.graph.nodes and (attempt := self._before.get(key.casefold())):
+                found[SOURCE][len(task.graph.edges)].append(attempt)
+        for each in self._mutation.candidates:
+            if each.after and each.task and (attempt := self._after(each, _VARIANTS[each.fate])):
+                found[EXPANDED][len(each.after.graph.edges)].append(attempt)
+        return {
+            side: {n: Share.of(groups[n]) for n in sorted(groups)} for side, groups in found.items()
+        }
+
+    def pairs(self, variant: Variant) -> list[Pair]:
+        fate = Fate.REPEATED_SHAPE if variant is Variant.DISCARDED else Fate.KEPT
+        return [
+            Pair(each, variant, before, after)
+            for each in self._mutation.candidates
+            if each.fate is fate
+            and (before := self._before.get(each.source.casefold()))
+            and (after := self._after(each, variant))
+        ]
+
+    def deltas(self) -> dict[Variant, list[Pair]]:
+        return {variant: pairs for variant in EXPANSIONS if (pairs := self.pairs(variant))}
+
+    def first_solved(self) -> dict[Variant, list[Pair]]:
+        """For each renaming, the tasks that were solved as they stood."""
+        found = {
+            v: [p for p in self.pairs(v) if solved(p.before)] for v in reversed(RENAMINGS[:-1])
+        }
+        return {variant: pairs for variant, pairs in found.items() if pairs}
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        head = {"system": self.title, "runs": self.runs}
+        if self._mutation.kind == "names":
+            drops = {
+                v.value: {"first_solved": len(p), "drop": abs(mean_delta(p))}
+                for v, p in self.first_solved().items()
+            }
+            return head | {"drops": drops}
+        return head | {
+            "ex_by_joins": {
+                side.lower(): [
+                    {"joins": n, "tasks": s.tasks, "ex": s.rate} for n, s in shares.items()
+                ]
+                for side, shares in self.by_join_count().items()
+            },
+            "delta_ex": {
+                variant.value: mean_delta(pairs) for variant, pairs in self.deltas().items()
+            },
+            "queries": [
+                {"task": p.candidate.key, "source": p.candidate.source, "delta_ex": p.delta}
+                for pairs in self.deltas().values()
+                for p in pairs
+            ],
+        }
+
+    def _after(self, candidate: Candidate, variant: Variant) -> Attempt | None:
+        return self._attempts[variant].get(candidate.key.casefold())
+
+
+def mean_delta(pairs: Sequence[Pair]) -> float:
+    return fmean(each.delta for each in pairs)
+
+
+@dataclass(frozen=True)
+class MorphReport:
+    mutation: Mutation
+    systems: list[System]
+    runs: list[Run]
+    """All that are on its source or on one of its datasets."""
+
+    @classmethod
+    def of(cls, mutation: Mutation, digests: Mapping[str, Variant], runs: Sequence[Run]) -> Self:
+        """`runs` has the newest first."""
+        known = {mutation.source_digest: None, **digests}
+        own = [run for run in runs if run.digest in known and run.results]
+        titles = dict.fromkeys(run.title for run in own if known[run.digest])
+        systems = [
+            System(t, mutation, ((known[r.digest], r) for r in own if r.title == t)) for t in titles
+        ]
+        return cls(mutation, systems, own)
+
+    @classmethod
+    def of_one_system(
+        cls, mutation: Mutation, digests: Mapping[str, Variant], runs: Sequence[Run]
+    ) -> Self:
+        known = {mutation.source_digest: None, **digests}
+        for run in runs:
+            if run.digest not in known:
+                raise InputError(
+                    f"The run {run.id} is on neither {mutation.source} nor what was made of it."
+                )
+        system = System("The chosen runs", mutation, ((known[run.digest], run) for run in runs))
+        return cls(mutation, [system], list(runs))
+
+    def structure(self) -> list[dict[str, Any]]:
+        """The means of the join graphs. A seed counts once for each of its expansions."""
+        mutation = self.mutation
+        groups: dict[str, list[JoinGraph]] = {}
+        for fate, variant in _VARIANTS.items() if mutation.kind == "joins" else ():
+            own = [each for each in mutation.candidates if each.fate is fate]
+            groups[f"Seeds of the {variant.value}"] = [
+                mutation.before[each.source].graph for each in own
+            ]
+            groups[variant.value.capitalize()] = [each.after.graph for each in own if each.after]
+        shapes = Shapes()
+        return [
+            {
+                "queries": name,
+                "count": len(graphs),
+                **Structure(*map(fmean, zip(*map(Structure.of, graphs), strict=True)))._asdict(),
+                "shapes": len(set(map(shapes.number, graphs))),
+            }
+            for name, graphs in groups.items()
+            if graphs
+        ]
+
+    def tables(self) -> dict[str, tuple[Sequence[str], Sequence[Sequence[str]]]]:
+        """By title, each with its header: the same on the page and in a terminal."""
+        if self.mutation.kind == "names":
+            drops = [
+                (
+                    system.title,
+                    variant.label,
+                    f"{len(pairs):,}",
+                    f"{len(pairs) + sum(p.delta for p in pairs):,}",
+                    f"{abs(mean_delta(pairs)):.1%}",
+                )
+                for system in self.systems
+                for variant, pairs in system.first_solved().items()
+            ]
+            return {
+                "The drop on the tasks first solved": (
+                    ("System", "Variant", "First solved", "Still solved", "Drop"),
+                    drops,
+                )
+            }
+        counts = [
+            (system.title, str(joins), *(str(shares.get(joins, "")) for shares in sides))
+            for system in self.systems
+            for sides in [list(system.by_join_count().values())]
+            for joins in sorted({n for shares in sides for n in shares})
+        ]
+        deltas = [
+            (
+                system.title,
+                variant.label,
+                f"{len(pairs):,}",
+                *(
+                    f"{Share.of(side).rate:.1%}"
+                    for side in ([p.before for p in pairs], [p.after for p in pairs])
+                ),
+                f"{100 * mean_delta(pairs):+.1f} points",
+            )
+            for system in self.systems
+            for variant, pairs in system.deltas().items()
+        ]
+        graphs = [
+            (
+                row["queries"],
+                f"{row['count']:,}",
+                *(f"{row[name]:.2f}" for name in Structure._fields),
+                str(row["shapes"]),
+            )
+            for row in self.structure()
+        ]
+        return {
+            "EX by join count": (("System", "Joins", SOURCE, EXPANDED), counts),
+            "ΔEX: each expanded query against its seed": (
+                ("System", "Bucket", "Pairs", "Seed", EXPANDED, "ΔEX"),
+                deltas,
+            ),
+            "Join graphs, on average": (
+                ("Queries", "Count", "Tables", "Joins", "Degree", "Cycles", "Shapes"),
+                graphs,
+            ),
+        }
+
+    @property
+    def advice(self) -> str:
+        """For a table with no rows."""
+        some = "solved task" if self.mutation.kind == "names" else "task"
+        return (
+            f"It takes runs of one player, on the same terms, that share a {some}: "
+            f"one on {self.mutation.source}, and one on a dataset made of it."
+        )
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            "mutation": self.mutation.name,
+            "kind": self.mutation.kind,
+            "source": self.mutation.source,
+            "structure": self.structure(),
+            "systems": [each.summary for each in self.systems],
+        }

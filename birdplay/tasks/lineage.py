@@ -1,0 +1,62 @@
+"""What a mutated dataset, and each of its tasks, say of where they come from."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+from birdplay.tasks.task import Task
+
+ORIGIN_FIELD = "morph"
+
+
+class Variant(StrEnum):
+    """The two buckets of an expansion, and the four variants of a renaming, by SQLMorph's names."""
+
+    KEPT = "kept"
+    DISCARDED = "discarded"
+    BOTH = "new_nl_new_sql"
+    SCHEMA = "original_nl_new_sql"
+    QUESTION = "new_nl_original_sql"
+    ORIGINAL = "original_nl_original_sql"
+
+    @property
+    def label(self) -> str:
+        return {
+            Variant.KEPT: "Kept expansions",
+            Variant.DISCARDED: "Expansions that repeat a shape",
+            Variant.BOTH: "Schema and question abbreviated",
+            Variant.SCHEMA: "Schema abbreviated",
+            Variant.QUESTION: "Question abbreviated",
+            Variant.ORIGINAL: "Nothing abbreviated",
+        }[self]
+
+    def dataset(self, name: str) -> str:
+        """What it is called, in the mutation of that `name`."""
+        return name if self in (Variant.KEPT, Variant.BOTH) else f"{name}-{self.name.lower()}"
+
+
+EXPANSIONS = (Variant.KEPT, Variant.DISCARDED)
+RENAMINGS = (Variant.BOTH, Variant.SCHEMA, Variant.QUESTION, Variant.ORIGINAL)
+
+
+class Lineage(BaseModel):
+    """It is stored, so a field may be added but never changed."""
+
+    model_config = ConfigDict(frozen=True)
+
+    source: str
+    mutation: str
+    variant: Variant
+
+
+def question_by(task: Task) -> str:
+    """`template`, `rules` or a model, if a mutation reworded the task."""
+    origin = getattr(task, ORIGIN_FIELD, None)
+    return str(origin.get("question_by") or "") if isinstance(origin, dict) else ""
+
+
+def wording_label(task: Task) -> str:
+    """What to tell whoever reads a request that a mutation reworded."""
+    by = question_by(task)
+    known = {"": "", "template": "Template question", "rules": "Abbreviated by rules"}
+    return known.get(by, f"Reworded by {by}")
