@@ -1,4 +1,4 @@
-"""The Dashboard's frame: the runs under way, the ways to add one, and its five views."""
+"""The Dashboard's frame: the runs under way, the ways to add one, and its views."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from components.run_progress import unfinished
 from components.text import empty_state
 from components.url import in_url
 
-_VIEWS = ("Leaderboard", "One run", "Patience and cost", "Compare", "Published")
+_VIEWS = ("Leaderboard", "One run", "Patience and cost", "Compare", "Mutations", "Published")
 _NO_DATASET = "Without a dataset"
 
 
@@ -26,7 +26,7 @@ def dashboard(workspace: Workspace) -> None:
     runs = workspace.runs.all()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Dashboard", anchor=False)
-        shown = _of_one_dataset(runs)
+        shown = runs if st.query_params.get("view") == "Mutations" else _of_one_dataset(runs)
         if st.button("New run", icon=":material/play_arrow:"):
             st.session_state[OPEN_FORM] = "new"
         if st.button("Import a run", icon=":material/upload:", disabled=importing.running):
@@ -39,6 +39,10 @@ def dashboard(workspace: Workspace) -> None:
     with tab:
         if view == "Published":
             published_leaderboard()
+        elif view == "Mutations":
+            from components.mutate.reports import mutation_reports  # Plotly is slow to import.
+
+            mutation_reports(workspace)
         elif not runs:
             _first_visit(workspace)
         elif not (begun := [run for run in shown if run.results]):

@@ -13,8 +13,8 @@ from birdplay.tasks.dataset import DEMO, Dataset
 from birdplay.tasks.task_file import some
 from birdplay.workspace.workspace import Workspace
 from components.live import Watched
-from components.shell import EXPLORE
-from components.text import counted, html, joined, note, show, tag
+from components.shell import EXPLORE, MUTATE
+from components.text import counted, html, joined, literal, note, show, tag
 
 _MOST_FINDINGS = 500
 
@@ -44,6 +44,11 @@ def _card(workspace: Workspace, dataset: Dataset) -> Watched:
             some(database.name for database in dataset.databases) or "No database",
         )
     )
+    if origin := dataset.lineage:
+        made = f"Made of {origin.source}: {origin.variant.label.lower()}"
+        st.page_link(
+            MUTATE, label=literal(made), icon=":material/genetics:", query_params={"mutation": name}
+        )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if st.button("Check", key=f"check:{name}", disabled=watched.running):
             watched.start(

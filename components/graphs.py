@@ -1,5 +1,6 @@
-"""The schema and the knowledge base as graphs. The style sheet gives them their colours."""
+"""The schema, the knowledge base and a query's joins as graphs. The style sheet colours them."""
 
+import math
 import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,6 +9,7 @@ from html import escape
 import streamlit as st
 
 from birdplay.db.catalog import Table
+from birdplay.morph.records import JoinGraph
 from birdplay.tasks.knowledge import KnowledgeEntry
 from components.text import html, show
 
@@ -78,6 +80,31 @@ def knowledge_graph(entries: Sequence[KnowledgeEntry], styles: Mapping[int, str]
             )
             lines.append(f'"{entry.id}" -> "{child}" [class="{style}"];')
     _draw(lines, key, "Arrows lead from an entry to what it builds on.")
+
+
+def join_graph(graph: JoinGraph, key: str, *, last: str = "") -> None:
+    """Tables keep their places as one is added. The `last` is `new`, or `absent` as yet."""
+    count, lines = len(graph.nodes), []
+    for place, (alias, table) in enumerate(graph.nodes):
+        angle = math.pi * (1 - 2 * place / count)
+        x, y = min(1.25, 0.4 * count) * math.cos(angle), 0.55 * math.sin(angle)
+        name = _text(table) + (
+            f"<br/>{_text(alias)}" if [t for _, t in graph.nodes].count(table) > 1 else ""
+        )
+        state = last if place == count - 1 else ""
+        lines.append(
+            f'n{place} [pos="{x:.2f},{y:.2f}!", class="{"chosen" * (state == "new")}", shape=box, '
+            f'style="{"invis" if state == "absent" else "rounded,filled"}", height=0.3, '
+            f'margin="0.08,0.03", label=<{name}>];'
+        )
+    for first, second, _ in graph.edges:
+        added = last and count - 1 in (first, second)
+        if not (added and last == "absent"):
+            lines.append(f'n{first} -> n{second} [dir=none, class="{"near" if added else "far"}"];')
+    with st.container(key=f"graph-join-{key}"):
+        st.graphviz_chart(
+            "\n".join([_START, "layout=neato; splines=true; pack=false;", *lines, "}"])
+        )
 
 
 def _keys(table: Table) -> dict[int, str]:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from birdplay.errors import BirdplayError
 from birdplay.jobs import Progress
+from birdplay.morph.records import Mutation
 from birdplay.players import names
 from birdplay.runs.run import Run, RunMode
 from birdplay.session.events import Seat
@@ -17,13 +18,14 @@ from birdplay.settings import (
     MAX_TEXT_FILE_BYTES,
     MAX_WORKERS,
 )
+from birdplay.tasks.lineage import Variant
 from birdplay.workspace.plans import FACETS, Plan, Selection, facet_values
 from birdplay.workspace.workspace import Workspace
 from components.import_form import uploaded
 from components.live import Watched
 from components.player_choice import player_choice
 from components.shell import SCRIPTED_SEARCH
-from components.text import counted, note, quiet, show
+from components.text import counted, literal, note, quiet, show
 
 OPEN_FORM = "run-form"
 """It stays open until it is closed, even if a run that ends has the page drawn again."""
@@ -42,9 +44,12 @@ def _close() -> None:
 
 
 @st.dialog("New run", width="medium", on_dismiss=_close)
-def new_run(workspace: Workspace) -> None:
-    first, second = st.columns([2, 3])
-    dataset = workspace.dataset(first.selectbox("Dataset", workspace.dataset_names()))
+def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
+    """With a `mutation`, the same player runs on each of the datasets that its reports compare."""
+    targets = _targets(workspace, mutation) if mutation else {}
+    first, second = st.columns([2, 3]) if not mutation else (st.container(),) * 2
+    targets = targets or {first.selectbox("Dataset", workspace.dataset_names()): None}
+    dataset = workspace.dataset(next(iter(targets)))
     mode = second.segmented_control(
         "Mode", list(RunMode), default=RunMode.AGENTIC, required=True, format_func=lambda m: m.label
     )
@@ -79,20 +84,39 @@ def new_run(workspace: Workspace) -> None:
         limit = first.number_input("At most", 1, value=None, placeholder="All")
         workers = second.number_input("At once", 1, MAX_WORKERS, DEFAULT_WORKERS)
         seed = third.number_input("Seed", 0, 10**9, 0)
-    part = Selection(None, chosen[0], chosen[1], chosen[2], limit)
-    plan = Plan(
-        dataset.name, agent, user, mode, sorted(levels), part, None, seed, evidence, cot, rollouts
-    )
+    parts = {
+        name: Selection(ids, chosen[0], chosen[1], chosen[2], limit)
+        for name, ids in targets.items()
+    }
+    plans = [
+        Plan(name, agent, user, mode, sorted(levels), part, None, seed, evidence, cot, rollouts)
+        for name, part in parts.items()
+    ]
     try:
-        tasks = counted(len(part.of(dataset)), "task")
-        show(quiet(f"{counted(len(levels), 'run')} of {tasks}. It goes on if you close this tab."))
+        tasks = counted(
+            sum(len(part.of(workspace.dataset(n))) for n, part in parts.items()), "task"
+        )
+        runs = counted(len(levels) * len(plans), "run")
+        each = f"{runs}, on {tasks} in all" if mutation else f"{runs} of {tasks}"
+        show(quiet(f"{each}. It goes on if you close this tab."))
         if st.button("Start", type="primary"):
-            workspace.runs.play_in_background(workspace.runs.plan(plan)[0].id, workers=workers)
-            st.query_params.from_dict({"dataset": dataset.name})
+            workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id, workers=workers)
+            if not mutation:
+                st.query_params.from_dict({"dataset": dataset.name})
             _close()
             st.rerun()
     except BirdplayError as error:
         show(note(str(error), "fail"))
+
+
+def _targets(workspace: Workspace, mutation: Mutation) -> dict[str, list[str] | None]:
+    """The discarded bucket can be very large, so it is run only on request."""
+    offered = workspace.morphs.selections(mutation)
+    usual = [name for name in offered if name != mutation.variants.get(Variant.DISCARDED)]
+    chosen = st.pills(
+        "Datasets", offered, selection_mode="multi", default=usual, format_func=literal
+    )
+    return {name: tasks for name, tasks in offered.items() if name in chosen}
 
 
 @st.dialog("Import a run", width="medium", on_dismiss=_close)

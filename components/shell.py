@@ -24,6 +24,7 @@ ANNOTATE = "pages/Annotate.py"
 DEBUG = "pages/Debug.py"
 SEARCH = "pages/Search.py"
 DASHBOARD = "pages/Dashboard.py"
+MUTATE = "pages/Mutate.py"
 SET_UP = "pages/Set-up.py"
 SCRIPTED_SEARCH = names.searching(names.SCRIPTED)
 PLAYERS = {
@@ -54,6 +55,7 @@ def page(title: str, way_back: tuple[str, str] = (PLAY, "Choose a task")) -> Ite
         st.page_link(DEBUG, label="Debug", icon=":material/troubleshoot:")
         st.page_link(SEARCH, label="Search tree", icon=":material/account_tree:")
         st.page_link(DASHBOARD, label="Dashboard", icon=":material/monitoring:")
+        st.page_link(MUTATE, label="Mutate", icon=":material/genetics:")
         st.page_link(SET_UP, label="Set-up", icon=":material/tune:")
     try:
         workspace = shared_workspace()

@@ -20,6 +20,7 @@ def status_bar(view: AgentView) -> None:
         view.mode.label: True,
         "SQLite": view.dialect is Dialect.SQLITE,
         "a draft": bool(view.annotator),
+        view.wording: bool(view.wording),
     }
     show(
         html(

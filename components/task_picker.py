@@ -13,6 +13,7 @@ from birdplay.session.events import Seat, Seats
 from birdplay.session.rules import starting_budget
 from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
 from birdplay.tasks.dataset import Dataset, Obstacle
+from birdplay.tasks.lineage import question_by, wording_label
 from birdplay.tasks.task import Task
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace
@@ -157,6 +158,7 @@ def _task_card(
     tags = [
         tag(each) for each in (task.selected_database, kind, task.difficulty_tier, budget) if each
     ]
+    tags += [tag(wording, "scripted")] if (wording := wording_label(question_by(task))) else []
     tags += [tag(_OBSTACLES[obstacle], "fail") for obstacle in obstacles]
     tags += [tag(kind.label, "fail") for kind in dict.fromkeys(flaws)]
     reason = (obstacles[0] if playable else Obstacle.NO_DATABASE).explanation if obstacles else ""

@@ -34,6 +34,8 @@ def with_snippets(
     `rewrite_loose` is for one that has no place there.
     """
     record, gold = deepcopy(record), gold_text(task, 1)
+    if not task.ambiguities:
+        return record
     changed = rewrite(gold)
     for label in labels_in(record):
         ambiguity = Ambiguity.model_validate(label)

@@ -10,12 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from birdplay.errors import InputError
 from birdplay.llm.usage import Usage
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC, MAX_EXPANSIONS
-from birdplay.tasks.lineage import Variant
+from birdplay.tasks.lineage import RULES, TEMPLATE, Variant
 from birdplay.tasks.textfiles import explain
 
 MUTATION_FILE = "morph.json"
-TEMPLATE, RULES = "template", "rules"
-"""Who wrote a text or a name, where no model did."""
 
 
 class _Record(BaseModel):

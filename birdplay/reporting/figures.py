@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from html import escape
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import plotly.graph_objects as go
 
@@ -16,6 +16,9 @@ from birdplay.reporting.scaling import Sweep
 from birdplay.reporting.slices import STAGES, Facet, overlap_part, parts
 from birdplay.runs import failures
 from birdplay.runs.run import Run
+
+if TYPE_CHECKING:
+    from birdplay.reporting.morphs import System
 
 _TEAL, _ORANGE, _GOLD, _GREY = "#1299a8", "#d9730d", "#e0a817", "#80949c"
 _SERIES = (_TEAL, "#cc79a7", "#3b6fd0", _ORANGE, _GOLD, "#2e9e6b")
@@ -88,6 +91,31 @@ def overlap(run: Run, technique: Technique) -> go.Figure | None:
     wide = _PERCENT | {"range": [-0.1, 1.1]}
     return _plot(
         [trace], {"title": "EXR: the gold’s cells found", **wide}, {"title": "EXP", **wide}
+    )
+
+
+def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
+    """A colour is a system. Its source queries are dotted."""
+    traces = [
+        go.Scatter(
+            x=list(shares),
+            y=[each.rate for each in shares.values()],
+            name=_inert(f"{side}: {system.title}"),
+            mode="lines+markers",
+            line={"color": colour, "dash": dash},
+            marker={"size": 10, "symbol": symbol},
+            hovertext=[f"{side}, {joins} joins: {each}" for joins, each in shares.items()],
+        )
+        for system, colour in zip(systems, cycle(_SERIES))
+        for (side, shares), dash, symbol in zip(
+            system.by_join_count().items(), ("dot", "solid"), ("circle-open", "circle"), strict=True
+        )
+        if shares
+    ]
+    return (
+        _plot(traces, {"title": "Joins", "dtick": 1}, {"title": "EX", **_PERCENT})
+        if traces
+        else None
     )
 
 

@@ -28,6 +28,7 @@ from birdplay.session.events import (
 from birdplay.session.lookups import Definition, column_of, visible_knowledge
 from birdplay.tasks.dataset import Database, Dialect
 from birdplay.tasks.knowledge import Meaning, meanings_by_column
+from birdplay.tasks.lineage import question_by, wording_label
 
 _FOLLOW_UP = "\nFollow-up: "
 
@@ -132,6 +133,8 @@ class AgentView:
     own_question: bool = False
     usage: Usage = field(default_factory=Usage)
     """What all the calls to models took, in both seats."""
+    wording: str = ""
+    """Who reworded the request, if a mutation did."""
     annotator: str = ""
     """Whose draft the task is, if it is not the dataset's own."""
 
@@ -173,6 +176,7 @@ def agent_view(started: Started, events: Sequence[Event], database: Database | N
         dialect=started.dialect,
         own_question=started.own_question,
         usage=total(event.usage for event in events if not isinstance(event, Started)),
+        wording=wording_label(question_by(started.task)),
         annotator=started.annotator,
     )
 

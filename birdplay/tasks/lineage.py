@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 from birdplay.tasks.task import Task
 
 ORIGIN_FIELD = "morph"
+TEMPLATE, RULES = "template", "rules"
+"""Who wrote a text or a name, where no model did."""
 
 
 class Variant(StrEnum):
@@ -55,8 +57,7 @@ def question_by(task: Task) -> str:
     return str(origin.get("question_by") or "") if isinstance(origin, dict) else ""
 
 
-def wording_label(task: Task) -> str:
-    """What to tell whoever reads a request that a mutation reworded."""
-    by = question_by(task)
-    known = {"": "", "template": "Template question", "rules": "Abbreviated by rules"}
+def wording_label(by: str) -> str:
+    """What to tell whoever reads such a request."""
+    known = {"": "", TEMPLATE: "Template question", RULES: "Abbreviated by rules"}
     return known.get(by, f"Reworded by {by}")

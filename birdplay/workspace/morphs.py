@@ -145,6 +145,14 @@ class Morphs:
                 raise InputError("\n".join(["Nothing was made.", *problems[:10]]))
             return rename(source, name, chosen, seed, folders, on_progress)
 
+    def selections(self, mutation: Mutation) -> dict[str, list[str] | None]:
+        """The datasets that its reports need runs on, and the tasks where not all are needed."""
+        found: dict[str, list[str] | None] = dict.fromkeys(self.datasets(mutation).values())
+        if mutation.kind == "joins" and self.has_source(mutation):
+            seeds = dict.fromkeys(each.source for each in mutation.candidates if each.task)
+            return {mutation.source: list(seeds), **found}
+        return found
+
     def report(self, dataset: str, runs: Sequence[str] = ()) -> "MorphReport":
         """The `runs` count as one system's. With none, all are grouped by player and terms."""
         from birdplay.reporting.morphs import MorphReport

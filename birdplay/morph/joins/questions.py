@@ -10,9 +10,9 @@ from birdplay.errors import ModelReplyError
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.morph.joins.expansions import Expansion
 from birdplay.morph.prompts import prompt
-from birdplay.morph.records import TEMPLATE
 from birdplay.morph.source import Source
 from birdplay.settings import MAX_QUESTION_CHARACTERS
+from birdplay.tasks.lineage import TEMPLATE
 from birdplay.tasks.spans import find_term
 from birdplay.tasks.textfiles import storable
 

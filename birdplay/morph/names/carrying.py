@@ -18,7 +18,7 @@ from birdplay.morph.source import Source
 from birdplay.settings import MAX_EX_ROWS
 from birdplay.tasks import fields
 from birdplay.tasks.dataset import Database, Obstacle
-from birdplay.tasks.readings import gold_text, options, sql_of
+from birdplay.tasks.readings import options, sql_of
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record
 
@@ -80,11 +80,10 @@ class Carrier:
         self._prove_readings(task, Task.model_validate(record))
         return record
 
-    def defined_words(self, task: Task) -> set[str]:
+    def defined_words(self, gold: str) -> set[str]:
         """A request may ask in plain words for a column, which its gold now calls otherwise."""
-        golds = (gold_text(task, number) for number in range(1, task.phase_count + 1))
-        changes = (by_words(gold, self.mapping) for gold in golds if _DEFINES.search(gold))
-        words = {each.old[start:end].lower() for each in changes for start, end, _ in each.edits}
+        edits = by_words(gold, self.mapping).edits if _DEFINES.search(gold) else []
+        words = {gold[start:end].lower() for start, end, _ in edits}
         return {word for word in words if self.mapping.column_by_word(word)}
 
     def _prove_result(self, old: Task, new: Task, number: int) -> None:

@@ -14,6 +14,7 @@ from birdplay.morph.records import Candidate, DiscardedError, Fate, Mutation, Re
 from birdplay.morph.source import Progress, Source, wording
 from birdplay.parallel import for_each
 from birdplay.tasks.lineage import ORIGIN_FIELD, RENAMINGS, Variant
+from birdplay.tasks.readings import gold_text
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record
 
@@ -89,7 +90,8 @@ def _variants(carrier: Carrier, task: Task) -> _Outcome:
     records[Variant.BOTH] = questions.with_texts(carried, short)
     if any(task.phase(number).tests for number in range(1, task.phase_count + 1)):
         # Such a request dictates names, which its tests hold it to. They follow the schema.
-        plain = carrier.defined_words(task)
+        golds = {name: gold_text(task, 2 if name == "follow_up" else 1) for name in short}
+        plain = {name: carrier.defined_words(gold) for name, gold in golds.items()}
         records[Variant.SCHEMA] = _following(carried, carrier, plain)
         records[Variant.BOTH] = _following(records[Variant.BOTH], carrier, plain)
         records[Variant.QUESTION] = questions.with_texts(
@@ -117,9 +119,12 @@ def _variants(carrier: Carrier, task: Task) -> _Outcome:
     )
 
 
-def _following(record: Record, carrier: Carrier, plain: set[str]) -> Record:
+def _following(record: Record, carrier: Carrier, plain: dict[str, set[str]]) -> Record:
     texts = questions.texts_of(record).items()
     return questions.with_texts(
         record,
-        {name: prose.code_renamed(text, carrier.mapping, plain=plain) for name, text in texts},
+        {
+            name: prose.code_renamed(text, carrier.mapping, plain=plain[name])
+            for name, text in texts
+        },
     )

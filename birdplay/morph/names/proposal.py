@@ -14,10 +14,11 @@ from birdplay.errors import InputError, ModelReplyError
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.morph.names.words import abbreviations, naturalness, words_of
 from birdplay.morph.prompts import prompt
-from birdplay.morph.records import RULES, Naturalness, Rename
+from birdplay.morph.records import Naturalness, Rename
 from birdplay.morph.source import Progress, Source, own_tables
 from birdplay.parallel import for_each
 from birdplay.tasks.dataset import Database, Dialect
+from birdplay.tasks.lineage import RULES
 from birdplay.tasks.task_file import some
 
 PERSON = "person"

@@ -14,10 +14,10 @@ from birdplay.morph.changes import Changed
 from birdplay.morph.names import prose
 from birdplay.morph.names.mapping import Mapping
 from birdplay.morph.prompts import prompt
-from birdplay.morph.records import RULES
 from birdplay.morph.source import Source
 from birdplay.tasks import fields
 from birdplay.tasks.dataset import Database
+from birdplay.tasks.lineage import RULES
 from birdplay.tasks.spans import overlap
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record, storable
@@ -54,16 +54,16 @@ def abbreviate(source: Source, task: Task, mapping: Mapping) -> tuple[Texts, str
     return {name: prose.abbreviated(text, mapping, spared) for name, text in texts.items()}, RULES
 
 
-def sparing(texts: Texts, mapping: Mapping, plain: set[str]) -> Texts:
+def sparing(texts: Texts, mapping: Mapping, plain: dict[str, set[str]]) -> Texts:
     """Without the changes to what is written as code, or is one of the `plain` words."""
 
-    def spared(text: Changed) -> Changed:
-        code = prose.code_renamed(text.old, mapping, plain=plain).edits
+    def spared(name: str, text: Changed) -> Changed:
+        code = prose.code_renamed(text.old, mapping, plain=plain[name]).edits
         return Changed(
             text.old, (e for e in text.edits if not any(overlap(e[:2], c[:2]) for c in code))
         )
 
-    return {name: spared(text) for name, text in texts.items()}
+    return {name: spared(name, text) for name, text in texts.items()}
 
 
 def _values(task: Task, database: Database) -> Iterator[str]:

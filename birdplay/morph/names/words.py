@@ -51,7 +51,7 @@ def _rating(word: str) -> Naturalness:
 
 @cache
 def _parts(word: str) -> tuple[str, ...]:
-    """`signalclass` is two words. The fewest parts win, and then the most whole words."""
+    """`signalclass` is two words. The fewest parts win, and then the most even."""
     if _rating(word) is not Naturalness.LEAST or len(word) > 2 * _LONGEST_WORD:
         return (word,)
     ways = [
@@ -62,7 +62,7 @@ def _parts(word: str) -> tuple[str, ...]:
     ]
     # Nearly anything can be cut into scraps, so they count only beside a longer part.
     ways = [way for way in ways if max(map(len, way)) >= _RECOGNISABLE]
-    return min(ways, key=lambda way: (len(way), -sum(map(_is_word, way))), default=(word,))
+    return min(ways, key=lambda way: (len(way), -min(map(len, way))), default=(word,))
 
 
 def words_of(name: str) -> list[str]:
@@ -81,21 +81,21 @@ def naturalness(name: str) -> Naturalness:
 def abbreviations(name: str, seed: int) -> Iterator[str]:
     """No end of them. The first spells each word as every other name's first does."""
     for attempt in count():
-        short = "_".join(_shortened(w, f"{seed} {min(attempt, _TRIES)}") for w in words_of(name))
+        short = "_".join(_shortened(w, seed, min(attempt, _TRIES)) for w in words_of(name))
         short = short[:_LONGEST_NAME].rstrip("_")
         short = short if short[:1].isalpha() else f"n{short}"
         yield short if attempt <= _TRIES else f"{short}{attempt - _TRIES + 1}"
 
 
-def _shortened(word: str, seed: str) -> str:
+def _shortened(word: str, seed: int, attempt: int) -> str:
     """Its first letter and a few of its consonants, if possible such as make no word."""
-    lots = random.Random(f"{seed} {word}")
+    lots = random.Random(f"{seed} {attempt} {word}")
     plain = re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", word).lower())
     plain = plain or "".join(lots.choices("bcdfgklmnprstvz", k=3))
     if len(plain) <= 2 or plain.isdigit():
         return plain
     rest = re.sub(r"(.)\1+", r"\1", re.sub("[aeiou]", "", plain[1:])) or plain[1:]
-    wanted = min(len(rest), 1 if len(plain) <= _RECOGNISABLE else 2)
+    wanted = min(len(rest), 1 + (len(plain) > _RECOGNISABLE) + (attempt > _TRIES / 2))
     for _ in range(_TRIES):
         short = plain[0] + "".join(rest[n] for n in sorted(lots.sample(range(len(rest)), wanted)))
         if _rating(short) is Naturalness.LEAST:

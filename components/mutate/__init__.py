@@ -1,0 +1,1 @@
+"""The Mutate page, and its reports on the Dashboard."""

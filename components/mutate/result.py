@@ -1,0 +1,93 @@
+"""One mutation: the datasets that it made, its candidates and its names."""
+
+from urllib.parse import urlencode
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.morph.records import Mutation
+from birdplay.workspace.workspace import Workspace
+from components.mutate.candidates import candidates
+from components.mutate.renames import renames_table
+from components.mutate.start import KINDS
+from components.picks import link
+from components.shell import ANNOTATE, DASHBOARD, EXPLORE, MUTATE, PLAY, SET_UP
+from components.text import html, joined, note, quiet, show, table, tag
+from components.url import in_url
+
+
+def mutation_result(workspace: Workspace, dataset: str) -> None:
+    mutation = workspace.morphs.get(dataset)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        tags = (KINDS[mutation.kind], f"Made of {mutation.source}")
+        counts = tag(f"{mutation.kept:,} kept", "pass") + tag(f"{mutation.discarded:,} discarded")
+        show(
+            html(
+                '<div class="bp-title">{}{}{}</div>', mutation.name, joined(map(tag, tags)), counts
+            )
+        )
+        reports = {"view": "Mutations", "mutation": dataset}
+        st.page_link(
+            DASHBOARD, label="Runs and reports", icon=":material/monitoring:", query_params=reports
+        )
+        st.page_link(MUTATE, label="New mutation", icon=":material/add:")
+    views = ["Candidates", "Datasets", *["Names"] * bool(mutation.renames)]
+    tabs = st.tabs(views, **in_url("view", views))
+    view, tab = next(each for each in zip(views, tabs, strict=True) if each[1].open)
+    with tab:
+        if view == "Candidates":
+            candidates(workspace, mutation)
+        elif view == "Names":
+            renames_table(mutation.renames)
+        else:
+            _datasets(workspace, mutation)
+
+
+def _datasets(workspace: Workspace, mutation: Mutation) -> None:
+    here = workspace.morphs.datasets(mutation)
+    rows = [
+        (
+            html("<b>{}</b>", name),
+            variant.label,
+            f"{mutation.size(variant):,}",
+            _links(name) if variant in here else "Removed",
+        )
+        for variant, name in mutation.variants.items()
+    ]
+    source = (
+        _links(mutation.source)
+        if workspace.morphs.has_source(mutation)
+        else "Removed or changed since"
+    )
+    rows.append(
+        (html("{}", mutation.source), "The source, untouched", f"{len(mutation.before):,}", source)
+    )
+    settings = ", ".join(
+        f"{name} {value}" for name, value in mutation.settings.items() if value is not None
+    )
+    show(
+        table(("Dataset", "What it holds", "Tasks", ""), rows, "bp-gap")
+        + quiet(mutation.authorship)
+        + quiet(f"Made on {mutation.at:%Y-%m-%d} with {settings}.")
+    )
+    for warning in mutation.warnings:
+        show(note(warning))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.page_link(
+            SET_UP,
+            label="Check or export them",
+            icon=":material/tune:",
+            query_params={"tab": "Datasets"},
+        )
+        with st.popover("Remove them"):
+            st.write("Remove every dataset of this mutation? Their sessions and runs are kept.")
+            if st.button("Yes, remove them"):
+                workspace.morphs.remove(mutation)
+                st.switch_page(MUTATE)
+
+
+def _links(dataset: str) -> Markup:
+    pages = {"Play": PLAY, "Explore": EXPLORE, "Annotate": ANNOTATE}
+    return Markup(" · ").join(
+        link(n, page, urlencode({"dataset": dataset})) for n, page in pages.items()
+    )

@@ -1,0 +1,143 @@
+"""Choose a dataset and a mutation, and make it."""
+
+import threading
+from collections.abc import Callable
+from itertools import count
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from birdplay.jobs import Progress
+from birdplay.morph.records import Mutation
+from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC, MAX_EXPANSIONS
+from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS
+from birdplay.workspace.workspace import Workspace
+from components.live import Slow, Watched
+from components.mutate.renames import editable_renames
+from components.picks import link
+from components.shell import MUTATE
+from components.text import heading, html, quiet, show, table
+from components.url import in_url
+
+KINDS = {"joins": "Add a join", "names": "Abbreviate names"}
+_ABOUT = {
+    "joins": "Each flat query gets one more table, in every way that the foreign keys allow. What "
+    "runs and returns rows becomes a new task, and a few of each shape of join graph are kept.",
+    "names": "Tables and columns get short, opaque names, and so do the questions’ mentions of "
+    "them. A task is kept only if its result stays the same. You get four datasets: with the "
+    "schema abbreviated, the question, both, and neither.",
+}
+_Work = Callable[[threading.Event, Progress], Mutation]
+
+
+def mutation_start(workspace: Workspace) -> None:
+    watched, slow = Watched.of(workspace.jobs, "mutate"), Slow.of("mutate")
+    if isinstance(made := watched.result, Mutation):
+        watched.result = None
+        st.switch_page(MUTATE, query_params={"mutation": made.name})
+    st.header("Mutate", anchor=False)
+    columns = st.columns([2, 3.1, 2.2, 2.4, 1.9], vertical_alignment="bottom")
+    datasets = workspace.dataset_names()
+    dataset = columns[0].selectbox("Dataset", datasets, **in_url("dataset", datasets))
+    kind = columns[1].segmented_control(
+        "Mutation",
+        KINDS,
+        required=True,
+        format_func=KINDS.__getitem__,
+        **in_url("kind", list(KINDS)),
+    )
+    usual = _free_name(datasets, f"{dataset[:40]}-{kind}")
+    name = columns[2].text_input("Name", placeholder=usual).strip() or usual
+    model = workspace.morphs.usual_model()
+    writers = {True: f"The model {model}"} if model else {}
+    writers[False] = "A template" if kind == "joins" else "Seeded rules"
+    by_model = columns[3].selectbox(
+        "Written by",
+        writers,
+        format_func=writers.__getitem__,
+        help="The agent’s model, if you name one on the Set-up page. It is called for each task.",
+    )
+    pressed = columns[4].button(
+        "Make datasets", type="primary", disabled=watched.running, width="stretch"
+    )
+    watched.draw("Expanding…" if kind == "joins" else "Renaming and checking…")
+    left, right = st.columns([5, 2], gap="medium")
+    with left:
+        show(html("<div>{}</div>", _ABOUT[kind]))
+        if kind == "joins":
+            work = _joins(workspace, dataset, name, by_model)
+        else:
+            work = _names(workspace, dataset, name, by_model, slow)
+        waiting = st.container(horizontal=True, vertical_alignment="center")
+    with right:
+        _earlier(workspace)
+    if pressed:
+        watched.start(work)
+        st.rerun()
+    slow.watch(waiting)
+    watched.watch()
+
+
+def _joins(workspace: Workspace, dataset: str, name: str, model: bool) -> _Work:
+    first, second = st.columns(2)
+    same = first.number_input(
+        "To keep of each shape",
+        0,
+        value=DEFAULT_ISOMORPHIC,
+        help="With 0, a shape is kept once, and only if no gold of its database has it.",
+    )
+    most = second.number_input(
+        "Queries to find for each database",
+        1,
+        MAX_EXPANSIONS,
+        DEFAULT_EXPANSIONS,
+        help="Kept or not.",
+    )
+    tables = first.number_input("Tables in a new query", 2, value=None, placeholder="Any number")
+    orders = {True: "The fewest new edges", False: "The most new edges"}
+    ascending = second.selectbox("Try first", orders, format_func=orders.__getitem__)
+    return lambda cancel, progress: workspace.morphs.joins(
+        dataset,
+        name,
+        num_tables=tables,
+        max_queries=most,
+        max_isomorphic=same,
+        sort_asc=ascending,
+        model=model,
+        on_progress=progress,
+        cancel=cancel,
+    )
+
+
+def _names(workspace: Workspace, dataset: str, name: str, model: bool, slow: Slow) -> _Work:
+    seed, proposed, typed = editable_renames(workspace, dataset, model, slow)
+    return lambda cancel, progress: workspace.morphs.names(
+        dataset,
+        name,
+        seed=seed,
+        model=model,
+        proposed=proposed,
+        renames=typed,
+        on_progress=progress,
+        cancel=cancel,
+    )
+
+
+def _earlier(workspace: Workspace) -> None:
+    rows = [
+        (
+            link(each.mutation, MUTATE, urlencode({"mutation": dataset}))
+            + quiet(
+                f"{KINDS['joins' if each.variant in EXPANSIONS else 'names']}, on {each.source}"
+            ),
+        )
+        for dataset, each in workspace.morphs.all().items()
+    ]
+    show(heading("Mutations") + (table((), rows) if rows else quiet("None yet.")))
+
+
+def _free_name(taken: list[str], stem: str) -> str:
+    used = {name.lower() for name in taken}
+    tries = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    variants = (*EXPANSIONS, *RENAMINGS)
+    return next(t for t in tries if used.isdisjoint(v.dataset(t).lower() for v in variants))

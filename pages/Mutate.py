@@ -1,0 +1,15 @@
+"""Mutate: make harder variants of a dataset, or open the mutation that the URL names."""
+
+import streamlit as st
+
+from components import picks
+from components.mutate.result import mutation_result
+from components.mutate.start import mutation_start
+from components.shell import MUTATE, page
+
+with page("Mutate", (MUTATE, "All mutations")) as workspace:
+    picks.listen()
+    if dataset := st.query_params.get("mutation"):
+        mutation_result(workspace, dataset)
+    else:
+        mutation_start(workspace)
