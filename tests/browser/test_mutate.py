@@ -1,0 +1,82 @@
+import re
+
+from tests.browser.expectations import expect
+from tests.browser.test_debug_and_dashboard import visit
+from tests.browser.test_play import MARKUP
+from tests.support import SHOP, task
+
+SALES = f"{SHOP} CREATE TABLE sales (item_id int REFERENCES items); INSERT INTO sales VALUES (3);"
+
+
+def name_it(player, name):
+    box = player.page.get_by_role("textbox", name="Name", exact=True)
+    box.fill(name)
+    box.press("Enter")
+    player.settles()
+
+
+def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, workspace, name):
+    page = visit(player, "")
+    page.get_by_role("link", name="Mutate").click()
+    name_it(player, name)
+    player.button("Make datasets").click()
+    player.sees("Template question")
+    expect(page.locator(".st-key-graph-join-before .node:visible")).to_have_count(3)
+    expect(page.locator(".st-key-graph-join-after .node.chosen")).to_contain_text("customers")
+    expect(page.locator(".bp-code ins")).to_contain_text("INNER JOIN customers AS t4")
+    player.button("Play it").click()
+    player.sees("pair each record with every record in customers")
+    expect(page.locator(".bp-status")).to_contain_text("Template question")
+    player.submit(workspace.dataset(name).task("cafe_1_j000").sol_sql[0])
+    expect(page.locator("#reward b")).not_to_have_text("0.0")
+    visit(player, f"Mutate?mutation={name}&fate=redundant")
+    player.sees("The other conditions imply")
+    page.get_by_role("link", name="Runs and reports").click()
+    player.sees("Join graphs, on average")
+    player.button("Run a player on these").click()
+    page.get_by_role("radio", name="Single turn").click()
+    player.settles()
+    player.button("Start").click()
+    expect(page.get_by_text("Each expanded query, the losses first")).to_be_visible(timeout=90_000)
+    player.settles()
+    page.get_by_role("link", name="Solved").first.click()
+    expect(page).to_have_url(re.compile("Debug"))
+
+
+def test_a_name_is_edited_and_the_renamed_task_is_played(player, workspace, add_dataset, name):
+    source = add_dataset(
+        task(amb_user_query=f"Show me the items. {MARKUP}"), dumps={"a.sql": SALES}
+    )
+    page = visit(player, f"Mutate?dataset={source}&kind=names")
+
+    def rename_items(to):
+        grid = page.get_by_test_id("data-grid-canvas")
+        expect(grid.locator("td").nth(1)).to_have_text("items")
+        player.settles()
+        page.get_by_test_id("stDataFrame").click(position={"x": 40, "y": 52})
+        for _ in range(4):
+            page.keyboard.press("ArrowRight", delay=60)
+        page.keyboard.press("Enter")
+        page.locator("#portal textarea").fill(to)
+        page.keyboard.press("Enter")
+        expect(grid.locator("td").nth(4)).to_have_text(to)
+        player.settles()
+
+    name_it(player, name)
+    rename_items("select")
+    player.button("Make datasets").click()
+    player.sees("shop.items: “select” is a keyword.")
+    rename_items("zz9")
+    player.button("Make datasets").click()
+    player.sees(f"Show me the zz9. {MARKUP}")
+    assert page.locator(".bp-change img, .bp-change a").count() == 0
+    player.button("Play it").click()
+    player.submit("SELECT name FROM items")
+    player.sees('relation "items" does not exist')
+    player.submit(workspace.dataset(name).tasks[0].sol_sql[0])
+    expect(page.locator("#reward b")).not_to_have_text("0.0")
+    visit(player, f"Mutate?mutation={name}-schema&view=Datasets")
+    player.button("Remove them").click()
+    player.button("Yes, remove them").click()
+    player.sees("Make datasets")
+    assert name not in workspace.dataset_names() and source in workspace.dataset_names()
