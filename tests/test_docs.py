@@ -40,7 +40,7 @@ def test_every_command_and_option_is_described():
             each
             for part in (command, *getattr(command, "commands", {}).values())
             for parameter in part.params
-            for each in parameter.opts
+            for each in (*parameter.opts, *parameter.secondary_opts)
             if each.startswith("--")
         }
         assert options - {"--json"} == set(re.findall(r"--[a-z][a-z-]+", sections[name]))

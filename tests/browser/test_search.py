@@ -103,7 +103,7 @@ def test_a_newcomer_starts_stops_steers_and_exports_a_search(player, workspace, 
 
 
 def test_five_hundred_nodes_fold_to_fit_and_each_can_be_clicked(player, workspace):
-    tree = workspace.search("demo", "windfarm_1", vague=True, rollouts=200)
+    tree = workspace.search("demo", "vetclinic_1", vague=True, rollouts=130, samples=6)
     assert len(tree.nodes) >= 500
     page = visit(player, f"Search?tree={tree.id}")
     player.sees("The gold")
