@@ -113,7 +113,7 @@ def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
         if shares
     ]
     return (
-        _plot(traces, {"title": "Joins", "dtick": 1}, {"title": "EX", **_PERCENT})
+        _plot(traces, {"title": "Joins", "dtick": 1}, {"title": "EX", **_PERCENT}, legend=True)
         if traces
         else None
     )

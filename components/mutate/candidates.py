@@ -76,7 +76,7 @@ def _fits(mutation: Mutation, candidate: Candidate, words: str) -> bool:
 
 
 def _row(candidate: Candidate, number: int, chosen: bool) -> tuple[object, ...]:
-    label = candidate.source.partition("/")[2]
+    label = candidate.task or candidate.source.partition("/")[2]
     return (
         pick(label, "candidate", number, style="here" * chosen),
         candidate.database,

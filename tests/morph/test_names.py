@@ -127,9 +127,7 @@ def test_the_four_variants_differ_in_just_their_schema_and_question(
 ):
     asked = "Name the authors of books with a review, but not “Big Book” or the Review Club."
     gold = "SELECT name FROM author WHERE name <> 'Big Book'"
-    record = task(
-        "q", gold, amb_user_query="", query=asked, evidence="low means `Unit Price` < 7"
-    )
+    record = task("q", gold, amb_user_query="", query=asked, evidence="low means `Unit Price` < 7")
     source = add_library(record, engine=engine)
     before = fingerprint(source)
     mutation = workspace.morphs.names(source, name, renames=NAMES)
