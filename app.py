@@ -1,9 +1,12 @@
 """Home: what the game is, a first session in one click, and recent work."""
 
 from components import home
+from components.class_task import class_task, watch_class_task
 from components.shell import page
 
 with page("Home") as workspace:
     home.introduction(workspace)
+    class_task(workspace)
     home.how_it_works()
     home.recent_sessions(workspace)
+    watch_class_task(workspace)

@@ -18,6 +18,10 @@ class FileError(InputError):
         super().__init__(f"{path}, line {line}: {problem}" if line else f"{path}: {problem}")
 
 
+class NotAllowedError(InputError):
+    """The visitor of a shared app lacks the right."""
+
+
 class ServerError(BirdplayError):
     """PostgreSQL, the store or a model is out of order. No player is charged."""
 

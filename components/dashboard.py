@@ -11,7 +11,7 @@ from components.live import Watched
 from components.run_forms import OPEN_FORM, fill_with_demo, import_run, new_run
 from components.run_progress import unfinished
 from components.text import empty_state
-from components.url import in_url
+from components.url import in_url, open_tab
 
 _VIEWS = ("Leaderboard", "One run", "Patience and cost", "Compare", "Mutations", "Published")
 _NO_DATASET = "Without a dataset"
@@ -34,8 +34,7 @@ def dashboard(workspace: Workspace) -> None:
     with st.container(key="under-way", gap="xsmall"):
         importing.draw("Importing…")
         watch_progress = unfinished(workspace.runs, runs)
-    tabs = st.tabs(_VIEWS, **in_url("view", _VIEWS))
-    view, tab = next(each for each in zip(_VIEWS, tabs, strict=True) if each[1].open)
+    view, tab = open_tab(_VIEWS)
     with tab:
         if view == "Published":
             published_leaderboard()

@@ -5,7 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.workspace.workspace import Workspace
-from components.shell import SET_UP
+from components.shell import SET_UP, host_link
 from components.text import empty_state
 from components.url import in_url
 
@@ -16,12 +16,10 @@ def database_choice(
     """It stops the page if the dataset has no database."""
     last_dataset, last_database = st.session_state.get("last-database", ("", ""))
     name = remembered(first, "Dataset", workspace.dataset_names(), last_dataset)
-    dataset = workspace.dataset(name)
+    dataset = workspace.visible_dataset(name)
     if not dataset.databases:
         empty_state("This dataset came with tasks, but with no database.")
-        st.page_link(
-            SET_UP, label="Import one", icon=":material/upload:", query_params={"tab": "Datasets"}
-        )
+        host_link(SET_UP, "Import one", "upload", tab="Datasets")
         st.stop()
     chosen = remembered(
         second, "Database", [each.name for each in dataset.databases], last_database

@@ -16,6 +16,7 @@ from birdplay.session.view import AgentView
 from birdplay.workspace.session import Session
 from components.agent_work import work
 from components.brief_panel import hidden_knowledge, kind_tag
+from components.door import sees_gold
 from components.shell import ANNOTATE, DEBUG, PLAY, picker_link
 from components.text import empty_state, heading, html, joined, note, show, tag
 from components.transcript import transcript
@@ -44,7 +45,7 @@ def debrief(session: Session, view: AgentView, me: Seat | None) -> None:
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.header(_headline(view, me), anchor=False)
-            if not view.own_question:
+            if not view.own_question and (view.annotator or sees_gold()):
                 query = {"case": session.id}
                 st.page_link(
                     DEBUG, label="Debug it", icon=":material/troubleshoot:", query_params=query

@@ -10,7 +10,7 @@ from birdplay.session.events import Seat
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.workspace.workspace import Workspace
 from components.player_choice import player_choice
-from components.shell import PLAYERS, enter_session, kind_of
+from components.shell import PLAYERS, enter_session, kind_of, players_for
 from components.text import note, quiet, show
 from components.timeline import deed
 
@@ -64,7 +64,7 @@ def fork_form(workspace: Workspace, case: Case) -> None:
         kind = names.PERSON if mine else before if before in PLAYERS else names.SCRIPTED
         with column:
             kinds = [each for each in PLAYERS if seat is Seat.AGENT or not names.searches(each)]
-            players[seat] = player_choice(seat, kinds, kind)
+            players[seat] = player_choice(seat, players_for(workspace, seat, kinds), kind)
     show(quiet("The fork is a new session. This one stays as it is."))
     if st.button("Start the fork", type="primary"):
         try:

@@ -13,7 +13,7 @@ from birdplay.workspace.workspace import Workspace
 from components.pager import one_page
 from components.picks import link
 from components.run_names import run_name
-from components.shell import DASHBOARD, DEBUG, PLAY
+from components.shell import DASHBOARD, DEBUG, PLAY, host_link
 from components.text import counted, empty_state, html, joined, quiet, show, table, tag
 from components.url import in_url
 
@@ -62,7 +62,7 @@ def debug_list(workspace: Workspace) -> None:
 
 def _controls(workspace: Workspace) -> None:
     titles = {"": "Everything", OWN_SESSIONS: "Sessions of the Play page"}
-    titles |= {run.id: run_name(run) for run in workspace.runs.all()}
+    titles |= {} if workspace.guest else {run.id: run_name(run) for run in workspace.runs.all()}
     where, search, label, shown = st.columns([5, 4, 2, 2], vertical_alignment="bottom")
     where.selectbox(
         "Run",
@@ -94,7 +94,7 @@ def _nothing(workspace: Workspace, query: Query) -> None:
         empty_state("Nothing fits these filters." if not query.failed else "No failure fits.")
         return
     empty_state("There is nothing to debug yet. Finished sessions and runs appear here.")
-    st.page_link(DASHBOARD, label="Start or import a run", icon=":material/monitoring:")
+    host_link(DASHBOARD, "Start or import a run", "monitoring")
     st.page_link(PLAY, label="Play a task", icon=":material/forum:")
 
 

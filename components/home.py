@@ -33,13 +33,13 @@ def introduction(workspace: Workspace) -> None:
         )
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        clicks = {
-            (PERSON, SCRIPTED): st.button(
-                "Play a first task", type="primary", icon=":material/play_arrow:"
-            ),
-            (SCRIPTED, PERSON): st.button("Be the user", icon=":material/record_voice_over:"),
-            (SCRIPTED, SCRIPTED): st.button("Watch two scripts", icon=":material/visibility:"),
-        }
+        first = st.button("Play a first task", type="primary", icon=":material/play_arrow:")
+        clicks = {(PERSON, SCRIPTED): first}
+        if workspace.sees_gold:
+            clicks[SCRIPTED, PERSON] = st.button("Be the user", icon=":material/record_voice_over:")
+            clicks[SCRIPTED, SCRIPTED] = st.button(
+                "Watch two scripts", icon=":material/visibility:"
+            )
         st.page_link(PLAY, label="Choose a task", icon=":material/search:")
     if any(clicks.values()):
         agent, user = max(clicks, key=clicks.__getitem__)
@@ -61,14 +61,15 @@ def recent_sessions(workspace: Workspace) -> None:
     if not sessions:
         st.caption("None yet. Every move is saved, so you can leave a session and come back to it.")
     for session in sessions[:most]:
-        view = session.view()
+        view, owner = session.view(), "" if workspace.guest else session.started.owner
         summary, link = st.columns([8, 1], vertical_alignment="center")
         with summary:
             show(
                 html(
-                    '<div><b>{} · {}</b>{}{}{}{}</div><div class="bp-quiet bp-one-line">{}</div>',
+                    '<div><b>{} · {}</b>{}{}{}{}{}</div><div class="bp-quiet bp-one-line">{}</div>',
                     view.dataset,
                     view.task,
+                    tag(f"By {owner}") if owner else "",
                     tag(view.mode.label),
                     tag(_players(view.seats)),
                     tag(_progress(view), "pass" if view.state.ending == "solved" else ""),
@@ -78,10 +79,10 @@ def recent_sessions(workspace: Workspace) -> None:
             )
         link.page_link(
             PLAY,
-            label="Review" if view.state.finished else "Resume",
+            label="Review" if view.state.finished else "Watch" if owner else "Resume",
             icon=":material/arrow_forward:",
             icon_position="right",
-            query_params=session_link(session),
+            query_params=session_link(session) | ({"watch": "1"} if owner else {}),
         )
     if len(sessions) > most:
         more = {"sessions-shown": most + 2 * _PAGE_SIZE}

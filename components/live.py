@@ -16,13 +16,15 @@ _SECONDS = 0.5
 _T = TypeVar("_T")
 
 
-def watch(changed: Callable[[], bool], job: Job | None = None, doing: str = "") -> None:
+def watch(
+    changed: Callable[[], bool], job: Job | None = None, doing: str = "", every: float = _SECONDS
+) -> None:
     """Shows what the `job` is `doing`, and for how long.
 
     Call it last: Streamlit can drop the rest of a page when a fragment's run follows hard on it.
     """
 
-    @st.fragment(run_every=_SECONDS)
+    @st.fragment(run_every=every)
     def glance() -> None:
         try:
             stale = changed()

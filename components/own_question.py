@@ -24,7 +24,8 @@ def own_question(workspace: Workspace, dataset: Dataset, mode: Mode, patience: i
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             database = st.selectbox("Database", [each.name for each in dataset.databases])
-            agent = st.selectbox("Who answers", _AGENTS, format_func=_AGENTS.__getitem__)
+            agents = list(_AGENTS) if workspace.calls_models else [names.PERSON]
+            agent = st.selectbox("Who answers", agents, format_func=_AGENTS.__getitem__)
             asked = st.form_submit_button("Ask", type="primary", disabled=not dataset.databases)
         if asked:
             try:

@@ -10,7 +10,9 @@ from components.shell import PLAYERS
 
 
 def player_choice(seat: Seat, kinds: Sequence[str], usual: str) -> str:
-    kind = st.selectbox(seat.capitalize(), kinds, kinds.index(usual), PLAYERS.__getitem__)
+    kind = st.selectbox(
+        seat.capitalize(), kinds, kinds.index(usual) if usual in kinds else 0, PLAYERS.__getitem__
+    )
     if names.model_of(kind) is None:
         return kind
     model = st.text_input(f"The {seat}’s model", placeholder="That of Set-up").strip()

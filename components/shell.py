@@ -1,20 +1,21 @@
-"""What every page begins with: its set-up, the sidebar, and errors in plain words."""
+"""What every page begins with: the check of its visitor, the sidebar, and errors in plain words."""
 
 import contextlib
 import logging
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import streamlit as st
 
-from birdplay.errors import BirdplayError
+from birdplay.errors import BirdplayError, NotAllowedError
 from birdplay.players import names
 from birdplay.session.events import Seat, Seats
 from birdplay.session.view import AgentView
 from birdplay.tasks.task import Task
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace, shared_workspace
-from components.text import ASSETS, note, show
+from components.door import admit, is_guest
+from components.text import ASSETS, html, note, show
 
 HOME = "app.py"
 PLAY = "pages/Play.py"
@@ -25,6 +26,7 @@ DEBUG = "pages/Debug.py"
 SEARCH = "pages/Search.py"
 DASHBOARD = "pages/Dashboard.py"
 MUTATE = "pages/Mutate.py"
+CLASS = "pages/Class.py"
 SET_UP = "pages/Set-up.py"
 SCRIPTED_SEARCH = names.searching(names.SCRIPTED)
 PLAYERS = {
@@ -40,30 +42,30 @@ _log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def page(title: str, way_back: tuple[str, str] = (PLAY, "Choose a task")) -> Iterator[Workspace]:
-    """After an error, it offers the `way_back`: a page, and what to call it."""
+def page(
+    title: str, way_back: tuple[str, str] = (PLAY, "Choose a task"), *, for_guests: bool = True
+) -> Iterator[Workspace]:
+    """Gives the workspace as the visitor may use it.
+
+    After an error, it offers the `way_back`: a page, and what to call it.
+    """
     icon = str(ASSETS / "icon.svg")
     st.set_page_config(f"{title} · birdplay", icon, layout="wide", initial_sidebar_state=200)
     st.html(ASSETS / "style.css")
     st.logo(str(ASSETS / "logo.svg"), size="large", icon_image=icon)
-    with st.sidebar:
-        st.page_link(HOME, label="Home", icon=":material/home:")
-        st.page_link(PLAY, label="Play", icon=":material/forum:")
-        st.page_link(EXPLORE, label="Explore", icon=":material/schema:")
-        st.page_link(SQL, label="SQL", icon=":material/terminal:")
-        st.page_link(ANNOTATE, label="Annotate", icon=":material/ink_highlighter:")
-        st.page_link(DEBUG, label="Debug", icon=":material/troubleshoot:")
-        st.page_link(SEARCH, label="Search tree", icon=":material/account_tree:")
-        st.page_link(DASHBOARD, label="Dashboard", icon=":material/monitoring:")
-        st.page_link(MUTATE, label="Mutate", icon=":material/genetics:")
-        st.page_link(SET_UP, label="Set-up", icon=":material/tune:")
     try:
-        workspace = shared_workspace()
+        workspace = admit(shared_workspace())
+        _sidebar(workspace)
+        if workspace.guest and not for_guests:
+            raise NotAllowedError(f"Only the host can open the {title} page.")
     except BirdplayError as error:
         show(note(str(error), "fail"))
         st.stop()
     try:
         yield workspace
+    except NotAllowedError as error:
+        show(note(str(error), "fail"))
+        st.page_link(HOME, label="Home", icon=":material/arrow_back:")
     except BirdplayError as error:
         show(note(str(error), "fail"))
         st.page_link(way_back[0], label=way_back[1], icon=":material/arrow_back:")
@@ -71,6 +73,56 @@ def page(title: str, way_back: tuple[str, str] = (PLAY, "Choose a task")) -> Ite
         _log.exception("A page failed.")
         message = "Something went wrong on our side. Your work is saved: reload to carry on."
         show(note(f"{message} The details are in the terminal that runs birdplay.", "fail"))
+
+
+def _sidebar(workspace: Workspace) -> None:
+    host = workspace.guest is None
+    links = [
+        (HOME, "Home", "home", True),
+        (PLAY, "Play", "forum", True),
+        (EXPLORE, "Explore", "schema", True),
+        (SQL, "SQL", "terminal", True),
+        (ANNOTATE, "Annotate", "ink_highlighter", True),
+        (DEBUG, "Debug", "troubleshoot", workspace.sees_gold),
+        (SEARCH, "Search tree", "account_tree", host),
+        (DASHBOARD, "Dashboard", "monitoring", host),
+        (MUTATE, "Mutate", "genetics", host),
+        (CLASS, "Class", "school", host),
+        (SET_UP, "Set-up", "tune", host),
+    ]
+    with st.sidebar:
+        for target, label, icon, shown in links:
+            if shown:
+                st.page_link(target, label=label, icon=f":material/{icon}:")
+        if workspace.guest:
+            show(
+                html(
+                    '<div class="bp-quiet bp-text" id="visitor">Joined as <b>{}</b></div>',
+                    workspace.guest.name,
+                )
+            )
+
+
+def host_link(target: str, label: str, icon: str, **query: str) -> None:
+    """To a page that is not for guests, so they are not shown it."""
+    if not is_guest():
+        st.page_link(target, label=label, icon=f":material/{icon}:", query_params=query)
+
+
+def players_for(workspace: Workspace, seat: Seat, kinds: Iterable[str]) -> list[str]:
+    """Those that the visitor may put in the seat."""
+
+    def allowed(kind: str) -> bool:
+        as_user = (
+            names.is_automatic(kind) if seat is Seat.AGENT else kind in (names.PERSON, names.ORACLE)
+        )
+        return (
+            (workspace.sees_gold or not as_user)
+            and (workspace.calls_models or names.model_of(kind) is None)
+            and not (workspace.guest and names.searches(kind))
+        )
+
+    return list(filter(allowed, kinds))
 
 
 def start_task(
@@ -121,4 +173,4 @@ def picker_link(view: AgentView) -> dict[str, str]:
 
 def pause_notice(reason: str) -> None:
     show(note(f"Paused, and nothing was charged. {reason}", "fail"))
-    st.page_link(SET_UP, label="Check the model’s set-up", icon=":material/tune:")
+    host_link(SET_UP, "Check the model’s set-up", "tune")

@@ -18,7 +18,7 @@ from birdplay.tasks.task import Task
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace
 from components.own_question import own_question
-from components.shell import PLAY, PLAYERS, SET_UP, session_link, start_task
+from components.shell import PLAY, PLAYERS, SET_UP, host_link, players_for, session_link, start_task
 from components.text import amount, empty_state, html, joined, note, show, tag
 
 _PAGE_SIZE = 20
@@ -57,7 +57,7 @@ def task_picker(workspace: Workspace) -> None:
     agent, user = (
         column.selectbox(
             seat.capitalize(),
-            choices,
+            players_for(workspace, seat, choices),
             format_func=PLAYERS.__getitem__,
             key=f"{seat}-seat",
             bind="query-params",
@@ -94,7 +94,7 @@ def task_picker(workspace: Workspace) -> None:
         seats = workspace.seats(agent, user)
     except InputError as error:
         show(note(str(error), "fail"))
-        st.page_link(SET_UP, label="Set up a model", icon=":material/tune:")
+        host_link(SET_UP, "Set up a model", "tune")
         return
     if not tasks:
         none = "This dataset has no tasks. You can explore it, or ask a question of your own."
@@ -115,12 +115,7 @@ def task_picker(workspace: Workspace) -> None:
         st.button(
             "Show more", on_click=lambda: st.session_state.update({shown: count + _PAGE_SIZE})
         )
-    st.page_link(
-        SET_UP,
-        label="Import another dataset",
-        icon=":material/upload:",
-        query_params={"tab": "Datasets"},
-    )
+    host_link(SET_UP, "Import another dataset", "upload", tab="Datasets")
 
 
 def _flaws(workspace: Workspace, dataset: str) -> dict[str, list[Kind]]:
@@ -135,7 +130,10 @@ def _flaws(workspace: Workspace, dataset: str) -> dict[str, list[Kind]]:
 
 def _unfinished(workspace: Workspace, dataset: str, mode: Mode, seats: Seats) -> dict[str, Session]:
     """The latest recent session that is still open, for each task that has one."""
-    views = [(session, session.view()) for session in workspace.recent_sessions(_PAGE_SIZE)]
+    own = (
+        s for s in workspace.recent_sessions(_PAGE_SIZE) if workspace.guest or not s.started.owner
+    )
+    views = [(session, session.view()) for session in own]
     return {
         f"{view.database}/{view.task}": session
         for session, view in reversed(views)

@@ -18,7 +18,7 @@ from components.text import counted, html, note, show, table, tag
 from components.tree_node import node_panel
 from components.tree_steering import steering_panel
 from components.tree_vote import vote_panel
-from components.url import in_url
+from components.url import open_tab
 
 _VOTE, _NODE, _STEER, _ABOUT = _VIEWS = "Vote", "Node", "Steer", "About"
 _MORE_ROLLOUTS = 8
@@ -42,8 +42,7 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
     with left:
         tree_view.draw(tree, node if "node" in st.query_params else None, at, growing)
     with right:
-        tabs = st.tabs(_VIEWS, **in_url("view", _VIEWS))
-        view, tab = next(each for each in zip(_VIEWS, tabs, strict=True) if each[1].open)
+        view, tab = open_tab(_VIEWS)
         with tab, st.container(key="inspector", gap="xsmall"):
             if view == _VOTE:
                 vote_panel(searches, tree, None if growing else slow, revision)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 
 def in_url(
@@ -22,3 +23,9 @@ def in_url(
             st.query_params[name] = value
 
     return {"key": key, "on_change": changed}
+
+
+def open_tab(labels: Sequence[str], name: str = "view") -> tuple[str, DeltaGenerator]:
+    """Draws the tabs, and gives the one that is open. The others need not be filled."""
+    tabs = st.tabs(labels, **in_url(name, labels))
+    return next(each for each in zip(labels, tabs, strict=True) if each[1].open)

@@ -19,16 +19,17 @@ from components.brief_panel import brief_panel
 from components.debrief import debrief
 from components.shell import pause_notice
 from components.status_bar import status_bar
-from components.text import heading, html, note, show
+from components.text import heading, html, note, show, tag
 from components.transcript import transcript
 
 _PROBLEM = "user-problem"
 
 
-def user_seat(session: Session) -> None:
-    autoplay = Autoplay.of(session)
+def user_seat(session: Session, *, watching: bool = False) -> None:
+    """A host who is only `watching` makes no move, and sets no player going."""
+    autoplay = Autoplay(session, False, session.job()) if watching else Autoplay.of(session)
     job, view = autoplay.job, session.view()
-    playing = view.seats.user == names.PERSON
+    playing = view.seats.user == names.PERSON and not watching
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         status_bar(view)
         if not view.state.finished:
@@ -45,7 +46,9 @@ def user_seat(session: Session) -> None:
             _reply_box(session, view)
     with right:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            if names.is_automatic(view.seats.agent):
+            if watching:
+                show(tag(f"Watching {session.started.owner or 'a session'}", "first"))
+            elif names.is_automatic(view.seats.agent):
                 autoplay.buttons(view)
             clock = st.container()
         with st.container(key="desk"):

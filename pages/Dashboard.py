@@ -4,6 +4,6 @@ from components import picks
 from components.dashboard import dashboard
 from components.shell import DASHBOARD, page
 
-with page("Dashboard", (DASHBOARD, "All runs")) as workspace:
+with page("Dashboard", (DASHBOARD, "All runs"), for_guests=False) as workspace:
     picks.listen()
     dashboard(workspace)

@@ -7,7 +7,7 @@ from components.mutate.result import mutation_result
 from components.mutate.start import mutation_start
 from components.shell import MUTATE, page
 
-with page("Mutate", (MUTATE, "All mutations")) as workspace:
+with page("Mutate", (MUTATE, "All mutations"), for_guests=False) as workspace:
     picks.listen()
     if dataset := st.query_params.get("mutation"):
         mutation_result(workspace, dataset)

@@ -2,12 +2,15 @@
 
 import streamlit as st
 
+from components.class_task import class_task, watch_class_task
 from components.seats import take_seat
 from components.shell import page
 from components.task_picker import task_picker
 
 with page("Play") as workspace:
     if session_id := st.query_params.get("session"):
-        take_seat(workspace, workspace.session(session_id))
+        take_seat(workspace, session_id)
     else:
+        class_task(workspace)
         task_picker(workspace)
+        watch_class_task(workspace)

@@ -7,7 +7,7 @@ from components.import_form import import_form
 from components.model_form import model_forms
 from components.shell import page
 
-with page("Set-up") as workspace:
+with page("Set-up", for_guests=False) as workspace:
     st.header("Set-up", anchor=False)
     models, datasets = st.tabs(
         ["Models", "Datasets"], key="tab", on_change="rerun", bind="query-params"

@@ -22,6 +22,9 @@ _LOOPBACK = "127.0.0.1"
 _Mode = Annotated[Literal["a", "c"], Option(help="a-Interact or c-Interact.")]
 _Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the first free from 8501.")]
 _Host = Annotated[str, Option(help="The address to listen on.")]
+_Share = Annotated[
+    bool, Option("--share", help="Ask for a link on loopback too, as behind a proxy.")
+]
 _NoBrowser = Annotated[bool, Option("--no-browser", help="Do not open a browser.")]
 
 
@@ -31,18 +34,24 @@ def _root(
     port: _Port = None,
     host: _Host = _LOOPBACK,
     no_browser: _NoBrowser = False,
+    share: _Share = False,
 ) -> None:
     """A playground for interactive text-to-SQL. With no command, it serves the app."""
     if context.invoked_subcommand is None:
-        serve(port, host, no_browser)
+        serve(port, host, no_browser, share)
 
 
 @app.command()
-def serve(port: _Port = None, host: _Host = _LOOPBACK, no_browser: _NoBrowser = False) -> None:
+def serve(
+    port: _Port = None,
+    host: _Host = _LOOPBACK,
+    no_browser: _NoBrowser = False,
+    share: _Share = False,
+) -> None:
     """Serve the app."""
     from birdplay.cli.serve import serve
 
-    serve(port, host, browser=not no_browser)
+    serve(port, host, browser=not no_browser, share=share)
 
 
 @app.command("import")

@@ -1,43 +1,66 @@
 """Launch Streamlit on the app, in this process, so that killing it leaves nothing listening."""
 
+import contextlib
 import errno
-import ipaddress
 import os
 import runpy
 import socket
 import sys
+import threading
+import time
+import webbrowser
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import birdplay
 from birdplay.cli import output
 from birdplay.errors import InputError
+from birdplay.sharing import announce, is_private, public_address
 from birdplay.workspace.workspace import shared_workspace
 
 _USUAL_PORTS = range(8501, 8551)
+_MOST_KNOCKS = 300
 
 
-def serve(port: int | None, host: str, *, browser: bool) -> None:
+def serve(port: int | None, host: str, *, browser: bool, share: bool = False) -> None:
     port = _free_port([port] if port else list(_USUAL_PORTS), host)
     workspace = shared_workspace()
     output.say(f"Home: {workspace.home}\nPostgreSQL {workspace.server_version()}")
-    if _is_loopback(host):
+    own = public_address(host, port)
+    if share or not is_private(host):
+        workspace.classroom.address, options = own, []
+        announce(workspace.classroom.links())
+        own = workspace.classroom.links()["host"]
+    else:
         # Otherwise a web page could reach the app by pointing its own name at this machine.
         options = [f"--server.allowedHosts={name}" for name in (host, "localhost")]
-    else:
-        options = []
-        output.warn([f"Anybody who can reach {host}:{port} can play, and open every session."])
-    shown = "localhost" if host in ("0.0.0.0", "::") else host
+        output.say(f"Open {own}")
+    if browser and _has_screen():
+        threading.Thread(target=_open_when_ready, args=(own,), daemon=True).start()
     sys.argv = [
         "streamlit",
         "run",
         str(_app_folder() / "app.py"),
         f"--server.port={port}",
         f"--server.address={host}",
-        f"--browser.serverAddress={shown}",
-        f"--server.headless={not (browser and _has_screen())}",
+        f"--browser.serverAddress={urlsplit(own).hostname}",
+        "--server.headless=true",
+        "--logger.hideWelcomeMessage=true",
         *options,
     ]
     runpy.run_module("streamlit", run_name="__main__")
+
+
+def _open_when_ready(link: str) -> None:
+    place = urlsplit(link)
+    for _ in range(_MOST_KNOCKS):
+        with (
+            contextlib.suppress(OSError),
+            socket.create_connection((place.hostname, place.port), 1),
+        ):
+            webbrowser.open(link)
+            return
+        time.sleep(0.1)
 
 
 def _app_folder() -> Path:
@@ -57,13 +80,6 @@ def _free_port(ports: list[int], host: str) -> int:
         else:
             return port
     raise InputError(f"Port {ports[0]} is in use. Choose another with --port.")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _has_screen() -> bool:

@@ -47,8 +47,12 @@ class Errand:
 class ModelClient:
     """Safe for many threads. A failure is a `ModelError`, whose message is fit to show."""
 
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
+    def __init__(
+        self, endpoint: Endpoint, timeout: float, admit: Callable[[], None] = lambda: None
+    ) -> None:
+        """`admit` is like an errand's own, but holds for every errand."""
         self.endpoint = endpoint
+        self._admit = admit
         self._timeout = timeout
         self._refused: frozenset[str] = frozenset()
         self._suspected: frozenset[str] = frozenset()
@@ -176,6 +180,7 @@ class ModelClient:
         self, service: transport.Service, body: dict[str, Any], kind: type[_Body], errand: Errand
     ) -> tuple[transport.Response, _Body | None]:
         errand.admit()
+        self._admit()
         started = time.monotonic()
         response = transport.send(self.endpoint, service, body, self._timeout, errand.cancel)
         try:

@@ -93,7 +93,9 @@ class Models:
                 f"Set one {_SET_UP}, or with OPENAI_BASE_URL or OPENAI_API_KEY."
             )
         with self._lock:
-            return self._clients.setdefault(endpoint, ModelClient(endpoint, self._timeout))
+            return self._clients.setdefault(
+                endpoint, ModelClient(endpoint, self._timeout, self._admit)
+            )
 
     def embeddings(self) -> EmbeddingModel:
         """An `InputError` if none is set up."""
@@ -101,6 +103,9 @@ class Models:
             return EmbeddingModel(local, "", partial(embed_locally, local))
         client = self.client(Role.EMBEDDINGS)
         return EmbeddingModel(client.endpoint.model, client.endpoint.address, client.embed)
+
+    def _admit(self) -> None:
+        """Called before every request. The host's are not counted."""
 
     def _changing(self) -> FileLock:
         return FileLock(self._choices_file.with_suffix(".lock"))

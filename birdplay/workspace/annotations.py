@@ -76,9 +76,7 @@ class Annotations:
 
     def annotator(self, name: str) -> str:
         """The name as it is stored. Its letter case and spacing make no new annotator."""
-        name = unicodedata.normalize("NFC", " ".join(name.split()))
-        if not name or len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
-            raise InputError(f"A name takes 1 to {MAX_NAME_CHARACTERS} printable characters.")
+        name = checked_name(name)
         return next((e for e in self.known_names() if e.casefold() == name.casefold()), name)
 
     def desk(self, task: str, annotator: str) -> Desk:
@@ -199,6 +197,13 @@ class Annotations:
     def _layers(self) -> Layers:
         folder = self._parts.library.folder(self.dataset.name)
         return Layers(self._parts.store, self.dataset, folder)
+
+
+def checked_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    if not name or len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
+        raise InputError(f"A name takes 1 to {MAX_NAME_CHARACTERS} printable characters.")
+    return name
 
 
 def _may_read(layers: Layers, reader: str | None, bodies: dict[str, Record]) -> bool:

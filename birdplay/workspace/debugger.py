@@ -29,7 +29,6 @@ from birdplay.session.events import Entry, Seats, Started
 from birdplay.session.referee import Referee
 from birdplay.settings import DEFAULT_PATIENCE, MAX_LISTED_SESSIONS
 from birdplay.store.labels import load_labels, save_label
-from birdplay.store.sessions import recent_sessions
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.readings import gold_text
 from birdplay.workspace import forks
@@ -219,7 +218,7 @@ class Debugger:
     ) -> Iterator[tuple[Attempt, Run | None]]:
         words = query.words.casefold().split()
         if query.run in ("", OWN_SESSIONS):
-            for session_id in recent_sessions(self._parts.store, MAX_LISTED_SESSIONS):
+            for session_id in self._parts.recent(MAX_LISTED_SESSIONS):
                 record = self._record(session_id)
                 note = labels[session_id].note.casefold() if session_id in labels else ""
                 if record and all(word in f"{record.words} {note}" for word in words):

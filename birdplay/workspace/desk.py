@@ -145,6 +145,7 @@ class Desk:
         self, change: Callable[..., describing.Edit], *args: Any, hand: Hand = _ANYBODY
     ) -> None:
         """Apply one of `annotation.describing` to the database."""
+        self._parts.require_gold()  # It would reach the entries that tasks hide.
         own = self._layers.dataset.database(self._database_name)
 
         def make(body: Record) -> Change:
@@ -283,7 +284,8 @@ class Desk:
 
     def _played(self) -> Iterator[tuple[Transcript, Seats]]:
         dataset, task = self._layers.dataset.name, self._layers.tasks[self.key]
-        for session_id in sessions_of(self._parts.store, dataset, task, _MOST_SESSIONS):
+        played = sessions_of(self._parts.store, dataset, task, _MOST_SESSIONS)
+        for session_id in filter(self._parts.may_open, played):
             session = self._parts.session(session_id)
             view = session.view()
             if not self._layers.blind or view.annotator in ("", self.annotator):

@@ -34,6 +34,8 @@ class Layers:
     store: StoreFile
     dataset: Dataset
     folder: Path
+    only_by: str = ""
+    """Hides what anybody else has written, from a guest who may not see gold."""
 
     def document(self, kind: str, subject: str = "", annotator: str = "") -> Document:
         return Document(self.store, Place(self.dataset.name, kind, subject, annotator))
@@ -42,7 +44,7 @@ class Layers:
         """By subject, and then by annotator."""
         found: dict[str, dict[str, Record]] = defaultdict(dict)
         for place, each in latest_revisions(self.store, self.dataset.name, kind, subject).items():
-            if each.body:
+            if each.body and self.only_by in ("", place.annotator or each.body.get("author")):
                 found[place.subject][place.annotator] = each.body
         return found
 
@@ -100,7 +102,8 @@ class Layers:
         return Review(done, choices) if done else None
 
     def additions(self, database: str) -> Additions:
-        return Additions.model_validate(self.document(ADDITIONS, database.lower()).latest().body)
+        body = {} if self.only_by else self.document(ADDITIONS, database.lower()).latest().body
+        return Additions.model_validate(body)
 
 
 def status_of(body: Record | None) -> Status:

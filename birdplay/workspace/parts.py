@@ -19,7 +19,7 @@ from birdplay.session import rules
 from birdplay.session.events import Entry, Started
 from birdplay.store.file import StoreFile
 from birdplay.store.runs import StoredRuns
-from birdplay.store.sessions import StoredLog
+from birdplay.store.sessions import StoredLog, recent_sessions
 from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
@@ -46,6 +46,15 @@ class Parts:
     @cached_property
     def searcher(self) -> Searcher:
         return Searcher(self.trees, self.library, self.engine, self.models, self.embedder)
+
+    def require_gold(self) -> None:
+        """Only a guest can lack the right to see it."""
+
+    def may_open(self, session_id: str) -> bool:
+        return True
+
+    def recent(self, most: int) -> list[str]:
+        return recent_sessions(self.store, most)
 
     def session(self, session_id: str) -> Session:
         log = StoredLog(self.store, session_id)
@@ -75,9 +84,12 @@ class Parts:
         )
 
     def begin(self, started: Started, more: Sequence[Entry] = (), session_id: str = "") -> Session:
+        return self.session(self.create(started, more, session_id))
+
+    def create(self, started: Started, more: Sequence[Entry], session_id: str) -> str:
         session_id = session_id or new_id()
         StoredLog(self.store, session_id).create([Entry("start", started), *more])
-        return self.session(session_id)
+        return session_id
 
     def embedder(self, cancel: threading.Event) -> Embedder | str:
         """Or why there is none."""

@@ -1,6 +1,7 @@
 """One stored session: read it, act in it, and keep its editor's draft."""
 
 import contextlib
+import hashlib
 import secrets
 import threading
 from functools import partial
@@ -55,6 +56,17 @@ class Session:
         if not self._entries or not isinstance(started := self._entries[0].event, Started):
             raise InputError(f"There is no session {session_id} in this home.")
         self._started = started
+
+    @property
+    def started(self) -> Started:
+        """It holds the gold, so it is not for the agent's eyes."""
+        return self._started
+
+    @property
+    def agent_key(self) -> str:
+        """The secret by which a guest is invited into the agent's seat of a session for two."""
+        key = self._started.user_key
+        return hashlib.sha256(key.encode()).hexdigest()[:16] if key else ""
 
     def events(self) -> list[Event]:
         """The whole log. It holds the gold, so it is not for the agent's eyes."""

@@ -40,14 +40,15 @@ from birdplay.settings import (
 )
 from birdplay.store.checks import load_check, save_check
 from birdplay.store.file import StoreFile
+from birdplay.store.guests import Guest
 from birdplay.store.history import StoredHistory
 from birdplay.store.runs import StoredRuns
-from birdplay.store.sessions import recent_sessions
 from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Dataset, Dialect, Obstacle
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import storable
 from birdplay.workspace.annotations import Annotations
+from birdplay.workspace.classroom import Classroom
 from birdplay.workspace.console import Console
 from birdplay.workspace.debugger import Debugger
 from birdplay.workspace.explorer import Explorer
@@ -71,6 +72,9 @@ class Workspace:
 
     `home` and `postgres` default to `BIRDPLAY_HOME` and `BIRDPLAY_POSTGRES`.
     """
+
+    guest: Guest | None = None
+    """None for the host, who is anybody at all unless the app is shared."""
 
     def __init__(self, home: _PathLike | None = None, *, postgres: str | None = None) -> None:
         self._settings = load_settings(home=home, postgres=postgres)
@@ -99,6 +103,7 @@ class Workspace:
         self.searches = Searches(self._parts)
         self.debugger = Debugger(self._parts, self.runs, self.searches)
         self.morphs = Morphs(self._parts, self.runs)
+        self.classroom = Classroom(self._parts)
         atexit.register(self.close)
 
     def close(self) -> None:
@@ -114,6 +119,14 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def sees_gold(self) -> bool:
+        return True
+
+    @property
+    def calls_models(self) -> bool:
+        return True
+
     def server_version(self) -> str:
         """The version of PostgreSQL, which is started or reached if it has not been yet."""
         return self._engine.sandboxes.cluster.version
@@ -123,6 +136,10 @@ class Workspace:
 
     def dataset(self, name: str) -> Dataset:
         return self._library.open(name)
+
+    def visible_dataset(self, name: str) -> Dataset:
+        """For a guest who may not see gold, it lacks its tasks and the knowledge that they hide."""
+        return self.dataset(name)
 
     def import_dataset(
         self,
@@ -183,7 +200,7 @@ class Workspace:
         return Annotations(self._parts, self.dataset(dataset))
 
     def explore(self, dataset: str, database: str) -> Explorer:
-        return Explorer(self.dataset(dataset).database(database), self._engine)
+        return Explorer(self.visible_dataset(dataset).database(database), self._engine)
 
     def console(self, dataset: str, database: str, owner: str) -> Console:
         """The `owner`'s private copy of a database. Any secret text will do for a name."""
@@ -270,8 +287,12 @@ class Workspace:
     def session(self, session_id: str) -> Session:
         return self._parts.session(session_id)
 
+    def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
+        """For a page that is to show it from that seat."""
+        return self.session(session_id)
+
     def recent_sessions(self, most: int = 10) -> list[Session]:
-        return [self.session(each) for each in recent_sessions(self._store, most)]
+        return [self.session(each) for each in self._parts.recent(most)]
 
     def grade(
         self,

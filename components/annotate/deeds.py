@@ -10,13 +10,14 @@ import streamlit as st
 from birdplay.annotation import describing, edits
 from birdplay.annotation.draft import Status
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE
-from birdplay.errors import BirdplayError, InputError
+from birdplay.errors import BirdplayError, InputError, NotAllowedError
 from birdplay.jobs import Job
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Seat, Seats
 from birdplay.store.revisions import Document, Hand
 from birdplay.workspace.annotations import Annotations, Filter
 from birdplay.workspace.desk import Desk
+from birdplay.workspace.guest_parts import NO_GOLD
 from birdplay.workspace.workspace import Workspace
 from components import picks, sheet
 from components.annotate.visit import DESCRIBE, GOLD, MARK, REQUEST, REVIEW, WRITE, Visit
@@ -248,12 +249,15 @@ class _Doing:
         self.team.settle(self.desk.key, self.desk.annotator, row, whose, hand)
 
     def _do_undo(self) -> None:
-        document = document_of(self.team, self.desk, self.act.at["view"])
-        document.undo(self._hand(document))
+        (document := self._undoable()).undo(self._hand(document))
 
     def _do_redo(self) -> None:
-        document = document_of(self.team, self.desk, self.act.at["view"])
-        document.redo(self._hand(document))
+        (document := self._undoable()).redo(self._hand(document))
+
+    def _undoable(self) -> Document:
+        if self.act.at["view"] == DESCRIBE and not self.workspace.sees_gold:
+            raise NotAllowedError(NO_GOLD)
+        return document_of(self.team, self.desk, self.act.at["view"])
 
     def _do_restore(self, version: int) -> None:
         self.desk.document.restore(version, self._hand())

@@ -72,7 +72,7 @@ def queue_tab(team: Annotations, name: str) -> None:
         pages = st.container(width="content")
         _new_task(team, name)
     if not items:
-        empty_state("This dataset has no tasks yet. Write the first with New task.")
+        empty_state("There is no task here yet. Write the first with New task.")
         return
     legend = joined(
         html(

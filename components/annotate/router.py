@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from birdplay.errors import InputError
+from birdplay.errors import InputError, NotAllowedError
 from birdplay.settings import MAX_NAME_CHARACTERS
 from birdplay.workspace.annotations import Annotations
+from birdplay.workspace.guest_parts import NO_GOLD
 from birdplay.workspace.workspace import Workspace
 from components import sheet
 from components.annotate import deeds
@@ -16,9 +17,13 @@ from components.annotate.visit import Visit
 from components.database_choice import remembered
 from components.shell import PLAY
 from components.text import ASSETS, html, literal, note, show
-from components.url import in_url
+from components.url import open_tab
 
 _QUEUE, _TEAM, _EXCHANGE = _TABS = "Queue", "Agreement", "Export and import"
+_OWN_ONLY = (
+    "The host keeps the gold hidden, so the dataset’s own tasks are not listed. "
+    "You can write and label tasks of your own."
+)
 
 
 def annotate(workspace: Workspace) -> None:
@@ -30,12 +35,15 @@ def annotate(workspace: Workspace) -> None:
         st.switch_page(PLAY, query_params=session)
     last_dataset, _ = st.session_state.get("last-database", ("", ""))
     team = workspace.annotations(st.query_params.get("dataset") or _known(workspace, last_dataset))
-    name = st.query_params.get("as") or st.session_state.get("annotator")
+    guest = workspace.guest
+    name = guest.name if guest else st.query_params.get("as") or st.session_state.get("annotator")
     if name:
         st.session_state["annotator"] = name = team.annotator(name)
         if st.query_params.get("as") != name:
             st.query_params["as"] = name
     if name and (task := st.query_params.get("task")):
+        if workspace.dataset(team.dataset.name).index.find(task) and not workspace.sees_gold:
+            raise NotAllowedError(NO_GOLD)
         task_page(workspace, team, team.desk(task, name), visit, received)
         return
     sheet.listen(visit.tab, {}, {}, received)
@@ -82,11 +90,14 @@ def _team_pages(workspace: Workspace, team: Annotations, name: str) -> None:
             "The team works blind",
             key="blind",
             on_change=lambda: team.set_blind(st.session_state["blind"]),
+            disabled=bool(workspace.guest),
             help="Nobody sees another’s labels on a task until they have finished or skipped it.",
         )
         show(html('<div class="bp-right bp-one-line">Annotating as <b>{}</b></div>', name))
-        st.button("Change", on_click=leave)
-    tabs = st.tabs(_TABS, **in_url("tab", _TABS))
-    chosen, tab = next(each for each in zip(_TABS, tabs, strict=True) if each[1].open)
+        if not workspace.guest:
+            st.button("Change", on_click=leave)
+    if not workspace.sees_gold:
+        show(note(_OWN_ONLY))
+    chosen, tab = open_tab(_TABS[:2] if workspace.guest else _TABS, "tab")
     with tab:
         {_QUEUE: queue_tab, _TEAM: team_tab, _EXCHANGE: exchange_tab}[chosen](team, name)

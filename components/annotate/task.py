@@ -11,6 +11,7 @@ from birdplay.session.events import Seat
 from birdplay.store.revisions import Revision
 from birdplay.workspace.annotations import Annotations
 from birdplay.workspace.desk import Desk
+from birdplay.workspace.guest_parts import NO_GOLD
 from birdplay.workspace.workspace import Workspace
 from components import live, sheet
 from components.annotate import deeds
@@ -63,7 +64,9 @@ def task_page(
             views.MARK: mark_view,
             views.WRITE: write_view,
             views.HIDE: knowledge_view,
-            views.DESCRIBE: database_view,
+            views.DESCRIBE: database_view
+            if workspace.sees_gold
+            else lambda _: empty_state(NO_GOLD),
             views.DISPUTE: dispute_view,
             views.REVIEW: review_view,
             views.HISTORY: _history,

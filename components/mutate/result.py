@@ -13,7 +13,7 @@ from components.mutate.start import KINDS
 from components.picks import link
 from components.shell import ANNOTATE, DASHBOARD, EXPLORE, MUTATE, PLAY, SET_UP
 from components.text import html, joined, note, quiet, show, table, tag
-from components.url import in_url
+from components.url import open_tab
 
 
 def mutation_result(workspace: Workspace, dataset: str) -> None:
@@ -32,8 +32,7 @@ def mutation_result(workspace: Workspace, dataset: str) -> None:
         )
         st.page_link(MUTATE, label="New mutation", icon=":material/add:")
     views = ["Candidates", "Datasets", *["Names"] * bool(mutation.renames)]
-    tabs = st.tabs(views, **in_url("view", views))
-    view, tab = next(each for each in zip(views, tabs, strict=True) if each[1].open)
+    view, tab = open_tab(views)
     with tab:
         if view == "Candidates":
             candidates(workspace, mutation)

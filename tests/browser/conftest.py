@@ -15,15 +15,18 @@ _WHOLE = "document.querySelector('.stApp')?.dataset.testScriptState === 'notRunn
 class App:
     """`birdplay serve`, on the home that the other tests use."""
 
-    def __init__(self, home):
-        self._home = home
+    def __init__(self, home, *options, address="127.0.0.1"):
+        self._home, self._options, self._address = home, options, address
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._port = probe.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self._port}"
+        self.url = f"http://{address}:{self._port}"
 
-    def start(self):
-        command = birdplay_command("serve", "--port", self._port, "--no-browser")
-        self.process = subprocess.Popen(command, env=environment(self._home), cwd=self._home)
+    def command(self):
+        return birdplay_command("serve", "--port", self._port, "--no-browser", *self._options)
+
+    def start(self, **how):
+        how = {"env": environment(self._home), "cwd": self._home} | how
+        self.process = subprocess.Popen(self.command(), **how)
         assert eventually(self._listens, 60)
 
     def stop(self):
@@ -32,7 +35,7 @@ class App:
 
     def _listens(self):
         with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+            return probe.connect_ex((self._address, self._port)) == 0
 
 
 class Player:

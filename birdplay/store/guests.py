@@ -1,0 +1,126 @@
+"""A class in the store: its rules, its guests, and whose session is whose."""
+
+import secrets
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from birdplay.session.actions import Mode
+from birdplay.store.file import StoreFile
+
+
+def new_secret() -> str:
+    return secrets.token_hex(16)
+
+
+class _Record(BaseModel):
+    """It is stored, so a field may be added but never changed."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class Assignment(_Record):
+    dataset: str
+    task: str
+    """Its key."""
+    mode: Mode
+    patience: int
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class Rules(_Record):
+    join_key: str = Field(default_factory=new_secret, repr=False)
+    host_key: str = Field(default_factory=new_secret, repr=False)
+    gold: bool = False
+    """Whether guests may see gold and hidden knowledge outside a debrief."""
+    model_calls: int = 0
+    """How many requests each guest may make."""
+    assignment: Assignment | None = None
+
+
+class Guest(NamedTuple):
+    id: str
+    name: str
+    key: str | None
+    model_calls: int
+
+
+class StoredClass:
+    def __init__(self, store: StoreFile) -> None:
+        self._store = store
+
+    def rules(self) -> Rules:
+        rows = self._store.read("SELECT body FROM class")
+        return Rules.model_validate_json(rows[0][0]) if rows else self.change(lambda rules: rules)
+
+    def change(self, change: Callable[[Rules], Rules]) -> Rules:
+        with self._store.transaction() as store:
+            row = store.execute("SELECT body FROM class").fetchone()
+            rules = change(Rules.model_validate_json(row[0]) if row else Rules())
+            store.execute("REPLACE INTO class VALUES (1, ?)", (rules.model_dump_json(),))
+        return rules
+
+    def guests(self) -> list[Guest]:
+        query = "SELECT id, name, pass, model_calls FROM guests ORDER BY folded"
+        return [Guest(*row) for row in self._store.read(query)]
+
+    def holder(self, key: str) -> Guest | None:
+        rows = self._store.read(
+            "SELECT id, name, pass, model_calls FROM guests WHERE pass = ?", key
+        )
+        return Guest(*rows[0]) if rows else None
+
+    def add(self, name: str) -> Guest | None:
+        """None if the name is taken."""
+        guest = Guest(secrets.token_hex(8), name, new_secret(), 0)
+        with self._store.transaction() as store:
+            values = (guest.id, name, name.casefold(), guest.key)
+            added = store.execute("INSERT OR IGNORE INTO guests VALUES (?, ?, ?, ?, 0)", values)
+        return guest if added.rowcount else None
+
+    def set_key(self, guest: str, key: str | None) -> None:
+        with self._store.transaction() as store:
+            store.execute("UPDATE guests SET pass = ? WHERE id = ?", (key, guest))
+
+    def spend_call(self, guest: str, cap: int) -> bool:
+        """Counted before it is made, so that no number of tabs can pass the cap."""
+        with self._store.transaction() as store:
+            return bool(
+                store.execute(
+                    "UPDATE guests SET model_calls = model_calls + 1 "
+                    "WHERE id = ? AND model_calls < ? AND pass NOT NULL",
+                    (guest, cap),
+                ).rowcount
+            )
+
+    def let_in(self, guest: str, session: str) -> None:
+        with self._store.transaction() as store:
+            store.execute("INSERT OR IGNORE INTO guest_sessions VALUES (?, ?)", (guest, session))
+
+    def is_in(self, guest: str, session: str) -> bool:
+        query = "SELECT 1 FROM guest_sessions WHERE guest = ? AND session = ?"
+        return bool(self._store.read(query, guest, session))
+
+    def sessions(
+        self, guest: str, most: int, of: Assignment | None = None
+    ) -> list[tuple[str, str]]:
+        """Each with the time of its last move, the latest first. `of` narrows them to one task."""
+        query = (
+            "SELECT id, updated FROM guest_sessions g JOIN sessions s ON s.id = g.session "
+            "JOIN events e ON e.session = s.id AND position = 0 WHERE guest = ? {} "
+            "ORDER BY updated DESC LIMIT ?"
+        )
+        if of is None:
+            return [(id_, at) for id_, at in self._store.read(query.format(""), guest, most)]
+        narrowed = query.format(
+            "AND json_extract(body, '$.dataset') = ? AND json_extract(body, '$.mode') = ? "
+            "AND json_extract(body, '$.task.selected_database') || '/' "
+            "|| json_extract(body, '$.task.instance_id') = ? "
+            "AND json_extract(body, '$.patience') = ? AND json_extract(body, '$.annotator') = '' "
+            "AND json_extract(body, '$.seats.agent') = 'person' "
+            "AND julianday(json_extract(body, '$.at')) >= julianday(?)"
+        )
+        values = (of.dataset, of.mode, of.task, of.patience, of.at.isoformat())
+        return [(id_, at) for id_, at in self._store.read(narrowed, guest, *values, most)]

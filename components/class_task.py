@@ -1,0 +1,39 @@
+"""The task that the host has set, as a guest sees it."""
+
+import streamlit as st
+
+from birdplay.errors import InputError
+from birdplay.session.events import Seats
+from birdplay.workspace.guest import GuestWorkspace
+from birdplay.workspace.workspace import Workspace
+from components import live
+from components.shell import PLAY, start_task
+from components.text import heading, html, show
+
+_SECONDS = 3
+
+
+def class_task(workspace: Workspace) -> None:
+    if not isinstance(workspace, GuestWorkspace) or not (set_ := workspace.assignment()):
+        return
+    try:
+        task = workspace.dataset(set_.dataset).task(set_.task)
+    except InputError:
+        return  # Its dataset has been removed since.
+    session = workspace.assigned_session(set_)
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key="class-task"):
+        show(heading("The class’s task") + html('<div class="bp-text">{}</div>', task.request))
+        if session:
+            label = "See your debrief" if session.view().state.finished else "Resume it"
+            if st.button(label, type="primary"):
+                st.switch_page(PLAY, query_params={"session": session.id})
+        elif st.button("Play it", type="primary", icon=":material/play_arrow:"):
+            start_task(workspace, set_.dataset, task, Seats(), set_.mode, set_.patience)
+
+
+def watch_class_task(workspace: Workspace) -> None:
+    """Call it last."""
+    if isinstance(workspace, GuestWorkspace):
+        shown = workspace.assignment()
+        with st.container(key="unseen"):
+            live.watch(lambda: workspace.assignment() != shown, every=_SECONDS)

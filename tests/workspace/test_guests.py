@@ -1,0 +1,211 @@
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from birdplay import InputError, Workspace
+from birdplay.annotation import describing
+from birdplay.errors import ModelError, NotAllowedError
+from birdplay.llm.client import Errand
+from birdplay.llm.endpoint import Role
+from birdplay.session.events import Seat
+from birdplay.sharing import is_private, public_address
+from birdplay.workspace.debugger import Query
+from birdplay.workspace.guest import GuestWorkspace
+from tests.model_server import says
+from tests.support import task
+
+
+@pytest.fixture
+def room(workspace):
+    yield workspace.classroom
+    workspace.classroom.allow(gold=False, model_calls=0)
+    workspace.classroom.unassign()
+    for guest in workspace.classroom.guests():
+        workspace.classroom.sign_out(guest)
+
+
+@pytest.fixture
+def join(workspace, room):
+    def join_(name="Guest"):
+        guest = room.join(room.rules().join_key, f"{name} {secrets.token_hex(3)}")
+        return GuestWorkspace(workspace, guest)
+
+    return join_
+
+
+def test_only_this_machines_own_names_are_private():
+    assert all(map(is_private, ("127.0.0.1", "LOCALHOST", "::1")))
+    assert not any(map(is_private, ("0.0.0.0", "::", "", "127.0.0.2", "example.org")))
+    assert public_address("fe80::1", 80) == "http://[fe80::1]:80"
+    assert "0.0.0.0" not in public_address("0.0.0.0", 80)
+
+
+def test_each_secret_opens_only_its_own_door_and_outlasts_a_restart(workspace, room, join):
+    rules, guest = room.rules(), join().guest
+    with Workspace(workspace.home) as again:
+        doors = again.classroom.is_host, again.classroom.may_join, again.classroom.guest
+        keys = rules.host_key, rules.join_key, guest.key, "", "é\ud800"
+        assert [[bool(door(key)) for key in keys].count(True) for door in doors] == [1, 1, 1]
+        assert all(door(key) for door, key in zip(doors, keys, strict=False))
+    room.renew_links()
+    assert room.guest(guest.key) and not room.is_host(rules.host_key)
+    with pytest.raises(NotAllowedError, match="no longer valid"):
+        room.join(rules.join_key, "Late")
+    room.sign_out(guest)
+    room.readmit(guest)
+    assert not room.guest(guest.key)
+
+
+def test_a_name_is_given_out_once(room, join):
+    guest = join("Zoë").guest
+    for taken in (f"  {guest.name.upper()} ", "", "a\0b", "x" * 61):
+        with pytest.raises(InputError, match=r"already|1 to 60"):
+            room.join(room.rules().join_key, taken)
+
+
+def test_a_guest_cannot_take_an_annotators_name(workspace, room, add_dataset, name):
+    workspace.annotations(add_dataset(task())).new_task("shop", name)
+    with pytest.raises(InputError, match="already"):
+        room.join(room.rules().join_key, name)
+
+
+@pytest.mark.parametrize(
+    "deed",
+    [
+        lambda w: w.import_dataset("/etc", "x"),
+        lambda w: w.remove_dataset("demo"),
+        lambda w: w.export_dataset("demo", "out"),
+        lambda w: w.check("demo"),
+        lambda w: w.grade("demo", "file"),
+        lambda w: w.run("demo", agent="scripted"),
+        lambda w: w.search("demo", "cafe_1"),
+        lambda w: w.start_session("demo", "cafe_1", agent="search:scripted"),
+        lambda w: w.morphs.names("demo", "x"),
+        lambda w: w.models.choose(Role.AGENT, address="http://127.0.0.1:1/v1"),
+        lambda w: w.classroom.rules(),
+        lambda w: w.annotations("demo").set_blind(False),
+        lambda w: w.annotations("demo").import_file("file", "x"),
+        lambda w: w.annotations("demo").gather(),
+    ],
+)
+def test_what_is_the_hosts_alone(room, join, deed):
+    room.allow(gold=True, model_calls=5)
+    with pytest.raises(NotAllowedError, match="Only the host"):
+        deed(join())
+
+
+def test_a_session_is_its_players_and_the_hosts(workspace, room, join):
+    room.allow(gold=True)
+    ann, bo = join(), join()
+    sessions = ann.start_session("demo", "cafe_1"), workspace.start_session("demo", "cafe_1")
+    for session in sessions:
+        session.end()
+        for door in (bo.session, bo.debugger.case, lambda id_: bo.seated_session(id_, Seat.AGENT)):
+            with pytest.raises(NotAllowedError, match="another person’s session"):
+                door(session.id)
+    own = sessions[0].id
+    assert [each.id for each in ann.recent_sessions()] == [own] and not bo.recent_sessions()
+    assert [each.attempt.case for each in ann.debugger.find(Query())] == [own]
+    assert workspace.session(own).started.owner == ann.guest.name
+    fork = ann.debugger.fork(ann.debugger.case(own), 0)
+    assert ann.session(fork.id).started.owner == ann.guest.name
+
+
+def test_a_seats_link_lets_a_guest_into_that_seat_alone(workspace, join):
+    agent, user = join(), join()
+    session = workspace.start_session("demo", "cafe_1", user="person")
+    with pytest.raises(NotAllowedError):
+        agent.seated_session(session.id, Seat.AGENT, "guess")
+    agent.seated_session(session.id, Seat.AGENT, session.agent_key).act("ask_user", question="Top?")
+    with pytest.raises(NotAllowedError, match="user’s seat"):
+        agent.seated_session(session.id, Seat.USER, session.agent_key)
+    user.seated_session(session.id, Seat.USER, session.user.key).user.reply("Three.")
+    assert agent.session(session.id).view().steps[0].observation == "Three."
+
+
+def test_the_gold_waits_for_the_debrief_unless_the_host_allows_it(workspace, room, join):
+    guest = join()
+    session = guest.start_session("demo", "cafe_3")
+    session.end()
+    assert session.review()[0].gold
+    peeks = [
+        lambda: guest.start_session("demo", "cafe_1", agent="oracle"),
+        lambda: guest.start_session("demo", "cafe_1", user="oracle"),
+        lambda: guest.start_session("demo", "cafe_1", user="person"),
+        lambda: guest.debugger.case(session.id),
+        lambda: guest.debugger.find(Query()),
+        lambda: guest.annotations("demo").desk("cafe_1", ""),
+    ]
+    for peek in peeks:
+        with pytest.raises(InputError, match=r"keeps for the debrief|has no task"):
+            peek()
+    hidden = workspace.dataset("demo").task("cafe_3").deleted_knowledge
+    shown = {each.id for each in guest.visible_dataset("demo").database("cafe").knowledge}
+    assert hidden and shown and not hidden & shown
+    room.allow(gold=True)
+    assert all(peek() for peek in peeks)
+
+
+def test_a_guest_annotates_under_their_own_name_and_sees_only_their_own_tasks(
+    workspace, join, add_dataset
+):
+    dataset, (ann, bo) = add_dataset(task()), (join(), join())
+    desk = ann.annotations(dataset).new_task("shop", "Somebody else")
+    assert desk.annotator == ann.guest.name
+    assert [each.task.key for each in ann.annotations(dataset).queue("")] == [desk.key]
+    assert bo.annotations(dataset).queue("") == []
+    assert len(workspace.annotations(dataset).queue("Host")) == 2
+    with pytest.raises(NotAllowedError):
+        desk.describe(describing.add_entry)
+
+
+def test_guests_never_share_a_copy(join):
+    ann, bo = (each.console("demo", "cafe", "the same link") for each in (join(), join()))
+    ann.run("DELETE FROM order_lines")
+    assert bo.run("SELECT count(*) FROM order_lines").batch.results[0][1].rows == (("900",),)
+
+
+def test_model_calls_stop_at_the_cap(room, join, model_server, monkeypatch):
+    monkeypatch.setenv("OPENAI_MODEL", "big")
+    model_server.will(says("Hello."))
+    guest, other = join(), join()
+    with pytest.raises(NotAllowedError, match="not allowed guests"):
+        guest.start_session("demo", "cafe_1", user="model")
+    room.allow(model_calls=3)
+    with pytest.raises(NotAllowedError, match="only the user’s model"):
+        guest.start_session("demo", "cafe_1", user="model:dearer")
+
+    def call(who):
+        try:
+            return bool(who.models.client(Role.AGENT).sample([], Errand(), n=1))
+        except ModelError:
+            return False
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sum(pool.map(call, [guest] * 8)) == len(model_server.requests) == 3
+    session = guest.start_session("demo", "cafe_1", user="model")
+    with pytest.raises(ModelError, match="used your 3 model calls"):
+        session.act("ask_user", question="Which?")
+    assert session.view().state.budget_left == session.view().budget
+    assert len(model_server.requests) == 3 and call(other)
+
+
+def test_the_board_follows_the_task_since_it_was_set(workspace, room, join):
+    ann, bo = join("Ann"), join("Bo")
+    bo.start_session("demo", "cafe_3")
+    assert [bool(each.view) for each in room.board().standings] == [False, True]
+    room.assign("demo", "cafe_3", "a", 3)
+    bo.start_session("demo", "cafe_1")
+    ann.start_session("demo", "cafe_3").end()
+    session = ann.start_session("demo", "cafe_3")
+    room.board()
+    session.act("ask_user", question="When are the busy hours?")
+    session.act("submit_sql", sql=workspace.dataset("demo").task("cafe_3").sol_sql[0])
+    board = room.board()
+    first, second = board.standings
+    assert (first.tries, first.questions, second.view) == (2, ["When are the busy hours?"], None)
+    assert first.view.state.budget_left == first.view.budget - 5
+    assert list(board.totals.values()) == [2, 1, 1, 1, 0]
+    assert [count for _, count in board.topics] == [1]
+    assert ann.assigned_session(ann.assignment()).id == session.id
