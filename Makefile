@@ -24,6 +24,8 @@ bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.large_results
 	$(UV) run --frozen python -m benchmarks.dashboard
 	$(UV) run --frozen python -m benchmarks.search
+	$(UV) run --frozen python -m benchmarks.page_speed
+	$(UV) run --frozen python -m benchmarks.class_load
 
 requirements: | $(UV)
 	$(UV) lock

@@ -1,20 +1,13 @@
 """The time to open the Dashboard in Chromium over 6,000 sessions, against that over 600."""
 
 import argparse
-import os
-import shutil
-import socket
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.serving import chromium, opening, served
 from birdplay import Workspace
 from birdplay.runs.attempts import case_id
 from birdplay.session.events import Entry, Event
@@ -51,38 +44,9 @@ def fill(home: Path, sessions: int, tasks: int) -> None:
             parts.runs.add([(played.model_copy(update=terms), copies)])
 
 
-@contextmanager
-def served(home: Path) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "birdplay", "serve", "--no-browser", "--port", str(port)]
-    environment = os.environ | {"BIRDPLAY_HOME": str(home)}
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, env=environment, stdout=quiet, stderr=quiet) as process:
-        try:
-            while process.poll() is None and not _listens(port):
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.terminate()
-
-
-def _listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def opening(browser: Browser, url: str, selector: str) -> float:
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-        page, started = context.new_page(), time.perf_counter()
-        page.goto(url)
-        page.locator(selector).first.wait_for(timeout=120_000)
-        return time.perf_counter() - started
-
-
 def round_of(browser: Browser, home: Path) -> dict[str, float]:
     """The app is new, so the first opening reads every attempt from the store."""
-    with served(home) as url:
+    with served(home) as (url, _):
         opening(browser, url, ".bp-hero")
         times = {"First opening": opening(browser, f"{url}/Dashboard", ".bp-board")}
         for view, selector in _VIEWS.items():
@@ -99,8 +63,7 @@ def main() -> None:
         homes = [Path(folder) / str(size) for size in _SIZES]
         for home, size in zip(homes, _SIZES, strict=True):
             fill(home, size, arguments.tasks)
-        program = shutil.which("chromium") or shutil.which("chromium-browser")
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = chromium(playwright)
         rounds = [[round_of(browser, home) for home in homes] for _ in range(arguments.rounds)]
     for view in rounds[0][0]:
         few, many = (statistics.median(each[side][view] for each in rounds) for side in (0, 1))

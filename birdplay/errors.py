@@ -1,6 +1,9 @@
 """The errors that birdplay raises on purpose. Each message is fit to show to a person."""
 
+import errno
 from pathlib import Path
+
+FREE_SOME_SPACE = "Free some space on that disk, and try again"
 
 
 class BirdplayError(Exception):
@@ -49,3 +52,9 @@ class CancelledError(BirdplayError):
 
     def __init__(self, message: str = "Cancelled. Nothing was charged.") -> None:
         super().__init__(message)
+
+
+def trouble(error: OSError) -> str:
+    """Why a write failed, and what to do if it was for want of room."""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return f"{error.strerror or error}{f'. {FREE_SOME_SPACE}' * full}"

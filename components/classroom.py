@@ -83,7 +83,7 @@ def _assignment(workspace: Workspace) -> None:
         and task
     ):
         with st.spinner("Preparing the database…"):
-            room.assign(dataset.name, task, mode, patience)
+            room.assign(dataset.name, task, mode or Mode.AGENTIC, patience)
         st.rerun()
 
 

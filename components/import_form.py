@@ -11,7 +11,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from birdplay.errors import InputError
+from birdplay.errors import InputError, trouble
 from birdplay.importing.report import ImportReport
 from birdplay.jobs import Progress
 from birdplay.workspace.workspace import Workspace
@@ -120,7 +120,7 @@ def saved_upload(files: Sequence[UploadedFile], folder: Path) -> Path:
         for path, file in zip(paths, files, strict=True):
             path.write_bytes(file.getbuffer())
     except OSError as error:
-        raise InputError(f"The upload cannot be saved ({error.strerror}).") from None
+        raise InputError(f"The upload cannot be saved: {trouble(error)}.") from None
     return paths[0] if len(paths) == 1 else folder
 
 

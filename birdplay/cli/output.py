@@ -13,7 +13,7 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from birdplay.errors import FileError
+from birdplay.errors import FileError, trouble
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -69,7 +69,7 @@ def write_file(path: Path, content: bytes, *, replace: bool = False) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, content)
     except OSError as error:
-        raise FileError(path, f"cannot be written ({error.strerror}).") from None
+        raise FileError(path, f"cannot be written: {trouble(error)}.") from None
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -24,7 +24,7 @@ from psycopg.conninfo import conninfo_to_dict
 from birdplay.db.embedded import EmbeddedServer
 from birdplay.db.leases import Leases
 from birdplay.db.postgres_connection import PostgresConnection
-from birdplay.errors import InputError, ServerError
+from birdplay.errors import FREE_SOME_SPACE, InputError, ServerError
 from birdplay.settings import MAX_TEMP_FILE_BYTES, Settings
 
 _log = logging.getLogger(__name__)
@@ -99,7 +99,8 @@ class Cluster:
             connection = self._idle_admin() or self._new_admin()
             yield connection
         except psycopg.Error as error:
-            raise ServerError(f"PostgreSQL could not do its work: {error}") from error
+            advice = FREE_SOME_SPACE if isinstance(error, errors.DiskFull) else "Try again"
+            raise ServerError(f"PostgreSQL could not do its work: {error}. {advice}.") from error
         finally:
             if connection and not connection.closed and len(self._idle) < _MOST_IDLE_CONNECTIONS:
                 self._idle.append(connection)
@@ -200,8 +201,10 @@ class Cluster:
                 connect_timeout=10,
             )
         except psycopg.Error as error:
-            hint = " The server must let new roles log in by password." if self._external else ""
-            raise ServerError(f"PostgreSQL refused a sandbox's connection: {error}{hint}") from None
+            hint = "It must let new roles log in by password" if self._external else "Try again"
+            raise ServerError(
+                f"PostgreSQL refused a sandbox's connection: {error}. {hint}."
+            ) from None
 
     def connect(self, login: Login) -> PostgresConnection:
         return PostgresConnection(
@@ -253,11 +256,12 @@ class Cluster:
                 return None
             try:
                 connection.execute("")
+                if not (self._embedded and self._embedded.has_lost_its_files):
+                    return connection
             except psycopg.OperationalError:
-                connection.close()
-                self.distrust()
-            else:
-                return connection
+                pass
+            connection.close()
+            self.distrust()
 
     def _new_admin(self) -> psycopg.Connection:
         connection = self._connect_embedded() if self._embedded else self._connect_external()

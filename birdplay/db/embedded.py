@@ -17,7 +17,7 @@ from birdplay.db import watchdog
 from birdplay.db.installation import Installation
 from birdplay.db.leases import Leases
 from birdplay.db.subprocesses import python_command
-from birdplay.errors import ServerError
+from birdplay.errors import ServerError, trouble
 from birdplay.settings import MAX_TEMP_FILE_BYTES
 
 _log = logging.getLogger(__name__)
@@ -68,16 +68,31 @@ class EmbeddedServer:
         self._leases = leases
         self._password_file = leases.folder / "password"
         self._watchdog: subprocess.Popen[bytes] | None = None
+        self._known: tuple[_Running, Path] | None = None
+
+    @property
+    def has_lost_its_files(self) -> bool:
+        """It would go on answering for a while, and fail at all real work."""
+        needed = (self._known[1] / "PG_VERSION", self._password_file) if self._known else ()
+        return not all(path.exists() for path in needed)
 
     def conninfo(self) -> str:
         """How to reach the server, which is started if no other process has done so."""
-        with self._leases.gate:
-            try:
+        try:
+            with self._leases.gate:
+                self._leases.renew()
+                if self._known and self.has_lost_its_files:
+                    watchdog.stop(self._known[0].process)
+                    _remove_socket_folder(self._known[0].host)
                 installation = Installation(self._leases.folder)
                 running = _find(installation) or self._start(installation)
                 password = self._password_file.read_text()
-            except OSError as error:
-                raise ServerError(f"The embedded PostgreSQL cannot start: {error}") from None
+                self._known = running, installation.data
+        except OSError as error:
+            where = f" ({error.filename})" if error.filename else ""
+            raise ServerError(
+                f"The embedded PostgreSQL cannot start{where}: {trouble(error)}."
+            ) from None
         return make_conninfo(
             host=running.host, port=running.port, user=_ADMIN, password=password, dbname="postgres",
             sslmode="disable", gssencmode="disable",

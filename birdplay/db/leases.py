@@ -25,6 +25,14 @@ class Leases:
         self._held[token] = lock
         return token
 
+    def renew(self) -> None:
+        """Take again those whose files have been deleted, or the server would be stopped."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for lock in list(self._held.values()):
+            if not Path(lock.lock_file).exists():
+                lock.release()
+                lock.acquire()
+
     def release(self, token: str) -> None:
         self._held.pop(token).release()
 

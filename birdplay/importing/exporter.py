@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from birdplay.errors import FileError, InputError
+from birdplay.errors import FileError, InputError, trouble
 from birdplay.importing.library import MANIFEST_FILE
 from birdplay.settings import MAX_ZIPPED_BYTES
 from birdplay.tasks.textfiles import write_whole
@@ -37,7 +37,7 @@ def export_folder(folder: Path, out: Path, files: Files | None = None) -> None:
             else:
                 draft.rename(out)
     except OSError as error:
-        raise FileError(out, f"cannot be written ({error.strerror or error}).") from None
+        raise FileError(out, f"cannot be written: {trouble(error)}.") from None
 
 
 def export_files(files: Mapping[Path, bytes | None]) -> None:
@@ -53,7 +53,7 @@ def export_files(files: Mapping[Path, bytes | None]) -> None:
     except OSError as error:
         for each in filter(Path.exists, files):
             each.unlink()
-        raise FileError(path, f"cannot be written ({error.strerror}).") from None
+        raise FileError(path, f"cannot be written: {trouble(error)}.") from None
 
 
 def why_unzippable(folder: Path) -> str | None:

@@ -13,7 +13,7 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from birdplay.db.templates import Templates
-from birdplay.errors import BirdplayError, FileError, InputError
+from birdplay.errors import BirdplayError, FileError, InputError, trouble
 from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
 from birdplay.tasks.lineage import Lineage
 from birdplay.tasks.textfiles import read_records, validate
@@ -123,7 +123,7 @@ class Library:
                 yield
             except OSError as error:
                 raise InputError(
-                    f"The datasets in {self._folder} cannot be changed: {error}"
+                    f"The datasets in {self._folder} cannot be changed: {trouble(error)}."
                 ) from None
             finally:
                 shutil.rmtree(self._scratch, ignore_errors=True)

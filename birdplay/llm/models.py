@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from filelock import FileLock
 from pydantic import BaseModel, SecretStr, ValidationError
 
-from birdplay.errors import FileError, InputError
+from birdplay.errors import FileError, InputError, trouble
 from birdplay.llm.client import ModelClient
 from birdplay.llm.embedding import EmbeddingModel
 from birdplay.llm.endpoint import OPENAI_ADDRESS, Address, Choice, Endpoint, Key, Role
@@ -156,4 +156,4 @@ def _write(path: Path, records: dict[Role, _Record]) -> None:
         text = json.dumps(plain, indent=2, default=SecretStr.get_secret_value)
         write_whole(path, text.encode(), 0o600)
     except OSError as error:
-        raise FileError(path, f"cannot be written ({error.strerror}).") from None
+        raise FileError(path, f"cannot be written: {trouble(error)}.") from None

@@ -65,7 +65,8 @@ def send(
             if cancel.is_set():
                 raise CancelledError
             if time.monotonic() > deadline:
-                return Response(0, f"did not answer within {seconds:g} s", timed_out=True)
+                advice = "Try again, or raise BIRDPLAY_MODEL_TIMEOUT"
+                return Response(0, f"did not answer within {seconds:g} s. {advice}", timed_out=True)
         return request.result()
     finally:
         request.cancel()

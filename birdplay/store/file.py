@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from birdplay.errors import FileError, ServerError
+from birdplay.errors import FREE_SOME_SPACE, FileError, ServerError
 
 _MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 
@@ -61,4 +61,9 @@ class StoreFile:
         try:
             yield
         except sqlite3.Error as error:
-            raise ServerError(f"The store {self._path} cannot be used: {error}.") from error
+            # A write that fails for want of room is reported in either way.
+            full = getattr(error, "sqlite_errorname", "").startswith(
+                ("SQLITE_FULL", "SQLITE_IOERR")
+            )
+            advice = f" All that was saved is safe. {FREE_SOME_SPACE}." * full
+            raise ServerError(f"The store {self._path} cannot be used: {error}.{advice}") from error

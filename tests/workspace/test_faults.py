@@ -84,7 +84,7 @@ def test_a_full_store_says_so_and_keeps_every_acknowledged_move_and_label(
     # SQLite answers this limit with the very error that a full disk gives.
     workspace._store.read("PRAGMA max_page_count = 1")
     acknowledged = 0
-    with pytest.raises(ServerError, match="disk is full.*Free some space"):
+    with pytest.raises(ServerError, match=r"disk is full.*Free some space"):
         for acknowledged in range(100):
             session.act("execute_sql", sql=f"SELECT {acknowledged} /* {'x' * 90_000} */")
     assert len(session.view().steps) == acknowledged
@@ -127,5 +127,5 @@ def test_a_model_that_hangs_pauses_the_session_and_charges_nothing(open_workspac
     restarted = open_workspace(model_timeout=60).session(session.id)
     view = restarted.view()
     assert (view.state.open_question, view.state.budget_left) == ("What is popular?", view.budget)
-    model_server.will(says('{"route": "UNA"}'))
+    model_server.will(says('{"note": "none"}'))
     assert restarted.step() and restarted.view().state.open_question is None

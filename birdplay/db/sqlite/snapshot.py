@@ -11,7 +11,7 @@ from birdplay.db.connection import Connection
 from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import MOST_IDLE_READERS, Copy, Prelude, Snapshot
 from birdplay.db.sqlite.connection import SqliteConnection
-from birdplay.errors import ServerError
+from birdplay.errors import ServerError, trouble
 from birdplay.tasks.dataset import Dialect
 
 
@@ -23,7 +23,7 @@ class SqliteCopy(Copy):
             shutil.copyfile(original, self._path)
         except OSError as error:
             self.drop()
-            raise ServerError(f"{original} cannot be copied ({error.strerror}).") from None
+            raise ServerError(f"{original} cannot be copied: {trouble(error)}.") from None
 
     def connect(self) -> Connection:
         return SqliteConnection(self._path, "write")

@@ -1,0 +1,40 @@
+// Plays inside the page, so that the times hold no delay of the program that drives the browser.
+const pause = (ms) => new Promise((done) => setTimeout(done, ms));
+let sent = 0;
+
+// Milliseconds from a click until the page holds what it brings, or null if that never comes.
+window.timed = (click, arrived) =>
+  new Promise((done) => {
+    const start = performance.now();
+    const watcher = new MutationObserver(() => arrived() && end(performance.now() - start));
+    const timer = setTimeout(() => end(null), 60000);
+    const end = (ms) => (watcher.disconnect(), clearTimeout(timer), done(ms));
+    watcher.observe(document.body, { childList: true, subtree: true, characterData: true });
+    click();
+  });
+
+function submitButton() {
+  const hosts = [...document.querySelectorAll(".st-key-editor *")];
+  const roots = hosts.map((each) => each.shadowRoot).filter(Boolean);
+  return roots.map((root) => root.querySelector('[data-tool="submit_sql"]')).find(Boolean);
+}
+
+// Each turn writes new SQL, which saves a draft, and submits it. The SQL runs, and is wrong.
+window.play = async (sql, turns, every, delay) => {
+  const verdicts = () => document.querySelectorAll(".bp-conversation .bp-note").length;
+  const times = [];
+  await pause(delay);
+  for (let turn = 0; turn < turns; turn++) {
+    const next = pause(every);
+    const frame = document.querySelector(".st-key-editor iframe").contentDocument;
+    frame.querySelector(".ace_editor").env.editor.setValue(sql.replace("{n}", ++sent), 1);
+    await pause(every * 0.4);
+    while (submitButton().disabled) await pause(50);
+    const before = verdicts();
+    const ms = await timed(() => submitButton().click(), () => verdicts() > before);
+    const last = [...document.querySelectorAll(".bp-conversation .bp-note")].at(-1);
+    times.push(last?.textContent.includes("not correct") ? ms : null);
+    await next;
+  }
+  return times;
+};
