@@ -1,11 +1,13 @@
 """Thirty guests, each in a Chromium of their own, submit every five seconds. Then one runs away."""
 
 import argparse
+import random
 import statistics
 import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 from playwright.sync_api import Page, sync_playwright
@@ -17,61 +19,70 @@ from birdplay.workspace.guest import GuestWorkspace
 
 # Each runs and is wrong, so that a session lasts.
 QUERY = [
-    ("cafe_1", "SELECT item_id, sum(quantity) + {n} FROM order_lines GROUP BY 1"),
-    ("windfarm_1", "SELECT wtg_id, sum(gross_mwh) + {n} FROM prod_readings GROUP BY 1"),
+    ("cafe_1", "SELECT item_id, sum(quantity) + {n} % 9 FROM order_lines GROUP BY 1"),
+    ("windfarm_1", "SELECT wtg_id, sum(gross_mwh) + {n} % 9 FROM prod_readings GROUP BY 1"),
     (
         "vetclinic_1",
-        "SELECT spp, count(*) + {n} FROM animals JOIN visits USING (pat_id) GROUP BY 1",
+        "SELECT spp, count(*) + {n} % 9 FROM animals JOIN visits USING (pat_id) GROUP BY 1",
     ),
 ]
 MANAGEMENT = [
-    ("cafe_4", "UPDATE menu_items SET price = price + {n}"),
-    ("windfarm_4", "DELETE FROM alarms WHERE alm_id < {n}"),
+    ("cafe_4", "UPDATE menu_items SET price = price + {n} % 9"),
+    ("windfarm_4", "DELETE FROM alarms WHERE alm_id < {n} % 9"),
 ]
 _RUNAWAY = "SELECT count(*) FROM order_lines a, order_lines b, order_lines c, order_lines d"
 _EVERY_MS = 5_000
-_Player = tuple[Page, str]
+_DRAWN = 6
+_START = "([how, sql, n, ms, at]) => { window.playing = window[how](sql, n, ms, at - Date.now()); }"
+_Times = list[float | None]
 
 
-def a_round(players: Sequence[_Player], turns: int) -> list[float | None]:
-    """Their turns are spread evenly over the five seconds."""
-    for place, (page, sql) in enumerate(players):
-        plan = [sql, turns, _EVERY_MS, time.time() * 1000 + 3000 + place * _EVERY_MS / len(players)]
-        page.evaluate(
-            "([sql, n, ms, at]) => { window.playing = play(sql, n, ms, at - Date.now()); }", plan
-        )
-    return [each for page, _ in players for each in page.evaluate("window.playing")]
+class Player(NamedTuple):
+    page: Page
+    sql: str
+    drawn: bool
 
 
-def told(times: Sequence[float | None], lone: float = 0) -> tuple[float, str]:
-    good = [each for each in times if each is not None]
-    high = statistics.quantiles(good, n=20, method="inclusive")[-1]
-    ratio = f", {high / lone:.2f} times a lone player’s (at most 3)" if lone else ""
-    middle, errors = statistics.median(good), len(times) - len(good)
-    return (
-        high,
-        f"median {middle:.0f} ms, 95th percentile {high:.0f} ms{ratio}; {errors} errors in {len(times)}",
-    )
+def a_round(players: Sequence[Player], turns: int, every: int = _EVERY_MS) -> dict[bool, _Times]:
+    """By whether they draw. Their turns are spread evenly, in a seeded order."""
+    first = time.time() * 1000 + 100 * len(players)
+    for place, (page, sql, drawn) in enumerate(random.Random(0).sample(players, len(players))):
+        how = "play" if drawn else "playUndrawn"
+        page.evaluate(_START, [how, sql, turns, every, first + place * every / len(players)])
+    times: dict[bool, _Times] = {True: [], False: []}
+    for page, _, drawn in players:
+        times[drawn] += page.evaluate("window.playing")
+    return times
+
+
+def high(times: _Times) -> float:
+    return statistics.quantiles(filter(None, times), n=20, method="inclusive")[-1]
+
+
+def report(title: str, times: dict[bool, _Times], alone: dict[bool, _Times]) -> None:
+    for drawn, own in times.items():
+        if own:
+            print(
+                f"{title}, {'drawn' if drawn else 'as it arrives'}: "
+                f"median {statistics.median(filter(None, own)):.0f} ms, "
+                f"95th percentile {high(own):.0f} ms, "
+                f"{high(own) / high(alone[drawn]):.2f} times a lone player’s (at most 3); "
+                f"{own.count(None)} errors in {len(own)}"
+            )
 
 
 def footprint(workspace: Workspace, app: psutil.Process) -> str:
     time.sleep(3)  # Clones are dropped after their verdicts.
     cluster = workspace._engine.sandboxes.cluster
-    data = Installation(cluster.folder).data
-    disk = sum(path.stat().st_size for path in (data / "base").rglob("*") if path.is_file())
-    return f"app {app.memory_info().rss >> 20} MiB, {len(cluster.databases())} databases in {disk >> 20} MiB"
-
-
-def _cpu(browser_too: bool) -> float:
-    if browser_too:
-        return float(sum(psutil.cpu_times()[:3]))
-    every = psutil.Process().children(recursive=True)
-    return float(sum(sum(each.cpu_times()[:2]) for each in every if "chrom" in each.name()))
+    files = (Installation(cluster.folder).data / "base").rglob("*")
+    disk, memory = sum(path.stat().st_size for path in files), app.memory_info().rss
+    return f"app {memory >> 20} MiB, {len(cluster.databases())} databases in {disk >> 20} MiB"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--players", type=int, default=30)
+    parser.add_argument("--drawn", type=int, default=_DRAWN, help="how many draw their pages")
     parser.add_argument("--turns", type=int, default=8, help="of each player, in each round")
     arguments = parser.parse_args()
     with (
@@ -81,37 +92,29 @@ def main() -> None:
         sync_playwright() as playwright,
     ):
         browser, room, app = chromium(playwright), workspace.classroom, psutil.Process(pid)
-
-        def player(number: int) -> _Player:
+        players: list[Player] = []
+        alone: dict[bool, _Times] = {True: [], False: []}
+        for number in range(arguments.players):
             kinds = QUERY if number % 3 else MANAGEMENT
             task, sql = kinds[number // 3 % len(kinds)]
             guest = room.join(room.rules().join_key, f"Player {number}")
             session = GuestWorkspace(workspace, guest).start_session("demo", task, patience=100)
-            return seated(browser, f"{url}/Play?guest={guest.key}&session={session.id}"), sql
-
-        players = [player(number) for number in range(min(6, arguments.players))]
-        a_round(players, 1)
-        # One at a time, with the class's mix of tasks.
-        alone = [
-            each
-            for one in players
-            for each in one[0].evaluate("sql => play(sql, 5, 1500, 0)", one[1])
-        ]
-        lone, said = told(alone)
-        print(f"Alone: {said}")
-        players += [player(number) for number in range(len(players), arguments.players)]
-        a_round(players, 1)
+            page = seated(browser, f"{url}/Play?guest={guest.key}&session={session.id}")
+            a_round([Player(page, sql, True)], 1, 1200)
+            players.append(player := Player(page, sql, number < arguments.drawn))
+            # The first six of each kind play alone, which is the class's mix of tasks.
+            if sum(each.drawn == player.drawn for each in players) <= _DRAWN:
+                alone[player.drawn] += a_round([player], 4, 1200)[player.drawn]
+            elif not player.drawn:
+                a_round([player], 0)
+        report("Alone", alone, alone)
         print(f"Before: {footprint(workspace, app)}")
-        for name in ("The class", "The class again"):
-            began, whole, drawing = time.monotonic(), _cpu(True), _cpu(False)
-            print(f"{name}: {told(a_round(players, arguments.turns), lone)[1]}")
-            seconds = time.monotonic() - began
-            busy, drawn = (_cpu(True) - whole) / seconds, (_cpu(False) - drawing) / seconds
-            print(f"  {busy:.2f} cores were busy, {drawn:.2f} of them with the browsers")
-            print(f"  After: {footprint(workspace, app)}")
-        page, _ = players.pop(1)
-        page.evaluate("sql => { play(sql, 1, 500, 0); }", _RUNAWAY)
-        print(f"Beside a runaway query: {told(a_round(players, arguments.turns), lone)[1]}")
+        for title in ("The class", "The class again"):
+            psutil.cpu_percent()
+            report(title, a_round(players, arguments.turns), alone)
+            print(f"The machine was {psutil.cpu_percent():.0f}% busy. {footprint(workspace, app)}")
+        players.pop(1).page.evaluate("sql => { play(sql, 1, 500, 0); }", _RUNAWAY)
+        report("Beside a runaway query", a_round(players, arguments.turns), alone)
 
 
 if __name__ == "__main__":

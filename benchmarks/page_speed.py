@@ -64,7 +64,7 @@ def main() -> None:
         bare = bare_rerun(browser, script)
         for name, ms in verdicts(browser, home).items():
             print(
-                f"A verdict on {name}: {ms:.0f} ms against {bare:.0f} ms: {ms / bare:.2f} (at most 3)"
+                f"Verdict, {name}: {ms:.0f} ms against {bare:.0f} ms: {ms / bare:.2f} (at most 3)"
             )
         bare, ours = starts(browser, home, script)
         print(f"A second start: {ours:.2f} s against {bare:.2f} s: {ours / bare:.2f} (at most 2)")
