@@ -30,7 +30,11 @@ MANAGEMENT = [
     ("cafe_4", "UPDATE menu_items SET price = price + {n} % 9"),
     ("windfarm_4", "DELETE FROM alarms WHERE alm_id < {n} % 9"),
 ]
-_RUNAWAY = "SELECT count(*) FROM order_lines a, order_lines b, order_lines c, order_lines d"
+_PRODUCT = "FROM order_lines a, order_lines b, order_lines c, order_lines d"
+_RUNAWAYS = {
+    "counts": f"SELECT count(*) {_PRODUCT}",
+    "returns rows": f"SELECT a.item_id {_PRODUCT}",
+}
 _EVERY_MS = 5_000
 _DRAWN = 6
 _START = "([how, sql, n, ms, at]) => { window.playing = window[how](sql, n, ms, at - Date.now()); }"
@@ -113,8 +117,12 @@ def main() -> None:
             psutil.cpu_percent()
             report(title, a_round(players, arguments.turns), alone)
             print(f"The machine was {psutil.cpu_percent():.0f}% busy. {footprint(workspace, app)}")
-        players.pop(1).page.evaluate("sql => { play(sql, 1, 500, 0); }", _RUNAWAY)
-        report("Beside a runaway query", a_round(players, arguments.turns), alone)
+        page = players.pop(1).page
+        for doing, sql in _RUNAWAYS.items():
+            page.evaluate("sql => { play(sql, 1, 500, 0); }", sql)
+            report(f"Beside a runaway query that {doing}", a_round(players, arguments.turns), alone)
+            page.get_by_role("button", name="Cancel").click()
+            page.get_by_text("Cancelled").wait_for()
 
 
 if __name__ == "__main__":

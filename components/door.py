@@ -25,7 +25,7 @@ def admit(workspace: Workspace) -> Workspace:
         # `streamlit run` can listen anywhere, without `birdplay serve` knowing.
         if is_private(listening := st.get_option("server.address") or "0.0.0.0"):
             return workspace
-        room.address = public_address(listening, st.get_option("server.port"))
+        room.share(public_address(listening, st.get_option("server.port")))
         announce(room.links())
     # Cookies do not tell ports apart, and two apps may share a machine.
     cookie = f"birdplay-{st.get_option('server.port')}"

@@ -28,7 +28,8 @@ def serve(port: int | None, host: str, *, browser: bool, share: bool = False) ->
     output.say(f"Home: {workspace.home}\nPostgreSQL {workspace.server_version()}")
     own = public_address(host, port)
     if share or not is_private(host):
-        workspace.classroom.address, options = own, []
+        options = []
+        workspace.classroom.share(own)
         announce(workspace.classroom.links())
         own = workspace.classroom.links()["host"]
     else:

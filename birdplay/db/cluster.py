@@ -208,7 +208,10 @@ class Cluster:
 
     def connect(self, login: Login) -> PostgresConnection:
         return PostgresConnection(
-            self.connect_plainly(login), lambda: self.end_backends(login.role), self._outage_check
+            self.connect_plainly(login),
+            lambda: self.end_backends(login.role),
+            self._outage_check,
+            local=bool(self._embedded),
         )
 
     def end_backends(self, role: str) -> None:

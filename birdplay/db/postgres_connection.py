@@ -15,6 +15,7 @@ from psycopg.pq.abc import PGresult
 
 from birdplay.db import lexer
 from birdplay.db.connection import NO_STATEMENT, TIME_UP, Connection, name_limit, remaining
+from birdplay.db.priority import Priority, breathe
 from birdplay.db.result import Column, Limits, Result, TextRow
 from birdplay.errors import CancelledError
 from birdplay.tasks.dataset import Dialect
@@ -46,6 +47,7 @@ class _Rows:
         full = self.truncated or self.count >= self.limits.rows
         self.count += 1
         if full:
+            breathe(self.count)
             return
         cells = [row.get_value(0, index) for index in range(row.nfields)]
         self.size += sum(len(cell or b"") + _CELL_OVERHEAD_BYTES for cell in cells)
@@ -67,7 +69,10 @@ class PostgresConnection(Connection):
         connection: psycopg.Connection,
         end_backend: Callable[[], None],
         outage_check: Callable[["PostgresConnection"], AbstractContextManager[None]],
+        *,
+        local: bool = False,
     ) -> None:
+        self._priority = Priority(connection.info.backend_pid if local else None)
         self._outage_check = outage_check
         self._connection = connection
         self._pg = connection.pgconn
@@ -108,7 +113,7 @@ class PostgresConnection(Connection):
             result = self.execute(statement, left, single=True)
         seconds = time.monotonic() - started
         for reset in ("ROLLBACK", "DISCARD ALL"):
-            if not self.closed and self.execute(reset, limits).error:
+            if self._priority.lowered or (not self.closed and self.execute(reset, limits).error):
                 self.close()
         return replace(name_limit(result, limits), seconds=seconds)
 
@@ -189,6 +194,7 @@ class PostgresConnection(Connection):
         left = deadline - time.monotonic()
         if left <= 0:
             raise _TimeUpError
+        self._priority.consider(limits.seconds - left)
         self._selector.select(min(left, longest))
         self._pg.consume_input()
         # libpq would otherwise queue the SQL's notifications without bound.

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from birdplay.db.priority import CROWDED
 from birdplay.errors import InputError, NotAllowedError
 from birdplay.session.actions import Tool
 from birdplay.session.events import Replied, Route, Seats
@@ -62,8 +63,13 @@ class Classroom:
         self._parts = parts
         self.stored = StoredClass(parts.store)
         self.address = ""
-        """Where guests reach the app. It is blank unless the app is shared."""
+        """Blank unless the app is shared."""
         self._seen: dict[str, tuple[str, AgentView, frozenset[str]]] = {}
+
+    def share(self, address: str) -> None:
+        """From now on every page asks for a link. Guests reach the app at that `address`."""
+        self.address = address
+        CROWDED.set()
 
     def rules(self) -> Rules:
         return self.stored.rules()

@@ -1,6 +1,8 @@
 import secrets
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from birdplay import InputError, Workspace
@@ -13,7 +15,7 @@ from birdplay.sharing import is_private, public_address
 from birdplay.workspace.debugger import Query
 from birdplay.workspace.guest import GuestWorkspace
 from tests.model_server import says
-from tests.support import task
+from tests.support import cluster_of, eventually, task
 
 
 @pytest.fixture
@@ -209,3 +211,22 @@ def test_the_board_follows_the_task_since_it_was_set(workspace, room, join):
     assert list(board.totals.values()) == [2, 1, 1, 1, 0]
     assert [count for _, count in board.topics] == [1]
     assert ann.assigned_session(ann.assignment()).id == session.id
+
+
+def test_in_a_class_slow_sql_gives_way_and_is_not_held_against_the_next(workspace, monkeypatch):
+    monkeypatch.setattr("birdplay.db.priority.CROWDED", crowded := threading.Event())
+    monkeypatch.setattr("birdplay.db.priority._PATIENT_SECONDS", 0.1)
+
+    def niceness(seconds):
+        busy = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+        with ThreadPoolExecutor() as pool:
+            running = pool.submit(workspace.sql, "demo", "cafe", f"SELECT pg_sleep({seconds})")
+            ((pid,),) = eventually(lambda: cluster_of(workspace).query(busy))
+            lowered = eventually(lambda: psutil.Process(pid).nice() == 12, seconds / 2)
+        assert not running.result().error
+        return lowered
+
+    crowded.set()
+    assert niceness(2)
+    crowded.clear()
+    assert not niceness(2)

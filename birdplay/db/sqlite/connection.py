@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from birdplay.db import lexer
 from birdplay.db.connection import NO_STATEMENT, TIME_UP, Connection
+from birdplay.db.priority import Priority
 from birdplay.db.result import Limits, Result
 from birdplay.db.sqlite import cells
 from birdplay.db.subprocesses import python_command
@@ -42,6 +43,7 @@ class SqliteConnection(Connection):
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
+        self.priority = Priority(self._process.pid)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
@@ -106,7 +108,7 @@ class SqliteConnection(Connection):
         assert self._process.stdin
         seconds = max(0.0, limits.seconds)
         caps = {"rows": limits.rows, "size": limits.size, "drain": limits.drain}
-        deadline = time.monotonic() + seconds + _GRACE_SECONDS
+        deadline = (began := time.monotonic()) + seconds + _GRACE_SECONDS
         with contextlib.suppress(OSError):  # The listener will say that the process has gone.
             self._process.stdin.write(marshal.dumps({"sql": sql, "seconds": seconds, **caps}))
             self._process.stdin.flush()
@@ -117,6 +119,7 @@ class SqliteConnection(Connection):
                     raise CancelledError
                 if time.monotonic() > deadline:
                     return TIME_UP
+                self.priority.consider(time.monotonic() - began)
                 with contextlib.suppress(Empty):
                     died = Result(error="The SQL needed more memory or disk than it may have.")
                     reply = self._replies.get(timeout=_POLL_SECONDS) or died

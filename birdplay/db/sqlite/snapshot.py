@@ -83,7 +83,10 @@ class SqliteSnapshot(Snapshot):
             yield reader
         finally:
             with self._lock:
-                if not reader.closed and len(self._readers) < MOST_IDLE_READERS:
+                if (
+                    not (reader.closed or reader.priority.lowered)
+                    and len(self._readers) < MOST_IDLE_READERS
+                ):
                     self._readers.append(reader)
                 else:
                     reader.close()
