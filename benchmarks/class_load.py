@@ -104,11 +104,11 @@ def main() -> None:
             guest = room.join(room.rules().join_key, f"Player {number}")
             session = GuestWorkspace(workspace, guest).start_session("demo", task, patience=100)
             page = seated(browser, f"{url}/Play?guest={guest.key}&session={session.id}")
-            a_round([Player(page, sql, True)], 1, 1200)
+            page.evaluate("sql => play(sql, 1, 300, 0)", sql)
             players.append(player := Player(page, sql, number < arguments.drawn))
             # The first six of each kind play alone, which is the class's mix of tasks.
             if sum(each.drawn == player.drawn for each in players) <= _DRAWN:
-                alone[player.drawn] += a_round([player], 4, 1200)[player.drawn]
+                alone[player.drawn] += a_round([player], 4, 3000)[player.drawn]
             elif not player.drawn:
                 a_round([player], 0)
         report("Alone", alone, alone)

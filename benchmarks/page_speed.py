@@ -38,7 +38,7 @@ def verdicts(browser: Browser, home: Path) -> dict[str, float]:
         for name, (task, sql) in {"a query": QUERY[0], "a Management task": MANAGEMENT[0]}.items():
             session = workspace.start_session("demo", task, patience=100)
             page = seated(browser, f"{url}/Play?session={session.id}")
-            times = page.evaluate("([sql, n]) => play(sql, n, 1500, 1000)", [sql, _CLICKS])
+            times = page.evaluate("([sql, n]) => play(sql, n, 3000, 1000)", [sql, _CLICKS])
             found[name] = float(statistics.median(times))
             page.close()
     return found

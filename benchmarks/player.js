@@ -67,8 +67,11 @@ function sendAgain(report) {
 }
 
 window.playUndrawn = async (_, turns, every, delay) => {
+  if (!wire.undrawn) {
+    document.body.remove();
+    for (let timer = setTimeout(() => {}); timer > 0; timer--) clearInterval(timer);
+  }
   wire.undrawn = true;
-  document.body.hidden = true;
   const times = [];
   await pause(delay);
   for (let turn = 0; turn < turns; turn++) {

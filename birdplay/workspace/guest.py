@@ -24,6 +24,7 @@ class _HostOnly:
 
 class GuestWorkspace(Workspace):
     _parts: GuestParts
+    _seated: Session | None = None
     close = import_dataset = export_dataset = remove_dataset = check = host_only
     grade = graded_run = host_only
 
@@ -78,13 +79,15 @@ class GuestWorkspace(Workspace):
         return super().console(dataset, database, f"guest {self._parts.guest.id}")
 
     def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
-        """A seat's `key` is an invitation. The host's also opens the brief."""
-        session, guest = self._host.session(session_id), self._parts.guest
-        secret = session.user.key if seat is Seat.USER else session.agent_key
-        invited = bool(secret) and secrets.compare_digest(key.encode(), secret.encode())
-        if not (invited or self._parts.may_open(session_id)):
-            return self.session(session_id)
-        started = session.started
+        """A seat's `key` is an invitation. That to a session of the host's also opens the brief."""
+        if self._seated is None or self._seated.id != session_id:
+            if not self._parts.may_open(session_id) and _invites(
+                self._host.session(session_id), seat, key
+            ):
+                self._class.let_in(self._parts.guest.id, session_id)
+            # It is kept, so that each rerun reads only the new end of its log.
+            self._seated = self.session(session_id)
+        session, started = self._seated, self._seated.started
         if (
             seat is Seat.USER
             and self._parts.shows_secrets(started)
@@ -92,11 +95,9 @@ class GuestWorkspace(Workspace):
         ):
             if started.owner:
                 self._parts.require_gold()
-            elif not invited:
+            elif not _invites(session, seat, key):
                 raise NotAllowedError("It takes the link to the user’s seat to open that.")
-        if not self._parts.may_open(session_id):
-            self._class.let_in(guest.id, session_id)
-        return self.session(session_id)
+        return session
 
     def assignment(self) -> Assignment | None:
         return self._class.rules().assignment
@@ -105,6 +106,11 @@ class GuestWorkspace(Workspace):
         """The guest's latest on the class's task."""
         found = self._class.sessions(self._parts.guest.id, 1, assignment)
         return self.session(found[0][0]) if found else None
+
+
+def _invites(session: Session, seat: Seat, key: str) -> bool:
+    secret = session.user.key if seat is Seat.USER else session.agent_key
+    return bool(secret) and secrets.compare_digest(key.encode(), secret.encode())
 
 
 class _GuestDebugger(Debugger):

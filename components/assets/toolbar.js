@@ -1,7 +1,8 @@
 // The editor's buttons, completions and draft. They read the text straight from the editor, whose
 // frame has our origin, and a click sends it together with the action.
 
-const PAUSE_MS = 250;
+// Each saved draft is a rerun, which a whole class that is typing would otherwise ask for at every word.
+const PAUSE_MS = 900;
 const REPEAT_MS = 800;
 
 function findEditor() {
