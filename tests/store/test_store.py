@@ -111,3 +111,15 @@ def test_a_store_of_format_6_opens_whole(tmp_path):
         assert b"Paid or not." in export.files["cafe/cafe_column_meaning_base.json"]
         (session,) = workspace.recent_sessions()
         assert "Entry 1" in session.act("get_all_external_knowledge_names").observation
+
+
+def test_a_store_of_format_7_opens_whole(tmp_path):
+    with stored(tmp_path, 7) as workspace:
+        room = workspace.classroom
+        assert room.is_host("host-key") and room.may_join("join-key")
+        assert (room.rules().gold, room.rules().model_calls) == (True, 9)
+        (standing,) = room.board().standings
+        assert standing.guest == room.guest("guest-key")
+        assert (standing.guest.name, standing.questions) == ("Zoë", ["What is most popular?"])
+        assert workspace.session(standing.session).draft() == "SELECT 7"
+        assert workspace.annotations("demo").progress()["Zoë"]["done"] == 1
