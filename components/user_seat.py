@@ -59,7 +59,7 @@ def user_seat(session: Session, *, watching: bool = False) -> None:
                     pause_notice(view.state.pause)
                 if playing:
                     _turn(session, view, idle=not job)
-            _panels(session, view)
+            _panels(session, view, watching)
     mover = view.state.turn or Seat.AGENT
     with clock:
         live.watch(
@@ -148,13 +148,15 @@ def _judgement(session: Session, proposal: Step) -> None:
     work(proposal)
 
 
-def _panels(session: Session, view: AgentView) -> None:
+def _panels(session: Session, view: AgentView, watching: bool) -> None:
     if view.own_question:
         if not view.state.open_proposal:
             show(heading("The agent’s latest work"))
             latest_work(view)
         return
-    brief, latest = st.tabs(["Secret brief", "The agent’s latest work"])
+    # A host may watch on a projector, where the brief would give the task away.
+    labels = ["Secret brief", "The agent’s latest work"]
+    brief, latest = st.tabs(labels, default=labels[watching])
     with brief:
         brief_panel(_brief(session, view))
     with latest:

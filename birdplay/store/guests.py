@@ -10,9 +10,16 @@ from pydantic import BaseModel, ConfigDict, Field
 from birdplay.session.actions import Mode
 from birdplay.store.file import StoreFile
 
+_LEGIBLE = "abcdefghjkmnpqrstuvwxyz23456789"
+
 
 def new_secret() -> str:
     return secrets.token_hex(16)
+
+
+def new_join_key() -> str:
+    """It is typed from a projector, so it is short and has no look-alikes: 59 bits."""
+    return "-".join("".join(secrets.choice(_LEGIBLE) for _ in range(4)) for _ in range(3))
 
 
 class _Record(BaseModel):
@@ -31,7 +38,7 @@ class Assignment(_Record):
 
 
 class Rules(_Record):
-    join_key: str = Field(default_factory=new_secret, repr=False)
+    join_key: str = Field(default_factory=new_join_key, repr=False)
     host_key: str = Field(default_factory=new_secret, repr=False)
     gold: bool = False
     """Whether guests may see gold and hidden knowledge outside a debrief."""

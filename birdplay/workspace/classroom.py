@@ -11,7 +11,7 @@ from birdplay.session.actions import Tool
 from birdplay.session.events import Replied, Route, Seats
 from birdplay.session.view import AgentView
 from birdplay.settings import MAX_GUEST_CALLS, MAX_GUESTS, MAX_LISTED_SESSIONS
-from birdplay.store.guests import Assignment, Guest, Rules, StoredClass, new_secret
+from birdplay.store.guests import Assignment, Guest, Rules, StoredClass, new_join_key, new_secret
 from birdplay.store.revisions import annotators
 from birdplay.workspace.annotations import checked_name
 from birdplay.workspace.parts import Parts
@@ -85,7 +85,7 @@ class Classroom:
         return _same(key, self.rules().host_key)
 
     def may_join(self, key: str) -> bool:
-        return _same(key, self.rules().join_key)
+        return _same(key.lower(), self.rules().join_key)
 
     def guest(self, key: str) -> Guest | None:
         return self.stored.holder(key) if key.isascii() else None
@@ -118,7 +118,7 @@ class Classroom:
 
     def renew_links(self) -> Rules:
         """Those who have joined stay. Every browser that held the host's link is signed out."""
-        return self._set(join_key=new_secret(), host_key=new_secret())
+        return self._set(join_key=new_join_key(), host_key=new_secret())
 
     def sign_out(self, guest: Guest) -> None:
         """Their work is kept."""
