@@ -7,7 +7,7 @@ from birdplay.session.events import Seats
 from birdplay.workspace.guest import GuestWorkspace
 from birdplay.workspace.workspace import Workspace
 from components import live
-from components.shell import PLAY, start_task
+from components.shell import PLAY, session_link, start_task
 from components.text import heading, html, show
 
 _SECONDS = 3
@@ -26,8 +26,14 @@ def class_task(workspace: Workspace) -> None:
         if session:
             label = "See your debrief" if session.view().state.finished else "Resume it"
             if st.button(label, type="primary"):
-                st.switch_page(PLAY, query_params={"session": session.id})
-        elif st.button("Play it", type="primary", icon=":material/play_arrow:"):
+                st.switch_page(PLAY, query_params=session_link(session))
+        if session and not session.view().state.finished:
+            return
+        if (
+            st.button("Try again")
+            if session
+            else st.button("Play it", type="primary", icon=":material/play_arrow:")
+        ):
             start_task(workspace, set_.dataset, task, Seats(), set_.mode, set_.patience)
 
 

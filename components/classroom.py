@@ -154,11 +154,11 @@ def _guests(room: Classroom, address: str) -> None:
     with st.container(horizontal=True):
         if guest.key:
             with st.popover("Their own link"):
-                st.write("It lets them back in, on another browser or computer.")
+                st.write("Send it to them. It lets them in again, on any browser.")
                 st.code(f"{address}/?guest={guest.key}", None, wrap_lines=True)
             st.button("Sign them out", on_click=room.sign_out, args=(guest,))
         else:
-            st.button("Let them back in", on_click=room.readmit, args=(guest,))
+            st.button("Make them a new link", on_click=room.readmit, args=(guest,))
         if st.button("Sign everybody out"):
             for each in guests.values():
                 room.sign_out(each)

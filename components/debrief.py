@@ -45,11 +45,12 @@ def debrief(session: Session, view: AgentView, me: Seat | None) -> None:
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.header(_headline(view, me), anchor=False)
-            if not view.own_question and (view.annotator or sees_gold()):
+            if not view.own_question and sees_gold():
                 query = {"case": session.id}
                 st.page_link(
                     DEBUG, label="Debug it", icon=":material/troubleshoot:", query_params=query
                 )
+            if not view.own_question and (view.annotator or sees_gold()):
                 st.page_link(
                     ANNOTATE,
                     label="Back to the draft" if view.annotator else "Annotate it",

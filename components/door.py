@@ -12,7 +12,7 @@ from birdplay.workspace.workspace import Workspace
 from components.text import ASSETS, html, note, show
 
 PASS = "pass"
-_GUEST = "guest-workspace"
+_GUEST, _LEFT = "guest-workspace", "left"
 _keeper = st.components.v2.component(
     "birdplay_pass", js=(ASSETS / "pass.js").read_text(encoding="utf-8")
 )
@@ -31,14 +31,36 @@ def admit(workspace: Workspace) -> Workspace:
     cookie = f"birdplay-{st.get_option('server.port')}"
     stored = st.context.cookies.get(cookie, "")
     given = [st.query_params.pop(name) for name in ("host", "guest") if name in st.query_params]
-    for key in filter(None, [*given, st.session_state.get(PASS), stored]):
+    # The cookies are those of the moment when the tab connected.
+    left = _LEFT in st.session_state
+    for key in filter(None, [*given, st.session_state.get(PASS), stored * (not left)]):
         if visitor := _visitor(workspace, key):
             st.query_params.pop("join", None)
-            if key != stored:
-                with st.container(key="unseen-pass"):
-                    _keeper(data={"name": cookie, "key": key})
+            if key != stored or left:
+                _keep(cookie, key)
             return visitor
+    if left:
+        _keep(cookie, "")
     return _stranger(workspace)
+
+
+def leave_button() -> None:
+    """For a computer that the next person will use too."""
+
+    def leave() -> None:
+        st.session_state.clear()
+        st.session_state[_LEFT] = True
+
+    if PASS in st.session_state:
+        with st.popover("Leave", type="tertiary", icon=":material/logout:"):
+            way = "a link of your own from the host" if is_guest() else "the host link"
+            st.write(f"This browser forgets you. Your work is kept, and coming back takes {way}.")
+            st.button("Yes, leave", on_click=leave)
+
+
+def _keep(cookie: str, key: str) -> None:
+    with st.container(key="unseen-pass"):
+        _keeper(data={"name": cookie, "key": key})
 
 
 def is_guest() -> bool:

@@ -14,7 +14,7 @@ from birdplay.session.view import AgentView
 from birdplay.tasks.task import Task
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace, shared_workspace
-from components.door import admit, is_guest
+from components.door import admit, is_guest, leave_button
 from components.text import ASSETS, html, note, show
 
 HOME = "app.py"
@@ -101,6 +101,7 @@ def _sidebar(workspace: Workspace) -> None:
                     workspace.guest.name,
                 )
             )
+        leave_button()
 
 
 def host_link(target: str, label: str, icon: str, **query: str) -> None:

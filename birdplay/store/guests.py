@@ -122,12 +122,10 @@ class StoredClass:
         if of is None:
             return [(id_, at) for id_, at in self._store.read(query.format(""), guest, most)]
         narrowed = query.format(
-            "AND json_extract(body, '$.dataset') = ? AND json_extract(body, '$.mode') = ? "
+            "AND json_extract(body, '$.dataset') = ? AND json_extract(body, '$.annotator') = '' "
             "AND json_extract(body, '$.task.selected_database') || '/' "
             "|| json_extract(body, '$.task.instance_id') = ? "
-            "AND json_extract(body, '$.patience') = ? AND json_extract(body, '$.annotator') = '' "
-            "AND json_extract(body, '$.seats.agent') = 'person' "
             "AND julianday(json_extract(body, '$.at')) >= julianday(?)"
         )
-        values = (of.dataset, of.mode, of.task, of.patience, of.at.isoformat())
+        values = (of.dataset, of.task, of.at.isoformat())
         return [(id_, at) for id_, at in self._store.read(narrowed, guest, *values, most)]

@@ -27,6 +27,11 @@ class Standing(NamedTuple):
     view: AgentView | None = None
     topics: frozenset[str] = frozenset()
     """The ambiguities that they have asked about."""
+    terms: tuple[object, ...] = ()
+    """The session's mode, patience and seats."""
+
+    def departs_from(self, assignment: Assignment) -> bool:
+        return self.terms != (assignment.mode, assignment.patience, Seats())
 
     @property
     def questions(self) -> list[str]:
@@ -64,7 +69,7 @@ class Classroom:
         self.stored = StoredClass(parts.store)
         self.address = ""
         """Blank unless the app is shared."""
-        self._seen: dict[str, tuple[str, AgentView, frozenset[str]]] = {}
+        self._seen: dict[str, tuple[str, Standing]] = {}
 
     def share(self, address: str) -> None:
         """From now on every page asks for a link. Guests reach the app at that `address`."""
@@ -153,18 +158,18 @@ class Classroom:
             session, updated = sessions[0]
             known = self._seen.get(session)
             seen[session] = (
-                known if known and known[0] == updated else (updated, *self._look(session))
+                known if known and known[0] == updated else (updated, self._look(guest, session))
             )
-            standings.append(Standing(guest, len(sessions), session, *seen[session][1:]))
+            standings.append(seen[session][1]._replace(guest=guest, tries=len(sessions)))
         self._seen = seen
         return Board(standings)
 
-    def _look(self, session_id: str) -> tuple[AgentView, frozenset[str]]:
+    def _look(self, guest: Guest, session_id: str) -> Standing:
         session = self._parts.session(session_id)
         replies = (each for each in session.events() if isinstance(each, Replied))
-        return session.view(), frozenset(
-            e.subject for e in replies if e.route is Route.AMB and e.subject
-        )
+        topics = frozenset(e.subject for e in replies if e.route is Route.AMB and e.subject)
+        terms = session.started.mode, session.started.patience, session.started.seats
+        return Standing(guest, 1, session_id, session.view(), topics, terms)
 
     def _set(self, **fields: object) -> Rules:
         return self.stored.change(lambda rules: rules.model_copy(update=fields))

@@ -90,7 +90,8 @@ class Desk:
 
     @cached_property
     def additions(self) -> Additions:
-        return Additions.model_validate(self.descriptions_revision.body)
+        hidden = self._layers.only_by  # The team may have edited an entry that a task hides.
+        return Additions.model_validate({} if hidden else self.descriptions_revision.body)
 
     @cached_property
     def dataset(self) -> Dataset:

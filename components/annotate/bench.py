@@ -29,3 +29,6 @@ class Bench:
 
     def wanted(self, name: str) -> str:
         return st.query_params.get(name, "")
+
+    def new_entry_button(self) -> Markup:
+        return sheet.button("New entry", "add_entry", style="plain") * self.workspace.sees_gold

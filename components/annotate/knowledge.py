@@ -95,7 +95,7 @@ def _hiding(bench: Bench, everything: bool) -> Iterator[Markup]:
     )
     yield heading("Needed")
     chips = entry_chips("Needs knowledge…", draft.knowledge, entries, "need", "knowledge")
-    yield row([*chips, button("New entry", "add_entry", style="plain")], "tight")
+    yield row([*chips, bench.new_entry_button()], "tight")
 
 
 def _entry(bench: Bench, entry: KnowledgeEntry) -> Iterator[Markup]:

@@ -106,7 +106,7 @@ def _conditions(bench: Bench, prefix: str) -> Iterator[Markup]:
     )
     name = f"{prefix}knowledge"
     chips = entry_chips("Needs knowledge…", getattr(draft, name), bench.desk.entries, "need", name)
-    yield row([*chips, button("New entry", "add_entry", style="plain")], "tight")
+    yield row([*chips, bench.new_entry_button()], "tight")
 
 
 def _results(bench: Bench) -> Iterator[Markup]:

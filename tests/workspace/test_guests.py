@@ -157,6 +157,8 @@ def test_a_guest_annotates_under_their_own_name_and_sees_only_their_own_tasks(
     assert desk.annotator == ann.guest.name
     assert [each.task.key for each in ann.annotations(dataset).queue("")] == [desk.key]
     assert bo.annotations(dataset).queue("") == []
+    workspace.annotations(dataset).desk("t1", "Host").describe(describing.add_entry)
+    assert not ann.annotations(dataset).desk(desk.key, "").entries
     assert len(workspace.annotations(dataset).queue("Host")) == 2
     with pytest.raises(NotAllowedError):
         desk.describe(describing.add_entry)
@@ -199,7 +201,8 @@ def test_the_board_follows_the_task_since_it_was_set(workspace, room, join):
     assert [bool(each.view) for each in room.board().standings] == [False, True]
     room.assign("demo", "cafe_3", "a", 3)
     bo.start_session("demo", "cafe_1")
-    ann.start_session("demo", "cafe_3").end()
+    ann.start_session("demo", "cafe_3", patience=4).end()
+    assert room.board().standings[0].departs_from(ann.assignment())
     session = ann.start_session("demo", "cafe_3")
     room.board()
     session.act("ask_user", question="When are the busy hours?")
