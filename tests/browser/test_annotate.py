@@ -75,7 +75,7 @@ def test_a_task_is_authored_proved_exported_imported_and_played(player, workspac
     page = visit(player, f"Annotate?dataset={name}")
     page.get_by_role("textbox", name="Your name").fill("Ada")
     player.button("Start").click()
-    player.sees("This dataset has no tasks yet.")
+    player.sees("There is no task here yet.")
     player.button("New task").click()
     field(player, "Clear request").fill("Name the items under two euros.")
     field(player, "Gold SQL").fill(gold)

@@ -38,6 +38,8 @@ def arrive(browser, shared, workspace):
             person.page.get_by_role("textbox", name="Your name").fill(name)
             person.button("Join").click()
             person.sees("Joined as")
+        if name or link.startswith(shared.host):
+            person.page.wait_for_function("document.cookie.includes('birdplay-')")
         return person
 
     yield arrive_
