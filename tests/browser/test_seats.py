@@ -8,7 +8,7 @@ from tests.support import eventually, task
 
 def choose(player, label, option):
     player.page.get_by_role("combobox", name=label).click()
-    player.page.get_by_role("option", name=option).click()
+    player.page.get_by_role("option", name=option, exact=True).click()
     expect(player.page.get_by_role("option")).to_have_count(0)
 
 
