@@ -69,7 +69,7 @@ def test_the_command_sweeps_patience(workspace):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--agent person", "must be scripted, oracle or model:NAME"),
+        ("--agent person", "must be scripted, oracle, model:NAME or search:NAME"),
         ("--agent oracle --user person", "The user must be"),
         ("--agent model:big", "OPENAI_API_KEY"),
         ("--agent model", "No model is named"),
