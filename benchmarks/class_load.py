@@ -75,6 +75,15 @@ def report(title: str, times: dict[bool, _Times], alone: dict[bool, _Times]) -> 
             )
 
 
+def measure(title: str, players: Sequence[Player], turns: int, alone: dict[bool, _Times]) -> None:
+    """Time that a virtual machine's host takes away slows a class, and is none of its doing."""
+    psutil.cpu_times_percent()
+    report(title, a_round(players, turns), alone)
+    shares = psutil.cpu_times_percent()
+    stolen = getattr(shares, "steal", 0)
+    print(f"The machine was {100 - shares.idle - stolen:.0f}% busy, and {stolen:.1f}% was stolen.")
+
+
 def footprint(workspace: Workspace, app: psutil.Process) -> str:
     time.sleep(3)  # Clones are dropped after their verdicts.
     cluster = workspace._engine.sandboxes.cluster
@@ -114,13 +123,12 @@ def main() -> None:
         report("Alone", alone, alone)
         print(f"Before: {footprint(workspace, app)}")
         for title in ("The class", "The class again"):
-            psutil.cpu_percent()
-            report(title, a_round(players, arguments.turns), alone)
-            print(f"The machine was {psutil.cpu_percent():.0f}% busy. {footprint(workspace, app)}")
+            measure(title, players, arguments.turns, alone)
+            print(f"After: {footprint(workspace, app)}")
         page = players.pop(1).page
         for doing, sql in _RUNAWAYS.items():
             page.evaluate("sql => { play(sql, 1, 500, 0); }", sql)
-            report(f"Beside a runaway query that {doing}", a_round(players, arguments.turns), alone)
+            measure(f"Beside a runaway query that {doing}", players, arguments.turns, alone)
             page.get_by_role("button", name="Cancel").click()
             page.get_by_text("Cancelled").wait_for()
 
