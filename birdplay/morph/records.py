@@ -182,7 +182,13 @@ class Mutation(_Record):
         listed = "; ".join(f"{n:,} by {known.get(by, by)}" for by, n in writers.most_common())
         verb = "written" if self.kind == "joins" else "abbreviated"
         took = f" The model took {self.usage}." if self.usage.calls else ""
-        return f"Questions {verb}: {listed}.{took}"
+        same = sum(
+            each.after.question == self.before[each.source].question
+            for each in self.candidates
+            if each.written_by and each.after
+        )
+        left = f" In {same:,} of them, the request came out unchanged." * bool(same)
+        return f"Questions {verb}: {listed}.{left}{took}"
 
     @property
     def summary(self) -> dict[str, Any]:

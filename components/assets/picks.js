@@ -2,10 +2,12 @@
 // Streamlit draws them all, in this same document, but gives them no way to be clicked.
 
 const FRAME = '[class*="st-key-graph-"]';
+const LIST = ".bp-candidates";
 const CHART = '[class*="st-key-chart-"] .js-plotly-plot';
 // Below this scale the names cannot be read, so a large graph scrolls instead.
 const READABLE = 0.7;
 const DRAG_PIXELS = 4;
+let listTop = 0;
 
 function fitting(frame, svg) {
   const { width, height } = svg.viewBox.baseVal;
@@ -46,6 +48,15 @@ function reveal() {
   const profile = document.querySelector("#profile");
   if (profile && !profile.revealed) profile.closest("tr").scrollIntoView({ block: "nearest" });
   if (profile) profile.revealed = true;
+}
+
+// A list is drawn anew when one of its rows is picked, and would begin at its top again.
+function restore(list, top) {
+  if (list.restored) return;
+  list.restored = true;
+  list.scrollTop = top;
+  const [row, view] = [list.querySelector(".here") ?? list, list].map((each) => each.getBoundingClientRect());
+  if (row.top < view.top || row.bottom > view.bottom) list.scrollTop += row.top - view.top - view.height / 2;
 }
 
 function zoom(how) {
@@ -90,6 +101,7 @@ export default function ({ setStateValue }) {
     drag = null;
     const found = !dragged && target.closest('[data-zoom], [data-pick], g.node[id^="pick "]');
     if (!found) return;
+    listTop = found.closest(LIST)?.scrollTop ?? 0;
     if (found.dataset.zoom) zoom(found.dataset.zoom);
     else setStateValue("pick", { what: found.dataset.pick ?? found.id.slice(5), at: Date.now() });
   });
@@ -102,6 +114,7 @@ export default function ({ setStateValue }) {
   const timer = setInterval(() => {
     document.querySelectorAll(FRAME).forEach(adopt);
     document.querySelectorAll(CHART).forEach(linkMarks);
+    document.querySelectorAll(LIST).forEach((list) => restore(list, listTop));
     reveal();
   }, 100);
   return () => {

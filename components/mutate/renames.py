@@ -21,7 +21,6 @@ def editable_renames(
 ) -> tuple[int, list[Rename] | None, dict[str, str]]:
     """The seed, the proposal once there is one, and what was typed over it."""
     bar = st.container(horizontal=True, vertical_alignment="center")
-    bar.html(str(quiet("Click a new name to change it. A blank one keeps the old name.")))
     seed: int = st.session_state.get("names-seed", 0)
     asked = model and st.session_state.get("names-asked") == dataset
     if model and not asked:
@@ -37,6 +36,8 @@ def editable_renames(
             on_click=lambda: st.session_state.update({"names-seed": seed + 1}),
             help="The rules choose again, and your changes are lost.",
         )
+    # After the buttons, since the grid's own toolbar floats over the right end of this row.
+    bar.html(str(quiet("Click a new name to change it. A blank one keeps the old name.")))
     given = (dataset, workspace.dataset(dataset).digest, seed, asked)
     proposed = slow.get(
         "Reading the names…",
@@ -47,10 +48,13 @@ def editable_renames(
         show(note(str(proposed), "fail"))
     if not isinstance(proposed, list):
         return seed, None, {}
-    rows = _rows(proposed)
-    edited = st.data_editor(
-        rows,
-        key=f"renames:{given}",
+    # Streamlit forgets a grid that is not drawn, so the next one begins with the last one's rows.
+    key, state = f"renames:{given}", st.session_state
+    if key not in state:
+        state[f"first-{key}"] = state.get(f"last-{key}") or _rows(proposed)
+    edited = state[f"last-{key}"] = st.data_editor(
+        state[f"first-{key}"],
+        key=key,
         disabled=[name for name in _COLUMNS if name != _NEW],
         height=_HEIGHT,
         hide_index=True,

@@ -47,7 +47,7 @@ def mutation_start(workspace: Workspace) -> None:
         **in_url("kind", list(KINDS)),
     )
     usual = _free_name(datasets, f"{dataset[:40]}-{kind}")
-    name = columns[2].text_input("Name", placeholder=usual).strip() or usual
+    name = columns[2].text_input("Name", placeholder=usual, key="mutation-name").strip() or usual
     model = workspace.morphs.usual_model()
     writers = {True: f"The model {model}"} if model else {}
     writers[False] = "A template" if kind == "joins" else "Seeded rules"

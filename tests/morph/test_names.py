@@ -427,3 +427,9 @@ def test_northwind_is_renamed_too(workspace, data, add_dataset, name):
     dumps = {path.name: path.read_bytes() for path in (data / "northwind").glob("*.sql")}
     mutation = workspace.morphs.names(add_dataset(task(gold=gold), dumps=dumps), name)
     assert mutation.kept == 1 and sum(each.changes for each in mutation.renames) > 100
+
+
+def test_requests_that_come_out_unchanged_are_counted(workspace, add_dataset, name):
+    requests = {"t1": "Show me the items.", "t2": "Show me everything."}
+    source = add_dataset(*(task(id_, amb_user_query=text) for id_, text in requests.items()))
+    assert "In 1 of them, the request came" in workspace.morphs.names(source, name).authorship
