@@ -19,7 +19,8 @@ from components.tree_view import letter
 _SHOWN = 50
 _LESSON = (
     "Each end of a path has one vote for its result, and the most votes win. Reward only steered "
-    "the search: it is how far sampled queries agreed, and not whether they were right."
+    "the search: it is how far sampled queries agreed, and not whether they were right. "
+    "Letters go by rank, so a result’s letter can change as the tree grows."
 )
 
 

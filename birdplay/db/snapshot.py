@@ -88,7 +88,10 @@ class Snapshot(ABC):
         """Run one statement that only reads. Anything else gives an error."""
         statements = self._as_reads([text]) or []
         if len(statements) != 1:
-            return Result(error=ONLY_A_QUERY)
+            found = lexer.split(text, self.dialect)
+            word = next((e.tokens[0] for e in found if e.tokens and not e.may_be_read), "")
+            begins = f" No query begins with “{word[:30]}”." * word.isalpha()
+            return Result(error=ONLY_A_QUERY + begins)
         # After a prelude, even a read needs a clone, and whatever it does is discarded with that.
         return self.run([text], limits) if self._prelude else self._read(statements, limits)
 

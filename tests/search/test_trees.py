@@ -80,6 +80,7 @@ def test_pruning_takes_votes_away_until_it_is_undone(workspace, tree):
         ("add_hint", (-1, "x"), "no node -1"),
         ("add_sql", (0, "SELECT nope"), "not added. column"),
         ("add_sql", (0, "DROP TABLE orders CASCADE"), "changes nothing"),
+        ("add_sql", (0, "SELEC 1"), "No query begins with “SELEC”"),
         ("prune", (0,), "root cannot"),
         ("grow", (495,), "up to 494 more"),
     ],
