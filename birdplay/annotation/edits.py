@@ -140,7 +140,7 @@ def toggle_hidden(draft: Draft, id_: str, entry: KnowledgeEntry, needed: bool) -
         labels = (
             each.but(hides=tuple(hidden for hidden in each.hides if hidden != entry.id))
             for each in draft.labels
-            if each.hides != (entry.id,) or each.group is not Group.KNOWLEDGE
+            if not each.only_hides(entry.id)
         )
         return Edit(draft.but(labels=tuple(labels)), f"Showed “{entry.knowledge}” again")
     label = Label(
@@ -208,6 +208,21 @@ def trimmed(span: Span, text: str) -> Span:
     if not 0 <= start < end <= len(text) or not (words := text[start:end]).strip():
         raise InputError("The selection holds nothing of the text.")
     return end - len(words.lstrip()), start + len(words.rstrip())
+
+
+def whole_words(span: Span, text: str) -> Span:
+    """With the letters that a mouse has missed. Scripts without case may have no spaces either."""
+
+    def splits_a_word(place: int) -> bool:
+        pair = text[max(place - 1, 0) : place + 1]
+        return sum(c.isupper() or c.islower() or c.isdigit() or c == "_" for c in pair) == 2
+
+    start, end = trimmed(span, text)
+    while splits_a_word(start):
+        start -= 1
+    while splits_a_word(end):
+        end += 1
+    return start, end
 
 
 def _retyped(label: Label, kind: str) -> Label:

@@ -54,6 +54,6 @@ KINDS = {
     ),
     KNOWLEDGE: Kind(
         "A knowledge entry that the answer needs is hidden, so the agent must ask for it.",
-        "Net Spend builds on Line Total, which is hidden.",
+        "Body Mass Index is hidden, and Obese builds on it.",
     ),
 }

@@ -80,6 +80,10 @@ class Label(BaseModel):
         """Equal for two labels that say the same, whoever made them."""
         return self.model_dump_json(exclude={"id", "origin", "record", "wordless"})
 
+    def only_hides(self, entry: int) -> bool:
+        """Whether showing that entry again leaves nothing for it to say."""
+        return self.hides == (entry,) and self.group is Group.KNOWLEDGE
+
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 

@@ -37,6 +37,16 @@ def sql_of(draft: Draft, label: Label, reading: Reading) -> str:
     return draft.gold[:start] + reading.sql_snippet + draft.gold[end:]
 
 
+def readings_of(draft: Draft) -> dict[str, str]:
+    """The whole SQL of each reading that has any of its own, and what to call that reading."""
+    return {
+        sql_of(draft, label, reading): f"Reading {number} of “{label.term}”"
+        for label in draft.labels
+        for number, reading in enumerate(label.readings, 1)
+        if label.sql_span and reading.sql_snippet != label.sql_snippet
+    }
+
+
 def unplayable(draft: Draft) -> Iterator[str]:
     """What keeps the scripted agent from choosing among the readings."""
     read = [each for each in draft.labels if each.readings]

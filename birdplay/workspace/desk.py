@@ -230,6 +230,14 @@ class Desk:
         }
         return [*(said for said, holds in lacks.items() if holds), *proof.unplayable(draft)]
 
+    def failing_readings(self, cancel: threading.Event) -> list[str]:
+        """Advice too, for which SQL has to run."""
+        return [
+            f"{name} does not run."
+            for sql, name in proof.readings_of(self.draft).items()
+            if self._run(1, (sql,), cancel).error
+        ]
+
     @property
     def ground(self) -> str:
         """It changes with all that the golds' results and verdicts depend on."""
@@ -240,13 +248,7 @@ class Desk:
 
     def result(self, phase: int, cancel: threading.Event) -> Result:
         """The gold's. Its effects are discarded."""
-        stage, engine = self._stage(phase), self._parts.engine
-        limits = Limits(engine.settings.sql_timeout, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
-        try:
-            with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
-                return snapshot.run(stage.phase.gold, limits)
-        except SetupError as error:
-            return Result(error=str(error))
+        return self._run(phase, self._stage(phase).phase.gold, cancel)
 
     def compare(self, sql: str, cancel: threading.Event, phase: int = 1) -> Diagnosis:
         """Grade a reading's SQL, or a corrected gold, against the gold."""
@@ -282,6 +284,15 @@ class Desk:
         if phase > self.task.phase_count:
             raise InputError("This task has no follow-up.")
         return Stage.of_gold(self.require_database(), self.task, phase)
+
+    def _run(self, phase: int, texts: tuple[str, ...], cancel: threading.Event) -> Result:
+        stage, engine = self._stage(phase), self._parts.engine
+        limits = Limits(engine.settings.sql_timeout, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
+        try:
+            with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+                return snapshot.run(texts, limits)
+        except SetupError as error:
+            return Result(error=str(error))
 
     def _played(self) -> Iterator[tuple[Transcript, Seats]]:
         dataset, task = self._layers.dataset.name, self._layers.tasks[self.key]

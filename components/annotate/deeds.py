@@ -166,7 +166,7 @@ class _Doing:
 
     def _do_select(self, text: str, start: int, end: int) -> None:
         whole = self.desk.draft.request if text == REQUEST else self.desk.draft.gold
-        self.visit.selection[text] = edits.trimmed((start, end), whole)
+        self.visit.selection[text] = edits.whole_words((start, end), whole)
         if len(self.visit.selection) == 2:
             self._do_mark()
 
@@ -202,7 +202,10 @@ class _Doing:
 
     def _do_hide(self, entry: int | str) -> None:
         if entry != "":
+            goes = any(each.only_hides(int(entry)) for each in self.desk.draft.labels)
             self.desk.toggle_hidden(self._new_label(), int(entry), self._hand())
+            if goes:
+                self.visit.news = "It is shown again, and its label is gone. Undo brings both back."
 
     def _do_suggestion(self, id_: str, accepted: bool) -> None:
         questions = self.desk.questions(attempt_of(self.workspace, self.query))

@@ -34,9 +34,14 @@ def checks(bench: Bench) -> Markup:
         )
         for phase, (kind, detail) in sorted(found, key=lambda each: each[1][0].is_warning)
     ]
-    lines += [html("<div>{} {}</div>", tag("To do", "first"), each) for each in desk.advice()]
+    readings = (desk.ground, *proof.readings_of(desk.draft).items())
+    failing = bench.slow.get("Checking the readings…", readings, desk.failing_readings)
+    advice = desk.advice() + (failing if isinstance(failing, list) else [])
+    lines += [html("<div>{} {}</div>", tag("To do", "first"), each) for each in advice]
     if not isinstance(ran, list):
         lines.append(quiet(f"The gold was not run. {ran}" if ran else "Running the gold…"))
+    elif not isinstance(failing, list):
+        lines.append(quiet(f"The readings were not run. {failing}" if failing else "Running…"))
     return block([heading("Checks"), *(lines or [quiet("✓ No fault found.")])], "bp-checks")
 
 

@@ -77,7 +77,8 @@ def _form(label: Label) -> Iterator[Markup]:
     known = KINDS.get(label.kind)
     yield html(
         '<div class="bp-quiet bp-definition">{} <i>{}</i></div>',
-        *(known[:2] if known else ("This type is the dataset’s own.", "")),
+        known.definition if known else "This type is the dataset’s own.",
+        f"Example: {known.example}" if known else "",
     )
     yield row(
         [

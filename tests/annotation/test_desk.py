@@ -9,7 +9,7 @@ from birdplay.annotation.proof import Consequence
 from birdplay.session.events import Seat
 from birdplay.store.revisions import Hand
 from birdplay.workspace.annotations import Filter
-from tests.annotation.conftest import GOLD, Annotator, cheap
+from tests.annotation.conftest import GOLD, Annotator, cheap, span
 
 NEVER = threading.Event()
 
@@ -189,3 +189,25 @@ def test_knowledge_keeps_its_names_apart_and_has_no_cycle(ada):
         ada.desk.remove_entry(2)
     ada.does(edits.toggle_needed, "knowledge", 2).desk.remove_entry(2)
     assert list(ada.desk.entries) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "selected", "words"),
+    [
+        ("and how many we sold", "ow man", "how many"),
+        ("and how many we sold", " how ", "how"),
+        ("Crème brûlée", "rème brûl", "Crème brûlée"),
+        ("SUM(l.unit_cost)", "cos", "unit_cost"),
+        ("哪些东西便宜呢", "便宜", "便宜"),
+    ],
+)
+def test_a_selection_grows_to_whole_words(text, selected, words):
+    start, end = edits.whole_words(span(text, selected), text)
+    assert text[start:end] == words
+
+
+def test_a_reading_that_does_not_run_is_named(ada):
+    reads(ada.marks("cheap", "price < 2"), "cheap", "Up to five", "price < 5")
+    assert ada.desk.failing_readings(NEVER) == []
+    ada.does(edits.write_reading, "cheap", 0, "sql_snippet", "nonsense(")
+    assert ada.desk.failing_readings(NEVER) == ["Reading 1 of “cheap” does not run."]
