@@ -80,6 +80,10 @@ class Label(BaseModel):
         """Equal for two labels that say the same, whoever made them."""
         return self.model_dump_json(exclude={"id", "origin", "record", "wordless"})
 
+    def can_try(self, reading: Reading) -> bool:
+        """Whether that reading has a place in the gold, and other SQL to put there."""
+        return bool(self.sql_span) and reading.sql_snippet != self.sql_snippet
+
     def only_hides(self, entry: int) -> bool:
         """Whether showing that entry again leaves nothing for it to say."""
         return self.hides == (entry,) and self.group is Group.KNOWLEDGE

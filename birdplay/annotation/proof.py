@@ -43,7 +43,7 @@ def readings_of(draft: Draft) -> dict[str, str]:
         sql_of(draft, label, reading): f"Reading {number} of “{label.term}”"
         for label in draft.labels
         for number, reading in enumerate(label.readings, 1)
-        if label.sql_span and reading.sql_snippet != label.sql_snippet
+        if label.can_try(reading)
     }
 
 

@@ -235,7 +235,7 @@ class Desk:
         return [
             f"{name} does not run."
             for sql, name in proof.readings_of(self.draft).items()
-            if self._run(1, (sql,), cancel).error
+            if self._run(self._stage(1), (sql,), cancel).error
         ]
 
     @property
@@ -248,7 +248,8 @@ class Desk:
 
     def result(self, phase: int, cancel: threading.Event) -> Result:
         """The gold's. Its effects are discarded."""
-        return self._run(phase, self._stage(phase).phase.gold, cancel)
+        stage = self._stage(phase)
+        return self._run(stage, stage.phase.gold, cancel)
 
     def compare(self, sql: str, cancel: threading.Event, phase: int = 1) -> Diagnosis:
         """Grade a reading's SQL, or a corrected gold, against the gold."""
@@ -285,8 +286,8 @@ class Desk:
             raise InputError("This task has no follow-up.")
         return Stage.of_gold(self.require_database(), self.task, phase)
 
-    def _run(self, phase: int, texts: tuple[str, ...], cancel: threading.Event) -> Result:
-        stage, engine = self._stage(phase), self._parts.engine
+    def _run(self, stage: Stage, texts: tuple[str, ...], cancel: threading.Event) -> Result:
+        engine = self._parts.engine
         limits = Limits(engine.settings.sql_timeout, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
         try:
             with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:

@@ -59,7 +59,7 @@ def readings_proof(bench: Bench, label: Label) -> Markup:
         title = html(
             "<b>{}</b>", f"Reading {number}{': ' * bool(reading.meaning)}{reading.meaning}"
         )
-        if not label.sql_span or reading.sql_snippet == label.sql_snippet:
+        if not label.can_try(reading):
             lack = "Change its SQL" if label.sql_span else "Select its snippet in the gold"
             parts.append(block([title, quiet(f"{lack}, and it will be run.")]))
             continue
