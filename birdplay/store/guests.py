@@ -84,7 +84,9 @@ class StoredClass:
         guest = Guest(secrets.token_hex(8), name, new_secret(), 0)
         with self._store.transaction() as store:
             values = (guest.id, name, name.casefold(), guest.key)
-            added = store.execute("INSERT OR IGNORE INTO guests VALUES (?, ?, ?, ?, 0)", values)
+            added = store.execute(
+                "INSERT OR IGNORE INTO guests (id, name, folded, pass) VALUES (?, ?, ?, ?)", values
+            )
         return guest if added.rowcount else None
 
     def set_key(self, guest: str, key: str | None) -> None:
