@@ -105,8 +105,8 @@ def headline(
     passed, sentence = phase <= case.attempt.phases_passed, case.sentence(phase)
     more = [*(each.sentence for each in misreadings), *case.attempt.flags]
     if isinstance(found, Diagnosis):
-        if edited or (case.was_judged(phase) and found.verdict.official == passed):
-            passed, sentence = found.verdict.official, found.sentence
+        if edited or (case.was_judged(phase) and found.verdict.passed == passed):
+            passed, sentence = found.verdict.passed, found.sentence
         else:
             more.insert(0, f"Graded again just now: {found.sentence}")
     tone, mark = ("pass", "✓ ") if passed else ("fail", "✗ ")

@@ -52,7 +52,7 @@ def _step(turn: Turn) -> Iterator[Markup]:
     if "sql" in turn.args:
         yield _folded("The SQL", turn.args["sql"])
     if turn.is_submission:
-        agreed = turn.verdict and turn.verdict.official == turn.passed
+        agreed = turn.verdict and turn.verdict.passed == turn.passed
         verdict = explained(turn.verdict) if turn.verdict and agreed else turn.observation
         yield note(f"{'✓' if turn.passed else '✗'} {verdict}", "pass" if turn.passed else "fail")
     elif turn.tool in (Tool.ASK_USER, Tool.GIVE_UP) or not turn.accepted:

@@ -52,7 +52,7 @@ class Case:
         """Whether our own verdict on a submission is what decided the phase."""
         turn = self.transcript.decisive(phase)
         stopped = self.attempt.failure in (Lapse.OUTAGE, Lapse.UNUSABLE_REPLIES)
-        judged = bool(turn and turn.verdict and turn.verdict.official == turn.passed)
+        judged = bool(turn and turn.verdict and turn.verdict.passed == turn.passed)
         return judged and not (stopped and phase == self.phase)
 
     @property

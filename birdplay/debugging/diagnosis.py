@@ -55,7 +55,7 @@ def diagnose(
                 return replace(found, effects=effects, disagreements=tuple(disagreements(*effects)))
             answer, gold = at.run(texts, limits), at.run(phase.gold, limits)  # A mere query.
             found = Diagnosis(Examined(found.verdict, answer, gold))
-        elif cause is Cause.GRADER_REWRITE:
+        elif cause is Cause.GRADER_REWRITE and not phase.strictly:
             answer, gold = (at.run(list(map(clean, each)), limits) for each in (texts, phase.gold))
     if not answer or not gold or gold.columns is None or answer.error or gold.error:
         return found
@@ -86,10 +86,11 @@ def misread(
 def explained(verdict: Verdict, alignment: Alignment | None = None) -> str:
     """One sentence."""
     if not (failure := failures.of_verdict(verdict)):
-        if verdict.strict or not verdict.cause:
+        if (verdict.strict and verdict.official) or not verdict.cause:
             return "It passes."
         why = failures.sentence(verdict.cause)
-        return f"It passes officially, but not strictly: {why[0].lower()}{why[1:]}."
+        how = "strictly, but not officially" if verdict.strict else "officially, but not strictly"
+        return f"It passes {how}: {why[0].lower()}{why[1:]}."
     particulars = _in_numbers(alignment, verdict.cause) if alignment else ""
     if verdict.outcome is not Outcome.WRONG or failure is Cause.TEST_FAILED:
         particulars = (verdict.error or verdict.detail or "").strip().partition("\n")[0]

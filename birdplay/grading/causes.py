@@ -25,7 +25,10 @@ def cause_of(
     """Both results are of the SQL as written. None if the gold does not run."""
     if gold.error:
         return None
-    if not passed and not phase.by_bird_ex:
+    strictly_wrong = phase.strictly and not strict.matches(
+        answer, gold, phase.conditions, sort_keys
+    )
+    if not passed and not phase.by_bird_ex and not strictly_wrong:
         given, wanted = (official.comparable(each.type_oids, each.rows) for each in (answer, gold))
         if official.matches(given, wanted, ordered=phase.conditions.order):
             return Cause.GRADER_REWRITE

@@ -124,13 +124,13 @@ class Grader:
                 examined = self._judge(snapshot, stage.phase, texts, self.limits(cancel))
         except SetupError as error:
             return Examined(Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error)))
-        if examined.verdict.official or not (fault := self.fault(stage, cancel)):
+        if examined.verdict.passed or not (fault := self.fault(stage, cancel)):
             return examined
         broken = {"outcome": Outcome.BROKEN_TASK, "detail": fault}
         return replace(examined, verdict=examined.verdict.model_copy(update=broken))
 
     def fault(self, stage: Stage, cancel: threading.Event | None = None) -> str | None:
-        """Why the phase's own gold fails the official verdict, or None if it passes.
+        """Why the phase's own gold fails its verdict, or None if it passes.
 
         If it fails only after the agent's answer to phase 1, the task is not to blame.
         """
@@ -153,13 +153,13 @@ class Grader:
 
     def _fault(self, snapshot: Snapshot, phase: Phase, limits: Limits) -> str | None:
         faults = self._known_on(snapshot).faults
-        key = (phase.gold, phase.tests, phase.conditions.order, phase.by_bird_ex)
+        key = (phase.gold, phase.tests, phase.conditions.order, phase.by_bird_ex, phase.strictly)
         if key in faults:
             return faults[key]
         examined = self._judge(snapshot, phase, phase.gold, limits)
         verdict = examined.verdict
         reason = verdict.error or verdict.detail or "Its result holds NaN, or changes each time."
-        fault = None if verdict.official else f"The gold SQL fails its own verdict. {reason}"
+        fault = None if verdict.passed else f"The gold SQL fails its own verdict. {reason}"
         # A time-out may be the machine's doing, so it is not held against the task for good.
         if not examined.timed_out:
             faults[key] = fault
@@ -209,10 +209,11 @@ class Grader:
         rewritten = answer.as_rewritten(snapshot, limits)
         verdict = _compared(snapshot, phase, written, gold_written, limits, passed)
         more = {
-            "detail": None if given else _why_nothing_counts(rewritten),
+            "detail": None if given or phase.strictly else _why_nothing_counts(rewritten),
             "compared_sql": answer.cleaned,
         }
-        return Examined(verdict.model_copy(update=more), written, gold_written, rewritten.timed_out)
+        timed_out = gold_written.timed_out if phase.strictly else rewritten.timed_out
+        return Examined(verdict.model_copy(update=more), written, gold_written, timed_out)
 
     def _by_bird_ex(
         self, snapshot: Snapshot, phase: Phase, texts: Sequence[str], limits: Limits
@@ -229,7 +230,9 @@ class Grader:
         gold = _whole(snapshot.run(phase.gold, limits))
         verdict = _compared(snapshot, phase, answer, gold, limits, bird_ex.matches(answer, gold))
         if blank:
-            verdict = verdict.model_copy(update={"strict": False, "cause": Cause.EMPTY_RESULT})
+            outcome = Outcome.WRONG if phase.strictly else verdict.outcome
+            empty = {"outcome": outcome, "strict": False, "cause": Cause.EMPTY_RESULT}
+            verdict = verdict.model_copy(update=empty)
         return Examined(verdict, answer, gold)
 
     def _known_on(self, snapshot: Snapshot) -> _Known:
@@ -262,8 +265,9 @@ def _compared(
 
     same = strict.matches(answer, gold, phase.conditions, sort_keys)
     return Verdict(
-        outcome=Outcome.PASS if passed else Outcome.WRONG,
+        outcome=Outcome.PASS if (same if phase.strictly else passed) else Outcome.WRONG,
         strict=same,
+        passed_officially=passed if phase.strictly else None,
         may_have_written=answer.private,
         cause=None if passed and same else cause_of(answer, gold, phase, passed, sort_keys),
     )

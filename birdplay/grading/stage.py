@@ -1,11 +1,11 @@
 """A phase of a task, with the steps that lead to the state that it is graded on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from birdplay.db.sandboxes import Step
 from birdplay.tasks.dataset import Database
-from birdplay.tasks.task import Phase, Task
+from birdplay.tasks.task import Phase, Scoring, Task
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Stage:
     @classmethod
     def first(cls, database: Database, task: Task) -> "Stage":
         steps = (Step("preprocess_sql", task.preprocess_sql),)
-        return cls(database, task.phase(1), steps, steps)
+        return cls(database, _phase(database, task, 1), steps, steps)
 
     @classmethod
     def second(cls, database: Database, task: Task, accepted: Sequence[str]) -> "Stage":
@@ -33,10 +33,18 @@ class Stage:
                 Step("clean_up_sqls", task.clean_up_sqls, required=False),
             )
 
-        return cls(database, task.phase(2), after(accepted), after(task.sol_sql))
+        return cls(database, _phase(database, task, 2), after(accepted), after(task.sol_sql))
 
     @classmethod
     def of_gold(cls, database: Database, task: Task, number: int) -> "Stage":
         return (
             cls.first(database, task) if number == 1 else cls.second(database, task, task.sol_sql)
         )
+
+    def scored_strictly(self) -> "Stage":
+        """Whatever the task's own rule is."""
+        return replace(self, phase=replace(self.phase, strictly=True))
+
+
+def _phase(database: Database, task: Task, number: int) -> Phase:
+    return replace(task.phase(number), strictly=database.scoring_of(task) is Scoring.STRICT)

@@ -23,6 +23,8 @@ SortKeys = Callable[[], Sequence[Hashable] | None]
 def matches(answer: Result, gold: Result, conditions: Conditions, sort_keys: SortKeys) -> bool:
     if answer.columns is None or gold.columns is None or answer.row_count != gold.row_count:
         return False
+    if len(answer.columns) != len(gold.columns):
+        return False
     if answer.type_oids == gold.type_oids and answer.rows == gold.rows:
         return True
     given, wanted = (canonical_rows(each, places(conditions)) for each in (answer, gold))

@@ -14,7 +14,17 @@ class Outcome(StrEnum):
     NO_GOLD = "no_gold"
     NO_DATABASE = "no_database"
     UNTRUSTED_TESTS = "untrusted_tests"
+    UNKNOWN_RULE = "unknown_rule"
     MISSING = "missing"
+
+
+_UNJUDGED = (
+    Outcome.NO_GOLD,
+    Outcome.NO_DATABASE,
+    Outcome.UNTRUSTED_TESTS,
+    Outcome.UNKNOWN_RULE,
+    Outcome.MISSING,
+)
 
 
 class Cause(StrEnum):
@@ -43,7 +53,10 @@ class Verdict(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     outcome: Outcome
+    """By the rule that scores the task."""
     strict: bool = False
+    passed_officially: bool | None = None
+    """Set where the strict verdict decided the outcome."""
     error: str | None = None
     """The database's message, if the submission did not run as written."""
     detail: str | None = None
@@ -58,9 +71,13 @@ class Verdict(BaseModel):
     @property
     def judged(self) -> bool:
         """Whether there was a submission, and something to judge it by."""
-        unjudged = (Outcome.NO_GOLD, Outcome.NO_DATABASE, Outcome.UNTRUSTED_TESTS, Outcome.MISSING)
-        return self.outcome not in unjudged
+        return self.outcome not in _UNJUDGED
+
+    @property
+    def passed(self) -> bool:
+        """What earns the reward."""
+        return self.outcome is Outcome.PASS
 
     @property
     def official(self) -> bool:
-        return self.outcome is Outcome.PASS
+        return self.passed if self.passed_officially is None else self.passed_officially

@@ -185,6 +185,8 @@ def _copy(files: DatabaseFiles, database: Database, folder: Path, copier: Copier
     written = {layout.SCHEMA_SUFFIX: database.schema_text}
     if database.own_tables:
         written[layout.TABLES_SUFFIX] = "".join(f"{t}\n" for t in sorted(database.own_tables))
+    if database.stated_time_zone:
+        written[layout.TIME_ZONE_SUFFIX] = f"{database.stated_time_zone}\n"
     if database.meanings and not files.meanings:
         written[layout.MEANINGS_SUFFIX] = json.dumps(
             database.meanings, indent=2, ensure_ascii=False

@@ -59,6 +59,7 @@ def obstacle_warnings(dataset: Dataset) -> list[str]:
         "so these tasks cannot be played (see --dumps)",
         Obstacle.UNTRUSTED_TESTS: "Test cases are not trusted, so these tasks cannot be graded "
         "(see --trust-tests)",
+        Obstacle.UNKNOWN_RULE: "The scoring rule is unknown, so these tasks cannot be graded",
     }
     return [f"{advice[obstacle]}: {some(names)}." for obstacle, names in held_up.items()]
 

@@ -93,7 +93,7 @@ def _tasks_file(path: Path, request: Request) -> Path | None:
 
 
 def _of_tasks(request: Request, folder: Path, tasks: Path, scratch: Scratch) -> Source:
-    task_file = read_tasks(tasks)
+    task_file = read_tasks(tasks, known_rules=True)
     if request.gold:
         merge_gold(task_file, request.gold)
     dump_folders = [request.dumps.resolve()] if request.dumps else layout.find_dump_folders(folder)

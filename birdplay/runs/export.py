@@ -116,7 +116,7 @@ def _calls(turns: list[Turn], transcript: Transcript, mode: RunMode) -> Iterator
         call: dict[str, Any] = {"type": "tool", "tool": turn.tool, "args": turn.args}
         call["result"] = turn.observation
         # A failure that was only imported keeps its own words.
-        if turn.is_submission and (turn.passed or (turn.verdict and not turn.verdict.official)):
+        if turn.is_submission and (turn.passed or (turn.verdict and not turn.verdict.passed)):
             call["result"] = _verdict_text(turn, transcript, mode, failures[turn.phase])
         failures[turn.phase] += turn.is_submission and not turn.passed
         if mode is RunMode.AGENTIC and turn.budget_left is not None:

@@ -65,7 +65,7 @@ def sentence(failure: Failure) -> str:
 
 
 def of_verdict(verdict: Verdict) -> Failure | None:
-    """None if it passes officially."""
+    """None if it passes."""
     match verdict.outcome:
         case Outcome.PASS:
             return None

@@ -52,7 +52,7 @@ class GradedRun(BaseModel):
             "tasks": len(verdicts),
             "official": sum(verdict.official for verdict in verdicts) / len(verdicts),
             "strict": sum(verdict.strict for verdict in verdicts) / len(verdicts),
-            "passed": sum(verdict.official for verdict in verdicts),
+            "passed": sum(verdict.passed for verdict in verdicts),
             "gradable": sum(v.judged or v.outcome is Outcome.MISSING for v in verdicts),
             "outcomes": dict(Counter(verdict.outcome.value for verdict in verdicts)),
         }

@@ -51,7 +51,7 @@ class Turn(BaseModel):
             args={"sql": one_text(texts)},
             texts=tuple(texts),
             thought=thought,
-            passed=verdict.official,
+            passed=verdict.passed,
             verdict=verdict,
             tree=tree,
         )
@@ -79,6 +79,8 @@ class Transcript(BaseModel):
     task: Task | None = None
     dumps_digest: str = ""
     seconds: float | None = None
+    strictly: bool = False
+    """As in `Started`."""
 
     @classmethod
     def of_session(cls, events: Sequence[Event], view: AgentView) -> "Transcript":
@@ -92,6 +94,7 @@ class Transcript(BaseModel):
             task=started.task,
             dumps_digest=started.dumps_digest,
             seconds=(view.updated - started.at).total_seconds(),
+            strictly=started.strictly,
         )
 
     @property
@@ -112,6 +115,10 @@ class Transcript(BaseModel):
         return next((turn for turn in tries if turn.passed), tries[-1] if tries else None)
 
     def stage(self, database: Database, task: Task, phase: int) -> Stage:
+        stage = self._stage(database, task, phase)
+        return stage.scored_strictly() if self.strictly else stage
+
+    def _stage(self, database: Database, task: Task, phase: int) -> Stage:
         accepted = self.decisive(1)
         if phase == 1 or not accepted or not accepted.passed:
             return Stage.of_gold(database, task, phase)

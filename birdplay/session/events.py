@@ -68,6 +68,8 @@ class Started(_Event):
     """Whose draft the task is, if it is not the dataset's own."""
     additions: Additions = Additions()
     """What a draft's database has gained."""
+    strictly: bool = False
+    """The strict verdict decides whatever the task's rule is, as in a class."""
 
 
 class _Turn(_Event):

@@ -38,7 +38,7 @@ def of_result(action: Action, result: Result) -> Observed:
 
 def of_verdict(verdict: Verdict, before: State, after: State) -> str:
     """Nothing but the database's own error message tells an agent why it failed."""
-    if verdict.official:
+    if verdict.passed:
         text = f"Phase {before.phase} is correct. Reward: {after.reward - before.reward:.1f}."
     elif verdict.error:
         text = f"Phase {before.phase} failed. SQL error: {verdict.error}"

@@ -26,13 +26,14 @@ class Referee:
     task: Task
     engine: Engine
     own_question: bool = False
+    strictly: bool = False
 
     @classmethod
     def of(cls, started: Started, dataset: Dataset, engine: Engine) -> "Referee":
         """`dataset` may have been imported anew since the session copied its task."""
         dataset = started.additions.in_dataset(dataset, started.task.selected_database)
         referee = cls.of_task(started.task, started.dumps_digest, dataset, engine)
-        return replace(referee, own_question=started.own_question)
+        return replace(referee, own_question=started.own_question, strictly=started.strictly)
 
     @classmethod
     def of_task(cls, task: Task, dumps_digest: str, dataset: Dataset, engine: Engine) -> "Referee":
@@ -52,8 +53,10 @@ class Referee:
 
     def stage(self, state: rules.State) -> Stage:
         if state.phase == 1:
-            return Stage.first(self.database, self.task)
-        return Stage.second(self.database, self.task, state.accepted_writes)
+            stage = Stage.first(self.database, self.task)
+        else:
+            stage = Stage.second(self.database, self.task, state.accepted_writes)
+        return stage.scored_strictly() if self.strictly else stage
 
     def obstacle(self, state: rules.State) -> str | None:
         """Why this phase takes no submissions, or None if it does."""

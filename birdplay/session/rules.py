@@ -193,7 +193,7 @@ def _charged(state: State, tool: Tool) -> State:
 
 def _after_submission(state: State, verdict: Verdict, sql: str) -> State:
     state = _charged(state, Tool.SUBMIT_SQL)
-    if verdict.official:
+    if verdict.passed:
         earned = pay(state.mode, state.phase, state.failures)
         state = replace(state, reward=round(state.reward + earned, 2), phases_passed=state.phase)
         if state.phase == state.phase_count:

@@ -210,7 +210,7 @@ def describe_move(
             text, grid = "", move.grid
         case Submitted():
             text = observations.of_verdict(move.verdict, before, after)
-            failed = not move.verdict.official
+            failed = not move.verdict.passed
         case GaveUp():
             text = observations.ENDINGS[rules.Ending(move.ending)]
     return Step(

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from birdplay.errors import FileError
-from birdplay.tasks.task import BIRD_EX, FileRecord, Name, Task
+from birdplay.tasks.task import BIRD_EX, FileRecord, Name, Scoring, Task
 from birdplay.tasks.task_file import TaskFile, some
 from birdplay.tasks.textfiles import Record, read_records, read_text, validate
 
@@ -21,6 +21,7 @@ class _Question(FileRecord):
     evidence: str = ""
     sql: str = ""
     difficulty: str = ""
+    scoring: str = ""
 
 
 def holds_questions(path: Path) -> bool:
@@ -42,6 +43,8 @@ def read_questions(path: Path, gold: Path | None) -> tuple[TaskFile, dict[str, l
     facts: dict[str, dict[str, int]] = defaultdict(dict)
     seen: Counter[str] = Counter()
     for position, (question, line) in enumerate(questions):
+        if problem := Scoring.why_unknown(question.scoring):
+            raise FileError(path, problem, line)
         given = question.question_id.strip().removesuffix(".0") or str(position)
         seen[given] += 1
         known = facts[question.db_id.lower()]
@@ -58,7 +61,7 @@ def read_questions(path: Path, gold: Path | None) -> tuple[TaskFile, dict[str, l
             ],
             "category": "Query",
             "difficulty_tier": question.difficulty.strip().capitalize(),
-            "scoring": BIRD_EX,
+            "scoring": question.scoring.strip().lower() or BIRD_EX,
             "question_id": given,
             "evidence": question.evidence,
         }

@@ -1,6 +1,7 @@
 """A dataset that is ready to play: its tasks, and each database's dumps and descriptions."""
 
 import hashlib
+import zoneinfo
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 
 from birdplay.errors import FileError, InputError
-from birdplay.tasks import layout
+from birdplay.tasks import benchmark, layout
 from birdplay.tasks.knowledge import KnowledgeEntry, Meaning, read_knowledge, read_meanings
 from birdplay.tasks.lineage import Lineage
-from birdplay.tasks.task import Task
+from birdplay.tasks.task import Scoring, Task
 from birdplay.tasks.task_file import TaskIndex, read_tasks, some
 from birdplay.tasks.textfiles import read_text
 
+DEFAULT_TIME_ZONE = "UTC"
 DEMO = "demo"
 DEMO_FOLDER = Path(__file__).parent / DEMO
 
@@ -36,6 +38,7 @@ class Obstacle(StrEnum):
     NO_GOLD = "no_gold"
     NO_DATABASE = "no_database"
     UNTRUSTED_TESTS = "untrusted_tests"
+    UNKNOWN_RULE = "unknown_rule"
 
     @property
     def explanation(self) -> str:
@@ -45,6 +48,8 @@ class Obstacle(StrEnum):
             Obstacle.NO_DATABASE: "Its database was not imported. Importing with --dumps adds it.",
             Obstacle.UNTRUSTED_TESTS: "It is judged by test cases, which are code. "
             "They run only if it is imported with --trust-tests.",
+            Obstacle.UNKNOWN_RULE: "Its scoring rule is none of those that birdplay has: "
+            f"{', '.join(Scoring)}.",
         }[self]
 
 
@@ -60,6 +65,23 @@ class Database:
     """The file that stands in for dumps. The digest is then its own."""
     own_tables: frozenset[str] = frozenset()
     """In lower case, where several databases share one dump. Empty means all."""
+    stated_time_zone: str = ""
+    """What its own file says, if it has one."""
+
+    @cached_property
+    def time_zone(self) -> str:
+        """That in which its dumps are loaded and its SQL runs."""
+        official = benchmark.is_official(self.name, self.schema_text)
+        default = benchmark.OFFICIAL_TIME_ZONE if official else DEFAULT_TIME_ZONE
+        return self.stated_time_zone or default
+
+    def scoring_of(self, task: Task) -> Scoring:
+        """The official rule has faults, so it is the default only where it is the benchmark's."""
+        if (named := task.scoring.strip().lower()) in list(Scoring):
+            return Scoring(named)
+        known = (self.name, self.schema_text)
+        by_interact = benchmark.is_official(*known) or benchmark.is_demo(*known)
+        return Scoring.INTERACT if by_interact else Scoring.STRICT
 
     @property
     def dialect(self) -> Dialect:
@@ -78,6 +100,7 @@ class Database:
             own_tables=frozenset(
                 read_text(files.tables).lower().splitlines() if files.tables else ()
             ),
+            stated_time_zone=_read_time_zone(files.time_zone) if files.time_zone else "",
         )
 
 
@@ -116,6 +139,7 @@ class Dataset:
         for database in self.databases:
             parts += [database.dumps_digest, database.schema_text, repr(database.meanings)]
             parts += [entry.model_dump_json(exclude_defaults=True) for entry in database.knowledge]
+            parts += filter(None, [database.stated_time_zone])
         return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
     @cached_property
@@ -150,11 +174,30 @@ class Dataset:
             Obstacle.NO_GOLD: not goal.gold,
             Obstacle.NO_DATABASE: not self.find_database(task.selected_database),
             Obstacle.UNTRUSTED_TESTS: bool(goal.tests) and not self.trust_tests,
+            Obstacle.UNKNOWN_RULE: bool(Scoring.why_unknown(task.scoring)),
         }
         return [obstacle for obstacle in Obstacle if present[obstacle]]
 
     def find_database(self, name: str) -> Database | None:
         return next((each for each in self.databases if each.name.lower() == name.lower()), None)
+
+
+def time_zone_named(name: str) -> str:
+    """The IANA name in its own letter case."""
+    wanted = name.strip().lower()
+    # The machine's own zone is listed as `localtime`, and would differ from one to the next.
+    for known in zoneinfo.available_timezones() - {"localtime"}:
+        if known.lower() == wanted:
+            return known
+    raise InputError(f"There is no time zone “{name.strip()}”. Name one such as Europe/Berlin.")
+
+
+def _read_time_zone(path: Path) -> str:
+    text = read_text(path)
+    try:
+        return time_zone_named(text)
+    except InputError as error:
+        raise FileError(path, str(error)) from None
 
 
 def digest_files(paths: Iterable[Path]) -> str:

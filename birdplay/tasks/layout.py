@@ -14,6 +14,7 @@ KNOWLEDGE_SUFFIX = "_kb.jsonl"
 MEANINGS_SUFFIX = "_column_meaning_base.json"
 TEMPLATE_SUFFIX = "_template"
 TABLES_SUFFIX = "_tables.txt"
+TIME_ZONE_SUFFIX = "_time_zone.txt"
 SQLITE_SUFFIXES = (".sqlite", ".sqlite3", ".db")
 _DUMP_SUFFIXES = (".sql", ".gz", ".dump", ".backup", ".pgdump", ".tar")
 
@@ -28,6 +29,7 @@ class DatabaseFiles:
     sqlite: Path | None = None
     """Only where there are no dumps."""
     tables: Path | None = None
+    time_zone: Path | None = None
     descriptions: tuple[Path, ...] = ()
     """BIRD-SQL's, one CSV file a table."""
 
@@ -118,6 +120,7 @@ def find_database(
         meanings=own.get(lower + MEANINGS_SUFFIX),
         sqlite=sqlite if native else None,
         tables=own.get(lower + TABLES_SUFFIX),
+        time_zone=own.get(lower + TIME_ZONE_SUFFIX),
         descriptions=tuple(path for path in descriptions if path.suffix.lower() == ".csv"),
     )
 

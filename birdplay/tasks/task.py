@@ -1,6 +1,7 @@
 """A BIRD-Interact task, with the field names of the official files. Unknown fields are kept."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -12,7 +13,23 @@ from pydantic import (
     model_validator,
 )
 
-BIRD_EX = "bird_ex"
+
+class Scoring(StrEnum):
+    """The rule whose verdict decides the reward."""
+
+    INTERACT = "interact"
+    BIRD_EX = "bird_ex"
+    STRICT = "strict"
+
+    @classmethod
+    def why_unknown(cls, name: str) -> str | None:
+        """None for a rule, and for a blank, which leaves the choice to the database."""
+        if name.strip().lower() in ("", *cls):
+            return None
+        return f"there is no scoring rule “{name.strip()}”. The rules are {', '.join(cls)}."
+
+
+BIRD_EX = Scoring.BIRD_EX.value
 
 
 def _as_list(value: Any) -> Any:
@@ -105,6 +122,9 @@ class Phase:
     tests: tuple[str, ...]
     """The test cases that judge the phase; with none, results are compared."""
     by_bird_ex: bool = False
+    """BIRD-SQL's EX gives the official verdict, and not BIRD-Interact's rule."""
+    strictly: bool = False
+    """The strict verdict decides. Only a stage knows that, since it may rest on the database."""
 
 
 class Task(_Goal):
@@ -118,7 +138,7 @@ class Task(_Goal):
     follow_up: FollowUp | None = None
     difficulty_tier: str = ""
     scoring: str = ""
-    """`bird_ex` for a question of BIRD-SQL, which has a rule of its own."""
+    """A `Scoring` in any letter case, or blank. `Database.scoring_of` settles it."""
 
     @model_validator(mode="before")
     @classmethod

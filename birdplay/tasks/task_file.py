@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from birdplay.errors import FileError, InputError
-from birdplay.tasks.task import FileRecord, FollowUp, Name, Task
+from birdplay.tasks.task import FileRecord, FollowUp, Name, Scoring, Task
 from birdplay.tasks.textfiles import Record, read_records, validate
 
 _GOLD_FIELDS = ("sol_sql", "test_cases", "external_knowledge")
@@ -73,11 +73,14 @@ class TaskFile:
     repeats: list[str] = field(default_factory=list)
 
 
-def read_tasks(path: Path) -> TaskFile:
+def read_tasks(path: Path, *, known_rules: bool = False) -> TaskFile:
+    """`known_rules` refuses any other. What is stored opens whatever its rules are."""
     file = TaskFile()
     seen: dict[tuple[str, str], tuple[int, Record]] = {}
     for line, record in read_records(path):
         task = validate(Task, record, path, line)
+        if known_rules and (problem := Scoring.why_unknown(task.scoring)):
+            raise FileError(path, problem, line)
         identity = (task.selected_database.lower(), task.instance_id)
         if identity in seen:
             first_line, first = seen[identity]

@@ -144,7 +144,7 @@ class Searcher:
         stage, grader = self.stage(tree.problem), self.engine.grader
         assert stage
         found = tree.candidates()
-        return vote.judge(found, lambda sql: grader.grade(stage, [sql], cancel).official)
+        return vote.judge(found, lambda sql: grader.grade(stage, [sql], cancel).passed)
 
     def database(self, problem: Problem) -> Database:
         database = self.library.open(problem.dataset).database(problem.database)

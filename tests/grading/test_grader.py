@@ -33,15 +33,27 @@ def test_cleaning(case):
 @cases("results.toml")
 def test_verdicts(grade, case):
     conditions = {name: case[name] for name in ("order", "decimal") if name in case}
-    verdict = grade(case["gold"], case["answer"], conditions=conditions)
+    verdict = grade(case["gold"], case["answer"], conditions=conditions, scoring="interact")
     assert [verdict.outcome, verdict.strict] == case["verdicts"]
+
+
+@cases("results.toml")
+def test_on_ones_own_database_the_strict_verdict_decides_and_both_are_kept(grade, case):
+    conditions = {name: case[name] for name in ("order", "decimal") if name in case}
+    verdict = grade(case["gold"], case["answer"], conditions=conditions)
+    official, strict = case["verdicts"]
+    assert (verdict.passed, verdict.strict, verdict.official) == (
+        strict,
+        strict,
+        official == "pass",
+    )
 
 
 @cases("causes.toml")
 def test_causes(grade, case):
     conditions = {name: case[name] for name in ("order", "decimal") if name in case}
     verdict = grade(
-        case["gold"], case["answer"], conditions=conditions, scoring=case.get("scoring")
+        case["gold"], case["answer"], conditions=conditions, scoring=case.get("scoring", "interact")
     )
     assert verdict.cause == case.get("cause")
 
