@@ -131,7 +131,7 @@ def export_dataset(
 
 @app.command()
 def check(dataset: Dataset, as_json: Json = False) -> None:
-    """Find broken tasks. Exits with 1 if it finds more than warnings."""
+    """Find broken tasks. Exits with 1 if it finds more than warnings, or can check none."""
     from birdplay.cli.reports import print_check
 
     with birdplay.Workspace() as workspace, output.progress("Checking") as on_progress:

@@ -147,7 +147,7 @@ def print_check(report: CheckReport, as_json: bool) -> None:
         findings = [
             each.model_dump() | {"warning": each.kind.is_warning} for each in report.findings
         ]
-        output.print_json({"findings": findings, "warnings": report.warnings})
+        output.print_json({"findings": findings} | report.model_dump(exclude={"findings"}))
         return
     for each in report.findings:
         place = f"{each.database}/{each.task}, phase {each.phase}" if each.task else each.database
@@ -155,5 +155,7 @@ def print_check(report: CheckReport, as_json: bool) -> None:
         output.say(textwrap.indent(each.detail, "   "))
     warnings = sum(each.kind.is_warning for each in report.findings)
     problems = output.count(len(report.findings) - warnings, "problem")
-    output.say(f"{problems} and {output.count(warnings, 'warning')}.")
+    counted = f"{problems} and {output.count(warnings, 'warning')}."
+    shown = report.findings or not report.checked_nothing
+    output.say(f"{counted if shown else ''} {report.coverage}".strip())
     output.warn(report.warnings)

@@ -9,6 +9,7 @@ class Kind(StrEnum):
     GOLD_ERROR = "gold_error"
     GOLD_FAILS_GRADER = "gold_fails_grader"
     GOLD_EMPTY = "gold_empty"
+    GOLD_REWRITTEN = "gold_rewritten"
     READS_CLOCK = "reads_clock"
     ORDER_UNDETERMINED = "order_undetermined"
     LIMIT_CUTS_TIE = "limit_cuts_tie"
@@ -24,7 +25,7 @@ class Kind(StrEnum):
     @property
     def is_warning(self) -> bool:
         """Published tasks often have these, and play well all the same."""
-        return self in (Kind.TERM_NOT_IN_QUERY, Kind.SNIPPET_NOT_IN_GOLD)
+        return self in (Kind.TERM_NOT_IN_QUERY, Kind.SNIPPET_NOT_IN_GOLD, Kind.GOLD_REWRITTEN)
 
     @property
     def is_fatal(self) -> bool:
@@ -40,6 +41,7 @@ _LABELS = {
     Kind.GOLD_ERROR: "Gold does not run",
     Kind.GOLD_FAILS_GRADER: "Gold fails the grader",
     Kind.GOLD_EMPTY: "Gold returns nothing",
+    Kind.GOLD_REWRITTEN: "The official clean-up changes the gold",
     Kind.READS_CLOCK: "Reads the clock",
     Kind.ORDER_UNDETERMINED: "Order is left to chance",
     Kind.LIMIT_CUTS_TIE: "Limit cuts a tie",
@@ -74,7 +76,26 @@ class CheckReport(BaseModel):
     findings: tuple[Finding, ...]
     warnings: tuple[str, ...]
     """What could not be checked."""
+    tasks: int = 0
+    checked: int = 0
+    """How many of the tasks have a gold, and a database to run it on."""
+
+    @property
+    def checked_nothing(self) -> bool:
+        return bool(self.tasks) and not self.checked
 
     @property
     def passed(self) -> bool:
-        return all(finding.kind.is_warning for finding in self.findings)
+        return not self.checked_nothing and all(each.kind.is_warning for each in self.findings)
+
+    @property
+    def coverage(self) -> str:
+        """Blank if every task was checked."""
+        if self.checked_nothing:
+            return "No task could be checked, since none has both its gold and its database."
+        if self.checked < self.tasks:
+            return (
+                f"Only {self.checked:,} of {self.tasks:,} tasks could be checked. "
+                "The rest lack their gold or their database."
+            )
+        return ""

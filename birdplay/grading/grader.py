@@ -25,7 +25,7 @@ from birdplay.settings import (
     MAX_SQL_CHARACTERS,
     Settings,
 )
-from birdplay.tasks.dataset import Dialect
+from birdplay.tasks.dataset import Database, Dialect
 from birdplay.tasks.task import Phase
 
 _MOST_CACHED_GOLDS = 16
@@ -119,15 +119,42 @@ class Grader:
         if sum(map(len, texts)) > MAX_SQL_CHARACTERS and tuple(texts) != stage.phase.gold:
             error = f"The SQL is longer than the limit of {MAX_SQL_CHARACTERS:,} characters."
             return _did_not_run(Result(error=error))
-        try:
-            with self._sandboxes.open(stage.database, *stage.steps) as snapshot:
-                examined = self._judge(snapshot, stage.phase, texts, self.limits(cancel))
-        except SetupError as error:
-            return Examined(Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error)))
-        if examined.verdict.passed or not (fault := self.fault(stage, cancel)):
+        examined = self._examine_after(stage.steps, stage, texts, cancel)
+        if examined.verdict.outcome in (Outcome.PASS, Outcome.BROKEN_TASK):
+            return examined
+        fault = None
+        if self.clean_up_failure(stage.database, stage.steps):
+            # What the clean-up left behind must not be what fails the submission.
+            fault = self.clean_up_failure(stage.database, stage.gold_steps)
+            if not fault:
+                examined = self._examine_after(stage.gold_steps, stage, texts, cancel)
+        if examined.verdict.passed or not (fault := fault or self.fault(stage, cancel)):
             return examined
         broken = {"outcome": Outcome.BROKEN_TASK, "detail": fault}
         return replace(examined, verdict=examined.verdict.model_copy(update=broken))
+
+    def _examine_after(
+        self,
+        steps: tuple[Step, ...],
+        stage: Stage,
+        texts: Sequence[str],
+        cancel: threading.Event | None,
+    ) -> Examined:
+        try:
+            with self._sandboxes.open(stage.database, *steps) as snapshot:
+                return self._judge(snapshot, stage.phase, texts, self.limits(cancel))
+        except SetupError as error:
+            return Examined(Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error)))
+
+    def clean_up_failure(self, database: Database, steps: tuple[Step, ...]) -> str | None:
+        """Why one of the steps that play does not wait for fails, or None if none does."""
+        if all(step.required or not step.texts for step in steps):
+            return None
+        try:
+            with self._sandboxes.open(database, *(s._replace(required=True) for s in steps)):
+                return None
+        except SetupError as error:
+            return str(error)
 
     def fault(self, stage: Stage, cancel: threading.Event | None = None) -> str | None:
         """Why the phase's own gold fails its verdict, or None if it passes.

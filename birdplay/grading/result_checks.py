@@ -12,6 +12,7 @@ from birdplay.db import lexer
 from birdplay.db.result import Limits, Result, TextRow
 from birdplay.db.snapshot import Snapshot
 from birdplay.grading import bird_ex, official, ties
+from birdplay.grading.cleaning import clean
 from birdplay.grading.findings import Evidence, Kind
 from birdplay.tasks.task import Phase
 
@@ -39,6 +40,27 @@ class ResultChecks:
             yield from self._order()
         yield from self._limits()
         yield from self._plans()
+        if not self.phase.by_bird_ex:
+            yield from self._rewrite()
+
+    def _rewrite(self) -> Iterator[Evidence]:
+        cleaned = tuple(map(clean, self.phase.gold))
+        if cleaned == self.phase.gold or not self._same(self.result):
+            return
+        other = self.snapshot.run(cleaned, self.limits)
+        if other.timed_out or (other.error and not self.phase.strictly) or self._same(other):
+            return  # Where the official verdict decides, an error makes the gold fail it.
+        change = f"it does not run: {other.error}" if other.error else self._change(other)
+        fate = (
+            "The strict verdict scores this task, so only the official one is misled."
+            if self.phase.strictly
+            else "Right SQL may fail, and wrong SQL may pass."
+        )
+        yield (
+            Kind.GOLD_REWRITTEN,
+            "The official grader cuts comments, DISTINCT and ROUND from the gold, "
+            f"and then {change.rstrip('.')}. {fate}",
+        )
 
     def _order(self) -> Iterator[Evidence]:
         keys = self._keys(self.phase.gold, self.result)
@@ -84,21 +106,17 @@ class ResultChecks:
             self.phase.gold, replace(self.limits, seconds=seconds)
         ):
             if not other.error and not self._same(other) and self._same(self.result):
-                pairs = zip(self.result.rows, other.rows, strict=False)
-                number, (usual, now) = next(
-                    ((n, pair) for n, pair in enumerate(pairs, 1) if pair[0] != pair[1]),
-                    (0, ((), ())),
-                )
-                change = (
-                    f"row {number} is {_shown(now)}, not {_shown(usual)}"
-                    if number
-                    else f"it has {len(other.rows):,} rows, not {len(self.result.rows):,}"
-                )
                 yield (
                     Kind.PLAN_DEPENDENT,
-                    f"Under another plan the gold fails against itself: {change}.",
+                    f"Under another plan the gold fails against itself: {self._change(other)}.",
                 )
                 return
+
+    def _change(self, other: Result) -> str:
+        for number, (usual, now) in enumerate(zip(self.result.rows, other.rows, strict=False), 1):
+            if usual != now:
+                return f"row {number} is {_shown(now)}, not {_shown(usual)}"
+        return f"it has {len(other.rows):,} rows, not {len(self.result.rows):,}"
 
     def _same(self, other: Result) -> bool:
         if self.phase.by_bird_ex:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 
 from birdplay.db import lexer
 from birdplay.db.result import Result
@@ -22,17 +23,19 @@ def sort_keys(
         query = sqlglot.parse_one(last.text, read=dialect.value)
     except (SqlglotError, RecursionError):
         return None
+    # SQLite reports a name as it was written, and matches it in any letter case, quoted or not.
+    names = [name.lower() for name in result.names] if dialect is Dialect.SQLITE else result.names
     while isinstance(query, exp.Subquery) and not query.args.get("order"):
         query = query.this
     rows = canonical_rows(result, None)
-    order = query.args.get("order") or _inherited_order(query, result.names)
+    order = query.args.get("order") or _inherited_order(query, names, dialect)
     if order is None:
         return None if _inner_orders(query) else [()] * len(rows)
 
     positions = []
     unselected: list[exp.Expr] = []
     for key in (ordered.this for ordered in order.expressions):
-        position = _position(key, query, result.names)
+        position = _position(key, query, names, dialect)
         if position is None:
             position = len(result.names) + len(unselected)
             unselected.append(key.copy())
@@ -49,22 +52,26 @@ def sort_keys(
     return [tuple(row[position] for position in positions) for row in rows]
 
 
-def _position(key: exp.Expr, query: exp.Expr, names: list[str]) -> int | None:
+def _position(key: exp.Expr, query: exp.Expr, names: list[str], dialect: Dialect) -> int | None:
     if isinstance(key, exp.Literal) and key.is_int:
         return int(key.name) - 1
-    if (name := _bare_name(key)) in names:
-        return names.index(name)
-    if isinstance(query, exp.Select) and not query.is_star:
-        selected = [column.unalias() for column in query.expressions]
-        if key in selected:
-            return selected.index(key)
-    return None
+    listed = isinstance(query, exp.Select) and not query.is_star
+    columns = [_folded(each, dialect) for each in query.expressions] if listed else []
+    aliases = [each.alias for each in columns]
+    selected = [each.unalias() for each in columns]
+    name = _bare_name(key, dialect)
+    # An alias comes before a column of the same name.
+    if name and (among := next((each for each in (aliases, names) if name in each), None)):
+        return among.index(name)
+    return selected.index(folded) if (folded := _folded(key, dialect)) in selected else None
 
 
-def _bare_name(key: exp.Expr) -> str:
-    if not isinstance(key, exp.Column) or key.table:
-        return ""
-    return key.name if key.this.args.get("quoted") else key.name.lower()
+def _folded(expression: exp.Expr, dialect: Dialect) -> exp.Expr:
+    return normalize_identifiers(expression.copy(), dialect=dialect.value)
+
+
+def _bare_name(key: exp.Expr, dialect: Dialect) -> str:
+    return _folded(key, dialect).name if isinstance(key, exp.Column) and not key.table else ""
 
 
 def _inner_orders(query: exp.Expr) -> list[exp.Order]:
@@ -76,9 +83,11 @@ def _inner_orders(query: exp.Expr) -> list[exp.Order]:
     ]
 
 
-def _inherited_order(query: exp.Expr, names: list[str]) -> exp.Order | None:
+def _inherited_order(query: exp.Expr, names: list[str], dialect: Dialect) -> exp.Order | None:
     """An unsorted query passes on its one source's order, which is surely the one meant."""
     orders = _inner_orders(query)
-    if len(orders) == 1 and all(_bare_name(key.this) in names for key in orders[0].expressions):
+    if len(orders) == 1 and all(
+        _bare_name(key.this, dialect) in names for key in orders[0].expressions
+    ):
         return orders[0]
     return None

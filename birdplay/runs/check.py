@@ -22,6 +22,8 @@ from birdplay.parallel import for_each
 from birdplay.tasks.dataset import Database, Dataset, Obstacle
 from birdplay.tasks.task import Task
 
+_BY_RERUNNING = (Kind.PLAN_DEPENDENT, Kind.GOLD_REWRITTEN)
+
 
 def check(
     engine: Engine,
@@ -55,7 +57,13 @@ def check(
     ]
     for found in for_each(dataset.tasks, check_task, on_progress, cancel):
         findings += found
-    return CheckReport(findings=tuple(findings), warnings=tuple(warnings))
+    lacking = {Obstacle.NO_GOLD, Obstacle.NO_DATABASE}
+    return CheckReport(
+        findings=tuple(findings),
+        warnings=tuple(warnings),
+        tasks=len(dataset.tasks),
+        checked=sum(lacking.isdisjoint(dataset.obstacles(task)) for task in dataset.tasks),
+    )
 
 
 def check_phases(
@@ -114,13 +122,14 @@ def _of_phase(
     empty: Sequence[catalog.Table],
     cancel: threading.Event,
 ) -> Iterator[Evidence]:
-    database, phase = dataset.database(task.selected_database), task.phase(number)
+    database = dataset.database(task.selected_database)
+    stage = Stage.of_gold(database, task, number)
+    phase = stage.phase
     yield from label_checks.of_knowledge(task, number, database)
     in_text = list(label_checks.of_text(phase, database.dialect))
     yield from in_text
     if not phase.gold or not task.sol_sql:
         return
-    stage = Stage.of_gold(database, task, number)
     limits = engine.grader.limits(cancel)
     kinds = {kind for kind, _ in in_text}
     try:
@@ -132,19 +141,21 @@ def _of_phase(
                 yield Kind.GOLD_ERROR, result.error
                 return
             if not phase.tests and not result.rows:
-                fate = "any empty answer passes" if phase.by_bird_ex else "no answer can pass"
+                lenient = phase.by_bird_ex or phase.strictly
+                fate = "any empty answer passes" if lenient else "no answer can pass"
                 yield Kind.GOLD_EMPTY, f"The gold returns no rows, so {fate}."
                 return
             if not phase.tests:
                 found = ResultChecks(snapshot, phase, result, limits)
-                # A result that moves with the clock would differ under the same plan too.
+                # A result that moves with the clock would differ at any second run.
                 moving = Kind.READS_CLOCK in kinds
-                yield from (
-                    each for each in found if not moving or each[0] is not Kind.PLAN_DEPENDENT
-                )
+                yield from (each for each in found if not moving or each[0] not in _BY_RERUNNING)
     except SetupError as error:
         if number == 1:  # Otherwise phase 1 has been found at fault already.
             yield Kind.GOLD_ERROR, str(error)
+        return
+    if failure := engine.grader.clean_up_failure(database, stage.gold_steps):
+        yield Kind.GOLD_ERROR, failure
         return
     gradable = not dataset.obstacles(task, number) and Kind.TEST_ERROR not in kinds
     if gradable and (fault := engine.grader.fault(stage, cancel)):

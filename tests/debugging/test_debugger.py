@@ -51,7 +51,9 @@ def test_one_sentence_says_why(workspace, add_either, sql, sentence):
 
 
 def test_types_and_rewrites_show_what_the_eye_cannot_see(workspace, add_dataset):
-    ordered = task("t2", "SELECT min(price) FROM items", conditions={"order": True})
+    ordered = task(
+        "t2", "SELECT min(price) FROM items", conditions={"order": True}, scoring="interact"
+    )
     name = add_dataset(task(gold="SELECT id FROM items"), ordered)
     typed = workspace.debugger.diagnose(
         case_of(workspace, name, "t1", "SELECT id::text FROM items"), 1

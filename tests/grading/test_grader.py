@@ -100,3 +100,54 @@ def test_every_public_case_gets_the_official_graders_verdict(workspace, data):
         if "cause" in case
     }
     assert {r.task: r.verdict.cause for r in run.results if r.task in causes} == causes
+
+
+SALES = """
+CREATE TABLE sales (Shop text, Amount integer);
+INSERT INTO sales VALUES ('a', 5), ('a', 5), ('b', 5), ('c', 4), ('c', 1);
+"""
+
+
+@pytest.mark.parametrize(
+    ("alias", "key"),
+    [("Amount", "Amount"), ("Total", "Total"), ("total", "TOTAL"), ('"A b"', '"a B"')],
+)
+def test_sqlite_finds_ties_by_an_alias_in_any_letter_case(workspace, add_sqlite, alias, key):
+    gold = f"SELECT Shop, SUM(Amount) AS {alias} FROM sales GROUP BY Shop ORDER BY {key} DESC"
+    source = workspace.dataset(
+        add_sqlite(task(gold=gold, conditions={"order": True}), script=SALES)
+    )
+    stage = Stage.first(source.databases[0], source.tasks[0])
+    answer = "SELECT Shop, SUM(Amount) FROM sales GROUP BY Shop ORDER BY "
+    orders = ("2 DESC, 1", "2 DESC, 1 DESC", "2, 1", "2, 1 DESC", "Shop = 'b' DESC, 1")
+    strict = [workspace._engine.grader.grade(stage, [answer + each]).strict for each in orders]
+    assert strict == [True, True, False, False, False]
+
+
+def follow_up_outcome(workspace, name, first, second):
+    session = workspace.start_session(name, "t1")
+    for sql in (first, second):
+        session.act("submit_sql", sql=sql)
+    assert session.view().state.phases_passed
+    return session.events()[-1].verdict
+
+
+def test_a_clean_up_that_fails_after_the_gold_too_is_the_tasks_fault(workspace, add_either):
+    follow_up = {"query": "And two?", "sol_sql": ["SELECT 2"]}
+    name = add_either(task(gold="SELECT 1", clean_up_sqls="DROP TABLE absent", follow_up=follow_up))
+    assert follow_up_outcome(workspace, name, "SELECT 1", "SELECT 2").passed
+    verdict = follow_up_outcome(workspace, name, "SELECT 1", "SELECT 3")
+    assert verdict.outcome == "broken_task" and "clean_up_sqls failed" in verdict.detail
+
+
+def test_what_a_failed_clean_up_left_does_not_fail_a_right_follow_up(workspace, add_either):
+    name = add_either(
+        task(
+            gold="CREATE TABLE notes (a int); CREATE TABLE helper (a int); SELECT 1",
+            clean_up_sqls=["DROP TABLE helper", "DROP TABLE notes"],
+            follow_up={"query": "Again.", "sol_sql": ["CREATE TABLE notes (b int); SELECT 2"]},
+        )
+    )
+    first = "CREATE TABLE notes (a int); SELECT 1"
+    assert follow_up_outcome(workspace, name, first, "CREATE TABLE notes (b int); SELECT 2").passed
+    assert follow_up_outcome(workspace, name, first, "SELECT 3").outcome == "wrong"

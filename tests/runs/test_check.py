@@ -7,6 +7,7 @@ from birdplay.tasks.task import Task
 from tests.support import SHOP, python_test, run_birdplay, task
 
 ORDERED = {"conditions": {"order": True}}
+INTERACT = {"scoring": "interact"}
 MANAGED = {"category": "Management"}
 LOTS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 10001) SELECT i FROM n"
 
@@ -25,7 +26,20 @@ CASES = {
     ),
     "error": ("SELECT nothing FROM items", {}, ["gold_error"]),
     "preparation": ("SELECT 1", {"preprocess_sql": "nonsense"}, ["gold_error"]),
-    "rewritten": ("SELECT name FROM items WHERE 1 IS DISTINCT FROM 2", {}, ["gold_fails_grader"]),
+    "rewritten": (
+        "SELECT name FROM items WHERE 1 IS DISTINCT FROM 2",
+        INTERACT,
+        ["gold_fails_grader"],
+    ),
+    "rewritten, but strict": ("SELECT 1 WHERE 1 IS DISTINCT FROM 2", {}, ["gold_rewritten"]),
+    "distinct": ("SELECT COUNT( DISTINCT price) FROM items", {}, ["gold_rewritten"]),
+    "rounded": ("SELECT ROUND(AVG(price), 0) FROM items", INTERACT, ["gold_rewritten"]),
+    "harmless rewrite": ("SELECT DISTINCT ROUND(price, 2) FROM items", INTERACT, []),
+    "clean-up": (
+        "SELECT 1",
+        {"clean_up_sqls": "DROP TABLE absent", "follow_up": {"query": "?", "sol_sql": "SELECT 2"}},
+        ["gold_error"],
+    ),
     "empty": ("SELECT name FROM items WHERE id < 0", {}, ["gold_empty"]),
     "clock": ("SELECT CURRENT_DATE", {}, ["reads_clock"]),
     "tied order": ("SELECT name FROM items ORDER BY price", ORDERED, ["order_undetermined"]),
@@ -121,6 +135,17 @@ def test_untrusted_tests_are_not_run(workspace, add_dataset, tmp_path):
     test = python_test(f"open({str(tmp_path / 'ran')!r}, 'w')")
     report = workspace.check(add_dataset(task(**MANAGED, test_cases=[test]), trust_tests=False))
     assert "not trusted" in report.warnings[0] and not list(tmp_path.iterdir())
+
+
+def test_a_check_that_can_run_no_gold_says_so_and_fails(workspace, add_dataset):
+    name = add_dataset(task(gold=None), task("t2", selected_database="zoo"))
+    printed = run_birdplay(workspace.home, "check", name)
+    assert printed.returncode == 1 and printed.stdout.startswith("No task could be checked")
+
+
+def test_a_check_says_how_many_tasks_it_reached(workspace, add_dataset):
+    report = workspace.check(add_dataset(task(), task("t2", gold=None)))
+    assert report.passed and report.coverage.startswith("Only 1 of 2 tasks")
 
 
 def test_the_demo_has_no_findings(workspace):
