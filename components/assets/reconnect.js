@@ -1,0 +1,47 @@
+// From the loss of the connection until the app has drawn the page again, the body has the class
+// bp-away. The first click or Enter of that time is held, and then made again.
+
+const tab = (window.birdplayTab ??= {});
+
+function hold(event) {
+  if (!tab.asked) return;
+  const { type, key, shiftKey, target } = event;
+  const sends = key === "Enter" && !shiftKey && target.matches("input, [data-testid=stChatInputTextArea]");
+  const control = type === "click" ? target.closest("button, [role=tab]") : sends && target;
+  if (!control) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  tab.held ??= () => (sends ? control.dispatchEvent(new KeyboardEvent(type, event)) : control.click());
+}
+
+function release() {
+  const { held } = tab;
+  tab.away = tab.asked = tab.held = null;
+  document.body.classList.remove("bp-away");
+  held?.();
+}
+
+function check() {
+  const { testConnectionState, testScriptState } = document.querySelector(".stApp").dataset;
+  if (testConnectionState !== "CONNECTED") {
+    tab.away = tab.data;
+    tab.asked = false;
+    document.body.classList.add("bp-away");
+  } else if (tab.away && !tab.asked) {
+    tab.asked = true;
+    tab.setStateValue("back", Date.now());
+  } else if (tab.away && tab.data.run !== tab.away.run) {
+    // An app that still knows the tab need not finish, which can take as long as a query.
+    if (testScriptState === "notRunning" || tab.data.visit === tab.away.visit) release();
+  }
+}
+
+export default function ({ data, setStateValue }) {
+  Object.assign(tab, { data, setStateValue });
+  if (!tab.watcher) {
+    tab.watcher = new MutationObserver(check);
+    tab.watcher.observe(document.querySelector(".stApp"), { attributes: true });
+    for (const name of ["click", "keydown"]) window.addEventListener(name, hold, true);
+  }
+  check();
+}
