@@ -1,7 +1,6 @@
 """Read a plain-text dump as the commands worth running. psql is never involved."""
 
 import codecs
-import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 from birdplay.db import lexer
 from birdplay.errors import FileError
 from birdplay.settings import MAX_DUMP_BYTES
-from birdplay.tasks.textfiles import decode, read_bytes
+from birdplay.tasks.textfiles import decode, encoding_of, read_bytes
 
 # Owners, rights, databases and transactions are ours to manage, and the text is already decoded.
 _IGNORED = re.compile(
@@ -33,7 +32,14 @@ _CLEARING = re.compile(r"drop\b|alter table .* drop (?:constraint|default)\b")
 _SETTING = re.compile(r"(?:re)?set\b|select (?:pg_catalog \. )?set_config\b")
 _COPY = re.compile(r"copy .* from stdin\b")
 _COPY_END = re.compile(r"\n\\\.[ \t]*$", re.MULTILINE)
-_DECLARED_ENCODING = re.compile(rb"SET client_encoding = '(\w+)'")
+_DECLARED_ENCODING = re.compile(
+    rb"""(?imx) (?:^|;) [ \t]*
+    (?: set \s+ (?:session \s+)? (?: client_encoding \s* (?:=|to\b) | names\b ) | \\encoding\b )
+    \s* ['"]? ([\w-]+) ['"]? \s* (?:;|$)"""
+)
+_HEAD_BYTES = 1 << 16
+# PostgreSQL's names that Python lacks, or takes for something narrower.
+_CODECS = {"unicode": "utf-8", "koi8r": "koi8-r", "koi8u": "koi8-u", "sjis": "cp932"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,9 @@ class Command:
 
 
 def read_dump(path: Path) -> Iterator[Command]:
-    text = _read(path)
+    saved = read_bytes(path, MAX_DUMP_BYTES)
+    text = decode(saved, path, _declared_encoding(saved))
+    del saved
     position, line = 0, 1
     created = False
     while statement := lexer.next_statement(text, position):
@@ -81,6 +89,12 @@ def dump_warnings(paths: Sequence[Path]) -> Iterator[str]:
         data = read_bytes(path, MAX_DUMP_BYTES)
         if b"-- PostgreSQL database dump" in data[:200] and b"database dump complete" not in data:
             yield f"{path.name} lacks pg_dump's closing line. Is it cut short?"
+        guess = "" if data.isascii() or _declared_encoding(data) else encoding_of(data)
+        if guess and not guess.startswith("utf"):
+            yield (
+                f"{path.name} does not name its encoding, and was read as {guess}. "
+                "If its letters look wrong, save it as UTF-8 and import it again."
+            )
         if re.search(rb"\nALTER DATABASE \S+ SET search_path", data):
             yield "its own search_path is not carried over, so name each table's schema."
         databases |= set(re.findall(rb"\nCREATE DATABASE ([^\s;]+)", data))
@@ -88,14 +102,19 @@ def dump_warnings(paths: Sequence[Path]) -> Iterator[str]:
         yield f"the dumps create {len(databases)} databases, which were merged into this one."
 
 
-def _read(path: Path) -> str:
-    data = read_bytes(path, MAX_DUMP_BYTES)
-    fallback = "cp1252"
-    if declared := _DECLARED_ENCODING.search(data, 0, 4096):
-        name = declared[1].decode().lower().replace("win", "cp")
-        with contextlib.suppress(LookupError):
-            fallback = fallback if name == "utf8" else codecs.lookup(name).name
-    return decode(data, path, fallback)
+def _declared_encoding(data: bytes) -> str | None:
+    """None for SQL_ASCII, by which PostgreSQL says that it does not know."""
+    found = _DECLARED_ENCODING.search(data, 0, _HEAD_BYTES)
+    # An editor that wrote a byte-order mark has changed the encoding since it was declared.
+    if not found or data.startswith(codecs.BOM_UTF8):
+        return None
+    name = re.sub(r"^win(?=\d)", "cp", found[1].decode().lower())
+    name = _CODECS.get(name, name)
+    try:
+        "".encode(name)
+    except LookupError:
+        return None
+    return name
 
 
 def _copy_data(text: str, statement: lexer.Statement, path: Path, line: int) -> tuple[str, int]:

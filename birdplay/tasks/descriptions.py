@@ -1,5 +1,6 @@
 """Read BIRD-SQL's description files, one CSV a table, as column meanings."""
 
+import codecs
 import csv
 import io
 import re
@@ -7,7 +8,7 @@ from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 
 from birdplay.errors import FileError
-from birdplay.tasks.textfiles import decode_leniently, read_bytes
+from birdplay.tasks.textfiles import decode, read_bytes
 
 _KEY = "original_column_name"
 _DELIMITERS = ",;\t|"
@@ -34,7 +35,8 @@ def read_descriptions(
 
 
 def _read(path: Path) -> dict[str, str]:
-    lines = decode_leniently(read_bytes(path), path).split("\n")
+    # Some of BIRD's own files have UTF-8's mark in front of Windows-1252.
+    lines = decode(read_bytes(path).removeprefix(codecs.BOM_UTF8), path).split("\n")
     if not any(line.strip() for line in lines):
         return {}
     start = next((n for n, line in enumerate(lines) if _KEY in _field(line)), None)

@@ -1,7 +1,5 @@
 """Read text, JSON and JSON Lines however they were saved, naming the line of any fault."""
 
-import codecs
-import contextlib
 import json
 import re
 import tempfile
@@ -9,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+import chardet
 from pydantic import BaseModel, ValidationError
 
 from birdplay.errors import FileError
@@ -17,14 +16,14 @@ from birdplay.settings import MAX_TEXT_FILE_BYTES
 Record = dict[str, Any]
 _Model = TypeVar("_Model", bound=BaseModel)
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+# Each rarer encoding that chardet is offered makes it misread more of the common ones.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *("iso8859-2", "koi8-r", "euc-jp", "gb18030", "big5"),
 )
+# chardet weighs only a file's first 16 KB, which in a dump is all schema.
+_LONG_ASCII = re.compile(rb"(?<![\t\n\r -~])([\t\n\r -~]{40})[\t\n\r -~]+([\t\n\r -~]{40})")
 # Joining files with `cat` leaves byte-order marks between records.
 _GAP = re.compile(r"[\s\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -39,16 +38,26 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_FILE_BYTES) -> bytes:
         raise FileError(path, f"cannot be read ({error.strerror}).") from None
 
 
-def decode(data: bytes, path: Path, fallback: str = "cp1252") -> str:
-    """Decode by byte-order mark, else as UTF-8, else as `fallback`, with `\\n` for line ends."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+def encoding_of(data: bytes) -> str:
+    """That of its byte-order mark, or else the likeliest."""
+    telling = _LONG_ASCII.sub(rb"\1 \2", data)
+    found = chardet.detect(
+        telling, max_bytes=len(telling) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )
+    return found["encoding"] or "utf-8"
+
+
+def decode(data: bytes, path: Path, declared: str | None = None) -> str:
+    """The text, with `\\n` for line ends. `declared` is an encoding that the file itself names."""
+    encoding = declared or encoding_of(data)
+    if not declared and not encoding.startswith("utf") and _is_mostly_utf8(data):
+        encoding = "utf-8"  # So that the stray byte is refused, and the rest is not garbled.
     try:
-        text = data.decode(encoding) if encoding else _decode_unmarked(data, fallback)
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise FileError(path, "the text is in no known encoding. Save it as UTF-8.", line) from None
+        problem = f"the text is not in {encoding}, the file's encoding. Save it as UTF-8."
+        raise FileError(path, problem, line) from None
     if "\0" in text:
         raise FileError(path, "this is not a text file.", text.count("\n", 0, text.index("\0")) + 1)
     # Only the file's own line ending is changed: in a dump, any other may be data.
@@ -56,29 +65,9 @@ def decode(data: bytes, path: Path, fallback: str = "cp1252") -> str:
     return text.replace(ending[0], "\n") if ending and ending[0] != "\n" else text
 
 
-def _decode_unmarked(data: bytes, fallback: str) -> str:
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        # A bad byte amid real UTF-8 is damage, and the fallback would garble the rest.
-        readable = data.decode("utf-8", "replace")
-        damaged = readable.count("\ufffd")
-        if len(readable) - len(readable.encode("ascii", "ignore")) - damaged > damaged:
-            raise
-        return data.decode(fallback)
-
-
-def decode_leniently(data: bytes, path: Path) -> str:
-    """BIRD's description files mix a byte-order mark, UTF-8 and Windows-1252 in one file."""
-    with contextlib.suppress(FileError):
-        return decode(data, path)
-    text = data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "surrogateescape")
-    mended = re.sub(
-        "[\udc80-\udcff]",
-        lambda stray: bytes([ord(stray[0]) - 0xDC00]).decode("cp1252", "replace"),
-        text,
-    )
-    return decode(mended.encode(), path)
+def _is_mostly_utf8(data: bytes) -> bool:
+    readable = data.decode("utf-8", "replace")
+    return len(readable) - len(readable.encode("ascii", "ignore")) > 2 * readable.count("\ufffd")
 
 
 def storable(text: str) -> str:

@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 
+from birdplay.db.dump import dump_warnings, read_dump
 from birdplay.errors import FileError
 from tests.support import SHOP, task
 
@@ -50,6 +51,42 @@ def test_dumps_load_in_any_order_with_their_keys(workspace, add_dataset, order):
 def test_a_dump_loads_however_it_was_saved(workspace, add_dataset, saved):
     name = add_dataset(task(), dumps={"P.SQL": saved, "c.sql": CHILD, "v.sql": VIEW})
     assert family(workspace, name) == (("José; 'x", None, "7"),)
+
+
+def test_a_russian_dump_keeps_its_letters_and_says_how_it_was_read(
+    workspace, add_dataset, tmp_path
+):
+    dump = "CREATE TABLE towns (name text);\nINSERT INTO towns VALUES ('Самара'), ('Пермь');"
+    name = add_dataset(task(), dumps={"towns.sql": dump.encode("cp1251")})
+    assert workspace.sql(name, "shop", "TABLE towns").rows == (("Самара",), ("Пермь",))
+    (tmp_path / "towns.sql").write_bytes(dump.encode("cp1251"))
+    assert "read as cp1251" in next(dump_warnings([tmp_path / "towns.sql"]))
+
+
+@pytest.mark.parametrize(
+    ("declaration", "encoding", "text"),
+    [
+        ("SET client_encoding = 'WIN1250';", "cp1250", "ń"),
+        ("set client_encoding to latin1;", "latin-1", "Ã©"),
+        ("SET NAMES 'KOI8R';", "koi8-r", "я"),
+        ("\\encoding LATIN9", "iso8859-15", "€"),
+        ("SET client_encoding = 'SJIS';", "cp932", "①"),
+        ("SET client_encoding = 'SQL_ASCII';", "utf-8", "é"),
+        ("SET client_encoding = 'LATIN1';", "utf-8-sig", "é"),
+        ("SET client_encoding = 'LATIN1';", "utf-16", "é"),
+    ],
+)
+def test_the_encoding_that_a_dump_declares_wins(tmp_path, declaration, encoding, text):
+    path = tmp_path / "a.sql"
+    path.write_bytes(f"-- A dump\r\n{declaration}\r\nSELECT '{text}';\r\n".encode(encoding))
+    assert list(read_dump(path))[-1].text.rstrip(";") == f"SELECT '{text}'"
+    assert not list(dump_warnings([path]))
+
+
+def test_a_dump_that_is_not_in_its_declared_encoding_is_refused(tmp_path):
+    (tmp_path / "a.sql").write_bytes(b"SET client_encoding = 'UTF8';\nSELECT 'caf\xe9';")
+    with pytest.raises(FileError, match=r"line 2: the text is not in utf8"):
+        list(read_dump(tmp_path / "a.sql"))
 
 
 def test_a_whole_database_dump_stays_in_its_own_database(workspace, add_dataset):

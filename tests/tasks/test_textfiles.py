@@ -3,9 +3,9 @@ import json
 import pytest
 
 from birdplay.errors import FileError
-from birdplay.tasks.textfiles import read_bytes, read_records
+from birdplay.tasks.textfiles import read_bytes, read_records, read_text
 
-RECORDS = [{"id": 1, "text": "café – naïve"}, {"id": 2, "text": "two\nlines"}]
+RECORDS = [{"id": 1, "text": "café – crème brûlée"}, {"id": 2, "text": "two\nlines"}]
 LINES = [json.dumps(record, ensure_ascii=False) for record in RECORDS]
 
 
@@ -22,6 +22,31 @@ def read(tmp_path, content):
 def test_encodings_line_endings_and_blank_lines_make_no_difference(tmp_path, encoding, ending):
     content = ending.join(["", LINES[0], "  ", LINES[1], ""]).encode(encoding)
     assert read(tmp_path, content) == [(2, RECORDS[0]), (4, RECORDS[1])]
+
+
+TEXTS = [
+    ("cp1251", "Москва, Казань, Тверь"),
+    ("koi8-r", "Столица и крупнейший город страны"),
+    ("cp1250", "Kraków, Gdańsk, Łódź, Wrocław"),
+    ("cp1252", "Köln, São Paulo, Besançon"),
+    ("cp1252", "• Closed: it’s over. • Open: it is not"),
+    ("cp1253", "Αθήνα, Πάτρα, Θεσσαλονίκη"),
+    ("cp932", "東京は日本の首都です"),
+    ("gbk", "北京是中国的首都"),
+    ("cp949", "서울은 한국의 수도"),
+    ("utf-8", "é"),
+    ("utf-8", "\x1b[0m ~{a~} +ZeVnLIqe-"),
+]
+
+
+@pytest.mark.parametrize(("encoding", "text"), TEXTS)
+@pytest.mark.parametrize("plain_rows", [0, 30_000])
+def test_an_unmarked_encoding_is_found_wherever_its_letters_are(
+    tmp_path, encoding, text, plain_rows
+):
+    content = "id,name\n" + "1,plain\n" * plain_rows + f"2,{text}\n"
+    (tmp_path / "a.csv").write_bytes(content.encode(encoding))
+    assert read_text(tmp_path / "a.csv").splitlines()[-1] == f"2,{text}"
 
 
 def test_an_array_and_indented_records_read_like_lines(tmp_path):
