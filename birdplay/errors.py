@@ -22,15 +22,19 @@ class FileError(InputError):
 
 
 class NotAllowedError(InputError):
-    """The visitor of a shared app lacks the right."""
+    """The person at the browser lacks the right."""
 
 
 class ServerError(BirdplayError):
     """PostgreSQL, the store or a model is out of order. No player is charged."""
 
 
-class ModelError(ServerError):
-    """A model's server is down or refuses the request. The session is paused, and not charged."""
+class OutageError(ServerError):
+    """An automatic player is out of order. The session is paused, and not charged."""
+
+
+class ModelError(OutageError):
+    """A model's server is down or refuses the request."""
 
 
 class ModelReplyError(ModelError):
