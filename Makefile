@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 EXPORT = $(UV) export --quiet --locked --no-dev --no-hashes --no-emit-project --no-header --no-annotate
 
-.PHONY: run test lint bench requirements
+.PHONY: run test lint bench requirements locale
 
 run: | $(UV)
 	$(UV) run --frozen --no-dev birdplay serve $(ARGS)
@@ -30,6 +30,12 @@ bench: | $(UV)
 requirements: | $(UV)
 	$(UV) lock
 	$(EXPORT) > requirements.txt
+
+# It needs localedef and the locales' sources, of glibc 2.28 or newer.
+locale:
+	folder=$$(mktemp -d) && localedef -i en_US -f UTF-8 $$folder/en_US.utf8 \
+		&& $(PYTHON) -m zipfile -c birdplay/db/locale/en_US.utf8.zip $$folder/en_US.utf8 \
+		&& rm -r $$folder
 
 # Debian's Python can lack venv's copy of pip; its own pip then does as well.
 .tools/bin/uv:

@@ -14,6 +14,7 @@ import secrets
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, LiteralString
 
@@ -21,6 +22,7 @@ import psycopg
 from psycopg import errors, sql
 from psycopg.conninfo import conninfo_to_dict
 
+from birdplay.db import libpq
 from birdplay.db.embedded import EmbeddedServer
 from birdplay.db.leases import Leases
 from birdplay.db.postgres_connection import PostgresConnection
@@ -33,16 +35,22 @@ _OLDEST_SERVER = 14
 _MOST_IDLE_CONNECTIONS = 4
 # The official server's settings, less what makes a result differ from one run to the next.
 _SESSION_SETTINGS = {
-    "TimeZone": "UTC",
     "DateStyle": "ISO,MDY",
     "IntervalStyle": "postgres",
     "extra_float_digits": "1",
     "bytea_output": "hex",
     "default_text_search_config": "pg_catalog.english",
+    "search_path": '"$user",public',
+    "standard_conforming_strings": "on",
+    "transform_null_equals": "off",
+    "array_nulls": "on",
+    "quote_all_identifiers": "off",
+    "timezone_abbreviations": "Default",
     "max_parallel_workers_per_gather": "0",
     "synchronize_seqscans": "off",
     "jit": "off",
 }
+_FORMATS = ("lc_monetary", "lc_numeric", "lc_time")
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,7 @@ class Login:
 
     role: str
     database: str
+    time_zone: str
     password: str = field(repr=False)
 
 
@@ -160,7 +169,7 @@ class Cluster:
         # On PostgreSQL 14 only a superuser may do this, but there everybody can create in it.
         with (
             self.admin(),
-            psycopg.connect(self._conninfo, dbname=database, autocommit=True) as inside,
+            self._connect(dbname=database) as inside,
             contextlib.suppress(errors.InsufficientPrivilege),
         ):
             inside.execute(statement)
@@ -168,8 +177,8 @@ class Cluster:
     def freeze(self, database: str) -> None:
         self.command("ALTER DATABASE {} ALLOW_CONNECTIONS false", database)
 
-    def create_login(self, database: str) -> Login:
-        login = Login(self.new_name(), database, secrets.token_urlsafe(24))
+    def create_login(self, database: str, time_zone: str) -> Login:
+        login = Login(self.new_name(), database, time_zone, secrets.token_urlsafe(24))
         # Membership of the new role is what lets an administrator who is no superuser end it.
         steps = sql.SQL(
             "CREATE ROLE {role} LOGIN PASSWORD {password} IN ROLE {owner} ROLE CURRENT_USER;"
@@ -187,18 +196,14 @@ class Cluster:
         return login
 
     def connect_plainly(self, login: Login) -> psycopg.Connection:
-        options = {**_SESSION_SETTINGS, "role": self._owner}
+        options = _SESSION_SETTINGS | dict.fromkeys(_FORMATS, self._english)
+        options |= {"TimeZone": login.time_zone, "role": self._owner}
         try:
-            return psycopg.connect(
-                self._conninfo,
+            return self._connect(
                 user=login.role,
                 password=login.password,
                 dbname=login.database,
                 options=" ".join(f"-c {name}={value}" for name, value in options.items()),
-                client_encoding="UTF8",
-                autocommit=True,
-                prepare_threshold=None,
-                connect_timeout=10,
             )
         except psycopg.Error as error:
             hint = "It must let new roles log in by password" if self._external else "Try again"
@@ -209,6 +214,7 @@ class Cluster:
     def connect(self, login: Login) -> PostgresConnection:
         return PostgresConnection(
             self.connect_plainly(login),
+            login.time_zone,
             lambda: self.end_backends(login.role),
             self._outage_check,
             local=bool(self._embedded),
@@ -247,6 +253,19 @@ class Cluster:
                 except ServerError as error:
                     _log.debug("%s is left for the next sweep: %s", name, error)
 
+    @cached_property
+    def _english(self) -> str:
+        """The locale for money, numbers and months' names. The server's own may be any."""
+        with self.admin() as admin:
+            for name in ("en_US.utf8", "en_US.UTF-8", "en-US"):
+                with contextlib.suppress(errors.InvalidParameterValue):
+                    admin.execute("SELECT set_config('lc_time', %s, true)", [name])
+                    return name
+        return "C"
+
+    def _connect(self, **parameters: str) -> psycopg.Connection:
+        return libpq.connect(self._conninfo, whole=bool(self._embedded), **parameters)
+
     def _drop_file(self, name: str) -> None:
         with contextlib.suppress(OSError):
             (self._files / name).unlink()
@@ -284,7 +303,7 @@ class Cluster:
         while True:
             self._conninfo = self._embedded.conninfo()
             try:
-                return psycopg.connect(self._conninfo, autocommit=True, prepare_threshold=None)
+                return self._connect()
             except psycopg.OperationalError:
                 if time.monotonic() > deadline:
                     raise
@@ -293,9 +312,7 @@ class Cluster:
     def _connect_external(self) -> psycopg.Connection:
         self._conninfo = self._external
         try:
-            connection = psycopg.connect(
-                self._conninfo, autocommit=True, prepare_threshold=None, connect_timeout=10
-            )
+            connection = self._connect()
         except psycopg.OperationalError as error:
             raise ServerError(
                 f"The server in BIRDPLAY_POSTGRES cannot be reached: {error}"

@@ -18,6 +18,7 @@ class Connection(ABC):
 
     dialect: Dialect
     database: str
+    time_zone: str
 
     @property
     @abstractmethod

@@ -110,7 +110,9 @@ class EmbeddedServer:
     def _start(self, installation: Installation) -> _Running:
         installation.log.unlink(missing_ok=True)
         intact = _clear_crash(installation) and self._password_file.exists()
-        running = _launch(installation) if intact else None
+        running = (
+            _launch(installation) if intact and not installation.lacks_english_locale else None
+        )
         if running is None:
             self._initialise(installation)
             running = _launch(installation)
@@ -132,7 +134,8 @@ class EmbeddedServer:
         _log.info("Setting up the embedded PostgreSQL, once, in %s.", installation.folder)
         self._password_file.unlink(missing_ok=True)
         installation.reset()
-        installation.compile_english_locale()
+        if installation.lacks_english_locale:
+            installation.add_english_locale()
         password = secrets.token_urlsafe(32)
         installation.write(installation.folder / "password", password)
         if not any(installation.run("initdb", *_INITDB, f"--locale={each}") for each in _LOCALES):

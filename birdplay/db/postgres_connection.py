@@ -67,6 +67,7 @@ class PostgresConnection(Connection):
     def __init__(
         self,
         connection: psycopg.Connection,
+        time_zone: str,
         end_backend: Callable[[], None],
         outage_check: Callable[["PostgresConnection"], AbstractContextManager[None]],
         *,
@@ -78,6 +79,7 @@ class PostgresConnection(Connection):
         self._pg = connection.pgconn
         self._end_backend = end_backend
         self.database = connection.info.dbname
+        self.time_zone = time_zone
         self.lost = False
         """Whether the server went without a word, which no SQL can make it do."""
         self._selector = selectors.DefaultSelector()

@@ -20,17 +20,19 @@ _SHUNNED_METHODS = (
 
 
 class PostgresCopy(Copy):
-    def __init__(self, cluster: Cluster, original: str, later: Later) -> None:
+    def __init__(self, cluster: Cluster, original: str, time_zone: str, later: Later) -> None:
         self._cluster = cluster
         self._later = later
-        self._login = cluster.create_login(cluster.copy_database(original))
+        self._login = cluster.create_login(cluster.copy_database(original), time_zone)
 
     def connect(self) -> Connection:
         return self._cluster.connect(self._login)
 
     def frozen(self) -> Snapshot:
         self._cluster.freeze(self._login.database)
-        return PostgresSnapshot(self._cluster, self._login.database, self._later)
+        return PostgresSnapshot(
+            self._cluster, self._login.database, self._login.time_zone, self._later
+        )
 
     def drop(self) -> None:
         self._cluster.drop_database(self._login.database)
@@ -47,10 +49,16 @@ class PostgresSnapshot(Snapshot):
     _needs_a_clone = frozenset({"25006", "25001", "42501"})
 
     def __init__(
-        self, cluster: Cluster, database: str, later: Later, prelude: Prelude | None = None
+        self,
+        cluster: Cluster,
+        database: str,
+        time_zone: str,
+        later: Later,
+        prelude: Prelude | None = None,
     ) -> None:
         super().__init__(later, prelude)
         self.database = database
+        self._time_zone = time_zone
         self._cluster = cluster
         self._lock = threading.Lock()
         self._shared: str | None = None
@@ -58,10 +66,10 @@ class PostgresSnapshot(Snapshot):
         self._reader_roles: set[str] = set()
 
     def new_copy(self) -> Copy:
-        return PostgresCopy(self._cluster, self.database, self._later)
+        return PostgresCopy(self._cluster, self.database, self._time_zone, self._later)
 
     def with_prelude(self, prelude: Prelude) -> Snapshot:
-        return PostgresSnapshot(self._cluster, self.database, self._later, prelude)
+        return PostgresSnapshot(self._cluster, self.database, self._time_zone, self._later, prelude)
 
     def disconnect(self) -> None:
         while self._readers:
@@ -106,7 +114,7 @@ class PostgresSnapshot(Snapshot):
                     return login, connection
                 connection.close()
             self._shared = self._shared or self._cluster.copy_database(self.database)
-            login = self._cluster.create_login(self._shared)
+            login = self._cluster.create_login(self._shared, self._time_zone)
             self._reader_roles.add(login.role)
         return login, self._cluster.connect(login)
 

@@ -11,6 +11,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
+from birdplay.db import collation
 from birdplay.db.cluster import Cluster
 from birdplay.db.connection import Connection
 from birdplay.db.postgres_snapshot import PostgresSnapshot
@@ -81,6 +82,10 @@ class Sandboxes:
             return f"SQLite {sqlite3.sqlite_version}", "binary"
         return self.cluster.version, self.templates.collation(database)
 
+    def sorts_officially(self, database: Database) -> bool:
+        """If not, a verdict that depends on the order of text cannot be decided here."""
+        return bool(database.sqlite) or collation.is_official(self.templates.collation(database))
+
     @contextlib.contextmanager
     def open(self, database: Database, *steps: Step) -> Iterator[Snapshot]:
         """The database after `steps`. They run once, and again only if the snapshot was removed."""
@@ -100,7 +105,13 @@ class Sandboxes:
     @contextlib.contextmanager
     def _using(self, database: Database, state: tuple[Step, ...] | str) -> Iterator[_Entry]:
         # Two datasets can share a template, but each has its own SQLite file, and may be removed.
-        key = (self.cluster.epoch(), database.sqlite, database.dumps_digest, state)
+        key = (
+            self.cluster.epoch(),
+            database.sqlite,
+            database.dumps_digest,
+            database.time_zone,
+            state,
+        )
         with self._lock:
             entry = self._entries.setdefault(key, _Entry())
             entry.users += 1
@@ -119,8 +130,9 @@ class Sandboxes:
 
     def _original(self, database: Database) -> Snapshot:
         if database.sqlite:
-            return SqliteSnapshot(database.sqlite, self.cluster.new_file)
-        return PostgresSnapshot(self.cluster, self.templates.ensure(database), self._chores.put)
+            return SqliteSnapshot(self.cluster, database.sqlite, database.time_zone)
+        template = self.templates.ensure(database)
+        return PostgresSnapshot(self.cluster, template, database.time_zone, self._chores.put)
 
     def _build(self, entry: _Entry, database: Database, steps: tuple[Step, ...]) -> Snapshot:
         original = self._original(database)

@@ -1,10 +1,12 @@
 """Start a module of birdplay in a fresh interpreter, and keep it within bounds."""
 
+import os
 import signal
 import sys
 from pathlib import Path
 
 _PACKAGE_PARENT = Path(__file__).resolve().parents[2]
+_PASSED_ON = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "LD_LIBRARY_PATH", "PYTHONHOME")
 
 
 def python_command(module: str, *arguments: object) -> list[str]:
@@ -14,6 +16,12 @@ def python_command(module: str, *arguments: object) -> list[str]:
         f"del sys.path[0]; from {module} import main; main()"
     )
     return [sys.executable, "-P", "-c", code, *map(str, arguments)]
+
+
+def bare_environment() -> dict[str, str]:
+    """Only what Python needs to start, so that nothing of the caller's changes a result."""
+    passed_on = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    return passed_on | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 
 
 def set_alarm(seconds: int) -> None:

@@ -1,6 +1,7 @@
 """Template databases: built from dumps on first need, and closed to every connection after."""
 
 import contextlib
+import hashlib
 import logging
 import threading
 import time
@@ -11,7 +12,7 @@ import psycopg
 from filelock import FileLock
 from psycopg import sql
 
-from birdplay.db import loader
+from birdplay.db import collation, loader
 from birdplay.db.cluster import Cluster, Login
 from birdplay.db.connection import Connection
 from birdplay.errors import CancelledError, FileError, ServerError
@@ -21,17 +22,10 @@ _log = logging.getLogger(__name__)
 
 Inspect = Callable[[Connection], object]
 _GLANCE_SECONDS = 0.1
-# The official server sorts text as libc's en_US.utf8. These come closest to it, in order.
-_ENGLISH: tuple[LiteralString, ...] = (
-    "LOCALE 'en_US.utf8'",
-    "LOCALE 'en_US.UTF-8'",
-    "LOCALE 'en-US'",
-    "LOCALE_PROVIDER icu ICU_LOCALE 'en-US-u-ka-shifted' LOCALE 'C.UTF-8'",
-)
 
 
 class Templates:
-    """A template is named after the content of its dumps, so datasets can share one."""
+    """A template is named after its dumps' content and its zone, so datasets can share one."""
 
     def __init__(self, cluster: Cluster, load_timeout: float) -> None:
         self._cluster = cluster
@@ -44,7 +38,7 @@ class Templates:
         inspect: Inspect | None = None,
     ) -> str:
         """If it has to be built, `inspect` sees it before it is closed, which saves a copy."""
-        name = self._name(database.dumps_digest)
+        name = self._name(database)
         if name not in self._cluster.databases():
             with FileLock(self._cluster.folder / f"{name}.lock"):
                 if name not in self._cluster.databases():
@@ -52,19 +46,22 @@ class Templates:
         return name
 
     def keep_only(self, digests: Iterable[str]) -> None:
-        wanted = {self._name(digest) for digest in digests}
+        wanted = tuple(f"{self._stem(digest)}_" for digest in digests)
         for name in self._cluster.databases():
-            if name.startswith(self._name("")) and name not in wanted:
+            if name.startswith(self._stem("")) and not name.startswith(wanted):
                 self._cluster.drop_database(name)
 
     def collation(self, database: Database) -> str:
-        query = "SELECT to_jsonb(d) FROM pg_database d WHERE datname = %s"
-        found = self._cluster.query(query, self.ensure(database))[0][0]
-        icu = found.get("daticulocale") or found.get("datlocale")
-        return f"ICU {icu}" if icu else str(found["datcollate"])
+        query = "SELECT shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = %s"
+        return str(self._cluster.query(query, self.ensure(database))[0][0])
 
-    def _name(self, digest: str) -> str:
+    def _stem(self, digest: str) -> str:
         return f"{self._cluster.prefix}template_{digest[:24]}"
+
+    def _name(self, database: Database) -> str:
+        """A time that a dump gives with no offset is another moment in each zone."""
+        zone = hashlib.sha256(database.time_zone.encode()).hexdigest()[:8]
+        return f"{self._stem(database.dumps_digest)}_{zone}"
 
     def _build(
         self, database: Database, name: str, cancel: threading.Event, inspect: Inspect | None
@@ -76,10 +73,13 @@ class Templates:
             draft = self._create_empty()
             cluster.restrict(draft)
             cluster.hand_over_public_schema(draft)
-            login = cluster.create_login(draft)
+            login = cluster.create_login(draft, database.time_zone)
             cleanup.callback(cluster.drop_role, login.role)
             cleanup.callback(cluster.drop_database, draft)
-            self._load(database, login, cancel)
+            order = self._load(database, login, cancel)
+            with cluster.admin() as admin:
+                comment = sql.SQL("COMMENT ON DATABASE {} IS {}")
+                admin.execute(comment.format(sql.Identifier(draft), order))
             if inspect:
                 with contextlib.closing(cluster.connect(login)) as connection, connection.watched():
                     inspect(connection)
@@ -87,7 +87,8 @@ class Templates:
             cluster.command("REVOKE CONNECT ON DATABASE {} FROM {}", draft, login.role)
             cluster.command("ALTER DATABASE {} RENAME TO {}", draft, name)
 
-    def _load(self, database: Database, login: Login, cancel: threading.Event) -> None:
+    def _load(self, database: Database, login: Login, cancel: threading.Event) -> str:
+        """Gives its order of text."""
         loaded, deadline = threading.Event(), time.monotonic() + self._load_timeout
 
         def guard() -> None:
@@ -98,7 +99,9 @@ class Templates:
         threading.Thread(target=guard, daemon=True).start()
         try:
             with self._cluster.connect_plainly(login) as connection:
+                order = collation.measure(connection)
                 loader.load(connection, database.dumps)
+                return order
         except psycopg.Error as error:
             if cancel.is_set():
                 raise CancelledError from None
@@ -113,7 +116,7 @@ class Templates:
         name = self._cluster.new_name()
         create: LiteralString = "CREATE DATABASE {} TEMPLATE template0 ENCODING 'UTF8' "
         with self._cluster.admin() as admin:
-            for locale in _ENGLISH:
+            for locale in collation.LOCALES:
                 with contextlib.suppress(
                     psycopg.ProgrammingError, psycopg.DataError, psycopg.NotSupportedError
                 ):
@@ -123,10 +126,10 @@ class Templates:
         return name
 
 
-def collation_warning(collation: str) -> str | None:
-    if collation.lower().replace("-", "") == "en_us.utf8":
+def collation_warning(order: str) -> str | None:
+    if collation.is_official(order):
         return None
     return (
-        f"This server sorts text as {collation}, and the official one as en_US.utf8, so a verdict "
+        f"This server sorts text as {order}, and the official one as en_US.utf8, so a verdict "
         "that depends on the order of text can differ."
     )

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from psycopg.conninfo import make_conninfo
 
 from birdplay import InputError, ServerError, Workspace
 from birdplay.db.watchdog import is_alive
@@ -108,23 +107,6 @@ if sys.platform == "linux":
             "demo", "cafe", "SELECT repeat('x', 600000000), repeat('y', 600000000)"
         )
         assert "out of memory" in result.error
-
-
-@pytest.fixture
-def existing_server(workspace):
-    """A role that is no superuser, on a server that holds other people's things."""
-    cluster = cluster_of(workspace)
-    cluster.command("CREATE ROLE teacher LOGIN CREATEDB CREATEROLE PASSWORD 'chalk'")
-    cluster.command("CREATE DATABASE cafe_template OWNER teacher")
-    with cluster.admin() as admin:
-        yield make_conninfo(
-            admin.info.dsn, user="teacher", password="chalk", dbname="cafe_template"
-        )
-    for (name,) in cluster.query(
-        "SELECT datname FROM pg_database WHERE datdba = 'teacher'::regrole"
-    ):
-        cluster.drop_database(name)
-    cluster.command("DROP ROLE teacher")
 
 
 def test_an_existing_server_keeps_only_our_template_and_its_owner(

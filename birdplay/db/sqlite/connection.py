@@ -12,10 +12,11 @@ from typing import Any, Literal
 
 from birdplay.db import lexer
 from birdplay.db.connection import NO_STATEMENT, TIME_UP, Connection
+from birdplay.db.installation import zone_variables
 from birdplay.db.priority import Priority
 from birdplay.db.result import Limits, Result
 from birdplay.db.sqlite import cells
-from birdplay.db.subprocesses import python_command
+from birdplay.db.subprocesses import bare_environment, python_command
 from birdplay.errors import CancelledError
 from birdplay.settings import MAX_PROCESS_BYTES, MAX_RESULT_BYTES, MAX_TEMP_FILE_BYTES
 from birdplay.tasks.dataset import Dialect
@@ -30,14 +31,18 @@ _IDLE_ENDINGS = ("commit", "rollback", "end")
 class SqliteConnection(Connection):
     dialect = Dialect.SQLITE
 
-    def __init__(self, path: Path, mode: Literal["write", "read", "reversed"]) -> None:
+    def __init__(
+        self, path: Path, time_zone: str, mode: Literal["write", "read", "reversed"]
+    ) -> None:
         """`reversed` reads as well, but scans backwards wherever no order is asked for."""
         self.database = str(path)
+        self.time_zone = time_zone
         self._in_transaction = False
         self._replies: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
         limits = (MAX_PROCESS_BYTES, MAX_RESULT_BYTES, path.stat().st_size + MAX_TEMP_FILE_BYTES)
         self._process = subprocess.Popen(
             python_command("birdplay.db.sqlite.worker", path.resolve(), mode, *limits),
+            env=bare_environment() | zone_variables(time_zone),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -3,10 +3,11 @@
 import contextlib
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from birdplay.db.cluster import Cluster
 from birdplay.db.connection import Connection
 from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import MOST_IDLE_READERS, Copy, Prelude, Snapshot
@@ -16,9 +17,10 @@ from birdplay.tasks.dataset import Dialect
 
 
 class SqliteCopy(Copy):
-    def __init__(self, original: Path, new_file: Callable[[], Path]) -> None:
-        self._new_file = new_file
-        self._path = new_file()
+    def __init__(self, cluster: Cluster, original: Path, time_zone: str) -> None:
+        self._cluster = cluster
+        self._time_zone = time_zone
+        self._path = cluster.new_file()
         try:
             shutil.copyfile(original, self._path)
         except OSError as error:
@@ -26,10 +28,10 @@ class SqliteCopy(Copy):
             raise ServerError(f"{original} cannot be copied: {trouble(error)}.") from None
 
     def connect(self) -> Connection:
-        return SqliteConnection(self._path, "write")
+        return SqliteConnection(self._path, self._time_zone, "write")
 
     def frozen(self) -> Snapshot:
-        return SqliteSnapshot(self._path, self._new_file)
+        return SqliteSnapshot(self._cluster, self._path, self._time_zone)
 
     def drop(self) -> None:
         for suffix in ("", "-journal", "-wal", "-shm"):
@@ -42,19 +44,20 @@ class SqliteSnapshot(Snapshot):
     _needs_a_clone = frozenset({"SQLITE_READONLY"})
 
     def __init__(
-        self, path: Path, new_file: Callable[[], Path], prelude: Prelude | None = None
+        self, cluster: Cluster, path: Path, time_zone: str, prelude: Prelude | None = None
     ) -> None:
         super().__init__(lambda chore: chore(), prelude)
         self._path = path
-        self._new_file = new_file
+        self._cluster = cluster
+        self._time_zone = time_zone
         self._lock = threading.Lock()
         self._readers: list[SqliteConnection] = []
 
     def new_copy(self) -> Copy:
-        return SqliteCopy(self._path, self._new_file)
+        return SqliteCopy(self._cluster, self._path, self._time_zone)
 
     def with_prelude(self, prelude: Prelude) -> Snapshot:
-        return SqliteSnapshot(self._path, self._new_file, prelude)
+        return SqliteSnapshot(self._cluster, self._path, self._time_zone, prelude)
 
     def disconnect(self) -> None:
         while self._readers:
@@ -68,7 +71,9 @@ class SqliteSnapshot(Snapshot):
             return replace(reader.run(statements, limits), private=False)
 
     def _read_replanned(self, statements: Sequence[str], limits: Limits) -> Iterator[Result]:
-        with contextlib.closing(SqliteConnection(self._path, "reversed")) as reader:
+        with contextlib.closing(
+            SqliteConnection(self._path, self._time_zone, "reversed")
+        ) as reader:
             yield reader.run(statements, limits)
 
     @contextlib.contextmanager
@@ -76,7 +81,11 @@ class SqliteSnapshot(Snapshot):
         with self._lock:
             idle = self._readers.pop() if self._readers else None
         try:
-            reader = idle if idle and not idle.closed else SqliteConnection(self._path, "read")
+            reader = (
+                idle
+                if idle and not idle.closed
+                else SqliteConnection(self._path, self._time_zone, "read")
+            )
         except OSError as error:
             raise ServerError(f"{self._path} cannot be opened ({error.strerror}).") from None
         try:
