@@ -6,6 +6,7 @@ from typing import Any
 from markupsafe import Markup
 
 from birdplay.db.catalog import Table, TableColumn
+from birdplay.db.overlay import meaning_of
 from birdplay.session.lookups import Definition
 from birdplay.tasks.knowledge import KnowledgeEntry, Meaning, parts_of
 from components.text import html, joined, literal, with_formulas
@@ -26,7 +27,7 @@ def columns_card(
             "<td>{}{}</td></tr>",
             name(index, column) if name else column.name,
             _type_and_keys(column),
-            _meaning(meanings.get((table.name.lower(), column.name.lower()), column.comment)),
+            _meaning(meaning_of(meanings, table, column)),
             (beneath or {}).get(column.name, ""),
         )
         for index, column in enumerate(table.columns)
@@ -39,7 +40,7 @@ def table_list(tables: Sequence[Table], meanings: Meanings) -> Markup:
         html(
             '<details class="bp-table"><summary class="bp-one-line"><b>{}</b> '
             '<span class="bp-quiet">{}</span></summary>{}</details>',
-            table.sql_name if "." in table.sql_name else table.name,
+            table.title,
             ", ".join(column.name for column in table.columns),
             columns_card(table, meanings),
         )

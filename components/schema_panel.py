@@ -6,7 +6,9 @@ from dataclasses import replace
 import streamlit as st
 
 from birdplay.db.catalog import Table, TableColumn
+from birdplay.db.overlay import meaning_keys
 from birdplay.session.actions import Mode, Tool
+from birdplay.tasks.meanings import typed_key
 from components import picks
 from components.cards import Meanings, table_list
 from components.graphs import schema_graph
@@ -48,14 +50,11 @@ def schema_panel(moves: Moves, tables: Sequence[Table]) -> None:
 
 def _buy_one_meaning(moves: Moves, tables: Sequence[Table]) -> None:
     known = moves.view.acquired.meanings
-    choices = {
-        f"{table.name}.{column.name}": (table.name, column.name)
-        for table in tables
-        for column in table.columns
-    }
+    columns = meaning_keys(tables)
+    choices = {f"{table.title}.{column.name}": key for key, (table, column) in columns.items()}
     chosen = st.selectbox("Column", choices, index=None, key="column", width=320)
     table, column = choices.get(chosen or "", ("", ""))
-    wanted = bool(table) and (table.lower(), column.lower()) not in known
+    wanted = bool(table) and typed_key(table, column) not in known
     moves.button(
         "Look up", Tool.GET_COLUMN_MEANING, enabled=wanted, table_name=table, column_name=column
     )

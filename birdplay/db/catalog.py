@@ -17,7 +17,20 @@ from birdplay.tasks.dataset import Dialect
 
 Source = Snapshot | Connection
 _LIMITS = Limits(seconds=600, rows=1_000_000)
+# Partitions are not listed, so a key on one, or to one, counts as its partitioned table's.
 _COLUMNS = """
+WITH links AS (
+    SELECT DISTINCT ON (1, 2)
+           coalesce(pg_partition_root(k.conrelid), k.conrelid) AS owner, a.attname,
+           coalesce(pg_partition_root(k.confrelid), k.confrelid::regclass)
+           || '(' || quote_ident(f.attname) || ')' AS target
+    FROM pg_constraint k
+    CROSS JOIN unnest(k.conkey, k.confkey) AS pair (own, other)
+    JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = pair.own
+    JOIN pg_attribute f ON f.attrelid = k.confrelid AND f.attnum = pair.other
+    WHERE k.contype = 'f'
+    ORDER BY 1, 2, k.conrelid <> pg_partition_root(k.conrelid), k.conname
+)
 SELECT json_build_array(n.nspname, c.relname, c.oid::regclass::text, c.relkind IN ('v', 'm')),
        json_build_array(
            a.attname,
@@ -25,16 +38,13 @@ SELECT json_build_array(n.nspname, c.relname, c.oid::regclass::text, c.relkind I
            NOT a.attnotnull,
            EXISTS (SELECT FROM pg_constraint k
                    WHERE k.conrelid = c.oid AND k.contype = 'p' AND a.attnum = ANY (k.conkey)),
-           (SELECT k.confrelid::regclass || '(' || quote_ident(f.attname) || ')'
-            FROM pg_constraint k
-            JOIN pg_attribute f ON f.attrelid = k.confrelid
-                               AND f.attnum = k.confkey[array_position(k.conkey, a.attnum)]
-            WHERE k.conrelid = c.oid AND k.contype = 'f' ORDER BY k.conname LIMIT 1),
+           links.target,
            quote_ident(a.attname),
            coalesce(col_description(c.oid, a.attnum), ''))
 FROM pg_class c
 JOIN pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+LEFT JOIN links ON links.owner = c.oid AND links.attname = a.attname
 WHERE c.relkind IN ('r', 'p', 'v', 'm') AND NOT c.relispartition
   AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
 ORDER BY n.nspname, c.relname, a.attnum
@@ -80,6 +90,11 @@ class Table:
     sql_name: str
     is_view: bool
     columns: tuple[TableColumn, ...]
+
+    @property
+    def title(self) -> str:
+        """Its name for people, with the schema where SQL needs that."""
+        return self.sql_name if "." in self.sql_name else self.name
 
     @property
     def quoted(self) -> str:

@@ -1,14 +1,17 @@
 """Lay a database's descriptions over its live catalogue, which is the truth."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
-from birdplay.db.catalog import Table
+from birdplay.db.catalog import Table, TableColumn
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import flattened, meanings_by_column
+from birdplay.tasks.meanings import column_keys, exact_column, exact_table, of_column, table_keys
 
+_Found = TypeVar("_Found")
 _CREATED = re.compile(
     r"""(?imx) ^CREATE\ TABLE \s+ (?:IF\ NOT\ EXISTS\s+)? (?:(?:\w+|"[^"]+")\.)?
     ((?:"[^"]*")+ | [^"(\n]+?) \s*\("""
@@ -36,17 +39,49 @@ class Hit:
     entry: int | None = None
 
 
+def meaning_keys(tables: Sequence[Table]) -> dict[tuple[str, str], tuple[Table, TableColumn]]:
+    """Every column, by the table and the column that a key to its meaning names."""
+    namesakes = Counter(table.name.lower() for table in tables)
+    found = {}
+    for table in tables:
+        name = table.name.lower()
+        owner = exact_table(table.schema, table.name) if namesakes[name] > 1 else name
+        alike = Counter(column.name.lower() for column in table.columns)
+        for column in table.columns:
+            name = column.name.lower()
+            found[owner, exact_column(column.name) if alike[name] > 1 else name] = table, column
+    return found
+
+
+def comments(tables: Sequence[Table]) -> dict[str, dict[str, str]]:
+    """The catalogue's comments as meanings, by table and column."""
+    found: dict[str, dict[str, str]] = {}
+    for (table, name), (_, column) in meaning_keys(tables).items():
+        found.setdefault(table, {})[name] = column.comment
+    return found
+
+
+def meaning_of(
+    meanings: Mapping[tuple[str, str], _Found], table: Table, column: TableColumn
+) -> _Found | str:
+    """Its comment, if it has no other meaning."""
+    found = of_column(meanings, table.schema, table.name, column.name)
+    return column.comment if found is None else found
+
+
 def mismatches(database: Database, tables: Sequence[Table]) -> Mismatches:
     described = meanings_by_column(database.meanings)
     created = map(_bare, _CREATED.findall(database.schema_text))
-    loaded = {table.name.lower() for table in tables}
-    columns = {
-        (table.name.lower(), column.name.lower()): table.is_view or bool(column.comment)
-        for table in tables
-        for column in table.columns
-    }
-    absent = [key for key in described if key[0] in loaded and key not in columns]
-    bare = [key for key, excused in columns.items() if key not in described and not excused]
+    columns = meaning_keys(tables)
+    loaded = {name for t in tables for name in table_keys(t.schema, t.name)}
+    present = {key for t, c in columns.values() for key in column_keys(t.schema, t.name, c.name)}
+    absent = [key for key in described if key[0] in loaded and key not in present]
+    bare = [
+        key
+        for key, (table, column) in columns.items()
+        if not (table.is_view or column.comment)
+        and of_column(described, table.schema, table.name, column.name) is None
+    ]
     return Mismatches(
         absent_tables=sorted({*created, *(table for table, _ in described)} - loaded),
         absent_columns=[".".join(key) for key in absent],
@@ -73,8 +108,8 @@ def _everything(database: Database, tables: Sequence[Table]) -> Iterator[Hit]:
         yield Hit("knowledge", entry.knowledge, text, entry=entry.id)
     for table in tables:
         for column in table.columns:
-            meaning = meanings.get((table.name.lower(), column.name.lower()), column.comment)
-            name = f"{table.name}.{column.name}"
+            meaning = meaning_of(meanings, table, column)
+            name = f"{table.title}.{column.name}"
             yield Hit("column", name, " ".join(flattened(meaning)), table.sql_name, column.name)
 
 

@@ -8,6 +8,7 @@ from birdplay.session.actions import Action, Tool
 from birdplay.session.events import Observed
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column
+from birdplay.tasks.meanings import of_typed, typed_key
 from birdplay.tasks.task import Task
 
 
@@ -36,8 +37,7 @@ def listed(entries: Iterable[Definition | KnowledgeEntry]) -> str:
 
 
 def column_of(action: Action) -> tuple[str, str]:
-    table, column = (action.args[name] for name in ("table_name", "column_name"))
-    return table.strip().lower(), column.strip().lower()
+    return typed_key(action.args["table_name"], action.args["column_name"])
 
 
 def look_up(action: Action, database: Database, task: Task) -> Observed:
@@ -50,7 +50,11 @@ def look_up(action: Action, database: Database, task: Task) -> Observed:
         case Tool.GET_ALL_COLUMN_MEANINGS:
             found = database.meanings
         case Tool.GET_COLUMN_MEANING:
-            found = meanings_by_column(database.meanings).get(column_of(action))
+            found = of_typed(
+                meanings_by_column(database.meanings),
+                action.args["table_name"],
+                action.args["column_name"],
+            )
             missing = "No meaning is recorded for that column."
         case Tool.GET_ALL_EXTERNAL_KNOWLEDGE_NAMES:
             found = [entry.knowledge for entry in knowledge]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from birdplay.errors import FileError
+from birdplay.tasks.meanings import key_part
 from birdplay.tasks.task import FileRecord, Ids, Name
 from birdplay.tasks.textfiles import read_records, validate
 
@@ -40,11 +41,11 @@ def read_knowledge(path: Path) -> tuple[KnowledgeEntry, ...]:
 
 
 def read_meanings(path: Path) -> dict[str, Meaning]:
-    """Meanings by `database|table|column`, in lower case."""
+    """Meanings by `database|table|column`."""
     meanings: dict[str, Meaning] = {}
     for _, record in read_records(path):
         for key, meaning in record.items():
-            parts = [part.strip().lower() for part in key.split("|")]
+            parts = [key_part(part) for part in key.split("|")]
             if len(parts) != 3:
                 raise FileError(path, f"the key {key!r} is not of the form database|table|column.")
             if not isinstance(meaning, str | dict | None):

@@ -11,6 +11,7 @@ from pathlib import Path
 from birdplay.db import catalog
 from birdplay.db.catalog import Table, quoted
 from birdplay.db.loader import LAST_PREFIX
+from birdplay.db.overlay import meaning_keys
 from birdplay.db.result import Limits
 from birdplay.errors import InputError
 from birdplay.morph import writing
@@ -22,8 +23,10 @@ from birdplay.morph.source import Source
 from birdplay.tasks import fields, layout
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import Meaning
+from birdplay.tasks.meanings import column_keys
 from birdplay.tasks.textfiles import read_records, write_whole
 
+_Key = tuple[str, str]
 # PostgreSQL follows a rename everywhere but in a function's body, which it keeps as text.
 _FUNCTIONS = """
 SELECT pg_get_functiondef(p.oid), p.prosrc, to_json(coalesce(p.proargnames, '{}'))
@@ -83,7 +86,7 @@ def write_renamed(
         source.engine.sandboxes.templates.ensure(renamed, source.cancel)
     own = [each for each in renames if each.database == database.name]
     mapping = Mapping(database.dialect, own, before, source.tables(renamed))
-    _describe(source, renamed, mapping, files)
+    _describe(source, renamed, mapping, _new_keys(before, own), files)
     return Database.read(_files(folder, database), renamed.dumps_digest), mapping
 
 
@@ -120,8 +123,34 @@ def _functions(source: Source, database: Database, mapping: Mapping) -> Iterator
             yield changed.new.join(definition.rsplit(body, 1)).rstrip()
 
 
+def _new_keys(tables: Sequence[Table], renames: Sequence[Rename]) -> dict[_Key, _Key]:
+    """By each key that tells a column from its namesakes, the key of its new name."""
+    given = {(each.table, each.column): each.new for each in renames}
+    after = [
+        replace(
+            table,
+            name=given.get((table.sql_name, ""), table.name),
+            columns=tuple(
+                replace(c, name=given.get((table.sql_name, c.name), c.name)) for c in table.columns
+            ),
+        )
+        for table in tables
+    ]
+    return {
+        old: new
+        for (table, column), new in zip(
+            meaning_keys(tables).values(), meaning_keys(after), strict=True
+        )
+        for old in column_keys(table.schema, table.name, column.name)[:-1]
+    }
+
+
 def _describe(
-    source: Source, renamed: Database, mapping: Mapping, files: layout.DatabaseFiles
+    source: Source,
+    renamed: Database,
+    mapping: Mapping,
+    keys: dict[_Key, _Key],
+    files: layout.DatabaseFiles,
 ) -> None:
     """Its schema text, column meanings and knowledge, by the new names."""
 
@@ -142,7 +171,7 @@ def _describe(
         meanings = {}
         for key, meaning in renamed.meanings.items():
             name, table, column = key.split("|")
-            new = (
+            new = keys.get((table, column)) or (
                 mapping.table_by_word(table) or table,
                 mapping.column_by_word(column, table) or column,
             )
