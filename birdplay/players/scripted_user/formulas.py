@@ -23,8 +23,6 @@ _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|.", re.DOTALL)
 # Many published definitions have no dollar signs.
 _COMMANDS = ("[dt]?frac", "text", "sqrt", "left", "log", *_SYMBOLS, *_SERIES)
 _BARE_LATEX = re.compile(rf"\\(?:{'|'.join(_COMMANDS)})\b")
-    rf"\\(?:[dt]?frac|text|sqrt|left|log|{'|'.join({**_SYMBOLS, **_SERIES})})\b"
-)
 _DEEPEST = 50
 
 
