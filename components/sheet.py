@@ -31,13 +31,16 @@ class Act(NamedTuple):
     deed: Deed
     typed: bool = False
     """Whether its last argument is the text of a field."""
+    splices: Sequence[Sequence[Any]] = ()
+    """How that text was typed: each a start, an end, a text, and whether it went on."""
 
 
 def acts() -> list[Act]:
     """The browser's queue, the oldest first. It may hold some that were handled before."""
     report = (st.session_state.get(_KEY) or {}).get("acts") or {"acts": []}
     return [
-        Act(e["tab"], e["step"], e["at"], e["deed"], bool(e.get("field"))) for e in report["acts"]
+        Act(e["tab"], e["step"], e["at"], e["deed"], bool(e.get("field")), e.get("splices", ()))
+        for e in report["acts"]
     ]
 
 

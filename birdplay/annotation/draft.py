@@ -1,15 +1,18 @@
 """One annotator's version of a task, read from and written over the official record."""
 
+from collections.abc import Iterator
 from enum import StrEnum
-from typing import Any, Literal, Self
+from functools import partial
+from typing import Any, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from birdplay.annotation.label import Group, Label
+from birdplay.annotation.label import Group, Label, Move
+from birdplay.annotation.marks import carried
 from birdplay.errors import InputError
 from birdplay.tasks import fields
 from birdplay.tasks.readings import one_text, several_texts
-from birdplay.tasks.task import FollowUp, Task
+from birdplay.tasks.task import BIRD_EX, FollowUp, Scoring, Task
 from birdplay.tasks.textfiles import Record
 
 _OF_A_PHASE = {
@@ -45,6 +48,18 @@ TITLES = {
     **{f"next_{name}": f"the follow-up’s {title}" for name, title in _TITLES.items()},
 }
 """The fields that are written to the task's record, in plain words."""
+DISPUTE_TITLES = {
+    "dispute_reason": "the dispute’s reason",
+    "dispute_sql": "the corrected SQL",
+    "next_dispute_reason": "the reason of the follow-up’s dispute",
+    "next_dispute_sql": "the follow-up’s corrected SQL",
+}
+STRICT = Scoring.STRICT.value
+NO_VAGUE_REQUEST = "Its ambiguous request is empty."
+PREFIXES = {1: "", 2: "next_"}
+"""Of each phase's fields."""
+_MARKED = "marked"
+"""In a layer: the request and the gold that its labels' spans were counted in."""
 _UNWRITTEN = "(No request yet.)"
 _BLANK_PHASE: Record = {
     "query": "",
@@ -61,6 +76,12 @@ class Status(StrEnum):
     DRAFT = "draft"
     DONE = "done"
     SKIPPED = "skipped"
+
+
+class Dispute(NamedTuple):
+    reason: str
+    sql: str
+    gold: str
 
 
 class Draft(BaseModel):
@@ -91,7 +112,10 @@ class Draft(BaseModel):
     """The ids of the suggestions that were taken or turned down."""
     dispute_reason: str = ""
     dispute_sql: str = ""
-    dispute_phase: Literal[1, 2] = 1
+    next_dispute_reason: str = ""
+    next_dispute_sql: str = ""
+    inherited: frozenset[str] = Field(frozenset(), exclude=True)
+    """The faults that the dataset's own task has already. They are not held against a draft."""
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -109,17 +133,24 @@ class Draft(BaseModel):
             Label.of(*each, request, found["gold"], str(number))
             for number, each in enumerate(listed, 1)
         )
-        return cls(
+        draft = cls(
             **found,
             scoring=task.scoring,
             next_request=follow_up.query,
             next_type=follow_up.type,
             labels=tuple(labels),
         )
+        return draft.model_copy(update={"inherited": frozenset(draft.faults)})
 
     @property
     def request(self) -> str:
         return self.vague or self.clear
+
+    @property
+    def named_entries(self) -> set[int]:
+        """The knowledge that it needs or hides."""
+        needed = (int(e) for e in self.knowledge + self.next_knowledge if str(e).isdecimal())
+        return {*needed, *(id_ for each in self.labels for id_ in each.hides)}
 
     def label(self, id_: str) -> Label:
         for each in self.labels:
@@ -127,8 +158,22 @@ class Draft(BaseModel):
                 return each
         raise InputError("That ambiguity is no longer there.")
 
+    @property
+    def disputes(self) -> dict[int, Dispute]:
+        """By phase. One counts once it has a reason."""
+        found = {phase: self.dispute(phase) for phase in PREFIXES}
+        return {phase: each for phase, each in found.items() if each.reason.strip()}
+
+    @property
+    def has_unreasoned_dispute(self) -> bool:
+        return any(self.dispute(n).sql.strip() for n in PREFIXES if n not in self.disputes)
+
+    def dispute(self, phase: int) -> Dispute:
+        names = "dispute_reason", "dispute_sql", "gold"
+        return Dispute(*(getattr(self, PREFIXES[phase] + name) for name in names))
+
     def but(self, **changes: Any) -> Self:
-        """Its labels follow their words and snippets."""
+        """For a change of text, the labels must have been `moved` or `adopted` first."""
         changed = self.model_copy(update=changes)
         placed = {
             name: tuple(each.placed(changed.request, changed.gold) for each in labels)
@@ -136,13 +181,41 @@ class Draft(BaseModel):
         }
         return changed.model_copy(update=placed)
 
+    def moved(self, in_request: Move, in_gold: Move) -> Self:
+        moved = {
+            name: tuple(each.moved(in_request, in_gold) for each in getattr(self, name))
+            for name in ("labels", "offered")
+        }
+        return self.model_copy(update=moved)
+
+    def adopted(self, label: Label, source: "Draft") -> Label:
+        """Another draft's label on these texts. It is loose if its words are not the same here."""
+        return label.moved(*self._moves_from(source.request, source.gold))
+
+    def _moves_from(self, request: str, gold: str) -> tuple[Move, Move]:
+        return (
+            partial(carried, before=request, after=self.request),
+            partial(carried, before=gold, after=self.gold),
+        )
+
     def layer_over(self, base: "Draft") -> Record:
-        """What is stored. A text that was left alone follows the dataset, if that is replaced."""
+        """What is stored. A text that was left alone follows the task's author, or the dataset."""
         same = {name for name in _PATHS if getattr(self, name) == getattr(base, name)}
-        return self.model_dump(mode="json", exclude=same)
+        return self.model_dump(mode="json", exclude=same) | {_MARKED: [self.request, self.gold]}
 
     def under(self, layer: Record) -> "Draft":
-        return Draft.model_validate(self.model_dump() | layer).but() if layer else self
+        if not layer:
+            return self
+        if layer.get("dispute_phase") == 2:  # Stored when a draft had one dispute for both phases.
+            names = "dispute_reason", "dispute_sql"
+            layer = layer | {f"next_{name}": layer[name] for name in names}
+            layer |= dict.fromkeys(names, "")
+        if layer.get("scoring") == "":  # Stored, or exported, before there was a strict rule.
+            layer = layer | {"scoring": STRICT if self.scoring == BIRD_EX else self.scoring}
+        draft = Draft.model_validate(self.model_dump() | layer | {"inherited": self.inherited})
+        if _MARKED in layer:
+            draft = draft.moved(*draft._moves_from(*layer[_MARKED]))
+        return draft.but()
 
     def as_record(self, source: Record) -> Record:
         """The source, with only what differs from it written anew."""
@@ -156,9 +229,11 @@ class Draft(BaseModel):
         key = fields.key_of(record, "follow_up")
         if not self.next_request.strip() and record.get(key) != source.get(key):
             del record[key]
-        if was.scoring and not self.scoring:
-            del record[fields.key_of(record, "scoring")]
+        if was.scoring == BIRD_EX != self.scoring:
             _fill(record, blank_record("", ""))
+        golds = ((self.gold, was.gold), (self.next_gold or was.next_gold, was.next_gold))
+        if any(ours.split() != theirs.split() for ours, theirs in golds):
+            record = scored_strictly(record)
         lists = {
             group: [e.as_record(self.request, self.gold) for e in self.labels if e.group is group]
             for group in Group
@@ -169,13 +244,39 @@ class Draft(BaseModel):
         return record
 
     @property
-    def unfinished(self) -> str | None:
-        """Why it cannot be exported, if it cannot."""
-        if not self.request.strip():
-            return "It has no request yet."
-        if any(not each.term.strip() for each in self.labels if not each.record):
-            return "An ambiguity has no term."
-        return None
+    def unfinished(self) -> list[str]:
+        """Why it cannot be done."""
+        found = [] if self.request.strip() else ["It has no request yet."]
+        return found + [each for each in self._label_faults() if each not in self.inherited]
+
+    @property
+    def faults(self) -> list[str]:
+        """Why it cannot be exported, as far as that shows without running SQL."""
+        follow_up, its_gold = self.next_request.strip(), self.next_gold.strip()
+        lacks = {
+            NO_VAGUE_REQUEST: self.clear.strip() and not self.vague,
+            "It has no gold SQL yet.": not self.gold.strip(),
+            "The follow-up has no gold SQL.": follow_up and not its_gold,
+            "The follow-up has no request.": its_gold and not follow_up,
+        }
+        lacking = (said for said, holds in lacks.items() if holds and said not in self.inherited)
+        return [*self.unfinished, *lacking]
+
+    def is_loose(self, label: Label) -> bool:
+        return any(each not in self.inherited for each in self._loose_marks(label))
+
+    def _label_faults(self) -> Iterator[str]:
+        for each in self.labels:
+            if not each.term.strip():
+                yield "An ambiguity has no term."
+            yield from self._loose_marks(each)
+
+    def _loose_marks(self, label: Label) -> Iterator[str]:
+        if label.quotes_request and label.term.strip() and not label.span:
+            yield f"“{label.term}” is loose: it has no place in the request."
+        if label.sql_snippet.strip() and self.gold.strip() and not label.sql_span:
+            snippet = " ".join(label.sql_snippet.split())
+            yield f"The snippet {snippet} is loose: it has no place in the gold."
 
 
 def blank_record(database: str, instance_id: str) -> Record:
@@ -189,7 +290,15 @@ def blank_record(database: str, instance_id: str) -> Record:
         "clean_up_sqls": [],
         "user_query_ambiguity": {Group.CRITICAL.value: [], Group.HARMLESS.value: []},
         Group.KNOWLEDGE.value: [],
+        "scoring": STRICT,
     }
+
+
+def scored_strictly(record: Record) -> Record:
+    """Unless it names a rule. The official one is only for the benchmark's own golds."""
+    if not fields.get(record, _PATHS["scoring"]):
+        fields.put(record := dict(record), _PATHS["scoring"], STRICT)
+    return record
 
 
 def task_of(record: Record) -> Task:

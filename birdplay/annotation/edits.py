@@ -2,26 +2,23 @@
 
 import textwrap
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
-from rapidfuzz.distance import Prefix
 
-from birdplay.annotation.draft import TITLES, Draft, Status
+from birdplay.annotation.draft import DISPUTE_TITLES, STRICT, TITLES, Draft, Status
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE, SUFFIX
 from birdplay.annotation.label import Group, Label
+from birdplay.annotation.marks import Mark, Trace, carried, followed
+from birdplay.annotation.splices import Splice, leading_to
 from birdplay.errors import InputError
 from birdplay.settings import MAX_LABELS, MAX_QUESTION_CHARACTERS, MAX_READINGS, MAX_SQL_CHARACTERS
 from birdplay.tasks.knowledge import KnowledgeEntry
-from birdplay.tasks.spans import Span
+from birdplay.tasks.spans import Span, find_snippet, find_term
 from birdplay.tasks.task import Reading
 from birdplay.tasks.textfiles import explain, storable
 
-_DISPUTE = {
-    "dispute_reason": "the dispute’s reason",
-    "dispute_sql": "the corrected SQL",
-    "dispute_phase": "the disputed phase",
-}
 _OF_A_LABEL = {"term": "words", "sql_snippet": "SQL", "clarification": "clarification"}
 
 
@@ -32,8 +29,9 @@ class Edit(NamedTuple):
     """Typing that goes on in one field is one step of the history."""
 
 
-def write(draft: Draft, field: str, value: Any) -> Edit:
-    if field not in (titles := TITLES | _DISPUTE):
+def write(draft: Draft, field: str, value: Any, splices: Sequence[Splice] = ()) -> Edit:
+    """The `splices` say how a text was typed. Without them, its two versions are compared."""
+    if field not in (titles := TITLES | DISPUTE_TITLES):
         raise InputError(f"A task has no field {field}.")
     if typing := isinstance(value, str):
         value = within_limit(value, sql=field.endswith(("gold", "sql")))
@@ -41,15 +39,10 @@ def write(draft: Draft, field: str, value: Any) -> Edit:
         value = getattr(Draft.model_validate({field: value}), field)
     except ValidationError as error:
         raise InputError(explain(error)) from None
-    changed = draft.model_copy(update={field: value})
-    labels = (
-        each.but(
-            span=_shifted(each.span, draft.request, changed.request),
-            sql_span=_shifted(each.sql_span, draft.gold, changed.gold),
-        )
-        for each in draft.labels
-    )
-    return Edit(changed.but(labels=tuple(labels)), f"Edited {titles[field]}", typing)
+    if field in ("clear", "vague", "gold") and value != getattr(draft, field):
+        for each in leading_to(getattr(draft, field), value, splices):
+            draft = _spliced(draft, field, each)
+    return Edit(draft.but(**{field: value}), f"Edited {titles[field]}", typing)
 
 
 def mark(draft: Draft, id_: str, span: Span | None, sql_span: Span | None) -> Edit:
@@ -104,7 +97,15 @@ def toggle_mask(draft: Draft, id_: str) -> Edit:
 def write_label(draft: Draft, id_: str, field: str, text: str) -> Edit:
     if field not in _OF_A_LABEL:
         raise InputError(f"An ambiguity has no text {field}.")
-    label = draft.label(id_).but(**{field: within_limit(text, sql=field == "sql_snippet")})
+    label, text = draft.label(id_), within_limit(text, sql=field == "sql_snippet")
+    if field == "clarification":
+        label = label.but(clarification=text)
+    elif field == "term":
+        label = label.but(term=text).moved(
+            lambda _: _sought(label.mark, text, draft.request, find_term), _still
+        )
+    else:
+        label = label.moved(_still, lambda mark: _sought(mark, text, draft.gold, find_snippet))
     named = "an ambiguity" if field == "term" else _named(label)
     return Edit(_put(draft, label, "").draft, f"Edited the {_OF_A_LABEL[field]} of {named}", True)
 
@@ -175,14 +176,14 @@ def dismiss(draft: Draft, suggestion: Label) -> Edit:
 
 
 def make_interactive(draft: Draft) -> Edit:
-    """BIRD-SQL's question becomes the clear request, and BIRD-Interact's verdict applies."""
+    """BIRD-SQL's question becomes the clear request, and the strict verdict applies."""
     vague = draft.vague or draft.clear
-    return Edit(draft.but(vague=vague, scoring=""), "Made it an interactive task")
+    return Edit(draft.but(vague=vague, scoring=STRICT), "Made it an interactive task")
 
 
 def set_status(draft: Draft, status: Status) -> Edit:
     if status is Status.DONE and draft.unfinished:
-        raise InputError(f"It is not done. {draft.unfinished}")
+        raise InputError(f"It is not done. {' '.join(draft.unfinished)}")
     return Edit(draft.but(status=status), f"Set it to {status}")
 
 
@@ -195,10 +196,13 @@ def within_limit(text: str, *, sql: bool = False) -> str:
 def _pointed(draft: Draft, label: Label, span: Span | None, sql_span: Span | None) -> Label:
     if span:
         span = trimmed(span, draft.request)
-        label = label.but(term=draft.request[slice(*span)], span=span, wordless=False)
+        label = label.but(term=draft.request[slice(*span)], span=span, trace=None)
+        label = label.but(wordless=False, selected=True)
     if sql_span:
         sql_span = trimmed(sql_span, draft.gold)
-        label = label.but(sql_snippet=draft.gold[slice(*sql_span)], sql_span=sql_span)
+        label = label.but(
+            sql_snippet=draft.gold[slice(*sql_span)], sql_span=sql_span, sql_trace=None
+        )
     return label
 
 
@@ -234,12 +238,29 @@ def _retyped(label: Label, kind: str) -> Label:
     return label.but(type=kind + SUFFIX)
 
 
-def _shifted(span: Span | None, before: str, after: str) -> Span | None:
-    """Where a span that lies behind an edit has gone."""
-    if span is None or span[0] < Prefix.similarity(before, after):
-        return span
-    growth = len(after) - len(before)
-    return span[0] + growth, span[1] + growth
+def _spliced(draft: Draft, field: str, splice: Splice) -> Draft:
+    before = getattr(draft, field)
+    changed = draft.model_copy(update={field: splice.on(before)})
+    follow = partial(followed, before=before, splice=splice)
+    if field == "gold":
+        return changed.moved(_still, follow)
+    # The clear request stands in while there is no other, so the marks may change texts.
+    stays = bool(draft.vague) == bool(changed.vague) == (field == "vague")
+    carry = partial(carried, before=draft.request, after=changed.request)
+    return changed.moved(follow if stays else carry, _still)
+
+
+def _still(mark: Mark) -> Mark:
+    return mark
+
+
+def _sought(
+    mark: Mark, words: str, text: str, find: Callable[[str, str, int | None], Span | None]
+) -> Mark:
+    """Words that are typed into a label are looked for where it was, even after a typo."""
+    near = mark.span[0] if mark.span else mark.trace.place if mark.trace else None
+    span = find(words, text, near)
+    return Mark(words, span, None if span or near is None else Trace(words=words, place=near))
 
 
 def _with(

@@ -1,21 +1,33 @@
 """The files of an export, and what another team's export says."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from birdplay.annotation.draft import Draft, Status
+from birdplay.annotation.draft import PREFIXES, Draft, Status
 from birdplay.errors import FileError
 from birdplay.tasks import fields, layout
 from birdplay.tasks.additions import Additions
 from birdplay.tasks.knowledge import KnowledgeEntry
-from birdplay.tasks.task_file import TaskFile, TaskIndex, TaskReference, read_tasks
+from birdplay.tasks.task_file import TaskFile, TaskIndex, TaskReference, read_tasks, some
 from birdplay.tasks.textfiles import Record, read_records, validate
 
 DISPUTES_FILE = "disputes.jsonl"
 ANNOTATED_FILE = "annotated.jsonl"
+NOT_DONE = "The work is not done."
+NOT_SETTLED = "The differences are not settled."
+BLIND = "The team works blind, and you have not done or skipped it."
+
+
+class HeldBack(NamedTuple):
+    """A task whose edits are not exported."""
+
+    task: str
+    database: str
+    reason: str
 
 
 @dataclass
@@ -26,7 +38,21 @@ class Export:
     disputes: list[Record] = field(default_factory=list)
     descriptions: dict[str, bytes] = field(default_factory=dict)
     """The files of knowledge and meanings that have changed, by path."""
-    warnings: list[str] = field(default_factory=list)
+    held_back: list[HeldBack] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        tasks: dict[str, list[str]] = defaultdict(list)
+        for each in self.held_back:
+            tasks[each.reason].append(each.task)
+        held = (
+            f"Held back. {why[:-1]}: {some(each)}."
+            if why in (NOT_DONE, NOT_SETTLED, BLIND)
+            else f"Held back: {some(each)}. {why}"
+            for why, each in tasks.items()
+        )
+        return [*held, *self.notes]
 
     @property
     def summary(self) -> str:
@@ -55,15 +81,18 @@ def disputes_beside(path: Path) -> Path:
     return path.with_name(f"{path.stem}.{DISPUTES_FILE}")
 
 
-def dispute_record(reference: Record, annotator: str, draft: Draft) -> Record:
-    return {
-        **reference,
-        "phase": draft.dispute_phase,
-        "annotator": annotator,
-        "reason": draft.dispute_reason,
-        "sol_sql": draft.gold if draft.dispute_phase == 1 else draft.next_gold,
-        "corrected_sql": draft.dispute_sql,
-    }
+def dispute_records(reference: Record, annotator: str, draft: Draft) -> list[Record]:
+    return [
+        {
+            **reference,
+            "phase": phase,
+            "annotator": annotator,
+            "reason": each.reason,
+            "sol_sql": each.gold,
+            "corrected_sql": each.sql,
+        }
+        for phase, each in draft.disputes.items()
+    ]
 
 
 def description_files(folder: Path, database: str, additions: Additions) -> dict[str, bytes]:
@@ -96,6 +125,7 @@ class _Dispute(TaskReference):
     phase: Literal[1, 2] = 1
     reason: str
     corrected_sql: str = ""
+    annotator: str = ""
 
 
 @dataclass(frozen=True)
@@ -104,16 +134,16 @@ class Arrival:
 
     file: TaskFile
     annotated: set[str]
-    disputes: dict[str, _Dispute]
+    disputes: dict[str, list[_Dispute]]
 
     @classmethod
     def read(cls, path: Path) -> "Arrival":
         present = layout.entries(path)
         if not (tasks := layout.find_tasks_file(path) if path.is_dir() else path):
             raise FileError(path, f"there is no {layout.TASKS_FILE} here.")
-        file = read_tasks(tasks)
+        file = read_tasks(tasks, known_rules=True)
         index = TaskIndex(file.tasks.values())
-        annotated, disputes = set(), {}
+        annotated, disputes = set(), dict[str, list[_Dispute]]()
         if listed := present.get(ANNOTATED_FILE):
             for line, record in read_records(listed):
                 task = index.resolve(validate(TaskReference, record, listed, line), listed, line)
@@ -122,7 +152,7 @@ class Arrival:
             for line, record in read_records(listed):
                 dispute = validate(_Dispute, record, listed, line)
                 if task := index.resolve(dispute, listed, line):
-                    disputes[task.key] = dispute
+                    disputes.setdefault(task.key, []).append(dispute)
         return cls(file, annotated, disputes)
 
     def draft(self, key: str, ids: dict[int, int]) -> Draft:
@@ -134,10 +164,23 @@ class Arrival:
             for name in ("knowledge", "next_knowledge")
         }
         draft = draft.but(**needed, labels=tuple(labels), status=Status.DONE)
-        if dispute := self.disputes.get(key):
-            return draft.but(
-                dispute_reason=dispute.reason,
-                dispute_sql=dispute.corrected_sql,
-                dispute_phase=dispute.phase,
-            )
+        for phase, prefix in PREFIXES.items():
+            if found := [each for each in self.disputes.get(key, ()) if each.phase == phase]:
+                reason, sql = _as_one(found)
+                draft = draft.but(
+                    **{f"{prefix}dispute_reason": reason, f"{prefix}dispute_sql": sql}
+                )
         return draft
+
+
+def _as_one(disputes: list[_Dispute]) -> tuple[str, str]:
+    """A team's file becomes one annotator's work, so the reason holds all that the others said."""
+    sql = next((each.corrected_sql for each in disputes if each.corrected_sql.strip()), "")
+    if len(disputes) == 1:
+        return disputes[0].reason, sql
+    said = (
+        f"{each.annotator}{': ' * bool(each.annotator)}{each.reason}"
+        + f"\n{each.corrected_sql}" * (each.corrected_sql not in ("", sql))
+        for each in disputes
+    )
+    return "\n\n".join(said), sql

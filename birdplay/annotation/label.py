@@ -1,11 +1,13 @@
 """One ambiguity as an annotator edits it, read from and written to the official record."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from birdplay.annotation.kinds import SUFFIX
+from birdplay.annotation.marks import Mark, Trace
 from birdplay.tasks import spans
 from birdplay.tasks.fields import put
 from birdplay.tasks.spans import Span
@@ -15,6 +17,8 @@ from birdplay.tasks.textfiles import Record
 RULE, SESSION = "rule", "session"
 _ORIGIN = "suggested_by"
 _SHARED_FIELDS = {"term", "sql_snippet", "is_mask", "type", "clarification", "readings"}
+_INCIDENTAL = {"id", "origin", "record", "wordless", "selected", "trace", "sql_trace"}
+Move = Callable[[Mark], Mark]
 
 
 class Group(StrEnum):
@@ -51,6 +55,10 @@ class Label(BaseModel):
     """What suggested it: `rule`, `session` or `model:NAME`."""
     record: Record = {}
     """What it was read from, whose unknown fields and spelling are kept."""
+    selected: bool = False
+    """Its words were selected in the request."""
+    trace: Trace | None = None
+    sql_trace: Trace | None = None
 
     @classmethod
     def of(cls, record: Record, group: Group, request: str, gold: str, id_: str = "") -> Self:
@@ -78,7 +86,12 @@ class Label(BaseModel):
     @property
     def substance(self) -> str:
         """Equal for two labels that say the same, whoever made them."""
-        return self.model_dump_json(exclude={"id", "origin", "record", "wordless"})
+        return self.model_dump_json(exclude=_INCIDENTAL)
+
+    @property
+    def quotes_request(self) -> bool:
+        """Otherwise its term names a topic or a hidden entry, and the request need not have it."""
+        return not self.wordless and (self.selected or self.group is not Group.KNOWLEDGE)
 
     def can_try(self, reading: Reading) -> bool:
         """Whether that reading has a place in the gold, and other SQL to put there."""
@@ -91,10 +104,26 @@ class Label(BaseModel):
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
+    @property
+    def mark(self) -> Mark:
+        return Mark(self.term, self.span, self.trace)
+
+    @property
+    def sql_mark(self) -> Mark:
+        return Mark(self.sql_snippet, self.sql_span, self.sql_trace)
+
+    def moved(self, in_request: Move, in_gold: Move) -> Self:
+        term, span, trace = in_request(self.mark)
+        if not self.quotes_request:
+            term, trace = self.term, None
+        snippet, sql_span, sql_trace = in_gold(self.sql_mark)
+        words = self.but(term=term, span=span, trace=trace)
+        return words.but(sql_snippet=snippet, sql_span=sql_span, sql_trace=sql_trace)
+
     def placed(self, request: str, gold: str) -> Self:
-        """With spans that fit these texts, as near as can be to where they were."""
-        span = spans.find_term(self.term, request, self.span and self.span[0])
-        sql_span = spans.find_snippet(self.sql_snippet, gold, self.sql_span and self.sql_span[0])
+        """With spans that fit these texts. Only words that never had a place are searched for."""
+        span = _span_of(self.mark, request, spans.find_term)
+        sql_span = _span_of(self.sql_mark, gold, spans.find_snippet)
         return self.but(span=None if self.wordless else span, sql_span=sql_span)
 
     def as_record(self, request: str, gold: str) -> Record:
@@ -119,3 +148,11 @@ class Label(BaseModel):
                 wordless = self.wordless and field == spans.TERM_SPAN
                 record[field] = None if wordless else list(span or ())
         return record
+
+
+def _span_of(
+    mark: Mark, text: str, find: Callable[[str, str, int | None], Span | None]
+) -> Span | None:
+    if mark.stands_in(text):
+        return mark.span
+    return None if mark.trace else find(mark.words, text, mark.span and mark.span[0])

@@ -15,7 +15,7 @@ from birdplay.tasks.task import Reading
 
 class Consequence(StrEnum):
     CHANGES = "It changes the answer."
-    UNSEEN = "It changes the result, but the official verdict lets it pass."
+    UNSEEN = "It changes the result, but the task’s verdict lets it pass."
     SAME = "It does not change the answer."
     FAILS = "It does not run, so it proves nothing."
     BROKEN = "The gold itself fails, so nothing can be proved."
@@ -23,7 +23,7 @@ class Consequence(StrEnum):
     @classmethod
     def of(cls, examined: Examined) -> "Consequence":
         verdict, answer, gold = examined.verdict, examined.answer, examined.gold
-        if verdict.official:
+        if verdict.passed:
             moved = answer and gold and answer.rows != gold.rows
             return cls.UNSEEN if moved or not verdict.strict else cls.SAME
         by_outcome = {Outcome.WRONG: cls.CHANGES, Outcome.BROKEN_TASK: cls.BROKEN}
@@ -48,7 +48,7 @@ def readings_of(draft: Draft) -> dict[str, str]:
 
 
 def unplayable(draft: Draft) -> Iterator[str]:
-    """What keeps the scripted agent from choosing among the readings."""
+    """What keeps the scripted players from telling its ambiguities and readings apart."""
     read = [each for each in draft.labels if each.readings]
     for each in read:
         if (count := draft.gold.count(each.sql_snippet)) > 1 and each.sql_snippet:
@@ -59,6 +59,10 @@ def unplayable(draft: Draft) -> Iterator[str]:
             yield f"“{each.term}” has readings, but no clarification."
         if not all(reading.meaning.strip() for reading in each.readings):
             yield f"A reading of “{each.term}” does not say what it means."
+    for first, second in combinations((each for each in draft.labels if each.span), 2):
+        twins = (first.span, first.kind) == (second.span, second.kind)
+        if twins and not (first.record and second.record):
+            yield f"Two ambiguities of one type are marked on the same “{first.term}”."
     for first, second in combinations(read, 2):
         if first.sql_span != second.sql_span and overlap(first.sql_span, second.sql_span):
             yield f"The snippets of “{first.term}” and “{second.term}” overlap."

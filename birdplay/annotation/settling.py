@@ -74,16 +74,19 @@ class Review:
         """None while a difference is open."""
         if self.open_rows:
             return None
-        texts, labels = {}, []
+        first = next(iter(self.drafts.values()))
+        texts = {e.field: e.values[self.choices[e.key]] for e in self.differences if e.field}
+        draft = first.model_copy(update=texts)
+        labels = []
         for row in self.rows:
+            taken = [
+                draft.adopted(label, self.drafts[name])
+                for name, label in row.labels.items()
+                if row.agreed or name == self.choices[row.key]
+            ]
             # Of labels that say the same, one that owns to a model's part in it.
-            usual = max(row.labels.values(), key=_by_a_model, default=None)
-            value = usual if row.agreed else row.values.get(self.choices[row.key])
-            if row.field:
-                texts[row.field] = value
-            elif value:
-                labels.append(value)
-        return next(iter(self.drafts.values())).but(**texts, labels=tuple(labels))
+            labels += sorted(taken, key=_by_a_model, reverse=True)[:1]
+        return draft.but(labels=tuple(labels))
 
 
 def paired(

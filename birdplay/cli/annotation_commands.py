@@ -23,12 +23,17 @@ def annotations(dataset: Dataset, as_json: Json = False) -> None:
         team = workspace.annotations(dataset)
         progress, agreement = team.progress(), team.agreement()
         unsettled = [key for key, review in team.reviews().items() if review.open_rows]
+        aside = team.set_aside()
     figures = {name: getattr(agreement, name) for name in TITLES}
     if as_json:
         rows = [{"name": n, **{s.name.lower(): e[s] for s in Status}} for n, e in progress.items()]
         values = {"tasks": agreement.tasks, **{name: e.value for name, e in figures.items()}}
-        output.print_json({"annotators": rows, "agreement": values, "unsettled": unsettled})
-    elif not progress:
+        others = [each._asdict() | {"changed": each.changed.isoformat()} for each in aside]
+        output.print_json(
+            {"annotators": rows, "agreement": values, "unsettled": unsettled, "set_aside": others}
+        )
+        return
+    if not progress:
         output.say(
             f"Nobody has annotated {team.dataset.name}. The app’s Annotate page is for that."
         )
@@ -39,6 +44,12 @@ def annotations(dataset: Dataset, as_json: Json = False) -> None:
         output.say(f"\nDone by several: {done}, of which {len(unsettled):,} unsettled.")
         for name, each in figures.items() if agreement.tasks else ():
             output.say(f"{TITLES[name]}: {each}")
+    for other in aside:
+        output.say(
+            f"Set aside: work on {output.count(other.tasks, 'task')} of another dataset of this "
+            f"name, last changed on {other.changed:%Y-%m-%d}. It returns when that dataset is "
+            "imported again, and the Annotate page can lay it over this one."
+        )
 
 
 @app.command("import-annotations")
@@ -62,13 +73,14 @@ def export_annotations(
     annotator: Annotated[str | None, Option(help="Theirs, and not the settled labels.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Write a dataset's tasks with the settled labels, and the disputes."""
+    """Write a dataset's tasks with the labels that are settled and sound, and the disputes."""
     with birdplay.Workspace() as workspace:
         found = workspace.annotations(name).export(out, annotator=annotator)
     output.warn(found.warnings)
     counts = {each: len(getattr(found, each)) for each in ("tasks", "annotated", "disputes")}
+    held = [each._asdict() for each in found.held_back]
     output.done(
-        {"dataset": name, "out": str(out), **counts, "warnings": found.warnings},
+        {"dataset": name, "out": str(out), **counts, "held_back": held, "warnings": found.warnings},
         f"Exported {found.summary} to {out}.",
         as_json,
     )

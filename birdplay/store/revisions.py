@@ -17,7 +17,7 @@ _PAUSE_IN_TYPING = timedelta(seconds=30)
 
 
 class Place(NamedTuple):
-    dataset: str
+    annotation_set: str
     kind: str
     subject: str = ""
     annotator: str = ""
@@ -155,7 +155,7 @@ class Document:
 
 
 def latest_revisions(
-    store: StoreFile, dataset: str, kind: str, subject: str | None = None
+    store: StoreFile, annotation_set: str, kind: str, subject: str | None = None
 ) -> dict[Place, Revision]:
     """Of every document of a kind, or of those on one subject, in the order they were begun."""
     rows = store.read(
@@ -164,9 +164,15 @@ def latest_revisions(
         f"  FROM revisions WHERE dataset = ? AND kind = ? {'AND subject = ?' * bool(subject)}"
         "  GROUP BY subject, annotator"
         ") USING (dataset, kind, subject, annotator, version) ORDER BY begun",
-        *filter(None, (dataset, kind, subject)),
+        *filter(None, (annotation_set, kind, subject)),
     )
-    return {Place(dataset, kind, *row[:2]): Revision.of(row[2:]) for row in rows}
+    return {Place(annotation_set, kind, *row[:2]): Revision.of(row[2:]) for row in rows}
+
+
+def last_change(store: StoreFile, annotation_set: str) -> str:
+    """It moves on with every change to any document of the set."""
+    query = "SELECT count(*), max(at) FROM revisions WHERE dataset = ?"
+    return repr(tuple(store.read(query, annotation_set)[0]))
 
 
 def annotators(store: StoreFile) -> list[str]:

@@ -15,13 +15,13 @@ TERM_SPAN, SQL_SPAN = "term_span", "sql_span"
 """Fields of ours in a label's record. A null `term_span` says that it has no words."""
 
 # Scripts with no spaces between their words have no word boundaries to respect.
-_LETTER = r"[0-9A-Z_a-z\u00c0-\u052f]"
+LETTER = r"[0-9A-Z_a-z\u00c0-\u052f]"
 
 
 def find_term(term: str, request: str, near: int | None = None) -> Span | None:
     """As written if it can be, or else whatever its case, spacing and apostrophes."""
     loose = re.sub("['’]", "['’]", r"\s+".join(map(re.escape, term.split())))
-    whole = f"(?<!{_LETTER}){{}}(?!{_LETTER})".format
+    whole = f"(?<!{LETTER}){{}}(?!{LETTER})".format
     return _find(term, request, near, whole(re.escape(term)), f"(?i){whole(loose)}")
 
 

@@ -1,6 +1,7 @@
 """A team's work on one dataset: its queue, its new tasks, and the review of what differs."""
 
 import secrets
+import threading
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
@@ -13,12 +14,14 @@ from birdplay.annotation.files import Export
 from birdplay.annotation.settling import NOBODY, Review
 from birdplay.errors import InputError
 from birdplay.importing import exporter
+from birdplay.session.events import Started
 from birdplay.settings import MAX_NAME_CHARACTERS
-from birdplay.store.revisions import Change, Document, Hand, annotators
+from birdplay.store.annotation_sets import AnnotationSet, sets_with_work, use_set
+from birdplay.store.revisions import Change, Document, Hand, annotators, last_change
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
-from birdplay.tasks.textfiles import Record
 from birdplay.workspace import exchange
+from birdplay.workspace.annotation_sets import set_of
 from birdplay.workspace.desk import Desk
 from birdplay.workspace.layers import CHOICES, DRAFT, ORIGIN, TEAM, Layers, status_of
 from birdplay.workspace.parts import Parts
@@ -61,6 +64,26 @@ class Annotations:
     def __init__(self, parts: Parts, dataset: Dataset) -> None:
         self._parts = parts
         self.dataset = dataset
+        self._whole = parts.library.open(dataset.name)
+        self.id = set_of(parts.store, self._whole, parts.library.folder(dataset.name))
+        """Of its set of annotations. Another dataset under this name has another."""
+
+    @property
+    def version(self) -> str:
+        """It changes with all that an export depends on."""
+        return f"{self.id} {self._whole.digest} {last_change(self._parts.store, self.id)}"
+
+    def set_aside(self) -> list[AnnotationSet]:
+        """Those that were made on other datasets of this name."""
+        found = sets_with_work(self._parts.store, self.dataset.name)
+        return [each for each in found if each.id.lower() != self.id.lower()]
+
+    def take_up(self, annotation_set: str) -> None:
+        """Lay one that was set aside over this dataset. The present one is set aside instead."""
+        if all(each.id != annotation_set for each in self.set_aside()):
+            raise InputError(f"{self.dataset.name} has no other annotations {annotation_set}.")
+        use_set(self._parts.store, self._whole, annotation_set)
+        self.id = annotation_set
 
     @property
     def blind(self) -> bool:
@@ -110,7 +133,7 @@ class Annotations:
                 draft.request if draft else task.request,
                 status_of(own),
                 len(draft.labels if draft else task.ambiguities),
-                bool(draft and draft.dispute_reason.strip()),
+                bool(draft and draft.disputes),
                 author,
                 others,
             )
@@ -135,10 +158,10 @@ class Annotations:
 
     def reviews(self, reader: str | None = None) -> dict[str, Review]:
         """Of the tasks that several have done. A blind `reader` gets those that they are past."""
-        layers, found = self._layers(), {}
+        layers, found, reader = self._layers(), {}, self._named(reader)
         for key, bodies in layers.bodies(DRAFT).items():
             done = {name: body for name, body in bodies.items() if status_of(body) is Status.DONE}
-            if len(done) > 1 and key in layers.tasks and _may_read(layers, reader, bodies):
+            if len(done) > 1 and key in layers.tasks and layers.may_read(reader, bodies):
                 found[key] = layers.review(key, layers.drafts(key, done))
         return {key: review for key in layers.tasks if (review := found.get(key))}
 
@@ -146,12 +169,25 @@ class Annotations:
         """None until somebody has done it."""
         layers = self._layers()
         bodies = layers.bodies(DRAFT, key := layers.key(task))[key]
-        if not _may_read(layers, self.annotator(reader), bodies):
+        if not layers.may_read(self.annotator(reader), bodies):
             raise InputError("The team works blind. Finish or skip this task to see the others’.")
         return layers.review(key, layers.drafts(key, bodies))
 
-    def agreement(self) -> Agreement:
-        return Agreement.of(review.drafts for review in self.reviews().values())
+    def agreement(self, reader: str | None = None) -> Agreement:
+        """A blind `reader` gets it for the tasks that they are past."""
+        return Agreement.of(review.drafts for review in self.reviews(reader).values())
+
+    def hides(self, started: Started, reader: str) -> bool:
+        """Whether a session would show a blind reader another's labels. Blank is a stranger."""
+        if started.annotator in ("", reader):
+            return False
+        layers, key = self._layers(), started.task.key
+        return not layers.may_read(reader, layers.bodies(DRAFT, key)[key])
+
+    def faults(self, task: str, review: Review, cancel: threading.Event) -> list[str]:
+        """Why the export would hold the reviewed task back."""
+        layers = self._layers()
+        return exchange.finished(layers, self._parts.engine, layers.key(task), review, cancel)[1]
 
     def choices(self, task: str) -> Document:
         layers = self._layers()
@@ -172,12 +208,21 @@ class Annotations:
         deed = f"Took {whose or 'nobody'}’s version ({self.annotator(reviewer)})"
         self.choices(task).change(lambda body: Change(body | chosen, deed), hand)
 
-    def gather(self, annotator: str | None = None) -> Export:
-        """The settled tasks, or one annotator's, among the dataset's own."""
-        name = None if annotator is None else self.annotator(annotator)
+    def gather(
+        self,
+        annotator: str | None = None,
+        reader: str | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Export:
+        """The settled tasks, or one annotator's, among the dataset's own. Their golds are run.
+
+        A blind `reader` gets the others' work only on the tasks that they are past.
+        """
+        name = self._named(annotator)
         if name is not None and name not in self.progress():
             raise InputError(f"{name} has annotated nothing in {self.dataset.name}.")
-        return exchange.gather(self._layers(), name)
+        engine = self._parts.engine
+        return exchange.gather(self._layers(), engine, name, self._named(reader), cancel)
 
     def export(self, out: str | Path, *, annotator: str | None = None) -> Export:
         """To a `.jsonl` file, or with the databases to a folder or a `.zip` file."""
@@ -194,9 +239,14 @@ class Annotations:
         """Another's export becomes the work of one more annotator. All of it, or none."""
         return exchange.receive(self._layers(), Path(path), self.annotator(annotator))
 
+    def _named(self, name: str | None) -> str | None:
+        return None if name is None else self.annotator(name)
+
     def _layers(self) -> Layers:
-        folder = self._parts.library.folder(self.dataset.name)
-        return Layers(self._parts.store, self.dataset, folder)
+        library, name = self._parts.library, self.dataset.name
+        if library.open(name).digest != self._whole.digest:
+            raise InputError(f"Another dataset has been imported as {name}. Open it again.")
+        return Layers(self._parts.store, self.dataset, library.folder(name), self.id)
 
 
 def checked_name(name: str) -> str:
@@ -204,8 +254,3 @@ def checked_name(name: str) -> str:
     if not name or len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
         raise InputError(f"A name takes 1 to {MAX_NAME_CHARACTERS} printable characters.")
     return name
-
-
-def _may_read(layers: Layers, reader: str | None, bodies: dict[str, Record]) -> bool:
-    past = status_of(bodies.get(reader or "")) in (Status.DONE, Status.SKIPPED)
-    return reader is None or past or not layers.blind

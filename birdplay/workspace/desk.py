@@ -23,8 +23,7 @@ from birdplay.players import names
 from birdplay.players.driver import why_unplayable
 from birdplay.runs.transcript import Transcript
 from birdplay.session.debrief import Exchange
-from birdplay.session.events import Route, Seat, Seats
-from birdplay.session.referee import Referee
+from birdplay.session.events import Route, Seat, Seats, Started
 from birdplay.settings import DEFAULT_PATIENCE, MAX_GRID_BYTES, MAX_GRID_ROWS
 from birdplay.store.revisions import Change, Document, Hand, Revision
 from birdplay.store.sessions import sessions_of
@@ -38,6 +37,7 @@ from birdplay.workspace.layers import ADDITIONS, DRAFT, Layers
 from birdplay.workspace.parts import Parts
 from birdplay.workspace.seating import Terms, both_seated
 from birdplay.workspace.session import Session
+from birdplay.workspace.soundness import faults_of
 
 _MOST_SESSIONS = 20
 _ANYBODY = Hand()
@@ -95,11 +95,7 @@ class Desk:
 
     @cached_property
     def dataset(self) -> Dataset:
-        """With the team's additions. Test cases that came with another's export are not trusted."""
-        dataset = self.additions.in_dataset(self._layers.dataset, self._database_name)
-        if not dataset.find_database(self._database_name):
-            return dataset
-        return Referee.of_task(self.task, "", dataset, self._parts.engine).dataset
+        return self._layers.dataset_for(self.task, self._parts.engine)
 
     @property
     def database(self) -> Database | None:
@@ -167,8 +163,7 @@ class Desk:
         for key, bodies in layers.bodies(DRAFT).items():
             if key in layers.tasks and key.lower().startswith(f"{self._database_name.lower()}/"):
                 for draft in layers.drafts(key, bodies).values():
-                    named.update(e for e in draft.knowledge + draft.next_knowledge if e == entry)
-                    named.update(each for label in draft.labels for each in label.hides)
+                    named |= draft.named_entries
         self.describe(describing.remove_entry, entry, named, hand=hand)
 
     def suggestions(self) -> list[Label]:
@@ -219,16 +214,14 @@ class Desk:
         self.require_database()
         return check_phases(self._parts.engine, self.dataset, self.task, cancel)
 
+    def gold_faults(self, cancel: threading.Event) -> list[str]:
+        """Why the export would hold it back, beyond the draft's own `faults`."""
+        source = self._layers.own_task(self.key)
+        return faults_of(self._parts.engine, self.dataset, self.task, source, cancel)
+
     def advice(self) -> list[str]:
-        """What `birdplay check` does not ask, but a finished task needs."""
-        draft = self.draft
-        lacks = {
-            "It has no request yet.": not draft.request.strip(),
-            "It has no gold SQL yet.": not draft.gold.strip(),
-            "The follow-up has no gold SQL.": draft.next_request.strip() and not draft.next_gold,
-            "The follow-up has no request.": draft.next_gold and not draft.next_request.strip(),
-        }
-        return [*(said for said, holds in lacks.items() if holds), *proof.unplayable(draft)]
+        """What holds nothing back, but deserves a look."""
+        return list(proof.unplayable(self.draft))
 
     def failing_readings(self, cancel: threading.Event) -> list[str]:
         """Advice too, for which SQL has to run."""
@@ -244,7 +237,8 @@ class Desk:
         task = self.task
         phases = [task.phase(number + 1) for number in range(task.phase_count)]
         judged = [(p.gold, p.conditions, p.knowledge_ids, p.by_bird_ex) for p in phases]
-        return repr((self._layers.dataset.digest, self.key, judged, list(self.entries)))
+        known = list(self.entries), sorted(task.deleted_knowledge)
+        return repr((self._layers.dataset.digest, self.key, judged, task.scoring, known))
 
     def result(self, phase: int, cancel: threading.Event) -> Result:
         """The gold's. Its effects are discarded."""
@@ -300,6 +294,14 @@ class Desk:
         played = sessions_of(self._parts.store, dataset, task, _MOST_SESSIONS)
         for session_id in filter(self._parts.may_open, played):
             session = self._parts.session(session_id)
-            view = session.view()
-            if not self._layers.blind or view.annotator in ("", self.annotator):
+            started = session.started
+            visible = not self._layers.blind or started.annotator in ("", self.annotator)
+            if visible and self._is_of_this_task(started):
+                view = session.view()
                 yield Transcript.of_session(session.events(), view), view.seats
+
+    def _is_of_this_task(self, started: Started) -> bool:
+        """Another dataset may have had this one's name, and a task with this one's id."""
+        requests = self.draft.request, self._layers.tasks[self.key].request
+        same_dataset = started.digest == self._layers.dataset.digest
+        return same_dataset or bool(self.author) or started.task.request in requests

@@ -1,21 +1,27 @@
 """Export a team's annotations, and take in another's."""
 
 import tempfile
-from collections import defaultdict
+import threading
 from pathlib import Path
 from typing import NamedTuple
 
 from birdplay.annotation import describing, files
-from birdplay.annotation.draft import Draft, Status
-from birdplay.annotation.files import Arrival, Export
+from birdplay.annotation.draft import Draft, Status, task_of
+from birdplay.annotation.files import Arrival, Export, HeldBack
+from birdplay.annotation.settling import Review
 from birdplay.errors import FileError, InputError
+from birdplay.grading.engine import Engine
 from birdplay.importing.exporter import export_files, export_folder, zipped
 from birdplay.importing.unpacking import Scratch, is_zip
+from birdplay.parallel import for_each
 from birdplay.store.revisions import Change, Document, Place, latest_revisions
-from birdplay.tasks import layout
+from birdplay.tasks import fields, layout
 from birdplay.tasks.dataset import Database
+from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import TaskIndex, some
+from birdplay.tasks.textfiles import Record
 from birdplay.workspace.layers import ADDITIONS, DRAFT, ORIGIN, Layers
+from birdplay.workspace.soundness import faults_of
 
 _IMPORTED = "Imported"
 _Changes = dict[Place, tuple[int, Change]]
@@ -27,36 +33,92 @@ class Receipt(NamedTuple):
     warnings: list[str]
 
 
-def gather(layers: Layers, annotator: str | None) -> Export:
-    export, bodies = Export(), layers.bodies(DRAFT)
-    left: dict[str, list[str]] = defaultdict(list)
+class _Outcome(NamedTuple):
+    """What one task gives to an export."""
+
+    disputes: list[Record]
+    record: Record | None = None
+    annotators: list[str] | None = None
+    held_back: str = ""
+    unreasoned: bool = False
+
+
+def gather(
+    layers: Layers,
+    engine: Engine,
+    annotator: str | None,
+    reader: str | None,
+    cancel: threading.Event | None,
+) -> Export:
+    export, bodies, unreasoned = Export(), layers.bodies(DRAFT), []
+
+    def outcome(key: str, stop: threading.Event) -> _Outcome:
+        wanted = {name: body for name, body in bodies[key].items() if annotator in (None, name)}
+        readable = layers.may_read(reader, bodies[key])
+        drafts = layers.drafts(key, {n: e for n, e in wanted.items() if readable or n == reader})
+        found = _Outcome(
+            [
+                e
+                for n, d in drafts.items()
+                for e in files.dispute_records(_reference(layers, key), n, d)
+            ],
+            unreasoned=any(each.has_unreasoned_dispute for each in drafts.values()),
+        )
+        if len(drafts) < len(wanted):
+            return found._replace(held_back=files.BLIND)
+        if review := layers.review(key, drafts):
+            record, faults = finished(layers, engine, key, review, stop)
+            return found._replace(
+                record=record, annotators=list(review.drafts), held_back=" ".join(faults)
+            )
+        begun = any(e.status is Status.DRAFT or layers.author(key) for e in drafts.values())
+        return found._replace(held_back=files.NOT_DONE * begun)
+
+    touched = [key for key in layers.tasks if bodies[key]]
+    outcomes = dict(zip(touched, for_each(touched, outcome, cancel=cancel), strict=True))
     for key, task in layers.tasks.items():
-        own = {name: body for name, body in bodies[key].items() if annotator in (None, name)}
-        drafts = layers.drafts(key, own)
-        reference = task.model_dump(include={"instance_id", "selected_database"})
-        export.disputes += [
-            files.dispute_record(reference, name, each)
-            for name, each in drafts.items()
-            if each.dispute_reason.strip()
-        ]
-        review = layers.review(key, drafts)
-        if review and (settled := review.settled()) and not settled.unfinished:
-            export.tasks.append(settled.as_record(layers.record(key)))
-            export.annotated.append({**reference, "annotators": list(review.drafts)})
-            continue
-        if review and review.open_rows:
-            left["have differences that are not settled"].append(task.instance_id)
-        elif review or any(each.status is Status.DRAFT for each in drafts.values()):
-            left["are not done"].append(task.instance_id)
-        if not layers.author(key):
+        found = outcomes.get(key, _Outcome([]))
+        export.disputes += found.disputes
+        unreasoned += [task.instance_id] * found.unreasoned
+        if found.held_back:
+            held = HeldBack(task.instance_id, task.selected_database, found.held_back)
+            export.held_back.append(held)
+        if found.record:
+            export.tasks.append(found.record)
+            export.annotated.append({**_reference(layers, key), "annotators": found.annotators})
+        elif not layers.author(key):
             export.tasks.append(layers.record(key))
     for database in layers.dataset.databases:
         additions = layers.additions(database.name)
         export.descriptions |= files.description_files(layers.folder, database.name, additions)
-    export.warnings = [
-        f"Left out: the edits of tasks that {why}: {some(e)}." for why, e in left.items()
-    ]
+    if unreasoned:
+        export.notes.append(f"Held back. A corrected SQL has no reason: {some(unreasoned)}.")
     return export
+
+
+def finished(
+    layers: Layers, engine: Engine, key: str, review: Review, cancel: threading.Event
+) -> tuple[Record | None, list[str]]:
+    """The settled task's record if it is sound, and else why it is not."""
+    if not (settled := review.settled()):
+        return None, [files.NOT_SETTLED]
+    if settled.faults:
+        return None, settled.faults
+    record = settled.as_record(source := layers.record(key))
+    task = task_of(record)
+    if faults := faults_of(
+        engine, layers.dataset_for(task, engine), task, layers.own_task(key), cancel
+    ):
+        return None, faults
+    if (layers.author(key) or record != source) and not (settled.vague or task.phase(1).by_bird_ex):
+        fields.put(
+            record, ("amb_user_query",), settled.clear
+        )  # The official harness reads only this.
+    return record, []
+
+
+def _reference(layers: Layers, key: str) -> Record:
+    return layers.tasks[key].model_dump(include={"instance_id", "selected_database"})
 
 
 def write(layers: Layers, export: Export, out: Path) -> None:
@@ -71,13 +133,13 @@ def write(layers: Layers, export: Export, out: Path) -> None:
         disputes = files.jsonl(export.disputes) or None
         export_files({out: files.jsonl(export.tasks), files.disputes_beside(out): disputes})
         if export.descriptions:
-            export.warnings.append(
+            export.notes.append(
                 "Edited knowledge and column meanings are not in this file. A folder has them."
             )
 
 
 def receive(layers: Layers, path: Path, annotator: str) -> Receipt:
-    stored = latest_revisions(layers.store, layers.dataset.name, DRAFT)
+    stored = latest_revisions(layers.store, layers.annotation_set, DRAFT)
     if any(p.annotator == annotator and e.deed != _IMPORTED for p, e in stored.items()):
         raise InputError(f"{annotator} has work of their own here. Import under another name.")
     if not path.exists():
@@ -107,6 +169,9 @@ def _receive(layers: Layers, path: Path, annotator: str) -> Receipt:
             strays.append(task.instance_id)
             continue
         source = layers.own_records.get(ours)
+        if not path.is_dir() and _names_other_entry(layers, task, draft, source):
+            problem = f"{task.instance_id} names a knowledge entry that its team has added"
+            raise FileError(path, f"{problem}. Import their whole dataset, which holds the entry.")
         if source and key not in arrival.annotated and draft.as_record(source) == source:
             if key not in arrival.disputes:
                 unchanged.append(task.instance_id)
@@ -125,6 +190,17 @@ def _receive(layers: Layers, path: Path, annotator: str) -> Receipt:
     }
     warnings = [f"{note}: {some(names)}." for note, names in notes.items() if names]
     return Receipt(annotator, len(taken), [*arrival.file.warnings, *warnings])
+
+
+def _names_other_entry(layers: Layers, task: Task, draft: Draft, source: Record | None) -> bool:
+    """Each team numbers its new entries alike, so only a hidden one's name shows it to be ours."""
+    if not (database := layers.dataset.find_database(task.selected_database)):
+        return False
+    known = {entry.id for entry in database.knowledge}
+    known |= Draft.of(source).named_entries if source else set()
+    for id_, entry in layers.additions(database.name).knowledge.items():
+        known |= {id_ for e in draft.labels if id_ in e.hides and e.term == entry.knowledge}
+    return not draft.named_entries <= known
 
 
 def _descriptions(

@@ -5,9 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from birdplay.annotation.draft import Draft, Status, task_of
+from birdplay.annotation.draft import (
+    DISPUTE_TITLES,
+    NO_VAGUE_REQUEST,
+    Draft,
+    Status,
+    scored_strictly,
+    task_of,
+)
 from birdplay.annotation.settling import Review
 from birdplay.errors import InputError
+from birdplay.grading.engine import Engine
+from birdplay.session.referee import Referee
 from birdplay.store.file import StoreFile
 from birdplay.store.revisions import Document, Place, latest_revisions
 from birdplay.tasks import layout
@@ -24,7 +33,7 @@ ORIGIN = "origin"
 CHOICES = "choices"
 ADDITIONS = "additions"
 TEAM = "team"
-_PERSONAL = ("status", "offered", "dismissed", "dispute_reason", "dispute_sql", "dispute_phase")
+_PERSONAL = ("status", "offered", "dismissed", *DISPUTE_TITLES, "dispute_phase")
 
 
 @dataclass(frozen=True)
@@ -34,16 +43,17 @@ class Layers:
     store: StoreFile
     dataset: Dataset
     folder: Path
+    annotation_set: str
     only_by: str = ""
     """Hides what anybody else has written, from a guest who may not see gold."""
 
     def document(self, kind: str, subject: str = "", annotator: str = "") -> Document:
-        return Document(self.store, Place(self.dataset.name, kind, subject, annotator))
+        return Document(self.store, Place(self.annotation_set, kind, subject, annotator))
 
     def bodies(self, kind: str, subject: str | None = None) -> dict[str, dict[str, Record]]:
         """By subject, and then by annotator."""
         found: dict[str, dict[str, Record]] = defaultdict(dict)
-        for place, each in latest_revisions(self.store, self.dataset.name, kind, subject).items():
+        for place, each in latest_revisions(self.store, self.annotation_set, kind, subject).items():
             if each.body and self.only_by in ("", place.annotator or each.body.get("author")):
                 found[place.subject][place.annotator] = each.body
         return found
@@ -51,6 +61,11 @@ class Layers:
     @cached_property
     def blind(self) -> bool:
         return bool(self.document(TEAM).latest().body.get("blind"))
+
+    def may_read(self, reader: str | None, bodies: dict[str, Record]) -> bool:
+        """The others' work on the task whose drafts these are. None is the owner of the home."""
+        past = status_of(bodies.get(reader or "")) in (Status.DONE, Status.SKIPPED)
+        return reader is None or past or not self.blind
 
     @cached_property
     def own_records(self) -> dict[str, Record]:
@@ -66,7 +81,7 @@ class Layers:
     @cached_property
     def tasks(self) -> dict[str, Task]:
         """The dataset's, and then the new ones as they began."""
-        new = (task_of(each["record"]) for each in self.origins.values())
+        new = (task_of(self.record(key)) for key in self.origins)
         return {task.key: task for task in (*self.dataset.tasks, *new)}
 
     def key(self, name: str) -> str:
@@ -75,7 +90,11 @@ class Layers:
         raise InputError(f"The dataset {self.dataset.name} has no task {name}.")
 
     def record(self, key: str) -> Record:
-        return self.own_records.get(key) or self.origins[key]["record"]
+        return self.own_records.get(key) or scored_strictly(self.origins[key]["record"])
+
+    def own_task(self, key: str) -> Task | None:
+        """None for a new one."""
+        return None if key in self.origins else self.tasks[key]
 
     def author(self, key: str) -> str:
         """Blank for one of the dataset's own."""
@@ -84,7 +103,10 @@ class Layers:
     def base(self, key: str, annotator: str) -> Draft:
         """What an annotator starts from. For a new task, that is its author's draft."""
         base = Draft.of(self.record(key))
-        if (author := self.author(key)) in ("", annotator):
+        if author := self.author(key):
+            # A new task is excused nothing, but its clear request may serve as the other too.
+            base = base.model_copy(update={"inherited": frozenset({NO_VAGUE_REQUEST})})
+        if author in ("", annotator):
             return base
         layer = self.document(DRAFT, key, author).latest().body
         base = base.under({name: each for name, each in layer.items() if name not in _PERSONAL})
@@ -104,6 +126,14 @@ class Layers:
     def additions(self, database: str) -> Additions:
         body = {} if self.only_by else self.document(ADDITIONS, database.lower()).latest().body
         return Additions.model_validate(body)
+
+    def dataset_for(self, task: Task, engine: Engine) -> Dataset:
+        """With the team's additions. Test cases that came with another's export are not trusted."""
+        name = task.selected_database
+        if not self.dataset.find_database(name):
+            return self.dataset
+        dataset = self.additions(name).in_dataset(self.dataset, name)
+        return Referee.of_task(task, "", dataset, engine).dataset
 
 
 def status_of(body: Record | None) -> Status:

@@ -10,6 +10,7 @@ from birdplay.workspace.annotations import Annotations
 from birdplay.workspace.desk import Desk
 from birdplay.workspace.workspace import Workspace
 from components import sheet
+from components.annotate.deeds import NEW_ENTRY
 from components.annotate.visit import Visit
 from components.live import Slow
 
@@ -31,4 +32,5 @@ class Bench:
         return st.query_params.get(name, "")
 
     def new_entry_button(self) -> Markup:
-        return sheet.button("New entry", "add_entry", style="plain") * self.workspace.sees_gold
+        button = sheet.button("New entry", "add_entry", style="plain", focus=NEW_ENTRY)
+        return button * self.workspace.sees_gold

@@ -10,6 +10,7 @@ import streamlit as st
 from birdplay.annotation import describing, edits
 from birdplay.annotation.draft import Status
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE
+from birdplay.annotation.splices import Splice
 from birdplay.errors import BirdplayError, InputError, NotAllowedError
 from birdplay.jobs import Job
 from birdplay.runs.transcript import Transcript
@@ -19,8 +20,18 @@ from birdplay.workspace.annotations import Annotations, Filter
 from birdplay.workspace.desk import Desk
 from birdplay.workspace.guest_parts import NO_GOLD
 from birdplay.workspace.workspace import Workspace
-from components import picks, sheet
-from components.annotate.visit import DESCRIBE, GOLD, MARK, REQUEST, REVIEW, WRITE, Visit
+from components import live, picks, sheet
+from components.annotate.blind import require_visible
+from components.annotate.visit import (
+    DESCRIBE,
+    GOLD,
+    MARK,
+    REQUEST,
+    REVIEW,
+    RUNNING_GOLD,
+    WRITE,
+    Visit,
+)
 from components.sheet import Act, Deed
 
 KIND_KEYS = dict(zip((kind for kind in KINDS if kind != KNOWLEDGE), "1234567890qwe", strict=True))
@@ -32,11 +43,13 @@ _EVERYWHERE: dict[str, Deed] = {
     "n": ("turn", 1),
     "p": ("turn", -1),
 }
+NEW_READING = ".meaning textarea:placeholder-shown"
+NEW_ENTRY = ".prefilled textarea"
 _MARKING: dict[str, Deed] = {
     **{key: ("label", "set_kind", "", kind) for kind, key in KIND_KEYS.items()},
     "c": ("label", "toggle_critical", ""),
     "m": ("label", "toggle_mask", ""),
-    "a": ("label", "add_reading", ""),
+    "a": ("focus", NEW_READING, "label", "add_reading", ""),
     **dict.fromkeys(("x", "delete"), ("label", "remove", "")),
     "t": ("focus", ".clarification textarea"),
     "j": ("step", 1),
@@ -55,11 +68,11 @@ _OF_A_LABEL = (
     edits.remove_reading,
     edits.remove,
 )
-_OF_A_DRAFT = (edits.write, edits.toggle_needed, edits.make_interactive)
+_OF_A_DRAFT = (edits.toggle_needed, edits.make_interactive)
 _OF_A_DATABASE = (describing.write_entry, describing.toggle_child, describing.write_meaning)
 # A reload sends again what was never acknowledged. These would come as a surprise then.
 _PASSING = ("go", "turn", "step", "select", "mark", "point", "play", "ask")
-_OF_THE_TASK = ("task", "label", "entry", "case", "table")
+_OF_THE_TASK = ("task", "label", "entry", "case", "table", "phase")
 
 
 def keys(view: str) -> dict[str, Deed]:
@@ -100,6 +113,8 @@ def carry_out(workspace: Workspace, visit: Visit) -> list[int]:
 def _attempt(workspace: Workspace, visit: Visit, act: Act, query: dict[str, str]) -> None:
     try:
         team = workspace.annotations(act.at["dataset"])
+        if act.at.get("set", team.id) != team.id:
+            raise InputError("The dataset or its annotations were replaced, so that was not saved.")
         desk = team.desk(act.at["task"], act.at["annotator"])
         _Doing(workspace, team, desk, visit, act, query).do(*act.deed)
     except InputError as error:
@@ -154,10 +169,18 @@ class _Doing:
 
     def _do_finish(self, status: str) -> None:
         self._edit(edits.set_status, Status(status))
-        if status != Status.DRAFT:
+        if status == Status.DONE and (faults := self._faults()):
+            self.visit.problem = f"It is done, but will not be exported. {' '.join(faults)}"
+        elif status != Status.DRAFT:
             onward = self._do_turn(1)
             last = " It was the last in the queue." * (not onward)
             self.visit.news = f"{self.desk.task.instance_id} is {status}.{last}"
+
+    def _faults(self) -> list[str]:
+        """A slow gold is not waited for. The export runs it all the same."""
+        desk = self.desk
+        found = live.Slow.of("annotate").get(RUNNING_GOLD, desk.ground, desk.gold_faults)
+        return desk.draft.faults + (found if isinstance(found, list) else [])
 
     def _do_step(self, step: int) -> None:
         if ids := [each.id for each in self.desk.draft.labels][::step]:
@@ -191,6 +214,9 @@ class _Doing:
     def _do_label(self, name: str, label: str, *args: Any) -> None:
         self._edit(_named(_OF_A_LABEL, name), label or self._chosen(), *args)
 
+    def _do_write(self, field: str, value: Any) -> None:
+        self._edit(edits.write, field, value, [Splice(*each) for each in self.act.splices])
+
     def _do_edit(self, name: str, *args: Any) -> None:
         self._edit(_named(_OF_A_DRAFT, name), *args)
         if name == edits.make_interactive.__name__:
@@ -219,7 +245,8 @@ class _Doing:
 
     def _do_copy(self, annotator: str, id_: str) -> None:
         if theirs := self.desk.others().get(annotator):
-            self._edit(edits.add, theirs.label(id_).but(id=self._new_label()), "Copied")
+            label = self.desk.draft.adopted(theirs.label(id_), theirs)
+            self._edit(edits.add, label.but(id=self._new_label()), "Copied")
 
     def _do_ask(self) -> None:
         if self.visit.asking:
@@ -260,6 +287,8 @@ class _Doing:
     def _undoable(self) -> Document:
         if self.act.at["view"] == DESCRIBE and not self.workspace.sees_gold:
             raise NotAllowedError(NO_GOLD)
+        if self.act.at["view"] == REVIEW:
+            self.team.review(self.desk.key, self.desk.annotator)  # It refuses a blind reader.
         return document_of(self.team, self.desk, self.act.at["view"])
 
     def _do_restore(self, version: int) -> None:
@@ -283,6 +312,7 @@ def attempt_of(workspace: Workspace, query: dict[str, str]) -> tuple[Transcript,
     if not query.get("case"):
         return None
     case = workspace.debugger.case(query["case"])
+    require_visible(workspace, case.attempt.session)
     return case.transcript, case.seats
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from markupsafe import Markup
 
 from birdplay.annotation import proof
+from birdplay.annotation.draft import Draft
 from birdplay.annotation.label import Label
 from birdplay.annotation.proof import Consequence
 from birdplay.db.grid import Grid
@@ -13,6 +14,7 @@ from birdplay.db.result import Result
 from birdplay.debugging.diagnosis import Diagnosis
 from birdplay.errors import BirdplayError
 from components.annotate.bench import Bench
+from components.annotate.visit import RUNNING_GOLD
 from components.differences import effects_side_by_side
 from components.result_grid import grid_markup
 from components.sheet import block
@@ -24,8 +26,23 @@ _SHOWN_ROWS = 50
 def checks(bench: Bench) -> Markup:
     desk = bench.desk
     ran = bench.slow.get("Checking the task…", desk.ground, desk.phase_findings)
-    found = [(1, each) for each in desk.label_findings()] + (ran if isinstance(ran, list) else [])
+    held = bench.slow.get(RUNNING_GOLD, desk.ground, desk.gold_faults)
+    held = held if isinstance(held, list) else []
+    faults = dict.fromkeys([*desk.draft.faults, *held])
     lines = [
+        html('<div class="bp-text">{} {}</div>', tag(_stop(desk.draft, each), "first fail"), each)
+        for each in faults
+    ]
+    # What is said above is not said again, in the words of `birdplay check`.
+    found = [
+        (1, e) for e in desk.label_findings() if not (e[0].is_warning and desk.draft.unfinished)
+    ]
+    found += [
+        (phase, (kind, detail))
+        for phase, (kind, detail) in (ran if isinstance(ran, list) else ())
+        if not any(detail in each for each in held)
+    ]
+    lines += [
         html(
             '<div class="bp-text">{} {}{}</div>',
             tag(kind.label, "first" if kind.is_warning else "first fail"),
@@ -43,6 +60,10 @@ def checks(bench: Bench) -> Markup:
     elif not isinstance(failing, list):
         lines.append(quiet(f"The readings were not run. {failing}" if failing else "Running…"))
     return block([heading("Checks"), *(lines or [quiet("✓ No fault found.")])], "bp-checks")
+
+
+def _stop(draft: Draft, fault: str) -> str:
+    return "Blocks Done" if fault in draft.unfinished else "Blocks export"
 
 
 def gold_result(bench: Bench, phase: int) -> Markup:
@@ -101,7 +122,7 @@ def _verdict(label: Label, consequences: list[Consequence]) -> Iterator[tuple[st
     if Consequence.CHANGES in consequences:
         yield "pass", f"✓ “{label.term}” changes the answer."
     elif Consequence.UNSEEN in consequences:
-        yield "", f"“{label.term}” changes the result, but not the official verdict."
+        yield "", f"“{label.term}” changes the result, but not the verdict."
     elif Consequence.SAME in consequences:
         yield "fail", f"✗ No reading of “{label.term}” changes the answer on this data."
 

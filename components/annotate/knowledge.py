@@ -8,6 +8,7 @@ from markupsafe import Markup
 from birdplay.annotation.describing import ENTRY_TYPES
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column, parts_of
 from components.annotate.bench import Bench
+from components.annotate.deeds import NEW_ENTRY
 from components.annotate.visit import MARK
 from components.annotate.writing import entry_chips
 from components.cards import entry_card
@@ -46,7 +47,7 @@ def database_view(bench: Bench) -> None:
     with left, st.container(key="scrolls-entry", gap="small"):
         options = {"": "Choose an entry", **{str(id_): e.knowledge for id_, e in entries.items()}}
         chooser = choice("Entry", options, str(entry.id) if entry else "", "choose", "entry")
-        new = button("New entry", "add_entry")
+        new = button("New entry", "add_entry", focus=NEW_ENTRY)
         parts = [
             heading("Knowledge"),
             row([chooser, new]),
@@ -100,7 +101,7 @@ def _hiding(bench: Bench, everything: bool) -> Iterator[Markup]:
 
 def _entry(bench: Bench, entry: KnowledgeEntry) -> Iterator[Markup]:
     desk, deed = bench.desk, ("describe", "write_entry", entry.id)
-    yield field("Name", entry.knowledge, *deed, "knowledge")
+    yield field("Name", entry.knowledge, *deed, "knowledge", style="prefilled")
     yield field("Description", entry.description, *deed, "description")
     yield field(
         "Definition", entry.definition, *deed, "definition", hint="LaTeX goes between $ signs."

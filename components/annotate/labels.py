@@ -8,11 +8,12 @@ from birdplay.annotation.draft import Draft
 from birdplay.annotation.kinds import KINDS
 from birdplay.annotation.label import RULE, SESSION, Group, Label
 from birdplay.players import names
-from components.annotate.deeds import KIND_KEYS
+from components.annotate.deeds import KIND_KEYS, NEW_READING
 from components.sheet import block, button, field, row
-from components.text import counted, heading, html, joined, quiet, tag
+from components.text import counted, heading, html, joined, note, quiet, tag
 
 _COLOURS = 8
+_LOOSE = "Its words or its SQL are gone from the text. Select new ones and press R, or remove it."
 _MASK = "The official format’s flag. It is exported, and no rule or verdict reads it."
 
 
@@ -20,13 +21,13 @@ def colour(place: int) -> str:
     return f"var(--label-{place % _COLOURS})"
 
 
-def summary(label: Label) -> Markup:
+def summary(label: Label, *, loose: bool = False) -> Markup:
     model = names.model_of(label.origin)
     marks = {
         label.kind.replace("_", " ") or "no type": True,
         "not critical": not label.critical,
         "is_mask": label.is_mask,
-        "not in the request": not (label.span or label.wordless or label.hides),
+        "not in the request": label.quotes_request and not (label.span or loose),
         counted(len(label.readings), "reading"): label.readings,
         "by rule": label.origin == RULE,
         "from a session": label.origin == SESSION,
@@ -34,14 +35,14 @@ def summary(label: Label) -> Markup:
     }
     term = f"({label.term})" if label.wordless else label.term
     tags = joined(tag(mark) for mark, holds in marks.items() if holds)
-    return html('<b dir="auto">{}</b>{}', term or "No term", tags)
+    return html('<b dir="auto">{}</b>{}{}', term or "No term", tag("loose", "fail") * loose, tags)
 
 
 def label_list(draft: Draft, chosen: Label | None) -> Markup:
     def card(place: int, label: Label) -> Markup:
-        is_open = label is chosen
+        is_open, loose = label is chosen, draft.is_loose(label)
         number = html('<i style="background: {}">{}</i>', colour(place), place + 1)
-        title = html("{}<span>{}</span>", number, summary(label))
+        title = html("{}<span>{}</span>", number, summary(label, loose=loose))
         head = button(title, "go", {"label": "" if is_open else label.id}, style="head")
         return html(
             '<div class="bp-label {}" id="label-{}"{}>{}{}</div>',
@@ -49,7 +50,7 @@ def label_list(draft: Draft, chosen: Label | None) -> Markup:
             label.id,
             html(' data-reveal="{}"', label.id) if is_open else "",
             head,
-            block(_form(label)) if is_open else "",
+            block([note(_LOOSE, "fail") * loose, *_form(label)]) if is_open else "",
         )
 
     cards = [card(*each) for each in enumerate(draft.labels)]
@@ -116,4 +117,4 @@ def _form(label: Label) -> Iterator[Markup]:
         sql = field("Its SQL", reading.sql_snippet, *deed, "sql_snippet", style="beside sql")
         yield block([row([meaning, remove], "unbroken"), sql], "tight bp-reading")
     add = "label", "add_reading", label.id
-    yield row([button("Add a reading, to prove it", *add, key="A", focus=".meaning textarea")])
+    yield row([button("Add a reading, to prove it", *add, key="A", focus=NEW_READING)])

@@ -34,13 +34,15 @@ def mark_view(bench: Bench) -> None:
 
 
 def _texts(draft: Draft, chosen: Label | None, selection: dict[str, Span]) -> Iterator[Markup]:
-    write = button("Write it", "go", {"view": WRITE})
+    def write(field: str) -> Markup:
+        return button("Write it", "go", {"view": WRITE}, focus=f".{field} textarea")
+
     yield heading("The request")
     if draft.request.strip():
         spans = [each.span for each in draft.labels]
         yield _marked(REQUEST, draft.request, draft.labels, spans, chosen, selection)
     else:
-        yield row([quiet("There is none yet."), write])
+        yield row([quiet("There is none yet."), write("clear")])
     if draft.scoring == BIRD_EX:
         plain = quiet("This is a plain BIRD-SQL question.")
         yield row([plain, button("Make it an interactive task", "edit", "make_interactive")])
@@ -52,7 +54,7 @@ def _texts(draft: Draft, chosen: Label | None, selection: dict[str, Span]) -> It
         spans = [each.sql_span for each in draft.labels]
         yield _marked(GOLD, draft.gold, draft.labels, spans, chosen, selection)
     else:
-        yield row([quiet("There is none, so only words can be marked."), write])
+        yield row([quiet("There is none, so only words can be marked."), write("gold")])
     yield row(_guide(chosen, selection), f"bp-guide unbroken {'active' * bool(selection)}")
 
 

@@ -1,6 +1,7 @@
 """How far the team agrees, and one task's differences side by side."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from markupsafe import Markup
 
@@ -39,9 +40,15 @@ def team_tab(team: Annotations, name: str) -> None:
     if progress := team.progress():
         rows = ((n, *(each[s] for s in Status), progress_bar(each)) for n, each in progress.items())
         show(table(("Annotator", *map(str.capitalize, Status), ""), rows, "bp-team"))
-    agreement = team.agreement()
+    agreement = team.agreement(name)
+    if unseen := team.blind and len(team.reviews()) - agreement.tasks:
+        waiting = counted(unseen, "task")
+        show(
+            quiet(f"The team works blind: {waiting} will count once you have done or skipped them.")
+        )
     if not agreement.tasks:
-        empty_state("Once two annotators have done the same task, their agreement shows here.")
+        if not unseen:
+            empty_state("Once two annotators have done the same task, their agreement shows here.")
         return
     values = {title: str(getattr(agreement, name)) for name, title in FIGURES.items()}
     show(figures({"Tasks done by several": f"{agreement.tasks:,}", **values}) + quiet(_METHOD))
@@ -50,10 +57,7 @@ def team_tab(team: Annotations, name: str) -> None:
         (task_link(key, key, view=REVIEW), ", ".join(review.drafts), _state(review))
         for key, review in reviews
     )
-    if reviews:
-        show(html('<div class="bp-scroll low">{}</div>', table(("Task", "Done by", ""), listed)))
-    if unseen := agreement.tasks - len(reviews):
-        show(quiet(f"{counted(unseen, 'task')} will be listed once you have done or skipped them."))
+    show(html('<div class="bp-scroll low">{}</div>', table(("Task", "Done by", ""), listed)))
 
 
 def review_view(bench: Bench) -> None:
@@ -64,18 +68,13 @@ def review_view(bench: Bench) -> None:
         return
     if not review or len(review.drafts) < 2:
         one = (
-            f"Only {next(iter(review.drafts))} has done this task, so that version is exported. "
+            f"Only {next(iter(review.drafts))} has done this task, so that version holds. "
             if review
             else ""
         )
         empty_state(f"{one}Once two have done it, their differences are settled here.")
         return
     left = len(review.open_rows)
-    state = (
-        note(f"{counted(left, 'difference')} to settle. Until then no version is exported.", "fail")
-        if left
-        else note("✓ Settled. What is marked below is what is exported.", "pass")
-    )
     header = [
         row(
             [html("<b>{}</b>", name), button("Take the rest", "settle", None, name) if left else ""]
@@ -83,14 +82,36 @@ def review_view(bench: Bench) -> None:
         for name in review.drafts
     ]
     rows = (list(_cells(review, each)) for each in sorted(review.rows, key=lambda r: r.agreed))
-    request = html('<div class="bp-question bp-text">{}</div>', bench.desk.draft.request)
+    request = html(
+        '<div class="bp-question bp-text">{}</div>', (review.settled() or bench.desk.draft).request
+    )
     listed = table(("", *header), rows, "bp-review")
-    bench.draw("review", block([state, request, listed], "bp-tall"))
+    bench.draw("review", block([_verdict(bench, review), request, listed], "bp-tall"))
+
+
+def _verdict(bench: Bench, review: Review) -> Markup:
+    if left := len(review.open_rows):
+        return note(
+            f"{counted(left, 'difference')} to settle. Until then no version is exported.", "fail"
+        )
+    check = partial(bench.team.faults, bench.desk.key, review)
+    faults = bench.slow.get(
+        "Checking the settled task…", (bench.desk.key, bench.team.version), check
+    )
+    if faults == []:
+        return note("✓ Settled. What is marked below is what is exported.", "pass")
+    if isinstance(faults, list):
+        return note(
+            f"These choices make no sound task, so it is held back. {' '.join(faults)}", "fail"
+        )
+    return note(str(faults), "fail") if faults else quiet("Checking the settled task…")
 
 
 def _state(review: Review) -> Markup:
     if review.open_rows:
         return tag(f"{counted(len(review.open_rows), 'difference')} to settle", "fail")
+    if (settled := review.settled()) and settled.faults:
+        return tag("held back", "fail")
     return tag("settled" if review.differences else "they agree", "pass")
 
 

@@ -16,7 +16,7 @@ from components.annotate.task import task_page
 from components.annotate.visit import Visit
 from components.database_choice import remembered
 from components.shell import PLAY
-from components.text import ASSETS, html, literal, note, show
+from components.text import ASSETS, ago, counted, html, literal, note, show
 from components.url import open_tab
 
 _QUEUE, _TEAM, _EXCHANGE = _TABS = "Queue", "Agreement", "Export and import"
@@ -78,6 +78,24 @@ def _ask_name(team: Annotations) -> None:
             st.rerun()
 
 
+def _set_aside(team: Annotations) -> None:
+    for each in team.set_aside():
+        who = f" by {', '.join(each.annotators)}" * bool(each.annotators)
+        said = (
+            f"Work{who} on {counted(each.tasks, 'task')}, last changed {ago(each.changed)}, is set "
+            f"aside. It returns with the dataset that was called {team.dataset.name} then."
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show(note(said))
+            st.button(
+                "Use it on this dataset",
+                key=f"take-up:{each.id}",
+                on_click=team.take_up,
+                args=(each.id,),
+                help="For a new version of that dataset. Any work that is here now is set aside.",
+            )
+
+
 def _team_pages(workspace: Workspace, team: Annotations, name: str) -> None:
     def leave() -> None:
         del st.session_state["annotator"], st.query_params["as"]
@@ -98,6 +116,8 @@ def _team_pages(workspace: Workspace, team: Annotations, name: str) -> None:
             st.button("Change", on_click=leave)
     if not workspace.sees_gold:
         show(note(_OWN_ONLY))
+    if not workspace.guest:
+        _set_aside(team)
     chosen, tab = open_tab(_TABS[:2] if workspace.guest else _TABS, "tab")
     with tab:
         {_QUEUE: queue_tab, _TEAM: team_tab, _EXCHANGE: exchange_tab}[chosen](team, name)

@@ -31,7 +31,7 @@ _SHORTCUTS = {
     "1 … 0, Q, W, E": "The type of the chosen ambiguity",
     "C, M": "Critical or not, is_mask",
     "T": "Type its clarification. Esc leaves a field.",
-    "A, X": "Add a reading, remove the ambiguity",
+    "A, X": "Add a reading and type it, remove the ambiguity",
     "J, K": "The next ambiguity, the one before",
     "Enter, R, Esc": "With one selection: add it alone, give it to the chosen one, drop it",
     "Z, Y": "Undo, redo",
@@ -53,7 +53,7 @@ def task_page(
     at = {"dataset": team.dataset.name, "task": desk.key, "annotator": desk.annotator, "view": view}
     if visit.at.get("task") != desk.key:
         visit.selection = {}
-    visit.at = at | {"seen": seen, "handled": len(visit.handled)}
+    visit.at = at | {"set": team.id, "seen": seen, "handled": len(visit.handled)}
     _collect_answer(visit)
     sheet.listen(visit.tab, visit.at, deeds.keys(view), received)
     bench = Bench(workspace, team, desk, visit, live.Slow.of("annotate"))
@@ -114,7 +114,7 @@ def _top_bar(desk: Desk, revision: Revision) -> Markup:
 
 
 def _tabs(desk: Desk, view: str) -> Markup:
-    marked = {views.DISPUTE: " •" * bool(desk.draft.dispute_reason.strip())}
+    marked = {views.DISPUTE: " •" * bool(desk.draft.disputes)}
     tabs = (
         button(each + marked.get(each, ""), "go", {"view": each}, style="tab", on=each == view)
         for each in VIEWS

@@ -20,6 +20,7 @@ MARK, WRITE, HIDE, DESCRIBE, DISPUTE, REVIEW, HISTORY = VIEWS = (
     "History",
 )
 REQUEST, GOLD = "request", "gold"
+RUNNING_GOLD = "Running the gold…"
 
 
 @dataclass

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
+from birdplay.annotation.draft import PREFIXES
 from birdplay.annotation.kinds import FOLLOW_UP_TYPES
 from birdplay.errors import BirdplayError
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column
@@ -29,30 +30,37 @@ def write_view(bench: Bench) -> None:
 
 def dispute_view(bench: Bench) -> None:
     desk, draft = bench.desk, bench.desk.draft
-    phase = min(draft.dispute_phase, desk.task.phase_count)
-    request, gold = (
-        (draft.next_request, draft.next_gold) if phase == 2 else (draft.clear, draft.gold)
-    )
+    has_follow_up = desk.task.phase_count == 2 or any(draft.dispute(2)[:2])
+    phase = 2 if has_follow_up and bench.wanted("phase") == "2" else 1
+    request = draft.next_request if phase == 2 else draft.clear or draft.request
+    dispute, name = draft.dispute(phase), f"{PREFIXES[phase]}dispute"
     phases = [
-        button(name, "edit", "write", "dispute_phase", number, style="chip", on=number == phase)
-        for number, name in enumerate(("The request", "The follow-up")[: desk.task.phase_count], 1)
+        button(
+            title + " •" * (n in draft.disputes),
+            "choose",
+            "phase",
+            str(n),
+            style="chip",
+            on=n == phase,
+        )
+        for n, title in enumerate(("The request", "The follow-up"), 1)
     ]
-    copy = button("Start from the gold", "edit", "write", "dispute_sql", gold, style="plain")
+    copy = button("Start from the gold", "write", f"{name}_sql", dispute.gold, style="plain")
     theirs = [
-        row(phases[1:] and phases),
-        html('<div class="bp-text bp-request">{}</div>', request or draft.request),
-        html('<div class="bp-code bp-block">{}</div>', gold or "It has no gold SQL."),
+        row(phases if has_follow_up else ()),
+        html('<div class="bp-text bp-request">{}</div>', request),
+        html('<div class="bp-code bp-block">{}</div>', dispute.gold or "It has no gold SQL."),
     ]
     ours = [
         _text(
-            bench, "Why the gold is wrong", "dispute_reason", "A dispute counts once it has one."
+            bench, "Why the gold is wrong", f"{name}_reason", "A dispute counts once it has one."
         ),
-        _text(bench, "Corrected SQL", "dispute_sql", "", "sql tall"),
+        _text(bench, "Corrected SQL", f"{name}_sql", "", "sql tall"),
         row([quiet("The gold stays as it is. Disputes are exported apart."), copy], "spread"),
     ]
     bench.draw("dispute", html('<div class="bp-sides">{}{}</div>', block(theirs), block(ours)))
-    if draft.dispute_sql.strip():
-        found = evidence.compared(bench, "Running your SQL…", draft.dispute_sql, phase)
+    if dispute.sql.strip():
+        found = evidence.compared(bench, "Running your SQL…", dispute.sql, phase)
         bench.draw("disputed", block(evidence.side_by_side(found, "The corrected SQL")))
 
 
@@ -71,13 +79,16 @@ def entry_chips(
 
 def _text(bench: Bench, label: str, name: str, hint: str, style: str = "") -> Markup:
     text = getattr(bench.desk.draft, name)
-    return field(label, text, "edit", "write", name, style=style, hint=hint)
+    return field(label, text, "write", name, style=style, hint=hint)
 
 
 def _form(bench: Bench) -> Iterator[Markup]:
     desk = bench.desk
-    yield _text(bench, "Clear request", "clear", "All that is wanted, with nothing left open")
-    yield _text(bench, "Gold SQL", "gold", f"The answer, for {desk.dialect.label}", "sql tall")
+    first = "clear autofocus" if not desk.draft.request else "clear"
+    yield _text(
+        bench, "Clear request", "clear", "All that is wanted, with nothing left open", first
+    )
+    yield _text(bench, "Gold SQL", "gold", f"The answer, for {desk.dialect.label}", "gold sql tall")
     yield from _conditions(bench, "")
     yield _text(bench, "Ambiguous request", "vague", "The same, as a person in a hurry would ask")
     yield heading("Then, if that is answered")
@@ -92,15 +103,15 @@ def _conditions(bench: Bench, prefix: str) -> Iterator[Markup]:
 
     def switch(label: str, name: str, tip: str) -> Markup:
         on = getattr(draft, prefix + name)
-        return button(label, "edit", "write", prefix + name, not on, style="switch", on=on, tip=tip)
+        return button(label, "write", prefix + name, not on, style="switch", on=on, tip=tip)
 
     places = getattr(draft, f"{prefix}decimal")
-    kind = choice("Follow-up: type", _FOLLOW_UPS, draft.next_type, "edit", "write", "next_type")
+    kind = choice("Follow-up: type", _FOLLOW_UPS, draft.next_type, "write", "next_type")
     yield row(
         [
             switch("Order matters", "order", "The rows must come in the gold’s order."),
             switch("Distinct", "distinct", "It is exported, but no verdict reads it."),
-            choice(f"{whose}Decimals", _PLACES, places, "edit", "write", f"{prefix}decimal"),
+            choice(f"{whose}Decimals", _PLACES, places, "write", f"{prefix}decimal"),
             kind if prefix else "",
         ]
     )

@@ -3,14 +3,18 @@
 
 const PAUSE_MS = 350;
 const RESEND_MS = 3000;
+const BURST_MS = 300;
+const TYPING_MS = 1500;
+// Keys that may follow each other at speed. Any other run of keys is a word.
+const COMMANDS = /^(?:(.)\1*|[cm]+|[\djk][\djkcm]*.?)$/;
 const STORAGE = "birdplay-unsent";
 const FIELDS = "input, textarea, select";
 
-const shared = (window.birdplaySheets ??= { queue: JSON.parse(sessionStorage[STORAGE] ?? "[]"), step: 0 });
+const shared = (window.birdplaySheets ??= { queue: JSON.parse(sessionStorage[STORAGE] ?? "[]"), step: 0, burst: "" });
 
 function keep() {
   sessionStorage[STORAGE] = JSON.stringify(shared.queue);
-  document.body.classList.toggle("bp-unsaved", shared.queue.length > 0);
+  document.body.classList.toggle("bp-unsaved", Boolean(shared.queue.length || shared.burst));
 }
 
 function send() {
@@ -21,11 +25,11 @@ function send() {
   shared.timer = setTimeout(send, RESEND_MS);
 }
 
-function act(deed, at, field) {
+function act(deed, at, field, splices = []) {
   shared.step = Math.max(shared.step + 1, Date.now());
   const last = shared.queue.at(-1);
-  if (field && last?.field === field && !last.sent) shared.queue.pop();
-  shared.queue.push({ tab: shared.tab, step: shared.step, at, deed, field });
+  if (field && last?.field === field && !last.sent) splices = [...(shared.queue.pop().splices ?? []), ...splices];
+  shared.queue.push({ tab: shared.tab, step: shared.step, at, deed, field, splices });
   keep();
   clearTimeout(shared.timer);
   if (field) shared.timer = setTimeout(send, PAUSE_MS);
@@ -70,6 +74,11 @@ function redraw(sheet) {
   const chosen = sheet.querySelector("[data-reveal]");
   if (chosen && chosen.dataset.reveal !== sheet.revealed) chosen.scrollIntoView({ block: "nearest" });
   sheet.revealed = chosen?.dataset.reveal;
+  const first = sheet.querySelector(".autofocus textarea");
+  if (first && !first.offered && !document.activeElement.matches(FIELDS)) first.focus();
+  if (first) first.offered = true;
+  // The field that was being typed in has been drawn anew.
+  if (shared.field?.isConnected === false) [...sheet.querySelectorAll("textarea")].filter((each) => each.dataset.do === shared.field.dataset.do).forEach(enter);
 }
 
 // In code points, as the app counts, and only as far as it lies in the text where it began.
@@ -92,34 +101,110 @@ function selected() {
   return [...text.textContent].slice(...span).join("").trim() ? { text, span } : null;
 }
 
-// The field may not be drawn yet. What is typed meanwhile is held for it, and is no shortcut.
+// What one input did to a field, in code points. Only the caret tells "ab" typed before "ab" from after.
+function splice(field) {
+  const { value, start } = field.prior;
+  const [old, fresh] = [[...value], [...field.value]];
+  const most = Math.min(old.length, fresh.length);
+  const behind = Math.min(most, [...field.value.slice(field.selectionEnd)].length);
+  let [head, tail] = [0, 0];
+  while (tail < behind && old.at(-1 - tail) === fresh.at(-1 - tail)) tail++;
+  const ahead = Math.min(most - tail, [...value.slice(0, start)].length);
+  while (head < ahead && old[head] === fresh[head]) head++;
+  const continues = shared.typedIn === field;
+  shared.typedIn = field;
+  return [head, old.length - tail, fresh.slice(head, fresh.length - tail).join(""), continues];
+}
+
+function enter(field) {
+  field.focus();
+  if (field.closest(".prefilled")) field.select();
+  else field.setSelectionRange(field.value.length, field.value.length);
+}
+
+// The field may not be drawn yet. What is typed meanwhile is held for it, however long the app takes.
 function focusLater(selector) {
-  const wish = (shared.wish = { typed: "", until: Date.now() + RESEND_MS });
+  const wish = (shared.wish = { typed: "", since: Date.now() });
   const attempt = () => {
-    const field = !shared.queue.length && [...document.querySelectorAll(selector)].at(-1);
-    if (!field && Date.now() < wish.until) return setTimeout(attempt, 30);
+    if (shared.wish !== wish) return;
+    if (shared.queue.length) wish.since = Date.now();
+    const drawn = (each) => each.closest(".bp-sheet").at.handled === shared.at.handled;
+    const field = !shared.queue.length && [...document.querySelectorAll(selector)].filter(drawn).at(-1);
+    if (!field && Date.now() < wish.since + RESEND_MS) return setTimeout(attempt, 30);
     shared.wish = null;
-    if (!field) return;
-    field.focus();
-    field.setSelectionRange(field.value.length, field.value.length);
+    if (!field) return wish.typed && stray();
+    enter(field);
     if (wish.typed) document.execCommand("insertText", false, wish.typed);
   };
-  setTimeout(attempt, shared.queue.length ? 200 : 0);
+  attempt();
+}
+
+function perform(shortcut) {
+  if (shortcut[0] !== "focus") return act(shortcut, shared.at);
+  if (shortcut.length > 2) act(shortcut.slice(2), shared.at);
+  focusLater(shortcut[1]);
+}
+
+function endBurst() {
+  clearTimeout(shared.burstTimer);
+  const keys = shared.burst;
+  shared.burst = "";
+  for (const each of keys) if (shared.keys[each]) perform(shared.keys[each]);
+  keep();
+}
+
+function setStray(on) {
+  clearTimeout(shared.strayTimer);
+  shared.stray = on;
+  document.body.classList.toggle("bp-stray", on);
+}
+
+// Somebody is typing with no field to type in. No key is a shortcut until they stop.
+function stray() {
+  shared.burst = "";
+  keep();
+  setStray(true);
+  shared.strayTimer = setTimeout(setStray, TYPING_MS, false);
+}
+
+// A letter waits a moment, since only the next key tells a shortcut from the start of a word.
+function pressLetter({ key, shiftKey, repeat }) {
+  const name = key.toLowerCase();
+  const shortcut = shared.keys[name];
+  if (shared.stray || shared.field?.isConnected === false) return stray();
+  if (repeat) return;
+  if (!shortcut || (shiftKey && key.toUpperCase() !== name) || !COMMANDS.test(shared.burst + name)) return stray();
+  shared.burst += name;
+  keep();
+  clearTimeout(shared.burstTimer);
+  if (shortcut[0] === "focus") endBurst();
+  else shared.burstTimer = setTimeout(endBurst, BURST_MS);
 }
 
 function pressKey(event) {
   const { key, target, ctrlKey, metaKey, shiftKey } = event;
+  if (/^(Arrow|Home|End|Page)/.test(key)) shared.typedIn = null;
+  if (key === "Escape") {
+    shared.field = shared.wish = null;
+    setStray(false);
+  }
   if (target.closest?.(`${FIELDS}, [role=dialog]`)) return key === "Escape" && target.blur();
-  if (event.altKey || (key === "Enter" && target.closest?.("button, a, summary"))) return;
-  const name = ctrlKey || metaKey ? `ctrl+${shiftKey ? "shift+" : ""}${key.toLowerCase()}` : key.toLowerCase();
-  const shortcut = shared.keys[name];
-  if (!shortcut && !(shared.wish && name.length === 1)) return;
+  if (!key || !Object.keys(shared.keys).length) return;
+  const typing = shared.wish || shared.stray;
+  // These press a button, or scroll.
+  if (!typing && ((key === " " && !shared.burst) || (key === "Enter" && target.closest?.("button, a, summary")))) return;
+  const chord = (ctrlKey || metaKey) && !event.altKey;
+  const letter = !chord && [...key].length === 1;
+  const shortcut = shared.keys[chord ? `ctrl+${shiftKey ? "shift+" : ""}${key.toLowerCase()}` : key.toLowerCase()];
+  if ((event.altKey && !shared.wish) || !(letter || shortcut || (typing && key === "Backspace"))) return;
   event.preventDefault();
   event.stopPropagation();
-  if (shared.wish) shared.wish.typed += name.length === 1 ? key : "";
-  else if (event.repeat) return;
-  else if (shortcut[0] === "focus") focusLater(shortcut[1]);
-  else act(shortcut, shared.at);
+  if (shared.wish) shared.wish.typed = key === "Backspace" ? [...shared.wish.typed].slice(0, -1).join("") : shared.wish.typed + (letter ? key : "");
+  else if (letter) pressLetter(event);
+  else if (!typing && !event.repeat) {
+    endBurst();
+    perform(shortcut);
+  }
 }
 
 function listen() {
@@ -127,13 +212,26 @@ function listen() {
   const on = (name, handle) => window.addEventListener(name, handle, { signal: listening.signal, capture: true });
   const sheetOf = (element) => element.closest?.(".bp-sheet");
   on("keydown", pressKey);
-  on("focusout", send);
+  on("focusin", ({ target }) => (shared.field = sheetOf(target) && target.matches("textarea") ? target : null));
+  on("focusout", () => {
+    shared.typedIn = null;
+    send();
+  });
+  on("beforeinput", ({ target }) => sheetOf(target) && (target.prior = { value: target.value, start: target.selectionStart }));
   on("input", ({ target }) => {
     if (!sheetOf(target) || !target.dataset.do) return;
     target.saved ??= target.defaultValue;
-    act([...JSON.parse(target.dataset.do), target.value], (target.at ??= sheetOf(target).at), target.dataset.do);
+    act([...JSON.parse(target.dataset.do), target.value], (target.at ??= sheetOf(target).at), target.dataset.do, target.prior ? [splice(target)] : []);
+    delete target.prior;
   });
-  on("pointerdown", ({ button, target }) => (shared.pressed = button === 0 && !target.closest("select")));
+  on("pointerdown", ({ button, target }) => {
+    endBurst();
+    setStray(false);
+    if (!shared.wish?.typed) shared.wish = null;
+    shared.field = target === shared.field ? target : null;
+    shared.typedIn = null;
+    shared.pressed = button === 0 && !target.closest("select");
+  });
   const release = () => {
     const found = shared.pressed && selected();
     shared.selecting = Boolean(found);
@@ -161,6 +259,7 @@ export default function ({ data, parentElement, setStateValue }) {
     return redraw(sheet);
   }
   const first = !shared.report;
+  if (shared.at?.task !== data.at.task || shared.at?.view !== data.at.view) shared.field = null;
   Object.assign(shared, { tab: data.tab, at: data.at, keys: data.keys, report: setStateValue });
   shared.queue = shared.queue.filter((each) => !data.received.includes(each.step));
   keep();

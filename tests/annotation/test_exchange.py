@@ -116,6 +116,15 @@ def test_two_teams_new_entries_do_not_clash(team, elsewhere, tmp_path):
     assert (desk.draft.status, len(desk.entries)) == (Status.DONE, 4)
 
 
+def test_tasks_without_their_new_entries_are_not_given_ours(team, elsewhere, tmp_path):
+    authored(team, "Ada", "Windfall")
+    authored(elsewhere, "Bo", "Leftover")
+    elsewhere.export(tmp_path / "bo.jsonl")
+    with pytest.raises(InputError, match="Import their whole dataset"):
+        team.import_file(tmp_path / "bo.jsonl", "Bo")
+    assert elsewhere.import_file(tmp_path / "bo.jsonl", "Cy").tasks == 1
+
+
 def test_a_bad_import_names_its_line_and_stores_nothing(team, tmp_path):
     path = write_jsonl(tmp_path / "bad.jsonl", [cheap(query="Changed")])
     path.write_text(path.read_text() + "{broken\n")
