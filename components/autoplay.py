@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from birdplay.errors import BirdplayError, CancelledError, ConflictError, ModelError
+from birdplay.errors import BirdplayError, CancelledError, ConflictError, OutageError
 from birdplay.jobs import Job
 from birdplay.players import names
 from birdplay.session.events import Seat
@@ -69,7 +69,7 @@ class Autoplay:
             # A pause is in the log, and the others are somebody's own doing.
             try:
                 ended.result()
-            except (ModelError, CancelledError, ConflictError):
+            except (OutageError, CancelledError, ConflictError):
                 pass
             except BirdplayError as error:
                 self.problem = str(error)

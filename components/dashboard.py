@@ -103,6 +103,6 @@ def _charts(
             run_view.run_actions(workspace.runs, run)
         run_view.run_view(workspace.runs, run, measuring)
     elif view == "Compare":
-        runs_together.two_runs(runs, shown)
+        runs_together.two_runs(workspace.runs, runs, shown)
     else:
         runs_together.patience_and_cost(shown)

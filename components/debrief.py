@@ -186,22 +186,21 @@ def _phase(phase: PhaseReview) -> None:
             st.code("\n\n".join(sql.strip() for sql in phase.gold), "sql", wrap_lines=True)
         else:
             empty_state("This phase has no gold SQL.")
-    if phase.submissions:
+    if any(not verdict.error for _, verdict in phase.submissions):
         st.caption(
-            "The official verdict decides the reward. The strict one runs the SQL as written, "
+            f"The {'strict' if phase.strictly else 'official'} verdict decides the reward. "
+            "The strict verdict runs the SQL as written, "
             "counts duplicates, keeps the time of day, and lets tied rows come in any order."
         )
 
 
 def _submission(number: int, sql: str, verdict: Verdict) -> None:
+    official = verdict.official_outcome
     show(
         html(
             "<b>Submission {}</b>{}{}",
             number,
-            tag(
-                f"Official: {verdict.outcome.replace('_', ' ')}",
-                "pass" if verdict.official else "fail",
-            ),
+            tag(f"Official: {official.replace('_', ' ')}", "pass" if verdict.official else "fail"),
             tag("Strict: pass", "pass") if verdict.strict else tag("Strict: fail", "fail"),
         )
     )

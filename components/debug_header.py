@@ -102,7 +102,7 @@ def headline(
     edited: bool,
 ) -> Markup:
     """What is None is still being worked out."""
-    passed, sentence = phase <= case.attempt.phases_passed, case.sentence(phase)
+    passed, sentence = case.passed(phase), case.sentence(phase)
     more = [*(each.sentence for each in misreadings), *case.attempt.flags]
     if isinstance(found, Diagnosis):
         if edited or (case.was_judged(phase) and found.verdict.passed == passed):

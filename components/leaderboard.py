@@ -1,4 +1,4 @@
-"""Local runs in order of merit, and the published ones apart from them."""
+"""Like runs in order of merit, and the other runs and the published ones apart from them."""
 
 from collections.abc import Sequence
 from urllib.parse import urlencode
@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from birdplay.metrics.inference import interval
 from birdplay.reporting import facts, published, top_k
+from birdplay.reporting.leaderboard import Leaderboard, place
 from birdplay.reporting.links import tasks_of
 from birdplay.runs.run import Run, RunMode
 from components.picks import link
@@ -14,14 +15,23 @@ from components.shell import DASHBOARD, DEBUG
 from components.text import heading, html, joined, note, quiet, show, table, tag
 
 _HEADER = ("Reward, with its 95% interval", "Phase 1", "Phase 2", "Tasks", "Failed")
+_RANKING = (
+    "Finished runs of models and of predictions are ranked, once two have the same tasks and terms."
+)
 
 
 def leaderboard(runs: Sequence[Run]) -> None:
-    """Each mode pays in its own way, so each is ranked by itself."""
-    parts = []
+    board, parts = Leaderboard.of(runs), []
+    if board.rankings:
+        parts.append(heading("Ranked, on the same tasks and terms"))
+    for ranking in board.rankings:
+        rows = [_row(run, f"{place(run, ranking)}. ") for run in ranking]
+        parts.append(table((ranking[0].mode.label, *_HEADER), rows, "bp-board"))
+    if board.apart:
+        parts.append(heading("Not ranked") + quiet(_RANKING))
     for mode in RunMode:
-        if ranked := sorted((run for run in runs if run.mode is mode), key=lambda r: -r.reward):
-            parts.append(table((mode.label, *_HEADER), map(_row, ranked), "bp-board"))
+        if rows := [_row(run, why=why) for run, why in board.apart if run.mode is mode]:
+            parts.append(table((mode.label, *_HEADER), rows, "bp-board"))
     parts.append(top_k_table(runs, runs))
     remark = "Outages and broken tasks count as failed, as they do officially."
     show(joined(parts) + quiet(f"Click a run for its charts, or a figure for its tasks. {remark}"))
@@ -44,16 +54,18 @@ def published_leaderboard() -> None:
     show(heading("For reference only") + note(published.CREDIT) + table(header, rows, "bp-scores"))
 
 
-def _row(run: Run) -> tuple[object, ...]:
+def _row(run: Run, rank: str = "", why: str = "") -> tuple[object, ...]:
     terms = " · ".join(run.terms)
     apart = joined(tag(f"{name}: {count:,}") for name, count in facts.set_apart(run).items())
     flagged = sum(bool(each.flags) for each in run.results)
     failed = sum(each.failed for each in run.results)
     return (
         html(
-            '{} <span class="bp-quiet">{}</span>{}{}',
+            '{}{} <span class="bp-quiet">{}</span>{}{}{}',
+            rank,
             link(run.player, DASHBOARD, urlencode({"view": "One run", "run": run.id})),
             terms,
+            tag(why) if why else "",
             apart,
             tag(f"Flagged: {flagged:,}", "fail") if flagged else "",
         ),

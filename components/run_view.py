@@ -21,7 +21,7 @@ from components.live import Watched
 from components.picks import link
 from components.scores import techniques_table
 from components.shell import DEBUG
-from components.text import figures, heading, note, show, table
+from components.text import figures, heading, note, quiet, show, table
 
 _SHOWN_WARNINGS = 10
 
@@ -36,6 +36,11 @@ def run_view(runs: Runs, run: Run, measuring: Watched) -> None:
         more = len(warnings) - _SHOWN_WARNINGS
         lines = [*warnings[:_SHOWN_WARNINGS], *[f"And {more:,} more."] * (more > 0)]
         show(note("\n".join(lines), "fail"))
+    whole, run = run, run.gradable
+    if not run.results:
+        return
+    if scope := facts.scope_sentence(whole):
+        show(quiet(scope))
     left, right = st.columns(2, gap="medium")
     with left:
         show(heading("From request to follow-up"))
@@ -70,7 +75,7 @@ def run_actions(runs: Runs, run: Run) -> None:
                 label, partial(write, run), name, mime, on_click="ignore", width="stretch"
             )
     with st.popover("Remove", key=f"remove:{run.id}"):
-        st.write("Remove this run, with its sessions, trees and labels?")
+        st.write(f"Remove this run, with its sessions and trees? {runs.loss(run) or ''}")
         if st.button("Yes, remove it"):
             try:
                 runs.remove(run.id)

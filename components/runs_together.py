@@ -7,11 +7,11 @@ import streamlit as st
 
 from birdplay.errors import InputError
 from birdplay.reporting import figures as plots
-from birdplay.reporting.comparison import Comparison
 from birdplay.reporting.costs import Cost
 from birdplay.reporting.scaling import sweeps
 from birdplay.runs import failures
 from birdplay.runs.run import Attempt, Run
+from birdplay.workspace.runs import Runs
 from components.charts import chart
 from components.picks import link
 from components.run_names import run_name
@@ -46,14 +46,18 @@ def patience_and_cost(runs: Sequence[Run]) -> None:
     with right:
         show(heading("Reward against cost"))
         costs = [each.value for each in Cost if any(each.of(run) is not None for run in runs)]
-        figure = plots.cost(runs, Cost(_pick("Cost", costs))) if costs else None
+        figure = (
+            plots.cost([run.gradable for run in runs], Cost(_pick("Cost", costs)))
+            if costs
+            else None
+        )
         chart(figure, "cost", "No run has cost anything.")
     if found:
         rows = [(each.title, each.sentence) for each in found]
         show(heading("Does the scaling law hold?") + quiet(_LAW) + table((), rows, "bp-facts"))
 
 
-def two_runs(runs: Sequence[Run], shown: Sequence[Run]) -> None:
+def two_runs(stored: Runs, runs: Sequence[Run], shown: Sequence[Run]) -> None:
     """Any of the `runs` can be chosen. At first, they are two of those `shown`."""
     if len(runs) < 2:
         empty_state("It takes two runs to compare.")
@@ -65,7 +69,7 @@ def two_runs(runs: Sequence[Run], shown: Sequence[Run]) -> None:
     with right:
         second = choose_run("Second run", "against", runs, usual[first is runs[usual[0]]])
     try:
-        comparison = Comparison.of(first, second)
+        comparison = stored.compare(first, second)
     except InputError as error:
         empty_state(str(error))
         return

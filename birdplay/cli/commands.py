@@ -69,6 +69,12 @@ def import_(
     from_server: Annotated[
         str | None, Option(metavar="DSN", help="Copy the databases from a running server.")
     ] = None,
+    scoring: Annotated[
+        str | None, Option(help="interact, bird_ex or strict, for tasks that name no rule.")
+    ] = None,
+    time_zone: Annotated[
+        str | None, Option(help="Such as Europe/Berlin. Default: UTC, or the benchmark's own.")
+    ] = None,
     trust_tests: Annotated[
         bool, Option("--trust-tests", help="Run its test cases, which are Python code.")
     ] = False,
@@ -85,6 +91,8 @@ def import_(
             trust_tests=trust_tests,
             engine=engine,
             server=from_server,
+            scoring=scoring,
+            time_zone=time_zone,
             on_progress=on_progress,
         )
     if as_json:
@@ -186,13 +194,16 @@ def grade(
     keys: Annotated[
         Literal["id", "position"] | None, Option(help="Match to tasks by id, or in order.")
     ] = None,
+    phase: Annotated[
+        int | None, Option(help="1 or 2. Default: 2 if the file's name has _fu, and else 1.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Grade a file of predictions against phase 1 of each task."""
+    """Grade a file of predictions against one phase of each task."""
     from birdplay.cli.reports import print_run
 
     with birdplay.Workspace() as workspace, output.progress("Grading") as on_progress:
-        run = workspace.grade(dataset, file, keys=keys, on_progress=on_progress)
+        run = workspace.grade(dataset, file, keys=keys, phase=phase, on_progress=on_progress)
     print_run(run, as_json)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -59,13 +60,17 @@ def done(document: dict[str, Any], sentence: str, as_json: bool) -> None:
         say(sentence)
 
 
-def write_file(path: Path, content: bytes, *, replace: bool = False) -> None:
-    """All or nothing."""
+def require_new(path: Path) -> None:
+    if os.path.lexists(path):
+        raise FileError(path, "it exists already. Name a new file.")
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """All or nothing, and never over anything."""
     from birdplay.tasks.textfiles import write_whole  # Pydantic would slow `--help` down.
 
+    require_new(path)
     try:
-        if path.exists() and not (replace and path.is_file()):
-            raise FileError(path, "it exists already. Name a new file.")
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, content)
     except OSError as error:

@@ -87,7 +87,7 @@ def print_session(session: Session, steps: Sequence[Step], as_json: bool) -> Non
     ended = "Finished" if state.finished else "Not finished"
     output.say(f"\n{ended}, with a reward of {state.reward:.1f}. Session {session.id}.")
     if broken and not state.finished:
-        output.warn([f"Phase {state.phase} is a broken task: its own gold SQL does not pass."])
+        output.warn([f"Phase {state.phase} is a broken task: its own SQL fails."])
 
 
 def _describe_step(step: Step, events: Sequence[Event]) -> dict[str, Any]:
@@ -116,25 +116,36 @@ def print_run(run: GradedRun, as_json: bool) -> None:
             for each in run.results
         ]
         output.print_json(
-            {"run": run.id, "summary": summary, "results": results, "warnings": run.warnings}
+            {
+                "run": run.id,
+                "phase": run.phase,
+                "summary": summary,
+                "results": results,
+                "warnings": run.warnings,
+            }
         )
         return
     rows = [
         (
             each.task,
             each.verdict.outcome.replace("_", " "),
-            "pass" if each.verdict.strict else "fail" if each.verdict.judged else "",
+            *(
+                ("pass" if passed else "fail") if each.verdict.decided else ""
+                for passed in (each.verdict.official, each.verdict.strict)
+            ),
             failures.label(each.verdict.cause) if each.verdict.cause else "",
             textwrap.shorten(each.verdict.error or each.verdict.detail or "", 120),
         )
         for each in run.results
         if each.verdict.outcome != "no_database"
     ]
-    output.print_table(("Task", "Official", "Strict", "Cause", "Note"), rows)
+    output.print_table(("Task", "Outcome", "Official", "Strict", "Cause", "Note"), rows)
     output.say(
         f"\nOfficial {summary['official']:.1%}, strict {summary['strict']:.1%}, "
         f"of {output.count(summary['tasks'], 'task')}. Run {run.id}."
     )
+    if any(each.verdict.passed_officially is not None for each in run.results):
+        output.say(f"The strict verdict scores one’s own tasks, so {summary['passed']:,} pass.")
     if summary["gradable"] < summary["tasks"]:
         output.say(
             f"Of the {summary['gradable']:,} that can be graded, {summary['passed']:,} pass."

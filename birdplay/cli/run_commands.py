@@ -1,5 +1,6 @@
 """The commands that make, read and compare runs."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -119,9 +120,20 @@ def cancel(run: _Run, as_json: Json = False) -> None:
 
 
 @runs_app.command()
-def remove(run: _Run, as_json: Json = False) -> None:
-    """Remove a run, with its sessions, trees and labels."""
+def remove(
+    run: _Run,
+    yes: Annotated[bool, Option("--yes", help="Remove people's labels without asking.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Remove a run, with its sessions and trees. It asks before it removes labels."""
     with birdplay.Workspace() as workspace:
+        loss = workspace.runs.loss(workspace.runs.get(run))
+        if (
+            loss
+            and not yes
+            and not (sys.stdin.isatty() and typer.confirm(f"{loss} Remove it?", err=True))
+        ):
+            raise InputError(f"{loss} It was not removed. To remove it all the same, add --yes.")
         workspace.runs.remove(run)
     output.done({"removed": run}, f"Removed {run}.", as_json)
 
@@ -144,7 +156,7 @@ def import_run(
 def report(
     run: _Run,
     against: Annotated[str | None, Option(metavar="RUN", help="Compare on shared tasks.")] = None,
-    html: Annotated[Path | None, Option(help="Also write one self-contained file.")] = None,
+    html: Annotated[Path | None, Option(help="Also write one new, self-contained file.")] = None,
     ves: Annotated[bool, Option("--ves", help="First time the SQL, for VES and R-VES.")] = False,
     repeats: Annotated[int, Option(help="How often --ves runs each.")] = DEFAULT_TIMING_REPEATS,
     semantic: Annotated[
@@ -154,19 +166,20 @@ def report(
 ) -> None:
     """Sum a run up."""
     from birdplay.cli.run_reports import print_report
-    from birdplay.reporting.comparison import Comparison
 
+    if html:
+        output.require_new(html)
     with birdplay.Workspace() as workspace:
         runs = workspace.runs
         found = runs.get(run)
-        comparison = Comparison.of(found, runs.get(against)) if against else None
+        comparison = runs.compare(found, runs.get(against)) if against else None
         if ves or semantic:
             with output.progress("Measuring") as on_progress:
                 found = runs.measure(
                     run, semantic=semantic, ves=ves, repeats=repeats, on_progress=on_progress
                 )
         if html:
-            output.write_file(html, runs.as_html(found, comparison), replace=True)
+            output.write_file(html, runs.as_html(found, comparison))
         print_report(found, runs.all(), comparison, as_json)
 
 

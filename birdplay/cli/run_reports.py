@@ -8,6 +8,7 @@ from birdplay.metrics.scores import Scores
 from birdplay.players import names
 from birdplay.reporting import facts, top_k
 from birdplay.reporting.comparison import Comparison
+from birdplay.reporting.slices import breakdowns
 from birdplay.runs import failures
 from birdplay.runs.run import Run
 from birdplay.session.events import Seat
@@ -39,12 +40,17 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
             "" if run.patience is None else run.patience,
             f"{run.reward:.3f}",
             *(f"{run.rate(phase):.1%}" for phase in (1, 2)),
+            *("" if share is None else f"{share:.1%}" for share in run.verdicts.values()),
             f"{run.summary['questions']:.1f}",
             run.id,
         )
         for run in runs
     ]
-    output.print_table(("Patience", "Reward", "Phase 1", "Phase 2", "Questions", "Run"), rows)
+    scores = ("Reward", "Phase 1", "Phase 2", "Official", "Strict")
+    output.print_table(("Patience", *scores, "Questions", "Run"), rows)
+    output.say(
+        f"\nOfficial and Strict are of phase 1. {facts.scored_by(first)} decides the reward."
+    )
     _section(top_k.HEADER, [top_k.row(run, others) for run in runs if run.searched])
     if (usage := total(run.usage for run in runs)).calls:
         output.say(f"\nThe models took {usage}.")
@@ -97,8 +103,18 @@ def print_report(
     warnings = run.warnings + (comparison.warnings if comparison else [])
     if as_json:
         against = comparison.summary if comparison else None
+        cut = {
+            facet.value: [{"name": p.name, "n": len(p.attempts), "reward": p.reward} for p in found]
+            for facet, found in breakdowns(run).items()
+        }
         output.print_json(
-            {"run": run.id, "summary": run.summary, "against": against, "warnings": warnings}
+            {
+                "run": run.id,
+                "summary": run.summary,
+                "breakdowns": cut,
+                "against": against,
+                "warnings": warnings,
+            }
         )
         return
     output.say(f"{run.title}\n")
@@ -107,7 +123,12 @@ def print_report(
     if apart := facts.apart_sentence(run):
         output.say(f"\n{apart}")
     _section(top_k.HEADER, [top_k.row(run, others)] if run.searched else [])
-    causes = [(failures.label(each), count) for each, count in run.failures.most_common()]
+    if scope := facts.scope_sentence(run):
+        output.say(f"\n{scope}")
+    for facet, found in breakdowns(run).items():
+        rows = [(part.name, f"{len(part.attempts):,}", f"{part.reward:.1%}") for part in found]
+        _section((facet.label, "Tasks", "Reward"), rows)
+    causes = [(failures.label(each), n) for each, n in run.gradable.failures.most_common()]
     _section(("Why tasks failed", "Tasks"), causes)
     _section(facts.TECHNIQUE_HEADER, facts.mean_techniques(run))
     _section(("How it was made", ""), list(facts.provenance(run).items()))

@@ -31,9 +31,15 @@ class Case:
     @property
     def phase(self) -> int:
         """The one at which it failed, or else the last."""
+        if self.run and self.run.phase == 2:
+            return 2
         due = min(self.attempt.phases_passed + 1, self.attempt.traits.phases)
         # An imported file may number its phases as the rules cannot.
         return 2 if self.sql(2) and not self.sql(1) else due
+
+    def passed(self, phase: int) -> bool:
+        first = self.run.phase if self.run else 1
+        return first <= phase < first + self.attempt.phases_passed
 
     def sql(self, phase: int) -> tuple[str, ...]:
         turn = self.transcript.decisive(phase)

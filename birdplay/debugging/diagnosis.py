@@ -94,7 +94,10 @@ def explained(verdict: Verdict, alignment: Alignment | None = None) -> str:
     particulars = _in_numbers(alignment, verdict.cause) if alignment else ""
     if verdict.outcome is not Outcome.WRONG or failure is Cause.TEST_FAILED:
         particulars = (verdict.error or verdict.detail or "").strip().partition("\n")[0]
-    if verdict.outcome is Outcome.BROKEN_TASK or failure is Cause.GRADER_REWRITE:
+    if (
+        verdict.outcome in (Outcome.BROKEN_TASK, Outcome.NOT_DECIDABLE)
+        or failure is Cause.GRADER_REWRITE
+    ):
         particulars = ""
     return f"{failures.sentence(failure)}{': ' * bool(particulars)}{particulars.rstrip('.')}."
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
-from birdplay.db import lexer
+from birdplay.db import catalog, lexer
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import Sandboxes, SetupError, Step
 from birdplay.db.snapshot import Snapshot
@@ -35,6 +35,11 @@ _CHANGES_BY_ITSELF = re.compile(
     r"|age|\w*random\w*|tablesample)\b",
     re.IGNORECASE,
 )
+_SORTS = re.compile(r"\border\s+by\b", re.IGNORECASE)
+_OTHER_ORDER = (
+    "It did not pass, but that may rest on the order of text, which this server does not sort as "
+    "the official one does. The embedded server on Linux can decide it."
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,9 @@ class Examined:
     answer: Result | None = None
     gold: Result | None = None
     timed_out: bool = False
+
+    def but(self, **of_verdict: object) -> "Examined":
+        return replace(self, verdict=self.verdict.model_copy(update=of_verdict))
 
 
 class _Run:
@@ -122,16 +130,29 @@ class Grader:
         examined = self._examine_after(stage.steps, stage, texts, cancel)
         if examined.verdict.outcome in (Outcome.PASS, Outcome.BROKEN_TASK):
             return examined
-        fault = None
-        if self.clean_up_failure(stage.database, stage.steps):
-            # What the clean-up left behind must not be what fails the submission.
-            fault = self.clean_up_failure(stage.database, stage.gold_steps)
-            if not fault:
-                examined = self._examine_after(stage.gold_steps, stage, texts, cancel)
-        if examined.verdict.passed or not (fault := fault or self.fault(stage, cancel)):
+        if self._rests_on_text_order(stage, texts, examined.verdict):
+            return examined.but(outcome=Outcome.NOT_DECIDABLE, detail=_OTHER_ORDER, cause=None)
+        if fault := self.fault(stage, cancel):
+            return examined.but(outcome=Outcome.BROKEN_TASK, detail=fault)
+        if not self.clean_up_failure(stage.database, stage.steps):
             return examined
-        broken = {"outcome": Outcome.BROKEN_TASK, "detail": fault}
-        return replace(examined, verdict=examined.verdict.model_copy(update=broken))
+        # What the clean-up left behind must not be what fails the submission.
+        if fault := self.clean_up_failure(stage.database, stage.gold_steps):
+            return examined.but(outcome=Outcome.BROKEN_TASK, detail=fault, gold_passes=True)
+        return self._examine_after(stage.gold_steps, stage, texts, cancel)
+
+    def _rests_on_text_order(self, stage: Stage, texts: Sequence[str], verdict: Verdict) -> bool:
+        """Only on a server that sorts text otherwise than the official one."""
+        if verdict.outcome is not Outcome.WRONG or self._sandboxes.sorts_officially(stage.database):
+            return False
+        from birdplay.grading.text_order import rests_on_text_order  # sqlglot is slow to import.
+
+        if any(map(_SORTS.search, stage.phase.tests)):
+            return True
+        with self._sandboxes.open(stage.database, *stage.steps) as snapshot:
+            tables = catalog.read_tables(snapshot)
+        alike = verdict.cause in (Cause.ROW_ORDER, Cause.TIE_ORDER)
+        return rests_on_text_order([*texts, *stage.phase.gold], tables, rows_alike=alike)
 
     def _examine_after(
         self,

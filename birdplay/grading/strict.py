@@ -3,7 +3,7 @@
 import contextlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 from itertools import groupby
 from typing import Any
@@ -60,7 +60,7 @@ def _canonical(value: Any, unit: Decimal | None) -> Any:
             return ("number", str(number))
         return number if unit is None else number.quantize(unit, context=_CONTEXT)
     if isinstance(value, datetime):
-        moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+        moment = value.replace(tzinfo=None)  # The server printed it in the dataset's zone.
         return str(moment.date() if moment.time() == time() else moment)
     if isinstance(value, date):
         return str(value)

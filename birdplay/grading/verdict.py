@@ -11,6 +11,7 @@ class Outcome(StrEnum):
     ERROR = "error"
     TIMEOUT = "timeout"
     BROKEN_TASK = "broken_task"
+    NOT_DECIDABLE = "not_decidable"
     NO_GOLD = "no_gold"
     NO_DATABASE = "no_database"
     UNTRUSTED_TESTS = "untrusted_tests"
@@ -67,6 +68,8 @@ class Verdict(BaseModel):
     cause: Cause | None = None
     assertion: str | None = None
     """The statement of the test case at which it failed."""
+    gold_passes: bool = False
+    """Of a broken task: only its clean-up fails, so another submission can still pass."""
 
     @property
     def judged(self) -> bool:
@@ -74,10 +77,20 @@ class Verdict(BaseModel):
         return self.outcome not in _UNJUDGED
 
     @property
+    def decided(self) -> bool:
+        return self.judged and self.outcome is not Outcome.NOT_DECIDABLE
+
+    @property
     def passed(self) -> bool:
         """What earns the reward."""
         return self.outcome is Outcome.PASS
 
     @property
+    def official_outcome(self) -> Outcome:
+        if self.passed_officially is None or not self.decided:
+            return self.outcome
+        return Outcome.PASS if self.passed_officially else Outcome.WRONG
+
+    @property
     def official(self) -> bool:
-        return self.passed if self.passed_officially is None else self.passed_officially
+        return self.official_outcome is Outcome.PASS

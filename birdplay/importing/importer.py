@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from birdplay.db import catalog
+from birdplay.db import catalog, overlay
 from birdplay.db.dump import dump_warnings
 from birdplay.db.result import Limits
 from birdplay.db.templates import collation_warning
@@ -161,12 +161,7 @@ class Importer:
         described = read_descriptions(files.descriptions, candidates)
         if self.source.shares_a_dump:
             own = own or frozenset(described.keys() & columns.keys())
-        described = described or {
-            table.name.lower(): {column.name.lower(): column.comment for column in table.columns}
-            for table in tables
-            # A meaning's key has no schema, so it could not tell two such tables apart.
-            if sum(other.name.lower() == table.name.lower() for other in tables) == 1
-        }
+        described = described or overlay.comments(tables)
         meanings = {
             f"{database.name.lower()}|{table}|{column}": meaning
             for table, each in described.items()

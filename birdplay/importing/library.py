@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from birdplay.db.templates import Templates
 from birdplay.errors import BirdplayError, FileError, InputError, trouble
+from birdplay.importing.in_use import Uses
 from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
 from birdplay.tasks.lineage import Lineage
 from birdplay.tasks.textfiles import read_records, validate
@@ -53,6 +54,12 @@ class Library:
             if name not in self._read or self._read[name][0] != stamp:
                 self._read[name] = (stamp, self._load(name))
             return self._read[name][1]
+
+    @contextlib.contextmanager
+    def using(self, name: str) -> Iterator[Dataset]:
+        """For long work. The dataset cannot be removed until the block ends."""
+        with self._uses(name).one():
+            yield self.open(name)
 
     def folder(self, name: str) -> Path:
         name = self._known(name)
@@ -113,7 +120,16 @@ class Library:
         with self._changing(templates):
             if self._known(name) == DEMO:
                 raise InputError(f"{DEMO} is built in and cannot be removed.")
+            if (uses := self._uses(name)).under_way:
+                raise InputError(
+                    f"{self._known(name)} is in use by a run, a search or a check, perhaps in "
+                    "another process. Wait for that or cancel it, and then remove the dataset."
+                )
             (self._folder / self._known(name)).rename(self._scratch)
+            shutil.rmtree(uses.folder, ignore_errors=True)
+
+    def _uses(self, name: str) -> Uses:
+        return Uses(self._folder / ".in-use" / self._known(name))
 
     @contextlib.contextmanager
     def _changing(self, templates: Templates) -> Iterator[None]:

@@ -10,8 +10,9 @@ from birdplay.errors import FileError, InputError
 from birdplay.importing.server import dump_server
 from birdplay.importing.unpacking import Scratch, head, is_sqlite, is_zip, read_only
 from birdplay.tasks import bird_sql, layout
-from birdplay.tasks.dataset import Dialect
+from birdplay.tasks.dataset import Dialect, time_zone_named
 from birdplay.tasks.layout import DatabaseFiles
+from birdplay.tasks.task import BIRD_EX, Scoring
 from birdplay.tasks.task_file import TaskFile, merge_gold, read_tasks
 
 _QUESTION_FILES = ("dev", "mini_dev_sqlite", "mini_dev_postgresql", "train")
@@ -26,6 +27,8 @@ class Request:
     dumps: Path | None = None
     engine: Dialect | None = None
     server: str | None = field(default=None, repr=False)
+    scoring: str = ""
+    time_zone: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,9 @@ class Source:
 
 
 def read_source(request: Request, scratch: Scratch) -> Source:
+    if problem := Scoring.why_unknown(request.scoring):
+        raise InputError(problem[0].upper() + problem[1:])
+    zone = request.time_zone and time_zone_named(request.time_zone)
     for given in filter(None, (request.path, request.dumps)):
         if not given.exists():
             what = "folder of dumps" if given is request.dumps else "file or folder"
@@ -72,6 +78,9 @@ def read_source(request: Request, scratch: Scratch) -> Source:
         raise FileError(dumps, f"no database's dumps are here: no folder such as {example}.")
     if request.engine is Dialect.SQLITE and (lacking := [f.name for f in present if f.dumps]):
         raise InputError(f"{lacking[0]} has no SQLite file, so it cannot run on that engine.")
+    if zone:
+        (stated := scratch.place("time_zone.txt")).write_text(zone, encoding="utf-8")
+        present = [replace(files, time_zone=stated) for files in present]
     return replace(source, databases=_unpacked(present, scratch))
 
 
@@ -94,6 +103,8 @@ def _tasks_file(path: Path, request: Request) -> Path | None:
 
 def _of_tasks(request: Request, folder: Path, tasks: Path, scratch: Scratch) -> Source:
     task_file = read_tasks(tasks, known_rules=True)
+    if request.scoring:
+        task_file.score_by(request.scoring)
     if request.gold:
         merge_gold(task_file, request.gold)
     dump_folders = [request.dumps.resolve()] if request.dumps else layout.find_dump_folders(folder)
@@ -114,7 +125,7 @@ def _of_questions(request: Request, folder: Path, tasks: Path, scratch: Scratch)
     gold = request.gold
     if in_postgres:
         gold = gold or layout.entries(tasks.parent).get(f"{tasks.stem.lower()}_gold.sql")
-    task_file, knowledge = bird_sql.read_questions(tasks, gold)
+    task_file, knowledge = bird_sql.read_questions(tasks, gold, request.scoring or BIRD_EX)
     shared = _shared_dump(folder, request.dumps) if in_postgres or request.dumps else None
     if in_postgres and not shared and not request.server:
         raise FileError(tasks, "its gold is for PostgreSQL. Name BIRD_dev.sql with --dumps.")
@@ -124,6 +135,8 @@ def _of_questions(request: Request, folder: Path, tasks: Path, scratch: Scratch)
             roots.append(scratch.unzipped(entry) if is_zip(entry) and not roots else entry)
     found = []
     for name in _names(task_file, []):
+        if shared and _tidy(name) != name:  # It will name a folder, though none has vouched for it.
+            raise FileError(tasks, f"{name!r} cannot name a database.")
         root = next((each for each in roots if name.lower() in layout.entries(each)), folder)
         files = layout.find_database(root, name, [], prefer_sqlite=True)
         entries = scratch.place("evidence.jsonl")

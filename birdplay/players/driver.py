@@ -7,7 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from birdplay.errors import CancelledError, ConflictError, InputError, ModelError, ServerError
+from birdplay.errors import (
+    CancelledError,
+    ConflictError,
+    InputError,
+    ModelError,
+    OutageError,
+    ServerError,
+)
 from birdplay.llm.client import Errand, ModelClient
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
@@ -26,9 +33,9 @@ from birdplay.session.events import (
     Move,
     Paused,
     Replied,
-    Route,
     Seat,
     Started,
+    Withdrawn,
 )
 from birdplay.session.referee import Referee
 from birdplay.session.view import AgentView
@@ -78,8 +85,10 @@ class Driver:
     def let_user_answer(self, view: AgentView, cancel: threading.Event) -> None:
         if view.awaited is None:
             return
+        reply: Replied | Withdrawn
         if names.model_of(view.seats.user) is None:
-            reply = self._scripted_reply(view)
+            with self._errand(Seat.USER, view, cancel):
+                reply = self._scripted_reply(view)
         else:
             from birdplay.players.model_user import ModelUser
 
@@ -97,15 +106,16 @@ class Driver:
             self.scripts[phase] = ScriptedUser(self.started.task, self.referee.database, phase)
         return self.scripts[phase]
 
-    def _scripted_reply(self, view: AgentView) -> Replied:
+    def _scripted_reply(self, view: AgentView) -> Replied | Withdrawn:
         try:
             reply = self.script(view.state.phase).answer(view.state.open_question or "")
-        except Exception:
-            # The question is already in the log, so without a reply the session could never go on.
+        except Exception as error:
             _log.exception("The scripted user cannot read the task %s.", self.started.task.key)
-            reply = Replied(
-                text="Sorry, I can’t explain this request any further.", route=Route.UNA
-            )
+            reason = "The scripted user failed on this question, by a fault of birdplay’s own."
+            # An automatic agent would only ask again, and end with a score that is not its own.
+            if names.is_automatic(view.seats.agent):
+                raise OutageError(reason) from error
+            return Withdrawn(reason=f"{reason} Nothing was charged.")
         if view.seats.user == names.ORACLE:
             return oracle_reply(self.started.task, view.state.phase, reply)
         return reply
@@ -138,7 +148,7 @@ class Driver:
             yield errand
         except (ServerError, CancelledError) as error:
             usage = errand.meter.usage
-            if isinstance(error, ModelError) or usage.calls:
+            if isinstance(error, OutageError) or usage.calls:
                 stopped = isinstance(error, CancelledError)
                 reason = "The model was stopped midway." if stopped else str(error)
                 paused = Paused(seat=seat, reason=reason, usage=usage)

@@ -1,15 +1,19 @@
 """Two runs on the tasks that both have played."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from birdplay.db import lexer
 from birdplay.errors import InputError
 from birdplay.metrics.inference import PairedTest, paired_test
 from birdplay.runs.failures import Lapse
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import Attempt, Run, RunMode
+from birdplay.tasks.task import Task
+from birdplay.tasks.task_file import some
 
 _SIGNIFICANT = 0.05
-_UNPLAYED = {Lapse.OUTAGE, Lapse.NOT_PLAYED}
+_UNPLAYED = {Lapse.OUTAGE, Lapse.NOT_DECIDABLE, Lapse.NOT_PLAYED}
 
 
 @dataclass(frozen=True)
@@ -19,19 +23,30 @@ class Comparison:
     pairs: list[tuple[Attempt, Attempt]]
     test: PairedTest
     left_out: int
+    other_gold: list[Attempt]
+    """Left out, since the two runs judged them by different golds."""
 
     @classmethod
-    def of(cls, run: Run, other: Run) -> "Comparison":
+    def of(cls, run: Run, other: Run, task_of: Callable[[Attempt], Task | None]) -> "Comparison":
         """A task that a run has more than once is taken as it came first."""
+        if run.phase != other.phase:
+            raise InputError("One run is of the follow-ups alone, and the other is not.")
         theirs = {each.key.casefold(): each for each in reversed(other.results)}
         shared = [(a, theirs.pop(key)) for a in run.results if (key := a.key.casefold()) in theirs]
-        pairs = [(a, b) for a, b in shared if not {a.failure, b.failure} & _UNPLAYED]
+        played = [(a, b) for a, b in shared if not {a.failure, b.failure} & _UNPLAYED]
+        phases = (run.phase,) if RunMode.SINGLE in (run.mode, other.mode) else (1, 2)
+        alike = bool(run.digest) and run.digest == other.digest
+        pairs, other_gold = [], []
+        for a, b in played:
+            if alike or _same_gold(task_of(a), task_of(b), phases):
+                pairs.append((a, b))
+            else:
+                other_gold.append(a)
         if not pairs:
-            raise InputError(
-                f"The two runs have no task in common{' that both played' * bool(shared)}."
-            )
+            which = " with the same gold" if played else " that both played" * bool(shared)
+            raise InputError(f"The two runs have no task in common{which}.")
         test = paired_test([(a.reward, b.reward) for a, b in pairs])
-        return cls(run, other, pairs, test, len(shared) - len(pairs))
+        return cls(run, other, pairs, test, len(shared) - len(played), other_gold)
 
     @property
     def flipped(self) -> list[tuple[Attempt, Attempt]]:
@@ -60,9 +75,11 @@ class Comparison:
     @property
     def warnings(self) -> list[str]:
         digests = {self.run.digest, self.other.digest} - {""}
+        unlike = some(each.task for each in self.other_gold)
         found = {
-            f"Left out, for an outage or as not playable: {self.left_out:,}.": self.left_out,
-            "The runs are on different datasets, so an id may not mean one task.": len(digests) > 1,
+            f"Left out, for an outage or as not gradable: {self.left_out:,}.": self.left_out,
+            f"Left out, since their golds differ between the runs: {unlike}.": self.other_gold,
+            "The runs are on different datasets.": len(digests) > 1,
             "The runs’ modes pay rewards differently.": self.run.mode is not self.other.mode,
         }
         return [warning for warning, holds in found.items() if holds]
@@ -73,8 +90,23 @@ class Comparison:
             "run": self.other.id,
             "shared": len(self.pairs),
             **vars(self.test),
+            "other_gold": [{"task": a.task, "database": a.database} for a in self.other_gold],
             "flipped": [
                 {"task": a.task, "database": a.database, "reward": a.reward, "against": b.reward}
                 for a, b in self.flipped
             ],
         }
+
+
+def _same_gold(one: Task | None, other: Task | None, phases: tuple[int, ...]) -> bool:
+    """A file that was imported without its dataset has no gold to differ."""
+    return not (one and other) or all(_gold(one, n) == _gold(other, n) for n in phases)
+
+
+def _gold(task: Task, number: int) -> object:
+    """Without regard to comments, spacing, or the letter case of what is not quoted."""
+    if number > task.phase_count:
+        return None
+    phase = task.phase(number)
+    tokens = (t for text in phase.gold for each in lexer.split(text) for t in each.tokens)
+    return [t if t[-1] in "'\"" else t.lower() for t in tokens], phase.tests

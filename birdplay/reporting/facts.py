@@ -3,7 +3,7 @@
 from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
 from birdplay.runs.failures import BLAMELESS, Lapse
-from birdplay.runs.run import Run, RunMode
+from birdplay.runs.run import Attempt, Run, RunMode
 
 TECHNIQUE_HEADER = ("SQLMorph technique", "EXP", "EXR", "F1", "")
 _Row = tuple[str, ...]
@@ -16,8 +16,14 @@ def headline(run: Run) -> dict[str, str]:
         "95% interval": f"{low:.0%} to {high:.0%}",
         "Tasks": f"{len(run.tasks):,}",
     }
+    if 0 < len((gradable := run.gradable).tasks) < len(run.tasks):
+        found[f"Reward on the {len(gradable.tasks):,} gradable"] = f"{gradable.reward:.1%}"
     if run.mode is not RunMode.SINGLE:
         found |= {"Phase 1": f"{run.rate(1):.1%}", "Phase 2": f"{run.rate(2):.1%}"}
+    of_phase = "" if run.mode is RunMode.SINGLE else ", phase 1"
+    for name, share in run.verdicts.items():
+        if share is not None:
+            found[f"{name.capitalize()}{of_phase}"] = f"{share:.1%}"
     names = {"ex": "EX", "soft_f1": "Soft-F1", "ves": "VES", "r_ves": "R-VES"}
     metrics = run.metrics or {}
     return found | {
@@ -33,6 +39,7 @@ def set_apart(run: Run) -> dict[str, int]:
     found = {
         "Outages": failures[Lapse.OUTAGE],
         "Broken tasks": failures[Lapse.BROKEN_TASK],
+        "Not decidable here": failures[Lapse.NOT_DECIDABLE],
         "Not playable": failures[Lapse.NOT_PLAYED],
         "Not reached": len(run.tasks) - len(run.results),
     }
@@ -50,6 +57,35 @@ def apart_sentence(run: Run) -> str | None:
     return f"Counted in every score, as they are officially ({listed}).{without}"
 
 
+def scope_sentence(run: Run) -> str | None:
+    """What its breakdowns are of, unless that is every task."""
+    count, whole = len(run.gradable.tasks), len(run.tasks)
+    said = (
+        f"The breakdowns are of the {count:,} tasks that can be graded, and not of all {whole:,}."
+    )
+    return said if count < whole else None
+
+
+def scored_by(run: Run) -> str:
+    if run.kind == "imported":
+        return "The file’s own verdicts"
+    if 0 < run.scored_strictly < len(run.gradable.tasks):
+        return f"The strict verdict on {run.scored_strictly:,} tasks, and else the official one"
+    return f"The {'strict' if run.scored_strictly else 'official'} verdict"
+
+
+def both_verdicts(attempt: Attempt) -> tuple[str, str]:
+    """The official and the strict one, each with the follow-up's after phase 1's."""
+
+    def said(*verdicts: bool | None) -> str:
+        return ", ".join("pass" if each else "fail" for each in verdicts if each is not None)
+
+    return (
+        said(attempt.official, attempt.follow_up_official),
+        said(attempt.strict, attempt.follow_up_strict),
+    )
+
+
 def provenance(run: Run) -> dict[str, str]:
     usage = run.usage
     found = {
@@ -57,6 +93,7 @@ def provenance(run: Run) -> dict[str, str]:
         "Begun": f"{run.at:%Y-%m-%d %H:%M} UTC",
         "File": run.source,
         "Dataset": run.dataset,
+        "Scored by": scored_by(run),
         "Seed": str(run.seed) if run.kind == "played" else "",
         "Digest": run.digest[:16],
         "Server": " · ".join(filter(None, (run.server_version, run.collation))),
@@ -70,7 +107,7 @@ def provenance(run: Run) -> dict[str, str]:
 
 
 def mean_techniques(run: Run) -> list[_Row]:
-    means = (run.metrics or {}).get("techniques", {})
+    means = (run.gradable.metrics or {}).get("techniques", {})
     return [
         _row(Technique(name), each, NOT_ASKED_FOR if each["f1"] is None else "")
         for name, each in means.items()

@@ -24,15 +24,17 @@ def html_report(
     found = sweeps([run, *others])
     swept = [each for each in found if len(each.runs) > 1 and any(r is run for r in each.runs)]
     unit = "Coins" if run.mode is RunMode.AGENTIC else "Questions"
+    gradable = run.gradable
     charts = {
-        "From request to follow-up": figures.funnel(run),
-        "Why tasks failed": figures.causes(run),
-        f"{unit} a task, by action": figures.spending(run),
-        "EXP against EXR": figures.overlap(run, Technique.VALUE_SETS),
+        "From request to follow-up": figures.funnel(gradable) if gradable.results else None,
+        "Why tasks failed": figures.causes(gradable),
+        f"{unit} a task, by action": figures.spending(gradable),
+        "EXP against EXR": figures.overlap(gradable, Technique.VALUE_SETS),
         "Reward against patience": figures.patience(swept, phase_1=False) if swept else None,
         **{f"Reward by {f.label.lower()}": figures.slices(run, f) for f in Facet if f.is_trait},
     }
     notes = [facts.apart_sentence(run), *run.warnings, *(each.sentence for each in swept)]
+    notes.append(facts.scope_sentence(run))
     flipped = comparison.flipped if comparison else []
     template = (files(__package__) / "report.html").read_text(encoding="utf-8")
     page = Environment(autoescape=True, undefined=StrictUndefined).from_string(template)
@@ -57,4 +59,5 @@ def _links(run: Run, attempt: Attempt) -> list[str]:
 def _cells(attempt: Attempt, label: Label | None) -> tuple[str, ...]:
     cause = failures.label(attempt.failure) if attempt.failure else ""
     said = ": ".join(filter(None, (label.fault, label.note))) if label else ""
-    return attempt.key, f"{attempt.reward:g}", cause, said, attempt.request
+    reward = f"{attempt.reward:g}" if attempt.gradable else ""
+    return attempt.key, reward, *facts.both_verdicts(attempt), cause, said, attempt.request

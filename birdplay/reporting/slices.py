@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from birdplay.runs import failures
-from birdplay.runs.run import SKIPPED, Attempt, Run
+from birdplay.runs.run import Attempt, Run
 
 _MANY_JOINS = 4
 _TIERS = {"Simple": 0, "Easy": 0, "Moderate": 1, "Medium": 1}
@@ -40,7 +40,9 @@ class Facet(StrEnum):
         return self not in (Facet.FAILURE, Facet.STAGE, Facet.ACTION, Facet.OVERLAP)
 
     def of(self, attempt: Attempt) -> Iterable[str]:
-        """An attempt may be in several parts, or in none."""
+        """An attempt may be in several parts, or in none. One not gradable has only a cause."""
+        if not attempt.gradable and self is not Facet.FAILURE:
+            return ()
         return filter(None, _VALUES[self](attempt))
 
 
@@ -65,7 +67,7 @@ def _joins(attempt: Attempt) -> list[str]:
 def _stages(attempt: Attempt) -> list[str]:
     passed, submitted = attempt.phases_passed, attempt.submitted
     reached = (
-        attempt.ending != SKIPPED,
+        attempt.gradable,
         submitted >= 1 or passed >= 1,
         passed >= 1,
         (submitted >= 2 and passed >= 1) or passed >= 2,
@@ -107,11 +109,15 @@ class Part:
 
 
 def parts(run: Run, facet: Facet) -> list[Part]:
-    """By name, or from easy to hard. A part of which nothing could be played is left out."""
+    """By name, or from easy to hard."""
     found = defaultdict(list)
     for attempt in run.results:
         for name in facet.of(attempt):
             found[name].append(attempt)
     names = sorted(found, key=lambda name: (_TIERS.get(name, len(_TIERS)), name))
-    played = (name for name in names if any(each.ending != SKIPPED for each in found[name]))
-    return [Part(name, found[name]) for name in played]
+    return [Part(name, found[name]) for name in names]
+
+
+def breakdowns(run: Run) -> dict[Facet, list[Part]]:
+    """By each trait that its tasks have."""
+    return {facet: found for facet in Facet if facet.is_trait and (found := parts(run, facet))}

@@ -39,13 +39,18 @@ def case_id(run: str, position: int) -> str:
     return hashlib.sha256(f"{run}/{position}".encode()).hexdigest()[:16]
 
 
-def summed_up(transcript: Transcript, dialect: Dialect, phases: int, **given: Any) -> Record:
-    """The `given` fields are those that a transcript cannot tell, or that are known better."""
+def summed_up(
+    transcript: Transcript, dialect: Dialect, phases: int, first: int = 1, /, **given: Any
+) -> Record:
+    """The `given` fields are those that a transcript cannot tell, or that are known better.
+
+    The `first` phase is the follow-up where only that was graded.
+    """
     turns = [turn for turn in transcript.turns if turn.accepted]
     spent: dict[str, float] = defaultdict(float)
     for turn in turns:
         spent[turn.tool] += turn.cost
-    traits = _traits(transcript.task, dialect).model_copy(update={"phases": phases})
+    traits = _traits(transcript.task, dialect, first).model_copy(update={"phases": phases})
     passed = given.get("phases_passed", 0)
     found = {
         "questions": sum(t.tool == Tool.ASK_USER and bool(t.observation) for t in turns),
@@ -53,6 +58,8 @@ def summed_up(transcript: Transcript, dialect: Dialect, phases: int, **given: An
         "spent": {tool: coins for tool, coins in spent.items() if coins},
         "request": " ".join(transcript.request.split())[:_REQUEST_CHARACTERS],
         "traits": traits,
+        **_verdicts(transcript.decisive(first), ""),
+        **_verdicts(transcript.decisive(first + 1), "follow_up_"),
         "failure": None if passed >= traits.phases else _failure(transcript, passed + 1),
     }
     return Record(Attempt.model_validate(found | given), transcript)
@@ -78,28 +85,31 @@ def of_session(session: str, events: list[Event], view: AgentView) -> Record:
     return record.with_(failure=Lapse.OUTAGE) if view.state.pause else record
 
 
-def of_one_shot(case: str, task: Task, dataset: Dataset, turn: Turn | None, **given: Any) -> Record:
+def of_one_shot(
+    case: str, task: Task, dataset: Dataset, turn: Turn | None, phase: int = 1, **given: Any
+) -> Record:
     """A single turn has one phase, which pays all of the reward."""
     database = dataset.find_database(task.selected_database)
     dialect = database.dialect if database else Dialect.POSTGRES
     transcript = Transcript(
         request=task.query or task.request,
+        follow_up=task.phase(2).request if phase == task.phase_count == 2 else "",
         turns=(turn,) if turn else (),
         task=task,
         dumps_digest=database.dumps_digest if database else "",
     )
     named = {"case": case, "task": task.instance_id, "database": task.selected_database}
-    return _of_one_turn(transcript, dialect, **(named | given))
+    return _of_one_turn(transcript, dialect, phase, **(named | given))
 
 
-def _of_one_turn(transcript: Transcript, dialect: Dialect, **given: Any) -> Record:
+def _of_one_turn(transcript: Transcript, dialect: Dialect, phase: int, **given: Any) -> Record:
     passed = any(turn.passed for turn in transcript.turns)
     found = {
         "ending": "solved" if passed else "failed",
         "reward": float(passed),
         "phases_passed": int(passed),
     }
-    return summed_up(transcript, dialect, 1, **(found | given))
+    return summed_up(transcript, dialect, 1, phase, **(found | given))
 
 
 def skipped(case: str, task: Task, dataset: Dataset, why: str) -> Record:
@@ -114,19 +124,21 @@ def of_graded(graded: GradedRun, dataset: Dataset | None, source: str) -> tuple[
     for position, result in enumerate(graded.results):
         case, verdict = case_id(graded.id, position), result.verdict
         turn = Turn.graded(result.sql, verdict) if result.sql and verdict.judged else None
+        turn = turn and turn.model_copy(update={"phase": graded.phase})
         given: dict[str, Any] = {"failure": failures.of_verdict(verdict), "scores": result.metrics}
         if given["failure"] is Lapse.NOT_PLAYED:
             given |= {"ending": SKIPPED, "problem": verdict.detail}
         if dataset:
-            records.append(of_one_shot(case, dataset.tasks[position], dataset, turn, **given))
+            own = dataset.tasks[position]
+            records.append(of_one_shot(case, own, dataset, turn, graded.phase, **given))
             continue
         task = result.task.removeprefix(f"{result.database}/")
         given |= {"case": case, "task": task, "database": result.database}
         transcript = Transcript(request="", turns=(turn,) if turn else ())
-        records.append(_of_one_turn(transcript, Dialect.POSTGRES, **given))
+        records.append(_of_one_turn(transcript, Dialect.POSTGRES, graded.phase, **given))
     run = Run(
         **graded.model_dump(
-            include={"id", "at", "dataset", "digest", "server_version", "collation"}
+            include={"id", "at", "dataset", "digest", "server_version", "collation", "phase"}
         ),
         kind="graded",
         source=source,
@@ -134,9 +146,16 @@ def of_graded(graded: GradedRun, dataset: Dataset | None, source: str) -> tuple[
         user="",
         mode=RunMode.SINGLE,
         tasks=tuple(each.attempt.key for each in records),
+        scored_strictly=dataset.scored_strictly(dataset.tasks) if dataset else 0,
         notes=graded.warnings,
     )
     return run, records
+
+
+def _verdicts(turn: Turn | None, prefix: str) -> dict[str, bool]:
+    if not (turn and turn.verdict and turn.verdict.decided):
+        return {}
+    return {f"{prefix}official": turn.verdict.official, f"{prefix}strict": turn.verdict.strict}
 
 
 def _failure(transcript: Transcript, phase: int) -> Failure:
@@ -148,23 +167,23 @@ def _failure(transcript: Transcript, phase: int) -> Failure:
     return Lapse.ERROR if "error" in last.observation.lower() else Lapse.UNKNOWN
 
 
-def _traits(task: Task | None, dialect: Dialect) -> Traits:
+def _traits(task: Task | None, dialect: Dialect, phase: int) -> Traits:
     if task is None:
         return Traits()
     return Traits(
         category=task.category.strip().capitalize(),
         difficulty=task.difficulty_tier.strip().capitalize(),
         ambiguities=tuple(sorted({each.kind for each in task.ambiguities if each.kind})),
-        joins=_joins(task, dialect),
-        by_tests=bool(task.phase(1).tests),
+        joins=_joins(task.phase(phase).gold, dialect),
+        by_tests=bool(task.phase(phase).tests),
     )
 
 
-def _joins(task: Task, dialect: Dialect) -> int | None:
+def _joins(gold: tuple[str, ...], dialect: Dialect) -> int | None:
     import sqlglot  # It is slow to import.
 
     with contextlib.suppress(sqlglot.errors.SqlglotError, RecursionError):
-        trees = [tree for text in task.sol_sql for tree in sqlglot.parse(text, read=dialect.value)]
+        trees = [tree for text in gold for tree in sqlglot.parse(text, read=dialect.value)]
         joins = [join for tree in trees if tree for join in tree.find_all(sqlglot.exp.Join)]
         return len(joins) if trees else None
     return None

@@ -8,7 +8,7 @@ from itertools import islice
 from birdplay.errors import CancelledError
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import Lapse
-from birdplay.runs.run import MOST_OUTAGES_IN_A_ROW, SKIPPED
+from birdplay.runs.run import MOST_OUTAGES_IN_A_ROW
 
 _GLANCE_SECONDS = 0.2
 
@@ -45,7 +45,7 @@ def play_all(
                     cancel.set()
                     continue
                 keep(position, record := future.result())
-                if record.attempt.ending != SKIPPED:
+                if record.attempt.gradable:
                     outages = outages + 1 if record.attempt.failure is Lapse.OUTAGE else 0
     except BaseException:
         cancel.set()  # After Ctrl+C, the work under way must not be waited for.

@@ -15,6 +15,8 @@ from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session.actions import Tool
 
 _PLAIN_FIELDS = ("task", "database", "reward", "reported_reward", "phases_passed", "ending")
+_VERDICTS = ("official", "strict", "follow_up_official", "follow_up_strict")
+_SCORES = ("reward", "phases_passed", "questions", "spent")
 _UNREACHED = "The run was stopped before this task."
 _SETTINGS = {"id", "dataset", "digest", "server_version", "seed", "evidence", "cot", "models"}
 
@@ -28,7 +30,7 @@ def as_adk(run: Run, records: Iterable[Record]) -> bytes:
         "patience": run.patience,
         "birdplay": run.model_dump(mode="json", include=_SETTINGS),
         "metrics": {name: summary[name] for name in ("tasks", "reward", "phase1", "phase2")},
-        "results": [_result(run.mode, *record) for record in records],
+        "results": [_result(run, *record) for record in records],
     }
     # Tasks that were never reached still count, as they do here.
     document["results"] += [
@@ -43,15 +45,22 @@ def as_csv(run: Run, labels: dict[str, Label]) -> bytes:
         Attempt(case="", task=task, database=database, ending="", problem=_UNREACHED)
         for database, task in run.unreached
     )
-    rows = [_row(run, each, labels.get(each.case)) for each in (*run.results, *unreached)]
+    judged = run.verdicts["official"] is not None
+    rows = [_row(run, each, labels.get(each.case), judged) for each in (*run.results, *unreached)]
     return csv_of(
         list(rows[0]), [tuple(None if v is None else str(v) for v in r.values()) for r in rows]
     )
 
 
-def _row(run: Run, attempt: Attempt, label: Label | None) -> dict[str, Any]:
+def _row(run: Run, attempt: Attempt, label: Label | None, judged: bool) -> dict[str, Any]:
+    """The mean of any score's column is over the same rows: those that could be graded."""
     scores, speed = attempt.scores, attempt.speed
-    return {
+    gradable = bool(attempt.case) and attempt.gradable
+    unscored = 0 if gradable and not (attempt.traits.by_tests or attempt.only_read) else None
+    unjudged = False if gradable and judged and not attempt.only_read else None
+    verdicts = {name: getattr(attempt, name) for name in _VERDICTS}
+    verdicts |= {name: unjudged for name in _VERDICTS[:2] if verdicts[name] is None}
+    row = {
         **{name: getattr(attempt, name) for name in _PLAIN_FIELDS},
         "failure": attempt.failure,
         "label": label and label.fault,
@@ -61,8 +70,8 @@ def _row(run: Run, attempt: Attempt, label: Label | None) -> dict[str, Any]:
         **attempt.usage.model_dump(),
         **attempt.traits.model_dump(include={"category", "difficulty", "joins"}),
         "ambiguities": " ".join(attempt.traits.ambiguities),
-        "ex": scores and scores.ex,
-        "soft_f1": scores and scores.soft_f1,
+        "ex": scores.ex if scores else unscored,
+        "soft_f1": scores.soft_f1 if scores else unscored,
         "ves_ratio": speed and speed.executing,
         "r_ves_ratio": speed and speed.fetching,
         **{
@@ -74,10 +83,14 @@ def _row(run: Run, attempt: Attempt, label: Label | None) -> dict[str, Any]:
         "flags": " ".join(attempt.flags),
         "run": run.id,
         "case": attempt.case,
+        "gradable": int(gradable),
+        **{name: None if passed is None else int(passed) for name, passed in verdicts.items()},
     }
+    return row if gradable else row | dict.fromkeys(_SCORES)
 
 
-def _result(mode: RunMode, attempt: Attempt, transcript: Transcript) -> dict[str, Any]:
+def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any]:
+    mode, passed = run.mode, range(run.phase, run.phase + attempt.phases_passed)
     turns = [turn for turn in transcript.turns if turn.tool != Tool.GIVE_UP]
     calls = list(_calls(turns, transcript, mode))
     unit = "bird-coins" if mode is RunMode.AGENTIC else "clarification turns"
@@ -87,8 +100,8 @@ def _result(mode: RunMode, attempt: Attempt, transcript: Transcript) -> dict[str
         "task_id": attempt.task,
         "instance_id": attempt.task,
         "database": attempt.database,
-        "phase1_passed": attempt.phases_passed >= 1,
-        "phase2_passed": attempt.phases_passed >= 2,
+        "phase1_passed": 1 in passed,
+        "phase2_passed": 2 in passed,
         "has_follow_up": attempt.traits.phases == 2,
         "total_reward": attempt.reward,
         "elapsed_seconds": transcript.seconds,

@@ -12,13 +12,14 @@ class Lapse(StrEnum):
     UNUSABLE_REPLIES = "unusable_replies"
     OUTAGE = "outage"
     BROKEN_TASK = "broken_task"
+    NOT_DECIDABLE = "not_decidable"
     NOT_PLAYED = "not_played"
     PASSES_HERE = "passes_here"
     UNKNOWN = "unknown"
 
 
 Failure = Cause | Lapse
-BLAMELESS = frozenset({Lapse.OUTAGE, Lapse.BROKEN_TASK, Lapse.NOT_PLAYED})
+BLAMELESS = frozenset({Lapse.OUTAGE, Lapse.BROKEN_TASK, Lapse.NOT_DECIDABLE, Lapse.NOT_PLAYED})
 
 _WORDS: dict[Failure, tuple[str, str]] = {
     Cause.GRADER_REWRITE: (
@@ -48,7 +49,11 @@ _WORDS: dict[Failure, tuple[str, str]] = {
     Lapse.NO_SUBMISSION: ("Nothing submitted", "Nothing was submitted"),
     Lapse.UNUSABLE_REPLIES: ("Unusable replies", "The model answered, but with no usable move"),
     Lapse.OUTAGE: ("Outage", "An outage stopped it, through no fault of the agent’s"),
-    Lapse.BROKEN_TASK: ("Broken task", "The task is broken: not even its own gold passes"),
+    Lapse.BROKEN_TASK: (
+        "Broken task",
+        "The task is broken: its own gold, preparation or clean-up fails",
+    ),
+    Lapse.NOT_DECIDABLE: ("Not decidable", "The verdict may rest on how this server sorts text"),
     Lapse.NOT_PLAYED: ("Not playable", "It could not be played or graded"),
     Lapse.PASSES_HERE: ("Passes here", "It was recorded as failed, but passes here"),
     Lapse.UNKNOWN: ("Cause unknown", "It was recorded as failed, with no cause"),

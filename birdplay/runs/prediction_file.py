@@ -1,21 +1,26 @@
 """Read predictions in either official form, and match them to tasks."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import field_validator
 
-from birdplay.errors import FileError
+from birdplay.errors import FileError, InputError
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import FileRecord, Task
 from birdplay.tasks.task_file import TaskReference, some
 from birdplay.tasks.textfiles import Record, read_records, validate
 
 Keys = Literal["id", "position"]
+_Entry = tuple[tuple[str, ...], str]
+"""The SQL, of which there may be none, and the database that it names."""
 _SEPARATOR = "----- bird -----"
 _LINE_FIELDS = {"pred_sqls", "instance_id"}
+# The official harness's only mark of follow-up SQL, as in sql_results_fu_debug.jsonl.
+_FOLLOW_UP_NAME = re.compile(r"_fu(?![a-z])", re.IGNORECASE)
 
 
 class _Prediction(FileRecord):
@@ -23,14 +28,16 @@ class _Prediction(FileRecord):
 
     @field_validator("pred_sqls", mode="before")
     @classmethod
-    def _one_is_a_list(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value
+    def _only_texts(cls, value: Any) -> list[str]:
+        values = value if isinstance(value, list) else [value]
+        return [each for each in values if isinstance(each, str)]
 
 
 @dataclass(frozen=True)
 class Predictions:
     by_task: dict[str, tuple[str, ...]]
     warnings: list[str]
+    phase: int = 1
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,23 @@ class _Reading:
     """A prediction that names another database than its task's."""
 
 
-def read_predictions(path: Path, dataset: Dataset, keys: Keys | None) -> Predictions:
+def read_predictions(
+    path: Path, dataset: Dataset, keys: Keys | None, phase: int | None = None
+) -> Predictions:
+    """With no `phase`, the file's name tells it."""
+    if phase not in (None, 1, 2):
+        raise InputError(f"The phase must be 1 or 2, not {phase}.")
+    read = _read(path, dataset, keys)
+    follow_ups = any(task.phase_count == 2 for task in dataset.tasks)
+    if phase == 2 and not follow_ups:
+        raise InputError(f"No task of {dataset.name} has a follow-up, so there is no phase 2.")
+    if phase is None and follow_ups and _FOLLOW_UP_NAME.search(path.name):
+        note = "The file's name has _fu, so it was graded against the follow-ups."
+        return Predictions(read.by_task, [*read.warnings, note], 2)
+    return replace(read, phase=phase or 1)
+
+
+def _read(path: Path, dataset: Dataset, keys: Keys | None) -> Predictions:
     records = list(read_records(path))
     names = {name.strip().lower() for _, record in records for name in record}
     if len(records) == 1 and names and names.isdisjoint(_LINE_FIELDS):
@@ -81,7 +104,10 @@ def _of_lines(
 
 def _of_object(record: Record, path: Path, dataset: Dataset, keys: Keys | None) -> Predictions:
     """BIRD-SQL's form. Nothing in it says whether its keys are ids or positions."""
-    entries = {key.strip(): _sql_and_database(key, value, path) for key, value in record.items()}
+    if all(isinstance(value, dict | list) for value in record.values()):
+        first = next(iter(record))
+        raise FileError(path, f"the prediction {first} is not a text, and there is no pred_sqls.")
+    entries = {key.strip(): _sql_and_database(value) for key, value in record.items()}
     by_id: dict[str, list[Task]] = {}
     for task in dataset.tasks:
         # Both copies of a repeated question have the id that it had in its file.
@@ -119,24 +145,22 @@ def _infer(readings: dict[str, _Reading], path: Path) -> str:
     return "position" if readings["position"].by_task else "id"
 
 
-def _reading(entries: dict[str, tuple[str, str]], tasks: dict[str, list[Task]]) -> _Reading:
+def _reading(entries: dict[str, _Entry], tasks: dict[str, list[Task]]) -> _Reading:
     by_task: dict[str, tuple[str, ...]] = {}
     clash = None
     for key, (sql, database) in entries.items():
         fitting = [
             t for t in tasks.get(key, ()) if database.lower() in ("", t.selected_database.lower())
         ]
-        by_task |= {task.key: (sql,) for task in fitting}
+        by_task |= {task.key: sql for task in fitting}
         if key in tasks and not fitting:
             own = tasks[key][0].selected_database
             clash = clash or f"the prediction {key} is for {database}, but that task is on {own}"
     return _Reading(by_task, [key for key in entries if key not in tasks], clash)
 
 
-def _sql_and_database(key: str, value: Any, path: Path) -> tuple[str, str]:
-    if isinstance(value, dict | list):
-        raise FileError(path, f"the prediction {key} is not a text, and there is no pred_sqls.")
+def _sql_and_database(value: Any) -> _Entry:
     if not isinstance(value, str):
-        return "", ""  # The baseline stores 0 for a failure, which the evaluator runs as a blank.
+        return (), ""  # BIRD's baseline stores 0 for a failure, and others store null.
     sql, _, database = value.partition(_SEPARATOR)
-    return sql.strip(), database.strip()
+    return (sql.strip(),), database.strip()

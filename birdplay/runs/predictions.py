@@ -1,4 +1,4 @@
-"""Grade predictions against phase 1 of every task of a dataset."""
+"""Grade predictions against one phase of every task of a dataset."""
 
 import threading
 from collections import Counter
@@ -41,6 +41,7 @@ class GradedRun(BaseModel):
     digest: str
     server_version: str
     collation: str
+    phase: int = 1
     results: tuple[GradedTask, ...]
     warnings: tuple[str, ...]
 
@@ -66,7 +67,7 @@ def grade_predictions(
     on_progress: Callable[[int, int], object] | None = None,
 ) -> GradedRun:
     def grade(task: Task, cancel: threading.Event) -> GradedTask:
-        return _grade(engine.grader, dataset, task, predictions.by_task.get(task.key, ()), cancel)
+        return _grade(engine.grader, dataset, task, predictions, cancel)
 
     results = for_each(dataset.tasks, grade, on_progress)
     first = dataset.databases[0] if dataset.databases else None
@@ -78,21 +79,25 @@ def grade_predictions(
         digest=dataset.digest,
         server_version=version,
         collation=collation,
+        phase=predictions.phase,
         results=tuple(results),
         warnings=(*predictions.warnings, *filter(None, [warning])),
     )
 
 
 def _grade(
-    grader: Grader, dataset: Dataset, task: Task, texts: tuple[str, ...], cancel: threading.Event
+    grader: Grader, dataset: Dataset, task: Task, predictions: Predictions, cancel: threading.Event
 ) -> GradedTask:
-    metrics = None
-    if obstacles := dataset.obstacles(task):
+    """A follow-up is graded on the state that phase 1's gold leaves."""
+    texts, phase, metrics = predictions.by_task.get(task.key, ()), predictions.phase, None
+    if phase > task.phase_count:
+        verdict = Verdict(outcome=Outcome.NO_GOLD, detail="It has no follow-up.")
+    elif obstacles := dataset.obstacles(task, phase):
         verdict = Verdict(outcome=Outcome(obstacles[0].value), detail=obstacles[0].explanation)
     elif not texts:
         verdict = Verdict(outcome=Outcome.MISSING)
     else:
-        stage = Stage.first(dataset.database(task.selected_database), task)
+        stage = Stage.of_gold(dataset.database(task.selected_database), task, phase)
         examined = grader.examine(stage, texts, cancel)
         verdict, metrics = examined.verdict, scores_of(examined, stage.phase)
     name, database = dataset.index.short_name(task), task.selected_database

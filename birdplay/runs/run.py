@@ -72,6 +72,11 @@ class Attempt(_Record):
     reported_reward: float | None = None
     """What an imported file claimed."""
     phases_passed: int = 0
+    official: bool | None = None
+    strict: bool | None = None
+    """Both verdicts on the submission that decided phase 1. None if none was judged here."""
+    follow_up_official: bool | None = None
+    follow_up_strict: bool | None = None
     questions: int = 0
     usage: Usage = Usage()
     problem: str | None = None
@@ -97,6 +102,10 @@ class Attempt(_Record):
     def failed(self) -> bool:
         """What could not be played at all has nothing to debug."""
         return self.failure not in (None, Lapse.NOT_PLAYED)
+
+    @property
+    def gradable(self) -> bool:
+        return self.ending != SKIPPED
 
     @property
     def key(self) -> str:
@@ -136,6 +145,10 @@ class Run(_Record):
     """The keys of all that were to be played. A run that was cut short has fewer results."""
     tested: int = 0
     """How many of them test cases judge, if that was known before they were played."""
+    scored_strictly: int = 0
+    """How many of them the strict verdict scores."""
+    phase: int = 1
+    """2 for predictions of the follow-ups, which are graded as a single turn of their own."""
     notes: tuple[str, ...] = ()
     results: tuple[Attempt, ...] = ()
 
@@ -156,6 +169,7 @@ class Run(_Record):
             f"at most {self.max_questions} questions": self.max_questions is not None,
             names.label(self.user, Seat.USER): user,
             f"{self.rollouts} rollouts": self.rollouts is not None,
+            "follow-ups": self.phase == 2,
             "with evidence": self.evidence,
             "chain of thought": self.cot,
             f"seed {self.seed}": bool(self.seed),
@@ -179,9 +193,24 @@ class Run(_Record):
         done = sum(each.failure is not Lapse.OUTAGE for each in self.results)
         return len(self.tasks) - done if self.kind == "played" else 0
 
+    @property
+    def gradable(self) -> "Run":
+        """The run without the tasks that could not be played or graded, for its breakdowns."""
+        skipped = [each for each in self.results if not each.gradable]
+        if not skipped:
+            return self
+        keys = Counter(self.tasks) - Counter(each.key for each in skipped)
+        return self.model_copy(
+            update={
+                "tasks": tuple(keys.elements()),
+                "tested": max(0, self.tested - sum(each.traits.by_tests for each in skipped)),
+                "results": tuple(each for each in self.results if each.gradable),
+            }
+        )
+
     def mean(self, value: Callable[[Attempt], float]) -> float:
         """Over every task, as the official scores are."""
-        return round(sum(map(value, self.results)) / len(self.tasks), 6)
+        return round(sum(map(value, self.results)) / (len(self.tasks) or 1), 6)
 
     @property
     def reward(self) -> float:
@@ -189,6 +218,16 @@ class Run(_Record):
 
     def rate(self, phase: int) -> float:
         return self.mean(lambda each: each.phases_passed >= phase)
+
+    @property
+    def verdicts(self) -> dict[str, float | None]:
+        """The shares that pass phase 1 by each. None if the run has no verdicts of birdplay's."""
+        if all(each.official is None for each in self.results):
+            return {"official": None, "strict": None}
+        return {
+            "official": self.mean(lambda each: bool(each.official)),
+            "strict": self.mean(lambda each: bool(each.strict)),
+        }
 
     @property
     def usage(self) -> Usage:
@@ -200,7 +239,7 @@ class Run(_Record):
 
     @property
     def summary(self) -> dict[str, Any]:
-        failures = self.failures
+        failures, gradable = self.failures, self.gradable
         return {
             "tasks": len(self.tasks),
             "done": len(self.results),
@@ -208,6 +247,16 @@ class Run(_Record):
             "reward_interval": list(interval(self.reward, len(self.tasks))),
             "phase1": self.rate(1),
             "phase2": self.rate(2),
+            **self.verdicts,
+            "scored_strictly": self.scored_strictly,
+            "gradable": len(gradable.tasks),
+            "of_gradable": {
+                "reward": gradable.reward,
+                "phase1": gradable.rate(1),
+                "phase2": gradable.rate(2),
+                **gradable.verdicts,
+                "metrics": gradable.metrics,
+            },
             "questions": self.mean(lambda each: each.questions),
             "outages": failures[Lapse.OUTAGE],
             "broken": failures[Lapse.BROKEN_TASK],
@@ -222,7 +271,7 @@ class Run(_Record):
     def searched(self) -> list[Attempt]:
         """The attempts whose tasks a search in a single turn could take."""
         by_search = self.mode is RunMode.SINGLE and self.rollouts is not None
-        return [each for each in self.results if by_search and each.ending != SKIPPED]
+        return [each for each in self.results if by_search and each.gradable]
 
     @property
     def search_scores(self) -> dict[str, float] | None:
@@ -266,7 +315,7 @@ class Run(_Record):
     @property
     def outage(self) -> str | None:
         """Why it stopped before its end, or why no model answered at its end."""
-        played = [each for each in self.results if each.ending != SKIPPED]
+        played = [each for each in self.results if each.gradable]
         out = [each for each in played if each.failure is Lapse.OUTAGE]
         last = played[-MOST_OUTAGES_IN_A_ROW:]
         stopped = len(self.results) < len(self.tasks) or out[-len(last) :] == last
@@ -279,7 +328,7 @@ class Run(_Record):
         return [
             *self.notes,
             *(f"{each.task}: {flag}" for each in self.results for flag in each.flags),
-            *[f"Broken tasks, whose own gold fails: {some(broken)}."] * bool(broken),
+            *[f"Broken tasks, whose own SQL fails: {some(broken)}."] * bool(broken),
             *(
                 f"{count} of {len(self.tasks)} tasks {'was' if count == 1 else 'were'} {ending}, "
                 f"and earned nothing more. {problem}"

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from birdplay.db.catalog import Table, TableColumn, literal
+from birdplay.tasks.meanings import column_keys
 
 Selection = Mapping[str, Sequence[str]]
 """Columns by table, each by its `sql_name`."""
@@ -78,7 +79,8 @@ class Schema:
         return f"CREATE TABLE {table.sql_name} (\n{body}\n);"
 
     def _comment(self, table: Table, column: TableColumn) -> str:
-        meaning = self.meanings.get(f"{table.name}|{column.name}".lower(), "")
+        keys = map("|".join, column_keys(table.schema, table.name, column.name))
+        meaning = next((self.meanings[key] for key in keys if key in self.meanings), "")
         if _letters(meaning) == _letters(column.name):
             meaning = ""
         examples = self.examples.get((table.sql_name, column.sql_name), ())

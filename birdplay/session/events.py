@@ -153,9 +153,11 @@ class Judged(_Turn):
 
 
 class Withdrawn(_Turn):
-    """The agent took its question back before the user's model had answered."""
+    """A question that an automatic user has not answered is taken back, and costs nothing."""
 
     kind: Literal["withdrawn"] = "withdrawn"
+    reason: str = ""
+    """Why, unless that was the agent's own choice."""
 
 
 class Paused(_Turn):

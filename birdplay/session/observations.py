@@ -18,7 +18,7 @@ ENDINGS = {
     Ending.SOLVED: "The task is complete.",
     Ending.OUT_OF_COINS: "No bird-coins are left, so the session has ended.",
     Ending.OUT_OF_TRIES: "That was the last try, so the session has ended.",
-    Ending.BROKEN_TASK: "This phase is a broken task: not even its own gold SQL passes. "
+    Ending.BROKEN_TASK: "This phase is a broken task: its own SQL fails. "
     "The session has ended, and you keep what you earned.",
     Ending.GAVE_UP: "You gave up, so the session has ended.",
     Ending.OUT_OF_TURNS: "The agent has had all its turns, so the session has ended.",
@@ -44,6 +44,8 @@ def of_verdict(verdict: Verdict, before: State, after: State) -> str:
         text = f"Phase {before.phase} failed. SQL error: {verdict.error}"
     elif verdict.outcome is Outcome.BROKEN_TASK:
         text = f"Phase {before.phase} did not pass."
+    elif verdict.outcome is Outcome.NOT_DECIDABLE:
+        text = f"Phase {before.phase} cannot be decided: this server sorts text in its own order."
     else:
         text = f"Phase {before.phase} failed. Your SQL is not correct."
     return _with_ending(text, after)

@@ -16,6 +16,11 @@ class PhaseReview:
     gold: tuple[str, ...]
     submissions: list[tuple[str, Verdict]]
 
+    @property
+    def strictly(self) -> bool:
+        """Whether the strict verdict decided any of them."""
+        return any(verdict.passed_officially is not None for _, verdict in self.submissions)
+
 
 def review(started: Started, events: Sequence[Event]) -> list[PhaseReview]:
     """One entry for each phase that was reached."""

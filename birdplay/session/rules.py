@@ -203,7 +203,7 @@ def _after_submission(state: State, verdict: Verdict, sql: str) -> State:
         writes = (sql,) if verdict.may_have_written else ()
         return replace(state, phase=2, failures=0, accepted_writes=writes)
     state = replace(state, failures=state.failures + 1)
-    if verdict.outcome is Outcome.BROKEN_TASK:
+    if verdict.outcome is Outcome.BROKEN_TASK and not verdict.gold_passes:
         return replace(state, ending=Ending.BROKEN_TASK)
     if state.mode is Mode.AGENTIC and state.budget_left == 0:
         return replace(state, ending=Ending.OUT_OF_COINS)

@@ -239,9 +239,8 @@ def _answered(
     step: Step, answer: Answer, before: rules.State, after: rules.State, position: int
 ) -> Step:
     if isinstance(answer, Withdrawn):
-        return replace(
-            step, accepted=False, waiting=False, observation="The question was withdrawn."
-        )
+        said = answer.reason or "The question was withdrawn."
+        return replace(step, accepted=False, waiting=False, observation=said)
     if isinstance(answer, Replied):
         step = replace(
             step, observation=answer.text, stock_reply=answer.stock, answered_by=answer.by

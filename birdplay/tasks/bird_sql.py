@@ -33,7 +33,9 @@ def evidence_of(task: Task) -> str:
     return str(getattr(task, "evidence", "") or "").strip()
 
 
-def read_questions(path: Path, gold: Path | None) -> tuple[TaskFile, dict[str, list[Record]]]:
+def read_questions(
+    path: Path, gold: Path | None, scoring: str = BIRD_EX
+) -> tuple[TaskFile, dict[str, list[Record]]]:
     """The tasks, and each database's knowledge by its name in lower case."""
     questions = [
         (validate(_Question, record, path, line), line) for line, record in read_records(path)
@@ -61,7 +63,7 @@ def read_questions(path: Path, gold: Path | None) -> tuple[TaskFile, dict[str, l
             ],
             "category": "Query",
             "difficulty_tier": question.difficulty.strip().capitalize(),
-            "scoring": question.scoring.strip().lower() or BIRD_EX,
+            "scoring": (question.scoring.strip() or scoring.strip()).lower(),
             "question_id": given,
             "evidence": question.evidence,
         }

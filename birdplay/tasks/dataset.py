@@ -178,6 +178,11 @@ class Dataset:
         }
         return [obstacle for obstacle in Obstacle if present[obstacle]]
 
+    def scored_strictly(self, tasks: Iterable[Task]) -> int:
+        """How many of the tasks the strict verdict scores."""
+        found = ((self.find_database(task.selected_database), task) for task in tasks)
+        return sum(bool(db and db.scoring_of(task) is Scoring.STRICT) for db, task in found)
+
     def find_database(self, name: str) -> Database | None:
         return next((each for each in self.databases if each.name.lower() == name.lower()), None)
 

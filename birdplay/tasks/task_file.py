@@ -72,6 +72,14 @@ class TaskFile:
     warnings: list[str] = field(default_factory=list)
     repeats: list[str] = field(default_factory=list)
 
+    def score_by(self, scoring: str) -> None:
+        """Give the rule to each task that names none."""
+        named = {"scoring": scoring.strip().lower()}
+        for key, task in self.tasks.items():
+            if not task.scoring.strip():
+                self.tasks[key] = task.model_copy(update=named)
+                self.records[key] |= named
+
 
 def read_tasks(path: Path, *, known_rules: bool = False) -> TaskFile:
     """`known_rules` refuses any other. What is stored opens whatever its rules are."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from birdplay.db import catalog
 from birdplay.db.result import Limits
 from birdplay.db.sandboxes import SetupError
-from birdplay.errors import ModelError, ModelReplyError
+from birdplay.errors import InputError, ModelError, ModelReplyError, OutageError
 from birdplay.grading.stage import Stage
 from birdplay.llm.client import Errand
 from birdplay.llm.endpoint import Role
@@ -49,6 +49,15 @@ class Batch:
         play = self._one_shot if self.run.mode is RunMode.SINGLE else self._session
         return play(case, task)
 
+    def check_rule(self) -> None:
+        """One run must not mix two ways of scoring a task."""
+        tasks = map(self.dataset.task, self.run.tasks)
+        if self.dataset.scored_strictly(tasks) != self.run.scored_strictly:
+            raise InputError(
+                "This run began under the official rule, and its tasks are now scored strictly. "
+                "Start a new run."
+            )
+
     def scored(self, record: Record, embedder: Embedder | str = NOT_ASKED_FOR) -> Record:
         if not (found := self._submission(record)):
             return record
@@ -66,12 +75,12 @@ class Batch:
             return record.with_(speed=speed_of(snapshot, turn.sql, stage.phase, repeats, limits))
 
     def _submission(self, record: Record) -> tuple[Stage, Turn] | None:
-        """To phase 1, if its result can be compared."""
+        """To the run's first phase, if its result can be compared."""
         task = self.dataset.index.find(record.attempt.key) if record.transcript.task else None
-        turn = record.transcript.decisive(1)
-        if not task or not turn or self.dataset.obstacles(task) or task.phase(1).tests:
+        turn = record.transcript.decisive(phase := self.run.phase)
+        if not task or not turn or self.dataset.obstacles(task, phase) or task.phase(phase).tests:
             return None
-        return Stage.first(self.dataset.database(task.selected_database), task), turn
+        return Stage.of_gold(self.dataset.database(task.selected_database), task, phase), turn
 
     def _session(self, case: str, task: Task) -> Record:
         run, parts = self.run, self.parts
@@ -84,7 +93,7 @@ class Batch:
         session, unusable = parts.session(case), False
         try:
             session.run(cancel=self.cancel)
-        except ModelError as error:
+        except OutageError as error:
             # If it is the user's model that gives nothing usable, the agent is not to blame.
             unusable = (
                 isinstance(error, ModelReplyError) and session.view().state.turn is Seat.AGENT

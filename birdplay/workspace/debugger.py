@@ -195,6 +195,7 @@ class Debugger:
         }
         if original and isinstance(was := original.events()[0], Started):
             kept |= {"annotator": was.annotator, "additions": was.additions}
+            kept["strictly"] = was.strictly
         started = started.model_copy(update=kept)
         events = list(
             forks.copied(original, case, step, keep_question)

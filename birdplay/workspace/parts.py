@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from birdplay.db.priority import CROWDED
 from birdplay.errors import InputError
 from birdplay.grading.engine import Engine
 from birdplay.importing.library import Library
@@ -81,6 +82,8 @@ class Parts:
             max_questions=terms.max_questions,
             rollouts=terms.rollouts,
             user_key=new_id() if terms.seats.user == names.PERSON else "",
+            # While the app is shared, two people in one session are a pair of the class.
+            strictly=CROWDED.is_set() and terms.seats.user == terms.seats.agent == names.PERSON,
         )
 
     def begin(self, started: Started, more: Sequence[Entry] = (), session_id: str = "") -> Session:

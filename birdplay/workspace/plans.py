@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from birdplay.db.templates import collation_warning
 from birdplay.errors import InputError
 from birdplay.llm.endpoint import Role
 from birdplay.players import names
@@ -93,7 +94,8 @@ class Plan:
         tasks = self.selection.of(source)
         self._check(seats, mode, source, tasks)
         databases = (source.find_database(task.selected_database) for task in tasks)
-        version, collation = parts.engine.sandboxes.describe(next(filter(None, databases)))
+        version, collation = parts.engine.sandboxes.describe(first := next(filter(None, databases)))
+        warning = collation_warning(collation) if first.dumps else None
         models = {
             seat: ModelSettings.model_validate(parts.models.endpoint(Role(seat)).model_dump())
             for seat in Seat
@@ -125,6 +127,8 @@ class Plan:
                 group=group,
                 tasks=tuple(task.key for task in tasks),
                 tested=sum(bool(task.phase(1).tests) for task in tasks),
+                scored_strictly=source.scored_strictly(tasks),
+                notes=(warning,) if warning else (),
             )
             for level in ([None] if single else dict.fromkeys(self.patience))
         ]

@@ -1,7 +1,8 @@
 """The runs of a workspace: start, watch, stop, resume, import, measure and export them."""
 
+import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from birdplay.settings import (
 )
 from birdplay.store.labels import load_labels
 from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.task import Task
 from birdplay.workspace.batch import Batch
 from birdplay.workspace.parts import Parts, new_id
 from birdplay.workspace.plans import Plan
@@ -79,11 +81,12 @@ class Runs:
         """Play what is left of the run's group: tasks not reached, and those an outage stopped."""
         run, cancel = self.get(run_id), cancel or threading.Event()
         self.check_workers(workers)
-        with self._lease(run).taken() as asked_to_stop, ThreadPoolExecutor(workers) as pool:
+        with self._working_on(run) as asked_to_stop, ThreadPoolExecutor(workers) as pool:
             group = self.group(run)
             batches = [self._batch(each, cancel) for each in group if each.left]
             for batch in batches:
                 self._check_players(batch.run)
+                batch.check_rule()
             total = sum(len(each.tasks) for each in group)
             progress = Progress(total - sum(each.left for each in group), total)
             for batch in batches:
@@ -128,6 +131,13 @@ class Runs:
             job.cancel()
         self._lease(run).ask_to_stop()
 
+    def loss(self, run: Run) -> str | None:
+        """What people wrote that removing it would take too, or None if they wrote nothing."""
+        labels = load_labels(self._parts.store)
+        if not (count := sum(each.case in labels for each in run.results)):
+            return None
+        return f"People have labelled {count:,} of this run’s tasks, and their labels go with it."
+
     def remove(self, run_id: str) -> None:
         """With its sessions, trees and labels."""
         with self._lease(run := self.get(run_id)).taken():
@@ -145,8 +155,9 @@ class Runs:
         cancel: _Cancel = None,
     ) -> Run:
         """Read results in either official format, all or nothing."""
-        source = self._parts.library.open(dataset) if dataset else None
-        found = import_run(new_id(), Path(path), source, self._parts.engine, on_progress, cancel)
+        parts = self._parts
+        with parts.library.using(dataset) if dataset else contextlib.nullcontext() as source:
+            found = import_run(new_id(), Path(path), source, parts.engine, on_progress, cancel)
         self._stored.add([found])
         return self.get(found[0].id)
 
@@ -167,7 +178,7 @@ class Runs:
         embedder = self._parts.embedder(batch.cancel)
         if semantic and isinstance(embedder, str):
             raise InputError(f"The semantic techniques cannot be measured. {embedder}")
-        with self._lease(run).taken() as asked_to_stop:
+        with self._working_on(run) as asked_to_stop:
             found = self._stored.attempts(run.id)
             for done, (position, attempt) in enumerate(found.items(), 1):
                 if batch.cancel.is_set() or asked_to_stop():
@@ -178,6 +189,9 @@ class Runs:
                 if on_progress:
                     on_progress(done, len(found))
         return self.get(run.id)
+
+    def compare(self, run: Run, other: Run) -> Comparison:
+        return Comparison.of(run, other, self._task_of)
 
     def as_adk(self, run: Run) -> bytes:
         return export.as_adk(run, map(self.record, run.results))
@@ -196,6 +210,18 @@ class Runs:
         session = self._parts.session(attempt.session)
         view = session.view()
         return Record(attempt, Transcript.of_session(session.events(), view))
+
+    def _task_of(self, attempt: Attempt) -> Task | None:
+        """As it was when it was attempted."""
+        if attempt.session:
+            return self._parts.session(attempt.session).started.task
+        return self._stored.transcript(attempt.case).task
+
+    @contextlib.contextmanager
+    def _working_on(self, run: Run) -> Iterator[Callable[[], bool]]:
+        in_use = self._parts.library.using(run.dataset) if run.dataset else None
+        with self._lease(run).taken() as asked_to_stop, in_use or contextlib.nullcontext():
+            yield asked_to_stop
 
     def _batch(self, run: Run, cancel: threading.Event) -> Batch:
         if not run.dataset:

@@ -113,14 +113,14 @@ class Searches:
                 if on_progress:
                     on_progress(len(tree.rollouts), tree.settings.rollouts)
 
-            self._searcher.grow(tree, errand, changed)
+            with self._parts.library.using(tree.problem.dataset):
+                self._searcher.grow(tree, errand, changed)
         return tree
 
     def grow_in_background(self, tree_id: str, more: int = 0) -> Job:
         """What can be seen to be wrong raises now, and not in the job."""
         tree = self.get(tree_id)
-        self._searcher.database(tree.problem)
-        self._searcher.action_model(tree)
+        self._check_can_grow(tree)
         if more:
             _total(tree, more)
         pace = 0 if names.model_of(tree.model) else _SCRIPTED_PACE
@@ -156,6 +156,7 @@ class Searches:
 
     def add_hint(self, tree_id: str, node: int, hint: str) -> Node:
         with self._steering(tree_id, node) as (tree, found):
+            self._check_can_grow(tree)
             return steering.add_hint(tree, found, checked_text(hint))
 
     def add_sql(self, tree_id: str, node: int, sql: str, *, cancel: _Cancel = None) -> Node:
@@ -163,6 +164,7 @@ class Searches:
             self._steering(tree_id, node) as (tree, found),
             self._searcher.opened(tree.problem, cancel or threading.Event()) as ground,
         ):
+            self._check_can_grow(tree)
             return steering.add_sql(
                 tree, found, storable(sql.strip()), Trials(tree.trials, *ground)
             )
@@ -242,6 +244,11 @@ class Searches:
         self._searcher.action_model(tree)
         self._stored.put(tree)
         return tree
+
+    def _check_can_grow(self, tree: Tree) -> None:
+        """What is added is for the search to go on from, so it is not stored if that cannot be."""
+        self._searcher.database(tree.problem)
+        self._searcher.action_model(tree)
 
     def _adopted(self, tree: Tree) -> Tree:
         own = tree.copied(id=new_id(), session="", run="", at=datetime.now(UTC))

@@ -7,7 +7,7 @@ import threading
 from functools import partial
 from typing import TYPE_CHECKING
 
-from birdplay.errors import CancelledError, ConflictError, InputError
+from birdplay.errors import CancelledError, ConflictError, InputError, OutageError
 from birdplay.grading.engine import Engine
 from birdplay.importing.library import Library
 from birdplay.jobs import Job, Jobs
@@ -79,8 +79,9 @@ class Session:
         database = self._database()
         view = agent_view(self._started, self.events(), database)
         # A crash may have come between a question and its answer. Looking never calls a model.
-        if database and view.awaited and view.seats.user in (names.SCRIPTED, names.ORACLE):
-            with contextlib.suppress(ConflictError):
+        scripted = view.seats.user in (names.SCRIPTED, names.ORACLE)
+        if database and view.awaited and scripted and not view.state.pause:
+            with contextlib.suppress(ConflictError, OutageError):
                 self._driver().let_user_answer(view, threading.Event())
             return agent_view(self._started, self.events(), database)
         return view

@@ -10,7 +10,7 @@ from typing import Self
 
 from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
-from birdplay.errors import InputError
+from birdplay.errors import FileError, InputError
 from birdplay.grading.engine import Engine
 from birdplay.grading.findings import CheckReport
 from birdplay.importing.exporter import export_folder
@@ -74,7 +74,7 @@ class Workspace:
     """
 
     guest: Guest | None = None
-    """None for the host, who is anybody at all unless the app is shared."""
+    """None for the host, and for a visitor at this computer."""
 
     def __init__(self, home: _PathLike | None = None, *, postgres: str | None = None) -> None:
         self._settings = load_settings(home=home, postgres=postgres)
@@ -152,6 +152,8 @@ class Workspace:
         trust_tests: bool = False,
         engine: str | None = None,
         server: str | None = None,
+        scoring: str | None = None,
+        time_zone: str | None = None,
         on_progress: _Progress = None,
         cancel: threading.Event | None = None,
     ) -> ImportReport:
@@ -163,7 +165,8 @@ class Workspace:
         # Merely opening and closing the store's file would cost this process its locks on it.
         if path and path.resolve() in (self.home, self.home / _STORE_FILE):
             raise InputError(f"{path} is birdplay's own home or store, and no dataset.")
-        request = Request(path, tasks, gold, dumps, Dialect(engine) if engine else None, server)
+        dialect = Dialect(engine) if engine else None
+        request = Request(path, tasks, gold, dumps, dialect, server, scoring or "", time_zone)
         with self._library.adding(name, self._engine.sandboxes.templates) as (folder, spare):
             scratch = Scratch(spare)
             try:
@@ -186,8 +189,8 @@ class Workspace:
         """Find the tasks that are broken, and keep the findings for `last_check`."""
         from birdplay.runs.check import check  # sqlglot is slow to import.
 
-        source = self.dataset(dataset)
-        report = check(self._engine, source, obstacle_warnings(source), on_progress, cancel)
+        with self._library.using(dataset) as source:
+            report = check(self._engine, source, obstacle_warnings(source), on_progress, cancel)
         save_check(self._store, source, report)
         return report
 
@@ -213,6 +216,8 @@ class Workspace:
 
     def remove_dataset(self, name: str) -> None:
         """Its sessions stay, and can be read but not played on. So do its annotations."""
+        with contextlib.suppress(FileError):  # A dataset that cannot be read can still be removed.
+            self.annotations(name)  # It records which dataset its annotations were made on.
         self._library.remove(name, self._engine.sandboxes.templates)
         self._parts.searcher.forget_values()
 
@@ -300,12 +305,13 @@ class Workspace:
         predictions: _PathLike,
         *,
         keys: Keys | None = None,
+        phase: int | None = None,
         on_progress: _Progress = None,
     ) -> GradedRun:
         """Grade a file of predictions and store the run. `on_progress` gets done and total."""
-        source = self.dataset(dataset)
-        read = read_predictions(Path(predictions), source, keys)
-        run = grade_predictions(new_id(), self._engine, source, read, on_progress)
+        with self._library.using(dataset) as source:
+            read = read_predictions(Path(predictions), source, keys, phase)
+            run = grade_predictions(new_id(), self._engine, source, read, on_progress)
         self.runs.add_graded(run, source, storable(Path(predictions).name))
         return run
 

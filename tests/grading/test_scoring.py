@@ -96,3 +96,12 @@ def test_an_unknown_time_zone_is_refused(workspace, name, tmp_path):
     (folder / "shop" / "shop_time_zone.txt").write_text("Mars/Olympus")
     with pytest.raises(FileError, match=r"shop_time_zone.txt: There is no time zone “Mars"):
         workspace.import_dataset(folder, name)
+
+
+def test_an_import_can_name_the_rule_and_the_time_zone(workspace, name, tmp_path):
+    folder = write_dataset(tmp_path, [task(), task("t2", scoring="strict")])
+    workspace.import_dataset(folder, name, scoring="Interact", time_zone="asia/tokyo")
+    dataset = workspace.dataset(name)
+    (database,) = dataset.databases
+    assert [database.scoring_of(each) for each in dataset.tasks] == ["interact", "strict"]
+    assert database.time_zone == "Asia/Tokyo"

@@ -55,15 +55,19 @@ def test_the_law_holds_where_phase_1_reaches_the_same_agents_single_turn():
     assert "To test" in sentence(*strangers)
 
 
+def compared(run, other):
+    return Comparison.of(run, other, lambda _: None)
+
+
 def test_runs_compare_on_their_shared_tasks():
-    comparison = Comparison.of(made([1] * 6 + [0, 1, 1]), made([0] * 6 + [0]))
+    comparison = compared(made([1] * 6 + [0, 1, 1]), made([0] * 6 + [0]))
     assert (len(comparison.pairs), len(comparison.flipped)) == (7, 6)
     assert comparison.test.p_value == pytest.approx(2 / 2**6)
     assert "+85.7 points, which is unlikely to be chance" in comparison.sentence
     with pytest.raises(InputError, match="that both played"):
-        Comparison.of(made([1]), made([0], failure="outage"))
+        compared(made([1]), made([0], failure="outage"))
     with pytest.raises(InputError, match="no task in common"):
-        Comparison.of(made([1]), made([1]).model_copy(update={"results": ()}))
+        compared(made([1]), made([1]).model_copy(update={"results": ()}))
 
 
 def test_an_outage_stays_in_the_score_and_is_shown_apart():
@@ -102,6 +106,6 @@ def test_the_command_reports_compares_and_writes_one_file(workspace, run, tmp_pa
     printed = json.loads(run_birdplay(workspace.home, *arguments, "--json").stdout)
     assert (printed["summary"], printed["against"]["shared"]) == (run.summary, 2)
     assert [each["task"] for each in printed["against"]["flipped"]] == ["cafe_1"]
-    assert "Why tasks failed" in run_birdplay(workspace.home, *arguments).stdout
+    assert "Why tasks failed" in run_birdplay(workspace.home, *arguments[:4]).stdout
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
     assert "needs a model" in run_birdplay(workspace.home, "report", run.id, "--semantic").stderr

@@ -144,7 +144,7 @@ def test_removing_a_run_takes_its_sessions_and_labels(workspace):
     case = workspace.debugger.case(run.results[0].case)
     workspace.debugger.label(case, "gold", "Doubtful.")
     assert run.id in run_birdplay(workspace.home, "runs").stdout
-    assert run_birdplay(workspace.home, "runs", "remove", run.id).returncode == 0
+    assert run_birdplay(workspace.home, "runs", "remove", run.id, "--yes").returncode == 0
     assert run.id not in [each.id for each in workspace.runs.all()]
     assert not workspace._store.read("SELECT 1 FROM labels WHERE id = ?", case.id)
     with pytest.raises(InputError, match="no session"):

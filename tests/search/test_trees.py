@@ -172,3 +172,16 @@ def test_the_examples_are_labelled_records_that_fit_the_demo(workspace):
         with pytest.raises(InputError, match="Copy it first"):
             searches.prune(tree.id, 1)
         assert searches.prune(searches.copy(tree.id).id, 1).pruned
+
+
+def test_what_the_search_could_not_go_on_from_is_not_stored(workspace, tree, tmp_path):
+    searches = workspace.searches
+    (file := tmp_path / "tree.json").write_bytes(
+        searches.as_json(tree.copied(model="model:absent"))
+    )
+    own = searches.import_file(file)
+    with pytest.raises(InputError):
+        searches.add_hint(own.id, 0, "Only the top three.")
+    with pytest.raises(InputError):
+        searches.add_sql(own.id, 0, "SELECT 1")
+    assert len(searches.get(own.id).nodes) == len(tree.nodes)

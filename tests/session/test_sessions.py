@@ -231,7 +231,9 @@ def test_a_gold_that_defeats_the_scripted_user_does_not_block_the_session(worksp
     session = workspace.start_session(
         add_dataset(task(gold=f"SELECT {'1 + ' * 2000} 1 AS n")), "t1"
     )
-    assert "any further" in session.act("ask_user", question="Which things?").observation
+    step = session.act("ask_user", question="Which things?")
+    assert "Nothing was charged" in step.observation and not step.accepted
+    assert session.view().state.budget_left == session.view().budget
     assert not session.act("submit_sql", sql="SELECT 2001").failed
 
 

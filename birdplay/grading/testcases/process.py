@@ -20,13 +20,12 @@ from typing import Any, NamedTuple, Self
 import psycopg
 
 from birdplay.db.connection import Connection
+from birdplay.db.installation import zone_variables
 from birdplay.db.result import Limits, Result
-from birdplay.db.subprocesses import python_command
+from birdplay.db.subprocesses import bare_environment, python_command
 from birdplay.errors import CancelledError
 from birdplay.settings import MAX_PROCESS_BYTES
 from birdplay.tasks.task import Phase
-
-_PASSED_ON = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
 
 
 class Failure(NamedTuple):
@@ -43,7 +42,7 @@ class TestProcess:
         self._process = subprocess.Popen(
             python_command("birdplay.grading.testcases.scope"),
             cwd=self._folder.name,
-            env={name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+            env=bare_environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -73,6 +72,7 @@ class TestProcess:
         request = self._exchange(
             {
                 "tests": phase.tests,
+                "environment": zone_variables(connection.time_zone),
                 "pred_sqls": submission,
                 "sol_sqls": phase.gold,
                 "db_name": connection.database,

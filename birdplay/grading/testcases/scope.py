@@ -8,6 +8,7 @@ import math
 import os
 import re
 import sys
+import time
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
@@ -121,6 +122,9 @@ def main() -> None:
 
     sys.modules["psycopg2"] = sys.modules["psycopg2.errors"] = StandIn("psycopg2")
     job = json.loads(inbox.readline())
+    os.environ.update(job["environment"])
+    if sys.platform != "win32":
+        time.tzset()
     set_alarm(math.ceil(job["seconds"]) + 5)
     restrain(job["memory"])
     ask(_first_failure(Connection(ask, job["dialect"] == "sqlite"), job))

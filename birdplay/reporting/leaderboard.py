@@ -1,0 +1,58 @@
+"""Which runs can be ranked against each other, and why the rest cannot."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from birdplay.players import names
+from birdplay.runs.run import Run, RunMode
+
+_ALONE = "No other run has these tasks and terms"
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    rankings: list[list[Run]]
+    """Each has two runs or more on the same tasks and terms, the best first."""
+    apart: list[tuple[Run, str]]
+    """With why each is not ranked. Their order says nothing of merit."""
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> "Leaderboard":
+        contests: dict[Hashable, list[Run]] = defaultdict(list)
+        for run in runs:
+            if not _why_unranked(run):
+                contests[_contest(run)].append(run)
+        rankings = [
+            sorted(each, key=lambda run: -run.reward) for each in contests.values() if len(each) > 1
+        ]
+        ranked = {run.id for each in rankings for run in each}
+        rest = sorted(
+            (run for run in runs if run.id not in ranked),
+            key=lambda run: (run.player, -len(run.tasks), run.patience or 0),
+        )
+        return cls(
+            sorted(rankings, key=lambda each: -len(each[0].tasks)),
+            [(run, _why_unranked(run) or _ALONE) for run in rest],
+        )
+
+
+def place(run: Run, ranking: Sequence[Run]) -> int:
+    """Runs that earn the same share one."""
+    return 1 + sum(other.reward > run.reward for other in ranking)
+
+
+def _why_unranked(run: Run) -> str | None:
+    if names.without_search(run.agent) in (names.SCRIPTED, names.ORACLE):
+        return "Plays from the answer key"
+    if names.searches(run.agent) and run.mode is not RunMode.SINGLE:
+        return "Its search runs SQL for free"
+    return "Not finished" if run.left else None
+
+
+def _contest(run: Run) -> Hashable:
+    """The tasks, and all that is given to the agent. How it thinks is its own affair."""
+    return (
+        (run.digest, tuple(sorted(run.tasks)), run.phase, run.scored_strictly),
+        (run.kind, run.mode, run.user, run.patience, run.max_questions, run.evidence),
+    )

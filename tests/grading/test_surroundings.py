@@ -1,0 +1,57 @@
+"""A verdict does not follow the machine that gives it."""
+
+import pytest
+
+from birdplay.grading.stage import Stage
+from birdplay.tasks.task import Task
+from tests.support import SHOP, python_test, task, write_dataset
+
+BY_NAME = "SELECT name FROM items ORDER BY name"
+
+
+@pytest.fixture(scope="module")
+def by_bytes(add_dataset):
+    """A dataset on a server that sorts `Banana` before `apple`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("birdplay.db.collation.LOCALES", ("LOCALE 'C'",))
+        ordered = task(gold=BY_NAME, conditions={"order": True})
+        return add_dataset(ordered, dumps={"a.sql": f"{SHOP} -- By bytes."})
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer", "outcome"),
+    [
+        (BY_NAME, "SELECT name FROM items ORDER BY lower(name)", "not_decidable"),
+        (BY_NAME, "SELECT name AS n FROM items ORDER BY 1", "pass"),
+        (BY_NAME, "SELECT name FROM items WHERE id = 1 ORDER BY name", "wrong"),
+        (f"{BY_NAME} LIMIT 1", "SELECT 'apple'", "not_decidable"),
+        ("SELECT min(name) FROM items", "SELECT 'apple'", "not_decidable"),
+        ("SELECT id FROM items WHERE name < 'b'", "SELECT 1", "not_decidable"),
+        ("SELECT max(price) FROM items WHERE id < 9", "SELECT 1", "wrong"),
+        ("SELECT name, id AS n FROM items ORDER BY n DESC LIMIT 1", "SELECT 'a', 1", "wrong"),
+        ("SELECT id FROM items ORDER BY id", "SELECT id FROM items ORDER BY 1 DESC", "wrong"),
+    ],
+)
+def test_a_failure_that_may_rest_on_text_order_is_not_called_wrong(
+    workspace, by_bytes, gold, answer, outcome
+):
+    asked = Task.model_validate(task(gold=gold, conditions={"order": True}))
+    stage = Stage.first(workspace.dataset(by_bytes).databases[0], asked)
+    assert workspace._engine.grader.grade(stage, [answer]).outcome == outcome
+
+
+def test_a_run_on_such_a_server_says_so(workspace, by_bytes):
+    assert "sort" in " ".join(workspace.run(by_bytes, agent="oracle").warnings)
+
+
+def test_test_cases_and_the_strict_verdict_are_in_the_datasets_zone(workspace, name, tmp_path):
+    at = "timestamptz '2025-03-14 20:00+00'"
+    test = python_test("assert datetime.fromtimestamp(0).hour == 8")
+    tasks = [
+        task("day", f"SELECT {at}::date"),
+        task("code", category="Management", test_cases=test),
+    ]
+    folder = write_dataset(tmp_path, tasks)
+    workspace.import_dataset(folder, name, time_zone="Asia/Hong_Kong", trust_tests=True)
+    for id_, sql in (("day", f"SELECT date_trunc('day', {at})"), ("code", "SELECT 1")):
+        assert not workspace.start_session(name, id_).act("submit_sql", sql=sql).failed
