@@ -9,6 +9,7 @@ from birdplay.tasks.additions import Additions
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import KnowledgeEntry, Meaning
 from birdplay.tasks.knowledge_use import foundations
+from birdplay.tasks.meanings import key_part
 
 ENTRY_TYPES = ("domain_knowledge", "calculation_knowledge", "value_illustration")
 _TEXTS = ("knowledge", "description", "definition", "type")
@@ -71,7 +72,7 @@ def write_meaning(additions: Additions, own: Database, table: str, column: str, 
     """The meanings of a JSON column's fields stay."""
     if "|" in table + column:
         raise InputError("The official file cannot name a column or a table with | in it.")
-    key, text = f"{own.name}|{table}|{column}".lower(), within_limit(text)
+    key, text = "|".join(map(key_part, (own.name, table, column))), within_limit(text)
     was = additions.over(own).meanings.get(key)
     meaning: Meaning = {**was, "column_meaning": text} if isinstance(was, dict) else text
     meanings = additions.meanings | {key: meaning}

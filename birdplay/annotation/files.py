@@ -12,6 +12,7 @@ from birdplay.errors import FileError
 from birdplay.tasks import fields, layout
 from birdplay.tasks.additions import Additions
 from birdplay.tasks.knowledge import KnowledgeEntry
+from birdplay.tasks.meanings import key_part
 from birdplay.tasks.task_file import TaskFile, TaskIndex, TaskReference, read_tasks, some
 from birdplay.tasks.textfiles import Record, read_records, validate
 
@@ -114,7 +115,7 @@ def description_files(folder: Path, database: str, additions: Additions) -> dict
     if additions.meanings:
         parts = read_records(own.meanings) if own.meanings else ()
         meanings = {key: meaning for _, record in parts for key, meaning in record.items()}
-        spelled = {"|".join(map(str.strip, key.lower().split("|"))): key for key in meanings}
+        spelled = {"|".join(map(key_part, key.split("|"))): key for key in meanings}
         meanings |= {spelled.get(key, key): each for key, each in additions.meanings.items()}
         content = json.dumps(meanings, indent=2, ensure_ascii=False) + "\n"
         files[name(own.meanings, layout.MEANINGS_SUFFIX)] = content.encode()

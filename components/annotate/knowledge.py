@@ -6,7 +6,9 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.annotation.describing import ENTRY_TYPES
+from birdplay.db.overlay import meaning_keys
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column, parts_of
+from birdplay.tasks.meanings import of_column
 from components.annotate.bench import Bench
 from components.annotate.deeds import NEW_ENTRY
 from components.annotate.visit import MARK
@@ -127,13 +129,15 @@ def _entry(bench: Bench, entry: KnowledgeEntry) -> Iterator[Markup]:
 def _meanings(bench: Bench) -> Iterator[Markup]:
     database = bench.desk.require_database()
     tables = {
-        each.name: each for each in bench.workspace.tables(bench.team.dataset.name, database.name)
+        each.title: each for each in bench.workspace.tables(bench.team.dataset.name, database.name)
     }
     meanings = meanings_by_column(database.meanings)
     table = tables.get(bench.wanted("table")) or next(iter(tables.values()))
     yield heading("Column meanings")
-    yield row([choice("Table", {name: name for name in tables}, table.name, "choose", "table")])
-    for column in table.columns:
-        sentence, _ = parts_of(meanings.get((table.name.lower(), column.name.lower())))
-        deed = "describe", "write_meaning", table.name, column.name
+    yield row([choice("Table", {name: name for name in tables}, table.title, "choose", "table")])
+    for key, (owner, column) in meaning_keys(list(tables.values())).items():
+        if owner is not table:
+            continue
+        sentence, _ = parts_of(of_column(meanings, table.schema, table.name, column.name))
+        deed = "describe", "write_meaning", *key
         yield field(column.name, sentence, *deed, style="beside wide", hint=column.type)

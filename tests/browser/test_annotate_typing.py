@@ -12,7 +12,7 @@ from tests.annotation.conftest import KNOWLEDGE, Annotator, cheap
 from tests.browser.expectations import expect
 from tests.browser.test_annotate import at_desk, field, saved, select, view
 from tests.browser.test_debug_and_dashboard import visit
-from tests.support import write_dataset
+from tests.support import SHOP, write_dataset
 
 HEROES = "🦸 List heroes with light eyes and light hair."
 FOLLOW_UP = {"query": "How many?", "sol_sql": ["SELECT count(*) FROM items"]}
@@ -179,3 +179,18 @@ def test_work_that_is_set_aside_is_shown_and_can_be_taken_up(
     expect(page.locator("#progress")).to_contain_text("0 done")
     player.button("Use it on this dataset").click()
     expect(page.locator("#progress")).to_contain_text("1 done")
+
+
+def test_two_tables_of_one_name_get_meanings_of_their_own(player, workspace, add_dataset):
+    dump = f"{SHOP} CREATE SCHEMA staging; CREATE TABLE staging.items (name text);"
+    team = workspace.annotations(add_dataset(cheap(), dumps={"a.sql": dump}))
+    page = at_desk(player, team, more="&view=Database")
+    field(player, "name").fill("As it is sold.")
+    page.get_by_role("combobox", name="Table").select_option("staging.items")
+    expect(field(player, "name")).to_have_value("")
+    field(player, "name").fill("As it was delivered.")
+    saved(player)
+    assert team.desk("t1", "Ada").database.meanings == {
+        "shop|public.items|name": "As it is sold.",
+        "shop|staging.items|name": "As it was delivered.",
+    }
