@@ -7,10 +7,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TextIO
 
+from birdplay.db import undecodable
 from birdplay.db.catalog import Table, quoted
 from birdplay.importing.unpacking import read_only
 
-_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": None})
+_ESCAPES = str.maketrans(
+    {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": undecodable.marks("\0")}
+)
 _NOT_CARRIED = re.compile(r"\b(DEFAULT|UNIQUE|CHECK|NOCASE|TRIGGER|AUTOINCREMENT)\b")
 _AFFINITIES = {"int": "bigint", "real": "double precision", "floa": "double precision"}
 
@@ -21,6 +24,7 @@ def write_dump(source: Path, tables: Sequence[Table], dump: Path) -> Iterator[st
     keys: dict[str, list[str]] = {}
     real = [table for table in tables if not table.is_view]
     with closing(read_only(source)) as sqlite, dump.open("w", encoding="utf-8", newline="") as out:
+        sqlite.text_factory = undecodable.spelled
         for table in real:
             for column in table.columns:
                 query = f"SELECT DISTINCT typeof({quoted(column.name)}) FROM {table.quoted}"
@@ -29,7 +33,11 @@ def write_dump(source: Path, tables: Sequence[Table], dump: Path) -> Iterator[st
                 if type_ == "text" and held - {"text"}:
                     yield f"{table.name}.{column.name} mixes kinds of value, and became text."
             keys[table.sql_name] = _sound_key(sqlite, table)
-            _write_table(sqlite, table, types, keys[table.sql_name], out)
+            for name in _write_table(sqlite, table, types, keys[table.sql_name], out):
+                yield (
+                    f"{table.name}.{name} holds text that is not UTF-8, or a NUL. Each such byte "
+                    "is written out, as in Jos⟨E9⟩, so that different values stay different."
+                )
         definitions = " ".join(
             sql for (sql,) in sqlite.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL")
         )
@@ -65,7 +73,8 @@ def _write_table(
     types: dict[tuple[str, str], str],
     key: list[str],
     out: TextIO,
-) -> None:
+) -> list[str]:
+    """Gives the names of the columns in which a byte had to be written out."""
     lines = [f"{_name(c.name)} {types[table.sql_name, c.sql_name]}" for c in table.columns]
     if key:
         names = (_name(column.name) for column in table.columns if column.sql_name in key)
@@ -74,9 +83,15 @@ def _write_table(
     out.write(f"CREATE TABLE {_name(table.name)} (\n    {body}\n);\n")
     out.write(f"COPY {_name(table.name)} FROM stdin;\n")
     listed = ", ".join(quoted(column.name) for column in table.columns)
+    marked: set[int] = set()
     for row in sqlite.execute(f"SELECT {listed} FROM {table.quoted}"):
-        out.write("\t".join(map(_cell, row)) + "\n")
+        cells = [_cell(value) for value in row]
+        line = "\t".join(cells)
+        if undecodable.MARK.search(line):
+            marked |= {index for index, cell in enumerate(cells) if undecodable.MARK.search(cell)}
+        out.write(f"{line}\n")
     out.write("\\.\n\n")
+    return [table.columns[index].name for index in sorted(marked)]
 
 
 def _foreign_keys(

@@ -78,7 +78,7 @@ def test_each_cell_keeps_its_own_type(sql):
         "VALUES (1, 9007199254740993, CAST(x'ff61' AS text)), ('1', 0.5, NULL), (x'00', 1, '')"
     )
     assert downloads.as_json(result)["rows"] == [
-        [1, 9007199254740993, "\ufffda"],
+        [1, 9007199254740993, "⟨FF⟩a"],
         ["1", 0.5, None],
         ["\\x00", 1, ""],
     ]

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from birdplay.db import undecodable
 from birdplay.db.subprocesses import restrain, set_alarm
 
 _CELL_OVERHEAD_BYTES = 16
@@ -46,7 +47,7 @@ def _open(path: str, mode: str, longest_value: int) -> sqlite3.Connection:
     writable = mode == "write"
     address = Path(path).as_uri() + ("?mode=rw" if writable else "?immutable=1")
     connection = sqlite3.connect(address, uri=True, isolation_level=None, cached_statements=0)
-    connection.text_factory = lambda data: data.decode(errors="replace")
+    connection.text_factory = undecodable.spelled
     connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, longest_value)
     connection.execute("PRAGMA synchronous = OFF" if writable else "PRAGMA query_only = ON")
     connection.execute(f"PRAGMA reverse_unordered_selects = {int(mode == 'reversed')}")
