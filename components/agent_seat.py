@@ -20,6 +20,7 @@ from components import live
 from components.agent_work import result
 from components.cards import completions
 from components.debrief import debrief
+from components.drafts import kept
 from components.editor import Editor, EditorButton, Toolbar
 from components.knowledge_panel import knowledge_panel
 from components.moves import Moves, send
@@ -89,9 +90,20 @@ def _status_bar(moves: Moves) -> None:
 
 def _question_box(moves: Moves) -> None:
     def ask() -> None:
-        moves.send(Tool.ASK_USER, question=st.session_state["question"] or "")
+        question = st.session_state["question"] or ""
+        moves.send(Tool.ASK_USER, question=question)
+        st.session_state[sent] = question, moves.view.position
 
-    st.container().chat_input(
+    sent = f"question:{moves.session.id}"
+    if sent in st.session_state and not moves.job:
+        question, position = st.session_state.pop(sent)
+        # One that was refused, cancelled or overtaken goes back into the box.
+        if not any(
+            step.tool is Tool.ASK_USER and step.accepted and step.position >= position
+            for step in moves.view.steps
+        ):
+            st.session_state["question"] = question
+    kept(sent).chat_input(
         moves.view.refusal(Tool.ASK_USER)
         or moves.label("Ask the user about one thing", Tool.ASK_USER),
         key="question",

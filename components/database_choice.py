@@ -5,6 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.workspace.workspace import Workspace
+from components import cookies
 from components.shell import SET_UP, host_link
 from components.text import empty_state
 from components.url import in_url
@@ -14,7 +15,7 @@ def database_choice(
     workspace: Workspace, first: DeltaGenerator, second: DeltaGenerator
 ) -> tuple[Dataset, Database]:
     """It stops the page if the dataset has no database."""
-    last_dataset, last_database = st.session_state.get("last-database", ("", ""))
+    last_dataset, _, last_database = cookies.recall("database").partition("/")
     name = remembered(first, "Dataset", workspace.dataset_names(), last_dataset)
     dataset = workspace.visible_dataset(name)
     if not dataset.databases:
@@ -24,7 +25,8 @@ def database_choice(
     chosen = remembered(
         second, "Database", [each.name for each in dataset.databases], last_database
     )
-    st.session_state["last-database"] = (name, chosen)
+    with second:
+        cookies.remember("database", f"{name}/{chosen}")
     return dataset, dataset.database(chosen)
 
 

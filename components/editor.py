@@ -3,16 +3,20 @@
 streamlit-ace would report its text 200 ms late, and a rerun that comes just after a click loses
 that click. So the toolbar does the reporting, never later than the editor loses focus, and sends
 state, which no rerun can lose. This is no fragment, because Streamlit can drop part of a page when
-a fragment's run follows hard on it.
+a fragment's run follows hard on it. The browser keeps every key stroke until the app has stored it.
 """
 
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 
 import streamlit as st
 from streamlit_ace import st_ace
 
+from birdplay.db.selection import Selection
+from components.drafts import draft_key
+from components.reconnect import visit
 from components.text import ASSETS
 
 _toolbar = st.components.v2.component(
@@ -30,6 +34,8 @@ class EditorButton:
     help: str = ""
     disabled: bool = False
     primary: bool = False
+    selects: bool = True
+    """Whether it takes only the highlighted text, if there is any. Its label then says so."""
 
 
 @dataclass(frozen=True)
@@ -55,23 +61,38 @@ class Toolbar:
 
 @dataclass(frozen=True)
 class Editor:
-    key: str
+    name: str
+    """What is being edited. It is the same after a reload or a restart."""
     load_draft: Callable[[], str]
     save_draft: Callable[[str], None]
+    stored: bool = True
+    """Whether a saved draft outlasts the tab. If not, the browser goes on keeping it."""
+
+    @cached_property
+    def key(self) -> str:
+        return draft_key(self.name)
+
+    @property
+    def selection(self) -> Selection:
+        """The whole text at the last click, and what was highlighted in it."""
+        click = st.session_state[f"toolbar-{self.key}"]["click"]
+        return Selection(click["sql"], tuple((start, end) for start, end in click["spans"]))
 
     def receive(self, act: Callable[[str, str, int], None]) -> None:
-        """Save new typing, and give a new click's tool, text and `position` to `act`."""
+        """Save new typing, and give a new click's tool, SQL and `position` to `act`."""
         reports = st.session_state.get(f"toolbar-{self.key}", {})
         handled = st.session_state.setdefault(f"handled-{self.key}", {})
+        # A browser that reconnects to a restarted app sends its old reports again.
         fresh = [
-            (kind, each) for kind, each in reports.items() if each and each != handled.get(kind)
+            (kind, each)
+            for kind, each in reports.items()
+            if each and each["visit"] == visit() and each != handled.get(kind)
         ]
         for kind, report in sorted(fresh, key=lambda item: item[1]["at"]):
             self.save_draft(report["sql"])
             st.session_state.pop(f"replacement-{self.key}", None)
-            # A browser that reconnects to a restarted app sends its last click again.
-            if kind == "click" and report["visit"] == _visit():
-                act(report["tool"], report["sql"], report["position"])
+            if kind == "click":
+                act(report["tool"], self.selection.sql, report["position"])
             handled[kind] = report
 
     def replace(self, text: str) -> None:
@@ -80,6 +101,7 @@ class Editor:
         st.session_state[f"replacement-{self.key}"] = {"id": secrets.token_hex(4), "text": text}
 
     def draw(self, toolbar: Toolbar) -> None:
+        handled = st.session_state.get(f"handled-{self.key}", {})
         with st.container(key="editor"):
             st_ace(
                 self.load_draft(),
@@ -96,13 +118,11 @@ class Editor:
                 key=f"toolbar-{self.key}",
                 data={
                     **asdict(toolbar),
-                    "visit": _visit(),
+                    "key": self.key,
+                    "visit": visit(),
+                    "stored": [report["at"] for report in handled.values()] if self.stored else [],
                     "replacement": st.session_state.get(f"replacement-{self.key}"),
                 },
                 on_click_change=lambda: None,
                 on_draft_change=lambda: None,
             )
-
-
-def _visit() -> str:
-    return str(st.session_state.setdefault("visit", secrets.token_hex(4)))

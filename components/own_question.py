@@ -8,6 +8,7 @@ from birdplay.session.actions import Mode
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.workspace import Workspace
+from components.drafts import kept
 from components.shell import enter_session
 from components.text import note, show
 
@@ -16,7 +17,7 @@ _AGENTS = {names.MODEL: "A model", names.PERSON: "Another person"}
 
 def own_question(workspace: Workspace, dataset: Dataset, mode: Mode, patience: int) -> None:
     with st.expander("Or ask a question of your own"), st.form("own-question", border=False):
-        question = st.text_area(
+        question = kept("own-question").text_area(
             "Your question",
             placeholder="You are the user: you answer the agent, and accept or reject its result.",
             max_chars=MAX_QUESTION_CHARACTERS,

@@ -22,6 +22,7 @@ from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.searches import Searches
 from birdplay.workspace.workspace import Workspace
 from components.database_choice import remembered
+from components.drafts import kept
 from components.import_form import uploaded
 from components.pager import one_page
 from components.picks import link
@@ -120,7 +121,9 @@ def open_tree(tree_id: str, **more: str) -> None:
 
 def _free_question(dataset: Dataset) -> tuple[str, str]:
     database = st.selectbox("Database", [each.name for each in dataset.databases])
-    question = st.text_area("Your question", max_chars=MAX_QUESTION_CHARACTERS, height=68)
+    question = kept("search-question").text_area(
+        "Your question", max_chars=MAX_QUESTION_CHARACTERS, height=68
+    )
     return database or "", question
 
 

@@ -25,8 +25,7 @@ class _Held:
 
 def compare_tab(workspace: Workspace, ran: Ran | None) -> None:
     """What is held stays when the database changes, so that two databases can be compared."""
-    results = [r for _, r in ran.batch.results if r.columns] if ran and ran.plan is None else []
-    last = _Held(ran.sql, results[-1]) if ran and results else None
+    last = _Held(ran.sql, rows) if ran and (rows := ran.last_rows) else None
     held: _Held | None = st.session_state.get("held")
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if st.button("Hold this result as the gold", disabled=not last):

@@ -1,7 +1,6 @@
-"""What came of the SQL page's last run: its statements, rows, error or plan, and a chart."""
+"""What came of the SQL page's last run: its statements, rows, error or plan."""
 
 import json
-import math
 from collections.abc import Sequence
 
 import streamlit as st
@@ -15,10 +14,17 @@ from birdplay.workspace.console import Ran, summary
 from components.result_grid import grid_markup
 from components.text import counted, empty_state, html, joined, note, show, tag
 
-_MARKS = {"Bars": "bar", "Line": "line", "Points": "point"}
 _MOST_LISTED_STATEMENTS = 100
 _CONTEXT_CHARACTERS = 60
 _GUARD = "Text that a spreadsheet would take for a formula gets an apostrophe in front."
+
+
+def run_notices(ran: Ran) -> None:
+    """They stand above the tabs, so that none of those hides them."""
+    if ran.error:
+        show(_error(ran, ran.error))
+    for notice in dict.fromkeys(ran.batch.notices):
+        show(note(notice))
 
 
 def result_tab(ran: Ran | None) -> None:
@@ -31,13 +37,8 @@ def result_tab(ran: Ran | None) -> None:
         show(_plan(ran.plan))
         return
     results = [result for _, result in ran.batch.results]
-    if results[-1].error:
-        show(_error(ran, results[-1].error))
     if len(results) > 1 or (results[0].columns is None and not results[0].error):
         show(_statements(ran))
-    if ran.batch.left_open:
-        fate = "rolled back" if results[-1].error else "committed"
-        show(note(f"A transaction ends with its run, so the open one was {fate}."))
     with_rows = [n for n, each in enumerate(results, 1) if each.columns is not None]
     if with_rows:
         _rows(results, with_rows)
@@ -118,7 +119,9 @@ def _error(ran: Ran, message: str) -> Markup:
         return note("\n".join(lines), "fail")
     line, column = place
     start = max(0, column - 1 - _CONTEXT_CHARACTERS)
-    code = ran.sql.split("\n")[line - 1].replace("\t", " ")[start : column + _CONTEXT_CHARACTERS]
+    code = ran.selection.text.split("\n")[line - 1].replace("\t", " ")[
+        start : column + _CONTEXT_CHARACTERS
+    ]
     return html(
         '<div class="bp-note fail" role="status">'
         '<b>Line {}, column {}:</b> <span class="bp-text">{}</span>'
@@ -165,46 +168,3 @@ def _plan(nodes: Sequence[plans.Node]) -> Markup:
         else "This needs no plan.",
         rows,
     )
-
-
-def chart_tab(ran: Ran | None) -> None:
-    results = [r for _, r in ran.batch.results if r.rows] if ran and ran.plan is None else []
-    grid = Grid.of(results[-1], MAX_GRID_ROWS, shortened=True) if results else None
-    numbers = [index for index, numeric in enumerate(grid.numeric) if numeric] if grid else []
-    if not grid or not numbers:
-        empty_state("Run a query that has a column of numbers, and it can be charted here.")
-        return
-    names = [
-        f"{name} ({n})" if grid.columns.count(name) > 1 else name
-        for n, name in enumerate(grid.columns, 1)
-    ]
-    choices, picture = st.columns([1, 4])
-    across = choices.selectbox("Across", range(len(names)), format_func=names.__getitem__)
-    up = choices.selectbox("Up", numbers, len(numbers) - 1, format_func=names.__getitem__)
-    mark = _MARKS[choices.selectbox("As", list(_MARKS))]
-    scaled = grid.numeric[across] and mark != "bar"
-    points = [
-        {"x": _number(row[across]) if scaled else row[across] or "NULL", "y": _number(row[up])}
-        for row in grid.rows
-    ]
-    x = (
-        {"type": "quantitative"}
-        if scaled
-        else {"type": "nominal", "sort": None, "axis": {"labelOverlap": True}}
-    )
-    spec = {
-        "data": {"values": points},
-        "mark": {"type": mark, "tooltip": True, "color": "#1299a8"},
-        "encoding": {
-            "x": {"field": "x", "title": names[across], **x},
-            "y": {"field": "y", "title": names[up], "type": "quantitative"},
-        },
-    }
-    picture.vega_lite_chart(spec=spec, height=270)
-    if grid.truncated:
-        picture.caption(f"Truncated: only the first {len(grid.rows):,} rows are drawn.")
-
-
-def _number(cell: str | None) -> float | None:
-    number = float(cell or "nan")
-    return number if math.isfinite(number) else None

@@ -17,6 +17,7 @@ from components.agent_work import latest_work, work
 from components.autoplay import Autoplay
 from components.brief_panel import brief_panel
 from components.debrief import debrief
+from components.drafts import kept
 from components.shell import pause_notice
 from components.status_bar import status_bar
 from components.text import heading, html, note, show, tag
@@ -85,9 +86,14 @@ def _reply_box(session: Session, view: AgentView) -> None:
     asked = view.awaited if view.state.open_question is not None else None
 
     def reply() -> None:
-        session.user.reply(st.session_state["reply"] or "", to=asked.position if asked else -1)
+        text = st.session_state["reply"] or ""
+        try:
+            session.user.reply(text, to=asked.position if asked else -1)
+        except BirdplayError:
+            st.session_state["reply"] = text
+            raise
 
-    st.container().chat_input(
+    kept(f"reply:{session.id}").chat_input(
         "Answer in your own words" if asked else "You can answer when the agent asks",
         key="reply",
         max_chars=MAX_QUESTION_CHARACTERS,
@@ -136,7 +142,7 @@ def _judgement(session: Session, proposal: Step) -> None:
         st.form(f"judge:{to}", border=False, enter_to_submit=False),
         st.container(horizontal=True, gap="xsmall"),
     ):
-        st.text_input(
+        kept(f"why:{session.id}:{to}").text_input(
             "Comment",
             key=f"why:{to}",
             placeholder="If not, tell the agent what is wrong",

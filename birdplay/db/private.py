@@ -4,26 +4,31 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from birdplay.db import lexer
+from birdplay.db.changes import Change, Transaction, transaction_after
 from birdplay.db.connection import NO_STATEMENT, Connection, name_limit, remaining
 from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import Copy
 from birdplay.errors import CancelledError
 from birdplay.tasks.dataset import Dialect
 
-_WRITES = frozenset({"insert", "update", "delete", "merge", "replace", "into", "set_config"})
-_TEMPORARY = re.compile(r"(?i)\b(temp|temporary|prepare|set_config)\b")
-_SETTING = re.compile(r"(?i)(set|reset|pragma)\b")
+_WRITES = frozenset(
+    {"insert", "update", "delete", "merge", "into", "set_config", "nextval", "setval"}
+)
+_ENDINGS = frozenset({"commit", "end", "rollback", "abort"})
+_DISK_FULL = ("53100", "SQLITE_FULL")
+_TEMPORARY = re.compile(r"(?i)\b(temp|temporary|pg_temp|declare|set_config)\b")
+# A transaction or a savepoint gets a number of its own when it first writes, and locks it.
+_WRITERS = (
+    "SELECT count(*) FROM pg_catalog.pg_locks "
+    "WHERE locktype = 'transactionid' AND pid = pg_catalog.pg_backend_pid()"
+)
 _HAS_WRITTEN = "SELECT pg_current_xact_id_if_assigned() IS NOT NULL"
+_MARK, _RELEASE = "SAVEPOINT birdplay_query", "RELEASE birdplay_query"
+_UNDO = f"ROLLBACK TO birdplay_query; {_RELEASE}"
+_FAIL = "SELECT 1 / 0"
 _QUICK = Limits(seconds=30)
-
-
-class Change(NamedTuple):
-    sql: str
-    failed: bool = False
-    """Even so it may have used up a sequence's numbers, or on SQLite have kept some rows."""
 
 
 @dataclass
@@ -34,8 +39,8 @@ class Batch:
     """Up to the first error."""
     changes: list[Change] = field(default_factory=list)
     """The statements that would bring another copy to the same state."""
-    left_open: bool = False
-    """Whether a transaction had to be ended: committed, or after an error rolled back."""
+    notices: list[str] = field(default_factory=list)
+    """What happened that the results do not show."""
 
 
 class Private:
@@ -44,6 +49,10 @@ class Private:
         self._copy: Copy | None = None
         self._connection: Connection | None = None
         self._made: list[Change] = []
+
+    @property
+    def transaction(self) -> Transaction:
+        return transaction_after(self._made)
 
     def disconnect(self) -> None:
         if self._connection:
@@ -57,18 +66,18 @@ class Private:
 
     def catch_up(self, changes: Sequence[Change], limits: Limits) -> str | None:
         """Come to the state after just these changes. Gives the error, if one of them fails."""
-        # Temporary tables go with their connection, which a time-out or a cancel ends.
+        # Temporary tables and an open transaction go with their connection, which a time-out or
+        # a cancel ends.
         lost = self._connection and self._connection.closed
         if list(changes[: len(self._made)]) != self._made or (
-            lost and any(_TEMPORARY.search(each.sql) for each in self._made)
+            lost and (self.transaction or any(_TEMPORARY.search(e.sql) for e in self._made))
         ):
             self.drop()
         connection = self._connected()
-        quiet = replace(limits, rows=0, drain=True)
         try:
             with connection.watched():
                 for change in changes[len(self._made) :]:
-                    if (error := connection.execute(change.sql, quiet).error) and not change.failed:
+                    if error := _repeat(connection, change, limits):
                         return error
                     self._made.append(change)
         finally:
@@ -77,61 +86,99 @@ class Private:
         return None
 
     def run(self, text: str, limits: Limits) -> Batch:
-        """Each statement commits by itself. A cancel is one more error, as earlier ones stand."""
+        """Outside a transaction each statement commits by itself. One that is left open stays so.
+
+        A cancel is one more error, as earlier statements stand.
+        """
         connection, batch, started = self._connected(), Batch(), time.monotonic()
         statements = lexer.split(text, connection.dialect)
         if not statements:
             return Batch([(lexer.Statement("", 0, 0, ()), Result(error=NO_STATEMENT))])
         with connection.watched():
             connection.prepare(limits)
-            began = False
             for statement in statements:
-                before = time.monotonic()
-                result, changed = _run(connection, statement, remaining(limits, started))
-                result = replace(name_limit(result, limits), seconds=time.monotonic() - before)
+                before, began = self.transaction, time.monotonic()
+                result, changed = _run(connection, statement, remaining(limits, started), before)
+                result = replace(name_limit(result, limits), seconds=time.monotonic() - began)
                 batch.results.append((statement, result))
-                batch.changes += [Change(statement.text, bool(result.error))] * changed
+                change = _change(connection, statement, result, before)
+                if change.transaction is Transaction.FAILED:
+                    connection.execute(_FAIL, _QUICK)  # The error may have been the client's.
+                if changed or change.transaction is not before:
+                    batch.changes.append(change)
+                    self._made.append(change)
+                batch.notices += _notices(statement, result, before, change.transaction)
                 if result.error:
                     break
-                began = connection.in_transaction
-            if began:
-                _end_transaction(connection, batch)
-        self._made += batch.changes
+        if result.sqlstate in _DISK_FULL or (before and _was_stopped(connection, result)):
+            self.drop()
         return batch
 
     def ask(self, query: str, limits: Limits) -> Result:
-        """Run one query of our own making, which changes nothing."""
+        """Run one query of our own making. It changes nothing, and fails no transaction."""
         connection = self._connected()
+        guarded = self.transaction is Transaction.OPEN and connection.dialect is Dialect.POSTGRES
         with connection.watched():
-            return name_limit(connection.execute(query, limits), limits)
+            if guarded:
+                connection.execute(_MARK, _QUICK)
+            result = name_limit(connection.execute(query, limits), limits)
+            if guarded:
+                connection.execute(_UNDO, _QUICK)
+        return result
 
     def _connected(self) -> Connection:
         self._copy = self._copy or self._new_copy()
         if self._connection is None or self._connection.closed:
             self.disconnect()
             self._connection = self._copy.connect()
+            # A setting that was made in a transaction ends as that did.
             for change in self._made:
-                if _SETTING.match(change.sql):
-                    self._connection.execute(change.sql, _QUICK)
+                if change.is_setting or change.is_control:
+                    _repeat(self._connection, change, _QUICK)
+                elif change.failed:
+                    _repeat(self._connection, change._replace(sql=_FAIL), _QUICK)
         return self._connection
 
 
-def _run(connection: Connection, statement: lexer.Statement, limits: Limits) -> tuple[Result, bool]:
+def _repeat(connection: Connection, change: Change, limits: Limits) -> str | None:
+    """Gives the error, if it had none the first time."""
+    connection.prepare(limits)
+    error = connection.execute(change.sql, replace(limits, rows=0, drain=True)).error
+    if change.transaction is Transaction.FAILED:
+        connection.execute(_FAIL, _QUICK)
+    elif change.failed and not change.transaction and connection.in_transaction:
+        connection.execute("ROLLBACK", _QUICK)
+    return error if connection.closed or not change.failed else None
+
+
+def _run(
+    connection: Connection, statement: lexer.Statement, limits: Limits, transaction: Transaction
+) -> tuple[Result, bool]:
     """The result, and whether the statement may have changed anything."""
     writes = not statement.may_be_read or not _WRITES.isdisjoint(map(str.lower, statement.tokens))
-    # Stopping at the row cap would undo a write, or a transaction.
-    limits = replace(limits, drain=writes or connection.in_transaction, gentle=True)
-    # A query can write through a function, and only the server knows whether it did.
-    watching = not limits.drain and connection.dialect is Dialect.POSTGRES
+    # Stopping at the row cap would undo a write.
+    limits = replace(limits, drain=writes, gentle=True)
     try:
-        if watching:
-            connection.execute("BEGIN", _QUICK)
-        result = connection.execute(statement.text, limits)
+        if writes or connection.dialect is Dialect.SQLITE or transaction is Transaction.FAILED:
+            result = connection.execute(statement.text, limits)
+            return result, writes and not (_is_mistyped(result) or _was_stopped(connection, result))
+        return _query(connection, statement.text, limits, nested=bool(transaction))
     except CancelledError:
         return Result(error="Cancelled."), False
-    if not watching:
-        mistyped = result.sqlstate == "SQLITE_ERROR" or (result.sqlstate or "").startswith("42")
-        return result, limits.drain and not (mistyped or result.timed_out or connection.closed)
+
+
+def _query(connection: Connection, text: str, limits: Limits, nested: bool) -> tuple[Result, bool]:
+    """A query can write through a function, and only PostgreSQL knows whether it did."""
+    if nested:
+        writers = connection.execute(f"{_MARK}; {_WRITERS}", _QUICK).rows
+        result = connection.execute(text, limits)
+        if result.error:
+            return result, False
+        wrote = not result.truncated and connection.execute(_WRITERS, _QUICK).rows != writers
+        connection.execute(_UNDO if result.truncated else _RELEASE, _QUICK)
+        return result, wrote
+    connection.execute("BEGIN", _QUICK)
+    result = connection.execute(text, limits)
     whole = not result.error and not result.truncated
     wrote = whole and connection.execute(_HAS_WRITTEN, _QUICK).rows == (("t",),)
     ending = "COMMIT" if whole else "ROLLBACK"
@@ -140,12 +187,40 @@ def _run(connection: Connection, statement: lexer.Statement, limits: Limits) -> 
     return result, wrote
 
 
-def _end_transaction(connection: Connection, batch: Batch) -> None:
-    statement, last = batch.results[-1]
-    ended = connection.execute("ROLLBACK" if last.error else "COMMIT", _QUICK)
-    if ended.error and not last.error:
-        batch.results[-1] = (statement, ended)
-    if connection.in_transaction:
-        connection.execute("ROLLBACK", _QUICK)
-    batch.changes.append(Change("ROLLBACK" if last.error or ended.error else "COMMIT"))
-    batch.left_open = True
+def _is_mistyped(result: Result) -> bool:
+    state = result.sqlstate or ""
+    return state in ("SQLITE_ERROR", "25P02") or state.startswith("42")
+
+
+def _was_stopped(connection: Connection, result: Result) -> bool:
+    """By a limit or a cancel. Such a statement is never run again."""
+    return connection.closed or result.timed_out or result.sqlstate in _DISK_FULL
+
+
+def _change(
+    connection: Connection, statement: lexer.Statement, result: Result, before: Transaction
+) -> Change:
+    """How the statement is run again, and the transaction that it leaves."""
+    fails = bool(result.error) and connection.dialect is Dialect.POSTGRES
+    if _was_stopped(connection, result):
+        return Change(_FAIL, True, Transaction.FAILED if before and fails else before)
+    after = Transaction.FAILED if fails else Transaction.OPEN
+    return Change(
+        statement.text, bool(result.error), after if connection.in_transaction else Transaction.NONE
+    )
+
+
+def _notices(
+    statement: lexer.Statement, result: Result, before: Transaction, after: Transaction
+) -> list[str]:
+    verb = statement.tokens[0].lower()
+    if result.error:
+        return ["The error rolled the transaction back."] if before and not after else []
+    if verb in _ENDINGS and not before:
+        return [
+            f"No transaction was open, so {verb.upper()} did nothing. "
+            "Without BEGIN, each statement commits by itself."
+        ]
+    if verb in ("commit", "end") and before is Transaction.FAILED:
+        return ["The transaction had failed, so it was rolled back, and nothing was committed."]
+    return []

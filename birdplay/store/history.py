@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from birdplay.db.private import Change
+from birdplay.db.changes import Change, Transaction
 from birdplay.store.file import StoreFile
 from birdplay.tasks.textfiles import storable
 
@@ -45,9 +45,9 @@ class StoredHistory:
             "SELECT changes FROM console_runs WHERE console = ? AND changes NOT NULL ORDER BY id"
         )
         return [
-            Change(*each)
+            Change(sql, failed, *map(Transaction, left))
             for (row,) in self._store.read(query, self.console)
-            for each in json.loads(row)
+            for sql, failed, *left in json.loads(row)
         ]
 
     def forget_changes(self) -> None:

@@ -4,10 +4,13 @@ import contextlib
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from birdplay.db import catalog, lexer, plans
+from birdplay.db.changes import Transaction, has_written, transaction_after
 from birdplay.db.private import Batch, Private
 from birdplay.db.result import Limits, Result
+from birdplay.db.selection import Selection
 from birdplay.errors import InputError
 from birdplay.grading.engine import Engine
 from birdplay.jobs import Job, Jobs
@@ -20,20 +23,33 @@ _RECENT_RUNS = 20
 
 @dataclass(frozen=True)
 class Ran:
-    sql: str
+    selection: Selection
     batch: Batch
     plan: list[plans.Node] | None = None
     tables: list[catalog.Table] | None = None
     """The catalogue afterwards, if the SQL may have changed it."""
 
     @property
+    def sql(self) -> str:
+        return self.selection.sql
+
+    @property
+    def error(self) -> str | None:
+        return self.batch.results[-1][1].error
+
+    @property
+    def last_rows(self) -> Result | None:
+        """Of the last statement that is one to give rows. A run that failed has none."""
+        found = [result for _, result in self.batch.results if result.columns]
+        return found[-1] if found and self.plan is None and not self.error else None
+
+    @property
     def error_place(self) -> tuple[int, int] | None:
-        """The line and column of the error, from 1; at worst those of its statement."""
+        """The error's line and column in the whole text, from 1; at worst its statement's."""
         statement, result = self.batch.results[-1]
         if not result.error or not statement.text:
             return None
-        before = self.sql[: statement.start + (result.error_position or 0)]
-        return before.count("\n") + 1, len(before) - before.rfind("\n")
+        return self.selection.place(statement.start + (result.error_position or 0))
 
 
 @dataclass(frozen=True)
@@ -45,24 +61,36 @@ class Console:
     _engine: Engine
     _jobs: Jobs
 
-    def run(self, sql: str, cancel: threading.Event | None = None) -> Ran:
+    @property
+    def transaction(self) -> Transaction:
+        return transaction_after(self.history.changes())
+
+    @property
+    def changed(self) -> bool:
+        return has_written(self.history.changes())
+
+    def run(self, text: str | Selection, cancel: threading.Event | None = None) -> Ran:
+        selection = Selection(text) if isinstance(text, str) else text
+        sql = selection.sql
         limits = self._limits(sql, cancel)
         with self._copy(limits) as copy:
             batch = copy.run(sql, limits)
             last = batch.results[-1][1]
             self.history.add(sql, summary(last), bool(last.error), batch.changes)
-        return Ran(sql, batch, tables=self.tables() if batch.changes else None)
+        return Ran(selection, batch, tables=self.tables() if batch.changes else None)
 
-    def explain(self, sql: str, cancel: threading.Event | None = None) -> Ran:
+    def explain(self, text: str | Selection, cancel: threading.Event | None = None) -> Ran:
         """The plan of the last statement. Nothing is run."""
+        selection = Selection(text) if isinstance(text, str) else text
+        sql = selection.sql
         limits, dialect = self._limits(sql, cancel), self.database.dialect
         if not (statements := lexer.split(sql, dialect)):
             raise InputError("There is no SQL statement to explain.")
         with self._copy(limits) as copy:
             result, plan = plans.explain(statements[-1], dialect, lambda sql: copy.ask(sql, limits))
-        return Ran(sql, Batch([(statements[-1], result)]), plan)
+        return Ran(selection, Batch([(statements[-1], result)]), plan)
 
-    def start(self, sql: str, *, explain: bool = False) -> Job:
+    def start(self, sql: str | Selection, *, explain: bool = False) -> Job:
         """In the background, unless something is under way on this copy already."""
         work = self.explain if explain else self.run
         return self._jobs.start(self.history.console, lambda cancel: work(sql, cancel))
@@ -70,7 +98,15 @@ class Console:
     def job(self) -> Job | None:
         return self._jobs.running(self.history.console)
 
-    def tables(self) -> list[catalog.Table]:
+    def tables(self) -> list[catalog.Table] | None:
+        """None while a transaction keeps them from being read."""
+        # A query of ours straight after BEGIN would make it too late for SET TRANSACTION.
+        changes = self.history.changes()
+        opening = takewhile(lambda change: change.transaction, reversed(changes))
+        if self.transaction is Transaction.FAILED or (
+            self.transaction and not has_written(list(opening))
+        ):
+            return None
         limits = Limits(self._engine.settings.sql_timeout, rows=1_000_000)
         with self._copy(limits) as copy:
             return catalog.tables_by(lambda sql: copy.ask(sql, limits), self.database.dialect)

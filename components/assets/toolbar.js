@@ -5,32 +5,66 @@
 const PAUSE_MS = 900;
 const REPEAT_MS = 800;
 
-function findEditor() {
-  const frame = document.querySelector(".st-key-editor iframe");
+const isAway = () => document.body.classList.contains("bp-away");
+
+function findEditor(state) {
+  const frame = document.querySelector(`.st-key-${state.data.key} iframe`);
   return frame?.contentDocument?.querySelector(".ace_editor")?.env?.editor;
 }
 
+// The highlighted parts, counted in characters as the app counts. All of the text is no selection.
+function selected(editor) {
+  const offset = (end) => [...editor.session.getTextRange({ start: { row: 0, column: 0 }, end })].length;
+  const ranges = editor.selection.getAllRanges().filter((each) => !each.isEmpty());
+  if (ranges.length === 1 && editor.getSelectedText().trim() === editor.getValue().trim()) return [];
+  return ranges.map(({ start, end }) => [offset(start), offset(end)]).sort((a, b) => a[0] - b[0]);
+}
+
+function report(state, editor, kind, more) {
+  clearTimeout(editor.unsaved);
+  editor.unsaved = null;
+  state.reported = { sql: editor.getValue(), visit: state.data.visit, at: Date.now(), ...more };
+  state.setStateValue(kind, state.reported);
+}
+
 function send(state, tool) {
-  const editor = findEditor();
+  const editor = findEditor(state);
   const button = state.data.buttons.find((each) => each.tool === tool);
   if (!editor || !button || button.disabled) return;
-  const sql = editor.getValue();
+  const click = { tool, sql: editor.getValue(), spans: selected(editor), position: state.data.position };
   // A quick answer moves the session on between the two halves of a double click or key press,
   // so the same action counts again only once its answer has been on screen for a moment.
   const { last } = state;
-  if (last?.tool === tool && last.sql === sql && performance.now() - last.at < REPEAT_MS) return;
-  state.last = { tool, sql, at: performance.now() };
+  const action = JSON.stringify([tool, click.sql, click.spans]);
+  if (last?.action === action && performance.now() - last.at < REPEAT_MS) return;
+  state.last = { action, at: performance.now() };
   editor.completer?.detach();
-  clearTimeout(editor.unsaved);
-  editor.unsaved = null;
-  const { position, visit } = state.data;
-  state.setStateValue("click", { tool, sql, position, visit, at: Date.now() });
+  if (isAway()) state.held = click;
+  else report(state, editor, "click", click);
 }
 
 function saveDraft(editor) {
+  if (editor.unsaved && !isAway()) report(editor.toolbar, editor, "draft");
+}
+
+function noteChange(editor) {
+  const state = editor.toolbar;
+  state.held = state.reported = null;
   clearTimeout(editor.unsaved);
-  if (editor.unsaved) editor.toolbar.setStateValue("draft", { sql: editor.getValue(), at: Date.now() });
-  editor.unsaved = null;
+  editor.unsaved = setTimeout(() => saveDraft(editor), PAUSE_MS);
+  localStorage.setItem(state.data.key, editor.getValue());
+}
+
+// Sends what the app has missed, and forgets what it has stored.
+function catchUp(state, editor) {
+  const { key, visit, stored } = state.data;
+  if (isAway()) return void (state.visit = null);
+  if (state.held) report(state, editor, "click", state.held);
+  else if (state.visit !== visit && localStorage.getItem(key) === editor.getValue()) report(state, editor, "draft");
+  Object.assign(state, { visit, held: null });
+  if (!stored.includes(state.reported?.at)) return;
+  if (localStorage.getItem(key) === state.reported.sql) localStorage.removeItem(key);
+  state.reported = null;
 }
 
 // Puts in the text that the app has sent, and marks the place of an error.
@@ -46,19 +80,28 @@ function obey(state, editor) {
   editor.session.setAnnotations(row === null ? [] : [{ row, type: "error", text: "The error is on this line." }]);
   if (row === null || editor.markedSql === marker.sql) return;
   editor.markedSql = marker.sql;
+  // Moving the cursor would end the selection, and the next run would take the whole text.
+  if (selected(editor).length) return;
   // The app counts characters, and the editor halves of them.
   editor.gotoLine(marker.line, [...editor.session.getLine(row)].slice(0, marker.column - 1).join("").length);
 }
 
-// Gives an editor our completions, draft and Ctrl+Enter. Its frame loads late and may be replaced.
+// The editor's frame loads late and may be replaced.
 function adopt(state) {
-  const editor = findEditor();
+  const editor = findEditor(state);
   state.root.dataset.ready = Boolean(editor);
-  if (!editor) return;
-  const isNew = !editor.toolbar;
-  editor.toolbar = state;
-  obey(state, editor);
-  if (!isNew) return;
+  if (editor) {
+    const isNew = !editor.toolbar;
+    editor.toolbar = state;
+    if (isNew) equip(editor);
+    obey(state, editor);
+    catchUp(state, editor);
+  }
+  draw(state, editor);
+}
+
+// Gives an editor our completions, draft and Ctrl+Enter.
+function equip(editor) {
   const names = {
     getCompletions(_editor, session, { row, column }, prefix, offer) {
       const before = session.getLine(row).slice(0, column - prefix.length);
@@ -68,10 +111,9 @@ function adopt(state) {
     },
   };
   editor.completers = [names];
-  editor.on("change", () => {
-    clearTimeout(editor.unsaved);
-    editor.unsaved = setTimeout(() => saveDraft(editor), PAUSE_MS);
-  });
+  editor.on("change", () => noteChange(editor));
+  const unsent = localStorage.getItem(editor.toolbar.data.key);
+  if (unsent !== null && unsent !== editor.getValue()) editor.setValue(unsent, 1);
   editor.on("blur", () => saveDraft(editor));
   // The component's own "Apply" button.
   editor.container.ownerDocument.querySelector("button")?.style.setProperty("display", "none");
@@ -106,8 +148,13 @@ function adopt(state) {
   );
 }
 
-function draw(state) {
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+function draw(state, editor) {
   const { root, data } = state;
+  const partly = editor && selected(editor).length > 0;
   for (const spec of data.buttons) {
     let button = root.querySelector(`[data-tool="${spec.tool}"]`);
     if (!button) {
@@ -116,12 +163,12 @@ function draw(state) {
       button.onclick = (event) => event.detail < 2 && send(state, spec.tool);
       root.insertBefore(button, root.lastElementChild);
     }
-    button.textContent = spec.label;
+    write(button, partly && spec.selects ? spec.label.replace(/^\S+/, "$& selection") : spec.label);
     button.title = spec.help;
     button.disabled = spec.disabled;
     button.className = spec.primary ? "primary" : "";
   }
-  root.lastElementChild.textContent = data.hint;
+  write(root.lastElementChild, state.held ? "This is sent as soon as birdplay is back." : data.hint);
 }
 
 export default function ({ data, parentElement, setStateValue }) {
@@ -129,7 +176,6 @@ export default function ({ data, parentElement, setStateValue }) {
   const state = (root.state ??= { root });
   if (state.last && state.data.position !== data.position) state.last.at = performance.now();
   Object.assign(state, { data, setStateValue });
-  draw(state);
   adopt(state);
   clearInterval(state.timer);
   state.timer = setInterval(() => adopt(state), 100);

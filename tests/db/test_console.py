@@ -6,8 +6,8 @@ import pytest
 
 from birdplay import InputError
 from birdplay.db import downloads
+from birdplay.db.changes import Change
 from birdplay.db.formatting import formatted
-from birdplay.db.private import Change
 from tests.support import eventually, task
 
 MANY = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT {} FROM n"
@@ -50,8 +50,9 @@ def test_writes_are_private_and_last_until_reset(workspace, shop, console):
 def test_another_process_finds_the_same_changes(open_workspace, shop, console, owner):
     console.run("DELETE FROM items WHERE id = 1; SELECT nothing; DELETE FROM items")
     console.run("BEGIN; DELETE FROM items; SELECT nothing")
+    console.run("ROLLBACK")
     console.run("BEGIN; DELETE FROM items; ROLLBACK")
-    assert console.run("BEGIN; DELETE FROM items WHERE id = 2").batch.left_open
+    console.run("BEGIN; DELETE FROM items WHERE id = 2")
     other = open_workspace().console(shop, "shop", owner)
     assert count(console) == count(other) == 1
     other.reset()
