@@ -1,6 +1,7 @@
 """Turn packed files into plain ones, in a scratch folder and within a limit of size."""
 
 import gzip
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -14,11 +15,15 @@ from typing import IO
 
 from birdplay.db.installation import client_programs
 from birdplay.errors import FileError, InputError
+from birdplay.importing.uploads import is_upload
 from birdplay.settings import MAX_ARCHIVE_BYTES, MAX_DUMP_BYTES
 from birdplay.tasks import layout
 
 _CHUNK = 1 << 20
 _SQLITE_MARK = b"SQLite format 3\0"
+_JOURNAL_MARK = bytes.fromhex("d9d505f920a163d7")
+# pg_restore opens whichever files the contents name, and large objects have contents of their own.
+_WAY_OUT = re.compile(rb"\.\.[/\\]|BLOBS")
 
 
 def head(path: Path) -> bytes:
@@ -74,6 +79,12 @@ class Scratch:
         """The dump itself, if it is plain SQL already."""
         start = b"PGDMP" if path.is_dir() else head(path)
         name = path.name.split(".")[0] + ".sql"
+        if path.is_dir() and is_upload(self.retold(str(path))) and _may_lead_out(path / "toc.dat"):
+            raise FileError(
+                path,
+                "this dump may name files outside its folder, which an upload cannot do. "
+                "Upload it in pg_dump's plain or custom format.",
+            )
         if start.startswith(b"\x1f\x8b"):
             plain = self.place(path.stem, f"{path} (unpacked)")
             try:
@@ -97,6 +108,12 @@ class Scratch:
         if not is_sqlite(path):
             raise FileError(path, "this is not a SQLite database.")
         sides = [side for side in ("-wal", "-journal") if Path(f"{path}{side}").exists()]
+        if "-journal" in sides and _names_a_super_journal(journal := Path(f"{path}-journal")):
+            raise FileError(
+                journal,
+                "it belongs to a transaction on several databases. Open the database once where "
+                "it was made, and then import it alone.",
+            )
         settled = path
         try:
             if sides or head(path)[18:19] == b"\x02":
@@ -114,6 +131,17 @@ class Scratch:
         if "page" in verdict.lower() or "malformed" in verdict or "not a database" in verdict:
             raise FileError(path, f"this SQLite database is damaged ({verdict.splitlines()[-1]}).")
         return settled
+
+
+def _may_lead_out(contents: Path) -> bool:
+    return not contents.is_file() or bool(_WAY_OUT.search(contents.read_bytes()))
+
+
+def _names_a_super_journal(journal: Path) -> bool:
+    """Rolling such a journal back makes SQLite delete the file that it names, wherever that is."""
+    with journal.open("rb") as file:
+        file.seek(max(0, journal.stat().st_size - len(_JOURNAL_MARK)))
+        return file.read() == _JOURNAL_MARK
 
 
 def read_only(path: Path) -> sqlite3.Connection:

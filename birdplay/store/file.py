@@ -23,6 +23,9 @@ class StoreFile:
             self._connection = sqlite3.connect(
                 path, timeout=30, isolation_level=None, check_same_thread=False
             )
+        # It holds the host link. SQLite gives its other files the same mode.
+        with contextlib.suppress(PermissionError):  # Not every file system has modes.
+            path.chmod(0o600)
         # SQLite's own lower() knows only ASCII.
         self._connection.create_function("casefold", 1, str.casefold, deterministic=True)
         try:
