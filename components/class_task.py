@@ -3,12 +3,12 @@
 import streamlit as st
 
 from birdplay.errors import InputError
-from birdplay.session.events import Seats
+from birdplay.session.events import Seat, Seats
 from birdplay.workspace.guest import GuestWorkspace
 from birdplay.workspace.workspace import Workspace
 from components import live
 from components.shell import PLAY, session_link, start_task
-from components.text import heading, html, show
+from components.text import heading, html, quiet, show
 
 _SECONDS = 3
 
@@ -20,9 +20,20 @@ def class_task(workspace: Workspace) -> None:
         task = workspace.dataset(set_.dataset).task(set_.task)
     except InputError:
         return  # Its dataset has been removed since.
-    session = workspace.assigned_session(set_)
+    standing = workspace.standing(set_)
+    own = [
+        each
+        for each in standing.sessions
+        if each.seat is Seat.AGENT or (each.partner and not each.view.state.finished)
+    ]
+    session = workspace.session(own[-1].session) if own else None
+    reward = standing.best.view.state.reward if standing.best else 0
+    kept = quiet(f"Your best reward, {reward:.1f}, stays on the board.") * bool(reward)
     with st.container(border=True, horizontal=True, vertical_alignment="center", key="class-task"):
-        show(heading("The class’s task") + html('<div class="bp-text">{}</div>', task.request))
+        show(
+            heading("The class’s task")
+            + html('<div class="bp-text">{}</div>{}', task.request, kept)
+        )
         if session:
             label = "See your debrief" if session.view().state.finished else "Resume it"
             if st.button(label, type="primary"):

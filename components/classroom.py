@@ -1,5 +1,6 @@
 """The host's page: the join link, the class's task, and what guests may do."""
 
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -9,17 +10,17 @@ from birdplay.settings import DEFAULT_GUEST_CALLS, DEFAULT_PATIENCE, MAX_GUEST_C
 from birdplay.sharing import is_private
 from birdplay.workspace.classroom import Classroom
 from birdplay.workspace.workspace import Workspace
-from components.class_board import live_board
-from components.door import PASS
+from components.class_board import BOARD_OF, live_board
+from components.door import PASS, check_pass, is_host, is_shared
 from components.text import empty_state, heading, html, quiet, show
 from components.url import open_tab
 
 _BOARD, _ACCESS = _TABS = "Board", "Access"
+_RENEWED = "renewed"
 
 
 def classroom(workspace: Workspace) -> None:
-    room = workspace.classroom
-    if not room.address:
+    if not is_shared():
         st.header("Class", anchor=False)
         st.write(
             "Only this computer can reach birdplay now. To let a class in, stop it and serve it "
@@ -27,7 +28,13 @@ def classroom(workspace: Workspace) -> None:
         )
         st.code("birdplay serve --host 0.0.0.0", None, width=420)
         st.write("You can then set a task here, and watch everybody’s coins and questions live.")
+        if is_host():
+            _host_link(workspace.classroom)
+            if workspace.classroom.guests():
+                st.subheader("Earlier classes", anchor=False)
+                live_board(workspace.classroom)
         return
+    room = workspace.classroom
     address = _address(room)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Class", anchor=False, width="content")
@@ -37,13 +44,32 @@ def classroom(workspace: Workspace) -> None:
     with tab:
         if view == _BOARD:
             _assignment(workspace)
-            live_board(workspace)
+            live_board(room)
         else:
             left, right = st.columns(2, gap="large")
             with left:
                 _rules(room)
             with right:
                 _guests(room, address)
+
+
+def _host_link(room: Classroom) -> None:
+    if st.button("Renew the host link", help="Any other browser that holds it loses it."):
+        st.session_state[PASS] = room.renew_links().host_key
+        st.session_state[_RENEWED] = True
+        st.rerun()
+    if st.session_state.pop(_RENEWED, False):
+        st.toast("The host link is renewed, and only this browser holds it.")
+
+
+def _as_host(deed: Callable[[], object]) -> Callable[[], None]:
+    """A callback runs before its page, and so before the pass has been checked."""
+
+    def callback() -> None:
+        check_pass()
+        deed()
+
+    return callback
 
 
 def _address(room: Classroom) -> str:
@@ -66,7 +92,9 @@ def _assignment(workspace: Workspace) -> None:
                     quiet(terms),
                 )
             )
-            st.button("End it, or set another", on_click=room.unassign)
+            if st.button("End it, or set another"):
+                room.unassign()
+                st.rerun()
         return
     columns = st.columns([2, 6, 2, 1.6, 2], vertical_alignment="bottom")
     dataset = workspace.dataset(columns[0].selectbox("Dataset", workspace.dataset_names()))
@@ -84,6 +112,7 @@ def _assignment(workspace: Workspace) -> None:
     ):
         with st.spinner("Preparing the database…"):
             room.assign(dataset.name, task, mode or Mode.AGENTIC, patience)
+        st.query_params.pop(BOARD_OF, None)
         st.rerun()
 
 
@@ -105,7 +134,7 @@ def _rules(room: Classroom) -> None:
     st.toggle(
         "See gold and hidden knowledge outside a debrief",
         key="gold",
-        on_change=lambda: room.allow(gold=state["gold"]),
+        on_change=_as_host(lambda: room.allow(gold=state["gold"])),
     )
     show(
         quiet(
@@ -114,6 +143,7 @@ def _rules(room: Classroom) -> None:
         )
     )
 
+    @_as_host
     def set_cap() -> None:
         room.allow(model_calls=state["cap"] * state["models"])
 
@@ -131,6 +161,7 @@ def _rules(room: Classroom) -> None:
         heading("Links") + quiet("They last until you renew them. Those who have joined then stay.")
     )
 
+    @_as_host
     def renew() -> None:
         state[PASS] = room.renew_links().host_key
 
@@ -156,13 +187,16 @@ def _guests(room: Classroom, address: str) -> None:
             with st.popover("Their own link"):
                 st.write("Send it to them. It lets them in again, on any browser.")
                 st.code(f"{address}/?guest={guest.key}", None, wrap_lines=True)
-            st.button("Sign them out", on_click=room.sign_out, args=(guest,))
+            st.button("Sign them out", on_click=_as_host(lambda: room.sign_out(guest)))
         else:
-            st.button("Make them a new link", on_click=room.readmit, args=(guest,))
+            st.button("Make them a new link", on_click=_as_host(lambda: room.readmit(guest)))
         if st.button("Sign everybody out"):
             for each in guests.values():
                 room.sign_out(each)
             st.rerun()
     show(
-        quiet("Their work is kept. Renew the links too, or they can join again under another name.")
+        quiet(
+            "Their work stays on the board. Renew the links too, "
+            "or they can join again under another name."
+        )
     )

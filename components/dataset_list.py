@@ -1,7 +1,6 @@
 """The home's datasets, each to be explored, checked, exported or removed."""
 
 import shutil
-import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -9,12 +8,13 @@ import streamlit as st
 
 from birdplay.errors import BirdplayError
 from birdplay.grading.findings import CheckReport
+from birdplay.importing.uploads import transfer_folder
 from birdplay.tasks.dataset import DEMO, Dataset
 from birdplay.tasks.task_file import some
 from birdplay.workspace.workspace import Workspace
 from components.live import Watched
 from components.shell import EXPLORE, MUTATE
-from components.text import counted, html, joined, literal, note, show, tag
+from components.text import counted, html, joined, literal, note, quiet, show, tag
 
 _MOST_FINDINGS = 500
 
@@ -82,13 +82,16 @@ def _remove_button(workspace: Workspace, name: str) -> None:
 
 
 def _zipped(workspace: Workspace, name: str) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="birdplay-export-") as folder:
-        workspace.export_dataset(name, Path(folder) / name)
+    with transfer_folder() as folder:
+        workspace.export_dataset(name, folder / name)
         return Path(shutil.make_archive(f"{folder}/{name}", "zip", folder, name)).read_bytes()
 
 
 def _findings(report: CheckReport) -> None:
-    unchecked = joined(html('<div class="bp-quiet">{}</div>', each) for each in report.warnings)
+    unchecked = joined(map(quiet, filter(None, [report.coverage, *report.warnings])))
+    if report.checked_nothing and not report.findings:
+        show(note(report.coverage, "fail") + joined(map(quiet, report.warnings)))
+        return
     if not report.findings:
         show(note("✓ The check found nothing wrong.", "pass") + unchecked)
         return

@@ -9,6 +9,8 @@ from birdplay.session.view import AgentView
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.dataset import DEMO
 from birdplay.workspace.workspace import Workspace
+from components.annotate.blind import is_visible
+from components.own_seat import own_seat
 from components.shell import PLAY, session_link, start_task
 from components.text import ago, counted, html, joined, show, tag
 
@@ -60,8 +62,9 @@ def recent_sessions(workspace: Workspace) -> None:
     sessions = workspace.recent_sessions(most + 1)
     if not sessions:
         st.caption("None yet. Every move is saved, so you can leave a session and come back to it.")
-    for session in sessions[:most]:
+    for session in (each for each in sessions[:most] if is_visible(workspace, each.id)):
         view, owner = session.view(), "" if workspace.guest else session.started.owner
+        watching = bool(owner) and not own_seat(session)
         summary, link = st.columns([8, 1], vertical_alignment="center")
         with summary:
             show(
@@ -79,10 +82,12 @@ def recent_sessions(workspace: Workspace) -> None:
             )
         link.page_link(
             PLAY,
-            label="Review" if view.state.finished else "Watch" if owner else "Resume",
+            label="Review" if view.state.finished else "Watch" if watching else "Resume",
             icon=":material/arrow_forward:",
             icon_position="right",
-            query_params=session_link(session) | ({"watch": "1"} if owner else {}),
+            query_params={"session": session.id, "watch": "1"}
+            if watching
+            else session_link(session),
         )
     if len(sessions) > most:
         more = {"sessions-shown": most + 2 * _PAGE_SIZE}

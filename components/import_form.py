@@ -1,25 +1,27 @@
 """Bring a dataset or a database in, from a path, an upload or a server."""
 
-import contextlib
 import os
-import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from birdplay.errors import InputError, trouble
+from birdplay.errors import InputError
 from birdplay.importing.report import ImportReport
+from birdplay.importing.uploads import saved
 from birdplay.jobs import Progress
 from birdplay.workspace.workspace import Workspace
+from components.door import is_host, takes_the_host_link
 from components.live import Watched
 from components.shell import EXPLORE
 from components.text import counted, note, show
 
-_PATH, _UPLOAD, _SERVER = "A path", "An upload", "A server"
+_UPLOAD, _PATH, _SERVER = _WAYS = "An upload", "A path", "A server"
 _ENGINES = {None: "That of its files", "postgres": "PostgreSQL", "sqlite": "SQLite"}
 _KINDS = (
     "BIRD-Interact, Mini-Interact, LiveSQLBench, BIRD-SQL or Mini-Dev; or a database of your "
@@ -28,69 +30,102 @@ _KINDS = (
 )
 
 
+@dataclass
+class _Form:
+    edition: int = 0
+    """Raised by each import that works, so that no file, path or trust passes to the next."""
+    sent: str | None = None
+    """The name that this tab last asked for. A job may be another tab's."""
+
+
 def import_form(workspace: Workspace) -> Watched:
     watched = Watched.of(workspace.jobs, "import")
+    form: _Form = st.session_state.setdefault("import-form", _Form())
+    report = watched.result if isinstance(watched.result, ImportReport) else None
+    if report and report.dataset == form.sent:
+        form.edition, form.sent = form.edition + 1, None
     st.subheader("Import", anchor=False)
     st.caption(_KINDS)
     way = st.segmented_control(
         "From",
-        [_PATH, _UPLOAD, _SERVER],
-        default=_PATH,
+        _WAYS,
+        default=_PATH if is_host() else _UPLOAD,
         required=True,
         label_visibility="collapsed",
     )
-    with st.form("import", border=False):
-        path = server = ""
-        files: Sequence[UploadedFile] = ()
-        if way == _UPLOAD:
-            files = st.file_uploader("One file, or several dumps", accept_multiple_files=True)
-        if way == _SERVER:
-            example = "postgresql://user:password@localhost:5432/database"
-            server = st.text_input("Connection string", type="password", placeholder=example)
-        if way != _UPLOAD:
-            label = "The tasks’ folder, if there are tasks" if way == _SERVER else "Folder or file"
-            path = st.text_input(label, placeholder="On the computer that runs birdplay")
-        name = st.text_input("Name", placeholder="What to call the dataset")
-        options = _options()
-        sent = st.form_submit_button("Import", type="primary", disabled=watched.running)
-    if sent:
-
-        def work(cancel: threading.Event, progress: Progress) -> ImportReport:
-            if not (files or path.strip() or server):
-                raise InputError("Say what to import.")
-            with tempfile.TemporaryDirectory(prefix="birdplay-upload-") as folder:
-                source = saved_upload(files, Path(folder) / "upload") if files else _path(path)
-                return workspace.import_dataset(
-                    source,
-                    name.strip(),
-                    server=server or None,
-                    on_progress=progress,
-                    cancel=cancel,
-                    **options,
-                )
-
-        watched.start(work)
-        st.rerun()
+    if way == _UPLOAD or is_host():
+        _form(workspace, way, form, watched)
+    else:
+        takes_the_host_link(f"Naming {way.lower()} for birdplay to read")
     watched.draw("Importing…")
-    if (
-        isinstance(report := watched.result, ImportReport)
-        and report.dataset in workspace.dataset_names()
-    ):
+    if report and report.dataset in workspace.dataset_names():
         _report(report)
     return watched
 
 
-def _options() -> dict[str, Any]:
-    with st.expander("Gold, dumps and engine"):
+def _form(workspace: Workspace, way: str, form: _Form, watched: Watched) -> None:
+    key = f"import:{form.edition}"
+    with st.form(key, border=False):
+        path = server = ""
+        files: Sequence[UploadedFile] = ()
+        if way == _UPLOAD:
+            files = st.file_uploader(
+                "One file, or several dumps",
+                accept_multiple_files=True,
+                key=f"{key}:files",
+                disabled=watched.running,
+            )
+        if way == _SERVER:
+            example = "postgresql://user:password@localhost:5432/database"
+            server = st.text_input(
+                "Connection string", key=f"{key}:server", type="password", placeholder=example
+            )
+        if way != _UPLOAD:
+            label = "The tasks’ folder, if there are tasks" if way == _SERVER else "Folder or file"
+            path = st.text_input(
+                label, key=f"{key}:{way}", placeholder="On the computer that runs birdplay"
+            )
+        name = st.text_input("Name", key=f"{key}:name", placeholder="What to call the dataset")
+        options = _options(key)
+        if not st.form_submit_button("Import", type="primary", disabled=watched.running):
+            return
+
+    def work(cancel: threading.Event, progress: Progress) -> ImportReport:
+        if not (files or path.strip() or server):
+            raise InputError("Say what to import.")
+        with saved(files) if files else nullcontext(_path(path)) as source:
+            return workspace.import_dataset(
+                source,
+                name.strip(),
+                server=server or None,
+                on_progress=progress,
+                cancel=cancel,
+                **options,
+            )
+
+    form.sent = name.strip()
+    watched.start(work)
+    st.rerun()
+
+
+def _options(key: str) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    with st.expander("Gold, dumps and engine" if is_host() else "Engine"):
         labels = {"tasks": "The task file", "gold": "The file of gold SQL", "dumps": "The dumps"}
-        options: dict[str, Any] = {
-            name: _path(st.text_input(label, placeholder="A path, if it is not found by itself"))
-            for name, label in labels.items()
-        }
-        options["engine"] = st.selectbox("Engine", _ENGINES, format_func=_ENGINES.__getitem__)
+        for name, label in labels.items() if is_host() else ():
+            hint = "A path, if it is not found by itself"
+            options[name] = _path(st.text_input(label, key=f"{key}:{name}", placeholder=hint))
+        options["engine"] = st.selectbox(
+            "Engine", _ENGINES, format_func=_ENGINES.__getitem__, key=f"{key}:engine"
+        )
     options["trust_tests"] = st.checkbox(
-        "Trust its test cases", help="They are Python code, and run with your account’s rights."
+        "Trust its test cases",
+        key=f"{key}:trust",
+        help="They are Python code, and run with the rights of the account that runs birdplay.",
+        disabled=not is_host(),
     )
+    if not is_host():
+        takes_the_host_link("Trusting code")
     return options
 
 
@@ -99,29 +134,8 @@ def _path(typed: str) -> Path | None:
     return Path(os.path.expanduser(bare)) if (bare := typed.strip().strip('"')) else None  # noqa: PTH111
 
 
-@contextlib.contextmanager
-def uploaded(file: UploadedFile) -> Iterator[Path]:
-    """An error names the file, and not the place where it lay for a moment."""
-    with tempfile.TemporaryDirectory(prefix="birdplay-upload-") as folder:
-        path = saved_upload([file], Path(folder) / "upload")
-        try:
-            yield path
-        except InputError as error:
-            error.args = (str(error).replace(str(path), path.name),)
-            raise
-
-
-def saved_upload(files: Sequence[UploadedFile], folder: Path) -> Path:
-    paths = [folder / Path(file.name).name for file in files]
-    if len(set(paths)) < len(paths):
-        raise InputError("Two of the files have the same name.")
-    try:
-        folder.mkdir()
-        for path, file in zip(paths, files, strict=True):
-            path.write_bytes(file.getbuffer())
-    except OSError as error:
-        raise InputError(f"The upload cannot be saved: {trouble(error)}.") from None
-    return paths[0] if len(paths) == 1 else folder
+def uploaded(file: UploadedFile) -> AbstractContextManager[Path]:
+    return saved([file])
 
 
 def _report(report: ImportReport) -> None:

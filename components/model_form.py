@@ -15,6 +15,7 @@ from birdplay.llm.models import Models
 from birdplay.llm.probe import probe, probe_local
 from birdplay.settings import MAX_REPLY_TOKENS
 from components import live
+from components.door import is_host, takes_the_host_link
 from components.text import html, note, show
 
 _PURPOSES = {
@@ -38,6 +39,8 @@ def model_forms(models: Models) -> None:
         "(`http://localhost:11434/v1`) or llama.cpp (`http://localhost:8080/v1`). A blank field "
         "falls back on the `OPENAI_*` variables. Scripted players need none of this."
     )
+    if not is_host():
+        takes_the_host_link("Changing an address, or a key that is set,")
     endings = []
     for role, column in zip(Role, st.columns(len(Role), border=True), strict=True):
         with column:
@@ -66,7 +69,9 @@ def _model_form(models: Models, role: Role) -> Callable[[], None]:
     row = st.container(horizontal=True, vertical_alignment="center")
     if job := form.test:
         row.button("Cancel", key=f"cancel:{role}", on_click=job.cancel)
-    elif models.has_own_key(role) and row.button("Forget the key", key=f"forget:{role}"):
+    elif models.has_own_key(role) and row.button(
+        "Forget the key", key=f"forget:{role}", disabled=not is_host()
+    ):
         models.forget_key(role)
         shared = " Another role, or the environment, still has one for this address."
         form.message = ("The key is forgotten." + shared * bool(models.endpoint(role).key), "")
@@ -82,6 +87,7 @@ def _model_form(models: Models, role: Role) -> Callable[[], None]:
 
 def _fields(models: Models, role: Role, key: str) -> dict[str, Any]:
     choice, in_effect = models.choice(role), models.endpoint(role)
+    key_is_locked = bool(in_effect.key) and not is_host()
     fields: dict[str, Any] = {
         "model": st.text_input(
             "Model",
@@ -91,7 +97,11 @@ def _fields(models: Models, role: Role, key: str) -> dict[str, Any]:
             or "The server’s name for it" + ", or “local”" * (role is Role.EMBEDDINGS),
         ),
         "address": st.text_input(
-            "Address", choice.address, key=f"{key}:address", placeholder=in_effect.address
+            "Address",
+            choice.address,
+            key=f"{key}:address",
+            placeholder=in_effect.address,
+            disabled=not is_host(),
         ),
         "key": st.text_input(
             "Key",
@@ -99,12 +109,14 @@ def _fields(models: Models, role: Role, key: str) -> dict[str, Any]:
             type="password",
             autocomplete="off",
             placeholder="One is set, and is never shown" if in_effect.key else "None is set",
+            disabled=key_is_locked,
         ),
         "remember": st.checkbox(
             "Remember the key after a restart",
             models.remembers_key(role),
             key=f"{key}:remember",
             help="It is then written to keys.json in birdplay’s home, which only you can read.",
+            disabled=key_is_locked,
         ),
     }
     with st.expander("Prices and limits"):

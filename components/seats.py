@@ -10,7 +10,10 @@ from birdplay.session.events import Seat
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace
 from components.agent_seat import agent_seat
-from components.shell import PLAY, session_link
+from components.annotate.blind import require_visible
+from components.door import guest_workspace, is_shared
+from components.own_seat import remember_seat
+from components.shell import PLAY
 from components.text import html, show
 from components.user_seat import user_seat
 
@@ -21,21 +24,33 @@ _ROLES = {
 
 
 def take_seat(workspace: Workspace, session_id: str) -> None:
-    invite, key = st.query_params.get("invite"), st.query_params.get("user")
-    if given := invite or key:
-        session = workspace.seated_session(session_id, Seat.USER, given)
-    else:
-        session = workspace.seated_session(session_id, Seat.AGENT, st.query_params.get("agent", ""))
-    watching = "watch" in st.query_params and not workspace.guest
-    if given and not session.user.admits(given):
-        raise InputError("This link to the user’s seat is incomplete, or is another session’s.")
-    if invite:
-        _lobby(session, shared=bool(workspace.guest or workspace.classroom.address))
-    elif key or watching or names.is_automatic(session.started.seats.agent):
-        session_link(session, as_user=bool(key))
-        user_seat(workspace.seated_session(session_id, Seat.USER, key or ""), watching=watching)
+    query = st.query_params
+    if invite := query.get("invite"):
+        _lobby(_checked(workspace.session(session_id), invite), shared=is_shared())
+        return
+    key = query.get("user", "")
+    # The bare link leads a guest to the seat that they have, and not into their partner's.
+    guest = guest_workspace()
+    if guest and not (key or "agent" in query) and guest.seat_in(session_id) is Seat.USER:
+        key = guest.session(session_id).user.key
+    seat = Seat.USER if key else Seat.AGENT
+    session = _checked(
+        workspace.seated_session(session_id, seat, key or query.get("agent", "")), key
+    )
+    require_visible(workspace, session.id)
+    watching = "watch" in query and not guest
+    if not watching:
+        remember_seat(session, seat)
+    if key or watching or names.is_automatic(session.started.seats.agent):
+        user_seat(workspace.seated_session(session_id, Seat.USER, key), watching=watching)
     else:
         agent_seat(workspace, session)
+
+
+def _checked(session: Session, key: str) -> Session:
+    if key and not session.user.admits(key):
+        raise InputError("This link to the user’s seat is incomplete, or is another session’s.")
+    return session
 
 
 def _lobby(session: Session, *, shared: bool) -> None:

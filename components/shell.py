@@ -12,9 +12,12 @@ from birdplay.players import names
 from birdplay.session.events import Seat, Seats
 from birdplay.session.view import AgentView
 from birdplay.tasks.task import Task
+from birdplay.workspace.seating import is_for_two
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace, shared_workspace
-from components.door import admit, is_guest, leave_button
+from components.door import admit, guest_workspace, is_guest, leave_button
+from components.own_seat import own_seat
+from components.reconnect import redraw_on_reconnect
 from components.text import ASSETS, html, note, show
 
 HOME = "app.py"
@@ -55,6 +58,7 @@ def page(
     st.logo(str(ASSETS / "logo.svg"), size="large", icon_image=icon)
     try:
         workspace = admit(shared_workspace())
+        redraw_on_reconnect()
         _sidebar(workspace)
         if workspace.guest and not for_guests:
             raise NotAllowedError(f"Only the host can open the {title} page.")
@@ -152,12 +156,17 @@ def enter_session(start: Callable[[], Session]) -> None:
     st.switch_page(PLAY, query_params={"session": session.id, **invite})
 
 
-def session_link(session: Session, *, as_user: bool = False) -> dict[str, str]:
-    """The query that leads back to it. A tab that once held the user's seat is led there."""
-    held: set[str] = st.session_state.setdefault("user-seats", set())
-    if as_user:
-        held.add(session.id)
-    return {"session": session.id} | ({"user": session.user.key} if session.id in held else {})
+def session_link(session: Session) -> dict[str, str]:
+    """The query that leads back to the visitor's own seat, or to the choice of one."""
+    query, seats = {"session": session.id}, session.started.seats
+    if seats.user != names.PERSON:
+        return query
+    seat = own_seat(session) if is_for_two(seats) else Seat.USER
+    if seat is Seat.USER:
+        return query | {"user": session.user.key}
+    guest = guest_workspace()
+    choosing = not (seat or session.view().state.finished) and (not guest or guest.owns(session))
+    return query | ({"invite": session.user.key} if choosing else {})
 
 
 def kind_of(player: str) -> str:
@@ -174,4 +183,4 @@ def picker_link(view: AgentView) -> dict[str, str]:
 
 def pause_notice(reason: str) -> None:
     show(note(f"Paused, and nothing was charged. {reason}", "fail"))
-    host_link(SET_UP, "Check the model’s set-up", "tune")
+    host_link(SET_UP, "Open Set-up", "tune")

@@ -12,6 +12,8 @@ from birdplay.session.actions import Mode
 from birdplay.tasks.knowledge import FORMULA
 
 ASSETS = Path(__file__).parent / "assets"
+GUEST = "guest-workspace"
+"""Where a guest's tab keeps their workspace."""
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit makes links, emoji, icons and arrows even of escaped text. A word joiner stops it.
 _STILL_SPECIAL = re.compile(r"(?i):(?=\S)|@|www(?=\.)|[<>~-](?=[-=>])")
@@ -39,6 +41,8 @@ def tag(label: str, tone: str = "") -> Markup:
 
 
 def note(text: str, tone: str = "") -> Markup:
+    if tone == "fail" and (guest := st.session_state.get(GUEST)):
+        text = guest.retold(text)
     return html('<div class="bp-note bp-text {}" role="status">{}</div>', tone, text)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import html
 import os
 import runpy
 import socket
@@ -15,11 +16,15 @@ from urllib.parse import urlsplit
 import birdplay
 from birdplay.cli import output
 from birdplay.errors import InputError
-from birdplay.sharing import announce, is_private, public_address
+from birdplay.sharing import announce, host_link, is_private, public_address
+from birdplay.tasks.textfiles import write_whole
 from birdplay.workspace.workspace import shared_workspace
 
 _USUAL_PORTS = range(8501, 8551)
 _MOST_KNOCKS = 300
+_REDIRECT = (
+    '<!doctype html><meta http-equiv="refresh" content="0; url={0}"><a href="{0}">Open birdplay</a>'
+)
 
 
 def serve(port: int | None, host: str, *, browser: bool, share: bool = False) -> None:
@@ -36,8 +41,11 @@ def serve(port: int | None, host: str, *, browser: bool, share: bool = False) ->
         # Otherwise a web page could reach the app by pointing its own name at this machine.
         options = [f"--server.allowedHosts={name}" for name in (host, "localhost")]
         output.say(f"Open {own}")
+        own = host_link(own, workspace.classroom.rules().host_key)
+        announce({"host": own})
     if browser and _has_screen():
-        threading.Thread(target=_open_when_ready, args=(own,), daemon=True).start()
+        page = workspace.home / "open.html"
+        threading.Thread(target=_open_when_ready, args=(own, page), daemon=True).start()
     sys.argv = [
         "streamlit",
         "run",
@@ -52,14 +60,16 @@ def serve(port: int | None, host: str, *, browser: bool, share: bool = False) ->
     runpy.run_module("streamlit", run_name="__main__")
 
 
-def _open_when_ready(link: str) -> None:
+def _open_when_ready(link: str, page: Path) -> None:
+    """Every account can read a command line, so the browser is given a private `page` instead."""
+    write_whole(page, _REDIRECT.format(html.escape(link)).encode(), 0o600)
     place = urlsplit(link)
     for _ in range(_MOST_KNOCKS):
         with (
             contextlib.suppress(OSError),
             socket.create_connection((place.hostname, place.port), 1),
         ):
-            webbrowser.open(link)
+            webbrowser.open(page.as_uri())
             return
         time.sleep(0.1)
 

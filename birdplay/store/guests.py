@@ -8,9 +8,11 @@ from typing import NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 from birdplay.session.actions import Mode
+from birdplay.session.events import Seat
 from birdplay.store.file import StoreFile
 
 _LEGIBLE = "abcdefghjkmnpqrstuvwxyz23456789"
+_GUEST = "id, name, pass, model_calls, signed_out"
 
 
 def new_secret() -> str:
@@ -35,6 +37,10 @@ class Assignment(_Record):
     mode: Mode
     patience: int
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    ended: datetime | None = None
+
+    def was_open(self, moment: datetime) -> bool:
+        return self.at <= moment and (self.ended is None or moment < self.ended)
 
 
 class Rules(_Record):
@@ -52,6 +58,11 @@ class Guest(NamedTuple):
     name: str
     key: str | None
     model_calls: int
+    signed_out: str | None = None
+    """When, in ISO form."""
+
+    def was_in(self, since: datetime) -> bool:
+        return bool(self.key or (self.signed_out or "") >= since.isoformat())
 
 
 class StoredClass:
@@ -65,18 +76,33 @@ class StoredClass:
     def change(self, change: Callable[[Rules], Rules]) -> Rules:
         with self._store.transaction() as store:
             row = store.execute("SELECT body FROM class").fetchone()
-            rules = change(Rules.model_validate_json(row[0]) if row else Rules())
+            rules = change(before := Rules.model_validate_json(row[0]) if row else Rules())
+            if before.assignment and before.assignment != rules.assignment:
+                ended = before.assignment.model_copy(update={"ended": datetime.now(UTC)})
+                store.execute(
+                    "INSERT INTO ended_assignments (body) VALUES (?)", (ended.model_dump_json(),)
+                )
             store.execute("REPLACE INTO class VALUES (1, ?)", (rules.model_dump_json(),))
         return rules
 
+    def assignments(self) -> list[Assignment]:
+        """Each time that a task was set, the earliest first."""
+        present = self.rules().assignment
+        rows = self._store.read("SELECT body FROM ended_assignments ORDER BY id")
+        return [
+            *(Assignment.model_validate_json(body) for (body,) in rows),
+            *filter(None, [present]),
+        ]
+
+    def times_set(self, of: Assignment) -> list[Assignment]:
+        return [e for e in self.assignments() if (e.dataset, e.task) == (of.dataset, of.task)]
+
     def guests(self) -> list[Guest]:
-        query = "SELECT id, name, pass, model_calls FROM guests ORDER BY folded"
+        query = f"SELECT {_GUEST} FROM guests ORDER BY folded"
         return [Guest(*row) for row in self._store.read(query)]
 
     def holder(self, key: str) -> Guest | None:
-        rows = self._store.read(
-            "SELECT id, name, pass, model_calls FROM guests WHERE pass = ?", key
-        )
+        rows = self._store.read(f"SELECT {_GUEST} FROM guests WHERE pass = ?", key)
         return Guest(*rows[0]) if rows else None
 
     def add(self, name: str) -> Guest | None:
@@ -89,9 +115,18 @@ class StoredClass:
             )
         return guest if added.rowcount else None
 
-    def set_key(self, guest: str, key: str | None) -> None:
+    def sign_out(self, guest: str) -> None:
         with self._store.transaction() as store:
-            store.execute("UPDATE guests SET pass = ? WHERE id = ?", (key, guest))
+            store.execute(
+                "UPDATE guests SET pass = NULL, signed_out = ? WHERE id = ? AND pass NOT NULL",
+                (datetime.now(UTC).isoformat(), guest),
+            )
+
+    def renew_key(self, guest: str) -> None:
+        with self._store.transaction() as store:
+            store.execute(
+                "UPDATE guests SET pass = ?, signed_out = NULL WHERE id = ?", (new_secret(), guest)
+            )
 
     def spend_call(self, guest: str, cap: int) -> bool:
         """Counted before it is made, so that no number of tabs can pass the cap."""
@@ -112,10 +147,29 @@ class StoredClass:
         query = "SELECT 1 FROM guest_sessions WHERE guest = ? AND session = ?"
         return bool(self._store.read(query, guest, session))
 
+    def seats(self, session: str) -> dict[Seat, Guest]:
+        """Of a session for two, in the order in which they were taken."""
+        query = (
+            f"SELECT seat, {_GUEST} FROM guest_seats s JOIN guests ON id = guest "
+            "WHERE session = ? ORDER BY s.rowid"
+        )
+        return {Seat(seat): Guest(*guest) for seat, *guest in self._store.read(query, session)}
+
+    def take_seat(self, guest: str, session: str, seat: Seat, *, instead_of: str = "") -> bool:
+        """False if anybody else has it, other than the guest whom they come `instead_of`."""
+        with self._store.transaction() as store:
+            return bool(
+                store.execute(
+                    "INSERT INTO guest_seats VALUES (?, ?, ?) ON CONFLICT (session, seat) "
+                    "DO UPDATE SET guest = excluded.guest WHERE guest IN (excluded.guest, ?)",
+                    (session, seat, guest, instead_of),
+                ).rowcount
+            )
+
     def sessions(
-        self, guest: str, most: int, of: Assignment | None = None
+        self, guest: str, most: int = -1, of: Assignment | None = None
     ) -> list[tuple[str, str]]:
-        """Each with the time of its last move, the latest first. `of` narrows them to one task."""
+        """Each with the time of its last move, the latest first. `of` narrows them to its task."""
         query = (
             "SELECT id, updated FROM guest_sessions g JOIN sessions s ON s.id = g.session "
             "JOIN events e ON e.session = s.id AND position = 0 WHERE guest = ? {} "
@@ -126,8 +180,8 @@ class StoredClass:
         narrowed = query.format(
             "AND json_extract(body, '$.dataset') = ? AND json_extract(body, '$.annotator') = '' "
             "AND json_extract(body, '$.task.selected_database') || '/' "
-            "|| json_extract(body, '$.task.instance_id') = ? "
-            "AND julianday(json_extract(body, '$.at')) >= julianday(?)"
+            "|| json_extract(body, '$.task.instance_id') = ?"
         )
-        values = (of.dataset, of.task, of.at.isoformat())
-        return [(id_, at) for id_, at in self._store.read(narrowed, guest, *values, most)]
+        return [
+            (id_, at) for id_, at in self._store.read(narrowed, guest, of.dataset, of.task, most)
+        ]

@@ -1,64 +1,18 @@
 """The host's side of a shared app: who may come in, what they may do, and how they are doing."""
 
 import secrets
-from collections import Counter
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from birdplay.db.priority import CROWDED
 from birdplay.errors import InputError, NotAllowedError
-from birdplay.session.actions import Tool
-from birdplay.session.events import Replied, Route, Seats
-from birdplay.session.view import AgentView
-from birdplay.settings import MAX_GUEST_CALLS, MAX_GUESTS, MAX_LISTED_SESSIONS
+from birdplay.session.events import Seats
+from birdplay.settings import MAX_GUEST_CALLS, MAX_GUESTS
+from birdplay.sharing import host_link
 from birdplay.store.guests import Assignment, Guest, Rules, StoredClass, new_join_key, new_secret
 from birdplay.store.revisions import annotators
 from birdplay.workspace.annotations import checked_name
+from birdplay.workspace.board import Board, Boards
 from birdplay.workspace.parts import Parts
 from birdplay.workspace.seating import Terms
-
-
-class Standing(NamedTuple):
-    """A guest's line on the board."""
-
-    guest: Guest
-    tries: int = 0
-    session: str = ""
-    view: AgentView | None = None
-    topics: frozenset[str] = frozenset()
-    """The ambiguities that they have asked about."""
-    terms: tuple[object, ...] = ()
-    """The session's mode, patience and seats."""
-
-    def departs_from(self, assignment: Assignment) -> bool:
-        return self.terms != (assignment.mode, assignment.patience, Seats())
-
-    @property
-    def questions(self) -> list[str]:
-        steps = self.view.steps if self.view else ()
-        return [
-            each.args["question"] for each in steps if each.accepted and each.tool is Tool.ASK_USER
-        ]
-
-
-@dataclass(frozen=True)
-class Board:
-    standings: list[Standing]
-
-    @property
-    def totals(self) -> dict[str, int]:
-        states = [each.view.state for each in self.standings if each.view]
-        return {
-            "Joined": len(self.standings),
-            "Started": len(states),
-            "Asked": sum(bool(each.questions) for each in self.standings),
-            "Passed phase 1": sum(each.phases_passed > 0 for each in states),
-            "Finished": sum(each.finished for each in states),
-        }
-
-    @property
-    def topics(self) -> list[tuple[str, int]]:
-        return Counter(t for each in self.standings for t in sorted(each.topics)).most_common()
 
 
 class Classroom:
@@ -69,7 +23,7 @@ class Classroom:
         self.stored = StoredClass(parts.store)
         self.address = ""
         """Blank unless the app is shared."""
-        self._seen: dict[str, tuple[str, Standing]] = {}
+        self.boards = Boards(parts, self.stored)
 
     def share(self, address: str) -> None:
         """From now on every page asks for a link. Guests reach the app at that `address`."""
@@ -83,7 +37,7 @@ class Classroom:
         rules, address = self.rules(), address or self.address
         return {
             "join": f"{address}/?join={rules.join_key}",
-            "host": f"{address}/Class?host={rules.host_key}",
+            "host": host_link(address, rules.host_key, "Class"),
         }
 
     def is_host(self, key: str) -> bool:
@@ -126,11 +80,11 @@ class Classroom:
         return self._set(join_key=new_join_key(), host_key=new_secret())
 
     def sign_out(self, guest: Guest) -> None:
-        """Their work is kept."""
-        self.stored.set_key(guest.id, None)
+        """Their work is kept, and stays on the board. Their open tabs can do nothing more."""
+        self.stored.sign_out(guest.id)
 
     def readmit(self, guest: Guest) -> None:
-        self.stored.set_key(guest.id, new_secret())
+        self.stored.renew_key(guest.id)
 
     def assign(self, dataset: str, task: str, mode: str, patience: int) -> None:
         terms, source = Terms.of(Seats(), mode, patience), self._parts.library.open(dataset)
@@ -147,29 +101,18 @@ class Classroom:
     def unassign(self) -> None:
         self._set(assignment=None)
 
-    def board(self) -> Board:
-        """Each guest's latest session: on the class's task since it was set, or else on any."""
-        assignment = self.rules().assignment
-        standings, seen = [], {}
-        for guest in (each for each in self.guests() if each.key):
-            if not (sessions := self.stored.sessions(guest.id, MAX_LISTED_SESSIONS, assignment)):
-                standings.append(Standing(guest))
-                continue
-            session, updated = sessions[0]
-            known = self._seen.get(session)
-            seen[session] = (
-                known if known and known[0] == updated else (updated, self._look(guest, session))
-            )
-            standings.append(seen[session][1]._replace(guest=guest, tries=len(sessions)))
-        self._seen = seen
-        return Board(standings)
+    def assignments(self) -> list[Assignment]:
+        """Each task that was ever set, as it was last set, the latest first."""
+        latest: dict[tuple[str, str], Assignment] = {}
+        for each in reversed(self.stored.assignments()):
+            latest.setdefault((each.dataset, each.task), each)
+        return list(latest.values())
 
-    def _look(self, guest: Guest, session_id: str) -> Standing:
-        session = self._parts.session(session_id)
-        replies = (each for each in session.events() if isinstance(each, Replied))
-        topics = frozenset(e.subject for e in replies if e.route is Route.AMB and e.subject)
-        terms = session.started.mode, session.started.patience, session.started.seats
-        return Standing(guest, 1, session_id, session.view(), topics, terms)
+    def board(self, assignment: Assignment | None = None) -> Board:
+        """Of every time that the `assignment`'s task was set. With none, of all that was played."""
+        if assignment is None:
+            return self.boards.of_every_task()
+        return self.boards.of_task(self.stored.times_set(assignment))
 
     def _set(self, **fields: object) -> Rules:
         return self.stored.change(lambda rules: rules.model_copy(update=fields))

@@ -1,19 +1,26 @@
 """The workspace as one guest may use it. What is not for guests raises `NotAllowedError`."""
 
+import contextlib
 import secrets
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import fields, replace
 from typing import Any
 
 from birdplay.debugging.case import Case
-from birdplay.errors import NotAllowedError
+from birdplay.errors import InputError, NotAllowedError
+from birdplay.llm.endpoint import Role
 from birdplay.session.events import Seat
-from birdplay.store.guests import Assignment, Guest
+from birdplay.sharing import without_places
+from birdplay.store.guests import Assignment, Guest, StoredClass
 from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.annotations import Annotations
+from birdplay.workspace.board import Standing
 from birdplay.workspace.console import Console
 from birdplay.workspace.debugger import OWN_SESSIONS, Debugger, Found, Query
 from birdplay.workspace.guest_parts import GuestModels, GuestParts, host_only
+from birdplay.workspace.guest_store import GuestStore
 from birdplay.workspace.layers import Layers
+from birdplay.workspace.seating import is_for_two
 from birdplay.workspace.session import Session
 from birdplay.workspace.workspace import Workspace
 
@@ -24,26 +31,22 @@ class _HostOnly:
 
 class GuestWorkspace(Workspace):
     _parts: GuestParts
+    _store: GuestStore
     _seated: Session | None = None
     close = import_dataset = export_dataset = remove_dataset = check = host_only
     grade = graded_run = host_only
 
-    def __init__(self, host: Workspace, guest: Guest) -> None:
+    def __init__(
+        self, host: Workspace, guest: Guest, on_signed_out: Callable[[], None] = lambda: None
+    ) -> None:
+        """`on_signed_out` is called before each refusal for that reason."""
         vars(self).update(vars(host))
-        self._host, self._class, self.guest = host, host.classroom.stored, guest
+        self._store = GuestStore(host._store, guest, on_signed_out)
+        self._host, self._class, self.guest = host, StoredClass(self._store), guest
         self.models = GuestModels(host.models, self._class, guest)
-        own = host._parts
-        self._parts = GuestParts(
-            own.store,
-            own.runs,
-            own.trees,
-            own.library,
-            own.engine,
-            self.models,
-            own.jobs,
-            self._class,
-            guest,
-        )
+        shared = {each.name: getattr(host._parts, each.name) for each in fields(host._parts)}
+        own: dict[str, Any] = shared | {"store": self._store, "models": self.models}
+        self._parts = GuestParts(**own, stored_class=self._class, guest=guest)
         closed: Any = _HostOnly()
         self.runs = self.searches = self.morphs = self.classroom = closed
         self.debugger = _GuestDebugger(self._parts, closed, closed)
@@ -55,6 +58,10 @@ class GuestWorkspace(Workspace):
     @property
     def calls_models(self) -> bool:
         return self._class.rules().model_calls > 0
+
+    def dataset(self, name: str) -> Dataset:
+        self._store.require_pass()
+        return super().dataset(name)
 
     def visible_dataset(self, name: str) -> Dataset:
         dataset = self.dataset(name)
@@ -88,24 +95,43 @@ class GuestWorkspace(Workspace):
             # It is kept, so that each rerun reads only the new end of its log.
             self._seated = self.session(session_id)
         session, started = self._seated, self._seated.started
-        if (
-            seat is Seat.USER
-            and self._parts.shows_secrets(started)
-            and not session.view().state.finished
-        ):
+        for_two = is_for_two(started.seats)
+        if (seat is Seat.AGENT and not for_two) or session.view().state.finished:
+            return session
+        if seat is Seat.USER and self._parts.shows_secrets(started):
             if started.owner:
                 self._parts.require_gold()
             elif not _invites(session, seat, key):
                 raise NotAllowedError("It takes the link to the user’s seat to open that.")
+        self._parts.sit(session, seat)
         return session
 
     def assignment(self) -> Assignment | None:
         return self._class.rules().assignment
 
-    def assigned_session(self, assignment: Assignment) -> Session | None:
-        """The guest's latest on the class's task."""
-        found = self._class.sessions(self._parts.guest.id, 1, assignment)
-        return self.session(found[0][0]) if found else None
+    def standing(self, assignment: Assignment) -> Standing:
+        """Their own line on the board."""
+        boards = self._host.classroom.boards
+        return boards.standing(self._parts.guest, self._class.times_set(assignment))
+
+    def owns(self, session: Session) -> bool:
+        return session.started.owner == self._parts.guest.name
+
+    def seat_in(self, session_id: str) -> Seat | None:
+        """Of a session for two. If they have both, it is the one that they took last."""
+        holders = self._class.seats(session_id).items()
+        return next((s for s, each in reversed(holders) if each.id == self._parts.guest.id), None)
+
+    def leave(self) -> None:
+        """Their other tabs, and any link in the browser's history, stop working too."""
+        self._class.renew_key(self._parts.guest.id)
+
+    def retold(self, error: str) -> str:
+        """Without the host's paths and servers."""
+        places = [str(self.home)]
+        with contextlib.suppress(InputError):  # It may be the very error that is to be shown.
+            places += [self.models.endpoint(role).address for role in Role]
+        return without_places(error, places)
 
 
 def _invites(session: Session, seat: Seat, key: str) -> bool:
@@ -125,7 +151,7 @@ class _GuestDebugger(Debugger):
 
 class _GuestAnnotations(Annotations):
     _parts: GuestParts
-    set_blind = gather = export = zipped = import_file = host_only
+    set_blind = gather = export = zipped = import_file = take_up = set_aside = host_only
 
     def annotator(self, name: str) -> str:
         return self._parts.guest.name

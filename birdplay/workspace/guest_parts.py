@@ -11,9 +11,13 @@ from birdplay.llm.endpoint import Endpoint, Role
 from birdplay.llm.models import Models
 from birdplay.metrics.scores import Embedder
 from birdplay.players import names
-from birdplay.session.events import Entry, Started
+from birdplay.session.events import Answer, Entry, Move, Seat, Started
 from birdplay.store.guests import Guest, StoredClass
+from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.task import Task
+from birdplay.workspace.guest_store import SeatedLog
 from birdplay.workspace.parts import Parts
+from birdplay.workspace.seating import Terms, is_for_two
 from birdplay.workspace.session import Session
 
 HOST_ONLY = "Only the host can do that."
@@ -70,7 +74,29 @@ class GuestParts(Parts):
     def session(self, session_id: str) -> Session:
         if not self.may_open(session_id):
             raise NotAllowedError("Only the host can open another person’s session.")
-        return super().session(session_id)
+        log = SeatedLog(self.store, session_id, lambda seat: self.sit(session, seat))
+        session = Session(
+            session_id, log, self.library, self.engine, self.jobs, self.models, self.searcher
+        )
+        return session
+
+    def sit(self, session: Session, seat: Seat) -> None:
+        """Of two seats, each is its first taker's. Who took both gives up one that is unused."""
+        if not is_for_two(session.started.seats):
+            return
+        holders = self.stored_class.seats(session.id)
+        if (holder := holders.get(seat)) and holder.id == self.guest.id:
+            return
+        turn = Move if seat is Seat.AGENT else Answer
+        unused = not any(isinstance(each, turn) and not each.by for each in session.events())
+        has_both = list(holders.values()) == [holder, holder]
+        spare = holder.id if holder and has_both and unused else ""
+        if not self.stored_class.take_seat(self.guest.id, session.id, seat, instead_of=spare):
+            holder = self.stored_class.seats(session.id)[seat]
+            raise NotAllowedError(f"{holder.name} has the {seat}’s seat. Take the other one.")
+
+    def started(self, source: Dataset, task: Task, terms: Terms) -> Started:
+        return super().started(source, task, terms).model_copy(update={"strictly": True})
 
     def begin(self, started: Started, more: Sequence[Entry] = (), session_id: str = "") -> Session:
         if names.searches(started.seats.agent):

@@ -42,5 +42,9 @@ def seated(name: str, seat: Seat, models: Models, *, person: bool = True) -> str
     return names.searching(full) if names.searches(name) else full
 
 
+def is_for_two(seats: Seats) -> bool:
+    return not any(names.is_automatic(seats.of(seat)) for seat in Seat)
+
+
 def both_seated(agent: str, user: str, models: Models) -> Seats:
     return Seats(agent=seated(agent, Seat.AGENT, models), user=seated(user, Seat.USER, models))

@@ -1,13 +1,14 @@
 import shutil
 import socket
 import subprocess
+import sys
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from birdplay.llm.endpoint import Role
 from tests.browser.expectations import expect
-from tests.support import birdplay_command, environment, eventually
+from tests.support import ROOT, birdplay_command, environment, eventually
 
 _WHOLE = "document.querySelector('.stApp')?.dataset.testScriptState === 'notRunning'"
 
@@ -36,6 +37,15 @@ class App:
     def _listens(self):
         with socket.socket() as probe:
             return probe.connect_ex((self._address, self._port)) == 0
+
+
+class Bare(App):
+    """`streamlit run app.py`."""
+
+    def command(self):
+        options = {"address": self._address, "port": self._port, "headless": "true"}
+        given = (f"--server.{name}={value}" for name, value in options.items())
+        return [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", *given]
 
 
 class Player:
@@ -83,6 +93,9 @@ class Player:
         """A page arrives piece by piece. Until the last, what is absent may yet come."""
         self.page.wait_for_function(_WHOLE)
 
+    def keeps_pass(self):
+        self.page.wait_for_function("/birdplay-\\d+=\\w/.test(document.cookie)")
+
     def was_sent(self, text):
         self.settles()
         return any(text.encode() in data for data in self.received)
@@ -96,6 +109,14 @@ def model(workspace, model_server):
     yield model_server
     for name in ("models.json", "keys.json"):
         (workspace.home / name).unlink(missing_ok=True)
+
+
+@pytest.fixture
+def host(player, workspace):
+    """The `player`, once their browser has opened the host link."""
+    player.page.goto(f"{player.app.url}/?host={workspace.classroom.rules().host_key}")
+    player.keeps_pass()
+    return player
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,14 @@
 import re
 import subprocess
-import sys
 
 import pytest
 
-from tests.browser.conftest import App, Player
+from tests.browser.conftest import App, Bare, Player
 from tests.browser.expectations import expect
 from tests.browser.test_debug_and_dashboard import visit
 from tests.browser.test_play import MARKUP
-from tests.support import ROOT
+from tests.browser.test_seats import choose, exactly
+from tests.support import ROOT, task
 
 PAGES = ["", *(path.stem for path in sorted(ROOT.glob("pages/*.py")))]
 HOSTS = {"Class", "Dashboard", "Mutate", "Search", "Set-up"}
@@ -39,7 +39,7 @@ def arrive(browser, shared, workspace):
             person.button("Join").click()
             person.sees("Joined as")
         if name or link.startswith(shared.host):
-            person.page.wait_for_function("document.cookie.includes('birdplay-')")
+            person.keeps_pass()
         return person
 
     yield arrive_
@@ -89,7 +89,7 @@ def test_a_lesson_from_the_links_to_the_board_across_a_restart(arrive, shared, w
     host.button("Set the task").click()
     ann.button("Play it").click()
     ann.ask(f"What do you mean by most popular? {MARKUP}")
-    row = host.page.locator(".bp-class tbody tr")
+    row = host.page.locator(".bp-class tbody tr", has_text=MARKUP[:45])
     expect(row).to_contain_text(f"most popular? {MARKUP}")
     assert row.locator("img").count() == 0
     shared.process.kill()
@@ -128,26 +128,84 @@ def test_the_host_opens_the_gold_for_annotating_and_signs_a_guest_out(
     guest.button("Leave").click()
     guest.button("Yes, leave").click()
     guest.sees("This birdplay is for one class")
-    expect(guest.page.locator(".st-key-unseen-pass")).to_be_attached()
     guest.page.wait_for_function("!/birdplay-\\d+=\\w/.test(document.cookie)")
     guest.page.goto(shared.join)
     guest.sees("Join the class")
+    twin.page.get_by_role("link", name="SQL").click()
+    twin.sees("You have been signed out")
     host.button("Sign everybody out").click()
     host.sees("Make them a new link")
-    twin.page.get_by_role("link", name="SQL").click()
-    twin.sees("This birdplay is for one class")
+
+
+def test_the_board_keeps_results_and_a_signed_out_tab_cannot_ask(
+    arrive, shared, workspace, add_dataset, name
+):
+    workspace.classroom.assign(dataset := add_dataset(task()), "t1", "a", 3)
+    host, ann = arrive(shared.host), arrive(shared.join, name)
+    row = host.page.locator(".bp-class tbody tr", has_text=name)
+    ann.button("Play it").click()
+    ann.submit("SELECT name FROM items")
+    ann.sees("Solved")
+    ann.page.get_by_role("link", name="Home").click()
+    ann.sees("Your best reward, 0.7")
+    ann.button("Try again").click()
+    expect(row).to_contain_text(re.compile("Solved.*try 1 of 2.*trying again.*0.7"))
+    host.button("End it").click()
+    host.sees("Set the task")
+    expect(row).to_contain_text("Solved")
+    choose(host, "Dataset", dataset)
+    expect(host.page.get_by_role("combobox", name="Task")).to_have_value(re.compile("^t1"))
+    host.button("Set the task").click()
+    host.sees("The class’s task is")
+    expect(row).to_contain_text("Solved")
+    host.page.get_by_role("tab", name="Access").click()
+    host.button("Sign everybody out").click()
+    host.sees("Make them a new link")
+    ann.ask("One more question?")
+    ann.sees("You have been signed out")
+    host.page.get_by_role("tab", name="Board").click()
+    expect(row).to_contain_text(re.compile("signed out.*Solved"))
+    assert not host.was_sent("One more question")
+
+
+def test_a_tab_that_held_the_old_host_link_cannot_take_the_new_one(arrive, shared, workspace):
+    room = workspace.classroom
+    host = arrive(f"{shared.host}&view=Access")
+    host.sees("Renew both links")
+    before, renewed = room.rules(), room.renew_links()
+    try:
+        host.button("Renew both links").click()
+        host.sees("You have been signed out")
+        assert room.rules() == renewed
+    finally:
+        room.stored.change(lambda _: before)
+
+
+def test_each_of_a_pair_resumes_their_own_seat(arrive, shared, workspace, name):
+    workspace.classroom.allow(gold=True)
+    workspace.classroom.assign("demo", "cafe_1", "a", 3)
+    user, agent = arrive(shared.join, f"{name} U"), arrive(shared.join, f"{name} A")
+    visit(user, "Play?search=chalkboard&user-seat=A+person")
+    exactly(user, "Play").click()
+    user.sees("One link for each seat")
+    agent.page.goto(link := user.page.locator("pre code").first.text_content())
+    agent.ask("How many are the most popular?")
+    user.page.get_by_role("link", name="Take the agent’s seat").click()
+    user.sees(f"{name} A has the agent’s seat")
+    user.page.go_back()
+    user.page.get_by_role("link", name="Take the user’s seat").click()
+    user.sees("Your turn")
+    for person, own in ((user, "Secret brief"), (agent, "Give up")):
+        visit(person, "").get_by_role("link", name="Resume").click()
+        person.sees(own)
+    user.page.goto(link.partition("&")[0])
+    user.sees("Secret brief")
+    rows = arrive(shared.host).page.locator(".bp-class tbody tr")
+    expect(rows.filter(has_text=f"agent, with {name} U")).to_contain_text("How many")
+    expect(rows.filter(has_text=f"User for {name} A")).not_to_contain_text("How many")
 
 
 def test_streamlit_run_on_another_address_asks_for_a_link_too(browser, workspace):
-    class Bare(App):
-        def command(self):
-            options = [
-                "--server.address=127.0.0.2",
-                f"--server.port={self._port}",
-                "--server.headless=true",
-            ]
-            return [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", *options]
-
     (app := Bare(workspace.home, address="127.0.0.2")).start(stdout=subprocess.PIPE, text=True)
     try:
         with browser.new_context() as context:

@@ -139,8 +139,8 @@ def test_the_grid_and_the_downloads_keep_every_value_and_announce_truncation(pla
     expect(page.get_by_role("status")).to_contain_text("Cancelled.")
 
 
-def test_a_file_is_uploaded_exported_and_removed(player, workspace, tmp_path, name):
-    page = player.page
+def test_a_file_is_uploaded_exported_and_removed(host, workspace, tmp_path, name):
+    player, page = host, host.page
     page.goto(f"{player.app.url}/Set-up?tab=Datasets")
     page.get_by_role("textbox", name="Name").fill(name)
     page.get_by_role("textbox", name="Folder or file").fill(str(tmp_path / "nowhere"))

@@ -151,11 +151,9 @@ def test_an_own_question_is_rejected_and_then_accepted(player, model):
     expect(page.get_by_role("heading", name="Accepted")).to_be_visible()
 
 
-def test_a_model_is_set_up_and_tested_and_its_key_stays_out_of_the_browser(
-    player, model, workspace
-):
+def test_a_model_is_set_up_and_tested_and_its_key_stays_out_of_the_browser(host, model, workspace):
     (workspace.home / "models.json").unlink()
-    page = player.page
+    player, page = host, host.page
     page.goto(f"{player.app.url}/Play")
     choose(player, "Agent", "A model")
     page.get_by_role("link", name="Set up a model").click()

@@ -118,8 +118,8 @@ def test_a_store_of_format_7_opens_whole(tmp_path):
         room = workspace.classroom
         assert room.is_host("host-key") and room.may_join("join-key")
         assert (room.rules().gold, room.rules().model_calls) == (True, 9)
-        (standing,) = room.board().standings
+        (standing,) = room.board(room.rules().assignment).standings
         assert standing.guest == room.guest("guest-key")
         assert (standing.guest.name, standing.questions) == ("Zoë", ["What is most popular?"])
-        assert workspace.session(standing.session).draft() == "SELECT 7"
+        assert workspace.session(standing.best.session).draft() == "SELECT 7"
         assert workspace.annotations("demo").progress()["Zoë"]["done"] == 1

@@ -1,4 +1,3 @@
-import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,27 +12,8 @@ from birdplay.llm.endpoint import Role
 from birdplay.session.events import Seat
 from birdplay.sharing import is_private, public_address
 from birdplay.workspace.debugger import Query
-from birdplay.workspace.guest import GuestWorkspace
 from tests.model_server import says
 from tests.support import cluster_of, eventually, task
-
-
-@pytest.fixture
-def room(workspace):
-    yield workspace.classroom
-    workspace.classroom.allow(gold=False, model_calls=0)
-    workspace.classroom.unassign()
-    for guest in workspace.classroom.guests():
-        workspace.classroom.sign_out(guest)
-
-
-@pytest.fixture
-def join(workspace, room):
-    def join_(name="Guest"):
-        guest = room.join(room.rules().join_key, f"{name} {secrets.token_hex(3)}")
-        return GuestWorkspace(workspace, guest)
-
-    return join_
 
 
 def test_only_this_machines_own_names_are_private():
@@ -193,27 +173,6 @@ def test_model_calls_stop_at_the_cap(room, join, model_server, monkeypatch):
         session.act("ask_user", question="Which?")
     assert session.view().state.budget_left == session.view().budget
     assert len(model_server.requests) == 3 and call(other)
-
-
-def test_the_board_follows_the_task_since_it_was_set(workspace, room, join):
-    ann, bo = join("Ann"), join("Bo")
-    bo.start_session("demo", "cafe_3")
-    assert [bool(each.view) for each in room.board().standings] == [False, True]
-    room.assign("demo", "cafe_3", "a", 3)
-    bo.start_session("demo", "cafe_1")
-    ann.start_session("demo", "cafe_3", patience=4).end()
-    assert room.board().standings[0].departs_from(ann.assignment())
-    session = ann.start_session("demo", "cafe_3")
-    room.board()
-    session.act("ask_user", question="When are the busy hours?")
-    session.act("submit_sql", sql=workspace.dataset("demo").task("cafe_3").sol_sql[0])
-    board = room.board()
-    first, second = board.standings
-    assert (first.tries, first.questions, second.view) == (2, ["When are the busy hours?"], None)
-    assert first.view.state.budget_left == first.view.budget - 5
-    assert list(board.totals.values()) == [2, 1, 1, 1, 0]
-    assert [count for _, count in board.topics] == [1]
-    assert ann.assigned_session(ann.assignment()).id == session.id
 
 
 def test_in_a_class_slow_sql_gives_way_and_is_not_held_against_the_next(workspace, monkeypatch):

@@ -1,0 +1,23 @@
+import secrets
+
+import pytest
+
+from birdplay.workspace.guest import GuestWorkspace
+
+
+@pytest.fixture
+def room(workspace):
+    yield workspace.classroom
+    workspace.classroom.allow(gold=False, model_calls=0)
+    workspace.classroom.unassign()
+    for guest in workspace.classroom.guests():
+        workspace.classroom.sign_out(guest)
+
+
+@pytest.fixture
+def join(workspace, room):
+    def join_(name="Guest"):
+        guest = room.join(room.rules().join_key, f"{name} {secrets.token_hex(3)}")
+        return GuestWorkspace(workspace, guest)
+
+    return join_
