@@ -60,8 +60,8 @@ def read_predictions(
     follow_ups = any(task.phase_count == 2 for task in dataset.tasks)
     if phase == 2 and not follow_ups:
         raise InputError(f"No task of {dataset.name} has a follow-up, so there is no phase 2.")
-    if phase is None and follow_ups and _FOLLOW_UP_NAME.search(path.name):
-        note = "The file's name has _fu, so it was graded against the follow-ups."
+    if phase is None and follow_ups and _FOLLOW_UP_NAME.search(f"{path.parent.name}/{path.name}"):
+        note = "The name of the file or its folder has _fu, so it was graded against the follow-ups."
         return Predictions(read.by_task, [*read.warnings, note], 2)
     return replace(read, phase=phase or 1)
 
