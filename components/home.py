@@ -20,8 +20,8 @@ _STEPS = {
     "You don’t, and some of the knowledge that you need is missing.",
     "2 · Spend your bird-coins": "The schema costs 1, running SQL costs 1, and a question to the "
     "user costs 2. There are never enough to do everything.",
-    "3 · Submit, for 3 coins": "PostgreSQL runs your SQL and it is judged by BIRD-Interact’s "
-    "rules. A pass earns 0.7, and a follow-up worth 0.3 more.",
+    "3 · Submit, for 3 coins": "PostgreSQL runs your SQL, and the result is checked against what "
+    "the user meant. A pass earns 0.7, and a follow-up worth 0.3 more.",
 }
 
 
