@@ -2,9 +2,11 @@
 
 import os
 import threading
+import zoneinfo
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from birdplay.errors import InputError
 from birdplay.importing.report import ImportReport
 from birdplay.importing.uploads import saved
 from birdplay.jobs import Progress
+from birdplay.tasks.task import Scoring
 from birdplay.workspace.workspace import Workspace
 from components.door import is_host, takes_the_host_link
 from components.live import Watched
@@ -23,6 +26,12 @@ from components.text import counted, note, show
 
 _UPLOAD, _PATH, _SERVER = _WAYS = "An upload", "A path", "A server"
 _ENGINES = {None: "That of its files", "postgres": "PostgreSQL", "sqlite": "SQLite"}
+_SCORINGS = {
+    None: "Its benchmark’s rule, or else strict",
+    Scoring.STRICT: "Strict",
+    Scoring.INTERACT: "BIRD-Interact’s official rule",
+    Scoring.BIRD_EX: "BIRD’s execution accuracy",
+}
 _KINDS = (
     "BIRD-Interact, Mini-Interact, LiveSQLBench, BIRD-SQL or Mini-Dev; or a database of your "
     "own, as "
@@ -110,13 +119,23 @@ def _form(workspace: Workspace, way: str, form: _Form, watched: Watched) -> None
 
 def _options(key: str) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    with st.expander("Gold, dumps and engine" if is_host() else "Engine"):
+    with st.expander("Gold, dumps, engine and scoring" if is_host() else "Engine and scoring"):
         labels = {"tasks": "The task file", "gold": "The file of gold SQL", "dumps": "The dumps"}
         for name, label in labels.items() if is_host() else ():
             hint = "A path, if it is not found by itself"
             options[name] = _path(st.text_input(label, key=f"{key}:{name}", placeholder=hint))
         options["engine"] = st.selectbox(
             "Engine", _ENGINES, format_func=_ENGINES.__getitem__, key=f"{key}:engine"
+        )
+        options["scoring"] = st.selectbox(
+            "Scoring", _SCORINGS, format_func=_SCORINGS.__getitem__, key=f"{key}:scoring"
+        )
+        options["time_zone"] = st.selectbox(
+            "Time zone of its databases",
+            _time_zones(),
+            None,
+            key=f"{key}:zone",
+            placeholder="That of its files or its benchmark, or else UTC",
         )
     options["trust_tests"] = st.checkbox(
         "Trust its test cases",
@@ -127,6 +146,11 @@ def _options(key: str) -> dict[str, Any]:
     if not is_host():
         takes_the_host_link("Trusting code")
     return options
+
+
+@cache
+def _time_zones() -> list[str]:
+    return sorted(zoneinfo.available_timezones())
 
 
 def _path(typed: str) -> Path | None:

@@ -4,6 +4,7 @@ import json
 
 from tests.browser.expectations import expect
 from tests.browser.test_debug_and_dashboard import visit
+from tests.browser.test_seats import choose
 from tests.support import task, write_dataset, write_jsonl
 
 
@@ -29,19 +30,24 @@ def test_a_dataset_takes_no_file_and_no_trust_from_the_one_before(host, workspac
     assert not workspace.dataset(f"{name}-second").trust_tests
 
 
-def test_a_dataset_takes_no_gold_from_the_one_before(host, workspace, tmp_path, name):
+def test_a_dataset_takes_no_gold_and_no_rule_from_the_one_before(host, workspace, tmp_path, name):
     folder = write_dataset(tmp_path / "set", [task(gold=None)])
     gold = write_jsonl(tmp_path / "gold.jsonl", [{"instance_id": "t1", "sol_sql": ["SELECT 1"]}])
     page = visit(host, "Set-up?tab=Datasets")
-    page.get_by_text("Gold, dumps and engine").click()
+    page.get_by_text("Gold, dumps, engine").click()
     page.get_by_role("textbox", name="The file of gold SQL").fill(str(gold))
+    choose(host, "Scoring", "BIRD-Interact’s official rule")
+    choose(host, "Time zone", "Africa/Accra")
     for each in (f"{name}-a", f"{name}-b"):
         page.get_by_role("textbox", name="Folder or file").fill(str(folder))
         page.get_by_role("textbox", name="Name").fill(each)
         host.button("Import").click()
         host.sees(f"Imported {each}")
-    golds = [workspace.dataset(f"{name}-{each}").task("t1").sol_sql for each in "ab"]
-    assert golds == [("SELECT 1",), ()]
+    both = [workspace.dataset(f"{name}-{each}") for each in "ab"]
+    assert [(e.tasks[0].sol_sql, e.tasks[0].scoring, e.databases[0].time_zone) for e in both] == [
+        (("SELECT 1",), "interact", "Africa/Accra"),
+        ((), "", "UTC"),
+    ]
 
 
 def test_a_runs_file_leaves_its_uploader(player, tmp_path):
