@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.workspace.workspace import shared_workspace
-from components.door import PASS, is_guest
+from components.door import guest_workspace
 from components.text import ASSETS
 
 _keeper = st.components.v2.component(
@@ -17,7 +17,8 @@ _keeper = st.components.v2.component(
 
 def draft_key(name: str) -> str:
     """Several people may use one browser in turn, and several homes one address."""
-    person = st.session_state[PASS] if is_guest() else ""
+    guest = (guest_workspace() or shared_workspace()).guest
+    person = guest and (guest.id, guest.name)
     whose = json.dumps([str(shared_workspace().home), person, name])
     return f"draft-{hashlib.sha256(whose.encode()).hexdigest()[:20]}"
 
