@@ -47,7 +47,12 @@ def debug_case(workspace: Workspace, case: Case) -> None:
     phase = top_bar(workspace, case)
     submitted = one_text(case.sql(phase))
     bench: _Bench = st.session_state.setdefault(f"bench:{case.id}:{phase}", _Bench(submitted))
-    editor = Editor(f"debug-{bench.key}", lambda: bench.draft, lambda t: setattr(bench, "draft", t))
+    editor = Editor(
+        f"debug:{case.id}:{phase}",
+        lambda: bench.draft,
+        lambda t: setattr(bench, "draft", t),
+        stored=False,
+    )
 
     def act(tool: str, sql: str, _: int) -> None:
         bench.edited, bench.tries = sql if tool == "grade" else None, bench.tries + 1
@@ -100,7 +105,9 @@ def _toolbar(workspace: Workspace, case: Case, submitted: bool) -> Toolbar:
     buttons = [
         EditorButton("grade", "Grade again", "The stored attempt stays as it is", primary=True)
     ]
-    buttons += [EditorButton("restore", "Restore", "Back to what was submitted")] * submitted
+    buttons += [
+        EditorButton("restore", "Restore", "Back to what was submitted", selects=False)
+    ] * submitted
     key = f"names:{case.dataset}/{case.attempt.database}"
     if key not in st.session_state:
         st.session_state[key] = completions(workspace.tables(case.dataset, case.attempt.database))

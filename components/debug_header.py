@@ -17,7 +17,7 @@ from birdplay.session.events import Seat
 from birdplay.workspace.debugger import OWN_SESSIONS
 from birdplay.workspace.workspace import Workspace
 from components.debug_actions import fork_form
-from components.debug_list import filters, query_of_url
+from components.debug_list import filters, query_of_url, visible_cases
 from components.picks import link
 from components.shell import ANNOTATE, DEBUG
 from components.text import html, joined, quiet, show, tag
@@ -78,7 +78,7 @@ def _neighbours(workspace: Workspace, case: Case) -> Markup:
     if not filters():
         kept = {"run": case.run.id if case.run else OWN_SESSIONS}
         query = replace(query, run=kept["run"])
-    listed = [each.attempt for each in workspace.debugger.find(query)]
+    listed = [each.attempt for each in visible_cases(workspace, query)]
     here = next((n for n, each in enumerate(listed) if each.case == case.id), -1)
     before = [each for each in listed[: max(here, 0)] if each.failed][-1:]
     after = [each for each in listed[here + 1 :] if each.failed][:1]

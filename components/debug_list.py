@@ -10,6 +10,7 @@ from birdplay.runs import failures
 from birdplay.runs.labels import Fault
 from birdplay.workspace.debugger import OWN_SESSIONS, Found, Query
 from birdplay.workspace.workspace import Workspace
+from components.annotate.blind import is_visible
 from components.pager import one_page
 from components.picks import link
 from components.run_names import run_name
@@ -40,10 +41,15 @@ def query_of_url() -> Query:
     )
 
 
+def visible_cases(workspace: Workspace, query: Query) -> list[Found]:
+    found = workspace.debugger.find(query)
+    return [each for each in found if each.run or is_visible(workspace, each.attempt.session)]
+
+
 def debug_list(workspace: Workspace) -> None:
     st.header("Debug", anchor=False)
     query = query_of_url()
-    found = workspace.debugger.find(query)
+    found = visible_cases(workspace, query)
     _controls(workspace)
     bar = st.container(horizontal=True, vertical_alignment="center")
     part = Markup()

@@ -21,6 +21,7 @@ from birdplay.settings import (
 from birdplay.tasks.lineage import Variant
 from birdplay.workspace.plans import FACETS, Plan, Selection, facet_values
 from birdplay.workspace.workspace import Workspace
+from components.door import check_pass
 from components.import_form import uploaded
 from components.live import Watched
 from components.player_choice import player_choice
@@ -46,6 +47,7 @@ def _close() -> None:
 @st.dialog("New run", width="medium", on_dismiss=_close)
 def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
     """With a `mutation`, the same player runs on each of the datasets that its reports compare."""
+    check_pass()
     targets = _targets(workspace, mutation) if mutation else {}
     first, second = st.columns([2, 3]) if not mutation else (st.container(),) * 2
     targets = targets or {first.selectbox("Dataset", workspace.dataset_names()): None}
@@ -121,6 +123,7 @@ def _targets(workspace: Workspace, mutation: Mutation) -> dict[str, list[str] | 
 
 @st.dialog("Import a run", width="medium", on_dismiss=_close)
 def import_run(workspace: Workspace, watched: Watched) -> None:
+    check_pass()
     file = st.file_uploader(
         "The ADK’s JSON, or the paper harness’s JSON Lines",
         max_upload_size=MAX_TEXT_FILE_BYTES >> 20,

@@ -10,6 +10,7 @@ from birdplay.search.steering import anchor
 from birdplay.search.tree import Tree
 from birdplay.settings import MAX_QUESTION_CHARACTERS, MAX_ROLLOUTS, MAX_SQL_CHARACTERS
 from birdplay.workspace.searches import Searches
+from components.drafts import kept
 from components.search_start import open_tree
 from components.text import empty_state, html, note, quiet, show
 from components.tree_node import node_name
@@ -42,7 +43,7 @@ def steering_panel(searches: Searches, tree: Tree, node: Node, growing: bool) ->
         quiet(f"Yours goes below {below}. {_ROLLOUTS} more rollouts follow, the first from there.")
     )
     with st.form("hint", border=False):
-        hint = st.text_input(
+        hint = kept(f"hint:{tree.id}:{node.id}").text_input(
             "A hint",
             max_chars=MAX_QUESTION_CHARACTERS,
             placeholder="What the user would say, if they were asked",
@@ -51,7 +52,9 @@ def steering_panel(searches: Searches, tree: Tree, node: Node, growing: bool) ->
             steer(lambda: searches.add_hint(tree.id, node.id, hint))
     with st.form("own-sql", border=False):
         known = "" if node.trial is None else tree.trials[node.trial].sql
-        sql = st.text_area("Your own SQL", known, 130, MAX_SQL_CHARACTERS)
+        sql = kept(f"own-sql:{tree.id}:{node.id}").text_area(
+            "Your own SQL", known, 130, MAX_SQL_CHARACTERS
+        )
         if st.form_submit_button("Add the SQL and search"):
             steer(lambda: searches.add_sql(tree.id, node.id, sql))
     pruned = next((each for each in tree.path(node) if each.pruned), None)

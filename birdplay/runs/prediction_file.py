@@ -61,7 +61,9 @@ def read_predictions(
     if phase == 2 and not follow_ups:
         raise InputError(f"No task of {dataset.name} has a follow-up, so there is no phase 2.")
     if phase is None and follow_ups and _FOLLOW_UP_NAME.search(f"{path.parent.name}/{path.name}"):
-        note = "The name of the file or its folder has _fu, so it was graded against the follow-ups."
+        note = (
+            "The name of the file or its folder has _fu, so it was graded against the follow-ups."
+        )
         return Predictions(read.by_task, [*read.warnings, note], 2)
     return replace(read, phase=phase or 1)
 
