@@ -26,6 +26,9 @@ MAX_DUMP_BYTES = 2048 * _MIB
 MAX_ARCHIVE_BYTES = 16_384 * _MIB
 MAX_PROCESS_BYTES = 1024 * _MIB
 MAX_TEMP_FILE_BYTES = 2048 * _MIB
+MAX_DISK_MIB = 1_000_000
+MIN_FREE_BYTES = 1024 * _MIB
+SMALL_COPY_BYTES = 32 * _MIB
 MAX_IDLE_SNAPSHOTS = 48
 MAX_REPLY_TOKENS = 131_072
 MAX_MODEL_TURNS = 60
@@ -76,6 +79,8 @@ class Settings(BaseSettings):
     load_timeout: float = Field(default=1800, gt=0, le=MAX_SECONDS)
     idle_timeout: float = Field(default=600, gt=0, le=MAX_SECONDS)
     model_timeout: float = Field(default=300, gt=0, le=MAX_SECONDS)
+    copy_disk_mib: int = Field(default=512, gt=0, le=MAX_DISK_MIB)
+    total_disk_mib: int = Field(default=16_384, gt=0, le=MAX_DISK_MIB)
 
     @field_validator("home")
     @classmethod

@@ -11,6 +11,7 @@ import itertools
 import logging
 import re
 import secrets
+import shutil
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,11 +24,13 @@ from psycopg import errors, sql
 from psycopg.conninfo import conninfo_to_dict
 
 from birdplay.db import libpq
+from birdplay.db.disk import Disk, Quota
 from birdplay.db.embedded import EmbeddedServer
 from birdplay.db.leases import Leases
 from birdplay.db.postgres_connection import PostgresConnection
+from birdplay.db.sqlite import space
 from birdplay.errors import FREE_SOME_SPACE, InputError, ServerError
-from birdplay.settings import MAX_TEMP_FILE_BYTES, Settings
+from birdplay.settings import Settings
 
 _log = logging.getLogger(__name__)
 
@@ -51,6 +54,11 @@ _SESSION_SETTINGS = {
     "jit": "off",
 }
 _FORMATS = ("lc_monetary", "lc_numeric", "lc_time")
+_ALL_COPIES = "SELECT sum(pg_database_size(oid)) FROM pg_database WHERE datname ~ %s"
+_TEMPORARY_FILES = """
+SELECT sum(size) FROM pg_ls_tmpdir() JOIN pg_stat_activity ON name ~ ('^pgsql_tmp' || pid || '[.]')
+WHERE usename ~ %s
+"""
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,7 @@ class Cluster:
         self._counter = itertools.count(1)
         self.prefix = f"birdplay_{self._home_id()}_"
         self._owner = f"{self.prefix}owner"
+        self.disk = Disk(settings, self._disk_used, self._disk_free)
         self._token = self._leases.take()
         try:
             with self.admin() as admin:
@@ -150,11 +159,43 @@ class Cluster:
         self._files.mkdir(parents=True, exist_ok=True)
         return self._files / self.new_name()
 
-    def copy_database(self, source: str) -> str:
+    def copy_database(self, source: str, size: int) -> str:
+        self.disk.admit(size)
         name = self.new_name()
         self.command("CREATE DATABASE {} TEMPLATE {}", name, source)
         self.restrict(name)
         return name
+
+    def size(self, database: str) -> int:
+        return self._bytes("SELECT pg_database_size(%s)", database)
+
+    def space_of(self, login: Login) -> int:
+        """What its database and its temporary files take."""
+        return self.size(login.database) + self._temporary_size(f"^{login.role}$")
+
+    def _temporary_size(self, roles: str) -> int:
+        """Of the roles that match a pattern. Only a superuser can see such files."""
+        return self._bytes(_TEMPORARY_FILES, roles) if self._superuser else 0
+
+    def _disk_used(self) -> int:
+        short_lived = f"^{self.prefix}[0-9a-f]{{8}}_"
+        return (
+            self._bytes(_ALL_COPIES, short_lived)
+            + self._temporary_size(short_lived)
+            + (self._bytes("SELECT sum(size) FROM pg_ls_waldir()") if self._embedded else 0)
+            + space.taken_by(self._files.glob("*"))
+        )
+
+    def _disk_free(self) -> int:
+        folders = filter(None, [self.folder, self._embedded.data if self._embedded else None])
+        return min(shutil.disk_usage(folder).free for folder in folders)
+
+    def _bytes(self, query: LiteralString, *values: str) -> int:
+        with self.admin() as admin:
+            while True:
+                # That error means that a database was dropped while they were being listed.
+                with contextlib.suppress(errors.UndefinedObject):
+                    return int(admin.execute(query, values).fetchall()[0][0] or 0)
 
     def restrict(self, database: str) -> None:
         """Only those who are granted it can connect; once in, they can create schemas."""
@@ -177,7 +218,7 @@ class Cluster:
     def freeze(self, database: str) -> None:
         self.command("ALTER DATABASE {} ALLOW_CONNECTIONS false", database)
 
-    def create_login(self, database: str, time_zone: str) -> Login:
+    def create_login(self, database: str, time_zone: str, temporary_bytes: int) -> Login:
         login = Login(self.new_name(), database, time_zone, secrets.token_urlsafe(24))
         # Membership of the new role is what lets an administrator who is no superuser end it.
         steps = sql.SQL(
@@ -189,7 +230,7 @@ class Cluster:
             password=login.password,
             owner=sql.Identifier(self._owner),
             database=sql.Identifier(database),
-            kilobytes=MAX_TEMP_FILE_BYTES // 1024,
+            kilobytes=min(temporary_bytes // 1024, 2**31 - 1),
         )
         with self.admin() as admin:
             admin.execute(steps)
@@ -211,10 +252,11 @@ class Cluster:
                 f"PostgreSQL refused a sandbox's connection: {error}. {hint}."
             ) from None
 
-    def connect(self, login: Login) -> PostgresConnection:
+    def connect(self, login: Login, quota: Quota) -> PostgresConnection:
         return PostgresConnection(
             self.connect_plainly(login),
             login.time_zone,
+            quota,
             lambda: self.end_backends(login.role),
             self._outage_check,
             local=bool(self._embedded),

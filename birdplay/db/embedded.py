@@ -46,6 +46,8 @@ _CONFIGURATION = {
     # Templates are analysed once, so that plans and the order of tied rows stay the same.
     "autovacuum": "off",
     "temp_file_limit": f"{MAX_TEMP_FILE_BYTES // 1024}kB",
+    # The temporary files of parallel workers would count against no connection.
+    "max_worker_processes": 0,
     # Passwords are long and random, so slow hashing would only slow every connection.
     "scram_iterations": 1,
     # Players' SQL can neither fill the log nor put gold in it.
@@ -75,6 +77,10 @@ class EmbeddedServer:
         """It would go on answering for a while, and fail at all real work."""
         needed = (self._known[1] / "PG_VERSION", self._password_file) if self._known else ()
         return not all(path.exists() for path in needed)
+
+    @property
+    def data(self) -> Path | None:
+        return self._known[1] if self._known else None
 
     def conninfo(self) -> str:
         """How to reach the server, which is started if no other process has done so."""

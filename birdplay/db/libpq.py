@@ -37,7 +37,7 @@ def _defaults() -> dict[str, Any]:
     return {
         name: _NEUTRAL.get(name) or (option.compiled or b"").decode()
         for option in pq.Conninfo.get_defaults()
-        if option.envvar and (name := option.keyword.decode()) != "service"
+        if option.val != option.compiled and (name := option.keyword.decode()) != "service"
     }
 
 

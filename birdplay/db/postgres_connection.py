@@ -1,4 +1,4 @@
-"""Run untrusted SQL on PostgreSQL, with the time limit and the row cap inside it."""
+"""Run untrusted SQL on PostgreSQL, with the limits on time, rows and disk inside it."""
 
 import contextlib
 import re
@@ -15,6 +15,7 @@ from psycopg.pq.abc import PGresult
 
 from birdplay.db import lexer
 from birdplay.db.connection import NO_STATEMENT, TIME_UP, Connection, name_limit, remaining
+from birdplay.db.disk import OverQuotaError, Quota
 from birdplay.db.priority import Priority, breathe
 from birdplay.db.result import Column, Limits, Result, TextRow
 from birdplay.errors import CancelledError
@@ -68,12 +69,14 @@ class PostgresConnection(Connection):
         self,
         connection: psycopg.Connection,
         time_zone: str,
+        quota: Quota,
         end_backend: Callable[[], None],
         outage_check: Callable[["PostgresConnection"], AbstractContextManager[None]],
         *,
         local: bool = False,
     ) -> None:
         self._priority = Priority(connection.info.backend_pid if local else None)
+        self._quota = quota
         self._outage_check = outage_check
         self._connection = connection
         self._pg = connection.pgconn
@@ -132,7 +135,16 @@ class PostgresConnection(Connection):
                 self._pg.send_query(text.encode(errors="replace"))
             # One row at a time: a batch of rows could be of any size.
             self._pg.set_single_row_mode()
-            return self._collect(text, limits)
+            self._quota.begin()
+            result = self._collect(text, limits)
+            if not self.closed:
+                self._quota.end()
+            if "temp_file_limit" in (result.error or "") and result.sqlstate == "53400":
+                raise OverQuotaError
+            return result
+        except OverQuotaError:
+            self._abandon()
+            return self._quota.failure
         except _TimeUpError:
             self._abandon()
             return TIME_UP
@@ -196,6 +208,7 @@ class PostgresConnection(Connection):
         left = deadline - time.monotonic()
         if left <= 0:
             raise _TimeUpError
+        self._quota.glance()
         self._priority.consider(limits.seconds - left)
         self._selector.select(min(left, longest))
         self._pg.consume_input()

@@ -3,10 +3,13 @@
 import contextlib
 import threading
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 
+from birdplay.db import archives
 from birdplay.db.cluster import Cluster, Login
 from birdplay.db.connection import Connection
+from birdplay.db.disk import Quota
 from birdplay.db.postgres_connection import PostgresConnection
 from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import MOST_IDLE_READERS, Copy, Later, Prelude, Snapshot
@@ -20,19 +23,33 @@ _SHUNNED_METHODS = (
 
 
 class PostgresCopy(Copy):
-    def __init__(self, cluster: Cluster, original: str, time_zone: str, later: Later) -> None:
+    def __init__(
+        self, cluster: Cluster, original: str, size: int, time_zone: str, later: Later
+    ) -> None:
         self._cluster = cluster
         self._later = later
-        self._login = cluster.create_login(cluster.copy_database(original), time_zone)
+        allowance, name = cluster.disk.allowance(size), cluster.copy_database(original, size)
+        login = self._login = cluster.create_login(name, time_zone, allowance)
+        self._quota = Quota(
+            cluster.disk, allowance, lambda: cluster.space_of(login) - size, writable=True
+        )
 
     def connect(self) -> Connection:
-        return self._cluster.connect(self._login)
+        return self._cluster.connect(self._login, self._quota)
 
     def frozen(self) -> Snapshot:
         self._cluster.freeze(self._login.database)
         return PostgresSnapshot(
             self._cluster, self._login.database, self._login.time_zone, self._later
         )
+
+    def save(self, path: Path, seconds: float) -> None:
+        with self._cluster.connect_plainly(self._login) as connection:
+            archives.dump(connection, path, seconds)
+
+    def restore(self, path: Path, seconds: float) -> None:
+        with self._cluster.connect_plainly(self._login) as connection:
+            archives.restore(connection, path, seconds)
 
     def drop(self) -> None:
         self._cluster.drop_database(self._login.database)
@@ -65,8 +82,12 @@ class PostgresSnapshot(Snapshot):
         self._readers: list[tuple[Login, PostgresConnection]] = []
         self._reader_roles: set[str] = set()
 
+    @cached_property
+    def _size(self) -> int:
+        return self._cluster.size(self.database)
+
     def new_copy(self) -> Copy:
-        return PostgresCopy(self._cluster, self.database, self._time_zone, self._later)
+        return PostgresCopy(self._cluster, self.database, self._size, self._time_zone, self._later)
 
     def with_prelude(self, prelude: Prelude) -> Snapshot:
         return PostgresSnapshot(self._cluster, self.database, self._time_zone, self._later, prelude)
@@ -113,10 +134,15 @@ class PostgresSnapshot(Snapshot):
                 if not connection.execute("SELECT", Limits(seconds=5)).error:
                     return login, connection
                 connection.close()
-            self._shared = self._shared or self._cluster.copy_database(self.database)
-            login = self._cluster.create_login(self._shared, self._time_zone)
+            cluster, size = self._cluster, self._size
+            allowance = cluster.disk.allowance(size)
+            self._shared = self._shared or cluster.copy_database(self.database, size)
+            login = cluster.create_login(self._shared, self._time_zone, allowance)
             self._reader_roles.add(login.role)
-        return login, self._cluster.connect(login)
+        quota = Quota(
+            cluster.disk, allowance, lambda: cluster.space_of(login) - size, writable=False
+        )
+        return login, cluster.connect(login, quota)
 
     def _drop_reader(self, login: Login) -> None:
         with self._lock, contextlib.suppress(ServerError):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from birdplay.db import collation
 from birdplay.db.cluster import Cluster
 from birdplay.db.connection import Connection
+from birdplay.db.disk import NoRoomError
 from birdplay.db.postgres_snapshot import PostgresSnapshot
 from birdplay.db.private import Private
 from birdplay.db.result import Limits
@@ -27,6 +28,7 @@ from birdplay.tasks.dataset import Database
 _log = logging.getLogger(__name__)
 
 _LONGEST_NAP_SECONDS = 30
+_LONGEST_DROP_SECONDS = 10
 
 
 class Step(NamedTuple):
@@ -63,6 +65,7 @@ class Sandboxes:
         self._entries: dict[Hashable, _Entry] = {}
         self._chores: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._chores.put(self.cluster.sweep)
+        self.cluster.disk.drop_idle = self._drop_oldest
         self._janitor = threading.Thread(target=self._keep_house, name="janitor", daemon=True)
         self._janitor.start()
 
@@ -100,7 +103,11 @@ class Sandboxes:
         """The owner's own copy, to one thread at a time. One that has lain idle is new again."""
         with self._using(database, owner) as entry, entry.building:
             entry.private = entry.private or Private(self._original(database).new_copy)
-            yield entry.private
+            try:
+                yield entry.private
+            except NoRoomError:
+                entry.private.drop()  # It holds part of a run that is on no record.
+                raise
 
     @contextlib.contextmanager
     def _using(self, database: Database, state: tuple[Step, ...] | str) -> Iterator[_Entry]:
@@ -117,6 +124,8 @@ class Sandboxes:
             entry.users += 1
         try:
             yield entry
+        except NoRoomError:
+            raise
         except ServerError:
             # Its databases may be gone, so the next try starts afresh.
             self.cluster.distrust()
@@ -173,12 +182,32 @@ class Sandboxes:
                 if entry.last_used < cutoff or rank >= MAX_IDLE_SNAPSHOTS
             ]
         for entry in surplus:
-            if entry.snapshot:
-                self._chores.put(entry.snapshot.close)
-            if entry.copy:
-                self._chores.put(entry.copy.drop)
-            if entry.private:
-                self._chores.put(entry.private.drop)
+            self._discard(entry)
+
+    def _drop_oldest(self, consoles: bool) -> bool:
+        """Make room on the disk. People's own copies go last, and only if `consoles`."""
+        with self._lock:
+            idle = [
+                (bool(entry.private), entry.last_used, key)
+                for key, entry in self._entries.items()
+                if not entry.users and (consoles or not entry.private)
+            ]
+            oldest = self._entries.pop(min(idle, key=lambda each: each[:2])[2]) if idle else None
+        if oldest:
+            self._discard(oldest)
+        # Clones that have just been used may be waiting to be dropped as well.
+        done = threading.Event()
+        self._chores.put(done.set)
+        done.wait(_LONGEST_DROP_SECONDS)
+        return oldest is not None
+
+    def _discard(self, entry: _Entry) -> None:
+        if entry.snapshot:
+            self._chores.put(entry.snapshot.close)
+        if entry.copy:
+            self._chores.put(entry.copy.drop)
+        if entry.private:
+            self._chores.put(entry.private.drop)
 
     def _keep_house(self) -> None:
         nap = min(self._settings.idle_timeout / 2, _LONGEST_NAP_SECONDS)

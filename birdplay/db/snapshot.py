@@ -3,6 +3,7 @@
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from birdplay.db import lexer
 from birdplay.db.connection import Connection
@@ -26,6 +27,14 @@ class Copy(ABC):
     @abstractmethod
     def frozen(self) -> "Snapshot":
         """Its present state. Every connection to it must have been closed."""
+
+    @abstractmethod
+    def save(self, path: Path, seconds: float) -> None:
+        """Write it to a file. No transaction may be open. Raises `ServerError` or `OSError`."""
+
+    @abstractmethod
+    def restore(self, path: Path, seconds: float) -> None:
+        """Become what `save` wrote. Nothing may be connected."""
 
     @abstractmethod
     def drop(self) -> None: ...

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -15,7 +16,9 @@ from psycopg import sql
 from birdplay.db import collation, loader
 from birdplay.db.cluster import Cluster, Login
 from birdplay.db.connection import Connection
+from birdplay.db.disk import Quota
 from birdplay.errors import CancelledError, FileError, ServerError
+from birdplay.settings import MAX_TEMP_FILE_BYTES
 from birdplay.tasks.dataset import Database
 
 _log = logging.getLogger(__name__)
@@ -73,30 +76,41 @@ class Templates:
             draft = self._create_empty()
             cluster.restrict(draft)
             cluster.hand_over_public_schema(draft)
-            login = cluster.create_login(draft, database.time_zone)
+            login = cluster.create_login(draft, database.time_zone, MAX_TEMP_FILE_BYTES)
+            # A dump may be of any size for which there is room.
+            quota = Quota(cluster.disk, math.inf, lambda: cluster.space_of(login), writable=False)
             cleanup.callback(cluster.drop_role, login.role)
             cleanup.callback(cluster.drop_database, draft)
-            order = self._load(database, login, cancel)
+            order = self._load(database, login, quota, cancel)
             with cluster.admin() as admin:
                 comment = sql.SQL("COMMENT ON DATABASE {} IS {}")
                 admin.execute(comment.format(sql.Identifier(draft), order))
             if inspect:
-                with contextlib.closing(cluster.connect(login)) as connection, connection.watched():
+                with (
+                    contextlib.closing(cluster.connect(login, quota)) as connection,
+                    connection.watched(),
+                ):
                     inspect(connection)
             cluster.freeze(draft)
             cluster.command("REVOKE CONNECT ON DATABASE {} FROM {}", draft, login.role)
             cluster.command("ALTER DATABASE {} RENAME TO {}", draft, name)
 
-    def _load(self, database: Database, login: Login, cancel: threading.Event) -> str:
+    def _load(self, database: Database, login: Login, quota: Quota, cancel: threading.Event) -> str:
         """Gives its order of text."""
         loaded, deadline = threading.Event(), time.monotonic() + self._load_timeout
+        faults: list[ServerError] = []
 
         def guard() -> None:
             while not loaded.wait(_GLANCE_SECONDS):
-                if cancel.is_set() or time.monotonic() > deadline:
+                try:
+                    quota.glance()
+                except ServerError as error:
+                    faults.append(error)
+                if faults or cancel.is_set() or time.monotonic() > deadline:
                     self._cluster.end_backends(login.role)
 
-        threading.Thread(target=guard, daemon=True).start()
+        quota.begin()
+        (guarding := threading.Thread(target=guard, daemon=True)).start()
         try:
             with self._cluster.connect_plainly(login) as connection:
                 order = collation.measure(connection)
@@ -105,12 +119,15 @@ class Templates:
         except psycopg.Error as error:
             if cancel.is_set():
                 raise CancelledError from None
+            if faults:
+                raise faults[0] from None
             if time.monotonic() > deadline:
                 problem = f"loading was stopped; BIRDPLAY_LOAD_TIMEOUT is {self._load_timeout:g} s."
                 raise FileError(database.dumps[0].parent, problem) from None
             raise ServerError(f"PostgreSQL failed while loading {database.name}: {error}") from None
         finally:
             loaded.set()
+            guarding.join()
 
     def _create_empty(self) -> str:
         name = self._cluster.new_name()
@@ -130,6 +147,6 @@ def collation_warning(order: str) -> str | None:
     if collation.is_official(order):
         return None
     return (
-        f"This server sorts text as {order}, and the official one as en_US.utf8, so a verdict "
-        "that depends on the order of text can differ."
+        f"This server sorts text as {order}, and the official one as {collation.OFFICIAL}, so a "
+        "failure that may rest on the order of text is reported as not decidable."
     )

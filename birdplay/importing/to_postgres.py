@@ -24,7 +24,6 @@ def write_dump(source: Path, tables: Sequence[Table], dump: Path) -> Iterator[st
     keys: dict[str, list[str]] = {}
     real = [table for table in tables if not table.is_view]
     with closing(read_only(source)) as sqlite, dump.open("w", encoding="utf-8", newline="") as out:
-        sqlite.text_factory = undecodable.spelled
         for table in real:
             for column in table.columns:
                 query = f"SELECT DISTINCT typeof({quoted(column.name)}) FROM {table.quoted}"

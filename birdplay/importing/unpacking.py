@@ -13,6 +13,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import IO
 
+from birdplay.db import undecodable
 from birdplay.db.installation import client_programs
 from birdplay.errors import FileError, InputError
 from birdplay.importing.uploads import is_upload
@@ -123,6 +124,9 @@ class Scratch:
                 with closing(sqlite3.connect(settled)) as connection:
                     connection.execute("PRAGMA journal_mode = DELETE")
             with closing(read_only(settled)) as connection:
+                if name := undecodable.unnameable(connection):
+                    problem = f"the name {name} is not UTF-8, so no SQL can refer to it. Rename it."
+                    raise FileError(path, problem)
                 (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         except sqlite3.OperationalError:
             return settled  # The check needs a collation or a module that most queries will not.
@@ -146,7 +150,7 @@ def _names_a_super_journal(journal: Path) -> bool:
 
 def read_only(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)
-    connection.text_factory = lambda data: data.decode(errors="replace")
+    connection.text_factory = undecodable.spelled
     return connection
 
 

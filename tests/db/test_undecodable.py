@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from birdplay import InputError
 from birdplay.db.undecodable import MARK, spelled
-from tests.support import task, write_jsonl, write_sqlite_dataset
+from tests.support import task, write_jsonl, write_sqlite, write_sqlite_dataset
 
 # Two names in Latin-1, the first in UTF-8, what the first is spelt as, and one with a NUL.
 NAMES = [b"Jos\xe9", b"Jos\xe8", "José".encode(), "Jos⟨E9⟩".encode(), b"Jos", b"Jos\0"]
@@ -41,3 +42,13 @@ def test_different_names_stay_different_in_results_and_verdicts(workspace, name,
     answers = [{"instance_id": f"t{n}", "pred_sqls": [query(n)]} for n in range(len(NAMES))]
     run = workspace.grade(name, write_jsonl(tmp_path / "answers.jsonl", answers))
     assert [each.verdict.strict for each in run.results] == [True] + [False] * (len(NAMES) - 1)
+
+
+@pytest.mark.parametrize(
+    ("old", "named"), [(b"items", "item⟨E9⟩.id"), (b"price", "items.pric⟨E9⟩")]
+)
+def test_a_name_that_no_sql_could_use_is_refused(workspace, name, tmp_path, old, named):
+    path = write_sqlite(tmp_path / "shop.sqlite")
+    path.write_bytes(path.read_bytes().replace(old, old[:-1] + b"\xe9"))
+    with pytest.raises(InputError, match=f"shop.sqlite: the name {named} is not UTF-8"):
+        workspace.import_dataset(path, name)

@@ -1,4 +1,4 @@
-"""Run untrusted SQL on a SQLite file, with the time limit and the row cap inside."""
+"""Run untrusted SQL on a SQLite file, with the limits on time, rows and disk inside."""
 
 import contextlib
 import marshal
@@ -12,13 +12,14 @@ from typing import Any, Literal
 
 from birdplay.db import lexer
 from birdplay.db.connection import NO_STATEMENT, TIME_UP, Connection
+from birdplay.db.disk import OverQuotaError, Quota
 from birdplay.db.installation import zone_variables
 from birdplay.db.priority import Priority
 from birdplay.db.result import Limits, Result
 from birdplay.db.sqlite import cells
 from birdplay.db.subprocesses import bare_environment, python_command
 from birdplay.errors import CancelledError
-from birdplay.settings import MAX_PROCESS_BYTES, MAX_RESULT_BYTES, MAX_TEMP_FILE_BYTES
+from birdplay.settings import MAX_PROCESS_BYTES, MAX_RESULT_BYTES
 from birdplay.tasks.dataset import Dialect
 
 _POLL_SECONDS = 0.05
@@ -32,17 +33,30 @@ class SqliteConnection(Connection):
     dialect = Dialect.SQLITE
 
     def __init__(
-        self, path: Path, time_zone: str, mode: Literal["write", "read", "reversed"]
+        self,
+        path: Path,
+        time_zone: str,
+        mode: Literal["write", "read", "reversed"],
+        quota: Quota,
+        note: Path,
     ) -> None:
-        """`reversed` reads as well, but scans backwards wherever no order is asked for."""
+        """`reversed` reads as well, but scans backwards wherever no order is asked for.
+
+        The size of its temporary files is kept in `note`, and they lie in that folder.
+        """
         self.database = str(path)
         self.time_zone = time_zone
+        self._quota = quota
+        self._note = note
         self._in_transaction = False
         self._replies: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
-        limits = (MAX_PROCESS_BYTES, MAX_RESULT_BYTES, path.stat().st_size + MAX_TEMP_FILE_BYTES)
+        # No one file can pass the quota, even between two measurements.
+        limits = (MAX_PROCESS_BYTES, MAX_RESULT_BYTES, path.stat().st_size + int(quota.allowance))
         self._process = subprocess.Popen(
-            python_command("birdplay.db.sqlite.worker", path.resolve(), mode, *limits),
-            env=bare_environment() | zone_variables(time_zone),
+            python_command("birdplay.db.sqlite.worker", path.resolve(), mode, note, *limits),
+            env=bare_environment()
+            | zone_variables(time_zone)
+            | {"SQLITE_TMPDIR": str(note.parent)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -64,7 +78,7 @@ class SqliteConnection(Connection):
         self._process.kill()
         self._listener.join()
         with contextlib.suppress(OSError), self._process:
-            pass
+            self._note.unlink(missing_ok=True)
 
     def execute(self, text: str, limits: Limits) -> Result:
         if self.closed:
@@ -88,6 +102,9 @@ class SqliteConnection(Connection):
         reply = self._exchange(statement.text.encode(errors="replace").decode(), limits)
         if isinstance(reply, Result):
             return reply
+        if reply.get("code") == "SQLITE_IOERR_WRITE":  # The limit on one file's length.
+            self.close()
+            return self._quota.failure
         self._in_transaction = reply["in_transaction"]
         if "error" in reply:
             if reply["code"] == "SQLITE_INTERRUPT":
@@ -117,20 +134,26 @@ class SqliteConnection(Connection):
         with contextlib.suppress(OSError):  # The listener will say that the process has gone.
             self._process.stdin.write(marshal.dumps({"sql": sql, "seconds": seconds, **caps}))
             self._process.stdin.flush()
-        reply: dict[str, Any] | Result | None = None
+        self._quota.begin()
+        usable = False
         try:
-            while reply is None:
+            while True:
                 if limits.cancel and limits.cancel.is_set():
                     raise CancelledError
                 if time.monotonic() > deadline:
                     return TIME_UP
+                self._quota.glance()
                 self.priority.consider(time.monotonic() - began)
                 with contextlib.suppress(Empty):
-                    died = Result(error="The SQL needed more memory or disk than it may have.")
-                    reply = self._replies.get(timeout=_POLL_SECONDS) or died
-            return reply
+                    if (reply := self._replies.get(timeout=_POLL_SECONDS)) is None:
+                        return Result(error="The SQL needed more memory than it may have.")
+                    self._quota.end()
+                    usable = True
+                    return reply
+        except OverQuotaError:
+            return self._quota.failure
         finally:
-            if not isinstance(reply, dict):
+            if not usable:
                 self.close()
 
     def _listen(self) -> None:

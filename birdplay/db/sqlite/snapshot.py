@@ -6,11 +6,14 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from birdplay.db.cluster import Cluster
 from birdplay.db.connection import Connection
+from birdplay.db.disk import Quota
 from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import MOST_IDLE_READERS, Copy, Prelude, Snapshot
+from birdplay.db.sqlite import space
 from birdplay.db.sqlite.connection import SqliteConnection
 from birdplay.errors import ServerError, trouble
 from birdplay.tasks.dataset import Dialect
@@ -21,6 +24,14 @@ class SqliteCopy(Copy):
         self._cluster = cluster
         self._time_zone = time_zone
         self._path = cluster.new_file()
+        size, files = space.taken_by([original]), space.files_of(self._path)
+        cluster.disk.admit(size)
+        self._quota = Quota(
+            cluster.disk,
+            cluster.disk.allowance(size),
+            lambda: space.taken_by(files) - size,
+            writable=True,
+        )
         try:
             shutil.copyfile(original, self._path)
         except OSError as error:
@@ -28,14 +39,21 @@ class SqliteCopy(Copy):
             raise ServerError(f"{original} cannot be copied: {trouble(error)}.") from None
 
     def connect(self) -> Connection:
-        return SqliteConnection(self._path, self._time_zone, "write")
+        note = space.note_of(self._path)
+        return SqliteConnection(self._path, self._time_zone, "write", self._quota, note)
 
     def frozen(self) -> Snapshot:
         return SqliteSnapshot(self._cluster, self._path, self._time_zone)
 
+    def save(self, path: Path, seconds: float) -> None:
+        shutil.copyfile(self._path, path)
+
+    def restore(self, path: Path, seconds: float) -> None:
+        shutil.copyfile(path, self._path)
+
     def drop(self) -> None:
-        for suffix in ("", "-journal", "-wal", "-shm"):
-            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        for path in space.files_of(self._path):
+            path.unlink(missing_ok=True)
 
 
 class SqliteSnapshot(Snapshot):
@@ -71,21 +89,21 @@ class SqliteSnapshot(Snapshot):
             return replace(reader.run(statements, limits), private=False)
 
     def _read_replanned(self, statements: Sequence[str], limits: Limits) -> Iterator[Result]:
-        with contextlib.closing(
-            SqliteConnection(self._path, self._time_zone, "reversed")
-        ) as reader:
+        with contextlib.closing(self._connect("reversed")) as reader:
             yield reader.run(statements, limits)
+
+    def _connect(self, mode: Literal["read", "reversed"]) -> SqliteConnection:
+        disk, note = self._cluster.disk, space.note_of(self._cluster.new_file())
+        allowance = disk.allowance(space.taken_by([self._path]))
+        quota = Quota(disk, allowance, lambda: space.taken_by([note]), writable=False)
+        return SqliteConnection(self._path, self._time_zone, mode, quota, note)
 
     @contextlib.contextmanager
     def _reader(self) -> Iterator[Connection]:
         with self._lock:
             idle = self._readers.pop() if self._readers else None
         try:
-            reader = (
-                idle
-                if idle and not idle.closed
-                else SqliteConnection(self._path, self._time_zone, "read")
-            )
+            reader = idle if idle and not idle.closed else self._connect("read")
         except OSError as error:
             raise ServerError(f"{self._path} cannot be opened ({error.strerror}).") from None
         try:

@@ -9,16 +9,19 @@ import math
 import re
 import sqlite3
 import sys
+import threading
 import time
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from birdplay.db import undecodable
+from birdplay.db.sqlite.space import note_temporary_files
 from birdplay.db.subprocesses import restrain, set_alarm
 
 _CELL_OVERHEAD_BYTES = 16
 _STEPS_BETWEEN_GLANCES = 10_000
+_SECONDS_BETWEEN_NOTES = 0.1
 _MOST_PROBES = 200
 _LOOKING_PRAGMAS = re.compile(
     r"(table|index|foreign_key|function|collation)_\w+|\w+_check|data_version"
@@ -50,6 +53,8 @@ def _open(path: str, mode: str, longest_value: int) -> sqlite3.Connection:
     connection.text_factory = undecodable.spelled
     connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, longest_value)
     connection.execute("PRAGMA synchronous = OFF" if writable else "PRAGMA query_only = ON")
+    # Some builds overwrite what is deleted, so that a DROP would need room for a journal of it.
+    connection.execute("PRAGMA secure_delete = OFF")
     connection.execute(f"PRAGMA reverse_unordered_selects = {int(mode == 'reversed')}")
     connection.set_authorizer(partial(_authorise, writable))
     return connection
@@ -96,16 +101,26 @@ def _position(connection: sqlite3.Connection, sql: str, message: str) -> int | N
     return places[0].start() if places else None
 
 
+def _keep_noting(note: Path, busy: threading.Event, noting: threading.Lock) -> None:
+    while busy.wait():
+        time.sleep(_SECONDS_BETWEEN_NOTES)
+        with noting:
+            note_temporary_files(note)
+
+
 def main() -> None:
-    path, mode, memory, longest_value, longest_file = sys.argv[1:]
+    path, mode, note, memory, longest_value, longest_file = sys.argv[1:]
     restrain(int(memory), int(longest_file))
     connection = _open(path, mode, int(longest_value))
+    busy, noting = threading.Event(), threading.Lock()
+    threading.Thread(target=_keep_noting, args=(Path(note), busy, noting), daemon=True).start()
     while True:
         try:
             job = marshal.load(sys.stdin.buffer)
         except EOFError:
             return
         set_alarm(math.ceil(job["seconds"]) + 5)
+        busy.set()
         try:
             reply = _run(connection, job)
         except MemoryError:
@@ -115,5 +130,8 @@ def main() -> None:
             code = getattr(error, "sqlite_errorname", "")
             reply = {"error": str(error), "code": code, "position": position}
         set_alarm(0)
+        busy.clear()
+        with noting:
+            note_temporary_files(Path(note))
         marshal.dump(reply | {"in_transaction": connection.in_transaction}, sys.stdout.buffer)
         sys.stdout.buffer.flush()
