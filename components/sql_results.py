@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.db import downloads, plans
+from birdplay.db import downloads, plans, undecodable
 from birdplay.db.grid import Grid
 from birdplay.db.result import Result
 from birdplay.settings import MAX_GRID_ROWS
@@ -16,6 +16,7 @@ from components.text import counted, empty_state, html, joined, note, show, tag
 
 _MOST_LISTED_STATEMENTS = 100
 _CONTEXT_CHARACTERS = 60
+_NOT_UTF8 = "⟨E9⟩ and the like stand for bytes that are not UTF-8."
 _GUARD = "Text that a spreadsheet would take for a formula gets an apostrophe in front."
 
 
@@ -87,7 +88,8 @@ def _rows(results: Sequence[Result], numbers: list[int]) -> None:
     if grid.columns == ("QUERY PLAN",):
         st.code("\n".join(row[0] or "" for row in grid.rows), None)
     else:
-        show(grid_markup(grid, "", "low"))
+        marked = any(undecodable.MARK.search(cell or "") for row in grid.rows for cell in row)
+        show(grid_markup(grid, _NOT_UTF8 * marked, "low"))
 
 
 def _statements(ran: Ran) -> Markup:

@@ -1,6 +1,6 @@
 """Write a PostgreSQL copy to a file and read it back, with no more rights than its own role has."""
 
-import os
+import contextlib
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import psycopg
 
 from birdplay.db.installation import bundled_programs, client_programs
+from birdplay.db.subprocesses import bare_environment
 from birdplay.errors import ServerError
 
 
@@ -23,6 +24,8 @@ def restore(connection: psycopg.Connection, path: Path, seconds: float) -> None:
     except psycopg.Error as error:
         raise ServerError(f"A copy cannot be emptied: {error}") from None
     _run("pg_restore", ["--single-transaction", str(path)], connection, seconds)
+    with contextlib.suppress(psycopg.Error):
+        connection.execute(f"SET statement_timeout = {round(seconds * 1000)}; ANALYZE")
 
 
 def _run(program: str, options: list[str], connection: psycopg.Connection, seconds: float) -> None:
@@ -30,7 +33,7 @@ def _run(program: str, options: list[str], connection: psycopg.Connection, secon
     # A client must be no older than its server, and a newer one writes settings that it lacks.
     programs = [shutil.which(program, path=bundled_programs()), *client_programs(program)]
     # Any account can read a program's arguments, but not its environment.
-    environment = os.environ | {"PGPASSWORD": info.password}
+    environment = bare_environment() | {"PGPASSWORD": info.password}
     common = ["--no-owner", "--no-privileges", "--no-password", f"--dbname={info.dsn}"]
     for executable in filter(None, programs):
         try:

@@ -25,6 +25,8 @@ class Change(NamedTuple):
     """Even so it may have used up a sequence's numbers, or on SQLite have kept some rows."""
     transaction: Transaction = Transaction.NONE
     """What it left behind."""
+    volatile: bool = False
+    """Whether running it again may write other values."""
 
     @property
     def is_control(self) -> bool:

@@ -1,17 +1,22 @@
 """A copy of a database that keeps one person's changes, and the SQL that they run on it."""
 
+import logging
 import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from birdplay.db import lexer
-from birdplay.db.changes import Change, Transaction, transaction_after
+from birdplay.db.changes import Change, Transaction, has_written, transaction_after
 from birdplay.db.connection import NO_STATEMENT, Connection, name_limit, remaining
 from birdplay.db.result import Limits, Result
+from birdplay.db.saved_copies import DEFINITIONS, VOLATILE, SavedCopies
 from birdplay.db.snapshot import Copy
-from birdplay.errors import CancelledError
+from birdplay.errors import CancelledError, ServerError
 from birdplay.tasks.dataset import Dialect
+
+_log = logging.getLogger(__name__)
 
 _WRITES = frozenset(
     {"insert", "update", "delete", "merge", "into", "set_config", "nextval", "setval"}
@@ -19,6 +24,16 @@ _WRITES = frozenset(
 _ENDINGS = frozenset({"commit", "end", "rollback", "abort"})
 _DISK_FULL = ("53100", "SQLITE_FULL")
 _TEMPORARY = re.compile(r"(?i)\b(temp|temporary|pg_temp|declare|set_config)\b")
+_TEMPORARY_OBJECTS = {
+    Dialect.SQLITE: "SELECT 1 FROM sqlite_temp_master",
+    Dialect.POSTGRES: "SELECT FROM pg_depend WHERE refobjid = pg_my_temp_schema() AND refobjid > 0",
+}
+_DEFINING = re.compile(r"(?i)\b(default|function|procedure|trigger|view|rule|prepare)\b")
+_UNSAVED = "Values from now() or random() could not be saved, and will change in a restart."
+_REDRAWN = (
+    "Your copy was made again from your SQL. Values from now() or random() are new where they "
+    "were not saved: in an open transaction, or while you had temporary tables."
+)
 # A transaction or a savepoint gets a number of its own when it first writes, and locks it.
 _WRITERS = (
     "SELECT count(*) FROM pg_catalog.pg_locks "
@@ -49,6 +64,8 @@ class Private:
         self._copy: Copy | None = None
         self._connection: Connection | None = None
         self._made: list[Change] = []
+        self._volatile_schema = False
+        self._redrawn = False
 
     @property
     def transaction(self) -> Transaction:
@@ -61,31 +78,31 @@ class Private:
     def drop(self) -> None:
         self.disconnect()
         copy, self._copy, self._connection, self._made = self._copy, None, None, []
+        self._redrawn = False
         if copy:
             copy.drop()
 
-    def catch_up(self, changes: Sequence[Change], limits: Limits) -> str | None:
+    def catch_up(self, changes: Sequence[Change], saved: SavedCopies, limits: Limits) -> str | None:
         """Come to the state after just these changes. Gives the error, if one of them fails."""
         # Temporary tables and an open transaction go with their connection, which a time-out or
         # a cancel ends.
         lost = self._connection and self._connection.closed
         if list(changes[: len(self._made)]) != self._made or (
-            lost and (self.transaction or any(_TEMPORARY.search(e.sql) for e in self._made))
+            lost and (self.transaction or self._may_have_temporary_tables())
         ):
             self.drop()
-        connection = self._connected()
-        try:
-            with connection.watched():
-                for change in changes[len(self._made) :]:
-                    if error := _repeat(connection, change, limits):
-                        return error
-                    self._made.append(change)
-        finally:
-            if len(self._made) < len(changes):
+        count, path = saved.latest(changes)
+        if path and count > len(self._made):
+            try:
+                self._restore(path, changes[:count], limits)
+                if not self._repeat(changes, limits):
+                    return None
+            except (ServerError, OSError) as error:
+                _log.warning("A saved copy cannot be read, so its SQL is run again: %s", error)
                 self.drop()
-        return None
+        return self._repeat(changes, limits)
 
-    def run(self, text: str, limits: Limits) -> Batch:
+    def run(self, text: str, saved: SavedCopies, limits: Limits) -> Batch:
         """Outside a transaction each statement commits by itself. One that is left open stays so.
 
         A cancel is one more error, as earlier statements stand.
@@ -94,24 +111,20 @@ class Private:
         statements = lexer.split(text, connection.dialect)
         if not statements:
             return Batch([(lexer.Statement("", 0, 0, ()), Result(error=NO_STATEMENT))])
+        batch.notices += [_REDRAWN] * self._redrawn
+        self._redrawn = False
         with connection.watched():
             connection.prepare(limits)
             for statement in statements:
-                before, began = self.transaction, time.monotonic()
-                result, changed = _run(connection, statement, remaining(limits, started), before)
-                result = replace(name_limit(result, limits), seconds=time.monotonic() - began)
-                batch.results.append((statement, result))
-                change = _change(connection, statement, result, before)
-                if change.transaction is Transaction.FAILED:
-                    connection.execute(_FAIL, _QUICK)  # The error may have been the client's.
-                if changed or change.transaction is not before:
-                    batch.changes.append(change)
-                    self._made.append(change)
-                batch.notices += _notices(statement, result, before, change.transaction)
+                if Change(statement.text).is_control:
+                    started += self._save(batch, saved, limits)
+                before = self.transaction
+                result = self._step(connection, statement, batch, limits, started)
                 if result.error:
                     break
         if result.sqlstate in _DISK_FULL or (before and _was_stopped(connection, result)):
             self.drop()
+        self._save(batch, saved, limits)
         return batch
 
     def ask(self, query: str, limits: Limits) -> Result:
@@ -126,21 +139,92 @@ class Private:
                 connection.execute(_UNDO, _QUICK)
         return result
 
+    def _step(
+        self,
+        connection: Connection,
+        statement: lexer.Statement,
+        batch: Batch,
+        limits: Limits,
+        started: float,
+    ) -> Result:
+        before, began = self.transaction, time.monotonic()
+        result, changed = _run(connection, statement, remaining(limits, started), before)
+        result = replace(name_limit(result, limits), seconds=time.monotonic() - began)
+        batch.results.append((statement, result))
+        change = _change(connection, statement, result, before)
+        if change.transaction is Transaction.FAILED:
+            connection.execute(_FAIL, _QUICK)  # The error may have been the client's.
+        if changed and not (change.is_control or change.is_setting):
+            change = change._replace(volatile=self._is_volatile(change))
+        if changed or change.transaction is not before:
+            batch.changes.append(change)
+            self._made.append(change)
+        batch.notices += _notices(statement, result, before, change.transaction)
+        return result
+
+    def _is_volatile(self, change: Change) -> bool:
+        defined = (each.sql for each in self._made if _DEFINING.search(each.sql))
+        return self._volatile_schema or any(map(VOLATILE.search, (change.sql, *defined)))
+
+    def _save(self, batch: Batch, saved: SavedCopies, limits: Limits) -> float:
+        """If SQL would not give the copy's values again. Gives the seconds that it took."""
+        started = time.monotonic()
+        if not (self._copy and self._connection and batch.changes) or self.transaction:
+            return 0
+        if not any(each.volatile for each in self._made[saved.latest(self._made)[0] :]):
+            return 0
+        # A file cannot hold temporary tables, so only the SQL can bring those back.
+        if self._may_have_temporary_tables() and (
+            self._connection.closed
+            or self._connection.execute(_TEMPORARY_OBJECTS[self._connection.dialect], _QUICK).rows
+        ):
+            return 0
+        try:
+            saved.save(self._copy, self._made, limits.seconds)
+        except ServerError as error:
+            batch.notices.append(f"{_UNSAVED} {error}")
+        return time.monotonic() - started
+
+    def _may_have_temporary_tables(self) -> bool:
+        return any(_TEMPORARY.search(each.sql) for each in self._made)
+
+    def _restore(self, path: Path, changes: Sequence[Change], limits: Limits) -> None:
+        self.drop()
+        self._copy = self._new_copy()
+        self._copy.restore(path, limits.seconds)
+        self._made = list(changes)
+
+    def _repeat(self, changes: Sequence[Change], limits: Limits) -> str | None:
+        connection, missing = self._connected(), changes[len(self._made) :]
+        self._redrawn |= has_written([each for each in missing if each.volatile or each.is_control])
+        try:
+            with connection.watched():
+                for change in missing:
+                    if error := _run_again(connection, change, limits):
+                        return error
+                    self._made.append(change)
+        finally:
+            if len(self._made) < len(changes):
+                self.drop()
+        return None
+
     def _connected(self) -> Connection:
         self._copy = self._copy or self._new_copy()
         if self._connection is None or self._connection.closed:
             self.disconnect()
             self._connection = self._copy.connect()
+            defined = self._connection.execute(DEFINITIONS[self._connection.dialect], _QUICK).rows
+            self._volatile_schema = any(VOLATILE.search(sql or "") for (sql,) in defined)
             # A setting that was made in a transaction ends as that did.
             for change in self._made:
                 if change.is_setting or change.is_control:
-                    _repeat(self._connection, change, _QUICK)
+                    _run_again(self._connection, change, _QUICK)
                 elif change.failed:
-                    _repeat(self._connection, change._replace(sql=_FAIL), _QUICK)
+                    _run_again(self._connection, change._replace(sql=_FAIL), _QUICK)
         return self._connection
 
 
-def _repeat(connection: Connection, change: Change, limits: Limits) -> str | None:
+def _run_again(connection: Connection, change: Change, limits: Limits) -> str | None:
     """Gives the error, if it had none the first time."""
     connection.prepare(limits)
     error = connection.execute(change.sql, replace(limits, rows=0, drain=True)).error

@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from birdplay.db.changes import Change, Transaction
+from pydantic import TypeAdapter
+
+from birdplay.db.changes import Change
 from birdplay.store.file import StoreFile
 from birdplay.tasks.textfiles import storable
+
+_CHANGES = TypeAdapter(list[Change])
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,8 @@ class StoredHistory:
         query = (
             "SELECT changes FROM console_runs WHERE console = ? AND changes NOT NULL ORDER BY id"
         )
-        return [
-            Change(sql, failed, *map(Transaction, left))
-            for (row,) in self._store.read(query, self.console)
-            for sql, failed, *left in json.loads(row)
-        ]
+        rows = self._store.read(query, self.console)
+        return [change for (row,) in rows for change in _CHANGES.validate_python(json.loads(row))]
 
     def forget_changes(self) -> None:
         with self._store.transaction() as store:

@@ -1,6 +1,7 @@
 """A person's private copy of a database, which keeps their changes until it is reset."""
 
 import contextlib
+import hashlib
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from birdplay.db import catalog, lexer, plans
 from birdplay.db.changes import Transaction, has_written, transaction_after
 from birdplay.db.private import Batch, Private
 from birdplay.db.result import Limits, Result
+from birdplay.db.saved_copies import SavedCopies
 from birdplay.db.selection import Selection
 from birdplay.errors import InputError
 from birdplay.grading.engine import Engine
@@ -54,7 +56,10 @@ class Ran:
 
 @dataclass(frozen=True)
 class Console:
-    """The changes are kept as SQL, and run again if the copy has been dropped meanwhile."""
+    """The changes are kept as SQL, and run again if the copy has been dropped meanwhile.
+
+    Where that would give other values, the copy itself is saved too.
+    """
 
     database: Database
     history: StoredHistory
@@ -74,9 +79,10 @@ class Console:
         sql = selection.sql
         limits = self._limits(sql, cancel)
         with self._copy(limits) as copy:
-            batch = copy.run(sql, limits)
+            batch = copy.run(sql, self._saved, limits)
             last = batch.results[-1][1]
             self.history.add(sql, summary(last), bool(last.error), batch.changes)
+            self._saved.keep_latest(self.history.changes())
         return Ran(selection, batch, tables=self.tables() if batch.changes else None)
 
     def explain(self, text: str | Selection, cancel: threading.Event | None = None) -> Ran:
@@ -127,7 +133,14 @@ class Console:
             job.cancel()
         with self._engine.sandboxes.private(self.database, self.history.console) as copy:
             self.history.forget_changes()
+            self._saved.keep_latest([])
             copy.drop()
+
+    @property
+    def _saved(self) -> SavedCopies:
+        settings, name = self._engine.settings, hashlib.sha256(self.history.console.encode())
+        folder = settings.home / "copies" / name.hexdigest()[:24]
+        return SavedCopies(folder, settings.total_disk_mib << 20)
 
     def _limits(self, sql: str, cancel: threading.Event | None) -> Limits:
         if len(sql) > MAX_SQL_CHARACTERS:
@@ -137,7 +150,7 @@ class Console:
     @contextlib.contextmanager
     def _copy(self, limits: Limits) -> Iterator[Private]:
         with self._engine.sandboxes.private(self.database, self.history.console) as copy:
-            if error := copy.catch_up(self.history.changes(), limits):
+            if error := copy.catch_up(self.history.changes(), self._saved, limits):
                 raise InputError(
                     f"Your changes could not be made again, so Reset is needed. {error}"
                 )
