@@ -154,6 +154,11 @@ class Arrival:
                 dispute = validate(_Dispute, record, listed, line)
                 if task := index.resolve(dispute, listed, line):
                     disputes.setdefault(task.key, []).append(dispute)
+                else:
+                    file.warnings.append(
+                        f"{listed.name}, line {line} was left out, since it disputes "
+                        f"{dispute.instance_id}, which is not among the tasks."
+                    )
         return cls(file, annotated, disputes)
 
     def draft(self, key: str, ids: dict[int, int]) -> Draft:

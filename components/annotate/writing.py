@@ -14,7 +14,7 @@ from components.annotate import evidence
 from components.annotate.bench import Bench
 from components.cards import table_list
 from components.sheet import block, button, choice, field, row
-from components.text import heading, html, quiet
+from components.text import heading, html, note, quiet
 
 _PLACES = {-1: "No rounding", **{n: f"Rounded to {n}" for n in range(7)}}
 _FOLLOW_UPS = {"": "Its type", **{each: each.replace("_", " ") for each in FOLLOW_UP_TYPES}}
@@ -135,4 +135,4 @@ def _results(bench: Bench) -> Iterator[Markup]:
         tables = bench.workspace.tables(desk.dataset.name, database.name)
         yield html("<div>{}</div>", table_list(tables, meanings_by_column(database.meanings)))
     except BirdplayError as error:
-        yield quiet(str(error))
+        yield note(str(error), "fail")

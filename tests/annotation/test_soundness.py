@@ -148,6 +148,12 @@ def test_an_import_keeps_every_dispute_of_one_phase(team, ada, bo, tmp_path):
     assert dispute[:2] == ("Ada: Few.\n\nBo: Many.\nSELECT 2", "SELECT 1")
 
 
+def test_an_imported_dispute_of_no_task_is_named(team, tmp_path):
+    write_jsonl(tmp_path / "bo.disputes.jsonl", [{"instance_id": "t9", "reason": "Few."}])
+    receipt = team.import_file(write_jsonl(tmp_path / "bo.jsonl", [cheap(query="New")]), "Bo")
+    assert "line 1 was left out, since it disputes t9" in receipt.warnings[0]
+
+
 def test_a_corrected_sql_with_no_reason_is_named(team, ada):
     writes(ada, dispute_sql="SELECT 1").finishes()
     assert team.gather().warnings == ["Held back. A corrected SQL has no reason: t1."]
