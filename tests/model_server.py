@@ -41,6 +41,10 @@ def acts(tool, thought="", **args):
     return says(json.dumps({"thought": thought, "tool": tool, "args": args}))
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64  # With the default of 5, a busy machine drops requests sent at once.
+
+
 class ModelServer:
     """Gives the queued answers in order, and the last for ever. One may be a function of the request."""
 
@@ -56,7 +60,7 @@ class ModelServer:
             def log_message(self, *_):
                 pass
 
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._http = _Server(("127.0.0.1", 0), Handler)
         # A port may come round again, and a client remembers what it learnt at an address.
         self.address = f"http://127.0.0.1:{self._http.server_port}/{next(_paths)}/v1"
 

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from birdplay.errors import CancelledError, ModelError, ModelReplyError
-from birdplay.llm import quirks, transport
+from birdplay.llm import quirks, transport, window
 from birdplay.llm.endpoint import Endpoint
 from birdplay.llm.replies import Body, Completion, Embeddings, Reply, Tokens, UnusableReplyError
 from birdplay.llm.usage import Meter, Usage
 from birdplay.settings import MAX_REPLY_TOKENS
 
-Message = dict[str, Any]
+Message = window.Message
 _Read = TypeVar("_Read")
 _Body = TypeVar("_Body", bound=Body)
 
@@ -27,6 +27,7 @@ _LONGEST_WAIT = 30
 _MOST_TIME_OUTS = 2
 _MOST_UNUSABLE_REPLIES = 3
 _EMBEDDINGS_AT_ONCE = 128
+_TOKENS_WHEN_COUNTING = 16
 _PASSING = (0, 200, 408, 409, 425, 429)
 
 
@@ -57,6 +58,7 @@ class ModelClient:
         self._refused: frozenset[str] = frozenset()
         self._suspected: frozenset[str] = frozenset()
         self._has_called_a_tool = False
+        self._window = window.Window()
 
     @property
     def takes_tools(self) -> bool:
@@ -108,7 +110,7 @@ class ModelClient:
         failures = 0
         while (missing := n - len(found)) > 0:
             several = {"n": missing} if missing > 1 else {}
-            replies = self._fetch("chat", body | several, Completion, errand).replies()[:missing]
+            replies = self._complete(body | several, errand)[:missing]
             if any(reply.tool_call for reply in replies):
                 self._has_called_a_tool = True
                 self._suspected -= {quirks.TOOLS}
@@ -138,7 +140,7 @@ class ModelClient:
         """From one to `n` replies, usable or not, since a server may refuse or ignore `n`."""
         body = {"messages": list(messages), "max_tokens": self.endpoint.max_tokens, **sampling}
         several = {"n": n} if n > 1 else {}
-        return self._fetch("chat", body | several, Completion, errand).replies()[:n]
+        return self._complete(body | several, errand)[:n]
 
     def embed(self, texts: Sequence[str], errand: Errand) -> list[list[float]]:
         vectors: list[list[float]] = []
@@ -149,6 +151,21 @@ class ModelClient:
             if len(vectors) != start + len(batch):
                 raise self._error("did not send one embedding for each text")
         return vectors
+
+    def _complete(self, body: dict[str, Any], errand: Errand) -> list[Reply]:
+        """Replies to the whole prompt. One to a part of it says nothing about the model."""
+
+        def count(messages: list[Message]) -> int:
+            brief = {"messages": messages, "max_tokens": _TOKENS_WHEN_COUNTING}
+            once = {name: value for name, value in body.items() if name != "n"}
+            return self._fetch("chat", once | brief, Completion, errand).tokens_read
+
+        completion = self._fetch("chat", body, Completion, errand)
+        messages, read = body["messages"], completion.tokens_read
+        ollama = completion.system_fingerprint == "fp_ollama"
+        if self._window.was_cut(messages, read, count, ollama=ollama):
+            raise self._error(window.cure(messages, read, body["max_tokens"]))
+        return completion.replies()
 
     def _fetch(
         self, service: transport.Service, wanted: dict[str, Any], kind: type[_Body], errand: Errand
@@ -196,6 +213,7 @@ class ModelClient:
                 output_tokens=written,
                 seconds=time.monotonic() - started,
                 cost=self.endpoint.cost(read, written),
+                temperatures=(body.get("temperature"),) * isinstance(parsed, Completion),
             )
         )
         return response, parsed

@@ -85,6 +85,17 @@ class _Choice(BaseModel):
 class Tokens(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    prompt_tokens_details: Any = None
+    cache_read_input_tokens: Any = None
+
+    @property
+    def whole_prompt(self) -> int:
+        """OpenAI's count includes what was cached. One that is below that plainly does not."""
+        details = self.prompt_tokens_details
+        said = details.get("cached_tokens") if isinstance(details, dict) else None
+        cached = next((n for n in (said, self.cache_read_input_tokens) if isinstance(n, int)), 0)
+        counted = self.prompt_tokens or 0
+        return counted + cached if cached > counted else counted
 
 
 class Body(BaseModel):
@@ -93,6 +104,12 @@ class Body(BaseModel):
 
 class Completion(Body):
     choices: list[_Choice] = Field(min_length=1)
+    system_fingerprint: Any = None
+
+    @property
+    def tokens_read(self) -> int:
+        """0 if the server does not say."""
+        return self.usage.whole_prompt if self.usage else 0
 
     def replies(self) -> list[Reply]:
         return [choice.reply() for choice in self.choices]

@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Iterable
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PlainSerializer
 
 
 class Usage(BaseModel):
@@ -18,15 +19,19 @@ class Usage(BaseModel):
     seconds: float = 0.0
     cost: float | None = None
     """In the currency of the prices. None if no call had prices."""
+    temperatures: Annotated[tuple[float | None, ...], PlainSerializer(list)] = ()
+    """Those of the chats that were answered. None where it had to be left to the server."""
 
     def __add__(self, other: "Usage") -> "Usage":
         costs = [cost for cost in (self.cost, other.cost) if cost is not None]
+        temperatures = {*self.temperatures, *other.temperatures}
         return Usage(
             calls=self.calls + other.calls,
             input_tokens=self.input_tokens + other.input_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
             seconds=self.seconds + other.seconds,
             cost=sum(costs) if costs else None,
+            temperatures=tuple(sorted(temperatures, key=lambda each: (each is None, each))),
         )
 
     def __str__(self) -> str:
