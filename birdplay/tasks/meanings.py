@@ -68,8 +68,10 @@ def typed_key(table: str, column: str) -> tuple[str, str]:
 
 def _readings(text: str) -> Iterator[tuple[str, str]]:
     """A schema and a name: first letter for letter, and last as SQL would fold them."""
-    yield "", (text := text.strip())
-    if found := _TYPED.fullmatch(text):
+    found = _TYPED.fullmatch(text := text.strip())
+    if not (found and '"' in text):
+        yield "", text
+    if found:
         parts = [(part or "").strip() for part in found.groups()]
         yield _unquoted(parts[0]), _unquoted(parts[1])
         schema, name = (_unquoted(p if p[:1] in "\"`['" else p.lower()) for p in parts)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, groupby
@@ -69,17 +70,23 @@ class Naming:
         said = (task.model_dump_json().replace("\\n", " ") for task in self._source.tasks)
         used = {word for text in said for word in re.findall(r"\w+", text.lower())}
         used.update(*self._taken.values(), (each.old.lower() for each in self.unchanged))
-        chosen: dict[str, dict[str, str]] = {}
+        chosen: dict[tuple[str, int], dict[str, str]] = {}
+        # Namesakes, such as `"Users"` and `users`, must not end up with one name.
+        seen: Counter[tuple[str, ...]] = Counter()
+        renamed = {}
         for each in wanted:
-            if (old := each.old.lower()) not in chosen:
+            old = each.old.lower()
+            seen[*self._room(each), old] += 1
+            if (key := (old, seen[*self._room(each), old])) not in chosen:
                 tries = chain([offered.get(old, "")], abbreviations(each.old, seed))
                 new = next(name for name in tries if name not in used and not self._flaw(name))
                 used.add(new)
-                chosen[old] = {
+                chosen[key] = {
                     "new": new,
                     "by": self._source.model if new == offered.get(old) else RULES,
                 }
-        return [each.model_copy(update=chosen.get(each.old.lower(), {})) for each in self.unchanged]
+            renamed[each] = each.model_copy(update=chosen[key])
+        return [renamed.get(each, each) for each in self.unchanged]
 
     def edited(self, renames: Sequence[Rename], typed: Mapping[str, str]) -> list[Rename]:
         """`typed` has new names by place. A blank one keeps the old name."""
