@@ -35,6 +35,9 @@ def joins(
     sort_asc: Annotated[
         bool, Option("--sort-asc/--sort-desc", help="Fewest new edges first.")
     ] = True,
+    filter: Annotated[
+        str, Option(help="sound, or sqlmorph for the paper’s, which keeps whatever returns rows.")
+    ] = "sound",
     model: _Model = None,
     no_model: _NoModel = False,
     as_json: Json = False,
@@ -48,6 +51,7 @@ def joins(
             max_queries=max_queries,
             max_isomorphic=max_isomorphic,
             sort_asc=sort_asc,
+            filter=filter.lower(),
             model=_chosen(model, no_model),
             on_progress=on_progress,
         )
@@ -114,7 +118,7 @@ def _print(mutation: "Mutation", as_json: bool) -> None:
         output.say(
             f"  {name}: {variant.label.lower()}, {output.count(mutation.size(variant), 'task')}"
         )
-    output.say(f"{mutation.authorship}\n")
+    output.say("\n".join([*filter(None, (mutation.authorship, mutation.soundness)), ""]))
     output.print_table(["candidates", "count"], ((f.label, n) for f, n in mutation.fates.items()))
     lost = [each for each in mutation.candidates if mutation.kind == "names" and not each.task]
     for each in lost[:_MOST_LISTED]:

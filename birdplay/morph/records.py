@@ -28,6 +28,8 @@ class Fate(StrEnum):
     ERROR = "error"
     EMPTY = "empty"
     TOO_LARGE = "too_large"
+    UNCHANGED = "unchanged"
+    UNSETTLED = "unsettled"
     NOT_REACHED = "not_reached"
     NOT_A_SEED = "not_a_seed"
     UNCHECKABLE = "uncheckable"
@@ -44,12 +46,28 @@ class Fate(StrEnum):
             Fate.ERROR: "Fails or is too slow",
             Fate.EMPTY: "Returns nothing",
             Fate.TOO_LARGE: "Returns too much",
+            Fate.UNCHANGED: "The seed’s SQL would pass",
+            Fate.UNSETTLED: "Right SQL could fail",
             Fate.NOT_REACHED: "Not reached",
             Fate.NOT_A_SEED: "Cannot be expanded",
             Fate.UNCHECKABLE: "Cannot be checked",
             Fate.BROKEN: "Broken in the source",
             Fate.CHANGED: "Would not stay the same",
         }[self]
+
+
+class Filter(StrEnum):
+    """What an expansion must be, to become a task."""
+
+    SOUND = "sound"
+    """Its gold answers its question, and its seed's SQL does not."""
+    SQLMORPH = "sqlmorph"
+    """The paper's: it runs, and returns something."""
+
+
+class Mend(StrEnum):
+    GROUPED = "grouped"
+    CONDITION = "condition"
 
 
 class DiscardedError(Exception):
@@ -116,6 +134,7 @@ class Candidate(_Record):
     table: str = ""
     """The one that was joined."""
     written_by: str = ""
+    mends: tuple[Mend, ...] = ()
 
     @property
     def database(self) -> str:
@@ -131,6 +150,7 @@ class JoinSettings(_Record):
     max_queries: int = Field(default=DEFAULT_EXPANSIONS, ge=1, le=MAX_EXPANSIONS)
     max_isomorphic: int = Field(default=DEFAULT_ISOMORPHIC, ge=0)
     sort_asc: bool = True
+    filter: Filter = Filter.SOUND
 
 
 class Mutation(_Record):
@@ -171,6 +191,38 @@ class Mutation(_Record):
             return self.fates.get(Fate.REPEATED_SHAPE, 0)
         return len(self.candidates) - self.kept
 
+    @property
+    def mended(self) -> int:
+        return sum(bool(each.mends) for each in self.candidates)
+
+    @property
+    def mends(self) -> dict[Mend, int]:
+        return {mend: sum(mend in each.mends for each in self.candidates) for mend in Mend}
+
+    @property
+    def unsound(self) -> int:
+        """The expansions that run, but make no sound task and could not be mended."""
+        return sum(each.fate in (Fate.UNCHANGED, Fate.UNSETTLED) for each in self.candidates)
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Mutations that name no filter were made with SQLMorph's."""
+        return self.kind == "joins" and self.settings.get("filter") != Filter.SOUND
+
+    @property
+    def soundness(self) -> str:
+        """What was mended and what was dropped, in a sentence. Blank for a renaming."""
+        if self.is_unchecked:
+            return (
+                "Made with SQLMorph’s own filter: a gold may count a row once for each match, "
+                "and a seed’s SQL may still pass."
+            )
+        return (
+            f"Mended {self.mended:,}: {self.mends[Mend.GROUPED]:,} whose join repeated rows, and "
+            f"{self.mends[Mend.CONDITION]:,} whose join needed a condition to change the result. "
+            f"Dropped {self.unsound:,} that could not be mended."
+        ) * (self.kind == "joins")
+
     def size(self, variant: Variant) -> int:
         return self.discarded if variant is Variant.DISCARDED else self.kept
 
@@ -192,11 +244,14 @@ class Mutation(_Record):
 
     @property
     def summary(self) -> dict[str, Any]:
-        shown = {"source", "task", "fate", "reason", "table", "written_by"}
+        shown = {"source", "task", "fate", "reason", "table", "written_by", "mends"}
         return {
             "datasets": self.datasets,
             "kept": self.kept,
             "discarded": self.discarded,
+            "mended": self.mended,
+            "mends": self.mends,
+            "unsound": self.unsound,
             "variants": self.variants,
             "fates": self.fates,
             "candidates": [each.model_dump(include=shown) for each in self.candidates],

@@ -15,7 +15,7 @@ from birdplay.grading.stage import Stage
 from birdplay.llm.client import Errand, ModelClient
 from birdplay.morph.records import Wording
 from birdplay.players import names
-from birdplay.tasks import layout
+from birdplay.tasks import fields, layout
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.readings import gold_text
 from birdplay.tasks.task import Task
@@ -67,8 +67,16 @@ class Source:
 
     @cached_property
     def records(self) -> dict[str, Record]:
-        """The tasks as their file spells them, by key."""
-        return read_tasks(self.folder / layout.TASKS_FILE).records
+        """The tasks as their file spells them, by key, and each with the rule that scores it.
+
+        The default rule goes by the database's names, which a mutation may change.
+        """
+        records = read_tasks(self.folder / layout.TASKS_FILE).records
+        for task in self.tasks:
+            if not task.scoring.strip():
+                rule = self.database(task).scoring_of(task)
+                fields.put(records[task.key], ["scoring"], rule.value)
+        return records
 
     def database(self, task: Task) -> Database:
         return self.dataset.database(task.selected_database)

@@ -11,6 +11,7 @@ from birdplay.players.oracle import last_submission_failed
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
 from birdplay.tasks.knowledge import KnowledgeEntry
+from birdplay.tasks.lineage import root_of
 from birdplay.tasks.readings import gold_text, options, sql_of
 from birdplay.tasks.task import Ambiguity, Reading, Task
 
@@ -96,18 +97,19 @@ class ScriptedAgent:
         return Decision(Action.of(Tool.SUBMIT_SQL, sql=sql), "\n".join(notes))
 
     def _choices(self, answers: dict[str, str]) -> Iterator[tuple[Ambiguity, Reading, str]]:
-        for ambiguity in self.answer_key.ambiguities:
+        terms = root_of(self.answer_key).terms
+        for ambiguity, term in zip(self.answer_key.ambiguities, terms, strict=True):
             if not (known := options(ambiguity, self.answer_key)):
                 continue
             answer = answers.get(question_about(ambiguity), "")
             left = [known[index] for index in likeliest(answer, [each.meaning for each in known])]
             why = "a guess, as the answer did not settle it" if answer else "a guess"
-            choice = self._dice(ambiguity.term).choice(left)
+            choice = self._dice(term).choice(left)
             yield ambiguity, choice, why if len(left) > 1 else "from the answer"
 
     def _dice(self, purpose: str) -> random.Random:
-        """The same at every patience, so that only the questions differ between such runs."""
-        return random.Random(f"{self.seed}/{self.answer_key.key}/{purpose}")
+        """The same at every patience and in every variant, so that no luck differs between them."""
+        return random.Random(f"{self.seed}/{root_of(self.answer_key).key}/{purpose}")
 
 
 def question_about(ambiguity: Ambiguity) -> str:

@@ -1,8 +1,9 @@
 """What a mutated dataset, and each of its tasks, say of where they come from."""
 
+from contextlib import suppress
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from birdplay.tasks.task import Task
 
@@ -51,10 +52,37 @@ class Lineage(BaseModel):
     variant: Variant
 
 
+class Root(BaseModel):
+    """The task that a variant goes back to, through any number of mutations."""
+
+    key: str
+    terms: list[str]
+    """Those of its ambiguities, in their order."""
+
+
+def root_of(task: Task) -> Root:
+    """Its own, if no mutation made it, or if its ambiguities have been edited since."""
+    with suppress(ValidationError, KeyError, TypeError):
+        root = Root.model_validate(getattr(task, ORIGIN_FIELD, {})["root"])
+        if len(root.terms) == len(task.ambiguities):
+            return root
+    return Root(key=task.key, terms=[each.term for each in task.ambiguities])
+
+
+def origin(source: str, task: Task, variant: Variant) -> dict[str, object]:
+    """For the `ORIGIN_FIELD` of what is made of a task."""
+    return {
+        "source": source,
+        "task": task.instance_id,
+        "variant": variant.value,
+        "root": root_of(task).model_dump(),
+    }
+
+
 def question_by(task: Task) -> str:
     """`template`, `rules` or a model, if a mutation reworded the task."""
-    origin = getattr(task, ORIGIN_FIELD, None)
-    return str(origin.get("question_by") or "") if isinstance(origin, dict) else ""
+    held = getattr(task, ORIGIN_FIELD, None)
+    return str(held.get("question_by") or "") if isinstance(held, dict) else ""
 
 
 def wording_label(by: str) -> str:

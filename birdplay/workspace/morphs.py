@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from birdplay.errors import FileError, InputError
 from birdplay.llm.client import Errand
 from birdplay.llm.endpoint import Role
-from birdplay.morph.records import MUTATION_FILE, Mutation, Rename, join_settings
+from birdplay.morph.records import MUTATION_FILE, Filter, Mutation, Rename, join_settings
 from birdplay.morph.source import Source
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Lineage, Variant
@@ -81,6 +81,7 @@ class Morphs:
         max_queries: int = DEFAULT_EXPANSIONS,
         max_isomorphic: int = DEFAULT_ISOMORPHIC,
         sort_asc: bool = True,
+        filter: str = Filter.SOUND,
         model: _Model = None,
         on_progress: _Progress = None,
         cancel: _Cancel = None,
@@ -93,6 +94,7 @@ class Morphs:
             max_queries=max_queries,
             max_isomorphic=max_isomorphic,
             sort_asc=sort_asc,
+            filter=filter,
         )
         names = self._free(name, EXPANSIONS)
         with self._library.adding_several(names, self._parts.engine.sandboxes.templates) as folders:

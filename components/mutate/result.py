@@ -31,6 +31,8 @@ def mutation_result(workspace: Workspace, dataset: str) -> None:
             DASHBOARD, label="Runs and reports", icon=":material/monitoring:", query_params=reports
         )
         st.page_link(MUTATE, label="New mutation", icon=":material/add:")
+    if mutation.soundness:
+        show((note if mutation.is_unchecked else quiet)(mutation.soundness))
     views = ["Candidates", "Datasets", *["Names"] * bool(mutation.renames)]
     view, tab = open_tab(views)
     with tab:

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from birdplay.jobs import Progress
-from birdplay.morph.records import Mutation
+from birdplay.morph.records import Filter, Mutation
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC, MAX_EXPANSIONS
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS
 from birdplay.workspace.workspace import Workspace
@@ -21,11 +21,16 @@ from components.url import in_url
 
 KINDS = {"joins": "Add a join", "names": "Abbreviate names"}
 _ABOUT = {
-    "joins": "Each flat query gets one more table, in every way that the foreign keys allow. What "
-    "runs and returns rows becomes a new task, and a few of each shape of join graph are kept.",
+    "joins": "Each flat query gets one more table, in every way that the foreign keys allow. It "
+    "becomes a new task if it answers its new question and the old SQL does not. A few of each "
+    "shape of join graph are kept.",
     "names": "Tables and columns get short, opaque names, and so do the questions’ mentions of "
     "them. A task is kept only if its result stays the same. You get four datasets: with the "
     "schema abbreviated, the question, both, and neither.",
+}
+_FILTERS = {
+    Filter.SOUND: "What is right, and changes the result",
+    Filter.SQLMORPH: "Whatever returns rows, as in SQLMorph",
 }
 _Work = Callable[[threading.Event, Progress], Mutation]
 
@@ -96,6 +101,13 @@ def _joins(workspace: Workspace, dataset: str, name: str, model: bool) -> _Work:
     tables = first.number_input("Tables in a new query", 2, value=None, placeholder="Any number")
     orders = {True: "The fewest new edges", False: "The most new edges"}
     ascending = second.selectbox("Try first", orders, format_func=orders.__getitem__)
+    chosen = first.selectbox(
+        "What becomes a task",
+        _FILTERS,
+        format_func=_FILTERS.__getitem__,
+        help="SQLMorph’s filter keeps a gold that counts a row once for each match, and one that "
+        "gives the same result as its seed. Choose it only to reproduce the paper.",
+    )
     return lambda cancel, progress: workspace.morphs.joins(
         dataset,
         name,
@@ -103,6 +115,7 @@ def _joins(workspace: Workspace, dataset: str, name: str, model: bool) -> _Work:
         max_queries=most,
         max_isomorphic=same,
         sort_asc=ascending,
+        filter=chosen,
         model=model,
         on_progress=progress,
         cancel=cancel,

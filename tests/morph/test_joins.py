@@ -11,7 +11,11 @@ from birdplay.morph.joins.graphs import shape
 from birdplay.morph.records import Fate
 from birdplay.tasks.readings import options, sql_of
 from tests.model_server import says
-from tests.support import run_birdplay, task
+from tests.support import run_birdplay, task, write_jsonl
+
+
+def as_in_the_paper(workspace, source, name, **options):
+    return workspace.morphs.joins(source, name, filter="sqlmorph", **options)
 
 
 def clauses(mutation, *fates):
@@ -22,13 +26,13 @@ def clauses(mutation, *fates):
 
 
 def candidate_for(workspace, add_library, name, gold, table, engine="postgres"):
-    mutation = workspace.morphs.joins(add_library(task(gold=gold), engine=engine), name)
+    mutation = as_in_the_paper(workspace, add_library(task(gold=gold), engine=engine), name)
     return next(each for each in mutation.candidates if each.table == table)
 
 
 def test_every_combination_of_conditions_is_tried_in_order(workspace, add_library, engine, name):
     source = add_library(task(gold="SELECT name FROM book"), engine=engine)
-    mutation = workspace.morphs.joins(source, name, max_isomorphic=4)
+    mutation = as_in_the_paper(workspace, source, name, max_isomorphic=4)
     assert clauses(mutation, Fate.KEPT) == [
         "author AS t2 ON book.author_id = t2.id",
         "author AS t2 ON book.editor_id = t2.id",
@@ -49,6 +53,7 @@ def test_every_combination_of_conditions_is_tried_in_order(workspace, add_librar
         "source": source,
         "task": "t1",
         "variant": "kept",
+        "root": {"key": "shop/t1", "terms": []},
         "question_by": "template",
     }
     assert workspace.run(name, agent="oracle").rate(1) == 1
@@ -56,7 +61,7 @@ def test_every_combination_of_conditions_is_tried_in_order(workspace, add_librar
 
 def test_siblings_are_joined_and_an_implied_condition_is_pruned(workspace, add_library, name):
     source = add_library(task("7", "SELECT stars FROM book b, review r WHERE (r.book_id = b.id)"))
-    mutation = workspace.morphs.joins(source, name, sort_asc=False)
+    mutation = as_in_the_paper(workspace, source, name, sort_asc=False)
     assert [each for each in clauses(mutation, Fate.KEPT) if "loan" in each] == [
         "loan AS t3 ON b.id = t3.book_id",
         "loan AS t3 ON r.book_id = t3.book_id",
@@ -71,7 +76,7 @@ def test_siblings_are_joined_and_an_implied_condition_is_pruned(workspace, add_l
 
 def test_keys_that_are_used_but_not_equal_make_no_join_redundant(workspace, add_library, name):
     gold = "SELECT 1 FROM review a JOIN review b ON a.book_id = b.id"
-    mutation = workspace.morphs.joins(add_library(task(gold=gold)), name, max_isomorphic=99)
+    mutation = as_in_the_paper(workspace, add_library(task(gold=gold)), name, max_isomorphic=99)
     assert "book AS t3 ON a.book_id = t3.id AND b.book_id = t3.id" in clauses(mutation, Fate.KEPT)
 
 
@@ -79,7 +84,9 @@ def test_children_of_different_columns_are_no_siblings(workspace, add_library, n
     more = (
         "CREATE UNIQUE INDEX ON book (name); CREATE TABLE tag (title text REFERENCES book (name));"
     )
-    mutation = workspace.morphs.joins(add_library(task(gold="SELECT 1 FROM loan"), more=more), name)
+    mutation = as_in_the_paper(
+        workspace, add_library(task(gold="SELECT 1 FROM loan"), more=more), name
+    )
     assert {each.table for each in mutation.candidates} == {"book", "recall", "review"}
 
 
@@ -124,7 +131,7 @@ def test_columns_are_qualified_and_the_rest_keeps_its_spelling(
 )
 def test_what_is_dropped(workspace, add_library, name, gold, table, fate):
     seeds = task(gold=gold), task("fine", "SELECT 1 FROM loan")
-    mutation = workspace.morphs.joins(add_library(*seeds), name, max_isomorphic=99)
+    mutation = as_in_the_paper(workspace, add_library(*seeds), name, max_isomorphic=99)
     assert next(each.fate for each in mutation.candidates if each.table == table) is fate
 
 
@@ -140,21 +147,21 @@ def test_each_task_that_is_no_seed_has_its_reason(workspace, add_library, name):
         "": "no gold",
     }
     tasks = [task(str(n), sql) for n, sql in enumerate([*reasons, "SELECT 1 FROM book"])]
-    mutation = workspace.morphs.joins(add_library(*tasks), name, num_tables=2, max_queries=2)
+    mutation = as_in_the_paper(workspace, add_library(*tasks), name, num_tables=2, max_queries=2)
     for candidate, reason in zip(mutation.candidates, reasons.values(), strict=False):
         assert candidate.fate is Fate.NOT_A_SEED and reason in candidate.reason
     assert mutation.fates == {Fate.KEPT: 2, Fate.NOT_REACHED: 4, Fate.NOT_A_SEED: 8}
     with pytest.raises(InputError, match=r"nothing was made. Most often: Its gold reads no table"):
-        workspace.morphs.joins(add_library(tasks[4]), f"{name}x")
+        as_in_the_paper(workspace, add_library(tasks[4]), f"{name}x")
     with pytest.raises(InputError, match="num_tables"):
-        workspace.morphs.joins("demo", f"{name}x", num_tables=1)
+        as_in_the_paper(workspace, "demo", f"{name}x", num_tables=1)
 
 
 def test_combinations_are_capped(workspace, add_library, name):
     keys = ", ".join(f"k{n} integer DEFAULT 1 REFERENCES author" for n in range(30))
     more = f"CREATE TABLE wide ({keys}); INSERT INTO wide DEFAULT VALUES;"
-    mutation = workspace.morphs.joins(
-        add_library(task(gold="SELECT 1 FROM wide"), more=more), name, max_queries=1
+    mutation = as_in_the_paper(
+        workspace, add_library(task(gold="SELECT 1 FROM wide"), more=more), name, max_queries=1
     )
     assert sum(each.table == "author" for each in mutation.candidates) == 63
 
@@ -190,7 +197,7 @@ def test_labels_follow_and_a_model_must_keep_their_terms(
 
     model_server.will(answer)
     source = add_library(record)
-    mutation = workspace.morphs.joins(source, name, max_queries=2)
+    mutation = as_in_the_paper(workspace, source, name, max_queries=2)
     first, second = workspace.dataset(name).tasks
     assert (first.request, first.morph["question_by"]) == (
         "Show me the things that have an author.",
@@ -201,7 +208,7 @@ def test_labels_follow_and_a_model_must_keep_their_terms(
     _, other = options(ambiguity := first.ambiguities[0], first)
     assert sql_of(first, [(ambiguity, other)]).startswith("SELECT book.id FROM book INNER JOIN")
     calls = len(model_server.requests)
-    assert not workspace.morphs.joins(source, f"{name}x", model=False).model
+    assert not as_in_the_paper(workspace, source, f"{name}x", model=False).model
     assert len(model_server.requests) == calls == 4
 
 
@@ -212,7 +219,7 @@ def test_what_is_kept_runs_and_has_one_more_table(
     dialect = "sqlite" if source == "bird" and request.getfixturevalue("bird") else "postgres"
     before = fingerprint(source)
     done = run_birdplay(
-        workspace.home, "morph", "joins", source, "--name", name, "--max-queries", 200, "--json"
+        workspace.home, "morph", "joins", source, "--name", name, "--max-queries", 60, "--json"
     )
     tasks = workspace.dataset(name).tasks
     assert json.loads(done.stdout)["kept"] == len(tasks) >= 20 and fingerprint(source) == before
@@ -227,6 +234,15 @@ def test_what_is_kept_runs_and_has_one_more_table(
         assert counts[1] == counts[0] + 1
         assert workspace.sql(name, new.selected_database, new.sol_sql[0]).rows
     assert workspace.run(name, agent="oracle").rate(1) == 1
+    seeds = [
+        {
+            "instance_id": t.instance_id,
+            "pred_sqls": workspace.dataset(source).task(t.morph["task"]).sol_sql,
+        }
+        for t in tasks
+    ]
+    graded = workspace.grade(name, write_jsonl(tmp_path / "seeds.jsonl", seeds))
+    assert {each.verdict.outcome for each in graded.results} == {"wrong"}
     workspace.export_dataset(name, tmp_path / "out")
     expanded = json.loads((tmp_path / "out/bird_format/expanded.json").read_bytes())
     lines = (tmp_path / "out/bird_format/expanded_gold.txt").read_text("utf-8").splitlines()
@@ -237,7 +253,7 @@ def test_what_is_kept_runs_and_has_one_more_table(
 
 
 def test_with_no_isomorphs_allowed_no_shape_repeats(workspace, bird, name):
-    mutation = workspace.morphs.joins("bird", name, max_isomorphic=0, max_queries=300)
+    mutation = as_in_the_paper(workspace, "bird", name, max_isomorphic=0, max_queries=300)
     for database in ("superhero", "student_club"):
         kept = [
             shape(c.after.graph)

@@ -30,7 +30,7 @@ def test_expansions_are_set_against_their_seeds(workspace, add_library, name, an
         f"SELECT name, '{name}' FROM book b JOIN review r ON b.id = r.book_id",
     )
     source = add_library(task("a", golds[0]), task("b", golds[1]))
-    mutation = workspace.morphs.joins(source, name, max_queries=3)
+    mutation = workspace.morphs.joins(source, name, max_queries=3, filter="sqlmorph")
     assert [each.task for each in mutation.candidates if each.task] == [
         "a_j000",
         "b_j000",
@@ -79,6 +79,34 @@ def test_a_drop_counts_only_the_tasks_first_solved(workspace, add_library, name,
         workspace.morphs.report(name, [answer(add_library(task(gold="SELECT 2")))])
 
 
+def test_the_scripted_agent_guesses_alike_in_every_variant(workspace, add_library, name):
+    label = {
+        "term": "book names",
+        "sql_snippet": "name",
+        "clarification": "Titles.",
+        "readings": [{"meaning": "Numbers.", "sql_snippet": "id"}],
+    }
+    tasks = [
+        task(
+            f"t{number}",
+            "SELECT name FROM book",
+            amb_user_query=f"List the book names of {name}.",
+            user_query_ambiguity={"critical_ambiguity": [label]},
+        )
+        for number in range(12)
+    ]
+    source = add_library(*tasks, engine="sqlite")
+    workspace.morphs.names(source, name)
+    workspace.morphs.joins(name, f"{name}-joined", max_isomorphic=99)
+    assert workspace.dataset(name).tasks[0].ambiguities[0].term != "book names"
+    for dataset in (source, name, f"{name}-joined"):
+        workspace.run(dataset, agent="scripted", mode="single")
+    (drop,) = workspace.morphs.report(name).systems[0].summary["drops"].values()
+    assert drop["drop"] == 0 and 0 < drop["first_solved"] < 12
+    queries = workspace.morphs.report(f"{name}-joined").systems[0].summary["queries"]
+    assert {each["delta_ex"] for each in queries} == {0}
+
+
 def test_a_mutation_is_found_by_any_of_its_datasets_that_is_left(workspace, add_library, name):
     source = add_library(task(gold="SELECT name FROM book"))
     made = workspace.morphs.names(source, name)
@@ -100,6 +128,7 @@ def test_the_commands_name_what_is_wrong(workspace, add_dataset, name, tmp_path)
     for arguments, message in [
         (["names", "demo", "--name", name, "--renames", path], "names.json, line 1: the new name"),
         (["joins", "demo", "--name", name, "--model", "a", "--no-model"], "not both"),
+        (["joins", "demo", "--name", name, "--filter", "x"], "'sound' or 'sqlmorph'"),
         (["joins", "demo", "--name", "a/b"], "cannot name a dataset"),
         (["joins", "nothing", "--name", name], "There is no dataset nothing"),
     ]:

@@ -53,7 +53,7 @@ def expand(
         name=name,
         source=source.dataset.name,
         source_digest=source.dataset.digest,
-        settings=settings.model_dump(),
+        settings=settings.model_dump(mode="json"),
         model=source.model,
         usage=source.errand.meter.usage,
         # The name that was asked for is always there, even if nothing was kept.
@@ -87,6 +87,7 @@ def _candidate(trial: Trial, record: Record | None) -> Candidate:
         else None,
         table=expansion.node.table.sql_name if expansion else "",
         written_by=question_by(task) if task else "",
+        mends=expansion.mends if expansion else (),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
-from sqlglot.tokenizer_core import TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from birdplay.db.catalog import Table, TableColumn
 from birdplay.morph.changes import Changed, Edit
@@ -129,26 +129,13 @@ class Query:
         )
 
     def _append(self, tree: exp.Select, clause: str) -> Iterator[Edit]:
-        depth, end, inside = 0, 0, False
-        for before, token in zip(
-            [None, *(tokens := tokens_of(self.sql, self.dialect))], tokens, strict=False
-        ):
-            word = self.sql[token.start : token.end + 1].lower().split()[0]
-            previous = before.token_type if before else None
-            if depth == 0 and inside and word in _AFTER_FROM and previous is not TokenType.DOT:
-                break
-            if depth == 0 and inside and word == "," and self.dialect is Dialect.POSTGRES:
+        words = list(_from_clause(self.sql, self.dialect, _AFTER_FROM))
+        for word, token in words if self.dialect is Dialect.POSTGRES else ():
+            if word == ",":
                 # A comma would hide the tables before it from the new ON.
-                yield Edit(
-                    token.start,
-                    token.end + 1,
-                    " CROSS JOIN" + " " * (not self.sql[token.end + 1].isspace()),
-                )
-            depth += (word in ("(", "[")) - (word in (")", "]"))
-            inside = inside or (
-                depth == 0 and word == "from" and previous is not TokenType.DISTINCT
-            )
-            end = token.end + 1
+                spaced = self.sql[token.end + 1].isspace()
+                yield Edit(token.start, token.end + 1, " CROSS JOIN" + " " * (not spaced))
+        end = words[-1][1].end + 1
         for join in tree.args.get("joins") or () if self.dialect is Dialect.POSTGRES else ():
             if not any(value for name, value in join.args.items() if name != "this"):
                 join.set("kind", "CROSS")
@@ -242,6 +229,26 @@ class Query:
 
     def _name(self, node: object) -> str:
         return name_of(node, self.dialect)
+
+
+def counting(sql: str, dialect: Dialect) -> str:
+    """A query for the number of rows that a flat query's FROM and WHERE give."""
+    (_, first), *_, (_, last) = _from_clause(sql, dialect, _AFTER_FROM - {"where"})
+    return f"SELECT count(*) {sql[first.start : last.end + 1]}"
+
+
+def _from_clause(sql: str, dialect: Dialect, ends: set[str]) -> Iterator[tuple[str, Token]]:
+    """Its tokens from FROM to any of the `ends`, each with its word, or a blank in brackets."""
+    depth, inside, previous = 0, False, None
+    for token in tokens_of(sql, dialect):
+        word = sql[token.start : token.end + 1].lower().split()[0]
+        if depth == 0 and inside and word in ends and previous is not TokenType.DOT:
+            return
+        inside = inside or (depth == 0 and word == "from" and previous is not TokenType.DISTINCT)
+        if inside:
+            yield word * (depth == 0), token
+        depth += (word in ("(", "[")) - (word in (")", "]"))
+        previous = token.token_type
 
 
 def graph_of(nodes: Sequence[Node], equalities: Sequence[Equality]) -> JoinGraph:

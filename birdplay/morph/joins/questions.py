@@ -10,6 +10,7 @@ from birdplay.errors import ModelReplyError
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.morph.joins.expansions import Expansion
 from birdplay.morph.prompts import prompt
+from birdplay.morph.records import Filter
 from birdplay.morph.source import Source
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.tasks.lineage import TEMPLATE
@@ -18,20 +19,19 @@ from birdplay.tasks.textfiles import storable
 
 
 def reword(
-    source: Source, expansion: Expansion, sql: str, questions: Sequence[str], terms: Sequence[str]
+    source: Source, expansion: Expansion, questions: Sequence[str], terms: Sequence[str], by: Filter
 ) -> tuple[list[str], str]:
     """With who wrote them. A model that loses any of the `terms` gives way to the template."""
     if source.client:
         with suppress(ModelReplyError):
             written = {
-                each: _by_model(source, expansion, sql, each, terms)
-                for each in dict.fromkeys(questions)
+                each: _by_model(source, expansion, each, terms) for each in dict.fromkeys(questions)
             }
             return [written[each] for each in questions], source.model
-    return [by_template(each, expansion) for each in questions], TEMPLATE
+    return [by_template(each, expansion, by) for each in questions], TEMPLATE
 
 
-def by_template(question: str, expansion: Expansion) -> str:
+def by_template(question: str, expansion: Expansion, by: Filter) -> str:
     nodes = expansion.query.nodes
     uses = Counter(node.table.sql_name for node in nodes)
 
@@ -50,21 +50,24 @@ def by_template(question: str, expansion: Expansion) -> str:
         f"whose {_plain(new.column.name)} equals the {_plain(old.column.name)} in {owner(old.node)}"
         for old, new in expansion.equalities
     )
-    asked = question.rstrip()
-    return (
-        f"{asked}{'.' * asked[-1].isalnum()} Before anything else, pair each record with every "
-        f"record in {_plain(expansion.node.table.name)} {matches}, and leave out those with none."
+    if condition := expansion.condition:
+        matches += f" and whose {_plain(condition.column.name)} is “{condition.value}”"
+    asked, match = question.rstrip(), f"record in {_plain(expansion.node.table.name)} {matches}"
+    step = (
+        f"pair each record with every {match}, and leave out those with none"
+        if by is Filter.SQLMORPH
+        else f"keep only what has at least one {match}"
     )
+    return f"{asked}{'.' * asked[-1].isalnum()} Before anything else, {step}."
 
 
 def _plain(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|_+", " ", name).strip().lower()
 
 
-def _by_model(
-    source: Source, expansion: Expansion, sql: str, question: str, terms: Sequence[str]
-) -> str:
+def _by_model(source: Source, expansion: Expansion, question: str, terms: Sequence[str]) -> str:
     needed = [term for term in terms if find_term(term, question)]
+    needed += [expansion.condition.value] if expansion.condition else []
 
     def read(reply: Reply) -> str:
         text = " ".join(storable(reply.text).split())
@@ -89,7 +92,7 @@ def _by_model(
         question=question,
         sql=expansion.query.sql,
         table=expansion.node.table.sql_name,
-        new_sql=sql,
+        new_sql=expansion.sql,
         terms=f"Keep these words as they are, and do not explain them: {listed}." * bool(needed),
     )
     return source.client.chat([{"role": "user", "content": text}], read, source.errand)[0]

@@ -2,20 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from birdplay.db.catalog import Table
-from birdplay.db.result import Limits
 from birdplay.grading.stage import Stage
+from birdplay.morph.joins import running
 from birdplay.morph.joins.expansions import Expansion, expansions
 from birdplay.morph.joins.graphs import Shapes, schema_graph
+from birdplay.morph.joins.mending import Mender
 from birdplay.morph.joins.queries import Query, graph_of
-from birdplay.morph.records import DiscardedError, Fate, JoinGraph, JoinSettings
+from birdplay.morph.records import DiscardedError, Fate, Filter, JoinGraph, JoinSettings
 from birdplay.morph.source import Source, own_tables
 from birdplay.parallel import for_each
-from birdplay.settings import MAX_EXPANSION_SECONDS, MAX_QUERY_ROWS
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.readings import gold_text
 from birdplay.tasks.task import Task
@@ -38,6 +37,8 @@ class Sieve:
         self._source, self._database, self._settings = source, database, settings
         self.tables: Sequence[Table] = source.tables(database)
         self._schema = schema_graph(own_tables(database, list(self.tables)))
+        self.filter = settings.filter
+        self._mender = Mender(source, database)
         self.graphs: dict[str, JoinGraph] = {}
         """Of the source's tasks, by key."""
         rows = [self._trials(task) for task in source.tasks if source.database(task) is database]
@@ -70,10 +71,6 @@ class Sieve:
                 )
                 seen.add(shape)
                 kept[shape] += 1
-
-    def limits(self) -> Limits:
-        seconds = min(MAX_EXPANSION_SECONDS, self._source.engine.settings.sql_timeout)
-        return Limits(seconds, MAX_QUERY_ROWS, cancel=self._source.cancel, gentle=True)
 
     def _trials(self, task: Task) -> list[Trial]:
         try:
@@ -122,30 +119,17 @@ class Sieve:
         expansion = trial.expansion
         assert expansion
         query = expansion.query
-        trial.sql = query.joined(expansion.clause).new
+        trial.sql = expansion.sql
         if condition := expansion.redundant():
             raise DiscardedError(Fate.REDUNDANT, f"The other conditions imply {condition}.")
         if word := query.captured_by(expansion.node.table):
             raise DiscardedError(Fate.CAPTURED, f"“{word}” would become a column of the new table.")
-        result = self._source.run(
-            Stage.first(self._database, trial.task), (trial.sql,), self.limits()
-        )
-        if result.error:
-            raise DiscardedError(Fate.ERROR, result.error)
-        if result.truncated:
-            raise DiscardedError(Fate.TOO_LARGE, f"It returns over {len(result.rows):,} rows.")
-        if not result.rows:
-            raise DiscardedError(Fate.EMPTY, "It returns no rows.")
-        cells = [cell for row in result.rows for cell in row]
-        if query.aggregates and len(cells) == 1 and _is_nothing(cells[0]):
-            raise DiscardedError(Fate.EMPTY, f"Its one aggregate is {cells[0] or 'NULL'}.")
-        return f"It returns {len(result.rows):,} row{'s' * (len(result.rows) != 1)}."
-
-
-def _is_nothing(cell: str | None) -> bool:
-    with suppress(ValueError):
-        return cell is None or float(cell) == 0
-    return False
+        if self.filter is Filter.SQLMORPH:
+            stage = Stage.first(self._database, trial.task)
+            return running.returns(running.result_of(self._source, stage, expansion))
+        trial.expansion, found = self._mender.sound(trial.task, expansion)
+        trial.sql = trial.expansion.sql
+        return found
 
 
 def _times(count: int) -> str:

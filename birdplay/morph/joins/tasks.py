@@ -3,6 +3,7 @@
 from birdplay.grading.stage import Stage
 from birdplay.morph import labels
 from birdplay.morph.changes import Changed
+from birdplay.morph.joins import running
 from birdplay.morph.joins.queries import Query
 from birdplay.morph.joins.questions import reword
 from birdplay.morph.joins.sifting import Sieve, Trial
@@ -10,7 +11,7 @@ from birdplay.morph.records import DiscardedError, Fate
 from birdplay.morph.source import Source
 from birdplay.tasks import fields, spans
 from birdplay.tasks.bird_sql import evidence_of
-from birdplay.tasks.lineage import ORIGIN_FIELD, Variant
+from birdplay.tasks.lineage import ORIGIN_FIELD, Variant, origin
 from birdplay.tasks.readings import options, sql_of
 from birdplay.tasks.task import Ambiguity, Task
 from birdplay.tasks.textfiles import Record
@@ -40,7 +41,7 @@ def expanded_record(source: Source, sieve: Sieve, trial: Trial) -> Record:
     record = labels.with_snippets(source.records[task.key], task, rewrite)
     names = [name for name in _REQUESTS if getattr(task, name).strip()]
     terms = [each.term for each in task.costly_ambiguities]
-    written, by = reword(source, expansion, trial.sql, [getattr(task, n) for n in names], terms)
+    written, by = reword(source, expansion, [getattr(task, n) for n in names], terms, sieve.filter)
     for name, text in zip(names, written, strict=True):
         fields.put(record, [name], text)
     for label in labels.labels_in(record):
@@ -56,17 +57,13 @@ def expanded_record(source: Source, sieve: Sieve, trial: Trial) -> Record:
     fields.put(record, ["instance_id"], task_id(trial))
     if "question_id" in record:
         record["question_id"] = task_id(trial)
-    record[ORIGIN_FIELD] = {
-        "source": source.dataset.name,
-        "task": task.instance_id,
-        "variant": (Variant.KEPT if trial.fate is Fate.KEPT else Variant.DISCARDED).value,
-        "question_by": by,
-    }
-    _drop_broken_readings(source, sieve, record)
+    variant = Variant.KEPT if trial.fate is Fate.KEPT else Variant.DISCARDED
+    record[ORIGIN_FIELD] = origin(source.dataset.name, task, variant) | {"question_by": by}
+    _drop_broken_readings(source, record)
     return record
 
 
-def _drop_broken_readings(source: Source, sieve: Sieve, record: Record) -> None:
+def _drop_broken_readings(source: Source, record: Record) -> None:
     """One may take away the very table that the new join leads from."""
     task = Task.model_validate(record)
     stage = Stage.first(source.database(task), task)
@@ -77,7 +74,7 @@ def _drop_broken_readings(source: Source, sieve: Sieve, record: Record) -> None:
                 held
                 for held, reading in zip(labels.readings_in(label), ambiguity.readings, strict=True)
                 if not source.run(
-                    stage, (sql_of(task, [(ambiguity, reading)]),), sieve.limits()
+                    stage, (sql_of(task, [(ambiguity, reading)]),), running.limits(source)
                 ).error
             ]
             fields.put(label, ["readings"], sound)

@@ -138,7 +138,7 @@ class Carrier:
                 )
 
     def _passes(self, stage: Stage, texts: tuple[str, ...]) -> bool:
-        return self.source.engine.grader.grade(stage, texts, self.source.cancel).official
+        return self.source.engine.grader.grade(stage, texts, self.source.cancel).passed
 
     def _stages(self, old: Task, new: Task, number: int) -> tuple[Stage, Stage]:
         return Stage.of_gold(self.before, old, number), Stage.of_gold(self.after, new, number)

@@ -21,7 +21,7 @@ from birdplay.morph.names.rewriting import by_words
 from birdplay.morph.records import Rename
 from birdplay.morph.source import Source
 from birdplay.tasks import fields, layout
-from birdplay.tasks.dataset import Database
+from birdplay.tasks.dataset import DEFAULT_TIME_ZONE, Database
 from birdplay.tasks.knowledge import Meaning
 from birdplay.tasks.meanings import column_keys
 from birdplay.tasks.textfiles import read_records, write_whole
@@ -73,6 +73,10 @@ def write_renamed(
     }
     shared = [each for each in renames if each.database in sharing]
     statements = [forth for forth, _ in alterations(shared, before)]
+    if database.time_zone != DEFAULT_TIME_ZONE and not database.stated_time_zone:
+        # The official databases have theirs by their names, which are about to change.
+        zone_file = folder / database.name / f"{database.name}{layout.TIME_ZONE_SUFFIX}"
+        write_whole(zone_file, f"{database.time_zone}\n".encode())
     files = _files(folder, database)
     if files.sqlite:
         _alter_a_copy(files.sqlite, statements, database.name)

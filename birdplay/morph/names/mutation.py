@@ -13,7 +13,7 @@ from birdplay.morph.names.database import alterations, write_renamed
 from birdplay.morph.records import Candidate, DiscardedError, Fate, Mutation, Rename
 from birdplay.morph.source import Progress, Source, wording
 from birdplay.parallel import for_each
-from birdplay.tasks.lineage import ORIGIN_FIELD, RENAMINGS, Variant
+from birdplay.tasks.lineage import ORIGIN_FIELD, RENAMINGS, Variant, origin
 from birdplay.tasks.readings import gold_text
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record
@@ -98,12 +98,12 @@ def _variants(carrier: Carrier, task: Task) -> _Outcome:
             original, questions.sparing(short, mapping, plain)
         )
     for variant, record in records.items():
-        origin = {"source": source.dataset.name, "task": task.instance_id, "variant": variant.value}
+        made = origin(source.dataset.name, task, variant)
         if variant in (Variant.BOTH, Variant.QUESTION) and any(
             each.edits for each in short.values()
         ):
-            origin["question_by"] = by
-        records[variant] = {**record, ORIGIN_FIELD: origin}
+            made["question_by"] = by
+        records[variant] = {**record, ORIGIN_FIELD: made}
     after = wording(Task.model_validate(records[Variant.BOTH]))
     reason = "Its tests still judge alike." if task.phase(1).tests else "Its result is the same."
     return _Outcome(
