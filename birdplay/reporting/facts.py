@@ -3,7 +3,7 @@
 from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
 from birdplay.runs.failures import BLAMELESS, Lapse
-from birdplay.runs.run import Attempt, Run, RunMode
+from birdplay.runs.run import Attempt, ModelSettings, Run, RunMode
 
 TECHNIQUE_HEADER = ("SQLMorph technique", "EXP", "EXR", "F1", "")
 _Row = tuple[str, ...]
@@ -97,13 +97,16 @@ def provenance(run: Run) -> dict[str, str]:
         "Seed": str(run.seed) if run.kind == "played" else "",
         "Digest": run.digest[:16],
         "Server": " · ".join(filter(None, (run.server_version, run.collation))),
-        **{
-            f"The {seat}’s model": f"temperature {m.temperature:g}, at most {m.max_tokens:,} tokens"
-            for seat, m in run.models.items()
-        },
+        **{f"The {seat}’s model": _settings(m) for seat, m in run.models.items()},
         "The models took": str(usage) if usage.calls else "",
     }
     return {name: value for name, value in found.items() if value}
+
+
+def _settings(model: ModelSettings) -> str:
+    own = model.temperature is None
+    temperature = "the server’s own temperature" if own else f"temperature {model.temperature:g}"
+    return f"{temperature}, at most {model.max_tokens:,} tokens"
 
 
 def mean_techniques(run: Run) -> list[_Row]:

@@ -11,6 +11,7 @@ from birdplay.runs.predictions import GradedRun
 from birdplay.runs.run import PAUSED, SKIPPED, Attempt, Run, RunMode, Traits
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session.actions import Tool
+from birdplay.session.debrief import usage_by_seat
 from birdplay.session.events import Event, Started
 from birdplay.session.view import AgentView
 from birdplay.tasks.dataset import Dataset, Dialect
@@ -80,6 +81,7 @@ def of_session(session: str, events: list[Event], view: AgentView) -> Record:
         reward=view.state.reward,
         phases_passed=view.state.phases_passed,
         usage=view.usage,
+        temperatures={seat: used.temperatures for seat, used in usage_by_seat(events).items()},
         problem=view.state.pause,
     )
     return record.with_(failure=Lapse.OUTAGE) if view.state.pause else record

@@ -67,7 +67,7 @@ def _row(run: Run, attempt: Attempt, label: Label | None, judged: bool) -> dict[
         "note": label and label.note,
         "questions": attempt.questions,
         "spent": sum(attempt.spent.values()),
-        **attempt.usage.model_dump(),
+        **attempt.usage.model_dump(exclude={"temperatures"}),
         **attempt.traits.model_dump(include={"category", "difficulty", "joins"}),
         "ambiguities": " ".join(attempt.traits.ambiguities),
         "ex": scores.ex if scores else unscored,

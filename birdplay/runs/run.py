@@ -79,6 +79,8 @@ class Attempt(_Record):
     follow_up_strict: bool | None = None
     questions: int = 0
     usage: Usage = Usage()
+    temperatures: dict[Seat, tuple[float | None, ...]] = {}
+    """Of a session: those in its `usage`, by seat."""
     problem: str | None = None
     failure: Failure | None = None
     submitted: int = 0
@@ -103,6 +105,9 @@ class Attempt(_Record):
         """What could not be played at all has nothing to debug."""
         return self.failure not in (None, Lapse.NOT_PLAYED)
 
+    def temperatures_of(self, seat: Seat) -> tuple[float | None, ...]:
+        return (self.temperatures or {Seat.AGENT: self.usage.temperatures}).get(seat, ())
+
     @property
     def gradable(self) -> bool:
         return self.ending != SKIPPED
@@ -113,7 +118,8 @@ class Attempt(_Record):
 
 
 class ModelSettings(_Record):
-    temperature: float
+    temperature: float | None
+    """None if the server refused one, and so chose its own."""
     max_tokens: int
 
 
@@ -151,6 +157,17 @@ class Run(_Record):
     """2 for predictions of the follow-ups, which are graded as a single turn of their own."""
     notes: tuple[str, ...] = ()
     results: tuple[Attempt, ...] = ()
+
+    def with_results(self, results: tuple[Attempt, ...]) -> "Run":
+        """What was sent to each model takes the place of what was planned."""
+        models = dict(self.models)
+        for seat, planned in self.models.items():
+            sent = {each for attempt in results for each in attempt.temperatures_of(seat)}
+            # A search sends a lower one for its keywords, beside the one that it samples at.
+            if None in sent or (sent and planned.temperature not in sent):
+                highest = None if None in sent else max(each or 0.0 for each in sent)
+                models[seat] = planned.model_copy(update={"temperature": highest})
+        return self.model_copy(update={"results": results, "models": models})
 
     @property
     def player(self) -> str:

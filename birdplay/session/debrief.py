@@ -67,7 +67,7 @@ def debrief(
                 Exchange(question, reply.text, reply.route, reply.subject, reply.source, step.phase)
             )
     knowledge = database.knowledge if database else ()
-    usage = {seat: total(_usage(each, seat) for each in events) for seat in Seat}
+    usage = usage_by_seat(events)
     return Debrief(
         reward=view.state.reward,
         spent=spent,
@@ -95,6 +95,10 @@ def _report(ambiguity: Ambiguity, critical: bool, exchanges: Sequence[Exchange])
         sql_snippet=ambiguity.sql_snippet,
         status="asked" if Route.AMB in routes else "refused" if Route.UNA in routes else "missed",
     )
+
+
+def usage_by_seat(events: Sequence[Event]) -> dict[Seat, Usage]:
+    return {seat: total(_usage(each, seat) for each in events) for seat in Seat}
 
 
 def _usage(event: Event, seat: Seat) -> Usage | None:

@@ -70,8 +70,8 @@ class StoredRuns:
         revision, header = rows[0]
         known = self._read.get(run)
         if known is None or known[0] != revision:
-            results = {"results": tuple(self.attempts(run).values())}
-            known = revision, Run.model_validate_json(header).model_copy(update=results)
+            results = tuple(self.attempts(run).values())
+            known = revision, Run.model_validate_json(header).with_results(results)
             self._read[run] = known
         return known[1]
 

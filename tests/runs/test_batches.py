@@ -189,3 +189,14 @@ def test_a_technique_has_no_mean_until_every_task_is_measured(workspace, model_s
         workspace.runs.measure(run.id, semantic=True)
     means = workspace.runs.get(run.id).metrics["techniques"]
     assert [each["f1"] for name, each in means.items() if "semantic" in name] == [None] * 3
+
+
+@pytest.mark.parametrize("mode", ["a", "single"])
+@pytest.mark.parametrize("refused", [False, True])
+def test_a_run_records_the_temperature_that_was_sent(workspace, model_server, mode, refused):
+    reply = GIVES_UP if mode == "a" else says("```sql\nSELECT 1\n```")
+    model_server.will(*[error(400, "temperature takes only 1")] * refused, reply)
+    run = workspace.run("demo", agent="model:big", mode=mode, tasks=["cafe_1"])
+    sent = model_server.requests[-1].get("temperature")
+    exported = json.loads(workspace.runs.as_adk(run))["birdplay"]["models"]["agent"]
+    assert sent == exported["temperature"] == (None if refused else 0)
