@@ -29,6 +29,7 @@ from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import Database, Dataset, digest_files
 from birdplay.tasks.descriptions import read_descriptions
+from birdplay.tasks.knowledge import read_meanings
 from birdplay.tasks.layout import DatabaseFiles
 from birdplay.tasks.task import Task
 
@@ -182,7 +183,9 @@ def _copy(files: DatabaseFiles, database: Database, folder: Path, copier: Copier
         written[layout.TABLES_SUFFIX] = "".join(f"{t}\n" for t in sorted(database.own_tables))
     if database.stated_time_zone:
         written[layout.TIME_ZONE_SUFFIX] = f"{database.stated_time_zone}\n"
-    if database.meanings and not files.meanings:
+    # A file with none in it leaves the meanings to the descriptions or the comments.
+    own_meanings = files.meanings if files.meanings and read_meanings(files.meanings) else None
+    if database.meanings and not own_meanings:
         written[layout.MEANINGS_SUFFIX] = json.dumps(
             database.meanings, indent=2, ensure_ascii=False
         )
@@ -190,7 +193,7 @@ def _copy(files: DatabaseFiles, database: Database, folder: Path, copier: Copier
         (own / f"{name}{suffix}").write_text(text, encoding="utf-8")
     copied = {
         layout.KNOWLEDGE_SUFFIX: files.knowledge,
-        layout.MEANINGS_SUFFIX: files.meanings,
+        layout.MEANINGS_SUFFIX: own_meanings if database.meanings else files.meanings,
         f"{layout.TEMPLATE_SUFFIX}.sqlite": files.sqlite,
     }
     for suffix, original in copied.items():

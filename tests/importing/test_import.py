@@ -104,3 +104,9 @@ def test_a_dataset_is_never_overwritten(workspace, add_dataset, tmp_path):
 def test_the_digest_follows_the_content(workspace, add_dataset):
     a, b, c = (workspace.dataset(add_dataset(task(gold=sql))).digest for sql in "AAB")
     assert a == b != c
+
+
+def test_an_empty_file_of_meanings_does_not_hide_the_dumps_comments(workspace, add_dataset):
+    dump = "CREATE TABLE items (name text); COMMENT ON COLUMN items.name IS 'What it is called.';"
+    (database,) = workspace.dataset(add_dataset(task(), dumps={"a.sql": dump})).databases
+    assert database.meanings == {"shop|items|name": "What it is called."}
