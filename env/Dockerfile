@@ -1,10 +1,6 @@
 # Build it from the top of the checkout: docker build -f env/Dockerfile -t birdplay .
 FROM python:3.12-slim
 
-# Without a server in BIRDPLAY_POSTGRES, the embedded one takes English text order from these.
-RUN apt-get update && apt-get install -y --no-install-recommends locales \
-    && rm -rf /var/lib/apt/lists/*
-
 WORKDIR /source
 COPY requirements.txt ./
 RUN pip install --no-cache-dir -r requirements.txt

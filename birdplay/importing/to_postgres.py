@@ -29,6 +29,8 @@ def write_dump(source: Path, tables: Sequence[Table], dump: Path) -> Iterator[st
                 query = f"SELECT DISTINCT typeof({quoted(column.name)}) FROM {table.quoted}"
                 held = {kind for (kind,) in sqlite.execute(query)} - {"null"}
                 types[table.sql_name, column.sql_name] = type_ = _type(held, column.type)
+                if type_ == "double precision" and _has_long_integers(sqlite, table, column.name):
+                    types[table.sql_name, column.sql_name] = "numeric"
                 if type_ == "text" and held - {"text"}:
                     yield f"{table.name}.{column.name} mixes kinds of value, and became text."
             keys[table.sql_name] = _sound_key(sqlite, table)
@@ -53,6 +55,13 @@ def _type(held: set[str], declared: str) -> str:
     if held <= {"integer", "real"}:
         return "double precision" if "real" in held else "bigint"
     return "bytea" if held == {"blob"} else "text"
+
+
+def _has_long_integers(sqlite: sqlite3.Connection, table: Table, column: str) -> bool:
+    """Those that a float cannot tell apart."""
+    long = f"typeof({quoted(column)}) = 'integer' AND {quoted(column)} NOT BETWEEN ? AND ?"
+    query = f"SELECT 1 FROM {table.quoted} WHERE {long} LIMIT 1"
+    return bool(sqlite.execute(query, (-(2**53), 2**53)).fetchone())
 
 
 def _sound_key(sqlite: sqlite3.Connection, table: Table) -> list[str]:

@@ -52,3 +52,12 @@ def test_a_name_that_no_sql_could_use_is_refused(workspace, name, tmp_path, old,
     path.write_bytes(path.read_bytes().replace(old, old[:-1] + b"\xe9"))
     with pytest.raises(InputError, match=f"shop.sqlite: the name {named} is not UTF-8"):
         workspace.import_dataset(path, name)
+
+
+def test_long_integers_beside_fractions_stay_different_too(workspace, name, tmp_path):
+    values = ("0.5", "9007199254740992", "9007199254740993")
+    script = f"CREATE TABLE t (n); INSERT INTO t VALUES ({'), ('.join(values)})"
+    workspace.import_dataset(
+        write_sqlite(tmp_path / "shop.sqlite", script), name, engine="postgres"
+    )
+    assert workspace.sql(name, "shop", "SELECT n FROM t").rows == tuple((v,) for v in values)
