@@ -175,3 +175,15 @@ def test_the_next_person_at_a_browser_finds_nothing_of_the_last(arrive, shared, 
     person.page.locator(".toolbar[data-ready=true]").wait_for()
     expect(person.editor).not_to_contain_text("mine alone")
     expect(own_question()).to_have_value("")
+
+
+def test_a_fix_on_the_debug_page_outlasts_a_reload(player, workspace):
+    (result,) = workspace.run("demo", agent="scripted", patience=0, tasks=["cafe_1"]).results
+    player.page.goto(f"{player.app.url}/Debug?case={result.case}")
+    player.type_sql("SELECT 'a fix'")
+    player.button("Grade again").click()
+    player.sees("a fix")
+    player.page.reload()
+    expect(player.editor).to_have_text("SELECT 'a fix'")
+    player.button("Restore").click()
+    expect(player.editor).not_to_contain_text("a fix")
