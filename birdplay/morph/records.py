@@ -217,9 +217,12 @@ class Mutation(_Record):
                 "Made with SQLMorph’s own filter: a gold may count a row once for each match, "
                 "and a seed’s SQL may still pass."
             )
+        grouped, conditioned = self.mends[Mend.GROUPED], self.mends[Mend.CONDITION]
+        both = grouped + conditioned - self.mended
         return (
-            f"Mended {self.mended:,}: {self.mends[Mend.GROUPED]:,} whose join repeated rows, and "
-            f"{self.mends[Mend.CONDITION]:,} whose join needed a condition to change the result. "
+            f"Mended {self.mended:,} of the {self.kept + self.discarded:,} new golds: "
+            f"{grouped:,} whose join repeated rows, and {conditioned:,} whose join changed nothing"
+            f"{f' ({both:,} had both faults)' * bool(both)}. "
             f"Dropped {self.unsound:,} that could not be mended."
         ) * (self.kind == "joins")
 

@@ -55,6 +55,8 @@ def mutation_reports(workspace: Workspace) -> None:
         st.page_link(
             MUTATE, label="Open", icon=":material/genetics:", query_params={"mutation": dataset}
         )
+    if report.mutation.is_unchecked:
+        st.caption(report.mutation.soundness)
     _report(workspace.morphs.report(dataset, chosen) if chosen else report)
     if st.session_state.get(OPEN_FORM) == "mutation":
         new_run(workspace, report.mutation)

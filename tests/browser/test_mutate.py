@@ -26,7 +26,7 @@ def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, 
     expect(page.locator(".st-key-graph-join-after .node.chosen")).to_contain_text("customers")
     expect(page.locator(".bp-code ins")).to_contain_text("INNER JOIN customers AS t4")
     player.button("Play it").click()
-    player.sees("keep only what has at least one record in customers")
+    player.sees("the records in orders that have at least one record in customers")
     expect(page.locator(".bp-status")).to_contain_text("Template question")
     player.submit(workspace.dataset(name).task("cafe_1_j000").sol_sql[0])
     expect(page.locator("#reward b")).not_to_have_text("0.0")

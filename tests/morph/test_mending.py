@@ -44,7 +44,7 @@ def test_a_book_with_two_reviews_counts_once(expanded, passes, engine, scoring):
     candidate = expanded(seed, "review", engine, scoring=scoring)
     assert (candidate.fate, candidate.mends) == (Fate.KEPT, (Mend.GROUPED,))
     assert candidate.after.question.endswith(
-        "keep only what has at least one record in review whose book id equals the id in book."
+        "only the records in book that have at least one record in review whose book id equals the id in book."
     )
     assert passes(candidate, "SELECT 2, 10.5")
     assert not passes(candidate, f"{seed} JOIN review ON book_id = book.id")

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, combinations, islice
 from typing import NamedTuple
 
@@ -65,18 +64,18 @@ class Expansion:
             on = [*on, f"{alias}.{self.condition.sql}"]
         return f"INNER JOIN {table} AS {alias} ON {' AND '.join(on)}"
 
-    @cached_property
+    @property
     def sql(self) -> str:
-        return self.query.joined(self.clause).new
+        return self.query.text_with(self.clause)
 
-    @cached_property
+    @property
     def matching_sql(self) -> str:
         """The same question put with IN, which can repeat no row."""
         nodes, alias = self.query.nodes, self.node.alias
         ours = [f"{nodes[old.node].alias}.{old.column.sql_name}" for old, _ in self.equalities]
         theirs = self._select([new.column.sql_name for _, new in self.equalities])
         on = f"({', '.join(ours)}) IN ({theirs})"
-        return self.query.joined(f"INNER JOIN (SELECT 1 AS {alias}) AS {alias} ON {on}").new
+        return self.query.text_with(f"INNER JOIN (SELECT 1 AS {alias}) AS {alias} ON {on}")
 
     def _select(self, columns: list[str]) -> str:
         where = f" WHERE {self.condition.sql}" if self.condition else ""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -97,6 +98,15 @@ class Query:
         if parse(changed.new, self.dialect) != tree:
             raise DiscardedError(Fate.ERROR, "The join cannot be written into this query’s text.")
         return changed
+
+    def text_with(self, clause: str) -> str:
+        """As `joined` gives it, with no parsing for each of a seed's many expansions."""
+        return clause.join(self._around_a_join)
+
+    @cached_property
+    def _around_a_join(self) -> list[str]:
+        clause = f"INNER JOIN {self.new_alias()} ON TRUE"
+        return self.joined(clause).new.split(clause, 1)
 
     def _qualify(self, tree: exp.Select) -> Iterator[Edit]:
         # After a FULL or RIGHT join, a column in USING is neither table's.

@@ -53,10 +53,11 @@ def by_template(question: str, expansion: Expansion, by: Filter) -> str:
     if condition := expansion.condition:
         matches += f" and whose {_plain(condition.column.name)} is “{condition.value}”"
     asked, match = question.rstrip(), f"record in {_plain(expansion.node.table.name)} {matches}"
+    owners = " and ".join(dict.fromkeys(owner(old.node) for old, _ in expansion.equalities))
     step = (
         f"pair each record with every {match}, and leave out those with none"
         if by is Filter.SQLMORPH
-        else f"keep only what has at least one {match}"
+        else f"keep only the records in {owners} that have at least one {match}"
     )
     return f"{asked}{'.' * asked[-1].isalnum()} Before anything else, {step}."
 
