@@ -9,7 +9,7 @@ from pathlib import Path
 from birdplay.db import lexer
 from birdplay.errors import FileError
 from birdplay.settings import MAX_DUMP_BYTES
-from birdplay.tasks.textfiles import decode, encoding_of, read_bytes
+from birdplay.tasks.textfiles import decode, encoding_warnings, read_bytes
 
 # Owners, rights, databases and transactions are ours to manage, and the text is already decoded.
 _IGNORED = re.compile(
@@ -89,12 +89,8 @@ def dump_warnings(paths: Sequence[Path]) -> Iterator[str]:
         data = read_bytes(path, MAX_DUMP_BYTES)
         if b"-- PostgreSQL database dump" in data[:200] and b"database dump complete" not in data:
             yield f"{path.name} lacks pg_dump's closing line. Is it cut short?"
-        guess = "" if data.isascii() or _declared_encoding(data) else encoding_of(data)
-        if guess and not guess.startswith("utf"):
-            yield (
-                f"{path.name} does not name its encoding, and was read as {guess}. "
-                "If its letters look wrong, save it as UTF-8 and import it again."
-            )
+        if not _declared_encoding(data):
+            yield from encoding_warnings(path, data)
         if re.search(rb"\nALTER DATABASE \S+ SET search_path", data):
             yield "its own search_path is not carried over, so name each table's schema."
         databases |= set(re.findall(rb"\nCREATE DATABASE ([^\s;]+)", data))

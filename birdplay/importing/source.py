@@ -14,6 +14,7 @@ from birdplay.tasks.dataset import Dialect, time_zone_named
 from birdplay.tasks.layout import DatabaseFiles
 from birdplay.tasks.task import BIRD_EX, Scoring
 from birdplay.tasks.task_file import TaskFile, merge_gold, read_tasks
+from birdplay.tasks.textfiles import encoding_warnings, read_bytes
 
 _QUESTION_FILES = ("dev", "mini_dev_sqlite", "mini_dev_postgresql", "train")
 _SHARED_DUMP = "bird_dev.sql"
@@ -61,6 +62,9 @@ def read_source(request: Request, scratch: Scratch) -> Source:
         folder = tasks.parent if path is None else path if path.is_dir() else path.parent
         read = _of_questions if bird_sql.holds_questions(tasks) else _of_tasks
         source = read(request, folder, tasks, scratch)
+        described = (p for f in source.databases for p in (f.schema, f.knowledge, f.meanings))
+        for text in filter(None, (tasks, request.gold, *described)):
+            source.task_file.warnings += encoding_warnings(text, read_bytes(text))
     elif request.gold:
         raise FileError(request.gold, "there are no tasks for this gold. Name them with --tasks.")
     else:

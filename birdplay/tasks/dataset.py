@@ -44,10 +44,11 @@ class Obstacle(StrEnum):
     def explanation(self) -> str:
         return {
             Obstacle.NO_GOLD: "It has no gold SQL, so it can be explored but not graded. "
-            "Importing with --gold adds it.",
-            Obstacle.NO_DATABASE: "Its database was not imported. Importing with --dumps adds it.",
+            "Importing the dataset again with its gold file adds it.",
+            Obstacle.NO_DATABASE: "Its database was not imported. "
+            "Importing the dataset again with its dumps adds it.",
             Obstacle.UNTRUSTED_TESTS: "It is judged by test cases, which are code. "
-            "They run only if it is imported with --trust-tests.",
+            "They run only if they are trusted when the dataset is imported.",
             Obstacle.UNKNOWN_RULE: "Its scoring rule is none of those that birdplay has: "
             f"{', '.join(Scoring)}.",
         }[self]

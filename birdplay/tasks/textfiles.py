@@ -19,7 +19,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 # Each rarer encoding that chardet is offered makes it misread more of the common ones.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1257))),
     *("iso8859-2", "koi8-r", "euc-jp", "gb18030", "big5"),
 )
 # chardet weighs only a file's first 16 KB, which in a dump is all schema.
@@ -45,6 +45,15 @@ def encoding_of(data: bytes) -> str:
         telling, max_bytes=len(telling) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
     return found["encoding"] or "utf-8"
+
+
+def encoding_warnings(path: Path, data: bytes) -> Iterator[str]:
+    """A few accented letters fit several encodings, so a guess is always named."""
+    if not data.isascii() and not (guess := encoding_of(data)).startswith("utf"):
+        yield (
+            f"{path.name} does not name its encoding, and was read as {guess}. "
+            "If its letters look wrong, save it as UTF-8 and import it again."
+        )
 
 
 def decode(data: bytes, path: Path, declared: str | None = None) -> str:

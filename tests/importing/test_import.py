@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -110,3 +111,12 @@ def test_an_empty_file_of_meanings_does_not_hide_the_dumps_comments(workspace, a
     dump = "CREATE TABLE items (name text); COMMENT ON COLUMN items.name IS 'What it is called.';"
     (database,) = workspace.dataset(add_dataset(task(), dumps={"a.sql": dump})).databases
     assert database.meanings == {"shop|items|name": "What it is called."}
+
+
+def test_the_guessed_encoding_of_a_task_file_is_named(workspace, name, tmp_path):
+    request = "Покажите все товары из Москвы."
+    file = write_dataset(tmp_path, []) / "bird_interact_data.jsonl"
+    file.write_text(json.dumps(task(amb_user_query=request), ensure_ascii=False), "cp1251")
+    report = workspace.import_dataset(tmp_path, name)
+    assert workspace.dataset(name).tasks[0].request == request
+    assert any("was read as cp1251" in each for each in report.warnings)

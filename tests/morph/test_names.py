@@ -290,7 +290,7 @@ def test_test_cases_are_rewritten_or_wrapped_and_still_tell_right_from_wrong(
 def test_untrusted_tests_are_not_run(workspace, add_dataset, name, tmp_path):
     test = python_test(f"open({str(tmp_path / 'ran')!r}, 'w')")
     source = add_dataset(task(category="Management", test_cases=[test]), trust_tests=False)
-    with pytest.raises(InputError, match=r"No task could be carried over.*--trust-tests"):
+    with pytest.raises(InputError, match=r"No task could be carried over.*trusted"):
         workspace.morphs.names(source, name)
     assert not (tmp_path / "ran").exists() and name not in workspace.dataset_names()
 

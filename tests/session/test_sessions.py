@@ -247,7 +247,7 @@ def test_a_question_left_open_by_a_crash_is_answered(workspace, session):
     ("record", "reason"),
     [
         (task(gold=None), "no gold"),
-        (task(category="Management", test_cases=["1 / 0"]), "--trust-tests"),
+        (task(category="Management", test_cases=["1 / 0"]), "trusted"),
     ],
 )
 def test_a_task_that_cannot_be_graded_can_still_be_explored(workspace, add_dataset, record, reason):
