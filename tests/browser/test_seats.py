@@ -1,5 +1,7 @@
 import re
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
+
 from tests.browser.expectations import expect
 from tests.browser.test_play import MARKUP, TOP_THREE
 from tests.model_server import HANG, KEY, calls, error, says
@@ -7,8 +9,14 @@ from tests.support import eventually, task
 
 
 def choose(player, label, option):
-    player.page.get_by_role("combobox", name=label).click()
-    player.page.get_by_role("option", name=option, exact=True).click()
+    box = player.page.get_by_role("combobox", name=label)
+    wanted = player.page.get_by_role("option", name=option, exact=True)
+    box.click()
+    try:
+        wanted.click(timeout=5_000)
+    except PlaywrightTimeoutError:  # The list closes if the page is still scrolling or unfolding.
+        box.click()
+        wanted.click()
     expect(player.page.get_by_role("option")).to_have_count(0)
 
 

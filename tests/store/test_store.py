@@ -123,3 +123,14 @@ def test_a_store_of_format_7_opens_whole(tmp_path):
         assert (standing.guest.name, standing.questions) == ("Zoë", ["What is most popular?"])
         assert workspace.session(standing.best.session).draft() == "SELECT 7"
         assert workspace.annotations("demo").progress()["Zoë"]["done"] == 1
+
+
+def test_a_store_of_format_9_opens_whole(tmp_path):
+    with stored(tmp_path, 9) as workspace:
+        (ended,) = workspace.classroom.assignments()
+        (standing,) = workspace.classroom.board(ended).standings
+        assert ended.ended and standing.guest.name == "Zoë"
+        ((_, verdict),) = workspace.session(standing.best.session).review()[0].submissions
+        assert (verdict.passed, verdict.official) == (True, False)
+        (run,) = workspace.runs.all()
+        assert (run.scored_strictly, run.verdicts) == (1, {"official": 0, "strict": 1})
