@@ -79,6 +79,11 @@ def test_a_model_must_name_the_condition(expanded, model_server, monkeypatch):
         ("SELECT name FROM book WHERE id = 1", "author", Fate.UNCHANGED),
         ("SELECT count(*), max(id) FROM book", "recall", Fate.EMPTY),
         ("SELECT name FROM book ORDER BY author_id DESC LIMIT 1", "review", Fate.UNSETTLED),
+        (
+            "SELECT a.id, count(b.id) FROM author a LEFT JOIN book b ON b.author_id = a.id GROUP BY 1",
+            "review",
+            Fate.UNSETTLED,
+        ),
     ],
 )
 def test_what_cannot_be_mended_is_dropped(expanded, engine, gold, table, fate):

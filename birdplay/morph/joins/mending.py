@@ -37,6 +37,10 @@ class Mender:
 
     def sound(self, task: Task, expansion: Expansion) -> tuple[Expansion, str]:
         """The expansion as it was or mended, with what was found. Or a `DiscardedError`."""
+        if any(old.node in expansion.query.optional for old, _ in expansion.equalities):
+            raise DiscardedError(
+                Fate.UNSETTLED, "The new join would lose the rows that an outer join is to keep."
+            )
         if task.key not in self._seed_rows:
             self._seed_rows[task.key] = self._count(task, expansion.query.sql)
         rows = self._seed_rows[task.key]

@@ -74,6 +74,15 @@ class Query:
     def aggregates(self) -> bool:
         return self._tree.find(exp.Count, exp.Sum, exp.Avg, exp.Min, exp.Max) is not None
 
+    @property
+    def optional(self) -> set[int]:
+        """The nodes that an outer join may leave without a row."""
+        found = set()
+        for place, join in enumerate(self._joins, 1):
+            found |= {place} if join.side in ("LEFT", "FULL") else set()
+            found |= set(range(place)) if join.side in ("RIGHT", "FULL") else set()
+        return found
+
     def new_alias(self) -> str:
         used = {each.name.lower() for each in self._tree.find_all(exp.Identifier)}
         number = len(self.nodes) + 1
