@@ -24,18 +24,21 @@ _IGNORED = re.compile(
     | alter\ table\ .*\ (?:dis|en)able\ trigger\ all$
     | create\ (?:or\ replace\ )?(?:trusted\ )?(?:procedural\ )?language\ '?plpgsql\b
     | create\ schema\ "?public"?$
-    | (?:re)?set\ (?:session\ )?(?:authorization|role|client_encoding|default_tablespace)\b
+    | (?:re)?set\ (?:session\ |local\ )?(?:authorization|role|default_tablespace)\b
+    | (?:re)?set\ (?:session\ |local\ )?(?:"?client_encoding|names)\b
     """,
     re.VERBOSE,
 )
+_SETS_ENCODING = re.compile(r"(?i)select\s+(?:pg_catalog\.)?set_config\s*\(\s*'client_encoding'")
 _CLEARING = re.compile(r"drop\b|alter table .* drop (?:constraint|default)\b")
 _SETTING = re.compile(r"(?:re)?set\b|select (?:pg_catalog \. )?set_config\b")
 _COPY = re.compile(r"copy .* from stdin\b")
 _COPY_END = re.compile(r"\n\\\.[ \t]*$", re.MULTILINE)
 _DECLARED_ENCODING = re.compile(
     rb"""(?imx) (?:^|;) [ \t]*
-    (?: set \s+ (?:session \s+)? (?: client_encoding \s* (?:=|to\b) | names\b ) | \\encoding\b )
-    \s* ['"]? ([\w-]+) ['"]? \s* (?:;|$)"""
+    (?: set \s+ (?:session \s+)? (?: client_encoding \s* (?:=|to\b) | names\b ) | \\encoding\b
+      | select \s+ (?:pg_catalog\.)? set_config \s* \( \s* 'client_encoding' \s* , )
+    \s* ['"]? ([\w-]+) ['"]? \s* (?:[;,]|$)"""
 )
 _HEAD_BYTES = 1 << 16
 # PostgreSQL's names that Python lacks, or takes for something narrower.
@@ -66,7 +69,7 @@ def read_dump(path: Path) -> Iterator[Command]:
             data, position = _copy_data(text, statement, path, line)
         # The database starts empty, so a file's opening DROPs could only hit another file's work.
         skip = _IGNORED.match(outline) or (not created and _CLEARING.match(outline))
-        if not skip:
+        if not skip and not _SETS_ENCODING.match(statement.text):
             if outline.startswith("\\"):
                 problem = f"the psql command {statement.text.split()[0]} is not run in a dump."
                 raise FileError(path, problem, line)

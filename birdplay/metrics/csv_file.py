@@ -15,6 +15,7 @@ _DELIMITERS = "\t;,"
 _SAMPLE_LINES = 50
 _MOST_TITLE_LINES = 10
 _NUMERIC = re.compile(r"\s*[-+]?[0-9][0-9.,:/ -]*(?:[eE][-+]?[0-9]+)?|NaN|-?[iI]nf(?:inity)?")
+_NAME = re.compile(r"[a-z_]\w*")
 _PROSE = re.compile(r"#.*|.*:|[^\s()]+(?: [^\s()]+){2}.*")
 _DECIMAL_COMMA = re.compile(r"\A(-?(?:0|[1-9][0-9]*)),([0-9]+(?:[eE][-+]?[0-9]+)?)\Z")
 # Python's reader cannot tell `""` from nothing before 3.12, and no text file holds a NUL.
@@ -114,11 +115,12 @@ def _header(records: Sequence[_Record], delimiter: str, path: Path) -> int | Non
         is_short = delimiter == "," and not all(map(_is_lone_value, records[1:]))
         return 0 if is_cut or (is_short and len(first.cells) == 1) else None
     # No writer quotes a lone column for the sake of a tab or a semicolon in it.
-    is_sure = (
-        delimiter == "," or titled > 1 or len(first.cells) > 1 or _PROSE.fullmatch(first.cells[0])
-    )
+    is_odd = (delimiter == "," or len(first.cells) > 1) and not _NAME.fullmatch(first.filled[0])
+    is_sure = is_odd or titled > 1 or _PROSE.fullmatch(first.cells[0])
     if is_sure or _names_numbers(records[titled], records[titled + 1 :]):
         return titled
+    if len(first.cells) > 1:
+        return 0
     _require_quoted(first, path)
     return None
 

@@ -52,7 +52,7 @@ def encoding_warnings(path: Path, data: bytes) -> Iterator[str]:
     if not data.isascii() and not (guess := encoding_of(data)).startswith("utf"):
         yield (
             f"{path.name} does not name its encoding, and was read as {guess}. "
-            "If its letters look wrong, save it as UTF-8 and import it again."
+            "If its letters look wrong, save it as UTF-8 and try again."
         )
 
 

@@ -67,6 +67,8 @@ def test_a_russian_dump_keeps_its_letters_and_says_how_it_was_read(
     ("declaration", "encoding", "text"),
     [
         ("SET client_encoding = 'WIN1250';", "cp1250", "ń"),
+        ("SET NAMES 'WIN1251';", "cp1251", "Москва"),
+        ("SELECT pg_catalog.set_config('client_encoding', 'KOI8R', false);", "koi8-r", "Тверь"),
         ("set client_encoding to latin1;", "latin-1", "Ã©"),
         ("SET NAMES 'KOI8R';", "koi8-r", "я"),
         ("\\encoding LATIN9", "iso8859-15", "€"),

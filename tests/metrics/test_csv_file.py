@@ -78,6 +78,8 @@ def test_titles_margins_and_trailing_separators_are_no_part_of_the_table(read, t
         (",name\nx,Ada\ny,Bo\n", ["", "name"], [["x", "Ada"], ["y", "Bo"]]),
         ("n,\nAda,2\n", ["n", ""], [["Ada", 2]]),
         ("Sales by year,\nname,2024\nAda,2\n", ["name", "2024"], [["Ada", 2]]),
+        ("name,\nAnn,x\nBob,y\n", ["name", ""], [["Ann", "x"], ["Bob", "y"]]),
+        ("Towns\nname,land\nAyr,UK\n", ["name", "land"], [["Ayr", "UK"]]),
         ("n,\n1,2\n", ["n", ""], [[1, 2]]),
         ("a,b\n,\nx,y\n1,2\n", ["a", "b"], [[None, None], ["x", "y"], [1, 2]]),
         ("tags\na;b\nc\n", ["tags"], [["a;b"], ["c"]]),
@@ -93,7 +95,13 @@ def test_data_is_not_taken_for_a_title_or_a_gap(read, text, columns, rows):
 
 
 @pytest.mark.parametrize(
-    "text", ["code\nA\n1\n2\n", "tags\na;b\nc;d\n", "Names of the people\n\nname\nAda\n"]
+    "text",
+    [
+        "name\nSmith, John\nDoe, Jane\n",
+        "code\nA\n1\n2\n",
+        "tags\na;b\nc;d\n",
+        "Names of the people\n\nname\nAda\n",
+    ],
 )
 def test_a_line_that_may_be_a_title_or_a_lone_header_is_asked_about(read, text):
     with pytest.raises(FileError, match=r"line 1: .*may be a title"):
