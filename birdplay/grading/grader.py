@@ -35,6 +35,7 @@ _CHANGES_BY_ITSELF = re.compile(
     r"|age|\w*random\w*|tablesample)\b",
     re.IGNORECASE,
 )
+NO_RESULT = "It gives no result to compare, so it needs the category Management and test cases."
 _SORTS = re.compile(r"\border\s+by\b", re.IGNORECASE)
 _OTHER_ORDER = (
     "It did not pass, but that may rest on the order of text, which this server does not sort as "
@@ -207,6 +208,8 @@ class Grader:
         examined = self._judge(snapshot, phase, phase.gold, limits)
         verdict = examined.verdict
         reason = verdict.error or verdict.detail or "Its result holds NaN, or changes each time."
+        if examined.gold and not examined.gold.error and examined.gold.columns is None:
+            reason = NO_RESULT
         fault = None if verdict.passed else f"The gold SQL fails its own verdict. {reason}"
         # A time-out may be the machine's doing, so it is not held against the task for good.
         if not examined.timed_out:

@@ -11,7 +11,7 @@ from sqlglot.errors import SqlglotError
 from birdplay.db import lexer
 from birdplay.db.result import Limits, Result, TextRow
 from birdplay.db.snapshot import Snapshot
-from birdplay.grading import bird_ex, official, ties
+from birdplay.grading import bird_ex, official, strict, ties
 from birdplay.grading.cleaning import clean
 from birdplay.grading.findings import Evidence, Kind
 from birdplay.tasks.task import Phase
@@ -105,7 +105,7 @@ class ResultChecks:
         for other in self.snapshot.replanned(
             self.phase.gold, replace(self.limits, seconds=seconds)
         ):
-            if not other.error and not self._same(other) and self._same(self.result):
+            if not other.error and not self._passes(other) and self._passes(self.result):
                 yield (
                     Kind.PLAN_DEPENDENT,
                     f"Under another plan the gold fails against itself: {self._change(other)}.",
@@ -118,7 +118,14 @@ class ResultChecks:
                 return f"row {number} is {_shown(now)}, not {_shown(usual)}"
         return f"it has {len(other.rows):,} rows, not {len(self.result.rows):,}"
 
+    def _passes(self, other: Result) -> bool:
+        if not self.phase.strictly:
+            return self._same(other)
+        gold, conditions = self.phase.gold, self.phase.conditions
+        return strict.matches(other, self.result, conditions, lambda: self._keys(gold, self.result))
+
     def _same(self, other: Result) -> bool:
+        """By the official verdict."""
         if self.phase.by_bird_ex:
             return bird_ex.matches(other, self.result)
         sides = (official.comparable(each.type_oids, each.rows) for each in (other, self.result))

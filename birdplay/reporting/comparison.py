@@ -80,6 +80,9 @@ class Comparison:
             f"Left out, for an outage or as not gradable: {self.left_out:,}.": self.left_out,
             f"Left out, since their golds differ between the runs: {unlike}.": self.other_gold,
             "The runs are on different datasets.": len(digests) > 1,
+            "One run is scored strictly and the other is not, which alone can flip a task.": (
+                bool(self.run.scored_strictly) != bool(self.other.scored_strictly)
+            ),
             "The runs’ modes pay rewards differently.": self.run.mode is not self.other.mode,
         }
         return [warning for warning, holds in found.items() if holds]

@@ -16,6 +16,7 @@ from birdplay.db.snapshot import Snapshot
 from birdplay.grading import label_checks
 from birdplay.grading.engine import Engine
 from birdplay.grading.findings import CheckReport, Evidence, Finding, Kind
+from birdplay.grading.grader import NO_RESULT
 from birdplay.grading.result_checks import ResultChecks
 from birdplay.grading.stage import Stage
 from birdplay.parallel import for_each
@@ -139,6 +140,9 @@ def _of_phase(
             result = snapshot.run(phase.gold, limits)
             if result.error:
                 yield Kind.GOLD_ERROR, result.error
+                return
+            if not phase.tests and result.columns is None:
+                yield Kind.GOLD_EMPTY, f"No answer can pass. {NO_RESULT}"
                 return
             if not phase.tests and not result.rows:
                 lenient = phase.by_bird_ex or phase.strictly

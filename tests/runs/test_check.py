@@ -164,3 +164,11 @@ def test_the_command_fails_only_for_more_than_warnings(workspace, add_dataset, f
     printed = run_birdplay(workspace.home, "check", add_dataset(task(**fields)), "--json")
     (finding,) = json.loads(printed.stdout)["findings"]
     assert (printed.returncode, finding["task"], finding["phase"]) == (code, "t1", 1)
+
+
+def test_a_gold_with_no_result_and_no_tests_says_what_it_needs(workspace, add_either):
+    name = add_either(task(gold="UPDATE items SET price = 0"))
+    (finding,) = workspace.check(name).findings
+    session = workspace.start_session(name, "t1")
+    session.act("submit_sql", sql="UPDATE items SET price = 0")
+    assert "test cases" in finding.detail and "test cases" in session.events()[-1].verdict.detail
