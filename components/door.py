@@ -19,6 +19,10 @@ PASS = "pass"
 _LEFT = "left"
 """Why this tab has lost its pass. It is blank if they pressed Leave."""
 _BAD_LINK = "That link is incomplete, or no longer valid. "
+_SIGNED_OUT = (
+    "You have been signed out, and your work is kept. To go on with it, ask the host for a link "
+    "of your own. "
+)
 _keeper = st.components.v2.component(
     "birdplay_pass", js=(ASSETS / "pass.js").read_text(encoding="utf-8")
 )
@@ -44,7 +48,7 @@ def admit(workspace: Workspace) -> Workspace:
                 keep_cookie(cookie, key)
             return holder
     if PASS in state:
-        _forget("You have been signed out, and your work is kept. ")
+        _forget(_SIGNED_OUT)
     if state.get(_LEFT) == "":
         keep_cookie(cookie, "")
     if room.address:
@@ -155,9 +159,9 @@ def _stranger(workspace: Workspace, *, bad_link: bool) -> NoReturn:
     if not workspace.classroom.may_join(key):
         show(
             html(
-                '<div class="bp-hero"><h1>This birdplay is for one class</h1><p>{}Open the join '
-                "link that the host gave you, and then this page again. If you are the host, your "
-                "link is in the terminal that runs birdplay.</p></div>",
+                '<div class="bp-hero"><h1>This birdplay is for one class</h1><p>{}If you are new, '
+                "open the join link that the host gave you. If you are the host, your link is in "
+                "the terminal that runs birdplay.</p></div>",
                 _BAD_LINK if key or bad_link else st.session_state.get(_LEFT, ""),
             )
         )

@@ -21,6 +21,15 @@ function release() {
   held?.();
 }
 
+// Streamlit's own dialog about the lost connection would take the focus from whoever is typing.
+function closeDialog() {
+  const dialog = [...document.querySelectorAll("[role=dialog]")].find((each) => each.textContent.startsWith("Connection error"));
+  if (!dialog) return;
+  dialog.querySelector("button[aria-label=Close]")?.click();
+  // The focus comes back to an editor's frame, but not to the editor inside it.
+  for (const wait of [0, 30, 100, 300]) setTimeout(() => document.activeElement.contentDocument?.querySelector("textarea")?.focus(), wait);
+}
+
 function check() {
   const { testConnectionState, testScriptState } = document.querySelector(".stApp").dataset;
   if (testConnectionState !== "CONNECTED") {
@@ -41,6 +50,7 @@ export default function ({ data, setStateValue }) {
   if (!tab.watcher) {
     tab.watcher = new MutationObserver(check);
     tab.watcher.observe(document.querySelector(".stApp"), { attributes: true });
+    new MutationObserver(() => tab.away && closeDialog()).observe(document.body, { childList: true, subtree: true });
     for (const name of ["click", "keydown"]) window.addEventListener(name, hold, true);
   }
   check();

@@ -135,6 +135,14 @@ def test_sql_that_is_typed_while_the_app_is_down_is_kept(player, workspace):
     expect(player.editor).to_have_text("SELECT 'meanwhile'")
 
 
+def test_a_long_outage_does_not_take_the_focus_from_the_editor(player, workspace):
+    player.open(workspace.start_session("demo", "cafe_1"))
+    player.type_sql("SELECT ")
+    with app_killed(player):
+        player.page.keyboard.type("1" * 35 + "23456", delay=250)
+        expect(player.editor).to_contain_text("123456")
+
+
 def test_a_run_waits_for_the_app_and_an_old_one_is_not_repeated(player, add_dataset):
     page = player.page
     page.goto(f"{player.app.url}/SQL?dataset={add_dataset(task())}")
