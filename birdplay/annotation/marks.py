@@ -67,7 +67,21 @@ def _through(mark: Mark, before: str, splice: Splice) -> Mark:
     if mark.span and not (found.span and _alike(found.words, mark.words)):
         elsewhere = _regained(_loose(mark, before), text)
         return elsewhere if elsewhere.span and not overlap(elsewhere.span, found.span) else found
-    return _regained(found, text)
+    return _with_its_phrase(mark, before, text) or _regained(found, text)
+
+
+def _with_its_phrase(mark: Mark, before: str, after: str) -> Mark | None:
+    """Words that the text has twice are told apart by the word after them, wherever that went."""
+    if not mark.span or len(occurrences(mark.words, before)) < 2:
+        return None
+    following = next((end for start, end in tokens(before).spans if start >= mark.span[1]), None)
+    phrase = before[mark.span[0] : following]
+    if not (following and phrase[-1].isalnum() and len(occurrences(phrase, before)) == 1):
+        return None
+    if len(found := occurrences(phrase, after)) != 1:
+        return None
+    span = next((each for each in occurrences(mark.words, after) if each[0] == found[0][0]), None)
+    return Mark(after[slice(*span)], span) if span else None
 
 
 def _moved(mark: Mark, before: str, splice: Splice) -> Mark:

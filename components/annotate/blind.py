@@ -4,10 +4,11 @@ import streamlit as st
 
 from birdplay.errors import NotAllowedError
 from birdplay.workspace.workspace import Workspace
+from components.cookies import recall
 
 
 def is_visible(workspace: Workspace, session_id: str | None) -> bool:
-    """For a list. A tab in which nobody has given a name may be anybody's."""
+    """For a list. A browser in which nobody has given a name may be anybody's."""
     if not session_id or not (started := workspace.session(session_id).started).annotator:
         return True
     if started.dataset not in workspace.dataset_names():
@@ -16,13 +17,16 @@ def is_visible(workspace: Workspace, session_id: str | None) -> bool:
 
 
 def require_visible(workspace: Workspace, session_id: str | None) -> None:
-    """For a link. With no name it is let through, since a reload forgets the name."""
-    if _reader(workspace) and not is_visible(workspace, session_id):
+    """For a link."""
+    if not is_visible(workspace, session_id):
         raise NotAllowedError(
             "This session plays another’s draft, and the team works blind. "
-            "Finish or skip the task to see it."
+            "To see it, finish or skip the task on Annotate, under your name."
         )
 
 
 def _reader(workspace: Workspace) -> str:
-    return workspace.guest.name if workspace.guest else st.session_state.get("annotator", "")
+    """A reload forgets the tab's name, so the browser keeps the last one that was given."""
+    if workspace.guest:
+        return workspace.guest.name
+    return st.session_state.get("annotator") or recall("annotator")

@@ -14,6 +14,7 @@ from components.annotate.queue import queue_tab
 from components.annotate.review import team_tab
 from components.annotate.task import task_page
 from components.annotate.visit import Visit
+from components.cookies import remember
 from components.database_choice import remembered
 from components.shell import PLAY
 from components.text import ASSETS, ago, counted, html, literal, note, show
@@ -39,6 +40,8 @@ def annotate(workspace: Workspace) -> None:
     name = guest.name if guest else st.query_params.get("as") or st.session_state.get("annotator")
     if name:
         st.session_state["annotator"] = name = team.annotator(name)
+        if not guest:
+            remember("annotator", name)
         if st.query_params.get("as") != name:
             st.query_params["as"] = name
     if name and (task := st.query_params.get("task")):

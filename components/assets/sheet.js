@@ -4,6 +4,8 @@
 const PAUSE_MS = 350;
 const RESEND_MS = 3000;
 const BURST_MS = 300;
+// As long as a slow typist takes from one letter to the next.
+const LETTER_MS = 800;
 const TYPING_MS = 1500;
 // Keys that may follow each other at speed. Any other run of keys is a word.
 const COMMANDS = /^(?:(.)\1*|[cm]+|[\djk][\djkcm]*.?)$/;
@@ -178,7 +180,7 @@ function pressLetter({ key, shiftKey, repeat }) {
   keep();
   clearTimeout(shared.burstTimer);
   if (shortcut[0] === "focus") endBurst();
-  else shared.burstTimer = setTimeout(endBurst, BURST_MS);
+  else shared.burstTimer = setTimeout(endBurst, /^[\djk]/.test(shared.burst) ? BURST_MS : LETTER_MS);
 }
 
 function pressKey(event) {

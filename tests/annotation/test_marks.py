@@ -97,6 +97,8 @@ def test_typing_is_followed_from_the_texts_alone(start, end, keys, words):
         ("The [cheap] things, the [best] first.", "The [best] things, the [cheap] first."),
         ("Show me the [cheap] things, the best first.", "Count the red things."),
         ("Show me the [cheap] things, the best first.", "Which are [Cheap]?"),
+        ("Heroes with [light] eyes and light hair.", "Heroes with light hair and [light] eyes."),
+        ("Heroes with light eyes and [light] hair.", "Heroes with [light] hair and light eyes."),
         ("哪些东西[便宜]呢", "哪些东西[很贵]呢"),
     ],
 )

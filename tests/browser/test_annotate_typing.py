@@ -105,6 +105,7 @@ def test_the_key_for_a_reading_leads_into_its_field(player, team, ada):
         ("&label=cheap", "Six"),
         ("&label=cheap", "send me 2 days"),
         ("&label=cheap", "aSix"),  # It has no snippet, so it can have no reading.
+        ("&label=cheap", "ex"),
         ("", "tSix"),
         ("&view=Dispute", "does not count"),
     ],
@@ -112,7 +113,7 @@ def test_the_key_for_a_reading_leads_into_its_field(player, team, ada):
 def test_typing_with_no_field_fires_no_shortcut(player, team, ada, more, words):
     before = ada.marks("cheap").draft
     page = at_desk(player, team, more=more)
-    page.keyboard.type(words)
+    page.keyboard.type(words, delay=400 if words == "ex" else 0)
     expect(page.locator("body")).to_have_class(re.compile("bp-stray"))
     expect(page.locator("body")).not_to_have_class(re.compile("bp-stray"))
     saved(player)
@@ -164,6 +165,8 @@ def test_a_blind_annotator_is_handed_nothing_of_a_task_ahead(player, team, ada, 
         assert not player.was_sent(session.id)
     query = f"dataset={team.dataset.name}&as=Bo&task=t1&case={session.id}"
     visit(player, f"Annotate?{query}")
+    player.sees("This session plays another’s draft")
+    visit(player, f"Play?session={session.id}")
     player.sees("This session plays another’s draft")
     assert not player.was_sent("Tuppence")
 
