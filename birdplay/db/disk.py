@@ -14,8 +14,6 @@ from birdplay.settings import MIN_FREE_BYTES, SMALL_COPY_BYTES, Settings
 
 _GLANCE_SECONDS = 0.2
 _TRUSTED_SECONDS = 10
-# Measuring takes longer than most statements do, and little can be written in this time.
-_UNMEASURED_SECONDS = 0.05
 
 
 class NoRoomError(ServerError):
@@ -88,8 +86,7 @@ class Quota:
         self._writable = writable
         self._measure = added
         self._added = 0
-        self._begun = 0.0
-        self._unmeasured = 0.0
+        self._due = 0.0
 
     @property
     def failure(self) -> Result:
@@ -101,21 +98,19 @@ class Quota:
         return Result(error=error, sqlstate="53100")
 
     def begin(self) -> None:
-        self._begun = time.monotonic()
+        self._due = time.monotonic() + _GLANCE_SECONDS
 
     def glance(self) -> None:
         """Call it often while SQL runs."""
-        if time.monotonic() >= self._begun + _GLANCE_SECONDS:
+        if time.monotonic() >= self._due:
             self._check()
 
     def end(self) -> None:
-        """The time of short statements is summed, so that many cannot add up unseen."""
-        self._unmeasured += time.monotonic() - self._begun
-        if self._writable and self._unmeasured >= _UNMEASURED_SECONDS:
+        """However short the SQL was, so that many short ones cannot add up unseen."""
+        if self._writable:
             self._check()
 
     def _check(self) -> None:
-        self._unmeasured = 0.0
         before, self._added = self._added, self._measure()
         if self._added > self.allowance:
             raise OverQuotaError

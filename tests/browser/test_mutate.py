@@ -59,8 +59,12 @@ def test_a_name_is_edited_and_the_renamed_task_is_played(player, workspace, add_
         expect(grid.locator("td").nth(1)).to_have_text("items")
         player.settles()
         page.get_by_test_id("stDataFrame").click(position={"x": 40, "y": 52})
-        for _ in range(4):
+        cells = grid.locator("td")
+        for place in range(4):
+            # The grid drops a key that comes before it has drawn the last move.
+            expect(cells.nth(place)).to_have_attribute("aria-selected", "true")
             page.keyboard.press("ArrowRight", delay=60)
+        expect(cells.nth(4)).to_have_attribute("aria-selected", "true")
         page.keyboard.press("Enter")
         page.locator("#portal textarea").fill(to)
         page.keyboard.press("Enter")

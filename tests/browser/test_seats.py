@@ -14,8 +14,10 @@ def choose(player, label, option):
     box.click()
     try:
         wanted.click(timeout=5_000)
-    except PlaywrightTimeoutError:  # The list closes if the page is still scrolling or unfolding.
+    except PlaywrightTimeoutError:
+        # A list closes if the page is still scrolling, and a long one draws only its first options.
         box.click()
+        box.fill(option)
         wanted.click()
     expect(player.page.get_by_role("option")).to_have_count(0)
 
