@@ -7,8 +7,9 @@ EXPORT = $(UV) export --quiet --locked --no-dev --no-hashes --no-emit-project --
 run: | $(UV)
 	$(UV) run --frozen --no-dev birdplay serve $(ARGS)
 
+# Where bytecode is not kept, every process that a test starts compiles its imports again.
 test: | $(UV)
-	$(UV) run --frozen pytest $(ARGS)
+	env -u PYTHONDONTWRITEBYTECODE $(UV) run --frozen pytest -n auto --maxprocesses 4 $(ARGS)
 
 lint: | $(UV)
 	$(UV) run --frozen ruff check .

@@ -1,8 +1,8 @@
 """Home: what the game is, a first session in one click, and recent work."""
 
-from components import home
-from components.class_task import class_task, watch_class_task
-from components.shell import page
+from components.classroom.task import class_task, watch_class_task
+from components.shell import home
+from components.shell.page import page
 
 with page("Home") as workspace:
     home.introduction(workspace)

@@ -15,7 +15,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.serving import chromium, seated, served
 from birdplay import Workspace
 from birdplay.db.installation import Installation
-from birdplay.workspace.guest import GuestWorkspace
+from birdplay.workspace.access.guest import GuestWorkspace
 
 # Each runs and is wrong, so that a session lasts.
 QUERY = [

@@ -12,7 +12,7 @@ from birdplay import Workspace
 from birdplay.runs.attempts import case_id
 from birdplay.session.events import Entry, Event
 from birdplay.store.sessions import StoredLog
-from birdplay.workspace.parts import new_id
+from birdplay.workspace.services import new_id
 
 _SIZES = (600, 6_000)
 _VIEWS = {

@@ -19,8 +19,8 @@ from typing import Any
 
 from birdplay import Workspace
 from birdplay.llm import transport
-from birdplay.search.tree import Tree
 from birdplay.settings import DEFAULT_CALLS_AT_ONCE
+from birdplay.solvers.alpha_sql.tree import Tree
 
 _REPEATS = 3
 

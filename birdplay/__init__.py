@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from birdplay.errors import BirdplayError, ConflictError, InputError, ServerError
 
 if TYPE_CHECKING:
-    from birdplay.workspace.session import Session
+    from birdplay.workspace.play.session import Session
     from birdplay.workspace.workspace import Workspace
 
 __all__ = ["BirdplayError", "ConflictError", "InputError", "ServerError", "Session", "Workspace"]
 
 # Imported on first use, so that the helper processes and `--help` start quickly.
-_LAZY = {"Session": "birdplay.workspace.session", "Workspace": "birdplay.workspace.workspace"}
+_LAZY = {"Session": "birdplay.workspace.play.session", "Workspace": "birdplay.workspace.workspace"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,1 +1,1 @@
-"""What the pages share. These draw; the core decides."""
+"""What the pages draw, in a folder for each page. These draw; the core decides."""

@@ -1,9 +1,9 @@
 """Annotate: mark a task's ambiguities and prove them, review a team's work, and export it."""
 
-from components import picks
 from components.annotate.router import annotate
-from components.shell import ANNOTATE, page
+from components.shell.page import ANNOTATE, page
+from components.widgets import clicks
 
 with page("Annotate", (ANNOTATE, "The queue")) as workspace:
-    picks.listen()
+    clicks.listen()
     annotate(workspace)

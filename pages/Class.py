@@ -1,9 +1,9 @@
 """Class: share the app, set a task, and watch the class play it."""
 
-from components import picks
-from components.classroom import classroom
-from components.shell import page
+from components.classroom.host import classroom
+from components.shell.page import page
+from components.widgets import clicks
 
 with page("Class", for_guests=False) as workspace:
-    picks.listen()
+    clicks.listen()
     classroom(workspace)

@@ -1,9 +1,9 @@
 """Dashboard: start, read and compare runs."""
 
-from components import picks
-from components.dashboard import dashboard
-from components.shell import DASHBOARD, page
+from components.dashboard.frame import dashboard
+from components.shell.page import DASHBOARD, page
+from components.widgets import clicks
 
 with page("Dashboard", (DASHBOARD, "All runs"), for_guests=False) as workspace:
-    picks.listen()
+    clicks.listen()
     dashboard(workspace)

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from components import picks
 from components.annotate.blind import require_visible
-from components.debug_case import debug_case
-from components.debug_list import debug_list
-from components.shell import DEBUG, page
+from components.debug.attempts import debug_list
+from components.debug.case import debug_case
+from components.shell.page import DEBUG, page
+from components.widgets import clicks
 
 with page("Debug", (DEBUG, "All failures")) as workspace:
-    picks.listen()
+    clicks.listen()
     if case_id := st.query_params.get("case") or st.query_params.get("session"):
         case = workspace.debugger.case(case_id)
         require_visible(workspace, case.attempt.session)

@@ -1,7 +1,7 @@
 """Explore: a database's schema, its values and its knowledge base."""
 
-from components.explore import explore
-from components.shell import page
+from components.explore.frame import explore
+from components.shell.page import page
 
 with page("Explore") as workspace:
     explore(workspace)

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from components import picks
 from components.mutate.result import mutation_result
 from components.mutate.start import mutation_start
-from components.shell import MUTATE, page
+from components.shell.page import MUTATE, page
+from components.widgets import clicks
 
 with page("Mutate", (MUTATE, "All mutations"), for_guests=False) as workspace:
-    picks.listen()
+    clicks.listen()
     if dataset := st.query_params.get("mutation"):
         mutation_result(workspace, dataset)
     else:

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from components.class_task import class_task, watch_class_task
-from components.seats import take_seat
-from components.shell import page
-from components.task_picker import task_picker
+from components.classroom.task import class_task, watch_class_task
+from components.play.seats import take_seat
+from components.play.task_picker import task_picker
+from components.shell.page import page
 
 with page("Play") as workspace:
     if session_id := st.query_params.get("session"):

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from components import picks
-from components.search_start import search_start
-from components.shell import SEARCH, page
-from components.tree_page import tree_page
+from components.search.start import search_start
+from components.search.tree import tree_page
+from components.shell.page import SEARCH, page
+from components.widgets import clicks
 
 with page("Search tree", (SEARCH, "All trees"), for_guests=False) as workspace:
-    picks.listen()
+    clicks.listen()
     if tree_id := st.query_params.get("tree"):
         tree_page(workspace, tree_id)
     else:

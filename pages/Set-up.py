@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from components.dataset_list import dataset_list
-from components.import_form import import_form
-from components.model_form import model_forms
-from components.shell import page
+from components.setup.dataset_list import dataset_list
+from components.setup.import_form import import_form
+from components.setup.model_form import model_forms
+from components.shell.page import page
 
 with page("Set-up", for_guests=False) as workspace:
     st.header("Set-up", anchor=False)

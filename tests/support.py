@@ -1,15 +1,21 @@
 """Small datasets, and other things that many tests need."""
 
+import io
 import json
+import logging
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import psutil
+
+from birdplay import cli
 
 ROOT = Path(__file__).parent.parent
 SHOP = """
@@ -69,6 +75,28 @@ def birdplay_command(*arguments):
 
 
 def run_birdplay(home, *arguments, **settings):
+    """The command's `main`, in this process, which has already paid for the imports."""
+    log, on_sigterm = logging.getLogger("birdplay"), signal.getsignal(signal.SIGTERM)
+    argv, code = ["birdplay", *map(str, arguments)], 0
+    with (
+        mock.patch.dict(os.environ, environment(home, **settings), clear=True),
+        mock.patch.object(sys, "argv", argv),
+        mock.patch.object(log, "handlers", []),
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as err,
+    ):
+        try:
+            cli.main()
+        except SystemExit as stop:
+            code = stop.code or 0
+        finally:
+            log.setLevel(logging.NOTSET)
+            signal.signal(signal.SIGTERM, on_sigterm)
+    return subprocess.CompletedProcess(argv, code, out.getvalue(), err.getvalue())
+
+
+def spawn_birdplay(home, *arguments, **settings):
+    """In a process of its own, for what rests on a fresh start: imports, locks, the locale."""
     return subprocess.run(
         birdplay_command(*arguments),
         env=environment(home, **settings),

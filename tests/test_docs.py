@@ -1,4 +1,5 @@
 import re
+import tomllib
 
 import pytest
 import typer.main
@@ -6,7 +7,9 @@ import typer.main
 import birdplay
 from birdplay import settings
 from birdplay.cli.commands import app
+from birdplay.debugging import misreading
 from birdplay.grading.findings import Kind
+from birdplay.llm.endpoint import Endpoint
 from birdplay.session.actions import PRICES
 from tests.support import ROOT
 
@@ -15,17 +18,84 @@ def read(name):
     return (ROOT / name).read_text("utf-8")
 
 
+# How each row of the table of limits begins, and its numbers in order. A name is one of `settings`.
+LIMITS = {
+    "SQL$": ["MAX_SQL_CHARACTERS"],
+    "A question": ["MAX_QUESTION_CHARACTERS"],
+    "Patience": ["MAX_PATIENCE"],
+    "Any time limit": ["MAX_SECONDS"],
+    "A result in Play": ["MAX_GRID_ROWS", "MAX_GRID_BYTES"],
+    "A result of `birdplay sql`": ["MAX_QUERY_ROWS", "MAX_RESULT_BYTES"],
+    "A graded result": ["MAX_GRADED_ROWS", "MAX_RESULT_BYTES"],
+    "A result that EX": ["MAX_EX_ROWS", "MAX_RESULT_BYTES"],
+    "A file of tasks": ["MAX_TEXT_FILE_BYTES"],
+    "A dump": ["MAX_DUMP_BYTES"],
+    "A zip archive": ["MAX_ARCHIVE_BYTES"],
+    "An upload": [tomllib.loads(read(".streamlit/config.toml"))["server"]["maxUploadSize"] << 20],
+    "Memory": ["MAX_PROCESS_BYTES"],
+    "Either disk setting": ["MAX_DISK_MIB"],
+    "Free disk space": ["MIN_FREE_BYTES"],
+    "A small copy": ["SMALL_COPY_BYTES"],
+    "Temporary files": ["MAX_TEMP_FILE_BYTES"],
+    "A model's reply": [Endpoint.model_fields["max_tokens"].default, "MAX_REPLY_TOKENS"],
+    "Turns": ["MAX_MODEL_TURNS"],
+    "Tasks that a run": ["MAX_WORKERS"],
+    "Repeats": ["MAX_TIMING_REPEATS"],
+    "Differing rows": ["MAX_PAIRED_ROWS"],
+    "Rows that are embedded": ["MAX_EMBEDDED_ROWS"],
+    "A text that is embedded": ["MAX_EMBEDDED_CHARACTERS"],
+    "A file that `birdplay compare`": ["MAX_GRADED_ROWS"],
+    "Combinations of readings": ["MAX_TRIED_READINGS", misreading._MOST_SECONDS],
+    "Sessions": ["MAX_LISTED_SESSIONS"],
+    "Rollouts": ["MAX_ROLLOUTS"],
+    "A search's cap": ["MAX_SEARCH_CALLS"],
+    "A search's samples": ["MAX_SAMPLES", "MAX_WORKERS"],
+    "A person's hints": ["MAX_HINTS_ON_A_PATH"],
+    "A result that a search": ["MAX_GRADED_ROWS", "MAX_RESULT_BYTES"],
+    "Values": ["MAX_INDEXED_VALUES", "MAX_INDEXED_CHARACTERS"],
+    "Ambiguities": ["MAX_LABELS", "MAX_READINGS"],
+    "An annotator's name": ["MAX_NAME_CHARACTERS"],
+    "A dataset that is exported": ["MAX_ZIPPED_BYTES"],
+    "Expanded queries": ["MAX_EXPANSIONS"],
+    "Combinations of conditions": ["MAX_COMBINATIONS", "MAX_SEED_EXPANSIONS"],
+    "An expanded query": ["MAX_EXPANSION_SECONDS", "MAX_QUERY_ROWS"],
+    "Guests": ["MAX_GUESTS"],
+    "The cap on one guest": ["MAX_GUEST_CALLS"],
+    "Idle database states": ["MAX_IDLE_SNAPSHOTS"],
+}
+
+
+def limit_rows():
+    table = read("docs/settings.md").split("## Limits")[1].split("\n## ")[0]
+    return re.findall(r"(?m)^\| (.+?) \| (.+?) \|", table)[1:]
+
+
+def limit_value(limit):
+    if isinstance(limit, int):
+        return limit
+    return getattr(settings, limit) << (20 if limit.endswith("_MIB") else 0)
+
+
 @pytest.mark.parametrize("page", ["docs/settings.md", "env/settings.example"])
 def test_every_setting_is_listed(page):
     names = {f"BIRDPLAY_{name.upper()}" for name in settings.Settings.model_fields}
     assert set(re.findall(r"BIRDPLAY_\w+", read(page))) == names
 
 
-def test_every_limit_is_stated():
-    for name, value in vars(settings).items():
-        if name.startswith("MAX_"):
-            stated = f" {value >> 20:,} MiB" if name.endswith("BYTES") else f" {value:,} "
-            assert stated in read("docs/settings.md"), name
+def test_every_limit_has_a_row_and_every_row_a_limit():
+    named = {each for limits in LIMITS.values() for each in limits}
+    assert {name for name in vars(settings) if name.startswith(("MAX_", "MIN_"))} <= named
+    assert len(limit_rows()) == len(LIMITS)
+
+
+@pytest.mark.parametrize(("words", "limits"), LIMITS.items(), ids=LIMITS)
+def test_each_limit_is_stated_in_its_own_row(words, limits):
+    (cell,) = [cell for what, cell in limit_rows() if re.match(words, what)]
+    stated = [
+        int(number.replace(",", "")) << (20 if unit else 0)
+        for number, unit in re.findall(r"(\d[\d,]*)( MiB)?", cell)
+    ]
+    assert stated == [limit_value(each) for each in limits]
 
 
 def test_every_command_and_option_is_described():

@@ -1,1 +1,1 @@
-"""Internal. Drafts of tasks, their labels, and how far annotators agree on them."""
+"""Drafts of tasks, their labels, and how far annotators agree on them."""

@@ -1,4 +1,4 @@
-"""Internal. The `birdplay` command: parse arguments, call the workspace, print."""
+"""The `birdplay` command: parse arguments, call the workspace, print."""
 
 import io
 import logging

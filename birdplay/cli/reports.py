@@ -15,7 +15,7 @@ from birdplay.session.actions import Mode
 from birdplay.session.events import Event, Replied, Submitted
 from birdplay.session.view import Step
 from birdplay.tasks.dataset import Dataset
-from birdplay.workspace.session import Session
+from birdplay.workspace.play.session import Session
 
 
 def print_datasets(datasets: Sequence[Dataset], as_json: bool) -> None:

@@ -58,7 +58,7 @@ def run(
 ) -> None:
     """Let automatic players play a dataset's tasks, and score them."""
     from birdplay.cli.run_reports import print_played_runs
-    from birdplay.workspace.plans import Plan, Selection
+    from birdplay.workspace.runs.plans import Plan, Selection
 
     levels = _patience_levels(patience)
     with birdplay.Workspace() as workspace:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from birdplay.cli import output
 from birdplay.players import names
-from birdplay.search import vote
-from birdplay.search.tree import Tree
+from birdplay.solvers.alpha_sql import vote
+from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.store.trees import TreeSummary
 
 

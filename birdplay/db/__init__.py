@@ -1,1 +1,1 @@
-"""Internal. Run SQL safely on PostgreSQL, load dumps and read catalogues."""
+"""Run SQL safely on PostgreSQL, load dumps and read catalogues."""

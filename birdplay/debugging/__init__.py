@@ -1,1 +1,1 @@
-"""Internal. Say why a submission failed, and show how it differs from the gold."""
+"""Say why a submission failed, and show how it differs from the gold."""

@@ -12,9 +12,9 @@ from birdplay.errors import ServerError
 from birdplay.grading import strict
 from birdplay.grading.causes import compared_places
 from birdplay.grading.cleaning import clean
-from birdplay.grading.engine import Engine
 from birdplay.grading.grader import Examined
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
+from birdplay.grading.runtime import Engine
 from birdplay.grading.verdict import Cause, Outcome, Verdict
 from birdplay.runs import failures
 from birdplay.tasks.task import Task

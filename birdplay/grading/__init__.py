@@ -1,1 +1,1 @@
-"""Internal. The official and the strict verdict, and the test cases of Management tasks."""
+"""The official and the strict verdict, and the test cases of Management tasks."""

@@ -15,7 +15,7 @@ from birdplay.db.values import Row
 from birdplay.grading import bird_ex, official, strict
 from birdplay.grading.causes import cause_of
 from birdplay.grading.cleaning import clean
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
 from birdplay.grading.testcases.process import TestProcess
 from birdplay.grading.verdict import Cause, Outcome, Verdict
 from birdplay.settings import (

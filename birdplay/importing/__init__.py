@@ -1,1 +1,1 @@
-"""Internal. Bring a dataset in, all or nothing, and keep the home's copies."""
+"""Bring a dataset in, all or nothing, and keep the home's copies."""

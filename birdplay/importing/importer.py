@@ -11,7 +11,7 @@ from birdplay.db.dump import dump_warnings
 from birdplay.db.result import Limits
 from birdplay.db.templates import collation_warning
 from birdplay.errors import FileError
-from birdplay.grading.engine import Engine
+from birdplay.grading.runtime import Engine
 from birdplay.importing.exporter import Copier
 from birdplay.importing.library import MANIFEST_FILE, Manifest
 from birdplay.importing.report import (

@@ -9,8 +9,8 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import Sandboxes, SetupError
-from birdplay.grading.engine import Engine
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
+from birdplay.grading.runtime import Engine
 from birdplay.grading.strict import canonical_rows
 from birdplay.importing.report import Change
 from birdplay.tasks.dataset import Database

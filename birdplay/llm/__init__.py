@@ -1,1 +1,1 @@
-"""Internal. The one client for OpenAI-compatible servers, and what it is set up with."""
+"""The one client for OpenAI-compatible servers, and what it is set up with."""

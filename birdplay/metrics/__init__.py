@@ -1,1 +1,1 @@
-"""Internal. Pure functions of two results, and of many scores."""
+"""Pure functions of two results, and of many scores."""

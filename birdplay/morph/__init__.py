@@ -1,1 +1,1 @@
-"""Internal. SQLMorph’s mutations, which make harder variants of a dataset."""
+"""SQLMorph’s mutations, which make harder variants of a dataset."""

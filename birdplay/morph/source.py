@@ -10,8 +10,8 @@ from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError
-from birdplay.grading.engine import Engine
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
+from birdplay.grading.runtime import Engine
 from birdplay.llm.client import Errand, ModelClient
 from birdplay.morph.records import Wording
 from birdplay.players import names

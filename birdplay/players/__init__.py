@@ -1,1 +1,1 @@
-"""Internal. Those who can take a seat, and the driver that lets seats take turns."""
+"""Those who can take a seat, and the driver that lets seats take turns."""

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from birdplay.search.records import Problem
 from birdplay.session.actions import Tool
 from birdplay.session.lookups import listed, visible_knowledge
 from birdplay.session.view import AgentView
+from birdplay.solvers.alpha_sql.records import Problem
 from birdplay.tasks.bird_sql import evidence_of
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.knowledge import Meaning, flattened, meanings_by_column

@@ -17,9 +17,9 @@ from birdplay.llm.client import Errand
 from birdplay.llm.replies import Reply
 from birdplay.players.matching import likeliest
 from birdplay.players.scripted_agent import clear_answers, question_about
-from birdplay.search.action_model import Ask
-from birdplay.search.actions import Action
-from birdplay.search.state import State
+from birdplay.solvers.alpha_sql.action_model import Ask
+from birdplay.solvers.alpha_sql.actions import Action
+from birdplay.solvers.alpha_sql.state import State
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.readings import options, sql_of
 from birdplay.tasks.task import Ambiguity, Reading, Task

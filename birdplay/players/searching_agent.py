@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from birdplay.db import lexer
 from birdplay.llm.client import Errand
 from birdplay.players.agent import Agent, Decision
-from birdplay.search.tree import Tree
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
+from birdplay.solvers.alpha_sql.tree import Tree
 
 Search = Callable[[AgentView, Errand], Tree | None]
 """None if this phase cannot be searched."""

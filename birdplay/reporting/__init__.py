@@ -1,1 +1,1 @@
-"""Internal. Sum runs up for the Dashboard and for reports."""
+"""Sum runs up for the Dashboard and for reports."""

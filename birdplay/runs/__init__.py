@@ -1,1 +1,1 @@
-"""Internal. Many tasks at once: grade, check or play them, and read and write their results."""
+"""Many tasks at once: grade, check or play them, and read and write their results."""

@@ -14,11 +14,11 @@ from birdplay.db.result import Limits
 from birdplay.db.sandboxes import SetupError
 from birdplay.db.snapshot import Snapshot
 from birdplay.grading import label_checks
-from birdplay.grading.engine import Engine
 from birdplay.grading.findings import CheckReport, Evidence, Finding, Kind
 from birdplay.grading.grader import NO_RESULT
+from birdplay.grading.phase_setup import Stage
 from birdplay.grading.result_checks import ResultChecks
-from birdplay.grading.stage import Stage
+from birdplay.grading.runtime import Engine
 from birdplay.parallel import for_each
 from birdplay.tasks.dataset import Database, Dataset, Obstacle
 from birdplay.tasks.task import Task

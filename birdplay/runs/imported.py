@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from birdplay.errors import FileError
-from birdplay.grading.engine import Engine
+from birdplay.grading.runtime import Engine
 from birdplay.metrics.scores import Scores
 from birdplay.parallel import for_each
 from birdplay.players import names

@@ -9,9 +9,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from birdplay.db.templates import collation_warning
-from birdplay.grading.engine import Engine
 from birdplay.grading.grader import Grader
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
+from birdplay.grading.runtime import Engine
 from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.metrics.scores import Scores
 from birdplay.parallel import for_each

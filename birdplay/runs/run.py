@@ -14,10 +14,10 @@ from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
 from birdplay.players import names
 from birdplay.runs.failures import Failure, Lapse
-from birdplay.search.vote import Judgement
 from birdplay.session import rules
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
+from birdplay.solvers.alpha_sql.vote import Judgement
 from birdplay.tasks.task_file import some
 
 PAUSED, SKIPPED = "paused", "skipped"

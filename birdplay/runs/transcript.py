@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ConfigDict
 
 from birdplay.db import lexer
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
 from birdplay.grading.verdict import Verdict
 from birdplay.session.actions import Tool
 from birdplay.session.debrief import Exchange

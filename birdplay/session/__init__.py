@@ -1,1 +1,1 @@
-"""Internal. Actions, events, the pure rules of both modes, and the effects of the tools."""
+"""Actions, events, the pure rules of both modes, and the effects of the tools."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError
-from birdplay.grading.engine import Engine
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
+from birdplay.grading.runtime import Engine
 from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.session import lookups, observations, rules
 from birdplay.session.actions import Action, Tool

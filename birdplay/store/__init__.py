@@ -1,1 +1,1 @@
-"""Internal. People's work, in one SQLite file with numbered migrations."""
+"""People's work, in one SQLite file with numbered migrations."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from pydantic import BaseModel
 
-from birdplay.search.tree import Tree
+from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.store.file import StoreFile
 from birdplay.tasks.textfiles import storable
 

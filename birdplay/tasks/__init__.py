@@ -1,1 +1,1 @@
-"""Internal. Tasks, knowledge and datasets, with their readers and the demo dataset."""
+"""Tasks, knowledge and datasets, with their readers and the demo dataset."""

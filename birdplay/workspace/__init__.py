@@ -1,1 +1,1 @@
-"""Internal but for what `birdplay` exports. The door for pages, the CLI and notebooks."""
+"""The one entry point to the core, for the pages, the command line and Python programs."""

@@ -11,8 +11,8 @@ from typing import Self
 from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
 from birdplay.errors import FileError, InputError
-from birdplay.grading.engine import Engine
 from birdplay.grading.findings import CheckReport
+from birdplay.grading.runtime import Engine
 from birdplay.importing.exporter import export_folder
 from birdplay.importing.importer import Importer
 from birdplay.importing.library import Library
@@ -29,7 +29,6 @@ from birdplay.players.driver import why_unplayable
 from birdplay.runs.prediction_file import Keys, read_predictions
 from birdplay.runs.predictions import GradedRun, grade_predictions
 from birdplay.runs.run import Run
-from birdplay.search.tree import Tree
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import (
     DEFAULT_PATIENCE,
@@ -38,6 +37,7 @@ from birdplay.settings import (
     MAX_SQL_CHARACTERS,
     load_settings,
 )
+from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.store.checks import load_check, save_check
 from birdplay.store.file import StoreFile
 from birdplay.store.guests import Guest
@@ -47,19 +47,19 @@ from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Dataset, Dialect, Obstacle
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import storable
-from birdplay.workspace.annotations import Annotations
-from birdplay.workspace.classroom import Classroom
-from birdplay.workspace.console import Console
-from birdplay.workspace.debugger import Debugger
-from birdplay.workspace.explorer import Explorer
-from birdplay.workspace.morphs import Morphs
-from birdplay.workspace.parts import Parts, new_id
-from birdplay.workspace.plans import Plan, Selection
-from birdplay.workspace.runs import Runs
-from birdplay.workspace.searches import Searches
-from birdplay.workspace.seating import Terms, both_seated, seated
-from birdplay.workspace.session import Session
-from birdplay.workspace.user_seat import checked_text
+from birdplay.workspace.annotate.service import Annotations
+from birdplay.workspace.classroom.service import Classroom
+from birdplay.workspace.data.console import Console
+from birdplay.workspace.data.explorer import Explorer
+from birdplay.workspace.data.morphs import Morphs
+from birdplay.workspace.play.seating import Terms, both_seated, seated
+from birdplay.workspace.play.session import Session
+from birdplay.workspace.play.user_seat import checked_text
+from birdplay.workspace.runs.debugger import Debugger
+from birdplay.workspace.runs.plans import Plan, Selection
+from birdplay.workspace.runs.service import Runs
+from birdplay.workspace.services import Parts, new_id
+from birdplay.workspace.trees.service import Searches
 
 _PathLike = str | os.PathLike[str]
 _Progress = Callable[[int, int], object] | None

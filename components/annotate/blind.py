@@ -4,7 +4,7 @@ import streamlit as st
 
 from birdplay.errors import NotAllowedError
 from birdplay.workspace.workspace import Workspace
-from components.cookies import recall
+from components.shell.cookies import recall
 
 
 def is_visible(workspace: Workspace, session_id: str | None) -> bool:

@@ -13,12 +13,12 @@ from birdplay.db.grid import Grid
 from birdplay.db.result import Result
 from birdplay.debugging.diagnosis import Diagnosis
 from birdplay.errors import BirdplayError
-from components.annotate.bench import Bench
-from components.annotate.visit import RUNNING_GOLD
-from components.differences import effects_side_by_side
-from components.result_grid import grid_markup
-from components.sheet import block
+from components.annotate.context import Bench
+from components.annotate.tab_state import RUNNING_GOLD
 from components.text import counted, heading, html, note, quiet, tag
+from components.widgets.autosave_form import block
+from components.widgets.differences import effects_side_by_side
+from components.widgets.result_grid import grid_markup
 
 _SHOWN_ROWS = 50
 

@@ -8,10 +8,10 @@ from birdplay.annotation.files import BLIND, DISPUTES_FILE, Export, jsonl
 from birdplay.errors import BirdplayError
 from birdplay.settings import MAX_NAME_CHARACTERS
 from birdplay.tasks.layout import TASKS_FILE
-from birdplay.workspace.annotations import Annotations
-from components import live
-from components.import_form import uploaded
+from birdplay.workspace.annotate.service import Annotations
+from components.setup.import_form import uploaded
 from components.text import counted, heading, html, note, quiet, show, table
+from components.widgets import live
 
 
 def exchange_tab(team: Annotations, name: str) -> None:

@@ -9,15 +9,15 @@ from birdplay.annotation.describing import ENTRY_TYPES
 from birdplay.db.overlay import meaning_keys
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column, parts_of
 from birdplay.tasks.meanings import of_column
-from components.annotate.bench import Bench
-from components.annotate.deeds import NEW_ENTRY
-from components.annotate.visit import MARK
+from components.annotate.context import Bench
+from components.annotate.handlers import NEW_ENTRY
+from components.annotate.tab_state import MARK
 from components.annotate.writing import entry_chips
-from components.cards import entry_card
-from components.explore_knowledge import MOST_NODES, styles_of
-from components.graphs import knowledge_graph
-from components.sheet import block, button, choice, field, row
+from components.explore.knowledge import MOST_NODES, styles_of
 from components.text import empty_state, heading, html, quiet, tag
+from components.widgets.autosave_form import block, button, choice, field, row
+from components.widgets.cards import entry_card
+from components.widgets.graphs import knowledge_graph
 
 _ALL = "all"
 _TYPES = {each: each.replace("_", " ") for each in ENTRY_TYPES}

@@ -8,9 +8,9 @@ from birdplay.annotation.draft import Draft
 from birdplay.annotation.kinds import KINDS
 from birdplay.annotation.label import RULE, SESSION, Group, Label
 from birdplay.players import names
-from components.annotate.deeds import KIND_KEYS, NEW_READING
-from components.sheet import block, button, field, row
+from components.annotate.handlers import KIND_KEYS, NEW_READING
 from components.text import counted, heading, html, joined, note, quiet, tag
+from components.widgets.autosave_form import block, button, field, row
 
 _COLOURS = 8
 _LOOSE = "Its words or its SQL are gone from the text. Select new ones and press R, or remove it."

@@ -11,12 +11,12 @@ from birdplay.annotation.label import Label
 from birdplay.tasks.spans import Span, pieces
 from birdplay.tasks.task import BIRD_EX
 from components.annotate import evidence
-from components.annotate.bench import Bench
+from components.annotate.context import Bench
 from components.annotate.labels import colour, label_list
 from components.annotate.offers import offers
-from components.annotate.visit import GOLD, REQUEST, WRITE
-from components.sheet import block, button, row
+from components.annotate.tab_state import GOLD, REQUEST, WRITE
 from components.text import heading, html, joined, quiet
+from components.widgets.autosave_form import block, button, row
 
 
 def mark_view(bench: Bench) -> None:

@@ -6,11 +6,11 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.annotation.label import Label
-from components.annotate.bench import Bench
-from components.annotate.deeds import attempt_of
+from components.annotate.context import Bench
+from components.annotate.handlers import attempt_of
 from components.annotate.labels import summary
-from components.sheet import block, button, row
 from components.text import heading, html, quiet
+from components.widgets.autosave_form import block, button, row
 
 _SHOWN_QUESTIONS = 20
 

@@ -7,13 +7,13 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.annotation.draft import Status
-from birdplay.workspace.annotations import Annotations, Filter, Item
-from components.annotate.visit import WRITE
-from components.pager import one_page
-from components.picks import link
-from components.shell import ANNOTATE
+from birdplay.workspace.annotate.service import Annotations, Filter, Item
+from components.annotate.tab_state import WRITE
+from components.shell.page import ANNOTATE
+from components.shell.url import in_url
 from components.text import empty_state, html, joined, literal, show, table, tag
-from components.url import in_url
+from components.widgets.clicks import link
+from components.widgets.pager import one_page
 
 _ALL = "All"
 _PAGE_SIZE = 100

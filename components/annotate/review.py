@@ -10,12 +10,11 @@ from birdplay.annotation.draft import TITLES, Status
 from birdplay.annotation.label import Label
 from birdplay.annotation.settling import NOBODY, Review, Row
 from birdplay.errors import InputError
-from birdplay.workspace.annotations import Annotations
-from components.annotate.bench import Bench
+from birdplay.workspace.annotate.service import Annotations
+from components.annotate.context import Bench
 from components.annotate.labels import summary
 from components.annotate.queue import progress_bar, task_link
-from components.annotate.visit import REVIEW
-from components.sheet import block, button, row
+from components.annotate.tab_state import REVIEW
 from components.text import (
     counted,
     empty_state,
@@ -28,6 +27,7 @@ from components.text import (
     table,
     tag,
 )
+from components.widgets.autosave_form import block, button, row
 
 _METHOD = (
     "Span F1 pairs two annotators’ spans where they overlap. Krippendorff’s alpha is over the "

@@ -4,21 +4,21 @@ import streamlit as st
 
 from birdplay.errors import InputError, NotAllowedError
 from birdplay.settings import MAX_NAME_CHARACTERS
-from birdplay.workspace.annotations import Annotations
-from birdplay.workspace.guest_parts import NO_GOLD
+from birdplay.workspace.access.guest_services import NO_GOLD
+from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.workspace import Workspace
-from components import sheet
-from components.annotate import deeds
+from components.annotate import handlers
 from components.annotate.exchange import exchange_tab
 from components.annotate.queue import queue_tab
 from components.annotate.review import team_tab
+from components.annotate.tab_state import Visit
 from components.annotate.task import task_page
-from components.annotate.visit import Visit
-from components.cookies import remember
-from components.database_choice import remembered
-from components.shell import PLAY
+from components.shell.cookies import remember
+from components.shell.database_choice import remembered
+from components.shell.page import PLAY
+from components.shell.url import open_tab
 from components.text import ASSETS, ago, counted, html, literal, note, show
-from components.url import open_tab
+from components.widgets import autosave_form
 
 _QUEUE, _TEAM, _EXCHANGE = _TABS = "Queue", "Agreement", "Export and import"
 _OWN_ONLY = (
@@ -30,7 +30,7 @@ _OWN_ONLY = (
 def annotate(workspace: Workspace) -> None:
     st.html(ASSETS / "annotate.css")
     visit = Visit.current()
-    received = deeds.carry_out(workspace, visit)
+    received = handlers.carry_out(workspace, visit)
     if session := visit.session:
         visit.session = None
         st.switch_page(PLAY, query_params=session)
@@ -49,7 +49,7 @@ def annotate(workspace: Workspace) -> None:
             raise NotAllowedError(NO_GOLD)
         task_page(workspace, team, team.desk(task, name), visit, received)
         return
-    sheet.listen(visit.tab, {}, {}, received)
+    autosave_form.listen(visit.tab, {}, {}, received)
     if name:
         _team_pages(workspace, team, name)
     else:

@@ -9,22 +9,22 @@ from birdplay.annotation.draft import Status
 from birdplay.errors import BirdplayError
 from birdplay.session.events import Seat
 from birdplay.store.revisions import Revision
-from birdplay.workspace.annotations import Annotations
-from birdplay.workspace.desk import Desk
-from birdplay.workspace.guest_parts import NO_GOLD
+from birdplay.workspace.access.guest_services import NO_GOLD
+from birdplay.workspace.annotate.service import Annotations
+from birdplay.workspace.annotate.task_editor import Desk
 from birdplay.workspace.workspace import Workspace
-from components import live, sheet
-from components.annotate import deeds
-from components.annotate import visit as views
-from components.annotate.bench import Bench
+from components.annotate import handlers
+from components.annotate import tab_state as views
+from components.annotate.context import Bench
 from components.annotate.knowledge import database_view, knowledge_view
 from components.annotate.marking import mark_view
 from components.annotate.queue import status_tag
 from components.annotate.review import review_view
-from components.annotate.visit import VIEWS, Visit
+from components.annotate.tab_state import VIEWS, Visit
 from components.annotate.writing import dispute_view, write_view
-from components.sheet import block, button, row
 from components.text import ago, counted, empty_state, html, note, quiet, table, tag
+from components.widgets import autosave_form, live
+from components.widgets.autosave_form import block, button, row
 
 _SHOWN_VERSIONS = 200
 _SHORTCUTS = {
@@ -55,9 +55,9 @@ def task_page(
         visit.selection = {}
     visit.at = at | {"set": team.id, "seen": seen, "handled": len(visit.handled)}
     _collect_answer(visit)
-    sheet.listen(visit.tab, visit.at, deeds.keys(view), received)
+    autosave_form.listen(visit.tab, visit.at, handlers.keys(view), received)
     bench = Bench(workspace, team, desk, visit, live.Slow.of("annotate"))
-    undoable = revisions[documents.index(deeds.document_of(team, desk, view))]
+    undoable = revisions[documents.index(handlers.document_of(team, desk, view))]
     with st.container(key="annotate", gap="xsmall"):
         bench.draw("top", block([_top_bar(desk, undoable), _tabs(desk, view), *_notices(visit)]))
         {

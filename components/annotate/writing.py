@@ -11,10 +11,10 @@ from birdplay.annotation.kinds import FOLLOW_UP_TYPES
 from birdplay.errors import BirdplayError
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column
 from components.annotate import evidence
-from components.annotate.bench import Bench
-from components.cards import table_list
-from components.sheet import block, button, choice, field, row
+from components.annotate.context import Bench
 from components.text import heading, html, note, quiet
+from components.widgets.autosave_form import block, button, choice, field, row
+from components.widgets.cards import table_list
 
 _PLACES = {-1: "No rounding", **{n: f"Rounded to {n}" for n in range(7)}}
 _FOLLOW_UPS = {"": "Its type", **{each: each.replace("_", " ") for each in FOLLOW_UP_TYPES}}

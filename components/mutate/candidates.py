@@ -12,12 +12,12 @@ from birdplay.session.actions import Mode
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.lineage import Variant, wording_label
 from birdplay.workspace.workspace import Workspace
-from components.graphs import join_graph
-from components.pager import one_page
-from components.picks import pick, picked
-from components.shell import start_task
+from components.shell.page import start_task
+from components.shell.url import in_url
 from components.text import empty_state, heading, html, joined, note, quiet, show, table, tag
-from components.url import in_url
+from components.widgets.clicks import pick, picked
+from components.widgets.graphs import join_graph
+from components.widgets.pager import one_page
 
 _PAGE = 100
 

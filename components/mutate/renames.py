@@ -8,8 +8,8 @@ import streamlit as st
 from birdplay.errors import BirdplayError
 from birdplay.morph.records import Rename
 from birdplay.workspace.workspace import Workspace
-from components.live import Slow
 from components.text import note, quiet, show
+from components.widgets.live import Slow
 
 _NEW = "New name"
 _COLUMNS = ("Database", "Table", "Column", "Naturalness", _NEW, "Chosen by")

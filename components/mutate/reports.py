@@ -9,14 +9,14 @@ from birdplay.reporting import figures as plots
 from birdplay.reporting.morphs import MorphReport, Pair, solved
 from birdplay.runs.run import Attempt
 from birdplay.workspace.workspace import Workspace
-from components.charts import chart
-from components.pager import one_page
-from components.picks import link
-from components.run_forms import OPEN_FORM, new_run
-from components.run_names import run_name
-from components.shell import DEBUG, MUTATE
+from components.dashboard.run_forms import OPEN_FORM, new_run
+from components.shell.page import DEBUG, MUTATE
+from components.shell.url import in_url
 from components.text import empty_state, heading, html, quiet, show, table
-from components.url import in_url
+from components.widgets.charts import chart
+from components.widgets.clicks import link
+from components.widgets.pager import one_page
+from components.widgets.run_names import run_name
 
 _PAGE = 100
 _METHOD = (

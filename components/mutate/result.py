@@ -10,10 +10,10 @@ from birdplay.workspace.workspace import Workspace
 from components.mutate.candidates import candidates
 from components.mutate.renames import renames_table
 from components.mutate.start import KINDS
-from components.picks import link
-from components.shell import ANNOTATE, DASHBOARD, EXPLORE, MUTATE, PLAY, SET_UP
+from components.shell.page import ANNOTATE, DASHBOARD, EXPLORE, MUTATE, PLAY, SET_UP
+from components.shell.url import open_tab
 from components.text import html, joined, note, quiet, show, table, tag
-from components.url import open_tab
+from components.widgets.clicks import link
 
 
 def mutation_result(workspace: Workspace, dataset: str) -> None:

@@ -12,12 +12,12 @@ from birdplay.morph.records import Filter, Mutation
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC, MAX_EXPANSIONS
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS
 from birdplay.workspace.workspace import Workspace
-from components.live import Slow, Watched
 from components.mutate.renames import editable_renames
-from components.picks import link
-from components.shell import MUTATE
+from components.shell.page import MUTATE
+from components.shell.url import in_url
 from components.text import heading, html, quiet, show, table
-from components.url import in_url
+from components.widgets.clicks import link
+from components.widgets.live import Slow, Watched
 
 KINDS = {"joins": "Add a join", "names": "Abbreviate names"}
 _ABOUT = {

@@ -8,7 +8,7 @@ from birdplay.annotation.draft import Status
 from birdplay.annotation.proof import Consequence
 from birdplay.session.events import Seat
 from birdplay.store.revisions import Hand
-from birdplay.workspace.annotations import Filter
+from birdplay.workspace.annotate.service import Filter
 from tests.annotation.conftest import GOLD, Annotator, cheap, span
 
 NEVER = threading.Event()

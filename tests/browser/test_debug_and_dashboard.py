@@ -4,7 +4,7 @@ import re
 import pytest
 
 from birdplay import Workspace
-from birdplay.workspace.debugger import Query
+from birdplay.workspace.runs.debugger import Query
 from tests.browser.conftest import App, Player
 from tests.browser.expectations import expect
 from tests.support import task, write_jsonl

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from birdplay.search import replay
+from birdplay.solvers.alpha_sql import replay
 from tests.browser.expectations import expect
 from tests.browser.test_debug_and_dashboard import visit
 from tests.browser.test_play import MARKUP

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from tests.support import run_birdplay, task, write_dataset, write_jsonl
+from tests.support import run_birdplay, spawn_birdplay, task, write_dataset, write_jsonl
 
 
 @pytest.fixture
@@ -76,9 +76,10 @@ def test_cells_cannot_style_or_drive_the_terminal(birdplay):
     )
 
 
-def test_a_terminal_without_utf8_still_gets_its_result(birdplay, monkeypatch):
+def test_a_terminal_without_utf8_still_gets_its_result(workspace, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    assert "caf\\xe9" in birdplay("sql", "demo", "cafe", "SELECT 'café'")
+    finished = spawn_birdplay(workspace.home, "sql", "demo", "cafe", "SELECT 'café'")
+    assert finished.returncode == 0 and "caf\\xe9" in finished.stdout
 
 
 def test_play_gives_one_step_for_each_line(birdplay, tmp_path):

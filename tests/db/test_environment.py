@@ -8,7 +8,7 @@ import pytest
 from birdplay import Workspace
 from tests.support import (
     cluster_of,
-    run_birdplay,
+    spawn_birdplay,
     task,
     write_dataset,
     write_sqlite_dataset,
@@ -74,7 +74,7 @@ def test_the_environment_moves_neither_loading_nor_grading(tmp_path, monkeypatch
         answers = tmp_path / "answers.jsonl"
         answer = {"instance_id": "t1", "pred_sqls": ["SELECT timestamptz '2024-03-01 20:00Z'"]}
         answers.write_text(json.dumps(answer))
-        graded = run_birdplay(home, "grade", "events", answers, "--json")
+        graded = spawn_birdplay(home, "grade", "events", answers, "--json")
         assert json.loads(graded.stdout)["results"][0]["official"] is True
     assert os.popen("echo $PGTZ").read().strip() == MOVING_RESULTS["PGTZ"]
 

@@ -4,7 +4,7 @@ from birdplay import InputError
 from birdplay.reporting.slices import Facet
 from birdplay.runs.labels import Fault
 from birdplay.tasks.readings import options, sql_of
-from birdplay.workspace.debugger import OWN_SESSIONS, Query
+from birdplay.workspace.runs.debugger import OWN_SESSIONS, Query
 from tests.model_server import calls
 from tests.support import python_test, task
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from birdplay.grading.cleaning import clean
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
 from birdplay.tasks.task import Task
 from tests.support import python_test, read_jsonl, task
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
 from birdplay.tasks.task import Task
 from tests.support import python_test, task
 

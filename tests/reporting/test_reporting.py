@@ -11,7 +11,7 @@ from birdplay.reporting.costs import Cost
 from birdplay.reporting.scaling import sweeps
 from birdplay.reporting.slices import Facet
 from birdplay.runs.run import Attempt, Run
-from birdplay.workspace.debugger import Query
+from birdplay.workspace.runs.debugger import Query
 from tests.support import run_birdplay
 
 

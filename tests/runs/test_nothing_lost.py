@@ -6,7 +6,7 @@ from birdplay import InputError
 from birdplay.errors import CancelledError
 from birdplay.runs.labels import Fault, Label
 from birdplay.store.labels import save_label
-from birdplay.workspace.plans import Plan
+from birdplay.workspace.runs.plans import Plan
 from tests.model_server import HANG
 from tests.support import eventually, run_birdplay, task
 

@@ -15,11 +15,11 @@ from birdplay.db import catalog
 from birdplay.llm.client import Errand
 from birdplay.llm.replies import Reply
 from birdplay.players import problems
-from birdplay.search import replay, steering
-from birdplay.search.mcts import Ground, grow
-from birdplay.search.records import SearchSettings
-from birdplay.search.tree import Tree
-from birdplay.search.trials import Trials
+from birdplay.solvers.alpha_sql import replay, steering
+from birdplay.solvers.alpha_sql.mcts import Ground, grow
+from birdplay.solvers.alpha_sql.records import SearchSettings
+from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.solvers.alpha_sql.trials import Trials
 from tests.search.served import grown, tagged
 
 # The table of the paper, written out apart from the one that the search uses.

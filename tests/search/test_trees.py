@@ -5,8 +5,8 @@ import json
 import pytest
 
 from birdplay import InputError
-from birdplay.search import replay
-from birdplay.search.state import State
+from birdplay.solvers.alpha_sql import replay
+from birdplay.solvers.alpha_sql.state import State
 from tests.search.served import grown
 from tests.support import run_birdplay
 

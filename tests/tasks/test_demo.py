@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from birdplay.db import catalog
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
 from birdplay.players.scripted_user.user import ScriptedUser
 from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
 from birdplay.tasks.knowledge import meanings_by_column

@@ -2,7 +2,7 @@ import secrets
 
 import pytest
 
-from birdplay.workspace.guest import GuestWorkspace
+from birdplay.workspace.access.guest import GuestWorkspace
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from birdplay.llm.client import Errand
 from birdplay.llm.endpoint import Role
 from birdplay.session.events import Seat
 from birdplay.sharing import is_private, public_address
-from birdplay.workspace.debugger import Query
+from birdplay.workspace.runs.debugger import Query
 from tests.model_server import says
 from tests.support import cluster_of, eventually, task
 

@@ -16,7 +16,7 @@ from birdplay.errors import NotAllowedError
 from birdplay.importing.uploads import saved
 from birdplay.llm.client import Errand
 from birdplay.llm.endpoint import Role
-from birdplay.workspace.visitor import VisitorWorkspace
+from birdplay.workspace.access.visitor import VisitorWorkspace
 from tests.model_server import KEY, ModelServer, says
 from tests.support import SHOP, task, write_dataset, write_sqlite
 

@@ -1,4 +1,4 @@
-"""Internal. The prompt by which a model suggests labels."""
+"""The prompt by which a model suggests labels."""
 
 from birdplay.llm.prompts import prompts_beside
 

@@ -1,1 +1,1 @@
-"""Internal. SQLite behind the same interface as PostgreSQL, for gold that is in its dialect."""
+"""SQLite behind the same interface as PostgreSQL, for gold that is in its dialect."""

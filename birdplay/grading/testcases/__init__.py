@@ -1,1 +1,1 @@
-"""Internal. The test cases by which Management phases are judged."""
+"""The test cases by which Management phases are judged."""

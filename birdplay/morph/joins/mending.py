@@ -11,8 +11,8 @@ from functools import cache
 from birdplay.db.catalog import Table, TableColumn
 from birdplay.db.result import Result
 from birdplay.grading.findings import Kind
+from birdplay.grading.phase_setup import Stage
 from birdplay.grading.result_checks import ResultChecks
-from birdplay.grading.stage import Stage
 from birdplay.grading.verdict import Outcome
 from birdplay.morph.joins import running
 from birdplay.morph.joins.expansions import Condition, Expansion

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from birdplay.db.result import Limits, Result
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
 from birdplay.morph.joins.expansions import Expansion
 from birdplay.morph.records import DiscardedError, Fate
 from birdplay.morph.source import Source

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from birdplay.db.catalog import Table
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
 from birdplay.morph.joins import running
 from birdplay.morph.joins.expansions import Expansion, expansions
 from birdplay.morph.joins.graphs import Shapes, schema_graph

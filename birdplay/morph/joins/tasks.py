@@ -1,6 +1,6 @@
 """Make a task of an expansion that runs."""
 
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
 from birdplay.morph import labels
 from birdplay.morph.changes import Changed
 from birdplay.morph.joins import running

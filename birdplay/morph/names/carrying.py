@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from birdplay.db.result import Limits, Result
-from birdplay.grading.stage import Stage
+from birdplay.grading.phase_setup import Stage
 from birdplay.morph import labels
 from birdplay.morph.changes import Changed
 from birdplay.morph.names import prose, test_cases

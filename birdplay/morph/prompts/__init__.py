@@ -1,4 +1,4 @@
-"""Internal. The prompts by which a model abbreviates, and words an expanded query."""
+"""The prompts by which a model abbreviates, and words an expanded query."""
 
 from birdplay.llm.prompts import prompts_beside
 

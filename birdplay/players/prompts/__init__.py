@@ -1,4 +1,4 @@
-"""Internal. The players' prompts."""
+"""The players' prompts."""
 
 from birdplay.llm.prompts import prompts_beside
 

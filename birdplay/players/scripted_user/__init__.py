@@ -1,1 +1,1 @@
-"""Internal. A user that needs no model: it matches wording, and answers from the labels."""
+"""A user that needs no model: it matches wording, and answers from the labels."""

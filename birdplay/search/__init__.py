@@ -1,1 +1,0 @@
-"""Internal. Alpha-SQL: a Monte Carlo tree search over the steps of writing a query."""

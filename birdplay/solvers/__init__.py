@@ -1,0 +1,1 @@
+"""Methods that turn a question into SQL without asking anybody."""

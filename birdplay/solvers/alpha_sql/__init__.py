@@ -1,0 +1,1 @@
+"""Alpha-SQL: a Monte Carlo tree search over the steps of writing a query."""

@@ -1,0 +1,96 @@
+"""The rollouts: select by UCT, expand, simulate to an end, and credit the path with its reward."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from birdplay.db.catalog import Table
+from birdplay.db.result import Limits
+from birdplay.db.snapshot import Snapshot
+from birdplay.errors import CancelledError, ServerError
+from birdplay.llm.client import Errand
+from birdplay.metrics.scores import Embedder
+from birdplay.solvers.alpha_sql import retrieval
+from birdplay.solvers.alpha_sql.action_model import ActionModel
+from birdplay.solvers.alpha_sql.actions import Action
+from birdplay.solvers.alpha_sql.expansion import Expander
+from birdplay.solvers.alpha_sql.records import Ending, Rollout
+from birdplay.solvers.alpha_sql.schema import Schema
+from birdplay.solvers.alpha_sql.selection import first_node, is_open, next_child
+from birdplay.solvers.alpha_sql.tree import Score, Tree
+from birdplay.solvers.alpha_sql.trials import Trials
+from birdplay.solvers.alpha_sql.value_index import ValueIndex
+
+
+class _CallCapError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Ground:
+    """The database that a search stands on."""
+
+    snapshot: Snapshot
+    limits: Limits
+    tables: Sequence[Table]
+    index: ValueIndex
+    embedder: Embedder | None = None
+
+
+def grow(
+    tree: Tree, model: ActionModel, ground: Ground, errand: Errand, changed: Callable[[], None]
+) -> None:
+    """Add rollouts until there are as many as its settings want, and say why it ended.
+
+    A cancel or an outage raises, and the tree keeps all that was whole by then.
+    """
+    permits = threading.Semaphore(tree.settings.max_calls)
+
+    def admit() -> None:
+        if not permits.acquire(blocking=False):
+            raise _CallCapError
+
+    tree.ending, tree.trouble = None, ""
+    trials = Trials(tree.trials, ground.snapshot, ground.limits)
+    with ThreadPoolExecutor(tree.settings.at_once) as calling:
+        try:
+            expander = Expander(tree, model, trials, replace(errand, admit=admit), calling)
+            tree.ending = _roll_out(expander, ground, changed)
+        except _CallCapError:
+            tree.ending = Ending.CALL_CAP
+        except ServerError as error:
+            tree.ending, tree.trouble = Ending.OUTAGE, str(error)
+            raise
+        except (CancelledError, KeyboardInterrupt, SystemExit):
+            errand.cancel.set()
+            tree.ending = Ending.CANCELLED
+            raise
+
+
+def _roll_out(expander: Expander, ground: Ground, changed: Callable[[], None]) -> Ending:
+    tree = expander.tree
+    if tree.retrieval is None:
+        tree.retrieval = retrieval.retrieve(expander.keywords(), ground.index, ground.embedder)
+        changed()
+    examples = retrieval.examples(tree.retrieval, ground.index)
+    schema = Schema(ground.tables, tree.problem.meanings, examples)
+    while len(tree.rollouts) < tree.settings.rollouts:
+        if not is_open(tree, tree.root):
+            return Ending.DEAD_END
+        if expander.errand.cancel.is_set():
+            raise CancelledError
+        scores = tree.scores()
+        node = first_node(tree, scores)
+        while node.action is not Action.END:
+            if node.expanded is None:
+                expander.expand(node, schema)
+                scores += [Score()] * (len(tree.nodes) - len(scores))
+                changed()
+            if not (child := next_child(tree, node, scores)):
+                break
+            node = child
+        reward = node.reward if node.action is Action.END else 0
+        tree.rollouts.append(Rollout(leaf=node.id, reward=reward))
+        changed()
+    return Ending.FINISHED

@@ -1,0 +1,168 @@
+"""What a tree is made of. It is stored and exported, so a field may be added but never changed."""
+
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from birdplay.db.grid import Grid
+from birdplay.errors import InputError
+from birdplay.settings import (
+    DEFAULT_CALLS_AT_ONCE,
+    DEFAULT_ROLLOUTS,
+    DEFAULT_SEARCH_CALLS,
+    MAX_ROLLOUTS,
+    MAX_SAMPLES,
+    MAX_SEARCH_CALLS,
+    MAX_WORKERS,
+)
+from birdplay.solvers.alpha_sql.actions import Action
+from birdplay.tasks.dataset import Dialect
+from birdplay.tasks.textfiles import explain
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Problem(_Record):
+    """All that the search is told. No field can hold gold."""
+
+    dataset: str
+    database: str
+    dumps_digest: str
+    dialect: Dialect
+    question: str
+    hint: str = ""
+    """BIRD-SQL's evidence."""
+    knowledge: str = ""
+    meanings: dict[str, str] = {}
+    """By `table|column`, in lower case."""
+    clarified: tuple[tuple[str, str], ...] = ()
+    """Each question that the user was asked, with their answer."""
+    task: str = ""
+    """Its key. A free question has none."""
+    phase: Literal[1, 2] = 1
+    accepted: tuple[str, ...] = ()
+    """The writes that passed phase 1, and so shape the database of phase 2."""
+
+    @property
+    def subject(self) -> str:
+        return self.task.partition("/")[2] or f"A question on {self.database}"
+
+
+class SearchSettings(_Record):
+    rollouts: int = Field(default=DEFAULT_ROLLOUTS, ge=1, le=MAX_ROLLOUTS)
+    seed: int = 0
+    max_calls: int = Field(default=DEFAULT_SEARCH_CALLS, ge=1, le=MAX_SEARCH_CALLS)
+    """Each time that the search is started or continued."""
+    samples: int = Field(default=3, ge=1, le=MAX_SAMPLES)
+    """For each action that prepares."""
+    votes: int = Field(default=5, ge=1, le=MAX_SAMPLES)
+    """For each action that writes SQL."""
+    at_once: int = Field(default=DEFAULT_CALLS_AT_ONCE, ge=1, le=MAX_WORKERS)
+    """The most calls under way, and the most replies asked for in one. It changes no tree."""
+
+
+def search_settings(**given: int | None) -> SearchSettings:
+    """What is None is left as usual."""
+    if strange := given.keys() - SearchSettings.model_fields.keys():
+        raise InputError(f"A search has no setting {min(strange)}.")
+    try:
+        return SearchSettings(**{name: each for name, each in given.items() if each is not None})
+    except ValidationError as error:
+        raise InputError(f"The search cannot be set so. {explain(error)}") from None
+
+
+class Trial(_Record):
+    """One distinct SQL text, and what came of running it."""
+
+    sql: str
+    error: str | None = None
+    digest: str = ""
+    """Two results have the same if they are the same set of rows."""
+    rows: int = 0
+    empty: bool = False
+    """It has no cell but NULL."""
+    grid: Grid | None = None
+    """Its first rows."""
+
+    @model_validator(mode="after")
+    def _is_rectangular(self) -> Self:
+        grid = self.grid
+        if grid and {len(grid.columns)} != set(map(len, (grid.numeric, *grid.rows))):
+            raise ValueError("its rows must be as wide as its columns")
+        return self
+
+
+class Sample(_Record):
+    text: str
+    trial: int | None = None
+    problem: str = ""
+    """Why it could not be read."""
+
+
+class Call(_Record):
+    """One prompt, and the replies to it."""
+
+    node: int
+    action: Action
+    """What it was to add below the node. `root` stands for the listing of keywords."""
+    prompt: tuple[int, ...]
+    """Places in the tree's `passages`."""
+    samples: tuple[Sample, ...]
+
+
+class Match(_Record):
+    """A value in the database that resembles a keyword."""
+
+    table: str
+    column: str
+    value: str
+    keyword: str
+    score: float
+
+
+class Retrieval(_Record):
+    keywords: tuple[str, ...] = ()
+    matches: tuple[Match, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Node(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    id: int = 0
+    parent: int | None = None
+    action: Action
+    born: int = 0
+    """The rollout that added it, counting from 1. For a person's, the first after that."""
+    expanded: int | None = None
+    """The rollout that gave it its children."""
+    text: str = ""
+    """The rephrased question, the note or the hint."""
+    columns: dict[str, tuple[str, ...]] = {}
+    """The schema that was selected, by table."""
+    trial: int | None = None
+    reward: float = Field(default=0, ge=0, le=1)
+    by_person: bool = False
+    pruned: bool = False
+
+    def is_there(self, rollouts: int | None) -> bool:
+        """Whether the tree had it when so many rollouts had just been made. None is now."""
+        return rollouts is None or self.born <= rollouts
+
+
+class Rollout(_Record):
+    leaf: int
+    """Where it ended. The nodes from the root to there were updated."""
+    reward: float = Field(ge=0, le=1)
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+    CALL_CAP = "call_cap"
+    OUTAGE = "outage"
+    DEAD_END = "dead_end"
+    """Every path has been pruned, or got no usable reply."""

@@ -1,0 +1,62 @@
+"""Read what the action model said. Nothing in a reply is ever evaluated."""
+
+import json
+import re
+
+from birdplay.llm.replies import Reply, UnusableReplyError
+from birdplay.solvers.alpha_sql.schema import plain
+
+_MOST_KEYWORDS = 30
+_LONGEST_KEYWORD = 200
+_TAGGED = re.compile(r"<sql>((?:(?!<sql>).)*?)</sql>", re.DOTALL | re.IGNORECASE)
+_FENCED = re.compile(r"```(\w*)\s(.*?)```", re.DOTALL)
+_SQL_LANGUAGE = re.compile(r"|\w*sql\w*|postgres", re.IGNORECASE)
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_LIST = re.compile(rf"\[\s*(?:{_STRING}\s*,\s*)*(?:{_STRING}\s*)?\]")
+_SINGLY_QUOTED = re.compile(r"[\[,]\s*'(.+?)'\s*(?=[,\]])")
+
+
+def read_prose(reply: Reply) -> str:
+    if reply.cut_off:
+        raise UnusableReplyError("It was cut off at its limit of tokens.")
+    if not reply.text:
+        raise UnusableReplyError("It is empty.")
+    return reply.text
+
+
+def read_sql(reply: Reply) -> str:
+    """The last query in tags, or else in a fence, which many models use whatever they are told."""
+    text = reply.text
+    tagged = _TAGGED.findall(text)
+    fences = _FENCED.findall(tagged[-1] if tagged else text)
+    fenced = [body for language, body in fences if _SQL_LANGUAGE.fullmatch(language)]
+    if found := next((each.strip() for each in reversed(fenced or tagged) if each.strip()), ""):
+        return str(found)
+    read_prose(reply)
+    raise UnusableReplyError("It holds no SQL between <sql> tags.")
+
+
+def read_columns(reply: Reply) -> frozenset[tuple[str, str]]:
+    """Pairs of `plain` names. A table that is named with no columns has a blank one."""
+    for found in reversed(list(reply.objects())):
+        pairs = frozenset(
+            (plain(table), plain(str(column)))
+            for table, columns in found.items()
+            if isinstance(columns, list)
+            for column in columns or [""]
+        )
+        if pairs:
+            return pairs
+    read_prose(reply)
+    raise UnusableReplyError("It holds no JSON object of tables and their columns.")
+
+
+def read_keywords(reply: Reply) -> tuple[str, ...]:
+    text = read_prose(reply)
+    try:
+        found = json.loads(_LIST.findall(text)[-1], strict=False)
+    except (IndexError, ValueError):
+        if not (found := _SINGLY_QUOTED.findall(text)):
+            raise UnusableReplyError("It holds no list of keywords.") from None
+    tidy = ("".join(filter(str.isprintable, each)).strip()[:_LONGEST_KEYWORD] for each in found)
+    return tuple(dict.fromkeys(filter(None, tidy)))[:_MOST_KEYWORDS]

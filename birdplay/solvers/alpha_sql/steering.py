@@ -1,0 +1,52 @@
+"""What a person can do to a tree: add a hint or SQL of their own, and prune."""
+
+from birdplay.errors import InputError
+from birdplay.settings import MAX_HINTS_ON_A_PATH
+from birdplay.solvers.alpha_sql.actions import Action
+from birdplay.solvers.alpha_sql.records import Node
+from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.solvers.alpha_sql.trials import Trials
+
+
+def anchor(tree: Tree, node: Node) -> Node:
+    """The node, or else the nearest above it, below which SQL is still to be written."""
+    path = reversed(tree.path(node))
+    return next(each for each in path if any(a.writes_sql for a in tree.legal_below(each)))
+
+
+def add_hint(tree: Tree, node: Node, hint: str) -> Node:
+    if not hint:
+        raise InputError("The hint is empty.")
+    if sum(each.action is Action.HINT for each in tree.path(node)) >= MAX_HINTS_ON_A_PATH:
+        raise InputError(f"This path has {MAX_HINTS_ON_A_PATH} hints already, which is the limit.")
+    return _add(tree, node, Node(action=Action.HINT, text=hint, by_person=True))
+
+
+def add_sql(tree: Tree, node: Node, sql: str, trials: Trials) -> Node:
+    """Its reward is the share of the tree's sampled queries that give its result."""
+    (place,) = trials.of([sql])
+    if error := tree.trials[place].error:
+        raise InputError(f"Your SQL was not added. {error}")
+    sampled = (tree.trials[s.trial] for c in tree.calls for s in c.samples if s.trial is not None)
+    agree = [each.digest == tree.trials[place].digest for each in sampled if not each.error]
+    action = next(each for each in tree.legal_below(anchor(tree, node)) if each.writes_sql)
+    reward = sum(agree) / len(agree) if agree else 0
+    return _add(tree, node, Node(action=action, trial=place, reward=reward, by_person=True))
+
+
+def prune(node: Node, pruned: bool) -> Node:
+    """It keeps its past visits, but is no longer selected, and nothing below it votes."""
+    if node.parent is None:
+        raise InputError("The root cannot be pruned.")
+    node.pruned = pruned
+    return node
+
+
+def _add(tree: Tree, near: Node, node: Node) -> Node:
+    parent = anchor(tree, near)
+    if any(each.pruned for each in tree.path(parent)):
+        raise InputError("This branch is pruned. Restore it first.")
+    for each in tree.children(parent):
+        if (each.action, each.text, each.trial) == (node.action, node.text, node.trial):
+            raise InputError(f"Node {each.id} has just that already.")
+    return tree.add(parent, node, len(tree.rollouts) + 1)

@@ -1,0 +1,60 @@
+"""Choose the answer: every end node has one vote for its result, and rewards have no say."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from pydantic import BaseModel, ConfigDict
+
+from birdplay.solvers.alpha_sql.records import Node, Trial
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The end nodes that give one result, depth first. The first stands for them all."""
+
+    nodes: tuple[Node, ...]
+    trials: tuple[Trial, ...]
+
+    @property
+    def votes(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def sql(self) -> str:
+        return self.trials[0].sql
+
+    @property
+    def reward(self) -> float:
+        return sum(node.reward for node in self.nodes) / self.votes
+
+
+class Judgement(BaseModel):
+    """What the gold makes of the candidates. It is stored with runs, so fields are only added."""
+
+    model_config = ConfigDict(frozen=True)
+
+    accepted: tuple[bool, ...] = ()
+    """For each candidate, whether the SQL that stands for it passes."""
+    upper_bound: bool = False
+    """Whether any SQL with a vote passes. Those of one candidate may differ in their order."""
+
+    def top(self, count: int) -> bool:
+        return any(self.accepted[:count])
+
+
+def count_votes(ends: Iterable[tuple[Node, Trial]]) -> list[Candidate]:
+    """The winner first. Of two with as many votes, an empty result loses, and then the later."""
+    groups: dict[str, list[tuple[Node, Trial]]] = {}
+    for node, trial in ends:
+        if not trial.error:
+            groups.setdefault(trial.digest, []).append((node, trial))
+    found = (Candidate(*zip(*group, strict=True)) for group in groups.values())
+    return sorted(found, key=lambda each: (-each.votes, each.trials[0].empty))
+
+
+def judge(found: Sequence[Candidate], passes: Callable[[str], bool]) -> Judgement:
+    once = cache(passes)
+    accepted = tuple(once(each.sql) for each in found)
+    others = (once(trial.sql) for each in found for trial in each.trials)
+    return Judgement(accepted=accepted, upper_bound=any(accepted) or any(others))

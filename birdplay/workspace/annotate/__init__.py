@@ -1,0 +1,1 @@
+"""A team’s annotations of a dataset: edit, review and exchange them."""

@@ -1,0 +1,50 @@
+"""Why a finished task may not be exported, as far as it takes its database to tell."""
+
+import threading
+
+from birdplay.db.sandboxes import SetupError
+from birdplay.grading import label_checks
+from birdplay.grading.phase_setup import Stage
+from birdplay.grading.runtime import Engine
+from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.task import Task
+
+_NO_DATABASE = "Its edited gold cannot be run, since its database was not imported."
+
+
+def faults_of(
+    engine: Engine, dataset: Dataset, task: Task, source: Task | None, cancel: threading.Event
+) -> list[str]:
+    """`source` is the dataset's own version of the task, if it has one."""
+    numbers = range(1, task.phase_count + 1)
+    if not (database := dataset.find_database(task.selected_database)):
+        same = source and all(task.phase(n).gold == source.phase(n).gold for n in numbers)
+        return [] if same else [_NO_DATABASE]
+    found = []
+    for number in numbers:
+        had = set(label_checks.of_knowledge(source, number, database)) if source else set()
+        unknown = label_checks.of_knowledge(task, number, database)
+        said = [detail for kind, detail in unknown if (kind, detail) not in had]
+        if task.sol_sql and task.phase(number).gold:
+            stage = Stage.of_gold(database, task, number)
+            # Test cases cannot be mended here, so they judge only a gold that was edited.
+            own = source and source.phase(number).gold == stage.phase.gold
+            judged = not dataset.obstacles(task, number) and not (own and stage.phase.tests)
+            said += filter(None, [_fault(engine, stage, judged, cancel)])
+        found += ["The follow-up: " * (number == 2) + each for each in said]
+        if said:
+            break  # The follow-up begins where the first phase ends.
+    return found
+
+
+def _fault(engine: Engine, stage: Stage, judged: bool, cancel: threading.Event) -> str | None:
+    """The gold must run, and if it is `judged`, pass its own verdict."""
+    fault = engine.grader.fault(stage, cancel) if judged else None
+    if judged and not fault:
+        return None
+    try:
+        with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+            error = snapshot.run(stage.phase.gold, engine.grader.limits(cancel)).error
+    except SetupError as failure:
+        error = str(failure)
+    return f"The gold SQL does not run. {error}" if error else fault

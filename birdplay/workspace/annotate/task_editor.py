@@ -1,0 +1,307 @@
+"""One annotator at one task: edit it, check it, prove its ambiguities, and play it."""
+
+import random
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from birdplay.annotation import describing, edits, proof, suggestions
+from birdplay.annotation.draft import Draft, Status, task_of
+from birdplay.annotation.label import Label
+from birdplay.db.result import Limits, Result
+from birdplay.db.sandboxes import SetupError
+from birdplay.debugging.diagnosis import Diagnosis, diagnose
+from birdplay.errors import InputError
+from birdplay.grading import label_checks
+from birdplay.grading.findings import Evidence
+from birdplay.grading.phase_setup import Stage
+from birdplay.llm.client import Errand
+from birdplay.llm.endpoint import Role
+from birdplay.players import names
+from birdplay.players.driver import why_unplayable
+from birdplay.runs.transcript import Transcript
+from birdplay.session.debrief import Exchange
+from birdplay.session.events import Route, Seat, Seats, Started
+from birdplay.settings import DEFAULT_PATIENCE, MAX_GRID_BYTES, MAX_GRID_ROWS
+from birdplay.store.revisions import Change, Document, Hand, Revision
+from birdplay.store.sessions import sessions_of
+from birdplay.tasks.additions import Additions
+from birdplay.tasks.dataset import Database, Dataset, Dialect, Obstacle
+from birdplay.tasks.knowledge import KnowledgeEntry
+from birdplay.tasks.knowledge_use import KnowledgeUse, use_of
+from birdplay.tasks.task import Task
+from birdplay.tasks.textfiles import Record
+from birdplay.workspace.annotate.overlay import ADDITIONS, DRAFT, Layers
+from birdplay.workspace.annotate.soundness import faults_of
+from birdplay.workspace.play.seating import Terms, both_seated
+from birdplay.workspace.play.session import Session
+from birdplay.workspace.services import Parts
+
+_MOST_SESSIONS = 20
+_ANYBODY = Hand()
+
+
+class Question(NamedTuple):
+    """One that no label covered, and the label that it could become."""
+
+    exchange: Exchange
+    label: Label
+
+
+@dataclass(frozen=True)
+class Desk:
+    """It shows the task as it was when first read. After a change, get a new one."""
+
+    _parts: Parts
+    _layers: Layers
+    key: str
+    annotator: str
+
+    @property
+    def document(self) -> Document:
+        return self._layers.document(DRAFT, self.key, self.annotator)
+
+    @property
+    def descriptions(self) -> Document:
+        """The database's knowledge and meanings, which the team shares."""
+        return self._layers.document(ADDITIONS, self._database_name.lower())
+
+    @cached_property
+    def revision(self) -> Revision:
+        return self.document.latest()
+
+    @cached_property
+    def descriptions_revision(self) -> Revision:
+        return self.descriptions.latest()
+
+    @cached_property
+    def draft(self) -> Draft:
+        return self._base.under(self.revision.body)
+
+    @cached_property
+    def task(self) -> Task:
+        return task_of(self.draft.as_record(self._layers.record(self.key)))
+
+    @property
+    def author(self) -> str:
+        return self._layers.author(self.key)
+
+    @cached_property
+    def additions(self) -> Additions:
+        hidden = self._layers.only_by  # The team may have edited an entry that a task hides.
+        return Additions.model_validate({} if hidden else self.descriptions_revision.body)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return self._layers.dataset_for(self.task, self._parts.engine)
+
+    @property
+    def database(self) -> Database | None:
+        return self.dataset.find_database(self._database_name)
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.database.dialect if self.database else Dialect.POSTGRES
+
+    @property
+    def entries(self) -> dict[int, KnowledgeEntry]:
+        return {entry.id: entry for entry in self.database.knowledge} if self.database else {}
+
+    @property
+    def knowledge_use(self) -> KnowledgeUse:
+        return use_of(self.task, list(self.entries.values()))
+
+    def require_database(self) -> Database:
+        if not (database := self.database):
+            raise InputError(Obstacle.NO_DATABASE.explanation)
+        return database
+
+    def others(self) -> dict[str, Draft]:
+        """The other annotators' drafts. While the team is blind there are none."""
+        drafts = {} if self._layers.blind else self._layers.drafts(self.key)
+        return {name: each for name, each in drafts.items() if name != self.annotator}
+
+    def edit(self, change: Callable[..., edits.Edit], *args: Any, hand: Hand = _ANYBODY) -> None:
+        """Apply one of `annotation.edits` to the draft as it now is."""
+        base = self._base
+
+        def make(body: Record) -> Change:
+            before = base.under(body)
+            draft, deed, typing = change(before, *args)
+            if draft == before:
+                return Change(body, deed)
+            if draft.status is before.status and before.status in (Status.TO_DO, Status.SKIPPED):
+                draft = draft.but(status=Status.DRAFT)
+            return Change(draft.layer_over(base), deed, typing)
+
+        self.document.change(make, hand)
+
+    def describe(
+        self, change: Callable[..., describing.Edit], *args: Any, hand: Hand = _ANYBODY
+    ) -> None:
+        """Apply one of `annotation.describing` to the database."""
+        self._parts.require_gold()  # It would reach the entries that tasks hide.
+        own = self._layers.dataset.database(self._database_name)
+
+        def make(body: Record) -> Change:
+            additions, deed, typing = change(Additions.model_validate(body), own, *args)
+            changed = additions.model_dump(mode="json") if additions else {}
+            return Change(changed, f"{deed} ({self.annotator})", typing)
+
+        self.descriptions.change(make, hand)
+
+    def toggle_hidden(self, label_id: str, entry: int, hand: Hand = _ANYBODY) -> None:
+        if entry not in self.entries:
+            raise InputError(f"{self._database_name} has no knowledge entry {entry}.")
+        needed = entry in self.knowledge_use.needed
+        self.edit(edits.toggle_hidden, label_id, self.entries[entry], needed, hand=hand)
+
+    def remove_entry(self, entry: int, hand: Hand = _ANYBODY) -> None:
+        layers, named = self._layers, set[int]()
+        for key, bodies in layers.bodies(DRAFT).items():
+            if key in layers.tasks and key.lower().startswith(f"{self._database_name.lower()}/"):
+                for draft in layers.drafts(key, bodies).values():
+                    named |= draft.named_entries
+        self.describe(describing.remove_entry, entry, named, hand=hand)
+
+    def suggestions(self) -> list[Label]:
+        """A model's, and then the rules'."""
+        from birdplay.annotation.sql_rules import by_rule  # sqlglot is slow to import.
+
+        found = (*self.draft.offered, *by_rule(self.draft.gold, self.dialect.value))
+        return suggestions.still_open(self.draft, found)
+
+    def model(self) -> str | None:
+        """The one that suggests, if it is set up."""
+        try:
+            return self._parts.models.client(Role.AGENT).endpoint.model
+        except InputError:
+            return None
+
+    def ask_model(self, cancel: threading.Event, tab: str = "") -> int:
+        """Store what it suggests, and say how many of those are new."""
+        if not (self.draft.request.strip() and self.draft.gold.strip()):
+            raise InputError("A model needs the request and the gold SQL to suggest anything.")
+        client = self._parts.models.client(Role.AGENT)
+        found = suggestions.by_model(self.draft, self.dialect, client, Errand(cancel))
+        self.edit(edits.offer, found, hand=Hand(tab))
+        return len(suggestions.still_open(self.draft, found))
+
+    def questions(self, also: tuple[Transcript, Seats] | None = None) -> list[Question]:
+        """Of its latest sessions, and `also` of one attempt from elsewhere."""
+        played = [*filter(None, [also]), *self._played()]
+        found = {
+            (label := suggestions.by_question(self.draft, exchange, seats.user)).id: (
+                exchange,
+                label,
+            )
+            for transcript, seats in played
+            for exchange in transcript.exchanges
+            if exchange.phase == 1 and exchange.route is not Route.AMB
+        }
+        still = suggestions.still_open(self.draft, [label for _, label in found.values()])
+        return [Question(*found[each.id]) for each in still]
+
+    def label_findings(self) -> list[Evidence]:
+        """The checks that run no SQL."""
+        return list(label_checks.of_labels(self.task, self.dataset))
+
+    def phase_findings(self, cancel: threading.Event) -> list[tuple[int, Evidence]]:
+        from birdplay.runs.check import check_phases  # sqlglot is slow to import.
+
+        self.require_database()
+        return check_phases(self._parts.engine, self.dataset, self.task, cancel)
+
+    def gold_faults(self, cancel: threading.Event) -> list[str]:
+        """Why the export would hold it back, beyond the draft's own `faults`."""
+        source = self._layers.own_task(self.key)
+        return faults_of(self._parts.engine, self.dataset, self.task, source, cancel)
+
+    def advice(self) -> list[str]:
+        """What holds nothing back, but deserves a look."""
+        return list(proof.unplayable(self.draft))
+
+    def failing_readings(self, cancel: threading.Event) -> list[str]:
+        """Advice too, for which SQL has to run."""
+        return [
+            f"{name} does not run."
+            for sql, name in proof.readings_of(self.draft).items()
+            if self._run(self._stage(1), (sql,), cancel).error
+        ]
+
+    @property
+    def ground(self) -> str:
+        """It changes with all that the golds' results and verdicts depend on."""
+        task = self.task
+        phases = [task.phase(number + 1) for number in range(task.phase_count)]
+        judged = [(p.gold, p.conditions, p.knowledge_ids, p.by_bird_ex) for p in phases]
+        known = list(self.entries), sorted(task.deleted_knowledge)
+        return repr((self._layers.dataset.digest, self.key, judged, task.scoring, known))
+
+    def result(self, phase: int, cancel: threading.Event) -> Result:
+        """The gold's. Its effects are discarded."""
+        stage = self._stage(phase)
+        return self._run(stage, stage.phase.gold, cancel)
+
+    def compare(self, sql: str, cancel: threading.Event, phase: int = 1) -> Diagnosis:
+        """Grade a reading's SQL, or a corrected gold, against the gold."""
+        stage = self._stage(phase)
+        if obstacles := self.dataset.obstacles(self.task, phase):
+            raise InputError(obstacles[0].explanation)
+        return diagnose(self._parts.engine, stage, (sql,), cancel)
+
+    def play(self, seat: Seat) -> Session:
+        """The other seat goes to a script, or to a model if the script has no readings to go by."""
+        self.require_database()
+        if not (self.draft.request.strip() and self.draft.gold.strip()):
+            raise InputError("It needs a request and gold SQL before it can be played.")
+        agent = names.SCRIPTED
+        if why_unplayable(agent, self.task):
+            agent = names.MODEL if self.model() else names.ORACLE
+        players = (names.PERSON, names.SCRIPTED) if seat is Seat.AGENT else (agent, names.PERSON)
+        seats = both_seated(*players, self._parts.models)
+        terms = Terms.of(seats, "a", DEFAULT_PATIENCE, random.randrange(1_000_000))
+        started = self._parts.started(self.dataset, self.task, terms)
+        own = {"annotator": self.annotator, "additions": self.additions}
+        return self._parts.begin(started.model_copy(update=own))
+
+    @cached_property
+    def _base(self) -> Draft:
+        return self._layers.base(self.key, self.annotator)
+
+    @property
+    def _database_name(self) -> str:
+        return self._layers.tasks[self.key].selected_database
+
+    def _stage(self, phase: int) -> Stage:
+        if phase > self.task.phase_count:
+            raise InputError("This task has no follow-up.")
+        return Stage.of_gold(self.require_database(), self.task, phase)
+
+    def _run(self, stage: Stage, texts: tuple[str, ...], cancel: threading.Event) -> Result:
+        engine = self._parts.engine
+        limits = Limits(engine.settings.sql_timeout, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
+        try:
+            with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+                return snapshot.run(texts, limits)
+        except SetupError as error:
+            return Result(error=str(error))
+
+    def _played(self) -> Iterator[tuple[Transcript, Seats]]:
+        dataset, task = self._layers.dataset.name, self._layers.tasks[self.key]
+        played = sessions_of(self._parts.store, dataset, task, _MOST_SESSIONS)
+        for session_id in filter(self._parts.may_open, played):
+            session = self._parts.session(session_id)
+            started = session.started
+            visible = not self._layers.blind or started.annotator in ("", self.annotator)
+            if visible and self._is_of_this_task(started):
+                view = session.view()
+                yield Transcript.of_session(session.events(), view), view.seats
+
+    def _is_of_this_task(self, started: Started) -> bool:
+        """Another dataset may have had this one's name, and a task with this one's id."""
+        requests = self.draft.request, self._layers.tasks[self.key].request
+        same_dataset = started.digest == self._layers.dataset.digest
+        return same_dataset or bool(self.author) or started.task.request in requests

@@ -1,0 +1,1 @@
+"""A shared app’s class: its guests, its rules and its board."""

@@ -1,0 +1,122 @@
+"""The host's side of a shared app: who may come in, what they may do, and how they are doing."""
+
+import secrets
+
+from birdplay.db.priority import CROWDED
+from birdplay.errors import InputError, NotAllowedError
+from birdplay.session.events import Seats
+from birdplay.settings import MAX_GUEST_CALLS, MAX_GUESTS
+from birdplay.sharing import host_link
+from birdplay.store.guests import Assignment, Guest, Rules, StoredClass, new_join_key, new_secret
+from birdplay.store.revisions import annotators
+from birdplay.workspace.annotate.service import checked_name
+from birdplay.workspace.classroom.board import Board, Boards
+from birdplay.workspace.play.seating import Terms
+from birdplay.workspace.services import Parts
+
+
+class Classroom:
+    """The links and the rules are stored, so that a lesson outlasts a restart."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self.stored = StoredClass(parts.store)
+        self.address = ""
+        """Blank unless the app is shared."""
+        self.boards = Boards(parts, self.stored)
+
+    def share(self, address: str) -> None:
+        """From now on every page asks for a link. Guests reach the app at that `address`."""
+        self.address = address
+        CROWDED.set()
+
+    def rules(self) -> Rules:
+        return self.stored.rules()
+
+    def links(self, address: str = "") -> dict[str, str]:
+        rules, address = self.rules(), address or self.address
+        return {
+            "join": f"{address}/?join={rules.join_key}",
+            "host": host_link(address, rules.host_key, "Class"),
+        }
+
+    def is_host(self, key: str) -> bool:
+        return _same(key, self.rules().host_key)
+
+    def may_join(self, key: str) -> bool:
+        return _same(key.lower(), self.rules().join_key)
+
+    def guest(self, key: str) -> Guest | None:
+        return self.stored.holder(key) if key.isascii() else None
+
+    def guests(self) -> list[Guest]:
+        return self.stored.guests()
+
+    def join(self, key: str, name: str) -> Guest:
+        """A name is never given out twice, since annotations are kept under it."""
+        if not self.may_join(key):
+            raise NotAllowedError(
+                "This join link is no longer valid. Ask the host for the new one."
+            )
+        name = checked_name(name)
+        if sum(bool(each.key) for each in self.guests()) >= MAX_GUESTS:
+            raise InputError(f"The class is full, with {MAX_GUESTS:,} guests.")
+        taken = name.casefold() in map(str.casefold, annotators(self._parts.store))
+        if taken or not (guest := self.stored.add(name)):
+            raise InputError(
+                f"Somebody here is called {name} already. Add an initial, or, if that is you, "
+                "ask the host for your own link."
+            )
+        return guest
+
+    def allow(self, *, gold: bool | None = None, model_calls: int | None = None) -> None:
+        if not 0 <= (model_calls or 0) <= MAX_GUEST_CALLS:
+            raise InputError(f"The cap must be from 0 to {MAX_GUEST_CALLS:,} calls.")
+        given = {"gold": gold, "model_calls": model_calls}
+        self._set(**{name: each for name, each in given.items() if each is not None})
+
+    def renew_links(self) -> Rules:
+        """Those who have joined stay. Every browser that held the host's link is signed out."""
+        return self._set(join_key=new_join_key(), host_key=new_secret())
+
+    def sign_out(self, guest: Guest) -> None:
+        """Their work is kept, and stays on the board. Their open tabs can do nothing more."""
+        self.stored.sign_out(guest.id)
+
+    def readmit(self, guest: Guest) -> None:
+        self.stored.renew_key(guest.id)
+
+    def assign(self, dataset: str, task: str, mode: str, patience: int) -> None:
+        terms, source = Terms.of(Seats(), mode, patience), self._parts.library.open(dataset)
+        if obstacles := source.obstacles(chosen := source.task(task)):
+            raise InputError(f"{chosen.instance_id} cannot be set. {obstacles[0].explanation}")
+        # So that thirty people do not all wait for the database to be loaded.
+        self._parts.started(source, chosen, terms)
+        self._set(
+            assignment=Assignment(
+                dataset=source.name, task=chosen.key, mode=terms.mode, patience=patience
+            )
+        )
+
+    def unassign(self) -> None:
+        self._set(assignment=None)
+
+    def assignments(self) -> list[Assignment]:
+        """Each task that was ever set, as it was last set, the latest first."""
+        latest: dict[tuple[str, str], Assignment] = {}
+        for each in reversed(self.stored.assignments()):
+            latest.setdefault((each.dataset, each.task), each)
+        return list(latest.values())
+
+    def board(self, assignment: Assignment | None = None) -> Board:
+        """Of every time that the `assignment`'s task was set. With none, of all that was played."""
+        if assignment is None:
+            return self.boards.of_every_task()
+        return self.boards.of_task(self.stored.times_set(assignment))
+
+    def _set(self, **fields: object) -> Rules:
+        return self.stored.change(lambda rules: rules.model_copy(update=fields))
+
+
+def _same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())

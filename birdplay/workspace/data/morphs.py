@@ -1,0 +1,191 @@
+"""The mutations of a workspace: make them, find them again, and report on their runs."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from birdplay.errors import FileError, InputError
+from birdplay.llm.client import Errand
+from birdplay.llm.endpoint import Role
+from birdplay.morph.records import MUTATION_FILE, Filter, Mutation, Rename, join_settings
+from birdplay.morph.source import Source
+from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
+from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Lineage, Variant
+from birdplay.tasks.textfiles import read_records, validate
+from birdplay.workspace.runs.service import Runs
+from birdplay.workspace.services import Parts
+
+if TYPE_CHECKING:
+    from birdplay.reporting.morphs import MorphReport
+
+_Progress = Callable[[int, int], object] | None
+_Cancel = threading.Event | None
+_Model = str | bool | None
+
+
+class Morphs:
+    """A `model` is a name, True for the agent's, False for none, or None for the agent's if set.
+
+    sqlglot and NetworkX are slow to import, so each method imports what it needs.
+    """
+
+    def __init__(self, parts: Parts, runs: Runs) -> None:
+        self._parts = parts
+        self._library = parts.library
+        self._runs = runs
+
+    def all(self) -> dict[str, Lineage]:
+        """One of each mutation's datasets that are still here."""
+        found: dict[tuple[str, str, bool], tuple[str, Lineage]] = {}
+        for name, each in self._library.lineages().items():
+            found.setdefault((each.source, each.mutation, each.variant in EXPANSIONS), (name, each))
+        return dict(found.values())
+
+    def get(self, dataset: str) -> Mutation:
+        """The mutation that made a dataset."""
+        if not (found := self._library.open(dataset)).lineage:
+            raise InputError(f"No mutation made the dataset {found.name}.")
+        path = self._library.folder(dataset) / MUTATION_FILE
+        return _read(path, path.stat().st_mtime_ns if path.exists() else 0)
+
+    def datasets(self, mutation: Mutation) -> dict[Variant, str]:
+        """Those of its datasets that have not been removed."""
+        here = self._library.lineages()
+        return {
+            variant: name
+            for variant, name in mutation.variants.items()
+            if here.get(name)
+            == Lineage(source=mutation.source, mutation=mutation.name, variant=variant)
+        }
+
+    def has_source(self, mutation: Mutation) -> bool:
+        here = mutation.source in self._library.names()
+        return here and self._library.open(mutation.source).digest == mutation.source_digest
+
+    def remove(self, mutation: Mutation) -> None:
+        for name in self.datasets(mutation).values():
+            self._library.remove(name, self._parts.engine.sandboxes.templates)
+
+    def usual_model(self) -> str:
+        """The one that writes unless told otherwise. Blank if there is none."""
+        return self._parts.models.endpoint(Role.AGENT).model
+
+    def joins(
+        self,
+        dataset: str,
+        name: str,
+        *,
+        num_tables: int | None = None,
+        max_queries: int = DEFAULT_EXPANSIONS,
+        max_isomorphic: int = DEFAULT_ISOMORPHIC,
+        sort_asc: bool = True,
+        filter: str = Filter.SOUND,
+        model: _Model = None,
+        on_progress: _Progress = None,
+        cancel: _Cancel = None,
+    ) -> Mutation:
+        """Join one more table to each flat query. After an error, nothing of it remains."""
+        from birdplay.morph.joins.mutation import expand
+
+        settings = join_settings(
+            num_tables=num_tables,
+            max_queries=max_queries,
+            max_isomorphic=max_isomorphic,
+            sort_asc=sort_asc,
+            filter=filter,
+        )
+        names = self._free(name, EXPANSIONS)
+        with self._library.adding_several(names, self._parts.engine.sandboxes.templates) as folders:
+            return expand(
+                self._source(dataset, model, cancel), name, settings, folders, on_progress
+            )
+
+    def propose(
+        self,
+        dataset: str,
+        *,
+        seed: int = 0,
+        model: _Model = None,
+        on_progress: _Progress = None,
+        cancel: _Cancel = None,
+    ) -> list[Rename]:
+        """A row for every table and column, to be shown before `names` is called."""
+        from birdplay.morph.names.proposal import Naming
+
+        return Naming(self._source(dataset, model, cancel)).propose(seed, on_progress)
+
+    def names(
+        self,
+        dataset: str,
+        name: str,
+        *,
+        seed: int = 0,
+        model: _Model = None,
+        proposed: Sequence[Rename] | None = None,
+        renames: Mapping[str, str] | None = None,
+        on_progress: _Progress = None,
+        cancel: _Cancel = None,
+    ) -> Mutation:
+        """Abbreviate the schema and the questions. After an error, nothing of it remains.
+
+        `renames` overrules the proposal, by `database.table` or `database.table.column`.
+        """
+        from birdplay.morph.names.mutation import rename
+        from birdplay.morph.names.proposal import Naming
+
+        names = self._free(name, RENAMINGS)
+        with self._library.adding_several(names, self._parts.engine.sandboxes.templates) as folders:
+            source = self._source(dataset, model, cancel)
+            naming = Naming(source)
+            naming.edited(
+                naming.unchanged, renames or {}
+            )  # A slip is found before a model is paid.
+            chosen = naming.edited(proposed or naming.propose(seed, on_progress), renames or {})
+            if problems := list(naming.problems(chosen)):
+                raise InputError("\n".join(["Nothing was made.", *problems[:10]]))
+            return rename(source, name, chosen, seed, folders, on_progress)
+
+    def selections(self, mutation: Mutation) -> dict[str, list[str] | None]:
+        """The datasets that its reports need runs on, and the tasks where not all are needed."""
+        found: dict[str, list[str] | None] = dict.fromkeys(self.datasets(mutation).values())
+        if mutation.kind == "joins" and self.has_source(mutation):
+            seeds = dict.fromkeys(each.source for each in mutation.candidates if each.task)
+            return {mutation.source: list(seeds), **found}
+        return found
+
+    def report(self, dataset: str, runs: Sequence[str] = ()) -> "MorphReport":
+        """The `runs` count as one system's. With none, all are grouped by player and terms."""
+        from birdplay.reporting.morphs import MorphReport
+
+        mutation = self.get(dataset)
+        digests = {self._library.open(n).digest: v for v, n in self.datasets(mutation).items()}
+        if runs:
+            return MorphReport.of_one_system(mutation, digests, list(map(self._runs.get, runs)))
+        return MorphReport.of(mutation, digests, self._runs.all())
+
+    def _free(self, name: str, variants: Sequence[Variant]) -> list[str]:
+        for each in (names := [variant.dataset(name) for variant in variants]):
+            self._library.check_new(each)
+        return names
+
+    def _source(self, dataset: str, model: _Model, cancel: _Cancel) -> Source:
+        wanted = bool(self.usual_model()) if model is None else model is not False
+        named = model.strip().removeprefix("model:") if isinstance(model, str) else ""
+        return Source(
+            self._library.open(dataset),
+            self._library.folder(dataset),
+            self._parts.engine,
+            self._parts.models.client(Role.AGENT, named) if wanted else None,
+            Errand(cancel or threading.Event()),
+        )
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, _stamp: int) -> Mutation:
+    for line, record in read_records(path):
+        if record.get("version") != 1:
+            raise FileError(path, "a newer birdplay made this mutation. Upgrade to open it.")
+        return validate(Mutation, record, path, line)
+    raise FileError(path, "the file is empty.")

@@ -1,0 +1,1 @@
+"""Stored sessions: seat their players, act in them and fork them."""

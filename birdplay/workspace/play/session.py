@@ -1,0 +1,250 @@
+"""One stored session: read it, act in it, and keep its editor's draft."""
+
+import contextlib
+import hashlib
+import secrets
+import threading
+from functools import partial
+from typing import TYPE_CHECKING
+
+from birdplay.errors import CancelledError, ConflictError, InputError, OutageError
+from birdplay.grading.runtime import Engine
+from birdplay.importing.library import Library
+from birdplay.jobs import Job, Jobs
+from birdplay.llm.models import Models
+from birdplay.players import names
+from birdplay.players.driver import Driver
+from birdplay.session import rules
+from birdplay.session.actions import Action, Tool
+from birdplay.session.answers import record_answer
+from birdplay.session.debrief import Debrief, debrief
+from birdplay.session.events import Asked, Entry, Event, GaveUp, Refused, Seat, Started, Withdrawn
+from birdplay.session.referee import Referee
+from birdplay.session.review import PhaseReview, review
+from birdplay.session.view import AgentView, Step, agent_view, describe_move
+from birdplay.store.sessions import StoredLog
+from birdplay.tasks.dataset import Database
+from birdplay.workspace.play.user_seat import UserSeat
+from birdplay.workspace.trees.runner import Searcher
+
+if TYPE_CHECKING:
+    from birdplay.players.scripted_user.user import ScriptedUser
+
+
+class Session:
+    """Holds nothing but a copy of the log: any number of these can share one session."""
+
+    def __init__(
+        self,
+        session_id: str,
+        log: StoredLog,
+        library: Library,
+        engine: Engine,
+        jobs: Jobs,
+        models: Models,
+        searcher: Searcher,
+    ) -> None:
+        self.id = session_id
+        self._log = log
+        self._library = library
+        self._engine = engine
+        self._jobs = jobs
+        self._models = models
+        self._searcher = searcher
+        self._scripts: dict[int, ScriptedUser] = {}
+        self._entries = log.read()
+        if not self._entries or not isinstance(started := self._entries[0].event, Started):
+            raise InputError(f"There is no session {session_id} in this home.")
+        self._started = started
+
+    @property
+    def started(self) -> Started:
+        """It holds the gold, so it is not for the agent's eyes."""
+        return self._started
+
+    @property
+    def agent_key(self) -> str:
+        """The secret by which a guest is invited into the agent's seat of a session for two."""
+        key = self._started.user_key
+        return hashlib.sha256(key.encode()).hexdigest()[:16] if key else ""
+
+    def events(self) -> list[Event]:
+        """The whole log. It holds the gold, so it is not for the agent's eyes."""
+        known = self._entries
+        self._entries = entries = known + self._log.read(len(known))
+        return [entry.event for entry in entries]
+
+    def view(self) -> AgentView:
+        """All that the agent may see. It needs no server, nor even the dataset."""
+        database = self._database()
+        view = agent_view(self._started, self.events(), database)
+        # A crash may have come between a question and its answer. Looking never calls a model.
+        scripted = view.seats.user in (names.SCRIPTED, names.ORACLE)
+        if database and view.awaited and scripted and not view.state.pause:
+            with contextlib.suppress(ConflictError, OutageError):
+                self._driver().let_user_answer(view, threading.Event())
+            return agent_view(self._started, self.events(), database)
+        return view
+
+    def act(self, tool: str, /, **args: str) -> Step:
+        """Use a tool as the agent. A step that the rules refuse is not accepted, and is free."""
+        return self._perform(Action.of(tool, **args), secrets.token_hex(8), None, None)
+
+    def act_in_background(self, action: Action, action_id: str, position: int) -> Job:
+        """Act on the view whose `position` this is, unless another action is under way.
+
+        Repeating an `action_id` does nothing. The job fails with `ConflictError` if the session
+        has moved on.
+        """
+        return self._jobs.start(
+            self.id, lambda cancel: self._perform(action, action_id, position, cancel)
+        )
+
+    def step(self) -> bool:
+        """Let the automatic players make one move, with its answer. False if it is not their turn.
+
+        An outage of a model pauses the session and raises `ServerError`. Calling again retries.
+        """
+        return self._step(threading.Event())
+
+    def run(self, *, cancel: threading.Event | None = None) -> None:
+        """Take steps until the session ends, or it is a person's turn."""
+        cancel = cancel or threading.Event()
+        while self._step(cancel):
+            pass
+
+    def run_in_background(self, *, once: bool = False, pace: float = 0.0) -> Job:
+        """`run`, or `step` if `once`. A move comes at least `pace` seconds after the last."""
+
+        def work(cancel: threading.Event) -> None:
+            while self._step(cancel) and not once and self.awaits_automatic_player():
+                if cancel.wait(pace):
+                    raise CancelledError
+
+        return self._jobs.start(self.id, work)
+
+    def awaits_automatic_player(self) -> bool:
+        turn = self._state().turn
+        return turn is not None and names.is_automatic(self._started.seats.of(turn))
+
+    def withdraw(self) -> None:
+        """Take back a question that an automatic user has not answered."""
+        if (seen := self.view()).awaited and names.is_automatic(seen.seats.user):
+            with contextlib.suppress(ConflictError):
+                record_answer(self._log, seen.awaited.position, Withdrawn())
+
+    def end(self) -> None:
+        """End the session from outside the agent's seat. What was earned is kept."""
+        if job := self.job():
+            job.cancel()
+        stopped = GaveUp(action=Action.of(Tool.GIVE_UP), ending="stopped")
+        while not rules.replay(self._started, events := self.events()).finished:
+            with contextlib.suppress(ConflictError):
+                self._log.append(len(events), Entry("end", stopped))
+
+    @property
+    def user(self) -> UserSeat:
+        """It holds the secret brief, so it is not for the agent's eyes."""
+        return UserSeat(self._started.user_key, self.view, self._driver)
+
+    def job(self) -> Job | None:
+        """The action under way, if there is one."""
+        return self._jobs.running(self.id)
+
+    def obstacle(self) -> str | None:
+        """Why this phase takes no submissions, or None if it does."""
+        try:
+            return self._referee().obstacle(self._state())
+        except InputError as error:
+            return str(error)
+
+    def phase_is_broken(self) -> bool:
+        """Whether this phase's own gold fails its verdict. That may take as long as the gold."""
+        if self.obstacle() or self._started.own_question:
+            return False
+        return self._engine.grader.fault(self._referee().stage(self._state())) is not None
+
+    def review(self) -> list[PhaseReview]:
+        """The gold and the strict verdicts, once the session has ended."""
+        self._require_end()
+        return review(self._started, self.events())
+
+    def debrief(self) -> Debrief:
+        """Where the coins went, and what was asked or missed, once the session has ended."""
+        self._require_end()
+        view = self.view()
+        return debrief(self._started, self.events(), view, self._database())
+
+    def draft(self) -> str:
+        return self._log.draft()
+
+    def save_draft(self, text: str) -> None:
+        self._log.save_draft(text)
+
+    def _state(self) -> rules.State:
+        return rules.replay(self._started, self.events())
+
+    def _referee(self) -> Referee:
+        return Referee.of(self._started, self._library.open(self._started.dataset), self._engine)
+
+    def _require_end(self) -> None:
+        if not self._state().finished:
+            raise InputError("The gold stays hidden until the session has ended.")
+
+    def _database(self) -> Database | None:
+        try:
+            return self._referee().database
+        except InputError:
+            return None
+
+    def _driver(self) -> Driver:
+        search = partial(self._searcher.for_session, self.id, self._started)
+        referee = self._referee()
+        return Driver(self._log, self._started, referee, self._models, self._scripts, search)
+
+    def _step(self, cancel: threading.Event) -> bool:
+        seen = self.view()
+        if not self.awaits_automatic_player():
+            return False
+        if seen.state.turn is Seat.AGENT:
+            self._driver().let_agent_move(seen, cancel)
+        self._let_user_answer(cancel)
+        return True
+
+    def _let_user_answer(self, cancel: threading.Event) -> None:
+        if (seen := self.view()).awaited and names.is_automatic(seen.seats.user):
+            self._driver().let_user_answer(seen, cancel)
+
+    def _perform(
+        self, action: Action, action_id: str, position: int | None, cancel: threading.Event | None
+    ) -> Step:
+        seen = self.view()
+        if self._position_of(action_id) is None:
+            if position not in (None, seen.position):
+                raise ConflictError
+            if seen.state.finished:
+                ended = Refused(action=action, reason=rules.ENDED)
+                return describe_move(ended, seen.state, seen.state, seen.position)
+            # Giving up needs no dataset, so even a session that has lost its own can end.
+            giving_up = action.tool is Tool.GIVE_UP
+            move = (
+                GaveUp(action=action)
+                if giving_up
+                else self._referee().perform(seen.state, action, cancel)
+            )
+            if cancel and cancel.is_set():
+                raise CancelledError
+            self._log.append(seen.position, Entry(action_id, move))
+            if isinstance(move, Asked):
+                try:
+                    self._let_user_answer(cancel or threading.Event())
+                except CancelledError:
+                    self.withdraw()
+                    raise
+        steps = self.view().steps
+        logged_at = self._position_of(action_id)
+        return next(step for step in steps if step.position == logged_at)
+
+    def _position_of(self, action_id: str) -> int | None:
+        ids = [entry.action_id for entry in self._entries]
+        return ids.index(action_id) if action_id in ids else None

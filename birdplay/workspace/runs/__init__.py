@@ -1,0 +1,1 @@
+"""Stored runs: plan them, play their tasks, and open their attempts."""

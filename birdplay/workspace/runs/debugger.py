@@ -1,0 +1,268 @@
+"""Find, open, diagnose, label and fork the attempts of a workspace."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from birdplay.debugging.case import Case
+from birdplay.debugging.diagnosis import Diagnosis, diagnose, misread
+from birdplay.debugging.misreading import Misreading
+from birdplay.errors import InputError
+from birdplay.grading.findings import Evidence
+from birdplay.grading.phase_setup import Stage
+from birdplay.metrics.scores import Scores
+from birdplay.players import names
+from birdplay.players.driver import why_unplayable
+from birdplay.reporting.slices import Facet
+from birdplay.runs import attempts
+from birdplay.runs.attempts import Record
+from birdplay.runs.labels import Fault, Label
+from birdplay.runs.measures import scores_of
+from birdplay.runs.run import Attempt, Run, RunMode
+from birdplay.runs.transcript import Transcript, Turn
+from birdplay.session import rules
+from birdplay.session.actions import Mode
+from birdplay.session.events import Entry, Seats, Started
+from birdplay.session.referee import Referee
+from birdplay.settings import DEFAULT_PATIENCE, MAX_LISTED_SESSIONS
+from birdplay.store.labels import load_labels, save_label
+from birdplay.tasks.dataset import Dialect
+from birdplay.tasks.readings import gold_text
+from birdplay.workspace.play import forks
+from birdplay.workspace.play.seating import Terms, both_seated
+from birdplay.workspace.play.session import Session
+from birdplay.workspace.play.user_seat import checked_text
+from birdplay.workspace.runs.service import Runs
+from birdplay.workspace.services import Parts
+from birdplay.workspace.trees.service import Searches
+
+if TYPE_CHECKING:
+    from birdplay.debugging.clauses import ClauseDiff
+
+OWN_SESSIONS = "sessions"
+"""Stands for a run, and holds the sessions that belong to none."""
+_GUESSED = "the imported file, with the route guessed by the scripted user"
+
+
+@dataclass(frozen=True)
+class Query:
+    """What is blank does not narrow it."""
+
+    run: str = ""
+    facet: Facet | None = None
+    value: str = ""
+    words: str = ""
+    label: Fault | None = None
+    failed: bool = False
+
+
+class Found(NamedTuple):
+    attempt: Attempt
+    run: Run | None
+    label: Label | None
+
+
+class Debugger:
+    def __init__(self, parts: Parts, runs: Runs, searches: Searches) -> None:
+        self._parts = parts
+        self._runs = runs
+        self._searches = searches
+        self._ended: dict[str, Record] = {}
+
+    def find(self, query: Query) -> list[Found]:
+        """Run by run, the newest first, and each in the order of its tasks."""
+        labels = load_labels(self._parts.store)
+        found = (Found(a, run, labels.get(a.case)) for a, run in self._searched(query, labels))
+        return [
+            each
+            for each in found
+            if (each.attempt.failed or not query.failed)
+            and (not query.facet or query.value in query.facet.of(each.attempt))
+            and (not query.label or (each.label and each.label.fault is query.label))
+        ]
+
+    def case(self, case_id: str) -> Case:
+        """A session that a person is still playing is refused, since a case shows the gold."""
+        label = load_labels(self._parts.store).get(case_id, Label(None, ""))
+        if "-" in case_id:
+            return self._searches.case(case_id, label)
+        if run_id := self._parts.runs.run_of(case_id):
+            run = self._runs.get(run_id)
+            attempt = next(each for each in run.results if each.case == case_id)
+            transcript = self._runs.record(attempt).transcript
+            if run.kind == "imported":
+                transcript = self._routed(transcript, run.dataset)
+            seats = Seats(agent=run.agent, user=run.user)
+            return Case(attempt, transcript, run.dataset, run.mode, seats, run, label)
+        session = self._parts.session(case_id)
+        if not (record := self._record(case_id)):
+            raise InputError(
+                "Only a session that has ended, on a task with gold, can be debugged. Until then "
+                "the gold stays hidden."
+            )
+        started = session.events()[0]
+        assert isinstance(started, Started)
+        mode = RunMode(started.mode)
+        return Case(*record, started.dataset, mode, started.seats, None, label, started.parent)
+
+    def obstacle(self, case: Case, phase: int) -> str | None:
+        """Why no SQL can be graded for the phase, or None if it can."""
+        try:
+            referee = self._referee(case)
+        except InputError as error:
+            return str(error)
+        obstacles = referee.dataset.obstacles(referee.task, phase)
+        return obstacles[0].explanation if obstacles else None
+
+    def diagnose(
+        self, case: Case, phase: int, sql: str | None = None, cancel: threading.Event | None = None
+    ) -> Diagnosis:
+        """Grade what was submitted, or `sql` in its place. Nothing is stored."""
+        if obstacle := self.obstacle(case, phase):
+            raise InputError(obstacle)
+        referee, texts = self._referee(case), case.sql(phase) if sql is None else (sql,)
+        stage = case.transcript.stage(referee.database, referee.task, phase)
+        return diagnose(referee.engine, stage, texts, cancel or threading.Event())
+
+    def misreadings(
+        self, case: Case, found: Diagnosis, cancel: threading.Event | None = None
+    ) -> tuple[Misreading, ...]:
+        """`found` is of phase 1, since a follow-up has no readings."""
+        referee, cancel = self._referee(case), cancel or threading.Event()
+        stage = Stage.first(referee.database, referee.task)
+        return misread(referee.engine, stage, referee.task, found, cancel)
+
+    def faults(
+        self, case: Case, phase: int, cancel: threading.Event | None = None
+    ) -> list[Evidence]:
+        """What is wrong with the task itself."""
+        from birdplay.runs.check import check_phase  # sqlglot is slow to import.
+
+        referee, cancel = self._referee(case), cancel or threading.Event()
+        return check_phase(referee.engine, referee.dataset, referee.task, phase, cancel)
+
+    def clauses(self, case: Case, phase: int, sql: str) -> list["ClauseDiff"]:
+        """Empty if the gold is not known."""
+        from birdplay.debugging.clauses import diff_clauses  # sqlglot is slow to import.
+
+        gold = gold_text(task, phase) if (task := case.transcript.task) else ""
+        return diff_clauses(sql, gold, self._dialect(case)) if gold else []
+
+    def _dialect(self, case: Case) -> Dialect:
+        with contextlib.suppress(InputError):
+            return self._referee(case).database.dialect
+        return Dialect.POSTGRES
+
+    def scores(self, case: Case, phase: int, found: Diagnosis, cancel: threading.Event) -> Scores:
+        wanted = self._referee(case).task.phase(phase)
+        if scores := scores_of(found.examined, wanted, self._parts.embedder(cancel)):
+            return scores
+        raise InputError("These metrics compare results. Here tests judge, or the gold fails.")
+
+    def label(self, case: Case, fault: str | None, note: str = "") -> None:
+        """With neither a fault nor a note, the label is removed."""
+        if fault not in (None, *Fault):
+            raise InputError(f"The label must be one of {', '.join(Fault)}, not {fault}.")
+        label = Label(Fault(fault) if fault else None, checked_text(note))
+        save_label(self._parts.store, case.id, label)
+
+    def fork(
+        self,
+        case: Case,
+        step: int,
+        *,
+        agent: str = names.PERSON,
+        user: str = names.SCRIPTED,
+        keep_question: bool = False,
+    ) -> Session:
+        """A new session with the first `step` steps, and perhaps the next one's question alone."""
+        turns, parts, referee = case.transcript.turns, self._parts, self._referee(case)
+        if not 0 <= step <= len(turns):
+            raise InputError(f"The step must be from 0 to {len(turns)}, not {step}.")
+        if keep_question and not (step < len(turns) and turns[step].is_question):
+            raise InputError(f"Step {step + 1} is no question.")
+        seats = both_seated(agent, user, parts.models)
+        if reason := why_unplayable(seats.agent, referee.task):
+            raise InputError(reason)
+        original = parts.session(case.attempt.session) if case.attempt.session else None
+        started = parts.started(referee.dataset, referee.task, _terms(case, original, seats))
+        kept: dict[str, object] = {
+            "parent": case.id,
+            "budget": case.transcript.budget or started.budget,
+        }
+        if original and isinstance(was := original.events()[0], Started):
+            kept |= {"annotator": was.annotator, "additions": was.additions}
+            kept["strictly"] = was.strictly
+        started = started.model_copy(update=kept)
+        events = list(
+            forks.copied(original, case, step, keep_question)
+            if original
+            else forks.replayed(referee, started, case, step, keep_question)
+        )
+        if rules.replay(started, [started, *events]).finished:
+            raise InputError("The session has ended by then. Fork from an earlier step.")
+        return parts.begin(started, [Entry(f"fork-{n}", each) for n, each in enumerate(events)])
+
+    def _referee(self, case: Case) -> Referee:
+        if not case.dataset:
+            raise InputError("It was imported without its dataset, so no SQL can be run for it.")
+        if not (task := case.transcript.task):
+            raise InputError(f"Its task is not in {case.dataset}, so no SQL can be run for it.")
+        dataset = self._parts.library.open(case.dataset)
+        return Referee.of_task(task, case.transcript.dumps_digest, dataset, self._parts.engine)
+
+    def _searched(
+        self, query: Query, labels: dict[str, Label]
+    ) -> Iterator[tuple[Attempt, Run | None]]:
+        words = query.words.casefold().split()
+        if query.run in ("", OWN_SESSIONS):
+            for session_id in self._parts.recent(MAX_LISTED_SESSIONS):
+                record = self._record(session_id)
+                note = labels[session_id].note.casefold() if session_id in labels else ""
+                if record and all(word in f"{record.words} {note}" for word in words):
+                    yield record.attempt, None
+        if query.run != OWN_SESSIONS:
+            runs = [self._runs.get(query.run)] if query.run else self._runs.all()
+            hits = self._parts.runs.search(words, query.run) if words else None
+            for run in runs:
+                yield from ((a, run) for a in run.results if hits is None or a.case in hits)
+
+    def _record(self, session_id: str) -> Record | None:
+        """Only once it has ended, after which it never changes."""
+        if session_id not in self._ended:
+            session = self._parts.session(session_id)
+            if (view := session.view()).state.finished and not view.own_question:
+                self._ended[session_id] = attempts.of_session(session_id, session.events(), view)
+        return self._ended.get(session_id)
+
+    def _routed(self, transcript: Transcript, dataset: str) -> Transcript:
+        """The official files do not say which ambiguity a question was taken to be about."""
+        from birdplay.players.scripted_user.user import ScriptedUser  # sqlglot is slow to import.
+
+        task, library = transcript.task, self._parts.library
+        if not task or dataset not in library.names():
+            return transcript
+        database = library.open(dataset).find_database(task.selected_database)
+        if not database:
+            return transcript
+        user_in = cache(partial(ScriptedUser, task, database))
+
+        def routed(turn: Turn) -> Turn:
+            if turn.route or not turn.is_question or turn.phase > task.phase_count:
+                return turn
+            reply = user_in(turn.phase).answer(turn.args.get("question", ""))
+            guess = {"route": reply.route, "subject": reply.subject, "source": _GUESSED}
+            return turn.model_copy(update=guess)
+
+        return transcript.model_copy(update={"turns": tuple(map(routed, transcript.turns))})
+
+
+def _terms(case: Case, original: Session | None, seats: Seats) -> Terms:
+    if original and isinstance(was := original.events()[0], Started):
+        return Terms(seats, was.mode, was.patience, was.seed, was.max_questions, was.rollouts)
+    patience = case.run.patience if case.run else None
+    mode = Mode.AGENTIC if case.mode is RunMode.SINGLE else Mode(case.mode)
+    return Terms(seats, mode, DEFAULT_PATIENCE if patience is None else patience)

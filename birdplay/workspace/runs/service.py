@@ -1,0 +1,254 @@
+"""The runs of a workspace: start, watch, stop, resume, import, measure and export them."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from birdplay.errors import CancelledError, InputError
+from birdplay.jobs import Job, Progress
+from birdplay.players import names
+from birdplay.reporting.comparison import Comparison
+from birdplay.runs import attempts, export
+from birdplay.runs.attempts import Record
+from birdplay.runs.executor import play_all
+from birdplay.runs.failures import Lapse
+from birdplay.runs.imported import import_run
+from birdplay.runs.leases import Lease
+from birdplay.runs.predictions import GradedRun
+from birdplay.runs.run import Attempt, Run
+from birdplay.runs.transcript import Transcript
+from birdplay.session.events import Seat
+from birdplay.settings import (
+    DEFAULT_TIMING_REPEATS,
+    DEFAULT_WORKERS,
+    MAX_TIMING_REPEATS,
+    MAX_WORKERS,
+)
+from birdplay.store.labels import load_labels
+from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.task import Task
+from birdplay.workspace.play.seating import seated
+from birdplay.workspace.runs.plans import Plan
+from birdplay.workspace.runs.task_runner import Batch
+from birdplay.workspace.services import Parts, new_id
+
+_Progress = Callable[[int, int], object] | None
+_Cancel = threading.Event | None
+
+
+class Runs:
+    """Runs that were planned together form a group, which is played and stopped as one."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._stored = parts.runs
+        self._adopted = False
+        self._jobs: dict[str, Job] = {}
+
+    def all(self) -> list[Run]:
+        """The newest first."""
+        self._adopt()
+        return list(filter(None, map(self._stored.get, self._stored.ids())))
+
+    def get(self, run_id: str) -> Run:
+        self._adopt()
+        if run := self._stored.get(run_id):
+            return run
+        raise InputError(f"There is no run {run_id}.")
+
+    def group(self, run: Run) -> list[Run]:
+        """In the order in which they are played."""
+        others = [each for each in self.all() if run.group and each.group == run.group]
+        return others[::-1] or [self.get(run.id)]
+
+    def plan(self, *plans: Plan) -> list[Run]:
+        """Store the runs of one new group, all or none. Nothing is played yet."""
+        group = new_id()
+        runs = [run for plan in plans for run in plan.runs(self._parts, group)]
+        self._stored.add((run, ()) for run in runs)
+        return runs
+
+    def play(
+        self,
+        run_id: str,
+        *,
+        workers: int = DEFAULT_WORKERS,
+        on_progress: _Progress = None,
+        cancel: _Cancel = None,
+    ) -> list[Run]:
+        """Play what is left of the run's group: tasks not reached, and those an outage stopped."""
+        run, cancel = self.get(run_id), cancel or threading.Event()
+        self.check_workers(workers)
+        with self._working_on(run) as asked_to_stop, ThreadPoolExecutor(workers) as pool:
+            group = self.group(run)
+            batches = [self._batch(each, cancel) for each in group if each.left]
+            for batch in batches:
+                self._check_players(batch.run)
+                batch.check_rule()
+            total = sum(len(each.tasks) for each in group)
+            progress = Progress(total - sum(each.left for each in group), total)
+            for batch in batches:
+
+                def keep(position: int, record: Record, run_id: str = batch.run.id) -> None:
+                    self._stored.put(run_id, position, record)
+                    progress.done += 1
+                    if on_progress:
+                        on_progress(progress.done, total)
+
+                left = self._left(batch.run)
+                play_all(left, batch.play, keep, pool, workers, cancel, asked_to_stop)
+                if self.get(batch.run.id).outage:
+                    break
+        return self.group(run)
+
+    def play_in_background(self, run_id: str, *, workers: int = DEFAULT_WORKERS) -> Job:
+        run = self.get(run_id)
+        self.check_workers(workers)
+        self._jobs[run.group] = self._parts.jobs.start(
+            f"run/{run.group}", lambda cancel: self.play(run_id, workers=workers, cancel=cancel)
+        )
+        return self._jobs[run.group]
+
+    @staticmethod
+    def check_workers(workers: int) -> None:
+        if not 1 <= workers <= MAX_WORKERS:
+            raise InputError(f"The workers must be from 1 to {MAX_WORKERS}, not {workers}.")
+
+    def under_way(self, run: Run) -> bool:
+        """In this process or in another."""
+        return bool(self._parts.jobs.running(f"run/{run.group}")) or self._lease(run).held
+
+    def stopped_by(self, run: Run) -> str | None:
+        """The error that ended this process's last try at the run's group, if one did."""
+        return job.problem if (job := self._jobs.get(run.group)) else None
+
+    def cancel(self, run_id: str) -> None:
+        """Stop its group, wherever that is being played. What has finished is kept."""
+        run = self.get(run_id)
+        if job := self._parts.jobs.running(f"run/{run.group}"):
+            job.cancel()
+        self._lease(run).ask_to_stop()
+
+    def loss(self, run: Run) -> str | None:
+        """What people wrote that removing it would take too, or None if they wrote nothing."""
+        labels = load_labels(self._parts.store)
+        if not (count := sum(each.case in labels for each in run.results)):
+            return None
+        return f"People have labelled {count:,} of this run’s tasks, and their labels go with it."
+
+    def remove(self, run_id: str) -> None:
+        """With its sessions, trees and labels."""
+        with self._lease(run := self.get(run_id)).taken():
+            self._stored.remove(run.id)
+
+    def add_graded(self, graded: GradedRun, dataset: Dataset, source: str) -> None:
+        self._stored.add([attempts.of_graded(graded, dataset, source)], graded)
+
+    def import_file(
+        self,
+        path: str | Path,
+        dataset: str | None = None,
+        *,
+        on_progress: _Progress = None,
+        cancel: _Cancel = None,
+    ) -> Run:
+        """Read results in either official format, all or nothing."""
+        parts = self._parts
+        with parts.library.using(dataset) if dataset else contextlib.nullcontext() as source:
+            found = import_run(new_id(), Path(path), source, parts.engine, on_progress, cancel)
+        self._stored.add([found])
+        return self.get(found[0].id)
+
+    def measure(
+        self,
+        run_id: str,
+        *,
+        semantic: bool = False,
+        ves: bool = False,
+        repeats: int = DEFAULT_TIMING_REPEATS,
+        on_progress: _Progress = None,
+        cancel: _Cancel = None,
+    ) -> Run:
+        """Add the metrics that take long. One task at a time, so that timings are undisturbed."""
+        if not 1 <= repeats <= MAX_TIMING_REPEATS:
+            raise InputError(f"The repeats must be from 1 to {MAX_TIMING_REPEATS:,}.")
+        batch = self._batch(run := self.get(run_id), cancel or threading.Event())
+        embedder = self._parts.embedder(batch.cancel)
+        if semantic and isinstance(embedder, str):
+            raise InputError(f"The semantic techniques cannot be measured. {embedder}")
+        with self._working_on(run) as asked_to_stop:
+            found = self._stored.attempts(run.id)
+            for done, (position, attempt) in enumerate(found.items(), 1):
+                if batch.cancel.is_set() or asked_to_stop():
+                    raise CancelledError
+                record = self.record(attempt)
+                record = batch.scored(record, embedder) if semantic else record
+                self._stored.put(run.id, position, batch.timed(record, repeats) if ves else record)
+                if on_progress:
+                    on_progress(done, len(found))
+        return self.get(run.id)
+
+    def compare(self, run: Run, other: Run) -> Comparison:
+        return Comparison.of(run, other, self._task_of)
+
+    def as_adk(self, run: Run) -> bytes:
+        return export.as_adk(run, map(self.record, run.results))
+
+    def as_csv(self, run: Run) -> bytes:
+        return export.as_csv(run, load_labels(self._parts.store))
+
+    def as_html(self, run: Run, comparison: Comparison | None = None) -> bytes:
+        from birdplay.reporting.html_report import html_report  # Plotly is slow to import.
+
+        return html_report(run, self.all(), load_labels(self._parts.store), comparison)
+
+    def record(self, attempt: Attempt) -> Record:
+        if not attempt.session:
+            return Record(attempt, self._stored.transcript(attempt.case))
+        session = self._parts.session(attempt.session)
+        view = session.view()
+        return Record(attempt, Transcript.of_session(session.events(), view))
+
+    def _task_of(self, attempt: Attempt) -> Task | None:
+        """As it was when it was attempted."""
+        if attempt.session:
+            return self._parts.session(attempt.session).started.task
+        return self._stored.transcript(attempt.case).task
+
+    @contextlib.contextmanager
+    def _working_on(self, run: Run) -> Iterator[Callable[[], bool]]:
+        in_use = self._parts.library.using(run.dataset) if run.dataset else None
+        with self._lease(run).taken() as asked_to_stop, in_use or contextlib.nullcontext():
+            yield asked_to_stop
+
+    def _batch(self, run: Run, cancel: threading.Event) -> Batch:
+        if not run.dataset:
+            raise InputError("This run was imported without its dataset, so no SQL of it can run.")
+        dataset = self._parts.library.open(run.dataset)
+        if dataset.digest != run.digest:
+            raise InputError(f"{run.dataset} has changed since this run began. Start a new run.")
+        return Batch(self._parts, run, dataset, cancel)
+
+    def _check_players(self, run: Run) -> None:
+        for seat, player in ((Seat.AGENT, run.agent), (Seat.USER, run.user)):
+            if names.model_of(player) is not None:
+                seated(player, seat, self._parts.models)
+
+    def _left(self, run: Run) -> Sequence[int]:
+        found = self._stored.attempts(run.id)
+        done = {n for n, attempt in found.items() if attempt.failure is not Lapse.OUTAGE}
+        return [position for position in range(len(run.tasks)) if position not in done]
+
+    def _lease(self, run: Run) -> Lease:
+        return Lease(self._parts.engine.settings.home / "runs", run.group or run.id)
+
+    def _adopt(self) -> None:
+        """A store of format 1 holds graded runs with no attempts."""
+        for graded in () if self._adopted else self._stored.graded_without_header():
+            library = self._parts.library
+            dataset = library.open(graded.dataset) if graded.dataset in library.names() else None
+            same = dataset if dataset and dataset.digest == graded.digest else None
+            self._stored.add([attempts.of_graded(graded, same, "")])
+        self._adopted = True

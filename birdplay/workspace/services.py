@@ -1,0 +1,111 @@
+"""What a workspace is made of, for the classes that it hands out to share."""
+
+import secrets
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from birdplay.db.priority import CROWDED
+from birdplay.errors import InputError
+from birdplay.grading.runtime import Engine
+from birdplay.importing.library import Library
+from birdplay.jobs import Jobs
+from birdplay.llm.client import Errand
+from birdplay.llm.endpoint import Role
+from birdplay.llm.models import Models
+from birdplay.metrics.scores import NEEDS_A_MODEL, Embedder
+from birdplay.players import names
+from birdplay.session import rules
+from birdplay.session.events import Entry, Started
+from birdplay.store.file import StoreFile
+from birdplay.store.runs import StoredRuns
+from birdplay.store.sessions import StoredLog, recent_sessions
+from birdplay.store.trees import StoredTrees
+from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.task import Task
+from birdplay.workspace.play.seating import Terms
+from birdplay.workspace.play.session import Session
+from birdplay.workspace.trees.runner import Searcher
+
+
+def new_id() -> str:
+    """Too long to guess, since a session's link is all that it takes to open it."""
+    return secrets.token_hex(8)
+
+
+@dataclass(frozen=True)
+class Parts:
+    store: StoreFile
+    runs: StoredRuns
+    trees: StoredTrees
+    library: Library
+    engine: Engine
+    models: Models
+    jobs: Jobs
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        return Searcher(self.trees, self.library, self.engine, self.models, self.embedder)
+
+    def require_gold(self) -> None:
+        """Only a guest can lack the right to see it."""
+
+    def may_open(self, session_id: str) -> bool:
+        return True
+
+    def recent(self, most: int) -> list[str]:
+        return recent_sessions(self.store, most)
+
+    def session(self, session_id: str) -> Session:
+        log = StoredLog(self.store, session_id)
+        return Session(
+            session_id, log, self.library, self.engine, self.jobs, self.models, self.searcher
+        )
+
+    def started(self, source: Dataset, task: Task, terms: Terms) -> Started:
+        database = source.database(task.selected_database)
+        version, collation = self.engine.sandboxes.describe(database)
+        return Started(
+            dataset=source.name,
+            digest=source.digest,
+            dumps_digest=database.dumps_digest,
+            task=task,
+            mode=terms.mode,
+            patience=terms.patience,
+            budget=rules.starting_budget(task, terms.mode, terms.patience),
+            seats=terms.seats,
+            dialect=database.dialect,
+            server_version=version,
+            collation=collation,
+            seed=terms.seed,
+            max_questions=terms.max_questions,
+            rollouts=terms.rollouts,
+            user_key=new_id() if terms.seats.user == names.PERSON else "",
+            # While the app is shared, two people in one session are a pair of the class.
+            strictly=CROWDED.is_set() and terms.seats.user == terms.seats.agent == names.PERSON,
+        )
+
+    def begin(self, started: Started, more: Sequence[Entry] = (), session_id: str = "") -> Session:
+        return self.session(self.create(started, more, session_id))
+
+    def create(self, started: Started, more: Sequence[Entry], session_id: str) -> str:
+        session_id = session_id or new_id()
+        StoredLog(self.store, session_id).create([Entry("start", started), *more])
+        return session_id
+
+    def embedder(self, cancel: threading.Event) -> Embedder | str:
+        """Or why there is none."""
+        from birdplay.store.embeddings import CachedEmbedder  # NumPy is slow to import.
+
+        try:
+            if not self.models.endpoint(Role.EMBEDDINGS).model:
+                return NEEDS_A_MODEL
+            model = self.models.embeddings()
+        except InputError as error:
+            return f"It needs a model for embeddings. {error}"
+        return CachedEmbedder(
+            self.engine.settings.home / "embeddings.sqlite",
+            f"{model.address} {model.name}",
+            lambda texts: model.embed(texts, Errand(cancel)),
+        )

@@ -1,0 +1,1 @@
+"""Stored search trees: grow, steer and judge them."""

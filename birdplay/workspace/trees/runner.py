@@ -1,0 +1,206 @@
+"""Grow a tree with its database and model, store it as it grows, and have the gold judge it."""
+
+import contextlib
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from birdplay.db import catalog
+from birdplay.db.result import Limits
+from birdplay.db.sandboxes import SetupError
+from birdplay.db.snapshot import Snapshot
+from birdplay.errors import CancelledError, InputError
+from birdplay.grading.phase_setup import Stage
+from birdplay.grading.runtime import Engine
+from birdplay.importing.library import Library
+from birdplay.llm.client import Errand
+from birdplay.llm.endpoint import Role
+from birdplay.llm.models import Models
+from birdplay.metrics.scores import Embedder
+from birdplay.players import names, problems
+from birdplay.players.driver import why_unplayable
+from birdplay.players.scripted_proposer import ScriptedProposer
+from birdplay.runs.attempts import case_id
+from birdplay.session.events import Started
+from birdplay.session.view import AgentView
+from birdplay.settings import MAX_GRADED_ROWS
+from birdplay.solvers.alpha_sql import vote
+from birdplay.solvers.alpha_sql.action_model import ActionModel, ServedModel
+from birdplay.solvers.alpha_sql.records import Problem, SearchSettings, search_settings
+from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.store.trees import StoredTrees
+from birdplay.tasks.dataset import Database
+from birdplay.tasks.task import Task
+
+if TYPE_CHECKING:
+    from birdplay.solvers.alpha_sql.value_index import ValueIndex
+
+_SECONDS_BETWEEN_SAVES = 0.5
+
+
+def why_unsearchable(model: str, task: Task) -> str | None:
+    if task.is_management:
+        return "A search only reads, and this task changes the database."
+    if model == names.SCRIPTED and why_unplayable(model, task):
+        return "A scripted search chooses among readings, and this task has none. Use a model."
+    return why_unplayable(model, task)
+
+
+@dataclass
+class Searcher:
+    """Safe for many threads, each with a tree of its own."""
+
+    trees: StoredTrees
+    library: Library
+    engine: Engine
+    models: Models
+    embedder: Callable[[threading.Event], Embedder | str]
+    _indexing: threading.Lock = field(default_factory=threading.Lock)
+    _last_index: tuple[str, "ValueIndex"] | None = None
+
+    def resumed(
+        self, tree_id: str, model: str, problem: Problem, settings: SearchSettings, **owner: str
+    ) -> Tree:
+        """The stored tree of that id, or else a new one, which is stored."""
+        if stored := self.trees.get(tree_id):
+            return stored.copied()
+        fields = {"id": tree_id, "model": model, "problem": problem, "settings": settings}
+        self.trees.put(tree := Tree.model_validate(fields | owner))
+        return tree
+
+    def for_session(
+        self, session: str, started: Started, view: AgentView, errand: Errand
+    ) -> Tree | None:
+        model = names.without_search(started.seats.agent)
+        if view.state.phase == 2 and names.model_of(model) is None:
+            return None  # A follow-up has no readings.
+        database = self.library.open(view.dataset).database(view.database)
+        tree = self.resumed(
+            case_id(session, len(view.steps)),
+            model,
+            problems.of_session(view, database),
+            search_settings(rollouts=started.rollouts, seed=started.seed + len(view.steps)),
+            session=session,
+            run=started.run or "",
+        )
+        with contextlib.suppress(SetupError):  # The verdict will name the broken task.
+            self.grow(tree, errand)
+        return tree
+
+    def grow(self, tree: Tree, errand: Errand, changed: Callable[[], None] = lambda: None) -> None:
+        """Whatever ends it, all that was whole by then is stored."""
+        from birdplay.solvers.alpha_sql.mcts import (
+            Ground,
+            grow,
+        )  # NumPy and SciPy are slow to import.
+
+        model, database = self.action_model(tree), self.database(tree.problem)
+        before, due = tree.usage, -math.inf
+        own = Errand(errand.cancel)
+
+        def save(always: bool = False) -> None:
+            nonlocal due
+            if (started := time.monotonic()) >= due or always:
+                tree.usage = before + own.meter.usage
+                self.trees.put(tree)
+                # A large tree takes long to write, and is written less often.
+                due = started + max(_SECONDS_BETWEEN_SAVES, 100 * (time.monotonic() - started))
+
+        def step() -> None:
+            save()
+            changed()
+
+        with self.opened(tree.problem, errand.cancel) as (snapshot, limits):
+            # A script must give the same tree on every machine, and call nothing.
+            embedder = self.embedder(errand.cancel) if isinstance(model, ServedModel) else ""
+            ground = Ground(
+                snapshot,
+                limits,
+                catalog.read_tables(snapshot, database.own_tables),
+                self._index(database, limits),
+                None if isinstance(embedder, str) else embedder,
+            )
+            if isinstance(model, ServedModel):
+                tree.max_tokens = model.client.endpoint.max_tokens
+            try:
+                grow(tree, model, ground, own, step)
+            finally:
+                errand.meter.add(own.meter.usage)
+                save(always=True)
+
+    def action_model(self, tree: Tree) -> ActionModel:
+        if (name := names.model_of(tree.model)) is not None:
+            return ServedModel(self.models.client(Role.AGENT, name))
+        if not (task := self.task(tree.problem)):
+            raise InputError("A scripted search needs a task’s readings. Use a model.")
+        if reason := why_unsearchable(tree.model, task):
+            raise InputError(reason)
+        knowledge = self.database(tree.problem).knowledge
+        return ScriptedProposer(task, knowledge, oracle=tree.model == names.ORACLE)
+
+    def judge(self, tree: Tree, cancel: threading.Event) -> vote.Judgement:
+        """The caller has checked that the phase can be graded."""
+        stage, grader = self.stage(tree.problem), self.engine.grader
+        assert stage
+        found = tree.candidates()
+        return vote.judge(found, lambda sql: grader.grade(stage, [sql], cancel).passed)
+
+    def database(self, problem: Problem) -> Database:
+        database = self.library.open(problem.dataset).database(problem.database)
+        if database.dumps_digest != problem.dumps_digest:
+            raise InputError(f"The database {database.name} is not the one that was searched.")
+        return database
+
+    def task(self, problem: Problem) -> Task | None:
+        return self.library.open(problem.dataset).task(problem.task) if problem.task else None
+
+    def stage(self, problem: Problem) -> Stage | None:
+        """None for a free question."""
+        database = self.database(problem)
+        if not (task := self.task(problem)):
+            return None
+        if problem.phase == 1:
+            return Stage.first(database, task)
+        return Stage.second(database, task, problem.accepted)
+
+    @contextlib.contextmanager
+    def opened(
+        self, problem: Problem, cancel: threading.Event
+    ) -> Iterator[tuple[Snapshot, Limits]]:
+        steps = stage.steps if (stage := self.stage(problem)) else ()
+        seconds = self.engine.settings.sql_timeout
+        with self.engine.sandboxes.open(self.database(problem), *steps) as snapshot:
+            yield snapshot, Limits(seconds, MAX_GRADED_ROWS, cancel=cancel, gentle=True)
+
+    def forget_values(self) -> None:
+        """Of the databases that no dataset has any longer."""
+        in_use = set(self.library.digests_in_use())
+        for path in self._index_folder.glob("*.npz"):
+            if path.name.partition(".")[0] not in in_use:
+                path.unlink(missing_ok=True)
+
+    @property
+    def _index_folder(self) -> Path:
+        return self.engine.settings.home / "values"
+
+    def _index(self, database: Database, limits: Limits) -> "ValueIndex":
+        from birdplay.solvers.alpha_sql.value_index import ValueIndex
+
+        # Several databases can share one dump.
+        name = f"{database.dumps_digest}.{case_id(str(sorted(database.own_tables)), 0)}.npz"
+        while not self._indexing.acquire(timeout=0.1):
+            if limits.cancel and limits.cancel.is_set():
+                raise CancelledError
+        try:
+            if not self._last_index or self._last_index[0] != name:
+                with self.engine.sandboxes.open(database) as snapshot:
+                    tables = catalog.read_tables(snapshot, database.own_tables)
+                    index = ValueIndex.cached(self._index_folder / name, snapshot, tables, limits)
+                self._last_index = name, index
+            return self._last_index[1]
+        finally:
+            self._indexing.release()

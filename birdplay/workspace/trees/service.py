@@ -1,0 +1,289 @@
+"""The search trees of a workspace: start, watch, stop, steer, judge, import and export them."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from birdplay.debugging.case import Case
+from birdplay.errors import FileError, InputError
+from birdplay.jobs import Job
+from birdplay.llm.client import Errand
+from birdplay.players import names, problems
+from birdplay.runs import attempts
+from birdplay.runs.labels import Label
+from birdplay.runs.leases import Lease
+from birdplay.runs.run import RunMode
+from birdplay.runs.transcript import Turn
+from birdplay.session.events import Seat, Seats
+from birdplay.settings import MAX_ROLLOUTS
+from birdplay.solvers.alpha_sql import steering, tree_file
+from birdplay.solvers.alpha_sql.records import Node, Problem, search_settings
+from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.solvers.alpha_sql.trials import Trials
+from birdplay.solvers.alpha_sql.vote import Judgement
+from birdplay.store.trees import TreeSummary
+from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.task import Task
+from birdplay.tasks.textfiles import storable
+from birdplay.workspace.play.seating import seated
+from birdplay.workspace.play.user_seat import checked_text
+from birdplay.workspace.services import Parts, new_id
+
+if TYPE_CHECKING:
+    from birdplay.debugging.clauses import ClauseDiff
+
+_Progress = Callable[[int, int], object] | None
+_Cancel = threading.Event | None
+# A script is done at once, and a class wants to watch.
+_SCRIPTED_PACE = 0.12
+
+
+class Searches:
+    """A tree that it hands out is shared, and must not be changed."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._stored = parts.trees
+        self._searcher = parts.searcher
+        self._jobs: dict[str, Job] = {}
+
+    def all(self) -> list[TreeSummary]:
+        """The newest first. Those of runs are reached from their tasks."""
+        return self._stored.summaries()
+
+    def examples(self) -> list[TreeSummary]:
+        return list(map(TreeSummary.of, tree_file.examples().values()))
+
+    def get(self, tree_id: str) -> Tree:
+        if tree := self._stored.get(tree_id) or tree_file.examples().get(tree_id):
+            return tree
+        raise InputError(f"There is no tree {tree_id} in this home.")
+
+    def revision(self, tree_id: str) -> int:
+        return self._stored.revision(tree_id)
+
+    def searchable(self, dataset: Dataset) -> list[Task]:
+        """The tasks that only read, on a database that is here."""
+        return [
+            t
+            for t in dataset.tasks
+            if not t.is_management and dataset.find_database(t.selected_database)
+        ]
+
+    def plan(
+        self,
+        dataset: str,
+        task: str,
+        *,
+        model: str = names.SCRIPTED,
+        vague: bool = False,
+        **settings: int | None,
+    ) -> Tree:
+        """Store a tree that is only a root. The `settings` are those of `SearchSettings`."""
+        source = self._parts.library.open(dataset)
+        found = source.task(task)
+        if found.is_management:
+            raise InputError(f"{found.instance_id} changes the database, and a search only reads.")
+        return self._plan(problems.of_task(source, found, vague=vague), model, settings)
+
+    def plan_question(
+        self, dataset: str, database: str, question: str, *, model: str, **settings: int | None
+    ) -> Tree:
+        source = self._parts.library.open(dataset)
+        if not (question := checked_text(question)):
+            raise InputError("The question is empty.")
+        problem = problems.of_question(source, source.database(database), question)
+        return self._plan(problem, model, settings)
+
+    def grow(
+        self, tree_id: str, more: int = 0, *, on_progress: _Progress = None, cancel: _Cancel = None
+    ) -> Tree:
+        """Make the rollouts that are still wanted, or else so many `more` than there are."""
+        errand = Errand(cancel or threading.Event())
+        with self._changing(tree_id) as (tree, asked_to_stop):
+            if more:
+                tree.settings = tree.settings.model_copy(update={"rollouts": _total(tree, more)})
+
+            def changed() -> None:
+                if asked_to_stop():
+                    errand.cancel.set()
+                if on_progress:
+                    on_progress(len(tree.rollouts), tree.settings.rollouts)
+
+            with self._parts.library.using(tree.problem.dataset):
+                self._searcher.grow(tree, errand, changed)
+        return tree
+
+    def grow_in_background(self, tree_id: str, more: int = 0) -> Job:
+        """What can be seen to be wrong raises now, and not in the job."""
+        tree = self.get(tree_id)
+        self._check_can_grow(tree)
+        if more:
+            _total(tree, more)
+        pace = 0 if names.model_of(tree.model) else _SCRIPTED_PACE
+
+        def work(cancel: threading.Event) -> Tree:
+            return self.grow(tree_id, more, on_progress=lambda *_: cancel.wait(pace), cancel=cancel)
+
+        self._jobs[tree_id] = self._parts.jobs.start(f"search/{tree_id}", work)
+        return self._jobs[tree_id]
+
+    def under_way(self, tree_id: str) -> bool:
+        """In this process or in another."""
+        return bool(self._parts.jobs.running(f"search/{tree_id}")) or self._lease(tree_id).held
+
+    def stopped_by(self, tree_id: str) -> str | None:
+        """The error that ended this process's last try at the tree, if one did."""
+        return job.problem if (job := self._jobs.get(tree_id)) else None
+
+    def cancel(self, tree_id: str) -> None:
+        if job := self._parts.jobs.running(f"search/{tree_id}"):
+            job.cancel()
+        self._lease(tree_id).ask_to_stop()
+
+    def is_a_record(self, tree: Tree) -> bool:
+        """An example, or a session's or a run's. Only a copy of it can be changed."""
+        return bool(tree.session or tree.run) or tree.id in tree_file.examples()
+
+    def copy(self, tree_id: str) -> Tree:
+        tree = self.get(tree_id)
+        if self._in_play(tree):
+            raise InputError("It can be copied once its session has ended.")
+        return self._adopted(tree)
+
+    def add_hint(self, tree_id: str, node: int, hint: str) -> Node:
+        with self._steering(tree_id, node) as (tree, found):
+            self._check_can_grow(tree)
+            return steering.add_hint(tree, found, checked_text(hint))
+
+    def add_sql(self, tree_id: str, node: int, sql: str, *, cancel: _Cancel = None) -> Node:
+        with (
+            self._steering(tree_id, node) as (tree, found),
+            self._searcher.opened(tree.problem, cancel or threading.Event()) as ground,
+        ):
+            self._check_can_grow(tree)
+            return steering.add_sql(
+                tree, found, storable(sql.strip()), Trials(tree.trials, *ground)
+            )
+
+    def prune(self, tree_id: str, node: int, *, pruned: bool = True) -> Node:
+        with self._steering(tree_id, node) as (_, found):
+            return steering.prune(found, pruned)
+
+    def why_unjudged(self, tree: Tree) -> str | None:
+        """Why the gold has no say on this tree, or None if it has."""
+        if not tree.problem.task:
+            return "A free question has no gold, so nothing here is known to be right."
+        if self._in_play(tree):
+            return "The gold’s verdicts stay hidden until the session has ended."
+        try:
+            self._searcher.database(tree.problem)
+            dataset = self._parts.library.open(tree.problem.dataset)
+            obstacles = dataset.obstacles(dataset.task(tree.problem.task), tree.problem.phase)
+        except InputError as error:
+            return str(error)
+        return obstacles[0].explanation if obstacles else None
+
+    def judge(self, tree: Tree, cancel: _Cancel = None) -> Judgement:
+        """Which of its candidates the gold accepts. The search itself never learns of it."""
+        if reason := self.why_unjudged(tree):
+            raise InputError(reason)
+        return self._searcher.judge(tree, cancel or threading.Event())
+
+    def disagreement(self, tree: Tree, first: str, second: str) -> list["ClauseDiff"]:
+        """The clauses in which two of its queries differ."""
+        from birdplay.debugging.clauses import diff_clauses  # sqlglot is slow to import.
+
+        return [each for each in diff_clauses(first, second, tree.problem.dialect) if not each.same]
+
+    def case_id(self, tree: Tree, trial: int) -> str | None:
+        """What Debug opens one of its SQL texts by, if it can."""
+        debuggable = tree.problem.phase == 1 and not self.why_unjudged(tree)
+        return f"{tree.id}-{trial}" if debuggable else None
+
+    def case(self, case_id: str, label: Label) -> Case:
+        tree_id, _, number = case_id.rpartition("-")
+        tree = self.get(tree_id)
+        place = next((n for n in range(len(tree.trials)) if str(n) == number), None)
+        if place is None or not self.case_id(tree, place):
+            raise InputError(self.why_unjudged(tree) or "That SQL of the tree cannot be debugged.")
+        stage, task = self._searcher.stage(tree.problem), self._searcher.task(tree.problem)
+        assert stage and task
+        texts = [tree.trials[place].sql]
+        turn = Turn.graded(texts, self._parts.engine.grader.grade(stage, texts), tree=tree.id)
+        dataset = self._parts.library.open(tree.problem.dataset)
+        attempt, transcript = attempts.of_one_shot(case_id, task, dataset, turn)
+        transcript = transcript.model_copy(update={"request": tree.problem.question})
+        seats = Seats(agent=names.searching(tree.model), user="")
+        return Case(attempt, transcript, dataset.name, RunMode.SINGLE, seats, None, label)
+
+    def as_json(self, tree: Tree) -> bytes:
+        return tree_file.as_json(tree)
+
+    def import_file(self, path: str | Path) -> Tree:
+        """It gets a new id. It can be read without its dataset."""
+        tree = tree_file.read_tree(Path(path))
+        if names.searches(tree.model) or not names.is_automatic(tree.model):
+            raise FileError(Path(path), "its model must be scripted, oracle or model:NAME.")
+        return self._adopted(tree)
+
+    def remove(self, tree_id: str) -> None:
+        with self._changing(tree_id):
+            self._stored.remove(tree_id)
+
+    def _plan(self, problem: Problem, model: str, settings: dict[str, int | None]) -> Tree:
+        with contextlib.suppress(InputError):
+            model = names.tidy(model, Seat.AGENT, person=False)
+        if not names.is_automatic(model):
+            raise InputError(f"The model must be scripted, oracle or model:NAME, not {model!r}.")
+        model = seated(names.without_search(model), Seat.AGENT, self._parts.models)
+        tree = Tree(id=new_id(), model=model, problem=problem, settings=search_settings(**settings))
+        self._searcher.action_model(tree)
+        self._stored.put(tree)
+        return tree
+
+    def _check_can_grow(self, tree: Tree) -> None:
+        """What is added is for the search to go on from, so it is not stored if that cannot be."""
+        self._searcher.database(tree.problem)
+        self._searcher.action_model(tree)
+
+    def _adopted(self, tree: Tree) -> Tree:
+        own = tree.copied(id=new_id(), session="", run="", at=datetime.now(UTC))
+        self._stored.put(own)
+        return own
+
+    def _in_play(self, tree: Tree) -> bool:
+        """A run's sessions have no person in them, from whom to hide anything."""
+        if not tree.session or tree.run:
+            return False
+        return not self._parts.session(tree.session).view().state.finished
+
+    @contextlib.contextmanager
+    def _changing(self, tree_id: str) -> Iterator[tuple[Tree, Callable[[], bool]]]:
+        if self.is_a_record(self.get(tree_id)):
+            raise InputError("This tree is an example, or a session’s or run’s. Copy it first.")
+        with self._lease(tree_id).taken() as asked_to_stop:
+            yield self.get(tree_id).copied(), asked_to_stop
+
+    @contextlib.contextmanager
+    def _steering(self, tree_id: str, node: int) -> Iterator[tuple[Tree, Node]]:
+        with self._changing(tree_id) as (tree, _):
+            if node not in range(len(tree.nodes)):
+                raise InputError(f"The tree has no node {node}.")
+            yield tree, tree.nodes[node]
+            self._stored.put(tree)
+
+    def _lease(self, tree_id: str) -> Lease:
+        return Lease(self._parts.engine.settings.home / "runs", tree_id, "search")
+
+
+def _total(tree: Tree, more: int) -> int:
+    if not 0 < more <= (room := MAX_ROLLOUTS - len(tree.rollouts)):
+        raise InputError(
+            f"A tree has at most {MAX_ROLLOUTS} rollouts, so this one can take up to {room} more, "
+            f"not {more}."
+        )
+    return len(tree.rollouts) + more

@@ -1,0 +1,56 @@
+"""The task that the host has set, as a guest sees it."""
+
+import streamlit as st
+
+from birdplay.errors import InputError
+from birdplay.session.events import Seat, Seats
+from birdplay.workspace.access.guest import GuestWorkspace
+from birdplay.workspace.workspace import Workspace
+from components.shell.page import PLAY, session_link, start_task
+from components.text import heading, html, quiet, show
+from components.widgets import live
+
+_SECONDS = 3
+
+
+def class_task(workspace: Workspace) -> None:
+    if not isinstance(workspace, GuestWorkspace) or not (set_ := workspace.assignment()):
+        return
+    try:
+        task = workspace.dataset(set_.dataset).task(set_.task)
+    except InputError:
+        return  # Its dataset has been removed since.
+    standing = workspace.standing(set_)
+    own = [
+        each
+        for each in standing.sessions
+        if each.seat is Seat.AGENT or (each.partner and not each.view.state.finished)
+    ]
+    session = workspace.session(own[-1].session) if own else None
+    reward = standing.best.view.state.reward if standing.best else 0
+    kept = quiet(f"Your best reward, {reward:.1f}, stays on the board.") * bool(reward)
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key="class-task"):
+        show(
+            heading("The class’s task")
+            + html('<div class="bp-text">{}</div>{}', task.request, kept)
+        )
+        if session:
+            label = "See your debrief" if session.view().state.finished else "Resume it"
+            if st.button(label, type="primary"):
+                st.switch_page(PLAY, query_params=session_link(session))
+        if session and not session.view().state.finished:
+            return
+        if (
+            st.button("Try again")
+            if session
+            else st.button("Play it", type="primary", icon=":material/play_arrow:")
+        ):
+            start_task(workspace, set_.dataset, task, Seats(), set_.mode, set_.patience)
+
+
+def watch_class_task(workspace: Workspace) -> None:
+    """Call it last."""
+    if isinstance(workspace, GuestWorkspace):
+        shown = workspace.assignment()
+        with st.container(key="unseen"):
+            live.watch(lambda: workspace.assignment() != shown, every=_SECONDS)

@@ -1,0 +1,1 @@
+"""The Dashboard: start, import, read and compare runs."""

@@ -1,0 +1,111 @@
+"""The Dashboard's frame: the runs under way, the ways to add one, and its views."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from birdplay.runs.run import Run
+from birdplay.workspace.workspace import Workspace
+from components.dashboard.leaderboard import leaderboard, published_leaderboard
+from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, import_run, new_run
+from components.dashboard.run_progress import unfinished
+from components.shell.url import in_url, open_tab
+from components.text import empty_state
+from components.widgets.live import Watched
+
+_VIEWS = ("Leaderboard", "One run", "Patience and cost", "Compare", "Mutations", "Published")
+_NO_DATASET = "Without a dataset"
+
+
+def dashboard(workspace: Workspace) -> None:
+    importing = Watched.of(workspace.jobs, "import-run")
+    measuring = Watched.of(workspace.jobs, "measure-run")
+    if isinstance(imported := importing.result, Run):
+        importing.result = None
+        st.query_params.from_dict({"view": "One run", "run": imported.id})
+    runs = workspace.runs.all()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header("Dashboard", anchor=False)
+        shown = runs if st.query_params.get("view") == "Mutations" else _of_one_dataset(runs)
+        if st.button("New run", icon=":material/play_arrow:"):
+            st.session_state[OPEN_FORM] = "new"
+        if st.button("Import a run", icon=":material/upload:", disabled=importing.running):
+            st.session_state[OPEN_FORM] = "import"
+    with st.container(key="under-way", gap="xsmall"):
+        importing.draw("Importing…")
+        watch_progress = unfinished(workspace.runs, runs)
+    view, tab = open_tab(_VIEWS)
+    with tab:
+        if view == "Published":
+            published_leaderboard()
+        elif view == "Mutations":
+            from components.mutate.reports import mutation_reports  # Plotly is slow to import.
+
+            mutation_reports(workspace)
+        elif not runs:
+            _first_visit(workspace)
+        elif not (begun := [run for run in shown if run.results]):
+            empty_state("The first results appear here when the first run has finished.")
+        elif view == "Leaderboard":
+            leaderboard(begun)
+            if not any(run.dataset == "demo" and run.kind == "played" for run in runs):
+                _demo_button(workspace)
+        else:
+            _charts(workspace, view, [run for run in runs if run.results], begun, measuring)
+    if st.session_state.get(OPEN_FORM) == "new":
+        new_run(workspace)
+    elif st.session_state.get(OPEN_FORM) == "import":
+        import_run(workspace, importing)
+    watch_progress()
+    importing.watch()
+    if view == "One run":
+        measuring.watch()
+
+
+def _of_one_dataset(runs: Sequence[Run]) -> list[Run]:
+    """Scores on different datasets say nothing of each other."""
+    names = {run.id: run.dataset or _NO_DATASET for run in runs}
+    options = list(dict.fromkeys(names.values()))
+    if len(options) < 2:
+        return list(runs)
+    widget = in_url(
+        "dataset", options, names.get(st.query_params.get("run", ""), ""), ("run", "against")
+    )
+    chosen = st.selectbox("Dataset", options, label_visibility="collapsed", width=200, **widget)
+    return [run for run in runs if names[run.id] == chosen]
+
+
+def _first_visit(workspace: Workspace) -> None:
+    empty_state(
+        "No runs yet. The scripted players can play the whole demo now, with no model and no key: "
+        "both modes at four levels of patience, and a single turn. It takes a minute or two."
+    )
+    with st.container(horizontal_alignment="center"):
+        _demo_button(workspace)
+
+
+def _demo_button(workspace: Workspace) -> None:
+    if st.button("Run the demo", type="primary"):
+        with st.spinner("Preparing the database…"):
+            fill_with_demo(workspace)
+        st.query_params.clear()
+        st.rerun()
+
+
+def _charts(
+    workspace: Workspace, view: str, runs: list[Run], shown: list[Run], measuring: Watched
+) -> None:
+    from components.dashboard import (
+        run_view,  # Plotly is slow to import.
+        runs_together,  # Plotly is slow to import.
+    )
+
+    if view == "One run":
+        with st.container(horizontal=True, vertical_alignment="center"):
+            run = runs_together.choose_run("Run", "run", shown)
+            run_view.run_actions(workspace.runs, run)
+        run_view.run_view(workspace.runs, run, measuring)
+    elif view == "Compare":
+        runs_together.two_runs(workspace.runs, runs, shown)
+    else:
+        runs_together.patience_and_cost(shown)

@@ -1,0 +1,142 @@
+"""Start a run, or import one."""
+
+import threading
+
+import streamlit as st
+
+from birdplay.errors import BirdplayError
+from birdplay.jobs import Progress
+from birdplay.morph.records import Mutation
+from birdplay.players import names
+from birdplay.runs.run import Run, RunMode
+from birdplay.session.events import Seat
+from birdplay.settings import (
+    DEFAULT_PATIENCE,
+    DEFAULT_ROLLOUTS,
+    DEFAULT_WORKERS,
+    MAX_ROLLOUTS,
+    MAX_TEXT_FILE_BYTES,
+    MAX_WORKERS,
+)
+from birdplay.tasks.lineage import Variant
+from birdplay.workspace.runs.plans import FACETS, Plan, Selection, facet_values
+from birdplay.workspace.workspace import Workspace
+from components.setup.import_form import uploaded
+from components.shell.auth import check_pass
+from components.shell.page import SCRIPTED_SEARCH
+from components.text import counted, literal, note, quiet, show
+from components.widgets.live import Watched
+from components.widgets.player_choice import player_choice
+
+OPEN_FORM = "run-form"
+"""It stays open until it is closed, even if a run that ends has the page drawn again."""
+_AUTOMATIC = (names.SCRIPTED, names.ORACLE, names.MODEL)
+_SWEEP = (0, 3, 5, 7)
+_NO_DATASET = "None: read it only"
+
+
+def fill_with_demo(workspace: Workspace) -> None:
+    plans = [Plan("demo", names.SCRIPTED, mode=mode, patience=_SWEEP) for mode in RunMode]
+    workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id)
+
+
+def _close() -> None:
+    st.session_state.pop(OPEN_FORM, None)
+
+
+@st.dialog("New run", width="medium", on_dismiss=_close)
+def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
+    """With a `mutation`, the same player runs on each of the datasets that its reports compare."""
+    check_pass()
+    targets = _targets(workspace, mutation) if mutation else {}
+    first, second = st.columns([2, 3]) if not mutation else (st.container(),) * 2
+    targets = targets or {first.selectbox("Dataset", workspace.dataset_names()): None}
+    dataset = workspace.dataset(next(iter(targets)))
+    mode = second.segmented_control(
+        "Mode", list(RunMode), default=RunMode.AGENTIC, required=True, format_func=lambda m: m.label
+    )
+    single = mode is RunMode.SINGLE
+    columns = st.columns(2)
+    with columns[0]:
+        agent = player_choice(
+            Seat.AGENT, (*_AUTOMATIC, SCRIPTED_SEARCH, names.SEARCH), names.SCRIPTED
+        )
+    user, levels, evidence, cot = names.SCRIPTED, [DEFAULT_PATIENCE], False, False
+    rollouts = None
+    with columns[1]:
+        if not single:
+            user = player_choice(Seat.USER, _AUTOMATIC, names.SCRIPTED)
+        elif names.model_of(agent) is not None:
+            has_evidence = any(task.phase(1).by_bird_ex for task in dataset.tasks)
+            evidence = has_evidence and st.toggle("Give the evidence", value=True)
+            cot = not names.searches(agent) and st.toggle("Ask for a chain of thought")
+        if names.searches(agent):
+            rollouts = st.number_input("Rollouts", 1, MAX_ROLLOUTS, DEFAULT_ROLLOUTS)
+    if not single:
+        levels = st.pills(
+            "Patience: one run for each", range(11), selection_mode="multi", default=levels
+        )
+    with st.expander("Only some tasks, and how many at once"):
+        chosen = [
+            column.multiselect(noun.capitalize(), facet_values(dataset, noun), placeholder="All")
+            or None
+            for column, noun in zip(st.columns(3), FACETS, strict=True)
+        ]
+        first, second, third = st.columns(3)
+        limit = first.number_input("At most", 1, value=None, placeholder="All")
+        workers = second.number_input("At once", 1, MAX_WORKERS, DEFAULT_WORKERS)
+        seed = third.number_input("Seed", 0, 10**9, 0)
+    parts = {
+        name: Selection(ids, chosen[0], chosen[1], chosen[2], limit)
+        for name, ids in targets.items()
+    }
+    plans = [
+        Plan(name, agent, user, mode, sorted(levels), part, None, seed, evidence, cot, rollouts)
+        for name, part in parts.items()
+    ]
+    try:
+        tasks = counted(
+            sum(len(part.of(workspace.dataset(n))) for n, part in parts.items()), "task"
+        )
+        runs = counted(len(levels) * len(plans), "run")
+        each = f"{runs}, on {tasks} in all" if mutation else f"{runs} of {tasks}"
+        show(quiet(f"{each}. It goes on if you close this tab."))
+        if st.button("Start", type="primary"):
+            workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id, workers=workers)
+            if not mutation:
+                st.query_params.from_dict({"dataset": dataset.name})
+            _close()
+            st.rerun()
+    except BirdplayError as error:
+        show(note(str(error), "fail"))
+
+
+def _targets(workspace: Workspace, mutation: Mutation) -> dict[str, list[str] | None]:
+    """The discarded bucket can be very large, so it is run only on request."""
+    offered = workspace.morphs.selections(mutation)
+    usual = [name for name in offered if name != mutation.variants.get(Variant.DISCARDED)]
+    chosen = st.pills(
+        "Datasets", offered, selection_mode="multi", default=usual, format_func=literal
+    )
+    return {name: tasks for name, tasks in offered.items() if name in chosen}
+
+
+@st.dialog("Import a run", width="medium", on_dismiss=_close)
+def import_run(workspace: Workspace, watched: Watched) -> None:
+    check_pass()
+    file = st.file_uploader(
+        "The ADK’s JSON, or the paper harness’s JSON Lines",
+        max_upload_size=MAX_TEXT_FILE_BYTES >> 20,
+    )
+    dataset = st.selectbox("Its dataset", [_NO_DATASET, *workspace.dataset_names()])
+    show(quiet("With its dataset, each failure gets its cause and can be graded again."))
+    if st.button("Import", type="primary", disabled=file is None) and file:
+
+        def work(cancel: threading.Event, progress: Progress) -> Run:
+            of = None if dataset == _NO_DATASET else dataset
+            with uploaded(file) as path:
+                return workspace.runs.import_file(path, of, on_progress=progress, cancel=cancel)
+
+        watched.start(work)
+        _close()
+        st.rerun()

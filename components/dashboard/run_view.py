@@ -1,0 +1,131 @@
+"""One run on the Dashboard: its scores, its charts, and what can be done with it."""
+
+import contextlib
+import threading
+from functools import partial
+
+import streamlit as st
+
+from birdplay.errors import BirdplayError, CancelledError
+from birdplay.jobs import Progress
+from birdplay.metrics.scores import Technique
+from birdplay.reporting import facts
+from birdplay.reporting import figures as plots
+from birdplay.reporting.links import tasks_of
+from birdplay.reporting.slices import Facet, parts
+from birdplay.runs.run import Run, RunMode
+from birdplay.workspace.runs.service import Runs
+from components.dashboard.leaderboard import top_k_table
+from components.shell.page import DEBUG
+from components.text import figures, heading, note, quiet, show, table
+from components.widgets.charts import chart
+from components.widgets.clicks import link
+from components.widgets.live import Watched
+from components.widgets.scores import techniques_table
+
+_SHOWN_WARNINGS = 10
+
+
+def run_view(runs: Runs, run: Run, measuring: Watched) -> None:
+    show(figures(facts.headline(run)))
+    if run.searched:
+        show(top_k_table([run], runs.all()))
+    if apart := facts.apart_sentence(run):
+        show(note(apart))
+    if warnings := run.warnings:
+        more = len(warnings) - _SHOWN_WARNINGS
+        lines = [*warnings[:_SHOWN_WARNINGS], *[f"And {more:,} more."] * (more > 0)]
+        show(note("\n".join(lines), "fail"))
+    whole, run = run, run.gradable
+    if not run.results:
+        return
+    if scope := facts.scope_sentence(whole):
+        show(quiet(scope))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        show(heading("From request to follow-up"))
+        chart(plots.funnel(run), "funnel")
+        _slices(run)
+    with right:
+        show(heading("Why tasks failed"))
+        chart(plots.causes(run), "causes", "None failed.")
+        if run.mode is not RunMode.SINGLE:
+            show(
+                heading(
+                    f"{'Coins' if run.mode is RunMode.AGENTIC else 'Questions'} a task, by action"
+                )
+            )
+            chart(plots.spending(run), "spending", "Nothing was spent.")
+    if run.metrics:
+        _partial_credit(runs, run, measuring)
+    show(heading("How it was made") + table((), facts.provenance(run).items(), "bp-facts"))
+
+
+def run_actions(runs: Runs, run: Run) -> None:
+    st.html(str(link("All its tasks", DEBUG, tasks_of(run))), width="content")
+    files = {
+        "Report (HTML)": (runs.as_html, "html", "text/html"),
+        "ADK format (JSON)": (runs.as_adk, "json", "application/json"),
+        "Table (CSV)": (runs.as_csv, "csv", "text/csv"),
+    }
+    with st.popover("Export", icon=":material/download:"):
+        for label, (write, suffix, mime) in files.items():
+            name = f"run-{run.id}.{suffix}"
+            st.download_button(
+                label, partial(write, run), name, mime, on_click="ignore", width="stretch"
+            )
+    with st.popover("Remove", key=f"remove:{run.id}"):
+        st.write(f"Remove this run, with its sessions and trees? {runs.loss(run) or ''}")
+        if st.button("Yes, remove it"):
+            try:
+                runs.remove(run.id)
+            except BirdplayError as error:
+                show(note(str(error), "fail"))
+            else:
+                st.query_params.clear()
+                st.rerun()
+
+
+def _slices(run: Run) -> None:
+    show(heading("Reward by slice"))
+    facets = [each for each in Facet if each.is_trait and parts(run, each)] or [Facet.DATABASE]
+    facet = st.pills(
+        "Slice",
+        facets,
+        default=facets[0],
+        required=True,
+        format_func=lambda each: each.label,
+        label_visibility="collapsed",
+    )
+    chart(plots.slices(run, facet), "slices", "Nothing is known of its tasks.")
+
+
+def _partial_credit(runs: Runs, run: Run, measuring: Watched) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        show(heading("EXP against EXR"))
+        technique = st.selectbox(
+            "Technique",
+            list(Technique)[1:],
+            list(Technique)[1:].index(Technique.VALUE_SETS),
+            lambda each: each.label,
+            label_visibility="collapsed",
+        )
+        chart(plots.overlap(run, technique), "overlap", "This technique has not been measured.")
+    with right:
+        listed = techniques_table(facts.mean_techniques(run))
+        show(heading("Partial credit, over tasks that compare results") + listed)
+        with st.container(horizontal=True):
+            for label, kind in (("Measure the semantic ones", "semantic"), ("Time for VES", "ves")):
+                if st.button(label, disabled=measuring.running):
+                    measuring.start(partial(_measure, runs, run, kind))
+                    st.rerun()
+        measuring.draw("Measuring…")
+
+
+def _measure(runs: Runs, run: Run, kind: str, cancel: threading.Event, progress: Progress) -> None:
+    semantic = kind == "semantic"
+    with contextlib.suppress(CancelledError):
+        runs.measure(
+            run.id, semantic=semantic, ves=not semantic, on_progress=progress, cancel=cancel
+        )

@@ -1,0 +1,81 @@
+"""What a person can do with a case: label it, and fork it."""
+
+import streamlit as st
+
+from birdplay.debugging.case import Case
+from birdplay.errors import BirdplayError
+from birdplay.players import names
+from birdplay.runs.labels import Fault
+from birdplay.session.events import Seat
+from birdplay.settings import MAX_QUESTION_CHARACTERS
+from birdplay.workspace.workspace import Workspace
+from components.debug.timeline import deed
+from components.shell.page import PLAYERS, enter_session, kind_of, players_for
+from components.text import note, quiet, show
+from components.widgets.player_choice import player_choice
+
+
+def label_form(workspace: Workspace, case: Case) -> None:
+    """Each change is saved at once."""
+    fault, words = f"fault:{case.id}", f"note:{case.id}"
+
+    def save() -> None:
+        given = st.session_state
+        workspace.debugger.label(
+            case, given.get(fault, case.label.fault), given.get(words, case.label.note)
+        )
+
+    st.pills(
+        "Whose fault is it?",
+        list(Fault),
+        default=case.label.fault,
+        format_func=str.capitalize,
+        key=fault,
+        on_change=save,
+    )
+    st.text_input(
+        "Note",
+        case.label.note,
+        max_chars=MAX_QUESTION_CHARACTERS,
+        placeholder="A note, saved with Enter",
+        label_visibility="collapsed",
+        key=words,
+        on_change=save,
+    )
+    if case.label.fault or case.label.note:
+        show(quiet("✓ The label is saved."))
+
+
+def fork_form(workspace: Workspace, case: Case) -> None:
+    turns = case.transcript.turns
+    points = {(0, False): "The beginning"}
+    for number, turn in enumerate(turns):
+        said = " ".join([deed(turn), *" ".join(turn.args.values()).split()])[:60]
+        points[number, False] = f"Before step {number + 1}: {said}"
+        if turn.is_question:
+            points[number, True] = f"Before the reply to step {number + 1}"
+    tries = [n for n, turn in enumerate(turns) if turn.is_submission and turn.phase == case.phase]
+    usual = list(points).index((tries[0] if tries else 0, False))
+    step, keep_question = st.selectbox("From", points, usual, format_func=points.__getitem__)
+    players = {}
+    for column, seat in zip(st.columns(2), Seat, strict=True):
+        mine = (seat is Seat.USER) == keep_question
+        before = kind_of(case.seats.of(seat))
+        kind = names.PERSON if mine else before if before in PLAYERS else names.SCRIPTED
+        with column:
+            kinds = [each for each in PLAYERS if seat is Seat.AGENT or not names.searches(each)]
+            players[seat] = player_choice(seat, players_for(workspace, seat, kinds), kind)
+    show(quiet("The fork is a new session. This one stays as it is."))
+    if st.button("Start the fork", type="primary"):
+        try:
+            enter_session(
+                lambda: workspace.debugger.fork(
+                    case,
+                    step,
+                    agent=players[Seat.AGENT],
+                    user=players[Seat.USER],
+                    keep_question=keep_question,
+                )
+            )
+        except BirdplayError as error:
+            show(note(str(error), "fail"))

@@ -1,0 +1,120 @@
+"""The Debug page's list: every attempt that fits the filters in the URL."""
+
+from urllib.parse import urlencode
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.reporting.slices import Facet
+from birdplay.runs import failures
+from birdplay.runs.labels import Fault
+from birdplay.workspace.runs.debugger import OWN_SESSIONS, Found, Query
+from birdplay.workspace.workspace import Workspace
+from components.annotate.blind import is_visible
+from components.shell.page import DASHBOARD, DEBUG, PLAY, host_link
+from components.shell.url import in_url
+from components.text import counted, empty_state, html, joined, quiet, show, table, tag
+from components.widgets.clicks import link
+from components.widgets.pager import one_page
+from components.widgets.run_names import run_name
+
+_FILTERS = ("run", "by", "is", "search", "label", "show")
+_SHOWN = {"failed": "Failed", "all": "All"}
+_PAGE = 50
+
+
+def filters(**changed: str) -> str:
+    """The URL's filters as a query string, so that they go along to a case and back."""
+    kept = {name: st.query_params.get(name, "") for name in _FILTERS} | changed
+    return urlencode({name: value for name, value in kept.items() if value})
+
+
+def query_of_url() -> Query:
+    given = st.query_params
+    return Query(
+        run=given.get("run", ""),
+        facet=Facet(given["by"]) if given.get("by") in list(Facet) else None,
+        value=given.get("is", ""),
+        words=given.get("search", ""),
+        label=Fault(given["label"]) if given.get("label") in list(Fault) else None,
+        failed=given.get("show") != "all",
+    )
+
+
+def visible_cases(workspace: Workspace, query: Query) -> list[Found]:
+    found = workspace.debugger.find(query)
+    return [each for each in found if each.run or is_visible(workspace, each.attempt.session)]
+
+
+def debug_list(workspace: Workspace) -> None:
+    st.header("Debug", anchor=False)
+    query = query_of_url()
+    found = visible_cases(workspace, query)
+    _controls(workspace)
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    part = Markup()
+    if query.facet:
+        anywhere = filters(**{"by": "", "is": ""})
+        part = link(f"{query.facet.label}: {query.value} ✕", DEBUG, anywhere, "bp-tag")
+    count = counted(len(found), "failure" if query.failed else "task")
+    bar.html(str(html('<b id="found">{}</b> {}', count, part)))
+    if not found:
+        _nothing(workspace, query)
+        return
+    page = one_page(bar, "Tasks", found, _PAGE, f"page:{filters()}")
+    rows = (_row(each, not query.run) for each in page)
+    show(table(("Task", "Database", "Reward", "Cause", "Request"), rows, "bp-cases"))
+
+
+def _controls(workspace: Workspace) -> None:
+    titles = {"": "Everything", OWN_SESSIONS: "Sessions of the Play page"}
+    titles |= {} if workspace.guest else {run.id: run_name(run) for run in workspace.runs.all()}
+    where, search, label, shown = st.columns([5, 4, 2, 2], vertical_alignment="bottom")
+    where.selectbox(
+        "Run",
+        titles,
+        format_func=titles.__getitem__,
+        **in_url("run", list(titles), "", ("by", "is")),
+    )
+    search.text_input(
+        "Search", placeholder="Words in a request, question, thought or SQL", **in_url("search")
+    )
+    faults = ["", *Fault]
+    label.selectbox(
+        "Label",
+        faults,
+        format_func=lambda each: each.capitalize() or "Any",
+        **in_url("label", faults),
+    )
+    shown.segmented_control(
+        "Show",
+        _SHOWN,
+        required=True,
+        format_func=_SHOWN.__getitem__,
+        **in_url("show", list(_SHOWN)),
+    )
+
+
+def _nothing(workspace: Workspace, query: Query) -> None:
+    if query != Query(failed=query.failed) or workspace.debugger.find(Query()):
+        empty_state("Nothing fits these filters." if not query.failed else "No failure fits.")
+        return
+    empty_state("There is nothing to debug yet. Finished sessions and runs appear here.")
+    host_link(DASHBOARD, "Start or import a run", "monitoring")
+    st.page_link(PLAY, label="Play a task", icon=":material/forum:")
+
+
+def _row(found: Found, with_run: bool) -> tuple[object, ...]:
+    attempt, run, label = found
+    failure = attempt.failure
+    marks = [tag(failures.label(failure), "first fail") if failure else tag("Solved", "first pass")]
+    marks += [tag(f"Label: {label.fault or 'a note'}")] if label else []
+    marks += [tag("Flagged", "fail")] if attempt.flags else []
+    source = run.title if run else "A session of the Play page"
+    return (
+        link(attempt.task, DEBUG, filters(case=attempt.case)),
+        attempt.database,
+        f"{attempt.reward:g}",
+        joined(marks),
+        html('<div class="bp-one-line">{}</div>{}', attempt.request, quiet(source) * with_run),
+    )

@@ -1,0 +1,76 @@
+"""An attempt step by step, with its coins, its reasoning and the route of each reply."""
+
+from collections.abc import Iterator
+
+from markupsafe import Markup
+
+from birdplay.debugging.case import Case
+from birdplay.debugging.diagnosis import explained
+from birdplay.runs.run import RunMode
+from birdplay.runs.transcript import Turn
+from birdplay.session.actions import Tool
+from components.play.debrief import route_tag
+from components.play.transcript import DEEDS, tree_link
+from components.text import empty_state, html, joined, note, quiet, show, table, tag
+
+_LONGEST_OBSERVATION = 4_000
+
+
+def deed(turn: Turn) -> str:
+    return DEEDS.get(turn.tool, turn.tool)
+
+
+def timeline(case: Case) -> None:
+    turns = case.transcript.turns
+    if not turns:
+        empty_state("No step was taken.")
+        return
+    unit = {RunMode.AGENTIC: "Coins", RunMode.CONVERSATIONAL: "Questions"}.get(case.mode, "")
+    rows: list[tuple[object, ...]] = [
+        (n, joined(_step(turn)), _budget(turn)) for n, turn in enumerate(turns, 1)
+    ]
+    rows.insert(
+        0, ("", html('<div class="bp-text"><b>Request</b> {}</div>', case.transcript.request), "")
+    )
+    listed = table(("", "Step", unit), rows, "bp-timeline")
+    show(html('<div class="bp-scroll bp-pane" tabindex="0">{}</div>', listed))
+
+
+def _budget(turn: Turn) -> Markup:
+    left = quiet(f"{turn.budget_left:g} left") if turn.budget_left is not None else ""
+    return html("{}{}", f"−{turn.cost:g}" if turn.cost else "", left)
+
+
+def _step(turn: Turn) -> Iterator[Markup]:
+    if turn.thought:
+        yield html('<div class="bp-text bp-reasoning">{}</div>', turn.thought)
+    yield tree_link(turn.tree)
+    tags = {"refused": not turn.accepted, "follow-up": turn.phase > 1, "before the fork": turn.by}
+    said = "" if "sql" in turn.args else " ".join(turn.args.values())
+    marks = joined(tag(name) for name, holds in tags.items() if holds)
+    yield html('<div class="bp-text"><b>{}</b> {}{}</div>', deed(turn), said, marks)
+    if "sql" in turn.args:
+        yield _folded("The SQL", turn.args["sql"])
+    if turn.is_submission:
+        agreed = turn.verdict and turn.verdict.passed == turn.passed
+        verdict = explained(turn.verdict) if turn.verdict and agreed else turn.observation
+        yield note(f"{'✓' if turn.passed else '✗'} {verdict}", "pass" if turn.passed else "fail")
+    elif turn.tool in (Tool.ASK_USER, Tool.GIVE_UP) or not turn.accepted:
+        yield note(turn.observation or "No reply came.")
+    elif turn.observation:
+        yield _folded("What came back", turn.observation)
+    if turn.route:
+        about = f"About: {turn.subject}. " * bool(turn.subject)
+        source = f"Source: {turn.source}." * bool(turn.source)
+        yield html('<div class="bp-quiet">{} {}{}</div>', route_tag(turn.route), about, source)
+
+
+def _folded(title: str, text: str) -> Markup:
+    cut = len(text) - _LONGEST_OBSERVATION
+    return html(
+        '<details class="bp-more"><summary class="bp-quiet">{}</summary>'
+        '<div class="bp-code">{}</div>{}</details>',
+        title,
+        text[:_LONGEST_OBSERVATION],
+        quiet(f"And {cut:,} more characters.") if cut > 0 else "",
+    )

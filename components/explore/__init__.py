@@ -1,0 +1,1 @@
+"""The Explore page: a database’s tables and its knowledge base."""

@@ -1,0 +1,110 @@
+"""The Explore page's frame: its search, its tabs, and where a click leads."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from birdplay.db import overlay
+from birdplay.db.catalog import Table
+from birdplay.players.scripted_user.formulas import plain
+from birdplay.tasks.dataset import Database
+from birdplay.workspace.workspace import Workspace
+from components.explore.knowledge import knowledge_tab
+from components.explore.tables import tables_tab
+from components.shell.database_choice import database_choice
+from components.text import counted, empty_state, heading, html, joined, show, tag
+from components.widgets import clicks
+
+_TABLES, _KNOWLEDGE, _MISMATCHES = "Tables", "Knowledge", "Mismatches"
+_MOST_HITS = 100
+
+
+def explore(workspace: Workspace) -> None:
+    first, second, third = st.columns([1, 1, 3])
+    dataset, database = database_choice(workspace, first, second)
+    explorer = workspace.explore(dataset.name, database.name)
+    key = f"catalogue:{dataset.name}:{database.name}:{database.dumps_digest}"
+    if key not in st.session_state:
+        with st.spinner("Preparing the database…"):
+            st.session_state[key] = explorer.tables()
+    tables: list[Table] = st.session_state[key]
+    _follow_click(tables)
+    text = third.text_input(
+        "Search",
+        key="find",
+        placeholder="Tables, columns, meanings and knowledge",
+        type="search",
+        live=True,
+        bind="query-params",
+    )
+    if text.strip():
+        _hits(overlay.search(database, tables, text), tables)
+    else:
+        tabs = st.tabs(
+            [_TABLES, _KNOWLEDGE, _MISMATCHES], key="view", on_change="rerun", bind="query-params"
+        )
+        with next(tab for tab in tabs if tab.open):
+            if tabs[0].open:
+                tables_tab(dataset, explorer, tables)
+            elif tabs[1].open:
+                knowledge_tab(dataset, database)
+            else:
+                _mismatches(database, tables)
+    clicks.listen()
+
+
+def _follow_click(tables: Sequence[Table]) -> None:
+    match clicks.picked():
+        case ("entry", [id_]):
+            st.query_params["entry"] = str(id_)
+            st.session_state.update(view=_KNOWLEDGE, find="")
+        case ("table", [number, *column]) if number < len(tables):
+            st.query_params["table"] = tables[number].sql_name
+            st.query_params.pop("column", None)
+            for each in tables[number].columns[column[0] :][:1] if column else ():
+                st.query_params["column"] = each.name
+            st.session_state.update(view=_TABLES, find="")
+
+
+def _hits(hits: Sequence[overlay.Hit], tables: Sequence[Table]) -> None:
+    if not hits:
+        empty_state("Nothing here holds all those words. Try fewer.")
+        return
+    places: dict[tuple[str, str], tuple[int, ...]] = {}
+    for number, table in enumerate(tables):
+        places[table.sql_name, ""] = (number,)
+        places |= {(table.sql_name, c.name): (number, i) for i, c in enumerate(table.columns)}
+    rows = joined(
+        html(
+            "<tr><td>{}</td><td>{}</td><td>{}</td></tr>",
+            clicks.pick(hit.name, "table", *places[hit.table, hit.column])
+            if hit.entry is None
+            else clicks.pick(hit.name, "entry", hit.entry),
+            tag(hit.kind),
+            plain(hit.text) if hit.entry is not None else hit.text,
+        )
+        for hit in hits[:_MOST_HITS]
+    )
+    cut = f", of which these are the first {_MOST_HITS}" if len(hits) > _MOST_HITS else ""
+    st.caption(f"{counted(len(hits), 'result')}{cut}.")
+    show(html('<table class="bp-terms bp-hits">{}</table>', rows))
+
+
+def _mismatches(database: Database, tables: Sequence[Table]) -> None:
+    found = overlay.mismatches(database, tables)
+    if not found:
+        empty_state("No description disagrees with the live catalogue.")
+        return
+    st.caption("The live catalogue is the truth. An agent is shown the descriptions all the same.")
+    lists = {
+        "Described, but there is no such table": found.absent_tables,
+        "Described, but there is no such column": found.absent_columns,
+        "Columns with no meaning": found.undescribed_columns,
+    }
+    show(
+        joined(
+            heading(title) + html('<div class="bp-name">{}</div>', " · ".join(names))
+            for title, names in lists.items()
+            if names
+        )
+    )

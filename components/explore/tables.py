@@ -1,0 +1,117 @@
+"""Explore's tables: the diagram, and one table's columns, rows and values."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.db.catalog import Table, TableColumn
+from birdplay.errors import InputError
+from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.knowledge import meanings_by_column
+from birdplay.workspace.data.explorer import Explorer, Profile
+from components.shell.database_choice import remembered
+from components.shell.page import SQL
+from components.text import counted, html, joined, note, show
+from components.widgets.cards import columns_card
+from components.widgets.clicks import pick
+from components.widgets.graphs import schema_graph
+from components.widgets.result_grid import grid_markup
+
+_Fact = TypeVar("_Fact")
+
+
+def tables_tab(dataset: Dataset, explorer: Explorer, tables: Sequence[Table]) -> None:
+    left, right = st.columns(2, gap="medium")
+    head = right.container(horizontal=True, vertical_alignment="center", key="table-head")
+    by_name = {table.sql_name: table for table in tables}
+    busiest = max(tables, key=lambda table: sum(bool(c.references) for c in table.columns))
+    table = by_name[remembered(head, "Table", list(by_name), busiest.sql_name)]
+    with left:
+        schema_graph(tables, table, "schema")
+    query = {"dataset": dataset.name, "database": explorer.database.name}
+    with right:
+        columns, rows = st.tabs(
+            ["Columns", "Sample rows"], key="part", on_change="rerun", bind="query-params"
+        )
+        if columns.open:
+            with columns, st.container(key="details", gap="xsmall"):
+                _columns(explorer, table, tables.index(table))
+        else:
+            with rows:
+                if sample := _known(
+                    explorer, lambda: explorer.sample(table), table.sql_name, "sample"
+                ):
+                    show(
+                        grid_markup(sample, f"The first {counted(len(sample.rows), 'row')}", "deep")
+                    )
+    with head:
+        count = _known(explorer, lambda: explorer.row_count(table), table.sql_name)
+        sizes = [counted(len(table.columns), "column")]
+        sizes += [] if count is None else [counted(count, "row")]
+        show(html('<div class="bp-quiet">{}</div>', " · ".join(sizes)))
+        sql = f"SELECT *\nFROM {table.sql_name}\nLIMIT 100"
+        st.page_link(
+            SQL, label="Query", icon=":material/terminal:", query_params=query | {"sql": sql}
+        )
+
+
+def _columns(explorer: Explorer, table: Table, number: int) -> None:
+    chosen = st.query_params.get("column")
+    profile = None
+    if any(column.name == chosen for column in table.columns):
+        profile = _known(
+            explorer, lambda: explorer.profile(table, chosen or ""), table.sql_name, f".{chosen}"
+        )
+
+    def name(index: int, column: TableColumn) -> Markup:
+        # A second click closes it.
+        return pick(column.name, "table", number, *[index] * (column.name != chosen))
+
+    beneath = {chosen or "": _profile(profile)} if profile else {}
+    hint = html('<div class="bp-quiet">Click a column’s name to see what it holds.</div>')
+    show(hint + columns_card(table, meanings_by_column(explorer.database.meanings), name, beneath))
+
+
+def _profile(profile: Profile) -> Markup:
+    facts = [
+        f"{profile.nulls:,} NULL ({profile.nulls / (profile.rows or 1):.1%})",
+        f"{profile.distinct:,} distinct",
+    ]
+    if profile.range:
+        facts.append("from {} to {}".format(*profile.range))
+    bars = joined(
+        html(
+            '<div class="bp-name bp-one-line">{}</div><div class="bp-bar"><div style="width: {}%">'
+            "</div></div><div>{}</div>",
+            # Padding is a common kind of dirt, and would not show.
+            f"“{value}”" if value != value.strip() or not value else value,
+            round(100 * count / profile.common[0][1]),
+            f"{count:,}",
+        )
+        for value, count in profile.common
+    )
+    return html(
+        '<div class="bp-note" id="profile"><div class="bp-text">{}</div>'
+        '<div class="bp-values">{}</div></div>',
+        " · ".join(facts),
+        bars,
+    )
+
+
+def _known(explorer: Explorer, find: Callable[[], _Fact], *name: str) -> _Fact | None:
+    """The database never changes, so each thing is asked once. A failure is shown."""
+    key = (explorer.database.dumps_digest, *name)
+    known = st.session_state.setdefault("explored", {})
+    if key not in known:
+        try:
+            with st.spinner("Reading…"):
+                known[key] = find()
+        except InputError as error:
+            known[key] = error
+    if isinstance(known[key], InputError):
+        show(note(str(known[key]), "fail"))
+        return None
+    fact: _Fact = known[key]
+    return fact

@@ -1,0 +1,1 @@
+"""The Play page: the task picker, and a session from either seat."""

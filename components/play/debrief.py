@@ -1,0 +1,209 @@
+"""The end of a session: what it cost, what was asked or missed, and the gold beside the SQL."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from birdplay.grading.verdict import Verdict
+from birdplay.players import names
+from birdplay.session.actions import Mode, Tool
+from birdplay.session.debrief import AmbiguityReport, Debrief, Exchange
+from birdplay.session.events import Route, Seat
+from birdplay.session.review import PhaseReview
+from birdplay.session.rules import Ending
+from birdplay.session.view import AgentView
+from birdplay.workspace.play.session import Session
+from components.play.agent_work import work
+from components.play.brief_panel import hidden_knowledge, kind_tag
+from components.play.transcript import transcript
+from components.shell.auth import sees_gold
+from components.shell.page import ANNOTATE, DEBUG, PLAY, picker_link
+from components.text import empty_state, heading, html, joined, note, show, tag
+
+_HEADLINES = {
+    Ending.SOLVED: "Solved",
+    Ending.OUT_OF_COINS: "Out of coins",
+    Ending.OUT_OF_TRIES: "Out of tries",
+    Ending.OUT_OF_TURNS: "Out of turns",
+    Ending.BROKEN_TASK: "Broken task, through no fault of yours",
+    Ending.GAVE_UP: "The agent gave up",
+    Ending.STOPPED: "Ended early",
+}
+_STATUSES = {"asked": "✓ Asked about", "refused": "✗ Asked, but refused", "missed": "✗ Missed"}
+_ROUTES = {
+    Route.AMB: "AMB · about an ambiguity",
+    Route.LOC: "LOC · a fair question",
+    Route.UNA: "UNA · refused",
+}
+
+
+def debrief(session: Session, view: AgentView, me: Seat | None) -> None:
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        transcript(view, me)
+    with right:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.header(_headline(view, me), anchor=False)
+            if not view.own_question and sees_gold():
+                query = {"case": session.id}
+                st.page_link(
+                    DEBUG, label="Debug it", icon=":material/troubleshoot:", query_params=query
+                )
+            if not view.own_question and (view.annotator or sees_gold()):
+                st.page_link(
+                    ANNOTATE,
+                    label="Back to the draft" if view.annotator else "Annotate it",
+                    icon=":material/ink_highlighter:",
+                    query_params={"dataset": view.dataset, "task": f"{view.database}/{view.task}"}
+                    | ({"as": view.annotator} if view.annotator else {}),
+                )
+            st.page_link(
+                PLAY,
+                label="Another task",
+                icon=":material/search:",
+                query_params=picker_link(view),
+            )
+        report = session.debrief()
+        show(_spending(view, report))
+        if view.own_question:
+            _last_submission(view)
+        else:
+            _tabs(view, report, session.review())
+
+
+def _headline(view: AgentView, me: Seat | None) -> str:
+    ending = view.state.ending or Ending.STOPPED
+    text = "You gave up" if (ending, me) == (Ending.GAVE_UP, Seat.AGENT) else _HEADLINES[ending]
+    if view.own_question:
+        return "Accepted" if ending is Ending.SOLVED else text
+    return f"{text}: reward {view.state.reward:.1f}"
+
+
+def _spending(view: AgentView, report: Debrief) -> Markup:
+    spent = {purpose: coins for purpose, coins in report.spent.items() if coins}
+    shades = {purpose: f"bp-shade-{number}" for number, purpose in enumerate(report.spent)}
+    bar = joined(
+        html(
+            '<div class="{}" style="width: {}%"></div>', shades[purpose], 100 * coins / view.budget
+        )
+        for purpose, coins in spent.items()
+    )
+    legend = joined(
+        html('<span><i class="{}"></i>{} <b>{}</b></span>', shades[purpose], purpose, f"{coins:g}")
+        for purpose, coins in spent.items()
+    )
+    usage = joined(
+        html('<div class="bp-quiet">{}: {}</div>', names.label(view.seats.of(seat), seat), used)
+        for seat, used in report.usage.items()
+    )
+    return html(
+        '<div class="bp-spending">{}</div>'
+        '<div class="bp-legend" id="spent">{}<span>{} left <b>{}</b></span></div>{}',
+        bar,
+        legend,
+        "Coins" if view.mode is Mode.AGENTIC else "Questions",
+        f"{view.state.budget_left:g}",
+        usage,
+    )
+
+
+def _last_submission(view: AgentView) -> None:
+    submissions = [step for step in view.steps if step.accepted and step.tool is Tool.SUBMIT_SQL]
+    with st.container(key="review-own", gap="xsmall"):
+        if submissions:
+            work(submissions[-1])
+        else:
+            empty_state("Nothing was submitted.")
+
+
+def _tabs(view: AgentView, report: Debrief, phases: list[PhaseReview]) -> None:
+    labels = ["Ambiguities", "Replies", *(f"SQL of phase {phase.number}" for phase in phases)]
+    first = labels[-1 if view.state.ending is Ending.BROKEN_TASK else 0]
+    ambiguities, replies, *others = st.tabs(labels, default=first)
+    with ambiguities, st.container(key="review-ambiguities", gap="xsmall"):
+        if clear := phases[0].clear_request:
+            show(heading("What the user meant") + html('<div class="bp-text">{}</div>', clear))
+        ambiguity_table(report.ambiguities)
+        hidden_knowledge(report.hidden_knowledge)
+    with replies, st.container(key="review-replies"):
+        if report.exchanges:
+            show(html('<table class="bp-terms">{}</table>', joined(map(_reply, report.exchanges))))
+        else:
+            empty_state("The user answered no questions.")
+    for tab, phase in zip(others, phases, strict=True):
+        with tab, st.container(key=f"review-{phase.number}", gap="xsmall"):
+            _phase(phase)
+
+
+def ambiguity_table(reports: Sequence[AmbiguityReport]) -> None:
+    if reports:
+        show(html('<table class="bp-terms">{}</table>', joined(map(_ambiguity, reports))))
+    else:
+        empty_state("This task has no labelled ambiguities.")
+
+
+def route_tag(route: Route) -> Markup:
+    return tag(_ROUTES[route], "first fail" if route is Route.UNA else "first")
+
+
+def _ambiguity(report: AmbiguityReport) -> Markup:
+    tone = "pass" if report.status == "asked" else "fail" if report.critical else ""
+    return html(
+        '<tr><td><b>{}</b><br>{}</td><td><div class="bp-text">{}</div>'
+        '<div class="bp-code bp-quiet">{}</div></td><td>{}</td></tr>',
+        report.term,
+        kind_tag(report.kind, report.critical),
+        report.clarification,
+        report.sql_snippet,
+        tag(_STATUSES[report.status], tone),
+    )
+
+
+def _reply(exchange: Exchange) -> Markup:
+    about = f"About: {exchange.subject}. " if exchange.subject else ""
+    return html(
+        '<tr><td>{}</td><td><div class="bp-text"><b>{}</b></div><div class="bp-text">{}</div>'
+        '<div class="bp-quiet">{}{}</div></td></tr>',
+        route_tag(exchange.route),
+        exchange.question,
+        exchange.reply,
+        about,
+        f"Source: {exchange.source}." if exchange.source else "",
+    )
+
+
+def _phase(phase: PhaseReview) -> None:
+    submitted, gold = st.columns(2)
+    with submitted:
+        for number, (sql, verdict) in reversed(list(enumerate(phase.submissions, 1))):
+            _submission(number, sql, verdict)
+        if not phase.submissions:
+            empty_state("Nothing was submitted.")
+    with gold:
+        if phase.gold:
+            show(html("<b>The gold SQL</b>"))
+            st.code("\n\n".join(sql.strip() for sql in phase.gold), "sql", wrap_lines=True)
+        else:
+            empty_state("This phase has no gold SQL.")
+    if any(not verdict.error for _, verdict in phase.submissions):
+        st.caption(
+            f"The {'strict' if phase.strictly else 'official'} verdict decides the reward. "
+            "The strict verdict runs the SQL as written, "
+            "counts duplicates, keeps the time of day, and lets tied rows come in any order."
+        )
+
+
+def _submission(number: int, sql: str, verdict: Verdict) -> None:
+    official = verdict.official_outcome
+    show(
+        html(
+            "<b>Submission {}</b>{}{}",
+            number,
+            tag(f"Official: {official.replace('_', ' ')}", "pass" if verdict.official else "fail"),
+            tag("Strict: pass", "pass") if verdict.strict else tag("Strict: fail", "fail"),
+        )
+    )
+    st.code(sql.strip(), "sql", wrap_lines=True)
+    if reason := verdict.detail or verdict.error:
+        show(note(reason, "fail"))

@@ -1,0 +1,39 @@
+"""Start a session on a question of one's own, which has no gold."""
+
+import streamlit as st
+
+from birdplay.errors import InputError
+from birdplay.players import names
+from birdplay.session.actions import Mode
+from birdplay.settings import MAX_QUESTION_CHARACTERS
+from birdplay.tasks.dataset import Dataset
+from birdplay.workspace.workspace import Workspace
+from components.shell.page import enter_session
+from components.text import note, show
+from components.widgets.drafts import kept
+
+_AGENTS = {names.MODEL: "A model", names.PERSON: "Another person"}
+
+
+def own_question(workspace: Workspace, dataset: Dataset, mode: Mode, patience: int) -> None:
+    with st.expander("Or ask a question of your own"), st.form("own-question", border=False):
+        question = kept("own-question").text_area(
+            "Your question",
+            placeholder="You are the user: you answer the agent, and accept or reject its result.",
+            max_chars=MAX_QUESTION_CHARACTERS,
+            height=68,
+        )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            database = st.selectbox("Database", [each.name for each in dataset.databases])
+            agents = list(_AGENTS) if workspace.calls_models else [names.PERSON]
+            agent = st.selectbox("Who answers", agents, format_func=_AGENTS.__getitem__)
+            asked = st.form_submit_button("Ask", type="primary", disabled=not dataset.databases)
+        if asked:
+            try:
+                enter_session(
+                    lambda: workspace.start_own_question(
+                        dataset.name, database, question, mode=mode, patience=patience, agent=agent
+                    )
+                )
+            except InputError as error:
+                show(note(str(error), "fail"))

@@ -1,0 +1,111 @@
+"""The conversation, with every action and its price in its place."""
+
+from collections.abc import Iterator
+
+from markupsafe import Markup
+
+from birdplay.players import names
+from birdplay.session.actions import Tool
+from birdplay.session.events import Seat
+from birdplay.session.rules import Ending
+from birdplay.session.view import AgentView, Step
+from components.shell.page import SEARCH
+from components.text import amount, html, joined, note, show, tag
+from components.widgets.clicks import link
+
+DEEDS: dict[str, str] = {
+    Tool.ASK_USER: "Asked",
+    Tool.GIVE_UP: "Ended",
+    Tool.SUBMIT_SQL: "Submitted SQL",
+    Tool.EXECUTE_SQL: "Ran SQL",
+    Tool.GET_SCHEMA: "Read the schema",
+    Tool.GET_ALL_COLUMN_MEANINGS: "Read every column’s meaning",
+    Tool.GET_COLUMN_MEANING: "Looked up the column",
+    Tool.GET_ALL_EXTERNAL_KNOWLEDGE_NAMES: "Listed the knowledge base",
+    Tool.GET_ALL_KNOWLEDGE_DEFINITIONS: "Read every definition",
+    Tool.GET_KNOWLEDGE_DEFINITION: "Looked up",
+}
+
+
+def transcript(view: AgentView, me: Seat | None) -> None:
+    """`me` is the seat of the person who reads it, if they hold one."""
+    agent, user = ("You" if s is me else names.label(view.seats.of(s), s) for s in Seat)
+    # The requests are the task's words, and no model's.
+    asker = user if names.model_of(view.seats.user) is None else "User"
+    parts = [_bubble(f"{asker} · request", view.request, "request")]
+    for step in view.steps:
+        actor = _before_fork(step.by, Seat.AGENT) or agent
+        if step.thought or step.usage:
+            parts.append(_thought(step, actor))
+        parts += _step(step, view, actor, _before_fork(step.answered_by, Seat.USER) or user)
+        if step.follow_up:
+            parts.append(_bubble(f"{asker} · follow-up", step.follow_up, "request"))
+    if view.awaited and me is not Seat.USER:
+        parts.append(_bubble(user, "…"))
+    show(html('<div class="bp-conversation" role="log"><div>{}</div></div>', joined(parts)))
+
+
+def tree_link(tree: str) -> Markup:
+    return link("Open the search tree", SEARCH, f"tree={tree}") if tree else Markup()
+
+
+def _before_fork(player: str, seat: Seat) -> str:
+    return player and f"{names.label(player, seat)}, before the fork"
+
+
+def _thought(step: Step, agent: str) -> Markup:
+    return html(
+        '<div class="bp-thought"><div class="bp-who">{} · reasoning</div>'
+        '<div class="bp-text">{}</div>{}<div class="bp-usage">{}</div></div>',
+        agent,
+        step.thought,
+        tree_link(step.tree),
+        step.usage or "",
+    )
+
+
+def _step(step: Step, view: AgentView, agent: str, user: str) -> Iterator[Markup]:
+    price = tag(f"−{amount(step.cost, view.mode)}") if step.cost else Markup()
+    if not step.accepted:
+        yield note(f"Refused, at no cost. {step.observation}")
+    elif step.tool is Tool.GIVE_UP:
+        by_another = view.state.ending is Ending.GAVE_UP and agent != "You"
+        yield note(
+            "The agent gave up, so the session has ended." if by_another else step.observation
+        )
+    elif step.tool is Tool.ASK_USER:
+        yield _bubble(html("{}{}", agent, price), step.args["question"], "agent")
+        if not step.waiting:
+            yield _bubble(
+                f"{user} · scripted wording" if step.stock_reply else user, step.observation
+            )
+    elif "sql" in step.args:
+        failed = step.failed and step.tool is Tool.EXECUTE_SQL
+        yield html(
+            '<details class="bp-action"><summary>{}{}{}</summary>'
+            '<div class="bp-code">{}</div></details>',
+            DEEDS[step.tool],
+            tag("error", "fail") if failed else "",
+            price,
+            step.args["sql"],
+        )
+        if step.tool is Tool.SUBMIT_SQL and not step.waiting:
+            mark, tone = ("✗", "fail") if step.failed else ("✓", "pass")
+            yield note(f"{mark} {step.result_text}", tone)
+    else:
+        yield html(
+            '<div class="bp-action">{} {}{}{}</div>',
+            DEEDS[step.tool],
+            ".".join(step.args.values()),
+            tag("not found", "fail") if step.failed else "",
+            price,
+        )
+
+
+def _bubble(who: str, text: str, kind: str = "") -> Markup:
+    return html(
+        '<div class="bp-bubble {}"><div class="bp-who">{}</div><div class="bp-text">{}</div></div>',
+        kind,
+        who,
+        text,
+    )

@@ -1,0 +1,1 @@
+"""The Search tree page: start a search, then inspect and steer its tree."""

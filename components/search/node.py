@@ -1,0 +1,162 @@
+"""One node of a tree: what it holds, its UCT beside its siblings', and the calls behind it."""
+
+from collections.abc import Iterator, Sequence
+
+from markupsafe import Markup
+
+from birdplay.players import names
+from birdplay.solvers.alpha_sql.actions import Action
+from birdplay.solvers.alpha_sql.records import Call, Node, Sample
+from birdplay.solvers.alpha_sql.tree import EXPLORATION, Score, Tree
+from birdplay.workspace.trees.service import Searches
+from components.search.query import block, query_links, query_markup
+from components.text import counted, heading, html, joined, note, quiet, show, table, tag
+from components.widgets.clicks import pick
+
+_UCT = (
+    f"UCT is the mean reward plus a bonus for being little tried: {EXPLORATION} × "
+    "√(ln(the parent’s visits) / visits). An untried node goes first, and then the highest."
+)
+
+
+def node_name(node: Node) -> str:
+    return "Root" if node.parent is None else f"{node.action.label} {node.id}"
+
+
+def node_panel(searches: Searches, tree: Tree, node: Node, at: int | None) -> None:
+    """The figures are those after rollout `at`, or with None the latest."""
+    scores = tree.scores(at)
+    score, path = scores[node.id], tree.path(node)
+    tags = {
+        counted(score.visits, "visit"): True,
+        f"mean reward {score.mean:.2f}": score.visits,
+        f"after rollout {at}": at is not None,
+        "a person’s": node.by_person,
+        "pruned": any(each.pruned for each in path),
+    }
+    purpose = (
+        "A person’s own SQL." if node.by_person and node.action.writes_sql else node.action.purpose
+    )
+    above = joined(html("{} / ", pick(node_name(each), "node", each.id)) for each in path[:-1])
+    show(
+        html(
+            '<div class="bp-quiet">{}</div><div id="node"><b>{}</b>{}</div>{}',
+            above,
+            node_name(node),
+            joined(tag(name) for name, holds in tags.items() if holds),
+            quiet(purpose),
+        )
+        + joined(_content(searches, tree, node))
+    )
+    if node.parent is not None:
+        show(_uct(tree, node, scores, at))
+    if calls := tree.calls_for(node):
+        scripted = " (scripted)" * (not names.model_of(tree.model))
+        shown = joined(_call(searches, tree, each) for each in calls)
+        show(heading(f"Prompt and replies{scripted}") + shown)
+    made = {child.action for child in tree.children(node) if not child.by_person} | {Action.ROOT}
+    if failed := [each for each in tree.calls if each.node == node.id and each.action not in made]:
+        shown = joined(_call(searches, tree, each) for each in failed)
+        show(heading("Steps below that got no usable reply") + shown)
+
+
+def _content(searches: Searches, tree: Tree, node: Node) -> Iterator[Markup]:
+    if node.text:
+        yield block(node.text, "bp-text")
+    if node.columns:
+        yield block("\n".join(f"{name}: {', '.join(each)}" for name, each in node.columns.items()))
+    if node.trial is not None:
+        yield query_markup(searches, tree, node.trial)
+        yield quiet(f"Its own reward is {node.reward:.2f}: {_agreement(tree, node)} agreed.")
+    if node.parent is None:
+        yield from _root(tree)
+
+
+def _agreement(tree: Tree, node: Node) -> str:
+    writer = tree.nodes[node.parent or 0] if node.action is Action.END else node
+    if writer.by_person:
+        return "that share of the queries sampled until then"
+    return f"{round(node.reward * tree.settings.votes)} of {tree.settings.votes} sampled queries"
+
+
+def _root(tree: Tree) -> Iterator[Markup]:
+    yield note("Click any node of the tree to open it here.")
+    if said := "\n".join([tree.problem.hint, *map("\n→ ".join, tree.problem.clarified)]).strip():
+        yield heading("What it was told") + block(said, "bp-text")
+    if found := tree.retrieval:
+        rows = [
+            (m.keyword, f"{m.table}.{m.column}", m.value, f"{m.score:.2f}") for m in found.matches
+        ]
+        yield heading("Values in the database that resemble its keywords")
+        yield quiet(f"Keywords: {', '.join(found.keywords) or 'none'}.")
+        yield (
+            table(("Keyword", "Column", "Value", "Likeness"), rows)
+            if rows
+            else quiet("No value does.")
+        )
+        yield from map(quiet, found.notes)
+
+
+def _uct(tree: Tree, node: Node, scores: Sequence[Score], at: int | None) -> Markup:
+    parent = tree.nodes[node.parent or 0]
+    siblings = [each for each in tree.children(parent) if each.is_there(at) or each is node]
+    terms = {
+        each.id: (scores[each.id].mean, scores[each.id].bonus(scores[parent.id]))
+        for each in siblings
+        if scores[each.id].visits
+    }
+    highest = max(map(sum, terms.values()), default=0) or 1
+
+    def row(each: Node) -> tuple[object, ...]:
+        name = node_name(each) + " (pruned)" * each.pruned
+        label = (
+            html('<b class="here">{}</b>', name) if each is node else pick(name, "node", each.id)
+        )
+        if each.id not in terms:
+            return label, 0, "", "", "∞", ""
+        mean, bonus = terms[each.id]
+        bar = html(
+            '<div class="bp-spending"><i class="bp-shade-0" style="width: {}%"></i>'
+            '<i class="bp-shade-1" style="width: {}%"></i></div>',
+            *(round(100 * term / highest, 1) for term in (mean, bonus)),
+        )
+        return (
+            label,
+            scores[each.id].visits,
+            *(f"{n:.2f}" for n in (mean, bonus, mean + bonus)),
+            bar,
+        )
+
+    siblings.sort(key=lambda each: -sum(terms.get(each.id, [highest + 1])))
+    listed = table(("", "Visits", "Mean", "+ Bonus", "= UCT", ""), map(row, siblings), "bp-uct")
+    return heading("Beside its siblings") + listed + quiet(_UCT)
+
+
+def _call(searches: Searches, tree: Tree, call: Call) -> Markup:
+    what = "keywords" if call.action is Action.ROOT else call.action.label
+    replies = (
+        _folded(
+            html("Reply {} {}", number, _outcome(tree, sample)),
+            block(sample.text, "bp-text")
+            + (Markup() if sample.trial is None else query_links(searches, tree, sample.trial)),
+        )
+        for number, sample in enumerate(call.samples, 1)
+    )
+    return _folded(f"The prompt: {what}", block(tree.prompt_of(call))) + joined(replies)
+
+
+def _outcome(tree: Tree, sample: Sample) -> Markup:
+    if sample.trial is None:
+        return tag(sample.problem, "fail") if sample.problem else Markup()
+    trial = tree.trials[sample.trial]
+    if trial.error:
+        return tag(trial.error.partition("\n")[0][:50], "fail")
+    return tag(f"{counted(trial.rows, 'row')} · result {trial.digest[:4]}")
+
+
+def _folded(title: str, body: Markup) -> Markup:
+    return html(
+        '<details class="bp-more"><summary class="bp-one-line">{}</summary>{}</details>',
+        title,
+        body,
+    )

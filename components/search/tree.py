@@ -1,0 +1,151 @@
+"""One search tree: what it is, its picture, and the panels beside that."""
+
+from functools import partial
+
+import streamlit as st
+
+from birdplay.errors import BirdplayError
+from birdplay.players import names
+from birdplay.settings import MAX_ROLLOUTS
+from birdplay.solvers.alpha_sql.action_model import TEMPERATURE, TOP_P
+from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.workspace.trees.service import Searches
+from birdplay.workspace.workspace import Workspace
+from components.search import picture
+from components.search.node import node_panel
+from components.search.start import open_tree, proposer_tag
+from components.search.steering import steering_panel
+from components.search.vote import vote_panel
+from components.shell.page import PLAY, session_link
+from components.shell.url import open_tab
+from components.text import counted, html, note, show, table, tag
+from components.widgets import clicks, live
+
+_VOTE, _NODE, _STEER, _ABOUT = _VIEWS = "Vote", "Node", "Steer", "About"
+_MORE_ROLLOUTS = 8
+
+
+def tree_page(workspace: Workspace, tree_id: str) -> None:
+    searches, slow = workspace.searches, live.Slow.of("tree")
+    # In this order, so that a search which ends meanwhile is drawn once more.
+    growing, revision = searches.under_way(tree_id), searches.revision(tree_id)
+    tree = searches.get(tree_id)
+    _follow_clicks()
+    node = tree.nodes[_number("node", len(tree.nodes) - 1) or 0]
+    at = _number("at", len(tree.rollouts))
+    with st.container(key="tree-page"):
+        _top_bar(workspace, tree, growing)
+        show(html('<div class="bp-question bp-text" tabindex="0">{}</div>', tree.problem.question))
+        with st.container(key="notices"):
+            if not growing and (stopped := searches.stopped_by(tree.id) or tree.why_stopped):
+                show(note(f"{stopped} What had grown is kept.", "fail"))
+        left, right = st.columns([3, 2], gap="medium")
+    with left:
+        picture.draw(tree, node if "node" in st.query_params else None, at, growing)
+    with right:
+        view, tab = open_tab(_VIEWS)
+        with tab, st.container(key="inspector", gap="xsmall"):
+            if view == _VOTE:
+                vote_panel(searches, tree, None if growing else slow, revision)
+            elif view == _NODE:
+                node_panel(searches, tree, node, at)
+            elif view == _STEER:
+                steering_panel(searches, tree, node, growing)
+            else:
+                show(table((), _provenance(tree).items(), "bp-facts"))
+        clock = st.container(horizontal=True, vertical_alignment="center", key="clock")
+    slow.watch(clock)
+    if growing:
+        live.watch(
+            lambda: searches.revision(tree_id) != revision or not searches.under_way(tree_id)
+        )
+
+
+def _follow_clicks() -> None:
+    wanted = dict(st.query_params)
+    if report := picture.reported():
+        wanted |= {name: "" if each is None else str(each) for name, each in report.items()}
+    if click := clicks.picked():
+        wanted["node"] = str(click[1][0])
+    if (click or (report and "node" in report)) and wanted.get("view") != _STEER:
+        wanted["view"] = _NODE
+    if (wanted := {name: each for name, each in wanted.items() if each}) != dict(st.query_params):
+        st.query_params.from_dict(wanted)
+
+
+def _number(name: str, most: int) -> int | None:
+    given = st.query_params.get(name, "")
+    return next((number for number in range(most + 1) if str(number) == given), None)
+
+
+def _top_bar(workspace: Workspace, tree: Tree, growing: bool) -> None:
+    searches, done, wanted = workspace.searches, len(tree.rollouts), tree.settings.rollouts
+    rollouts = counted(done, "rollout") if done == wanted else f"{done} of {wanted} rollouts"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show(
+            html(
+                '<div class="bp-title bp-one-line">{}{}{}{}</div>',
+                tree.problem.subject,
+                proposer_tag(tree.model),
+                tag(f"Searching: {rollouts}" if growing else rollouts, "pass" * growing),
+                tag(counted(len(tree.nodes), "node")),
+            )
+        )
+        if tree.session:
+            back = session_link(workspace.session(tree.session))
+            st.page_link(PLAY, label="Its session", icon=":material/forum:", query_params=back)
+        go_on = False
+        if growing:
+            st.button("Stop", icon=":material/stop:", on_click=searches.cancel, args=(tree.id,))
+        elif not searches.is_a_record(tree) and done < MAX_ROLLOUTS:
+            more = 0 if done < wanted else min(_MORE_ROLLOUTS, MAX_ROLLOUTS - done)
+            label = f"{more} more rollouts" if more else "Continue"
+            go_on = st.button(label, icon=":material/add:", type="primary")
+        st.download_button(
+            "Export",
+            partial(searches.as_json, tree),
+            f"tree-{tree.id}.json",
+            "application/json",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+        if not growing and not searches.is_a_record(tree):
+            _remove_button(searches, tree)
+    if go_on:
+        try:
+            searches.grow_in_background(tree.id, more)
+        except BirdplayError as error:
+            show(note(str(error), "fail"))
+        else:
+            open_tree(tree.id)
+
+
+def _remove_button(searches: Searches, tree: Tree) -> None:
+    with st.popover("Remove", key=f"remove:{tree.id}"):
+        if st.button("Yes, remove this tree"):
+            searches.remove(tree.id)
+            st.query_params.clear()
+            st.rerun()
+
+
+def _provenance(tree: Tree) -> dict[str, str]:
+    settings, problem = tree.settings, tree.problem
+    sampling = (
+        f"temperature {TEMPERATURE}, top-p {TOP_P}, at most {tree.max_tokens:,} tokens a reply"
+        if tree.max_tokens
+        else ""
+    )
+    found = {
+        "Steps by": names.proposer_label(tree.model),
+        "Note": tree.note,
+        "Database": f"{problem.dataset} · {problem.database} · {problem.dialect.label}",
+        "Begun": f"{tree.at:%Y-%m-%d %H:%M} UTC",
+        "Seed": str(settings.seed),
+        "Samples": f"{settings.samples} a step, and {settings.votes} where it writes SQL",
+        "Sampling": sampling,
+        "Cap on calls": f"{settings.max_calls:,} each time that it is started",
+        "The model took": str(tree.usage) if tree.usage.calls else "",
+        "SQL run": f"{len(tree.trials):,} distinct, each once",
+        "Tree": tree.id,
+    }
+    return {name: value for name, value in found.items() if value}

@@ -1,0 +1,1 @@
+"""The Set-up page: import and check datasets, and connect models."""

@@ -1,0 +1,186 @@
+"""What every page begins with: the check of its visitor, the sidebar, and errors in plain words."""
+
+import contextlib
+import logging
+import random
+from collections.abc import Callable, Iterable, Iterator
+
+import streamlit as st
+
+from birdplay.errors import BirdplayError, NotAllowedError
+from birdplay.players import names
+from birdplay.session.events import Seat, Seats
+from birdplay.session.view import AgentView
+from birdplay.tasks.task import Task
+from birdplay.workspace.play.seating import is_for_two
+from birdplay.workspace.play.session import Session
+from birdplay.workspace.workspace import Workspace, shared_workspace
+from components.play.own_seat import own_seat
+from components.shell.auth import admit, guest_workspace, is_guest, leave_button
+from components.shell.reconnect import redraw_on_reconnect
+from components.text import ASSETS, html, note, show
+
+HOME = "app.py"
+PLAY = "pages/Play.py"
+EXPLORE = "pages/Explore.py"
+SQL = "pages/SQL.py"
+ANNOTATE = "pages/Annotate.py"
+DEBUG = "pages/Debug.py"
+SEARCH = "pages/Search.py"
+DASHBOARD = "pages/Dashboard.py"
+MUTATE = "pages/Mutate.py"
+CLASS = "pages/Class.py"
+SET_UP = "pages/Set-up.py"
+SCRIPTED_SEARCH = names.searching(names.SCRIPTED)
+PLAYERS = {
+    names.PERSON: "A person",
+    names.SCRIPTED: "Scripted",
+    names.ORACLE: "Oracle",
+    names.MODEL: "A model",
+    SCRIPTED_SEARCH: "Scripted, with search",
+    names.SEARCH: "A model, with search",
+}
+
+_log = logging.getLogger(__name__)
+
+
+@contextlib.contextmanager
+def page(
+    title: str, way_back: tuple[str, str] = (PLAY, "Choose a task"), *, for_guests: bool = True
+) -> Iterator[Workspace]:
+    """Gives the workspace as the visitor may use it.
+
+    After an error, it offers the `way_back`: a page, and what to call it.
+    """
+    icon = str(ASSETS / "icon.svg")
+    st.set_page_config(f"{title} · birdplay", icon, layout="wide", initial_sidebar_state=200)
+    st.html(ASSETS / "style.css")
+    st.logo(str(ASSETS / "logo.svg"), size="large", icon_image=icon)
+    try:
+        workspace = admit(shared_workspace())
+        redraw_on_reconnect()
+        _sidebar(workspace)
+        if workspace.guest and not for_guests:
+            raise NotAllowedError(f"Only the host can open the {title} page.")
+    except BirdplayError as error:
+        show(note(str(error), "fail"))
+        st.stop()
+    try:
+        yield workspace
+    except NotAllowedError as error:
+        show(note(str(error), "fail"))
+        st.page_link(HOME, label="Home", icon=":material/arrow_back:")
+    except BirdplayError as error:
+        show(note(str(error), "fail"))
+        st.page_link(way_back[0], label=way_back[1], icon=":material/arrow_back:")
+    except Exception:
+        _log.exception("A page failed.")
+        message = "Something went wrong on our side. Your work is saved: reload to carry on."
+        show(note(f"{message} The details are in the terminal that runs birdplay.", "fail"))
+
+
+def _sidebar(workspace: Workspace) -> None:
+    host = workspace.guest is None
+    links = [
+        (HOME, "Home", "home", True),
+        (PLAY, "Play", "forum", True),
+        (EXPLORE, "Explore", "schema", True),
+        (SQL, "SQL", "terminal", True),
+        (ANNOTATE, "Annotate", "ink_highlighter", True),
+        (DEBUG, "Debug", "troubleshoot", workspace.sees_gold),
+        (SEARCH, "Search tree", "account_tree", host),
+        (DASHBOARD, "Dashboard", "monitoring", host),
+        (MUTATE, "Mutate", "genetics", host),
+        (CLASS, "Class", "school", host),
+        (SET_UP, "Set-up", "tune", host),
+    ]
+    with st.sidebar:
+        for target, label, icon, shown in links:
+            if shown:
+                st.page_link(target, label=label, icon=f":material/{icon}:")
+        if workspace.guest:
+            show(
+                html(
+                    '<div class="bp-quiet bp-text" id="visitor">Joined as <b>{}</b></div>',
+                    workspace.guest.name,
+                )
+            )
+        leave_button()
+
+
+def host_link(target: str, label: str, icon: str, **query: str) -> None:
+    """To a page that is not for guests, so they are not shown it."""
+    if not is_guest():
+        st.page_link(target, label=label, icon=f":material/{icon}:", query_params=query)
+
+
+def players_for(workspace: Workspace, seat: Seat, kinds: Iterable[str]) -> list[str]:
+    """Those that the visitor may put in the seat."""
+
+    def allowed(kind: str) -> bool:
+        as_user = (
+            names.is_automatic(kind) if seat is Seat.AGENT else kind in (names.PERSON, names.ORACLE)
+        )
+        return (
+            (workspace.sees_gold or not as_user)
+            and (workspace.calls_models or names.model_of(kind) is None)
+            and not (workspace.guest and names.searches(kind))
+        )
+
+    return list(filter(allowed, kinds))
+
+
+def start_task(
+    workspace: Workspace, dataset: str, task: Task, seats: Seats, mode: str, patience: int
+) -> None:
+    """The seed is new each time, so that a scripted agent does not always ask and guess alike."""
+    enter_session(
+        lambda: workspace.start_session(
+            dataset,
+            task.key,
+            mode=mode,
+            patience=patience,
+            agent=seats.agent,
+            user=seats.user,
+            seed=random.randrange(1_000_000),
+        )
+    )
+
+
+def enter_session(start: Callable[[], Session]) -> None:
+    """Two people are first shown a link for each seat."""
+    with st.spinner("Preparing the database…"):
+        session = start()
+    seats = session.view().seats
+    invite = {"invite": session.user.key} if seats.agent == seats.user == names.PERSON else {}
+    st.switch_page(PLAY, query_params={"session": session.id, **invite})
+
+
+def session_link(session: Session) -> dict[str, str]:
+    """The query that leads back to the visitor's own seat, or to the choice of one."""
+    query, seats = {"session": session.id}, session.started.seats
+    if seats.user != names.PERSON:
+        return query
+    seat = own_seat(session) if is_for_two(seats) else Seat.USER
+    if seat is Seat.USER:
+        return query | {"user": session.user.key}
+    guest = guest_workspace()
+    choosing = not (seat or session.view().state.finished) and (not guest or guest.owns(session))
+    return query | ({"invite": session.user.key} if choosing else {})
+
+
+def kind_of(player: str) -> str:
+    """Without the name of its model."""
+    return player if player in PLAYERS else player.partition(":")[0]
+
+
+def picker_link(view: AgentView) -> dict[str, str]:
+    """The query that sets the picker as it was for this session. It goes by the shown labels."""
+    kinds = {f"{seat}-seat": kind_of(view.seats.of(seat)) for seat in Seat}
+    seats = {key: PLAYERS[kind] for key, kind in kinds.items() if kind in PLAYERS}
+    return {"dataset": view.dataset, "mode": view.mode.label, **seats}
+
+
+def pause_notice(reason: str) -> None:
+    show(note(f"Paused, and nothing was charged. {reason}", "fail"))
+    host_link(SET_UP, "Open Set-up", "tune")

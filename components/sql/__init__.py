@@ -1,0 +1,1 @@
+"""The SQL page: an editor on a private copy of a database."""

@@ -1,0 +1,234 @@
+"""The SQL page: an editor on a private copy of a database, with its tables and its history."""
+
+import re
+import secrets
+from dataclasses import dataclass
+
+import streamlit as st
+
+from birdplay.db.catalog import Table
+from birdplay.db.changes import Transaction
+from birdplay.db.selection import Selection
+from birdplay.errors import BirdplayError
+from birdplay.jobs import Job
+from birdplay.tasks.knowledge import meanings_by_column
+from birdplay.workspace.data.console import Console, Ran
+from birdplay.workspace.workspace import Workspace
+from components.shell import cookies
+from components.shell.database_choice import database_choice
+from components.shell.page import SQL
+from components.sql.chart import chart_tab
+from components.sql.compare import compare_tab
+from components.sql.results import result_tab, run_notices
+from components.text import ago, counted, empty_state, html, note, show, tag
+from components.widgets import live
+from components.widgets.cards import completions, table_list
+from components.widgets.editor import Editor, EditorButton, Marker, Toolbar
+
+_RESULT, _CHART, _COMPARE, _HISTORY = _TABS = "Result", "Chart", "Compare", "History"
+_PATIENT_SECONDS = 1.5
+_SHOWN_RUNS = 50
+_TRANSACTIONS = {
+    Transaction.OPEN: "A transaction is open. Its changes can be undone until you commit.",
+    Transaction.FAILED: "The open transaction has failed. Nothing else runs until you roll back.",
+}
+
+
+@dataclass
+class _Desk:
+    """What one tab knows of one console."""
+
+    job: Job | None = None
+    ran: Ran | None = None
+    marker: Marker | None = None
+    tables: list[Table] | None = None
+    problem: str | None = None
+
+
+def sql_console(workspace: Workspace) -> None:
+    first, second, third = st.columns([1, 1, 3], vertical_alignment="bottom")
+    dataset, database = database_choice(workspace, first, second)
+    with third:
+        owner, own = _owner(workspace)
+    console = workspace.console(dataset.name, database.name, owner)
+    desk: _Desk = st.session_state.setdefault(f"desk:{console.history.console}", _Desk())
+    editor = Editor(console.history.console, console.history.draft, console.history.save_draft)
+    editor.receive(lambda tool, *_: _act(console, desk, editor, tool))
+    if linked := st.query_params.pop("sql", None):
+        _recall(console, editor, linked)
+    _settle(console, desk)
+    changed = console.changed
+    with (
+        third,
+        st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"),
+    ):
+        state = "It holds your changes." if changed else "You have changed nothing."
+        show(
+            html(
+                '<div class="bp-quiet bp-right" id="copy">{}, on {}. {}</div>',
+                "Your own copy" if owner == own else "The link’s copy",
+                database.dialect.label,
+                state,
+            )
+        )
+        if owner != own:
+            st.page_link(SQL, label="Your own copy", query_params={"copy": own})
+        with st.popover("Reset", disabled=not console.history.changes()):
+            st.write("Undo every change to your copy? Your history is kept.")
+            st.button("Yes, reset", on_click=lambda: _reset(console, desk))
+    if desk.tables is None and not desk.job:
+        with st.spinner("Preparing the database…"):
+            desk.tables = _tables(console, desk) if changed else None
+            if desk.tables is None:
+                desk.tables = workspace.tables(dataset.name, database.name)
+    left, right = st.columns([3, 1])
+    with right:
+        listed = table_list(desk.tables or [], meanings_by_column(database.meanings))
+        show(html('<div class="bp-scroll bp-side">{}</div>', listed))
+    with left:
+        editor.draw(_toolbar(desk))
+    with st.container(key="notices"):
+        clock = st.container(horizontal=True, vertical_alignment="center")
+        if desk.job:
+            clock.button("Cancel", on_click=desk.job.cancel)
+        if desk.problem:
+            show(note(desk.problem, "fail"))
+        elif desk.ran and not desk.job:
+            run_notices(desk.ran)
+        _transaction(console, desk)
+    result, chart, compare, history = st.tabs(_TABS, key="sql-tab", on_change="rerun")
+    if history.open:
+        with history:
+            _history(console, editor)
+    elif compare.open:
+        with compare:
+            compare_tab(workspace, desk.ran)
+    else:
+        with result if result.open else chart:
+            (result_tab if result.open else chart_tab)(desk.ran)
+    if job := desk.job:
+        with clock:
+            live.watch(lambda: job.wait(0), job, "Running…")
+    elif compare.open:
+        live.Slow.of("compare").watch(clock)
+
+
+def _owner(workspace: Workspace) -> tuple[str, str]:
+    """The key of the copy that is shown, and that of the browser's own. A link can name another."""
+    if workspace.guest:
+        return "", ""
+    linked, state = st.query_params.get("copy", ""), st.session_state
+    # A browser with no copy yet makes the linked one its own.
+    first = linked if re.fullmatch(r"[\w-]+", linked, re.ASCII) else secrets.token_hex(8)
+    own = cookies.recall("copy") or state.setdefault("first-copy", first)
+    cookies.remember("copy", own, first_wins=True)
+    if not linked:
+        state["unlinked-copy"] = own
+    # Another tab may turn out to have given the browser a copy before this one did.
+    owner = own if linked in ("", state.get("unlinked-copy")) else linked
+    if linked != owner:
+        st.query_params["copy"] = owner
+    return owner, own
+
+
+def _act(console: Console, desk: _Desk, editor: Editor, tool: str) -> None:
+    if tool == "format":
+        editor.replace(console.formatted(editor.selection.text))
+    else:
+        _start(console, desk, editor.selection, explain=tool == "explain")
+
+
+def _start(console: Console, desk: _Desk, sql: str | Selection, explain: bool = False) -> None:
+    if console.job():
+        st.toast("Your last SQL is still running, so this was not sent.")
+        return
+    desk.job, desk.problem = console.start(sql, explain=explain), None
+    if explain or st.session_state.get("sql-tab") == _HISTORY:
+        st.session_state["sql-tab"] = _RESULT
+
+
+def _transaction(console: Console, desk: _Desk) -> None:
+    if not (transaction := console.transaction):
+        return
+    failed = transaction is Transaction.FAILED
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        show(html('<div class="bp-note" id="transaction">{}</div>', _TRANSACTIONS[transaction]))
+        for label, sql, barred in (("Commit", "COMMIT", failed), ("Roll back", "ROLLBACK", False)):
+            st.button(
+                label, on_click=_start, args=(console, desk, sql), disabled=barred or bool(desk.job)
+            )
+
+
+def _settle(console: Console, desk: _Desk) -> None:
+    job = desk.job = desk.job or console.job()
+    if job is None or not job.wait(max(0, _PATIENT_SECONDS - job.seconds)):
+        return
+    desk.job = None
+    try:
+        ran = job.result()
+    except BirdplayError as error:
+        desk.ran, desk.problem = None, str(error)
+        return
+    assert isinstance(ran, Ran)
+    desk.ran, desk.tables = ran, desk.tables if ran.tables is None else ran.tables
+    desk.marker = Marker(ran.selection.text, *ran.error_place) if ran.error_place else None
+
+
+def _tables(console: Console, desk: _Desk) -> list[Table] | None:
+    try:
+        return console.tables()
+    except BirdplayError as error:  # Reset must stay within reach.
+        desk.problem = str(error)
+        return []
+
+
+def _reset(console: Console, desk: _Desk) -> None:
+    desk.job = desk.ran = desk.marker = desk.tables = desk.problem = None
+    try:
+        console.reset()
+    except BirdplayError as error:
+        desk.problem = str(error)
+
+
+def _toolbar(desk: _Desk) -> Toolbar:
+    busy = desk.job is not None
+    buttons = [
+        EditorButton("run", "Run", disabled=busy, primary=True),
+        EditorButton(
+            "explain", "Explain", "The plan of the last statement, which is not run", busy
+        ),
+        EditorButton("format", "Format", selects=False),
+    ]
+    hint = "Ctrl+Enter runs the selection, or all · Tab completes a name"
+    return Toolbar(buttons, "run", hint, completions(desk.tables or []), 0, desk.marker)
+
+
+def _recall(console: Console, editor: Editor, sql: str) -> None:
+    console.shelve_draft()
+    editor.replace(sql)
+
+
+def _history(console: Console, editor: Editor) -> None:
+    runs = console.history.latest(_SHOWN_RUNS)
+    if not runs:
+        empty_state("What you run is kept here.")
+    with st.container(key="history", gap="xsmall"):
+        for run in runs:
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.button(
+                    "Edit",
+                    key=f"recall:{run.id}",
+                    on_click=_recall,
+                    args=(console, editor, run.sql),
+                )
+                show(
+                    html(
+                        '<div class="bp-name bp-one-line">{}</div>'
+                        '<div class="bp-one-line">{}{}</div>',
+                        run.sql[:300],
+                        tag(run.outcome, "first fail" if run.failed else "first"),
+                        tag(ago(run.at)),
+                    )
+                )
+        if len(runs) == _SHOWN_RUNS:
+            st.caption(f"These are the last {counted(_SHOWN_RUNS, 'run')}.")

@@ -1,0 +1,128 @@
+"""The SQL editor: Ace, with completion, a saved draft, and buttons that send the text on screen.
+
+streamlit-ace would report its text 200 ms late, and a rerun that comes just after a click loses
+that click. So the toolbar does the reporting, never later than the editor loses focus, and sends
+state, which no rerun can lose. This is no fragment, because Streamlit can drop part of a page when
+a fragment's run follows hard on it. The browser keeps every key stroke until the app has stored it.
+"""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import streamlit as st
+from streamlit_ace import st_ace
+
+from birdplay.db.selection import Selection
+from components.shell.reconnect import visit
+from components.text import ASSETS
+from components.widgets.drafts import draft_key
+
+_toolbar = st.components.v2.component(
+    "birdplay_toolbar",
+    html='<div class="toolbar"><span class="hint"></span></div>',
+    css=(ASSETS / "toolbar.css").read_text(encoding="utf-8"),
+    js=(ASSETS / "toolbar.js").read_text(encoding="utf-8"),
+)
+
+
+@dataclass(frozen=True)
+class EditorButton:
+    tool: str
+    label: str
+    help: str = ""
+    disabled: bool = False
+    primary: bool = False
+    selects: bool = True
+    """Whether it takes only the highlighted text, if there is any. Its label then says so."""
+
+
+@dataclass(frozen=True)
+class Marker:
+    """An error's place, from 1. It is shown only while the editor holds that `sql`."""
+
+    sql: str
+    line: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Toolbar:
+    buttons: Sequence[EditorButton]
+    shortcut: str
+    """The tool whose button Ctrl+Enter presses, if it has one."""
+    hint: str
+    words: Sequence[tuple[str, str]]
+    """Completions, each with the kind of thing that it is."""
+    position: int
+    marker: Marker | None = None
+
+
+@dataclass(frozen=True)
+class Editor:
+    name: str
+    """What is being edited. It is the same after a reload or a restart."""
+    load_draft: Callable[[], str]
+    save_draft: Callable[[str], None]
+    stored: bool = True
+    """Whether a saved draft outlasts the tab. If not, the browser goes on keeping it."""
+
+    @cached_property
+    def key(self) -> str:
+        return draft_key(self.name)
+
+    @property
+    def selection(self) -> Selection:
+        """The whole text at the last click, and what was highlighted in it."""
+        click = st.session_state[f"toolbar-{self.key}"]["click"]
+        return Selection(click["sql"], tuple((start, end) for start, end in click["spans"]))
+
+    def receive(self, act: Callable[[str, str, int], None]) -> None:
+        """Save new typing, and give a new click's tool, SQL and `position` to `act`."""
+        reports = st.session_state.get(f"toolbar-{self.key}", {})
+        handled = st.session_state.setdefault(f"handled-{self.key}", {})
+        # A browser that reconnects to a restarted app sends its old reports again.
+        fresh = [
+            (kind, each)
+            for kind, each in reports.items()
+            if each and each["visit"] == visit() and each != handled.get(kind)
+        ]
+        for kind, report in sorted(fresh, key=lambda item: item[1]["at"]):
+            self.save_draft(report["sql"])
+            st.session_state.pop(f"replacement-{self.key}", None)
+            if kind == "click":
+                act(report["tool"], self.selection.sql, report["position"])
+            handled[kind] = report
+
+    def replace(self, text: str) -> None:
+        """It is sent until the editor reports back. The person can undo it."""
+        self.save_draft(text)
+        st.session_state[f"replacement-{self.key}"] = {"id": secrets.token_hex(4), "text": text}
+
+    def draw(self, toolbar: Toolbar) -> None:
+        handled = st.session_state.get(f"handled-{self.key}", {})
+        with st.container(key="editor"):
+            st_ace(
+                self.load_draft(),
+                placeholder="Write your SQL here.",
+                language="pgsql",
+                theme="tomorrow_night" if st.context.theme.type == "dark" else "tomorrow",
+                height=200,
+                font_size=14,
+                tab_size=2,
+                wrap=True,
+                key=self.key,
+            )
+            _toolbar(
+                key=f"toolbar-{self.key}",
+                data={
+                    **asdict(toolbar),
+                    "key": self.key,
+                    "visit": visit(),
+                    "stored": [report["at"] for report in handled.values()] if self.stored else [],
+                    "replacement": st.session_state.get(f"replacement-{self.key}"),
+                },
+                on_click_change=lambda: None,
+                on_draft_change=lambda: None,
+            )
