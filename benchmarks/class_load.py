@@ -86,7 +86,7 @@ def measure(title: str, players: Sequence[Player], turns: int, alone: dict[bool,
 
 def footprint(workspace: Workspace, app: psutil.Process) -> str:
     time.sleep(3)  # Clones are dropped after their verdicts.
-    cluster = workspace._engine.sandboxes.cluster
+    cluster = workspace._runtime.sandboxes.cluster
     files = (Installation(cluster.folder).data / "base").rglob("*")
     disk, memory = sum(path.stat().st_size for path in files), app.memory_info().rss
     return f"app {memory >> 20} MiB, {len(cluster.databases())} databases in {disk >> 20} MiB"

@@ -25,7 +25,7 @@ _VIEWS = {
 def fill(home: Path, sessions: int, tasks: int) -> None:
     """With copies of the demo's 30 sessions, really played once, in runs of so many `tasks`."""
     with Workspace(home) as workspace:
-        played, parts = workspace.run("demo", agent="scripted", patience=0), workspace._parts
+        played, services = workspace.run("demo", agent="scripted", patience=0), workspace._services
         records = [workspace.runs.record(each) for each in played.results]
         logs: list[list[Event]] = [workspace.session(e.case).events() for e in played.results]
         workspace.runs.remove(played.id)
@@ -34,14 +34,14 @@ def fill(home: Path, sessions: int, tasks: int) -> None:
             for position in range(tasks):
                 case, (started, *events) = case_id(run_id, position), logs[position % len(logs)]
                 events = [started.model_copy(update={"run": run_id}), *events]
-                StoredLog(parts.store, case).create(
+                StoredLog(services.store, case).create(
                     [Entry(str(n), e) for n, e in enumerate(events)]
                 )
                 record = records[position % len(logs)]
                 copies.append(record.with_(case=case, session=case, task=f"task_{position}"))
             keys = tuple(each.attempt.key for each in copies)
             terms = {"id": run_id, "group": run_id, "tasks": keys, "patience": number % 10}
-            parts.runs.add([(played.model_copy(update=terms), copies)])
+            services.runs.add([(played.model_copy(update=terms), copies)])
 
 
 def round_of(browser: Browser, home: Path) -> dict[str, float]:

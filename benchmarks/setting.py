@@ -16,7 +16,7 @@ class Server:
     """The workspace's server, as its administrator."""
 
     def __init__(self, workspace: Workspace) -> None:
-        with workspace._engine.sandboxes.cluster.admin() as admin:
+        with workspace._runtime.sandboxes.cluster.admin() as admin:
             known = conninfo_to_dict(admin.info.dsn) | {"password": admin.info.password}
         self.login: dict[str, Any] = {
             name: str(known.get(name, "")) for name in ("host", "port", "user", "password")

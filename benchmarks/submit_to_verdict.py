@@ -30,7 +30,7 @@ TARGETS = {"5": 8.0, "M_1": 2.0}
 
 class OfficialWay:
     def __init__(self, workspace: Workspace) -> None:
-        sandboxes = workspace._engine.sandboxes
+        sandboxes = workspace._runtime.sandboxes
         self._template = sandboxes.templates.ensure(workspace.dataset("alien").database("alien"))
         self._working, self._snapshot = sandboxes.cluster.new_name(), sandboxes.cluster.new_name()
         self._server = Server(workspace)

@@ -115,7 +115,7 @@ def eventually(condition, seconds=20):
 
 
 def cluster_of(workspace):
-    return workspace._engine.sandboxes.cluster
+    return workspace._runtime.sandboxes.cluster
 
 
 def postmaster_of(workspace):

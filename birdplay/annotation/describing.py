@@ -17,7 +17,7 @@ _TEXTS = ("knowledge", "description", "definition", "type")
 
 class Edit(NamedTuple):
     additions: Additions
-    deed: str
+    summary: str
     typing: bool = False
 
 

@@ -24,7 +24,7 @@ _OF_A_LABEL = {"term": "words", "sql_snippet": "SQL", "clarification": "clarific
 
 class Edit(NamedTuple):
     draft: Draft
-    deed: str
+    summary: str
     typing: bool = False
     """Typing that goes on in one field is one step of the history."""
 

@@ -10,7 +10,7 @@ from birdplay.annotation.draft import Draft
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE, SUFFIX
 from birdplay.annotation.label import SESSION, Group, Label
 from birdplay.annotation.prompts import prompt
-from birdplay.llm.client import Errand, ModelClient
+from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.players import names
 from birdplay.session.debrief import Exchange
@@ -40,7 +40,9 @@ def still_open(draft: Draft, suggestions: Iterable[Label]) -> list[Label]:
     ]
 
 
-def by_model(draft: Draft, dialect: Dialect, client: ModelClient, errand: Errand) -> list[Label]:
+def by_model(
+    draft: Draft, dialect: Dialect, client: ModelClient, context: CallContext
+) -> list[Label]:
     """What quotes SQL that the gold lacks is dropped."""
     origin = f"{names.MODEL}:{client.endpoint.model}"
     kinds = {name: kind for name, kind in KINDS.items() if name != KNOWLEDGE}
@@ -88,7 +90,7 @@ def by_model(draft: Draft, dialect: Dialect, client: ModelClient, errand: Errand
                 )
         raise UnusableReplyError('Reply with one JSON object that has the list "ambiguities".')
 
-    return client.chat([{"role": "user", "content": text}], read, errand)[0]
+    return client.chat([{"role": "user", "content": text}], read, context)[0]
 
 
 def by_question(draft: Draft, exchange: Exchange, user: str) -> Label:

@@ -42,11 +42,11 @@ def search(
     if vague and question is not None:
         raise InputError("--vague is for a task, and not for a --question.")
     with birdplay.Workspace() as workspace:
-        searches = workspace.searches
+        trees = workspace.trees
         if question is None:
-            tree = searches.plan(dataset, task, model=model, vague=vague, **given)
+            tree = trees.plan(dataset, task, model=model, vague=vague, **given)
         else:
-            tree = searches.plan_question(dataset, task, question, model=model, **given)
+            tree = trees.plan_question(dataset, task, question, model=model, **given)
         _grow(workspace, tree.id, 0, as_json)
 
 
@@ -57,7 +57,7 @@ def _trees(context: typer.Context, as_json: Json = False) -> None:
         from birdplay.cli.search_reports import print_trees
 
         with birdplay.Workspace() as workspace:
-            print_trees(workspace.searches.all() + workspace.searches.examples(), as_json)
+            print_trees(workspace.trees.all() + workspace.trees.examples(), as_json)
 
 
 @trees_app.command("continue")
@@ -77,7 +77,7 @@ def import_(
 ) -> None:
     """Store a tree from a file."""
     with birdplay.Workspace() as workspace:
-        tree = workspace.searches.import_file(file)
+        tree = workspace.trees.import_file(file)
     output.done(
         {"tree": tree.id, "nodes": len(tree.nodes), "rollouts": len(tree.rollouts)},
         f"Imported {output.count(len(tree.nodes), 'node')} as the tree {tree.id}.",
@@ -89,7 +89,7 @@ def import_(
 def remove(tree: _Tree, as_json: Json = False) -> None:
     """Remove a tree."""
     with birdplay.Workspace() as workspace:
-        workspace.searches.remove(tree)
+        workspace.trees.remove(tree)
     output.done({"removed": tree}, f"Removed {tree}.", as_json)
 
 
@@ -98,22 +98,22 @@ def export_tree(
 ) -> None:
     """Write a search tree as JSON."""
     with birdplay.Workspace() as workspace:
-        output.write_file(out, workspace.searches.as_json(workspace.searches.get(tree)))
+        output.write_file(out, workspace.trees.as_json(workspace.trees.get(tree)))
     output.done({"tree": tree, "out": str(out)}, f"Exported {tree} to {out}.", as_json)
 
 
 def _grow(workspace: "birdplay.Workspace", tree_id: str, more: int, as_json: bool) -> None:
     from birdplay.cli.search_reports import print_search
 
-    searches = workspace.searches
+    trees = workspace.trees
     try:
         with output.progress("Searching") as on_progress:
-            tree = searches.grow(tree_id, more, on_progress=on_progress)
+            tree = trees.grow(tree_id, more, on_progress=on_progress)
     except InputError:
         raise
     except BaseException:
         output.warn([f"The tree so far is kept. To go on: birdplay trees continue {tree_id}"])
         raise
-    print_search(tree, None if searches.why_unjudged(tree) else searches.judge(tree), as_json)
+    print_search(tree, None if trees.why_unjudged(tree) else trees.judge(tree), as_json)
     # The id is new each time, and all that goes to stdout must repeat.
     output.aside(f"It is stored as the tree {tree.id}.")

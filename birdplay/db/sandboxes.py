@@ -31,7 +31,7 @@ _LONGEST_NAP_SECONDS = 30
 _LONGEST_DROP_SECONDS = 10
 
 
-class Step(NamedTuple):
+class SetupStep(NamedTuple):
     """SQL that leads from one state to the next."""
 
     name: str
@@ -90,7 +90,7 @@ class Sandboxes:
         return bool(database.sqlite) or collation.is_official(self.templates.collation(database))
 
     @contextlib.contextmanager
-    def open(self, database: Database, *steps: Step) -> Iterator[Snapshot]:
+    def open(self, database: Database, *steps: SetupStep) -> Iterator[Snapshot]:
         """The database after `steps`. They run once, and again only if the snapshot was removed."""
         steps = tuple(step for step in steps if step.texts)
         with self._using(database, steps) as entry:
@@ -110,7 +110,7 @@ class Sandboxes:
                 raise
 
     @contextlib.contextmanager
-    def _using(self, database: Database, state: tuple[Step, ...] | str) -> Iterator[_Entry]:
+    def _using(self, database: Database, state: tuple[SetupStep, ...] | str) -> Iterator[_Entry]:
         # Two datasets can share a template, but each has its own SQLite file, and may be removed.
         key = (
             self.cluster.epoch(),
@@ -143,7 +143,7 @@ class Sandboxes:
         template = self.templates.ensure(database)
         return PostgresSnapshot(self.cluster, template, database.time_zone, self._chores.put)
 
-    def _build(self, entry: _Entry, database: Database, steps: tuple[Step, ...]) -> Snapshot:
+    def _build(self, entry: _Entry, database: Database, steps: tuple[SetupStep, ...]) -> Snapshot:
         original = self._original(database)
         if not steps:
             return original
@@ -161,7 +161,7 @@ class Sandboxes:
             if entry.copy is None:
                 self._chores.put(copy.drop)
 
-    def _take_steps(self, steps: tuple[Step, ...], connection: Connection) -> None:
+    def _take_steps(self, steps: tuple[SetupStep, ...], connection: Connection) -> None:
         for step in steps:
             with connection.watched():
                 limits = Limits(self._settings.sql_timeout, rows=0, drain=True)

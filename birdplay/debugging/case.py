@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from birdplay.debugging.diagnosis import explained
 from birdplay.runs import failures
-from birdplay.runs.failures import Lapse
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.labels import Label
 from birdplay.runs.run import Attempt, Run, RunMode
 from birdplay.runs.transcript import Transcript
@@ -57,7 +57,7 @@ class Case:
     def was_judged(self, phase: int) -> bool:
         """Whether our own verdict on a submission is what decided the phase."""
         turn = self.transcript.decisive(phase)
-        stopped = self.attempt.failure in (Lapse.OUTAGE, Lapse.UNUSABLE_REPLIES)
+        stopped = self.attempt.failure in (RunFailure.OUTAGE, RunFailure.UNUSABLE_REPLIES)
         judged = bool(turn and turn.verdict and turn.verdict.passed == turn.passed)
         return judged and not (stopped and phase == self.phase)
 

@@ -13,8 +13,8 @@ from birdplay.grading import strict
 from birdplay.grading.causes import compared_places
 from birdplay.grading.cleaning import clean
 from birdplay.grading.grader import Examined
-from birdplay.grading.phase_setup import Stage
-from birdplay.grading.runtime import Engine
+from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.runtime import Runtime
 from birdplay.grading.verdict import Cause, Outcome, Verdict
 from birdplay.runs import failures
 from birdplay.tasks.task import Task
@@ -42,13 +42,16 @@ class Diagnosis:
 
 
 def diagnose(
-    engine: Engine, stage: Stage, texts: tuple[str, ...], cancel: threading.Event
+    runtime: Runtime, setup: PhaseSetup, texts: tuple[str, ...], cancel: threading.Event
 ) -> Diagnosis:
-    found = Diagnosis(engine.grader.examine(stage, texts, cancel))
-    limits = engine.grader.limits(cancel)
-    phase, cause = stage.phase, found.verdict.cause
+    found = Diagnosis(runtime.grader.examine(setup, texts, cancel))
+    limits = runtime.grader.limits(cancel)
+    phase, cause = setup.phase, found.verdict.cause
     answer, gold = found.examined.answer, found.examined.gold
-    with contextlib.suppress(SetupError), engine.sandboxes.open(stage.database, *stage.steps) as at:
+    with (
+        contextlib.suppress(SetupError),
+        runtime.sandboxes.open(setup.database, *setup.steps) as at,
+    ):
         if phase.tests:
             effects = effect_of(at, texts, limits), effect_of(at, phase.gold, limits)
             if any(each.changes for each in effects):
@@ -64,21 +67,21 @@ def diagnose(
 
 
 def misread(
-    engine: Engine, stage: Stage, task: Task, found: Diagnosis, cancel: threading.Event
+    runtime: Runtime, setup: PhaseSetup, task: Task, found: Diagnosis, cancel: threading.Event
 ) -> tuple[Misreading, ...]:
     """The readings of phase 1 that give what a wrong submission gave."""
     answer, state = found.examined.answer, found.effects[0].state if found.effects else None
-    limits = engine.grader.limits(cancel)
+    limits = runtime.grader.limits(cancel)
 
     def gives_the_same(sql: str) -> bool:
-        with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+        with runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
             if state:
                 with contextlib.suppress(ServerError):
                     return state_after(snapshot, [sql], limits) == state
             # Any number of mistakes give no rows.
             if not answer or not answer.rows or (other := snapshot.run([sql], limits)).error:
                 return False
-        return strict.matches(answer, other, stage.phase.conditions, lambda: None)
+        return strict.matches(answer, other, setup.phase.conditions, lambda: None)
 
     return misreadings(task, gives_the_same) if found.verdict.outcome is Outcome.WRONG else ()
 

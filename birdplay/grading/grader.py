@@ -9,13 +9,13 @@ from weakref import WeakKeyDictionary
 
 from birdplay.db import catalog, lexer
 from birdplay.db.result import Limits, Result
-from birdplay.db.sandboxes import Sandboxes, SetupError, Step
+from birdplay.db.sandboxes import Sandboxes, SetupError, SetupStep
 from birdplay.db.snapshot import Snapshot
 from birdplay.db.values import Row
 from birdplay.grading import bird_ex, official, strict
 from birdplay.grading.causes import cause_of
 from birdplay.grading.cleaning import clean
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.testcases.process import TestProcess
 from birdplay.grading.verdict import Cause, Outcome, Verdict
 from birdplay.settings import (
@@ -117,58 +117,60 @@ class Grader:
         self._lock = threading.Lock()
 
     def grade(
-        self, stage: Stage, texts: Sequence[str], cancel: threading.Event | None = None
+        self, setup: PhaseSetup, texts: Sequence[str], cancel: threading.Event | None = None
     ) -> Verdict:
         """The caller has checked that the phase has gold, and that its tests are trusted."""
-        return self.examine(stage, texts, cancel).verdict
+        return self.examine(setup, texts, cancel).verdict
 
     def examine(
-        self, stage: Stage, texts: Sequence[str], cancel: threading.Event | None = None
+        self, setup: PhaseSetup, texts: Sequence[str], cancel: threading.Event | None = None
     ) -> Examined:
-        if sum(map(len, texts)) > MAX_SQL_CHARACTERS and tuple(texts) != stage.phase.gold:
+        if sum(map(len, texts)) > MAX_SQL_CHARACTERS and tuple(texts) != setup.phase.gold:
             error = f"The SQL is longer than the limit of {MAX_SQL_CHARACTERS:,} characters."
             return _did_not_run(Result(error=error))
-        examined = self._examine_after(stage.steps, stage, texts, cancel)
+        examined = self._examine_after(setup.steps, setup, texts, cancel)
         if examined.verdict.outcome in (Outcome.PASS, Outcome.BROKEN_TASK):
             return examined
-        if self._rests_on_text_order(stage, texts, examined.verdict):
+        if self._rests_on_text_order(setup, texts, examined.verdict):
             return examined.but(outcome=Outcome.NOT_DECIDABLE, detail=_OTHER_ORDER, cause=None)
-        if fault := self.fault(stage, cancel):
+        if fault := self.fault(setup, cancel):
             return examined.but(outcome=Outcome.BROKEN_TASK, detail=fault)
-        if not self.clean_up_failure(stage.database, stage.steps):
+        if not self.clean_up_failure(setup.database, setup.steps):
             return examined
         # What the clean-up left behind must not be what fails the submission.
-        if fault := self.clean_up_failure(stage.database, stage.gold_steps):
+        if fault := self.clean_up_failure(setup.database, setup.gold_steps):
             return examined.but(outcome=Outcome.BROKEN_TASK, detail=fault, gold_passes=True)
-        return self._examine_after(stage.gold_steps, stage, texts, cancel)
+        return self._examine_after(setup.gold_steps, setup, texts, cancel)
 
-    def _rests_on_text_order(self, stage: Stage, texts: Sequence[str], verdict: Verdict) -> bool:
+    def _rests_on_text_order(
+        self, setup: PhaseSetup, texts: Sequence[str], verdict: Verdict
+    ) -> bool:
         """Only on a server that sorts text otherwise than the official one."""
-        if verdict.outcome is not Outcome.WRONG or self._sandboxes.sorts_officially(stage.database):
+        if verdict.outcome is not Outcome.WRONG or self._sandboxes.sorts_officially(setup.database):
             return False
         from birdplay.grading.text_order import rests_on_text_order  # sqlglot is slow to import.
 
-        if any(map(_SORTS.search, stage.phase.tests)):
+        if any(map(_SORTS.search, setup.phase.tests)):
             return True
-        with self._sandboxes.open(stage.database, *stage.steps) as snapshot:
+        with self._sandboxes.open(setup.database, *setup.steps) as snapshot:
             tables = catalog.read_tables(snapshot)
         alike = verdict.cause in (Cause.ROW_ORDER, Cause.TIE_ORDER)
-        return rests_on_text_order([*texts, *stage.phase.gold], tables, rows_alike=alike)
+        return rests_on_text_order([*texts, *setup.phase.gold], tables, rows_alike=alike)
 
     def _examine_after(
         self,
-        steps: tuple[Step, ...],
-        stage: Stage,
+        steps: tuple[SetupStep, ...],
+        setup: PhaseSetup,
         texts: Sequence[str],
         cancel: threading.Event | None,
     ) -> Examined:
         try:
-            with self._sandboxes.open(stage.database, *steps) as snapshot:
-                return self._judge(snapshot, stage.phase, texts, self.limits(cancel))
+            with self._sandboxes.open(setup.database, *steps) as snapshot:
+                return self._judge(snapshot, setup.phase, texts, self.limits(cancel))
         except SetupError as error:
             return Examined(Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error)))
 
-    def clean_up_failure(self, database: Database, steps: tuple[Step, ...]) -> str | None:
+    def clean_up_failure(self, database: Database, steps: tuple[SetupStep, ...]) -> str | None:
         """Why one of the steps that play does not wait for fails, or None if none does."""
         if all(step.required or not step.texts for step in steps):
             return None
@@ -178,22 +180,22 @@ class Grader:
         except SetupError as error:
             return str(error)
 
-    def fault(self, stage: Stage, cancel: threading.Event | None = None) -> str | None:
+    def fault(self, setup: PhaseSetup, cancel: threading.Event | None = None) -> str | None:
         """Why the phase's own gold fails its verdict, or None if it passes.
 
         If it fails only after the agent's answer to phase 1, the task is not to blame.
         """
-        fault = self._fault_after(stage.steps, stage, cancel)
-        if fault and stage.gold_steps != stage.steps:
-            return self._fault_after(stage.gold_steps, stage, cancel) and fault
+        fault = self._fault_after(setup.steps, setup, cancel)
+        if fault and setup.gold_steps != setup.steps:
+            return self._fault_after(setup.gold_steps, setup, cancel) and fault
         return fault
 
     def _fault_after(
-        self, steps: tuple[Step, ...], stage: Stage, cancel: threading.Event | None
+        self, steps: tuple[SetupStep, ...], setup: PhaseSetup, cancel: threading.Event | None
     ) -> str | None:
         try:
-            with self._sandboxes.open(stage.database, *steps) as snapshot:
-                return self._fault(snapshot, stage.phase, self.limits(cancel))
+            with self._sandboxes.open(setup.database, *steps) as snapshot:
+                return self._fault(snapshot, setup.phase, self.limits(cancel))
         except SetupError as error:
             return str(error)
 

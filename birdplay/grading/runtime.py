@@ -8,7 +8,7 @@ from birdplay.grading.grader import Grader
 from birdplay.settings import Settings
 
 
-class Engine:
+class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._lock = threading.Lock()

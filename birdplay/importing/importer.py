@@ -11,7 +11,7 @@ from birdplay.db.dump import dump_warnings
 from birdplay.db.result import Limits
 from birdplay.db.templates import collation_warning
 from birdplay.errors import FileError
-from birdplay.grading.runtime import Engine
+from birdplay.grading.runtime import Runtime
 from birdplay.importing.exporter import Copier
 from birdplay.importing.library import MANIFEST_FILE, Manifest
 from birdplay.importing.report import (
@@ -46,7 +46,7 @@ class _Loaded:
 @dataclass
 class Importer:
     source: Source
-    engine: Engine
+    runtime: Runtime
     scratch: Scratch
     to_postgres: bool
     trust_tests: bool
@@ -96,7 +96,7 @@ class Importer:
             return self._load(files, database, cancel)
         from birdplay.importing import translation  # sqlglot is slow to import.
 
-        with self.engine.sandboxes.open(database) as snapshot:
+        with self.runtime.sandboxes.open(database) as snapshot:
             tables = catalog.read_tables(snapshot)
         dump = self.scratch.place(f"{files.name}.sql", f"{files.sqlite} (as SQL)")
         lost = [f"{files.name}: {each}" for each in write_dump(files.sqlite, tables, dump)]
@@ -104,16 +104,16 @@ class Importer:
         loaded = self._load(files, Database.read(files), cancel)
         loaded.warnings += lost
         names = {column.name.lower() for table in tables for column in table.columns}
-        limits = Limits(self.engine.settings.sql_timeout, MAX_GRADED_ROWS, cancel=cancel)
+        limits = Limits(self.runtime.settings.sql_timeout, MAX_GRADED_ROWS, cancel=cancel)
         for key, task in self.source.task_file.tasks.items():
             if task.selected_database.lower() == files.name.lower():
                 record = self.source.task_file.records[key] = translation.translated(task, names)
                 sides = [(database, task), (loaded.database, Task.model_validate(record))]
-                loaded.changes += translation.changes(self.engine, sides, self.trust_tests, limits)
+                loaded.changes += translation.changes(self.runtime, sides, self.trust_tests, limits)
         return loaded
 
     def _load(self, files: DatabaseFiles, database: Database, cancel: threading.Event) -> _Loaded:
-        sandboxes = self.engine.sandboxes
+        sandboxes = self.runtime.sandboxes
         seen: list[_Loaded] = []
 
         def inspect(source: catalog.Source) -> None:

@@ -9,8 +9,8 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import Sandboxes, SetupError
-from birdplay.grading.phase_setup import Stage
-from birdplay.grading.runtime import Engine
+from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.runtime import Runtime
 from birdplay.grading.strict import canonical_rows
 from birdplay.importing.report import Change
 from birdplay.tasks.dataset import Database
@@ -77,28 +77,28 @@ def _is_text(node: exp.Expr | None, known: Set[str]) -> bool:
 
 
 def changes(
-    engine: Engine, sides: Sequence[tuple[Database, Task]], trust_tests: bool, limits: Limits
+    runtime: Runtime, sides: Sequence[tuple[Database, Task]], trust_tests: bool, limits: Limits
 ) -> list[Change]:
     """`sides` is the task with its database, before and after."""
     found = []
     task = sides[0][1]
     for number in range(1, task.phase_count + 1):
         if task.sol_sql and task.phase(number).gold:
-            stages = [Stage.of_gold(*side, number) for side in sides]
-            before, after = (_gold_result(engine.sandboxes, stage, limits) for stage in stages)
+            setups = [PhaseSetup.of_gold(*side, number) for side in sides]
+            before, after = (_gold_result(runtime.sandboxes, setup, limits) for setup in setups)
             detail = _difference(before, after, task.phase(number))
             if not detail and trust_tests and task.phase(number).tests:
-                old, new = (engine.grader.fault(stage, limits.cancel) for stage in stages)
+                old, new = (runtime.grader.fault(setup, limits.cancel) for setup in setups)
                 detail = None if old else new
             if detail:
                 found.append(Change(task.instance_id, number, detail))
     return found
 
 
-def _gold_result(sandboxes: Sandboxes, stage: Stage, limits: Limits) -> Result:
+def _gold_result(sandboxes: Sandboxes, setup: PhaseSetup, limits: Limits) -> Result:
     try:
-        with sandboxes.open(stage.database, *stage.steps) as snapshot:
-            return snapshot.run(stage.phase.gold, limits)
+        with sandboxes.open(setup.database, *setup.steps) as snapshot:
+            return snapshot.run(setup.phase.gold, limits)
     except SetupError as error:
         return Result(error=str(error))
 

@@ -36,7 +36,7 @@ class NoToolsError(Exception):
 
 
 @dataclass(frozen=True)
-class Errand:
+class CallContext:
     """One piece of work that may take several calls: how to stop it, and what it has used."""
 
     cancel: threading.Event = field(default_factory=threading.Event)
@@ -51,7 +51,7 @@ class ModelClient:
     def __init__(
         self, endpoint: Endpoint, timeout: float, admit: Callable[[], None] = lambda: None
     ) -> None:
-        """`admit` is like an errand's own, but holds for every errand."""
+        """`admit` is like a call context's own, but holds for every call."""
         self.endpoint = endpoint
         self._admit = admit
         self._timeout = timeout
@@ -85,7 +85,7 @@ class ModelClient:
         self,
         messages: Sequence[Message],
         read: Callable[[Reply], _Read],
-        errand: Errand,
+        context: CallContext,
         *,
         tools: Sequence[dict[str, Any]] = (),
         schema: dict[str, Any] | None = None,
@@ -110,7 +110,7 @@ class ModelClient:
         failures = 0
         while (missing := n - len(found)) > 0:
             several = {"n": missing} if missing > 1 else {}
-            replies = self._complete(body | several, errand)[:missing]
+            replies = self._complete(body | several, context)[:missing]
             if any(reply.tool_call for reply in replies):
                 self._has_called_a_tool = True
                 self._suspected -= {quirks.TOOLS}
@@ -135,32 +135,32 @@ class ModelClient:
         return found
 
     def sample(
-        self, messages: Sequence[Message], errand: Errand, *, n: int, **sampling: float
+        self, messages: Sequence[Message], context: CallContext, *, n: int, **sampling: float
     ) -> list[Reply]:
         """From one to `n` replies, usable or not, since a server may refuse or ignore `n`."""
         body = {"messages": list(messages), "max_tokens": self.endpoint.max_tokens, **sampling}
         several = {"n": n} if n > 1 else {}
-        return self._complete(body | several, errand)[:n]
+        return self._complete(body | several, context)[:n]
 
-    def embed(self, texts: Sequence[str], errand: Errand) -> list[list[float]]:
+    def embed(self, texts: Sequence[str], context: CallContext) -> list[list[float]]:
         vectors: list[list[float]] = []
         for start in range(0, len(texts), _EMBEDDINGS_AT_ONCE):
             batch = list(texts[start : start + _EMBEDDINGS_AT_ONCE])
             body = {"input": batch, "encoding_format": "float"}
-            vectors += self._fetch("embeddings", body, Embeddings, errand).vectors()
+            vectors += self._fetch("embeddings", body, Embeddings, context).vectors()
             if len(vectors) != start + len(batch):
                 raise self._error("did not send one embedding for each text")
         return vectors
 
-    def _complete(self, body: dict[str, Any], errand: Errand) -> list[Reply]:
+    def _complete(self, body: dict[str, Any], context: CallContext) -> list[Reply]:
         """Replies to the whole prompt. One to a part of it says nothing about the model."""
 
         def count(messages: list[Message]) -> int:
             brief = {"messages": messages, "max_tokens": _TOKENS_WHEN_COUNTING}
             once = {name: value for name, value in body.items() if name != "n"}
-            return self._fetch("chat", once | brief, Completion, errand).tokens_read
+            return self._fetch("chat", once | brief, Completion, context).tokens_read
 
-        completion = self._fetch("chat", body, Completion, errand)
+        completion = self._fetch("chat", body, Completion, context)
         messages, read = body["messages"], completion.tokens_read
         ollama = completion.system_fingerprint == "fp_ollama"
         if self._window.was_cut(messages, read, count, ollama=ollama):
@@ -168,7 +168,11 @@ class ModelClient:
         return completion.replies()
 
     def _fetch(
-        self, service: transport.Service, wanted: dict[str, Any], kind: type[_Body], errand: Errand
+        self,
+        service: transport.Service,
+        wanted: dict[str, Any],
+        kind: type[_Body],
+        context: CallContext,
     ) -> _Body:
         named, guessed = self._refused, frozenset[str]()
         waits, time_outs = list(_WAITS), 0
@@ -177,7 +181,7 @@ class ModelClient:
             if quirks.TOOLS in refused and quirks.TOOLS in wanted:
                 raise NoToolsError
             body = quirks.without({"model": self.endpoint.model, **wanted}, refused)
-            response, parsed = self._call(service, body, kind, errand)
+            response, parsed = self._call(service, body, kind, context)
             if parsed:
                 self._refused |= named  # Only success shows that they were the trouble.
                 self._suspect(guessed)
@@ -190,23 +194,27 @@ class ModelClient:
             time_outs += response.timed_out
             if not waits or time_outs == _MOST_TIME_OUTS or not _may_pass(response):
                 raise self._error(_describe(response))
-            if errand.cancel.wait(max(waits.pop(0), response.retry_after)):
+            if context.cancel.wait(max(waits.pop(0), response.retry_after)):
                 raise CancelledError
 
     def _call(
-        self, service: transport.Service, body: dict[str, Any], kind: type[_Body], errand: Errand
+        self,
+        service: transport.Service,
+        body: dict[str, Any],
+        kind: type[_Body],
+        context: CallContext,
     ) -> tuple[transport.Response, _Body | None]:
-        errand.admit()
+        context.admit()
         self._admit()
         started = time.monotonic()
-        response = transport.send(self.endpoint, service, body, self._timeout, errand.cancel)
+        response = transport.send(self.endpoint, service, body, self._timeout, context.cancel)
         try:
             parsed = kind.model_validate_json(response.text) if response.status == 200 else None
         except ValidationError:
             parsed = None
         tokens = (parsed and parsed.usage) or Tokens()
         read, written = tokens.prompt_tokens or 0, tokens.completion_tokens or 0
-        errand.meter.add(
+        context.meter.add(
             Usage(
                 calls=1,
                 input_tokens=read,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 
 
 @dataclass(frozen=True)
@@ -11,4 +11,4 @@ class EmbeddingModel:
     name: str
     address: str
     """Blank for a local one."""
-    embed: Callable[[Sequence[str], Errand], list[list[float]]]
+    embed: Callable[[Sequence[str], CallContext], list[list[float]]]

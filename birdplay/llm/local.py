@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from birdplay.errors import CancelledError, InputError, ModelError
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 
 _PREFIX = "local"
 _USUAL_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -20,14 +20,14 @@ def local_model(name: str) -> str | None:
     return (model.strip() or _USUAL_MODEL) if prefix.strip().lower() == _PREFIX else None
 
 
-def embed_locally(model: str, texts: Sequence[str], errand: Errand) -> list[list[float]]:
+def embed_locally(model: str, texts: Sequence[str], context: CallContext) -> list[list[float]]:
     """The mean of each text's tokens, as sentence-transformers models are trained to be read."""
     import numpy as np
 
     tokenizer, session = _load(model)
     vectors: list[list[float]] = []
     for start in range(0, len(texts), _AT_ONCE):
-        if errand.cancel.is_set():
+        if context.cancel.is_set():
             raise CancelledError
         encoded = tokenizer.encode_batch(list(texts[start : start + _AT_ONCE]))
         ids = np.array([each.ids for each in encoded], dtype=np.int64)

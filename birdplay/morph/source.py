@@ -10,9 +10,9 @@ from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError
-from birdplay.grading.phase_setup import Stage
-from birdplay.grading.runtime import Engine
-from birdplay.llm.client import Errand, ModelClient
+from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.runtime import Runtime
+from birdplay.llm.client import CallContext, ModelClient
 from birdplay.morph.records import Wording
 from birdplay.players import names
 from birdplay.tasks import fields, layout
@@ -29,13 +29,13 @@ Progress = Callable[[int, int], object] | None
 class Source:
     dataset: Dataset
     folder: Path
-    engine: Engine
+    runtime: Runtime
     client: ModelClient | None = None
-    errand: Errand = field(default_factory=Errand)
+    context: CallContext = field(default_factory=CallContext)
 
     @property
     def cancel(self) -> threading.Event:
-        return self.errand.cancel
+        return self.context.cancel
 
     @property
     def model(self) -> str:
@@ -83,12 +83,12 @@ class Source:
 
     def tables(self, database: Database) -> list[catalog.Table]:
         """All that its SQL can reach, and not only its own."""
-        with self.engine.sandboxes.open(database) as snapshot:
+        with self.runtime.sandboxes.open(database) as snapshot:
             return catalog.read_tables(snapshot)
 
-    def run(self, stage: Stage, texts: tuple[str, ...], limits: Limits) -> Result:
+    def run(self, setup: PhaseSetup, texts: tuple[str, ...], limits: Limits) -> Result:
         try:
-            with self.engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+            with self.runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
                 return snapshot.run(texts, limits)
         except SetupError as error:
             return Result(error=str(error))

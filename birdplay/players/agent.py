@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.session.actions import Action
 from birdplay.session.view import AgentView
 
@@ -14,5 +14,5 @@ class Decision(NamedTuple):
 
 
 class Agent(Protocol):
-    def decide(self, view: AgentView, errand: Errand) -> Decision:
+    def decide(self, view: AgentView, context: CallContext) -> Decision:
         """It keeps nothing between turns, so a session can be resumed at any point."""

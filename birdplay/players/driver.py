@@ -15,7 +15,7 @@ from birdplay.errors import (
     OutageError,
     ServerError,
 )
-from birdplay.llm.client import Errand, ModelClient
+from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.players import names
@@ -73,12 +73,12 @@ class Driver:
         if names.model_of(view.seats.agent) is not None and len(view.steps) >= MAX_MODEL_TURNS:
             move = GaveUp(action=Action.of(Tool.GIVE_UP), ending="out_of_turns")
         else:
-            with self._errand(Seat.AGENT, view, cancel) as errand:
-                action, thought, tree = self._agent().decide(view, errand)
+            with self._context(Seat.AGENT, view, cancel) as context:
+                action, thought, tree = self._agent().decide(view, context)
                 move = self.referee.perform(view.state, action, cancel)
                 if cancel.is_set():
                     raise CancelledError
-            usage = errand.meter.usage if errand.meter.usage.calls else None
+            usage = context.meter.usage if context.meter.usage.calls else None
             move = move.model_copy(update={"thought": thought, "usage": usage, "tree": tree})
         self.log.append(view.position, Entry(f"move-{view.position}", move))
 
@@ -87,15 +87,15 @@ class Driver:
             return
         reply: Replied | Withdrawn
         if names.model_of(view.seats.user) is None:
-            with self._errand(Seat.USER, view, cancel):
+            with self._context(Seat.USER, view, cancel):
                 reply = self._scripted_reply(view)
         else:
             from birdplay.players.model_user import ModelUser
 
-            with self._errand(Seat.USER, view, cancel) as errand:
+            with self._context(Seat.USER, view, cancel) as context:
                 user = ModelUser(self._client(Seat.USER), self.script(view.state.phase))
-                reply = user.answer(view, errand)
-            reply = reply.model_copy(update={"usage": errand.meter.usage})
+                reply = user.answer(view, context)
+            reply = reply.model_copy(update={"usage": context.meter.usage})
         record_answer(self.log, view.awaited.position, reply)
 
     def script(self, phase: int) -> "ScriptedUser":
@@ -141,13 +141,15 @@ class Driver:
             raise ModelError(str(error)) from None
 
     @contextlib.contextmanager
-    def _errand(self, seat: Seat, view: AgentView, cancel: threading.Event) -> Iterator[Errand]:
+    def _context(
+        self, seat: Seat, view: AgentView, cancel: threading.Event
+    ) -> Iterator[CallContext]:
         """A failure pauses the session, with a record of what the model used until then."""
-        errand = Errand(cancel)
+        context = CallContext(cancel)
         try:
-            yield errand
+            yield context
         except (ServerError, CancelledError) as error:
-            usage = errand.meter.usage
+            usage = context.meter.usage
             if isinstance(error, OutageError) or usage.calls:
                 stopped = isinstance(error, CancelledError)
                 reason = "The model was stopped midway." if stopped else str(error)

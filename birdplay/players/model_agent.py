@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from birdplay.llm.client import Errand, Message, ModelClient
+from birdplay.llm.client import CallContext, Message, ModelClient
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.players.agent import Decision
 from birdplay.players.prompts import prompt
@@ -24,17 +24,17 @@ _MOST_RECALLED_CHARACTERS = 1500
 class ModelAgent:
     client: ModelClient
 
-    def decide(self, view: AgentView, errand: Errand) -> Decision:
+    def decide(self, view: AgentView, context: CallContext) -> Decision:
         return self.client.with_tools_or_else(
-            lambda: self._by_tool_call(view, errand), lambda: self._by_json(view, errand)
+            lambda: self._by_tool_call(view, context), lambda: self._by_json(view, context)
         )
 
-    def _by_tool_call(self, view: AgentView, errand: Errand) -> Decision:
+    def _by_tool_call(self, view: AgentView, context: CallContext) -> Decision:
         messages = [*_opening(view), *(each for s in view.steps for each in _as_call(s, view))]
         functions = [_function(tool, view) for tool in rules.tools_of(view.mode)]
-        return self.client.chat(messages, _read, errand, tools=functions)[0]
+        return self.client.chat(messages, _read, context, tools=functions)[0]
 
-    def _by_json(self, view: AgentView, errand: Errand) -> Decision:
+    def _by_json(self, view: AgentView, context: CallContext) -> Decision:
         tools = rules.tools_of(view.mode)
         listed = "\n".join(
             f"- {tool}({', '.join(ARGUMENTS.get(tool, ()))}): {_description(tool, view)}"
@@ -43,7 +43,7 @@ class ModelAgent:
         messages = _opening(view, prompt("agent_json", tools=listed))
         messages += [each for step in view.steps for each in _as_json(step, view)]
         allowed = [tool for tool in tools if not view.refusal(tool)]
-        return self.client.chat(messages, _read, errand, schema=_schema(allowed))[0]
+        return self.client.chat(messages, _read, context, schema=_schema(allowed))[0]
 
 
 def _opening(view: AgentView, *more: str) -> list[Message]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from birdplay.errors import ModelReplyError
-from birdplay.llm.client import Errand, Message, ModelClient
+from birdplay.llm.client import CallContext, Message, ModelClient
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.players.prompts import prompt
 from birdplay.players.scripted_user.topics import Topic
@@ -31,12 +31,12 @@ class ModelUser:
             topics = [topic for topic in script.topics if topic.route is route]
             self._notes |= {f"{letter}{number}": each for number, each in enumerate(topics, 1)}
 
-    def answer(self, view: AgentView, errand: Errand) -> Replied:
+    def answer(self, view: AgentView, context: CallContext) -> Replied:
         """The reply to the view's open question."""
         request = "\nThen: ".join([view.request, *(s.follow_up for s in view.steps if s.follow_up)])
         question = view.state.open_question or ""
         earlier = [s for s in view.steps if s.tool is Tool.ASK_USER and s.answered_at]
-        topic = self._route(request, question, earlier[-_RECALLED_QUESTIONS:], errand)
+        topic = self._route(request, question, earlier[-_RECALLED_QUESTIONS:], context)
         if topic is None:
             return Replied(text=_REFUSAL, route=Route.UNA, stock=True)
         note = self._script.plain_answer(topic)
@@ -51,7 +51,7 @@ class ModelUser:
             return reply.text
 
         try:
-            (text,), stock = self._client.chat(_messages(system, question), read, errand), False
+            (text,), stock = self._client.chat(_messages(system, question), read, context), False
         except ModelReplyError:
             text, stock = note.text, True
         return Replied(
@@ -59,7 +59,7 @@ class ModelUser:
         )
 
     def _route(
-        self, request: str, question: str, earlier: Sequence[Step], errand: Errand
+        self, request: str, question: str, earlier: Sequence[Step], context: CallContext
     ) -> Topic | None:
         labels = [*self._notes, _NONE]
 
@@ -80,7 +80,7 @@ class ModelUser:
             "\n\n".join([*history, f"The question: {question}"]),
         )
         schema = {"type": "object", "properties": {"note": {"enum": labels}}, "required": ["note"]}
-        return self._client.chat(messages, read, errand, schema=schema)[0]
+        return self._client.chat(messages, read, context, schema=schema)[0]
 
 
 def _messages(system: str, user: str) -> list[Message]:

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from birdplay.llm.client import Errand, ModelClient
+from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.replies import Reply
 from birdplay.players import names
 from birdplay.players.prompts import prompt
@@ -41,7 +41,7 @@ class OneShotModel:
     evidence: bool
     cot: bool
 
-    def answer(self, task: Task, database: Database, tables: str, errand: Errand) -> Shot:
+    def answer(self, task: Task, database: Database, tables: str, context: CallContext) -> Shot:
         """BIRD-SQL's baseline gets only the bare `tables`, and perhaps the question's evidence."""
         if task.phase(1).by_bird_ex:
             known = {"The tables": tables, "What is known": evidence_of(task) * self.evidence}
@@ -59,7 +59,7 @@ class OneShotModel:
             request=task.query,
             manner=prompt("one_shot_reasoned" if self.cot else "one_shot_bare"),
         )
-        return self.client.chat([{"role": "user", "content": text}], _read, errand)[0]
+        return self.client.chat([{"role": "user", "content": text}], _read, context)[0]
 
 
 def _read(reply: Reply) -> Shot:

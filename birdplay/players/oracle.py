@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.players.agent import Decision
 from birdplay.session.actions import Action, Tool
 from birdplay.session.events import Replied, Route
@@ -15,7 +15,7 @@ from birdplay.tasks.task import Task
 class OracleAgent:
     answer_key: Task
 
-    def decide(self, view: AgentView, errand: Errand) -> Decision:
+    def decide(self, view: AgentView, context: CallContext) -> Decision:
         gold = gold_text(self.answer_key, view.state.phase)
         if not gold or last_submission_failed(view):
             return Decision(Action.of(Tool.GIVE_UP), "My answer key has no SQL that passes.")

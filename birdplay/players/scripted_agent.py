@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.players.agent import Decision
 from birdplay.players.matching import likeliest
 from birdplay.players.oracle import last_submission_failed
@@ -51,7 +51,7 @@ class ScriptedAgent:
     answer_key: Task
     seed: int
 
-    def decide(self, view: AgentView, errand: Errand) -> Decision:
+    def decide(self, view: AgentView, context: CallContext) -> Decision:
         if last_submission_failed(view):
             # Trying the readings in turn would win by the answer key, and not by asking.
             thought = "I must have misread a term, and I cannot tell which."

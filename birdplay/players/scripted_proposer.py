@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from birdplay.db import lexer
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.llm.replies import Reply
 from birdplay.players.matching import likeliest
 from birdplay.players.scripted_agent import clear_answers, question_about
@@ -40,8 +40,8 @@ class ScriptedProposer:
     oracle: bool = False
     """It proposes the gold every time."""
 
-    def sample(self, ask: Ask, seed: int, count: int, errand: Errand) -> list[Reply]:
-        errand.admit()
+    def sample(self, ask: Ask, seed: int, count: int, context: CallContext) -> list[Reply]:
+        context.admit()
         return [Reply(self._reply(ask, random.Random(seed + each))) for each in range(count)]
 
     def _reply(self, ask: Ask, dice: random.Random) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from birdplay.db import lexer
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.players.agent import Agent, Decision
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
 from birdplay.solvers.alpha_sql.tree import Tree
 
-Search = Callable[[AgentView, Errand], Tree | None]
+Search = Callable[[AgentView, CallContext], Tree | None]
 """None if this phase cannot be searched."""
 _WRITING = {"insert", "update", "delete", "merge", "into"}
 
@@ -21,12 +21,12 @@ class SearchingAgent:
     """It decides what to ask and read, and when to submit."""
     search: Search
 
-    def decide(self, view: AgentView, errand: Errand) -> Decision:
-        own = self.chooser.decide(view, errand)
+    def decide(self, view: AgentView, context: CallContext) -> Decision:
+        own = self.chooser.decide(view, context)
         submits = own.action.tool is Tool.SUBMIT_SQL and not view.refusal(Tool.SUBMIT_SQL)
         if not submits or not _is_a_query(own.action.args["sql"], view.dialect):
             return own
-        if not (tree := self.search(view, errand)):
+        if not (tree := self.search(view, context)):
             return own
         if sql := tree.sql:
             return Decision(Action.of(Tool.SUBMIT_SQL, sql=sql), tree.outcome, tree.id)

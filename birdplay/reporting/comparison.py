@@ -7,13 +7,13 @@ from typing import Any
 from birdplay.db import lexer
 from birdplay.errors import InputError
 from birdplay.metrics.inference import PairedTest, paired_test
-from birdplay.runs.failures import Lapse
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Attempt, Run, RunMode
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
 
 _SIGNIFICANT = 0.05
-_UNPLAYED = {Lapse.OUTAGE, Lapse.NOT_DECIDABLE, Lapse.NOT_PLAYED}
+_UNPLAYED = {RunFailure.OUTAGE, RunFailure.NOT_DECIDABLE, RunFailure.NOT_PLAYED}
 
 
 @dataclass(frozen=True)

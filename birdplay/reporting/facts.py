@@ -2,7 +2,7 @@
 
 from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
-from birdplay.runs.failures import BLAMELESS, Lapse
+from birdplay.runs.failures import BLAMELESS, RunFailure
 from birdplay.runs.run import Attempt, ModelSettings, Run, RunMode
 
 TECHNIQUE_HEADER = ("SQLMorph technique", "EXP", "EXR", "F1", "")
@@ -37,10 +37,10 @@ def set_apart(run: Run) -> dict[str, int]:
     """What counts as failed, as it does officially, though the agent is not to blame."""
     failures = run.failures
     found = {
-        "Outages": failures[Lapse.OUTAGE],
-        "Broken tasks": failures[Lapse.BROKEN_TASK],
-        "Not decidable here": failures[Lapse.NOT_DECIDABLE],
-        "Not playable": failures[Lapse.NOT_PLAYED],
+        "Outages": failures[RunFailure.OUTAGE],
+        "Broken tasks": failures[RunFailure.BROKEN_TASK],
+        "Not decidable here": failures[RunFailure.NOT_DECIDABLE],
+        "Not playable": failures[RunFailure.NOT_PLAYED],
         "Not reached": len(run.tasks) - len(run.results),
     }
     return {name: count for name, count in found.items() if count}

@@ -28,8 +28,8 @@ _BAR_PIXELS = 28
 
 def funnel(run: Run) -> go.Figure:
     reached = {part.name: len(part.attempts) for part in parts(run, Facet.STAGE)}
-    stages = STAGES if any(each.traits.phases == 2 for each in run.results) else STAGES[:3]
-    counts = {stage: reached.get(stage, 0) for stage in stages}
+    setups = STAGES if any(each.traits.phases == 2 for each in run.results) else STAGES[:3]
+    counts = {setup: reached.get(setup, 0) for setup in setups}
     return _bars(run, Facet.STAGE, counts, lambda n: f"{n:,} · {n / len(run.tasks):.0%}", _TEAL)
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from birdplay.runs.failures import Lapse
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run, RunMode
 
 
@@ -34,7 +34,7 @@ class Sweep:
     def sentence(self) -> str:
         if not self.single:
             return "To test the scaling law, run this agent on the same tasks in a single turn."
-        if self.single.failures[Lapse.OUTAGE]:
+        if self.single.failures[RunFailure.OUTAGE]:
             return "Outages have lowered the single turn’s score. Resume it to test the law."
         if not self.single.rate(1):
             return "The single turn solves nothing, so there is no score to reach."
@@ -42,7 +42,7 @@ class Sweep:
         if self.reached_at is not None:
             return f"The scaling law holds: at patience {self.reached_at}, phase 1 reaches {ideal}."
         best, most = max(run.rate(1) for run in self.runs), self.runs[-1].patience
-        outages = sum(run.failures[Lapse.OUTAGE] for run in self.runs)
+        outages = sum(run.failures[RunFailure.OUTAGE] for run in self.runs)
         short = f"phase 1 gets to {best:.0%}, not {ideal}."
         caveat = f" Outages, which count as failed: {outages:,}." * bool(outages)
         return f"The scaling law does not hold up to patience {most}: {short}{caveat}"

@@ -73,7 +73,7 @@ def _stages(attempt: Attempt) -> list[str]:
         (submitted >= 2 and passed >= 1) or passed >= 2,
         passed >= 2,
     )
-    return [stage for stage, is_reached in zip(STAGES, reached, strict=True) if is_reached]
+    return [setup for setup, is_reached in zip(STAGES, reached, strict=True) if is_reached]
 
 
 def _overlaps(attempt: Attempt) -> list[str]:

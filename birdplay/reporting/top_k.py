@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from birdplay.players import names
-from birdplay.runs.failures import Lapse
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import TOP_COUNTS, Run, RunMode
 
 HEADER = ("Searched", "One shot", *(f"Top-{count}" for count in TOP_COUNTS), "Upper bound")
@@ -19,7 +19,7 @@ def one_shot(run: Run, others: Sequence[Run]) -> float | None:
     terms = (RunMode.SINGLE, run.digest, names.without_search(run.agent), run.evidence)
     for other in others:
         if (other.mode, other.digest, other.agent, other.evidence) == terms:
-            earned = {a.key: a.reward for a in other.results if a.failure is not Lapse.OUTAGE}
+            earned = {a.key: a.reward for a in other.results if a.failure is not RunFailure.OUTAGE}
             if all(each.key in earned for each in run.searched):
                 return sum(earned[each.key] for each in run.searched) / len(run.searched)
     return None

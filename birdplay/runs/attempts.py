@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from birdplay.runs import failures
-from birdplay.runs.failures import Failure, Lapse
+from birdplay.runs.failures import Failure, RunFailure
 from birdplay.runs.predictions import GradedRun
 from birdplay.runs.run import PAUSED, SKIPPED, Attempt, Run, RunMode, Traits
 from birdplay.runs.transcript import Transcript, Turn
@@ -84,7 +84,7 @@ def of_session(session: str, events: list[Event], view: AgentView) -> Record:
         temperatures={seat: used.temperatures for seat, used in usage_by_seat(events).items()},
         problem=view.state.pause,
     )
-    return record.with_(failure=Lapse.OUTAGE) if view.state.pause else record
+    return record.with_(failure=RunFailure.OUTAGE) if view.state.pause else record
 
 
 def of_one_shot(
@@ -116,7 +116,7 @@ def _of_one_turn(transcript: Transcript, dialect: Dialect, phase: int, **given: 
 
 def skipped(case: str, task: Task, dataset: Dataset, why: str) -> Record:
     return of_one_shot(
-        case, task, dataset, None, ending=SKIPPED, problem=why, failure=Lapse.NOT_PLAYED
+        case, task, dataset, None, ending=SKIPPED, problem=why, failure=RunFailure.NOT_PLAYED
     )
 
 
@@ -128,7 +128,7 @@ def of_graded(graded: GradedRun, dataset: Dataset | None, source: str) -> tuple[
         turn = Turn.graded(result.sql, verdict) if result.sql and verdict.judged else None
         turn = turn and turn.model_copy(update={"phase": graded.phase})
         given: dict[str, Any] = {"failure": failures.of_verdict(verdict), "scores": result.metrics}
-        if given["failure"] is Lapse.NOT_PLAYED:
+        if given["failure"] is RunFailure.NOT_PLAYED:
             given |= {"ending": SKIPPED, "problem": verdict.detail}
         if dataset:
             own = dataset.tasks[position]
@@ -163,10 +163,10 @@ def _verdicts(turn: Turn | None, prefix: str) -> dict[str, bool]:
 def _failure(transcript: Transcript, phase: int) -> Failure:
     if not (last := transcript.decisive(phase)):
         # An imported file may number its phases as the rules cannot.
-        return Lapse.UNKNOWN if transcript.decisive(phase + 1) else Lapse.NO_SUBMISSION
+        return RunFailure.UNKNOWN if transcript.decisive(phase + 1) else RunFailure.NO_SUBMISSION
     if last.verdict:
-        return failures.of_verdict(last.verdict) or Lapse.PASSES_HERE
-    return Lapse.ERROR if "error" in last.observation.lower() else Lapse.UNKNOWN
+        return failures.of_verdict(last.verdict) or RunFailure.PASSES_HERE
+    return RunFailure.ERROR if "error" in last.observation.lower() else RunFailure.UNKNOWN
 
 
 def _traits(task: Task | None, dialect: Dialect, phase: int) -> Traits:

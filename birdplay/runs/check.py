@@ -16,9 +16,9 @@ from birdplay.db.snapshot import Snapshot
 from birdplay.grading import label_checks
 from birdplay.grading.findings import CheckReport, Evidence, Finding, Kind
 from birdplay.grading.grader import NO_RESULT
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.result_checks import ResultChecks
-from birdplay.grading.runtime import Engine
+from birdplay.grading.runtime import Runtime
 from birdplay.parallel import for_each
 from birdplay.tasks.dataset import Database, Dataset, Obstacle
 from birdplay.tasks.task import Task
@@ -27,19 +27,19 @@ _BY_RERUNNING = (Kind.PLAN_DEPENDENT, Kind.GOLD_REWRITTEN)
 
 
 def check(
-    engine: Engine,
+    runtime: Runtime,
     dataset: Dataset,
     warnings: Sequence[str],
     on_progress: Callable[[int, int], object] | None = None,
     cancel: threading.Event | None = None,
 ) -> CheckReport:
-    empty = {database.name: _empty_tables(engine, database) for database in dataset.databases}
+    empty = {database.name: _empty_tables(runtime, database) for database in dataset.databases}
 
     def check_task(task: Task, stop: threading.Event) -> list[Finding]:
         found = [(1, each) for each in label_checks.of_labels(task, dataset)]
         if Obstacle.NO_DATABASE not in dataset.obstacles(task):
             hollow = empty[dataset.database(task.selected_database).name]
-            found += check_phases(engine, dataset, task, stop, hollow)
+            found += check_phases(runtime, dataset, task, stop, hollow)
         return [
             Finding(
                 database=task.selected_database,
@@ -68,7 +68,7 @@ def check(
 
 
 def check_phases(
-    engine: Engine,
+    runtime: Runtime,
     dataset: Dataset,
     task: Task,
     cancel: threading.Event,
@@ -76,24 +76,24 @@ def check_phases(
 ) -> list[tuple[int, Evidence]]:
     """What running the golds shows, by phase. The `empty` tables are sought unless given."""
     if empty is None:
-        empty = _empty_tables(engine, dataset.database(task.selected_database))
+        empty = _empty_tables(runtime, dataset.database(task.selected_database))
     return [
         (number, each)
         for number in range(1, task.phase_count + 1)
-        for each in _of_phase(engine, dataset, task, number, empty, cancel)
+        for each in _of_phase(runtime, dataset, task, number, empty, cancel)
     ]
 
 
 def check_phase(
-    engine: Engine, dataset: Dataset, task: Task, number: int, cancel: threading.Event
+    runtime: Runtime, dataset: Dataset, task: Task, number: int, cancel: threading.Event
 ) -> list[Evidence]:
     """What is wrong with one phase, but for mere warnings."""
-    found = _of_phase(engine, dataset, task, number, (), cancel)
+    found = _of_phase(runtime, dataset, task, number, (), cancel)
     return [(kind, detail) for kind, detail in found if not kind.is_warning]
 
 
-def _empty_tables(engine: Engine, database: Database) -> list[catalog.Table]:
-    with engine.sandboxes.open(database) as snapshot:
+def _empty_tables(runtime: Runtime, database: Database) -> list[catalog.Table]:
+    with runtime.sandboxes.open(database) as snapshot:
         tables = catalog.read_tables(snapshot, database.own_tables)
         return [table for table in tables if not table.is_view and _is_empty(snapshot, table)]
 
@@ -116,7 +116,7 @@ def _of_database(database: Database, empty: Sequence[catalog.Table]) -> Iterator
 
 
 def _of_phase(
-    engine: Engine,
+    runtime: Runtime,
     dataset: Dataset,
     task: Task,
     number: int,
@@ -124,17 +124,17 @@ def _of_phase(
     cancel: threading.Event,
 ) -> Iterator[Evidence]:
     database = dataset.database(task.selected_database)
-    stage = Stage.of_gold(database, task, number)
-    phase = stage.phase
+    setup = PhaseSetup.of_gold(database, task, number)
+    phase = setup.phase
     yield from label_checks.of_knowledge(task, number, database)
     in_text = list(label_checks.of_text(phase, database.dialect))
     yield from in_text
     if not phase.gold or not task.sol_sql:
         return
-    limits = engine.grader.limits(cancel)
+    limits = runtime.grader.limits(cancel)
     kinds = {kind for kind, _ in in_text}
     try:
-        with engine.sandboxes.open(database, *stage.steps) as snapshot:
+        with runtime.sandboxes.open(database, *setup.steps) as snapshot:
             if not phase.tests:
                 yield from _of_tables(snapshot, phase.gold, empty)
             result = snapshot.run(phase.gold, limits)
@@ -158,11 +158,11 @@ def _of_phase(
         if number == 1:  # Otherwise phase 1 has been found at fault already.
             yield Kind.GOLD_ERROR, str(error)
         return
-    if failure := engine.grader.clean_up_failure(database, stage.gold_steps):
+    if failure := runtime.grader.clean_up_failure(database, setup.gold_steps):
         yield Kind.GOLD_ERROR, failure
         return
     gradable = not dataset.obstacles(task, number) and Kind.TEST_ERROR not in kinds
-    if gradable and (fault := engine.grader.fault(stage, cancel)):
+    if gradable and (fault := runtime.grader.fault(setup, cancel)):
         crashed = phase.tests and not re.search(r"Test \d+ raised AssertionError", fault)
         yield Kind.TEST_ERROR if crashed else Kind.GOLD_FAILS_GRADER, fault
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from birdplay.errors import CancelledError
 from birdplay.runs.attempts import Record
-from birdplay.runs.failures import Lapse
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import MOST_OUTAGES_IN_A_ROW
 
 _GLANCE_SECONDS = 0.2
@@ -46,7 +46,7 @@ def play_all(
                     continue
                 keep(position, record := future.result())
                 if record.attempt.gradable:
-                    outages = outages + 1 if record.attempt.failure is Lapse.OUTAGE else 0
+                    outages = outages + 1 if record.attempt.failure is RunFailure.OUTAGE else 0
     except BaseException:
         cancel.set()  # After Ctrl+C, the work under way must not be waited for.
         raise

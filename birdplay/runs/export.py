@@ -8,7 +8,7 @@ from birdplay.db.downloads import csv_of
 from birdplay.metrics.scores import Technique
 from birdplay.players import names
 from birdplay.runs.attempts import Record
-from birdplay.runs.failures import Lapse
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.labels import Label
 from birdplay.runs.run import Attempt, Run, RunMode
 from birdplay.runs.transcript import Transcript, Turn
@@ -118,8 +118,10 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
     if mode is RunMode.AGENTIC and transcript.budget is not None:
         used = sum(attempt.spent.values())
         result |= {"budget_used": used, "budget_remaining": transcript.budget - used}
-    if attempt.failure in (Lapse.OUTAGE, Lapse.NOT_PLAYED):
-        result["error" if attempt.failure is Lapse.OUTAGE else "skipped"] = attempt.problem or "?"
+    if attempt.failure in (RunFailure.OUTAGE, RunFailure.NOT_PLAYED):
+        result["error" if attempt.failure is RunFailure.OUTAGE else "skipped"] = (
+            attempt.problem or "?"
+        )
     return result
 
 

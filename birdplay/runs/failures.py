@@ -5,7 +5,7 @@ from enum import StrEnum
 from birdplay.grading.verdict import Cause, Outcome, Verdict
 
 
-class Lapse(StrEnum):
+class RunFailure(StrEnum):
     ERROR = "error"
     TIMEOUT = "timeout"
     NO_SUBMISSION = "no_submission"
@@ -18,8 +18,10 @@ class Lapse(StrEnum):
     UNKNOWN = "unknown"
 
 
-Failure = Cause | Lapse
-BLAMELESS = frozenset({Lapse.OUTAGE, Lapse.BROKEN_TASK, Lapse.NOT_DECIDABLE, Lapse.NOT_PLAYED})
+Failure = Cause | RunFailure
+BLAMELESS = frozenset(
+    {RunFailure.OUTAGE, RunFailure.BROKEN_TASK, RunFailure.NOT_DECIDABLE, RunFailure.NOT_PLAYED}
+)
 
 _WORDS: dict[Failure, tuple[str, str]] = {
     Cause.GRADER_REWRITE: (
@@ -44,19 +46,25 @@ _WORDS: dict[Failure, tuple[str, str]] = {
     Cause.PRECISION: ("Precision", "The values differ only in how they are rounded"),
     Cause.TEXT_FORM: ("Case or padding", "The text differs only in letter case or padding"),
     Cause.VALUES: ("Other values", "It gives another result than the gold"),
-    Lapse.ERROR: ("SQL error", "The SQL does not run"),
-    Lapse.TIMEOUT: ("Time-out", "The SQL ran out of time"),
-    Lapse.NO_SUBMISSION: ("Nothing submitted", "Nothing was submitted"),
-    Lapse.UNUSABLE_REPLIES: ("Unusable replies", "The model answered, but with no usable move"),
-    Lapse.OUTAGE: ("Outage", "An outage stopped it, through no fault of the agent’s"),
-    Lapse.BROKEN_TASK: (
+    RunFailure.ERROR: ("SQL error", "The SQL does not run"),
+    RunFailure.TIMEOUT: ("Time-out", "The SQL ran out of time"),
+    RunFailure.NO_SUBMISSION: ("Nothing submitted", "Nothing was submitted"),
+    RunFailure.UNUSABLE_REPLIES: (
+        "Unusable replies",
+        "The model answered, but with no usable move",
+    ),
+    RunFailure.OUTAGE: ("Outage", "An outage stopped it, through no fault of the agent’s"),
+    RunFailure.BROKEN_TASK: (
         "Broken task",
         "The task is broken: its own gold, preparation or clean-up fails",
     ),
-    Lapse.NOT_DECIDABLE: ("Not decidable", "The verdict may rest on how this server sorts text"),
-    Lapse.NOT_PLAYED: ("Not playable", "It could not be played or graded"),
-    Lapse.PASSES_HERE: ("Passes here", "It was recorded as failed, but passes here"),
-    Lapse.UNKNOWN: ("Cause unknown", "It was recorded as failed, with no cause"),
+    RunFailure.NOT_DECIDABLE: (
+        "Not decidable",
+        "The verdict may rest on how this server sorts text",
+    ),
+    RunFailure.NOT_PLAYED: ("Not playable", "It could not be played or graded"),
+    RunFailure.PASSES_HERE: ("Passes here", "It was recorded as failed, but passes here"),
+    RunFailure.UNKNOWN: ("Cause unknown", "It was recorded as failed, with no cause"),
 }
 
 
@@ -75,7 +83,7 @@ def of_verdict(verdict: Verdict) -> Failure | None:
         case Outcome.PASS:
             return None
         case Outcome.WRONG:
-            return verdict.cause or Lapse.UNKNOWN
+            return verdict.cause or RunFailure.UNKNOWN
         case Outcome.MISSING:
-            return Lapse.NO_SUBMISSION
-    return Lapse(verdict.outcome.value) if verdict.judged else Lapse.NOT_PLAYED
+            return RunFailure.NO_SUBMISSION
+    return RunFailure(verdict.outcome.value) if verdict.judged else RunFailure.NOT_PLAYED

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from birdplay.errors import FileError
-from birdplay.grading.runtime import Engine
+from birdplay.grading.runtime import Runtime
 from birdplay.metrics.scores import Scores
 from birdplay.parallel import for_each
 from birdplay.players import names
 from birdplay.runs.adk_file import AdkFile
 from birdplay.runs.attempts import Record, case_id, summed_up
 from birdplay.runs.claims import Claim, recount
-from birdplay.runs.failures import Lapse
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.harness_file import HarnessLine
 from birdplay.runs.measures import scores_of
 from birdplay.runs.run import PAUSED, SKIPPED, Run, RunMode
@@ -31,7 +31,7 @@ def import_run(
     run_id: str,
     path: Path,
     dataset: Dataset | None,
-    engine: Engine,
+    runtime: Runtime,
     on_progress: Callable[[int, int], object] | None = None,
     cancel: threading.Event | None = None,
 ) -> tuple[Run, list[Record]]:
@@ -42,7 +42,7 @@ def import_run(
 
     def record(position: int, stop: threading.Event) -> Record:
         claim, task, case = claims[position], tasks[position], case_id(run_id, position)
-        return _record(case, claim, mode, task, dataset, engine, stop)
+        return _record(case, claim, mode, task, dataset, runtime, stop)
 
     records = for_each(range(len(claims)), record, on_progress, cancel)
     keys = tuple(each.attempt.key for each in records)
@@ -107,7 +107,7 @@ def _record(
     mode: RunMode,
     task: Task | None,
     dataset: Dataset | None,
-    engine: Engine,
+    runtime: Runtime,
     cancel: threading.Event,
 ) -> Record:
     counted = recount(claim, mode)
@@ -122,12 +122,12 @@ def _record(
         transcript = transcript.model_copy(update={"task": task, "request": request})
         if database := dataset.find_database(task.selected_database):
             dialect = database.dialect
-            transcript, given["scores"] = _regraded(transcript, task, dataset, engine, cancel)
+            transcript, given["scores"] = _regraded(transcript, task, dataset, runtime, cancel)
     solved = counted.phases_passed >= phases
     if claim.error:
-        given |= {"ending": PAUSED, "problem": claim.error, "failure": Lapse.OUTAGE}
+        given |= {"ending": PAUSED, "problem": claim.error, "failure": RunFailure.OUTAGE}
     elif claim.skipped:
-        given |= {"ending": SKIPPED, "problem": claim.skipped, "failure": Lapse.NOT_PLAYED}
+        given |= {"ending": SKIPPED, "problem": claim.skipped, "failure": RunFailure.NOT_PLAYED}
     found = {
         "case": case,
         "task": claim.task,
@@ -142,17 +142,17 @@ def _record(
 
 
 def _regraded(
-    transcript: Transcript, task: Task, dataset: Dataset, engine: Engine, cancel: threading.Event
+    transcript: Transcript, task: Task, dataset: Dataset, runtime: Runtime, cancel: threading.Event
 ) -> tuple[Transcript, Scores | None]:
     """With our verdict on the submission that decided each phase, and the scores of the first."""
     turns, scores = list(transcript.turns), None
     for phase in range(1, task.phase_count + 1):
         if (turn := transcript.decisive(phase)) and not dataset.obstacles(task, phase):
-            stage = transcript.stage(dataset.database(task.selected_database), task, phase)
-            examined = engine.grader.examine(stage, turn.sql, cancel)
+            setup = transcript.setup(dataset.database(task.selected_database), task, phase)
+            examined = runtime.grader.examine(setup, turn.sql, cancel)
             graded = turn.model_copy(update={"verdict": examined.verdict})
             turns = [graded if each is turn else each for each in turns]
-            scores = scores_of(examined, stage.phase) if phase == 1 else scores
+            scores = scores_of(examined, setup.phase) if phase == 1 else scores
     return transcript.model_copy(update={"turns": tuple(turns)}), scores
 
 

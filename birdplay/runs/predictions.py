@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from birdplay.db.templates import collation_warning
 from birdplay.grading.grader import Grader
-from birdplay.grading.phase_setup import Stage
-from birdplay.grading.runtime import Engine
+from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.runtime import Runtime
 from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.metrics.scores import Scores
 from birdplay.parallel import for_each
@@ -61,17 +61,17 @@ class GradedRun(BaseModel):
 
 def grade_predictions(
     run_id: str,
-    engine: Engine,
+    runtime: Runtime,
     dataset: Dataset,
     predictions: Predictions,
     on_progress: Callable[[int, int], object] | None = None,
 ) -> GradedRun:
     def grade(task: Task, cancel: threading.Event) -> GradedTask:
-        return _grade(engine.grader, dataset, task, predictions, cancel)
+        return _grade(runtime.grader, dataset, task, predictions, cancel)
 
     results = for_each(dataset.tasks, grade, on_progress)
     first = dataset.databases[0] if dataset.databases else None
-    version, collation = engine.sandboxes.describe(first) if first else ("", "")
+    version, collation = runtime.sandboxes.describe(first) if first else ("", "")
     warning = collation_warning(collation) if first and first.dumps else None
     return GradedRun(
         id=run_id,
@@ -97,8 +97,8 @@ def _grade(
     elif not texts:
         verdict = Verdict(outcome=Outcome.MISSING)
     else:
-        stage = Stage.of_gold(dataset.database(task.selected_database), task, phase)
-        examined = grader.examine(stage, texts, cancel)
-        verdict, metrics = examined.verdict, scores_of(examined, stage.phase)
+        setup = PhaseSetup.of_gold(dataset.database(task.selected_database), task, phase)
+        examined = grader.examine(setup, texts, cancel)
+        verdict, metrics = examined.verdict, scores_of(examined, setup.phase)
     name, database = dataset.index.short_name(task), task.selected_database
     return GradedTask(task=name, database=database, sql=texts, verdict=verdict, metrics=metrics)

@@ -13,7 +13,7 @@ from birdplay.metrics import bird
 from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
 from birdplay.players import names
-from birdplay.runs.failures import Failure, Lapse
+from birdplay.runs.failures import Failure, RunFailure
 from birdplay.session import rules
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
@@ -103,7 +103,7 @@ class Attempt(_Record):
     @property
     def failed(self) -> bool:
         """What could not be played at all has nothing to debug."""
-        return self.failure not in (None, Lapse.NOT_PLAYED)
+        return self.failure not in (None, RunFailure.NOT_PLAYED)
 
     def temperatures_of(self, seat: Seat) -> tuple[float | None, ...]:
         return (self.temperatures or {Seat.AGENT: self.usage.temperatures}).get(seat, ())
@@ -207,7 +207,7 @@ class Run(_Record):
     @property
     def left(self) -> int:
         """How many tasks resuming would play: those not reached, and those an outage stopped."""
-        done = sum(each.failure is not Lapse.OUTAGE for each in self.results)
+        done = sum(each.failure is not RunFailure.OUTAGE for each in self.results)
         return len(self.tasks) - done if self.kind == "played" else 0
 
     @property
@@ -275,8 +275,8 @@ class Run(_Record):
                 "metrics": gradable.metrics,
             },
             "questions": self.mean(lambda each: each.questions),
-            "outages": failures[Lapse.OUTAGE],
-            "broken": failures[Lapse.BROKEN_TASK],
+            "outages": failures[RunFailure.OUTAGE],
+            "broken": failures[RunFailure.BROKEN_TASK],
             "endings": dict(Counter(each.ending for each in self.results)),
             "failures": {failure.value: count for failure, count in failures.most_common()},
             "usage": self.usage.model_dump(),
@@ -333,7 +333,7 @@ class Run(_Record):
     def outage(self) -> str | None:
         """Why it stopped before its end, or why no model answered at its end."""
         played = [each for each in self.results if each.gradable]
-        out = [each for each in played if each.failure is Lapse.OUTAGE]
+        out = [each for each in played if each.failure is RunFailure.OUTAGE]
         last = played[-MOST_OUTAGES_IN_A_ROW:]
         stopped = len(self.results) < len(self.tasks) or out[-len(last) :] == last
         return out[-1].problem if out and stopped else None
@@ -341,7 +341,7 @@ class Run(_Record):
     @property
     def warnings(self) -> list[str]:
         problems = Counter((each.ending, each.problem) for each in self.results if each.problem)
-        broken = [each.task for each in self.results if each.failure is Lapse.BROKEN_TASK]
+        broken = [each.task for each in self.results if each.failure is RunFailure.BROKEN_TASK]
         return [
             *self.notes,
             *(f"{each.task}: {flag}" for each in self.results for flag in each.flags),

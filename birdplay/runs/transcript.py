@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ConfigDict
 
 from birdplay.db import lexer
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.verdict import Verdict
 from birdplay.session.actions import Tool
 from birdplay.session.debrief import Exchange
@@ -114,20 +114,20 @@ class Transcript(BaseModel):
         tries = self.submissions(phase)
         return next((turn for turn in tries if turn.passed), tries[-1] if tries else None)
 
-    def stage(self, database: Database, task: Task, phase: int) -> Stage:
-        stage = self._stage(database, task, phase)
-        return stage.scored_strictly() if self.strictly else stage
+    def setup(self, database: Database, task: Task, phase: int) -> PhaseSetup:
+        setup = self._setup(database, task, phase)
+        return setup.scored_strictly() if self.strictly else setup
 
-    def _stage(self, database: Database, task: Task, phase: int) -> Stage:
+    def _setup(self, database: Database, task: Task, phase: int) -> PhaseSetup:
         accepted = self.decisive(1)
         if phase == 1 or not accepted or not accepted.passed:
-            return Stage.of_gold(database, task, phase)
+            return PhaseSetup.of_gold(database, task, phase)
         if accepted.verdict:
             wrote = accepted.verdict.may_have_written
         else:
             statements = [s for text in accepted.sql for s in lexer.split(text, database.dialect)]
             wrote = task.is_management or not all(each.may_be_read for each in statements)
-        return Stage.second(database, task, accepted.sql if wrote else ())
+        return PhaseSetup.second(database, task, accepted.sql if wrote else ())
 
     @property
     def words(self) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError
-from birdplay.grading.phase_setup import Stage
-from birdplay.grading.runtime import Engine
+from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.runtime import Runtime
 from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.session import lookups, observations, rules
 from birdplay.session.actions import Action, Tool
@@ -24,19 +24,21 @@ class Referee:
 
     dataset: Dataset
     task: Task
-    engine: Engine
+    runtime: Runtime
     own_question: bool = False
     strictly: bool = False
 
     @classmethod
-    def of(cls, started: Started, dataset: Dataset, engine: Engine) -> "Referee":
+    def of(cls, started: Started, dataset: Dataset, runtime: Runtime) -> "Referee":
         """`dataset` may have been imported anew since the session copied its task."""
         dataset = started.additions.in_dataset(dataset, started.task.selected_database)
-        referee = cls.of_task(started.task, started.dumps_digest, dataset, engine)
+        referee = cls.of_task(started.task, started.dumps_digest, dataset, runtime)
         return replace(referee, own_question=started.own_question, strictly=started.strictly)
 
     @classmethod
-    def of_task(cls, task: Task, dumps_digest: str, dataset: Dataset, engine: Engine) -> "Referee":
+    def of_task(
+        cls, task: Task, dumps_digest: str, dataset: Dataset, runtime: Runtime
+    ) -> "Referee":
         """A blank `dumps_digest` fits any database."""
         if dumps_digest not in ("", dataset.database(task.selected_database).dumps_digest):
             raise InputError(
@@ -45,18 +47,18 @@ class Referee:
         now = dataset.index.find(task.key)
         if now is None or any(now.phase(n).tests != task.phase(n).tests for n in (1, 2)):
             dataset = replace(dataset, trust_tests=False)
-        return cls(dataset, task, engine)
+        return cls(dataset, task, runtime)
 
     @property
     def database(self) -> Database:
         return self.dataset.database(self.task.selected_database)
 
-    def stage(self, state: rules.State) -> Stage:
+    def setup(self, state: rules.State) -> PhaseSetup:
         if state.phase == 1:
-            stage = Stage.first(self.database, self.task)
+            setup = PhaseSetup.first(self.database, self.task)
         else:
-            stage = Stage.second(self.database, self.task, state.accepted_writes)
-        return stage.scored_strictly() if self.strictly else stage
+            setup = PhaseSetup.second(self.database, self.task, state.accepted_writes)
+        return setup.scored_strictly() if self.strictly else setup
 
     def obstacle(self, state: rules.State) -> str | None:
         """Why this phase takes no submissions, or None if it does."""
@@ -78,34 +80,34 @@ class Referee:
             case Tool.ASK_USER:
                 return Asked(action=action)
             case Tool.EXECUTE_SQL:
-                return self._execute(self.stage(state), action, cancel)
+                return self._execute(self.setup(state), action, cancel)
             case Tool.SUBMIT_SQL if self.own_question:
-                return self._propose(self.stage(state), action, cancel)
+                return self._propose(self.setup(state), action, cancel)
             case Tool.SUBMIT_SQL:
                 if obstacle := self.obstacle(state):
                     reason = f"This phase takes no submissions. {obstacle}"
                     return Refused(action=action, reason=reason)
-                verdict = self.engine.grader.grade(self.stage(state), [action.args["sql"]], cancel)
+                verdict = self.runtime.grader.grade(self.setup(state), [action.args["sql"]], cancel)
                 return Submitted(action=action, verdict=verdict)
         return lookups.look_up(action, self.database, self.task)
 
-    def _execute(self, stage: Stage, action: Action, cancel: threading.Event | None) -> Move:
+    def _execute(self, setup: PhaseSetup, action: Action, cancel: threading.Event | None) -> Move:
         try:
-            return observations.of_result(action, self._run(stage, action, cancel))
+            return observations.of_result(action, self._run(setup, action, cancel))
         except SetupError:
             reason = "This phase is a broken task: the SQL that prepares its database fails."
             return Refused(action=action, reason=reason)
 
-    def _propose(self, stage: Stage, action: Action, cancel: threading.Event | None) -> Move:
-        result = self._run(stage, action, cancel)
+    def _propose(self, setup: PhaseSetup, action: Action, cancel: threading.Event | None) -> Move:
+        result = self._run(setup, action, cancel)
         if result.error:
             verdict = Verdict(outcome=Outcome.ERROR, error=result.error)
             return Submitted(action=action, verdict=verdict)
         seen = observations.of_result(action, result)
         return Proposed(action=action, observation=seen.observation, grid=seen.grid)
 
-    def _run(self, stage: Stage, action: Action, cancel: threading.Event | None) -> Result:
-        seconds = self.engine.settings.sql_timeout
+    def _run(self, setup: PhaseSetup, action: Action, cancel: threading.Event | None) -> Result:
+        seconds = self.runtime.settings.sql_timeout
         limits = Limits(seconds, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
-        with self.engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+        with self.runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
             return snapshot.run([action.args["sql"]], limits)

@@ -34,7 +34,7 @@ class Hand(NamedTuple):
 
 class Change(NamedTuple):
     body: Record
-    deed: str
+    summary: str
     typing: bool = False
 
 
@@ -42,7 +42,7 @@ class Change(NamedTuple):
 class Revision:
     version: int = 0
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
-    deed: str = ""
+    summary: str = ""
     tab: str = ""
     step: int = 0
     undo_to: int | None = None
@@ -51,9 +51,9 @@ class Revision:
 
     @classmethod
     def of(cls, row: Any) -> "Revision":
-        version, at, deed, tab, step, undo_to, redo_to, body = row
+        version, at, summary, tab, step, undo_to, redo_to, body = row
         when = datetime.fromisoformat(at)
-        return cls(version, when, deed, tab, step, undo_to, redo_to, json.loads(body))
+        return cls(version, when, summary, tab, step, undo_to, redo_to, json.loads(body))
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Document:
         if change.body == last.body:
             return
         undo_to: int | None = last.version
-        goes_on = change.typing and (last.tab, last.deed) == (hand.tab, change.deed)
+        goes_on = change.typing and (last.tab, last.summary) == (hand.tab, change.summary)
         if goes_on and hand.tab and datetime.now(UTC) - last.at < _PAUSE_IN_TYPING:
             query = f"DELETE FROM revisions WHERE {_AT} AND version = ?"
             store.execute(query, (*self.place, last.version))
@@ -126,7 +126,7 @@ class Document:
         undo_to: int | None,
         redo_to: int | None = None,
     ) -> None:
-        head = last.version + 1, datetime.now(UTC).isoformat(), change.deed, hand.tab, hand.step
+        head = last.version + 1, datetime.now(UTC).isoformat(), change.summary, hand.tab, hand.step
         store.execute(
             f"INSERT INTO revisions VALUES ({', '.join('?' * 12)})",
             (*self.place, *head, undo_to, redo_to, json.dumps(change.body)),

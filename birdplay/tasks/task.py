@@ -124,7 +124,7 @@ class Phase:
     by_bird_ex: bool = False
     """BIRD-SQL's EX gives the official verdict, and not BIRD-Interact's rule."""
     strictly: bool = False
-    """The strict verdict decides. Only a stage knows that, since it may rest on the database."""
+    """The strict verdict decides. Only a `PhaseSetup` knows, since it may rest on the database."""
 
 
 class Task(_Goal):

@@ -8,10 +8,10 @@ from functools import cached_property
 
 from birdplay.db.priority import CROWDED
 from birdplay.errors import InputError
-from birdplay.grading.runtime import Engine
+from birdplay.grading.runtime import Runtime
 from birdplay.importing.library import Library
 from birdplay.jobs import Jobs
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.metrics.scores import NEEDS_A_MODEL, Embedder
@@ -26,7 +26,7 @@ from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.workspace.play.seating import Terms
 from birdplay.workspace.play.session import Session
-from birdplay.workspace.trees.runner import Searcher
+from birdplay.workspace.trees.runner import TreeRunner
 
 
 def new_id() -> str:
@@ -35,18 +35,18 @@ def new_id() -> str:
 
 
 @dataclass(frozen=True)
-class Parts:
+class Services:
     store: StoreFile
     runs: StoredRuns
     trees: StoredTrees
     library: Library
-    engine: Engine
+    runtime: Runtime
     models: Models
     jobs: Jobs
 
     @cached_property
-    def searcher(self) -> Searcher:
-        return Searcher(self.trees, self.library, self.engine, self.models, self.embedder)
+    def tree_runner(self) -> TreeRunner:
+        return TreeRunner(self.trees, self.library, self.runtime, self.models, self.embedder)
 
     def require_gold(self) -> None:
         """Only a guest can lack the right to see it."""
@@ -60,12 +60,12 @@ class Parts:
     def session(self, session_id: str) -> Session:
         log = StoredLog(self.store, session_id)
         return Session(
-            session_id, log, self.library, self.engine, self.jobs, self.models, self.searcher
+            session_id, log, self.library, self.runtime, self.jobs, self.models, self.tree_runner
         )
 
     def started(self, source: Dataset, task: Task, terms: Terms) -> Started:
         database = source.database(task.selected_database)
-        version, collation = self.engine.sandboxes.describe(database)
+        version, collation = self.runtime.sandboxes.describe(database)
         return Started(
             dataset=source.name,
             digest=source.digest,
@@ -105,7 +105,7 @@ class Parts:
         except InputError as error:
             return f"It needs a model for embeddings. {error}"
         return CachedEmbedder(
-            self.engine.settings.home / "embeddings.sqlite",
+            self.runtime.settings.home / "embeddings.sqlite",
             f"{model.address} {model.name}",
-            lambda texts: model.embed(texts, Errand(cancel)),
+            lambda texts: model.embed(texts, CallContext(cancel)),
         )

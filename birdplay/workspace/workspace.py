@@ -12,7 +12,7 @@ from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
 from birdplay.errors import FileError, InputError
 from birdplay.grading.findings import CheckReport
-from birdplay.grading.runtime import Engine
+from birdplay.grading.runtime import Runtime
 from birdplay.importing.exporter import export_folder
 from birdplay.importing.importer import Importer
 from birdplay.importing.library import Library
@@ -58,8 +58,8 @@ from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.runs.debugger import Debugger
 from birdplay.workspace.runs.plans import Plan, Selection
 from birdplay.workspace.runs.service import Runs
-from birdplay.workspace.services import Parts, new_id
-from birdplay.workspace.trees.service import Searches
+from birdplay.workspace.services import Services, new_id
+from birdplay.workspace.trees.service import Trees
 
 _PathLike = str | os.PathLike[str]
 _Progress = Callable[[int, int], object] | None
@@ -89,28 +89,28 @@ class Workspace:
             ) from None
         self.models = Models(self.home, self._settings.model_timeout)
         self.jobs = Jobs()
-        self._engine = Engine(self._settings)
-        self._parts = Parts(
+        self._runtime = Runtime(self._settings)
+        self._services = Services(
             self._store,
             StoredRuns(self._store),
             StoredTrees(self._store),
             self._library,
-            self._engine,
+            self._runtime,
             self.models,
             self.jobs,
         )
-        self.runs = Runs(self._parts)
-        self.searches = Searches(self._parts)
-        self.debugger = Debugger(self._parts, self.runs, self.searches)
-        self.morphs = Morphs(self._parts, self.runs)
-        self.classroom = Classroom(self._parts)
+        self.runs = Runs(self._services)
+        self.trees = Trees(self._services)
+        self.debugger = Debugger(self._services, self.runs, self.trees)
+        self.morphs = Morphs(self._services, self.runs)
+        self.classroom = Classroom(self._services)
         atexit.register(self.close)
 
     def close(self) -> None:
         """Drop this process's clones, and stop the embedded server if nobody else uses it."""
         atexit.unregister(self.close)
         self.jobs.cancel_all()
-        self._engine.close()
+        self._runtime.close()
         self._store.close()
 
     def __enter__(self) -> Self:
@@ -129,7 +129,7 @@ class Workspace:
 
     def server_version(self) -> str:
         """The version of PostgreSQL, which is started or reached if it has not been yet."""
-        return self._engine.sandboxes.cluster.version
+        return self._runtime.sandboxes.cluster.version
 
     def dataset_names(self) -> list[str]:
         return self._library.names()
@@ -167,12 +167,12 @@ class Workspace:
             raise InputError(f"{path} is birdplay's own home or store, and no dataset.")
         dialect = Dialect(engine) if engine else None
         request = Request(path, tasks, gold, dumps, dialect, server, scoring or "", time_zone)
-        with self._library.adding(name, self._engine.sandboxes.templates) as (folder, spare):
+        with self._library.adding(name, self._runtime.sandboxes.templates) as (folder, spare):
             scratch = Scratch(spare)
             try:
                 source = read_source(request, scratch)
                 importer = Importer(
-                    source, self._engine, scratch, engine == Dialect.POSTGRES, trust_tests
+                    source, self._runtime, scratch, engine == Dialect.POSTGRES, trust_tests
                 )
                 return importer.write(name, folder, on_progress, cancel)
             except InputError as error:
@@ -190,7 +190,7 @@ class Workspace:
         from birdplay.runs.check import check  # sqlglot is slow to import.
 
         with self._library.using(dataset) as source:
-            report = check(self._engine, source, obstacle_warnings(source), on_progress, cancel)
+            report = check(self._runtime, source, obstacle_warnings(source), on_progress, cancel)
         save_check(self._store, source, report)
         return report
 
@@ -200,10 +200,10 @@ class Workspace:
 
     def annotations(self, dataset: str) -> Annotations:
         """The labels, new tasks and disputes that people have laid over a dataset."""
-        return Annotations(self._parts, self.dataset(dataset))
+        return Annotations(self._services, self.dataset(dataset))
 
     def explore(self, dataset: str, database: str) -> Explorer:
-        return Explorer(self.visible_dataset(dataset).database(database), self._engine)
+        return Explorer(self.visible_dataset(dataset).database(database), self._runtime)
 
     def console(self, dataset: str, database: str, owner: str) -> Console:
         """The `owner`'s private copy of a database. Any secret text will do for a name."""
@@ -212,14 +212,14 @@ class Workspace:
         history = StoredHistory(
             self._store, f"{owner}/{source.name}/{found.name}/{found.dumps_digest}"
         )
-        return Console(found, history, self._engine, self.jobs)
+        return Console(found, history, self._runtime, self.jobs)
 
     def remove_dataset(self, name: str) -> None:
         """Its sessions stay, and can be read but not played on. So do its annotations."""
         with contextlib.suppress(FileError):  # A dataset that cannot be read can still be removed.
             self.annotations(name)  # It records which dataset its annotations were made on.
-        self._library.remove(name, self._engine.sandboxes.templates)
-        self._parts.searcher.forget_values()
+        self._library.remove(name, self._runtime.sandboxes.templates)
+        self._services.tree_runner.forget_values()
 
     def tables(self, dataset: str, database: str) -> list[catalog.Table]:
         """The tables and views of the live catalogue."""
@@ -233,7 +233,7 @@ class Workspace:
         if len(sql) > MAX_SQL_CHARACTERS:
             raise InputError(f"The SQL is over the limit of {MAX_SQL_CHARACTERS:,} characters.")
         found = self.dataset(dataset).database(database)
-        with self._engine.sandboxes.open(found) as snapshot:
+        with self._runtime.sandboxes.open(found) as snapshot:
             return snapshot.run([sql], Limits(seconds))
 
     def seats(self, agent: str, user: str) -> Seats:
@@ -261,7 +261,7 @@ class Workspace:
         chosen = source.task(task)
         if Obstacle.NO_DATABASE in source.obstacles(chosen):
             raise InputError(f"{chosen.key} cannot be played. {Obstacle.NO_DATABASE.explanation}")
-        return self._parts.begin(self._parts.started(source, chosen, terms))
+        return self._services.begin(self._services.started(source, chosen, terms))
 
     def start_own_question(
         self,
@@ -286,18 +286,18 @@ class Workspace:
         )
         if reason := why_unplayable(seats.agent, task):
             raise InputError(reason)
-        started = self._parts.started(source, task, terms)
-        return self._parts.begin(started.model_copy(update={"own_question": True}))
+        started = self._services.started(source, task, terms)
+        return self._services.begin(started.model_copy(update={"own_question": True}))
 
     def session(self, session_id: str) -> Session:
-        return self._parts.session(session_id)
+        return self._services.session(session_id)
 
     def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
         """For a page that is to show it from that seat."""
         return self.session(session_id)
 
     def recent_sessions(self, most: int = 10) -> list[Session]:
-        return [self.session(each) for each in self._parts.recent(most)]
+        return [self.session(each) for each in self._services.recent(most)]
 
     def grade(
         self,
@@ -311,12 +311,12 @@ class Workspace:
         """Grade a file of predictions and store the run. `on_progress` gets done and total."""
         with self._library.using(dataset) as source:
             read = read_predictions(Path(predictions), source, keys, phase)
-            run = grade_predictions(new_id(), self._engine, source, read, on_progress)
+            run = grade_predictions(new_id(), self._runtime, source, read, on_progress)
         self.runs.add_graded(run, source, storable(Path(predictions).name))
         return run
 
     def graded_run(self, run_id: str) -> GradedRun:
-        if run := self._parts.runs.graded(run_id):
+        if run := self._services.runs.graded(run_id):
             return run
         raise InputError(f"There is no run {run_id}.")
 
@@ -369,8 +369,8 @@ class Workspace:
         **settings: int,
     ) -> Tree:
         """Search for a task's query, and store the tree. See `SearchSettings` for the rest."""
-        tree = self.searches.plan(dataset, task, model=model, vague=vague, **settings)
-        return self.searches.grow(tree.id, on_progress=on_progress)
+        tree = self.trees.plan(dataset, task, model=model, vague=vague, **settings)
+        return self.trees.grow(tree.id, on_progress=on_progress)
 
     def compare(
         self,
@@ -389,7 +389,7 @@ class Workspace:
         )
         if wanted is None:
             raise InputError("The gold’s query failed, so there is nothing to compare with.")
-        embedder = self._parts.embedder(cancel or threading.Event())
+        embedder = self._services.embedder(cancel or threading.Event())
         return compare(wanted, given, embedder, ignore_extra_columns=ignore_extra_columns)
 
 

@@ -7,26 +7,26 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.workspace.annotate.service import Annotations
-from birdplay.workspace.annotate.task_editor import Desk
+from birdplay.workspace.annotate.task_editor import TaskEditor
 from birdplay.workspace.workspace import Workspace
 from components.annotate.handlers import NEW_ENTRY
-from components.annotate.tab_state import Visit
+from components.annotate.tab_state import TabState
 from components.widgets import autosave_form
 from components.widgets.live import Slow
 
 
 @dataclass(frozen=True)
-class Bench:
+class Context:
     workspace: Workspace
     team: Annotations
-    desk: Desk
-    visit: Visit
+    editor: TaskEditor
+    tab_state: TabState
     slow: Slow
 
     def draw(self, name: str, markup: Markup) -> None:
-        """Each task has sheets of its own, so that no typing strays into the next one."""
-        task = zlib.crc32(repr(self.desk.document.place).encode())
-        autosave_form.draw(f"{name}-{task}", markup, self.visit.at)
+        """Each task has forms of its own, so that no typing strays into the next one."""
+        task = zlib.crc32(repr(self.editor.document.place).encode())
+        autosave_form.draw(f"{name}-{task}", markup, self.tab_state.at)
 
     def wanted(self, name: str) -> str:
         return st.query_params.get(name, "")

@@ -13,7 +13,7 @@ from birdplay.db.grid import Grid
 from birdplay.db.result import Result
 from birdplay.debugging.diagnosis import Diagnosis
 from birdplay.errors import BirdplayError
-from components.annotate.context import Bench
+from components.annotate.context import Context
 from components.annotate.tab_state import RUNNING_GOLD
 from components.text import counted, heading, html, note, quiet, tag
 from components.widgets.autosave_form import block
@@ -23,19 +23,19 @@ from components.widgets.result_grid import grid_markup
 _SHOWN_ROWS = 50
 
 
-def checks(bench: Bench) -> Markup:
-    desk = bench.desk
-    ran = bench.slow.get("Checking the task…", desk.ground, desk.phase_findings)
-    held = bench.slow.get(RUNNING_GOLD, desk.ground, desk.gold_faults)
+def checks(context: Context) -> Markup:
+    editor = context.editor
+    ran = context.slow.get("Checking the task…", editor.ground, editor.phase_findings)
+    held = context.slow.get(RUNNING_GOLD, editor.ground, editor.gold_faults)
     held = held if isinstance(held, list) else []
-    faults = dict.fromkeys([*desk.draft.faults, *held])
+    faults = dict.fromkeys([*editor.draft.faults, *held])
     lines = [
-        html('<div class="bp-text">{} {}</div>', tag(_stop(desk.draft, each), "first fail"), each)
+        html('<div class="bp-text">{} {}</div>', tag(_stop(editor.draft, each), "first fail"), each)
         for each in faults
     ]
     # What is said above is not said again, in the words of `birdplay check`.
     found = [
-        (1, e) for e in desk.label_findings() if not (e[0].is_warning and desk.draft.unfinished)
+        (1, e) for e in editor.label_findings() if not (e[0].is_warning and editor.draft.unfinished)
     ]
     found += [
         (phase, (kind, detail))
@@ -51,9 +51,9 @@ def checks(bench: Bench) -> Markup:
         )
         for phase, (kind, detail) in sorted(found, key=lambda each: each[1][0].is_warning)
     ]
-    readings = (desk.ground, *proof.readings_of(desk.draft).items())
-    failing = bench.slow.get("Checking the readings…", readings, desk.failing_readings)
-    advice = desk.advice() + (failing if isinstance(failing, list) else [])
+    readings = (editor.ground, *proof.readings_of(editor.draft).items())
+    failing = context.slow.get("Checking the readings…", readings, editor.failing_readings)
+    advice = editor.advice() + (failing if isinstance(failing, list) else [])
     lines += [html("<div>{} {}</div>", tag("To do", "first"), each) for each in advice]
     if not isinstance(ran, list):
         lines.append(quiet(f"The gold was not run. {ran}" if ran else "Running the gold…"))
@@ -66,15 +66,15 @@ def _stop(draft: Draft, fault: str) -> str:
     return "Blocks Done" if fault in draft.unfinished else "Blocks export"
 
 
-def gold_result(bench: Bench, phase: int) -> Markup:
-    desk = bench.desk
-    if not desk.task.phase(phase).gold:
+def gold_result(context: Context, phase: int) -> Markup:
+    editor = context.editor
+    if not editor.task.phase(phase).gold:
         return quiet("Its result will be shown here.")
-    found = bench.slow.get(f"Running gold {phase}…", desk.ground, partial(desk.result, phase))
+    found = context.slow.get(f"Running gold {phase}…", editor.ground, partial(editor.result, phase))
     return _result(found, "") if isinstance(found, Result) else _waiting(found)
 
 
-def readings_proof(bench: Bench, label: Label) -> Markup:
+def readings_proof(context: Context, label: Label) -> Markup:
     parts, consequences = [], []
     for number, reading in enumerate(label.readings, 1):
         title = html(
@@ -84,8 +84,8 @@ def readings_proof(bench: Bench, label: Label) -> Markup:
             lack = "Change its SQL" if label.sql_span else "Select its snippet in the gold"
             parts.append(block([title, quiet(f"{lack}, and it will be run.")]))
             continue
-        sql = proof.sql_of(bench.desk.draft, label, reading)
-        found = compared(bench, f"Running reading {number}…", sql)
+        sql = proof.sql_of(context.editor.draft, label, reading)
+        found = compared(context, f"Running reading {number}…", sql)
         consequences += [Consequence.of(found.examined)] if isinstance(found, Diagnosis) else []
         parts.append(block([title, *side_by_side(found, "This reading")]))
     verdict = [
@@ -96,10 +96,12 @@ def readings_proof(bench: Bench, label: Label) -> Markup:
 
 
 def compared(
-    bench: Bench, doing: str, sql: str, phase: int = 1
+    context: Context, doing: str, sql: str, phase: int = 1
 ) -> Diagnosis | BirdplayError | None:
-    desk = bench.desk
-    return bench.slow.get(doing, (desk.ground, sql, phase), partial(desk.compare, sql, phase=phase))
+    editor = context.editor
+    return context.slow.get(
+        doing, (editor.ground, sql, phase), partial(editor.compare, sql, phase=phase)
+    )
 
 
 def side_by_side(found: Diagnosis | BirdplayError | None, name: str) -> Iterator[Markup]:

@@ -18,7 +18,7 @@ from birdplay.session.events import Seat, Seats
 from birdplay.store.revisions import Document, Hand
 from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.annotate.service import Annotations, Filter
-from birdplay.workspace.annotate.task_editor import Desk
+from birdplay.workspace.annotate.task_editor import TaskEditor
 from birdplay.workspace.workspace import Workspace
 from components.annotate.blind import require_visible
 from components.annotate.tab_state import (
@@ -29,13 +29,13 @@ from components.annotate.tab_state import (
     REVIEW,
     RUNNING_GOLD,
     WRITE,
-    Visit,
+    TabState,
 )
 from components.widgets import autosave_form, clicks, live
-from components.widgets.autosave_form import Act, Deed
+from components.widgets.autosave_form import Act, Command
 
 KIND_KEYS = dict(zip((kind for kind in KINDS if kind != KNOWLEDGE), "1234567890qwe", strict=True))
-_EVERYWHERE: dict[str, Deed] = {
+_EVERYWHERE: dict[str, Command] = {
     **dict.fromkeys(("z", "ctrl+z"), ("undo",)),
     **dict.fromkeys(("y", "ctrl+y", "ctrl+shift+z"), ("redo",)),
     "d": ("finish", Status.DONE),
@@ -45,7 +45,7 @@ _EVERYWHERE: dict[str, Deed] = {
 }
 NEW_READING = ".meaning textarea:placeholder-shown"
 NEW_ENTRY = ".prefilled textarea"
-_MARKING: dict[str, Deed] = {
+_MARKING: dict[str, Command] = {
     **{key: ("label", "set_kind", "", kind) for kind, key in KIND_KEYS.items()},
     "c": ("label", "toggle_critical", ""),
     "m": ("label", "toggle_mask", ""),
@@ -75,61 +75,61 @@ _PASSING = ("go", "turn", "step", "select", "mark", "point", "play", "ask")
 _OF_THE_TASK = ("task", "label", "entry", "case", "table", "phase")
 
 
-def keys(view: str) -> dict[str, Deed]:
+def keys(view: str) -> dict[str, Command]:
     return _EVERYWHERE | _MARKING if view == MARK else _EVERYWHERE
 
 
-def document_of(team: Annotations, desk: Desk, view: str) -> Document:
+def document_of(team: Annotations, editor: TaskEditor, view: str) -> Document:
     """What undo and redo work on."""
-    shared = {DESCRIBE: desk.descriptions, REVIEW: team.choices(desk.key)}
-    return shared.get(view, desk.document)
+    shared = {DESCRIBE: editor.descriptions, REVIEW: team.choices(editor.key)}
+    return shared.get(view, editor.document)
 
 
 def filter_of(query: dict[str, str]) -> Filter:
     return Filter(*(query.get(name, "") for name in ("status", "database", "words")))
 
 
-def carry_out(workspace: Workspace, visit: Visit) -> list[int]:
+def carry_out(workspace: Workspace, tab_state: TabState) -> list[int]:
     """Gives the steps that have been received. A rerun can cut in only at a call to Streamlit."""
-    acts, query = autosave_form.acts(), visit.query or st.query_params.to_dict()
-    if (click := clicks.picked()) and visit.at:
-        acts.append(Act(visit.tab, 0, visit.at, ("hide", *click[1])))
-    if fresh := [act for act in acts if act.step not in visit.handled]:
-        visit.problem = visit.news = ""
-        visit.query = query
+    acts, query = autosave_form.acts(), tab_state.query or st.query_params.to_dict()
+    if (click := clicks.picked()) and tab_state.at:
+        acts.append(Act(tab_state.tab, 0, tab_state.at, ("hide", *click[1])))
+    if fresh := [act for act in acts if act.step not in tab_state.handled]:
+        tab_state.problem = tab_state.news = ""
+        tab_state.query = query
     for act in fresh:
-        visit.handled |= {act.step} - {0}
-        if act.tab == visit.tab or act.deed[0] not in _PASSING:
-            _attempt(workspace, visit, act, query)
-    if visit.query is not None:
+        tab_state.handled |= {act.step} - {0}
+        if act.tab == tab_state.tab or act.command[0] not in _PASSING:
+            _attempt(workspace, tab_state, act, query)
+    if tab_state.query is not None:
         if (wanted := {name: each for name, each in query.items() if each}) != dict(
             st.query_params
         ):
             st.query_params.from_dict(wanted)
-        visit.query = None
+        tab_state.query = None
     return [act.step for act in acts]
 
 
-def _attempt(workspace: Workspace, visit: Visit, act: Act, query: dict[str, str]) -> None:
+def _attempt(workspace: Workspace, tab_state: TabState, act: Act, query: dict[str, str]) -> None:
     try:
         team = workspace.annotations(act.at["dataset"])
         if act.at.get("set", team.id) != team.id:
             raise InputError("The dataset or its annotations were replaced, so that was not saved.")
-        desk = team.desk(act.at["task"], act.at["annotator"])
-        _Doing(workspace, team, desk, visit, act, query).do(*act.deed)
+        editor = team.editor(act.at["task"], act.at["annotator"])
+        _Doing(workspace, team, editor, tab_state, act, query).do(*act.command)
     except InputError as error:
-        visit.problem = str(error)
+        tab_state.problem = str(error)
     except BirdplayError as error:
-        visit.refused.append(act)
-        visit.refusal = str(error)
+        tab_state.refused.append(act)
+        tab_state.refusal = str(error)
 
 
 @dataclass(frozen=True)
 class _Doing:
     workspace: Workspace
     team: Annotations
-    desk: Desk
-    visit: Visit
+    editor: TaskEditor
+    tab_state: TabState
     act: Act
     query: dict[str, str]
 
@@ -137,18 +137,18 @@ class _Doing:
         getattr(self, f"_do_{name}")(*args)
 
     def _hand(self, document: Document | None = None) -> Hand:
-        seen = self.act.at["seen"].get((document or self.desk.document).place.kind)
+        seen = self.act.at["seen"].get((document or self.editor.document).place.kind)
         return Hand(self.act.tab, self.act.step, seen)
 
     def _edit(self, change: Any, *args: Any) -> None:
-        self.desk.edit(change, *args, hand=self._hand())
+        self.editor.edit(change, *args, hand=self._hand())
 
     def _new_label(self) -> str:
         self.query["label"] = secrets.token_hex(3)
         return self.query["label"]
 
     def _chosen(self) -> str:
-        if self.query.get("task") != self.desk.key or not self.query.get("label"):
+        if self.query.get("task") != self.editor.key or not self.query.get("label"):
             raise InputError("Choose an ambiguity first, or mark one.")
         return self.query["label"]
 
@@ -156,60 +156,62 @@ class _Doing:
         if "task" in changes:
             self.query.update(dict.fromkeys(_OF_THE_TASK, ""))
         if changes.keys() & {"task", "view"}:
-            self.visit.selection = {}
+            self.tab_state.selection = {}
         self.query.update(changes)
 
     def _do_turn(self, step: int) -> bool:
-        desk = self.desk
-        if key := self.team.neighbour(desk.key, desk.annotator, filter_of(self.query), step):
+        editor = self.editor
+        if key := self.team.neighbour(editor.key, editor.annotator, filter_of(self.query), step):
             self._do_go({"task": key})
         else:
-            self.visit.news = f"This is the {'last' if step > 0 else 'first'} task in the queue."
+            self.tab_state.news = (
+                f"This is the {'last' if step > 0 else 'first'} task in the queue."
+            )
         return bool(key)
 
     def _do_finish(self, status: str) -> None:
         self._edit(edits.set_status, Status(status))
         if status == Status.DONE and (faults := self._faults()):
-            self.visit.problem = f"It is done, but will not be exported. {' '.join(faults)}"
+            self.tab_state.problem = f"It is done, but will not be exported. {' '.join(faults)}"
         elif status != Status.DRAFT:
             onward = self._do_turn(1)
             last = " It was the last in the queue." * (not onward)
-            self.visit.news = f"{self.desk.task.instance_id} is {status}.{last}"
+            self.tab_state.news = f"{self.editor.task.instance_id} is {status}.{last}"
 
     def _faults(self) -> list[str]:
         """A slow gold is not waited for. The export runs it all the same."""
-        desk = self.desk
-        found = live.Slow.of("annotate").get(RUNNING_GOLD, desk.ground, desk.gold_faults)
-        return desk.draft.faults + (found if isinstance(found, list) else [])
+        editor = self.editor
+        found = live.Slow.of("annotate").get(RUNNING_GOLD, editor.ground, editor.gold_faults)
+        return editor.draft.faults + (found if isinstance(found, list) else [])
 
     def _do_step(self, step: int) -> None:
-        if ids := [each.id for each in self.desk.draft.labels][::step]:
+        if ids := [each.id for each in self.editor.draft.labels][::step]:
             here = ids.index(chosen) if (chosen := self.query.get("label")) in ids else -1
             self.query["label"] = ids[(here + 1) % len(ids)]
 
     def _do_select(self, text: str, start: int, end: int) -> None:
-        whole = self.desk.draft.request if text == REQUEST else self.desk.draft.gold
-        self.visit.selection[text] = edits.whole_words((start, end), whole)
-        if len(self.visit.selection) == 2:
+        whole = self.editor.draft.request if text == REQUEST else self.editor.draft.gold
+        self.tab_state.selection[text] = edits.whole_words((start, end), whole)
+        if len(self.tab_state.selection) == 2:
             self._do_mark()
 
     def _do_deselect(self) -> None:
-        if not self.visit.selection:
+        if not self.tab_state.selection:
             self.query["label"] = ""
-        self.visit.selection = {}
+        self.tab_state.selection = {}
 
     def _do_mark(self) -> None:
-        if selection := self.visit.selection:
+        if selection := self.tab_state.selection:
             self._do_add(selection.get(REQUEST), selection.get(GOLD))
 
     def _do_add(self, span: Any = None, sql_span: Any = None) -> None:
-        self.visit.selection = {}
+        self.tab_state.selection = {}
         self._edit(edits.mark, self._new_label(), span, sql_span)
 
     def _do_point(self) -> None:
-        if selection := self.visit.selection:
+        if selection := self.tab_state.selection:
             self._edit(edits.point, self._chosen(), selection.get(REQUEST), selection.get(GOLD))
-            self.visit.selection = {}
+            self.tab_state.selection = {}
 
     def _do_label(self, name: str, label: str, *args: Any) -> None:
         self._edit(_named(_OF_A_LABEL, name), label or self._chosen(), *args)
@@ -228,14 +230,16 @@ class _Doing:
 
     def _do_hide(self, entry: int | str) -> None:
         if entry != "":
-            goes = any(each.only_hides(int(entry)) for each in self.desk.draft.labels)
-            self.desk.toggle_hidden(self._new_label(), int(entry), self._hand())
+            goes = any(each.only_hides(int(entry)) for each in self.editor.draft.labels)
+            self.editor.toggle_hidden(self._new_label(), int(entry), self._hand())
             if goes:
-                self.visit.news = "It is shown again, and its label is gone. Undo brings both back."
+                self.tab_state.news = (
+                    "It is shown again, and its label is gone. Undo brings both back."
+                )
 
     def _do_suggestion(self, id_: str, accepted: bool) -> None:
-        questions = self.desk.questions(attempt_of(self.workspace, self.query))
-        offers = [*self.desk.suggestions(), *(each.label for each in questions)]
+        questions = self.editor.questions(attempt_of(self.workspace, self.query))
+        offers = [*self.editor.suggestions(), *(each.label for each in questions)]
         if not (label := next((each for each in offers if each.id == id_), None)):
             raise InputError("That suggestion is no longer there.")
         if accepted:
@@ -244,39 +248,39 @@ class _Doing:
             self._edit(edits.dismiss, label)
 
     def _do_copy(self, annotator: str, id_: str) -> None:
-        if theirs := self.desk.others().get(annotator):
-            label = self.desk.draft.adopted(theirs.label(id_), theirs)
+        if theirs := self.editor.others().get(annotator):
+            label = self.editor.draft.adopted(theirs.label(id_), theirs)
             self._edit(edits.add, label.but(id=self._new_label()), "Copied")
 
     def _do_ask(self) -> None:
-        if self.visit.asking:
-            self.visit.asking[1].cancel()
+        if self.tab_state.asking:
+            self.tab_state.asking[1].cancel()
         else:
-            work = partial(self.desk.ask_model, tab=self.visit.tab)
-            self.visit.asking = self.desk.key, Job(work)
+            work = partial(self.editor.ask_model, tab=self.tab_state.tab)
+            self.tab_state.asking = self.editor.key, Job(work)
 
     def _do_describe(self, name: str, *args: Any) -> None:
-        hand = self._hand(self.desk.descriptions)
-        self.desk.describe(_named(_OF_A_DATABASE, name), *args, hand=hand)
+        hand = self._hand(self.editor.descriptions)
+        self.editor.describe(_named(_OF_A_DATABASE, name), *args, hand=hand)
 
     def _do_build_on(self, entry: int, child: str) -> None:
         if child:
             self._do_describe(describing.toggle_child.__name__, entry, int(child))
 
     def _do_add_entry(self) -> None:
-        id_ = describing.next_id(self.desk.require_database())
-        self.desk.describe(describing.add_entry, hand=self._hand(self.desk.descriptions))
+        id_ = describing.next_id(self.editor.require_database())
+        self.editor.describe(describing.add_entry, hand=self._hand(self.editor.descriptions))
         self._do_go({"view": DESCRIBE, "entry": str(id_)})
 
     def _do_remove_entry(self, entry: int) -> None:
-        self.desk.remove_entry(entry, self._hand(self.desk.descriptions))
+        self.editor.remove_entry(entry, self._hand(self.editor.descriptions))
 
     def _do_choose(self, name: str, value: str) -> None:
         self.query[name] = value
 
     def _do_settle(self, row: str | None, whose: str) -> None:
-        hand = self._hand(self.team.choices(self.desk.key))
-        self.team.settle(self.desk.key, self.desk.annotator, row, whose, hand)
+        hand = self._hand(self.team.choices(self.editor.key))
+        self.team.settle(self.editor.key, self.editor.annotator, row, whose, hand)
 
     def _do_undo(self) -> None:
         (document := self._undoable()).undo(self._hand(document))
@@ -288,23 +292,23 @@ class _Doing:
         if self.act.at["view"] == DESCRIBE and not self.workspace.sees_gold:
             raise NotAllowedError(NO_GOLD)
         if self.act.at["view"] == REVIEW:
-            self.team.review(self.desk.key, self.desk.annotator)  # It refuses a blind reader.
-        return document_of(self.team, self.desk, self.act.at["view"])
+            self.team.review(self.editor.key, self.editor.annotator)  # It refuses a blind reader.
+        return document_of(self.team, self.editor, self.act.at["view"])
 
     def _do_restore(self, version: int) -> None:
-        self.desk.document.restore(version, self._hand())
+        self.editor.document.restore(version, self._hand())
 
     def _do_play(self, seat: str) -> None:
-        session = self.desk.play(Seat(seat))
-        self.visit.session = {"session": session.id}
+        session = self.editor.play(Seat(seat))
+        self.tab_state.session = {"session": session.id}
         if seat == Seat.USER:
-            self.visit.session["user"] = session.user.key
+            self.tab_state.session["user"] = session.user.key
 
     def _do_resolve(self, mine: bool) -> None:
-        refused, self.visit.refused = self.visit.refused, []
+        refused, self.tab_state.refused = self.tab_state.refused, []
         for act in refused if mine else ():
             again = act._replace(step=0, at=act.at | {"seen": {}})
-            _attempt(self.workspace, self.visit, again, self.query)
+            _attempt(self.workspace, self.tab_state, again, self.query)
 
 
 def attempt_of(workspace: Workspace, query: dict[str, str]) -> tuple[Transcript, Seats] | None:

@@ -9,7 +9,7 @@ from birdplay.annotation.describing import ENTRY_TYPES
 from birdplay.db.overlay import meaning_keys
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column, parts_of
 from birdplay.tasks.meanings import of_column
-from components.annotate.context import Bench
+from components.annotate.context import Context
 from components.annotate.handlers import NEW_ENTRY
 from components.annotate.tab_state import MARK
 from components.annotate.writing import entry_chips
@@ -23,9 +23,9 @@ _ALL = "all"
 _TYPES = {each: each.replace("_", " ") for each in ENTRY_TYPES}
 
 
-def knowledge_view(bench: Bench) -> None:
-    entries, use = bench.desk.entries, bench.desk.knowledge_use
-    everything = len(entries) <= MOST_NODES and (bench.wanted("graph") == _ALL or not use.needed)
+def knowledge_view(context: Context) -> None:
+    entries, use = context.editor.entries, context.editor.knowledge_use
+    everything = len(entries) <= MOST_NODES and (context.wanted("graph") == _ALL or not use.needed)
     shown = [entry for id_, entry in entries.items() if everything or id_ in use.needed]
     left, right = st.columns([11, 9], gap="medium")
     with left:
@@ -35,16 +35,20 @@ def knowledge_view(bench: Bench) -> None:
         else:
             empty_state("Choose the knowledge that this task needs, or write a new entry.")
     with right, st.container(key="scrolls-hidden", gap="small"):
-        bench.draw("hidden", block(_hiding(bench, everything)))
+        context.draw("hidden", block(_hiding(context, everything)))
         for id_ in sorted(use.needed):
             st.markdown(entry_card(entries[id_]))
 
 
-def database_view(bench: Bench) -> None:
-    database = bench.desk.require_database()
-    entries = bench.desk.entries
-    entry = next((each for each in entries.values() if str(each.id) == bench.wanted("entry")), None)
-    bench.draw("shared", quiet(f"The team shares these, and they hold for all of {database.name}."))
+def database_view(context: Context) -> None:
+    database = context.editor.require_database()
+    entries = context.editor.entries
+    entry = next(
+        (each for each in entries.values() if str(each.id) == context.wanted("entry")), None
+    )
+    context.draw(
+        "shared", quiet(f"The team shares these, and they hold for all of {database.name}.")
+    )
     left, right = st.columns(2, gap="medium")
     with left, st.container(key="scrolls-entry", gap="small"):
         options = {"": "Choose an entry", **{str(id_): e.knowledge for id_, e in entries.items()}}
@@ -53,17 +57,17 @@ def database_view(bench: Bench) -> None:
         parts = [
             heading("Knowledge"),
             row([chooser, new]),
-            *(_entry(bench, entry) if entry else ()),
+            *(_entry(context, entry) if entry else ()),
         ]
-        bench.draw("entry", block(parts))
+        context.draw("entry", block(parts))
         if entry:
             st.container(border=True).markdown(entry_card(entry))
     with right, st.container(key="scrolls-meanings"):
-        bench.draw("meanings", block(_meanings(bench), "tight"))
+        context.draw("meanings", block(_meanings(context), "tight"))
 
 
-def _hiding(bench: Bench, everything: bool) -> Iterator[Markup]:
-    draft, entries, use = bench.desk.draft, bench.desk.entries, bench.desk.knowledge_use
+def _hiding(context: Context, everything: bool) -> Iterator[Markup]:
+    draft, entries, use = context.editor.draft, context.editor.entries, context.editor.knowledge_use
     yield html("<div>Click an entry in the graph to hide it from the agent, or to show it.</div>")
     yield heading("Hidden")
     for chain in use.chains:
@@ -98,46 +102,47 @@ def _hiding(bench: Bench, everything: bool) -> Iterator[Markup]:
     )
     yield heading("Needed")
     chips = entry_chips("Needs knowledge…", draft.knowledge, entries, "need", "knowledge")
-    yield row([*chips, bench.new_entry_button()], "tight")
+    yield row([*chips, context.new_entry_button()], "tight")
 
 
-def _entry(bench: Bench, entry: KnowledgeEntry) -> Iterator[Markup]:
-    desk, deed = bench.desk, ("describe", "write_entry", entry.id)
-    yield field("Name", entry.knowledge, *deed, "knowledge", style="prefilled")
-    yield field("Description", entry.description, *deed, "description")
+def _entry(context: Context, entry: KnowledgeEntry) -> Iterator[Markup]:
+    editor, command = context.editor, ("describe", "write_entry", entry.id)
+    yield field("Name", entry.knowledge, *command, "knowledge", style="prefilled")
+    yield field("Description", entry.description, *command, "description")
     yield field(
-        "Definition", entry.definition, *deed, "definition", hint="LaTeX goes between $ signs."
+        "Definition", entry.definition, *command, "definition", hint="LaTeX goes between $ signs."
     )
-    others = {id_: each for id_, each in desk.entries.items() if id_ != entry.id}
+    others = {id_: each for id_, each in editor.entries.items() if id_ != entry.id}
     yield row(entry_chips("Builds on…", entry.builds_on, others, "build_on", entry.id), "tight")
-    own = bench.team.dataset.database(desk.task.selected_database).knowledge
+    own = context.team.dataset.database(editor.task.selected_database).knowledge
     undo = "Take back all edits" if any(each.id == entry.id for each in own) else "Remove"
-    needed = entry.id in desk.draft.knowledge
+    needed = entry.id in editor.draft.knowledge
     yield row(
         [
-            choice("Type", _TYPES, entry.type, *deed, "type"),
+            choice("Type", _TYPES, entry.type, *command, "type"),
             button(
                 "This task needs it", "need", "knowledge", str(entry.id), style="switch", on=needed
             ),
             button(undo, "remove_entry", entry.id, style="plain")
-            if entry.id in desk.additions.knowledge
+            if entry.id in editor.additions.knowledge
             else "",
         ]
     )
 
 
-def _meanings(bench: Bench) -> Iterator[Markup]:
-    database = bench.desk.require_database()
+def _meanings(context: Context) -> Iterator[Markup]:
+    database = context.editor.require_database()
     tables = {
-        each.title: each for each in bench.workspace.tables(bench.team.dataset.name, database.name)
+        each.title: each
+        for each in context.workspace.tables(context.team.dataset.name, database.name)
     }
     meanings = meanings_by_column(database.meanings)
-    table = tables.get(bench.wanted("table")) or next(iter(tables.values()))
+    table = tables.get(context.wanted("table")) or next(iter(tables.values()))
     yield heading("Column meanings")
     yield row([choice("Table", {name: name for name in tables}, table.title, "choose", "table")])
     for key, (owner, column) in meaning_keys(list(tables.values())).items():
         if owner is not table:
             continue
         sentence, _ = parts_of(of_column(meanings, table.schema, table.name, column.name))
-        deed = "describe", "write_meaning", *key
-        yield field(column.name, sentence, *deed, style="beside wide", hint=column.type)
+        command = "describe", "write_meaning", *key
+        yield field(column.name, sentence, *command, style="beside wide", hint=column.type)

@@ -59,8 +59,8 @@ def label_list(draft: Draft, chosen: Label | None) -> Markup:
 
 def _form(label: Label) -> Iterator[Markup]:
     def text(title: str, name: str, style: str, hint: str = "") -> Markup:
-        deed = "label", "write_label", label.id, name
-        return field(title, getattr(label, name), *deed, style=f"beside {style}", hint=hint)
+        command = "label", "write_label", label.id, name
+        return field(title, getattr(label, name), *command, style=f"beside {style}", hint=hint)
 
     hidden = label.group is Group.KNOWLEDGE
     kinds = (
@@ -108,13 +108,15 @@ def _form(label: Label) -> Iterator[Markup]:
     yield text("SQL", "sql_snippet", "sql", "Select it in the gold, and press R.")
     yield text("Clarification", "clarification", "clarification", "What the user says if asked (T)")
     for place, reading in enumerate(label.readings):
-        deed, name = ("label", "write_reading", label.id, place), f"Reading {place + 1}"
+        command, name = ("label", "write_reading", label.id, place), f"Reading {place + 1}"
         hint = "What else it could mean"
         remove = button(
             "✕", "label", "remove_reading", label.id, place, style="plain", tip="Remove"
         )
-        meaning = field(name, reading.meaning, *deed, "meaning", style="beside meaning", hint=hint)
-        sql = field("Its SQL", reading.sql_snippet, *deed, "sql_snippet", style="beside sql")
+        meaning = field(
+            name, reading.meaning, *command, "meaning", style="beside meaning", hint=hint
+        )
+        sql = field("Its SQL", reading.sql_snippet, *command, "sql_snippet", style="beside sql")
         yield block([row([meaning, remove], "unbroken"), sql], "tight bp-reading")
     add = "label", "add_reading", label.id
     yield row([button("Add a reading, to prove it", *add, key="A", focus=NEW_READING)])

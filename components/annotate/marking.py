@@ -11,7 +11,7 @@ from birdplay.annotation.label import Label
 from birdplay.tasks.spans import Span, pieces
 from birdplay.tasks.task import BIRD_EX
 from components.annotate import evidence
-from components.annotate.context import Bench
+from components.annotate.context import Context
 from components.annotate.labels import colour, label_list
 from components.annotate.offers import offers
 from components.annotate.tab_state import GOLD, REQUEST, WRITE
@@ -19,18 +19,18 @@ from components.text import heading, html, joined, quiet
 from components.widgets.autosave_form import block, button, row
 
 
-def mark_view(bench: Bench) -> None:
-    draft = bench.desk.draft
-    chosen = next((each for each in draft.labels if each.id == bench.wanted("label")), None)
+def mark_view(context: Context) -> None:
+    draft = context.editor.draft
+    chosen = next((each for each in draft.labels if each.id == context.wanted("label")), None)
     left, right = st.columns([11, 9], gap="medium")
     with left, st.container(key="scrolls-texts", gap="small"):
-        bench.draw("texts", block(_texts(draft, chosen, bench.visit.selection)))
+        context.draw("texts", block(_texts(draft, chosen, context.tab_state.selection)))
         below = st.container(gap="small")
     with right, st.container(key="scrolls-labels", gap="small"):
-        bench.draw("labels", block([label_list(draft, chosen), *offers(bench)]))
+        context.draw("labels", block([label_list(draft, chosen), *offers(context)]))
     with below:
-        proof = evidence.readings_proof(bench, chosen) if chosen else ""
-        bench.draw("evidence", block([html("<div>{}</div>", proof), evidence.checks(bench)]))
+        proof = evidence.readings_proof(context, chosen) if chosen else ""
+        context.draw("evidence", block([html("<div>{}</div>", proof), evidence.checks(context)]))
 
 
 def _texts(draft: Draft, chosen: Label | None, selection: dict[str, Span]) -> Iterator[Markup]:

@@ -6,7 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.annotation.label import Label
-from components.annotate.context import Bench
+from components.annotate.context import Context
 from components.annotate.handlers import attempt_of
 from components.annotate.labels import summary
 from components.text import heading, html, quiet
@@ -15,24 +15,24 @@ from components.widgets.autosave_form import block, button, row
 _SHOWN_QUESTIONS = 20
 
 
-def offers(bench: Bench) -> Iterator[Markup]:
-    desk = bench.desk
-    suggested = [_offer(summary(e) + snippet(e), _choices(e)) for e in desk.suggestions()]
+def offers(context: Context) -> Iterator[Markup]:
+    editor = context.editor
+    suggested = [_offer(summary(e) + snippet(e), _choices(e)) for e in editor.suggestions()]
     yield block(
         [
-            row([heading("Suggestions"), _model_button(bench)], "spread"),
+            row([heading("Suggestions"), _model_button(context)], "spread"),
             *(suggested or [quiet("None is open.")]),
         ],
         "tight bp-suggestions",
     )
-    questions = desk.questions(attempt_of(bench.workspace, st.query_params.to_dict()))
+    questions = editor.questions(attempt_of(context.workspace, st.query_params.to_dict()))
     asked = [
         _offer(html("<b>{}</b>{}", asked.question, quiet(asked.reply)), _choices(label))
         for asked, label in questions[:_SHOWN_QUESTIONS]
     ]
     yield block([heading("Asked in sessions, with no label"), *asked] if asked else [], "tight")
-    for name, draft in desk.others().items():
-        own = {each.substance for each in desk.draft.labels}
+    for name, draft in editor.others().items():
+        own = {each.substance for each in editor.draft.labels}
         if theirs := [each for each in draft.labels if each.substance not in own]:
             rows = (
                 _offer(summary(each) + snippet(each), [button("Copy", "copy", name, each.id)])
@@ -45,10 +45,10 @@ def snippet(label: Label) -> Markup:
     return html('<div class="bp-code bp-one-line" title="{0}">{0}</div>', label.sql_snippet)
 
 
-def _model_button(bench: Bench) -> Markup:
-    if bench.visit.asking:
+def _model_button(context: Context) -> Markup:
+    if context.tab_state.asking:
         return button("The model is thinking… Cancel", "ask", style="plain")
-    if model := bench.desk.model():
+    if model := context.editor.model():
         return button(f"Ask {model}", "ask", style="plain")
     return quiet("By rule. With a model on Set-up, it can suggest too.")
 

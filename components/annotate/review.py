@@ -11,7 +11,7 @@ from birdplay.annotation.label import Label
 from birdplay.annotation.settling import NOBODY, Review, Row
 from birdplay.errors import InputError
 from birdplay.workspace.annotate.service import Annotations
-from components.annotate.context import Bench
+from components.annotate.context import Context
 from components.annotate.labels import summary
 from components.annotate.queue import progress_bar, task_link
 from components.annotate.tab_state import REVIEW
@@ -60,9 +60,9 @@ def team_tab(team: Annotations, name: str) -> None:
     show(html('<div class="bp-scroll low">{}</div>', table(("Task", "Done by", ""), listed)))
 
 
-def review_view(bench: Bench) -> None:
+def review_view(context: Context) -> None:
     try:
-        review = bench.team.review(bench.desk.key, bench.desk.annotator)
+        review = context.team.review(context.editor.key, context.editor.annotator)
     except InputError as error:
         empty_state(str(error))
         return
@@ -83,20 +83,21 @@ def review_view(bench: Bench) -> None:
     ]
     rows = (list(_cells(review, each)) for each in sorted(review.rows, key=lambda r: r.agreed))
     request = html(
-        '<div class="bp-question bp-text">{}</div>', (review.settled() or bench.desk.draft).request
+        '<div class="bp-question bp-text">{}</div>',
+        (review.settled() or context.editor.draft).request,
     )
     listed = table(("", *header), rows, "bp-review")
-    bench.draw("review", block([_verdict(bench, review), request, listed], "bp-tall"))
+    context.draw("review", block([_verdict(context, review), request, listed], "bp-tall"))
 
 
-def _verdict(bench: Bench, review: Review) -> Markup:
+def _verdict(context: Context, review: Review) -> Markup:
     if left := len(review.open_rows):
         return note(
             f"{counted(left, 'difference')} to settle. Until then no version is exported.", "fail"
         )
-    check = partial(bench.team.faults, bench.desk.key, review)
-    faults = bench.slow.get(
-        "Checking the settled task…", (bench.desk.key, bench.team.version), check
+    check = partial(context.team.faults, context.editor.key, review)
+    faults = context.slow.get(
+        "Checking the settled task…", (context.editor.key, context.team.version), check
     )
     if faults == []:
         return note("✓ Settled. What is marked below is what is exported.", "pass")

@@ -11,7 +11,7 @@ from components.annotate import handlers
 from components.annotate.exchange import exchange_tab
 from components.annotate.queue import queue_tab
 from components.annotate.review import team_tab
-from components.annotate.tab_state import Visit
+from components.annotate.tab_state import TabState
 from components.annotate.task import task_page
 from components.shell.cookies import remember
 from components.shell.database_choice import remembered
@@ -29,10 +29,10 @@ _OWN_ONLY = (
 
 def annotate(workspace: Workspace) -> None:
     st.html(ASSETS / "annotate.css")
-    visit = Visit.current()
-    received = handlers.carry_out(workspace, visit)
-    if session := visit.session:
-        visit.session = None
+    tab_state = TabState.current()
+    received = handlers.carry_out(workspace, tab_state)
+    if session := tab_state.session:
+        tab_state.session = None
         st.switch_page(PLAY, query_params=session)
     last_dataset, _ = st.session_state.get("last-database", ("", ""))
     team = workspace.annotations(st.query_params.get("dataset") or _known(workspace, last_dataset))
@@ -47,9 +47,9 @@ def annotate(workspace: Workspace) -> None:
     if name and (task := st.query_params.get("task")):
         if workspace.dataset(team.dataset.name).index.find(task) and not workspace.sees_gold:
             raise NotAllowedError(NO_GOLD)
-        task_page(workspace, team, team.desk(task, name), visit, received)
+        task_page(workspace, team, team.editor(task, name), tab_state, received)
         return
-    autosave_form.listen(visit.tab, {}, {}, received)
+    autosave_form.listen(tab_state.tab, {}, {}, received)
     if name:
         _team_pages(workspace, team, name)
     else:

@@ -24,7 +24,7 @@ RUNNING_GOLD = "Running the gold…"
 
 
 @dataclass
-class Visit:
+class TabState:
     tab: str = field(default_factory=lambda: secrets.token_hex(6))
     handled: set[int] = field(default_factory=set)
     at: dict[str, Any] = field(default_factory=dict)
@@ -43,6 +43,6 @@ class Visit:
     """The query of a session that is to be entered."""
 
     @classmethod
-    def current(cls) -> "Visit":
-        visit: Visit = st.session_state.setdefault("annotate-visit", cls())
-        return visit
+    def current(cls) -> "TabState":
+        tab_state: TabState = st.session_state.setdefault("annotate-tab", cls())
+        return tab_state

@@ -1,4 +1,4 @@
-"""One task at an annotator's desk: its top bar, and the view that is chosen."""
+"""One task as an annotator edits it: its top bar, and the view that is chosen."""
 
 from collections.abc import Iterator
 
@@ -11,16 +11,16 @@ from birdplay.session.events import Seat
 from birdplay.store.revisions import Revision
 from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.annotate.service import Annotations
-from birdplay.workspace.annotate.task_editor import Desk
+from birdplay.workspace.annotate.task_editor import TaskEditor
 from birdplay.workspace.workspace import Workspace
 from components.annotate import handlers
 from components.annotate import tab_state as views
-from components.annotate.context import Bench
+from components.annotate.context import Context
 from components.annotate.knowledge import database_view, knowledge_view
 from components.annotate.marking import mark_view
 from components.annotate.queue import status_tag
 from components.annotate.review import review_view
-from components.annotate.tab_state import VIEWS, Visit
+from components.annotate.tab_state import VIEWS, TabState
 from components.annotate.writing import dispute_view, write_view
 from components.text import ago, counted, empty_state, html, note, quiet, table, tag
 from components.widgets import autosave_form, live
@@ -41,25 +41,36 @@ _SHORTCUTS = {
 
 
 def task_page(
-    workspace: Workspace, team: Annotations, desk: Desk, visit: Visit, received: list[int]
+    workspace: Workspace,
+    team: Annotations,
+    editor: TaskEditor,
+    tab_state: TabState,
+    received: list[int],
 ) -> None:
     view = given if (given := st.query_params.get("view")) in VIEWS else views.MARK
-    if st.query_params["task"] != desk.key:
-        st.query_params["task"] = desk.key
-    choices = team.choices(desk.key)
-    documents = desk.document, desk.descriptions, choices
-    revisions = desk.revision, desk.descriptions_revision, choices.latest()
+    if st.query_params["task"] != editor.key:
+        st.query_params["task"] = editor.key
+    choices = team.choices(editor.key)
+    documents = editor.document, editor.descriptions, choices
+    revisions = editor.revision, editor.descriptions_revision, choices.latest()
     seen = {each.place.kind: at.version for each, at in zip(documents, revisions, strict=True)}
-    at = {"dataset": team.dataset.name, "task": desk.key, "annotator": desk.annotator, "view": view}
-    if visit.at.get("task") != desk.key:
-        visit.selection = {}
-    visit.at = at | {"set": team.id, "seen": seen, "handled": len(visit.handled)}
-    _collect_answer(visit)
-    autosave_form.listen(visit.tab, visit.at, handlers.keys(view), received)
-    bench = Bench(workspace, team, desk, visit, live.Slow.of("annotate"))
-    undoable = revisions[documents.index(handlers.document_of(team, desk, view))]
+    at = {
+        "dataset": team.dataset.name,
+        "task": editor.key,
+        "annotator": editor.annotator,
+        "view": view,
+    }
+    if tab_state.at.get("task") != editor.key:
+        tab_state.selection = {}
+    tab_state.at = at | {"set": team.id, "seen": seen, "handled": len(tab_state.handled)}
+    _collect_answer(tab_state)
+    autosave_form.listen(tab_state.tab, tab_state.at, handlers.keys(view), received)
+    context = Context(workspace, team, editor, tab_state, live.Slow.of("annotate"))
+    undoable = revisions[documents.index(handlers.document_of(team, editor, view))]
     with st.container(key="annotate", gap="xsmall"):
-        bench.draw("top", block([_top_bar(desk, undoable), _tabs(desk, view), *_notices(visit)]))
+        context.draw(
+            "top", block([_top_bar(editor, undoable), _tabs(editor, view), *_notices(tab_state)])
+        )
         {
             views.MARK: mark_view,
             views.WRITE: write_view,
@@ -70,9 +81,9 @@ def task_page(
             views.DISPUTE: dispute_view,
             views.REVIEW: review_view,
             views.HISTORY: _history,
-        }[view](bench)
-    bench.slow.watch(st.container(horizontal=True, vertical_alignment="center", key="clock"))
-    asking = visit.asking
+        }[view](context)
+    context.slow.watch(st.container(horizontal=True, vertical_alignment="center", key="clock"))
+    asking = tab_state.asking
     live.watch(
         lambda: (
             any(each.latest().version != seen[each.place.kind] for each in documents)
@@ -81,24 +92,24 @@ def task_page(
     )
 
 
-def _collect_answer(visit: Visit) -> None:
-    if visit.asking and (job := visit.asking[1]).wait(0):
-        visit.asking = None
+def _collect_answer(tab_state: TabState) -> None:
+    if tab_state.asking and (job := tab_state.asking[1]).wait(0):
+        tab_state.asking = None
         try:
-            visit.news = f"The model has {counted(int(str(job.result())), 'new suggestion')}."
+            tab_state.news = f"The model has {counted(int(str(job.result())), 'new suggestion')}."
         except BirdplayError:
-            visit.problem = job.problem or ""
+            tab_state.problem = job.problem or ""
 
 
-def _top_bar(desk: Desk, revision: Revision) -> Markup:
-    status = desk.draft.status
-    tags = tag(desk.task.selected_database) + status_tag(status)
-    saved = f"Saved as {desk.annotator}" if desk.revision.version else f"As {desk.annotator}"
+def _top_bar(editor: TaskEditor, revision: Revision) -> Markup:
+    status = editor.draft.status
+    tags = tag(editor.task.selected_database) + status_tag(status)
+    saved = f"Saved as {editor.annotator}" if editor.revision.version else f"As {editor.annotator}"
     done = status is Status.DONE
     return row(
         [
             button("← Queue", "go", {"task": "", "view": ""}, style="plain"),
-            html('<div class="bp-title bp-one-line">{}{}</div>', desk.task.instance_id, tags),
+            html('<div class="bp-title bp-one-line">{}{}</div>', editor.task.instance_id, tags),
             html('<div class="bp-quiet bp-saved" role="status"><span>{}</span></div>', saved),
             button("Undo", "undo", key="Z", disabled=revision.undo_to is None),
             button("Redo", "redo", key="Y", disabled=revision.redo_to is None),
@@ -113,8 +124,8 @@ def _top_bar(desk: Desk, revision: Revision) -> Markup:
     )
 
 
-def _tabs(desk: Desk, view: str) -> Markup:
-    marked = {views.DISPUTE: " •" * bool(desk.draft.disputes)}
+def _tabs(editor: TaskEditor, view: str) -> Markup:
+    marked = {views.DISPUTE: " •" * bool(editor.draft.disputes)}
     tabs = (
         button(each + marked.get(each, ""), "go", {"view": each}, style="tab", on=each == view)
         for each in VIEWS
@@ -127,38 +138,43 @@ def _tabs(desk: Desk, view: str) -> Markup:
     return row([*tabs, Markup('<span class="bp-gap-wide"></span>'), *plays, keys], "bp-tabs")
 
 
-def _notices(visit: Visit) -> Iterator[Markup]:
+def _notices(tab_state: TabState) -> Iterator[Markup]:
     """They float, so that the texts do not move under the mouse."""
     notices = [
-        note(text, tone) for text, tone in ((visit.problem, "fail"), (visit.news, "")) if text
+        note(text, tone)
+        for text, tone in ((tab_state.problem, "fail"), (tab_state.news, ""))
+        if text
     ]
-    if visit.refused:
-        typed = visit.refused[-1].deed[-1] if visit.refused[-1].typed else ""
+    if tab_state.refused:
+        typed = tab_state.refused[-1].command[-1] if tab_state.refused[-1].typed else ""
         choices = [
             button("Save mine all the same", "resolve", True, style="primary"),
             button("Drop mine", "resolve", False),
         ]
-        said = [html("<b>{}</b>", visit.refusal), quiet(f"You typed: {typed[-300:]}") * bool(typed)]
+        said = [
+            html("<b>{}</b>", tab_state.refusal),
+            quiet(f"You typed: {typed[-300:]}") * bool(typed),
+        ]
         notices.append(block([*said, row(choices)], "bp-note fail"))
     yield html(
         '<div class="bp-floating {}" id="notice-{}">{}</div>',
-        "" if visit.problem or visit.refused else "passing",
-        len(visit.handled) * (not visit.refused),
+        "" if tab_state.problem or tab_state.refused else "passing",
+        len(tab_state.handled) * (not tab_state.refused),
         block(notices),
     )
 
 
-def _history(bench: Bench) -> None:
-    if not (revisions := bench.desk.document.history(_SHOWN_VERSIONS)):
+def _history(context: Context) -> None:
+    if not (revisions := context.editor.document.history(_SHOWN_VERSIONS)):
         empty_state("You have changed nothing here yet. Every change will be listed, and kept.")
         return
     rows: list[tuple[object, ...]] = [
         (
             ago(each.at),
-            each.deed,
+            each.summary,
             button("Go back to this", "restore", each.version) if n else "Now",
         )
         for n, each in enumerate(revisions)
     ]
     rows.append(("", "Before your first change", button("Go back to this", "restore", 0)))
-    bench.draw("history", block([table(("When", "What", ""), rows, "bp-history")], "bp-tall"))
+    context.draw("history", block([table(("When", "What", ""), rows, "bp-history")], "bp-tall"))

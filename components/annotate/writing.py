@@ -11,7 +11,7 @@ from birdplay.annotation.kinds import FOLLOW_UP_TYPES
 from birdplay.errors import BirdplayError
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column
 from components.annotate import evidence
-from components.annotate.context import Bench
+from components.annotate.context import Context
 from components.text import heading, html, note, quiet
 from components.widgets.autosave_form import block, button, choice, field, row
 from components.widgets.cards import table_list
@@ -20,18 +20,18 @@ _PLACES = {-1: "No rounding", **{n: f"Rounded to {n}" for n in range(7)}}
 _FOLLOW_UPS = {"": "Its type", **{each: each.replace("_", " ") for each in FOLLOW_UP_TYPES}}
 
 
-def write_view(bench: Bench) -> None:
+def write_view(context: Context) -> None:
     left, right = st.columns([11, 9], gap="medium")
     with left, st.container(key="scrolls-form"):
-        bench.draw("form", block(_form(bench)))
+        context.draw("form", block(_form(context)))
     with right, st.container(key="scrolls-results"):
-        bench.draw("results", block(_results(bench)))
+        context.draw("results", block(_results(context)))
 
 
-def dispute_view(bench: Bench) -> None:
-    desk, draft = bench.desk, bench.desk.draft
-    has_follow_up = desk.task.phase_count == 2 or any(draft.dispute(2)[:2])
-    phase = 2 if has_follow_up and bench.wanted("phase") == "2" else 1
+def dispute_view(context: Context) -> None:
+    editor, draft = context.editor, context.editor.draft
+    has_follow_up = editor.task.phase_count == 2 or any(draft.dispute(2)[:2])
+    phase = 2 if has_follow_up and context.wanted("phase") == "2" else 1
     request = draft.next_request if phase == 2 else draft.clear or draft.request
     dispute, name = draft.dispute(phase), f"{PREFIXES[phase]}dispute"
     phases = [
@@ -53,53 +53,55 @@ def dispute_view(bench: Bench) -> None:
     ]
     ours = [
         _text(
-            bench, "Why the gold is wrong", f"{name}_reason", "A dispute counts once it has one."
+            context, "Why the gold is wrong", f"{name}_reason", "A dispute counts once it has one."
         ),
-        _text(bench, "Corrected SQL", f"{name}_sql", "", "sql tall"),
+        _text(context, "Corrected SQL", f"{name}_sql", "", "sql tall"),
         row([quiet("The gold stays as it is. Disputes are exported apart."), copy], "spread"),
     ]
-    bench.draw("dispute", html('<div class="bp-sides">{}{}</div>', block(theirs), block(ours)))
+    context.draw("dispute", html('<div class="bp-sides">{}{}</div>', block(theirs), block(ours)))
     if dispute.sql.strip():
-        found = evidence.compared(bench, "Running your SQL…", dispute.sql, phase)
-        bench.draw("disputed", block(evidence.side_by_side(found, "The corrected SQL")))
+        found = evidence.compared(context, "Running your SQL…", dispute.sql, phase)
+        context.draw("disputed", block(evidence.side_by_side(found, "The corrected SQL")))
 
 
 def entry_chips(
-    label: str, named: Sequence[int | str], entries: Mapping[int, KnowledgeEntry], *deed: Any
+    label: str, named: Sequence[int | str], entries: Mapping[int, KnowledgeEntry], *command: Any
 ) -> Iterator[Markup]:
-    """The deed adds or removes the entry that is its last argument."""
+    """The command adds or removes the entry that is its last argument."""
     ids = [int(each) for each in named if str(each).isdecimal()]
     for id_ in ids:
         name = entries[id_].knowledge if id_ in entries else f"Unknown entry {id_}"
-        yield button(f"{name} ✕", *deed, str(id_), style="chip", tip="Remove")
+        yield button(f"{name} ✕", *command, str(id_), style="chip", tip="Remove")
     others = {str(id_): entry.knowledge for id_, entry in entries.items() if id_ not in ids}
     if others:
-        yield choice(label, {"": label, **others}, "", *deed)
+        yield choice(label, {"": label, **others}, "", *command)
 
 
-def _text(bench: Bench, label: str, name: str, hint: str, style: str = "") -> Markup:
-    text = getattr(bench.desk.draft, name)
+def _text(context: Context, label: str, name: str, hint: str, style: str = "") -> Markup:
+    text = getattr(context.editor.draft, name)
     return field(label, text, "write", name, style=style, hint=hint)
 
 
-def _form(bench: Bench) -> Iterator[Markup]:
-    desk = bench.desk
-    first = "clear autofocus" if not desk.draft.request else "clear"
+def _form(context: Context) -> Iterator[Markup]:
+    editor = context.editor
+    first = "clear autofocus" if not editor.draft.request else "clear"
     yield _text(
-        bench, "Clear request", "clear", "All that is wanted, with nothing left open", first
+        context, "Clear request", "clear", "All that is wanted, with nothing left open", first
     )
-    yield _text(bench, "Gold SQL", "gold", f"The answer, for {desk.dialect.label}", "gold sql tall")
-    yield from _conditions(bench, "")
-    yield _text(bench, "Ambiguous request", "vague", "The same, as a person in a hurry would ask")
+    yield _text(
+        context, "Gold SQL", "gold", f"The answer, for {editor.dialect.label}", "gold sql tall"
+    )
+    yield from _conditions(context, "")
+    yield _text(context, "Ambiguous request", "vague", "The same, as a person in a hurry would ask")
     yield heading("Then, if that is answered")
-    yield _text(bench, "Follow-up", "next_request", "A second request. It is optional.")
-    if desk.draft.next_request or desk.draft.next_gold:
-        yield _text(bench, "The follow-up’s gold SQL", "next_gold", "", "sql tall")
-        yield from _conditions(bench, "next_")
+    yield _text(context, "Follow-up", "next_request", "A second request. It is optional.")
+    if editor.draft.next_request or editor.draft.next_gold:
+        yield _text(context, "The follow-up’s gold SQL", "next_gold", "", "sql tall")
+        yield from _conditions(context, "next_")
 
 
-def _conditions(bench: Bench, prefix: str) -> Iterator[Markup]:
-    draft, whose = bench.desk.draft, "Follow-up: " * bool(prefix)
+def _conditions(context: Context, prefix: str) -> Iterator[Markup]:
+    draft, whose = context.editor.draft, "Follow-up: " * bool(prefix)
 
     def switch(label: str, name: str, tip: str) -> Markup:
         on = getattr(draft, prefix + name)
@@ -116,23 +118,25 @@ def _conditions(bench: Bench, prefix: str) -> Iterator[Markup]:
         ]
     )
     name = f"{prefix}knowledge"
-    chips = entry_chips("Needs knowledge…", getattr(draft, name), bench.desk.entries, "need", name)
-    yield row([*chips, bench.new_entry_button()], "tight")
+    chips = entry_chips(
+        "Needs knowledge…", getattr(draft, name), context.editor.entries, "need", name
+    )
+    yield row([*chips, context.new_entry_button()], "tight")
 
 
-def _results(bench: Bench) -> Iterator[Markup]:
-    desk = bench.desk
-    titles = ("The gold’s result", "The follow-up’s result")[: desk.task.phase_count]
+def _results(context: Context) -> Iterator[Markup]:
+    editor = context.editor
+    titles = ("The gold’s result", "The follow-up’s result")[: editor.task.phase_count]
     yield block(
         part
         for phase, title in enumerate(titles, 1)
-        for part in (heading(title), evidence.gold_result(bench, phase))
+        for part in (heading(title), evidence.gold_result(context, phase))
     )
-    yield evidence.checks(bench)
+    yield evidence.checks(context)
     yield heading("Tables")
     try:
-        database = desk.require_database()
-        tables = bench.workspace.tables(desk.dataset.name, database.name)
+        database = editor.require_database()
+        tables = context.workspace.tables(editor.dataset.name, database.name)
         yield html("<div>{}</div>", table_list(tables, meanings_by_column(database.meanings)))
     except BirdplayError as error:
         yield note(str(error), "fail")

@@ -9,7 +9,7 @@ from birdplay.runs.labels import Fault
 from birdplay.session.events import Seat
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.workspace.workspace import Workspace
-from components.debug.timeline import deed
+from components.debug.timeline import tool_label
 from components.shell.page import PLAYERS, enter_session, kind_of, players_for
 from components.text import note, quiet, show
 from components.widgets.player_choice import player_choice
@@ -50,7 +50,7 @@ def fork_form(workspace: Workspace, case: Case) -> None:
     turns = case.transcript.turns
     points = {(0, False): "The beginning"}
     for number, turn in enumerate(turns):
-        said = " ".join([deed(turn), *" ".join(turn.args.values()).split()])[:60]
+        said = " ".join([tool_label(turn), *" ".join(turn.args.values()).split()])[:60]
         points[number, False] = f"Before step {number + 1}: {said}"
         if turn.is_question:
             points[number, True] = f"Before the reply to step {number + 1}"

@@ -32,7 +32,7 @@ _REWRITTEN = "The gold was rewritten in the same way. These are the results of b
 
 
 @dataclass
-class _Bench:
+class _TabState:
     """What one tab has tried on one phase of a case. None of it is stored."""
 
     draft: str
@@ -46,21 +46,21 @@ def debug_case(workspace: Workspace, case: Case) -> None:
     debugger, slow = workspace.debugger, Slow.of("debug")
     phase = top_bar(workspace, case)
     submitted = one_text(case.sql(phase))
-    bench: _Bench = st.session_state.setdefault(f"bench:{case.id}:{phase}", _Bench(submitted))
+    tab: _TabState = st.session_state.setdefault(f"tab:{case.id}:{phase}", _TabState(submitted))
     editor = Editor(
         f"debug:{case.id}:{phase}",
-        lambda: bench.draft,
-        lambda t: setattr(bench, "draft", t),
+        lambda: tab.draft,
+        lambda t: setattr(tab, "draft", t),
         stored=False,
     )
 
     def act(tool: str, sql: str, _: int) -> None:
-        bench.edited, bench.tries = sql if tool == "grade" else None, bench.tries + 1
+        tab.edited, tab.tries = sql if tool == "grade" else None, tab.tries + 1
         if tool == "restore":
             editor.replace(submitted)
 
     editor.receive(act)
-    obstacle, edited, trial = debugger.obstacle(case, phase), bench.edited, (bench.key, bench.tries)
+    obstacle, edited, trial = debugger.obstacle(case, phase), tab.edited, (tab.key, tab.tries)
     found: Found = BirdplayError(obstacle) if obstacle else None
     faults: Faults = BirdplayError(obstacle) if obstacle else None
     readings = None
@@ -73,7 +73,7 @@ def debug_case(workspace: Workspace, case: Case) -> None:
             "Trying other readings…", trial, partial(debugger.misreadings, case, found)
         )
     if found and not obstacle:
-        faults = slow.get("Checking the task…", bench.key, partial(debugger.faults, case, phase))
+        faults = slow.get("Checking the task…", tab.key, partial(debugger.faults, case, phase))
     known = readings if isinstance(readings, tuple) else ()
     show(headline(case, phase, found, faults, known, edited=edited is not None))
     left, right = st.columns([2, 3], gap="medium")

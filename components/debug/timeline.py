@@ -10,14 +10,14 @@ from birdplay.runs.run import RunMode
 from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Tool
 from components.play.debrief import route_tag
-from components.play.transcript import DEEDS, tree_link
+from components.play.transcript import TOOL_LABELS, tree_link
 from components.text import empty_state, html, joined, note, quiet, show, table, tag
 
 _LONGEST_OBSERVATION = 4_000
 
 
-def deed(turn: Turn) -> str:
-    return DEEDS.get(turn.tool, turn.tool)
+def tool_label(turn: Turn) -> str:
+    return TOOL_LABELS.get(turn.tool, turn.tool)
 
 
 def timeline(case: Case) -> None:
@@ -48,7 +48,7 @@ def _step(turn: Turn) -> Iterator[Markup]:
     tags = {"refused": not turn.accepted, "follow-up": turn.phase > 1, "before the fork": turn.by}
     said = "" if "sql" in turn.args else " ".join(turn.args.values())
     marks = joined(tag(name) for name, holds in tags.items() if holds)
-    yield html('<div class="bp-text"><b>{}</b> {}{}</div>', deed(turn), said, marks)
+    yield html('<div class="bp-text"><b>{}</b> {}{}</div>', tool_label(turn), said, marks)
     if "sql" in turn.args:
         yield _folded("The SQL", turn.args["sql"])
     if turn.is_submission:

@@ -13,7 +13,7 @@ from components.shell.page import SEARCH
 from components.text import amount, html, joined, note, show, tag
 from components.widgets.clicks import link
 
-DEEDS: dict[str, str] = {
+TOOL_LABELS: dict[str, str] = {
     Tool.ASK_USER: "Asked",
     Tool.GIVE_UP: "Ended",
     Tool.SUBMIT_SQL: "Submitted SQL",
@@ -84,7 +84,7 @@ def _step(step: Step, view: AgentView, agent: str, user: str) -> Iterator[Markup
         yield html(
             '<details class="bp-action"><summary>{}{}{}</summary>'
             '<div class="bp-code">{}</div></details>',
-            DEEDS[step.tool],
+            TOOL_LABELS[step.tool],
             tag("error", "fail") if failed else "",
             price,
             step.args["sql"],
@@ -95,7 +95,7 @@ def _step(step: Step, view: AgentView, agent: str, user: str) -> Iterator[Markup
     else:
         yield html(
             '<div class="bp-action">{} {}{}{}</div>',
-            DEEDS[step.tool],
+            TOOL_LABELS[step.tool],
             ".".join(step.args.values()),
             tag("not found", "fail") if step.failed else "",
             price,

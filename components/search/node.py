@@ -8,7 +8,7 @@ from birdplay.players import names
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.records import Call, Node, Sample
 from birdplay.solvers.alpha_sql.tree import EXPLORATION, Score, Tree
-from birdplay.workspace.trees.service import Searches
+from birdplay.workspace.trees.service import Trees
 from components.search.query import block, query_links, query_markup
 from components.text import counted, heading, html, joined, note, quiet, show, table, tag
 from components.widgets.clicks import pick
@@ -23,7 +23,7 @@ def node_name(node: Node) -> str:
     return "Root" if node.parent is None else f"{node.action.label} {node.id}"
 
 
-def node_panel(searches: Searches, tree: Tree, node: Node, at: int | None) -> None:
+def node_panel(trees: Trees, tree: Tree, node: Node, at: int | None) -> None:
     """The figures are those after rollout `at`, or with None the latest."""
     scores = tree.scores(at)
     score, path = scores[node.id], tree.path(node)
@@ -46,27 +46,27 @@ def node_panel(searches: Searches, tree: Tree, node: Node, at: int | None) -> No
             joined(tag(name) for name, holds in tags.items() if holds),
             quiet(purpose),
         )
-        + joined(_content(searches, tree, node))
+        + joined(_content(trees, tree, node))
     )
     if node.parent is not None:
         show(_uct(tree, node, scores, at))
     if calls := tree.calls_for(node):
         scripted = " (scripted)" * (not names.model_of(tree.model))
-        shown = joined(_call(searches, tree, each) for each in calls)
+        shown = joined(_call(trees, tree, each) for each in calls)
         show(heading(f"Prompt and replies{scripted}") + shown)
     made = {child.action for child in tree.children(node) if not child.by_person} | {Action.ROOT}
     if failed := [each for each in tree.calls if each.node == node.id and each.action not in made]:
-        shown = joined(_call(searches, tree, each) for each in failed)
+        shown = joined(_call(trees, tree, each) for each in failed)
         show(heading("Steps below that got no usable reply") + shown)
 
 
-def _content(searches: Searches, tree: Tree, node: Node) -> Iterator[Markup]:
+def _content(trees: Trees, tree: Tree, node: Node) -> Iterator[Markup]:
     if node.text:
         yield block(node.text, "bp-text")
     if node.columns:
         yield block("\n".join(f"{name}: {', '.join(each)}" for name, each in node.columns.items()))
     if node.trial is not None:
-        yield query_markup(searches, tree, node.trial)
+        yield query_markup(trees, tree, node.trial)
         yield quiet(f"Its own reward is {node.reward:.2f}: {_agreement(tree, node)} agreed.")
     if node.parent is None:
         yield from _root(tree)
@@ -132,13 +132,13 @@ def _uct(tree: Tree, node: Node, scores: Sequence[Score], at: int | None) -> Mar
     return heading("Beside its siblings") + listed + quiet(_UCT)
 
 
-def _call(searches: Searches, tree: Tree, call: Call) -> Markup:
+def _call(trees: Trees, tree: Tree, call: Call) -> Markup:
     what = "keywords" if call.action is Action.ROOT else call.action.label
     replies = (
         _folded(
             html("Reply {} {}", number, _outcome(tree, sample)),
             block(sample.text, "bp-text")
-            + (Markup() if sample.trial is None else query_links(searches, tree, sample.trial)),
+            + (Markup() if sample.trial is None else query_links(trees, tree, sample.trial)),
         )
         for number, sample in enumerate(call.samples, 1)
     )

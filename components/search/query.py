@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from birdplay.solvers.alpha_sql.records import Trial
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.workspace.trees.service import Searches
+from birdplay.workspace.trees.service import Trees
 from components.shell.page import DEBUG, SQL
 from components.text import counted, html, note
 from components.widgets.clicks import link
@@ -17,14 +17,14 @@ def block(text: str, style: str = "bp-code") -> Markup:
     return html('<div class="bp-block {}" tabindex="0">{}</div>', style, text)
 
 
-def query_markup(searches: Searches, tree: Tree, place: int) -> Markup:
+def query_markup(trees: Trees, tree: Tree, place: int) -> Markup:
     trial = tree.trials[place]
-    return block(trial.sql) + query_links(searches, tree, place) + _result(trial)
+    return block(trial.sql) + query_links(trees, tree, place) + _result(trial)
 
 
-def query_links(searches: Searches, tree: Tree, place: int) -> Markup:
+def query_links(trees: Trees, tree: Tree, place: int) -> Markup:
     where = tree.problem.model_dump(include={"dataset", "database"})
-    case = searches.case_id(tree, place)
+    case = trees.case_id(tree, place)
     return html(
         '<nav class="bp-steps">{}{}</nav>',
         link("Open in SQL", SQL, urlencode({**where, "sql": tree.trials[place].sql})),

@@ -19,7 +19,7 @@ from birdplay.settings import (
 from birdplay.solvers.alpha_sql.records import SearchSettings
 from birdplay.store.trees import TreeSummary
 from birdplay.tasks.dataset import Dataset
-from birdplay.workspace.trees.service import Searches
+from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
 from components.setup.import_form import uploaded
 from components.shell.database_choice import remembered
@@ -52,13 +52,13 @@ def search_start(workspace: Workspace) -> None:
     with left, st.container(border=True):
         _form(workspace)
     with right:
-        _stored(workspace.searches)
+        _stored(workspace.trees)
 
 
 def _form(workspace: Workspace) -> None:
     first, second = st.columns([1, 2])
     dataset = workspace.dataset(remembered(first, "Dataset", workspace.dataset_names()))
-    tasks = workspace.searches.searchable(dataset)
+    tasks = workspace.trees.searchable(dataset)
     kinds = [_VAGUE] * any(t.amb_user_query for t in tasks) + [_CLEAR] * any(t.query for t in tasks)
     kinds.append(_FREE)
     kind = second.segmented_control("What to answer", kinds, default=kinds[0], required=True)
@@ -98,7 +98,7 @@ def _form(workspace: Workspace) -> None:
         st.page_link(SET_UP, label="Set up a model", icon=":material/tune:")
         return
     if st.button("Start the search", type="primary", icon=":material/play_arrow:"):
-        searches = workspace.searches
+        searches = workspace.trees
         try:
             if kind == _FREE:
                 tree = searches.plan_question(
@@ -127,7 +127,7 @@ def _free_question(dataset: Dataset) -> tuple[str, str]:
     return database or "", question
 
 
-def _stored(searches: Searches) -> None:
+def _stored(searches: Trees) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         show(heading("Your trees"))
         listed = one_page(
@@ -142,7 +142,7 @@ def _stored(searches: Searches) -> None:
     show(heading("Recorded examples") + _rows(searches.examples(), dated=False))
 
 
-def _import(searches: Searches) -> None:
+def _import(searches: Trees) -> None:
     file = st.file_uploader("A tree’s JSON", max_upload_size=MAX_TEXT_FILE_BYTES >> 20)
     if st.button("Import it", type="primary", disabled=file is None) and file:
         try:

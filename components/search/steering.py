@@ -9,7 +9,7 @@ from birdplay.settings import MAX_QUESTION_CHARACTERS, MAX_ROLLOUTS, MAX_SQL_CHA
 from birdplay.solvers.alpha_sql.records import Node
 from birdplay.solvers.alpha_sql.steering import anchor
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.workspace.trees.service import Searches
+from birdplay.workspace.trees.service import Trees
 from components.search.node import node_name
 from components.search.start import open_tree
 from components.text import empty_state, html, note, quiet, show
@@ -18,22 +18,22 @@ from components.widgets.drafts import kept
 _ROLLOUTS = 4
 
 
-def steering_panel(searches: Searches, tree: Tree, node: Node, growing: bool) -> None:
+def steering_panel(trees: Trees, tree: Tree, node: Node, growing: bool) -> None:
     if growing:
         empty_state("Stop the search, or wait for it, to steer.")
         return
     show(html("<div>At <b>{}</b>. Click another node to steer there.</div>", node_name(node)))
-    if searches.is_a_record(tree):
+    if trees.is_a_record(tree):
         show(quiet("This tree is a record, and stays as it is. You can steer a copy."))
         if st.button("Steer a copy", type="primary"):
-            _attempt(lambda: open_tree(searches.copy(tree.id).id, node=str(node.id), view="Steer"))
+            _attempt(lambda: open_tree(trees.copy(tree.id).id, node=str(node.id), view="Steer"))
         return
 
     def steer(change: Callable[[], Node], *, search: bool = True) -> None:
         def work() -> None:
             changed = change()
             if more := search * min(_ROLLOUTS, MAX_ROLLOUTS - len(tree.rollouts)):
-                searches.grow_in_background(tree.id, more)
+                trees.grow_in_background(tree.id, more)
             open_tree(tree.id, node=str(changed.id), view="Vote" if search else "Steer")
 
         _attempt(work)
@@ -49,21 +49,21 @@ def steering_panel(searches: Searches, tree: Tree, node: Node, growing: bool) ->
             placeholder="What the user would say, if they were asked",
         )
         if st.form_submit_button("Add the hint and search"):
-            steer(lambda: searches.add_hint(tree.id, node.id, hint))
+            steer(lambda: trees.add_hint(tree.id, node.id, hint))
     with st.form("own-sql", border=False):
         known = "" if node.trial is None else tree.trials[node.trial].sql
         sql = kept(f"own-sql:{tree.id}:{node.id}").text_area(
             "Your own SQL", known, 130, MAX_SQL_CHARACTERS
         )
         if st.form_submit_button("Add the SQL and search"):
-            steer(lambda: searches.add_sql(tree.id, node.id, sql))
+            steer(lambda: trees.add_sql(tree.id, node.id, sql))
     pruned = next((each for each in tree.path(node) if each.pruned), None)
     if pruned and st.button(f"Restore {node_name(pruned)}", icon=":material/undo:"):
-        steer(lambda: searches.prune(tree.id, pruned.id, pruned=False), search=False)
+        steer(lambda: trees.prune(tree.id, pruned.id, pruned=False), search=False)
     if not pruned and node.parent is not None:
         effect = "Nothing below it is selected or votes. It can be restored."
         if st.button("Prune this branch", icon=":material/content_cut:", help=effect):
-            steer(lambda: searches.prune(tree.id, node.id), search=False)
+            steer(lambda: trees.prune(tree.id, node.id), search=False)
 
 
 def _attempt(work: Callable[[], None]) -> None:

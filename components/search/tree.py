@@ -9,7 +9,7 @@ from birdplay.players import names
 from birdplay.settings import MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql.action_model import TEMPERATURE, TOP_P
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.workspace.trees.service import Searches
+from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
 from components.search import picture
 from components.search.node import node_panel
@@ -26,10 +26,10 @@ _MORE_ROLLOUTS = 8
 
 
 def tree_page(workspace: Workspace, tree_id: str) -> None:
-    searches, slow = workspace.searches, live.Slow.of("tree")
+    trees, slow = workspace.trees, live.Slow.of("tree")
     # In this order, so that a search which ends meanwhile is drawn once more.
-    growing, revision = searches.under_way(tree_id), searches.revision(tree_id)
-    tree = searches.get(tree_id)
+    growing, revision = trees.under_way(tree_id), trees.revision(tree_id)
+    tree = trees.get(tree_id)
     _follow_clicks()
     node = tree.nodes[_number("node", len(tree.nodes) - 1) or 0]
     at = _number("at", len(tree.rollouts))
@@ -37,7 +37,7 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
         _top_bar(workspace, tree, growing)
         show(html('<div class="bp-question bp-text" tabindex="0">{}</div>', tree.problem.question))
         with st.container(key="notices"):
-            if not growing and (stopped := searches.stopped_by(tree.id) or tree.why_stopped):
+            if not growing and (stopped := trees.stopped_by(tree.id) or tree.why_stopped):
                 show(note(f"{stopped} What had grown is kept.", "fail"))
         left, right = st.columns([3, 2], gap="medium")
     with left:
@@ -46,19 +46,17 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
         view, tab = open_tab(_VIEWS)
         with tab, st.container(key="inspector", gap="xsmall"):
             if view == _VOTE:
-                vote_panel(searches, tree, None if growing else slow, revision)
+                vote_panel(trees, tree, None if growing else slow, revision)
             elif view == _NODE:
-                node_panel(searches, tree, node, at)
+                node_panel(trees, tree, node, at)
             elif view == _STEER:
-                steering_panel(searches, tree, node, growing)
+                steering_panel(trees, tree, node, growing)
             else:
                 show(table((), _provenance(tree).items(), "bp-facts"))
         clock = st.container(horizontal=True, vertical_alignment="center", key="clock")
     slow.watch(clock)
     if growing:
-        live.watch(
-            lambda: searches.revision(tree_id) != revision or not searches.under_way(tree_id)
-        )
+        live.watch(lambda: trees.revision(tree_id) != revision or not trees.under_way(tree_id))
 
 
 def _follow_clicks() -> None:
@@ -79,7 +77,7 @@ def _number(name: str, most: int) -> int | None:
 
 
 def _top_bar(workspace: Workspace, tree: Tree, growing: bool) -> None:
-    searches, done, wanted = workspace.searches, len(tree.rollouts), tree.settings.rollouts
+    trees, done, wanted = workspace.trees, len(tree.rollouts), tree.settings.rollouts
     rollouts = counted(done, "rollout") if done == wanted else f"{done} of {wanted} rollouts"
     with st.container(horizontal=True, vertical_alignment="center"):
         show(
@@ -96,34 +94,34 @@ def _top_bar(workspace: Workspace, tree: Tree, growing: bool) -> None:
             st.page_link(PLAY, label="Its session", icon=":material/forum:", query_params=back)
         go_on = False
         if growing:
-            st.button("Stop", icon=":material/stop:", on_click=searches.cancel, args=(tree.id,))
-        elif not searches.is_a_record(tree) and done < MAX_ROLLOUTS:
+            st.button("Stop", icon=":material/stop:", on_click=trees.cancel, args=(tree.id,))
+        elif not trees.is_a_record(tree) and done < MAX_ROLLOUTS:
             more = 0 if done < wanted else min(_MORE_ROLLOUTS, MAX_ROLLOUTS - done)
             label = f"{more} more rollouts" if more else "Continue"
             go_on = st.button(label, icon=":material/add:", type="primary")
         st.download_button(
             "Export",
-            partial(searches.as_json, tree),
+            partial(trees.as_json, tree),
             f"tree-{tree.id}.json",
             "application/json",
             on_click="ignore",
             icon=":material/download:",
         )
-        if not growing and not searches.is_a_record(tree):
-            _remove_button(searches, tree)
+        if not growing and not trees.is_a_record(tree):
+            _remove_button(trees, tree)
     if go_on:
         try:
-            searches.grow_in_background(tree.id, more)
+            trees.grow_in_background(tree.id, more)
         except BirdplayError as error:
             show(note(str(error), "fail"))
         else:
             open_tree(tree.id)
 
 
-def _remove_button(searches: Searches, tree: Tree) -> None:
+def _remove_button(trees: Trees, tree: Tree) -> None:
     with st.popover("Remove", key=f"remove:{tree.id}"):
         if st.button("Yes, remove this tree"):
-            searches.remove(tree.id)
+            trees.remove(tree.id)
             st.query_params.clear()
             st.rerun()
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from birdplay.errors import BirdplayError
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.alpha_sql.vote import Candidate, Judgement
-from birdplay.workspace.trees.service import Searches
+from birdplay.workspace.trees.service import Trees
 from components.search.picture import letter
 from components.search.query import query_markup
 from components.text import counted, empty_state, heading, html, joined, note, quiet, show, tag
@@ -24,23 +24,23 @@ _LESSON = (
 )
 
 
-def vote_panel(searches: Searches, tree: Tree, slow: Slow | None, revision: int) -> None:
+def vote_panel(trees: Trees, tree: Tree, slow: Slow | None, revision: int) -> None:
     """With no `slow`, the search is still going, and the gold is not asked."""
     if not (found := tree.candidates()):
         empty_state("No path has ended in SQL that runs." if slow else "No path has ended yet.")
         return
-    unjudged, judgement = searches.why_unjudged(tree), None
+    unjudged, judgement = trees.why_unjudged(tree), None
     if slow and not unjudged:
-        given = slow.get("Asking the gold…", (tree.id, revision), partial(searches.judge, tree))
+        given = slow.get("Asking the gold…", (tree.id, revision), partial(trees.judge, tree))
         unjudged, judgement = (
             (str(given), None) if isinstance(given, BirdplayError) else (None, given)
         )
-    rows = (_row(searches, tree, found, rank, judgement) for rank in range(min(len(found), _SHOWN)))
+    rows = (_row(trees, tree, found, rank, judgement) for rank in range(min(len(found), _SHOWN)))
     rest = quiet(f"And {len(found) - _SHOWN:,} more results.") * (len(found) > _SHOWN)
     show(_headline(found, judgement, settled=bool(slow)) + quiet(unjudged or "") + quiet(_LESSON))
     show(html('<div id="candidates">{}</div>{}', joined(rows), rest))
     if len(found) > 1:
-        clauses = searches.disagreement(tree, found[0].sql, found[1].sql)
+        clauses = trees.disagreement(tree, found[0].sql, found[1].sql)
         lead = quiet("A and B differ in these clauses. A vote cannot tell which the user means.")
         show(heading("What to ask the user about") + lead + clause_table(clauses, ("A", "B")))
 
@@ -64,7 +64,7 @@ def _headline(found: Sequence[Candidate], judgement: Judgement | None, *, settle
 
 
 def _row(
-    searches: Searches,
+    trees: Trees,
     tree: Tree,
     found: Sequence[Candidate],
     rank: int,
@@ -84,6 +84,6 @@ def _row(
         counted(each.votes, "vote"),
         f"{each.reward:.2f}",
         verdict,
-        query_markup(searches, tree, each.nodes[0].trial or 0),
+        query_markup(trees, tree, each.nodes[0].trial or 0),
         voters,
     )

@@ -8,7 +8,7 @@ import streamlit as st
 
 from birdplay.errors import BirdplayError
 from birdplay.jobs import Job
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Choice, Role
 from birdplay.llm.local import local_model
 from birdplay.llm.models import Models
@@ -148,10 +148,10 @@ def _save(models: Models, role: Role, form: _Form, fields: dict[str, Any], testi
     models.choose(role, **fields)
     form.edition += 1
     if testing and role is Role.EMBEDDINGS and local_model(models.endpoint(role).model):
-        form.test = Job(lambda cancel: probe_local(models.embeddings(), Errand(cancel)))
+        form.test = Job(lambda cancel: probe_local(models.embeddings(), CallContext(cancel)))
     elif testing:
         client = models.client(role)
-        form.test = Job(lambda cancel: probe(client, role, Errand(cancel)))
+        form.test = Job(lambda cancel: probe(client, role, CallContext(cancel)))
     return "Saved."
 
 

@@ -35,7 +35,7 @@ _TRANSACTIONS = {
 
 
 @dataclass
-class _Desk:
+class _TabState:
     """What one tab knows of one console."""
 
     job: Job | None = None
@@ -51,12 +51,12 @@ def sql_console(workspace: Workspace) -> None:
     with third:
         owner, own = _owner(workspace)
     console = workspace.console(dataset.name, database.name, owner)
-    desk: _Desk = st.session_state.setdefault(f"desk:{console.history.console}", _Desk())
+    tab: _TabState = st.session_state.setdefault(f"tab:{console.history.console}", _TabState())
     editor = Editor(console.history.console, console.history.draft, console.history.save_draft)
-    editor.receive(lambda tool, *_: _act(console, desk, editor, tool))
+    editor.receive(lambda tool, *_: _act(console, tab, editor, tool))
     if linked := st.query_params.pop("sql", None):
         _recall(console, editor, linked)
-    _settle(console, desk)
+    _settle(console, tab)
     changed = console.changed
     with (
         third,
@@ -75,38 +75,38 @@ def sql_console(workspace: Workspace) -> None:
             st.page_link(SQL, label="Your own copy", query_params={"copy": own})
         with st.popover("Reset", disabled=not console.history.changes()):
             st.write("Undo every change to your copy? Your history is kept.")
-            st.button("Yes, reset", on_click=lambda: _reset(console, desk))
-    if desk.tables is None and not desk.job:
+            st.button("Yes, reset", on_click=lambda: _reset(console, tab))
+    if tab.tables is None and not tab.job:
         with st.spinner("Preparing the database…"):
-            desk.tables = _tables(console, desk) if changed else None
-            if desk.tables is None:
-                desk.tables = workspace.tables(dataset.name, database.name)
+            tab.tables = _tables(console, tab) if changed else None
+            if tab.tables is None:
+                tab.tables = workspace.tables(dataset.name, database.name)
     left, right = st.columns([3, 1])
     with right:
-        listed = table_list(desk.tables or [], meanings_by_column(database.meanings))
+        listed = table_list(tab.tables or [], meanings_by_column(database.meanings))
         show(html('<div class="bp-scroll bp-side">{}</div>', listed))
     with left:
-        editor.draw(_toolbar(desk))
+        editor.draw(_toolbar(tab))
     with st.container(key="notices"):
         clock = st.container(horizontal=True, vertical_alignment="center")
-        if desk.job:
-            clock.button("Cancel", on_click=desk.job.cancel)
-        if desk.problem:
-            show(note(desk.problem, "fail"))
-        elif desk.ran and not desk.job:
-            run_notices(desk.ran)
-        _transaction(console, desk)
+        if tab.job:
+            clock.button("Cancel", on_click=tab.job.cancel)
+        if tab.problem:
+            show(note(tab.problem, "fail"))
+        elif tab.ran and not tab.job:
+            run_notices(tab.ran)
+        _transaction(console, tab)
     result, chart, compare, history = st.tabs(_TABS, key="sql-tab", on_change="rerun")
     if history.open:
         with history:
             _history(console, editor)
     elif compare.open:
         with compare:
-            compare_tab(workspace, desk.ran)
+            compare_tab(workspace, tab.ran)
     else:
         with result if result.open else chart:
-            (result_tab if result.open else chart_tab)(desk.ran)
-    if job := desk.job:
+            (result_tab if result.open else chart_tab)(tab.ran)
+    if job := tab.job:
         with clock:
             live.watch(lambda: job.wait(0), job, "Running…")
     elif compare.open:
@@ -131,23 +131,23 @@ def _owner(workspace: Workspace) -> tuple[str, str]:
     return owner, own
 
 
-def _act(console: Console, desk: _Desk, editor: Editor, tool: str) -> None:
+def _act(console: Console, tab: _TabState, editor: Editor, tool: str) -> None:
     if tool == "format":
         editor.replace(console.formatted(editor.selection.text))
     else:
-        _start(console, desk, editor.selection, explain=tool == "explain")
+        _start(console, tab, editor.selection, explain=tool == "explain")
 
 
-def _start(console: Console, desk: _Desk, sql: str | Selection, explain: bool = False) -> None:
+def _start(console: Console, tab: _TabState, sql: str | Selection, explain: bool = False) -> None:
     if console.job():
         st.toast("Your last SQL is still running, so this was not sent.")
         return
-    desk.job, desk.problem = console.start(sql, explain=explain), None
+    tab.job, tab.problem = console.start(sql, explain=explain), None
     if explain or st.session_state.get("sql-tab") == _HISTORY:
         st.session_state["sql-tab"] = _RESULT
 
 
-def _transaction(console: Console, desk: _Desk) -> None:
+def _transaction(console: Console, tab: _TabState) -> None:
     if not (transaction := console.transaction):
         return
     failed = transaction is Transaction.FAILED
@@ -155,43 +155,43 @@ def _transaction(console: Console, desk: _Desk) -> None:
         show(html('<div class="bp-note" id="transaction">{}</div>', _TRANSACTIONS[transaction]))
         for label, sql, barred in (("Commit", "COMMIT", failed), ("Roll back", "ROLLBACK", False)):
             st.button(
-                label, on_click=_start, args=(console, desk, sql), disabled=barred or bool(desk.job)
+                label, on_click=_start, args=(console, tab, sql), disabled=barred or bool(tab.job)
             )
 
 
-def _settle(console: Console, desk: _Desk) -> None:
-    job = desk.job = desk.job or console.job()
+def _settle(console: Console, tab: _TabState) -> None:
+    job = tab.job = tab.job or console.job()
     if job is None or not job.wait(max(0, _PATIENT_SECONDS - job.seconds)):
         return
-    desk.job = None
+    tab.job = None
     try:
         ran = job.result()
     except BirdplayError as error:
-        desk.ran, desk.problem = None, str(error)
+        tab.ran, tab.problem = None, str(error)
         return
     assert isinstance(ran, Ran)
-    desk.ran, desk.tables = ran, desk.tables if ran.tables is None else ran.tables
-    desk.marker = Marker(ran.selection.text, *ran.error_place) if ran.error_place else None
+    tab.ran, tab.tables = ran, tab.tables if ran.tables is None else ran.tables
+    tab.marker = Marker(ran.selection.text, *ran.error_place) if ran.error_place else None
 
 
-def _tables(console: Console, desk: _Desk) -> list[Table] | None:
+def _tables(console: Console, tab: _TabState) -> list[Table] | None:
     try:
         return console.tables()
     except BirdplayError as error:  # Reset must stay within reach.
-        desk.problem = str(error)
+        tab.problem = str(error)
         return []
 
 
-def _reset(console: Console, desk: _Desk) -> None:
-    desk.job = desk.ran = desk.marker = desk.tables = desk.problem = None
+def _reset(console: Console, tab: _TabState) -> None:
+    tab.job = tab.ran = tab.marker = tab.tables = tab.problem = None
     try:
         console.reset()
     except BirdplayError as error:
-        desk.problem = str(error)
+        tab.problem = str(error)
 
 
-def _toolbar(desk: _Desk) -> Toolbar:
-    busy = desk.job is not None
+def _toolbar(tab: _TabState) -> Toolbar:
+    busy = tab.job is not None
     buttons = [
         EditorButton("run", "Run", disabled=busy, primary=True),
         EditorButton(
@@ -200,7 +200,7 @@ def _toolbar(desk: _Desk) -> Toolbar:
         EditorButton("format", "Format", selects=False),
     ]
     hint = "Ctrl+Enter runs the selection, or all · Tab completes a name"
-    return Toolbar(buttons, "run", hint, completions(desk.tables or []), 0, desk.marker)
+    return Toolbar(buttons, "run", hint, completions(tab.tables or []), 0, tab.marker)
 
 
 def _recall(console: Console, editor: Editor, sql: str) -> None:

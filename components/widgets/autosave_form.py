@@ -1,7 +1,7 @@
 """HTML with fields that save as they are typed in, texts to select from, and shortcuts.
 
 Streamlit's own fields report only when they lose focus, and a rerun can lose a click. Here each
-deed waits in the browser until it is acknowledged. A deed is a name with its arguments.
+command waits in the browser until it is acknowledged. A command is a name with its arguments.
 """
 
 import json
@@ -13,12 +13,12 @@ from markupsafe import Markup
 
 from components.text import ASSETS, html, joined
 
-Deed = Sequence[Any]
-_KEY = "sheet-acts"
-_sheet = st.components.v2.component(
-    "birdplay_sheet",
-    html='<div class="bp-sheet"></div>',
-    js=(ASSETS / "sheet.js").read_text(encoding="utf-8"),
+Command = Sequence[Any]
+_KEY = "form-acts"
+_form = st.components.v2.component(
+    "birdplay_form",
+    html='<div class="bp-form"></div>',
+    js=(ASSETS / "autosave_form.js").read_text(encoding="utf-8"),
     isolate_styles=False,
 )
 
@@ -27,8 +27,8 @@ class Act(NamedTuple):
     tab: str
     step: int
     at: dict[str, Any]
-    """What the sheet was drawn for."""
-    deed: Deed
+    """What the form was drawn for."""
+    command: Command
     typed: bool = False
     """Whether its last argument is the text of a field."""
     splices: Sequence[Sequence[Any]] = ()
@@ -44,19 +44,21 @@ def acts() -> list[Act]:
     ]
 
 
-def listen(tab: str, at: Mapping[str, Any], keys: Mapping[str, Deed], received: list[int]) -> None:
+def listen(
+    tab: str, at: Mapping[str, Any], keys: Mapping[str, Command], received: list[int]
+) -> None:
     data = {"tab": tab, "at": at, "keys": keys, "received": received}
-    with st.container(key="unseen-sheet"):
-        _sheet(key=_KEY, data=data, on_acts_change=lambda: None)
+    with st.container(key="unseen-form"):
+        _form(key=_KEY, data=data, on_acts_change=lambda: None)
 
 
 def draw(key: str, markup: Markup, at: Mapping[str, Any]) -> None:
-    _sheet(key=f"sheet-{key}", data={"markup": str(markup), "at": at})
+    _form(key=f"form-{key}", data={"markup": str(markup), "at": at})
 
 
 def button(
     label: object,
-    *deed: Any,
+    *command: Any,
     key: str = "",
     style: str = "",
     on: bool | None = None,
@@ -68,7 +70,7 @@ def button(
     return html(
         '<button class="bp-button {}" data-do="{}" data-focus="{}" title="{}"{}{}>{}{}</button>',
         style,
-        json.dumps(deed),
+        json.dumps(command),
         focus,
         tip,
         "" if on is None else html(' aria-pressed="{}"', str(on).lower()),
@@ -78,15 +80,15 @@ def button(
     )
 
 
-def field(label: str, text: str, *deed: Any, style: str = "", hint: str = "") -> Markup:
-    """The text is the deed's last argument. It grows with what it holds."""
+def field(label: str, text: str, *command: Any, style: str = "", hint: str = "") -> Markup:
+    """The text is the command's last argument. It grows with what it holds."""
     return html(
         # The parser drops one line break after the tag.
         '<label class="bp-field {}"><span>{}</span><textarea data-do="{}" rows="1" dir="auto" '
         'aria-label="{}" placeholder="{}" spellcheck="{}">\n{}</textarea></label>',
         style,
         label,
-        json.dumps(deed),
+        json.dumps(command),
         label,
         hint,
         str("sql" not in style).lower(),
@@ -94,7 +96,7 @@ def field(label: str, text: str, *deed: Any, style: str = "", hint: str = "") ->
     )
 
 
-def choice(label: str, options: Mapping[Any, str], chosen: object, *deed: Any) -> Markup:
+def choice(label: str, options: Mapping[Any, str], chosen: object, *command: Any) -> Markup:
     options = options if chosen in options else {**options, chosen: str(chosen)}
     listed = joined(
         html(
@@ -104,7 +106,7 @@ def choice(label: str, options: Mapping[Any, str], chosen: object, *deed: Any) -
     )
     return html(
         '<select class="bp-choice" data-do="{}" aria-label="{}">{}</select>',
-        json.dumps(deed),
+        json.dumps(command),
         label,
         listed,
     )

@@ -1,4 +1,4 @@
-"""Draw a chart whose marks lead to their tasks. `picks.js` follows a click on one."""
+"""Draw a chart whose marks lead to their tasks. `clicks.js` follows a click on one."""
 
 from importlib import import_module
 from typing import Any

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from components.text import ASSETS, html
 
 _listener = st.components.v2.component(
-    "birdplay_picks", js=(ASSETS / "picks.js").read_text(encoding="utf-8")
+    "birdplay_clicks", js=(ASSETS / "clicks.js").read_text(encoding="utf-8")
 )
 
 

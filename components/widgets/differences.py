@@ -127,15 +127,15 @@ def _changed_rows(subject: str, rows: Alignment, words: dict[Mark, str]) -> Mark
 def _change(change: Change) -> Markup:
     if change.rows:
         return _changed_rows(change.subject, change.rows, _AS_EFFECTS)
-    deed = "created" if change.before is None else "dropped" if change.after is None else "altered"
+    verb = "created" if change.before is None else "dropped" if change.after is None else "altered"
     before, after = ((text or "").splitlines() for text in (change.before, change.after))
     kept = {line.rstrip(",") for line in before} & {line.rstrip(",") for line in after}
     signed = [("", each) for each in before or after]
-    if deed == "altered":
+    if verb == "altered":
         signed = [("− ", each) for each in before] + [("+ ", each) for each in after]
     text = "\n".join(sign + line for sign, line in signed if line.rstrip(",") not in kept)
     return html(
-        '<div><b>{}</b>{}</div><div class="bp-code">{}</div>', change.subject, tag(deed), text
+        '<div><b>{}</b>{}</div><div class="bp-code">{}</div>', change.subject, tag(verb), text
     )
 
 

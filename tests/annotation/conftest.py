@@ -28,15 +28,15 @@ class Annotator:
         self.team, self.name, self.key = team, name, key
 
     @property
-    def desk(self):
-        return self.team.desk(self.key, self.name)
+    def editor(self):
+        return self.team.editor(self.key, self.name)
 
     @property
     def draft(self):
-        return self.desk.draft
+        return self.editor.draft
 
     def does(self, change, *args, **hand):
-        self.desk.edit(change, *args, **hand)
+        self.editor.edit(change, *args, **hand)
         return self
 
     def marks(self, words, snippet=None, id_=None):

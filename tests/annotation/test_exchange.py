@@ -18,9 +18,9 @@ def elsewhere(workspace, add_dataset):
 def authored(team, name, entry):
     author = Annotator(team, name, team.new_task("shop", name).key)
     author.does(edits.write, "vague", "The cheap ones").does(edits.write, "gold", GOLD)
-    author.desk.describe(describing.add_entry)
-    author.desk.describe(describing.write_entry, 2, "knowledge", entry)
-    author.desk.toggle_hidden("k", 2)
+    author.editor.describe(describing.add_entry)
+    author.editor.describe(describing.write_entry, 2, "knowledge", entry)
+    author.editor.toggle_hidden("k", 2)
     return author.finishes()
 
 
@@ -40,7 +40,9 @@ def test_the_dataset_s_files_never_change(workspace, team, ada, tmp_path):
 
     before = files()
     authored(team, "Ada", "Windfall")
-    ada.marks("cheap").finishes().desk.describe(describing.write_meaning, "items", "price", "Euros")
+    ada.marks("cheap").finishes().editor.describe(
+        describing.write_meaning, "items", "price", "Euros"
+    )
     team.export(tmp_path / "out")
     assert files() == before and len(before) > 3
 
@@ -48,7 +50,7 @@ def test_the_dataset_s_files_never_change(workspace, team, ada, tmp_path):
 @pytest.mark.parametrize("out", ["folder", "all.zip"])
 def test_the_whole_export_is_a_dataset(workspace, team, ada, tmp_path, name, out):
     key = authored(team, "Ada", "Windfall").key
-    ada.desk.describe(describing.write_meaning, "Items", "price", "Euros")
+    ada.editor.describe(describing.write_meaning, "Items", "price", "Euros")
     team.export(tmp_path / out)
     workspace.import_dataset(tmp_path / out, name)
     dataset = workspace.dataset(name)
@@ -77,7 +79,7 @@ def test_a_plain_question_becomes_an_interactive_task(workspace, bird):
     task = next(each for each in team.dataset.tasks if each.selected_database == "superhero")
     ada = Annotator(team, "Ada", task.key).does(edits.make_interactive)
     ada.does(edits.write, "vague", "Which are the strong ones?").marks("strong", "SELECT")
-    made = ada.desk.task
+    made = ada.editor.task
     assert (made.query, made.sol_sql) == (task.request, task.sol_sql)
     assert made.request == "Which are the strong ones?" and not made.phase(1).by_bird_ex
 
@@ -111,9 +113,9 @@ def test_two_teams_new_entries_do_not_clash(team, elsewhere, tmp_path):
     key = authored(elsewhere, "Bo", "Leftover").key
     elsewhere.export(tmp_path / "bo.zip")
     team.import_file(tmp_path / "bo.zip", "Bo")
-    desk = team.desk(key, "Bo")
-    assert [desk.entries[id_].knowledge for id_ in desk.knowledge_use.hidden] == ["Leftover"]
-    assert (desk.draft.status, len(desk.entries)) == (Status.DONE, 4)
+    editor = team.editor(key, "Bo")
+    assert [editor.entries[id_].knowledge for id_ in editor.knowledge_use.hidden] == ["Leftover"]
+    assert (editor.draft.status, len(editor.entries)) == (Status.DONE, 4)
 
 
 def test_tasks_without_their_new_entries_are_not_given_ours(team, elsewhere, tmp_path):

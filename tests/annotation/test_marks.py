@@ -191,7 +191,7 @@ def test_a_typo_in_a_label_s_own_words_does_not_move_it_to_their_twin():
 
 
 def test_a_hidden_entry_keeps_its_name_when_the_request_is_reworded(ada):
-    ada.does(edits.write, "vague", "Show me each Bargain now.").desk.toggle_hidden("k", 0)
+    ada.does(edits.write, "vague", "Show me each Bargain now.").editor.toggle_hidden("k", 0)
     ada.does(edits.write, "vague", "Show me each steal now.").finishes()
     assert [(each.term, each.span) for each in ada.draft.labels] == [("Bargain", None)]
 
@@ -208,7 +208,7 @@ def test_another_s_marks_hold_or_come_loose_when_the_author_edits(team):
 
 def test_two_marks_that_are_stored_on_one_span_are_pointed_out(ada):
     ada.marks("cheap").marks("cheap", id_="again")
-    assert ada.desk.advice() == ["Two ambiguities of one type are marked on the same “cheap”."]
+    assert ada.editor.advice() == ["Two ambiguities of one type are marked on the same “cheap”."]
 
 
 @given(st.lists(st.tuples(st.integers(0, 45), st.integers(0, 8), st.text("light e.", max_size=6))))

@@ -31,7 +31,7 @@ def replace(workspace, name, tmp_path):
 
 def work_on(team):
     ada = Annotator(team, "Ada").marks("cheap", "price < 2").finishes()
-    ada.desk.describe(describing.write_meaning, "items", "price", "Euros")
+    ada.editor.describe(describing.write_meaning, "items", "price", "Euros")
     Annotator(team, "Ada", team.new_task("shop", "Ada").key).does(edits.write, "gold", GOLD)
     team.set_blind(True)
     return team.gather()
@@ -76,7 +76,7 @@ def test_another_dataset_gets_none_and_the_first_gets_all_back(replace, tasks, f
 def test_the_same_dataset_keeps_them_with_more_or_less_of_it(replace, tasks, files):
     work_on(replace(cheap()))
     team = replace(*tasks, **files)
-    assert team.desk("t1", "Ada").draft.labels[0].term == "cheap" and not team.set_aside()
+    assert team.editor("t1", "Ada").draft.labels[0].term == "cheap" and not team.set_aside()
 
 
 def test_a_bare_database_is_known_by_its_tables(replace):
@@ -92,7 +92,7 @@ def test_a_new_version_can_take_the_old_one_s_work_and_give_it_up(workspace, rep
     report = json.loads(run_birdplay(workspace.home, "annotations", name, "--json").stdout)
     team.take_up(report["set_aside"][0]["id"])
     team = workspace.annotations(name)
-    assert team.desk("t1", "Ada").draft.labels[0].span == (9, 14)
+    assert team.editor("t1", "Ada").draft.labels[0].span == (9, 14)
     team.take_up(team.set_aside()[0].id)
     assert list(workspace.annotations(name).progress()) == ["Bo"]
     with pytest.raises(InputError, match="no other annotations"):
@@ -103,7 +103,7 @@ def test_what_was_opened_on_the_old_dataset_cannot_write_to_the_new(replace):
     old = replace(cheap())
     replace(cheap(amb_user_query="Who?"))
     with pytest.raises(InputError, match="Another dataset"):
-        old.desk("t1", "Ada")
+        old.editor("t1", "Ada")
 
 
 def test_work_that_has_only_a_name_opens_whole(workspace, replace, name):
@@ -126,5 +126,5 @@ def test_work_that_has_only_a_name_waits_for_the_dataset_that_it_quotes(
 def test_questions_on_another_dataset_of_the_name_are_not_suggested(workspace, replace, name):
     replace(cheap())
     workspace.start_session(name, "t1").act("ask_user", question="Who decides what is best?")
-    assert not replace(cheap(amb_user_query="Who?")).desk("t1", "Ada").questions()
-    assert replace(cheap()).desk("t1", "Ada").questions()
+    assert not replace(cheap(amb_user_query="Who?")).editor("t1", "Ada").questions()
+    assert replace(cheap()).editor("t1", "Ada").questions()

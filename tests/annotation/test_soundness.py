@@ -131,7 +131,7 @@ def test_each_phase_has_its_own_dispute_and_both_come_back(workspace, add_datase
 
 def test_a_stored_dispute_of_the_follow_up_stays_there(ada):
     old = {"dispute_reason": "Two.", "dispute_sql": "SELECT 2", "dispute_phase": 2}
-    stored(ada.desk.document, status="draft", **old)
+    stored(ada.editor.document, status="draft", **old)
     disputes = writes(ada, dispute_reason="One.").draft.disputes
     assert {n: each[:2] for n, each in disputes.items()} == {
         1: ("One.", ""),
@@ -144,7 +144,7 @@ def test_an_import_keeps_every_dispute_of_one_phase(team, ada, bo, tmp_path):
     writes(bo, dispute_reason="Many.", dispute_sql="SELECT 2")
     team.export(tmp_path / "out.jsonl")
     team.import_file(tmp_path / "out.jsonl", "Both")
-    dispute = team.desk("t1", "Both").draft.dispute(1)
+    dispute = team.editor("t1", "Both").draft.dispute(1)
     assert dispute[:2] == ("Ada: Few.\n\nBo: Many.\nSELECT 2", "SELECT 1")
 
 
@@ -169,7 +169,7 @@ def test_a_blind_reader_s_export_has_nothing_of_the_tasks_ahead(team, ada, bo, w
     export = team.gather(whose, "bo")
     assert [each["instance_id"] for each in export.annotated] == ["t2"]
     assert (export.tasks[0], len(export.tasks), export.disputes) == (cheap(), 2, [])
-    assert export.held_back == [("t1", "shop", BLIND), (new.desk.task.instance_id, "shop", BLIND)]
+    assert export.held_back == [("t1", "shop", BLIND), (new.editor.task.instance_id, "shop", BLIND)]
     assert len(team.gather(whose, "Ada").annotated) == len(team.gather(whose).annotated) == 3
     assert bo.finishes().team.gather(whose, "Bo").disputes
     assert not bo.does(edits.set_status, Status.DRAFT).team.gather(whose, "Bo").disputes
@@ -183,7 +183,7 @@ def test_a_blind_reader_s_agreement_is_of_the_tasks_behind(team, ada, bo):
 
 
 def test_a_session_on_another_s_draft_is_hidden_until_the_task_is_done(team, ada, bo):
-    started = ada.marks("cheap").desk.play(Seat.AGENT).started
+    started = ada.marks("cheap").editor.play(Seat.AGENT).started
     assert not team.hides(started, "Bo")
     team.set_blind(True)
     assert [team.hides(started, each) for each in ("Ada", "Bo", "")] == [False, True, True]
@@ -207,12 +207,12 @@ def test_a_gold_that_is_written_here_is_scored_strictly(workspace, name, tmp_pat
     else:
         ada = new_task(team, database="cafe", vague="How many states?", gold=gold)
     if how == "stored":
-        origin = team._layers().document("origin", ada.key)
+        origin = team._overlay().document("origin", ada.key)
         record = {k: v for k, v in origin.latest().body["record"].items() if k != "scoring"}
         stored(origin, record=record)
     ada.finishes().team.export(tmp_path / "out")
     workspace.import_dataset(tmp_path / "out", f"{name}x")
-    for session in (ada.desk.play(Seat.AGENT), workspace.start_session(f"{name}x", ada.key)):
+    for session in (ada.editor.play(Seat.AGENT), workspace.start_session(f"{name}x", ada.key)):
         assert not passes(session, "SELECT COUNT(status) FROM orders")
         assert passes(session, "SELECT COUNT(DISTINCT status) FROM orders")
     rules = [each.get("scoring") for each in read_jsonl(tmp_path / "out/bird_interact_data.jsonl")]
@@ -221,5 +221,5 @@ def test_a_gold_that_is_written_here_is_scored_strictly(workspace, name, tmp_pat
 
 def test_a_question_that_was_made_interactive_earlier_is_scored_strictly(workspace, add_dataset):
     ada = Annotator(workspace.annotations(add_dataset(cheap(scoring="bird_ex"))), "Ada")
-    stored(ada.desk.document, status="draft", scoring="")
-    assert ada.desk.task.scoring == "strict"
+    stored(ada.editor.document, status="draft", scoring="")
+    assert ada.editor.task.scoring == "strict"

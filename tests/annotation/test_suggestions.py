@@ -52,11 +52,11 @@ def test_every_reading_by_rule_of_the_demo_is_sql(workspace):
 
 
 def test_a_suggestion_counts_only_once_accepted(ada, bo):
-    (order,) = ada.desk.suggestions()
-    assert not ada.desk.task.ambiguities
-    assert not ada.does(edits.accept, order, "x").desk.suggestions()
-    assert [each.term for each in ada.desk.task.ambiguities] == ["order"]
-    assert not bo.does(edits.dismiss, order).desk.suggestions() and not bo.draft.labels
+    (order,) = ada.editor.suggestions()
+    assert not ada.editor.task.ambiguities
+    assert not ada.does(edits.accept, order, "x").editor.suggestions()
+    assert [each.term for each in ada.editor.task.ambiguities] == ["order"]
+    assert not bo.does(edits.dismiss, order).editor.suggestions() and not bo.draft.labels
 
 
 def test_the_export_says_which_labels_came_from_a_model(team, ada, model_server, monkeypatch):
@@ -68,9 +68,9 @@ def test_the_export_says_which_labels_came_from_a_model(team, ada, model_server,
         "nonsense",
     ]
     model_server.will(says("Sure!"), says(json.dumps({"ambiguities": found})))
-    assert ada.desk.ask_model(NEVER) == 1
-    assert "price < 2" in model_server.prompt(0) and len(ada.desk.task.ambiguities) == 1
-    ada.does(edits.accept, ada.desk.suggestions()[0], "m").finishes()
+    assert ada.editor.ask_model(NEVER) == 1
+    assert "price < 2" in model_server.prompt(0) and len(ada.editor.task.ambiguities) == 1
+    ada.does(edits.accept, ada.editor.suggestions()[0], "m").finishes()
     labels = team.gather().tasks[0]["user_query_ambiguity"]["critical_ambiguity"]
     assert [(e["term"], e["sql_snippet"], e.get("suggested_by")) for e in labels] == [
         ("best", "id DESC", None),
@@ -80,8 +80,8 @@ def test_the_export_says_which_labels_came_from_a_model(team, ada, model_server,
 
 def test_a_model_that_makes_no_sense_changes_nothing(ada, model_server, monkeypatch):
     monkeypatch.setenv("OPENAI_MODEL", "small")
-    desk = ada.desk
+    editor = ada.editor
     model_server.will(says("I cannot."))
     with pytest.raises(BirdplayError, match="ambiguities"):
-        desk.ask_model(NEVER)
-    assert not desk.document.history()
+        editor.ask_model(NEVER)
+    assert not editor.document.history()

@@ -164,14 +164,14 @@ def test_two_tabs_never_overwrite_each_other_silently(player, other, team):
     for each in (player, other):
         at_desk(each, team, more="&view=Write")
     # The second tab's report waits, as on a slow network, until the first has been saved.
-    other.page.evaluate("window.report = birdplaySheets.report; birdplaySheets.report = null")
-    other.page.evaluate("Object.defineProperty(birdplaySheets, 'report', {set() {}, get() {}})")
+    other.page.evaluate("window.report = birdplayForms.report; birdplaySheets.report = null")
+    other.page.evaluate("Object.defineProperty(birdplayForms, 'report', {set() {}, get() {}})")
     field(other, "Clear request").fill("From the second tab")
     field(player, "Clear request").fill("From the first tab")
-    assert eventually(lambda: team.desk("t1", "Ada").draft.clear == "From the first tab")
+    assert eventually(lambda: team.editor("t1", "Ada").draft.clear == "From the first tab")
     other.page.reload()
     other.sees("This was changed in another tab, so your change was not saved.")
-    assert team.desk("t1", "Ada").draft.clear == "From the first tab"
+    assert team.editor("t1", "Ada").draft.clear == "From the first tab"
     other.button("Save mine all the same").click()
     expect(field(player, "Clear request")).to_have_value("From the second tab")
 

@@ -131,8 +131,8 @@ def test_a_new_task_and_a_new_entry_take_the_typing(player, team):
     page.keyboard.type("Spend per day")
     expect(field(player, "Name")).to_have_value("Spend per day")
     saved(player)
-    desk = team.desk(team.queue("Ada")[-1].task.key, "Ada")
-    assert (desk.draft.clear, desk.entries[2].knowledge) == ("Spend", "Spend per day")
+    editor = team.editor(team.queue("Ada")[-1].task.key, "Ada")
+    assert (editor.draft.clear, editor.entries[2].knowledge) == ("Spend", "Spend per day")
 
 
 def test_done_says_when_the_export_will_hold_a_task_back(player, team, ada):
@@ -150,7 +150,7 @@ def test_a_blind_annotator_is_handed_nothing_of_a_task_ahead(player, team, ada, 
     ada.marks("cheap", "price < 2").does(edits.write_label, "cheap", "clarification", "Tuppence")
     ada.does(edits.write, "dispute_reason", "Tuppence").finishes()
     team.set_blind(True)
-    (session := ada.desk.play(Seat.AGENT)).act("give_up")
+    (session := ada.editor.play(Seat.AGENT)).act("give_up")
     page = visit(player, f"Annotate?dataset={team.dataset.name}&as=Bo&tab=Export and import")
     expect(page.locator("#export")).to_have_text("2 tasks (0 annotated) and 0 disputes.")
     expect(page.locator("#held-back")).to_contain_text("The team works blind")
@@ -193,7 +193,7 @@ def test_two_tables_of_one_name_get_meanings_of_their_own(player, workspace, add
     expect(field(player, "name")).to_have_value("")
     field(player, "name").fill("As it was delivered.")
     saved(player)
-    assert team.desk("t1", "Ada").database.meanings == {
+    assert team.editor("t1", "Ada").database.meanings == {
         "shop|public.items|name": "As it is sold.",
         "shop|staging.items|name": "As it was delivered.",
     }

@@ -16,7 +16,7 @@ WORDS = (
 
 
 def is_official(workspace, name):
-    return workspace._engine.sandboxes.sorts_officially(workspace.dataset(name).databases[0])
+    return workspace._runtime.sandboxes.sorts_officially(workspace.dataset(name).databases[0])
 
 
 if sys.platform == "linux":
@@ -46,7 +46,7 @@ def test_another_order_is_known_by_any_name(
     monkeypatch.setattr(collation, part, value)
     name = add_dataset(task(), dumps={"items.sql": f"{SHOP} -- {part}"})
     assert not is_official(workspace, name)
-    assert workspace._engine.sandboxes.describe(workspace.dataset(name).databases[0])[1].endswith(
+    assert workspace._runtime.sandboxes.describe(workspace.dataset(name).databases[0])[1].endswith(
         named
     )
 

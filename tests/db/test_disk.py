@@ -120,7 +120,7 @@ def test_idle_copies_make_way_for_new_ones_and_come_back_whole(crowded):
     leave_room(100)
     for number, console in enumerate(consoles):
         assert error_of(console, f"UPDATE items SET price = {number}") is None
-    assert len(workspace._engine.sandboxes._entries) < len(consoles)
+    assert len(workspace._runtime.sandboxes._entries) < len(consoles)
     for number, console in enumerate(consoles):
         rows = console.run(f"SELECT count(*) FROM items WHERE price = {number}").batch.results
         assert rows[-1][1].rows == (("3",),)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from birdplay.db.result import Limits
-from birdplay.db.sandboxes import Step
+from birdplay.db.sandboxes import SetupStep
 from birdplay.errors import CancelledError
 from birdplay.settings import MAX_IDLE_SNAPSHOTS, MAX_QUERY_ROWS
 from tests.support import cluster_of, eventually, own_objects, task
@@ -88,7 +88,7 @@ def test_any_change_works_and_leaves_no_trace(run, sql):
     ],
 )
 def test_nothing_outside_the_sandbox_is_within_reach(workspace, shop, run, sql):
-    template = workspace._engine.sandboxes.templates.ensure(workspace.dataset(shop).databases[0])
+    template = workspace._runtime.sandboxes.templates.ensure(workspace.dataset(shop).databases[0])
     assert run(sql.format(template=template)).sqlstate == "42501"
 
 
@@ -135,7 +135,7 @@ def test_cancelling_ends_the_sql_on_the_server(workspace, shop):
     cancel = threading.Event()
     threading.Timer(0.2, cancel.set).start()
     database = workspace.dataset(shop).databases[0]
-    with pytest.raises(CancelledError), workspace._engine.sandboxes.open(database) as snapshot:
+    with pytest.raises(CancelledError), workspace._runtime.sandboxes.open(database) as snapshot:
         snapshot.run(["SELECT pg_sleep(602)"], Limits(600, cancel=cancel))
     assert eventually(lambda: not running(workspace, "pg_sleep(602)"))
 
@@ -186,8 +186,8 @@ def test_many_players_write_at_once_without_meeting(run):
 
 def test_idle_copies_and_their_roles_are_removed(open_workspace, shop):
     workspace = open_workspace(idle_timeout=0.5)
-    with workspace._engine.sandboxes.open(
-        workspace.dataset(shop).databases[0], Step("s", ("DELETE FROM items",))
+    with workspace._runtime.sandboxes.open(
+        workspace.dataset(shop).databases[0], SetupStep("s", ("DELETE FROM items",))
     ) as snapshot:
         assert snapshot.run(["TABLE items"], Limits(9)).rows == ()
         assert snapshot.run(["DROP TABLE items"], Limits(9)).status == "DROP TABLE"
@@ -199,8 +199,8 @@ def test_idle_copies_and_their_roles_are_removed(open_workspace, shop):
 def test_only_so_many_idle_states_are_kept(open_workspace, shop):
     workspace = open_workspace()
     for number in range(MAX_IDLE_SNAPSHOTS + 3):
-        step = Step("s", (f"SELECT {number}",))
-        with workspace._engine.sandboxes.open(workspace.dataset(shop).databases[0], step):
+        step = SetupStep("s", (f"SELECT {number}",))
+        with workspace._runtime.sandboxes.open(workspace.dataset(shop).databases[0], step):
             pass
     # A database and a role each.
     assert eventually(lambda: len(own_objects(cluster_of(workspace))) == 2 * MAX_IDLE_SNAPSHOTS)

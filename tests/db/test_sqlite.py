@@ -69,7 +69,7 @@ def test_a_query_can_be_cancelled(workspace, shop):
     cancel = threading.Event()
     threading.Timer(0.2, cancel.set).start()
     database = workspace.dataset(shop).databases[0]
-    with workspace._engine.sandboxes.open(database) as snapshot, pytest.raises(CancelledError):
+    with workspace._runtime.sandboxes.open(database) as snapshot, pytest.raises(CancelledError):
         snapshot.run([FOR_EVER.format("count(*)")], Limits(60, cancel=cancel))
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from birdplay.grading.cleaning import clean
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.tasks.task import Task
 from tests.support import python_test, read_jsonl, task
 
@@ -19,8 +19,8 @@ def grade(workspace, add_dataset):
     database = workspace.dataset(add_dataset(task())).databases[0]
 
     def grade(gold, answer, **fields):
-        stage = Stage.first(database, Task.model_validate(task(gold=gold, **fields)))
-        return workspace._engine.grader.grade(stage, [answer])
+        setup = PhaseSetup.first(database, Task.model_validate(task(gold=gold, **fields)))
+        return workspace._runtime.grader.grade(setup, [answer])
 
     return grade
 
@@ -117,10 +117,10 @@ def test_sqlite_finds_ties_by_an_alias_in_any_letter_case(workspace, add_sqlite,
     source = workspace.dataset(
         add_sqlite(task(gold=gold, conditions={"order": True}), script=SALES)
     )
-    stage = Stage.first(source.databases[0], source.tasks[0])
+    setup = PhaseSetup.first(source.databases[0], source.tasks[0])
     answer = "SELECT Shop, SUM(Amount) FROM sales GROUP BY Shop ORDER BY "
     orders = ("2 DESC, 1", "2 DESC, 1 DESC", "2, 1", "2, 1 DESC", "Shop = 'b' DESC, 1")
-    strict = [workspace._engine.grader.grade(stage, [answer + each]).strict for each in orders]
+    strict = [workspace._runtime.grader.grade(setup, [answer + each]).strict for each in orders]
     assert strict == [True, True, False, False, False]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.tasks.task import Task
 from tests.support import SHOP, python_test, task, write_dataset
 
@@ -36,8 +36,8 @@ def test_a_failure_that_may_rest_on_text_order_is_not_called_wrong(
     workspace, by_bytes, gold, answer, outcome
 ):
     asked = Task.model_validate(task(gold=gold, conditions={"order": True}))
-    stage = Stage.first(workspace.dataset(by_bytes).databases[0], asked)
-    assert workspace._engine.grader.grade(stage, [answer]).outcome == outcome
+    setup = PhaseSetup.first(workspace.dataset(by_bytes).databases[0], asked)
+    assert workspace._runtime.grader.grade(setup, [answer]).outcome == outcome
 
 
 def test_a_run_on_such_a_server_says_so(workspace, by_bytes):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.tasks.task import Task
 from tests.support import python_test, task
 
@@ -16,8 +16,8 @@ def grade(workspace, add_dataset):
 
     def grade(answer, *tests, within=workspace):
         record = task(gold=GOLD, category="Management", test_cases=list(tests))
-        return within._engine.grader.grade(
-            Stage.first(database, Task.model_validate(record)), [answer]
+        return within._runtime.grader.grade(
+            PhaseSetup.first(database, Task.model_validate(record)), [answer]
         )
 
     return grade

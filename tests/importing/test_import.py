@@ -39,7 +39,7 @@ def test_a_dataset_needs_neither_its_source_nor_its_template_afterwards(
         write_dataset(tmp_path / "d", [task()], {"a.sql": f"-- {name}{SHOP}"}), name
     )
     shutil.rmtree(tmp_path / "d")
-    template = workspace._engine.sandboxes.templates.ensure(workspace.dataset(name).databases[0])
+    template = workspace._runtime.sandboxes.templates.ensure(workspace.dataset(name).databases[0])
     cluster_of(workspace).drop_database(template)
     assert len(open_workspace().sql(name, "shop", "TABLE items").rows) == 3
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from birdplay.errors import CancelledError, ModelError, ModelReplyError
-from birdplay.llm.client import Errand, ModelClient
+from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.endpoint import Endpoint, Role
 from birdplay.llm.probe import probe
 from birdplay.llm.replies import Reply, UnusableReplyError
@@ -20,20 +20,20 @@ def client_of(server, timeout=20, **fields):
     return ModelClient(Endpoint(model="m", address=server.address, key=KEY, **fields), timeout)
 
 
-def ask(client, errand=None, **options):
+def ask(client, context=None, **options):
     def read(reply):
         if reply.text == "nonsense":
             raise UnusableReplyError("Talk sense.")
         return reply.tool_call.name if reply.tool_call else reply.text
 
-    return client.chat(HELLO, read, errand or Errand(), **options)
+    return client.chat(HELLO, read, context or CallContext(), **options)
 
 
 def test_tokens_time_and_cost_include_the_replies_that_were_thrown_away(model_server):
     model_server.will(error(503, "Busy"), says("nonsense"), says("Hi"))
-    errand = Errand()
-    assert ask(client_of(model_server, input_price=2, output_price=10), errand) == ["Hi"]
-    usage = errand.meter.usage
+    context = CallContext()
+    assert ask(client_of(model_server, input_price=2, output_price=10), context) == ["Hi"]
+    usage = context.meter.usage
     assert (usage.calls, usage.input_tokens, usage.output_tokens) == (3, 200, 20)
     assert usage.cost == pytest.approx(0.0006)
     assert usage.seconds > 0
@@ -42,9 +42,9 @@ def test_tokens_time_and_cost_include_the_replies_that_were_thrown_away(model_se
 
 def test_without_prices_the_cost_is_unknown_and_not_zero(model_server):
     model_server.will(Raw(200, {"choices": [{"message": {"content": "Hi"}}], "usage": None}))
-    errand = Errand()
-    assert ask(client_of(model_server), errand) == ["Hi"]
-    assert errand.meter.usage.cost is None
+    context = CallContext()
+    assert ask(client_of(model_server), context) == ["Hi"]
+    assert context.meter.usage.cost is None
 
 
 FAULTS = {
@@ -72,8 +72,8 @@ def test_a_fault_is_retried_but_not_for_ever(model_server, fault, tries, message
 def test_a_server_that_never_finishes_times_out_twice(model_server, fault):
     model_server.will(fault)
     with pytest.raises(ModelError, match=r"did not answer within 0\.5 s"):
-        ask(client_of(model_server, timeout=0.5), errand := Errand())
-    assert errand.meter.usage.calls == 2
+        ask(client_of(model_server, timeout=0.5), context := CallContext())
+    assert context.meter.usage.calls == 2
 
 
 @pytest.mark.parametrize(
@@ -101,8 +101,8 @@ def test_the_wait_that_a_server_asks_for_is_kept(model_server):
             self.asked += (seconds,)
 
     model_server.will(error(429, "Wait", Retry_After="7"), says("Hi"))
-    ask(client_of(model_server), errand := Errand(Waits()))
-    assert errand.cancel.asked == (7,)
+    ask(client_of(model_server), context := CallContext(Waits()))
+    assert context.cancel.asked == (7,)
 
 
 def test_a_closed_port_is_named(model_server):
@@ -220,12 +220,12 @@ def test_one_lapse_does_not_cost_a_model_its_tools(model_server):
 @pytest.mark.parametrize("answer", [HANG, error(429, "Wait", Retry_After="25")])
 def test_a_call_can_be_cancelled(model_server, answer):
     model_server.will(answer)
-    errand = Errand()
+    context = CallContext()
     threading.Thread(
-        target=lambda: eventually(lambda: model_server.requests) and errand.cancel.set()
+        target=lambda: eventually(lambda: model_server.requests) and context.cancel.set()
     ).start()
     with pytest.raises(CancelledError):
-        ask(client_of(model_server), errand)
+        ask(client_of(model_server), context)
 
 
 def test_it_works_where_a_loop_is_running_as_in_a_notebook(model_server):
@@ -262,7 +262,7 @@ def test_a_key_that_the_server_echoes_goes_no_further(model_server, caplog):
 )
 def test_reasoning_is_told_from_the_answer(model_server, answer):
     model_server.will(answer)
-    assert client_of(model_server).chat(HELLO, lambda r: r, Errand()) == [Reply("Hi", "Hm.")]
+    assert client_of(model_server).chat(HELLO, lambda r: r, CallContext()) == [Reply("Hi", "Hm.")]
 
 
 def test_json_is_found_among_prose():
@@ -277,9 +277,9 @@ def test_embeddings_keep_their_order_across_batches(model_server):
 
     model_server.will(embed, embed, Raw(200, {"data": []}))
     client = client_of(model_server)
-    assert client.embed(list(map(str, range(200))), Errand()) == [[n] for n in range(200)]
+    assert client.embed(list(map(str, range(200))), CallContext()) == [[n] for n in range(200)]
     with pytest.raises(ModelError, match="one embedding for each"):
-        client.embed(["1"], Errand())
+        client.embed(["1"], CallContext())
 
 
 @pytest.mark.parametrize(
@@ -293,7 +293,7 @@ def test_embeddings_keep_their_order_across_batches(model_server):
 )
 def test_a_connection_test_says_what_the_server_can_do(model_server, role, answer, found):
     model_server.will(answer)
-    assert found in probe(client_of(model_server), role, Errand())
+    assert found in probe(client_of(model_server), role, CallContext())
 
 
 def test_a_model_that_only_babbles_is_told_from_an_outage(model_server):

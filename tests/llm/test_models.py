@@ -3,7 +3,7 @@ import stat
 import pytest
 
 from birdplay import InputError
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from tests.model_server import KEY, ModelServer, says
@@ -36,7 +36,7 @@ def test_a_key_goes_only_to_the_address_that_it_was_given_for(models, model_serv
     with ModelServer() as other:
         other.will(says("Hi"))
         models.choose(Role.AGENT, model="m", address=other.address, remember=True)
-        models.client(Role.AGENT).chat([], lambda reply: reply, Errand())
+        models.client(Role.AGENT).chat([], lambda reply: reply, CallContext())
     assert other.keys == ["Bearer none"]
     assert not models.has_own_key(Role.AGENT)
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 import pytest
 
 from birdplay.errors import ModelError
-from birdplay.llm.client import Errand, ModelClient
+from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.endpoint import Endpoint
 from tests.model_server import Raw, calls, error, says
 
@@ -62,7 +62,7 @@ def talk(server, prompts):
     client = ModelClient(Endpoint(model="m", address=server.address), 20)
     for messages in prompts:
         yield messages
-        client.chat(messages, str, Errand())
+        client.chat(messages, str, CallContext())
 
 
 @pytest.mark.parametrize("rows", [3, 12, 50])
@@ -94,7 +94,9 @@ def test_one_long_prompt_is_noticed_too(model_server, window, rows):
     model_server.will(reporting(dropping(window)))
     client = ModelClient(Endpoint(model="m", address=model_server.address), 20)
     with pytest.raises(ModelError, match=f"read only {window:,} tokens"):
-        client.sample([{"role": "user", "content": ROW * rows}], Errand(), n=2, temperature=0.8)
+        client.sample(
+            [{"role": "user", "content": ROW * rows}], CallContext(), n=2, temperature=0.8
+        )
 
 
 def cached(record):
@@ -147,7 +149,7 @@ def test_a_run_counts_it_as_an_outage(workspace, model_server, mode):
 
 def test_usage_holds_the_temperatures_that_were_answered(model_server):
     client = ModelClient(Endpoint(model="m", address=model_server.address, temperature=0.5), 20)
-    hello, taken, refused = [{"role": "user", "content": "Hello"}], Errand(), Errand()
+    hello, taken, refused = [{"role": "user", "content": "Hello"}], CallContext(), CallContext()
     model_server.will(says("Hi"), error(400, "temperature takes only 1"), says("Hi"))
     client.chat(hello, str, taken)
     client.chat(hello, str, refused)

@@ -4,7 +4,7 @@ import pytest
 
 from birdplay import InputError, ServerError
 from birdplay.db.downloads import as_csv, as_json
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.metrics.table_file import read_table
 from tests.conftest import NO_HUB
 from tests.model_server import Raw
@@ -97,7 +97,7 @@ def test_a_servers_embeddings_are_paid_for_once(workspace, files, model_server, 
 def local(workspace, monkeypatch):
     monkeypatch.setenv("OPENAI_EMBEDDING_MODEL", "local")
     try:
-        workspace.models.embeddings().embed(["ready"], Errand())
+        workspace.models.embeddings().embed(["ready"], CallContext())
     except ServerError as error:
         if "cannot be downloaded" not in str(error):
             raise
@@ -114,8 +114,8 @@ def test_a_local_model_pairs_columns_by_meaning(workspace, files, local):
 
 
 def test_padding_does_not_change_a_local_embedding(local):
-    (alone,) = local.embed(["Oslo"], Errand())
-    padded, _ = local.embed(["Oslo", "a long text " * 500], Errand())
+    (alone,) = local.embed(["Oslo"], CallContext())
+    padded, _ = local.embed(["Oslo", "a long text " * 500], CallContext())
     assert len(alone) == 384 and padded == pytest.approx(alone, abs=1e-4)
 
 

@@ -49,7 +49,7 @@ def test_a_dataset_is_not_removed_from_under_a_run(workspace, add_dataset, model
 
 
 def test_a_run_does_not_go_on_under_another_rule(workspace, add_dataset):
-    (planned,) = Plan(add_dataset(task()), "oracle").runs(workspace._parts, "old")
-    workspace._parts.runs.add([(planned.model_copy(update={"scored_strictly": 0}), ())])
+    (planned,) = Plan(add_dataset(task()), "oracle").runs(workspace._services, "old")
+    workspace._services.runs.add([(planned.model_copy(update={"scored_strictly": 0}), ())])
     with pytest.raises(InputError, match="began under the official rule"):
         workspace.runs.play(planned.id)

@@ -54,10 +54,10 @@ def test_a_run_has_top_k_and_the_upper_bound_beside_one_shot(workspace, add_eith
     assert b"Upper bound" in workspace.runs.as_html(run)
 
     (turn,) = workspace.debugger.case(run.results[0].case).transcript.turns
-    assert len(workspace.searches.get(turn.tree).rollouts) == 2
+    assert len(workspace.trees.get(turn.tree).rollouts) == 2
     workspace.runs.remove(run.id)
     with pytest.raises(InputError, match="no tree"):
-        workspace.searches.get(turn.tree)
+        workspace.trees.get(turn.tree)
 
 
 def test_a_question_that_fails_stays_in_the_run(workspace, shop, model_server):
@@ -100,7 +100,7 @@ def test_an_agent_searches_over_what_it_has_learnt(workspace, add_dataset, model
     session = workspace.start_session(name, "t1", agent="search:m")
     while session.view().state.phase == 1:
         session.step()
-    step, searches = session.view().steps[-1], workspace.searches
+    step, searches = session.view().steps[-1], workspace.trees
     prompts = [text_of(each) for each in model_server.requests if action_of(each) == "generation"]
     assert all("The fruits’ names." in each and "Bought" in each for each in prompts)
     assert not any("secret" in each.lower() for each in prompts)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from birdplay import InputError
 from birdplay.db import catalog
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.llm.replies import Reply
 from birdplay.players import problems
 from birdplay.solvers.alpha_sql import replay, steering
@@ -60,8 +60,8 @@ class Erratic:
     nonsense: float
     most: int
 
-    def sample(self, ask, seed, count, errand):
-        errand.admit()
+    def sample(self, ask, seed, count, context):
+        context.admit()
         said = SAID.get(ask.action, ["One.", "Two.", "Three."])
         dice = [random.Random(seed + n) for n in range(min(count, self.most))]
         return [Reply("" if each.random() < self.nonsense else each.choice(said)) for each in dice]
@@ -80,16 +80,16 @@ moves = st.lists(st.tuples(st.sampled_from(["hint", "sql", "prune"]), st.integer
 
 @pytest.fixture(scope="module")
 def search(workspace, shop):
-    dataset, searcher = workspace.dataset(shop), workspace._parts.searcher
+    dataset, tree_runner = workspace.dataset(shop), workspace._services.tree_runner
     problem = problems.of_task(dataset, dataset.tasks[0])
-    with searcher.opened(problem, threading.Event()) as (snapshot, limits):
-        index = searcher._index(dataset.databases[0], limits)
+    with tree_runner.opened(problem, threading.Event()) as (snapshot, limits):
+        index = tree_runner._index(dataset.databases[0], limits)
         ground = Ground(snapshot, limits, catalog.read_tables(snapshot), index)
 
         def search(model, terms, tree=None):
             tree = tree or Tree(id="t", model="scripted", problem=problem)
             tree.settings = terms
-            grow(tree, model, ground, Errand(), lambda: None)
+            grow(tree, model, ground, CallContext(), lambda: None)
             return tree
 
         search.trials = lambda tree: Trials(tree.trials, snapshot, limits)

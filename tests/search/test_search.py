@@ -126,7 +126,7 @@ def test_each_distinct_query_runs_once_even_when_the_search_goes_on(search, work
     )
     same = tagged(ONE, f"{ONE.lower()};", f"/* a */ {ONE}", TWO, "SELECT 'A'")
     tree = search(answering(generation=same, revision=tagged(ONE, "SELECT 'a'")), rollouts=6)
-    workspace.searches.grow(tree.id, 6)
+    workspace.trees.grow(tree.id, 6)
     assert len(ran) == 4
 
 
@@ -140,7 +140,7 @@ def test_the_gold_and_the_labels_never_reach_the_model(workspace, add_either, mo
     model_server.will(answering())
     tree = workspace.search(add_either(record), "t1", model="model:m", vague=True, rollouts=3)
     assert "Show me the things." in model_server.prompt(0)
-    assert "secret" not in f"{model_server.requests} {workspace.searches.as_json(tree)}"
+    assert "secret" not in f"{model_server.requests} {workspace.trees.as_json(tree)}"
 
 
 def test_the_cap_counts_every_request_and_the_search_can_go_on(search, workspace, model_server):
@@ -148,7 +148,7 @@ def test_the_cap_counts_every_request_and_the_search_can_go_on(search, workspace
     assert (tree.ending, tree.usage.calls, len(model_server.requests)) == ("call_cap", 12, 12)
     assert "cap of 12 calls" in tree.why_stopped and len(tree.nodes) > 1
     for _ in range(8):
-        tree = workspace.searches.grow(tree.id)
+        tree = workspace.trees.grow(tree.id)
     assert grown(tree) == grown(search(answering(), rollouts=8))
 
 
@@ -179,7 +179,7 @@ def test_independent_calls_are_under_way_together(search):
 
 
 def test_a_cancel_or_an_outage_keeps_the_partial_tree(search, workspace, shop, model_server):
-    whole, searches = search(answering(), rollouts=6), workspace.searches
+    whole, searches = search(answering(), rollouts=6), workspace.trees
     model_server.requests.clear()
     model_server.will(*[answering()] * 12, HANG)
     tree = searches.plan(shop, "t1", model="model:m", rollouts=6)
@@ -203,7 +203,7 @@ def test_a_cancel_or_an_outage_keeps_the_partial_tree(search, workspace, shop, m
 def test_votes_and_not_rewards_choose_and_any_query_counts_for_the_upper_bound(search, workspace):
     backwards, right = (f"SELECT name FROM items ORDER BY id {way}" for way in ("DESC", "ASC"))
     tree = search(answering(**NOTHING_PREPARED, generation=tagged(ONE), revision=tagged(ONE)))
-    searches = workspace.searches
+    searches = workspace.trees
     for sql in (backwards, right):
         searches.add_sql(tree.id, 0, sql)
     tree = searches.grow(tree.id, 2)
@@ -217,7 +217,7 @@ def test_votes_and_not_rewards_choose_and_any_query_counts_for_the_upper_bound(s
 
 def test_a_free_question_has_no_gold(workspace, shop, model_server):
     model_server.will(answering())
-    searches = workspace.searches
+    searches = workspace.trees
     tree = searches.grow(
         searches.plan_question(shop, "SHOP", "Fruit?", model="model:m", rollouts=1).id
     )
@@ -235,4 +235,4 @@ def test_it_sees_the_database_as_the_task_prepares_it(workspace, add_either, mod
     )
     tree = workspace.search(add_either(prepared), "t1", model="model:m", rollouts=1)
     assert "CREATE TABLE extra" in asked(model_server, "values")[0]
-    assert workspace.searches.judge(tree).top(1)
+    assert workspace.trees.judge(tree).top(1)

@@ -33,17 +33,15 @@ def test_a_scripted_search_repeats_exactly(workspace):
 
 def test_a_branch_can_agree_with_itself_and_be_wrong(workspace):
     tree = workspace.search("demo", "cafe_1", vague=True, seed=1)
-    found, judgement = tree.candidates(), workspace.searches.judge(tree)
+    found, judgement = tree.candidates(), workspace.trees.judge(tree)
     assert judgement.accepted.count(True) == 1 and not judgement.top(1) and judgement.upper_bound
     assert any(node.reward == 1 for node in found[0].nodes)
     assert any(each.error for each in tree.trials)
-    assert [
-        each.label for each in workspace.searches.disagreement(tree, *(c.sql for c in found[:2]))
-    ]
+    assert [each.label for each in workspace.trees.disagreement(tree, *(c.sql for c in found[:2]))]
 
 
 def test_a_hint_is_tried_next_and_settles_what_it_speaks_of(workspace, tree):
-    searches, said = workspace.searches, "Only orders that were paid, and just the top three."
+    searches, said = workspace.trees, "Only orders that were paid, and just the top three."
     hint = searches.add_hint(tree.id, 0, said)
     tree = searches.grow(tree.id, 1)
     frame = replay.frames(tree)[-1]
@@ -55,15 +53,13 @@ def test_a_hint_is_tried_next_and_settles_what_it_speaks_of(workspace, tree):
 
 def test_own_sql_goes_where_sql_can_stand_and_gets_a_vote(workspace, tree):
     end = tree.candidates()[0].nodes[0]
-    own = workspace.searches.add_sql(tree.id, end.id, "SELECT 'mine'")
+    own = workspace.trees.add_sql(tree.id, end.id, "SELECT 'mine'")
     assert (own.action, tree.nodes[own.parent].action, own.reward) == ("revision", "generation", 0)
-    assert "SELECT 'mine'" in [
-        each.sql for each in workspace.searches.grow(tree.id, 1).candidates()
-    ]
+    assert "SELECT 'mine'" in [each.sql for each in workspace.trees.grow(tree.id, 1).candidates()]
 
 
 def test_pruning_takes_votes_away_until_it_is_undone(workspace, tree):
-    searches, before = workspace.searches, tree.candidates()
+    searches, before = workspace.trees, tree.candidates()
     for child in tree.children(tree.root):
         searches.prune(tree.id, child.id)
     pruned = searches.grow(tree.id, 3)
@@ -87,8 +83,8 @@ def test_pruning_takes_votes_away_until_it_is_undone(workspace, tree):
 )
 def test_bad_steering_changes_nothing(workspace, tree, method, arguments, message):
     with pytest.raises(InputError, match=message):
-        getattr(workspace.searches, method)(tree.id, *arguments)
-    assert workspace.searches.get(tree.id).model_dump() == tree.model_dump()
+        getattr(workspace.trees, method)(tree.id, *arguments)
+    assert workspace.trees.get(tree.id).model_dump() == tree.model_dump()
 
 
 @pytest.mark.parametrize(
@@ -102,10 +98,10 @@ def test_bad_steering_changes_nothing(workspace, tree, method, arguments, messag
     ],
 )
 def test_a_search_that_cannot_be_made_stores_nothing(workspace, task, options, message):
-    before = workspace.searches.all()
+    before = workspace.trees.all()
     with pytest.raises(InputError, match=message):
         workspace.search("demo", task, **options)
-    assert workspace.searches.all() == before
+    assert workspace.trees.all() == before
 
 
 def test_a_tree_goes_out_and_in_whole_and_grows_on_alike(workspace, tree, tmp_path):
@@ -117,7 +113,7 @@ def test_a_tree_goes_out_and_in_whole_and_grows_on_alike(workspace, tree, tmp_pa
     path.write_text(path.read_text("utf-8").replace("\n", "\r\n"), "utf-16")
     copy = command("trees", "import", path)["tree"]
     assert copy != tree.id and command("trees", "continue", copy, "--rollouts", 2)["rollouts"] == 8
-    assert grown(workspace.searches.get(copy)) == grown(workspace.searches.grow(tree.id, 2))
+    assert grown(workspace.trees.get(copy)) == grown(workspace.trees.grow(tree.id, 2))
     command("trees", "remove", copy)
     assert copy not in [each["tree"] for each in command("trees")["trees"]]
 
@@ -144,17 +140,17 @@ def test_a_tree_goes_out_and_in_whole_and_grows_on_alike(workspace, tree, tmp_pa
 )
 def test_a_damaged_file_is_refused_with_its_cause(workspace, tmp_path, place, value, message):
     tree = workspace.search("demo", "cafe_1", rollouts=1)
-    record = inner = json.loads(workspace.searches.as_json(tree))
+    record = inner = json.loads(workspace.trees.as_json(tree))
     for key in place[:-1]:
         inner = inner[key]
     inner[place[-1]] = value
     (path := tmp_path / "tree.json").write_text(json.dumps(record))
     with pytest.raises(InputError, match=f"tree.json.*{message}"):
-        workspace.searches.import_file(path)
+        workspace.trees.import_file(path)
 
 
 def test_a_tree_is_read_without_its_dataset(workspace, tree, tmp_path):
-    path, searches = tmp_path / "tree.json", workspace.searches
+    path, searches = tmp_path / "tree.json", workspace.trees
     path.write_bytes(searches.as_json(tree).replace(b'"dataset": "demo"', b'"dataset": "lost"'))
     orphan = searches.import_file(path)
     assert orphan.candidates() and "no dataset lost" in searches.why_unjudged(orphan)
@@ -163,7 +159,7 @@ def test_a_tree_is_read_without_its_dataset(workspace, tree, tmp_path):
 
 
 def test_the_examples_are_labelled_records_that_fit_the_demo(workspace):
-    searches = workspace.searches
+    searches = workspace.trees
     assert searches.examples()
     for example in searches.examples():
         tree = searches.get(example.id)
@@ -175,7 +171,7 @@ def test_the_examples_are_labelled_records_that_fit_the_demo(workspace):
 
 
 def test_what_the_search_could_not_go_on_from_is_not_stored(workspace, tree, tmp_path):
-    searches = workspace.searches
+    searches = workspace.trees
     (file := tmp_path / "tree.json").write_bytes(
         searches.as_json(tree.copied(model="model:absent"))
     )

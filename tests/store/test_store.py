@@ -95,10 +95,10 @@ def test_a_store_of_format_4_opens_whole(tmp_path):
 
 def test_a_store_of_format_5_opens_whole(tmp_path):
     with stored(tmp_path, 5) as workspace:
-        (listed,) = workspace.searches.all()
-        tree = workspace.searches.get(listed.id)
+        (listed,) = workspace.trees.all()
+        tree = workspace.trees.get(listed.id)
         assert (len(tree.rollouts), tree.nodes[-1].text) == (1, "Paid orders only.")
-        assert len(workspace.searches.grow(tree.id, 2).rollouts) == 3
+        assert len(workspace.trees.grow(tree.id, 2).rollouts) == 3
 
 
 def test_a_store_of_format_6_opens_whole(tmp_path):

@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from birdplay.db import catalog
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.players.scripted_user.user import ScriptedUser
 from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
 from birdplay.tasks.knowledge import meanings_by_column
@@ -24,21 +24,24 @@ def test_the_gold_earns_the_full_reward_under_both_verdicts(workspace, task):
 
 @each_task
 def test_every_other_reading_runs_and_fails(workspace, task):
-    stage = Stage.first(DATASET.database(task.selected_database), task)
+    setup = PhaseSetup.first(DATASET.database(task.selected_database), task)
     (gold,) = task.sol_sql
     for ambiguity in task.costly_ambiguities:
         assert gold.count(ambiguity.sql_snippet) == 1
         assert ambiguity.clarification and ambiguity.readings
         for reading in ambiguity.readings:
             sql = gold.replace(ambiguity.sql_snippet, reading.sql_snippet)
-            assert workspace._engine.grader.grade(stage, [sql]).outcome == "wrong", reading.meaning
+            assert workspace._runtime.grader.grade(setup, [sql]).outcome == "wrong", reading.meaning
 
 
 @each_task
 def test_doing_nothing_fails_each_phase(workspace, task):
     database = DATASET.database(task.selected_database)
-    for stage in (Stage.first(database, task), Stage.second(database, task, task.sol_sql)):
-        assert workspace._engine.grader.grade(stage, ["SELECT 1"]).outcome == "wrong"
+    for setup in (
+        PhaseSetup.first(database, task),
+        PhaseSetup.second(database, task, task.sol_sql),
+    ):
+        assert workspace._runtime.grader.grade(setup, ["SELECT 1"]).outcome == "wrong"
     assert bool(task.phase(1).tests) == task.is_management
 
 
@@ -97,7 +100,7 @@ def test_the_descriptions_match_the_live_catalogue(workspace, database):
     tables = workspace.tables(DEMO, database.name)
     columns = {(table.name, column.name) for table in tables for column in table.columns}
     assert set(meanings_by_column(database.meanings)) == columns
-    with workspace._engine.sandboxes.open(database) as snapshot:
+    with workspace._runtime.sandboxes.open(database) as snapshot:
         assert database.schema_text == catalog.schema_text(snapshot)
 
 

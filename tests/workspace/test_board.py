@@ -113,7 +113,7 @@ def test_what_a_guest_has_open_can_do_nothing_once_they_are_out(
     ann = join()
     session, as_user = (ann.start_session(lesson, "t1", user=u) for u in ("scripted", "person"))
     as_user.act("ask_user", question="Which?")
-    console, desk = ann.console(lesson, "shop", ""), ann.annotations(lesson).desk("t1", "")
+    console, editor = ann.console(lesson, "shop", ""), ann.annotations(lesson).editor("t1", "")
     if way_out == "left":
         ann.leave()
     else:
@@ -127,7 +127,7 @@ def test_what_a_guest_has_open_can_do_nothing_once_they_are_out(
         session.end,
         lambda: as_user.user.reply("These."),
         lambda: console.run("DELETE FROM items"),
-        lambda: desk.describe(describing.add_entry),
+        lambda: editor.describe(describing.add_entry),
         lambda: ann.start_session(lesson, "t2"),
         lambda: ann.sql(lesson, "shop", "SELECT 1"),
         lambda: ann.models.client(Role.AGENT),

@@ -79,8 +79,8 @@ def test_a_full_store_says_so_and_keeps_every_acknowledged_move_and_label(
     workspace = open_workspace()
     dataset = add_dataset(task())
     session = workspace.start_session(dataset, "t1", patience=100)
-    desk = workspace.annotations(dataset).desk("t1", "Ann")
-    desk.edit(edits.set_status, Status.DONE)
+    editor = workspace.annotations(dataset).editor("t1", "Ann")
+    editor.edit(edits.set_status, Status.DONE)
     # SQLite answers this limit with the very error that a full disk gives.
     workspace._store.read("PRAGMA max_page_count = 1")
     acknowledged = 0
@@ -89,7 +89,7 @@ def test_a_full_store_says_so_and_keeps_every_acknowledged_move_and_label(
             session.act("execute_sql", sql=f"SELECT {acknowledged} /* {'x' * 90_000} */")
     assert len(session.view().steps) == acknowledged
     restarted = open_workspace()
-    assert restarted.annotations(dataset).desk("t1", "Ann").draft.status is Status.DONE
+    assert restarted.annotations(dataset).editor("t1", "Ann").draft.status is Status.DONE
     step = restarted.session(session.id).act("execute_sql", sql="SELECT 1")
     assert step.budget_left == session.view().budget - acknowledged - 1
 

@@ -7,7 +7,7 @@ import pytest
 from birdplay import InputError, Workspace
 from birdplay.annotation import describing
 from birdplay.errors import ModelError, NotAllowedError
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.session.events import Seat
 from birdplay.sharing import is_private, public_address
@@ -117,7 +117,7 @@ def test_the_gold_waits_for_the_debrief_unless_the_host_allows_it(workspace, roo
         lambda: guest.start_session("demo", "cafe_1", user="person"),
         lambda: guest.debugger.case(session.id),
         lambda: guest.debugger.find(Query()),
-        lambda: guest.annotations("demo").desk("cafe_1", ""),
+        lambda: guest.annotations("demo").editor("cafe_1", ""),
     ]
     for peek in peeks:
         with pytest.raises(InputError, match=r"keeps for the debrief|has no task"):
@@ -133,15 +133,15 @@ def test_a_guest_annotates_under_their_own_name_and_sees_only_their_own_tasks(
     workspace, join, add_dataset
 ):
     dataset, (ann, bo) = add_dataset(task()), (join(), join())
-    desk = ann.annotations(dataset).new_task("shop", "Somebody else")
-    assert desk.annotator == ann.guest.name
-    assert [each.task.key for each in ann.annotations(dataset).queue("")] == [desk.key]
+    editor = ann.annotations(dataset).new_task("shop", "Somebody else")
+    assert editor.annotator == ann.guest.name
+    assert [each.task.key for each in ann.annotations(dataset).queue("")] == [editor.key]
     assert bo.annotations(dataset).queue("") == []
-    workspace.annotations(dataset).desk("t1", "Host").describe(describing.add_entry)
-    assert not ann.annotations(dataset).desk(desk.key, "").entries
+    workspace.annotations(dataset).editor("t1", "Host").describe(describing.add_entry)
+    assert not ann.annotations(dataset).editor(editor.key, "").entries
     assert len(workspace.annotations(dataset).queue("Host")) == 2
     with pytest.raises(NotAllowedError):
-        desk.describe(describing.add_entry)
+        editor.describe(describing.add_entry)
 
 
 def test_guests_never_share_a_copy(join):
@@ -162,7 +162,7 @@ def test_model_calls_stop_at_the_cap(room, join, model_server, monkeypatch):
 
     def call(who):
         try:
-            return bool(who.models.client(Role.AGENT).sample([], Errand(), n=1))
+            return bool(who.models.client(Role.AGENT).sample([], CallContext(), n=1))
         except ModelError:
             return False
 

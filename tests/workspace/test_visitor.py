@@ -14,7 +14,7 @@ from birdplay import InputError, Workspace
 from birdplay.db.installation import client_programs
 from birdplay.errors import NotAllowedError
 from birdplay.importing.uploads import saved
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.workspace.access.visitor import VisitorWorkspace
 from tests.model_server import KEY, ModelServer, says
@@ -53,7 +53,7 @@ def zipped(folder):
         lambda w, sent, own: w.grade("demo", own),
         lambda w, sent, own: w.compare(sent, own),
         lambda w, sent, own: w.runs.import_file(own),
-        lambda w, sent, own: w.searches.import_file(own),
+        lambda w, sent, own: w.trees.import_file(own),
         lambda w, sent, own: w.annotations("demo").import_file(own, "Ann"),
         lambda w, sent, own: w.annotations("demo").export(own.parent / "out"),
         lambda w, sent, own: w.models.choose(Role.EMBEDDINGS, model=f" LOCAL: {own.parent}"),
@@ -87,7 +87,7 @@ def test_a_stored_key_goes_only_where_the_host_sends_it(tmp_path, model_server):
             models.forget_key(Role.AGENT)
         models.choose(Role.AGENT, model="small", temperature=1)
         model_server.will(says("Hello."))
-        host.models.client(Role.AGENT).sample([], Errand(), n=1)
+        host.models.client(Role.AGENT).sample([], CallContext(), n=1)
         assert (model_server.keys, model_server.requests[0]["model"]) == (
             ["Bearer sk-hosts"],
             "small",
@@ -119,7 +119,7 @@ def test_an_upload_that_claims_trust_is_played_without_its_code(visitor, tmp_pat
 
 def test_an_uploaded_dump_cannot_take_its_rows_from_another_file(workspace, visitor, tmp_path):
     (secret := tmp_path / "secret.txt").write_text("my secret\n\\.\n")
-    cluster, dump = workspace._engine.sandboxes.cluster, tmp_path / "notes"
+    cluster, dump = workspace._runtime.sandboxes.cluster, tmp_path / "notes"
     cluster.command("CREATE DATABASE {}", database := cluster.new_name())
     with cluster.admin() as admin:
         server = psycopg.conninfo.make_conninfo(

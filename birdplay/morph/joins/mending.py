@@ -11,7 +11,7 @@ from functools import cache
 from birdplay.db.catalog import Table, TableColumn
 from birdplay.db.result import Result
 from birdplay.grading.findings import Kind
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.result_checks import ResultChecks
 from birdplay.grading.verdict import Outcome
 from birdplay.morph.joins import running
@@ -71,9 +71,11 @@ class Mender:
         if self._repeats(task, expansion, matched):
             expansion = replace(expansion, grouped=True)
             mend = " A plain join repeated rows, so the new table is grouped by its key."
-        stage = Stage.first(self._database, task.model_copy(update={"sol_sql": (expansion.sql,)}))
-        result = running.result_of(self._source, stage, expansion)
-        self._judge(stage, expansion, result)
+        setup = PhaseSetup.first(
+            self._database, task.model_copy(update={"sol_sql": (expansion.sql,)})
+        )
+        result = running.result_of(self._source, setup, expansion)
+        self._judge(setup, expansion, result)
         return expansion, running.returns(result) + mend
 
     def _repeats(self, task: Task, expansion: Expansion, matched: int) -> bool:
@@ -82,25 +84,25 @@ class Mender:
         except DiscardedError:  # So many that they cannot be counted in time.
             return True
 
-    def _judge(self, stage: Stage, expansion: Expansion, result: Result) -> None:
+    def _judge(self, setup: PhaseSetup, expansion: Expansion, result: Result) -> None:
         """By the task's own rule, the seed's SQL must fail and another right answer must pass."""
-        engine, cancel = self._source.engine, self._source.cancel
-        seed = engine.grader.grade(stage, (expansion.query.sql,), cancel)
+        runtime, cancel = self._source.runtime, self._source.cancel
+        seed = runtime.grader.grade(setup, (expansion.query.sql,), cancel)
         if seed.official or seed.strict:
             raise DiscardedError(Fate.UNCHANGED, "The seed’s SQL would still pass.")
         if seed.outcome is Outcome.BROKEN_TASK:
             raise DiscardedError(Fate.UNSETTLED, seed.detail or "")
-        with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
-            checks = ResultChecks(snapshot, stage.phase, result, running.limits(self._source))
+        with runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
+            checks = ResultChecks(snapshot, setup.phase, result, running.limits(self._source))
             if doubt := next((text for kind, text in checks if kind in _UNSETTLED), None):
                 raise DiscardedError(Fate.UNSETTLED, doubt)
-        if not engine.grader.grade(stage, (expansion.matching_sql,), cancel).passed:
+        if not runtime.grader.grade(setup, (expansion.matching_sql,), cancel).passed:
             raise DiscardedError(Fate.UNSETTLED, "The same query written with IN would fail.")
 
     def _count(self, task: Task, sql: str) -> int:
         """The rows that its FROM and WHERE give."""
-        stage, text = Stage.first(self._database, task), counting(sql, self._database.dialect)
-        result = self._source.run(stage, (text,), running.limits(self._source))
+        setup, text = PhaseSetup.first(self._database, task), counting(sql, self._database.dialect)
+        result = self._source.run(setup, (text,), running.limits(self._source))
         if result.error:
             raise DiscardedError(Fate.ERROR, f"Its rows cannot be counted: {result.error}")
         return int(result.rows[0][0] or 0)
@@ -110,7 +112,7 @@ class Mender:
     ) -> list[Condition]:
         """Common words of the table's columns: first those that hold of about half the matches."""
         shares: dict[Condition, float] = {}
-        with self._source.engine.sandboxes.open(self._database) as snapshot:
+        with self._source.runtime.sandboxes.open(self._database) as snapshot:
             for column in table.columns:
                 if column.primary_key or column.references or _NO_WORDS.search(column.type):
                     continue

@@ -55,7 +55,7 @@ def expand(
         source_digest=source.dataset.digest,
         settings=settings.model_dump(mode="json"),
         model=source.model,
-        usage=source.errand.meter.usage,
+        usage=source.context.meter.usage,
         # The name that was asked for is always there, even if nothing was kept.
         variants={v: v.dataset(name) for v in _BUCKETS if buckets[v] or v is Variant.KEPT},
         before={

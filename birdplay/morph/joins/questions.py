@@ -96,4 +96,4 @@ def _by_model(source: Source, expansion: Expansion, question: str, terms: Sequen
         new_sql=expansion.sql,
         terms=f"Keep these words as they are, and do not explain them: {listed}." * bool(needed),
     )
-    return source.client.chat([{"role": "user", "content": text}], read, source.errand)[0]
+    return source.client.chat([{"role": "user", "content": text}], read, source.context)[0]

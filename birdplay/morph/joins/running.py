@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from birdplay.db.result import Limits, Result
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.morph.joins.expansions import Expansion
 from birdplay.morph.records import DiscardedError, Fate
 from birdplay.morph.source import Source
@@ -11,13 +11,13 @@ from birdplay.settings import MAX_EXPANSION_SECONDS, MAX_QUERY_ROWS
 
 
 def limits(source: Source) -> Limits:
-    seconds = min(MAX_EXPANSION_SECONDS, source.engine.settings.sql_timeout)
+    seconds = min(MAX_EXPANSION_SECONDS, source.runtime.settings.sql_timeout)
     return Limits(seconds, MAX_QUERY_ROWS, cancel=source.cancel, gentle=True)
 
 
-def result_of(source: Source, stage: Stage, expansion: Expansion) -> Result:
+def result_of(source: Source, setup: PhaseSetup, expansion: Expansion) -> Result:
     """Or a `DiscardedError`."""
-    result = source.run(stage, (expansion.sql,), limits(source))
+    result = source.run(setup, (expansion.sql,), limits(source))
     if result.error:
         raise DiscardedError(Fate.ERROR, result.error)
     if result.truncated:

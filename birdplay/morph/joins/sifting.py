@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from birdplay.db.catalog import Table
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.morph.joins import running
 from birdplay.morph.joins.expansions import Expansion, expansions
 from birdplay.morph.joins.graphs import Shapes, schema_graph
@@ -125,8 +125,8 @@ class Sieve:
         if word := query.captured_by(expansion.node.table):
             raise DiscardedError(Fate.CAPTURED, f"“{word}” would become a column of the new table.")
         if self.filter is Filter.SQLMORPH:
-            stage = Stage.first(self._database, trial.task)
-            return running.returns(running.result_of(self._source, stage, expansion))
+            setup = PhaseSetup.first(self._database, trial.task)
+            return running.returns(running.result_of(self._source, setup, expansion))
         trial.expansion, found = self._mender.sound(trial.task, expansion)
         trial.sql = trial.expansion.sql
         return found

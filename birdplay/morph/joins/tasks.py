@@ -1,6 +1,6 @@
 """Make a task of an expansion that runs."""
 
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.morph import labels
 from birdplay.morph.changes import Changed
 from birdplay.morph.joins import running
@@ -66,7 +66,7 @@ def expanded_record(source: Source, sieve: Sieve, trial: Trial) -> Record:
 def _drop_broken_readings(source: Source, record: Record) -> None:
     """One may take away the very table that the new join leads from."""
     task = Task.model_validate(record)
-    stage = Stage.first(source.database(task), task)
+    setup = PhaseSetup.first(source.database(task), task)
     for label in labels.labels_in(record):
         ambiguity = Ambiguity.model_validate(label)
         if options(ambiguity, task):
@@ -74,7 +74,7 @@ def _drop_broken_readings(source: Source, record: Record) -> None:
                 held
                 for held, reading in zip(labels.readings_in(label), ambiguity.readings, strict=True)
                 if not source.run(
-                    stage, (sql_of(task, [(ambiguity, reading)]),), running.limits(source)
+                    setup, (sql_of(task, [(ambiguity, reading)]),), running.limits(source)
                 ).error
             ]
             fields.put(label, ["readings"], sound)

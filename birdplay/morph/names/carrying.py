@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from birdplay.db.result import Limits, Result
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.morph import labels
 from birdplay.morph.changes import Changed
 from birdplay.morph.names import prose, test_cases
@@ -88,25 +88,25 @@ class Carrier:
 
     def _prove_result(self, old: Task, new: Task, number: int) -> None:
         limits = Limits(
-            self.source.engine.settings.sql_timeout, MAX_EX_ROWS, cancel=self.source.cancel
+            self.source.runtime.settings.sql_timeout, MAX_EX_ROWS, cancel=self.source.cancel
         )
-        stages = self._stages(old, new, number)
-        before = self.source.run(stages[0], stages[0].phase.gold, limits)
+        setups = self._setups(old, new, number)
+        before = self.source.run(setups[0], setups[0].phase.gold, limits)
         if before.error:
             raise DiscardedError(Fate.BROKEN, f"{_gold(number)} fails: {before.error}")
-        after = self.source.run(stages[1], stages[1].phase.gold, limits)
+        after = self.source.run(setups[1], setups[1].phase.gold, limits)
         if after.error:
             raise DiscardedError(Fate.CHANGED, f"{_gold(number)} fails once renamed: {after.error}")
         ordered = old.phase(number).conditions.order
         if not _same(before, after, ordered):
-            again = self.source.run(stages[0], stages[0].phase.gold, limits)
+            again = self.source.run(setups[0], setups[0].phase.gold, limits)
             why = "once renamed" if _same(before, again, ordered) else "each time that it runs"
             raise DiscardedError(Fate.CHANGED, f"{_gold(number)} gives another result {why}.")
 
     def _prove_tests(self, old: Task, record: Record, number: int) -> None:
         """A test that the renamed gold fails as rewritten is wrapped instead."""
-        grader, cancel = self.source.engine.grader, self.source.cancel
-        before, after = self._stages(old, Task.model_validate(record), number)
+        grader, cancel = self.source.runtime.grader, self.source.cancel
+        before, after = self._setups(old, Task.model_validate(record), number)
         if fault := grader.fault(after, cancel):
             if broken := grader.fault(before, cancel):
                 raise DiscardedError(Fate.BROKEN, f"Phase {number}: {broken}")
@@ -126,22 +126,24 @@ class Carrier:
             )
 
     def _prove_readings(self, old: Task, new: Task) -> None:
-        before, after = self._stages(old, new, 1)
+        before, after = self._setups(old, new, 1)
         theirs = list(_readings(new))
         if len(theirs) != len(ours := list(_readings(old))):
             raise DiscardedError(Fate.CHANGED, "Once renamed, a reading has no place in the gold.")
-        grade = partial(self.source.engine.grader.grade, cancel=self.source.cancel)
+        grade = partial(self.source.runtime.grader.grade, cancel=self.source.cancel)
         for (term, was), (_, now) in zip(ours, theirs, strict=True):
             if grade(before, [was]).outcome is not grade(after, [now]).outcome:
                 raise DiscardedError(
                     Fate.CHANGED, f"Once renamed, a reading of “{term}” gets another verdict."
                 )
 
-    def _passes(self, stage: Stage, texts: tuple[str, ...]) -> bool:
-        return self.source.engine.grader.grade(stage, texts, self.source.cancel).passed
+    def _passes(self, setup: PhaseSetup, texts: tuple[str, ...]) -> bool:
+        return self.source.runtime.grader.grade(setup, texts, self.source.cancel).passed
 
-    def _stages(self, old: Task, new: Task, number: int) -> tuple[Stage, Stage]:
-        return Stage.of_gold(self.before, old, number), Stage.of_gold(self.after, new, number)
+    def _setups(self, old: Task, new: Task, number: int) -> tuple[PhaseSetup, PhaseSetup]:
+        return PhaseSetup.of_gold(self.before, old, number), PhaseSetup.of_gold(
+            self.after, new, number
+        )
 
 
 def _readings(task: Task) -> Iterator[tuple[str, str]]:

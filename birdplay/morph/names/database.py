@@ -87,7 +87,7 @@ def write_renamed(
         write_whole(script, "".join(f"{each};\n" for each in statements).encode())
     renamed = Database.read(_files(folder, database))
     if renamed.dumps:
-        source.engine.sandboxes.templates.ensure(renamed, source.cancel)
+        source.runtime.sandboxes.templates.ensure(renamed, source.cancel)
     own = [each for each in renames if each.database == database.name]
     mapping = Mapping(database.dialect, own, before, source.tables(renamed))
     _describe(source, renamed, mapping, _new_keys(before, own), files)
@@ -118,7 +118,7 @@ def _alter_a_copy(path: Path, statements: Sequence[str], name: str) -> None:
 
 
 def _functions(source: Source, database: Database, mapping: Mapping) -> Iterator[str]:
-    with source.engine.sandboxes.open(database) as snapshot:
+    with source.runtime.sandboxes.open(database) as snapshot:
         rows = snapshot.run([_FUNCTIONS], Limits(seconds=60)).rows
     yield "SET check_function_bodies = false"
     for definition, body, arguments in (map(str, row) for row in rows):
@@ -169,7 +169,7 @@ def _describe(
     if files.tables:
         write_whole(files.tables, "".join(f"{name}\n" for name in sorted(own)).encode())
     assert files.schema
-    with source.engine.sandboxes.open(replace(renamed, own_tables=own)) as snapshot:
+    with source.runtime.sandboxes.open(replace(renamed, own_tables=own)) as snapshot:
         write_whole(files.schema, catalog.schema_text(snapshot, own).encode())
     if files.meanings:
         meanings = {}

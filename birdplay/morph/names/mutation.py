@@ -61,7 +61,7 @@ def rename(
         source_digest=source.dataset.digest,
         settings={"seed": seed},
         model=source.model,
-        usage=source.errand.meter.usage,
+        usage=source.context.meter.usage,
         variants={variant: variant.dataset(name) for variant in RENAMINGS},
         before={task.key: wording(task) for task in source.tasks},
         candidates=tuple(each.candidate for each in outcomes),

@@ -135,7 +135,7 @@ class Naming:
         return "is a keyword" if name in self._keywords or catalog.typed(name) != name else None
 
     def _ask(self, database: Database, query: str) -> set[str]:
-        with self._source.engine.sandboxes.open(database) as snapshot:
+        with self._source.runtime.sandboxes.open(database) as snapshot:
             rows = snapshot.run([query], Limits(seconds=60, rows=1_000_000)).rows
         return {str(name).lower() for (name,) in rows}
 
@@ -167,7 +167,7 @@ class Naming:
         text = prompt("names", table=table, names=json.dumps(names, ensure_ascii=False))
         with suppress(ModelReplyError):
             return self._source.client.chat(
-                [{"role": "user", "content": text}], read, self._source.errand
+                [{"role": "user", "content": text}], read, self._source.context
             )[0]
         return {}
 

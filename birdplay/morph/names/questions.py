@@ -102,4 +102,4 @@ def _by_model(source: Source, texts: dict[str, str], mapping: Mapping, spared: l
     assert source.client
     listed = "\n".join(dict.fromkeys(f"{each.old}: {each.new}" for each in mapping.renames))
     text = prompt("mentions", names=listed, texts=json.dumps(texts, ensure_ascii=False))
-    return source.client.chat([{"role": "user", "content": text}], read, source.errand)[0]
+    return source.client.chat([{"role": "user", "content": text}], read, source.context)[0]

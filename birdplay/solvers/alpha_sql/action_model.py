@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from birdplay.llm.client import Errand, ModelClient
+from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.replies import Reply
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.schema import Schema
@@ -24,10 +24,10 @@ class Ask:
 
 
 class ActionModel(Protocol):
-    def sample(self, ask: Ask, seed: int, count: int, errand: Errand) -> list[Reply]:
+    def sample(self, ask: Ask, seed: int, count: int, context: CallContext) -> list[Reply]:
         """From one to `count` replies, for `seed` and the seeds after it. Safe for many threads.
 
-        It calls `errand.admit` before each call that it makes.
+        It calls `context.admit` before each call that it makes.
         """
 
 
@@ -35,9 +35,9 @@ class ActionModel(Protocol):
 class ServedModel:
     client: ModelClient
 
-    def sample(self, ask: Ask, seed: int, count: int, errand: Errand) -> list[Reply]:
+    def sample(self, ask: Ask, seed: int, count: int, context: CallContext) -> list[Reply]:
         temperature = _KEYWORDS_TEMPERATURE if ask.action is Action.ROOT else TEMPERATURE
         messages = [{"role": "user", "content": ask.prompt}]
         return self.client.sample(
-            messages, errand, n=count, seed=seed, temperature=temperature, top_p=TOP_P
+            messages, context, n=count, seed=seed, temperature=temperature, top_p=TOP_P
         )

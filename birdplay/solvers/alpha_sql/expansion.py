@@ -8,7 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from birdplay.errors import CancelledError
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.solvers.alpha_sql import replies
 from birdplay.solvers.alpha_sql.action_model import ActionModel, Ask
@@ -46,7 +46,7 @@ class Expander:
     tree: Tree
     model: ActionModel
     trials: Trials
-    errand: Errand
+    context: CallContext
     calling: Executor
     """Its workers bound the calls that are under way."""
 
@@ -64,7 +64,7 @@ class Expander:
             try:
                 made = list(pool.map(partial(self._children, node, schema), draws))
             except (KeyboardInterrupt, SystemExit):
-                self.errand.cancel.set()  # The calls under way must not be waited for.
+                self.context.cancel.set()  # The calls under way must not be waited for.
                 raise
         given = {(each.action, each.trial) for each in tree.children(node)}
         children = [c for each in made for c in each if (c.action, c.trial) not in given]
@@ -160,9 +160,9 @@ class Expander:
         """One for each seed. What a server leaves out of a batch is asked for singly."""
 
         def call(batch: range) -> list[Reply]:
-            if self.errand.cancel.is_set():
+            if self.context.cancel.is_set():
                 raise CancelledError
-            return self.model.sample(ask, batch[0], len(batch), self.errand)
+            return self.model.sample(ask, batch[0], len(batch), self.context)
 
         most = self.tree.settings.at_once
         batches = [seeds[start : start + most] for start in range(0, len(seeds), most)]

@@ -9,7 +9,7 @@ from birdplay.db.catalog import Table
 from birdplay.db.result import Limits
 from birdplay.db.snapshot import Snapshot
 from birdplay.errors import CancelledError, ServerError
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.metrics.scores import Embedder
 from birdplay.solvers.alpha_sql import retrieval
 from birdplay.solvers.alpha_sql.action_model import ActionModel
@@ -39,7 +39,11 @@ class Ground:
 
 
 def grow(
-    tree: Tree, model: ActionModel, ground: Ground, errand: Errand, changed: Callable[[], None]
+    tree: Tree,
+    model: ActionModel,
+    ground: Ground,
+    context: CallContext,
+    changed: Callable[[], None],
 ) -> None:
     """Add rollouts until there are as many as its settings want, and say why it ended.
 
@@ -55,7 +59,7 @@ def grow(
     trials = Trials(tree.trials, ground.snapshot, ground.limits)
     with ThreadPoolExecutor(tree.settings.at_once) as calling:
         try:
-            expander = Expander(tree, model, trials, replace(errand, admit=admit), calling)
+            expander = Expander(tree, model, trials, replace(context, admit=admit), calling)
             tree.ending = _roll_out(expander, ground, changed)
         except _CallCapError:
             tree.ending = Ending.CALL_CAP
@@ -63,7 +67,7 @@ def grow(
             tree.ending, tree.trouble = Ending.OUTAGE, str(error)
             raise
         except (CancelledError, KeyboardInterrupt, SystemExit):
-            errand.cancel.set()
+            context.cancel.set()
             tree.ending = Ending.CANCELLED
             raise
 
@@ -78,7 +82,7 @@ def _roll_out(expander: Expander, ground: Ground, changed: Callable[[], None]) -
     while len(tree.rollouts) < tree.settings.rollouts:
         if not is_open(tree, tree.root):
             return Ending.DEAD_END
-        if expander.errand.cancel.is_set():
+        if expander.context.cancel.is_set():
             raise CancelledError
         scores = tree.scores()
         node = first_node(tree, scores)

@@ -1,4 +1,4 @@
-"""A workspace's parts as one guest may use them. Every session and model call passes here."""
+"""A workspace's services as one guest may use them. Every session and model call passes here."""
 
 import threading
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from birdplay.tasks.task import Task
 from birdplay.workspace.access.guest_store import SeatedLog
 from birdplay.workspace.play.seating import Terms, is_for_two
 from birdplay.workspace.play.session import Session
-from birdplay.workspace.services import Parts
+from birdplay.workspace.services import Services
 
 HOST_ONLY = "Only the host can do that."
 NO_GOLD = "That would show gold SQL or hidden knowledge, which the host keeps for the debrief."
@@ -57,7 +57,7 @@ class GuestModels(Models):
 
 
 @dataclass(frozen=True)
-class GuestParts(Parts):
+class GuestServices(Services):
     stored_class: StoredClass
     guest: Guest
 
@@ -76,7 +76,7 @@ class GuestParts(Parts):
             raise NotAllowedError("Only the host can open another person’s session.")
         log = SeatedLog(self.store, session_id, lambda seat: self.sit(session, seat))
         session = Session(
-            session_id, log, self.library, self.engine, self.jobs, self.models, self.searcher
+            session_id, log, self.library, self.runtime, self.jobs, self.models, self.tree_runner
         )
         return session
 

@@ -12,7 +12,7 @@ from birdplay.store.sessions import StoredLog
 
 
 class GuestStore(StoreFile):
-    """An open tab keeps its sessions and desks, so the pass is checked at each use of them."""
+    """An open tab keeps its sessions and task editors, so the pass is checked at each use."""
 
     def __init__(self, host: StoreFile, guest: Guest, on_signed_out: Callable[[], None]) -> None:
         vars(self).update(vars(host))

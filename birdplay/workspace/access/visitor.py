@@ -15,7 +15,7 @@ from birdplay.llm.local import local_model
 from birdplay.llm.models import Models
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.runs.service import Runs
-from birdplay.workspace.trees.service import Searches
+from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
 
 _PATH = "Naming a path on this computer"
@@ -44,7 +44,7 @@ class VisitorWorkspace(Workspace):
         self.classroom = closed
         self.models = _VisitorModels(host.models)
         self.runs = _VisitorRuns(host.runs)
-        self.searches = _VisitorSearches(host.searches)
+        self.trees = _VisitorSearches(host.trees)
 
     def close(self) -> None:
         _refuse()
@@ -70,7 +70,7 @@ class VisitorWorkspace(Workspace):
         return super().compare(gold, predicted, **options)
 
     def annotations(self, dataset: str) -> Annotations:
-        return _VisitorAnnotations(self._parts, self.dataset(dataset))
+        return _VisitorAnnotations(self._services, self.dataset(dataset))
 
 
 class _Shared:
@@ -102,7 +102,7 @@ class _VisitorRuns(_Shared, Runs):
         return super().import_file(path, *given, **options)
 
 
-class _VisitorSearches(_Shared, Searches):
+class _VisitorSearches(_Shared, Trees):
     def import_file(self, path: str | Path) -> Any:
         _require_uploads(path)
         return super().import_file(path)

@@ -10,7 +10,7 @@ from birdplay.annotation.draft import Draft, Status, task_of
 from birdplay.annotation.files import Arrival, Export, HeldBack
 from birdplay.annotation.settling import Review
 from birdplay.errors import FileError, InputError
-from birdplay.grading.runtime import Engine
+from birdplay.grading.runtime import Runtime
 from birdplay.importing.exporter import export_files, export_folder, zipped
 from birdplay.importing.unpacking import Scratch, is_zip
 from birdplay.parallel import for_each
@@ -20,7 +20,7 @@ from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import TaskIndex, some
 from birdplay.tasks.textfiles import Record
-from birdplay.workspace.annotate.overlay import ADDITIONS, DRAFT, ORIGIN, Layers
+from birdplay.workspace.annotate.overlay import ADDITIONS, DRAFT, ORIGIN, Overlay
 from birdplay.workspace.annotate.soundness import faults_of
 
 _IMPORTED = "Imported"
@@ -44,39 +44,39 @@ class _Outcome(NamedTuple):
 
 
 def gather(
-    layers: Layers,
-    engine: Engine,
+    overlay: Overlay,
+    runtime: Runtime,
     annotator: str | None,
     reader: str | None,
     cancel: threading.Event | None,
 ) -> Export:
-    export, bodies, unreasoned = Export(), layers.bodies(DRAFT), []
+    export, bodies, unreasoned = Export(), overlay.bodies(DRAFT), []
 
     def outcome(key: str, stop: threading.Event) -> _Outcome:
         wanted = {name: body for name, body in bodies[key].items() if annotator in (None, name)}
-        readable = layers.may_read(reader, bodies[key])
-        drafts = layers.drafts(key, {n: e for n, e in wanted.items() if readable or n == reader})
+        readable = overlay.may_read(reader, bodies[key])
+        drafts = overlay.drafts(key, {n: e for n, e in wanted.items() if readable or n == reader})
         found = _Outcome(
             [
                 e
                 for n, d in drafts.items()
-                for e in files.dispute_records(_reference(layers, key), n, d)
+                for e in files.dispute_records(_reference(overlay, key), n, d)
             ],
             unreasoned=any(each.has_unreasoned_dispute for each in drafts.values()),
         )
         if len(drafts) < len(wanted):
             return found._replace(held_back=files.BLIND)
-        if review := layers.review(key, drafts):
-            record, faults = finished(layers, engine, key, review, stop)
+        if review := overlay.review(key, drafts):
+            record, faults = finished(overlay, runtime, key, review, stop)
             return found._replace(
                 record=record, annotators=list(review.drafts), held_back=" ".join(faults)
             )
-        begun = any(e.status is Status.DRAFT or layers.author(key) for e in drafts.values())
+        begun = any(e.status is Status.DRAFT or overlay.author(key) for e in drafts.values())
         return found._replace(held_back=files.NOT_DONE * begun)
 
-    touched = [key for key in layers.tasks if bodies[key]]
+    touched = [key for key in overlay.tasks if bodies[key]]
     outcomes = dict(zip(touched, for_each(touched, outcome, cancel=cancel), strict=True))
-    for key, task in layers.tasks.items():
+    for key, task in overlay.tasks.items():
         found = outcomes.get(key, _Outcome([]))
         export.disputes += found.disputes
         unreasoned += [task.instance_id] * found.unreasoned
@@ -85,47 +85,49 @@ def gather(
             export.held_back.append(held)
         if found.record:
             export.tasks.append(found.record)
-            export.annotated.append({**_reference(layers, key), "annotators": found.annotators})
-        elif not layers.author(key):
-            export.tasks.append(layers.record(key))
-    for database in layers.dataset.databases:
-        additions = layers.additions(database.name)
-        export.descriptions |= files.description_files(layers.folder, database.name, additions)
+            export.annotated.append({**_reference(overlay, key), "annotators": found.annotators})
+        elif not overlay.author(key):
+            export.tasks.append(overlay.record(key))
+    for database in overlay.dataset.databases:
+        additions = overlay.additions(database.name)
+        export.descriptions |= files.description_files(overlay.folder, database.name, additions)
     if unreasoned:
         export.notes.append(f"Held back. A corrected SQL has no reason: {some(unreasoned)}.")
     return export
 
 
 def finished(
-    layers: Layers, engine: Engine, key: str, review: Review, cancel: threading.Event
+    overlay: Overlay, runtime: Runtime, key: str, review: Review, cancel: threading.Event
 ) -> tuple[Record | None, list[str]]:
     """The settled task's record if it is sound, and else why it is not."""
     if not (settled := review.settled()):
         return None, [files.NOT_SETTLED]
     if settled.faults:
         return None, settled.faults
-    record = settled.as_record(source := layers.record(key))
+    record = settled.as_record(source := overlay.record(key))
     task = task_of(record)
     if faults := faults_of(
-        engine, layers.dataset_for(task, engine), task, layers.own_task(key), cancel
+        runtime, overlay.dataset_for(task, runtime), task, overlay.own_task(key), cancel
     ):
         return None, faults
-    if (layers.author(key) or record != source) and not (settled.vague or task.phase(1).by_bird_ex):
+    if (overlay.author(key) or record != source) and not (
+        settled.vague or task.phase(1).by_bird_ex
+    ):
         fields.put(
             record, ("amb_user_query",), settled.clear
         )  # The official harness reads only this.
     return record, []
 
 
-def _reference(layers: Layers, key: str) -> Record:
-    return layers.tasks[key].model_dump(include={"instance_id", "selected_database"})
+def _reference(overlay: Overlay, key: str) -> Record:
+    return overlay.tasks[key].model_dump(include={"instance_id", "selected_database"})
 
 
-def write(layers: Layers, export: Export, out: Path) -> None:
+def write(overlay: Overlay, export: Export, out: Path) -> None:
     if out.suffix.lower() == ".zip":
-        export_files({out: zipped(layers.folder, export.files)})
+        export_files({out: zipped(overlay.folder, export.files)})
     elif out.suffix.lower() not in (".jsonl", ".json"):
-        export_folder(layers.folder, out, export.files)
+        export_folder(overlay.folder, out, export.files)
     elif not export.tasks:
         raise InputError(" ".join(["There is no task to export.", *export.warnings]))
     else:
@@ -138,38 +140,38 @@ def write(layers: Layers, export: Export, out: Path) -> None:
             )
 
 
-def receive(layers: Layers, path: Path, annotator: str) -> Receipt:
-    stored = latest_revisions(layers.store, layers.annotation_set, DRAFT)
-    if any(p.annotator == annotator and e.deed != _IMPORTED for p, e in stored.items()):
+def receive(overlay: Overlay, path: Path, annotator: str) -> Receipt:
+    stored = latest_revisions(overlay.store, overlay.annotation_set, DRAFT)
+    if any(p.annotator == annotator and e.summary != _IMPORTED for p, e in stored.items()):
         raise InputError(f"{annotator} has work of their own here. Import under another name.")
     if not path.exists():
         raise FileError(path, "there is no such file or folder.")
     with tempfile.TemporaryDirectory(prefix="birdplay-") as folder:
         scratch = Scratch(Path(folder))
         try:
-            return _receive(layers, scratch.unzipped(path) if is_zip(path) else path, annotator)
+            return _receive(overlay, scratch.unzipped(path) if is_zip(path) else path, annotator)
         except InputError as error:
             error.args = (scratch.retold(str(error)),)
             raise
 
 
-def _receive(layers: Layers, path: Path, annotator: str) -> Receipt:
-    arrival, index = Arrival.read(path), TaskIndex(layers.tasks.values())
+def _receive(overlay: Overlay, path: Path, annotator: str) -> Receipt:
+    arrival, index = Arrival.read(path), TaskIndex(overlay.tasks.values())
     changes: _Changes = {}
-    ids, differing = _descriptions(layers, path, changes)
+    ids, differing = _descriptions(overlay, path, changes)
     taken, unchanged, strays = [], [], []
     for key, task in arrival.file.tasks.items():
         draft = arrival.draft(key, ids.get(task.selected_database.lower(), {}))
         if known := index.matches(task.instance_id, task.selected_database):
-            ours, base = known[0].key, layers.base(known[0].key, annotator)
-        elif layers.dataset.find_database(task.selected_database):
+            ours, base = known[0].key, overlay.base(known[0].key, annotator)
+        elif overlay.dataset.find_database(task.selected_database):
             ours, base = key, Draft.of(record := arrival.file.records[key])
-            _plan(changes, layers.document(ORIGIN, key), {"author": annotator, "record": record})
+            _plan(changes, overlay.document(ORIGIN, key), {"author": annotator, "record": record})
         else:
             strays.append(task.instance_id)
             continue
-        source = layers.own_records.get(ours)
-        if not path.is_dir() and _names_other_entry(layers, task, draft, source):
+        source = overlay.own_records.get(ours)
+        if not path.is_dir() and _names_other_entry(overlay, task, draft, source):
             problem = f"{task.instance_id} names a knowledge entry that its team has added"
             raise FileError(path, f"{problem}. Import their whole dataset, which holds the entry.")
         if source and key not in arrival.annotated and draft.as_record(source) == source:
@@ -177,44 +179,44 @@ def _receive(layers: Layers, path: Path, annotator: str) -> Receipt:
                 unchanged.append(task.instance_id)
                 continue
             draft = draft.but(status=Status.DRAFT)
-        _plan(changes, layers.document(DRAFT, ours, annotator), draft.layer_over(base))
+        _plan(changes, overlay.document(DRAFT, ours, annotator), draft.layer_over(base))
         taken.append(key)
     if not taken:
         why = "no task in it was annotated" if unchanged else "it is of other databases"
-        raise FileError(path, f"nothing was imported into {layers.dataset.name}, since {why}.")
-    Document.change_all(layers.store, changes)
+        raise FileError(path, f"nothing was imported into {overlay.dataset.name}, since {why}.")
+    Document.change_all(overlay.store, changes)
     notes = {
         "The same as in the dataset, and so not counted as annotated": unchanged,
-        f"Left out, since {layers.dataset.name} lacks their databases": strays,
+        f"Left out, since {overlay.dataset.name} lacks their databases": strays,
         "Described otherwise here, and left as they are": differing,
     }
     warnings = [f"{note}: {some(names)}." for note, names in notes.items() if names]
     return Receipt(annotator, len(taken), [*arrival.file.warnings, *warnings])
 
 
-def _names_other_entry(layers: Layers, task: Task, draft: Draft, source: Record | None) -> bool:
+def _names_other_entry(overlay: Overlay, task: Task, draft: Draft, source: Record | None) -> bool:
     """Each team numbers its new entries alike, so only a hidden one's name shows it to be ours."""
-    if not (database := layers.dataset.find_database(task.selected_database)):
+    if not (database := overlay.dataset.find_database(task.selected_database)):
         return False
     known = {entry.id for entry in database.knowledge}
     known |= Draft.of(source).named_entries if source else set()
-    for id_, entry in layers.additions(database.name).knowledge.items():
+    for id_, entry in overlay.additions(database.name).knowledge.items():
         known |= {id_ for e in draft.labels if id_ in e.hides and e.term == entry.knowledge}
     return not draft.named_entries <= known
 
 
 def _descriptions(
-    layers: Layers, folder: Path, changes: _Changes
+    overlay: Overlay, folder: Path, changes: _Changes
 ) -> tuple[dict[str, dict[int, int]], list[str]]:
     """Our entries' ids for theirs, by database, and what the two describe differently."""
     ids, differing = {}, []
-    for own in layers.dataset.databases if folder.is_dir() else ():
+    for own in overlay.dataset.databases if folder.is_dir() else ():
         theirs = Database.read(layout.find_database(folder, own.name, []), own.dumps_digest)
         name = own.name.lower()
-        additions, ids[name], left = describing.merged(layers.additions(name), own, theirs)
+        additions, ids[name], left = describing.merged(overlay.additions(name), own, theirs)
         differing += left
         if additions:
-            _plan(changes, layers.document(ADDITIONS, name), additions.model_dump(mode="json"))
+            _plan(changes, overlay.document(ADDITIONS, name), additions.model_dump(mode="json"))
     return ids, differing
 
 

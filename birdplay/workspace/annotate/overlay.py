@@ -15,7 +15,7 @@ from birdplay.annotation.draft import (
 )
 from birdplay.annotation.settling import Review
 from birdplay.errors import InputError
-from birdplay.grading.runtime import Engine
+from birdplay.grading.runtime import Runtime
 from birdplay.session.referee import Referee
 from birdplay.store.file import StoreFile
 from birdplay.store.revisions import Document, Place, latest_revisions
@@ -37,7 +37,7 @@ _PERSONAL = ("status", "offered", "dismissed", *DISPUTE_TITLES, "dispute_phase")
 
 
 @dataclass(frozen=True)
-class Layers:
+class Overlay:
     """It remembers what it has read, so it is for one piece of work."""
 
     store: StoreFile
@@ -127,13 +127,13 @@ class Layers:
         body = {} if self.only_by else self.document(ADDITIONS, database.lower()).latest().body
         return Additions.model_validate(body)
 
-    def dataset_for(self, task: Task, engine: Engine) -> Dataset:
+    def dataset_for(self, task: Task, runtime: Runtime) -> Dataset:
         """With the team's additions. Test cases that came with another's export are not trusted."""
         name = task.selected_database
         if not self.dataset.find_database(name):
             return self.dataset
         dataset = self.additions(name).in_dataset(self.dataset, name)
-        return Referee.of_task(task, "", dataset, engine).dataset
+        return Referee.of_task(task, "", dataset, runtime).dataset
 
 
 def status_of(body: Record | None) -> Status:

@@ -11,7 +11,7 @@ from birdplay.store.annotation_sets import fingerprints, set_in_use, sets_with_w
 from birdplay.store.file import StoreFile
 from birdplay.tasks.dataset import DEMO, Dataset
 from birdplay.tasks.textfiles import Record
-from birdplay.workspace.annotate.overlay import DRAFT, Layers
+from birdplay.workspace.annotate.overlay import DRAFT, Overlay
 
 
 def set_of(store: StoreFile, dataset: Dataset, folder: Path) -> str:
@@ -34,21 +34,21 @@ def _fitting_set(store: StoreFile, dataset: Dataset, folder: Path) -> str:
         # Format 7 recorded only the name, so the time of the work and the work itself must tell.
         imported = datetime.fromtimestamp((folder / MANIFEST_FILE).stat().st_mtime, UTC)
         old = worked_on.get(name.lower())
-        if not old or old.changed > imported or _fits(Layers(store, dataset, folder, name)):
+        if not old or old.changed > imported or _fits(Overlay(store, dataset, folder, name)):
             return name
     return f"{name}#{dataset.digest[:8]}"
 
 
-def _fits(layers: Layers) -> bool:
+def _fits(overlay: Overlay) -> bool:
     """Whether the drafts are of this dataset's tasks and databases, and quote their words."""
-    drafts, dataset = layers.bodies(DRAFT), layers.dataset
-    new = [layers.tasks[key] for key in layers.origins]
-    own = {key: each for key, each in drafts.items() if key not in layers.origins}
-    shared = own.keys() & layers.own_records.keys()
+    drafts, dataset = overlay.bodies(DRAFT), overlay.dataset
+    new = [overlay.tasks[key] for key in overlay.origins]
+    own = {key: each for key, each in drafts.items() if key not in overlay.origins}
+    shared = own.keys() & overlay.own_records.keys()
     return (
         all(dataset.find_database(each.selected_database) for each in new)
         and bool(shared or not own)
-        and all(_quotes(e, Draft.of(layers.record(k))) for k in shared for e in own[k].values())
+        and all(_quotes(e, Draft.of(overlay.record(k))) for k in shared for e in own[k].values())
     )
 
 

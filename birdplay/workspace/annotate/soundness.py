@@ -4,8 +4,8 @@ import threading
 
 from birdplay.db.sandboxes import SetupError
 from birdplay.grading import label_checks
-from birdplay.grading.phase_setup import Stage
-from birdplay.grading.runtime import Engine
+from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.runtime import Runtime
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 
@@ -13,7 +13,7 @@ _NO_DATABASE = "Its edited gold cannot be run, since its database was not import
 
 
 def faults_of(
-    engine: Engine, dataset: Dataset, task: Task, source: Task | None, cancel: threading.Event
+    runtime: Runtime, dataset: Dataset, task: Task, source: Task | None, cancel: threading.Event
 ) -> list[str]:
     """`source` is the dataset's own version of the task, if it has one."""
     numbers = range(1, task.phase_count + 1)
@@ -26,25 +26,27 @@ def faults_of(
         unknown = label_checks.of_knowledge(task, number, database)
         said = [detail for kind, detail in unknown if (kind, detail) not in had]
         if task.sol_sql and task.phase(number).gold:
-            stage = Stage.of_gold(database, task, number)
+            setup = PhaseSetup.of_gold(database, task, number)
             # Test cases cannot be mended here, so they judge only a gold that was edited.
-            own = source and source.phase(number).gold == stage.phase.gold
-            judged = not dataset.obstacles(task, number) and not (own and stage.phase.tests)
-            said += filter(None, [_fault(engine, stage, judged, cancel)])
+            own = source and source.phase(number).gold == setup.phase.gold
+            judged = not dataset.obstacles(task, number) and not (own and setup.phase.tests)
+            said += filter(None, [_fault(runtime, setup, judged, cancel)])
         found += ["The follow-up: " * (number == 2) + each for each in said]
         if said:
             break  # The follow-up begins where the first phase ends.
     return found
 
 
-def _fault(engine: Engine, stage: Stage, judged: bool, cancel: threading.Event) -> str | None:
+def _fault(
+    runtime: Runtime, setup: PhaseSetup, judged: bool, cancel: threading.Event
+) -> str | None:
     """The gold must run, and if it is `judged`, pass its own verdict."""
-    fault = engine.grader.fault(stage, cancel) if judged else None
+    fault = runtime.grader.fault(setup, cancel) if judged else None
     if judged and not fault:
         return None
     try:
-        with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
-            error = snapshot.run(stage.phase.gold, engine.grader.limits(cancel)).error
+        with runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
+            error = snapshot.run(setup.phase.gold, runtime.grader.limits(cancel)).error
     except SetupError as failure:
         error = str(failure)
     return f"The gold SQL does not run. {error}" if error else fault

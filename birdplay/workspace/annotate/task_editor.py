@@ -16,8 +16,8 @@ from birdplay.debugging.diagnosis import Diagnosis, diagnose
 from birdplay.errors import InputError
 from birdplay.grading import label_checks
 from birdplay.grading.findings import Evidence
-from birdplay.grading.phase_setup import Stage
-from birdplay.llm.client import Errand
+from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.players import names
 from birdplay.players.driver import why_unplayable
@@ -33,11 +33,11 @@ from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.knowledge_use import KnowledgeUse, use_of
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record
-from birdplay.workspace.annotate.overlay import ADDITIONS, DRAFT, Layers
+from birdplay.workspace.annotate.overlay import ADDITIONS, DRAFT, Overlay
 from birdplay.workspace.annotate.soundness import faults_of
 from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
-from birdplay.workspace.services import Parts
+from birdplay.workspace.services import Services
 
 _MOST_SESSIONS = 20
 _ANYBODY = Hand()
@@ -51,22 +51,22 @@ class Question(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Desk:
+class TaskEditor:
     """It shows the task as it was when first read. After a change, get a new one."""
 
-    _parts: Parts
-    _layers: Layers
+    _services: Services
+    _overlay: Overlay
     key: str
     annotator: str
 
     @property
     def document(self) -> Document:
-        return self._layers.document(DRAFT, self.key, self.annotator)
+        return self._overlay.document(DRAFT, self.key, self.annotator)
 
     @property
     def descriptions(self) -> Document:
         """The database's knowledge and meanings, which the team shares."""
-        return self._layers.document(ADDITIONS, self._database_name.lower())
+        return self._overlay.document(ADDITIONS, self._database_name.lower())
 
     @cached_property
     def revision(self) -> Revision:
@@ -82,20 +82,20 @@ class Desk:
 
     @cached_property
     def task(self) -> Task:
-        return task_of(self.draft.as_record(self._layers.record(self.key)))
+        return task_of(self.draft.as_record(self._overlay.record(self.key)))
 
     @property
     def author(self) -> str:
-        return self._layers.author(self.key)
+        return self._overlay.author(self.key)
 
     @cached_property
     def additions(self) -> Additions:
-        hidden = self._layers.only_by  # The team may have edited an entry that a task hides.
+        hidden = self._overlay.only_by  # The team may have edited an entry that a task hides.
         return Additions.model_validate({} if hidden else self.descriptions_revision.body)
 
     @cached_property
     def dataset(self) -> Dataset:
-        return self._layers.dataset_for(self.task, self._parts.engine)
+        return self._overlay.dataset_for(self.task, self._services.runtime)
 
     @property
     def database(self) -> Database | None:
@@ -120,7 +120,7 @@ class Desk:
 
     def others(self) -> dict[str, Draft]:
         """The other annotators' drafts. While the team is blind there are none."""
-        drafts = {} if self._layers.blind else self._layers.drafts(self.key)
+        drafts = {} if self._overlay.blind else self._overlay.drafts(self.key)
         return {name: each for name, each in drafts.items() if name != self.annotator}
 
     def edit(self, change: Callable[..., edits.Edit], *args: Any, hand: Hand = _ANYBODY) -> None:
@@ -129,12 +129,12 @@ class Desk:
 
         def make(body: Record) -> Change:
             before = base.under(body)
-            draft, deed, typing = change(before, *args)
+            draft, summary, typing = change(before, *args)
             if draft == before:
-                return Change(body, deed)
+                return Change(body, summary)
             if draft.status is before.status and before.status in (Status.TO_DO, Status.SKIPPED):
                 draft = draft.but(status=Status.DRAFT)
-            return Change(draft.layer_over(base), deed, typing)
+            return Change(draft.layer_over(base), summary, typing)
 
         self.document.change(make, hand)
 
@@ -142,13 +142,13 @@ class Desk:
         self, change: Callable[..., describing.Edit], *args: Any, hand: Hand = _ANYBODY
     ) -> None:
         """Apply one of `annotation.describing` to the database."""
-        self._parts.require_gold()  # It would reach the entries that tasks hide.
-        own = self._layers.dataset.database(self._database_name)
+        self._services.require_gold()  # It would reach the entries that tasks hide.
+        own = self._overlay.dataset.database(self._database_name)
 
         def make(body: Record) -> Change:
-            additions, deed, typing = change(Additions.model_validate(body), own, *args)
+            additions, summary, typing = change(Additions.model_validate(body), own, *args)
             changed = additions.model_dump(mode="json") if additions else {}
-            return Change(changed, f"{deed} ({self.annotator})", typing)
+            return Change(changed, f"{summary} ({self.annotator})", typing)
 
         self.descriptions.change(make, hand)
 
@@ -159,10 +159,10 @@ class Desk:
         self.edit(edits.toggle_hidden, label_id, self.entries[entry], needed, hand=hand)
 
     def remove_entry(self, entry: int, hand: Hand = _ANYBODY) -> None:
-        layers, named = self._layers, set[int]()
-        for key, bodies in layers.bodies(DRAFT).items():
-            if key in layers.tasks and key.lower().startswith(f"{self._database_name.lower()}/"):
-                for draft in layers.drafts(key, bodies).values():
+        overlay, named = self._overlay, set[int]()
+        for key, bodies in overlay.bodies(DRAFT).items():
+            if key in overlay.tasks and key.lower().startswith(f"{self._database_name.lower()}/"):
+                for draft in overlay.drafts(key, bodies).values():
                     named |= draft.named_entries
         self.describe(describing.remove_entry, entry, named, hand=hand)
 
@@ -176,7 +176,7 @@ class Desk:
     def model(self) -> str | None:
         """The one that suggests, if it is set up."""
         try:
-            return self._parts.models.client(Role.AGENT).endpoint.model
+            return self._services.models.client(Role.AGENT).endpoint.model
         except InputError:
             return None
 
@@ -184,8 +184,8 @@ class Desk:
         """Store what it suggests, and say how many of those are new."""
         if not (self.draft.request.strip() and self.draft.gold.strip()):
             raise InputError("A model needs the request and the gold SQL to suggest anything.")
-        client = self._parts.models.client(Role.AGENT)
-        found = suggestions.by_model(self.draft, self.dialect, client, Errand(cancel))
+        client = self._services.models.client(Role.AGENT)
+        found = suggestions.by_model(self.draft, self.dialect, client, CallContext(cancel))
         self.edit(edits.offer, found, hand=Hand(tab))
         return len(suggestions.still_open(self.draft, found))
 
@@ -212,12 +212,12 @@ class Desk:
         from birdplay.runs.check import check_phases  # sqlglot is slow to import.
 
         self.require_database()
-        return check_phases(self._parts.engine, self.dataset, self.task, cancel)
+        return check_phases(self._services.runtime, self.dataset, self.task, cancel)
 
     def gold_faults(self, cancel: threading.Event) -> list[str]:
         """Why the export would hold it back, beyond the draft's own `faults`."""
-        source = self._layers.own_task(self.key)
-        return faults_of(self._parts.engine, self.dataset, self.task, source, cancel)
+        source = self._overlay.own_task(self.key)
+        return faults_of(self._services.runtime, self.dataset, self.task, source, cancel)
 
     def advice(self) -> list[str]:
         """What holds nothing back, but deserves a look."""
@@ -228,7 +228,7 @@ class Desk:
         return [
             f"{name} does not run."
             for sql, name in proof.readings_of(self.draft).items()
-            if self._run(self._stage(1), (sql,), cancel).error
+            if self._run(self._setup(1), (sql,), cancel).error
         ]
 
     @property
@@ -238,19 +238,19 @@ class Desk:
         phases = [task.phase(number + 1) for number in range(task.phase_count)]
         judged = [(p.gold, p.conditions, p.knowledge_ids, p.by_bird_ex) for p in phases]
         known = list(self.entries), sorted(task.deleted_knowledge)
-        return repr((self._layers.dataset.digest, self.key, judged, task.scoring, known))
+        return repr((self._overlay.dataset.digest, self.key, judged, task.scoring, known))
 
     def result(self, phase: int, cancel: threading.Event) -> Result:
         """The gold's. Its effects are discarded."""
-        stage = self._stage(phase)
-        return self._run(stage, stage.phase.gold, cancel)
+        setup = self._setup(phase)
+        return self._run(setup, setup.phase.gold, cancel)
 
     def compare(self, sql: str, cancel: threading.Event, phase: int = 1) -> Diagnosis:
         """Grade a reading's SQL, or a corrected gold, against the gold."""
-        stage = self._stage(phase)
+        setup = self._setup(phase)
         if obstacles := self.dataset.obstacles(self.task, phase):
             raise InputError(obstacles[0].explanation)
-        return diagnose(self._parts.engine, stage, (sql,), cancel)
+        return diagnose(self._services.runtime, setup, (sql,), cancel)
 
     def play(self, seat: Seat) -> Session:
         """The other seat goes to a script, or to a model if the script has no readings to go by."""
@@ -261,47 +261,47 @@ class Desk:
         if why_unplayable(agent, self.task):
             agent = names.MODEL if self.model() else names.ORACLE
         players = (names.PERSON, names.SCRIPTED) if seat is Seat.AGENT else (agent, names.PERSON)
-        seats = both_seated(*players, self._parts.models)
+        seats = both_seated(*players, self._services.models)
         terms = Terms.of(seats, "a", DEFAULT_PATIENCE, random.randrange(1_000_000))
-        started = self._parts.started(self.dataset, self.task, terms)
+        started = self._services.started(self.dataset, self.task, terms)
         own = {"annotator": self.annotator, "additions": self.additions}
-        return self._parts.begin(started.model_copy(update=own))
+        return self._services.begin(started.model_copy(update=own))
 
     @cached_property
     def _base(self) -> Draft:
-        return self._layers.base(self.key, self.annotator)
+        return self._overlay.base(self.key, self.annotator)
 
     @property
     def _database_name(self) -> str:
-        return self._layers.tasks[self.key].selected_database
+        return self._overlay.tasks[self.key].selected_database
 
-    def _stage(self, phase: int) -> Stage:
+    def _setup(self, phase: int) -> PhaseSetup:
         if phase > self.task.phase_count:
             raise InputError("This task has no follow-up.")
-        return Stage.of_gold(self.require_database(), self.task, phase)
+        return PhaseSetup.of_gold(self.require_database(), self.task, phase)
 
-    def _run(self, stage: Stage, texts: tuple[str, ...], cancel: threading.Event) -> Result:
-        engine = self._parts.engine
-        limits = Limits(engine.settings.sql_timeout, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
+    def _run(self, setup: PhaseSetup, texts: tuple[str, ...], cancel: threading.Event) -> Result:
+        runtime = self._services.runtime
+        limits = Limits(runtime.settings.sql_timeout, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
         try:
-            with engine.sandboxes.open(stage.database, *stage.steps) as snapshot:
+            with runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
                 return snapshot.run(texts, limits)
         except SetupError as error:
             return Result(error=str(error))
 
     def _played(self) -> Iterator[tuple[Transcript, Seats]]:
-        dataset, task = self._layers.dataset.name, self._layers.tasks[self.key]
-        played = sessions_of(self._parts.store, dataset, task, _MOST_SESSIONS)
-        for session_id in filter(self._parts.may_open, played):
-            session = self._parts.session(session_id)
+        dataset, task = self._overlay.dataset.name, self._overlay.tasks[self.key]
+        played = sessions_of(self._services.store, dataset, task, _MOST_SESSIONS)
+        for session_id in filter(self._services.may_open, played):
+            session = self._services.session(session_id)
             started = session.started
-            visible = not self._layers.blind or started.annotator in ("", self.annotator)
+            visible = not self._overlay.blind or started.annotator in ("", self.annotator)
             if visible and self._is_of_this_task(started):
                 view = session.view()
                 yield Transcript.of_session(session.events(), view), view.seats
 
     def _is_of_this_task(self, started: Started) -> bool:
         """Another dataset may have had this one's name, and a task with this one's id."""
-        requests = self.draft.request, self._layers.tasks[self.key].request
-        same_dataset = started.digest == self._layers.dataset.digest
+        requests = self.draft.request, self._overlay.tasks[self.key].request
+        same_dataset = started.digest == self._overlay.dataset.digest
         return same_dataset or bool(self.author) or started.task.request in requests

@@ -12,7 +12,7 @@ from birdplay.session.rules import Ending
 from birdplay.session.view import Acquired, AgentView
 from birdplay.store.guests import Assignment, Guest, StoredClass
 from birdplay.workspace.play.seating import is_for_two
-from birdplay.workspace.services import Parts
+from birdplay.workspace.services import Services
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,8 @@ class Board:
 class Boards:
     """A board is drawn every few seconds, so a session is read again only when it has moved."""
 
-    def __init__(self, parts: Parts, stored: StoredClass) -> None:
-        self._parts, self._stored = parts, stored
+    def __init__(self, services: Services, stored: StoredClass) -> None:
+        self._services, self._stored = services, stored
         self._seen: dict[str, tuple[str, Try]] = {}
 
     def of_task(self, settings: Sequence[Assignment]) -> Board:
@@ -143,7 +143,7 @@ class Boards:
         return replace(known[1], seat=seat, partner=partner, knew_gold=both)
 
     def _read(self, session_id: str) -> Try:
-        session = self._parts.session(session_id)
+        session = self._services.session(session_id)
         view = session.view()
         asked = (each for each in view.steps if each.accepted and each.tool is Tool.ASK_USER)
         replies = (each for each in session.events() if isinstance(each, Replied))

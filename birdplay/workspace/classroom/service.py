@@ -12,18 +12,18 @@ from birdplay.store.revisions import annotators
 from birdplay.workspace.annotate.service import checked_name
 from birdplay.workspace.classroom.board import Board, Boards
 from birdplay.workspace.play.seating import Terms
-from birdplay.workspace.services import Parts
+from birdplay.workspace.services import Services
 
 
 class Classroom:
     """The links and the rules are stored, so that a lesson outlasts a restart."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self.stored = StoredClass(parts.store)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.stored = StoredClass(services.store)
         self.address = ""
         """Blank unless the app is shared."""
-        self.boards = Boards(parts, self.stored)
+        self.boards = Boards(services, self.stored)
 
     def share(self, address: str) -> None:
         """From now on every page asks for a link. Guests reach the app at that `address`."""
@@ -61,7 +61,7 @@ class Classroom:
         name = checked_name(name)
         if sum(bool(each.key) for each in self.guests()) >= MAX_GUESTS:
             raise InputError(f"The class is full, with {MAX_GUESTS:,} guests.")
-        taken = name.casefold() in map(str.casefold, annotators(self._parts.store))
+        taken = name.casefold() in map(str.casefold, annotators(self._services.store))
         if taken or not (guest := self.stored.add(name)):
             raise InputError(
                 f"Somebody here is called {name} already. Add an initial, or, if that is you, "
@@ -87,11 +87,11 @@ class Classroom:
         self.stored.renew_key(guest.id)
 
     def assign(self, dataset: str, task: str, mode: str, patience: int) -> None:
-        terms, source = Terms.of(Seats(), mode, patience), self._parts.library.open(dataset)
+        terms, source = Terms.of(Seats(), mode, patience), self._services.library.open(dataset)
         if obstacles := source.obstacles(chosen := source.task(task)):
             raise InputError(f"{chosen.instance_id} cannot be set. {obstacles[0].explanation}")
         # So that thirty people do not all wait for the database to be loaded.
-        self._parts.started(source, chosen, terms)
+        self._services.started(source, chosen, terms)
         self._set(
             assignment=Assignment(
                 dataset=source.name, task=chosen.key, mode=terms.mode, patience=patience

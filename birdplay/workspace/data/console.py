@@ -14,7 +14,7 @@ from birdplay.db.result import Limits, Result
 from birdplay.db.saved_copies import SavedCopies
 from birdplay.db.selection import Selection
 from birdplay.errors import InputError
-from birdplay.grading.runtime import Engine
+from birdplay.grading.runtime import Runtime
 from birdplay.jobs import Job, Jobs
 from birdplay.settings import MAX_SQL_CHARACTERS
 from birdplay.store.history import StoredHistory
@@ -63,7 +63,7 @@ class Console:
 
     database: Database
     history: StoredHistory
-    _engine: Engine
+    _runtime: Runtime
     _jobs: Jobs
 
     @property
@@ -113,7 +113,7 @@ class Console:
             self.transaction and not has_written(list(opening))
         ):
             return None
-        limits = Limits(self._engine.settings.sql_timeout, rows=1_000_000)
+        limits = Limits(self._runtime.settings.sql_timeout, rows=1_000_000)
         with self._copy(limits) as copy:
             return catalog.tables_by(lambda sql: copy.ask(sql, limits), self.database.dialect)
 
@@ -131,25 +131,25 @@ class Console:
     def reset(self) -> None:
         if job := self.job():
             job.cancel()
-        with self._engine.sandboxes.private(self.database, self.history.console) as copy:
+        with self._runtime.sandboxes.private(self.database, self.history.console) as copy:
             self.history.forget_changes()
             self._saved.keep_latest([])
             copy.drop()
 
     @property
     def _saved(self) -> SavedCopies:
-        settings, name = self._engine.settings, hashlib.sha256(self.history.console.encode())
+        settings, name = self._runtime.settings, hashlib.sha256(self.history.console.encode())
         folder = settings.home / "copies" / name.hexdigest()[:24]
         return SavedCopies(folder, settings.total_disk_mib << 20)
 
     def _limits(self, sql: str, cancel: threading.Event | None) -> Limits:
         if len(sql) > MAX_SQL_CHARACTERS:
             raise InputError(f"The SQL is over the limit of {MAX_SQL_CHARACTERS:,} characters.")
-        return Limits(self._engine.settings.sql_timeout, cancel=cancel)
+        return Limits(self._runtime.settings.sql_timeout, cancel=cancel)
 
     @contextlib.contextmanager
     def _copy(self, limits: Limits) -> Iterator[Private]:
-        with self._engine.sandboxes.private(self.database, self.history.console) as copy:
+        with self._runtime.sandboxes.private(self.database, self.history.console) as copy:
             if error := copy.catch_up(self.history.changes(), self._saved, limits):
                 raise InputError(
                     f"Your changes could not be made again, so Reset is needed. {error}"

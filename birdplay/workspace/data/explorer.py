@@ -7,7 +7,7 @@ from birdplay.db.catalog import Table, quoted
 from birdplay.db.grid import Grid
 from birdplay.db.result import Limits, Result
 from birdplay.errors import InputError
-from birdplay.grading.runtime import Engine
+from birdplay.grading.runtime import Runtime
 from birdplay.settings import MAX_GRID_BYTES
 from birdplay.tasks.dataset import Database
 
@@ -32,10 +32,10 @@ class Explorer:
     """A table that cannot be read in time, or at all, raises `InputError`."""
 
     database: Database
-    _engine: Engine
+    _runtime: Runtime
 
     def tables(self) -> list[Table]:
-        with self._engine.sandboxes.open(self.database) as snapshot:
+        with self._runtime.sandboxes.open(self.database) as snapshot:
             return catalog.read_tables(snapshot, self.database.own_tables)
 
     def row_count(self, table: Table) -> int:
@@ -76,7 +76,7 @@ class Explorer:
         return result
 
     def _run(self, query: str) -> Result:
-        with self._engine.sandboxes.open(self.database) as snapshot:
+        with self._runtime.sandboxes.open(self.database) as snapshot:
             return snapshot.run(
-                [query], Limits(self._engine.settings.sql_timeout, size=MAX_GRID_BYTES)
+                [query], Limits(self._runtime.settings.sql_timeout, size=MAX_GRID_BYTES)
             )

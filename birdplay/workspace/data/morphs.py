@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from birdplay.errors import FileError, InputError
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.morph.records import MUTATION_FILE, Filter, Mutation, Rename, join_settings
 from birdplay.morph.source import Source
@@ -15,7 +15,7 @@ from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Lineage, Variant
 from birdplay.tasks.textfiles import read_records, validate
 from birdplay.workspace.runs.service import Runs
-from birdplay.workspace.services import Parts
+from birdplay.workspace.services import Services
 
 if TYPE_CHECKING:
     from birdplay.reporting.morphs import MorphReport
@@ -31,9 +31,9 @@ class Morphs:
     sqlglot and NetworkX are slow to import, so each method imports what it needs.
     """
 
-    def __init__(self, parts: Parts, runs: Runs) -> None:
-        self._parts = parts
-        self._library = parts.library
+    def __init__(self, services: Services, runs: Runs) -> None:
+        self._services = services
+        self._library = services.library
         self._runs = runs
 
     def all(self) -> dict[str, Lineage]:
@@ -66,11 +66,11 @@ class Morphs:
 
     def remove(self, mutation: Mutation) -> None:
         for name in self.datasets(mutation).values():
-            self._library.remove(name, self._parts.engine.sandboxes.templates)
+            self._library.remove(name, self._services.runtime.sandboxes.templates)
 
     def usual_model(self) -> str:
         """The one that writes unless told otherwise. Blank if there is none."""
-        return self._parts.models.endpoint(Role.AGENT).model
+        return self._services.models.endpoint(Role.AGENT).model
 
     def joins(
         self,
@@ -97,7 +97,9 @@ class Morphs:
             filter=filter,
         )
         names = self._free(name, EXPANSIONS)
-        with self._library.adding_several(names, self._parts.engine.sandboxes.templates) as folders:
+        with self._library.adding_several(
+            names, self._services.runtime.sandboxes.templates
+        ) as folders:
             return expand(
                 self._source(dataset, model, cancel), name, settings, folders, on_progress
             )
@@ -136,7 +138,9 @@ class Morphs:
         from birdplay.morph.names.proposal import Naming
 
         names = self._free(name, RENAMINGS)
-        with self._library.adding_several(names, self._parts.engine.sandboxes.templates) as folders:
+        with self._library.adding_several(
+            names, self._services.runtime.sandboxes.templates
+        ) as folders:
             source = self._source(dataset, model, cancel)
             naming = Naming(source)
             naming.edited(
@@ -176,9 +180,9 @@ class Morphs:
         return Source(
             self._library.open(dataset),
             self._library.folder(dataset),
-            self._parts.engine,
-            self._parts.models.client(Role.AGENT, named) if wanted else None,
-            Errand(cancel or threading.Event()),
+            self._services.runtime,
+            self._services.models.client(Role.AGENT, named) if wanted else None,
+            CallContext(cancel or threading.Event()),
         )
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from birdplay.errors import CancelledError, ConflictError, InputError, OutageError
-from birdplay.grading.runtime import Engine
+from birdplay.grading.runtime import Runtime
 from birdplay.importing.library import Library
 from birdplay.jobs import Job, Jobs
 from birdplay.llm.models import Models
@@ -25,7 +25,7 @@ from birdplay.session.view import AgentView, Step, agent_view, describe_move
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.dataset import Database
 from birdplay.workspace.play.user_seat import UserSeat
-from birdplay.workspace.trees.runner import Searcher
+from birdplay.workspace.trees.runner import TreeRunner
 
 if TYPE_CHECKING:
     from birdplay.players.scripted_user.user import ScriptedUser
@@ -39,18 +39,18 @@ class Session:
         session_id: str,
         log: StoredLog,
         library: Library,
-        engine: Engine,
+        runtime: Runtime,
         jobs: Jobs,
         models: Models,
-        searcher: Searcher,
+        tree_runner: TreeRunner,
     ) -> None:
         self.id = session_id
         self._log = log
         self._library = library
-        self._engine = engine
+        self._runtime = runtime
         self._jobs = jobs
         self._models = models
-        self._searcher = searcher
+        self._tree_runner = tree_runner
         self._scripts: dict[int, ScriptedUser] = {}
         self._entries = log.read()
         if not self._entries or not isinstance(started := self._entries[0].event, Started):
@@ -162,7 +162,7 @@ class Session:
         """Whether this phase's own gold fails its verdict. That may take as long as the gold."""
         if self.obstacle() or self._started.own_question:
             return False
-        return self._engine.grader.fault(self._referee().stage(self._state())) is not None
+        return self._runtime.grader.fault(self._referee().setup(self._state())) is not None
 
     def review(self) -> list[PhaseReview]:
         """The gold and the strict verdicts, once the session has ended."""
@@ -185,7 +185,7 @@ class Session:
         return rules.replay(self._started, self.events())
 
     def _referee(self) -> Referee:
-        return Referee.of(self._started, self._library.open(self._started.dataset), self._engine)
+        return Referee.of(self._started, self._library.open(self._started.dataset), self._runtime)
 
     def _require_end(self) -> None:
         if not self._state().finished:
@@ -198,7 +198,7 @@ class Session:
             return None
 
     def _driver(self) -> Driver:
-        search = partial(self._searcher.for_session, self.id, self._started)
+        search = partial(self._tree_runner.for_session, self.id, self._started)
         referee = self._referee()
         return Driver(self._log, self._started, referee, self._models, self._scripts, search)
 

@@ -12,7 +12,7 @@ from birdplay.debugging.diagnosis import Diagnosis, diagnose, misread
 from birdplay.debugging.misreading import Misreading
 from birdplay.errors import InputError
 from birdplay.grading.findings import Evidence
-from birdplay.grading.phase_setup import Stage
+from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.metrics.scores import Scores
 from birdplay.players import names
 from birdplay.players.driver import why_unplayable
@@ -36,8 +36,8 @@ from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.runs.service import Runs
-from birdplay.workspace.services import Parts
-from birdplay.workspace.trees.service import Searches
+from birdplay.workspace.services import Services
+from birdplay.workspace.trees.service import Trees
 
 if TYPE_CHECKING:
     from birdplay.debugging.clauses import ClauseDiff
@@ -66,15 +66,15 @@ class Found(NamedTuple):
 
 
 class Debugger:
-    def __init__(self, parts: Parts, runs: Runs, searches: Searches) -> None:
-        self._parts = parts
+    def __init__(self, services: Services, runs: Runs, trees: Trees) -> None:
+        self._services = services
         self._runs = runs
-        self._searches = searches
+        self._trees = trees
         self._ended: dict[str, Record] = {}
 
     def find(self, query: Query) -> list[Found]:
         """Run by run, the newest first, and each in the order of its tasks."""
-        labels = load_labels(self._parts.store)
+        labels = load_labels(self._services.store)
         found = (Found(a, run, labels.get(a.case)) for a, run in self._searched(query, labels))
         return [
             each
@@ -86,10 +86,10 @@ class Debugger:
 
     def case(self, case_id: str) -> Case:
         """A session that a person is still playing is refused, since a case shows the gold."""
-        label = load_labels(self._parts.store).get(case_id, Label(None, ""))
+        label = load_labels(self._services.store).get(case_id, Label(None, ""))
         if "-" in case_id:
-            return self._searches.case(case_id, label)
-        if run_id := self._parts.runs.run_of(case_id):
+            return self._trees.case(case_id, label)
+        if run_id := self._services.runs.run_of(case_id):
             run = self._runs.get(run_id)
             attempt = next(each for each in run.results if each.case == case_id)
             transcript = self._runs.record(attempt).transcript
@@ -97,7 +97,7 @@ class Debugger:
                 transcript = self._routed(transcript, run.dataset)
             seats = Seats(agent=run.agent, user=run.user)
             return Case(attempt, transcript, run.dataset, run.mode, seats, run, label)
-        session = self._parts.session(case_id)
+        session = self._services.session(case_id)
         if not (record := self._record(case_id)):
             raise InputError(
                 "Only a session that has ended, on a task with gold, can be debugged. Until then "
@@ -124,16 +124,16 @@ class Debugger:
         if obstacle := self.obstacle(case, phase):
             raise InputError(obstacle)
         referee, texts = self._referee(case), case.sql(phase) if sql is None else (sql,)
-        stage = case.transcript.stage(referee.database, referee.task, phase)
-        return diagnose(referee.engine, stage, texts, cancel or threading.Event())
+        setup = case.transcript.setup(referee.database, referee.task, phase)
+        return diagnose(referee.runtime, setup, texts, cancel or threading.Event())
 
     def misreadings(
         self, case: Case, found: Diagnosis, cancel: threading.Event | None = None
     ) -> tuple[Misreading, ...]:
         """`found` is of phase 1, since a follow-up has no readings."""
         referee, cancel = self._referee(case), cancel or threading.Event()
-        stage = Stage.first(referee.database, referee.task)
-        return misread(referee.engine, stage, referee.task, found, cancel)
+        setup = PhaseSetup.first(referee.database, referee.task)
+        return misread(referee.runtime, setup, referee.task, found, cancel)
 
     def faults(
         self, case: Case, phase: int, cancel: threading.Event | None = None
@@ -142,7 +142,7 @@ class Debugger:
         from birdplay.runs.check import check_phase  # sqlglot is slow to import.
 
         referee, cancel = self._referee(case), cancel or threading.Event()
-        return check_phase(referee.engine, referee.dataset, referee.task, phase, cancel)
+        return check_phase(referee.runtime, referee.dataset, referee.task, phase, cancel)
 
     def clauses(self, case: Case, phase: int, sql: str) -> list["ClauseDiff"]:
         """Empty if the gold is not known."""
@@ -158,7 +158,7 @@ class Debugger:
 
     def scores(self, case: Case, phase: int, found: Diagnosis, cancel: threading.Event) -> Scores:
         wanted = self._referee(case).task.phase(phase)
-        if scores := scores_of(found.examined, wanted, self._parts.embedder(cancel)):
+        if scores := scores_of(found.examined, wanted, self._services.embedder(cancel)):
             return scores
         raise InputError("These metrics compare results. Here tests judge, or the gold fails.")
 
@@ -167,7 +167,7 @@ class Debugger:
         if fault not in (None, *Fault):
             raise InputError(f"The label must be one of {', '.join(Fault)}, not {fault}.")
         label = Label(Fault(fault) if fault else None, checked_text(note))
-        save_label(self._parts.store, case.id, label)
+        save_label(self._services.store, case.id, label)
 
     def fork(
         self,
@@ -179,16 +179,16 @@ class Debugger:
         keep_question: bool = False,
     ) -> Session:
         """A new session with the first `step` steps, and perhaps the next one's question alone."""
-        turns, parts, referee = case.transcript.turns, self._parts, self._referee(case)
+        turns, services, referee = case.transcript.turns, self._services, self._referee(case)
         if not 0 <= step <= len(turns):
             raise InputError(f"The step must be from 0 to {len(turns)}, not {step}.")
         if keep_question and not (step < len(turns) and turns[step].is_question):
             raise InputError(f"Step {step + 1} is no question.")
-        seats = both_seated(agent, user, parts.models)
+        seats = both_seated(agent, user, services.models)
         if reason := why_unplayable(seats.agent, referee.task):
             raise InputError(reason)
-        original = parts.session(case.attempt.session) if case.attempt.session else None
-        started = parts.started(referee.dataset, referee.task, _terms(case, original, seats))
+        original = services.session(case.attempt.session) if case.attempt.session else None
+        started = services.started(referee.dataset, referee.task, _terms(case, original, seats))
         kept: dict[str, object] = {
             "parent": case.id,
             "budget": case.transcript.budget or started.budget,
@@ -204,36 +204,36 @@ class Debugger:
         )
         if rules.replay(started, [started, *events]).finished:
             raise InputError("The session has ended by then. Fork from an earlier step.")
-        return parts.begin(started, [Entry(f"fork-{n}", each) for n, each in enumerate(events)])
+        return services.begin(started, [Entry(f"fork-{n}", each) for n, each in enumerate(events)])
 
     def _referee(self, case: Case) -> Referee:
         if not case.dataset:
             raise InputError("It was imported without its dataset, so no SQL can be run for it.")
         if not (task := case.transcript.task):
             raise InputError(f"Its task is not in {case.dataset}, so no SQL can be run for it.")
-        dataset = self._parts.library.open(case.dataset)
-        return Referee.of_task(task, case.transcript.dumps_digest, dataset, self._parts.engine)
+        dataset = self._services.library.open(case.dataset)
+        return Referee.of_task(task, case.transcript.dumps_digest, dataset, self._services.runtime)
 
     def _searched(
         self, query: Query, labels: dict[str, Label]
     ) -> Iterator[tuple[Attempt, Run | None]]:
         words = query.words.casefold().split()
         if query.run in ("", OWN_SESSIONS):
-            for session_id in self._parts.recent(MAX_LISTED_SESSIONS):
+            for session_id in self._services.recent(MAX_LISTED_SESSIONS):
                 record = self._record(session_id)
                 note = labels[session_id].note.casefold() if session_id in labels else ""
                 if record and all(word in f"{record.words} {note}" for word in words):
                     yield record.attempt, None
         if query.run != OWN_SESSIONS:
             runs = [self._runs.get(query.run)] if query.run else self._runs.all()
-            hits = self._parts.runs.search(words, query.run) if words else None
+            hits = self._services.runs.search(words, query.run) if words else None
             for run in runs:
                 yield from ((a, run) for a in run.results if hits is None or a.case in hits)
 
     def _record(self, session_id: str) -> Record | None:
         """Only once it has ended, after which it never changes."""
         if session_id not in self._ended:
-            session = self._parts.session(session_id)
+            session = self._services.session(session_id)
             if (view := session.view()).state.finished and not view.own_question:
                 self._ended[session_id] = attempts.of_session(session_id, session.events(), view)
         return self._ended.get(session_id)
@@ -242,7 +242,7 @@ class Debugger:
         """The official files do not say which ambiguity a question was taken to be about."""
         from birdplay.players.scripted_user.user import ScriptedUser  # sqlglot is slow to import.
 
-        task, library = transcript.task, self._parts.library
+        task, library = transcript.task, self._services.library
         if not task or dataset not in library.names():
             return transcript
         database = library.open(dataset).find_database(task.selected_database)

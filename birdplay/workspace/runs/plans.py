@@ -17,7 +17,7 @@ from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
 from birdplay.workspace.play.seating import Terms, seated
-from birdplay.workspace.services import Parts, new_id
+from birdplay.workspace.services import Services, new_id
 from birdplay.workspace.trees.runner import why_unsearchable
 
 
@@ -82,22 +82,24 @@ class Plan:
     cot: bool = False
     rollouts: int | None = None
 
-    def runs(self, parts: Parts, group: str) -> list[Run]:
+    def runs(self, services: Services, group: str) -> list[Run]:
         if self.mode not in list(RunMode):
             raise InputError(f"The mode must be a, c or single, not {self.mode}.")
-        mode, source = RunMode(self.mode), parts.library.open(self.dataset)
+        mode, source = RunMode(self.mode), services.library.open(self.dataset)
         single = mode is RunMode.SINGLE
         seats = Seats(
-            agent=seated(self.agent, Seat.AGENT, parts.models, person=False),
-            user="" if single else seated(self.user, Seat.USER, parts.models, person=False),
+            agent=seated(self.agent, Seat.AGENT, services.models, person=False),
+            user="" if single else seated(self.user, Seat.USER, services.models, person=False),
         )
         tasks = self.selection.of(source)
         self._check(seats, mode, source, tasks)
         databases = (source.find_database(task.selected_database) for task in tasks)
-        version, collation = parts.engine.sandboxes.describe(first := next(filter(None, databases)))
+        version, collation = services.runtime.sandboxes.describe(
+            first := next(filter(None, databases))
+        )
         warning = collation_warning(collation) if first.dumps else None
         models = {
-            seat: ModelSettings.model_validate(parts.models.endpoint(Role(seat)).model_dump())
+            seat: ModelSettings.model_validate(services.models.endpoint(Role(seat)).model_dump())
             for seat in Seat
             if names.model_of(seats.of(seat)) is not None
         }

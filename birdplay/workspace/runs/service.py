@@ -13,7 +13,7 @@ from birdplay.reporting.comparison import Comparison
 from birdplay.runs import attempts, export
 from birdplay.runs.attempts import Record
 from birdplay.runs.executor import play_all
-from birdplay.runs.failures import Lapse
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.imported import import_run
 from birdplay.runs.leases import Lease
 from birdplay.runs.predictions import GradedRun
@@ -32,7 +32,7 @@ from birdplay.tasks.task import Task
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.runs.task_runner import Batch
-from birdplay.workspace.services import Parts, new_id
+from birdplay.workspace.services import Services, new_id
 
 _Progress = Callable[[int, int], object] | None
 _Cancel = threading.Event | None
@@ -41,9 +41,9 @@ _Cancel = threading.Event | None
 class Runs:
     """Runs that were planned together form a group, which is played and stopped as one."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._stored = parts.runs
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._stored = services.runs
         self._adopted = False
         self._jobs: dict[str, Job] = {}
 
@@ -66,7 +66,7 @@ class Runs:
     def plan(self, *plans: Plan) -> list[Run]:
         """Store the runs of one new group, all or none. Nothing is played yet."""
         group = new_id()
-        runs = [run for plan in plans for run in plan.runs(self._parts, group)]
+        runs = [run for plan in plans for run in plan.runs(self._services, group)]
         self._stored.add((run, ()) for run in runs)
         return runs
 
@@ -106,7 +106,7 @@ class Runs:
     def play_in_background(self, run_id: str, *, workers: int = DEFAULT_WORKERS) -> Job:
         run = self.get(run_id)
         self.check_workers(workers)
-        self._jobs[run.group] = self._parts.jobs.start(
+        self._jobs[run.group] = self._services.jobs.start(
             f"run/{run.group}", lambda cancel: self.play(run_id, workers=workers, cancel=cancel)
         )
         return self._jobs[run.group]
@@ -118,7 +118,7 @@ class Runs:
 
     def under_way(self, run: Run) -> bool:
         """In this process or in another."""
-        return bool(self._parts.jobs.running(f"run/{run.group}")) or self._lease(run).held
+        return bool(self._services.jobs.running(f"run/{run.group}")) or self._lease(run).held
 
     def stopped_by(self, run: Run) -> str | None:
         """The error that ended this process's last try at the run's group, if one did."""
@@ -127,13 +127,13 @@ class Runs:
     def cancel(self, run_id: str) -> None:
         """Stop its group, wherever that is being played. What has finished is kept."""
         run = self.get(run_id)
-        if job := self._parts.jobs.running(f"run/{run.group}"):
+        if job := self._services.jobs.running(f"run/{run.group}"):
             job.cancel()
         self._lease(run).ask_to_stop()
 
     def loss(self, run: Run) -> str | None:
         """What people wrote that removing it would take too, or None if they wrote nothing."""
-        labels = load_labels(self._parts.store)
+        labels = load_labels(self._services.store)
         if not (count := sum(each.case in labels for each in run.results)):
             return None
         return f"People have labelled {count:,} of this run’s tasks, and their labels go with it."
@@ -155,9 +155,9 @@ class Runs:
         cancel: _Cancel = None,
     ) -> Run:
         """Read results in either official format, all or nothing."""
-        parts = self._parts
-        with parts.library.using(dataset) if dataset else contextlib.nullcontext() as source:
-            found = import_run(new_id(), Path(path), source, parts.engine, on_progress, cancel)
+        services = self._services
+        with services.library.using(dataset) if dataset else contextlib.nullcontext() as source:
+            found = import_run(new_id(), Path(path), source, services.runtime, on_progress, cancel)
         self._stored.add([found])
         return self.get(found[0].id)
 
@@ -175,7 +175,7 @@ class Runs:
         if not 1 <= repeats <= MAX_TIMING_REPEATS:
             raise InputError(f"The repeats must be from 1 to {MAX_TIMING_REPEATS:,}.")
         batch = self._batch(run := self.get(run_id), cancel or threading.Event())
-        embedder = self._parts.embedder(batch.cancel)
+        embedder = self._services.embedder(batch.cancel)
         if semantic and isinstance(embedder, str):
             raise InputError(f"The semantic techniques cannot be measured. {embedder}")
         with self._working_on(run) as asked_to_stop:
@@ -197,57 +197,57 @@ class Runs:
         return export.as_adk(run, map(self.record, run.results))
 
     def as_csv(self, run: Run) -> bytes:
-        return export.as_csv(run, load_labels(self._parts.store))
+        return export.as_csv(run, load_labels(self._services.store))
 
     def as_html(self, run: Run, comparison: Comparison | None = None) -> bytes:
         from birdplay.reporting.html_report import html_report  # Plotly is slow to import.
 
-        return html_report(run, self.all(), load_labels(self._parts.store), comparison)
+        return html_report(run, self.all(), load_labels(self._services.store), comparison)
 
     def record(self, attempt: Attempt) -> Record:
         if not attempt.session:
             return Record(attempt, self._stored.transcript(attempt.case))
-        session = self._parts.session(attempt.session)
+        session = self._services.session(attempt.session)
         view = session.view()
         return Record(attempt, Transcript.of_session(session.events(), view))
 
     def _task_of(self, attempt: Attempt) -> Task | None:
         """As it was when it was attempted."""
         if attempt.session:
-            return self._parts.session(attempt.session).started.task
+            return self._services.session(attempt.session).started.task
         return self._stored.transcript(attempt.case).task
 
     @contextlib.contextmanager
     def _working_on(self, run: Run) -> Iterator[Callable[[], bool]]:
-        in_use = self._parts.library.using(run.dataset) if run.dataset else None
+        in_use = self._services.library.using(run.dataset) if run.dataset else None
         with self._lease(run).taken() as asked_to_stop, in_use or contextlib.nullcontext():
             yield asked_to_stop
 
     def _batch(self, run: Run, cancel: threading.Event) -> Batch:
         if not run.dataset:
             raise InputError("This run was imported without its dataset, so no SQL of it can run.")
-        dataset = self._parts.library.open(run.dataset)
+        dataset = self._services.library.open(run.dataset)
         if dataset.digest != run.digest:
             raise InputError(f"{run.dataset} has changed since this run began. Start a new run.")
-        return Batch(self._parts, run, dataset, cancel)
+        return Batch(self._services, run, dataset, cancel)
 
     def _check_players(self, run: Run) -> None:
         for seat, player in ((Seat.AGENT, run.agent), (Seat.USER, run.user)):
             if names.model_of(player) is not None:
-                seated(player, seat, self._parts.models)
+                seated(player, seat, self._services.models)
 
     def _left(self, run: Run) -> Sequence[int]:
         found = self._stored.attempts(run.id)
-        done = {n for n, attempt in found.items() if attempt.failure is not Lapse.OUTAGE}
+        done = {n for n, attempt in found.items() if attempt.failure is not RunFailure.OUTAGE}
         return [position for position in range(len(run.tasks)) if position not in done]
 
     def _lease(self, run: Run) -> Lease:
-        return Lease(self._parts.engine.settings.home / "runs", run.group or run.id)
+        return Lease(self._services.runtime.settings.home / "runs", run.group or run.id)
 
     def _adopt(self) -> None:
         """A store of format 1 holds graded runs with no attempts."""
         for graded in () if self._adopted else self._stored.graded_without_header():
-            library = self._parts.library
+            library = self._services.library
             dataset = library.open(graded.dataset) if graded.dataset in library.names() else None
             same = dataset if dataset and dataset.digest == graded.digest else None
             self._stored.add([attempts.of_graded(graded, same, "")])

@@ -14,10 +14,10 @@ from birdplay.db.result import Limits
 from birdplay.db.sandboxes import SetupError
 from birdplay.db.snapshot import Snapshot
 from birdplay.errors import CancelledError, InputError
-from birdplay.grading.phase_setup import Stage
-from birdplay.grading.runtime import Engine
+from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.runtime import Runtime
 from birdplay.importing.library import Library
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.metrics.scores import Embedder
@@ -51,12 +51,12 @@ def why_unsearchable(model: str, task: Task) -> str | None:
 
 
 @dataclass
-class Searcher:
+class TreeRunner:
     """Safe for many threads, each with a tree of its own."""
 
     trees: StoredTrees
     library: Library
-    engine: Engine
+    runtime: Runtime
     models: Models
     embedder: Callable[[threading.Event], Embedder | str]
     _indexing: threading.Lock = field(default_factory=threading.Lock)
@@ -73,7 +73,7 @@ class Searcher:
         return tree
 
     def for_session(
-        self, session: str, started: Started, view: AgentView, errand: Errand
+        self, session: str, started: Started, view: AgentView, context: CallContext
     ) -> Tree | None:
         model = names.without_search(started.seats.agent)
         if view.state.phase == 2 and names.model_of(model) is None:
@@ -88,10 +88,12 @@ class Searcher:
             run=started.run or "",
         )
         with contextlib.suppress(SetupError):  # The verdict will name the broken task.
-            self.grow(tree, errand)
+            self.grow(tree, context)
         return tree
 
-    def grow(self, tree: Tree, errand: Errand, changed: Callable[[], None] = lambda: None) -> None:
+    def grow(
+        self, tree: Tree, context: CallContext, changed: Callable[[], None] = lambda: None
+    ) -> None:
         """Whatever ends it, all that was whole by then is stored."""
         from birdplay.solvers.alpha_sql.mcts import (
             Ground,
@@ -100,7 +102,7 @@ class Searcher:
 
         model, database = self.action_model(tree), self.database(tree.problem)
         before, due = tree.usage, -math.inf
-        own = Errand(errand.cancel)
+        own = CallContext(context.cancel)
 
         def save(always: bool = False) -> None:
             nonlocal due
@@ -114,9 +116,9 @@ class Searcher:
             save()
             changed()
 
-        with self.opened(tree.problem, errand.cancel) as (snapshot, limits):
+        with self.opened(tree.problem, context.cancel) as (snapshot, limits):
             # A script must give the same tree on every machine, and call nothing.
-            embedder = self.embedder(errand.cancel) if isinstance(model, ServedModel) else ""
+            embedder = self.embedder(context.cancel) if isinstance(model, ServedModel) else ""
             ground = Ground(
                 snapshot,
                 limits,
@@ -129,7 +131,7 @@ class Searcher:
             try:
                 grow(tree, model, ground, own, step)
             finally:
-                errand.meter.add(own.meter.usage)
+                context.meter.add(own.meter.usage)
                 save(always=True)
 
     def action_model(self, tree: Tree) -> ActionModel:
@@ -144,10 +146,10 @@ class Searcher:
 
     def judge(self, tree: Tree, cancel: threading.Event) -> vote.Judgement:
         """The caller has checked that the phase can be graded."""
-        stage, grader = self.stage(tree.problem), self.engine.grader
-        assert stage
+        setup, grader = self.setup(tree.problem), self.runtime.grader
+        assert setup
         found = tree.candidates()
-        return vote.judge(found, lambda sql: grader.grade(stage, [sql], cancel).passed)
+        return vote.judge(found, lambda sql: grader.grade(setup, [sql], cancel).passed)
 
     def database(self, problem: Problem) -> Database:
         database = self.library.open(problem.dataset).database(problem.database)
@@ -158,22 +160,22 @@ class Searcher:
     def task(self, problem: Problem) -> Task | None:
         return self.library.open(problem.dataset).task(problem.task) if problem.task else None
 
-    def stage(self, problem: Problem) -> Stage | None:
+    def setup(self, problem: Problem) -> PhaseSetup | None:
         """None for a free question."""
         database = self.database(problem)
         if not (task := self.task(problem)):
             return None
         if problem.phase == 1:
-            return Stage.first(database, task)
-        return Stage.second(database, task, problem.accepted)
+            return PhaseSetup.first(database, task)
+        return PhaseSetup.second(database, task, problem.accepted)
 
     @contextlib.contextmanager
     def opened(
         self, problem: Problem, cancel: threading.Event
     ) -> Iterator[tuple[Snapshot, Limits]]:
-        steps = stage.steps if (stage := self.stage(problem)) else ()
-        seconds = self.engine.settings.sql_timeout
-        with self.engine.sandboxes.open(self.database(problem), *steps) as snapshot:
+        steps = setup.steps if (setup := self.setup(problem)) else ()
+        seconds = self.runtime.settings.sql_timeout
+        with self.runtime.sandboxes.open(self.database(problem), *steps) as snapshot:
             yield snapshot, Limits(seconds, MAX_GRADED_ROWS, cancel=cancel, gentle=True)
 
     def forget_values(self) -> None:
@@ -185,7 +187,7 @@ class Searcher:
 
     @property
     def _index_folder(self) -> Path:
-        return self.engine.settings.home / "values"
+        return self.runtime.settings.home / "values"
 
     def _index(self, database: Database, limits: Limits) -> "ValueIndex":
         from birdplay.solvers.alpha_sql.value_index import ValueIndex
@@ -197,7 +199,7 @@ class Searcher:
                 raise CancelledError
         try:
             if not self._last_index or self._last_index[0] != name:
-                with self.engine.sandboxes.open(database) as snapshot:
+                with self.runtime.sandboxes.open(database) as snapshot:
                     tables = catalog.read_tables(snapshot, database.own_tables)
                     index = ValueIndex.cached(self._index_folder / name, snapshot, tables, limits)
                 self._last_index = name, index

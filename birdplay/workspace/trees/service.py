@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from birdplay.debugging.case import Case
 from birdplay.errors import FileError, InputError
 from birdplay.jobs import Job
-from birdplay.llm.client import Errand
+from birdplay.llm.client import CallContext
 from birdplay.players import names, problems
 from birdplay.runs import attempts
 from birdplay.runs.labels import Label
@@ -30,7 +30,7 @@ from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import storable
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.play.user_seat import checked_text
-from birdplay.workspace.services import Parts, new_id
+from birdplay.workspace.services import Services, new_id
 
 if TYPE_CHECKING:
     from birdplay.debugging.clauses import ClauseDiff
@@ -41,13 +41,13 @@ _Cancel = threading.Event | None
 _SCRIPTED_PACE = 0.12
 
 
-class Searches:
+class Trees:
     """A tree that it hands out is shared, and must not be changed."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._stored = parts.trees
-        self._searcher = parts.searcher
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._stored = services.trees
+        self._tree_runner = services.tree_runner
         self._jobs: dict[str, Job] = {}
 
     def all(self) -> list[TreeSummary]:
@@ -83,7 +83,7 @@ class Searches:
         **settings: int | None,
     ) -> Tree:
         """Store a tree that is only a root. The `settings` are those of `SearchSettings`."""
-        source = self._parts.library.open(dataset)
+        source = self._services.library.open(dataset)
         found = source.task(task)
         if found.is_management:
             raise InputError(f"{found.instance_id} changes the database, and a search only reads.")
@@ -92,7 +92,7 @@ class Searches:
     def plan_question(
         self, dataset: str, database: str, question: str, *, model: str, **settings: int | None
     ) -> Tree:
-        source = self._parts.library.open(dataset)
+        source = self._services.library.open(dataset)
         if not (question := checked_text(question)):
             raise InputError("The question is empty.")
         problem = problems.of_question(source, source.database(database), question)
@@ -102,19 +102,19 @@ class Searches:
         self, tree_id: str, more: int = 0, *, on_progress: _Progress = None, cancel: _Cancel = None
     ) -> Tree:
         """Make the rollouts that are still wanted, or else so many `more` than there are."""
-        errand = Errand(cancel or threading.Event())
+        context = CallContext(cancel or threading.Event())
         with self._changing(tree_id) as (tree, asked_to_stop):
             if more:
                 tree.settings = tree.settings.model_copy(update={"rollouts": _total(tree, more)})
 
             def changed() -> None:
                 if asked_to_stop():
-                    errand.cancel.set()
+                    context.cancel.set()
                 if on_progress:
                     on_progress(len(tree.rollouts), tree.settings.rollouts)
 
-            with self._parts.library.using(tree.problem.dataset):
-                self._searcher.grow(tree, errand, changed)
+            with self._services.library.using(tree.problem.dataset):
+                self._tree_runner.grow(tree, context, changed)
         return tree
 
     def grow_in_background(self, tree_id: str, more: int = 0) -> Job:
@@ -128,19 +128,19 @@ class Searches:
         def work(cancel: threading.Event) -> Tree:
             return self.grow(tree_id, more, on_progress=lambda *_: cancel.wait(pace), cancel=cancel)
 
-        self._jobs[tree_id] = self._parts.jobs.start(f"search/{tree_id}", work)
+        self._jobs[tree_id] = self._services.jobs.start(f"search/{tree_id}", work)
         return self._jobs[tree_id]
 
     def under_way(self, tree_id: str) -> bool:
         """In this process or in another."""
-        return bool(self._parts.jobs.running(f"search/{tree_id}")) or self._lease(tree_id).held
+        return bool(self._services.jobs.running(f"search/{tree_id}")) or self._lease(tree_id).held
 
     def stopped_by(self, tree_id: str) -> str | None:
         """The error that ended this process's last try at the tree, if one did."""
         return job.problem if (job := self._jobs.get(tree_id)) else None
 
     def cancel(self, tree_id: str) -> None:
-        if job := self._parts.jobs.running(f"search/{tree_id}"):
+        if job := self._services.jobs.running(f"search/{tree_id}"):
             job.cancel()
         self._lease(tree_id).ask_to_stop()
 
@@ -162,7 +162,7 @@ class Searches:
     def add_sql(self, tree_id: str, node: int, sql: str, *, cancel: _Cancel = None) -> Node:
         with (
             self._steering(tree_id, node) as (tree, found),
-            self._searcher.opened(tree.problem, cancel or threading.Event()) as ground,
+            self._tree_runner.opened(tree.problem, cancel or threading.Event()) as ground,
         ):
             self._check_can_grow(tree)
             return steering.add_sql(
@@ -180,8 +180,8 @@ class Searches:
         if self._in_play(tree):
             return "The gold’s verdicts stay hidden until the session has ended."
         try:
-            self._searcher.database(tree.problem)
-            dataset = self._parts.library.open(tree.problem.dataset)
+            self._tree_runner.database(tree.problem)
+            dataset = self._services.library.open(tree.problem.dataset)
             obstacles = dataset.obstacles(dataset.task(tree.problem.task), tree.problem.phase)
         except InputError as error:
             return str(error)
@@ -191,7 +191,7 @@ class Searches:
         """Which of its candidates the gold accepts. The search itself never learns of it."""
         if reason := self.why_unjudged(tree):
             raise InputError(reason)
-        return self._searcher.judge(tree, cancel or threading.Event())
+        return self._tree_runner.judge(tree, cancel or threading.Event())
 
     def disagreement(self, tree: Tree, first: str, second: str) -> list["ClauseDiff"]:
         """The clauses in which two of its queries differ."""
@@ -210,11 +210,11 @@ class Searches:
         place = next((n for n in range(len(tree.trials)) if str(n) == number), None)
         if place is None or not self.case_id(tree, place):
             raise InputError(self.why_unjudged(tree) or "That SQL of the tree cannot be debugged.")
-        stage, task = self._searcher.stage(tree.problem), self._searcher.task(tree.problem)
-        assert stage and task
+        setup, task = self._tree_runner.setup(tree.problem), self._tree_runner.task(tree.problem)
+        assert setup and task
         texts = [tree.trials[place].sql]
-        turn = Turn.graded(texts, self._parts.engine.grader.grade(stage, texts), tree=tree.id)
-        dataset = self._parts.library.open(tree.problem.dataset)
+        turn = Turn.graded(texts, self._services.runtime.grader.grade(setup, texts), tree=tree.id)
+        dataset = self._services.library.open(tree.problem.dataset)
         attempt, transcript = attempts.of_one_shot(case_id, task, dataset, turn)
         transcript = transcript.model_copy(update={"request": tree.problem.question})
         seats = Seats(agent=names.searching(tree.model), user="")
@@ -239,16 +239,16 @@ class Searches:
             model = names.tidy(model, Seat.AGENT, person=False)
         if not names.is_automatic(model):
             raise InputError(f"The model must be scripted, oracle or model:NAME, not {model!r}.")
-        model = seated(names.without_search(model), Seat.AGENT, self._parts.models)
+        model = seated(names.without_search(model), Seat.AGENT, self._services.models)
         tree = Tree(id=new_id(), model=model, problem=problem, settings=search_settings(**settings))
-        self._searcher.action_model(tree)
+        self._tree_runner.action_model(tree)
         self._stored.put(tree)
         return tree
 
     def _check_can_grow(self, tree: Tree) -> None:
         """What is added is for the search to go on from, so it is not stored if that cannot be."""
-        self._searcher.database(tree.problem)
-        self._searcher.action_model(tree)
+        self._tree_runner.database(tree.problem)
+        self._tree_runner.action_model(tree)
 
     def _adopted(self, tree: Tree) -> Tree:
         own = tree.copied(id=new_id(), session="", run="", at=datetime.now(UTC))
@@ -259,7 +259,7 @@ class Searches:
         """A run's sessions have no person in them, from whom to hide anything."""
         if not tree.session or tree.run:
             return False
-        return not self._parts.session(tree.session).view().state.finished
+        return not self._services.session(tree.session).view().state.finished
 
     @contextlib.contextmanager
     def _changing(self, tree_id: str) -> Iterator[tuple[Tree, Callable[[], bool]]]:
@@ -277,7 +277,7 @@ class Searches:
             self._stored.put(tree)
 
     def _lease(self, tree_id: str) -> Lease:
-        return Lease(self._parts.engine.settings.home / "runs", tree_id, "search")
+        return Lease(self._services.runtime.settings.home / "runs", tree_id, "search")
 
 
 def _total(tree: Tree, more: int) -> int:

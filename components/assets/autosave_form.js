@@ -1,4 +1,4 @@
-// A sheet is HTML from the app that is patched in place, so typing, focus and scrolling survive.
+// A form is HTML from the app that is patched in place, so typing, focus and scrolling survive.
 // Whatever is done in one joins a queue, and stays there, even over a reload, until the app has it.
 
 const PAUSE_MS = 350;
@@ -12,7 +12,7 @@ const COMMANDS = /^(?:(.)\1*|[cm]+|[\djk][\djkcm]*.?)$/;
 const STORAGE = "birdplay-unsent";
 const FIELDS = "input, textarea, select";
 
-const shared = (window.birdplaySheets ??= { queue: JSON.parse(sessionStorage[STORAGE] ?? "[]"), step: 0, burst: "" });
+const shared = (window.birdplayForms ??= { queue: JSON.parse(sessionStorage[STORAGE] ?? "[]"), step: 0, burst: "" });
 
 function keep() {
   sessionStorage[STORAGE] = JSON.stringify(shared.queue);
@@ -27,11 +27,11 @@ function send() {
   shared.timer = setTimeout(send, RESEND_MS);
 }
 
-function act(deed, at, field, splices = []) {
+function act(command, at, field, splices = []) {
   shared.step = Math.max(shared.step + 1, Date.now());
   const last = shared.queue.at(-1);
   if (field && last?.field === field && !last.sent) splices = [...(shared.queue.pop().splices ?? []), ...splices];
-  shared.queue.push({ tab: shared.tab, step: shared.step, at, deed, field, splices });
+  shared.queue.push({ tab: shared.tab, step: shared.step, at, deed: command, field, splices });
   keep();
   clearTimeout(shared.timer);
   if (field) shared.timer = setTimeout(send, PAUSE_MS);
@@ -66,21 +66,21 @@ function patch(old, fresh) {
 }
 
 // Never under a pressed mouse button, which would lose its click or its selection.
-function redraw(sheet) {
-  if (shared.pressed || !sheet.data) return;
+function redraw(form) {
+  if (shared.pressed || !form.data) return;
   const template = document.createElement("template");
-  template.innerHTML = sheet.data.markup;
-  patch(sheet, template.content);
-  sheet.at = sheet.data.at;
-  sheet.data = null;
-  const chosen = sheet.querySelector("[data-reveal]");
-  if (chosen && chosen.dataset.reveal !== sheet.revealed) chosen.scrollIntoView({ block: "nearest" });
-  sheet.revealed = chosen?.dataset.reveal;
-  const first = sheet.querySelector(".autofocus textarea");
+  template.innerHTML = form.data.markup;
+  patch(form, template.content);
+  form.at = form.data.at;
+  form.data = null;
+  const chosen = form.querySelector("[data-reveal]");
+  if (chosen && chosen.dataset.reveal !== form.revealed) chosen.scrollIntoView({ block: "nearest" });
+  form.revealed = chosen?.dataset.reveal;
+  const first = form.querySelector(".autofocus textarea");
   if (first && !first.offered && !document.activeElement.matches(FIELDS)) first.focus();
   if (first) first.offered = true;
   // The field that was being typed in has been drawn anew.
-  if (shared.field?.isConnected === false) [...sheet.querySelectorAll("textarea")].filter((each) => each.dataset.do === shared.field.dataset.do).forEach(enter);
+  if (shared.field?.isConnected === false) [...form.querySelectorAll("textarea")].filter((each) => each.dataset.do === shared.field.dataset.do).forEach(enter);
 }
 
 // In code points, as the app counts, and only as far as it lies in the text where it began.
@@ -130,7 +130,7 @@ function focusLater(selector) {
   const attempt = () => {
     if (shared.wish !== wish) return;
     if (shared.queue.length) wish.since = Date.now();
-    const drawn = (each) => each.closest(".bp-sheet").at.handled === shared.at.handled;
+    const drawn = (each) => each.closest(".bp-form").at.handled === shared.at.handled;
     const field = !shared.queue.length && [...document.querySelectorAll(selector)].filter(drawn).at(-1);
     if (!field && Date.now() < wish.since + RESEND_MS) return setTimeout(attempt, 30);
     shared.wish = null;
@@ -212,18 +212,18 @@ function pressKey(event) {
 function listen() {
   const listening = new AbortController();
   const on = (name, handle) => window.addEventListener(name, handle, { signal: listening.signal, capture: true });
-  const sheetOf = (element) => element.closest?.(".bp-sheet");
+  const formOf = (element) => element.closest?.(".bp-form");
   on("keydown", pressKey);
-  on("focusin", ({ target }) => (shared.field = sheetOf(target) && target.matches("textarea") ? target : null));
+  on("focusin", ({ target }) => (shared.field = formOf(target) && target.matches("textarea") ? target : null));
   on("focusout", () => {
     shared.typedIn = null;
     send();
   });
-  on("beforeinput", ({ target }) => sheetOf(target) && (target.prior = { value: target.value, start: target.selectionStart }));
+  on("beforeinput", ({ target }) => formOf(target) && (target.prior = { value: target.value, start: target.selectionStart }));
   on("input", ({ target }) => {
-    if (!sheetOf(target) || !target.dataset.do) return;
+    if (!formOf(target) || !target.dataset.do) return;
     target.saved ??= target.defaultValue;
-    act([...JSON.parse(target.dataset.do), target.value], (target.at ??= sheetOf(target).at), target.dataset.do, target.prior ? [splice(target)] : []);
+    act([...JSON.parse(target.dataset.do), target.value], (target.at ??= formOf(target).at), target.dataset.do, target.prior ? [splice(target)] : []);
     delete target.prior;
   });
   on("pointerdown", ({ button, target }) => {
@@ -237,16 +237,16 @@ function listen() {
   const release = () => {
     const found = shared.pressed && selected();
     shared.selecting = Boolean(found);
-    if (found) act(["select", found.text.dataset.text, ...found.span], sheetOf(found.text).at);
+    if (found) act(["select", found.text.dataset.text, ...found.span], formOf(found.text).at);
     if (found) getSelection().removeAllRanges();
     shared.pressed = false;
-    setTimeout(() => document.querySelectorAll(".bp-sheet").forEach(redraw));
+    setTimeout(() => document.querySelectorAll(".bp-form").forEach(redraw));
   };
   for (const name of ["pointerup", "pointercancel"]) on(name, release);
   on("click", ({ target, detail }) => {
-    const control = sheetOf(target) && target.closest(`[data-do]:not(${FIELDS})`);
+    const control = formOf(target) && target.closest(`[data-do]:not(${FIELDS})`);
     if (!control || detail > 1 || (detail && shared.selecting)) return;
-    act(JSON.parse(control.dataset.do), sheetOf(control).at);
+    act(JSON.parse(control.dataset.do), formOf(control).at);
     // Or Enter would press it again, in place of its own work.
     if (detail) control.blur();
     if (control.dataset.focus) focusLater(control.dataset.focus);
@@ -256,9 +256,9 @@ function listen() {
 
 export default function ({ data, parentElement, setStateValue }) {
   if (data.markup !== undefined) {
-    const sheet = parentElement.querySelector(".bp-sheet");
-    sheet.data = data;
-    return redraw(sheet);
+    const form = parentElement.querySelector(".bp-form");
+    form.data = data;
+    return redraw(form);
   }
   const first = !shared.report;
   if (shared.at?.task !== data.at.task || shared.at?.view !== data.at.view) shared.field = null;

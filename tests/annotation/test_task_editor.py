@@ -38,67 +38,67 @@ def test_a_reading_is_run_beside_the_gold(workspace, add_either, snippet, readin
     reads(ada, "cheap", "Otherwise", reading)
     (label,) = ada.draft.labels
     sql = proof.sql_of(ada.draft, label, label.readings[0])
-    assert Consequence.of(ada.desk.compare(sql, NEVER).examined) is consequence
+    assert Consequence.of(ada.editor.compare(sql, NEVER).examined) is consequence
 
 
 def test_a_change_that_the_verdict_ignores_is_told_apart(ada):
     ada.does(edits.write, "order", False)
-    found = ada.desk.compare(GOLD.replace("DESC", "ASC"), NEVER)
+    found = ada.editor.compare(GOLD.replace("DESC", "ASC"), NEVER)
     assert Consequence.of(found.examined) is Consequence.UNSEEN
 
 
 def test_a_reading_cannot_change_the_database(workspace, ada):
-    ada.desk.compare("DELETE FROM items", NEVER)
-    ada.does(edits.write, "gold", "DELETE FROM items").desk.result(1, NEVER)
-    assert len(Annotator(ada.team, "Bo").desk.result(1, NEVER).rows) == 2
+    ada.editor.compare("DELETE FROM items", NEVER)
+    ada.does(edits.write, "gold", "DELETE FROM items").editor.result(1, NEVER)
+    assert len(Annotator(ada.team, "Bo").editor.result(1, NEVER).rows) == 2
 
 
 def test_the_checks_follow_the_draft(ada):
-    assert not [kind for _, (kind, _) in ada.desk.phase_findings(NEVER) if not kind.is_warning]
-    ground = ada.desk.ground
+    assert not [kind for _, (kind, _) in ada.editor.phase_findings(NEVER) if not kind.is_warning]
+    ground = ada.editor.ground
     ada.marks("cheap", "price < 2").does(edits.write, "gold", "SELECT cost FROM items")
-    assert ada.desk.ground != ground
-    assert any("cost" in detail for _, (_, detail) in ada.desk.phase_findings(NEVER))
-    assert any("cheap" in detail for _, detail in ada.desk.label_findings())
+    assert ada.editor.ground != ground
+    assert any("cost" in detail for _, (_, detail) in ada.editor.phase_findings(NEVER))
+    assert any("cheap" in detail for _, detail in ada.editor.label_findings())
 
 
 def test_hiding_an_entry_shows_the_chain_that_breaks(ada):
-    ada.desk.toggle_hidden("k", 0)
-    assert [list(chain) for chain in ada.desk.knowledge_use.chains] == [[1, 0]]
-    assert ada.desk.task.model_dump()["knowledge_ambiguity"][0]["deleted_knowledge"] == (0,)
-    ada.desk.toggle_hidden("k2", 0)
+    ada.editor.toggle_hidden("k", 0)
+    assert [list(chain) for chain in ada.editor.knowledge_use.chains] == [[1, 0]]
+    assert ada.editor.task.model_dump()["knowledge_ambiguity"][0]["deleted_knowledge"] == (0,)
+    ada.editor.toggle_hidden("k2", 0)
     assert not ada.draft.labels
 
 
 def test_a_draft_is_played_with_its_own_labels_and_knowledge(workspace, ada):
     ada.marks("cheap", "price < 2").does(edits.write_label, "cheap", "clarification", "Under 2.")
     reads(ada, "cheap", "Anything up to five", "price < 5")
-    ada.desk.describe(describing.add_entry)
-    ada.desk.describe(describing.write_entry, 2, "knowledge", "Windfall")
-    session = workspace.session(ada.desk.play(Seat.AGENT).id)
-    ada.desk.describe(describing.write_entry, 2, "knowledge", "Renamed since")
+    ada.editor.describe(describing.add_entry)
+    ada.editor.describe(describing.write_entry, 2, "knowledge", "Windfall")
+    session = workspace.session(ada.editor.play(Seat.AGENT).id)
+    ada.editor.describe(describing.write_entry, 2, "knowledge", "Renamed since")
     assert "Windfall" in session.act("get_all_external_knowledge_names").observation
     assert "Under 2." in session.act("ask_user", question="What is cheap?").observation
     session.act("submit_sql", sql=GOLD)
     assert session.view().state.phases_passed == 1
-    assert ada.desk.play(Seat.USER).view().seats.agent == "scripted"
+    assert ada.editor.play(Seat.USER).view().seats.agent == "scripted"
     assert not workspace.dataset(ada.team.dataset.name).task("t1").ambiguities
 
 
 def test_a_question_that_no_label_covered_becomes_one(workspace, ada):
     session = workspace.start_session(ada.team.dataset.name, "t1")
     session.act("ask_user", question="Who decides what is the best first?")
-    (question,) = ada.desk.questions()
+    (question,) = ada.editor.questions()
     ada.does(edits.accept, question.label, "q")
     assert [(each.term, each.origin) for each in ada.draft.labels] == [
         ("the best first", "session")
     ]
-    assert not ada.desk.questions()
+    assert not ada.editor.questions()
 
 
 def test_undo_redo_and_history(ada):
     ada.marks("cheap").marks("best").marks("things")
-    document = ada.desk.document
+    document = ada.editor.document
     for step, left in ((document.undo, 2), (document.undo, 1), (document.redo, 2)):
         step(Hand())
         assert len(terms(ada)) == left
@@ -107,7 +107,7 @@ def test_undo_redo_and_history(ada):
     assert terms(ada) == ["cheap", "best", "first"]
     document.restore(3, Hand())
     assert terms(ada) == ["cheap", "best", "things"]
-    assert document.history()[-1].deed == "Marked “cheap”"
+    assert document.history()[-1].summary == "Marked “cheap”"
     document.restore(0, Hand())
     assert (terms(ada), ada.draft.status) == ([], Status.TO_DO)
 
@@ -115,7 +115,7 @@ def test_undo_redo_and_history(ada):
 def test_typing_on_in_one_field_is_undone_at_once(ada):
     for step, text in enumerate(("L", "List", "List it"), 1):
         ada.does(edits.write, "clear", text, hand=Hand("tab", step, 0))
-    ada.desk.document.undo(Hand())
+    ada.editor.document.undo(Hand())
     assert ada.draft.clear == cheap()["query"]
 
 
@@ -124,7 +124,7 @@ def test_a_tab_never_overwrites_what_it_has_not_seen(ada):
     with pytest.raises(ConflictError, match="another tab"):
         ada.does(edits.write, "clear", "Second", hand=Hand("two", 1, 0))
     assert ada.draft.clear == "First"
-    ada.does(edits.write, "clear", "Second", hand=Hand("two", 2, ada.desk.revision.version))
+    ada.does(edits.write, "clear", "Second", hand=Hand("two", 2, ada.editor.revision.version))
     assert ada.draft.clear == "Second"
 
 
@@ -151,14 +151,14 @@ def test_the_queue_is_each_annotator_s_own(team, ada, bo):
 @pytest.mark.parametrize("name", ["", " ", "x" * 61, "a\0b"])
 def test_a_name_is_needed(team, name):
     with pytest.raises(InputError, match="A name takes"):
-        team.desk("t1", name)
+        team.editor("t1", name)
 
 
 def test_a_blind_annotator_sees_the_others_only_after_finishing(team, ada, bo):
     ada.marks("cheap").finishes()
-    assert list(bo.desk.others()) == ["Ada"]
+    assert list(bo.editor.others()) == ["Ada"]
     team.set_blind(True)
-    assert not bo.desk.others()
+    assert not bo.editor.others()
     with pytest.raises(InputError, match="works blind"):
         team.review("t1", "Bo")
     assert len(bo.finishes().team.review("t1", "Bo").open_rows) == 1
@@ -169,7 +169,7 @@ def test_a_blind_annotator_gets_a_new_task_without_its_author_s_labels(team):
     Annotator(team, "Ada", key).does(edits.write, "clear", "The cheap ones").marks("cheap")
     assert terms(Annotator(team, "Bo", key)) == ["cheap"]
     team.set_blind(True)
-    draft = team.desk(key, "Bo").draft
+    draft = team.editor(key, "Bo").draft
     assert (draft.clear, draft.labels, draft.status) == ("The cheap ones", (), Status.TO_DO)
 
 
@@ -180,15 +180,15 @@ def test_a_task_with_no_request_is_not_done(team):
 
 def test_knowledge_keeps_its_names_apart_and_has_no_cycle(ada):
     with pytest.raises(InputError, match="one of its own"):
-        ada.desk.describe(describing.write_entry, 1, "knowledge", "bargain")
+        ada.editor.describe(describing.write_entry, 1, "knowledge", "bargain")
     with pytest.raises(InputError, match="build on itself"):
-        ada.desk.describe(describing.toggle_child, 0, 1)
-    ada.desk.describe(describing.add_entry)
+        ada.editor.describe(describing.toggle_child, 0, 1)
+    ada.editor.describe(describing.add_entry)
     ada.does(edits.toggle_needed, "knowledge", 2)
     with pytest.raises(InputError, match="needs this one"):
-        ada.desk.remove_entry(2)
-    ada.does(edits.toggle_needed, "knowledge", 2).desk.remove_entry(2)
-    assert list(ada.desk.entries) == [0, 1]
+        ada.editor.remove_entry(2)
+    ada.does(edits.toggle_needed, "knowledge", 2).editor.remove_entry(2)
+    assert list(ada.editor.entries) == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -208,6 +208,6 @@ def test_a_selection_grows_to_whole_words(text, selected, words):
 
 def test_a_reading_that_does_not_run_is_named(ada):
     reads(ada.marks("cheap", "price < 2"), "cheap", "Up to five", "price < 5")
-    assert ada.desk.failing_readings(NEVER) == []
+    assert ada.editor.failing_readings(NEVER) == []
     ada.does(edits.write_reading, "cheap", 0, "sql_snippet", "nonsense(")
-    assert ada.desk.failing_readings(NEVER) == ["Reading 1 of “cheap” does not run."]
+    assert ada.editor.failing_readings(NEVER) == ["Reading 1 of “cheap” does not run."]
