@@ -196,14 +196,12 @@ def _phase(phase: PhaseReview) -> None:
 
 def _submission(number: int, sql: str, verdict: Verdict) -> None:
     official = verdict.official_outcome
-    show(
-        html(
-            "<b>Submission {}</b>{}{}",
-            number,
-            tag(f"Official: {official.replace('_', ' ')}", "pass" if verdict.official else "fail"),
-            tag("Strict: pass", "pass") if verdict.strict else tag("Strict: fail", "fail"),
-        )
-    )
+    verdicts = [
+        tag(f"Official: {official.replace('_', ' ')}", "pass" if verdict.official else "fail"),
+        tag("Strict: pass", "pass") if verdict.strict else tag("Strict: fail", "fail"),
+    ]
+    shown = joined(verdicts) if verdict.decided else tag("Not decidable on this server")
+    show(html("<b>Submission {}</b>{}", number, shown))
     st.code(sql.strip(), "sql", wrap_lines=True)
     if reason := verdict.detail or verdict.error:
-        show(note(reason, "fail"))
+        show(note(reason, "fail" if verdict.decided else ""))

@@ -253,3 +253,18 @@ def test_a_bad_link_says_what_to_do(player):
     player.sees("There is no session <b>x in this home.")
     player.page.get_by_role("link", name="Choose a task").click()
     player.sees("30 of 30 tasks")
+
+
+def test_the_debrief_fails_no_answer_that_this_server_cannot_judge(
+    player, workspace, add_dataset, monkeypatch
+):
+    monkeypatch.setattr("birdplay.db.collation.LOCALES", ("LOCALE 'C'",))
+    first = task(gold="SELECT min(name) FROM items")
+    session = workspace.start_session(add_dataset(first, dumps={"a.sql": f"{SHOP} -- C"}), "t1")
+    session.act("submit_sql", sql="SELECT 'apple'")
+    session.act("submit_sql", sql="SELECT nothing")
+    session.end()
+    player.open(session)
+    player.page.get_by_role("tab", name="SQL of phase 1").click()
+    player.sees("Not decidable on this server")
+    expect(player.page.get_by_text("Strict: fail")).to_have_count(1)
