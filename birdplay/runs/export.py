@@ -57,7 +57,8 @@ def _row(run: Run, attempt: Attempt, label: Label | None, judged: bool) -> dict[
     scores, speed = attempt.scores, attempt.speed
     gradable = bool(attempt.case) and attempt.gradable
     unscored = 0 if gradable and not (attempt.traits.by_tests or attempt.only_read) else None
-    unjudged = False if gradable and judged and not attempt.only_read else None
+    decidable = not attempt.only_read and attempt.failure is not RunFailure.NOT_DECIDABLE
+    unjudged = False if gradable and judged and decidable else None
     verdicts = {name: getattr(attempt, name) for name in _VERDICTS}
     verdicts |= {name: unjudged for name in _VERDICTS[:2] if verdicts[name] is None}
     row = {

@@ -1,10 +1,12 @@
 """A verdict does not follow the machine that gives it."""
 
+import csv
+
 import pytest
 
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.tasks.task import Task
-from tests.support import SHOP, python_test, task, write_dataset
+from tests.support import SHOP, python_test, task, write_dataset, write_jsonl
 
 BY_NAME = "SELECT name FROM items ORDER BY name"
 
@@ -15,7 +17,7 @@ def by_bytes(add_dataset):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("birdplay.db.collation.LOCALES", ("LOCALE 'C'",))
         ordered = task(gold=BY_NAME, conditions={"order": True})
-        return add_dataset(ordered, dumps={"a.sql": f"{SHOP} -- By bytes."})
+        return add_dataset(ordered, task("other"), dumps={"a.sql": f"{SHOP} -- By bytes."})
 
 
 @pytest.mark.parametrize(
@@ -42,6 +44,14 @@ def test_a_failure_that_may_rest_on_text_order_is_not_called_wrong(
 
 def test_a_run_on_such_a_server_says_so(workspace, by_bytes):
     assert "sort" in " ".join(workspace.run(by_bytes, agent="oracle").warnings)
+
+
+def test_the_csv_has_no_verdict_where_none_could_be_given(workspace, by_bytes, tmp_path):
+    answers = [{"pred_sqls": [sql]} for sql in (f'{BY_NAME} COLLATE "C" DESC', "SELECT 0")]
+    graded = workspace.grade(by_bytes, write_jsonl(tmp_path / "p.jsonl", answers), keys="position")
+    table = workspace.runs.as_csv(workspace.runs.get(graded.id)).decode("utf-8-sig")
+    rows = [(r["failure"], r["official"], r["strict"]) for r in csv.DictReader(table.splitlines())]
+    assert rows == [("not_decidable", "", ""), ("values", "0", "0")]
 
 
 def test_test_cases_and_the_strict_verdict_are_in_the_datasets_zone(workspace, name, tmp_path):
