@@ -1,5 +1,6 @@
 """How far annotators agree: span F1 by overlap, and Krippendorff's alpha."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -52,15 +53,17 @@ class Agreement:
 
 def alpha(units: Sequence[Mapping[str, Hashable]]) -> Figure:
     """For nominal values, by coder. It is not defined where all the values are the same."""
-    paired_units = [unit for unit in units if len(unit) > 1]
-    data = [
-        (coder, n, value) for n, unit in enumerate(paired_units) for coder, value in unit.items()
-    ]
-    if len({value for *_, value in data}) < 2:
-        return Figure(None, len(paired_units))
-    from nltk.metrics.agreement import AnnotationTask  # It is slow to import.
+    counted = [Counter(unit.values()) for unit in units if len(unit) > 1]
+    pooled = sum(counted, Counter[Hashable]())
+    if len(pooled) < 2:
+        return Figure(None, len(counted))
+    return Figure(1 - sum(map(_disagreement, counted)) / _disagreement(pooled), len(counted))
 
-    return Figure(float(AnnotationTask(data).alpha()), len(paired_units))
+
+def _disagreement(values: Counter[Hashable]) -> float:
+    """The ordered pairs of values that differ, weighted so that each value counts once."""
+    total = values.total()
+    return (total**2 - sum(count**2 for count in values.values())) / (total - 1)
 
 
 def _span_f1(pairs: Iterable[tuple[Draft, Draft]], field: str) -> Figure:
