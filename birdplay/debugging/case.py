@@ -6,8 +6,9 @@ from birdplay.debugging.diagnosis import explained
 from birdplay.runs import failures
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.labels import Label
-from birdplay.runs.run import Attempt, Run, RunMode
+from birdplay.runs.run import Attempt, Run
 from birdplay.runs.transcript import Transcript
+from birdplay.session.actions import Mode
 from birdplay.session.debrief import AmbiguityReport, report_on
 from birdplay.session.events import Seats
 
@@ -17,7 +18,7 @@ class Case:
     attempt: Attempt
     transcript: Transcript
     dataset: str
-    mode: RunMode
+    mode: Mode
     seats: Seats
     run: Run | None
     label: Label
@@ -64,4 +65,4 @@ class Case:
     @property
     def ambiguities(self) -> list[AmbiguityReport]:
         task, exchanges = self.transcript.task, self.transcript.exchanges
-        return list(report_on(task, exchanges)) if task and self.mode is not RunMode.SINGLE else []
+        return list(report_on(task, exchanges)) if task and self.mode is not Mode.SINGLE else []

@@ -8,7 +8,8 @@ from birdplay.db import lexer
 from birdplay.errors import InputError
 from birdplay.metrics.inference import PairedTest, paired_test
 from birdplay.runs.failures import RunFailure
-from birdplay.runs.run import Attempt, Run, RunMode
+from birdplay.runs.run import Attempt, Run
+from birdplay.session.actions import Mode
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
 
@@ -34,7 +35,7 @@ class Comparison:
         theirs = {each.key.casefold(): each for each in reversed(other.results)}
         shared = [(a, theirs.pop(key)) for a in run.results if (key := a.key.casefold()) in theirs]
         played = [(a, b) for a, b in shared if not {a.failure, b.failure} & _UNPLAYED]
-        phases = (run.phase,) if RunMode.SINGLE in (run.mode, other.mode) else (1, 2)
+        phases = (run.phase,) if Mode.SINGLE in (run.mode, other.mode) else (1, 2)
         alike = bool(run.digest) and run.digest == other.digest
         pairs, other_gold = [], []
         for a, b in played:

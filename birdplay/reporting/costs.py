@@ -2,7 +2,8 @@
 
 from enum import StrEnum
 
-from birdplay.runs.run import Run, RunMode
+from birdplay.runs.run import Run
+from birdplay.session.actions import Mode
 
 
 class Cost(StrEnum):
@@ -17,10 +18,10 @@ class Cost(StrEnum):
             return None
         if self is Cost.COINS:
             spent = sum(sum(each.spent.values()) for each in run.results)
-            return spent / len(run.results) if run.mode is RunMode.AGENTIC else None
+            return spent / len(run.results) if run.mode is Mode.AGENTIC else None
         if self is Cost.QUESTIONS:
             asked = sum(each.questions for each in run.results)
-            return None if run.mode is RunMode.SINGLE else asked / len(run.results)
+            return None if run.mode is Mode.SINGLE else asked / len(run.results)
         usage = run.usage
         paid = usage.cost if self is Cost.DOLLARS else usage.input_tokens + usage.output_tokens
         return paid / len(run.results) if usage.calls and paid is not None else None

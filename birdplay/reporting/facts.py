@@ -3,7 +3,8 @@
 from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
 from birdplay.runs.failures import BLAMELESS, RunFailure
-from birdplay.runs.run import Attempt, ModelSettings, Run, RunMode
+from birdplay.runs.run import Attempt, ModelSettings, Run
+from birdplay.session.actions import Mode
 
 TECHNIQUE_HEADER = ("SQLMorph technique", "EXP", "EXR", "F1", "")
 _Row = tuple[str, ...]
@@ -18,9 +19,9 @@ def headline(run: Run) -> dict[str, str]:
     }
     if 0 < len((gradable := run.gradable).tasks) < len(run.tasks):
         found[f"Reward on the {len(gradable.tasks):,} gradable"] = f"{gradable.reward:.1%}"
-    if run.mode is not RunMode.SINGLE:
+    if run.mode is not Mode.SINGLE:
         found |= {"Phase 1": f"{run.rate(1):.1%}", "Phase 2": f"{run.rate(2):.1%}"}
-    of_phase = "" if run.mode is RunMode.SINGLE else ", phase 1"
+    of_phase = "" if run.mode is Mode.SINGLE else ", phase 1"
     for name, share in run.verdicts.items():
         if share is not None:
             found[f"{name.capitalize()}{of_phase}"] = f"{share:.1%}"

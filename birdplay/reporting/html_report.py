@@ -14,7 +14,8 @@ from birdplay.reporting.scaling import sweeps
 from birdplay.reporting.slices import Facet
 from birdplay.runs import failures
 from birdplay.runs.labels import Label
-from birdplay.runs.run import Attempt, Run, RunMode
+from birdplay.runs.run import Attempt, Run
+from birdplay.session.actions import Mode
 
 
 def html_report(
@@ -23,7 +24,7 @@ def html_report(
     """The `others` give the run's sweep over patience, if it is part of one."""
     found = sweeps([run, *others])
     swept = [each for each in found if len(each.runs) > 1 and any(r is run for r in each.runs)]
-    unit = "Coins" if run.mode is RunMode.AGENTIC else "Questions"
+    unit = "Coins" if run.mode is Mode.AGENTIC else "Questions"
     gradable = run.gradable
     charts = {
         "From request to follow-up": figures.funnel(gradable) if gradable.results else None,

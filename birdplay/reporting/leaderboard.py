@@ -5,7 +5,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from birdplay.players import names
-from birdplay.runs.run import Run, RunMode
+from birdplay.runs.run import Run
+from birdplay.session.actions import Mode
 
 _ALONE = "No other run has these tasks and terms"
 
@@ -45,7 +46,7 @@ def place(run: Run, ranking: Sequence[Run]) -> int:
 def _why_unranked(run: Run) -> str | None:
     if names.without_search(run.agent) in (names.SCRIPTED, names.ORACLE):
         return "Plays from the answer key"
-    if names.searches(run.agent) and run.mode is not RunMode.SINGLE:
+    if names.searches(run.agent) and run.mode is not Mode.SINGLE:
         return "Its search runs SQL for free"
     return "Not finished" if run.left else None
 

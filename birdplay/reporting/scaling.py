@@ -5,7 +5,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from birdplay.runs.failures import RunFailure
-from birdplay.runs.run import Run, RunMode
+from birdplay.runs.run import Run
+from birdplay.session.actions import Mode
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def sweeps(runs: Sequence[Run]) -> list[Sweep]:
         if len(run.results) < len(run.tasks):
             continue
         setting = (run.digest, frozenset(run.tasks), run.player)
-        if run.mode is RunMode.SINGLE:
+        if run.mode is Mode.SINGLE:
             singles.setdefault(setting, run)
         elif run.patience is not None:
             terms = (run.mode, run.user, run.seed, run.max_questions, run.kind)

@@ -9,9 +9,8 @@ from pydantic import Field, ValidationError
 
 from birdplay.errors import FileError
 from birdplay.runs.claims import Claim, Number, Text
-from birdplay.runs.run import RunMode
 from birdplay.runs.transcript import Transcript, Turn
-from birdplay.session.actions import PRICES, Tool
+from birdplay.session.actions import PRICES, Mode, Tool
 from birdplay.session.events import Route
 from birdplay.tasks.task import FileRecord
 from birdplay.tasks.textfiles import explain
@@ -74,9 +73,9 @@ class AdkFile(FileRecord):
     results: tuple[Any, ...] = ()
     samples: tuple[Any, ...] = ()
 
-    def run_mode(self, path: Path) -> RunMode:
+    def run_mode(self, path: Path) -> Mode:
         try:
-            return RunMode(re.sub(r"[-_ ]?(interact|turn)$", "", self.mode.strip().lower()))
+            return Mode(re.sub(r"[-_ ]?(interact|turn)$", "", self.mode.strip().lower()))
         except ValueError:
             problem = f"its mode must be a-interact or c-interact, not {self.mode!r}."
             raise FileError(path, problem) from None
@@ -96,13 +95,13 @@ class AdkFile(FileRecord):
                 _transcript(result, mode),
                 result.total_reward,
                 (result.phase1_passed, result.phase2_passed),
-                2 if result.has_follow_up and mode is not RunMode.SINGLE else 1,
+                2 if result.has_follow_up and mode is not Mode.SINGLE else 1,
                 None if result.error in ("", "false") else result.error,
                 result.skipped,
             )
 
 
-def _transcript(result: _Result, mode: RunMode) -> Transcript:
+def _transcript(result: _Result, mode: Mode) -> Transcript:
     opening = next((event.message for event in result.adk_events if event.message), "")
     told = _REQUEST.search(opening)
     budget = float(told[2]) if told and re.fullmatch(r"\d+\.?\d*", told[2] or "") else None
@@ -137,8 +136,8 @@ def _transcript(result: _Result, mode: RunMode) -> Transcript:
     )
 
 
-def _cost(call: _Call, tool: str, mode: RunMode) -> float:
-    if call.refused or mode is not RunMode.AGENTIC:
+def _cost(call: _Call, tool: str, mode: Mode) -> float:
+    if call.refused or mode is not Mode.AGENTIC:
         return float(tool == Tool.ASK_USER and not call.refused)
     if call.budget_before is not None and call.budget_after is not None:
         return max(0.0, max(0.0, call.budget_before) - max(0.0, call.budget_after))

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from birdplay.runs import failures
 from birdplay.runs.failures import Failure, RunFailure
 from birdplay.runs.predictions import GradedRun
-from birdplay.runs.run import PAUSED, SKIPPED, Attempt, Run, RunMode, Traits
+from birdplay.runs.run import PAUSED, SKIPPED, Attempt, Run, Traits
 from birdplay.runs.transcript import Transcript, Turn
-from birdplay.session.actions import Tool
+from birdplay.session.actions import Mode, Tool
 from birdplay.session.debrief import usage_by_seat
 from birdplay.session.events import Event, Started
 from birdplay.session.view import AgentView
@@ -146,7 +146,7 @@ def of_graded(graded: GradedRun, dataset: Dataset | None, source: str) -> tuple[
         source=source,
         agent="",
         user="",
-        mode=RunMode.SINGLE,
+        mode=Mode.SINGLE,
         tasks=tuple(each.attempt.key for each in records),
         scored_strictly=dataset.scored_strictly(dataset.tasks) if dataset else 0,
         notes=graded.warnings,

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from birdplay.runs.run import RunMode
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
+from birdplay.session.actions import Mode
 
 _PHASE = re.compile(r"\bphase\s*([12])\b", re.IGNORECASE)
 _PASSED = re.compile(r"\s*phase\s*[12]\s+(sql\s+|is\s+)?correct", re.IGNORECASE)
@@ -48,7 +48,7 @@ class Recount:
     flags: tuple[str, ...] = ()
 
 
-def recount(claim: Claim, mode: RunMode) -> Recount:
+def recount(claim: Claim, mode: Mode) -> Recount:
     """A submission's phase and verdict are those of its result text. A phase is paid once."""
     found = Recount(claim.transcript)
     turns, flags, follow_up = [], [], claim.transcript.follow_up
@@ -65,14 +65,14 @@ def recount(claim: Claim, mode: RunMode) -> Recount:
         if turn.phase <= found.phases_passed:
             again = "twice. A phase is paid once" if turn.passed else "after having passed it"
             flags.append(f"It {verb} {name} {again}.")
-        elif turn.phase == 2 and mode is RunMode.SINGLE:
+        elif turn.phase == 2 and mode is Mode.SINGLE:
             flags.append(f"It {verb} {name}, which a single turn does not have.")
         elif turn.phase > found.phases_passed + 1:
             flags.append(f"It {verb} {name} without having passed phase 1.")
         elif failures[turn.phase] >= _tries(mode):
             flags.append(f"It submits to {name} after its last try.")
         elif turn.passed:
-            earned = mode.pay(turn.phase, failures[turn.phase])
+            earned = rules.pay(mode, turn.phase, failures[turn.phase])
             found = replace(found, reward=round(found.reward + earned, 2), phases_passed=turn.phase)
         else:
             failures[turn.phase] += 1
@@ -98,5 +98,5 @@ def _with_verdict(turn: Turn, due: int) -> Turn:
     return turn.model_copy(update={"phase": int(named[1]) if named else due, "passed": passed})
 
 
-def _tries(mode: RunMode) -> float:
-    return {RunMode.CONVERSATIONAL: rules.TRIES_A_PHASE, RunMode.SINGLE: 1}.get(mode, float("inf"))
+def _tries(mode: Mode) -> float:
+    return {Mode.CONVERSATIONAL: rules.TRIES_A_PHASE, Mode.SINGLE: 1}.get(mode, float("inf"))

@@ -10,9 +10,10 @@ from birdplay.players import names
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.labels import Label
-from birdplay.runs.run import Attempt, Run, RunMode
+from birdplay.runs.run import Attempt, Run
 from birdplay.runs.transcript import Transcript, Turn
-from birdplay.session.actions import Tool
+from birdplay.session import rules
+from birdplay.session.actions import Mode, Tool
 
 _PLAIN_FIELDS = ("task", "database", "reward", "reported_reward", "phases_passed", "ending")
 _VERDICTS = ("official", "strict", "follow_up_official", "follow_up_strict")
@@ -24,7 +25,7 @@ _SETTINGS = {"id", "dataset", "digest", "server_version", "seed", "evidence", "c
 def as_adk(run: Run, records: Iterable[Record]) -> bytes:
     summary = run.summary
     document: dict[str, Any] = {
-        "mode": run.mode.value if run.mode is RunMode.SINGLE else f"{run.mode}-interact",
+        "mode": run.mode.value if run.mode is Mode.SINGLE else f"{run.mode}-interact",
         "model": names.model_of(run.agent) or run.agent,
         "user_sim": names.model_of(run.user) or run.user,
         "patience": run.patience,
@@ -94,7 +95,7 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
     mode, passed = run.mode, range(run.phase, run.phase + attempt.phases_passed)
     turns = [turn for turn in transcript.turns if turn.tool != Tool.GIVE_UP]
     calls = list(_calls(turns, transcript, mode))
-    unit = "bird-coins" if mode is RunMode.AGENTIC else "clarification turns"
+    unit = "bird-coins" if mode is Mode.AGENTIC else "clarification turns"
     budget = "" if transcript.budget is None else f"\n\nYou have {transcript.budget:g} {unit}."
     events = [{"type": "user_message", "message": f"User Query:\n{transcript.request}{budget}"}]
     result = {
@@ -116,7 +117,7 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
         "adk_events": events
         + [each for call, turn in zip(calls, turns, strict=True) for each in _events(call, turn)],
     }
-    if mode is RunMode.AGENTIC and transcript.budget is not None:
+    if mode is Mode.AGENTIC and transcript.budget is not None:
         used = sum(attempt.spent.values())
         result |= {"budget_used": used, "budget_remaining": transcript.budget - used}
     if attempt.failure in (RunFailure.OUTAGE, RunFailure.NOT_PLAYED):
@@ -126,7 +127,7 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
     return result
 
 
-def _calls(turns: list[Turn], transcript: Transcript, mode: RunMode) -> Iterator[dict[str, Any]]:
+def _calls(turns: list[Turn], transcript: Transcript, mode: Mode) -> Iterator[dict[str, Any]]:
     failures = {1: 0, 2: 0}
     for turn in turns:
         call: dict[str, Any] = {"type": "tool", "tool": turn.tool, "args": turn.args}
@@ -135,7 +136,7 @@ def _calls(turns: list[Turn], transcript: Transcript, mode: RunMode) -> Iterator
         if turn.is_submission and (turn.passed or (turn.verdict and not turn.verdict.passed)):
             call["result"] = _verdict_text(turn, transcript, mode, failures[turn.phase])
         failures[turn.phase] += turn.is_submission and not turn.passed
-        if mode is RunMode.AGENTIC and turn.budget_left is not None:
+        if mode is Mode.AGENTIC and turn.budget_left is not None:
             before = turn.budget_left + turn.cost
             call |= {"cost": turn.cost, "budget_before": before, "budget_after": turn.budget_left}
         if turn.route:
@@ -143,12 +144,12 @@ def _calls(turns: list[Turn], transcript: Transcript, mode: RunMode) -> Iterator
         yield call if turn.accepted else call | {"refused": True}
 
 
-def _verdict_text(turn: Turn, transcript: Transcript, mode: RunMode, failures: int) -> str:
+def _verdict_text(turn: Turn, transcript: Transcript, mode: Mode, failures: int) -> str:
     if not turn.passed:
         error = turn.verdict and turn.verdict.error
         reason = f"SQL error: {error}" if error else "Your SQL is not correct."
         return f"SQL failed Phase {turn.phase}. {reason}"
-    earned = mode.pay(turn.phase, failures)
+    earned = rules.pay(mode, turn.phase, failures)
     text = f"Phase {turn.phase} correct! (Reward: {earned:g})."
     if turn.phase == 1 and transcript.follow_up:
         return f"{text} Moving to Phase 2.\nFollow-up question: {transcript.follow_up}"

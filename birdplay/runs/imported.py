@@ -17,7 +17,7 @@ from birdplay.runs.claims import Claim, recount
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.harness_file import HarnessLine
 from birdplay.runs.measures import scores_of
-from birdplay.runs.run import PAUSED, SKIPPED, Run, RunMode
+from birdplay.runs.run import PAUSED, SKIPPED, Run
 from birdplay.runs.transcript import Transcript
 from birdplay.session import rules
 from birdplay.session.actions import Mode
@@ -77,7 +77,7 @@ def _read(path: Path) -> tuple[AdkFile, list[Claim]]:
     fields = {name.strip().lower() for _, record in records[:1] for name in record}
     if "original_data" in fields:
         lines = [validate(HarnessLine, record, path, line) for line, record in records]
-        return AdkFile(mode=RunMode.AGENTIC), [each.claim() for each in lines]
+        return AdkFile(mode=Mode.AGENTIC), [each.claim() for each in lines]
     if "pred_sqls" in fields:
         raise FileError(path, "these are predictions, which `birdplay grade` reads.")
     if len(records) != 1 or not fields & {"results", "samples"}:
@@ -104,7 +104,7 @@ def _task_of(claim: Claim, dataset: Dataset | None, path: Path) -> Task | None:
 def _record(
     case: str,
     claim: Claim,
-    mode: RunMode,
+    mode: Mode,
     task: Task | None,
     dataset: Dataset | None,
     runtime: Runtime,
@@ -161,13 +161,13 @@ def _player(name: str) -> str:
     return name if not name or names.is_automatic(name) else f"{names.MODEL}:{name}"
 
 
-def _patience(records: list[Record], mode: RunMode) -> int | None:
+def _patience(records: list[Record], mode: Mode) -> int | None:
     """The one patience that gives every known task its budget, if there is one."""
-    if mode is RunMode.SINGLE:
+    if mode is Mode.SINGLE:
         return None
     levels = {
-        (each.budget - rules.starting_budget(each.task, Mode(mode), 0))
-        / (2 if mode is RunMode.AGENTIC else 1)
+        (each.budget - rules.starting_budget(each.task, mode, 0))
+        / (2 if mode is Mode.AGENTIC else 1)
         for _, each in records
         if each.task and each.budget is not None
     }

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
-from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,7 +13,6 @@ from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
 from birdplay.players import names
 from birdplay.runs.failures import Failure, RunFailure
-from birdplay.session import rules
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
 from birdplay.solvers.alpha_sql.vote import Judgement
@@ -23,19 +21,6 @@ from birdplay.tasks.task_file import some
 PAUSED, SKIPPED = "paused", "skipped"
 MOST_OUTAGES_IN_A_ROW = 3
 TOP_COUNTS = range(1, 6)
-
-
-class RunMode(StrEnum):
-    AGENTIC = "a"
-    CONVERSATIONAL = "c"
-    SINGLE = "single"
-
-    @property
-    def label(self) -> str:
-        return "Single turn" if self is RunMode.SINGLE else f"{self.value}-Interact"
-
-    def pay(self, phase: int, failures: int) -> float:
-        return 1.0 if self is RunMode.SINGLE else rules.pay(Mode(self), phase, failures)
 
 
 class _Record(BaseModel):
@@ -137,7 +122,7 @@ class Run(_Record):
     collation: str = ""
     agent: str
     user: str
-    mode: RunMode
+    mode: Mode
     patience: int | None = None
     max_questions: int | None = None
     seed: int = 0
@@ -180,7 +165,7 @@ class Run(_Record):
     @property
     def terms(self) -> list[str]:
         """What tells it from the player's other runs in its mode."""
-        user = self.mode is not RunMode.SINGLE and names.is_automatic(self.user)
+        user = self.mode is not Mode.SINGLE and names.is_automatic(self.user)
         terms = {
             f"patience {self.patience}": self.patience is not None,
             f"at most {self.max_questions} questions": self.max_questions is not None,
@@ -287,7 +272,7 @@ class Run(_Record):
     @property
     def searched(self) -> list[Attempt]:
         """The attempts whose tasks a search in a single turn could take."""
-        by_search = self.mode is RunMode.SINGLE and self.rollouts is not None
+        by_search = self.mode is Mode.SINGLE and self.rollouts is not None
         return [each for each in self.results if by_search and each.gradable]
 
     @property

@@ -13,10 +13,15 @@ from birdplay.tasks.textfiles import explain, read_records, validate
 class Mode(StrEnum):
     AGENTIC = "a"
     CONVERSATIONAL = "c"
+    SINGLE = "single"
+    """One submission to the clear query, with no session."""
 
     @property
     def label(self) -> str:
-        return f"{self.value}-Interact"
+        return "Single turn" if self is Mode.SINGLE else f"{self.value}-Interact"
+
+
+SESSION_MODES = (Mode.AGENTIC, Mode.CONVERSATIONAL)
 
 
 class Tool(StrEnum):

@@ -103,6 +103,8 @@ def price(mode: Mode, tool: Tool) -> float:
 
 def pay(mode: Mode, phase: int, failures: int) -> float:
     """What passing a phase earns, after so many failed submissions to it."""
+    if mode is Mode.SINGLE:
+        return 1.0
     return (_RETRY_REWARDS if mode is Mode.CONVERSATIONAL and failures else _REWARDS)[phase]
 
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from birdplay.session.actions import Mode
+from birdplay.session.actions import SESSION_MODES, Mode
 from birdplay.settings import DEFAULT_GUEST_CALLS, DEFAULT_PATIENCE, MAX_GUEST_CALLS, MAX_PATIENCE
 from birdplay.sharing import is_private
 from birdplay.workspace.classroom.service import Classroom
@@ -104,7 +104,7 @@ def _assignment(workspace: Workspace) -> None:
         if not dataset.obstacles(t)
     }
     task = columns[1].selectbox("Task", tasks, format_func=tasks.__getitem__)
-    mode = columns[2].selectbox("Mode", list(Mode), format_func=lambda each: each.label)
+    mode = columns[2].selectbox("Mode", SESSION_MODES, format_func=lambda each: each.label)
     patience = columns[3].number_input("Patience", 0, MAX_PATIENCE, DEFAULT_PATIENCE)
     if (
         columns[4].button("Set the task", type="primary", disabled=not tasks, width="stretch")

@@ -9,7 +9,8 @@ from birdplay.metrics.inference import interval
 from birdplay.reporting import facts, published, top_k
 from birdplay.reporting.leaderboard import Leaderboard, place
 from birdplay.reporting.links import tasks_of
-from birdplay.runs.run import Run, RunMode
+from birdplay.runs.run import Run
+from birdplay.session.actions import Mode
 from components.shell.page import DASHBOARD, DEBUG
 from components.text import heading, html, joined, note, quiet, show, table, tag
 from components.widgets.clicks import link
@@ -29,7 +30,7 @@ def leaderboard(runs: Sequence[Run]) -> None:
         parts.append(table((ranking[0].mode.label, *_HEADER), rows, "bp-board"))
     if board.apart:
         parts.append(heading("Not ranked") + quiet(_RANKING))
-    for mode in RunMode:
+    for mode in Mode:
         if rows := [_row(run, why=why) for run, why in board.apart if run.mode is mode]:
             parts.append(table((mode.label, *_HEADER), rows, "bp-board"))
     parts.append(top_k_table(runs, runs))
@@ -71,7 +72,7 @@ def _row(run: Run, rank: str = "", why: str = "") -> tuple[object, ...]:
         ),
         link(_whiskered(run), DEBUG, tasks_of(run), "bp-reward"),
         f"{run.rate(1):.1%}",
-        "" if run.mode is RunMode.SINGLE else f"{run.rate(2):.1%}",
+        "" if run.mode is Mode.SINGLE else f"{run.rate(2):.1%}",
         f"{len(run.tasks):,}",
         link(f"{failed:,} failed", DEBUG, tasks_of(run, failed=True)) if failed else "none",
     )

@@ -8,7 +8,8 @@ from birdplay.errors import BirdplayError
 from birdplay.jobs import Progress
 from birdplay.morph.records import Mutation
 from birdplay.players import names
-from birdplay.runs.run import Run, RunMode
+from birdplay.runs.run import Run
+from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
 from birdplay.settings import (
     DEFAULT_PATIENCE,
@@ -36,7 +37,7 @@ _NO_DATASET = "None: read it only"
 
 
 def fill_with_demo(workspace: Workspace) -> None:
-    plans = [Plan("demo", names.SCRIPTED, mode=mode, patience=_SWEEP) for mode in RunMode]
+    plans = [Plan("demo", names.SCRIPTED, mode=mode, patience=_SWEEP) for mode in Mode]
     workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id)
 
 
@@ -53,9 +54,9 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
     targets = targets or {first.selectbox("Dataset", workspace.dataset_names()): None}
     dataset = workspace.dataset(next(iter(targets)))
     mode = second.segmented_control(
-        "Mode", list(RunMode), default=RunMode.AGENTIC, required=True, format_func=lambda m: m.label
+        "Mode", list(Mode), default=Mode.AGENTIC, required=True, format_func=lambda m: m.label
     )
-    single = mode is RunMode.SINGLE
+    single = mode is Mode.SINGLE
     columns = st.columns(2)
     with columns[0]:
         agent = player_choice(

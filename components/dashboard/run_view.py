@@ -13,7 +13,8 @@ from birdplay.reporting import facts
 from birdplay.reporting import figures as plots
 from birdplay.reporting.links import tasks_of
 from birdplay.reporting.slices import Facet, parts
-from birdplay.runs.run import Run, RunMode
+from birdplay.runs.run import Run
+from birdplay.session.actions import Mode
 from birdplay.workspace.runs.service import Runs
 from components.dashboard.leaderboard import top_k_table
 from components.shell.page import DEBUG
@@ -49,11 +50,9 @@ def run_view(runs: Runs, run: Run, measuring: Watched) -> None:
     with right:
         show(heading("Why tasks failed"))
         chart(plots.causes(run), "causes", "None failed.")
-        if run.mode is not RunMode.SINGLE:
+        if run.mode is not Mode.SINGLE:
             show(
-                heading(
-                    f"{'Coins' if run.mode is RunMode.AGENTIC else 'Questions'} a task, by action"
-                )
+                heading(f"{'Coins' if run.mode is Mode.AGENTIC else 'Questions'} a task, by action")
             )
             chart(plots.spending(run), "spending", "Nothing was spent.")
     if run.metrics:

@@ -11,7 +11,7 @@ from birdplay.debugging.case import Case
 from birdplay.debugging.diagnosis import Diagnosis
 from birdplay.errors import BirdplayError
 from birdplay.grading.verdict import Cause, Outcome
-from birdplay.runs.run import RunMode
+from birdplay.session.actions import Mode
 from birdplay.tasks.readings import one_text
 from birdplay.workspace.workspace import Workspace
 from components.debug.actions import label_form
@@ -154,7 +154,7 @@ def _sql(workspace: Workspace, case: Case, phase: int, sql: str) -> None:
 def _ambiguities(case: Case) -> None:
     if not (task := case.transcript.task):
         empty_state("The task’s labels are not known.")
-    elif case.mode is RunMode.SINGLE:
+    elif case.mode is Mode.SINGLE:
         empty_state("In a single turn there is nobody to ask.")
     else:
         if task.query:

@@ -6,9 +6,8 @@ from markupsafe import Markup
 
 from birdplay.debugging.case import Case
 from birdplay.debugging.diagnosis import explained
-from birdplay.runs.run import RunMode
 from birdplay.runs.transcript import Turn
-from birdplay.session.actions import Tool
+from birdplay.session.actions import Mode, Tool
 from components.play.debrief import route_tag
 from components.play.transcript import TOOL_LABELS, tree_link
 from components.text import empty_state, html, joined, note, quiet, show, table, tag
@@ -25,7 +24,7 @@ def timeline(case: Case) -> None:
     if not turns:
         empty_state("No step was taken.")
         return
-    unit = {RunMode.AGENTIC: "Coins", RunMode.CONVERSATIONAL: "Questions"}.get(case.mode, "")
+    unit = {Mode.AGENTIC: "Coins", Mode.CONVERSATIONAL: "Questions"}.get(case.mode, "")
     rows: list[tuple[object, ...]] = [
         (n, joined(_step(turn)), _budget(turn)) for n, turn in enumerate(turns, 1)
     ]

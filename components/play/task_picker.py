@@ -8,7 +8,7 @@ from birdplay.errors import InputError
 from birdplay.grading.findings import Kind
 from birdplay.players.driver import why_unplayable
 from birdplay.players.names import MODEL, PERSON, SCRIPTED
-from birdplay.session.actions import Mode
+from birdplay.session.actions import SESSION_MODES, Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.session.rules import starting_budget
 from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
@@ -74,7 +74,7 @@ def task_picker(workspace: Workspace) -> None:
     )
     chosen = columns[4].selectbox(
         "Mode",
-        list(Mode),
+        SESSION_MODES,
         format_func=lambda each: each.label,
         key="mode",
         bind="query-params",

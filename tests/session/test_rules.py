@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from birdplay.grading.verdict import Verdict
 from birdplay.session import rules
-from birdplay.session.actions import Action, Mode, Tool
+from birdplay.session.actions import SESSION_MODES, Action, Mode, Tool
 from birdplay.session.events import Asked, GaveUp, Observed, Replied, Submitted
 from birdplay.tasks.task import Task
 from tests.support import task
@@ -75,10 +75,10 @@ def test_a_task_without_a_follow_up_ends_after_phase_1():
 def test_the_budget_counts_critical_and_knowledge_ambiguities():
     labels = {"critical_ambiguity": [{}, {}], "non_critical_ambiguity": [{}]}
     chosen = Task.model_validate(task(user_query_ambiguity=labels, knowledge_ambiguity=[{}]))
-    assert [rules.starting_budget(chosen, mode, 3) for mode in Mode] == [18, 6]
+    assert [rules.starting_budget(chosen, mode, 3) for mode in SESSION_MODES] == [18, 6]
 
 
-@given(st.sampled_from(Mode), st.integers(0, 30), st.lists(st.sampled_from(list(ACTIONS))))
+@given(st.sampled_from(SESSION_MODES), st.integers(0, 30), st.lists(st.sampled_from(list(ACTIONS))))
 def test_coins_only_fall_and_no_phase_pays_twice(mode, budget, moves):
     state = rules.State(mode, 2, budget)
     for move in moves:

@@ -6,7 +6,7 @@ from birdplay.errors import InputError
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.players import names
-from birdplay.session.actions import Mode
+from birdplay.session.actions import SESSION_MODES, Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_PATIENCE
 
@@ -24,7 +24,7 @@ class Terms:
     def of(
         cls, seats: Seats, mode: str, patience: int, seed: int = 0, max_questions: int | None = None
     ) -> "Terms":
-        if mode not in list(Mode):
+        if mode not in SESSION_MODES:
             raise InputError(f"The mode must be a or c, not {mode}.")
         if not 0 <= patience <= MAX_PATIENCE:
             raise InputError(f"Patience must be from 0 to {MAX_PATIENCE}, not {patience}.")

@@ -21,7 +21,7 @@ from birdplay.runs import attempts
 from birdplay.runs.attempts import Record
 from birdplay.runs.labels import Fault, Label
 from birdplay.runs.measures import scores_of
-from birdplay.runs.run import Attempt, Run, RunMode
+from birdplay.runs.run import Attempt, Run
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
 from birdplay.session.actions import Mode
@@ -105,8 +105,8 @@ class Debugger:
             )
         started = session.events()[0]
         assert isinstance(started, Started)
-        mode = RunMode(started.mode)
-        return Case(*record, started.dataset, mode, started.seats, None, label, started.parent)
+        mode, seats = started.mode, started.seats
+        return Case(*record, started.dataset, mode, seats, None, label, started.parent)
 
     def obstacle(self, case: Case, phase: int) -> str | None:
         """Why no SQL can be graded for the phase, or None if it can."""
@@ -264,5 +264,5 @@ def _terms(case: Case, original: Session | None, seats: Seats) -> Terms:
     if original and isinstance(was := original.events()[0], Started):
         return Terms(seats, was.mode, was.patience, was.seed, was.max_questions, was.rollouts)
     patience = case.run.patience if case.run else None
-    mode = Mode.AGENTIC if case.mode is RunMode.SINGLE else Mode(case.mode)
+    mode = Mode.AGENTIC if case.mode is Mode.SINGLE else case.mode
     return Terms(seats, mode, DEFAULT_PATIENCE if patience is None else patience)

@@ -8,7 +8,8 @@ from birdplay.errors import InputError
 from birdplay.llm.endpoint import Role
 from birdplay.players import names
 from birdplay.players.driver import why_unplayable
-from birdplay.runs.run import ModelSettings, Run, RunMode
+from birdplay.runs.run import ModelSettings, Run
+from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.solvers.alpha_sql.action_model import TEMPERATURE
@@ -83,10 +84,10 @@ class Plan:
     rollouts: int | None = None
 
     def runs(self, services: Services, group: str) -> list[Run]:
-        if self.mode not in list(RunMode):
+        if self.mode not in list(Mode):
             raise InputError(f"The mode must be a, c or single, not {self.mode}.")
-        mode, source = RunMode(self.mode), services.library.open(self.dataset)
-        single = mode is RunMode.SINGLE
+        mode, source = Mode(self.mode), services.library.open(self.dataset)
+        single = mode is Mode.SINGLE
         seats = Seats(
             agent=seated(self.agent, Seat.AGENT, services.models, person=False),
             user="" if single else seated(self.user, Seat.USER, services.models, person=False),
@@ -135,14 +136,14 @@ class Plan:
             for level in ([None] if single else dict.fromkeys(self.patience))
         ]
 
-    def _check(self, seats: Seats, mode: RunMode, source: Dataset, tasks: list[Task]) -> None:
-        if mode is not RunMode.SINGLE:
+    def _check(self, seats: Seats, mode: Mode, source: Dataset, tasks: list[Task]) -> None:
+        if mode is not Mode.SINGLE:
             if not self.patience:
                 raise InputError("No patience is named.")
             for level in self.patience:
                 Terms.of(seats, mode, level, self.seed, self.max_questions)
         by_model = names.model_of(seats.agent) is not None
-        if (self.evidence or self.cot) and not (mode is RunMode.SINGLE and by_model):
+        if (self.evidence or self.cot) and not (mode is Mode.SINGLE and by_model):
             raise InputError("Evidence and chain of thought are for a model in a single turn.")
         if self.cot and names.searches(seats.agent):
             raise InputError("A search always reasons, so chain of thought is no switch for it.")
@@ -155,11 +156,11 @@ class Plan:
             raise InputError(f"No task can be played. {tasks[0].key}: {reasons[0]}")
 
 
-def why_skipped(dataset: Dataset, task: Task, agent: str, mode: RunMode) -> str | None:
+def why_skipped(dataset: Dataset, task: Task, agent: str, mode: Mode) -> str | None:
     if obstacles := dataset.obstacles(task):
         return obstacles[0].explanation
-    if mode is RunMode.SINGLE and not task.query:
+    if mode is Mode.SINGLE and not task.query:
         return "A single turn answers the clear query, and this task has none."
-    if mode is RunMode.SINGLE and names.searches(agent):
+    if mode is Mode.SINGLE and names.searches(agent):
         return why_unsearchable(names.without_search(agent), task)
     return why_unplayable(agent, task)

@@ -17,8 +17,9 @@ from birdplay.runs import attempts
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.measures import scores_of, speed_of
-from birdplay.runs.run import PAUSED, Run, RunMode, Speed
+from birdplay.runs.run import PAUSED, Run, Speed
 from birdplay.runs.transcript import Turn
+from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_EX_ROWS
 from birdplay.solvers.alpha_sql.records import search_settings
@@ -46,7 +47,7 @@ class Batch:
         case = attempts.case_id(self.run.id, position)
         if reason := why_skipped(self.dataset, task, self.run.agent, self.run.mode):
             return attempts.skipped(case, task, self.dataset, reason)
-        play = self._one_shot if self.run.mode is RunMode.SINGLE else self._session
+        play = self._one_shot if self.run.mode is Mode.SINGLE else self._session
         return play(case, task)
 
     def check_rule(self) -> None:

@@ -15,8 +15,8 @@ from birdplay.players import names, problems
 from birdplay.runs import attempts
 from birdplay.runs.labels import Label
 from birdplay.runs.leases import Lease
-from birdplay.runs.run import RunMode
 from birdplay.runs.transcript import Turn
+from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql import steering, tree_file
@@ -218,7 +218,7 @@ class Trees:
         attempt, transcript = attempts.of_one_shot(case_id, task, dataset, turn)
         transcript = transcript.model_copy(update={"request": tree.problem.question})
         seats = Seats(agent=names.searching(tree.model), user="")
-        return Case(attempt, transcript, dataset.name, RunMode.SINGLE, seats, None, label)
+        return Case(attempt, transcript, dataset.name, Mode.SINGLE, seats, None, label)
 
     def as_json(self, tree: Tree) -> bytes:
         return tree_file.as_json(tree)
