@@ -19,6 +19,7 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _STILL_SPECIAL = re.compile(r"(?i):(?=\S)|@|www(?=\.)|[<>~-](?=[-=>])")
 # Many published definitions are LaTeX from end to end, with no dollar signs.
 _BARE_LATEX = re.compile(r"\\(frac|text|times|sum|cdot|sqrt|left|log|leq?|geq?)\b")
+_POINTED_AT = re.compile(r"(?m)^(LINE \d+: .*\n *\^$\n?)")
 _TEXT = re.compile(r"\\text\w*\{[^{}]*\}")
 _PROSE = re.compile(r"(?<![\\\w])([A-Za-z]{2,},? ){3}")
 
@@ -43,7 +44,12 @@ def tag(label: str, tone: str = "") -> Markup:
 def note(text: str, tone: str = "") -> Markup:
     if tone == "fail" and (guest := st.session_state.get(GUEST)):
         text = guest.retold(text)
-    return html('<div class="bp-note bp-text {}" role="status">{}</div>', tone, text)
+    # PostgreSQL points at a fault with a caret, which lines up only in a fixed-width font.
+    parts = enumerate(_POINTED_AT.split(text))
+    said = joined(
+        html('<span class="bp-pointed">{}</span>' if n % 2 else "{}", p) for n, p in parts
+    )
+    return html('<div class="bp-note bp-text {}" role="status">{}</div>', tone, said)
 
 
 def heading(text: str) -> Markup:

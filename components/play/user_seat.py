@@ -52,7 +52,7 @@ def user_seat(session: Session, *, watching: bool = False) -> None:
             elif names.is_automatic(view.seats.agent):
                 autoplay.buttons(view)
             clock = st.container()
-        with st.container(key="desk"):
+        with st.container(key="brief-and-work"):
             with st.container(key="notices"):
                 if problem := st.session_state.pop(_PROBLEM, autoplay.problem):
                     show(note(problem, "fail"))
