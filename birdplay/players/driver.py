@@ -19,11 +19,11 @@ from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.players import names
-from birdplay.players.agent import Agent
-from birdplay.players.model_agent import ModelAgent
-from birdplay.players.oracle import OracleAgent, oracle_reply
-from birdplay.players.scripted_agent import ScriptedAgent, has_readings
-from birdplay.players.searching_agent import Search, SearchingAgent
+from birdplay.players.agents.kind import Agent
+from birdplay.players.agents.model import ModelAgent
+from birdplay.players.agents.oracle import OracleAgent, oracle_reply
+from birdplay.players.agents.scripted import ScriptedAgent, has_readings
+from birdplay.players.agents.solver import Search, SearchingAgent
 from birdplay.session.actions import Action, Tool
 from birdplay.session.answers import record_answer
 from birdplay.session.events import (

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.replies import Reply
 from birdplay.players import names
+from birdplay.players.agents.scripted import ScriptedAgent
 from birdplay.players.prompts import prompt
-from birdplay.players.scripted_agent import ScriptedAgent
 from birdplay.session.lookups import listed
 from birdplay.tasks.bird_sql import evidence_of
 from birdplay.tasks.dataset import Database

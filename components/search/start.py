@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from birdplay.errors import BirdplayError, InputError
 from birdplay.players import names
-from birdplay.players.scripted_agent import has_readings
+from birdplay.players.agents.scripted import has_readings
 from birdplay.settings import (
     MAX_QUESTION_CHARACTERS,
     MAX_ROLLOUTS,

@@ -1,7 +1,7 @@
 import pytest
 
 from birdplay import InputError
-from birdplay.players.matching import likeliest
+from birdplay.players.agents.matching import likeliest
 from tests.support import task
 
 THREE = "The three that we sold the most of, with the best seller first. There is room for three."

@@ -22,8 +22,8 @@ from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.metrics.scores import Embedder
 from birdplay.players import names, problems
+from birdplay.players.agents.scripted_proposer import ScriptedProposer
 from birdplay.players.driver import why_unplayable
-from birdplay.players.scripted_proposer import ScriptedProposer
 from birdplay.runs.attempts import case_id
 from birdplay.session.events import Started
 from birdplay.session.view import AgentView

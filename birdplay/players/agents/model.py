@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from birdplay.llm.client import CallContext, Message, ModelClient
 from birdplay.llm.replies import Reply, UnusableReplyError
-from birdplay.players.agent import Decision
+from birdplay.players.agents.kind import Decision
 from birdplay.players.prompts import prompt
 from birdplay.session import lookups, rules
 from birdplay.session.actions import ARGUMENTS, Action, Mode, Tool

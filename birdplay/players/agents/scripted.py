@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from birdplay.llm.client import CallContext
-from birdplay.players.agent import Decision
-from birdplay.players.matching import likeliest
-from birdplay.players.oracle import last_submission_failed
+from birdplay.players.agents.kind import Decision
+from birdplay.players.agents.matching import likeliest
+from birdplay.players.agents.oracle import last_submission_failed
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
 from birdplay.tasks.knowledge import KnowledgeEntry

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from birdplay.db import lexer
 from birdplay.llm.client import CallContext
-from birdplay.players.agent import Agent, Decision
+from birdplay.players.agents.kind import Agent, Decision
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
 from birdplay.solvers.alpha_sql.tree import Tree

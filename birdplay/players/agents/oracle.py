@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from birdplay.llm.client import CallContext
-from birdplay.players.agent import Decision
+from birdplay.players.agents.kind import Decision
 from birdplay.session.actions import Action, Tool
 from birdplay.session.events import Replied, Route
 from birdplay.session.view import AgentView

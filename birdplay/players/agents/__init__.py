@@ -1,0 +1,1 @@
+"""The kinds of agent, one a file."""
