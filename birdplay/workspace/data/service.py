@@ -1,0 +1,169 @@
+"""The datasets of a home: import, check and export them, and run SQL on their databases."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from birdplay.db import catalog
+from birdplay.db.result import Limits, Result
+from birdplay.errors import FileError, InputError
+from birdplay.grading.findings import CheckReport
+from birdplay.importing.exporter import export_folder
+from birdplay.importing.importer import Importer
+from birdplay.importing.report import ImportReport, obstacle_warnings
+from birdplay.importing.source import Request, read_source
+from birdplay.importing.unpacking import Scratch
+from birdplay.metrics.scores import Scores
+from birdplay.metrics.table import Table
+from birdplay.metrics.table_file import read_table
+from birdplay.settings import (
+    MAX_SECONDS,
+    MAX_SQL_CHARACTERS,
+)
+from birdplay.store.checks import load_check, save_check
+from birdplay.store.history import StoredHistory
+from birdplay.tasks.dataset import Dataset, Dialect
+from birdplay.workspace.annotate.service import Annotations
+from birdplay.workspace.data.console import Console
+from birdplay.workspace.data.explorer import Explorer
+from birdplay.workspace.services import Services
+
+PathLike = str | os.PathLike[str]
+OnProgress = Callable[[int, int], object] | None
+STORE_FILE = "birdplay.sqlite"
+
+
+class Datasets:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+
+    def dataset_names(self) -> list[str]:
+        return self._services.library.names()
+
+    def dataset(self, name: str) -> Dataset:
+        return self._services.library.open(name)
+
+    def visible_dataset(self, name: str) -> Dataset:
+        """For a guest who may not see gold, it lacks its tasks and the knowledge that they hide."""
+        return self.dataset(name)
+
+    def import_dataset(
+        self,
+        path: PathLike | None,
+        name: str,
+        *,
+        tasks: PathLike | None = None,
+        gold: PathLike | None = None,
+        dumps: PathLike | None = None,
+        trust_tests: bool = False,
+        engine: str | None = None,
+        server: str | None = None,
+        scoring: str | None = None,
+        time_zone: str | None = None,
+        on_progress: OnProgress = None,
+        cancel: threading.Event | None = None,
+    ) -> ImportReport:
+        """Import a dataset or a bare database. After an error, nothing of it remains."""
+        if engine not in (None, *Dialect):
+            raise InputError(f"The engine must be postgres or sqlite, not {engine}.")
+        library, runtime = self._services.library, self._services.runtime
+        library.check_new(name)
+        home = runtime.settings.home
+        path, tasks, gold, dumps = (Path(p) if p else None for p in (path, tasks, gold, dumps))
+        # Merely opening and closing the store's file would cost this process its locks on it.
+        if path and path.resolve() in (home, home / STORE_FILE):
+            raise InputError(f"{path} is birdplay's own home or store, and no dataset.")
+        dialect = Dialect(engine) if engine else None
+        request = Request(path, tasks, gold, dumps, dialect, server, scoring or "", time_zone)
+        with library.adding(name, runtime.sandboxes.templates) as (folder, spare):
+            scratch = Scratch(spare)
+            try:
+                source = read_source(request, scratch)
+                importer = Importer(
+                    source, runtime, scratch, engine == Dialect.POSTGRES, trust_tests
+                )
+                return importer.write(name, folder, on_progress, cancel)
+            except InputError as error:
+                error.args = (scratch.retold(str(error)),)
+                raise
+
+    def export_dataset(self, name: str, out: PathLike) -> None:
+        """Write the official layout into a new or empty folder."""
+        export_folder(self._services.library.folder(name), Path(out))
+
+    def remove_dataset(self, name: str) -> None:
+        """Its sessions stay, and can be read but not played on. So do its annotations."""
+        with contextlib.suppress(FileError):  # A dataset that cannot be read can still be removed.
+            self.annotations(name)  # It records which dataset its annotations were made on.
+        self._services.library.remove(name, self._services.runtime.sandboxes.templates)
+        self._services.tree_runner.forget_values()
+
+    def check(
+        self, dataset: str, *, on_progress: OnProgress = None, cancel: threading.Event | None = None
+    ) -> CheckReport:
+        """Find the tasks that are broken, and keep the findings for `last_check`."""
+        from birdplay.runs.check import check  # sqlglot is slow to import.
+
+        with self._services.library.using(dataset) as source:
+            report = check(
+                self._services.runtime, source, obstacle_warnings(source), on_progress, cancel
+            )
+        save_check(self._services.store, source, report)
+        return report
+
+    def last_check(self, dataset: str) -> CheckReport | None:
+        """None if the dataset, as it now is, has not been checked."""
+        return load_check(self._services.store, self.dataset(dataset))
+
+    def annotations(self, dataset: str) -> Annotations:
+        """The labels, new tasks and disputes that people have laid over a dataset."""
+        return Annotations(self._services, self.dataset(dataset))
+
+    def explore(self, dataset: str, database: str) -> Explorer:
+        return Explorer(self.visible_dataset(dataset).database(database), self._services.runtime)
+
+    def console(self, dataset: str, database: str, owner: str) -> Console:
+        """The `owner`'s private copy of a database. Any secret text will do for a name."""
+        source = self.dataset(dataset)
+        found = source.database(database)
+        history = StoredHistory(
+            self._services.store, f"{owner}/{source.name}/{found.name}/{found.dumps_digest}"
+        )
+        return Console(found, history, self._services.runtime, self._services.jobs)
+
+    def tables(self, dataset: str, database: str) -> list[catalog.Table]:
+        """The tables and views of the live catalogue."""
+        return self.explore(dataset, database).tables()
+
+    def sql(self, dataset: str, database: str, sql: str, *, timeout: float | None = None) -> Result:
+        """Run any SQL and discard its effects. If it fails, the result holds the error."""
+        seconds = self._services.runtime.settings.sql_timeout if timeout is None else timeout
+        if not 0 < seconds <= MAX_SECONDS:
+            raise InputError(f"The time limit must be above 0 and at most {MAX_SECONDS:,} seconds.")
+        if len(sql) > MAX_SQL_CHARACTERS:
+            raise InputError(f"The SQL is over the limit of {MAX_SQL_CHARACTERS:,} characters.")
+        found = self.dataset(dataset).database(database)
+        with self._services.runtime.sandboxes.open(found) as snapshot:
+            return snapshot.run([sql], Limits(seconds))
+
+    def compare(
+        self,
+        gold: Result | PathLike,
+        predicted: Result | PathLike,
+        *,
+        ignore_extra_columns: bool = False,
+        cancel: threading.Event | None = None,
+    ) -> Scores:
+        """Score one result against another. Each is a result of `sql`, or a CSV or JSON file."""
+        from birdplay.metrics.comparison import compare  # NumPy is slow to import.
+
+        wanted, given = (
+            Table.of(each) if isinstance(each, Result) else read_table(Path(each))
+            for each in (gold, predicted)
+        )
+        if wanted is None:
+            raise InputError("The gold’s query failed, so there is nothing to compare with.")
+        embedder = self._services.embedder(cancel or threading.Event())
+        return compare(wanted, given, embedder, ignore_extra_columns=ignore_extra_columns)

@@ -1,0 +1,87 @@
+"""Start sessions, and open stored ones."""
+
+import contextlib
+
+from birdplay.errors import InputError
+from birdplay.players import names
+from birdplay.players.driver import why_unplayable
+from birdplay.session.events import Seat, Seats
+from birdplay.settings import (
+    DEFAULT_PATIENCE,
+)
+from birdplay.tasks.dataset import Obstacle
+from birdplay.tasks.task import Task
+from birdplay.workspace.play.seating import Terms, both_seated, seated
+from birdplay.workspace.play.session import Session
+from birdplay.workspace.play.user_seat import checked_text
+from birdplay.workspace.services import Services
+
+_OWN_QUESTION = "own question"
+
+
+class Sessions:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+
+    def seats(self, agent: str, user: str) -> Seats:
+        """The players by their full names. One that is unknown or not set up is an `InputError`."""
+        return both_seated(agent, user, self._services.models)
+
+    def start_session(
+        self,
+        dataset: str,
+        task: str,
+        *,
+        mode: str = "a",
+        patience: int = DEFAULT_PATIENCE,
+        agent: str = "person",
+        user: str = "scripted",
+        seed: int = 0,
+        max_questions: int | None = None,
+    ) -> Session:
+        """An `agent` that is not an automatic player is only a label for whoever calls `act`."""
+        with contextlib.suppress(InputError):
+            agent = seated(agent, Seat.AGENT, self._services.models)
+        seats = Seats(agent=agent, user=seated(user, Seat.USER, self._services.models))
+        terms = Terms.of(seats, mode, patience, seed, max_questions)
+        source = self._services.library.open(dataset)
+        chosen = source.task(task)
+        if Obstacle.NO_DATABASE in source.obstacles(chosen):
+            raise InputError(f"{chosen.key} cannot be played. {Obstacle.NO_DATABASE.explanation}")
+        return self._services.begin(self._services.started(source, chosen, terms))
+
+    def start_own_question(
+        self,
+        dataset: str,
+        database: str,
+        question: str,
+        *,
+        mode: str = "a",
+        patience: int = DEFAULT_PATIENCE,
+        agent: str = "person",
+    ) -> Session:
+        """Begin a session with no gold, in which a person is the user and judges the answer."""
+        seats = self.seats(agent, names.PERSON)
+        terms = Terms.of(seats, mode, patience)
+        source = self._services.library.open(dataset)
+        if not (question := checked_text(question)):
+            raise InputError("The question is empty.")
+        task = Task(
+            instance_id=_OWN_QUESTION,
+            selected_database=source.database(database).name,
+            amb_user_query=question,
+        )
+        if reason := why_unplayable(seats.agent, task):
+            raise InputError(reason)
+        started = self._services.started(source, task, terms)
+        return self._services.begin(started.model_copy(update={"own_question": True}))
+
+    def session(self, session_id: str) -> Session:
+        return self._services.session(session_id)
+
+    def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
+        """For a page that is to show it from that seat."""
+        return self.session(session_id)
+
+    def recent_sessions(self, most: int = 10) -> list[Session]:
+        return [self.session(each) for each in self._services.recent(most)]
