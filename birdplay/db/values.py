@@ -21,7 +21,11 @@ MIXED_TYPE = -2
 NUMBER_TYPES = frozenset({20, 21, 23, 26, 700, 701, 1700, ANY_NUMBER_TYPE})
 BOOLEAN_TYPE = 16
 TEXT_TYPE = 25
+REAL_TYPE = 700
+NUMERIC_TYPE = 1700
 DATE_TYPE = 1082
+INSTANT_TYPES = frozenset({1184, 1185})
+"""`timestamptz`, and an array of them."""
 
 
 class NumberText(str):

@@ -74,10 +74,8 @@ class Alignment:
 def align(answer: Result, gold: Result, places: int | None, *, ordered: bool) -> Alignment:
     """Numbers are compared to `places`. A row counts as moved only if the order is to be kept."""
     grids = Grid.of(gold, MAX_GRADED_ROWS), Grid.of(answer, MAX_GRADED_ROWS)
-    wanted, given = (
-        strict.canonical_rows(replace(each, rows=each.rows[:MAX_GRADED_ROWS]), places)
-        for each in (gold, answer)
-    )
+    answer, gold = (replace(each, rows=each.rows[:MAX_GRADED_ROWS]) for each in (answer, gold))
+    given, wanted = strict.canonical_pair(answer, gold, places)
     paired = _paired_columns(gold.names, answer.names, wanted, given)
     shared = [Column(*pair) for pair in sorted(paired.items())]
     wanted, given = projected(wanted, sorted(paired)), projected(given, _by_key(paired))

@@ -112,7 +112,7 @@ class _Difference:
             yield Cause.TEXT_FORM
 
     def _rows(self, places: int | None) -> tuple[list[Row], list[Row]]:
-        return strict.canonical_rows(self.answer, places), strict.canonical_rows(self.gold, places)
+        return strict.canonical_pair(self.answer, self.gold, places)
 
     def _same_cells(self, given: list[Row], wanted: list[Row]) -> bool:
         return len(given) == len(wanted) and Counter(given) == Counter(wanted)

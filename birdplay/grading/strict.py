@@ -1,23 +1,22 @@
 """The strict comparison: what a careful person would call the same result."""
 
-import contextlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from birdplay.db.result import Column, Result
-from birdplay.db.values import CAST_ERRORS, Row, caster
+from birdplay.db.result import Result
+from birdplay.db.values import CAST_ERRORS, INSTANT_TYPES, NUMERIC_TYPE, REAL_TYPE, Row, caster
 from birdplay.tasks.task import Conditions
 
 DEFAULT_PLACES = 2
 _MOST_PLACES = 1000
 _DIGITS = 3
-_REAL_TYPE, _NUMERIC_TYPE = 700, 1700
 _REAL_NOISE = Decimal("5e-6")
 _CONTEXT = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP)
 
@@ -32,9 +31,10 @@ def matches(answer: Result, gold: Result, conditions: Conditions, sort_keys: Sor
         return False
     if answer.type_oids == gold.type_oids and answer.rows == gold.rows:
         return True
-    answer = _without_noise(answer, gold)
-    by_column = _places_by_column(answer, gold, conditions)
-    given, wanted = (_rounded_rows(each, by_column) for each in (answer, gold))
+    pairs = [
+        _compared(*pair, conditions) for pair in zip(_columns(answer), _columns(gold), strict=True)
+    ]
+    given, wanted = (list(zip(*side, strict=True)) for side in zip(*pairs, strict=True))
     if Counter(given) != Counter(wanted):
         return False
     if not conditions.order or given == wanted:
@@ -47,90 +47,107 @@ def places(conditions: Conditions) -> int:
     return DEFAULT_PLACES if conditions.decimal < 0 else min(conditions.decimal, _MOST_PLACES)
 
 
-def canonical_rows(result: Result, places: int | None) -> list[Row]:
-    """Rows whose cells are equal when their values are. With no `places`, nothing is rounded."""
-    return _rounded_rows(result, [places] * len(result.type_oids))
+def canonical_rows(result: Result, places: int | None, *, offsets: bool = False) -> list[Row]:
+    """Rows whose cells are equal when their values are. With no `places`, nothing is rounded.
+
+    Without `offsets`, an instant equals the timestamp that it shows, and so the two passes of
+    an hour that comes twice are equal too.
+    """
+    columns = [each.canonical(places, offsets) for each in _columns(result)]
+    return list(zip(*columns, strict=True)) or [()] * len(result.rows)
 
 
-def _places_by_column(answer: Result, gold: Result, conditions: Conditions) -> list[int]:
-    """Two places would make 0.056 equal 0.062, so small numbers get more, if both have them."""
-    usual = [places(conditions)] * len(gold.type_oids)
-    if conditions.decimal >= 0:
-        return usual
-    for column in range(len(usual)):
-        wanted = _numbers(gold, column)
-        if wanted and 0 < (largest := max(map(abs, wanted))) < 1:
-            written = min(_places_written(wanted), _places_written(_numbers(answer, column)))
-            usual[column] = max(usual[column], min(written, _DIGITS - 1 - largest.adjusted()))
-    return usual
+def canonical_pair(answer: Result, gold: Result, places: int | None) -> tuple[list[Row], list[Row]]:
+    """For explaining a difference, where the columns may stand in any order."""
+    ours, theirs = (sum(oid in INSTANT_TYPES for oid in each.type_oids) for each in (answer, gold))
+    given, wanted = (canonical_rows(e, places, offsets=ours == theirs) for e in (answer, gold))
+    return given, wanted
+
+
+@dataclass
+class _Column:
+    type_oid: int
+    texts: list[str | None]
+
+    def __post_init__(self) -> None:
+        cast = caster(self.type_oid)
+        self.values = [None if text is None else _or_text(text, cast, text) for text in self.texts]
+
+    @cached_property
+    def numbers(self) -> list[Decimal]:
+        """Empty unless the column holds only finite numbers and NULLs."""
+        present = [value for text, value in zip(self.texts, self.values, strict=True) if text]
+        if any(type(value) not in (int, float, Decimal) for value in present):
+            return []
+        found = [Decimal(str(value)) for value in present]
+        return found if all(each.is_finite() for each in found) else []
+
+    def canonical(self, places: int | None, offsets: bool) -> list[Hashable]:
+        unit = None if places is None else Decimal(1).scaleb(-places)
+        cells = zip(self.texts, self.values, strict=True)
+        return [_or_text(text, _canonical, value, unit, offsets) for text, value in cells]
+
+
+def _columns(result: Result) -> list[_Column]:
+    return [_Column(oid, [row[n] for row in result.rows]) for n, oid in enumerate(result.type_oids)]
+
+
+def _or_text(text: str | None, convert: Callable[..., Any], *given: Any) -> Any:
+    """A cell that Python cannot hold stands as its text."""
+    try:
+        return convert(*given)
+    except CAST_ERRORS:
+        return text
+
+
+def _compared(ours: _Column, gold: _Column, conditions: Conditions) -> list[list[Hashable]]:
+    types = {ours.type_oid, gold.type_oid}
+    if REAL_TYPE in types and ours.numbers and gold.numbers:
+        ours = _without_noise(ours, sorted(gold.numbers))
+    kept = places(conditions)
+    # Two places would make 0.056 equal 0.062, so small numbers get more, if both have them.
+    if (
+        conditions.decimal < 0
+        and 0 < (largest := max(map(abs, gold.numbers), default=Decimal())) < 1
+    ):
+        written = min(_places_written(gold.numbers), _places_written(ours.numbers))
+        kept = max(kept, min(written, _DIGITS - 1 - largest.adjusted()))
+    return [each.canonical(kept, offsets=types <= INSTANT_TYPES) for each in (ours, gold)]
 
 
 def _places_written(numbers: Sequence[Decimal]) -> int:
     return max((-int(each.as_tuple().exponent) for each in numbers), default=0)
 
 
-def _numbers(result: Result, column: int) -> list[Decimal]:
-    """Empty unless the column holds only finite numbers and NULLs."""
-    cast, found = caster(result.type_oids[column]), []
-    for text in filter(None, (row[column] for row in result.rows)):
-        try:
-            value = cast(text)
-        except CAST_ERRORS:
-            return []
-        if type(value) not in (int, float, Decimal) or not Decimal(str(value)).is_finite():
-            return []
-        found.append(Decimal(str(value)))
-    return found
-
-
-def _without_noise(answer: Result, gold: Result) -> Result:
+def _without_noise(column: _Column, wanted: Sequence[Decimal]) -> _Column:
     """A sum of `real`s changes with the order of the rows, so one that is as near as that
     allows is taken for the gold's.
     """
-    if _REAL_TYPE not in (*answer.type_oids, *gold.type_oids):
-        return answer
-    rows, types = [list(row) for row in answer.rows], list(answer.type_oids)
-    for column, oids in enumerate(zip(answer.type_oids, gold.type_oids, strict=True)):
-        wanted = sorted(_numbers(gold, column)) if _REAL_TYPE in oids else []
-        if not wanted or not _numbers(answer, column):
-            continue
-        types[column] = _NUMERIC_TYPE
-        for row in rows:
-            if (text := row[column]) is not None:
-                place = bisect_left(wanted, given := Decimal(text))
-                near = min(wanted[max(place - 1, 0) : place + 1], key=lambda n: abs(n - given))
-                row[column] = str(near if abs(near - given) <= abs(near) * _REAL_NOISE else given)
-    columns = tuple(map(Column, answer.names, types))
-    return replace(answer, columns=columns, rows=tuple(map(tuple, rows)))
+
+    def snapped(given: Decimal) -> str:
+        place = bisect_left(wanted, given)
+        near = min(wanted[max(place - 1, 0) : place + 1], key=lambda n: abs(n - given))
+        return str(near if abs(near - given) <= abs(near) * _REAL_NOISE else given)
+
+    return _Column(NUMERIC_TYPE, [text and snapped(Decimal(text)) for text in column.texts])
 
 
-def _rounded_rows(result: Result, places: Sequence[int | None]) -> list[Row]:
-    units = [None if each is None else Decimal(1).scaleb(-each) for each in places]
-    casters = [caster(oid) for oid in result.type_oids]
-
-    def cell(cast: Callable[[str], Any], unit: Decimal | None, text: str | None) -> Hashable:
-        with contextlib.suppress(*CAST_ERRORS):
-            return None if text is None else _canonical(cast(text), unit)
-        return text
-
-    return [tuple(map(cell, casters, units, row)) for row in result.rows]
-
-
-def _canonical(value: Any, unit: Decimal | None) -> Any:
+def _canonical(value: Any, unit: Decimal | None, offsets: bool) -> Any:
     if isinstance(value, float | Decimal):
         number = Decimal(str(value))
         if not number.is_finite():
             return ("number", str(number))
         return number if unit is None else number.quantize(unit, context=_CONTEXT)
     if isinstance(value, datetime):
-        moment = value.replace(tzinfo=None)  # The server printed it in the dataset's zone.
-        return str(moment.date() if moment.time() == time() else moment)
+        # The server printed it in the dataset's zone.
+        moment = value if offsets else value.replace(tzinfo=None)
+        return str(moment.date() if moment.time() == time() and not moment.tzinfo else moment)
     if isinstance(value, date):
         return str(value)
     if isinstance(value, list):
-        return ("list", *(_canonical(item, unit) for item in value))
+        return ("list", *(_canonical(item, unit, offsets) for item in value))
     if isinstance(value, dict):
-        return frozenset((key, _canonical(item, unit)) for key, item in value.items())
+        return frozenset((key, _canonical(item, unit, offsets)) for key, item in value.items())
     return value
 
 

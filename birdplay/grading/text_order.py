@@ -16,12 +16,12 @@ _EXTREMES = (exp.Min, exp.Max, exp.Greatest, exp.Least)
 
 def rests_on_text_order(texts: Sequence[str], tables: Sequence[Table], *, rows_alike: bool) -> bool:
     """True where that cannot be told. The last sort counts only if nothing but order differs."""
-    schema: dict[str, object] = {
-        table.name: {column.name: _type(column.type) for column in table.columns}
-        for table in tables
-        if table.columns
-    }
     try:
+        schema: dict[str, object] = {
+            table.name: {column.name: _type(column.type) for column in table.columns}
+            for table in tables
+            if table.columns
+        }
         for tree in (tree for text in texts for tree in sqlglot.parse(text, read="postgres")):
             if tree is None:
                 continue

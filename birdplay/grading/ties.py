@@ -27,7 +27,7 @@ def sort_keys(
     names = [name.lower() for name in result.names] if dialect is Dialect.SQLITE else result.names
     while isinstance(query, exp.Subquery) and not query.args.get("order"):
         query = query.this
-    rows = canonical_rows(result, None)
+    rows = canonical_rows(result, None, offsets=True)
     order = query.args.get("order") or _inherited_order(query, names, dialect)
     if order is None:
         return None if _inner_orders(query) else [()] * len(rows)
@@ -44,7 +44,9 @@ def sort_keys(
         if not isinstance(query, exp.Select):
             return None
         probe = query.select(*unselected).sql(dialect.value)
-        wider = canonical_rows(run([*gold[:-1], gold[-1][: last.start] + probe]), None)
+        wider = canonical_rows(
+            run([*gold[:-1], gold[-1][: last.start] + probe]), None, offsets=True
+        )
         # The probe went through sqlglot, so it is believed only if it gives the gold's rows.
         if Counter(row[: len(result.names)] for row in wider) != Counter(rows):
             return None

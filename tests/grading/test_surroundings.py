@@ -1,10 +1,13 @@
 """A verdict does not follow the machine that gives it."""
 
 import csv
+from dataclasses import replace
 
 import pytest
 
+from birdplay.db import catalog
 from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.text_order import rests_on_text_order
 from birdplay.tasks.task import Task
 from tests.support import SHOP, python_test, task, write_dataset, write_jsonl
 
@@ -65,3 +68,40 @@ def test_test_cases_and_the_strict_verdict_are_in_the_datasets_zone(workspace, n
     workspace.import_dataset(folder, name, time_zone="Asia/Hong_Kong", trust_tests=True)
     for id_, sql in (("day", f"SELECT date_trunc('day', {at})"), ("code", "SELECT 1")):
         assert not workspace.start_session(name, id_).act("submit_sql", sql=sql).failed
+
+
+@pytest.fixture(scope="module")
+def berlin(workspace, add_dataset):
+    """A database in a zone where 02:30 came twice on 26 October 2025."""
+    database = workspace.dataset(add_dataset(task())).databases[0]
+    return replace(database, stated_time_zone="Europe/Berlin")
+
+
+SUMMER, WINTER = "timestamptz '2025-10-26 02:30+02'", "timestamptz '2025-10-26 02:30+01'"
+BOTH = f"FROM (VALUES (1, {SUMMER}), (2, {WINTER})) t (id, at)"
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer", "cause"),
+    [
+        (SUMMER, WINTER, "values"),
+        (f"1, ARRAY[{SUMMER}]", f"1.0, ARRAY[{WINTER}]", "values"),
+        (f"id {BOTH} ORDER BY at", f"id {BOTH} ORDER BY at DESC", "row_order"),
+        (f"1, {WINTER}", "1.0, timestamptz '2025-10-26 01:30Z'", None),
+        (f"at {BOTH}", f"at::timestamp {BOTH}", None),
+        ("timestamptz '2025-10-25 22:00Z'", "date '2025-10-26'", None),
+    ],
+)
+def test_an_hour_that_comes_twice_holds_other_instants(workspace, berlin, gold, answer, cause):
+    asked = Task.model_validate(task(gold=f"SELECT {gold}", conditions={"order": True}))
+    setup = PhaseSetup.first(berlin, asked)
+    verdict = workspace._runtime.grader.grade(setup, [f"SELECT {answer}"])
+    assert (verdict.strict, verdict.cause) == (not cause, cause)
+
+
+def test_a_type_that_cannot_be_read_leaves_the_order_of_text_open(workspace, berlin):
+    with workspace._runtime.sandboxes.open(berlin) as snapshot:
+        items = catalog.read_tables(snapshot)[0]
+    odd = replace(items, columns=(replace(items.columns[0], type="'"),))
+    assert not rests_on_text_order(["SELECT 1"], [items], rows_alike=False)
+    assert rests_on_text_order(["SELECT 1"], [odd], rows_alike=False)
