@@ -4,19 +4,23 @@ import contextlib
 import json
 import os
 import re
+import shutil
+import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.progress import Progress
-from rich.table import Table
-from rich.text import Text
+import typer
+from rich.cells import cell_len, chop_cells
 
 from birdplay.errors import FileError, trouble
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_GAP = "   "
+_WIDEST_PADDING = 200
+"""In a file or a pipe no cell is folded, and one long cell must not pad every other row."""
 
 
 def printable(text: str) -> str:
@@ -25,16 +29,18 @@ def printable(text: str) -> str:
 
 
 def say(text: str) -> None:
-    Console().print(Text(printable(text)), soft_wrap=True)
+    print(printable(text), flush=True)
 
 
 def aside(text: str) -> None:
-    Console(stderr=True).print(Text(printable(text)), soft_wrap=True)
+    print(printable(text), file=sys.stderr)
 
 
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        Console(stderr=True).print(Text(f"Warning: {printable(warning)}", "yellow"), soft_wrap=True)
+        line = f"Warning: {printable(warning)}"
+        coloured = sys.stderr.isatty() and not os.getenv("NO_COLOR")
+        print(typer.style(line, "yellow") if coloured else line, file=sys.stderr)
 
 
 def count(number: int, noun: str) -> str:
@@ -43,6 +49,9 @@ def count(number: int, noun: str) -> str:
 
 @contextlib.contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console  # Most commands draw no bar.
+    from rich.progress import Progress
+
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(label, total=None)
@@ -78,10 +87,42 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in header:
-        table.add_column(Text(printable(name)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text("NULL" if cell is None else printable(str(cell))) for cell in row))
-    console = Console()
-    (console if console.is_terminal else Console(width=10_000)).print(table)
+    """Rich's own tables take 0.3 ms a cell, which is half a minute for a long result."""
+    table = [
+        [("NULL" if cell is None else printable(str(cell))).split("\n") for cell in row]
+        for row in (header, *rows)
+    ]
+    columns = zip_longest(*table, fillvalue=[""])
+    widths = [max(cell_len(line) for cell in column for line in cell) for column in columns]
+    if sys.stdout.isatty():
+        widths = _narrowed(widths, shutil.get_terminal_size().columns)
+        table = [list(map(_folded, row, widths)) for row in table]
+    else:
+        widths = [min(width, _WIDEST_PADDING) for width in widths]
+    head, *body = (_row(row, widths) for row in table)
+    dash = "─" if (sys.stdout.encoding or "utf").lower().startswith("utf") else "-"
+    rule = dash * (sum(widths) + len(_GAP) * (len(widths) - 1))
+    print("\n".join([head, rule, *body]), flush=True)
+
+
+def _narrowed(widths: list[int], room: int) -> list[int]:
+    """The widest columns give way, down to two places, which one character may need."""
+    room -= len(_GAP) * (len(widths) - 1)
+    most = next((n for n in range(room, 2, -1) if sum(min(n, w) for w in widths) <= room), 2)
+    return [min(width, most) for width in widths]
+
+
+def _folded(lines: list[str], width: int) -> list[str]:
+    if all(cell_len(line) <= width for line in lines):
+        return lines
+    # textwrap breaks between words, but takes every character to be one place wide.
+    wrapped = (part for line in lines for part in textwrap.wrap(line, width) or [""])
+    return [piece for part in wrapped for piece in chop_cells(part, width) or [""]]
+
+
+def _row(cells: list[list[str]], widths: list[int]) -> str:
+    lines = []
+    for line in zip_longest(*cells, fillvalue=""):
+        padded = zip(line[:-1], widths, strict=False)
+        lines.append(_GAP.join([*(t + " " * (w - cell_len(t)) for t, w in padded), line[-1]]))
+    return "\n".join(lines)
