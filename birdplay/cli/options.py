@@ -1,8 +1,26 @@
-"""Arguments that several commands take."""
+"""Arguments that several commands take, and help that is read from a table."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperArgument, TyperCommand, TyperOption
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Dataset = Annotated[str, Argument(help="A dataset's name; the built-in one is demo.")]
+
+
+def help_from(**helps: Callable[[], str]) -> type[TyperCommand]:
+    """A command's `cls`. Each function gives the help of the parameter that it is named for.
+
+    It is called only when that help is shown, so it may import a table, and sees its latest entry.
+    """
+
+    class Command(TyperCommand):
+        def format_help(self, *arguments: Any, **named: Any) -> None:
+            for each in self.params:
+                if isinstance(each, TyperArgument | TyperOption) and each.name in helps:
+                    each.help = helps[each.name]()
+            super().format_help(*arguments, **named)
+
+    return Command
