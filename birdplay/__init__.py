@@ -4,6 +4,7 @@ The names in `__all__` are the public interface, described in `docs/python.md`. 
 is internal, and may change in any release.
 """
 
+import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from birdplay.workspace.workspace import Workspace
 
 __all__ = ["BirdplayError", "ConflictError", "InputError", "ServerError", "Session", "Workspace"]
+
+# sqlglot warns of every statement that it cannot parse, and quotes it, though it may be gold.
+logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 # Imported on first use, so that the helper processes and `--help` start quickly.
 _LAZY = {"Session": "birdplay.workspace.play.session", "Workspace": "birdplay.workspace.workspace"}

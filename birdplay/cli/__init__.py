@@ -19,7 +19,6 @@ def main() -> None:
     progress = logging.getLogger("birdplay")
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)
-    logging.getLogger("sqlglot").setLevel(logging.ERROR)  # It warns of SQL that it passes over.
     # Leave through the usual exits, so that clones are dropped and the server is stopped.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -1,7 +1,6 @@
 """Say in plain words what a piece of SQL computes."""
 
 import contextlib
-import logging
 import re
 from collections.abc import Iterable, Mapping
 
@@ -12,9 +11,6 @@ from sqlglot.errors import SqlglotError
 from birdplay.players.scripted_user import words
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import meanings_by_column
-
-# sqlglot warns of every statement that it cannot parse, quoting it, and these are gold.
-logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 _INFIX: dict[type[exp.Expr], str] = {
     exp.Add: "plus", exp.Sub: "minus", exp.Mul: "times", exp.Div: "divided by",
