@@ -1,11 +1,11 @@
 """Every setting and limit. `docs/settings.md` describes them, and a test keeps it complete."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
 
 from birdplay.errors import InputError
 
@@ -67,10 +67,8 @@ DEFAULT_ISOMORPHIC = 5
 DEFAULT_GUEST_CALLS = 50
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel, frozen=True, validate_default=True, defer_build=True):
     """What a person can set, each by a `BIRDPLAY_` variable of the same name."""
-
-    model_config = SettingsConfigDict(env_prefix="BIRDPLAY_", env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("birdplay", False))
     postgres: SecretStr | None = None
@@ -90,8 +88,10 @@ class Settings(BaseSettings):
 
 def load_settings(**overrides: Any) -> Settings:
     """Read the environment. An override that is not None wins over it."""
+    given = {name: os.getenv(f"BIRDPLAY_{name.upper()}") or None for name in Settings.model_fields}
+    given |= {name: value for name, value in overrides.items() if value is not None}
     try:
-        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+        return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"BIRDPLAY_{str(problem['loc'][0]).upper()}: {problem['msg']}.") from None
