@@ -10,7 +10,7 @@ from birdplay.db.result import Result
 from birdplay.grading.findings import CheckReport
 from birdplay.importing.report import obstacle_warnings
 from birdplay.runs import failures
-from birdplay.runs.predictions import GradedRun
+from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.session.events import Event, Replied, Submitted
 from birdplay.session.view import Step
@@ -100,57 +100,57 @@ def _describe_step(step: Step, events: Sequence[Event]) -> dict[str, Any]:
     return described
 
 
-def print_run(run: GradedRun, as_json: bool) -> None:
+def print_run(run: Run, as_json: bool) -> None:
     summary = run.summary
+    graded = [(each, each.verdict) for each in run.results if each.verdict]
     if as_json:
         results = [
             {
                 "task": each.task,
                 "database": each.database,
-                "official": each.verdict.official,
-                **each.verdict.model_dump(
-                    include={"strict", "outcome", "error", "detail", "cause"}
-                ),
-                "metrics": each.metrics and each.metrics.model_dump(mode="json"),
+                "official": verdict.official,
+                **verdict.model_dump(include={"strict", "outcome", "error", "detail", "cause"}),
+                "metrics": each.scores and each.scores.model_dump(mode="json"),
             }
-            for each in run.results
+            for each, verdict in graded
         ]
+        shown = ("tasks", "official", "strict", "passed", "gradable", "outcomes")
         output.print_json(
             {
                 "run": run.id,
                 "phase": run.phase,
-                "summary": summary,
+                "summary": {name: summary[name] for name in shown},
                 "results": results,
-                "warnings": run.warnings,
+                "warnings": run.notes,
             }
         )
         return
     rows = [
         (
             each.task,
-            each.verdict.outcome.replace("_", " "),
+            verdict.outcome.replace("_", " "),
             *(
-                ("pass" if passed else "fail") if each.verdict.decided else ""
-                for passed in (each.verdict.official, each.verdict.strict)
+                ("pass" if passed else "fail") if verdict.decided else ""
+                for passed in (verdict.official, verdict.strict)
             ),
-            failures.label(each.verdict.cause) if each.verdict.cause else "",
-            textwrap.shorten(each.verdict.error or each.verdict.detail or "", 120),
+            failures.label(verdict.cause) if verdict.cause else "",
+            textwrap.shorten(verdict.error or verdict.detail or "", 120),
         )
-        for each in run.results
-        if each.verdict.outcome != "no_database"
+        for each, verdict in graded
+        if verdict.outcome != "no_database"
     ]
     output.print_table(("Task", "Outcome", "Official", "Strict", "Cause", "Note"), rows)
     output.say(
         f"\nOfficial {summary['official']:.1%}, strict {summary['strict']:.1%}, "
         f"of {output.count(summary['tasks'], 'task')}. Run {run.id}."
     )
-    if any(each.verdict.passed_officially is not None for each in run.results):
+    if any(verdict.passed_officially is not None for _, verdict in graded):
         output.say(f"The strict verdict scores one’s own tasks, so {summary['passed']:,} pass.")
     if summary["gradable"] < summary["tasks"]:
         output.say(
             f"Of the {summary['gradable']:,} that can be graded, {summary['passed']:,} pass."
         )
-    output.warn(run.warnings)
+    output.warn(run.notes)
 
 
 def print_check(report: CheckReport, as_json: bool) -> None:

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from birdplay.runs import failures
 from birdplay.runs.failures import Failure, RunFailure
-from birdplay.runs.predictions import GradedRun
-from birdplay.runs.run import PAUSED, SKIPPED, Attempt, Run, Traits
+from birdplay.runs.run import PAUSED, SKIPPED, Attempt, Traits
 from birdplay.runs.transcript import Transcript, Turn
-from birdplay.session.actions import Mode, Tool
+from birdplay.session.actions import Tool
 from birdplay.session.debrief import usage_by_seat
 from birdplay.session.events import Event, Started
 from birdplay.session.view import AgentView
@@ -100,13 +99,11 @@ def of_one_shot(
         task=task,
         dumps_digest=database.dumps_digest if database else "",
     )
-    named = {"case": case, "task": task.instance_id, "database": task.selected_database}
-    return _of_one_turn(transcript, dialect, phase, **(named | given))
-
-
-def _of_one_turn(transcript: Transcript, dialect: Dialect, phase: int, **given: Any) -> Record:
-    passed = any(turn.passed for turn in transcript.turns)
+    passed = bool(turn and turn.passed)
     found = {
+        "case": case,
+        "task": task.instance_id,
+        "database": task.selected_database,
         "ending": "solved" if passed else "failed",
         "reward": float(passed),
         "phases_passed": int(passed),
@@ -118,40 +115,6 @@ def skipped(case: str, task: Task, dataset: Dataset, why: str) -> Record:
     return of_one_shot(
         case, task, dataset, None, ending=SKIPPED, problem=why, failure=RunFailure.NOT_PLAYED
     )
-
-
-def of_graded(graded: GradedRun, dataset: Dataset | None, source: str) -> tuple[Run, list[Record]]:
-    """`dataset` is None if it is no longer the one that was graded."""
-    records = []
-    for position, result in enumerate(graded.results):
-        case, verdict = case_id(graded.id, position), result.verdict
-        turn = Turn.graded(result.sql, verdict) if result.sql and verdict.judged else None
-        turn = turn and turn.model_copy(update={"phase": graded.phase})
-        given: dict[str, Any] = {"failure": failures.of_verdict(verdict), "scores": result.metrics}
-        if given["failure"] is RunFailure.NOT_PLAYED:
-            given |= {"ending": SKIPPED, "problem": verdict.detail}
-        if dataset:
-            own = dataset.tasks[position]
-            records.append(of_one_shot(case, own, dataset, turn, graded.phase, **given))
-            continue
-        task = result.task.removeprefix(f"{result.database}/")
-        given |= {"case": case, "task": task, "database": result.database}
-        transcript = Transcript(request="", turns=(turn,) if turn else ())
-        records.append(_of_one_turn(transcript, Dialect.POSTGRES, graded.phase, **given))
-    run = Run(
-        **graded.model_dump(
-            include={"id", "at", "dataset", "digest", "server_version", "collation", "phase"}
-        ),
-        kind="graded",
-        source=source,
-        agent="",
-        user="",
-        mode=Mode.SINGLE,
-        tasks=tuple(each.attempt.key for each in records),
-        scored_strictly=dataset.scored_strictly(dataset.tasks) if dataset else 0,
-        notes=graded.warnings,
-    )
-    return run, records
 
 
 def _verdicts(turn: Turn | None, prefix: str) -> dict[str, bool]:

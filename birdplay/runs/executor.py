@@ -16,7 +16,7 @@ _GLANCE_SECONDS = 0.2
 def play_all(
     positions: Iterable[int],
     play: Callable[[int], Record],
-    keep: Callable[[int, Record], None],
+    keep: Callable[[Record], None],
     executor: Executor,
     at_once: int,
     cancel: threading.Event,
@@ -27,7 +27,7 @@ def play_all(
     Whatever finishes is kept, even while the rest is being cancelled or has failed.
     """
     waiting = iter(positions)
-    playing: dict[Future[Record], int] = {}
+    playing: set[Future[Record]] = set()
     outages, errors = 0, []
     try:
         while True:
@@ -35,16 +35,16 @@ def play_all(
                 cancel.set()
             if outages < MOST_OUTAGES_IN_A_ROW and not cancel.is_set():
                 for position in islice(waiting, at_once - len(playing)):
-                    playing[executor.submit(play, position)] = position
+                    playing.add(executor.submit(play, position))
             if not playing:
                 break
             for future in wait(playing, _GLANCE_SECONDS, FIRST_COMPLETED).done:
-                position = playing.pop(future)
+                playing.remove(future)
                 if error := future.exception():
                     errors.append(error)
                     cancel.set()
                     continue
-                keep(position, record := future.result())
+                keep(record := future.result())
                 if record.attempt.gradable:
                     outages = outages + 1 if record.attempt.failure is RunFailure.OUTAGE else 0
     except BaseException:

@@ -17,7 +17,7 @@ from birdplay.runs.claims import Claim, recount
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.harness_file import HarnessLine
 from birdplay.runs.measures import scores_of
-from birdplay.runs.run import PAUSED, SKIPPED, Run
+from birdplay.runs.run import PAUSED, SKIPPED, Run, with_trials
 from birdplay.runs.transcript import Transcript
 from birdplay.session import rules
 from birdplay.session.actions import Mode
@@ -46,6 +46,7 @@ def import_run(
 
     records = for_each(range(len(claims)), record, on_progress, cancel)
     keys = tuple(each.attempt.key for each in records)
+    records = [each.with_(trial=n) for each, (_, n) in zip(records, with_trials(keys), strict=True)]
     strays = [claim.task for claim, task in zip(claims, tasks, strict=True) if task is None]
     notes = []
     if dataset and strays:

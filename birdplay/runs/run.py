@@ -1,12 +1,15 @@
 """A run: what was set, and an attempt at each task. Both are stored, so fields are only added."""
 
-from collections import Counter
-from collections.abc import Callable
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from birdplay.grading.verdict import Verdict
 from birdplay.llm.usage import Usage, total
 from birdplay.metrics import bird
 from birdplay.metrics.inference import interval
@@ -50,6 +53,8 @@ class Attempt(_Record):
     """What the Debug page opens it by. It is its session's id, if it has one."""
     task: str
     database: str
+    trial: int = 0
+    """Which of the run's attempts at the task it is, from 0."""
     ending: str
     """How it ended, or `paused`, or `skipped`."""
     session: str | None = None
@@ -62,6 +67,8 @@ class Attempt(_Record):
     """Both verdicts on the submission that decided phase 1. None if none was judged here."""
     follow_up_official: bool | None = None
     follow_up_strict: bool | None = None
+    verdict: Verdict | None = None
+    """Only in a run of graded predictions, where every task has one."""
     questions: int = 0
     usage: Usage = Usage()
     temperatures: dict[Seat, tuple[float | None, ...]] = {}
@@ -102,6 +109,12 @@ class Attempt(_Record):
         return f"{self.database}/{self.task}"
 
 
+def with_trials(keys: Iterable[str]) -> list[tuple[str, int]]:
+    """Each task's key and its trial. A task that comes again is its next trial."""
+    trials: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    return [(key, next(trials[key])) for key in keys]
+
+
 class ModelSettings(_Record):
     temperature: float | None
     """None if the server refused one, and so chose its own."""
@@ -133,7 +146,7 @@ class Run(_Record):
     group: str = ""
     """The runs of one group were started together, and are cancelled and resumed together."""
     tasks: tuple[str, ...]
-    """The keys of all that were to be played. A run that was cut short has fewer results."""
+    """The keys of all that were to be played, once a trial. A run cut short has fewer results."""
     tested: int = 0
     """How many of them test cases judge, if that was known before they were played."""
     scored_strictly: int = 0
@@ -143,8 +156,16 @@ class Run(_Record):
     notes: tuple[str, ...] = ()
     results: tuple[Attempt, ...] = ()
 
-    def with_results(self, results: tuple[Attempt, ...]) -> "Run":
-        """What was sent to each model takes the place of what was planned."""
+    def __copy__(self) -> Self:
+        """`model_copy` would otherwise carry what is cached over to a run with other results."""
+        copy = super().__copy__()
+        vars(copy).pop("gradable", None)
+        return copy
+
+    def with_results(self, attempts: Iterable[Attempt]) -> "Run":
+        """In the order of `tasks`. What was sent to each model replaces what was planned."""
+        found = {(each.key, each.trial): each for each in attempts}
+        results = tuple(filter(None, map(found.get, with_trials(self.tasks))))
         models = dict(self.models)
         for seat, planned in self.models.items():
             sent = {each for attempt in results for each in attempt.temperatures_of(seat)}
@@ -153,6 +174,15 @@ class Run(_Record):
                 highest = None if None in sent else max(each or 0.0 for each in sent)
                 models[seat] = planned.model_copy(update={"temperature": highest})
         return self.model_copy(update={"results": results, "models": models})
+
+    def with_short_names(self) -> "Run":
+        """Each result's `task` is its id, or its key if the id is in several databases."""
+        ids = Counter(each.task for each in self.results)
+        results = tuple(
+            each.model_copy(update={"task": each.key}) if ids[each.task] > 1 else each
+            for each in self.results
+        )
+        return self.model_copy(update={"results": results, "tasks": tuple(e.key for e in results)})
 
     @property
     def player(self) -> str:
@@ -186,8 +216,8 @@ class Run(_Record):
     @property
     def unreached(self) -> list[tuple[str, str]]:
         """The database and the id of each task that has no attempt."""
-        reached = {each.key for each in self.results}
-        return [key.partition("/")[::2] for key in self.tasks if key not in reached]
+        keys = Counter(self.tasks) - Counter(each.key for each in self.results)
+        return [key.partition("/")[::2] for key in keys.elements()]
 
     @property
     def left(self) -> int:
@@ -195,12 +225,10 @@ class Run(_Record):
         done = sum(each.failure is not RunFailure.OUTAGE for each in self.results)
         return len(self.tasks) - done if self.kind == "played" else 0
 
-    @property
+    @cached_property
     def gradable(self) -> "Run":
         """The run without the tasks that could not be played or graded, for its breakdowns."""
         skipped = [each for each in self.results if not each.gradable]
-        if not skipped:
-            return self
         keys = Counter(self.tasks) - Counter(each.key for each in skipped)
         return self.model_copy(
             update={
@@ -267,6 +295,19 @@ class Run(_Record):
             "usage": self.usage.model_dump(),
             "metrics": self.metrics,
             "search": self.search_scores,
+            **self._grades,
+        }
+
+    @property
+    def _grades(self) -> dict[str, Any]:
+        """What only a run of graded predictions has, with its shares in full."""
+        if not (verdicts := [each.verdict for each in self.results if each.verdict]):
+            return {}
+        return {
+            "official": sum(each.official for each in verdicts) / len(self.tasks),
+            "strict": sum(each.strict for each in verdicts) / len(self.tasks),
+            "passed": sum(each.passed for each in verdicts),
+            "outcomes": dict(Counter(each.outcome.value for each in verdicts)),
         }
 
     @property

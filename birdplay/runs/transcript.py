@@ -81,6 +81,8 @@ class Transcript(BaseModel):
     seconds: float | None = None
     strictly: bool = False
     """As in `Started`."""
+    ungraded_sql: tuple[str, ...] = ()
+    """A prediction for a task that could not be graded."""
 
     @classmethod
     def of_session(cls, events: Sequence[Event], view: AgentView) -> "Transcript":
@@ -132,7 +134,7 @@ class Transcript(BaseModel):
     @property
     def words(self) -> str:
         """All that was said, thought or tried. What was merely looked up would match anything."""
-        parts = [self.request, self.follow_up]
+        parts = [self.request, self.follow_up, *self.ungraded_sql]
         for turn in self.turns:
             parts += [turn.thought, *turn.args.values()]
             erred = turn.observation.lower().startswith("sql error")

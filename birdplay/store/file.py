@@ -10,7 +10,11 @@ from filelock import FileLock
 
 from birdplay.errors import FREE_SOME_SPACE, FileError, ServerError
 
-_MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+_MIGRATIONS = {
+    int(path.name[:3]): path
+    for path in sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+}
+"""By the format that each leads to."""
 
 
 class StoreFile:
@@ -50,14 +54,23 @@ class StoreFile:
             yield self._connection
 
     def _migrate(self) -> None:
+        """All or nothing."""
         (version,) = self._connection.execute("PRAGMA user_version").fetchone()
-        if version > len(_MIGRATIONS):
+        if version > (newest := max(_MIGRATIONS)):
             raise FileError(self._path, "a newer birdplay wrote this store. Upgrade to open it.")
-        for setting in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-            self._connection.execute(f"PRAGMA {setting}")
-        for number, path in enumerate(_MIGRATIONS[version:], version + 1):
-            script = path.read_text(encoding="utf-8")
-            self._connection.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
+        if 0 < version < min(_MIGRATIONS):
+            raise FileError(
+                self._path,
+                f"this store has format {version}, from before birdplay’s first release, and "
+                "cannot be opened. Move it away, or set BIRDPLAY_HOME to another folder.",
+            )
+        self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+        if scripts := [path.read_text("utf-8") for n, path in _MIGRATIONS.items() if n > version]:
+            self._connection.executescript(
+                f"BEGIN; {''.join(scripts)} PRAGMA user_version = {newest}; COMMIT"
+            )
+        # Only now, or rebuilding a table would delete the rows that refer to it.
+        self._connection.execute("PRAGMA foreign_keys = ON")
 
     @contextlib.contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from birdplay.store.file import StoreFile
 from birdplay.tasks.textfiles import Record
 
 _AT = "dataset = ? AND kind = ? AND subject = ? AND annotator = ?"
-_COLUMNS = "version, at, deed, tab, step, undo_to, redo_to, body"
+_COLUMNS = "version, at, summary, tab, step, undo_to, redo_to, body"
 _PAUSE_IN_TYPING = timedelta(seconds=30)
 
 

@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 
 from birdplay.runs.attempts import Record
-from birdplay.runs.predictions import GradedRun
 from birdplay.runs.run import Attempt, Run
 from birdplay.runs.transcript import Transcript
 from birdplay.store.file import StoreFile
@@ -18,27 +17,21 @@ class StoredRuns:
         self._store = store
         self._read: dict[str, tuple[int, Run]] = {}
 
-    def add(
-        self, runs: Iterable[tuple[Run, Sequence[Record]]], graded: GradedRun | None = None
-    ) -> None:
-        """All or nothing. A run that is there already stays as it is."""
+    def add(self, runs: Iterable[tuple[Run, Sequence[Record]]]) -> None:
+        """All or nothing."""
         with self._store.transaction() as store:
-            if graded:
-                store.execute(
-                    "INSERT INTO runs VALUES (?, ?)", (graded.id, graded.model_dump_json())
-                )
             for run, records in runs:
-                header = (run.id, run.model_dump_json(exclude={"results"}))
-                if store.execute(
-                    "INSERT OR IGNORE INTO run_headers VALUES (?, ?, 0)", header
-                ).rowcount:
-                    for position, record in enumerate(records):
-                        _put(store, run.id, position, record)
+                header = run.model_dump_json(exclude={"results"})
+                store.execute("INSERT INTO runs VALUES (?, ?, 0)", (run.id, header))
+                for record in records:
+                    _put(store, run.id, record)
 
-    def put(self, run: str, position: int, record: Record) -> None:
+    def put(self, run: str, record: Record) -> None:
+        """In place of any attempt at the same task and trial."""
         with self._store.transaction() as store:
-            _put(store, run, position, record)
-            store.execute("UPDATE run_headers SET revision = revision + 1 WHERE id = ?", (run,))
+            _put(store, run, record)
+            # So that a reader knows when its copy is stale.
+            store.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", (run,))
 
     def remove(self, run: str) -> None:
         """With its sessions, trees and labels."""
@@ -49,7 +42,6 @@ class StoredRuns:
                 f"DELETE FROM events WHERE session IN ({sessions})",
                 "DELETE FROM sessions WHERE run = ?",
                 "DELETE FROM trees WHERE run = ?",
-                "DELETE FROM run_headers WHERE id = ?",
                 "DELETE FROM runs WHERE id = ?",
             ):
                 store.execute(statement, (run,))
@@ -57,28 +49,20 @@ class StoredRuns:
 
     def ids(self) -> list[str]:
         """The newest first."""
-        return [
-            id_ for (id_,) in self._store.read("SELECT id FROM run_headers ORDER BY rowid DESC")
-        ]
+        return [id_ for (id_,) in self._store.read("SELECT id FROM runs ORDER BY rowid DESC")]
 
     def get(self, run: str) -> Run | None:
-        rows = self._store.read(
-            "SELECT revision, body FROM run_headers WHERE id = ?", storable(run)
-        )
+        rows = self._store.read("SELECT revision, body FROM runs WHERE id = ?", storable(run))
         if not rows:
             return None
         revision, header = rows[0]
         known = self._read.get(run)
         if known is None or known[0] != revision:
-            results = tuple(self.attempts(run).values())
+            bodies = self._store.read("SELECT body FROM attempts WHERE run = ?", run)
+            results = (Attempt.model_validate_json(body) for (body,) in bodies)
             known = revision, Run.model_validate_json(header).with_results(results)
             self._read[run] = known
         return known[1]
-
-    def attempts(self, run: str) -> dict[int, Attempt]:
-        """By their tasks' positions in the run."""
-        query = "SELECT position, body FROM attempts WHERE run = ? ORDER BY position"
-        return {n: Attempt.model_validate_json(body) for n, body in self._store.read(query, run)}
 
     def run_of(self, case: str) -> str | None:
         rows = self._store.read("SELECT run FROM attempts WHERE id = ?", storable(case))
@@ -102,22 +86,14 @@ class StoredRuns:
         )
         return {case for (case,) in rows}
 
-    def graded(self, run: str) -> GradedRun | None:
-        rows = self._store.read("SELECT body FROM runs WHERE id = ?", run)
-        return GradedRun.model_validate_json(rows[0][0]) if rows else None
 
-    def graded_without_header(self) -> list[GradedRun]:
-        """Those that a store of format 1 holds."""
-        query = "SELECT body FROM runs WHERE id NOT IN (SELECT id FROM run_headers)"
-        return [GradedRun.model_validate_json(body) for (body,) in self._store.read(query)]
-
-
-def _put(store: sqlite3.Connection, run: str, position: int, record: Record) -> None:
+def _put(store: sqlite3.Connection, run: str, record: Record) -> None:
     attempt, transcript = record
-    store.execute("DELETE FROM attempts WHERE run = ? AND position = ?", (run, position))
+    place = (run, attempt.key, attempt.trial)
+    store.execute("DELETE FROM attempts WHERE run = ? AND task = ? AND trial = ?", place)
     store.execute(
-        "INSERT INTO attempts VALUES (?, ?, ?, ?)",
-        (attempt.case, run, position, attempt.model_dump_json(exclude_defaults=True)),
+        "INSERT INTO attempts VALUES (?, ?, ?, ?, ?)",
+        (attempt.case, *place, attempt.model_dump_json(exclude_defaults=True)),
     )
     body = None if attempt.session else transcript.model_dump_json(exclude_defaults=True)
     words = record.words.replace("\0", " ")

@@ -11,8 +11,7 @@ from birdplay.grading.runtime import Runtime
 from birdplay.importing.library import Library
 from birdplay.jobs import Jobs
 from birdplay.llm.models import Models
-from birdplay.runs.prediction_file import Keys, read_predictions
-from birdplay.runs.predictions import GradedRun, grade_predictions
+from birdplay.runs.prediction_file import Keys
 from birdplay.runs.run import Run
 from birdplay.settings import (
     DEFAULT_PATIENCE,
@@ -24,7 +23,6 @@ from birdplay.store.file import StoreFile
 from birdplay.store.guests import Guest
 from birdplay.store.runs import StoredRuns
 from birdplay.store.trees import StoredTrees
-from birdplay.tasks.textfiles import storable
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.data.morphs import Morphs
 from birdplay.workspace.data.service import STORE_FILE, Datasets, OnProgress, PathLike
@@ -32,7 +30,7 @@ from birdplay.workspace.play.service import Sessions
 from birdplay.workspace.runs.debugger import Debugger
 from birdplay.workspace.runs.plans import Plan, Selection
 from birdplay.workspace.runs.service import Runs
-from birdplay.workspace.services import Services, new_id
+from birdplay.workspace.services import Services
 from birdplay.workspace.trees.service import Trees
 
 
@@ -108,18 +106,15 @@ class Workspace(Datasets, Sessions):
         keys: Keys | None = None,
         phase: int | None = None,
         on_progress: OnProgress = None,
-    ) -> GradedRun:
+    ) -> Run:
         """Grade a file of predictions and store the run. `on_progress` gets done and total."""
-        with self._library.using(dataset) as source:
-            read = read_predictions(Path(predictions), source, keys, phase)
-            run = grade_predictions(new_id(), self._runtime, source, read, on_progress)
-        self.runs.add_graded(run, source, storable(Path(predictions).name))
-        return run
+        run = self.runs.grade(dataset, Path(predictions), keys, phase, on_progress)
+        return run.with_short_names()
 
-    def graded_run(self, run_id: str) -> GradedRun:
-        if run := self._services.runs.graded(run_id):
-            return run
-        raise InputError(f"There is no run {run_id}.")
+    def graded_run(self, run_id: str) -> Run:
+        if (run := self.runs.get(run_id)).kind != "graded":
+            raise InputError(f"The run {run_id} was {run.kind}, and holds no graded predictions.")
+        return run.with_short_names()
 
     def run(
         self,

@@ -40,6 +40,7 @@ def test_every_task_gets_an_outcome_and_counts_in_the_score(workspace, dataset, 
     assert run.summary["official"] == 1 / 7
     assert "stray" in run.warnings[0]
     assert workspace.graded_run(run.id) == run
+    assert run.summary == workspace.played_run(run.id).summary
 
 
 def test_lines_can_be_matched_by_position(workspace, dataset, tmp_path):

@@ -10,14 +10,15 @@ from birdplay.errors import CancelledError, InputError
 from birdplay.jobs import Job, Progress
 from birdplay.players import names
 from birdplay.reporting.comparison import Comparison
-from birdplay.runs import attempts, export
+from birdplay.runs import export
 from birdplay.runs.attempts import Record
 from birdplay.runs.executor import play_all
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.imported import import_run
 from birdplay.runs.leases import Lease
-from birdplay.runs.predictions import GradedRun
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.prediction_file import Keys, read_predictions
+from birdplay.runs.predictions import grade_predictions
+from birdplay.runs.run import Attempt, Run, with_trials
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Seat
 from birdplay.settings import (
@@ -27,8 +28,8 @@ from birdplay.settings import (
     MAX_WORKERS,
 )
 from birdplay.store.labels import load_labels
-from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
+from birdplay.tasks.textfiles import storable
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.runs.task_runner import Batch
@@ -44,16 +45,13 @@ class Runs:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._stored = services.runs
-        self._adopted = False
         self._jobs: dict[str, Job] = {}
 
     def all(self) -> list[Run]:
         """The newest first."""
-        self._adopt()
         return list(filter(None, map(self._stored.get, self._stored.ids())))
 
     def get(self, run_id: str) -> Run:
-        self._adopt()
         if run := self._stored.get(run_id):
             return run
         raise InputError(f"There is no run {run_id}.")
@@ -91,8 +89,8 @@ class Runs:
             progress = Progress(total - sum(each.left for each in group), total)
             for batch in batches:
 
-                def keep(position: int, record: Record, run_id: str = batch.run.id) -> None:
-                    self._stored.put(run_id, position, record)
+                def keep(record: Record, run_id: str = batch.run.id) -> None:
+                    self._stored.put(run_id, record)
                     progress.done += 1
                     if on_progress:
                         on_progress(progress.done, total)
@@ -143,8 +141,17 @@ class Runs:
         with self._lease(run := self.get(run_id)).taken():
             self._stored.remove(run.id)
 
-    def add_graded(self, graded: GradedRun, dataset: Dataset, source: str) -> None:
-        self._stored.add([attempts.of_graded(graded, dataset, source)], graded)
+    def grade(
+        self, dataset: str, path: Path, keys: Keys | None, phase: int | None, on_progress: _Progress
+    ) -> Run:
+        """Grade a file of predictions, all or nothing."""
+        with self._services.library.using(dataset) as source:
+            read = read_predictions(path, source, keys, phase)
+            found = grade_predictions(
+                new_id(), storable(path.name), self._services.runtime, source, read, on_progress
+            )
+        self._stored.add([found])
+        return self.get(found[0].id)
 
     def import_file(
         self,
@@ -179,13 +186,13 @@ class Runs:
         if semantic and isinstance(embedder, str):
             raise InputError(f"The semantic techniques cannot be measured. {embedder}")
         with self._working_on(run) as asked_to_stop:
-            found = self._stored.attempts(run.id)
-            for done, (position, attempt) in enumerate(found.items(), 1):
+            found = self.get(run.id).results
+            for done, attempt in enumerate(found, 1):
                 if batch.cancel.is_set() or asked_to_stop():
                     raise CancelledError
                 record = self.record(attempt)
                 record = batch.scored(record, embedder) if semantic else record
-                self._stored.put(run.id, position, batch.timed(record, repeats) if ves else record)
+                self._stored.put(run.id, batch.timed(record, repeats) if ves else record)
                 if on_progress:
                     on_progress(done, len(found))
         return self.get(run.id)
@@ -237,18 +244,8 @@ class Runs:
                 seated(player, seat, self._services.models)
 
     def _left(self, run: Run) -> Sequence[int]:
-        found = self._stored.attempts(run.id)
-        done = {n for n, attempt in found.items() if attempt.failure is not RunFailure.OUTAGE}
-        return [position for position in range(len(run.tasks)) if position not in done]
+        done = {(e.key, e.trial) for e in run.results if e.failure is not RunFailure.OUTAGE}
+        return [position for position, key in enumerate(with_trials(run.tasks)) if key not in done]
 
     def _lease(self, run: Run) -> Lease:
         return Lease(self._services.runtime.settings.home / "runs", run.group or run.id)
-
-    def _adopt(self) -> None:
-        """A store of format 1 holds graded runs with no attempts."""
-        for graded in () if self._adopted else self._stored.graded_without_header():
-            library = self._services.library
-            dataset = library.open(graded.dataset) if graded.dataset in library.names() else None
-            same = dataset if dataset and dataset.digest == graded.digest else None
-            self._stored.add([attempts.of_graded(graded, same, "")])
-        self._adopted = True

@@ -1,6 +1,0 @@
-CREATE TABLE played_runs (
-    id TEXT PRIMARY KEY,
-    body TEXT NOT NULL
-);
-
-ALTER TABLE sessions ADD COLUMN run TEXT;
