@@ -1,6 +1,8 @@
 """The errors that birdplay raises on purpose. Each message is fit to show to a person."""
 
 import errno
+from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 
 FREE_SOME_SPACE = "Free some space on that disk, and try again"
@@ -56,6 +58,11 @@ class CancelledError(BirdplayError):
 
     def __init__(self, message: str = "Cancelled. Nothing was charged.") -> None:
         super().__init__(message)
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to end a message with, or a blank if no name is near."""
+    return "".join(f" Did you mean {each}?" for each in get_close_matches(name, list(known), 1))
 
 
 def trouble(error: OSError) -> str:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from birdplay.annotation.draft import TITLES, Draft
 from birdplay.annotation.label import Label
-from birdplay.players import names
+from birdplay.players.registry import user_of
 from birdplay.tasks.spans import overlap
 
 _Item = TypeVar("_Item")
@@ -104,7 +104,7 @@ def paired(
 
 
 def _by_a_model(label: Label) -> bool:
-    return names.model_of(label.origin) is not None
+    return user_of(label.origin).uses_model
 
 
 def _grouped(drafts: Mapping[str, Draft]) -> list[dict[str, Label]]:

@@ -12,7 +12,8 @@ from birdplay.annotation.label import SESSION, Group, Label
 from birdplay.annotation.prompts import prompt
 from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.replies import Reply, UnusableReplyError
-from birdplay.players import names
+from birdplay.players.registry import user_of
+from birdplay.players.users.kinds import MODEL
 from birdplay.session.debrief import Exchange
 from birdplay.session.events import Route
 from birdplay.settings import MAX_READINGS
@@ -44,7 +45,7 @@ def by_model(
     draft: Draft, dialect: Dialect, client: ModelClient, context: CallContext
 ) -> list[Label]:
     """What quotes SQL that the gold lacks is dropped."""
-    origin = f"{names.MODEL}:{client.endpoint.model}"
+    origin = MODEL.with_model(client.endpoint.model).name
     kinds = {name: kind for name, kind in KINDS.items() if name != KNOWLEDGE}
     text = prompt(
         "suggest",
@@ -109,5 +110,5 @@ def by_question(draft: Draft, exchange: Exchange, user: str) -> Label:
         span=span,
         wordless=span is None,
         clarification=exchange.reply if answered else "",
-        origin=user if answered and names.model_of(user) else SESSION,
+        origin=user if answered and user_of(user).uses_model else SESSION,
     )

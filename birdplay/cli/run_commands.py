@@ -9,11 +9,11 @@ from typer import Argument, Option
 
 import birdplay
 from birdplay.cli import output
+from birdplay.cli.agent_options import RunCommand, given_options
 from birdplay.cli.options import Json
 from birdplay.errors import InputError, ModelError
 from birdplay.settings import (
     DEFAULT_PATIENCE,
-    DEFAULT_ROLLOUTS,
     DEFAULT_TIMING_REPEATS,
     DEFAULT_WORKERS,
     MAX_PATIENCE,
@@ -27,13 +27,12 @@ _Run = Annotated[str, Argument(help="A run's id, as `birdplay runs` lists them."
 _Only = Annotated[str | None, Option(help="Only these, with commas between.")]
 
 
-@app.command()
+@app.command(cls=RunCommand)
 def run(
+    context: typer.Context,
     dataset: Annotated[str | None, Argument(help="A dataset's name, such as demo.")] = None,
-    agent: Annotated[
-        str | None, Option(help="oracle, scripted, model:NAME or search:NAME.")
-    ] = None,
-    user: Annotated[str, Option(help="scripted, oracle or model:NAME.")] = "scripted",
+    agent: str | None = None,
+    user: str = "scripted",
     mode: Annotated[
         Literal["a", "c", "single"], Option(help="a-Interact, c-Interact or a single turn.")
     ] = "a",
@@ -45,11 +44,6 @@ def run(
     difficulty: _Only = None,
     limit: Annotated[int | None, Option(help="Only so many of the first tasks.")] = None,
     seed: Annotated[int, Option(help="For a search, and the scripted agent's guesses.")] = 0,
-    evidence: Annotated[bool, Option("--evidence", help="Give BIRD-SQL's evidence.")] = False,
-    cot: Annotated[bool, Option("--cot", help="Ask for a chain of thought.")] = False,
-    rollouts: Annotated[
-        int | None, Option(help=f"For search:NAME. Default: {DEFAULT_ROLLOUTS}.")
-    ] = None,
     workers: Annotated[int, Option(help="How many tasks are played at once.")] = DEFAULT_WORKERS,
     resume: Annotated[
         str | None, Option(metavar="RUN", help="Finish a run and its sweep, on their own terms.")
@@ -71,19 +65,8 @@ def run(
             part = Selection(
                 _items(tasks), _items(database), _items(category), _items(difficulty), limit
             )
-            plan = Plan(
-                dataset,
-                agent,
-                user,
-                mode,
-                levels,
-                part,
-                max_questions,
-                seed,
-                evidence,
-                cot,
-                rollouts,
-            )
+            options = given_options(context)
+            plan = Plan(dataset, agent, user, mode, levels, part, max_questions, seed, options)
             first = workspace.runs.plan(plan)[0]
         else:
             raise InputError("Name a dataset and an --agent, or a run to --resume.")

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from birdplay.cli import output
 from birdplay.llm.usage import total
 from birdplay.metrics.scores import Scores
-from birdplay.players import names
+from birdplay.players.registry import user_of
 from birdplay.reporting import facts, top_k
 from birdplay.reporting.comparison import Comparison
 from birdplay.reporting.slices import breakdowns
 from birdplay.runs import failures
 from birdplay.runs.run import Run
-from birdplay.session.events import Seat
 
 
 def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool) -> None:
@@ -30,9 +29,7 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
         output.print_json({"runs": described})
         return
     first = runs[0]
-    players = " · ".join(
-        filter(None, [first.player, first.user and names.label(first.user, Seat.USER)])
-    )
+    players = " · ".join(filter(None, [first.player, first.user and user_of(first.user).title]))
     tasks = output.count(len(first.tasks), "task")
     output.say(f"{first.dataset}, {tasks}, {first.mode.label} · {players}\n")
     rows = [

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from birdplay.cli import output
-from birdplay.players import names
+from birdplay.players.registry import proposer_label
 from birdplay.solvers.alpha_sql import vote
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.store.trees import TreeSummary
@@ -42,7 +42,7 @@ def print_search(tree: Tree, judgement: vote.Judgement | None, as_json: bool) ->
         )
         return
     nodes_grown = output.count(len(tree.nodes), "node")
-    output.say(f"{tree.problem.subject} · {names.proposer_label(tree.model)} · {nodes_grown}")
+    output.say(f"{tree.problem.subject} · {proposer_label(tree.model)} · {nodes_grown}")
     output.say(f"{tree.outcome}\n")
     if found:
         said = {True: "accepts it", False: "rejects it", None: ""}
@@ -65,7 +65,7 @@ def print_trees(trees: Sequence[TreeSummary], as_json: bool) -> None:
         output.print_json({"trees": listed})
         return
     rows = [
-        (each.id, each.dataset, each.subject, names.proposer_label(each.model), each.rollouts)
+        (each.id, each.dataset, each.subject, proposer_label(each.model), each.rollouts)
         for each in trees
     ]
     output.print_table(("Tree", "Dataset", "Task", "Steps by", "Rollouts"), rows)

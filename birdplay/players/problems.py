@@ -1,4 +1,4 @@
-"""What a search is told: of a task, of a free question, or of a session so far."""
+"""What a solver is told: of a task, of a free question, or of a session so far."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from birdplay.session.actions import Tool
 from birdplay.session.lookups import listed, visible_knowledge
 from birdplay.session.view import AgentView
-from birdplay.solvers.alpha_sql.records import Problem
+from birdplay.solvers.problem import Problem
 from birdplay.tasks.bird_sql import evidence_of
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.knowledge import Meaning, flattened, meanings_by_column
@@ -17,9 +17,10 @@ def of_task(dataset: Dataset, task: Task, *, vague: bool = False, evidence: bool
     """The clear query with all knowledge, or the `vague` request with what an agent could buy."""
     database = dataset.database(task.selected_database)
     vague = vague or not task.query
+    known: dict[str, Any]
     if task.phase(1).by_bird_ex:
         # Its knowledge base is the evidence of all its questions.
-        known = {"hint": evidence_of(task) * evidence}
+        known = {"hint": evidence_of(task) * evidence, "has_evidence": True}
     else:
         entries = visible_knowledge(database, task) if vague else database.knowledge
         known = {"knowledge": listed(entries)}

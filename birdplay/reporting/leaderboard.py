@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from birdplay.players import names
+from birdplay.players.registry import agent_of
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 
@@ -44,10 +44,13 @@ def place(run: Run, ranking: Sequence[Run]) -> int:
 
 
 def _why_unranked(run: Run) -> str | None:
-    if names.without_search(run.agent) in (names.SCRIPTED, names.ORACLE):
+    agent = agent_of(run.agent)
+    if run.kind == "played" and agent.external:
+        return "Its kind of agent is not known"
+    if agent.needs_gold:
         return "Plays from the answer key"
-    if names.searches(run.agent) and run.mode is not Mode.SINGLE:
-        return "Its search runs SQL for free"
+    if agent.solver and run.mode is not Mode.SINGLE:
+        return f"Its {agent.solver.label} reads the database for free"
     return "Not finished" if run.left else None
 
 

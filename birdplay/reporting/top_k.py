@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from birdplay.players import names
+from birdplay.players.registry import agent_of
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import TOP_COUNTS, Run
 from birdplay.session.actions import Mode
@@ -17,7 +17,7 @@ METHOD = (
 
 def one_shot(run: Run, others: Sequence[Run]) -> float | None:
     """By the first of the `others` that answered all of the searched tasks on the same terms."""
-    terms = (Mode.SINGLE, run.digest, names.without_search(run.agent), run.evidence)
+    terms = (Mode.SINGLE, run.digest, agent_of(run.agent).chooser.name, run.evidence)
     for other in others:
         if (other.mode, other.digest, other.agent, other.evidence) == terms:
             earned = {a.key: a.reward for a in other.results if a.failure is not RunFailure.OUTAGE}

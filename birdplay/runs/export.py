@@ -6,7 +6,7 @@ from typing import Any
 
 from birdplay.db.downloads import csv_of
 from birdplay.metrics.scores import Technique
-from birdplay.players import names
+from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.labels import Label
@@ -19,17 +19,18 @@ _PLAIN_FIELDS = ("task", "database", "reward", "reported_reward", "phases_passed
 _VERDICTS = ("official", "strict", "follow_up_official", "follow_up_strict")
 _SCORES = ("reward", "phases_passed", "questions", "spent")
 _UNREACHED = "The run was stopped before this task."
-_SETTINGS = {"id", "dataset", "digest", "server_version", "seed", "evidence", "cot", "models"}
+_SWITCHES = {"evidence": False, "cot": False}
+_SETTINGS = {"id", "dataset", "digest", "server_version", "seed", "models"}
 
 
 def as_adk(run: Run, records: Iterable[Record]) -> bytes:
     summary = run.summary
     document: dict[str, Any] = {
         "mode": run.mode.value if run.mode is Mode.SINGLE else f"{run.mode}-interact",
-        "model": names.model_of(run.agent) or run.agent,
-        "user_sim": names.model_of(run.user) or run.user,
+        "model": agent_of(run.agent).model or run.agent,
+        "user_sim": user_of(run.user).model or run.user,
         "patience": run.patience,
-        "birdplay": run.model_dump(mode="json", include=_SETTINGS),
+        "birdplay": _SWITCHES | run.options | run.model_dump(mode="json", include=_SETTINGS),
         "metrics": {name: summary[name] for name in ("tasks", "reward", "phase1", "phase2")},
         "results": [_result(run, *record) for record in records],
     }

@@ -10,7 +10,8 @@ from birdplay.errors import FileError
 from birdplay.grading.runtime import Runtime
 from birdplay.metrics.scores import Scores
 from birdplay.parallel import for_each
-from birdplay.players import names
+from birdplay.players.agents.model import MODEL
+from birdplay.players.registry import agent_of
 from birdplay.runs.adk_file import AdkFile
 from birdplay.runs.attempts import Record, case_id, summed_up
 from birdplay.runs.claims import Claim, recount
@@ -159,7 +160,7 @@ def _regraded(
 
 def _player(name: str) -> str:
     name = " ".join(name.split())
-    return name if not name or names.is_automatic(name) else f"{names.MODEL}:{name}"
+    return MODEL.with_model(name).name if name and agent_of(name).external else name
 
 
 def _patience(records: list[Record], mode: Mode) -> int | None:

@@ -7,18 +7,19 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from birdplay.grading.verdict import Verdict
 from birdplay.llm.usage import Usage, total
 from birdplay.metrics import bird
 from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
-from birdplay.players import names
+from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.failures import Failure, RunFailure
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
 from birdplay.solvers.alpha_sql.vote import Judgement
+from birdplay.solvers.options import option_terms
 from birdplay.tasks.task_file import some
 
 PAUSED, SKIPPED = "paused", "skipped"
@@ -139,9 +140,8 @@ class Run(_Record):
     patience: int | None = None
     max_questions: int | None = None
     seed: int = 0
-    evidence: bool = False
-    cot: bool = False
-    rollouts: int | None = None
+    options: dict[str, Any] = {}
+    """The agent's, as its kind defines them."""
     models: dict[Seat, ModelSettings] = {}
     group: str = ""
     """The runs of one group were started together, and are cancelled and resumed together."""
@@ -155,6 +155,18 @@ class Run(_Record):
     """2 for predictions of the follow-ups, which are graded as a single turn of their own."""
     notes: tuple[str, ...] = ()
     results: tuple[Attempt, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_older_options(cls, fields: Any) -> Any:
+        """Older runs hold these three beside their other fields."""
+        older = {name: fields[name] for name in ("rollouts", "evidence", "cot") if fields.get(name)}
+        return {"options": older} | fields
+
+    @property
+    def evidence(self) -> bool:
+        """Whether the agent was given BIRD-SQL's evidence."""
+        return bool(self.options.get("evidence"))
 
     def __copy__(self) -> Self:
         """`model_copy` would otherwise carry what is cached over to a run with other results."""
@@ -188,22 +200,19 @@ class Run(_Record):
     def player(self) -> str:
         if self.kind == "graded":
             return f"Predictions ({self.source})" if self.source else "Predictions"
-        if not names.is_automatic(self.agent):
-            return f"Unnamed agent ({self.source})"
-        return names.label(self.agent, Seat.AGENT)
+        return agent_of(self.agent).title if self.agent else f"Unnamed agent ({self.source})"
 
     @property
     def terms(self) -> list[str]:
         """What tells it from the player's other runs in its mode."""
-        user = self.mode is not Mode.SINGLE and names.is_automatic(self.user)
+        single = self.mode is Mode.SINGLE
+        model = agent_of(self.agent).options_in(single=single)
         terms = {
             f"patience {self.patience}": self.patience is not None,
             f"at most {self.max_questions} questions": self.max_questions is not None,
-            names.label(self.user, Seat.USER): user,
-            f"{self.rollouts} rollouts": self.rollouts is not None,
+            user_of(self.user).title: bool(self.user) and not single,
+            **dict.fromkeys(option_terms(model, self.options), True),
             "follow-ups": self.phase == 2,
-            "with evidence": self.evidence,
-            "chain of thought": self.cot,
             f"seed {self.seed}": bool(self.seed),
             "imported": self.kind == "imported",
         }
@@ -312,8 +321,8 @@ class Run(_Record):
 
     @property
     def searched(self) -> list[Attempt]:
-        """The attempts whose tasks a search in a single turn could take."""
-        by_search = self.mode is Mode.SINGLE and self.rollouts is not None
+        """The attempts at the tasks that it could take, if its solver ranks candidates."""
+        by_search = any(each.judgement for each in self.results)
         return [each for each in self.results if by_search and each.gradable]
 
     @property

@@ -13,6 +13,7 @@ from birdplay.grading.verdict import Verdict
 from birdplay.session.actions import Tool
 from birdplay.session.debrief import Exchange
 from birdplay.session.events import Event, Replied, Route, Started, Submitted
+from birdplay.session.trace import StoredTrace, Trace
 from birdplay.session.view import AgentView, Step
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.readings import one_text
@@ -40,11 +41,11 @@ class Turn(BaseModel):
     subject: str = ""
     source: str = ""
     by: str = ""
-    tree: str = ""
+    trace: StoredTrace = None
 
     @classmethod
     def graded(
-        cls, texts: Sequence[str], verdict: Verdict, thought: str = "", tree: str = ""
+        cls, texts: Sequence[str], verdict: Verdict, thought: str = "", trace: Trace | None = None
     ) -> "Turn":
         return cls(
             tool=Tool.SUBMIT_SQL,
@@ -53,7 +54,7 @@ class Turn(BaseModel):
             thought=thought,
             passed=verdict.passed,
             verdict=verdict,
-            tree=tree,
+            trace=trace,
         )
 
     @property
@@ -164,5 +165,5 @@ def _turn(step: Step, events: Sequence[Event]) -> Turn:
         subject=reply.subject if reply else "",
         source=reply.source if reply else "",
         by=step.by,
-        tree=step.tree,
+        trace=step.trace,
     )

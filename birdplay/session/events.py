@@ -2,14 +2,15 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated, Literal, NamedTuple, Protocol
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
 from birdplay.db.grid import Grid
 from birdplay.grading.verdict import Verdict
 from birdplay.llm.usage import Usage
 from birdplay.session.actions import Action, Mode
+from birdplay.session.trace import StoredTrace
 from birdplay.tasks.additions import Additions
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.task import Task
@@ -30,10 +31,12 @@ class Seat(StrEnum):
 
 
 class Seats(_Record):
-    """Who plays: `person`, `scripted`, `oracle`, `model:NAME`, `search:NAME` or any label."""
+    """Who plays, by names such as `person` and `search:big`."""
 
     agent: str = "person"
     user: str = "scripted"
+    options: dict[str, Any] = {}
+    """The agent's, as its kind defines them. One that is left out has its default."""
 
     def of(self, seat: Seat) -> str:
         return self.agent if seat is Seat.AGENT else self.user
@@ -62,14 +65,20 @@ class Started(_Event):
     user_key: str = ""
     """The secret in the link to the user's seat."""
     run: str | None = None
-    rollouts: int | None = None
-    """For an agent who searches. None is the usual number."""
     annotator: str = ""
     """Whose draft the task is, if it is not the dataset's own."""
     additions: Additions = Additions()
     """What a draft's database has gained."""
     strictly: bool = False
     """The strict verdict decides whatever the task's rule is, as in a class."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_older_options(cls, fields: Any) -> Any:
+        """Older logs hold a search's rollouts beside the seats."""
+        if isinstance(fields, dict) and (rollouts := fields.get("rollouts")):
+            return fields | {"seats": fields["seats"] | {"options": {"rollouts": rollouts}}}
+        return fields
 
 
 class _Turn(_Event):
@@ -83,8 +92,7 @@ class _Move(_Turn):
     action: Action
     seconds: float = 0.0
     thought: str = ""
-    tree: str = ""
-    """The search that wrote its SQL."""
+    trace: StoredTrace = None
 
 
 class Refused(_Move):

@@ -26,6 +26,7 @@ from birdplay.session.events import (
     Withdrawn,
 )
 from birdplay.session.lookups import Definition, column_of, visible_knowledge
+from birdplay.session.trace import Trace
 from birdplay.tasks.dataset import Database, Dialect
 from birdplay.tasks.knowledge import Meaning, meanings_by_column
 from birdplay.tasks.lineage import question_by, wording_label
@@ -65,8 +66,12 @@ class Step:
     by: str = ""
     """The agent who took it, if that was before a fork."""
     answered_by: str = ""
-    tree: str = ""
-    """The search that wrote its SQL."""
+    trace: Trace | None = None
+    """The working of the solver that wrote its SQL."""
+
+    @property
+    def tree(self) -> str:
+        return self.trace.id if self.trace else ""
 
     @property
     def next_position(self) -> int:
@@ -228,7 +233,7 @@ def describe_move(
         follow_up=follow_up,
         thought=move.thought,
         by=move.by,
-        tree=move.tree,
+        trace=move.trace,
         usage=move.usage,
         effect=move.observation if isinstance(move, Proposed) and not grid else "",
         waiting=before.turn is Seat.AGENT and after.turn is Seat.USER,

@@ -15,7 +15,7 @@ from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.metrics.scores import NEEDS_A_MODEL, Embedder
-from birdplay.players import names
+from birdplay.players.registry import user_of
 from birdplay.session import rules
 from birdplay.session.events import Entry, Started
 from birdplay.store.file import StoreFile
@@ -24,7 +24,7 @@ from birdplay.store.sessions import StoredLog, recent_sessions
 from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
-from birdplay.workspace.play.seating import Terms
+from birdplay.workspace.play.seating import Terms, is_for_two
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.trees.runner import TreeRunner
 
@@ -80,10 +80,9 @@ class Services:
             collation=collation,
             seed=terms.seed,
             max_questions=terms.max_questions,
-            rollouts=terms.rollouts,
-            user_key=new_id() if terms.seats.user == names.PERSON else "",
+            user_key=new_id() if user_of(terms.seats.user).external else "",
             # While the app is shared, two people in one session are a pair of the class.
-            strictly=CROWDED.is_set() and terms.seats.user == terms.seats.agent == names.PERSON,
+            strictly=CROWDED.is_set() and is_for_two(terms.seats),
         )
 
     def begin(self, started: Started, more: Sequence[Entry] = (), session_id: str = "") -> Session:

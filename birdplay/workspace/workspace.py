@@ -127,25 +127,17 @@ class Workspace(Datasets, Sessions):
         max_questions: int | None = None,
         tasks: Sequence[str] | None = None,
         seed: int = 0,
-        evidence: bool = False,
-        cot: bool = False,
-        rollouts: int | None = None,
         workers: int = DEFAULT_WORKERS,
         on_progress: OnProgress = None,
+        **options: object,
     ) -> Run:
-        """Let automatic players play the tasks, by default all. It is stored after each task."""
+        """Let automatic players play the tasks, by default all. It is stored after each task.
+
+        The `options` are the agent's, such as `evidence`, `cot` and `rollouts`.
+        """
+        selection = Selection(tasks)
         plan = Plan(
-            dataset,
-            agent,
-            user,
-            mode,
-            (patience,),
-            Selection(tasks),
-            max_questions,
-            seed,
-            evidence,
-            cot,
-            rollouts,
+            dataset, agent, user, mode, (patience,), selection, max_questions, seed, options
         )
         self.runs.check_workers(workers)
         (run,) = self.runs.plan(plan)

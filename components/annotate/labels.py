@@ -7,7 +7,7 @@ from markupsafe import Markup
 from birdplay.annotation.draft import Draft
 from birdplay.annotation.kinds import KINDS
 from birdplay.annotation.label import RULE, SESSION, Group, Label
-from birdplay.players import names
+from birdplay.players.registry import user_of
 from components.annotate.handlers import KIND_KEYS, NEW_READING
 from components.text import counted, heading, html, joined, note, quiet, tag
 from components.widgets.autosave_form import block, button, field, row
@@ -22,7 +22,7 @@ def colour(place: int) -> str:
 
 
 def summary(label: Label, *, loose: bool = False) -> Markup:
-    model = names.model_of(label.origin)
+    model = user_of(label.origin).model
     marks = {
         label.kind.replace("_", " ") or "no type": True,
         "not critical": not label.critical,

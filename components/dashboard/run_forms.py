@@ -91,8 +91,9 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         name: Selection(ids, chosen[0], chosen[1], chosen[2], limit)
         for name, ids in targets.items()
     }
+    options = {"evidence": evidence, "cot": cot, "rollouts": rollouts}
     plans = [
-        Plan(name, agent, user, mode, sorted(levels), part, None, seed, evidence, cot, rollouts)
+        Plan(name, agent, user, mode, sorted(levels), part, None, seed, options)
         for name, part in parts.items()
     ]
     try:

@@ -33,7 +33,7 @@ def top_bar(workspace: Workspace, case: Case) -> int:
     players = (names.label(case.seats.of(seat), seat) for seat in Seat if case.seats.of(seat))
     source = case.run.title if case.run else " · ".join([case.mode.label, *players])
     parent = link("the original", DEBUG, f"case={case.parent}") if case.parent else None
-    tree = next((turn.tree for turn in reversed(case.transcript.turns) if turn.tree), "")
+    tree = next((turn.trace.id for turn in reversed(case.transcript.turns) if turn.trace), "")
     with st.container(horizontal=True, vertical_alignment="center"):
         show(
             html(

@@ -43,7 +43,7 @@ def _budget(turn: Turn) -> Markup:
 def _step(turn: Turn) -> Iterator[Markup]:
     if turn.thought:
         yield html('<div class="bp-text bp-reasoning">{}</div>', turn.thought)
-    yield tree_link(turn.tree)
+    yield tree_link(turn.trace.id if turn.trace else "")
     tags = {"refused": not turn.accepted, "follow-up": turn.phase > 1, "before the fork": turn.by}
     said = "" if "sql" in turn.args else " ".join(turn.args.values())
     marks = joined(tag(name) for name, holds in tags.items() if holds)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
-from birdplay.players import names
+from birdplay.players.registry import agent_of
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.records import Call, Node, Sample
 from birdplay.solvers.alpha_sql.tree import EXPLORATION, Score, Tree
@@ -51,7 +51,7 @@ def node_panel(trees: Trees, tree: Tree, node: Node, at: int | None) -> None:
     if node.parent is not None:
         show(_uct(tree, node, scores, at))
     if calls := tree.calls_for(node):
-        scripted = " (scripted)" * (not names.model_of(tree.model))
+        scripted = " (scripted)" * (not agent_of(tree.model).uses_model)
         shown = joined(_call(trees, tree, each) for each in calls)
         show(heading(f"Prompt and replies{scripted}") + shown)
     made = {child.action for child in tree.children(node) if not child.by_person} | {Action.ROOT}

@@ -69,7 +69,10 @@ def test_the_command_sweeps_patience(workspace):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--agent person", "must be scripted, oracle, model:NAME or search:NAME"),
+        ("--agent person", "must be scripted, oracle, model:NAME, one-shot:NAME or search:NAME"),
+        ("--agent scriptd", "Did you mean scripted?"),
+        ("--agent search:scripted --rolouts 2", "--rollouts"),
+        ("--agent search:scripted --rollouts 0", "rollouts: Input should be greater"),
         ("--agent oracle --user person", "The user must be"),
         ("--agent model:big", "OPENAI_API_KEY"),
         ("--agent model", "No model is named"),
@@ -81,7 +84,10 @@ def test_the_command_sweeps_patience(workspace):
         ("--agent oracle --tasks cafe_1 --category management", "No task fits"),
         ("--agent oracle --limit 0", "1 or more"),
         ("--agent oracle --workers 0", "from 1 to 32"),
-        ("--agent oracle --mode single --cot", "for a model in a single turn"),
+        (
+            "--agent oracle --mode single --cot",
+            "In a single turn, the agent oracle has no option cot",
+        ),
         ("--resume nothing", "no run nothing"),
         ("", "Name a dataset and an --agent"),
     ],

@@ -3,9 +3,8 @@
 import pytest
 
 from birdplay import InputError, ServerError
-from birdplay.players import names
+from birdplay.players.registry import agent_of
 from birdplay.reporting import top_k
-from birdplay.session.events import Seat
 from tests.model_server import calls, error, says
 from tests.search.served import NOTHING_PREPARED, action_of, answering, tagged, text_of
 from tests.support import task
@@ -29,7 +28,7 @@ def playing(*moves, **replies):
     ],
 )
 def test_only_a_model_is_called_one(workspace, model_server, given, label):
-    assert names.label(workspace.seats(given, "scripted").agent, Seat.AGENT) == label
+    assert agent_of(workspace.seats(given, "scripted").agent).title == label
     with pytest.raises(InputError, match="The user must be"):
         workspace.seats("scripted", given)
 
@@ -54,10 +53,10 @@ def test_a_run_has_top_k_and_the_upper_bound_beside_one_shot(workspace, add_eith
     assert b"Upper bound" in workspace.runs.as_html(run)
 
     (turn,) = workspace.debugger.case(run.results[0].case).transcript.turns
-    assert len(workspace.trees.get(turn.tree).rollouts) == 2
+    assert len(workspace.trees.get(turn.trace.id).rollouts) == 2
     workspace.runs.remove(run.id)
     with pytest.raises(InputError, match="no tree"):
-        workspace.trees.get(turn.tree)
+        workspace.trees.get(turn.trace.id)
 
 
 def test_a_question_that_fails_stays_in_the_run(workspace, shop, model_server):
@@ -104,17 +103,19 @@ def test_an_agent_searches_over_what_it_has_learnt(workspace, add_dataset, model
     prompts = [text_of(each) for each in model_server.requests if action_of(each) == "generation"]
     assert all("The fruits’ names." in each and "Bought" in each for each in prompts)
     assert not any("secret" in each.lower() for each in prompts)
-    assert step.usage.calls == searches.get(step.tree).usage.calls + 1
-    assert "stay hidden" in searches.why_unjudged(searches.get(step.tree))
+    assert step.usage.calls == searches.get(step.trace.id).usage.calls + 1
+    assert "stay hidden" in searches.why_unjudged(searches.get(step.trace.id))
     for forbidden in (
-        lambda: searches.copy(step.tree),
-        lambda: workspace.debugger.case(f"{step.tree}-0"),
+        lambda: searches.copy(step.trace.id),
+        lambda: workspace.debugger.case(f"{step.trace.id}-0"),
     ):
         with pytest.raises(InputError, match="session has ended"):
             forbidden()
     session.run()
     assert session.view().state.reward == 1
-    assert all(searches.judge(searches.get(each.tree)).top(1) for each in session.view().steps[2:])
+    assert all(
+        searches.judge(searches.get(each.trace.id)).top(1) for each in session.view().steps[2:]
+    )
 
 
 def test_a_write_is_submitted_as_it_is_and_an_outage_only_pauses(workspace, shop, model_server):
@@ -126,7 +127,7 @@ def test_a_write_is_submitted_as_it_is_and_an_outage_only_pauses(workspace, shop
     with pytest.raises(ServerError):
         session.run()
     (step,) = session.view().steps
-    assert (step.args["sql"], step.tree) == (write, "") and "Gone" in session.view().state.pause
+    assert (step.args["sql"], step.trace) == (write, None) and "Gone" in session.view().state.pause
 
 
 def test_the_scripted_agent_searches_with_the_answers_that_it_got(workspace):
@@ -138,5 +139,5 @@ def test_the_scripted_agent_searches_with_the_answers_that_it_got(workspace):
 
 
 def test_rollouts_are_only_for_a_search(workspace):
-    with pytest.raises(InputError, match="Rollouts are for"):
+    with pytest.raises(InputError, match="agent scripted has no option rollouts"):
         workspace.run("demo", agent="scripted", rollouts=3)

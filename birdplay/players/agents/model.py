@@ -2,48 +2,60 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
 
 from birdplay.llm.client import CallContext, Message, ModelClient
 from birdplay.llm.replies import Reply, UnusableReplyError
-from birdplay.players.agents.kind import Decision
+from birdplay.players.agents.kind import AgentKind, Decision
 from birdplay.players.prompts import prompt
 from birdplay.session import lookups, rules
 from birdplay.session.actions import ARGUMENTS, Action, Mode, Tool
 from birdplay.session.view import AgentView, Step
+from birdplay.solvers.one_shot import OneShot
+from birdplay.solvers.options import Options, with_evidence
+from birdplay.solvers.problem import Problem
+from birdplay.solvers.solver import Answer, Context
 from birdplay.tasks.textfiles import explain, storable
 
 # A reasoning model thinks at length, and all of it again would crowd out the rest.
 _MOST_RECALLED_CHARACTERS = 1500
 
 
-@dataclass(frozen=True)
-class ModelAgent:
-    client: ModelClient
-
-    def decide(self, view: AgentView, context: CallContext) -> Decision:
-        return self.client.with_tools_or_else(
-            lambda: self._by_tool_call(view, context), lambda: self._by_json(view, context)
+class ModelAgent(AgentKind):
+    def decide(self, view: AgentView, context: Context) -> Decision:
+        client, call = context.client(), context.call
+        return client.with_tools_or_else(
+            lambda: _by_tool_call(view, client, call), lambda: _by_json(view, client, call)
         )
 
-    def _by_tool_call(self, view: AgentView, context: CallContext) -> Decision:
-        messages = [*_opening(view), *(each for s in view.steps for each in _as_call(s, view))]
-        functions = [_function(tool, view) for tool in rules.tools_of(view.mode)]
-        return self.client.chat(messages, _read, context, tools=functions)[0]
+    def solve(self, problem: Problem, context: Context) -> Answer:
+        return OneShot().solve(problem, context)
 
-    def _by_json(self, view: AgentView, context: CallContext) -> Decision:
-        tools = rules.tools_of(view.mode)
-        listed = "\n".join(
-            f"- {tool}({', '.join(ARGUMENTS.get(tool, ()))}): {_description(tool, view)}"
-            for tool in tools
-        )
-        messages = _opening(view, prompt("agent_json", tools=listed))
-        messages += [each for step in view.steps for each in _as_json(step, view)]
-        allowed = [tool for tool in tools if not view.refusal(tool)]
-        return self.client.chat(messages, _read, context, schema=_schema(allowed))[0]
+    def options_in(self, *, single: bool) -> type[Options]:
+        return with_evidence(OneShot.options) if single else self.options
+
+
+MODEL = ModelAgent("model", "A model", "Model agent", uses_model=True)
+
+
+def _by_tool_call(view: AgentView, client: ModelClient, call: CallContext) -> Decision:
+    messages = [*_opening(view), *(each for s in view.steps for each in _as_call(s, view))]
+    functions = [_function(tool, view) for tool in rules.tools_of(view.mode)]
+    return client.chat(messages, _read, call, tools=functions)[0]
+
+
+def _by_json(view: AgentView, client: ModelClient, call: CallContext) -> Decision:
+    tools = rules.tools_of(view.mode)
+    listed = "\n".join(
+        f"- {tool}({', '.join(ARGUMENTS.get(tool, ()))}): {_description(tool, view)}"
+        for tool in tools
+    )
+    messages = _opening(view, prompt("agent_json", tools=listed))
+    messages += [each for step in view.steps for each in _as_json(step, view)]
+    allowed = [tool for tool in tools if not view.refusal(tool)]
+    return client.chat(messages, _read, call, schema=_schema(allowed))[0]
 
 
 def _opening(view: AgentView, *more: str) -> list[Message]:

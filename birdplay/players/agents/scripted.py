@@ -1,32 +1,22 @@
 """An agent that needs no model. It knows each term's readings, but not which one is meant."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from birdplay.llm.client import CallContext
-from birdplay.players.agents.kind import Decision
+from birdplay.players.agents.kind import AgentKind, Decision
 from birdplay.players.agents.matching import likeliest
-from birdplay.players.agents.oracle import last_submission_failed
+from birdplay.players.agents.questions import clear_answers, question_about
+from birdplay.players.agents.scripted_proposer import ScriptedProposer
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
-from birdplay.tasks.knowledge import KnowledgeEntry
+from birdplay.solvers.problem import Problem
+from birdplay.solvers.solver import Answer, Context
+from birdplay.tasks.dataset import Database
 from birdplay.tasks.lineage import root_of
 from birdplay.tasks.readings import gold_text, options, sql_of
 from birdplay.tasks.task import Ambiguity, Reading, Task
 
-# A label such as "order" is not a word of the request, so it is asked about by its type.
-_QUESTIONS = {
-    "sort": "How should the rows be sorted?",
-    "decimal": "How should the numbers be rounded?",
-    "null": "What should I do about missing values?",
-    "join": "Should unmatched rows be kept?",
-    "distinct": "Should duplicates be removed?",
-    "rank": "What should happen with ties?",
-    "divide_zero": "What should happen on division by zero?",
-    "knowledge": "How do you define “{}”?",
-}
-_USUAL_QUESTION = "What do you mean by “{}”?"
 _PURCHASES = {
     Tool.GET_SCHEMA: "First I need to see the tables.",
     Tool.GET_ALL_KNOWLEDGE_DEFINITIONS: "The knowledge base may define the user’s terms.",
@@ -37,21 +27,40 @@ def has_readings(task: Task) -> bool:
     return any(options(each, task) for each in task.ambiguities)
 
 
-def clear_answers(task: Task, knowledge: Sequence[KnowledgeEntry]) -> dict[str, str]:
-    """With nobody to ask, the clear query and the terms it names answer every question."""
-    said, unread = task.query, list(knowledge)
-    while named := [each for each in unread if each.knowledge.lower() in said.lower()]:
-        said = " ".join([said, *(f"{each.description} {each.definition}" for each in named)])
-        unread = [each for each in unread if each not in named]
-    return {question_about(each): said for each in task.ambiguities}
+def last_submission_failed(view: AgentView) -> bool:
+    """What was submitted before a fork does not count."""
+    submissions = [step for step in view.steps if step.tool is Tool.SUBMIT_SQL and not step.by]
+    return bool(submissions) and (submissions[-1].failed or not submissions[-1].accepted)
+
+
+class ScriptedAgent(AgentKind):
+    def decide(self, view: AgentView, context: Context) -> Decision:
+        return _Script(context.answer_key(), context.seed).decide(view)
+
+    def solve(self, problem: Problem, context: Context) -> Answer:
+        task = context.answer_key()
+        answers = clear_answers(task, context.database.knowledge)
+        action, thought, _ = _Script(task, context.seed).submission(answers)
+        return Answer(action.args["sql"], thought)
+
+    def why_unplayable(self, task: Task, *, single: bool = False) -> str | None:
+        if task.sol_sql and not has_readings(task):
+            return "The scripted agent chooses among readings, and this task has none."
+        return super().why_unplayable(task, single=single)
+
+    def stand_in(self, task: Task, database: Database) -> ScriptedProposer:
+        return ScriptedProposer(task, database.knowledge)
+
+
+SCRIPTED = ScriptedAgent("scripted", "Scripted", "Scripted agent", needs_gold=True)
 
 
 @dataclass(frozen=True)
-class ScriptedAgent:
+class _Script:
     answer_key: Task
     seed: int
 
-    def decide(self, view: AgentView, context: CallContext) -> Decision:
+    def decide(self, view: AgentView) -> Decision:
         if last_submission_failed(view):
             # Trying the readings in turn would win by the answer key, and not by asking.
             thought = "I must have misread a term, and I cannot tell which."
@@ -74,10 +83,7 @@ class ScriptedAgent:
         if unasked and self._can_ask(view):
             thought = f"I am unsure of “{unasked[0].term}”. Doubts left: {len(unasked)}."
             return Decision(Action.of(Tool.ASK_USER, question=question_about(unasked[0])), thought)
-        return self._submission(answers)
-
-    def read_clear_query(self, knowledge: Sequence[KnowledgeEntry]) -> Decision:
-        return self._submission(clear_answers(self.answer_key, knowledge))
+        return self.submission(answers)
 
     def _agenda(self) -> list[Ambiguity]:
         """Harmless terms are mixed in with the critical ones."""
@@ -90,7 +96,7 @@ class ScriptedAgent:
         spare = view.state.budget_left - reserve
         return not view.refusal(Tool.ASK_USER) and spare >= view.price(Tool.ASK_USER)
 
-    def _submission(self, answers: dict[str, str]) -> Decision:
+    def submission(self, answers: dict[str, str]) -> Decision:
         choices = list(self._choices(answers))
         sql = sql_of(self.answer_key, [(each, reading) for each, reading, _ in choices])
         notes = (f"“{each.term}” ({why}): {reading.meaning}" for each, reading, why in choices)
@@ -110,7 +116,3 @@ class ScriptedAgent:
     def _dice(self, purpose: str) -> random.Random:
         """The same at every patience and in every variant, so that no luck differs between them."""
         return random.Random(f"{self.seed}/{root_of(self.answer_key).key}/{purpose}")
-
-
-def question_about(ambiguity: Ambiguity) -> str:
-    return _QUESTIONS.get(ambiguity.kind, _USUAL_QUESTION).format(ambiguity.term)

@@ -16,7 +16,7 @@ from birdplay.db import lexer
 from birdplay.llm.client import CallContext
 from birdplay.llm.replies import Reply
 from birdplay.players.agents.matching import likeliest
-from birdplay.players.agents.scripted import clear_answers, question_about
+from birdplay.players.agents.questions import clear_answers, question_about
 from birdplay.solvers.alpha_sql.action_model import Ask
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.state import State

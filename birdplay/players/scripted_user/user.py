@@ -30,6 +30,7 @@ class ScriptedUser:
         request = " ".join(task.phase(number).request for number in range(1, phase + 1))
         self.topics = topics_of(task, database, phase)
         self._router = Router(self.topics, request, Glossary(database))
+        self.clear_query = task.query
         self._request = request
         self._gold = task.phase(1).gold + task.phase(2).gold
 

@@ -1,7 +1,7 @@
 """What a tree is made of. It is stored and exported, so a field may be added but never changed."""
 
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -17,38 +17,11 @@ from birdplay.settings import (
     MAX_WORKERS,
 )
 from birdplay.solvers.alpha_sql.actions import Action
-from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.textfiles import explain
 
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Problem(_Record):
-    """All that the search is told. No field can hold gold."""
-
-    dataset: str
-    database: str
-    dumps_digest: str
-    dialect: Dialect
-    question: str
-    hint: str = ""
-    """BIRD-SQL's evidence."""
-    knowledge: str = ""
-    meanings: dict[str, str] = {}
-    """By `table|column`, in lower case."""
-    clarified: tuple[tuple[str, str], ...] = ()
-    """Each question that the user was asked, with their answer."""
-    task: str = ""
-    """Its key. A free question has none."""
-    phase: Literal[1, 2] = 1
-    accepted: tuple[str, ...] = ()
-    """The writes that passed phase 1, and so shape the database of phase 2."""
-
-    @property
-    def subject(self) -> str:
-        return self.task.partition("/")[2] or f"A question on {self.database}"
 
 
 class SearchSettings(_Record):

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.prompts import prompt
-from birdplay.solvers.alpha_sql.records import Node, Problem, Trial
+from birdplay.solvers.alpha_sql.records import Node, Trial
 from birdplay.solvers.alpha_sql.schema import Schema, Selection
 from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.solvers.problem import Problem
 
 _SHOWN_ROWS = 3
 

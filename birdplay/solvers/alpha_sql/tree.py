@@ -17,13 +17,13 @@ from birdplay.solvers.alpha_sql.records import (
     Call,
     Ending,
     Node,
-    Problem,
     Retrieval,
     Rollout,
     SearchSettings,
     Trial,
 )
 from birdplay.solvers.alpha_sql.vote import Candidate, count_votes
+from birdplay.solvers.problem import Problem
 
 EXPLORATION = 1.414
 _BREAK = "\n\n"

@@ -25,6 +25,10 @@ class Candidate:
         return self.trials[0].sql
 
     @property
+    def queries(self) -> list[str]:
+        return [trial.sql for trial in self.trials]
+
+    @property
     def reward(self) -> float:
         return sum(node.reward for node in self.nodes) / self.votes
 
@@ -53,8 +57,9 @@ def count_votes(ends: Iterable[tuple[Node, Trial]]) -> list[Candidate]:
     return sorted(found, key=lambda each: (-each.votes, each.trials[0].empty))
 
 
-def judge(found: Sequence[Candidate], passes: Callable[[str], bool]) -> Judgement:
+def judge(candidates: Sequence[Sequence[str]], passes: Callable[[str], bool]) -> Judgement:
+    """Each candidate is the queries that give one result, of which the first stands for all."""
     once = cache(passes)
-    accepted = tuple(once(each.sql) for each in found)
-    others = (once(trial.sql) for each in found for trial in each.trials)
+    accepted = tuple(once(queries[0]) for queries in candidates)
+    others = (once(sql) for queries in candidates for sql in queries)
     return Judgement(accepted=accepted, upper_bound=any(accepted) or any(others))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from birdplay.players import names
+from birdplay.players.registry import player_of
 from birdplay.session.actions import Tool
 from birdplay.session.events import Replied, Route, Seat, Seats, Started, Submitted
 from birdplay.session.rules import Ending
@@ -134,7 +134,7 @@ class Boards:
             known = self._seen[session_id] = updated, self._read(session_id)
         seats = known[1].started.seats
         if not is_for_two(seats):
-            played = (seat for seat in Seat if not names.is_automatic(seats.of(seat)))
+            played = (seat for seat in Seat if player_of(seats.of(seat), seat).external)
             return replace(known[1], seat=next(played, None))
         holders = self._stored.seats(session_id)
         seat = next((s for s in Seat if s in holders and holders[s].id == guest.id), None)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from birdplay.errors import InputError
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
-from birdplay.players import names
+from birdplay.players.player import Player
+from birdplay.players.registry import USERS, agent_kinds, agent_of, parse, user_of
 from birdplay.session.actions import SESSION_MODES, Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_PATIENCE
@@ -18,7 +19,6 @@ class Terms:
     patience: int
     seed: int = 0
     max_questions: int | None = None
-    rollouts: int | None = None
 
     @classmethod
     def of(
@@ -33,18 +33,20 @@ class Terms:
         return cls(seats, Mode(mode), patience, seed, max_questions)
 
 
-def seated(name: str, seat: Seat, models: Models, *, person: bool = True) -> str:
+def seated(player: Player, models: Models) -> str:
     """The player's full name. A model is named, so that the session says which one played."""
-    name = names.tidy(name, seat, person=person)
-    if (model := names.model_of(name)) is None:
-        return name
-    full = f"{names.MODEL}:{models.client(Role(seat), model).endpoint.model}"
-    return names.searching(full) if names.searches(name) else full
+    if not player.uses_model:
+        return player.name
+    model = models.client(Role(player.seat), player.model).endpoint.model
+    return player.name if player.model else player.with_model(model).name
 
 
 def is_for_two(seats: Seats) -> bool:
-    return not any(names.is_automatic(seats.of(seat)) for seat in Seat)
+    return agent_of(seats.agent).external and user_of(seats.user).external
 
 
 def both_seated(agent: str, user: str, models: Models) -> Seats:
-    return Seats(agent=seated(agent, Seat.AGENT, models), user=seated(user, Seat.USER, models))
+    return Seats(
+        agent=seated(parse(agent, agent_kinds(), Seat.AGENT), models),
+        user=seated(parse(user, USERS, Seat.USER), models),
+    )

@@ -1,17 +1,12 @@
 """Start sessions, and open stored ones."""
 
-import contextlib
-
 from birdplay.errors import InputError
-from birdplay.players import names
-from birdplay.players.driver import why_unplayable
+from birdplay.players.registry import agent_of
 from birdplay.session.events import Seat, Seats
-from birdplay.settings import (
-    DEFAULT_PATIENCE,
-)
+from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.dataset import Obstacle
 from birdplay.tasks.task import Task
-from birdplay.workspace.play.seating import Terms, both_seated, seated
+from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.services import Services
@@ -39,11 +34,7 @@ class Sessions:
         seed: int = 0,
         max_questions: int | None = None,
     ) -> Session:
-        """An `agent` that is not an automatic player is only a label for whoever calls `act`."""
-        with contextlib.suppress(InputError):
-            agent = seated(agent, Seat.AGENT, self._services.models)
-        seats = Seats(agent=agent, user=seated(user, Seat.USER, self._services.models))
-        terms = Terms.of(seats, mode, patience, seed, max_questions)
+        terms = Terms.of(self.seats(agent, user), mode, patience, seed, max_questions)
         source = self._services.library.open(dataset)
         chosen = source.task(task)
         if Obstacle.NO_DATABASE in source.obstacles(chosen):
@@ -61,7 +52,7 @@ class Sessions:
         agent: str = "person",
     ) -> Session:
         """Begin a session with no gold, in which a person is the user and judges the answer."""
-        seats = self.seats(agent, names.PERSON)
+        seats = self.seats(agent, "person")
         terms = Terms.of(seats, mode, patience)
         source = self._services.library.open(dataset)
         if not (question := checked_text(question)):
@@ -71,7 +62,7 @@ class Sessions:
             selected_database=source.database(database).name,
             amb_user_query=question,
         )
-        if reason := why_unplayable(seats.agent, task):
+        if reason := agent_of(seats.agent).why_unplayable(task):
             raise InputError(reason)
         started = self._services.started(source, task, terms)
         return self._services.begin(started.model_copy(update={"own_question": True}))

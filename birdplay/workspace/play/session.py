@@ -4,16 +4,18 @@ import contextlib
 import hashlib
 import secrets
 import threading
-from functools import partial
 from typing import TYPE_CHECKING
 
 from birdplay.errors import CancelledError, ConflictError, InputError, OutageError
 from birdplay.grading.runtime import Runtime
 from birdplay.importing.library import Library
 from birdplay.jobs import Job, Jobs
+from birdplay.llm.client import CallContext
 from birdplay.llm.models import Models
-from birdplay.players import names
+from birdplay.players.agents.kind import AgentKind
 from birdplay.players.driver import Driver
+from birdplay.players.registry import player_of, user_of
+from birdplay.runs.attempts import case_id
 from birdplay.session import rules
 from birdplay.session.actions import Action, Tool
 from birdplay.session.answers import record_answer
@@ -22,8 +24,10 @@ from birdplay.session.events import Asked, Entry, Event, GaveUp, Refused, Seat, 
 from birdplay.session.referee import Referee
 from birdplay.session.review import PhaseReview, review
 from birdplay.session.view import AgentView, Step, agent_view, describe_move
+from birdplay.solvers.solver import Context
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.dataset import Database
+from birdplay.workspace.play.agent_context import agent_context
 from birdplay.workspace.play.user_seat import UserSeat
 from birdplay.workspace.trees.runner import TreeRunner
 
@@ -79,7 +83,8 @@ class Session:
         database = self._database()
         view = agent_view(self._started, self.events(), database)
         # A crash may have come between a question and its answer. Looking never calls a model.
-        scripted = view.seats.user in (names.SCRIPTED, names.ORACLE)
+        user = user_of(view.seats.user)
+        scripted = not (user.external or user.uses_model)
         if database and view.awaited and scripted and not view.state.pause:
             with contextlib.suppress(ConflictError, OutageError):
                 self._driver().let_user_answer(view, threading.Event())
@@ -125,11 +130,11 @@ class Session:
 
     def awaits_automatic_player(self) -> bool:
         turn = self._state().turn
-        return turn is not None and names.is_automatic(self._started.seats.of(turn))
+        return turn is not None and not player_of(self._started.seats.of(turn), turn).external
 
     def withdraw(self) -> None:
         """Take back a question that an automatic user has not answered."""
-        if (seen := self.view()).awaited and names.is_automatic(seen.seats.user):
+        if (seen := self.view()).awaited and not user_of(seen.seats.user).external:
             with contextlib.suppress(ConflictError):
                 record_answer(self._log, seen.awaited.position, Withdrawn())
 
@@ -198,9 +203,24 @@ class Session:
             return None
 
     def _driver(self) -> Driver:
-        search = partial(self._tree_runner.for_session, self.id, self._started)
-        referee = self._referee()
-        return Driver(self._log, self._started, referee, self._models, self._scripts, search)
+        return Driver(
+            self._log, self._started, self._referee(), self._models, self._scripts, self._context
+        )
+
+    def _context(self, agent: AgentKind, view: AgentView, call: CallContext) -> Context:
+        started = self._started
+        return agent_context(
+            self._tree_runner,
+            agent,
+            started.seats.options,
+            started.task,
+            self._referee().database,
+            call,
+            seed=started.seed,
+            trace_id=case_id(self.id, len(view.steps)),
+            session=self.id,
+            run=started.run or "",
+        )
 
     def _step(self, cancel: threading.Event) -> bool:
         seen = self.view()
@@ -212,7 +232,7 @@ class Session:
         return True
 
     def _let_user_answer(self, cancel: threading.Event) -> None:
-        if (seen := self.view()).awaited and names.is_automatic(seen.seats.user):
+        if (seen := self.view()).awaited and not user_of(seen.seats.user).external:
             self._driver().let_user_answer(seen, cancel)
 
     def _perform(

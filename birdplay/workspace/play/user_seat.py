@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from birdplay.errors import ConflictError, InputError
-from birdplay.players import names
 from birdplay.players.brief import Brief, brief
 from birdplay.players.driver import Driver
+from birdplay.players.registry import user_of
 from birdplay.session.answers import record_answer
 from birdplay.session.events import Answer, Judged, Replied, Route
 from birdplay.session.view import AgentView
@@ -74,7 +74,7 @@ class UserSeat:
         return list(found.values())[:_MOST_SUGGESTIONS]
 
     def _record(self, view: AgentView, answer: Answer, to: int | None) -> None:
-        if view.seats.user != names.PERSON:
+        if not user_of(view.seats.user).external:
             raise InputError(f"The user’s seat is held by {view.seats.user}, not by a person.")
         step = view.awaited
         if to is not None and (step is None or step.position != to):

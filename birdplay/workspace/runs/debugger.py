@@ -14,8 +14,7 @@ from birdplay.errors import InputError
 from birdplay.grading.findings import Evidence
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.metrics.scores import Scores
-from birdplay.players import names
-from birdplay.players.driver import why_unplayable
+from birdplay.players.registry import agent_of
 from birdplay.reporting.slices import Facet
 from birdplay.runs import attempts
 from birdplay.runs.attempts import Record
@@ -174,8 +173,8 @@ class Debugger:
         case: Case,
         step: int,
         *,
-        agent: str = names.PERSON,
-        user: str = names.SCRIPTED,
+        agent: str = "person",
+        user: str = "scripted",
         keep_question: bool = False,
     ) -> Session:
         """A new session with the first `step` steps, and perhaps the next one's question alone."""
@@ -185,7 +184,7 @@ class Debugger:
         if keep_question and not (step < len(turns) and turns[step].is_question):
             raise InputError(f"Step {step + 1} is no question.")
         seats = both_seated(agent, user, services.models)
-        if reason := why_unplayable(seats.agent, referee.task):
+        if reason := agent_of(seats.agent).why_unplayable(referee.task):
             raise InputError(reason)
         original = services.session(case.attempt.session) if case.attempt.session else None
         started = services.started(referee.dataset, referee.task, _terms(case, original, seats))
@@ -262,7 +261,9 @@ class Debugger:
 
 def _terms(case: Case, original: Session | None, seats: Seats) -> Terms:
     if original and isinstance(was := original.events()[0], Started):
-        return Terms(seats, was.mode, was.patience, was.seed, was.max_questions, was.rollouts)
+        if agent_of(seats.agent).options is agent_of(was.seats.agent).options:
+            seats = seats.model_copy(update={"options": was.seats.options})
+        return Terms(seats, was.mode, was.patience, was.seed, was.max_questions)
     patience = case.run.patience if case.run else None
     mode = Mode.AGENTIC if case.mode is Mode.SINGLE else case.mode
     return Terms(seats, mode, DEFAULT_PATIENCE if patience is None else patience)

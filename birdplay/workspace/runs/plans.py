@@ -1,25 +1,29 @@
 """Check what a batch is to play, and write down its runs before any is begun."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from birdplay.db.templates import collation_warning
 from birdplay.errors import InputError
 from birdplay.llm.endpoint import Role
-from birdplay.players import names
-from birdplay.players.driver import why_unplayable
+from birdplay.players.registry import (
+    USERS,
+    agent_kinds,
+    agent_of,
+    automatic,
+    checked_options,
+    parse,
+)
 from birdplay.runs.run import ModelSettings, Run
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import DEFAULT_PATIENCE
-from birdplay.solvers.alpha_sql.action_model import TEMPERATURE
-from birdplay.solvers.alpha_sql.records import search_settings
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
 from birdplay.workspace.play.seating import Terms, seated
 from birdplay.workspace.services import Services, new_id
-from birdplay.workspace.trees.runner import why_unsearchable
 
 
 @dataclass(frozen=True)
@@ -73,24 +77,26 @@ class Plan:
 
     dataset: str
     agent: str
-    user: str = names.SCRIPTED
+    user: str = "scripted"
     mode: str = "a"
     patience: Sequence[int] = (DEFAULT_PATIENCE,)
     selection: Selection = Selection()
     max_questions: int | None = None
     seed: int = 0
-    evidence: bool = False
-    cot: bool = False
-    rollouts: int | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The agent's."""
 
     def runs(self, services: Services, group: str) -> list[Run]:
         if self.mode not in list(Mode):
             raise InputError(f"The mode must be a, c or single, not {self.mode}.")
         mode, source = Mode(self.mode), services.library.open(self.dataset)
         single = mode is Mode.SINGLE
+        agent = parse(self.agent, automatic(agent_kinds()), Seat.AGENT)
+        user = None if single else parse(self.user, automatic(USERS), Seat.USER)
         seats = Seats(
-            agent=seated(self.agent, Seat.AGENT, services.models, person=False),
-            user="" if single else seated(self.user, Seat.USER, services.models, person=False),
+            agent=seated(agent, services.models),
+            user=seated(user, services.models) if user else "",
+            options=checked_options(agent, self.options, single=single),
         )
         tasks = self.selection.of(source)
         self._check(seats, mode, source, tasks)
@@ -100,16 +106,13 @@ class Plan:
         )
         warning = collation_warning(collation) if first.dumps else None
         models = {
-            seat: ModelSettings.model_validate(services.models.endpoint(Role(seat)).model_dump())
-            for seat in Seat
-            if names.model_of(seats.of(seat)) is not None
+            player.seat: ModelSettings(**services.models.endpoint(Role(player.seat)).model_dump())
+            for player in (agent, user)
+            if player and player.uses_model
         }
-        rollouts = None
-        if names.searches(seats.agent):
-            rollouts = search_settings(rollouts=self.rollouts).rollouts
-            if single and Seat.AGENT in models:
-                sampled = {"temperature": TEMPERATURE}
-                models[Seat.AGENT] = models[Seat.AGENT].model_copy(update=sampled)
+        if single and agent.uses_model and agent.solver and agent.solver.temperature is not None:
+            sampled = {"temperature": agent.solver.temperature}
+            models[Seat.AGENT] = models[Seat.AGENT].model_copy(update=sampled)
         return [
             Run(
                 id=new_id(),
@@ -123,9 +126,7 @@ class Plan:
                 patience=level,
                 max_questions=None if single else self.max_questions,
                 seed=self.seed,
-                evidence=self.evidence,
-                cot=self.cot,
-                rollouts=rollouts,
+                options=seats.options,
                 models=models,
                 group=group,
                 tasks=tuple(task.key for task in tasks),
@@ -142,14 +143,7 @@ class Plan:
                 raise InputError("No patience is named.")
             for level in self.patience:
                 Terms.of(seats, mode, level, self.seed, self.max_questions)
-        by_model = names.model_of(seats.agent) is not None
-        if (self.evidence or self.cot) and not (mode is Mode.SINGLE and by_model):
-            raise InputError("Evidence and chain of thought are for a model in a single turn.")
-        if self.cot and names.searches(seats.agent):
-            raise InputError("A search always reasons, so chain of thought is no switch for it.")
-        if self.rollouts is not None and not names.searches(seats.agent):
-            raise InputError("Rollouts are for an agent that searches: search:NAME.")
-        if self.evidence and not any(task.phase(1).by_bird_ex for task in tasks):
+        if seats.options.get("evidence") and not any(task.phase(1).by_bird_ex for task in tasks):
             raise InputError("Only BIRD-SQL’s questions have evidence. These get all knowledge.")
         reasons = [why_skipped(source, task, seats.agent, mode) for task in tasks]
         if all(reasons):
@@ -161,6 +155,4 @@ def why_skipped(dataset: Dataset, task: Task, agent: str, mode: Mode) -> str | N
         return obstacles[0].explanation
     if mode is Mode.SINGLE and not task.query:
         return "A single turn answers the clear query, and this task has none."
-    if mode is Mode.SINGLE and names.searches(agent):
-        return why_unsearchable(names.without_search(agent), task)
-    return why_unplayable(agent, task)
+    return agent_of(agent).why_unplayable(task, single=mode is Mode.SINGLE)

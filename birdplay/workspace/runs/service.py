@@ -8,7 +8,7 @@ from pathlib import Path
 
 from birdplay.errors import CancelledError, InputError
 from birdplay.jobs import Job, Progress
-from birdplay.players import names
+from birdplay.players.registry import agent_kinds, parse, user_of
 from birdplay.reporting.comparison import Comparison
 from birdplay.runs import export
 from birdplay.runs.attempts import Record
@@ -239,9 +239,9 @@ class Runs:
         return Batch(self._services, run, dataset, cancel)
 
     def _check_players(self, run: Run) -> None:
-        for seat, player in ((Seat.AGENT, run.agent), (Seat.USER, run.user)):
-            if names.model_of(player) is not None:
-                seated(player, seat, self._services.models)
+        """A kind may have left its table since the run began, or a model lost its key."""
+        seated(parse(run.agent, agent_kinds(), Seat.AGENT), self._services.models)
+        seated(user_of(run.user), self._services.models)
 
     def _left(self, run: Run) -> Sequence[int]:
         done = {(e.key, e.trial) for e in run.results if e.failure is not RunFailure.OUTAGE}

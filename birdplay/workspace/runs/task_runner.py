@@ -1,18 +1,17 @@
 """Play one task of a run, or measure again what was submitted to it."""
 
 import threading
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from functools import partial
 
-from birdplay.db import catalog
 from birdplay.db.result import Limits
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError, ModelError, ModelReplyError, OutageError
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.llm.client import CallContext
-from birdplay.llm.endpoint import Role
 from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder
-from birdplay.players import names, problems
-from birdplay.players.one_shot import OneShotModel, Shot, by_script
+from birdplay.players import problems
+from birdplay.players.registry import agent_of
 from birdplay.runs import attempts
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
@@ -22,10 +21,11 @@ from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_EX_ROWS
-from birdplay.solvers.alpha_sql.records import search_settings
+from birdplay.solvers.solver import Answer
 from birdplay.store.sessions import StoredLog
-from birdplay.tasks.dataset import Database, Dataset
+from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
+from birdplay.workspace.play.agent_context import agent_context
 from birdplay.workspace.play.seating import Terms
 from birdplay.workspace.runs.plans import why_skipped
 from birdplay.workspace.services import Services
@@ -39,7 +39,6 @@ class Batch:
     run: Run
     dataset: Dataset
     cancel: threading.Event
-    _tables: dict[str, str] = field(default_factory=dict)
 
     def play(self, position: int) -> Record:
         """A session that was cut short goes on from where it stood."""
@@ -47,7 +46,7 @@ class Batch:
         case = attempts.case_id(self.run.id, position)
         if reason := why_skipped(self.dataset, task, self.run.agent, self.run.mode):
             return attempts.skipped(case, task, self.dataset, reason)
-        play = self._one_shot if self.run.mode is Mode.SINGLE else self._session
+        play = self._single_turn if self.run.mode is Mode.SINGLE else self._session
         return play(case, task)
 
     def check_rule(self) -> None:
@@ -86,9 +85,8 @@ class Batch:
     def _session(self, case: str, task: Task) -> Record:
         run, services = self.run, self.services
         if not StoredLog(services.store, case).exists():
-            seats = Seats(agent=run.agent, user=run.user)
+            seats = Seats(agent=run.agent, user=run.user, options=run.options)
             terms = Terms.of(seats, run.mode, run.patience or 0, run.seed, run.max_questions)
-            terms = replace(terms, rollouts=run.rollouts)
             started = services.started(self.dataset, task, terms).model_copy(update={"run": run.id})
             services.begin(started, session_id=case)
         session, unusable = services.session(case), False
@@ -102,60 +100,41 @@ class Batch:
         record = self.scored(attempts.of_session(case, session.events(), session.view()))
         return record.with_(failure=RunFailure.UNUSABLE_REPLIES) if unusable else record
 
-    def _one_shot(self, case: str, task: Task) -> Record:
-        setup = PhaseSetup.first(self.dataset.database(task.selected_database), task)
-        context = CallContext(self.cancel)
-        try:
-            if names.searches(self.run.agent):
-                return self._searched(case, task, setup, context)
-            shot = self._shot(task, setup.database, context)
-        except ModelError as error:
-            failure = (
-                RunFailure.UNUSABLE_REPLIES
-                if isinstance(error, ModelReplyError)
-                else RunFailure.OUTAGE
-            )
-            record = attempts.of_one_shot(case, task, self.dataset, None, usage=context.meter.usage)
-            return record.with_(ending=PAUSED, problem=str(error), failure=failure)
-        return self._graded(case, task, setup, shot).with_(usage=context.meter.usage)
-
-    def _graded(self, case: str, task: Task, setup: PhaseSetup, shot: Shot) -> Record:
-        examined = self.services.runtime.grader.examine(setup, shot.texts, self.cancel)
-        turn = Turn.graded(shot.texts, examined.verdict, shot.thought, shot.tree)
-        record = attempts.of_one_shot(case, task, self.dataset, turn)
-        return record.with_(scores=scores_of(examined, setup.phase))
-
-    def _searched(self, case: str, task: Task, setup: PhaseSetup, context: CallContext) -> Record:
-        """A search that was cut short goes on from where it stood."""
-        run, tree_runner = self.run, self.services.tree_runner
-        tree = tree_runner.resumed(
-            case,
-            names.without_search(run.agent),
-            problems.of_task(self.dataset, task, evidence=run.evidence),
-            search_settings(rollouts=run.rollouts, seed=run.seed),
+    def _single_turn(self, case: str, task: Task) -> Record:
+        database, call = self.dataset.database(task.selected_database), CallContext(self.cancel)
+        run, runner, agent = self.run, self.services.tree_runner, agent_of(self.run.agent)
+        problem = problems.of_task(self.dataset, task, evidence=run.evidence)
+        context = agent_context(
+            runner,
+            agent,
+            run.options,
+            task,
+            database,
+            call,
+            seed=run.seed,
+            trace_id=case,
             run=run.id,
         )
+        unanswered = partial(attempts.of_one_shot, case, task, self.dataset, None)
         try:
-            tree_runner.grow(tree, context)
+            answer = agent.solve(problem, context)
         except SetupError as error:
-            record = attempts.of_one_shot(case, task, self.dataset, None)
-            return record.with_(problem=str(error), failure=RunFailure.BROKEN_TASK)
-        # With no candidate, SQL that fails says more than nothing does.
-        if sql := tree.sql or next((each.sql for each in tree.trials), None):
-            record = self._graded(case, task, setup, Shot((sql,), tree.outcome, tree.id))
+            return unanswered(problem=str(error), failure=RunFailure.BROKEN_TASK)
+        except ModelError as error:
+            unusable = isinstance(error, ModelReplyError)
+            failure = RunFailure.UNUSABLE_REPLIES if unusable else RunFailure.OUTAGE
+            usage = call.meter.usage
+            return unanswered(usage=usage, ending=PAUSED, problem=str(error), failure=failure)
+        if answer.texts:
+            record = self._graded(case, task, PhaseSetup.first(database, task), answer)
         else:
-            record = attempts.of_one_shot(case, task, self.dataset, None)
-            record = record.with_(failure=RunFailure.UNUSABLE_REPLIES)
-        return record.with_(usage=tree.usage, judgement=tree_runner.judge(tree, self.cancel))
+            record = unanswered(failure=RunFailure.UNUSABLE_REPLIES)
+        if answer.candidates is not None:
+            record = record.with_(judgement=runner.judge(problem, answer.candidates, self.cancel))
+        return record.with_(usage=answer.usage or call.meter.usage)
 
-    def _shot(self, task: Task, database: Database, context: CallContext) -> Shot:
-        if (model := names.model_of(self.run.agent)) is None:
-            return by_script(self.run.agent, task, database, self.run.seed)
-        if database.name not in self._tables:
-            with self.services.runtime.sandboxes.open(database) as snapshot:
-                tables = catalog.read_tables(snapshot, database.own_tables)
-            defined = (catalog.definition(table) for table in tables if not table.is_view)
-            self._tables[database.name] = "\n\n".join(defined)
-        client = self.services.models.client(Role.AGENT, model)
-        player = OneShotModel(client, self.run.evidence, self.run.cot)
-        return player.answer(task, database, self._tables[database.name], context)
+    def _graded(self, case: str, task: Task, setup: PhaseSetup, answer: Answer) -> Record:
+        examined = self.services.runtime.grader.examine(setup, answer.texts, self.cancel)
+        turn = Turn.graded(answer.texts, examined.verdict, answer.thought, answer.trace)
+        record = attempts.of_one_shot(case, task, self.dataset, turn)
+        return record.with_(scores=scores_of(examined, setup.phase))

@@ -4,14 +4,13 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from birdplay.db import catalog
 from birdplay.db.result import Limits
-from birdplay.db.sandboxes import SetupError
 from birdplay.db.snapshot import Snapshot
 from birdplay.errors import CancelledError, InputError
 from birdplay.grading.phase_setup import PhaseSetup
@@ -21,17 +20,14 @@ from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.metrics.scores import Embedder
-from birdplay.players import names, problems
-from birdplay.players.agents.scripted_proposer import ScriptedProposer
-from birdplay.players.driver import why_unplayable
+from birdplay.players.registry import agent_of
 from birdplay.runs.attempts import case_id
-from birdplay.session.events import Started
-from birdplay.session.view import AgentView
 from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.solvers.alpha_sql import vote
 from birdplay.solvers.alpha_sql.action_model import ActionModel, ServedModel
-from birdplay.solvers.alpha_sql.records import Problem, SearchSettings, search_settings
+from birdplay.solvers.alpha_sql.records import SearchSettings
 from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.solvers.problem import Problem
 from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
@@ -40,14 +36,6 @@ if TYPE_CHECKING:
     from birdplay.solvers.alpha_sql.value_index import ValueIndex
 
 _SECONDS_BETWEEN_SAVES = 0.5
-
-
-def why_unsearchable(model: str, task: Task) -> str | None:
-    if task.is_management:
-        return "A search only reads, and this task changes the database."
-    if model == names.SCRIPTED and why_unplayable(model, task):
-        return "A scripted search chooses among readings, and this task has none. Use a model."
-    return why_unplayable(model, task)
 
 
 @dataclass
@@ -59,6 +47,7 @@ class TreeRunner:
     runtime: Runtime
     models: Models
     embedder: Callable[[threading.Event], Embedder | str]
+    _tables: dict[tuple[str, frozenset[str]], list[catalog.Table]] = field(default_factory=dict)
     _indexing: threading.Lock = field(default_factory=threading.Lock)
     _last_index: tuple[str, "ValueIndex"] | None = None
 
@@ -72,24 +61,13 @@ class TreeRunner:
         self.trees.put(tree := Tree.model_validate(fields | owner))
         return tree
 
-    def for_session(
-        self, session: str, started: Started, view: AgentView, context: CallContext
-    ) -> Tree | None:
-        model = names.without_search(started.seats.agent)
-        if view.state.phase == 2 and names.model_of(model) is None:
-            return None  # A follow-up has no readings.
-        database = self.library.open(view.dataset).database(view.database)
-        tree = self.resumed(
-            case_id(session, len(view.steps)),
-            model,
-            problems.of_session(view, database),
-            search_settings(rollouts=started.rollouts, seed=started.seed + len(view.steps)),
-            session=session,
-            run=started.run or "",
-        )
-        with contextlib.suppress(SetupError):  # The verdict will name the broken task.
-            self.grow(tree, context)
-        return tree
+    def tables(self, database: Database) -> list[catalog.Table]:
+        """As it was imported."""
+        key = database.dumps_digest, database.own_tables
+        if key not in self._tables:
+            with self.runtime.sandboxes.open(database) as snapshot:
+                self._tables[key] = catalog.read_tables(snapshot, database.own_tables)
+        return self._tables[key]
 
     def grow(
         self, tree: Tree, context: CallContext, changed: Callable[[], None] = lambda: None
@@ -135,21 +113,22 @@ class TreeRunner:
                 save(always=True)
 
     def action_model(self, tree: Tree) -> ActionModel:
-        if (name := names.model_of(tree.model)) is not None:
-            return ServedModel(self.models.client(Role.AGENT, name))
+        agent = agent_of(tree.model)
+        if agent.uses_model:
+            return ServedModel(self.models.client(Role.AGENT, agent.model))
         if not (task := self.task(tree.problem)):
             raise InputError("A scripted search needs a task’s readings. Use a model.")
-        if reason := why_unsearchable(tree.model, task):
-            raise InputError(reason)
-        knowledge = self.database(tree.problem).knowledge
-        return ScriptedProposer(task, knowledge, oracle=tree.model == names.ORACLE)
+        if reason := agent.why_unplayable(task):
+            raise InputError(f"{reason} Use a model.")
+        return agent.stand_in(task, self.database(tree.problem))
 
-    def judge(self, tree: Tree, cancel: threading.Event) -> vote.Judgement:
+    def judge(
+        self, problem: Problem, candidates: Sequence[Sequence[str]], cancel: threading.Event
+    ) -> vote.Judgement:
         """The caller has checked that the phase can be graded."""
-        setup, grader = self.setup(tree.problem), self.runtime.grader
+        setup, grader = self.setup(problem), self.runtime.grader
         assert setup
-        found = tree.candidates()
-        return vote.judge(found, lambda sql: grader.grade(setup, [sql], cancel).passed)
+        return vote.judge(candidates, lambda sql: grader.grade(setup, [sql], cancel).passed)
 
     def database(self, problem: Problem) -> Database:
         database = self.library.open(problem.dataset).database(problem.database)

@@ -11,19 +11,24 @@ from birdplay.debugging.case import Case
 from birdplay.errors import FileError, InputError
 from birdplay.jobs import Job
 from birdplay.llm.client import CallContext
-from birdplay.players import names, problems
+from birdplay.players import problems
+from birdplay.players.agents.solver import SolverAgent
+from birdplay.players.registry import PROPOSERS, agent_of, find, listed, parse
 from birdplay.runs import attempts
 from birdplay.runs.labels import Label
 from birdplay.runs.leases import Lease
 from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Mode
-from birdplay.session.events import Seat, Seats
+from birdplay.session.events import Seats
+from birdplay.session.trace import Trace
 from birdplay.settings import MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql import steering, tree_file
-from birdplay.solvers.alpha_sql.records import Node, Problem, search_settings
+from birdplay.solvers.alpha_sql.records import Node, search_settings
+from birdplay.solvers.alpha_sql.solver import AlphaSql
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.alpha_sql.trials import Trials
 from birdplay.solvers.alpha_sql.vote import Judgement
+from birdplay.solvers.problem import Problem
 from birdplay.store.trees import TreeSummary
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
@@ -78,7 +83,7 @@ class Trees:
         dataset: str,
         task: str,
         *,
-        model: str = names.SCRIPTED,
+        model: str = "scripted",
         vague: bool = False,
         **settings: int | None,
     ) -> Tree:
@@ -123,7 +128,7 @@ class Trees:
         self._check_can_grow(tree)
         if more:
             _total(tree, more)
-        pace = 0 if names.model_of(tree.model) else _SCRIPTED_PACE
+        pace = 0 if agent_of(tree.model).uses_model else _SCRIPTED_PACE
 
         def work(cancel: threading.Event) -> Tree:
             return self.grow(tree_id, more, on_progress=lambda *_: cancel.wait(pace), cancel=cancel)
@@ -191,7 +196,8 @@ class Trees:
         """Which of its candidates the gold accepts. The search itself never learns of it."""
         if reason := self.why_unjudged(tree):
             raise InputError(reason)
-        return self._tree_runner.judge(tree, cancel or threading.Event())
+        candidates = [each.queries for each in tree.candidates()]
+        return self._tree_runner.judge(tree.problem, candidates, cancel or threading.Event())
 
     def disagreement(self, tree: Tree, first: str, second: str) -> list["ClauseDiff"]:
         """The clauses in which two of its queries differ."""
@@ -213,11 +219,12 @@ class Trees:
         setup, task = self._tree_runner.setup(tree.problem), self._tree_runner.task(tree.problem)
         assert setup and task
         texts = [tree.trials[place].sql]
-        turn = Turn.graded(texts, self._services.runtime.grader.grade(setup, texts), tree=tree.id)
+        verdict = self._services.runtime.grader.grade(setup, texts)
+        turn = Turn.graded(texts, verdict, trace=Trace(id=tree.id))
         dataset = self._services.library.open(tree.problem.dataset)
         attempt, transcript = attempts.of_one_shot(case_id, task, dataset, turn)
         transcript = transcript.model_copy(update={"request": tree.problem.question})
-        seats = Seats(agent=names.searching(tree.model), user="")
+        seats = Seats(agent=SolverAgent.of(AlphaSql(), agent_of(tree.model)).name, user="")
         return Case(attempt, transcript, dataset.name, Mode.SINGLE, seats, None, label)
 
     def as_json(self, tree: Tree) -> bytes:
@@ -226,8 +233,8 @@ class Trees:
     def import_file(self, path: str | Path) -> Tree:
         """It gets a new id. It can be read without its dataset."""
         tree = tree_file.read_tree(Path(path))
-        if names.searches(tree.model) or not names.is_automatic(tree.model):
-            raise FileError(Path(path), "its model must be scripted, oracle or model:NAME.")
+        if not find(tree.model, PROPOSERS):
+            raise FileError(Path(path), f"its model must be {listed(PROPOSERS)}.")
         return self._adopted(tree)
 
     def remove(self, tree_id: str) -> None:
@@ -235,11 +242,7 @@ class Trees:
             self._stored.remove(tree_id)
 
     def _plan(self, problem: Problem, model: str, settings: dict[str, int | None]) -> Tree:
-        with contextlib.suppress(InputError):
-            model = names.tidy(model, Seat.AGENT, person=False)
-        if not names.is_automatic(model):
-            raise InputError(f"The model must be scripted, oracle or model:NAME, not {model!r}.")
-        model = seated(names.without_search(model), Seat.AGENT, self._services.models)
+        model = seated(parse(model, PROPOSERS, "model"), self._services.models)
         tree = Tree(id=new_id(), model=model, problem=problem, settings=search_settings(**settings))
         self._tree_runner.action_model(tree)
         self._stored.put(tree)

@@ -1,0 +1,71 @@
+"""One prompt and one reply, which is the benchmarks' baseline."""
+
+import json
+import re
+
+from pydantic import Field
+
+from birdplay.db import catalog
+from birdplay.llm.replies import Reply
+from birdplay.solvers.options import Options
+from birdplay.solvers.problem import Problem
+from birdplay.solvers.prompts import prompt
+from birdplay.solvers.solver import Answer, Context, Solver
+from birdplay.tasks.textfiles import storable
+
+_FENCED = re.compile(r"```(?:[ \t]*\w*[ \t]*\n|sql\b)?(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
+_BEGINNING = re.compile(
+    r"(?:^|(?<=:))[ \t]*(?:SELECT|WITH|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP|DO)\b", re.MULTILINE
+)
+
+
+class OneShotOptions(Options):
+    cot: bool = Field(
+        default=False,
+        title="Ask for a chain of thought",
+        description="Ask a one-shot model for a chain of thought.",
+        json_schema_extra={"term": "chain of thought"},
+    )
+
+
+class OneShot(Solver):
+    name, label = "one-shot", "one shot"
+    options = OneShotOptions
+
+    def solve(self, problem: Problem, context: Context) -> Answer:
+        known = _known(problem, context)
+        text = prompt(
+            "one_shot",
+            dialect=problem.dialect.label,
+            known="\n\n".join(f"# {title}\n\n{body}" for title, body in known.items() if body),
+            request=problem.question,
+            manner=prompt("one_shot_reasoned" if context.options.cot else "one_shot_bare"),
+        )
+        return context.client().chat([{"role": "user", "content": text}], _read, context.call)[0]
+
+
+def _known(problem: Problem, context: Context) -> dict[str, str]:
+    """BIRD-SQL's baseline gets only the bare tables, and perhaps the question's evidence."""
+    if problem.has_evidence:
+        tables = (catalog.definition(table) for table in context.tables() if not table.is_view)
+        return {"The tables": "\n\n".join(tables), "What is known": problem.hint}
+    meanings = json.dumps(problem.meanings, ensure_ascii=False) if problem.meanings else ""
+    return {
+        "The tables": context.database.schema_text,
+        "What the columns mean": meanings,
+        "What is known": problem.knowledge,
+        "What the user has said": "\n".join(f"Q: {q}\nA: {a}" for q, a in problem.clarified),
+        "What has failed": problem.hint,
+    }
+
+
+def _read(reply: Reply) -> Answer:
+    """Whatever it said is its one try, so a reply with no SQL is not sent back."""
+    text = storable(reply.text)
+    if fences := [each for each in _FENCED.finditer(text) if each[1].strip()]:
+        said, sql = text[: fences[-1].start()], fences[-1][1]
+    else:
+        start = found.start() if (found := _BEGINNING.search(text)) else 0
+        said, sql = text[:start], text[start:]
+    thought = "\n\n".join(filter(None, (storable(reply.reasoning), said.strip())))
+    return Answer(sql.strip(), thought)

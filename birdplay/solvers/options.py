@@ -1,0 +1,47 @@
+"""What can be set about an agent or a solver. Commands and forms are drawn from these models."""
+
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+
+class Options(BaseModel):
+    """Each field is a bool, a number, a text or a `Literal`, and has a default.
+
+    Its `title` labels it on a form, and its `description` is the command line's help. A run's title
+    names each that is set, by the `term` in its `json_schema_extra` if there is one.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+
+class _Evidence(Options):
+    evidence: bool = Field(
+        default=False,
+        title="Give the evidence",
+        description="In a model's single turn, give BIRD-SQL's evidence.",
+        json_schema_extra={"term": "with evidence"},
+    )
+
+
+@cache
+def with_evidence(options: type[Options]) -> type[Options]:
+    return create_model(options.__name__, __base__=(options, _Evidence))
+
+
+@cache
+def schemas(options: type[Options]) -> dict[str, dict[str, Any]]:
+    """The JSON Schema of each option, with the switches last."""
+    found = options.model_json_schema()["properties"]
+    return dict(sorted(found.items(), key=lambda each: each[1]["type"] == "boolean"))
+
+
+def option_terms(options: type[Options], values: dict[str, Any]) -> list[str]:
+    """A few words for each value that is set, even if its option no longer exists."""
+    known = schemas(options)
+    return [
+        known.get(name, {}).get("term", name if value is True else f"{name} {{}}").format(value)
+        for name in known | values
+        if (value := values.get(name))
+    ]

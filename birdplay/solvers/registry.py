@@ -1,0 +1,7 @@
+"""Every solver, by name. Each is also a kind of agent."""
+
+from birdplay.solvers.alpha_sql.solver import AlphaSql
+from birdplay.solvers.one_shot import OneShot
+from birdplay.solvers.solver import Solver
+
+SOLVERS: dict[str, Solver] = {each.name: each for each in (OneShot(), AlphaSql())}

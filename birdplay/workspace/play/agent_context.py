@@ -1,0 +1,53 @@
+"""Hand an agent what it works with, in a session or a single turn."""
+
+from dataclasses import replace
+from typing import Any
+
+from birdplay.errors import InputError
+from birdplay.llm.client import CallContext
+from birdplay.players.agents.kind import AgentKind
+from birdplay.solvers.alpha_sql.records import SearchSettings
+from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.solvers.problem import Problem
+from birdplay.solvers.solver import Context
+from birdplay.tasks.dataset import Database
+from birdplay.tasks.task import Task
+from birdplay.workspace.trees.runner import TreeRunner
+
+
+def agent_context(
+    runner: TreeRunner,
+    agent: AgentKind,
+    options: dict[str, Any],
+    task: Task,
+    database: Database,
+    call: CallContext,
+    *,
+    seed: int,
+    trace_id: str,
+    session: str = "",
+    run: str = "",
+) -> Context:
+    """With no `session`, it is a single turn. A solver's trace is stored under `trace_id`."""
+
+    def answer_key() -> Task:
+        if not agent.needs_gold:
+            raise InputError(f"The {agent.name} agent is given no answer key.")
+        return task
+
+    def grow_tree(problem: Problem, settings: SearchSettings) -> Tree:
+        model = agent.chooser.name
+        tree = runner.resumed(trace_id, model, problem, settings, session=session, run=run)
+        runner.grow(tree, call)
+        return tree
+
+    return Context(
+        call=call,
+        options=agent.options_in(single=not session).model_validate(options),
+        seed=seed,
+        database=database if agent.needs_gold else replace(database, knowledge=(), meanings={}),
+        tables=lambda: runner.tables(database),
+        client=lambda: agent.client(runner.models),
+        answer_key=answer_key,
+        grow_tree=grow_tree,
+    )
