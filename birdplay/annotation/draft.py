@@ -10,9 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from birdplay.annotation.label import Group, Label, Move
 from birdplay.annotation.marks import carried
 from birdplay.errors import InputError
+from birdplay.grading.rules.bird_ex import BirdEx
+from birdplay.grading.rules.strict import Strict
 from birdplay.tasks import fields
 from birdplay.tasks.readings import one_text, several_texts
-from birdplay.tasks.task import BIRD_EX, FollowUp, Scoring, Task
+from birdplay.tasks.task import FollowUp, Task
 from birdplay.tasks.textfiles import Record
 
 _OF_A_PHASE = {
@@ -54,7 +56,7 @@ DISPUTE_TITLES = {
     "next_dispute_reason": "the reason of the follow-up’s dispute",
     "next_dispute_sql": "the follow-up’s corrected SQL",
 }
-STRICT = Scoring.STRICT.value
+STRICT = Strict.name
 NO_VAGUE_REQUEST = "Its ambiguous request is empty."
 PREFIXES = {1: "", 2: "next_"}
 """Of each phase's fields."""
@@ -211,7 +213,7 @@ class Draft(BaseModel):
             layer = layer | {f"next_{name}": layer[name] for name in names}
             layer |= dict.fromkeys(names, "")
         if layer.get("scoring") == "":  # Stored, or exported, before there was a strict rule.
-            layer = layer | {"scoring": STRICT if self.scoring == BIRD_EX else self.scoring}
+            layer = layer | {"scoring": STRICT if self.scoring == BirdEx.name else self.scoring}
         draft = Draft.model_validate(self.model_dump() | layer | {"inherited": self.inherited})
         if _MARKED in layer:
             draft = draft.moved(*draft._moves_from(*layer[_MARKED]))
@@ -229,7 +231,7 @@ class Draft(BaseModel):
         key = fields.key_of(record, "follow_up")
         if not self.next_request.strip() and record.get(key) != source.get(key):
             del record[key]
-        if was.scoring == BIRD_EX != self.scoring:
+        if self.vague and task_of(source).has_evidence:
             _fill(record, blank_record("", ""))
         golds = ((self.gold, was.gold), (self.next_gold or was.next_gold, was.next_gold))
         if any(ours.split() != theirs.split() for ours, theirs in golds):

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from birdplay.annotation.draft import PREFIXES, Draft, Status
 from birdplay.errors import FileError
+from birdplay.grading.rules.registry import why_unknown
 from birdplay.tasks import fields, layout
 from birdplay.tasks.additions import Additions
 from birdplay.tasks.knowledge import KnowledgeEntry
@@ -142,7 +143,7 @@ class Arrival:
         present = layout.entries(path)
         if not (tasks := layout.find_tasks_file(path) if path.is_dir() else path):
             raise FileError(path, f"there is no {layout.TASKS_FILE} here.")
-        file = read_tasks(tasks, known_rules=True)
+        file = read_tasks(tasks, why_unknown)
         index = TaskIndex(file.tasks.values())
         annotated, disputes = set(), dict[str, list[_Dispute]]()
         if listed := present.get(ANNOTATED_FILE):

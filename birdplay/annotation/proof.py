@@ -7,8 +7,7 @@ from itertools import combinations
 from birdplay.annotation.draft import Draft
 from birdplay.annotation.label import Label
 from birdplay.errors import InputError
-from birdplay.grading.grader import Examined
-from birdplay.grading.verdict import Outcome
+from birdplay.grading.verdict import Examined, Outcome
 from birdplay.tasks.spans import overlap
 from birdplay.tasks.task import Reading
 

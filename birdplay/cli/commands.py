@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import birdplay
 from birdplay.cli import annotation_commands, morph_commands, output, run_commands, search_commands
-from birdplay.cli.options import Dataset, Json
+from birdplay.cli.options import Dataset, Json, help_from
 from birdplay.settings import DEFAULT_PATIENCE
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -54,7 +54,14 @@ def serve(
     serve(port, host, browser=not no_browser, share=share)
 
 
-@app.command("import")
+def _rules() -> str:
+    from birdplay.grading.rules.registry import RULES
+
+    listed = ", ".join(f"{name} ({rule.label})" for name, rule in RULES.items())
+    return f"The rule for tasks that name none: {listed}."
+
+
+@app.command("import", cls=help_from(scoring=_rules))
 def import_(
     name: Annotated[str, Option(help="What to call the dataset.")],
     path: Annotated[
@@ -69,9 +76,7 @@ def import_(
     from_server: Annotated[
         str | None, Option(metavar="DSN", help="Copy the databases from a running server.")
     ] = None,
-    scoring: Annotated[
-        str | None, Option(help="interact, bird_ex or strict, for tasks that name no rule.")
-    ] = None,
+    scoring: Annotated[str | None, Option()] = None,
     time_zone: Annotated[
         str | None, Option(help="Such as Europe/Berlin. Default: UTC, or the benchmark's own.")
     ] = None,

@@ -11,11 +11,9 @@ from birdplay.debugging.misreading import Misreading, misreadings
 from birdplay.errors import ServerError
 from birdplay.grading import strict
 from birdplay.grading.causes import compared_places
-from birdplay.grading.cleaning import clean
-from birdplay.grading.grader import Examined
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
-from birdplay.grading.verdict import Cause, Outcome, Verdict
+from birdplay.grading.verdict import Cause, Examined, Outcome, Verdict
 from birdplay.runs import failures
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
@@ -46,7 +44,7 @@ def diagnose(
 ) -> Diagnosis:
     found = Diagnosis(runtime.grader.examine(setup, texts, cancel))
     limits = runtime.grader.limits(cancel)
-    phase, cause = setup.phase, found.verdict.cause
+    phase, rule, cause = setup.phase, setup.rule, found.verdict.cause
     answer, gold = found.examined.answer, found.examined.gold
     with (
         contextlib.suppress(SetupError),
@@ -58,11 +56,13 @@ def diagnose(
                 return replace(found, effects=effects, disagreements=tuple(disagreements(*effects)))
             answer, gold = at.run(texts, limits), at.run(phase.gold, limits)  # A mere query.
             found = Diagnosis(Examined(found.verdict, answer, gold))
-        elif cause is Cause.GRADER_REWRITE and not phase.strictly:
-            answer, gold = (at.run(list(map(clean, each)), limits) for each in (texts, phase.gold))
+        elif cause is Cause.GRADER_REWRITE:
+            rewritten = (list(map(rule.rewrite, each)) for each in (texts, phase.gold))
+            answer, gold = (at.run(each, limits) for each in rewritten)
     if not answer or not gold or gold.columns is None or answer.error or gold.error:
         return found
-    places = None if cause in (Cause.PRECISION, Cause.TYPES) else compared_places(phase)
+    rounds = rule.official.rounds and cause not in (Cause.PRECISION, Cause.TYPES)
+    places = compared_places(phase, rounds)
     return replace(found, alignment=align(answer, gold, places, ordered=phase.conditions.order))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from birdplay.db.result import Result
 from birdplay.db.values import DATE_TYPE, MIXED_TYPE, Row
-from birdplay.grading import official, strict
+from birdplay.grading import strict
 from birdplay.grading.columns import projected, projections
 from birdplay.grading.verdict import Cause
 from birdplay.settings import MAX_GRADED_ROWS
@@ -20,22 +20,15 @@ _Relax = Callable[[Any], Hashable]
 
 
 def cause_of(
-    answer: Result, gold: Result, phase: Phase, passed: bool, sort_keys: strict.SortKeys
+    answer: Result, gold: Result, phase: Phase, rounds: bool, sort_keys: strict.SortKeys
 ) -> Cause | None:
     """Both results are of the SQL as written. None if the gold does not run."""
     if gold.error:
         return None
-    strictly_wrong = phase.strictly and not strict.matches(
-        answer, gold, phase.conditions, sort_keys
-    )
-    if not passed and not phase.by_bird_ex and not strictly_wrong:
-        given, wanted = (official.comparable(each.type_oids, each.rows) for each in (answer, gold))
-        if official.matches(given, wanted, ordered=phase.conditions.order):
-            return Cause.GRADER_REWRITE
     if not answer.rows:
         return Cause.EMPTY_RESULT
     answer, gold = (replace(each, rows=each.rows[:MAX_GRADED_ROWS]) for each in (answer, gold))
-    return next(_Difference(answer, gold, phase, sort_keys).explanations(), Cause.VALUES)
+    return next(_Difference(answer, gold, phase, rounds, sort_keys).explanations(), Cause.VALUES)
 
 
 @dataclass
@@ -43,10 +36,11 @@ class _Difference:
     answer: Result
     gold: Result
     phase: Phase
+    rounds: bool
     sort_keys: strict.SortKeys
 
     def explanations(self) -> Iterator[Cause]:
-        given, wanted = self._rows(compared_places(self.phase))
+        given, wanted = self._rows(compared_places(self.phase, self.rounds))
         widths = len(self.answer.names), len(self.gold.names)
         if widths[0] < widths[1]:
             if any(self._same(given, projected(wanted, p)) for p in projections(wanted, given)):
@@ -70,7 +64,7 @@ class _Difference:
         if surplus := (self.answer.row_count or 0) - (self.gold.row_count or 0):
             yield Cause.EXTRA_ROWS if surplus > 0 else Cause.MISSING_ROWS
         # The strict verdict passes, so the official one tells apart what that does not.
-        finer = None if self.phase.by_bird_ex else strict.DEFAULT_PLACES
+        finer = strict.DEFAULT_PLACES if self.rounds else None
         alike = self._same_cells(*self._rows(finer))
         typed = self.answer.type_oids != self.gold.type_oids or self._same_cells(*self._rows(None))
         yield Cause.TYPES if alike and typed else Cause.PRECISION
@@ -90,7 +84,7 @@ class _Difference:
 
     def _of_cells(self, given: list[Row], wanted: list[Row]) -> Iterator[Cause]:
         types = list(zip(self.answer.type_oids, self.gold.type_oids, strict=True))
-        places = compared_places(self.phase)
+        places = compared_places(self.phase, self.rounds)
         retyped = [
             _untyped(places) if ours != theirs or ours == MIXED_TYPE else _as_it_is
             for ours, theirs in types
@@ -136,9 +130,9 @@ class _Difference:
         return self.sort_keys()
 
 
-def compared_places(phase: Phase) -> int | None:
-    """To how many places a difference in numbers counts. BIRD's EX rounds nothing."""
-    return None if phase.by_bird_ex else strict.places(phase.conditions)
+def compared_places(phase: Phase, rounds: bool) -> int | None:
+    """To how many places a difference in numbers counts, under a rule that `rounds` or not."""
+    return strict.places(phase.conditions) if rounds else None
 
 
 def _positions_without(rows: Sequence[Row], unwanted: Counter[Row]) -> list[int]:

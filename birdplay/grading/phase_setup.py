@@ -5,8 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from birdplay.db.sandboxes import SetupStep
+from birdplay.grading.rules.registry import rule_of
+from birdplay.grading.rules.rule import Rule
+from birdplay.grading.rules.strict import Strict
+from birdplay.grading.rules.test_cases import TestCases
 from birdplay.tasks.dataset import Database
-from birdplay.tasks.task import Phase, Scoring, Task
+from birdplay.tasks.task import Phase, Task
+
+_TEST_CASES = TestCases()
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,7 @@ class PhaseSetup:
 
     database: Database
     phase: Phase
+    rule: Rule
     steps: tuple[SetupStep, ...]
     gold_steps: tuple[SetupStep, ...]
     """The steps had phase 1 been answered with its gold."""
@@ -22,7 +29,7 @@ class PhaseSetup:
     @classmethod
     def first(cls, database: Database, task: Task) -> Self:
         steps = (SetupStep("preprocess_sql", task.preprocess_sql),)
-        return cls(database, _phase(database, task, 1), steps, steps)
+        return cls(database, *_judged(database, task, 1), steps, steps)
 
     @classmethod
     def second(cls, database: Database, task: Task, accepted: Sequence[str]) -> Self:
@@ -34,7 +41,7 @@ class PhaseSetup:
                 SetupStep("clean_up_sqls", task.clean_up_sqls, required=False),
             )
 
-        return cls(database, _phase(database, task, 2), after(accepted), after(task.sol_sql))
+        return cls(database, *_judged(database, task, 2), after(accepted), after(task.sol_sql))
 
     @classmethod
     def of_gold(cls, database: Database, task: Task, number: int) -> Self:
@@ -44,8 +51,9 @@ class PhaseSetup:
 
     def scored_strictly(self) -> Self:
         """Whatever the task's own rule is."""
-        return replace(self, phase=replace(self.phase, strictly=True))
+        return self if self.phase.tests else replace(self, rule=Strict(self.rule.official))
 
 
-def _phase(database: Database, task: Task, number: int) -> Phase:
-    return replace(task.phase(number), strictly=database.scoring_of(task) is Scoring.STRICT)
+def _judged(database: Database, task: Task, number: int) -> tuple[Phase, Rule]:
+    phase = task.phase(number)
+    return phase, _TEST_CASES if phase.tests else rule_of(database, task)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 
 import sqlglot
@@ -11,9 +12,9 @@ from sqlglot.errors import SqlglotError
 from birdplay.db import lexer
 from birdplay.db.result import Limits, Result, TextRow
 from birdplay.db.snapshot import Snapshot
-from birdplay.grading import bird_ex, official, strict, ties
-from birdplay.grading.cleaning import clean
+from birdplay.grading import ties
 from birdplay.grading.findings import Evidence, Kind
+from birdplay.grading.rules.rule import Rule
 from birdplay.tasks.task import Phase
 
 _ROWS_PAST_THE_CUT = 200
@@ -27,38 +28,38 @@ _SLOWER = 10
 class ResultChecks:
     snapshot: Snapshot
     phase: Phase
+    rule: Rule
     result: Result
     """The gold's, which has rows."""
     limits: Limits
 
     def __iter__(self) -> Iterator[Evidence]:
-        count = self.result.row_count or 0
-        if count > official.COMPARED_ROWS and not self.phase.by_bird_ex:
-            compared = f"only the first {official.COMPARED_ROWS:,} are compared"
+        count, cap = self.result.row_count or 0, self.rule.official.row_cap
+        if cap and count > cap:
+            compared = f"only the first {cap:,} are compared"
             yield Kind.TRUNCATED, f"The gold returns {count:,} rows, and {compared}."
-        if self.phase.conditions.order and not self.phase.by_bird_ex:
+        if self.rule.order_matters(self.phase):
             yield from self._order()
         yield from self._limits()
         yield from self._plans()
-        if not self.phase.by_bird_ex:
-            yield from self._rewrite()
+        yield from self._rewrite(self.rule.official)
 
-    def _rewrite(self) -> Iterator[Evidence]:
-        cleaned = tuple(map(clean, self.phase.gold))
-        if cleaned == self.phase.gold or not self._same(self.result):
+    def _rewrite(self, official: Rule) -> Iterator[Evidence]:
+        cleaned = tuple(map(official.rewrite, self.phase.gold))
+        if cleaned == self.phase.gold or not self._passes(official, self.result):
             return
-        other = self.snapshot.run(cleaned, self.limits)
-        if other.timed_out or (other.error and not self.phase.strictly) or self._same(other):
+        other, decides = self.snapshot.run(cleaned, self.limits), official is self.rule
+        if other.timed_out or (other.error and decides) or self._passes(official, other):
             return  # Where the official verdict decides, an error makes the gold fail it.
         change = f"it does not run: {other.error}" if other.error else self._change(other)
         fate = (
-            "The strict verdict scores this task, so only the official one is misled."
-            if self.phase.strictly
-            else "Right SQL may fail, and wrong SQL may pass."
+            "Right SQL may fail, and wrong SQL may pass."
+            if decides
+            else "The strict verdict scores this task, so only the official one is misled."
         )
         yield (
             Kind.GOLD_REWRITTEN,
-            "The official grader cuts comments, DISTINCT and ROUND from the gold, "
+            f"The official grader cuts {official.cuts} from the gold, "
             f"and then {change.rstrip('.')}. {fate}",
         )
 
@@ -102,10 +103,11 @@ class ResultChecks:
 
     def _plans(self) -> Iterator[Evidence]:
         seconds = min(self.limits.seconds, max(_LEAST_SECONDS, _SLOWER * self.result.seconds))
+        passes = partial(self._passes, self.rule)
         for other in self.snapshot.replanned(
             self.phase.gold, replace(self.limits, seconds=seconds)
         ):
-            if not other.error and not self._passes(other) and self._passes(self.result):
+            if not other.error and not passes(other) and passes(self.result):
                 yield (
                     Kind.PLAN_DEPENDENT,
                     f"Under another plan the gold fails against itself: {self._change(other)}.",
@@ -118,23 +120,12 @@ class ResultChecks:
                 return f"row {number} is {_shown(now)}, not {_shown(usual)}"
         return f"it has {len(other.rows):,} rows, not {len(self.result.rows):,}"
 
-    def _passes(self, other: Result) -> bool:
-        if not self.phase.strictly:
-            return self._same(other)
-        gold, conditions = self.phase.gold, self.phase.conditions
-        return strict.matches(other, self.result, conditions, lambda: self._keys(gold, self.result))
-
-    def _same(self, other: Result) -> bool:
-        """By the official verdict."""
-        if self.phase.by_bird_ex:
-            return bird_ex.matches(other, self.result)
-        sides = (official.comparable(each.type_oids, each.rows) for each in (other, self.result))
-        return official.matches(*sides, ordered=self.phase.conditions.order)
+    def _passes(self, rule: Rule, other: Result) -> bool:
+        keys = partial(self._keys, self.phase.gold, self.result)
+        return not other.error and rule.matches(other, self.result, self.phase, keys)
 
     def _keys(self, texts: Sequence[str], result: Result) -> Sequence[Hashable] | None:
-        return ties.sort_keys(
-            texts, result, lambda sql: self.snapshot.run(sql, self.limits), self.snapshot.dialect
-        )
+        return ties.sort_keys(texts, result, self.snapshot, self.limits)
 
 
 def _cuts(query: exp.Expr) -> list[int]:

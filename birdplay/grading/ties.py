@@ -1,7 +1,7 @@
 """Find what the gold's rows were sorted by, so that tied rows can be told from the rest."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 
 import sqlglot
 from sqlglot import exp
@@ -9,15 +9,17 @@ from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 
 from birdplay.db import lexer
-from birdplay.db.result import Result
+from birdplay.db.result import Limits, Result
+from birdplay.db.snapshot import Snapshot
 from birdplay.grading.strict import canonical_rows
 from birdplay.tasks.dataset import Dialect
 
 
 def sort_keys(
-    gold: Sequence[str], result: Result, run: Callable[[Sequence[str]], Result], dialect: Dialect
+    gold: Sequence[str], result: Result, snapshot: Snapshot, limits: Limits
 ) -> Sequence[Hashable] | None:
     """A key for each row of `result`, equal for tied rows; None when they cannot be found."""
+    dialect = snapshot.dialect
     last = lexer.split(gold[-1], dialect)[-1]
     try:
         query = sqlglot.parse_one(last.text, read=dialect.value)
@@ -44,9 +46,8 @@ def sort_keys(
         if not isinstance(query, exp.Select):
             return None
         probe = query.select(*unselected).sql(dialect.value)
-        wider = canonical_rows(
-            run([*gold[:-1], gold[-1][: last.start] + probe]), None, offsets=True
-        )
+        probed = snapshot.run([*gold[:-1], gold[-1][: last.start] + probe], limits)
+        wider = canonical_rows(probed, None, offsets=True)
         # The probe went through sqlglot, so it is believed only if it gives the gold's rows.
         if Counter(row[: len(result.names)] for row in wider) != Counter(rows):
             return None

@@ -1,8 +1,11 @@
 """What the grader says about one submission."""
 
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
+
+from birdplay.db.result import Result
 
 
 class Outcome(StrEnum):
@@ -94,3 +97,21 @@ class Verdict(BaseModel):
     @property
     def official(self) -> bool:
         return self.official_outcome is Outcome.PASS
+
+
+@dataclass(frozen=True)
+class Examined:
+    """A verdict, with the results of both texts as written, if results were compared."""
+
+    verdict: Verdict
+    answer: Result | None = None
+    gold: Result | None = None
+    timed_out: bool = False
+
+    @classmethod
+    def did_not_run(cls, result: Result) -> "Examined":
+        outcome = Outcome.TIMEOUT if result.timed_out else Outcome.ERROR
+        return cls(Verdict(outcome=outcome, error=result.error), result, None, result.timed_out)
+
+    def but(self, **of_verdict: object) -> "Examined":
+        return replace(self, verdict=self.verdict.model_copy(update=of_verdict))

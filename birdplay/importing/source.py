@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from birdplay.errors import FileError, InputError
+from birdplay.grading.rules.bird_ex import BirdEx
+from birdplay.grading.rules.registry import why_unknown
 from birdplay.importing.server import dump_server
 from birdplay.importing.unpacking import Scratch, head, is_sqlite, is_zip, read_only
 from birdplay.tasks import bird_sql, layout
 from birdplay.tasks.dataset import Dialect, time_zone_named
 from birdplay.tasks.layout import DatabaseFiles
-from birdplay.tasks.task import BIRD_EX, Scoring
 from birdplay.tasks.task_file import TaskFile, merge_gold, read_tasks
 from birdplay.tasks.textfiles import encoding_warnings, read_bytes
 
@@ -41,7 +42,7 @@ class Source:
 
 
 def read_source(request: Request, scratch: Scratch) -> Source:
-    if problem := Scoring.why_unknown(request.scoring):
+    if problem := why_unknown(request.scoring):
         raise InputError(problem[0].upper() + problem[1:])
     zone = request.time_zone and time_zone_named(request.time_zone)
     for given in filter(None, (request.path, request.dumps)):
@@ -106,7 +107,7 @@ def _tasks_file(path: Path, request: Request) -> Path | None:
 
 
 def _of_tasks(request: Request, folder: Path, tasks: Path, scratch: Scratch) -> Source:
-    task_file = read_tasks(tasks, known_rules=True)
+    task_file = read_tasks(tasks, why_unknown)
     if request.scoring:
         task_file.score_by(request.scoring)
     if request.gold:
@@ -129,7 +130,8 @@ def _of_questions(request: Request, folder: Path, tasks: Path, scratch: Scratch)
     gold = request.gold
     if in_postgres:
         gold = gold or layout.entries(tasks.parent).get(f"{tasks.stem.lower()}_gold.sql")
-    task_file, knowledge = bird_sql.read_questions(tasks, gold, request.scoring or BIRD_EX)
+    scoring = request.scoring or BirdEx.name
+    task_file, knowledge = bird_sql.read_questions(tasks, gold, scoring, why_unknown)
     shared = _shared_dump(folder, request.dumps) if in_postgres or request.dumps else None
     if in_postgres and not shared and not request.server:
         raise FileError(tasks, "its gold is for PostgreSQL. Name BIRD_dev.sql with --dumps.")

@@ -11,6 +11,7 @@ from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError
 from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.rules.registry import rule_of
 from birdplay.grading.runtime import Runtime
 from birdplay.llm.client import CallContext, ModelClient
 from birdplay.morph.records import Wording
@@ -74,8 +75,7 @@ class Source:
         records = read_tasks(self.folder / layout.TASKS_FILE).records
         for task in self.tasks:
             if not task.scoring.strip():
-                rule = self.database(task).scoring_of(task)
-                fields.put(records[task.key], ["scoring"], rule.value)
+                fields.put(records[task.key], ["scoring"], rule_of(self.database(task), task).name)
         return records
 
     def database(self, task: Task) -> Database:

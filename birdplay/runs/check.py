@@ -145,12 +145,13 @@ def _of_phase(
                 yield Kind.GOLD_EMPTY, f"No answer can pass. {NO_RESULT}"
                 return
             if not phase.tests and not result.rows:
-                lenient = phase.by_bird_ex or phase.strictly
-                fate = "any empty answer passes" if lenient else "no answer can pass"
+                fate = (
+                    "any empty answer passes" if setup.rule.empty_passes else "no answer can pass"
+                )
                 yield Kind.GOLD_EMPTY, f"The gold returns no rows, so {fate}."
                 return
             if not phase.tests:
-                found = ResultChecks(snapshot, phase, result, limits)
+                found = ResultChecks(snapshot, phase, setup.rule, result, limits)
                 # A result that moves with the clock would differ at any second run.
                 moving = Kind.READS_CLOCK in kinds
                 yield from (each for each in found if not moving or each[0] not in _BY_RERUNNING)

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import Snapshot
-from birdplay.grading.grader import Examined
-from birdplay.grading.verdict import Outcome
+from birdplay.grading.verdict import Examined, Outcome
 from birdplay.metrics import bird
 from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder, Scores
 from birdplay.metrics.table import Table

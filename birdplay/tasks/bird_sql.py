@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 from birdplay.errors import FileError
-from birdplay.tasks.task import BIRD_EX, FileRecord, Name, Scoring, Task
+from birdplay.tasks.task import FileRecord, Name, Task
 from birdplay.tasks.task_file import TaskFile, some
 from birdplay.tasks.textfiles import Record, read_records, read_text, validate
 
@@ -34,7 +35,7 @@ def evidence_of(task: Task) -> str:
 
 
 def read_questions(
-    path: Path, gold: Path | None, scoring: str = BIRD_EX
+    path: Path, gold: Path | None, scoring: str, why_unknown: Callable[[str], str | None]
 ) -> tuple[TaskFile, dict[str, list[Record]]]:
     """The tasks, and each database's knowledge by its name in lower case."""
     questions = [
@@ -45,7 +46,7 @@ def read_questions(
     facts: dict[str, dict[str, int]] = defaultdict(dict)
     seen: Counter[str] = Counter()
     for position, (question, line) in enumerate(questions):
-        if problem := Scoring.why_unknown(question.scoring):
+        if problem := why_unknown(question.scoring):
             raise FileError(path, problem, line)
         given = question.question_id.strip().removesuffix(".0") or str(position)
         seen[given] += 1

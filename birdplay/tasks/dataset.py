@@ -76,6 +76,11 @@ class Database:
         default = benchmark.OFFICIAL_TIME_ZONE if official else DEFAULT_TIME_ZONE
         return self.stated_time_zone or default
 
+    @cached_property
+    def is_official_or_demo(self) -> bool:
+        known = (self.name, self.schema_text)
+        return benchmark.is_official(*known) or benchmark.is_demo(*known)
+
     def scoring_of(self, task: Task) -> Scoring:
         """The official rule has faults, so it is the default only where it is the benchmark's."""
         if (named := task.scoring.strip().lower()) in list(Scoring):

@@ -29,9 +29,6 @@ class Scoring(StrEnum):
         return f"there is no scoring rule “{name.strip()}”. The rules are {', '.join(cls)}."
 
 
-BIRD_EX = Scoring.BIRD_EX.value
-
-
 def _as_list(value: Any) -> Any:
     """The files give one item bare and several in a list; a blank one stands for none."""
     items = value if isinstance(value, list | tuple) else [value]
@@ -122,9 +119,6 @@ class Phase:
     tests: tuple[str, ...]
     """The test cases that judge the phase; with none, results are compared."""
     by_bird_ex: bool = False
-    """BIRD-SQL's EX gives the official verdict, and not BIRD-Interact's rule."""
-    strictly: bool = False
-    """The strict verdict decides. Only a `PhaseSetup` knows, since it may rest on the database."""
 
 
 class Task(_Goal):
@@ -138,7 +132,7 @@ class Task(_Goal):
     follow_up: FollowUp | None = None
     difficulty_tier: str = ""
     scoring: str = ""
-    """A `Scoring` in any letter case, or blank. `Database.scoring_of` settles it."""
+    """A rule's name in any letter case, or blank for the database's default."""
 
     @model_validator(mode="before")
     @classmethod
@@ -172,6 +166,14 @@ class Task(_Goal):
         return self.amb_user_query or self.query
 
     @property
+    def has_evidence(self) -> bool:
+        """Whether it is a plain question in BIRD-SQL's format, whose evidence may still be blank.
+
+        One that was made interactive has none, for that would give its ambiguities away.
+        """
+        return hasattr(self, "evidence") and not self.amb_user_query
+
+    @property
     def is_management(self) -> bool:
         return _is_management(self.category)
 
@@ -200,7 +202,7 @@ class Task(_Goal):
             conditions=goal.conditions,
             knowledge_ids=tuple(int(k) for k in goal.external_knowledge if str(k).isdecimal()),
             tests=goal.test_cases if _is_management(goal.category or self.category) else (),
-            by_bird_ex=self.scoring.strip().lower() == BIRD_EX,
+            by_bird_ex=self.has_evidence,
         )
 
 

@@ -1,12 +1,12 @@
 """Read a file of tasks, and merge the emailed gold into it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from birdplay.errors import FileError, InputError
-from birdplay.tasks.task import FileRecord, FollowUp, Name, Scoring, Task
+from birdplay.tasks.task import FileRecord, FollowUp, Name, Task
 from birdplay.tasks.textfiles import Record, read_records, validate
 
 _GOLD_FIELDS = ("sol_sql", "test_cases", "external_knowledge")
@@ -81,13 +81,13 @@ class TaskFile:
                 self.records[key] |= named
 
 
-def read_tasks(path: Path, *, known_rules: bool = False) -> TaskFile:
-    """`known_rules` refuses any other. What is stored opens whatever its rules are."""
+def read_tasks(path: Path, why_unknown: Callable[[str], str | None] | None = None) -> TaskFile:
+    """`why_unknown` refuses a task's scoring rule. What is stored opens whatever its rules are."""
     file = TaskFile()
     seen: dict[tuple[str, str], tuple[int, Record]] = {}
     for line, record in read_records(path):
         task = validate(Task, record, path, line)
-        if known_rules and (problem := Scoring.why_unknown(task.scoring)):
+        if why_unknown and (problem := why_unknown(task.scoring)):
             raise FileError(path, problem, line)
         identity = (task.selected_database.lower(), task.instance_id)
         if identity in seen:

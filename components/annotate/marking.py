@@ -6,10 +6,8 @@ from collections.abc import Iterator, Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.annotation.draft import Draft
 from birdplay.annotation.label import Label
 from birdplay.tasks.spans import Span, pieces
-from birdplay.tasks.task import BIRD_EX
 from components.annotate import evidence
 from components.annotate.context import Context
 from components.annotate.labels import colour, label_list
@@ -24,7 +22,7 @@ def mark_view(context: Context) -> None:
     chosen = next((each for each in draft.labels if each.id == context.wanted("label")), None)
     left, right = st.columns([11, 9], gap="medium")
     with left, st.container(key="scrolls-texts", gap="small"):
-        context.draw("texts", block(_texts(draft, chosen, context.tab_state.selection)))
+        context.draw("texts", block(_texts(context, chosen)))
         below = st.container(gap="small")
     with right, st.container(key="scrolls-labels", gap="small"):
         context.draw("labels", block([label_list(draft, chosen), *offers(context)]))
@@ -33,7 +31,9 @@ def mark_view(context: Context) -> None:
         context.draw("evidence", block([html("<div>{}</div>", proof), evidence.checks(context)]))
 
 
-def _texts(draft: Draft, chosen: Label | None, selection: dict[str, Span]) -> Iterator[Markup]:
+def _texts(context: Context, chosen: Label | None) -> Iterator[Markup]:
+    draft, selection = context.editor.draft, context.tab_state.selection
+
     def write(field: str) -> Markup:
         return button("Write it", "go", {"view": WRITE}, focus=f".{field} textarea")
 
@@ -43,7 +43,7 @@ def _texts(draft: Draft, chosen: Label | None, selection: dict[str, Span]) -> It
         yield _marked(REQUEST, draft.request, draft.labels, spans, chosen, selection)
     else:
         yield row([quiet("There is none yet."), write("clear")])
-    if draft.scoring == BIRD_EX:
+    if context.editor.task.has_evidence:
         plain = quiet("This is a plain BIRD-SQL question.")
         yield row([plain, button("Make it an interactive task", "edit", "make_interactive")])
     else:

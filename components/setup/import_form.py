@@ -14,10 +14,10 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from birdplay.errors import InputError
+from birdplay.grading.rules.registry import RULES
 from birdplay.importing.report import ImportReport
 from birdplay.importing.uploads import saved
 from birdplay.jobs import Progress
-from birdplay.tasks.task import Scoring
 from birdplay.workspace.workspace import Workspace
 from components.shell.auth import is_host, takes_the_host_link
 from components.shell.page import EXPLORE
@@ -26,12 +26,6 @@ from components.widgets.live import Watched
 
 _UPLOAD, _PATH, _SERVER = _WAYS = "An upload", "A path", "A server"
 _ENGINES = {None: "That of its files", "postgres": "PostgreSQL", "sqlite": "SQLite"}
-_SCORINGS = {
-    None: "Its benchmark’s rule, or else strict",
-    Scoring.STRICT: "Strict",
-    Scoring.INTERACT: "BIRD-Interact’s official rule",
-    Scoring.BIRD_EX: "BIRD’s execution accuracy",
-}
 _KINDS = (
     "BIRD-Interact, Mini-Interact, LiveSQLBench, BIRD-SQL or Mini-Dev; or a database of your "
     "own, as "
@@ -128,7 +122,12 @@ def _options(key: str) -> dict[str, Any]:
             "Engine", _ENGINES, format_func=_ENGINES.__getitem__, key=f"{key}:engine"
         )
         options["scoring"] = st.selectbox(
-            "Scoring", _SCORINGS, format_func=_SCORINGS.__getitem__, key=f"{key}:scoring"
+            "Scoring",
+            [None, *RULES],
+            format_func=lambda name: (
+                RULES[name].label if name else "Its benchmark’s rule, or else strict"
+            ),
+            key=f"{key}:scoring",
         )
         options["time_zone"] = st.selectbox(
             "Time zone of its databases",

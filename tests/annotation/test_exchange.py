@@ -81,7 +81,7 @@ def test_a_plain_question_becomes_an_interactive_task(workspace, bird):
     ada.does(edits.write, "vague", "Which are the strong ones?").marks("strong", "SELECT")
     made = ada.editor.task
     assert (made.query, made.sol_sql) == (task.request, task.sol_sql)
-    assert made.request == "Which are the strong ones?" and not made.phase(1).by_bird_ex
+    assert made.request == "Which are the strong ones?" and not made.has_evidence
 
 
 def test_disputes_go_in_a_file_of_their_own_and_come_back(team, ada, elsewhere, tmp_path):

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from birdplay.errors import FileError
+from birdplay.errors import FileError, InputError
+from birdplay.grading.rules.registry import rule_of
 from birdplay.tasks import layout
 from tests.support import SHOP, task, write_dataset, write_jsonl
 
@@ -36,14 +37,14 @@ def test_the_demo_keeps_the_official_rule_even_when_exported_and_imported(
     workspace.export_dataset("demo", tmp_path / "out")
     workspace.import_dataset(tmp_path / "out", name)
     copy = workspace.dataset(name)
-    assert {copy.database(t.selected_database).scoring_of(t) for t in copy.tasks} == {"interact"}
+    assert {rule_of(copy.database(t.selected_database), t).name for t in copy.tasks} == {"interact"}
     assert {each.time_zone for each in copy.databases} == {"UTC"}
 
 
 def test_an_official_database_has_the_official_rule_and_time_zone(workspace, alien):
     dataset = workspace.dataset("alien")
     database = dataset.database("alien")
-    assert (database.scoring_of(dataset.tasks[0]), database.time_zone) == (
+    assert (rule_of(database, dataset.tasks[0]).name, database.time_zone) == (
         "interact",
         "Asia/Hong_Kong",
     )
@@ -55,7 +56,7 @@ def test_an_official_name_alone_does_not_make_a_database_official(workspace, nam
     workspace.import_dataset(tmp_path / "museum.sql", name, tasks=tasks)
     dataset = workspace.dataset(name)
     database = dataset.database("museum")
-    assert (database.scoring_of(dataset.tasks[0]), database.time_zone) == ("strict", "UTC")
+    assert (rule_of(database, dataset.tasks[0]).name, database.time_zone) == ("strict", "UTC")
 
 
 def test_an_unknown_rule_is_refused_with_its_line(workspace, name, tmp_path):
@@ -63,6 +64,19 @@ def test_an_unknown_rule_is_refused_with_its_line(workspace, name, tmp_path):
     with pytest.raises(FileError, match=r"line 2: there is no scoring rule “spider”.*strict"):
         workspace.import_dataset(folder, name)
     assert name not in workspace.dataset_names()
+
+
+def test_a_misspelt_rule_is_refused_with_the_nearest(workspace, name, tmp_path):
+    with pytest.raises(InputError, match="Did you mean bird_ex"):
+        workspace.import_dataset(write_dataset(tmp_path, [task()]), name, scoring="bird-ex")
+
+
+def test_a_question_keeps_its_evidence_under_any_rule(workspace, add_dataset, name, tmp_path):
+    question = {"db_id": "shop", "question": "How many?", "SQL": "SELECT 1"}
+    (tmp_path / "dev.json").write_text(json.dumps([question]))
+    workspace.import_dataset(tmp_path, name, scoring="strict")
+    assert workspace.dataset(name).tasks[0].has_evidence
+    assert not workspace.dataset(add_dataset(task(scoring="bird_ex"))).tasks[0].has_evidence
 
 
 def test_an_unknown_rule_is_refused_among_questions_too(workspace, name, tmp_path):
@@ -103,5 +117,5 @@ def test_an_import_can_name_the_rule_and_the_time_zone(workspace, name, tmp_path
     workspace.import_dataset(folder, name, scoring="Interact", time_zone="asia/tokyo")
     dataset = workspace.dataset(name)
     (database,) = dataset.databases
-    assert [database.scoring_of(each) for each in dataset.tasks] == ["interact", "strict"]
+    assert [rule_of(database, each).name for each in dataset.tasks] == ["interact", "strict"]
     assert database.time_zone == "Asia/Tokyo"

@@ -117,5 +117,5 @@ def test_a_renamed_official_database_keeps_its_rule_and_its_zone(workspace, tmp_
     workspace.morphs.names(f"{name}0", name)
     renamed = workspace.dataset(name)
     assert "electrical" not in renamed.databases[0].schema_text
-    assert renamed.databases[0].scoring_of(renamed.tasks[0]) == "interact"
+    assert renamed.tasks[0].scoring == "interact"
     assert workspace.sql(name, "solar", renamed.tasks[0].sol_sql[0]).rows == (("8",),)

@@ -93,7 +93,8 @@ class Mender:
         if seed.outcome is Outcome.BROKEN_TASK:
             raise DiscardedError(Fate.UNSETTLED, seed.detail or "")
         with runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
-            checks = ResultChecks(snapshot, setup.phase, result, running.limits(self._source))
+            limits = running.limits(self._source)
+            checks = ResultChecks(snapshot, setup.phase, setup.rule, result, limits)
             if doubt := next((text for kind, text in checks if kind in _UNSETTLED), None):
                 raise DiscardedError(Fate.UNSETTLED, doubt)
         if not runtime.grader.grade(setup, (expansion.matching_sql,), cancel).passed:

@@ -110,9 +110,7 @@ def finished(
         runtime, overlay.dataset_for(task, runtime), task, overlay.own_task(key), cancel
     ):
         return None, faults
-    if (overlay.author(key) or record != source) and not (
-        settled.vague or task.phase(1).by_bird_ex
-    ):
+    if (overlay.author(key) or record != source) and not (settled.vague or task.has_evidence):
         fields.put(
             record, ("amb_user_query",), settled.clear
         )  # The official harness reads only this.

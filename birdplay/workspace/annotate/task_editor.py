@@ -236,7 +236,7 @@ class TaskEditor:
         """It changes with all that the golds' results and verdicts depend on."""
         task = self.task
         phases = [task.phase(number + 1) for number in range(task.phase_count)]
-        judged = [(p.gold, p.conditions, p.knowledge_ids, p.by_bird_ex) for p in phases]
+        judged = [(p.gold, p.conditions, p.knowledge_ids) for p in phases]
         known = list(self.entries), sorted(task.deleted_knowledge)
         return repr((self._overlay.dataset.digest, self.key, judged, task.scoring, known))
 

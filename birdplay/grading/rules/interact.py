@@ -1,0 +1,132 @@
+"""BIRD-Interact's rule: rewrite both texts, and compare their rounded rows, faults included."""
+
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from birdplay.db import lexer
+from birdplay.db.result import Limits, Result
+from birdplay.db.snapshot import Snapshot
+from birdplay.db.values import Row
+from birdplay.grading import official
+from birdplay.grading.cleaning import clean
+from birdplay.grading.rules.rule import Rule, Submission
+from birdplay.grading.verdict import Cause, Examined
+from birdplay.settings import MAX_RESULT_BYTES
+from birdplay.tasks.task import Phase
+
+_MOST_CACHED_GOLDS = 16
+_MOST_CACHED_CHARACTERS = 2_000_000
+_CHANGES_BY_ITSELF = re.compile(
+    r"\b(now|today|tomorrow|yesterday|current_(date|time\w*)|localtime\w*|\w+_timestamp|timeofday"
+    r"|age|\w*random\w*|tablesample)\b",
+    re.IGNORECASE,
+)
+_golds: WeakKeyDictionary[Snapshot, dict[tuple[str, ...], "_Run"]] = WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+class Interact(Rule):
+    """Gold results are cached unless they read the clock or draw lots. Answers never are."""
+
+    name = "interact"
+    label = "BIRD-Interact’s official rule"
+    row_cap = official.COMPARED_ROWS
+    empty_passes = False
+    rounds = True
+    cuts = "comments, DISTINCT and ROUND"
+
+    def rewrite(self, sql: str) -> str:
+        return clean(sql)
+
+    def matches(self, answer: Result, gold: Result, phase: Phase, *_: object) -> bool:
+        sides = (official.comparable(each.type_oids, each.rows) for each in (answer, gold))
+        return official.matches(*sides, ordered=self.order_matters(phase))
+
+    def judge(self, submission: Submission) -> Examined:
+        snapshot, phase, limits = submission.snapshot, submission.phase, submission.limits
+        answer = _Run(submission.texts)
+        written = answer.as_written(snapshot, limits)
+        if written.error:
+            return Examined.did_not_run(written)
+        gold = _golds.get(snapshot, {}).get(phase.gold) or _Run(phase.gold)
+        given, wanted = answer.comparable(snapshot, limits), gold.comparable(snapshot, limits)
+        passed = official.matches(given, wanted, ordered=self.order_matters(phase))
+        gold_written = gold.as_written(snapshot, limits)
+        _remember(snapshot, gold)
+        rewritten = answer.as_rewritten(snapshot, limits)
+        examined = self.explained(submission, written, gold_written, passed)
+        if not passed and self.matches(written, gold_written, phase):
+            examined = examined.but(cause=Cause.GRADER_REWRITE)
+        return replace(examined, timed_out=rewritten.timed_out).but(
+            detail=None if given else _why_nothing_counts(rewritten), compared_sql=answer.cleaned
+        )
+
+
+class _Run:
+    """SQL on a snapshot, as written and as the official grader rewrites it. Each runs once."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = tuple(texts)
+        self.cleaned = tuple(map(clean, texts))
+        self._results: dict[tuple[str, ...], Result] = {}
+        self._comparable: list[Row] | None = None
+
+    @cached_property
+    def _rewritten(self) -> tuple[str, ...]:
+        """If only comments and spacing went, the text as written already is that SQL."""
+        same = list(map(_tokens, self.cleaned)) == list(map(_tokens, self.texts))
+        return self.texts if same else self.cleaned
+
+    @property
+    def worth_keeping(self) -> bool:
+        results = list(self._results.values())
+        size = sum(len(cell or "") + 1 for each in results for row in each.rows for cell in row)
+        return size <= _MOST_CACHED_CHARACTERS and not any(each.timed_out for each in results)
+
+    def as_written(self, snapshot: Snapshot, limits: Limits) -> Result:
+        return self._result(self.texts, snapshot, limits)
+
+    def as_rewritten(self, snapshot: Snapshot, limits: Limits) -> Result:
+        return self._result(self._rewritten, snapshot, limits)
+
+    def comparable(self, snapshot: Snapshot, limits: Limits) -> list[Row]:
+        if self._comparable is None:
+            result = self.as_rewritten(snapshot, limits)
+            self._comparable = official.comparable(result.type_oids, result.rows)
+        return self._comparable
+
+    def _result(self, texts: tuple[str, ...], snapshot: Snapshot, limits: Limits) -> Result:
+        if texts not in self._results:
+            result = snapshot.run(texts, limits)
+            if result.truncated and len(result.rows) < official.COMPARED_ROWS:
+                problem = f"The result is too large to grade: over {MAX_RESULT_BYTES >> 20} MiB."
+                result = Result(error=problem)
+            self._results[texts] = result
+        return self._results[texts]
+
+
+def _remember(snapshot: Snapshot, gold: _Run) -> None:
+    if gold.texts in _golds.get(snapshot, ()) or any(map(_CHANGES_BY_ITSELF.search, gold.cleaned)):
+        return
+    if gold.worth_keeping:
+        with _lock:
+            runs = _golds.setdefault(snapshot, {})
+            runs[gold.texts] = gold
+            if len(runs) > _MOST_CACHED_GOLDS:
+                del runs[next(iter(runs))]
+
+
+def _tokens(text: str) -> list[tuple[str, ...]]:
+    return [statement.tokens for statement in lexer.split(text)]
+
+
+def _why_nothing_counts(rewritten: Result) -> str:
+    if rewritten.error:
+        return f"It does not run once the official grader has rewritten it: {rewritten.error}"
+    if not rewritten.rows:
+        return "It returns no rows, which the official grader always fails."
+    return "It returns a value that the official grader cannot compare: an array of numerics, say."

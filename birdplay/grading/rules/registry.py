@@ -1,0 +1,33 @@
+"""The rules that a task can name, and which of them scores a task."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from birdplay.grading.rules.bird_ex import BirdEx
+from birdplay.grading.rules.interact import Interact
+from birdplay.grading.rules.rule import Rule
+from birdplay.grading.rules.strict import Strict
+from birdplay.tasks.dataset import Database, Dataset
+from birdplay.tasks.task import Task
+
+RULES: dict[str, Rule] = {rule.name: rule for rule in (Strict(Interact()), Interact(), BirdEx())}
+
+
+def rule_of(database: Database, task: Task) -> Rule:
+    """The official rule has faults, so it is the default only where it is the benchmark's."""
+    named = RULES.get(task.scoring.strip().lower())
+    return named or RULES[Interact.name if database.is_official_or_demo else Strict.name]
+
+
+def scored_strictly(dataset: Dataset, tasks: Iterable[Task]) -> int:
+    """How many of the tasks the strict verdict scores."""
+    found = ((dataset.find_database(task.selected_database), task) for task in tasks)
+    return sum(isinstance(rule_of(database, task), Strict) for database, task in found if database)
+
+
+def why_unknown(name: str) -> str | None:
+    """None for a rule, and for a blank, which leaves the choice to the database."""
+    if (wanted := name.strip().lower()) in ("", *RULES):
+        return None
+    near = "".join(f" Did you mean {each}?" for each in get_close_matches(wanted, RULES, 1))
+    return f"there is no scoring rule “{name.strip()}”.{near} The rules are {', '.join(RULES)}."

@@ -1,0 +1,108 @@
+"""What a scoring rule is. Most need only a name, a label and `matches`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from birdplay.db.result import Limits, Result
+from birdplay.db.snapshot import Snapshot
+from birdplay.grading import strict
+from birdplay.grading.causes import cause_of
+from birdplay.grading.verdict import Examined, Outcome, Verdict
+from birdplay.settings import MAX_EX_ROWS, MAX_RESULT_BYTES
+from birdplay.tasks.task import Phase
+
+
+@dataclass(frozen=True)
+class Submission:
+    """SQL for a phase, and the state of the database that it and the gold run on."""
+
+    snapshot: Snapshot
+    phase: Phase
+    texts: Sequence[str]
+    limits: Limits
+    test_seconds: float
+
+
+class Rule(ABC):
+    """Gives the verdict that decides the reward, with the strict one and the cause beside it."""
+
+    name: str
+    """What a task's `scoring` calls it, in lower case."""
+    label: str
+    row_cap: int | None = None
+    """How many rows of a result it compares. None for all."""
+    empty_passes = True
+    """Whether any answer can pass a gold that has no rows."""
+    rounds = False
+    """Whether it overlooks small differences in numbers, so that explanations should too."""
+    cuts = ""
+    """What `rewrite` takes out of SQL, in words."""
+
+    @property
+    def official(self) -> "Rule":
+        """The rule whose verdict is reported as the official one."""
+        return self
+
+    def order_matters(self, phase: Phase) -> bool:
+        return phase.conditions.order
+
+    def rewrite(self, sql: str) -> str:
+        """What `judge` runs in place of a text."""
+        return sql
+
+    @abstractmethod
+    def matches(
+        self, answer: Result, gold: Result, phase: Phase, sort_keys: strict.SortKeys
+    ) -> bool:
+        """Both ran without error. Either may have no rows, or not even columns."""
+
+    def judge(self, submission: Submission) -> Examined:
+        """SQL that does not run gets the outcome `error` or `timeout`. If the gold does not run,
+        every answer is `wrong`, and the grader then finds the task broken.
+        """
+        return self.judge_result(submission, _whole(submission, submission.texts))
+
+    def judge_result(self, submission: Submission, answer: Result) -> Examined:
+        if answer.error:
+            return Examined.did_not_run(answer)
+        phase = submission.phase
+        gold = _whole(submission, phase.gold)
+        given, wanted = (replace(each, rows=each.rows[: self.row_cap]) for each in (answer, gold))
+        keys = _sort_keys(submission, gold)
+        passed = not gold.error and self.matches(given, wanted, phase, keys)
+        return self.explained(submission, answer, gold, passed)
+
+    def explained(
+        self, submission: Submission, answer: Result, gold: Result, passed: bool
+    ) -> Examined:
+        """Adds the strict verdict and the cause. Both results are of the SQL as written."""
+        phase, keys = submission.phase, _sort_keys(submission, gold)
+        same = strict.matches(answer, gold, phase.conditions, keys)
+        verdict = Verdict(
+            outcome=Outcome.PASS if passed else Outcome.WRONG,
+            strict=same,
+            may_have_written=answer.private,
+            cause=None if passed and same else cause_of(answer, gold, phase, self.rounds, keys),
+        )
+        return Examined(verdict, answer, gold)
+
+
+def _whole(submission: Submission, texts: Sequence[str]) -> Result:
+    limits = replace(submission.limits, rows=MAX_EX_ROWS, drain=False)
+    if (result := submission.snapshot.run(texts, limits)).truncated:
+        limit = f"{MAX_EX_ROWS:,} rows or {MAX_RESULT_BYTES >> 20} MiB"
+        return Result(error=f"The result is too large to grade: over {limit}.")
+    return result
+
+
+def _sort_keys(submission: Submission, gold: Result) -> strict.SortKeys:
+    @cache
+    def keys() -> Sequence[Hashable] | None:
+        from birdplay.grading import ties  # sqlglot is slow to import, and seldom needed.
+
+        limits = replace(submission.limits, rows=max(submission.limits.rows, len(gold.rows)))
+        return ties.sort_keys(submission.phase.gold, gold, submission.snapshot, limits)
+
+    return keys

@@ -1,0 +1,43 @@
+"""Let the strict verdict decide, and keep another rule's beside it as the official one."""
+
+from dataclasses import dataclass, replace
+
+from birdplay.db.result import Result
+from birdplay.grading import strict
+from birdplay.grading.rules.rule import Rule, Submission
+from birdplay.grading.verdict import Cause, Examined, Outcome
+from birdplay.settings import MAX_GRADED_ROWS
+from birdplay.tasks.task import Phase
+
+
+@dataclass(frozen=True)
+class Strict(Rule):
+    beside: Rule
+
+    name = "strict"
+    label = "Strict"
+    row_cap = MAX_GRADED_ROWS
+
+    @property
+    def official(self) -> Rule:
+        return self.beside
+
+    def matches(
+        self, answer: Result, gold: Result, phase: Phase, sort_keys: strict.SortKeys
+    ) -> bool:
+        return strict.matches(answer, gold, phase.conditions, sort_keys)
+
+    def judge(self, submission: Submission) -> Examined:
+        examined = self.beside.judge(submission)
+        verdict, answer, gold = examined.verdict, examined.answer, examined.gold
+        if not answer or not gold:
+            return examined
+        cause = verdict.cause
+        if cause is Cause.GRADER_REWRITE and not verdict.strict:  # That is not why it fails here.
+            cause = self.beside.explained(submission, answer, gold, passed=False).verdict.cause
+        return replace(examined, timed_out=gold.timed_out).but(
+            outcome=Outcome.PASS if verdict.strict else Outcome.WRONG,
+            passed_officially=verdict.passed,
+            detail=None,
+            cause=cause,
+        )
