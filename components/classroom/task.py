@@ -6,7 +6,9 @@ from birdplay.errors import InputError
 from birdplay.session.events import Seat, Seats
 from birdplay.workspace.access.guest import GuestWorkspace
 from birdplay.workspace.workspace import Workspace
-from components.shell.page import PLAY, session_link, start_task
+from components.play.own_seat import session_link
+from components.play.start import start_task
+from components.shell.page import PLAY
 from components.text import heading, html, quiet, show
 from components.widgets import live
 

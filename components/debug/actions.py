@@ -10,9 +10,10 @@ from birdplay.session.events import Seat
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.workspace.workspace import Workspace
 from components.debug.timeline import tool_label
-from components.shell.page import PLAYERS, enter_session, kind_of, players_for
+from components.play.start import enter_session
+from components.shell.page import PLAYERS, kind_of
 from components.text import note, quiet, show
-from components.widgets.player_choice import player_choice
+from components.widgets.player_choice import player_choice, players_for
 
 
 def label_form(workspace: Workspace, case: Case) -> None:

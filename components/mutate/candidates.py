@@ -12,7 +12,7 @@ from birdplay.session.actions import Mode
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.lineage import Variant, wording_label
 from birdplay.workspace.workspace import Workspace
-from components.shell.page import start_task
+from components.play.start import start_task
 from components.shell.url import in_url
 from components.text import empty_state, heading, html, joined, note, quiet, show, table, tag
 from components.widgets.clicks import pick, picked

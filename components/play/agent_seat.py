@@ -21,9 +21,8 @@ from components.play.debrief import debrief
 from components.play.knowledge_panel import knowledge_panel
 from components.play.moves import Moves, send
 from components.play.schema_panel import schema_panel
-from components.play.status_bar import status_bar
+from components.play.status_bar import pause_notice, status_bar
 from components.play.transcript import transcript
-from components.shell.page import pause_notice
 from components.text import empty_state, note, show
 from components.widgets import live
 from components.widgets.cards import completions

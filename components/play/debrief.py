@@ -18,7 +18,7 @@ from components.play.agent_work import work
 from components.play.brief_panel import hidden_knowledge, kind_tag
 from components.play.transcript import transcript
 from components.shell.auth import sees_gold
-from components.shell.page import ANNOTATE, DEBUG, PLAY, picker_link
+from components.shell.page import ANNOTATE, DEBUG, PLAY, PLAYERS, kind_of
 from components.text import empty_state, heading, html, joined, note, show, tag
 
 _HEADLINES = {
@@ -62,7 +62,7 @@ def debrief(session: Session, view: AgentView, me: Seat | None) -> None:
                 PLAY,
                 label="Another task",
                 icon=":material/search:",
-                query_params=picker_link(view),
+                query_params=_picker_link(view),
             )
         report = session.debrief()
         show(_spending(view, report))
@@ -205,3 +205,10 @@ def _submission(number: int, sql: str, verdict: Verdict) -> None:
     st.code(sql.strip(), "sql", wrap_lines=True)
     if reason := verdict.detail or verdict.error:
         show(note(reason, "fail" if verdict.decided else ""))
+
+
+def _picker_link(view: AgentView) -> dict[str, str]:
+    """The query that sets the picker as it was for this session. It goes by the shown labels."""
+    kinds = {f"{seat}-seat": kind_of(view.seats.of(seat)) for seat in Seat}
+    seats = {key: PLAYERS[kind] for key, kind in kinds.items() if kind in PLAYERS}
+    return {"dataset": view.dataset, "mode": view.mode.label, **seats}

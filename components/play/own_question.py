@@ -8,7 +8,7 @@ from birdplay.session.actions import Mode
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.workspace import Workspace
-from components.shell.page import enter_session
+from components.play.start import enter_session
 from components.text import note, show
 from components.widgets.drafts import kept
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from birdplay.players import names
 from birdplay.session.events import Seat
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.play.session import Session
@@ -29,3 +30,16 @@ def _seats() -> dict[str, Seat]:
 
 def _cookie(session: Session, seat: Seat) -> str:
     return f"seat-{session.id}-{seat}"
+
+
+def session_link(session: Session) -> dict[str, str]:
+    """The query that leads back to the visitor's own seat, or to the choice of one."""
+    query, seats = {"session": session.id}, session.started.seats
+    if seats.user != names.PERSON:
+        return query
+    seat = own_seat(session) if is_for_two(seats) else Seat.USER
+    if seat is Seat.USER:
+        return query | {"user": session.user.key}
+    guest = guest_workspace()
+    choosing = not (seat or session.view().state.finished) and (not guest or guest.owns(session))
+    return query | ({"invite": session.user.key} if choosing else {})

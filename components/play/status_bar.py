@@ -5,7 +5,8 @@ from markupsafe import Markup
 from birdplay.session.rules import TRIES_A_PHASE
 from birdplay.session.view import AgentView
 from birdplay.tasks.dataset import Dialect
-from components.text import html, joined, show, tag
+from components.shell.page import SET_UP, host_link
+from components.text import html, joined, note, show, tag
 
 
 def status_bar(view: AgentView) -> None:
@@ -38,3 +39,8 @@ def status_bar(view: AgentView) -> None:
             Markup() if view.own_question else reward,
         )
     )
+
+
+def pause_notice(reason: str) -> None:
+    show(note(f"Paused, and nothing was charged. {reason}", "fail"))
+    host_link(SET_UP, "Open Set-up", "tune")

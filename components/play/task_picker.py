@@ -18,16 +18,11 @@ from birdplay.tasks.task import Task
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.workspace import Workspace
 from components.play.own_question import own_question
-from components.shell.page import (
-    PLAY,
-    PLAYERS,
-    SET_UP,
-    host_link,
-    players_for,
-    session_link,
-    start_task,
-)
+from components.play.own_seat import session_link
+from components.play.start import start_task
+from components.shell.page import PLAY, PLAYERS, SET_UP, host_link
 from components.text import amount, empty_state, html, joined, note, show, tag
+from components.widgets.player_choice import players_for
 
 _PAGE_SIZE = 20
 _MODES = {

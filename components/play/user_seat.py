@@ -16,9 +16,8 @@ from components.play.agent_work import latest_work, work
 from components.play.autoplay import Autoplay
 from components.play.brief_panel import brief_panel
 from components.play.debrief import debrief
-from components.play.status_bar import status_bar
+from components.play.status_bar import pause_notice, status_bar
 from components.play.transcript import transcript
-from components.shell.page import pause_notice
 from components.text import heading, html, note, show, tag
 from components.widgets import live
 from components.widgets.drafts import kept

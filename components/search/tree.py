@@ -11,12 +11,13 @@ from birdplay.solvers.alpha_sql.action_model import TEMPERATURE, TOP_P
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
+from components.play.own_seat import session_link
 from components.search import picture
 from components.search.node import node_panel
 from components.search.start import open_tree, proposer_tag
 from components.search.steering import steering_panel
 from components.search.vote import vote_panel
-from components.shell.page import PLAY, session_link
+from components.shell.page import PLAY
 from components.shell.url import open_tab
 from components.text import counted, html, note, show, table, tag
 from components.widgets import clicks, live

@@ -10,8 +10,9 @@ from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.dataset import DEMO
 from birdplay.workspace.workspace import Workspace
 from components.annotate.blind import is_visible
-from components.play.own_seat import own_seat
-from components.shell.page import PLAY, session_link, start_task
+from components.play.own_seat import own_seat, session_link
+from components.play.start import start_task
+from components.shell.page import PLAY
 from components.text import ago, counted, html, joined, show, tag
 
 _PAGE_SIZE = 8

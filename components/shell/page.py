@@ -2,21 +2,14 @@
 
 import contextlib
 import logging
-import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 
 import streamlit as st
 
 from birdplay.errors import BirdplayError, NotAllowedError
 from birdplay.players import names
-from birdplay.session.events import Seat, Seats
-from birdplay.session.view import AgentView
-from birdplay.tasks.task import Task
-from birdplay.workspace.play.seating import is_for_two
-from birdplay.workspace.play.session import Session
 from birdplay.workspace.workspace import Workspace, shared_workspace
-from components.play.own_seat import own_seat
-from components.shell.auth import admit, guest_workspace, is_guest, leave_button
+from components.shell.auth import admit, is_guest, leave_button
 from components.shell.reconnect import redraw_on_reconnect
 from components.text import ASSETS, html, note, show
 
@@ -114,73 +107,6 @@ def host_link(target: str, label: str, icon: str, **query: str) -> None:
         st.page_link(target, label=label, icon=f":material/{icon}:", query_params=query)
 
 
-def players_for(workspace: Workspace, seat: Seat, kinds: Iterable[str]) -> list[str]:
-    """Those that the visitor may put in the seat."""
-
-    def allowed(kind: str) -> bool:
-        as_user = (
-            names.is_automatic(kind) if seat is Seat.AGENT else kind in (names.PERSON, names.ORACLE)
-        )
-        return (
-            (workspace.sees_gold or not as_user)
-            and (workspace.calls_models or names.model_of(kind) is None)
-            and not (workspace.guest and names.searches(kind))
-        )
-
-    return list(filter(allowed, kinds))
-
-
-def start_task(
-    workspace: Workspace, dataset: str, task: Task, seats: Seats, mode: str, patience: int
-) -> None:
-    """The seed is new each time, so that a scripted agent does not always ask and guess alike."""
-    enter_session(
-        lambda: workspace.start_session(
-            dataset,
-            task.key,
-            mode=mode,
-            patience=patience,
-            agent=seats.agent,
-            user=seats.user,
-            seed=random.randrange(1_000_000),
-        )
-    )
-
-
-def enter_session(start: Callable[[], Session]) -> None:
-    """Two people are first shown a link for each seat."""
-    with st.spinner("Preparing the database…"):
-        session = start()
-    seats = session.view().seats
-    invite = {"invite": session.user.key} if seats.agent == seats.user == names.PERSON else {}
-    st.switch_page(PLAY, query_params={"session": session.id, **invite})
-
-
-def session_link(session: Session) -> dict[str, str]:
-    """The query that leads back to the visitor's own seat, or to the choice of one."""
-    query, seats = {"session": session.id}, session.started.seats
-    if seats.user != names.PERSON:
-        return query
-    seat = own_seat(session) if is_for_two(seats) else Seat.USER
-    if seat is Seat.USER:
-        return query | {"user": session.user.key}
-    guest = guest_workspace()
-    choosing = not (seat or session.view().state.finished) and (not guest or guest.owns(session))
-    return query | ({"invite": session.user.key} if choosing else {})
-
-
 def kind_of(player: str) -> str:
     """Without the name of its model."""
     return player if player in PLAYERS else player.partition(":")[0]
-
-
-def picker_link(view: AgentView) -> dict[str, str]:
-    """The query that sets the picker as it was for this session. It goes by the shown labels."""
-    kinds = {f"{seat}-seat": kind_of(view.seats.of(seat)) for seat in Seat}
-    seats = {key: PLAYERS[kind] for key, kind in kinds.items() if kind in PLAYERS}
-    return {"dataset": view.dataset, "mode": view.mode.label, **seats}
-
-
-def pause_notice(reason: str) -> None:
-    show(note(f"Paused, and nothing was charged. {reason}", "fail"))
-    host_link(SET_UP, "Open Set-up", "tune")
