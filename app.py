@@ -2,9 +2,9 @@
 
 from components.classroom.task import class_task, watch_class_task
 from components.shell import home
-from components.shell.page import page
+from components.shell.page import HOME, page
 
-with page("Home") as workspace:
+with page(HOME) as workspace:
     home.introduction(workspace)
     class_task(workspace)
     home.how_it_works()

@@ -4,6 +4,6 @@ from components.annotate.router import annotate
 from components.shell.page import ANNOTATE, page
 from components.widgets import clicks
 
-with page("Annotate", (ANNOTATE, "The queue")) as workspace:
+with page(ANNOTATE, "The queue") as workspace:
     clicks.listen()
     annotate(workspace)

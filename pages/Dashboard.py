@@ -4,6 +4,6 @@ from components.dashboard.frame import dashboard
 from components.shell.page import DASHBOARD, page
 from components.widgets import clicks
 
-with page("Dashboard", (DASHBOARD, "All runs"), for_guests=False) as workspace:
+with page(DASHBOARD, "All runs") as workspace:
     clicks.listen()
     dashboard(workspace)

@@ -8,7 +8,7 @@ from components.debug.case import debug_case
 from components.shell.page import DEBUG, page
 from components.widgets import clicks
 
-with page("Debug", (DEBUG, "All failures")) as workspace:
+with page(DEBUG, "All failures") as workspace:
     clicks.listen()
     if case_id := st.query_params.get("case") or st.query_params.get("session"):
         case = workspace.debugger.case(case_id)

@@ -7,7 +7,7 @@ from components.mutate.start import mutation_start
 from components.shell.page import MUTATE, page
 from components.widgets import clicks
 
-with page("Mutate", (MUTATE, "All mutations"), for_guests=False) as workspace:
+with page(MUTATE, "All mutations") as workspace:
     clicks.listen()
     if dataset := st.query_params.get("mutation"):
         mutation_result(workspace, dataset)

@@ -5,9 +5,9 @@ import streamlit as st
 from components.classroom.task import class_task, watch_class_task
 from components.play.seats import take_seat
 from components.play.task_picker import task_picker
-from components.shell.page import page
+from components.shell.page import PLAY, page
 
-with page("Play") as workspace:
+with page(PLAY) as workspace:
     if session_id := st.query_params.get("session"):
         take_seat(workspace, session_id)
     else:

@@ -7,7 +7,7 @@ from components.search.tree import tree_page
 from components.shell.page import SEARCH, page
 from components.widgets import clicks
 
-with page("Search tree", (SEARCH, "All trees"), for_guests=False) as workspace:
+with page(SEARCH, "All trees") as workspace:
     clicks.listen()
     if tree_id := st.query_params.get("tree"):
         tree_page(workspace, tree_id)

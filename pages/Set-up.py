@@ -5,9 +5,9 @@ import streamlit as st
 from components.setup.dataset_list import dataset_list
 from components.setup.import_form import import_form
 from components.setup.model_form import model_forms
-from components.shell.page import page
+from components.shell.page import SET_UP, page
 
-with page("Set-up", for_guests=False) as workspace:
+with page(SET_UP) as workspace:
     st.header("Set-up", anchor=False)
     models, datasets = st.tabs(
         ["Models", "Datasets"], key="tab", on_change="rerun", bind="query-params"

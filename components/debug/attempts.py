@@ -11,7 +11,7 @@ from birdplay.runs.labels import Fault
 from birdplay.workspace.runs.debugger import OWN_SESSIONS, Found, Query
 from birdplay.workspace.workspace import Workspace
 from components.annotate.blind import is_visible
-from components.shell.page import DASHBOARD, DEBUG, PLAY, host_link
+from components.shell.page import DASHBOARD, DEBUG, PLAY, page_link
 from components.shell.url import in_url
 from components.text import counted, empty_state, html, joined, quiet, show, table, tag
 from components.widgets.clicks import link
@@ -100,8 +100,8 @@ def _nothing(workspace: Workspace, query: Query) -> None:
         empty_state("Nothing fits these filters." if not query.failed else "No failure fits.")
         return
     empty_state("There is nothing to debug yet. Finished sessions and runs appear here.")
-    host_link(DASHBOARD, "Start or import a run", "monitoring")
-    st.page_link(PLAY, label="Play a task", icon=":material/forum:")
+    page_link(DASHBOARD, "Start or import a run")
+    page_link(PLAY, "Play a task")
 
 
 def _row(found: Found, with_run: bool) -> tuple[object, ...]:

@@ -18,7 +18,7 @@ from components.play.agent_work import work
 from components.play.brief_panel import hidden_knowledge, kind_tag
 from components.play.transcript import transcript
 from components.shell.auth import sees_gold
-from components.shell.page import ANNOTATE, DEBUG, PLAY, PLAYERS, kind_of
+from components.shell.page import ANNOTATE, DEBUG, PLAY, PLAYERS, kind_of, page_link
 from components.text import empty_state, heading, html, joined, note, show, tag
 
 _HEADLINES = {
@@ -45,25 +45,14 @@ def debrief(session: Session, view: AgentView, me: Seat | None) -> None:
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.header(_headline(view, me), anchor=False)
-            if not view.own_question and sees_gold():
-                query = {"case": session.id}
-                st.page_link(
-                    DEBUG, label="Debug it", icon=":material/troubleshoot:", query_params=query
-                )
-            if not view.own_question and (view.annotator or sees_gold()):
-                st.page_link(
-                    ANNOTATE,
-                    label="Back to the draft" if view.annotator else "Annotate it",
-                    icon=":material/ink_highlighter:",
-                    query_params={"dataset": view.dataset, "task": f"{view.database}/{view.task}"}
-                    | ({"as": view.annotator} if view.annotator else {}),
-                )
-            st.page_link(
-                PLAY,
-                label="Another task",
-                icon=":material/search:",
-                query_params=_picker_link(view),
-            )
+            task = {"dataset": view.dataset, "task": f"{view.database}/{view.task}"}
+            if not view.own_question:
+                page_link(DEBUG, "Debug it", case=session.id)
+            if view.annotator:
+                page_link(ANNOTATE, "Back to the draft", **task, **{"as": view.annotator})
+            elif not view.own_question and sees_gold():
+                page_link(ANNOTATE, "Annotate it", **task)
+            page_link(PLAY, "Another task", "search", **_picker_link(view))
         report = session.debrief()
         show(_spending(view, report))
         if view.own_question:

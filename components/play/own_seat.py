@@ -6,30 +6,23 @@ from birdplay.players import names
 from birdplay.session.events import Seat
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.play.session import Session
-from components.shell.auth import guest_workspace, keep_cookie
+from components.shell import cookies
+from components.shell.auth import guest_workspace
 
 
 def own_seat(session: Session) -> Seat | None:
     """A guest's is in the store. Anybody else's is known to their tab, or else to their browser."""
     if guest := guest_workspace():
         return guest.seat_in(session.id)
-    held = [seat for seat in Seat if _cookie(session, seat) in st.context.cookies]
-    return _seats().get(session.id) or (held[0] if len(held) == 1 else None)
+    held = [seat for seat in Seat if cookies.sent(f"seat-{session.id}-{seat}")]
+    taken: Seat | None = st.session_state.get(f"seat:{session.id}")
+    return taken or (held[0] if len(held) == 1 else None)
 
 
 def remember_seat(session: Session, seat: Seat) -> None:
     if is_for_two(session.started.seats) and not guest_workspace():
-        _seats()[session.id] = seat
-        keep_cookie(_cookie(session, seat), "1")
-
-
-def _seats() -> dict[str, Seat]:
-    seats: dict[str, Seat] = st.session_state.setdefault("seats", {})
-    return seats
-
-
-def _cookie(session: Session, seat: Seat) -> str:
-    return f"seat-{session.id}-{seat}"
+        st.session_state[f"seat:{session.id}"] = seat
+        cookies.remember(f"seat-{session.id}-{seat}", "1", days=30)
 
 
 def session_link(session: Session) -> dict[str, str]:

@@ -14,7 +14,7 @@ from components.play.agent_seat import agent_seat
 from components.play.own_seat import remember_seat
 from components.play.user_seat import user_seat
 from components.shell.auth import guest_workspace, is_shared
-from components.shell.page import PLAY
+from components.shell.page import PLAY, page_link
 from components.text import html, show
 
 _ROLES = {
@@ -62,12 +62,7 @@ def _lobby(session: Session, *, shared: bool) -> None:
         with column:
             show(html("<b>The {}</b><div>{}</div>", seat, role))
             st.code(f"{st.context.url}?{urlencode(query)}", None, wrap_lines=True)
-            st.page_link(
-                PLAY,
-                label=f"Take the {seat}’s seat",
-                icon=":material/arrow_forward:",
-                query_params=query,
-            )
+            page_link(PLAY, f"Take the {seat}’s seat", "arrow_forward", **query)
     st.caption(
         "Anybody who has joined the class can open them."
         if shared

@@ -5,7 +5,7 @@ from markupsafe import Markup
 from birdplay.session.rules import TRIES_A_PHASE
 from birdplay.session.view import AgentView
 from birdplay.tasks.dataset import Dialect
-from components.shell.page import SET_UP, host_link
+from components.shell.page import SET_UP, page_link
 from components.text import html, joined, note, show, tag
 
 
@@ -43,4 +43,4 @@ def status_bar(view: AgentView) -> None:
 
 def pause_notice(reason: str) -> None:
     show(note(f"Paused, and nothing was charged. {reason}", "fail"))
-    host_link(SET_UP, "Open Set-up", "tune")
+    page_link(SET_UP, "Open Set-up")

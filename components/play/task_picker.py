@@ -20,7 +20,7 @@ from birdplay.workspace.workspace import Workspace
 from components.play.own_question import own_question
 from components.play.own_seat import session_link
 from components.play.start import start_task
-from components.shell.page import PLAY, PLAYERS, SET_UP, host_link
+from components.shell.page import PLAY, PLAYERS, SET_UP, page_link
 from components.text import amount, empty_state, html, joined, note, show, tag
 from components.widgets.player_choice import players_for
 
@@ -97,7 +97,7 @@ def task_picker(workspace: Workspace) -> None:
         seats = workspace.seats(agent, user)
     except InputError as error:
         show(note(str(error), "fail"))
-        host_link(SET_UP, "Set up a model", "tune")
+        page_link(SET_UP, "Set up a model")
         return
     if not tasks:
         none = "This dataset has no tasks. You can explore it, or ask a question of your own."
@@ -118,7 +118,7 @@ def task_picker(workspace: Workspace) -> None:
         st.button(
             "Show more", on_click=lambda: st.session_state.update({shown: count + _PAGE_SIZE})
         )
-    host_link(SET_UP, "Import another dataset", "upload", tab="Datasets")
+    page_link(SET_UP, "Import another dataset", "upload", tab="Datasets")
 
 
 def _flaws(workspace: Workspace, dataset: str) -> dict[str, list[Kind]]:

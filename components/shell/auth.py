@@ -13,18 +13,17 @@ from birdplay.sharing import announce, host_link, is_private, public_address
 from birdplay.workspace.access.guest import GuestWorkspace
 from birdplay.workspace.access.visitor import VisitorWorkspace
 from birdplay.workspace.workspace import Workspace, shared_workspace
-from components.text import ASSETS, GUEST, html, note, quiet, show
+from components.shell import cookies
+from components.text import GUEST, html, note, quiet, show
 
 PASS = "pass"
+_PASS_DAYS = 30
 _LEFT = "left"
 """Why this tab has lost its pass. It is blank if they pressed Leave."""
 _BAD_LINK = "That link is incomplete, or no longer valid. "
 _SIGNED_OUT = (
     "You have been signed out, and your work is kept. To go on with it, ask the host for a link "
     "of your own. "
-)
-_keeper = st.components.v2.component(
-    "birdplay_pass", js=(ASSETS / "pass.js").read_text(encoding="utf-8")
 )
 
 
@@ -36,21 +35,20 @@ def admit(workspace: Workspace) -> Workspace:
         room.share(_own_address())
         announce(room.links())
     # Cookies do not tell ports apart, and two apps may share a machine.
-    cookie = f"birdplay-{st.get_option('server.port')}"
-    stored = st.context.cookies.get(cookie, "")
+    cookie = str(st.get_option("server.port"))
+    stored = cookies.sent(cookie)
     given = [st.query_params.pop(name) for name in ("host", "guest") if name in st.query_params]
-    # The cookies are those of the moment when the tab connected.
     left = _LEFT in state
     for key in filter(None, [*given, state.get(PASS), stored * (not left)]):
         if holder := _holder(workspace, key):
             st.query_params.pop("join", None)
             if key != stored or left:
-                keep_cookie(cookie, key)
+                cookies.remember(cookie, key, days=_PASS_DAYS)
             return holder
     if PASS in state:
         _forget(_SIGNED_OUT)
     if state.get(_LEFT) == "":
-        keep_cookie(cookie, "")
+        cookies.remember(cookie, "", days=0)
     if room.address:
         _stranger(workspace, bad_link=bool(given))
     # A web page can point a name of its own at this machine, and so reach its loopback port.
@@ -94,11 +92,6 @@ def leave_button() -> None:
             way = "a new link from the host" if is_guest() else "the host link"
             st.write(f"This browser forgets you. Your work is kept, and coming back takes {way}.")
             st.button("Yes, leave", on_click=leave)
-
-
-def keep_cookie(name: str, value: str) -> None:
-    with st.container(key=f"unseen-{name}"):
-        _keeper(data={"name": name, "key": value})
 
 
 def guest_workspace() -> GuestWorkspace | None:

@@ -6,7 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.workspace.workspace import Workspace
 from components.shell import cookies
-from components.shell.page import SET_UP, host_link
+from components.shell.page import SET_UP, page_link
 from components.shell.url import in_url
 from components.text import empty_state
 
@@ -20,7 +20,7 @@ def database_choice(
     dataset = workspace.visible_dataset(name)
     if not dataset.databases:
         empty_state("This dataset came with tasks, but with no database.")
-        host_link(SET_UP, "Import one", "upload", tab="Datasets")
+        page_link(SET_UP, "Import one", "upload", tab="Datasets")
         st.stop()
     chosen = remembered(
         second, "Database", [each.name for each in dataset.databases], last_database

@@ -3,27 +3,61 @@
 import contextlib
 import logging
 from collections.abc import Iterator
+from typing import Self
 
 import streamlit as st
 
 from birdplay.errors import BirdplayError, NotAllowedError
 from birdplay.players import names
+from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.workspace import Workspace, shared_workspace
-from components.shell.auth import admit, is_guest, leave_button
+from components.shell.auth import admit, is_guest, leave_button, sees_gold
 from components.shell.reconnect import redraw_on_reconnect
 from components.text import ASSETS, html, note, show
 
-HOME = "app.py"
-PLAY = "pages/Play.py"
-EXPLORE = "pages/Explore.py"
-SQL = "pages/SQL.py"
-ANNOTATE = "pages/Annotate.py"
-DEBUG = "pages/Debug.py"
-SEARCH = "pages/Search.py"
-DASHBOARD = "pages/Dashboard.py"
-MUTATE = "pages/Mutate.py"
-CLASS = "pages/Class.py"
-SET_UP = "pages/Set-up.py"
+_PAGES: dict[str, "Page"] = {}
+
+
+class Page(str):
+    """The path of a page's script. Making one lists it in the sidebar. It is closed to guests."""
+
+    name: str
+    icon: str
+
+    def __new__(cls, script: str, name: str, icon: str) -> Self:
+        _PAGES[script] = self = super().__new__(cls, script)
+        self.name, self.icon = name, icon
+        return self
+
+    def refusal(self) -> str | None:
+        """Why the person at the browser may not open it, or None if they may."""
+        return f"Only the host can open the {self.name} page." if is_guest() else None
+
+
+class GuestPage(Page):
+    def refusal(self) -> str | None:
+        return None
+
+
+class GoldPage(GuestPage):
+    """It is open to guests while the host lets them see gold."""
+
+    def refusal(self) -> str | None:
+        return None if sees_gold() else NO_GOLD
+
+
+HOME = GuestPage("app.py", "Home", "home")
+PLAY = GuestPage("pages/Play.py", "Play", "forum")
+EXPLORE = GuestPage("pages/Explore.py", "Explore", "schema")
+SQL = GuestPage("pages/SQL.py", "SQL", "terminal")
+ANNOTATE = GuestPage("pages/Annotate.py", "Annotate", "ink_highlighter")
+DEBUG = GoldPage("pages/Debug.py", "Debug", "troubleshoot")
+SEARCH = Page("pages/Search.py", "Search tree", "account_tree")
+DASHBOARD = Page("pages/Dashboard.py", "Dashboard", "monitoring")
+MUTATE = Page("pages/Mutate.py", "Mutate", "genetics")
+CLASS = Page("pages/Class.py", "Class", "school")
+SET_UP = Page("pages/Set-up.py", "Set-up", "tune")
+
 SCRIPTED_SEARCH = names.searching(names.SCRIPTED)
 PLAYERS = {
     names.PERSON: "A person",
@@ -38,23 +72,21 @@ _log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def page(
-    title: str, way_back: tuple[str, str] = (PLAY, "Choose a task"), *, for_guests: bool = True
-) -> Iterator[Workspace]:
-    """Gives the workspace as the visitor may use it.
+def page(shown: Page, way_back: str = "") -> Iterator[Workspace]:
+    """Gives the workspace as the person at the browser may use it.
 
-    After an error, it offers the `way_back`: a page, and what to call it.
+    After an error it links to its own start, labelled `way_back`, or else to the tasks.
     """
     icon = str(ASSETS / "icon.svg")
-    st.set_page_config(f"{title} · birdplay", icon, layout="wide", initial_sidebar_state=200)
+    st.set_page_config(f"{shown.name} · birdplay", icon, layout="wide", initial_sidebar_state=200)
     st.html(ASSETS / "style.css")
     st.logo(str(ASSETS / "logo.svg"), size="large", icon_image=icon)
     try:
         workspace = admit(shared_workspace())
         redraw_on_reconnect()
         _sidebar(workspace)
-        if workspace.guest and not for_guests:
-            raise NotAllowedError(f"Only the host can open the {title} page.")
+        if refusal := shown.refusal():
+            raise NotAllowedError(refusal)
     except BirdplayError as error:
         show(note(str(error), "fail"))
         st.stop()
@@ -62,35 +94,27 @@ def page(
         yield workspace
     except NotAllowedError as error:
         show(note(str(error), "fail"))
-        st.page_link(HOME, label="Home", icon=":material/arrow_back:")
+        page_link(HOME, "Home", "arrow_back")
     except BirdplayError as error:
         show(note(str(error), "fail"))
-        st.page_link(way_back[0], label=way_back[1], icon=":material/arrow_back:")
+        page_link(shown if way_back else PLAY, way_back or "Choose a task", "arrow_back")
     except Exception:
         _log.exception("A page failed.")
         message = "Something went wrong on our side. Your work is saved: reload to carry on."
         show(note(f"{message} The details are in the terminal that runs birdplay.", "fail"))
 
 
+def page_link(target: Page, label: str, icon: str = "", /, **query: str) -> None:
+    """It is drawn only for those who may open the page, and by default with the page's icon."""
+    if not target.refusal():
+        icon = f":material/{icon or target.icon}:"
+        st.page_link(target, label=label, icon=icon, query_params=query)
+
+
 def _sidebar(workspace: Workspace) -> None:
-    host = workspace.guest is None
-    links = [
-        (HOME, "Home", "home", True),
-        (PLAY, "Play", "forum", True),
-        (EXPLORE, "Explore", "schema", True),
-        (SQL, "SQL", "terminal", True),
-        (ANNOTATE, "Annotate", "ink_highlighter", True),
-        (DEBUG, "Debug", "troubleshoot", workspace.sees_gold),
-        (SEARCH, "Search tree", "account_tree", host),
-        (DASHBOARD, "Dashboard", "monitoring", host),
-        (MUTATE, "Mutate", "genetics", host),
-        (CLASS, "Class", "school", host),
-        (SET_UP, "Set-up", "tune", host),
-    ]
     with st.sidebar:
-        for target, label, icon, shown in links:
-            if shown:
-                st.page_link(target, label=label, icon=f":material/{icon}:")
+        for each in list(_PAGES.values()):
+            page_link(each, each.name)
         if workspace.guest:
             show(
                 html(
@@ -99,12 +123,6 @@ def _sidebar(workspace: Workspace) -> None:
                 )
             )
         leave_button()
-
-
-def host_link(target: str, label: str, icon: str, **query: str) -> None:
-    """To a page that is not for guests, so they are not shown it."""
-    if not is_guest():
-        st.page_link(target, label=label, icon=f":material/{icon}:", query_params=query)
 
 
 def kind_of(player: str) -> str:

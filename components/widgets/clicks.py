@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 from markupsafe import Markup
 
+from components.shell.page import Page
 from components.text import ASSETS, html
 
 _listener = st.components.v2.component(
@@ -27,7 +28,10 @@ def picked() -> tuple[str, list[int]] | None:
     return kind, list(map(int, numbers))
 
 
-def link(label: str, page: str, query: str, style: str = "") -> Markup:
+def link(label: str, page: Page, query: str, style: str = "") -> Markup:
+    """Empty for somebody who may not open the page."""
+    if page.refusal():
+        return Markup()
     return html('<a class="bp-link {}" href="{}?{}">{}</a>', style, Path(page).stem, query, label)
 
 
