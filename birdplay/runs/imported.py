@@ -8,15 +8,15 @@ from typing import Any
 
 from birdplay.errors import FileError
 from birdplay.grading.runtime import Runtime
+from birdplay.importing.readers.adk_results import AdkFile
+from birdplay.importing.readers.harness_results import HarnessLine
 from birdplay.metrics.scores import Scores
 from birdplay.parallel import for_each
 from birdplay.players.agents.model import MODEL
 from birdplay.players.registry import agent_of
-from birdplay.runs.adk_file import AdkFile
 from birdplay.runs.attempts import Record, case_id, summed_up
 from birdplay.runs.claims import Claim, recount
 from birdplay.runs.failures import RunFailure
-from birdplay.runs.harness_file import HarnessLine
 from birdplay.runs.measures import scores_of
 from birdplay.runs.run import PAUSED, SKIPPED, Run, with_trials
 from birdplay.runs.transcript import Transcript

@@ -12,8 +12,8 @@ from birdplay.parallel import for_each
 from birdplay.runs import failures
 from birdplay.runs.attempts import Record, case_id, of_one_shot
 from birdplay.runs.failures import RunFailure
+from birdplay.runs.matching import Predictions
 from birdplay.runs.measures import scores_of
-from birdplay.runs.prediction_file import Predictions
 from birdplay.runs.run import SKIPPED, Run
 from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Mode

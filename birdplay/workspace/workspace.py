@@ -11,7 +11,7 @@ from birdplay.grading.runtime import Runtime
 from birdplay.importing.library import Library
 from birdplay.jobs import Jobs
 from birdplay.llm.models import Models
-from birdplay.runs.prediction_file import Keys
+from birdplay.runs.matching import Keys
 from birdplay.runs.run import Run
 from birdplay.settings import (
     DEFAULT_PATIENCE,

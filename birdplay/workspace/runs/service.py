@@ -16,7 +16,7 @@ from birdplay.runs.executor import play_all
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.imported import import_run
 from birdplay.runs.leases import Lease
-from birdplay.runs.prediction_file import Keys, read_predictions
+from birdplay.runs.matching import Keys, read_predictions
 from birdplay.runs.predictions import grade_predictions
 from birdplay.runs.run import Attempt, Run, with_trials
 from birdplay.runs.transcript import Transcript

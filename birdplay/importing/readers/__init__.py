@@ -1,0 +1,1 @@
+"""One reader for each shape of dataset, predictions or results. `registry` lists them."""
