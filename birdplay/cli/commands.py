@@ -61,15 +61,21 @@ def _rules() -> str:
     return f"The rule for tasks that name none: {listed}."
 
 
-@app.command("import", cls=help_from(scoring=_rules))
+def _sources() -> str:
+    from birdplay.importing.readers.registry import DATASET_READERS, listed
+
+    return f"It reads {listed(DATASET_READERS)}. Files may be zipped."
+
+
+@app.command("import", cls=help_from(path=_sources, scoring=_rules))
 def import_(
     name: Annotated[str, Option(help="What to call the dataset.")],
-    path: Annotated[
-        Path | None, Argument(help="A dataset's folder or task file, a dump, or a SQLite file.")
-    ] = None,
+    path: Annotated[Path | None, Argument()] = None,
     tasks: Annotated[Path | None, Option(help="The task file, if not the folder's own.")] = None,
     gold: Annotated[Path | None, Option(help="The emailed file of gold SQL and tests.")] = None,
-    dumps: Annotated[Path | None, Option(help="The folder of <database>_template folders.")] = None,
+    dumps: Annotated[
+        Path | None, Option(help="The dumps: a folder of <database>_template folders.")
+    ] = None,
     engine: Annotated[
         Literal["postgres", "sqlite"] | None, Option(help="Default: that of its files.")
     ] = None,
@@ -192,10 +198,16 @@ def play(
         print_session(session, steps, as_json)
 
 
-@app.command()
+def _prediction_forms() -> str:
+    from birdplay.importing.readers.registry import PREDICTION_READERS, listed
+
+    return f"It reads {listed(PREDICTION_READERS)}."
+
+
+@app.command(cls=help_from(file=_prediction_forms))
 def grade(
     dataset: Dataset,
-    file: Annotated[Path, Argument(help="JSON Lines with pred_sqls, or BIRD-SQL's JSON.")],
+    file: Path,
     keys: Annotated[
         Literal["id", "position"] | None, Option(help="Match to tasks by id, or in order.")
     ] = None,

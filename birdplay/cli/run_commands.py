@@ -10,7 +10,7 @@ from typer import Argument, Option
 import birdplay
 from birdplay.cli import output
 from birdplay.cli.agent_options import RunCommand, given_options
-from birdplay.cli.options import Json
+from birdplay.cli.options import Json, help_from
 from birdplay.errors import InputError, ModelError
 from birdplay.settings import (
     DEFAULT_PATIENCE,
@@ -121,9 +121,15 @@ def remove(
     output.done({"removed": run}, f"Removed {run}.", as_json)
 
 
-@app.command("import-run")
+def _result_forms() -> str:
+    from birdplay.importing.readers.registry import RESULT_READERS, listed
+
+    return f"It reads {listed(RESULT_READERS)}."
+
+
+@app.command("import-run", cls=help_from(file=_result_forms))
 def import_run(
-    file: Annotated[Path, Argument(help="The ADK's JSON, or the paper harness's JSON Lines.")],
+    file: Path,
     dataset: Annotated[str | None, Option(help="With it, failures get their causes.")] = None,
     as_json: Json = False,
 ) -> None:

@@ -14,6 +14,7 @@ from birdplay.errors import FileError
 from birdplay.grading.runtime import Runtime
 from birdplay.importing.exporter import Copier
 from birdplay.importing.library import MANIFEST_FILE, Manifest
+from birdplay.importing.readers.reader import Source
 from birdplay.importing.report import (
     Change,
     DatabaseReport,
@@ -21,7 +22,6 @@ from birdplay.importing.report import (
     database_warnings,
     obstacle_warnings,
 )
-from birdplay.importing.source import Source
 from birdplay.importing.to_postgres import write_dump
 from birdplay.importing.unpacking import Scratch
 from birdplay.parallel import for_each

@@ -75,8 +75,8 @@ class Library:
             raise InputError(f"{DEMO} is the built-in dataset. Choose another name.")
         if name.lower() in map(str.lower, self.names()):
             raise InputError(
-                f"There is already a dataset {name}. Choose another name, or first run "
-                f"`birdplay datasets remove {name}`; its sessions are kept."
+                f"There is already a dataset {name}. Choose another name, or first remove "
+                "that dataset; its sessions are kept."
             )
 
     @contextlib.contextmanager

@@ -54,11 +54,12 @@ def obstacle_warnings(dataset: Dataset) -> list[str]:
         if Obstacle.NO_DATABASE in dataset.obstacles(task)
     )
     advice = {
-        Obstacle.NO_GOLD: "No gold, so these tasks can be explored but not graded (see --gold)",
+        Obstacle.NO_GOLD: "No gold, so these tasks can be explored but not graded until they are "
+        "imported with their gold file",
         Obstacle.NO_DATABASE: f"No data was found for the database {some(absent, 50)}, "
-        "so these tasks cannot be played (see --dumps)",
+        "so these tasks cannot be played until they are imported with their dumps",
         Obstacle.UNTRUSTED_TESTS: "Test cases are not trusted, so these tasks cannot be graded "
-        "(see --trust-tests)",
+        "until they are imported with trust in their test cases",
         Obstacle.UNKNOWN_RULE: "The scoring rule is unknown, so these tasks cannot be graded",
     }
     return [f"{advice[obstacle]}: {some(names)}." for obstacle, names in held_up.items()]

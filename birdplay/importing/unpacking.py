@@ -27,10 +27,10 @@ _JOURNAL_MARK = bytes.fromhex("d9d505f920a163d7")
 _WAY_OUT = re.compile(rb"\.\.[/\\]|BLOBS")
 
 
-def head(path: Path) -> bytes:
+def head(path: Path, size: int = 512) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(512)
+            return file.read(size)
     except OSError as error:
         raise FileError(path, f"cannot be read ({error.strerror}).") from None
 

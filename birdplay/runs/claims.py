@@ -40,6 +40,16 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class ResultFile:
+    claims: list[Claim]
+    mode: Mode
+    agent: str = ""
+    user: str = ""
+    """Both as the file names them, if it does."""
+    patience: int | None = None
+
+
+@dataclass(frozen=True)
 class Recount:
     transcript: Transcript
     """With the phase of each turn, and the verdict of each submission."""

@@ -1,4 +1,4 @@
-"""Bring in a file of results in either official format, with or without its dataset."""
+"""Make a run of a file of results, with or without its dataset."""
 
 import threading
 from collections import Counter
@@ -8,14 +8,12 @@ from typing import Any
 
 from birdplay.errors import FileError
 from birdplay.grading.runtime import Runtime
-from birdplay.importing.readers.adk_results import AdkFile
-from birdplay.importing.readers.harness_results import HarnessLine
 from birdplay.metrics.scores import Scores
 from birdplay.parallel import for_each
 from birdplay.players.agents.model import MODEL
 from birdplay.players.registry import agent_of
 from birdplay.runs.attempts import Record, case_id, summed_up
-from birdplay.runs.claims import Claim, recount
+from birdplay.runs.claims import Claim, ResultFile, recount
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.measures import scores_of
 from birdplay.runs.run import PAUSED, SKIPPED, Run, with_trials
@@ -25,20 +23,22 @@ from birdplay.session.actions import Mode
 from birdplay.tasks.dataset import Dataset, Dialect
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
-from birdplay.tasks.textfiles import read_records, storable, validate
+from birdplay.tasks.textfiles import storable
 
 
 def import_run(
     run_id: str,
     path: Path,
+    file: ResultFile,
     dataset: Dataset | None,
     runtime: Runtime,
     on_progress: Callable[[int, int], object] | None = None,
     cancel: threading.Event | None = None,
 ) -> tuple[Run, list[Record]]:
     """Rewards follow the file's verdicts. With a dataset, our grader adds causes and metrics."""
-    header, claims = _read(path)
-    mode = header.run_mode(path)
+    claims, mode = file.claims, file.mode
+    if not claims:
+        raise FileError(path, "it holds no results.")
     tasks = [_task_of(claim, dataset, path) for claim in claims]
 
     def record(position: int, stop: threading.Event) -> Record:
@@ -64,34 +64,14 @@ def import_run(
         dataset=dataset.name if dataset else "",
         digest=dataset.digest if dataset else "",
         server_version="",
-        agent=_player(header.model),
-        user=_player(header.user_sim),
+        agent=_player(file.agent),
+        user=_player(file.user),
         mode=mode,
-        patience=_patience(records, mode) if header.patience is None else header.patience,
+        patience=_patience(records, mode) if file.patience is None else file.patience,
         tasks=keys,
         notes=tuple(notes),
     )
     return run, records
-
-
-def _read(path: Path) -> tuple[AdkFile, list[Claim]]:
-    records = list(read_records(path))
-    fields = {name.strip().lower() for _, record in records[:1] for name in record}
-    if "original_data" in fields:
-        lines = [validate(HarnessLine, record, path, line) for line, record in records]
-        return AdkFile(mode=Mode.AGENTIC), [each.claim() for each in lines]
-    if "pred_sqls" in fields:
-        raise FileError(path, "these are predictions, which `birdplay grade` reads.")
-    if len(records) != 1 or not fields & {"results", "samples"}:
-        raise FileError(
-            path,
-            "expected the ADK's one object with mode and results, or the paper harness's lines "
-            "with original_data and interaction_history.",
-        )
-    header = validate(AdkFile, records[0][1], path, records[0][0])
-    if not (claims := list(header.claims(path))):
-        raise FileError(path, "it holds no results.")
-    return header, claims
 
 
 def _task_of(claim: Claim, dataset: Dataset | None, path: Path) -> Task | None:

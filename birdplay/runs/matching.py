@@ -1,36 +1,36 @@
-"""Read predictions in either official form, and match them to tasks."""
+"""Match a file's predictions to a dataset's tasks, by id or by position."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import field_validator
+from typing import Literal
 
 from birdplay.errors import FileError, InputError
 from birdplay.tasks.dataset import Dataset
-from birdplay.tasks.task import FileRecord, Task
+from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import TaskReference, some
-from birdplay.tasks.textfiles import Record, read_records, validate
 
 Keys = Literal["id", "position"]
-_Entry = tuple[tuple[str, ...], str]
-"""The SQL, of which there may be none, and the database that it names."""
-_SEPARATOR = "----- bird -----"
-_LINE_FIELDS = {"pred_sqls", "instance_id"}
 # The official harness's only mark of follow-up SQL, as in sql_results_fu_debug.jsonl.
 _FOLLOW_UP_NAME = re.compile(r"_fu(?![a-z])", re.IGNORECASE)
 
 
-class _Prediction(FileRecord):
-    pred_sqls: tuple[str, ...] = ()
+@dataclass(frozen=True)
+class Prediction:
+    sql: tuple[str, ...]
+    """Empty where the model gave none."""
+    key: str = ""
+    database: str = ""
+    """Both are blank where the file names none."""
+    line: int = 0
 
-    @field_validator("pred_sqls", mode="before")
-    @classmethod
-    def _only_texts(cls, value: Any) -> list[str]:
-        values = value if isinstance(value, list) else [value]
-        return [each for each in values if isinstance(each, str)]
+
+@dataclass(frozen=True)
+class PredictionFile:
+    entries: list[Prediction]
+    keys: Keys | None
+    """How its form is usually matched. None where a key may be an id or a position."""
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,16 @@ class _Reading:
     """A prediction that names another database than its task's."""
 
 
-def read_predictions(
-    path: Path, dataset: Dataset, keys: Keys | None, phase: int | None = None
+def match(
+    file: PredictionFile, path: Path, dataset: Dataset, keys: Keys | None, phase: int | None = None
 ) -> Predictions:
     """With no `phase`, the file's name tells it."""
     if phase not in (None, 1, 2):
         raise InputError(f"The phase must be 1 or 2, not {phase}.")
-    read = _read(path, dataset, keys)
+    if file.keys:
+        read = _of_lines(file.entries, path, dataset, keys or file.keys)
+    else:
+        read = _of_object(file.entries, path, dataset, keys)
     follow_ups = any(task.phase_count == 2 for task in dataset.tasks)
     if phase == 2 and not follow_ups:
         raise InputError(f"No task of {dataset.name} has a follow-up, so there is no phase 2.")
@@ -68,26 +71,16 @@ def read_predictions(
     return replace(read, phase=phase or 1)
 
 
-def _read(path: Path, dataset: Dataset, keys: Keys | None) -> Predictions:
-    records = list(read_records(path))
-    names = {name.strip().lower() for _, record in records for name in record}
-    if len(records) == 1 and names and names.isdisjoint(_LINE_FIELDS):
-        return _of_object(records[0][1], path, dataset, keys)
-    return _of_lines(records, path, dataset, keys or "id")
-
-
-def _of_lines(
-    records: list[tuple[int, Record]], path: Path, dataset: Dataset, keys: Keys
-) -> Predictions:
+def _of_lines(entries: list[Prediction], path: Path, dataset: Dataset, keys: Keys) -> Predictions:
     by_task: dict[str, tuple[str, ...]] = {}
     lines: dict[str, int] = {}
     strays = []
-    for position, (line, record) in enumerate(records):
-        if "pred_sqls" not in (name.strip().lower() for name in record):
-            raise FileError(path, "the field pred_sqls is missing.", line)
-        texts = validate(_Prediction, record, path, line).pred_sqls
+    for position, entry in enumerate(entries):
+        texts, line = entry.sql, entry.line
         if keys == "id":
-            reference = validate(TaskReference, record, path, line)
+            if not entry.key:
+                raise FileError(path, "the field instance_id is missing.", line)
+            reference = TaskReference(instance_id=entry.key, selected_database=entry.database)
             task = dataset.index.resolve(reference, path, line)
             if task is None:
                 strays.append(reference.instance_id)
@@ -104,12 +97,9 @@ def _of_lines(
     return Predictions(by_task, [f"Ids that match no task: {some(strays)}."] if strays else [])
 
 
-def _of_object(record: Record, path: Path, dataset: Dataset, keys: Keys | None) -> Predictions:
-    """BIRD-SQL's form. Nothing in it says whether its keys are ids or positions."""
-    if all(isinstance(value, dict | list) for value in record.values()):
-        first = next(iter(record))
-        raise FileError(path, f"the prediction {first} is not a text, and there is no pred_sqls.")
-    entries = {key.strip(): _sql_and_database(value) for key, value in record.items()}
+def _of_object(
+    entries: list[Prediction], path: Path, dataset: Dataset, keys: Keys | None
+) -> Predictions:
     by_id: dict[str, list[Task]] = {}
     for task in dataset.tasks:
         # Both copies of a repeated question have the id that it had in its file.
@@ -125,7 +115,7 @@ def _of_object(record: Record, path: Path, dataset: Dataset, keys: Keys | None) 
     if keys is None and any(
         each.by_task not in ({}, reading.by_task) for each in readings.values()
     ):
-        warnings.append(f"The keys were taken for {chosen}s, as only that fits. --keys can say so.")
+        warnings.append(f"The keys were taken for {chosen}s, as only that fits.")
     return Predictions(reading.by_task, warnings)
 
 
@@ -147,22 +137,16 @@ def _infer(readings: dict[str, _Reading], path: Path) -> str:
     return "position" if readings["position"].by_task else "id"
 
 
-def _reading(entries: dict[str, _Entry], tasks: dict[str, list[Task]]) -> _Reading:
+def _reading(entries: list[Prediction], tasks: dict[str, list[Task]]) -> _Reading:
     by_task: dict[str, tuple[str, ...]] = {}
     clash = None
-    for key, (sql, database) in entries.items():
+    for entry in entries:
+        key, database = entry.key, entry.database
         fitting = [
             t for t in tasks.get(key, ()) if database.lower() in ("", t.selected_database.lower())
         ]
-        by_task |= {task.key: sql for task in fitting}
+        by_task |= {task.key: entry.sql for task in fitting}
         if key in tasks and not fitting:
             own = tasks[key][0].selected_database
             clash = clash or f"the prediction {key} is for {database}, but that task is on {own}"
-    return _Reading(by_task, [key for key in entries if key not in tasks], clash)
-
-
-def _sql_and_database(value: Any) -> _Entry:
-    if not isinstance(value, str):
-        return (), ""  # BIRD's baseline stores 0 for a failure, and others store null.
-    sql, _, database = value.partition(_SEPARATOR)
-    return (sql.strip(),), database.strip()
+    return _Reading(by_task, [each.key for each in entries if each.key not in tasks], clash)

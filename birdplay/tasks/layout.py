@@ -16,7 +16,7 @@ TEMPLATE_SUFFIX = "_template"
 TABLES_SUFFIX = "_tables.txt"
 TIME_ZONE_SUFFIX = "_time_zone.txt"
 SQLITE_SUFFIXES = (".sqlite", ".sqlite3", ".db")
-_DUMP_SUFFIXES = (".sql", ".gz", ".dump", ".backup", ".pgdump", ".tar")
+DUMP_SUFFIXES = (".sql", ".gz", ".dump", ".backup", ".pgdump", ".tar")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def find_tasks_file(folder: Path, gold: Path | None = None) -> Path | None:
         found = [path for path in found if _holds_requests(path)]
     if len(found) > 1:
         names = ", ".join(path.name for path in found)
-        raise FileError(folder, f"several files hold tasks ({names}). Choose one with --tasks.")
+        raise FileError(folder, f"several files hold tasks ({names}). Name one as the task file.")
     return found[0] if found else None
 
 
@@ -103,10 +103,10 @@ def find_database(
     stems = (lower + TEMPLATE_SUFFIX, lower)
     places: list[Path | None] = []
     for root in [*dump_folders, folder]:
-        # --dumps may name one database's own folder.
+        # The dumps may be one database's own folder.
         present = {root.name.lower(): root, **entries(root)}
         for stem in stems:
-            places += [present.get(stem + end) for end in ("", ".sql.gz", *_DUMP_SUFFIXES)]
+            places += [present.get(stem + end) for end in ("", ".sql.gz", *DUMP_SUFFIXES)]
     dumps = next(filter(None, map(dumps_in, places)), ())
     names = [stem + suffix for stem in stems for suffix in SQLITE_SUFFIXES]
     sqlite = next((own[each] for each in names if each in own), None)
@@ -135,7 +135,7 @@ def dumps_in(place: Path | None, *, mixed: bool = False) -> tuple[Path, ...]:
     packed = [
         path
         for path in paths
-        if path.suffix.lower() in _DUMP_SUFFIXES and path.name.split(".")[0] not in stems
+        if path.suffix.lower() in DUMP_SUFFIXES and path.name.split(".")[0] not in stems
     ]
     zipped = [path for path in packed if path.name.lower().endswith(".sql.gz")]
     return tuple(plain + (packed if mixed or not plain else zipped))

@@ -5,6 +5,7 @@ import threading
 import streamlit as st
 
 from birdplay.errors import BirdplayError
+from birdplay.importing.readers.registry import RESULT_READERS, listed
 from birdplay.jobs import Progress
 from birdplay.morph.records import Mutation
 from birdplay.players import names
@@ -126,10 +127,8 @@ def _targets(workspace: Workspace, mutation: Mutation) -> dict[str, list[str] | 
 @st.dialog("Import a run", width="medium", on_dismiss=_close)
 def import_run(workspace: Workspace, watched: Watched) -> None:
     check_pass()
-    file = st.file_uploader(
-        "The ADK’s JSON, or the paper harness’s JSON Lines",
-        max_upload_size=MAX_TEXT_FILE_BYTES >> 20,
-    )
+    file = st.file_uploader("The results", max_upload_size=MAX_TEXT_FILE_BYTES >> 20)
+    show(quiet(f"It reads {listed(RESULT_READERS)}."))
     dataset = st.selectbox("Its dataset", [_NO_DATASET, *workspace.dataset_names()])
     show(quiet("With its dataset, each failure gets its cause and can be graded again."))
     if st.button("Import", type="primary", disabled=file is None) and file:

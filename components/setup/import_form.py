@@ -15,22 +15,18 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from birdplay.errors import InputError
 from birdplay.grading.rules.registry import RULES
+from birdplay.importing.readers.registry import DATASET_READERS, listed
 from birdplay.importing.report import ImportReport
 from birdplay.importing.uploads import saved
 from birdplay.jobs import Progress
 from birdplay.workspace.workspace import Workspace
 from components.shell.auth import is_host, takes_the_host_link
 from components.shell.page import EXPLORE
-from components.text import counted, note, show
+from components.text import counted, note, quiet, show
 from components.widgets.live import Watched
 
 _UPLOAD, _PATH, _SERVER = _WAYS = "An upload", "A path", "A server"
 _ENGINES = {None: "That of its files", "postgres": "PostgreSQL", "sqlite": "SQLite"}
-_KINDS = (
-    "BIRD-Interact, Mini-Interact, LiveSQLBench, BIRD-SQL or Mini-Dev; or a database of your "
-    "own, as "
-    "a dump, a folder of dumps or a SQLite file. Any of them may be zipped."
-)
 
 
 @dataclass
@@ -48,7 +44,7 @@ def import_form(workspace: Workspace) -> Watched:
     if report and report.dataset == form.sent:
         form.edition, form.sent = form.edition + 1, None
     st.subheader("Import", anchor=False)
-    st.caption(_KINDS)
+    show(quiet(f"It reads {listed(DATASET_READERS)}. Files may be zipped."))
     way = st.segmented_control(
         "From",
         _WAYS,

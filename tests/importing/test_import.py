@@ -54,9 +54,9 @@ def test_each_task_that_cannot_be_graded_is_listed_with_its_reason(workspace, tm
     ]
     warnings = "\n".join(workspace.import_dataset(write_dataset(tmp_path, tasks), name).warnings)
     for expected in (
-        "--gold): bare, half (follow-up).",
-        "--dumps): lost.",
-        "--trust-tests): code.",
+        "their gold file: bare, half (follow-up).",
+        "their dumps: lost.",
+        "trust in their test cases: code.",
     ):
         assert expected in warnings
     with pytest.raises(InputError, match="database was not imported"):

@@ -8,12 +8,13 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from birdplay.errors import FileError
-from birdplay.runs.claims import Claim, Number, Text
+from birdplay.importing.readers.reader import GivenFile
+from birdplay.runs.claims import Claim, Number, ResultFile, Text
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session.actions import PRICES, Mode, Tool
 from birdplay.session.events import Route
 from birdplay.tasks.task import FileRecord
-from birdplay.tasks.textfiles import explain
+from birdplay.tasks.textfiles import explain, validate
 
 _REQUEST = re.compile(
     r"User Query:\s*(.*?)(?:\s*\n\s*You have (?:a budget of )?([\d.]+) (?:bird|clarif).*)?\Z",
@@ -65,7 +66,7 @@ class _Result(FileRecord):
     adk_events: tuple[_Event, ...] = ()
 
 
-class AdkFile(FileRecord):
+class _Header(FileRecord):
     mode: str = ""
     model: str = ""
     user_sim: str = ""
@@ -73,32 +74,44 @@ class AdkFile(FileRecord):
     results: tuple[Any, ...] = ()
     samples: tuple[Any, ...] = ()
 
-    def run_mode(self, path: Path) -> Mode:
-        try:
-            return Mode(re.sub(r"[-_ ]?(interact|turn)$", "", self.mode.strip().lower()))
-        except ValueError:
-            problem = f"its mode must be a-interact or c-interact, not {self.mode!r}."
-            raise FileError(path, problem) from None
 
-    def claims(self, path: Path) -> Iterator[Claim]:
-        mode = self.run_mode(path)
-        for number, record in enumerate(self.results or self.samples, 1):
-            try:
-                result = _Result.model_validate(record)
-            except ValidationError as error:
-                raise FileError(path, f"result {number}: {explain(error)}") from None
-            if not (task := (result.instance_id or result.task_id).strip()):
-                raise FileError(path, f"result {number} has neither instance_id nor task_id.")
-            yield Claim(
-                task,
-                result.database.strip(),
-                _transcript(result, mode),
-                result.total_reward,
-                (result.phase1_passed, result.phase2_passed),
-                2 if result.has_follow_up and mode is not Mode.SINGLE else 1,
-                None if result.error in ("", "false") else result.error,
-                result.skipped,
-            )
+class AdkResults:
+    name = "adk"
+    label = "the ADK’s one JSON object with mode and results"
+
+    def recognises(self, file: GivenFile) -> bool:
+        return len(file.records) == 1 and not file.fields.isdisjoint({"results", "samples"})
+
+    def read(self, file: GivenFile) -> ResultFile:
+        path, ((line, record),) = file.path, file.records
+        header = validate(_Header, record, path, line)
+        try:
+            mode = Mode(re.sub(r"[-_ ]?(interact|turn)$", "", header.mode.strip().lower()))
+        except ValueError:
+            problem = f"its mode must be a-interact or c-interact, not {header.mode!r}."
+            raise FileError(path, problem) from None
+        claims = list(_claims(header.results or header.samples, mode, path))
+        return ResultFile(claims, mode, header.model, header.user_sim, header.patience)
+
+
+def _claims(records: tuple[Any, ...], mode: Mode, path: Path) -> Iterator[Claim]:
+    for number, record in enumerate(records, 1):
+        try:
+            result = _Result.model_validate(record)
+        except ValidationError as error:
+            raise FileError(path, f"result {number}: {explain(error)}") from None
+        if not (task := (result.instance_id or result.task_id).strip()):
+            raise FileError(path, f"result {number} has neither instance_id nor task_id.")
+        yield Claim(
+            task,
+            result.database.strip(),
+            _transcript(result, mode),
+            result.total_reward,
+            (result.phase1_passed, result.phase2_passed),
+            2 if result.has_follow_up and mode is not Mode.SINGLE else 1,
+            None if result.error in ("", "false") else result.error,
+            result.skipped,
+        )
 
 
 def _transcript(result: _Result, mode: Mode) -> Transcript:

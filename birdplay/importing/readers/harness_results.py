@@ -1,14 +1,16 @@
-"""Read a line of the results that the paper's own harness writes in a-Interact."""
+"""Read the results that the paper's own harness writes in a-Interact."""
 
 import ast
 import contextlib
 import re
 import warnings
 
-from birdplay.runs.claims import Claim, Number, Text
+from birdplay.importing.readers.reader import GivenFile
+from birdplay.runs.claims import Claim, Number, ResultFile, Text
 from birdplay.runs.transcript import Transcript, Turn
-from birdplay.session.actions import ARGUMENTS, PRICES, Tool
+from birdplay.session.actions import ARGUMENTS, PRICES, Mode, Tool
 from birdplay.tasks.task import FileRecord, Name, Task
+from birdplay.tasks.textfiles import validate
 
 _CALL = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 _QUOTED = re.compile(r"""\s*("{3}|'{3}|["'])(.*)\1\s*""", re.DOTALL)
@@ -31,7 +33,7 @@ class _Interaction(FileRecord):
     reward: Number | None = None
 
 
-class HarnessLine(FileRecord):
+class _Line(FileRecord):
     original_data: _Original
     phase1_completed: bool | None = None
     phase2_completed: bool | None = None
@@ -79,6 +81,18 @@ class HarnessLine(FileRecord):
             (self.phase1_completed, self.phase2_completed),
             task.phase_count if task and task.follow_up else 2,
         )
+
+
+class HarnessResults:
+    name = "harness"
+    label = "the paper harness’s JSON Lines with original_data and interaction_history"
+
+    def recognises(self, file: GivenFile) -> bool:
+        return "original_data" in file.fields
+
+    def read(self, file: GivenFile) -> ResultFile:
+        lines = (validate(_Line, record, file.path, line) for line, record in file.records)
+        return ResultFile([each.claim() for each in lines], Mode.AGENTIC)
 
 
 def _action(text: str) -> tuple[str, dict[str, str]]:

@@ -12,8 +12,9 @@ from birdplay.errors import FileError, InputError
 from birdplay.grading.findings import CheckReport
 from birdplay.importing.exporter import export_folder
 from birdplay.importing.importer import Importer
+from birdplay.importing.readers.reader import Request
 from birdplay.importing.report import ImportReport, obstacle_warnings
-from birdplay.importing.source import Request, read_source
+from birdplay.importing.source import read_source
 from birdplay.importing.unpacking import Scratch
 from birdplay.metrics.scores import Scores
 from birdplay.metrics.table import Table
@@ -76,11 +77,14 @@ class Datasets:
         if path and path.resolve() in (home, home / STORE_FILE):
             raise InputError(f"{path} is birdplay's own home or store, and no dataset.")
         dialect = Dialect(engine) if engine else None
-        request = Request(path, tasks, gold, dumps, dialect, server, scoring or "", time_zone)
         with library.adding(name, runtime.sandboxes.templates) as (folder, spare):
             scratch = Scratch(spare)
             try:
-                source = read_source(request, scratch)
+                source = read_source(
+                    Request(
+                        scratch, path, tasks, gold, dumps, dialect, server, scoring or "", time_zone
+                    )
+                )
                 importer = Importer(
                     source, runtime, scratch, engine == Dialect.POSTGRES, trust_tests
                 )

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from birdplay.errors import CancelledError, InputError
+from birdplay.errors import CancelledError, FileError, InputError
+from birdplay.importing.readers.reader import GivenFile
+from birdplay.importing.readers.registry import PREDICTION_READERS, RESULT_READERS, read, reader_for
 from birdplay.jobs import Job, Progress
 from birdplay.players.registry import agent_kinds, parse, user_of
 from birdplay.reporting.comparison import Comparison
@@ -16,7 +18,7 @@ from birdplay.runs.executor import play_all
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.imported import import_run
 from birdplay.runs.leases import Lease
-from birdplay.runs.matching import Keys, read_predictions
+from birdplay.runs.matching import Keys, match
 from birdplay.runs.predictions import grade_predictions
 from birdplay.runs.run import Attempt, Run, with_trials
 from birdplay.runs.transcript import Transcript
@@ -146,12 +148,12 @@ class Runs:
     ) -> Run:
         """Grade a file of predictions, all or nothing."""
         with self._services.library.using(dataset) as source:
-            read = read_predictions(path, source, keys, phase)
+            file = GivenFile(path)
+            matched = match(read(PREDICTION_READERS, file), path, source, keys, phase)
             found = grade_predictions(
-                new_id(), storable(path.name), self._services.runtime, source, read, on_progress
+                new_id(), storable(path.name), self._services.runtime, source, matched, on_progress
             )
-        self._stored.add([found])
-        return self.get(found[0].id)
+        return self._add(file, *found)
 
     def import_file(
         self,
@@ -161,12 +163,16 @@ class Runs:
         on_progress: _Progress = None,
         cancel: _Cancel = None,
     ) -> Run:
-        """Read results in either official format, all or nothing."""
-        services = self._services
+        """Read a file of results, all or nothing."""
+        services, file = self._services, GivenFile(Path(path))
+        if "pred_sqls" in file.fields and not reader_for(RESULT_READERS, file):
+            raise FileError(file.path, "these are predictions, which `birdplay grade` reads.")
+        results = read(RESULT_READERS, file)
         with services.library.using(dataset) if dataset else contextlib.nullcontext() as source:
-            found = import_run(new_id(), Path(path), source, services.runtime, on_progress, cancel)
-        self._stored.add([found])
-        return self.get(found[0].id)
+            found = import_run(
+                new_id(), file.path, results, source, services.runtime, on_progress, cancel
+            )
+        return self._add(file, *found)
 
     def measure(
         self,
@@ -217,6 +223,11 @@ class Runs:
         session = self._services.session(attempt.session)
         view = session.view()
         return Record(attempt, Transcript.of_session(session.events(), view))
+
+    def _add(self, file: GivenFile, run: Run, records: list[Record]) -> Run:
+        notes = (*map(storable, file.warnings), *run.notes)
+        self._stored.add([(run.model_copy(update={"notes": notes}), records)])
+        return self.get(run.id)
 
     def _task_of(self, attempt: Attempt) -> Task | None:
         """As it was when it was attempted."""

@@ -1,0 +1,41 @@
+"""A folder of databases that come with no tasks."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from birdplay.importing.readers.reader import Request, Source, name_of
+from birdplay.importing.unpacking import is_sqlite
+from birdplay.tasks import layout
+from birdplay.tasks.layout import DatabaseFiles
+
+
+class DatabaseFolder:
+    name = "folder"
+    label = "a folder of dumps or SQLite files"
+
+    def recognises(self, request: Request) -> bool:
+        if not request.path or request.file:
+            return False
+        # A server has the data of databases that the folder only describes.
+        return any(each.data or request.server for each in _databases(request.path))
+
+    def read(self, request: Request) -> Source:
+        assert request.path
+        return Source(_databases(request.path))
+
+
+def _databases(folder: Path) -> list[DatabaseFiles]:
+    dump_folders = [each for each in layout.find_dump_folders(folder) if each.parent == folder]
+    if described := layout.described_databases(folder):
+        return [layout.find_database(folder, name, dump_folders) for name in described]
+    if dumps := layout.dumps_in(folder, mixed=True):
+        return [DatabaseFiles(name_of(folder), dumps)]
+    found = {}
+    for entry in layout.entries(dump_folders[0] if dump_folders else folder).values():
+        name = name_of(entry)
+        if is_sqlite(entry):
+            found[name.lower()] = DatabaseFiles(name, (), sqlite=entry)
+        elif entry.is_dir():
+            stem = entry.name.removesuffix(layout.TEMPLATE_SUFFIX)
+            found[name.lower()] = replace(layout.find_database(entry.parent, stem, []), name=name)
+    return list(found.values())

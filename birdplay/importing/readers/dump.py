@@ -1,0 +1,25 @@
+"""A PostgreSQL dump: plain, gzipped, or in pg_dump's custom or tar format."""
+
+import re
+
+from birdplay.importing.readers.reader import Request, Source, name_of
+from birdplay.importing.unpacking import head, is_zip
+from birdplay.tasks.layout import DUMP_SUFFIXES, DatabaseFiles
+
+_SEARCHED_BYTES = 1 << 20
+_SIGNS = re.compile(rb"\A(PGDMP|toc\.dat|\x1f\x8b)|(?im:\bcreate\s|^\W*(-- |/\*))")
+
+
+class Dump:
+    name = "dump"
+    label = "a PostgreSQL dump"
+
+    def recognises(self, request: Request) -> bool:
+        if not (file := request.file) or is_zip(file):
+            return False
+        start = head(file, _SEARCHED_BYTES).replace(b"\0", b"")  # It may be in UTF-16.
+        return file.suffix.lower() in DUMP_SUFFIXES or bool(_SIGNS.search(start))
+
+    def read(self, request: Request) -> Source:
+        assert request.file
+        return Source([DatabaseFiles(name_of(request.file), (request.file,))])

@@ -1,0 +1,100 @@
+"""What a reader is, what it is given, and what a dataset's reader gives back."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from birdplay.importing.unpacking import Scratch, head
+from birdplay.tasks import layout
+from birdplay.tasks.dataset import Dialect
+from birdplay.tasks.layout import DatabaseFiles
+from birdplay.tasks.task_file import TaskFile
+from birdplay.tasks.textfiles import Record, encoding_warnings, read_bytes, read_records
+
+_Given = TypeVar("_Given", contravariant=True)
+_Found = TypeVar("_Found", covariant=True)
+
+
+class Reader(Protocol[_Given, _Found]):
+    name: str
+    label: str
+    """What it reads, to stand in a list in the middle of a sentence: “a SQLite file”."""
+
+    def recognises(self, given: _Given, /) -> bool:
+        """Whether this is its shape, even if damaged.
+
+        It raises a `FileError` only where no reader could do better, as for broken JSON.
+        """
+
+    def read(self, given: _Given, /) -> _Found:
+        """All of it, or a `FileError` that names the fault. It writes nothing into the home."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """A dataset to import, with the options of `Workspace.import_dataset`."""
+
+    scratch: Scratch
+    """For the files that a reader makes, such as a dump."""
+    path: Path | None
+    """None only with a `server`."""
+    tasks: Path | None = None
+    gold: Path | None = None
+    dumps: Path | None = None
+    engine: Dialect | None = None
+    server: str | None = field(default=None, repr=False)
+    scoring: str = ""
+    time_zone: str | None = None
+
+    @property
+    def file(self) -> Path | None:
+        """The path, unless it is a folder."""
+        return self.path if self.path and self.path.is_file() else None
+
+
+@dataclass(frozen=True)
+class Source:
+    databases: list[DatabaseFiles]
+    """Those that have neither dumps nor a SQLite file are left out of the import."""
+    task_file: TaskFile = field(default_factory=TaskFile)
+    shares_a_dump: bool = False
+
+
+@dataclass
+class GivenFile:
+    """Predictions or results. They are parsed once, however many readers look at them."""
+
+    path: Path
+    warnings: list[str] = field(default_factory=list)
+    """The run keeps them."""
+
+    @cached_property
+    def records(self) -> list[tuple[int, Record]]:
+        """Its JSON objects, each with its line. Empty if it is not JSON at all."""
+        if not is_json(self.path):
+            return []
+        self.warnings += encoding_warnings(self.path, read_bytes(self.path))
+        return list(read_records(self.path))
+
+    @cached_property
+    def fields(self) -> set[str]:
+        """Of any of its records, in lower case."""
+        return {name.strip().lower() for _, record in self.records for name in record}
+
+
+def is_json(file: Path) -> bool:
+    start = head(file).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    return file.suffix.lower() in (".json", ".jsonl") or start.startswith((b"{", b"["))
+
+
+def name_of(path: Path) -> str:
+    """That of the database in a file or a folder."""
+    name = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
+    return tidy_name(name.removesuffix(layout.TEMPLATE_SUFFIX))
+
+
+def tidy_name(name: str) -> str:
+    """A database's name will name a folder, and be a part of a task's key."""
+    return re.sub(r"[^\w. -]+", "_", name).strip(". ") or "database"

@@ -1,0 +1,65 @@
+"""The readers of each kind of file, and the choice among them.
+
+The last that recognises a file reads it, so each table goes from the general to the particular,
+and a reader that is added can claim a part of another's files.
+"""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from birdplay.errors import InputError
+from birdplay.importing.readers.adk_results import AdkResults
+from birdplay.importing.readers.bird_interact import BirdInteract
+from birdplay.importing.readers.bird_predictions import BirdPredictions
+from birdplay.importing.readers.bird_sql import BirdSql
+from birdplay.importing.readers.database_folder import DatabaseFolder
+from birdplay.importing.readers.dump import Dump
+from birdplay.importing.readers.harness_predictions import HarnessPredictions
+from birdplay.importing.readers.harness_results import HarnessResults
+from birdplay.importing.readers.live_server import LiveServer
+from birdplay.importing.readers.reader import GivenFile, Reader, Request, Source
+from birdplay.importing.readers.sqlite import SqliteFile
+from birdplay.runs.claims import ResultFile
+from birdplay.runs.matching import PredictionFile
+
+_Given = TypeVar("_Given", Request, GivenFile)
+_Found = TypeVar("_Found")
+
+DATASET_READERS: dict[str, Reader[Request, Source]] = {
+    reader.name: reader
+    for reader in (
+        Dump(),
+        SqliteFile(),
+        DatabaseFolder(),
+        BirdInteract(),
+        BirdSql(),
+        LiveServer(),
+    )
+}
+PREDICTION_READERS: dict[str, Reader[GivenFile, PredictionFile]] = {
+    reader.name: reader for reader in (BirdPredictions(), HarnessPredictions())
+}
+RESULT_READERS: dict[str, Reader[GivenFile, ResultFile]] = {
+    reader.name: reader for reader in (AdkResults(), HarnessResults())
+}
+
+
+def listed(readers: Mapping[str, Reader[Any, Any]]) -> str:
+    """Their labels, to end a sentence with."""
+    *others, last = (reader.label for reader in readers.values())
+    return "; ".join([*others, f"or {last}"])
+
+
+def reader_for(
+    readers: Mapping[str, Reader[_Given, _Found]], given: _Given
+) -> Reader[_Given, _Found] | None:
+    for reader in reversed(list(readers.values())):
+        if reader.recognises(given):
+            return reader
+    return None
+
+
+def read(readers: Mapping[str, Reader[_Given, _Found]], given: _Given) -> _Found:
+    if reader := reader_for(readers, given):
+        return reader.read(given)
+    raise InputError(f"{given.path}: its form is not recognised. Expected {listed(readers)}.")
