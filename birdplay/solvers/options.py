@@ -10,7 +10,8 @@ class Options(BaseModel):
     """Each field is a bool, a number, a text or a `Literal`, and has a default.
 
     Its `title` labels it on a form, and its `description` is the command line's help. A run's title
-    names each that is set, by the `term` in its `json_schema_extra` if there is one.
+    names each that is set, by the `term` in its `json_schema_extra` if there is one. No name may be
+    one of the `run` command's own options.
     """
 
     model_config = ConfigDict(frozen=True)
