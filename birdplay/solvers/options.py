@@ -17,7 +17,7 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class _Evidence(Options):
+class _Evidence(BaseModel):
     evidence: bool = Field(
         default=False,
         title="Give the evidence",

@@ -121,7 +121,7 @@ def test_birds_baseline_has_two_switches(workspace, bird, model_server, evidence
     prompt = model_server.requests[0]["messages"][0]["content"]
     assert (chosen.evidence.strip() in prompt, "step by step" in prompt) == (evidence, cot)
     assert "CREATE TABLE superhero" in prompt and "First 3 rows" not in prompt
-    assert (run.reward, run.evidence, run.cot) == (1, evidence, cot)
+    assert (run.reward, run.options) == (1, switches)
 
 
 def test_timing_gives_ves_to_right_answers_only(workspace, add_either, tmp_path):
