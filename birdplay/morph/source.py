@@ -15,7 +15,7 @@ from birdplay.grading.rules.registry import rule_of
 from birdplay.grading.runtime import Runtime
 from birdplay.llm.client import CallContext, ModelClient
 from birdplay.morph.records import Wording
-from birdplay.players import names
+from birdplay.players.agents.model import MODEL
 from birdplay.tasks import fields, layout
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.readings import gold_text
@@ -40,7 +40,7 @@ class Source:
 
     @property
     def model(self) -> str:
-        return f"{names.MODEL}:{self.client.endpoint.model}" if self.client else ""
+        return MODEL.with_model(self.client.endpoint.model).name if self.client else ""
 
     @cached_property
     def tasks(self) -> list[Task]:

@@ -35,16 +35,11 @@ from birdplay.session.referee import Referee
 from birdplay.session.view import AgentView
 from birdplay.settings import MAX_MODEL_TURNS
 from birdplay.solvers.solver import Context
-from birdplay.tasks.task import Task
 
 if TYPE_CHECKING:
     from birdplay.players.scripted_user.user import ScriptedUser
 
 _log = logging.getLogger(__name__)
-
-
-def why_unplayable(agent: str, task: Task) -> str | None:
-    return agent_of(agent).why_unplayable(task)
 
 
 @dataclass(frozen=True)

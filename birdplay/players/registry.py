@@ -36,6 +36,12 @@ def agent_kinds() -> dict[str, AgentKind]:
     return AGENTS | {name: SolverAgent.of(solver) for name, solver in SOLVERS.items()}
 
 
+def choices(seat: Seat) -> dict[str, Player]:
+    """What a picker offers for the seat, by name."""
+    table: Mapping[str, Player] = agent_kinds() if seat is Seat.AGENT else USERS
+    return {player.name: player for kind in table.values() for player in kind.choices()}
+
+
 def automatic(table: Mapping[str, _P]) -> dict[str, _P]:
     """The kinds whose moves birdplay makes."""
     return {name: kind for name, kind in table.items() if not kind.external}

@@ -70,10 +70,6 @@ class Step:
     """The working of the solver that wrote its SQL."""
 
     @property
-    def tree(self) -> str:
-        return self.trace.id if self.trace else ""
-
-    @property
     def next_position(self) -> int:
         """The length of the log after this step, and after the user's answer if it has one."""
         return (self.answered_at or self.position) + 1

@@ -17,7 +17,7 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class _Evidence(BaseModel):
+class _Evidence(Options):
     evidence: bool = Field(
         default=False,
         title="Give the evidence",
@@ -28,6 +28,8 @@ class _Evidence(BaseModel):
 
 @cache
 def with_evidence(options: type[Options]) -> type[Options]:
+    if options is Options:
+        return _Evidence
     return create_model(options.__name__, __base__=(options, _Evidence))
 
 

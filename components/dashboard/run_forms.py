@@ -1,6 +1,7 @@
 """Start a run, or import one."""
 
 import threading
+from typing import Any
 
 import streamlit as st
 
@@ -8,37 +9,30 @@ from birdplay.errors import BirdplayError
 from birdplay.importing.readers.registry import RESULT_READERS, listed
 from birdplay.jobs import Progress
 from birdplay.morph.records import Mutation
-from birdplay.players import names
+from birdplay.players.registry import agent_of, automatic, choices
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
-from birdplay.settings import (
-    DEFAULT_PATIENCE,
-    DEFAULT_ROLLOUTS,
-    DEFAULT_WORKERS,
-    MAX_ROLLOUTS,
-    MAX_TEXT_FILE_BYTES,
-    MAX_WORKERS,
-)
+from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_TEXT_FILE_BYTES, MAX_WORKERS
+from birdplay.solvers.options import Options, schemas
+from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.lineage import Variant
 from birdplay.workspace.runs.plans import FACETS, Plan, Selection, facet_values
 from birdplay.workspace.workspace import Workspace
 from components.setup.import_form import uploaded
 from components.shell.auth import check_pass
-from components.shell.page import SCRIPTED_SEARCH
 from components.text import counted, literal, note, quiet, show
 from components.widgets.live import Watched
 from components.widgets.player_choice import player_choice
 
 OPEN_FORM = "run-form"
 """It stays open until it is closed, even if a run that ends has the page drawn again."""
-_AUTOMATIC = (names.SCRIPTED, names.ORACLE, names.MODEL)
 _SWEEP = (0, 3, 5, 7)
 _NO_DATASET = "None: read it only"
 
 
 def fill_with_demo(workspace: Workspace) -> None:
-    plans = [Plan("demo", names.SCRIPTED, mode=mode, patience=_SWEEP) for mode in Mode]
+    plans = [Plan("demo", "scripted", mode=mode, patience=_SWEEP) for mode in Mode]
     workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id)
 
 
@@ -60,20 +54,12 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
     single = mode is Mode.SINGLE
     columns = st.columns(2)
     with columns[0]:
-        agent = player_choice(
-            Seat.AGENT, (*_AUTOMATIC, SCRIPTED_SEARCH, names.SEARCH), names.SCRIPTED
-        )
-    user, levels, evidence, cot = names.SCRIPTED, [DEFAULT_PATIENCE], False, False
-    rollouts = None
+        agent = player_choice(Seat.AGENT, automatic(choices(Seat.AGENT)), "scripted")
+    user, levels = "scripted", [DEFAULT_PATIENCE]
     with columns[1]:
         if not single:
-            user = player_choice(Seat.USER, _AUTOMATIC, names.SCRIPTED)
-        elif names.model_of(agent) is not None:
-            has_evidence = any(task.phase(1).by_bird_ex for task in dataset.tasks)
-            evidence = has_evidence and st.toggle("Give the evidence", value=True)
-            cot = not names.searches(agent) and st.toggle("Ask for a chain of thought")
-        if names.searches(agent):
-            rollouts = st.number_input("Rollouts", 1, MAX_ROLLOUTS, DEFAULT_ROLLOUTS)
+            user = player_choice(Seat.USER, automatic(choices(Seat.USER)), user)
+        options = _options(agent_of(agent).options_in(single=single), dataset)
     if not single:
         levels = st.pills(
             "Patience: one run for each", range(11), selection_mode="multi", default=levels
@@ -92,7 +78,6 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         name: Selection(ids, chosen[0], chosen[1], chosen[2], limit)
         for name, ids in targets.items()
     }
-    options = {"evidence": evidence, "cot": cot, "rollouts": rollouts}
     plans = [
         Plan(name, agent, user, mode, sorted(levels), part, None, seed, options)
         for name, part in parts.items()
@@ -112,6 +97,29 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
             st.rerun()
     except BirdplayError as error:
         show(note(str(error), "fail"))
+
+
+def _options(model: type[Options], dataset: Dataset) -> dict[str, object]:
+    """The evidence is offered only where there is some, and is then given unless it is declined."""
+    has_evidence = any(task.has_evidence for task in dataset.tasks)
+    return {
+        name: _field(schema | {"default": True} if name == "evidence" else schema)
+        for name, schema in schemas(model).items()
+        if name != "evidence" or has_evidence
+    }
+
+
+def _field(schema: dict[str, Any]) -> object:
+    label, usual = schema["title"], schema["default"]
+    if allowed := schema.get("enum"):
+        return st.selectbox(label, allowed, allowed.index(usual))
+    if schema["type"] == "boolean":
+        return st.toggle(label, usual)
+    if schema["type"] == "string":
+        return st.text_input(label, usual)
+    number = int if schema["type"] == "integer" else float
+    least, most = (number(schema[end]) if end in schema else None for end in ("minimum", "maximum"))
+    return st.number_input(label, least, most, number(usual))
 
 
 def _targets(workspace: Workspace, mutation: Mutation) -> dict[str, list[str] | None]:

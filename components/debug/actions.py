@@ -4,14 +4,12 @@ import streamlit as st
 
 from birdplay.debugging.case import Case
 from birdplay.errors import BirdplayError
-from birdplay.players import names
 from birdplay.runs.labels import Fault
 from birdplay.session.events import Seat
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.workspace.workspace import Workspace
 from components.debug.timeline import tool_label
 from components.play.start import enter_session
-from components.shell.page import PLAYERS, kind_of
 from components.text import note, quiet, show
 from components.widgets.player_choice import player_choice, players_for
 
@@ -61,11 +59,9 @@ def fork_form(workspace: Workspace, case: Case) -> None:
     players = {}
     for column, seat in zip(st.columns(2), Seat, strict=True):
         mine = (seat is Seat.USER) == keep_question
-        before = kind_of(case.seats.of(seat))
-        kind = names.PERSON if mine else before if before in PLAYERS else names.SCRIPTED
+        first = "person" if mine else case.seats.of(seat) or "scripted"
         with column:
-            kinds = [each for each in PLAYERS if seat is Seat.AGENT or not names.searches(each)]
-            players[seat] = player_choice(seat, players_for(workspace, seat, kinds), kind)
+            players[seat] = player_choice(seat, players_for(workspace, seat), first)
     show(quiet("The fork is a new session. This one stays as it is."))
     if st.button("Start the fork", type="primary"):
         try:

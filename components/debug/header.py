@@ -12,13 +12,13 @@ from birdplay.debugging.diagnosis import Diagnosis
 from birdplay.debugging.misreading import Misreading
 from birdplay.errors import BirdplayError
 from birdplay.grading.findings import Evidence
-from birdplay.players import names
+from birdplay.players.registry import player_of
 from birdplay.session.events import Seat
 from birdplay.workspace.runs.debugger import OWN_SESSIONS
 from birdplay.workspace.workspace import Workspace
 from components.debug.actions import fork_form
 from components.debug.attempts import filters, query_of_url, visible_cases
-from components.play.transcript import tree_link
+from components.play.transcript import trace_link
 from components.shell.page import ANNOTATE, DEBUG
 from components.text import html, joined, quiet, show, tag
 from components.widgets.clicks import link
@@ -30,10 +30,10 @@ Faults = list[Evidence] | BirdplayError | None
 def top_bar(workspace: Workspace, case: Case) -> int:
     """Gives the phase that is chosen."""
     attempt, phase = case.attempt, case.phase
-    players = (names.label(case.seats.of(seat), seat) for seat in Seat if case.seats.of(seat))
+    players = (player_of(case.seats.of(seat), seat).title for seat in Seat if case.seats.of(seat))
     source = case.run.title if case.run else " · ".join([case.mode.label, *players])
     parent = link("the original", DEBUG, f"case={case.parent}") if case.parent else None
-    tree = next((turn.trace.id for turn in reversed(case.transcript.turns) if turn.trace), "")
+    trace = next((turn.trace for turn in reversed(case.transcript.turns) if turn.trace), None)
     with st.container(horizontal=True, vertical_alignment="center"):
         show(
             html(
@@ -44,7 +44,7 @@ def top_bar(workspace: Workspace, case: Case) -> int:
                 tag(f"reward {attempt.reward:g}"),
                 source,
                 html(" · a fork of {}", parent) if parent else "",
-                html(" · {}", tree_link(tree)) if tree else "",
+                html(" · {}", trace_link(trace)) if trace else "",
                 _annotate_link(case),
             )
         )

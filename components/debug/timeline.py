@@ -9,7 +9,7 @@ from birdplay.debugging.diagnosis import explained
 from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Mode, Tool
 from components.play.debrief import route_tag
-from components.play.transcript import TOOL_LABELS, tree_link
+from components.play.transcript import TOOL_LABELS, trace_link
 from components.text import empty_state, html, joined, note, quiet, show, table, tag
 
 _LONGEST_OBSERVATION = 4_000
@@ -43,7 +43,7 @@ def _budget(turn: Turn) -> Markup:
 def _step(turn: Turn) -> Iterator[Markup]:
     if turn.thought:
         yield html('<div class="bp-text bp-reasoning">{}</div>', turn.thought)
-    yield tree_link(turn.trace.id if turn.trace else "")
+    yield trace_link(turn.trace)
     tags = {"refused": not turn.accepted, "follow-up": turn.phase > 1, "before the fork": turn.by}
     said = "" if "sql" in turn.args else " ".join(turn.args.values())
     marks = joined(tag(name) for name, holds in tags.items() if holds)

@@ -7,7 +7,6 @@ from markupsafe import Markup
 
 from birdplay.morph.changes import Changed
 from birdplay.morph.records import Candidate, Fate, Mutation, Wording
-from birdplay.players import names
 from birdplay.session.actions import Mode
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.lineage import Variant, wording_label
@@ -96,7 +95,7 @@ def _candidate(workspace: Workspace, mutation: Mutation, candidate: Candidate) -
         dataset = here.get(bucket if mutation.kind == "joins" else Variant.BOTH)
         if candidate.task and dataset and st.button("Play it", type="primary"):
             task = workspace.dataset(dataset).task(candidate.key)
-            seats = workspace.seats(names.PERSON, names.SCRIPTED)
+            seats = workspace.seats("person", "scripted")
             start_task(workspace, dataset, task, seats, Mode.AGENTIC, DEFAULT_PATIENCE)
     if after is None:
         show(

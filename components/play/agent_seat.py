@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from birdplay.db.catalog import Table
 from birdplay.errors import InputError
 from birdplay.jobs import Job
-from birdplay.players import names
+from birdplay.players.registry import user_of
 from birdplay.session.actions import Action, Mode, Tool
 from birdplay.session.events import Seat
 from birdplay.session.rules import TRIES_A_PHASE
@@ -73,7 +73,7 @@ def agent_seat(workspace: Workspace, session: Session) -> None:
     while not check.wait(0.25):
         broken_notice.empty()
     _announce_if_broken(check, broken_notice)
-    if view.seats.user == names.PERSON:
+    if user_of(view.seats.user).external:
         with st.container(key="unseen"):
             live.watch(lambda: len(session.events()) != view.position)
 
@@ -151,7 +151,7 @@ def _toolbar(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Too
 
 def _notices(moves: Moves, obstacle: str | None) -> None:
     view = moves.view
-    if view.awaited and not moves.job and names.is_automatic(view.seats.user):
+    if view.awaited and not moves.job and not user_of(view.seats.user).external:
         pause_notice(view.state.pause or "The user has not answered.")
         with st.container(horizontal=True, gap="xsmall"):
             st.button("Retry", type="primary", on_click=moves.retry)

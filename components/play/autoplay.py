@@ -6,7 +6,7 @@ import streamlit as st
 
 from birdplay.errors import BirdplayError, CancelledError, ConflictError, OutageError
 from birdplay.jobs import Job
-from birdplay.players import names
+from birdplay.players.registry import agent_of, user_of
 from birdplay.session.events import Seat
 from birdplay.session.view import AgentView
 from birdplay.workspace.play.session import Session
@@ -33,7 +33,7 @@ class Autoplay:
             # A reload must not set a stopped or paused model going again.
             view = session.view()
             st.session_state[key] = cls(
-                session, view.seats.user == names.PERSON and view.position == 1
+                session, user_of(view.seats.user).external and view.position == 1
             )
         autoplay: Autoplay = st.session_state[key]
         autoplay._settle()
@@ -79,13 +79,13 @@ class Autoplay:
             self._start(once=False)
 
     def _start(self, *, once: bool) -> None:
-        by_model = names.model_of(self.session.view().seats.agent) is not None
+        by_model = agent_of(self.session.view().seats.agent).uses_model
         self.problem = None
         self.job = self.session.run_in_background(once=once, pace=0 if by_model else _SCRIPTED_PACE)
 
     def _awaits_a_person(self) -> bool:
         view = self.session.view()
-        return view.state.turn is Seat.USER and view.seats.user == names.PERSON
+        return view.state.turn is Seat.USER and user_of(view.seats.user).external
 
     def _step(self) -> None:
         self.by_hand = True

@@ -6,7 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.grading.verdict import Verdict
-from birdplay.players import names
+from birdplay.players.registry import player_of
 from birdplay.session.actions import Mode, Tool
 from birdplay.session.debrief import AmbiguityReport, Debrief, Exchange
 from birdplay.session.events import Route, Seat
@@ -18,7 +18,7 @@ from components.play.agent_work import work
 from components.play.brief_panel import hidden_knowledge, kind_tag
 from components.play.transcript import transcript
 from components.shell.auth import sees_gold
-from components.shell.page import ANNOTATE, DEBUG, PLAY, PLAYERS, kind_of, page_link
+from components.shell.page import ANNOTATE, DEBUG, PLAY, page_link
 from components.text import empty_state, heading, html, joined, note, show, tag
 
 _HEADLINES = {
@@ -83,7 +83,7 @@ def _spending(view: AgentView, report: Debrief) -> Markup:
         for purpose, coins in spent.items()
     )
     usage = joined(
-        html('<div class="bp-quiet">{}: {}</div>', names.label(view.seats.of(seat), seat), used)
+        html('<div class="bp-quiet">{}: {}</div>', player_of(view.seats.of(seat), seat).title, used)
         for seat, used in report.usage.items()
     )
     return html(
@@ -198,6 +198,5 @@ def _submission(number: int, sql: str, verdict: Verdict) -> None:
 
 def _picker_link(view: AgentView) -> dict[str, str]:
     """The query that sets the picker as it was for this session. It goes by the shown labels."""
-    kinds = {f"{seat}-seat": kind_of(view.seats.of(seat)) for seat in Seat}
-    seats = {key: PLAYERS[kind] for key, kind in kinds.items() if kind in PLAYERS}
+    seats = {f"{seat}-seat": player_of(view.seats.of(seat), seat).label for seat in Seat}
     return {"dataset": view.dataset, "mode": view.mode.label, **seats}

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from birdplay.errors import InputError
-from birdplay.players import names
+from birdplay.players.registry import agent_kinds, automatic
 from birdplay.session.actions import Mode
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.tasks.dataset import Dataset
@@ -11,8 +11,6 @@ from birdplay.workspace.workspace import Workspace
 from components.play.start import enter_session
 from components.text import note, show
 from components.widgets.drafts import kept
-
-_AGENTS = {names.MODEL: "A model", names.PERSON: "Another person"}
 
 
 def own_question(workspace: Workspace, dataset: Dataset, mode: Mode, patience: int) -> None:
@@ -25,8 +23,8 @@ def own_question(workspace: Workspace, dataset: Dataset, mode: Mode, patience: i
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             database = st.selectbox("Database", [each.name for each in dataset.databases])
-            agents = list(_AGENTS) if workspace.calls_models else [names.PERSON]
-            agent = st.selectbox("Who answers", agents, format_func=_AGENTS.__getitem__)
+            agents = _agents(workspace)
+            agent = st.selectbox("Who answers", agents, format_func=agents.__getitem__)
             asked = st.form_submit_button("Ask", type="primary", disabled=not dataset.databases)
         if asked:
             try:
@@ -37,3 +35,15 @@ def own_question(workspace: Workspace, dataset: Dataset, mode: Mode, patience: i
                 )
             except InputError as error:
                 show(note(str(error), "fail"))
+
+
+def _agents(workspace: Workspace) -> dict[str, str]:
+    """The labels of those who need no gold. The question has no secrets to keep from a guest."""
+    labels = {
+        name: kind.label
+        for name, kind in automatic(agent_kinds()).items()
+        if not kind.needs_gold
+        and (workspace.calls_models or not kind.uses_model)
+        and not (workspace.guest and kind.solver)
+    }
+    return labels | {"person": "Another person"}

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from birdplay.players import names
+from birdplay.players.registry import user_of
 from birdplay.session.events import Seat
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.play.session import Session
@@ -28,7 +28,7 @@ def remember_seat(session: Session, seat: Seat) -> None:
 def session_link(session: Session) -> dict[str, str]:
     """The query that leads back to the visitor's own seat, or to the choice of one."""
     query, seats = {"session": session.id}, session.started.seats
-    if seats.user != names.PERSON:
+    if not user_of(seats.user).external:
         return query
     seat = own_seat(session) if is_for_two(seats) else Seat.USER
     if seat is Seat.USER:

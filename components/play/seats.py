@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from birdplay.errors import InputError
-from birdplay.players import names
+from birdplay.players.registry import agent_of
 from birdplay.session.events import Seat
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.workspace import Workspace
@@ -41,7 +41,7 @@ def take_seat(workspace: Workspace, session_id: str) -> None:
     watching = "watch" in query and not guest
     if not watching:
         remember_seat(session, seat)
-    if key or watching or names.is_automatic(session.started.seats.agent):
+    if key or watching or not agent_of(session.started.seats.agent).external:
         user_seat(workspace.seated_session(session_id, Seat.USER, key), watching=watching)
     else:
         agent_seat(workspace, session)

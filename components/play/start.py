@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from birdplay.players import names
 from birdplay.session.events import Seats
 from birdplay.tasks.task import Task
+from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.workspace import Workspace
 from components.shell.page import PLAY
@@ -35,5 +35,5 @@ def enter_session(start: Callable[[], Session]) -> None:
     with st.spinner("Preparing the database…"):
         session = start()
     seats = session.view().seats
-    invite = {"invite": session.user.key} if seats.agent == seats.user == names.PERSON else {}
+    invite = {"invite": session.user.key} if is_for_two(seats) else {}
     st.switch_page(PLAY, query_params={"session": session.id, **invite})

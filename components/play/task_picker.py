@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.errors import InputError
 from birdplay.grading.findings import Kind
-from birdplay.players.driver import why_unplayable
-from birdplay.players.names import MODEL, PERSON, SCRIPTED
+from birdplay.players.player import Player
+from birdplay.players.registry import agent_of
 from birdplay.session.actions import SESSION_MODES, Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.session.rules import starting_budget
@@ -20,7 +21,7 @@ from birdplay.workspace.workspace import Workspace
 from components.play.own_question import own_question
 from components.play.own_seat import session_link
 from components.play.start import start_task
-from components.shell.page import PLAY, PLAYERS, SET_UP, page_link
+from components.shell.page import PLAY, SET_UP, page_link
 from components.text import amount, empty_state, html, joined, note, show, tag
 from components.widgets.player_choice import players_for
 
@@ -35,7 +36,6 @@ _PARTS = {
     True: "You are the user. A secret brief tells you what you want, and the agent asks about it.",
     False: "You watch both seats, a step at a time or in one go.",
 }
-_CHOICES = {Seat.AGENT: tuple(PLAYERS), Seat.USER: (SCRIPTED, PERSON, MODEL)}
 _OBSTACLES = {
     Obstacle.NO_GOLD: "No gold",
     Obstacle.NO_DATABASE: "No database",
@@ -57,16 +57,8 @@ def task_picker(workspace: Workspace) -> None:
         live=True,
         bind="query-params",
     )
-    agent, user = (
-        column.selectbox(
-            seat.capitalize(),
-            players_for(workspace, seat, choices),
-            format_func=PLAYERS.__getitem__,
-            key=f"{seat}-seat",
-            bind="query-params",
-        )
-        for column, (seat, choices) in zip(columns[2:], _CHOICES.items(), strict=False)
-    )
+    agent = _player(columns[2], workspace, Seat.AGENT)
+    user = _player(columns[3], workspace, Seat.USER)
     chosen = columns[4].selectbox(
         "Mode",
         SESSION_MODES,
@@ -89,12 +81,12 @@ def task_picker(workspace: Workspace) -> None:
     tasks = sorted(
         dataset.search(search), key=lambda t: Obstacle.NO_DATABASE in dataset.obstacles(t)
     )
-    part = _MODES[mode] if agent == PERSON else _PARTS[user == PERSON]
-    links = " You will get a link for each seat." if agent == user == PERSON else ""
+    part = _MODES[mode] if agent.external else _PARTS[user.external]
+    links = " You will get a link for each seat." if agent.external and user.external else ""
     st.caption(f"{len(tasks):,} of {len(dataset.tasks):,} tasks. {part}{links}")
     own_question(workspace, dataset, mode, patience)
     try:
-        seats = workspace.seats(agent, user)
+        seats = workspace.seats(agent.name, user.name)
     except InputError as error:
         show(note(str(error), "fail"))
         page_link(SET_UP, "Set up a model")
@@ -111,7 +103,7 @@ def task_picker(workspace: Workspace) -> None:
     for task in tasks[:count]:
         budget = amount(starting_budget(task, mode, patience), mode)
         if _task_card(
-            dataset, task, agent, budget, unfinished.get(task.key), flaws.get(task.key, [])
+            dataset, task, agent.name, budget, unfinished.get(task.key), flaws.get(task.key, [])
         ):
             start_task(workspace, name, task, seats, mode, patience)
     if len(tasks) > count:
@@ -119,6 +111,18 @@ def task_picker(workspace: Workspace) -> None:
             "Show more", on_click=lambda: st.session_state.update({shown: count + _PAGE_SIZE})
         )
     page_link(SET_UP, "Import another dataset", "upload", tab="Datasets")
+
+
+def _player(column: DeltaGenerator, workspace: Workspace, seat: Seat) -> Player:
+    players = players_for(workspace, seat)
+    name = column.selectbox(
+        seat.capitalize(),
+        players,
+        format_func=lambda name: players[name].label,
+        key=f"{seat}-seat",
+        bind="query-params",
+    )
+    return players[name]
 
 
 def _flaws(workspace: Workspace, dataset: str) -> dict[str, list[Kind]]:
@@ -163,7 +167,7 @@ def _task_card(
     tags += [tag(_OBSTACLES[obstacle], "fail") for obstacle in obstacles]
     tags += [tag(kind.label, "fail") for kind in dict.fromkeys(flaws)]
     reason = (obstacles[0] if playable else Obstacle.NO_DATABASE).explanation if obstacles else ""
-    if playable and (unfit := why_unplayable(agent, task)):
+    if playable and (unfit := agent_of(agent).why_unplayable(task)):
         playable, reason = False, unfit
     text, action = st.container(border=True).columns([8, 1], vertical_alignment="center")
     with text:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from birdplay.players import names
+from birdplay.players.registry import player_of, user_of
 from birdplay.session.actions import Tool
 from birdplay.session.events import Seat
 from birdplay.session.rules import Ending
+from birdplay.session.trace import Trace
 from birdplay.session.view import AgentView, Step
 from components.shell.page import SEARCH
 from components.text import amount, html, joined, note, show, tag
@@ -29,9 +30,9 @@ TOOL_LABELS: dict[str, str] = {
 
 def transcript(view: AgentView, me: Seat | None) -> None:
     """`me` is the seat of the person who reads it, if they hold one."""
-    agent, user = ("You" if s is me else names.label(view.seats.of(s), s) for s in Seat)
+    agent, user = ("You" if s is me else player_of(view.seats.of(s), s).title for s in Seat)
     # The requests are the task's words, and no model's.
-    asker = user if names.model_of(view.seats.user) is None else "User"
+    asker = "User" if user_of(view.seats.user).uses_model else user
     parts = [_bubble(f"{asker} · request", view.request, "request")]
     for step in view.steps:
         actor = _before_fork(step.by, Seat.AGENT) or agent
@@ -45,12 +46,12 @@ def transcript(view: AgentView, me: Seat | None) -> None:
     show(html('<div class="bp-conversation" role="log"><div>{}</div></div>', joined(parts)))
 
 
-def tree_link(tree: str) -> Markup:
-    return link("Open the search tree", SEARCH, f"tree={tree}") if tree else Markup()
+def trace_link(trace: Trace | None) -> Markup:
+    return link("Open the search tree", SEARCH, f"tree={trace.id}") if trace else Markup()
 
 
 def _before_fork(player: str, seat: Seat) -> str:
-    return player and f"{names.label(player, seat)}, before the fork"
+    return player and f"{player_of(player, seat).title}, before the fork"
 
 
 def _thought(step: Step, agent: str) -> Markup:
@@ -59,7 +60,7 @@ def _thought(step: Step, agent: str) -> Markup:
         '<div class="bp-text">{}</div>{}<div class="bp-usage">{}</div></div>',
         agent,
         step.thought,
-        tree_link(step.tree),
+        trace_link(step.trace),
         step.usage or "",
     )
 

@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from birdplay.errors import BirdplayError
-from birdplay.players import names
 from birdplay.players.brief import Brief
+from birdplay.players.registry import agent_of, player_of, user_of
 from birdplay.session.events import Seat
 from birdplay.session.view import AgentView, Step
 from birdplay.settings import MAX_QUESTION_CHARACTERS
@@ -29,7 +29,7 @@ def user_seat(session: Session, *, watching: bool = False) -> None:
     """A host who is only `watching` makes no move, and sets no player going."""
     autoplay = Autoplay(session, False, session.job()) if watching else Autoplay.of(session)
     job, view = autoplay.job, session.view()
-    playing = view.seats.user == names.PERSON and not watching
+    playing = user_of(view.seats.user).external and not watching
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         status_bar(view)
         if not view.state.finished:
@@ -48,7 +48,7 @@ def user_seat(session: Session, *, watching: bool = False) -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             if watching:
                 show(tag(f"Watching {session.started.owner or 'a session'}", "first"))
-            elif names.is_automatic(view.seats.agent):
+            elif not agent_of(view.seats.agent).external:
                 autoplay.buttons(view)
             clock = st.container()
         with st.container(key="brief-and-work"):
@@ -65,7 +65,7 @@ def user_seat(session: Session, *, watching: bool = False) -> None:
         live.watch(
             lambda: len(session.events()) != view.position or session.job() is not job,
             job,
-            f"{names.label(view.seats.of(mover), mover)} is working…",
+            f"{player_of(view.seats.of(mover), mover).title} is working…",
         )
 
 
@@ -103,7 +103,7 @@ def _reply_box(session: Session, view: AgentView) -> None:
 
 def _turn(session: Session, view: AgentView, idle: bool) -> None:
     if view.awaited is None:
-        if not names.is_automatic(view.seats.agent):
+        if agent_of(view.seats.agent).external:
             show(note("It is the agent’s turn. Their moves appear here as they make them."))
         elif idle and not view.state.pause:
             show(note("It is the agent’s turn. Press Step or Run."))

@@ -6,8 +6,8 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.errors import BirdplayError, InputError
-from birdplay.players import names
 from birdplay.players.agents.scripted import has_readings
+from birdplay.players.registry import PROPOSERS, agent_of, proposer_label
 from birdplay.settings import (
     MAX_QUESTION_CHARACTERS,
     MAX_ROLLOUTS,
@@ -23,7 +23,7 @@ from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
 from components.setup.import_form import uploaded
 from components.shell.database_choice import remembered
-from components.shell.page import PLAYERS, SEARCH, SET_UP
+from components.shell.page import SEARCH, SET_UP
 from components.text import ago, counted, heading, html, joined, note, quiet, show, tag
 from components.widgets.clicks import link
 from components.widgets.drafts import kept
@@ -32,14 +32,14 @@ from components.widgets.pager import one_page
 _VAGUE, _CLEAR, _FREE = _KINDS = "Vague request", "Clear query", "My own question"
 _PAGE_SIZE = 10
 _PROPOSERS = {
-    names.SCRIPTED: "A script stands in for the model, and guesses among the task’s readings. The "
+    "scripted": "A script stands in for the model, and guesses among the task’s readings. The "
     "search and the SQL are real.",
-    names.MODEL: "The agent’s model of the Set-up page. 24 rollouts take some 500 replies.",
+    "model": "The agent’s model of the Set-up page. 24 rollouts take some 500 replies.",
 }
 
 
 def proposer_tag(model: str) -> Markup:
-    return tag(names.proposer_label(model), "" if names.model_of(model) else "scripted")
+    return tag(proposer_label(model), "" if agent_of(model).uses_model else "scripted")
 
 
 def search_start(workspace: Workspace) -> None:
@@ -74,7 +74,7 @@ def _form(workspace: Workspace) -> None:
     scriptable = kind != _FREE and has_readings(by_name[subject])
     first, second, third = st.columns([2, 1, 1])
     model = first.selectbox(
-        "Steps by", list(_PROPOSERS)[not scriptable :], format_func=PLAYERS.__getitem__
+        "Steps by", list(_PROPOSERS)[not scriptable :], format_func=lambda n: PROPOSERS[n].label
     )
     usual = SearchSettings()
     settings = {
@@ -92,7 +92,7 @@ def _form(workspace: Workspace) -> None:
         for column, (name, (label, most)) in zip(st.columns(4), fields.items(), strict=True):
             settings[name] = column.number_input(label, 1, most, getattr(usual, name))
     try:
-        workspace.seats(model, names.SCRIPTED)
+        workspace.seats(model, "scripted")
     except InputError as error:
         show(note(str(error), "fail"))
         st.page_link(SET_UP, label="Set up a model", icon=":material/tune:")

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from birdplay.errors import BirdplayError
-from birdplay.players import names
+from birdplay.players.registry import proposer_label
 from birdplay.settings import MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql.action_model import TEMPERATURE, TOP_P
 from birdplay.solvers.alpha_sql.tree import Tree
@@ -135,7 +135,7 @@ def _provenance(tree: Tree) -> dict[str, str]:
         else ""
     )
     found = {
-        "Steps by": names.proposer_label(tree.model),
+        "Steps by": proposer_label(tree.model),
         "Note": tree.note,
         "Database": f"{problem.dataset} · {problem.database} · {problem.dialect.label}",
         "Begun": f"{tree.at:%Y-%m-%d %H:%M} UTC",

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from birdplay.players.names import PERSON, SCRIPTED, is_automatic, label
+from birdplay.players.registry import player_of
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.session.view import AgentView
@@ -37,10 +37,12 @@ def introduction(workspace: Workspace) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         first = st.button("Play a first task", type="primary", icon=":material/play_arrow:")
-        clicks = {(PERSON, SCRIPTED): first}
+        clicks = {("person", "scripted"): first}
         if workspace.sees_gold:
-            clicks[SCRIPTED, PERSON] = st.button("Be the user", icon=":material/record_voice_over:")
-            clicks[SCRIPTED, SCRIPTED] = st.button(
+            clicks["scripted", "person"] = st.button(
+                "Be the user", icon=":material/record_voice_over:"
+            )
+            clicks["scripted", "scripted"] = st.button(
                 "Watch two scripts", icon=":material/visibility:"
             )
         st.page_link(PLAY, label="Choose a task", icon=":material/search:")
@@ -96,7 +98,8 @@ def recent_sessions(workspace: Workspace) -> None:
 
 
 def _players(seats: Seats) -> str:
-    automatic = [label(seats.of(seat), seat) for seat in Seat if is_automatic(seats.of(seat))]
+    players = (player_of(seats.of(seat), seat) for seat in Seat)
+    automatic = [each.title for each in players if not each.external]
     return " · ".join(automatic) or "Two people"
 
 

@@ -8,7 +8,6 @@ from typing import Self
 import streamlit as st
 
 from birdplay.errors import BirdplayError, NotAllowedError
-from birdplay.players import names
 from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.workspace import Workspace, shared_workspace
 from components.shell.auth import admit, is_guest, leave_button, sees_gold
@@ -58,15 +57,6 @@ MUTATE = Page("pages/Mutate.py", "Mutate", "genetics")
 CLASS = Page("pages/Class.py", "Class", "school")
 SET_UP = Page("pages/Set-up.py", "Set-up", "tune")
 
-SCRIPTED_SEARCH = names.searching(names.SCRIPTED)
-PLAYERS = {
-    names.PERSON: "A person",
-    names.SCRIPTED: "Scripted",
-    names.ORACLE: "Oracle",
-    names.MODEL: "A model",
-    SCRIPTED_SEARCH: "Scripted, with search",
-    names.SEARCH: "A model, with search",
-}
 
 _log = logging.getLogger(__name__)
 
@@ -123,8 +113,3 @@ def _sidebar(workspace: Workspace) -> None:
                 )
             )
         leave_button()
-
-
-def kind_of(player: str) -> str:
-    """Without the name of its model."""
-    return player if player in PLAYERS else player.partition(":")[0]

@@ -10,7 +10,7 @@ from birdplay.llm.client import ModelClient
 from birdplay.llm.endpoint import Endpoint, Role
 from birdplay.llm.models import Models
 from birdplay.metrics.scores import Embedder
-from birdplay.players import names
+from birdplay.players.registry import agent_of, user_of
 from birdplay.session.events import Answer, Entry, Move, Seat, Started
 from birdplay.store.guests import Guest, StoredClass
 from birdplay.tasks.dataset import Dataset
@@ -99,7 +99,7 @@ class GuestServices(Services):
         return super().started(source, task, terms).model_copy(update={"strictly": True})
 
     def begin(self, started: Started, more: Sequence[Entry] = (), session_id: str = "") -> Session:
-        if names.searches(started.seats.agent):
+        if agent_of(started.seats.agent).solver:
             host_only()
         if self.shows_secrets(started):
             self.require_gold()
@@ -112,8 +112,8 @@ class GuestServices(Services):
         """The user's seat has the secret brief, and an automatic agent is watched from there."""
         seats = started.seats
         own_words = started.own_question or started.annotator == self.guest.name
-        as_user = seats.user == names.PERSON or names.is_automatic(seats.agent)
-        return not own_words and (as_user or seats.user == names.ORACLE)
+        watched = not agent_of(seats.agent).external
+        return not own_words and (watched or user_of(seats.user).tells_secrets)
 
     def embedder(self, cancel: threading.Event) -> Embedder | str:
         return super().embedder(cancel) if self.stored_class.rules().model_calls else _NO_MODELS

@@ -19,8 +19,7 @@ from birdplay.grading.findings import Evidence
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
-from birdplay.players import names
-from birdplay.players.driver import why_unplayable
+from birdplay.players.registry import agent_of
 from birdplay.runs.transcript import Transcript
 from birdplay.session.debrief import Exchange
 from birdplay.session.events import Route, Seat, Seats, Started
@@ -257,10 +256,10 @@ class TaskEditor:
         self.require_database()
         if not (self.draft.request.strip() and self.draft.gold.strip()):
             raise InputError("It needs a request and gold SQL before it can be played.")
-        agent = names.SCRIPTED
-        if why_unplayable(agent, self.task):
-            agent = names.MODEL if self.model() else names.ORACLE
-        players = (names.PERSON, names.SCRIPTED) if seat is Seat.AGENT else (agent, names.PERSON)
+        agent = "scripted"
+        if agent_of(agent).why_unplayable(self.task):
+            agent = "model" if self.model() else "oracle"
+        players = ("person", "scripted") if seat is Seat.AGENT else (agent, "person")
         seats = both_seated(*players, self._services.models)
         terms = Terms.of(seats, "a", DEFAULT_PATIENCE, random.randrange(1_000_000))
         started = self._services.started(self.dataset, self.task, terms)
