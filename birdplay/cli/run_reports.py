@@ -12,6 +12,9 @@ from birdplay.reporting.slices import breakdowns
 from birdplay.runs import failures
 from birdplay.runs.run import Run
 
+_LISTED_OPTIONS = {"evidence": False, "cot": False, "rollouts": None}
+"""A listed run has these beside its `options`, whatever its agent is."""
+
 
 def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool) -> None:
     if as_json:
@@ -58,6 +61,7 @@ def print_runs(runs: Sequence[Run], as_json: bool) -> None:
     if as_json:
         listed = [
             {"run": run.id, **run.model_dump(mode="json", exclude={"id", "tasks", "results"})}
+            | {name: run.options.get(name, unset) for name, unset in _LISTED_OPTIONS.items()}
             | {"summary": run.summary}
             for run in runs
         ]

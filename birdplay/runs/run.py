@@ -322,7 +322,8 @@ class Run(_Record):
     @property
     def searched(self) -> list[Attempt]:
         """The attempts at the tasks that it could take, if its solver ranks candidates."""
-        by_search = any(each.judgement for each in self.results)
+        by_rollouts = self.mode is Mode.SINGLE and "rollouts" in self.options
+        by_search = by_rollouts or any(each.judgement for each in self.results)
         return [each for each in self.results if by_search and each.gradable]
 
     @property
