@@ -46,10 +46,3 @@ def test_a_dataset_is_not_removed_from_under_a_run(workspace, add_dataset, model
         job.result()
     workspace.remove_dataset(name)
     assert name not in workspace.dataset_names()
-
-
-def test_a_run_does_not_go_on_under_another_rule(workspace, add_dataset):
-    (planned,) = Plan(add_dataset(task()), "oracle").runs(workspace._services, "old")
-    workspace._services.runs.add([(planned.model_copy(update={"scored_strictly": 0}), ())])
-    with pytest.raises(InputError, match="began under the official rule"):
-        workspace.runs.play(planned.id)

@@ -57,3 +57,17 @@ FROM (
 
 DROP TABLE attempts;
 ALTER TABLE attempts_by_task RENAME TO attempts;
+
+-- Before there was a strict rule, a task that named no rule had the official one. It keeps that in
+-- the sessions and runs of that time, which lack the fields that came with the strict rule.
+UPDATE events SET body = json_set(body, '$.task.scoring', 'interact')
+WHERE position = 0 AND json_type(body, '$.strictly') IS NULL
+    AND trim(coalesce(json_extract(body, '$.task.scoring'), '')) = '';
+
+UPDATE transcripts SET body = json_set(body, '$.task.scoring', 'interact')
+WHERE json_type(body, '$.task') = 'object'
+    AND trim(coalesce(json_extract(body, '$.task.scoring'), '')) = ''
+    AND attempt IN (
+        SELECT id FROM attempts
+        WHERE run IN (SELECT id FROM runs WHERE json_type(body, '$.scored_strictly') IS NULL)
+    );

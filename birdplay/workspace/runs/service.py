@@ -86,7 +86,6 @@ class Runs:
             batches = [self._batch(each, cancel) for each in group if each.left]
             for batch in batches:
                 self._check_players(batch.run)
-                batch.check_rule()
             total = sum(len(each.tasks) for each in group)
             progress = Progress(total - sum(each.left for each in group), total)
             for batch in batches:

@@ -6,8 +6,10 @@ from functools import partial
 
 from birdplay.db.result import Limits
 from birdplay.db.sandboxes import SetupError
-from birdplay.errors import InputError, ModelError, ModelReplyError, OutageError
+from birdplay.errors import ModelError, ModelReplyError, OutageError
 from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.rules.interact import Interact
+from birdplay.grading.rules.registry import scored_strictly
 from birdplay.llm.client import CallContext
 from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder
 from birdplay.players import problems
@@ -42,21 +44,19 @@ class Batch:
 
     def play(self, position: int) -> Record:
         """A session that was cut short goes on from where it stood."""
-        task = self.dataset.task(self.run.tasks[position])
+        task = self._task(self.run.tasks[position])
         case = attempts.case_id(self.run.id, position)
         if reason := why_skipped(self.dataset, task, self.run.agent, self.run.mode):
             return attempts.skipped(case, task, self.dataset, reason)
         play = self._single_turn if self.run.mode is Mode.SINGLE else self._session
         return play(case, task)
 
-    def check_rule(self) -> None:
-        """One run must not mix two ways of scoring a task."""
-        tasks = map(self.dataset.task, self.run.tasks)
-        if self.dataset.scored_strictly(tasks) != self.run.scored_strictly:
-            raise InputError(
-                "This run began under the official rule, and its tasks are now scored strictly. "
-                "Start a new run."
-            )
+    def _task(self, key: str) -> Task:
+        """A run that began before the strict rule was a default goes on under the official one."""
+        task = self.dataset.task(key)
+        if not self.run.scored_strictly and scored_strictly(self.dataset, [task]):
+            return task.model_copy(update={"scoring": Interact.name})
+        return task
 
     def scored(self, record: Record, embedder: Embedder | str = NOT_ASKED_FOR) -> Record:
         if not (found := self._submission(record)):
@@ -125,12 +125,13 @@ class Batch:
             failure = RunFailure.UNUSABLE_REPLIES if unusable else RunFailure.OUTAGE
             usage = call.meter.usage
             return unanswered(usage=usage, ending=PAUSED, problem=str(error), failure=failure)
+        setup = PhaseSetup.first(database, task)
         if answer.texts:
-            record = self._graded(case, task, PhaseSetup.first(database, task), answer)
+            record = self._graded(case, task, setup, answer)
         else:
             record = unanswered(failure=RunFailure.UNUSABLE_REPLIES)
         if answer.candidates is not None:
-            record = record.with_(judgement=runner.judge(problem, answer.candidates, self.cancel))
+            record = record.with_(judgement=runner.judge(setup, answer.candidates, self.cancel))
         return record.with_(usage=answer.usage or call.meter.usage)
 
     def _graded(self, case: str, task: Task, setup: PhaseSetup, answer: Answer) -> Record:

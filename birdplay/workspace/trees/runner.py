@@ -123,11 +123,10 @@ class TreeRunner:
         return agent.stand_in(task, self.database(tree.problem))
 
     def judge(
-        self, problem: Problem, candidates: Sequence[Sequence[str]], cancel: threading.Event
+        self, setup: PhaseSetup, candidates: Sequence[Sequence[str]], cancel: threading.Event
     ) -> vote.Judgement:
         """The caller has checked that the phase can be graded."""
-        setup, grader = self.setup(problem), self.runtime.grader
-        assert setup
+        grader = self.runtime.grader
         return vote.judge(candidates, lambda sql: grader.grade(setup, [sql], cancel).passed)
 
     def database(self, problem: Problem) -> Database:

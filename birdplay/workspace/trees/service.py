@@ -197,7 +197,9 @@ class Trees:
         if reason := self.why_unjudged(tree):
             raise InputError(reason)
         candidates = [each.queries for each in tree.candidates()]
-        return self._tree_runner.judge(tree.problem, candidates, cancel or threading.Event())
+        setup = self._tree_runner.setup(tree.problem)
+        assert setup
+        return self._tree_runner.judge(setup, candidates, cancel or threading.Event())
 
     def disagreement(self, tree: Tree, first: str, second: str) -> list["ClauseDiff"]:
         """The clauses in which two of its queries differ."""
