@@ -33,18 +33,6 @@ def stored(home, version):
     return Workspace(home)
 
 
-def test_a_store_of_format_7_opens_whole(tmp_path):
-    with stored(tmp_path, 7) as workspace:
-        room = workspace.classroom
-        assert room.is_host("host-key") and room.may_join("join-key")
-        assert (room.rules().gold, room.rules().model_calls) == (True, 9)
-        (standing,) = room.board(room.rules().assignment).standings
-        assert standing.guest == room.guest("guest-key")
-        assert (standing.guest.name, standing.questions) == ("Zoë", ["What is most popular?"])
-        assert workspace.session(standing.best.session).draft() == "SELECT 7"
-        assert workspace.annotations("demo").progress()["Zoë"]["done"] == 1
-
-
 def test_a_store_of_format_9_opens_whole(tmp_path):
     with stored(tmp_path, 9) as workspace:
         (ended,) = workspace.classroom.assignments()

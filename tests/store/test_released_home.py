@@ -1,0 +1,172 @@
+"""A home that the first release wrote, with every kind of record, opens whole.
+
+`released/write_home.py` made it, and `released/read.json` is what that release read in it.
+Neither is ever written again.
+"""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from birdplay import ServerError, Workspace
+from birdplay.llm.endpoint import Role
+from tests.model_server import calls
+from tests.search.served import action_of, answering
+from tests.store.released.readings import readings
+from tests.support import run_birdplay
+
+RELEASED = Path(__file__).with_name("released")
+THEN = json.loads((RELEASED / "read.json").read_text("utf-8"))
+IDS = THEN.pop("ids")
+ONLY_OFFICIALLY_RIGHT = "SELECT name FROM items UNION ALL SELECT name FROM items"
+
+
+def unpacked(folder, *statements):
+    home = shutil.copytree(RELEASED / "home", folder / "home")
+    with closing(sqlite3.connect(home / "birdplay.sqlite")) as store:
+        store.executescript(";".join([(home / "birdplay.sql").read_text("utf-8"), *statements]))
+    return home
+
+
+@pytest.fixture(scope="module")
+def opened(tmp_path_factory):
+    with Workspace(unpacked(tmp_path_factory.mktemp("released"))) as workspace:
+        yield workspace
+
+
+@pytest.fixture(scope="module")
+def now(opened, tmp_path_factory):
+    def command(*arguments):
+        done = run_birdplay(opened.home, *arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return readings(opened, command, IDS, tmp_path_factory.mktemp("exports"))
+
+
+@pytest.fixture
+def home(opened, now):
+    """For tests that change it, once it has been read."""
+    return opened
+
+
+def differences(then, now, path=""):
+    """Keys may have been added since."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        for key, value in then.items():
+            yield from differences(value, now.get(key, "(absent)"), f"{path}/{key}")
+    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for number, pair in enumerate(zip(then, now, strict=True)):
+            yield from differences(*pair, f"{path}/{number}")
+    elif then != now and not is_meant(then, now, path):
+        yield path, then, now
+
+
+def is_meant(then, now, path):
+    """Warnings may be reworded, and a CSV's score is now blank exactly where it is not gradable."""
+    if "/csv/" in path:
+        return {then, now} in ({"", "0"}, {"", "0.0"})
+    return "/warnings/" in path
+
+
+@pytest.mark.parametrize("part", THEN)
+def test_users_read_what_they_read_then(now, part):
+    found = list(differences(THEN[part], now[part], part))
+    assert not found, "\n".join(map(str, found))
+
+
+def test_the_pages_find_their_records(home):
+    assert home.models.choice(Role.AGENT).model == "big"
+    assert [each.kind for each in home.last_check("own").findings] == ["duplicate_id"] * 2
+    assert home.session(IDS["sessions"]["unfinished"]).draft() == "SELECT 7"
+    (failed,) = home.played_run(IDS["runs"]["single"]).results
+    assert home.debugger.case(failed.case).label.note == "It counted."
+    assert home.session(IDS["sessions"]["forked"]).started.parent == IDS["sessions"]["a"]
+    assert [each.trial for each in home.played_run(IDS["runs"]["imported"]).results] == [0, 1]
+
+
+def test_a_graded_run_keeps_its_verdicts_and_the_sql_that_was_not_graded(home):
+    run = home.played_run(IDS["runs"]["graded"])
+    verdicts = [(each.official, each.strict) for each in run.results]
+    assert verdicts == [(True, False), (False, False), *[(None, None)] * 3]
+    assert home.runs.record(run.results[3]).transcript.ungraded_sql == ("SELECT 'kept'",)
+
+
+def test_a_console_keeps_its_history_and_its_copy(home):
+    console = home.console("own", "shop", "me")
+    assert [run.failed for run in console.history.latest(10)] == [True, False]
+    assert console.history.draft() == "SELECT 1"
+    ((_, result),) = console.run("SELECT count(*) FROM items").batch.results
+    assert result.rows == (("2",),)
+
+
+def test_annotations_keep_their_history(home):
+    team = home.annotations("own")
+    history = team.editor("t1", "Ada").document.history()
+    assert [each.summary for each in history] == ["Undid a change", "Edited the gold SQL"]
+    assert b"In euros." in team.gather().files["shop/shop_column_meaning_base.json"]
+
+
+def test_a_class_keeps_its_links_and_its_board(home):
+    room, keys = home.classroom, IDS["keys"]
+    assert room.is_host(keys["host"]) and room.may_join(keys["join"])
+    assert (room.rules().gold, room.rules().model_calls) == (True, 9)
+    assert {each.name: bool(each.key) for each in room.guests()} == {"Zoë": True, "Cy": False}
+    (standing,) = (each for each in room.board(room.rules().assignment).standings if each.best)
+    assert (standing.guest, standing.questions) == (room.guest(keys["guest"]), ["Which things?"])
+
+
+def test_sessions_go_on_under_the_rule_that_they_began_with(home, model_server):
+    model_server.will(calls("submit_sql", sql=ONLY_OFFICIALLY_RIGHT))
+    second_try, paused, pair = (
+        home.session(IDS["sessions"][name]) for name in ("unfinished", "paused", "two people")
+    )
+    second_try.act("submit_sql", sql=ONLY_OFFICIALLY_RIGHT)
+    paused.run()
+    pair.user.reply("Yes.")
+    assert (second_try.view().state.reward, paused.view().state.reward) == (0.5, 0.7)
+    assert pair.view().steps[-1].observation == "Yes."
+    assert home.start_session("own", "t2").act("submit_sql", sql=ONLY_OFFICIALLY_RIGHT).failed
+
+
+def test_a_run_goes_on_under_the_rule_that_it_began_with(home, model_server):
+    model_server.will(calls("submit_sql", sql=ONLY_OFFICIALLY_RIGHT))
+    (run,) = home.runs.play(IDS["runs"]["unfinished"])
+    assert [each.reward for each in run.results] == [1, 0.7, 0.7, 0, 0]
+    tools = [step.tool for step in home.session(run.results[1].session).view().steps]
+    assert tools == ["get_all_external_knowledge_names", "submit_sql"]
+
+
+def test_a_run_of_searches_goes_on_with_its_tree(home, model_server):
+    written = f"<sql>{ONLY_OFFICIALLY_RIGHT}</sql>"
+    model_server.will(answering(generation=written, revision=written))
+    (run,) = home.runs.play(IDS["runs"]["unfinished search"])
+    assert [each.reward for each in run.results] == [1, 1, 1, 0, 0]
+    assert run.summary["search"]["top1"] == 1
+    assert [action_of(each) for each in model_server.requests].count("keywords") == 2
+
+
+def test_old_answers_are_debugged_under_the_rule_that_judged_them(home):
+    for case in (IDS["sessions"]["a"], home.played_run(IDS["runs"]["graded"]).results[0].case):
+        assert home.debugger.diagnose(home.debugger.case(case), 1).verdict.passed
+
+
+def test_a_tree_grows_on(home):
+    assert len(home.trees.grow(IDS["tree"], 2).rollouts) == 3
+
+
+def test_a_migration_that_fails_changes_nothing(tmp_path):
+    home = unpacked(tmp_path, "UPDATE attempts SET body = 'damaged' WHERE position = 1")
+
+    def contents():
+        with closing(sqlite3.connect(home / "birdplay.sqlite")) as store:
+            return [*store.execute("PRAGMA user_version"), *store.iterdump()]
+
+    before = contents()
+    with pytest.raises(ServerError, match="malformed JSON"):
+        Workspace(home)
+    assert contents() == before
