@@ -11,7 +11,7 @@ from birdplay.errors import InputError
 from birdplay.settings import MAX_NAME_CHARACTERS
 from birdplay.sharing import announce, host_link, is_private, public_address
 from birdplay.workspace.access.guest import GuestWorkspace
-from birdplay.workspace.access.visitor import VisitorWorkspace
+from birdplay.workspace.access.visitor import for_visitor
 from birdplay.workspace.workspace import Workspace, shared_workspace
 from components.shell import cookies
 from components.text import GUEST, html, note, quiet, show
@@ -57,7 +57,7 @@ def admit(workspace: Workspace) -> Workspace:
         st.stop()
     if given:
         st.toast(_BAD_LINK)
-    return VisitorWorkspace(workspace)
+    return for_visitor(workspace)
 
 
 def check_pass() -> None:

@@ -6,6 +6,7 @@ import stat
 import subprocess
 import zipfile
 from contextlib import closing
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -16,14 +17,14 @@ from birdplay.errors import NotAllowedError
 from birdplay.importing.uploads import saved
 from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
-from birdplay.workspace.access.visitor import VisitorWorkspace
+from birdplay.workspace.access.visitor import for_visitor
 from tests.model_server import KEY, ModelServer, says
 from tests.support import SHOP, task, write_dataset, write_sqlite
 
 
 @pytest.fixture
 def visitor(workspace):
-    return VisitorWorkspace(workspace)
+    return for_visitor(workspace)
 
 
 def upload(name, content):
@@ -70,9 +71,33 @@ def test_what_takes_the_host_link(visitor, tmp_path, deed):
     assert list(tmp_path.iterdir()) == [own] and "x" not in visitor.dataset_names()
 
 
+def by_type(_, where: Path | str): ...
+def by_name(_, notes_file: str): ...
+def untyped(_, where): ...
+def several(_, *given: Path): ...
+
+
+@pytest.mark.parametrize("method", [by_type, by_name, untyped, several])
+def test_a_new_method_that_takes_a_path_takes_only_an_upload(
+    workspace, visitor, tmp_path, monkeypatch, method
+):
+    def holders(of):
+        team = of.annotations("demo")
+        sessions = of.start_session("demo", "cafe_1"), *of.recent_sessions(1)
+        return of, of.runs, of.morphs, of.models, team, team.editor("cafe_1", "Ann"), *sessions
+
+    for each in holders(workspace):
+        monkeypatch.setattr(type(each), "novel", method, raising=False)
+    with saved([upload("sent.txt", b"")]) as sent:
+        for each in holders(visitor):
+            each.novel(str(sent))
+            with pytest.raises(NotAllowedError, match="Naming a path"):
+                each.novel(str(tmp_path))
+
+
 def test_a_stored_key_goes_only_where_the_host_sends_it(tmp_path, model_server):
     with Workspace(tmp_path) as host, ModelServer() as elsewhere:
-        models = VisitorWorkspace(host).models
+        models = for_visitor(host).models
         host.models.choose(Role.AGENT, model="big", address=model_server.address, key="sk-hosts")
         refused = (
             {"address": elsewhere.address},
@@ -97,7 +122,7 @@ def test_a_stored_key_goes_only_where_the_host_sends_it(tmp_path, model_server):
 
 def test_a_visitor_can_give_a_first_key(tmp_path):
     with Workspace(tmp_path) as host:
-        VisitorWorkspace(host).models.choose(Role.USER, model="big", key=KEY)
+        for_visitor(host).models.choose(Role.USER, model="big", key=KEY)
         assert host.models.endpoint(Role.USER).key.get_secret_value() == KEY
 
 

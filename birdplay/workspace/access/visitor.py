@@ -4,114 +4,67 @@ Any account can reach a loopback port, so a visitor must not borrow the rights o
 runs birdplay: its files, its network and its keys. All else is theirs to use.
 """
 
+import inspect
 import os
-from pathlib import Path
-from typing import Any, NoReturn
+import re
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
 
 from birdplay.errors import NotAllowedError
 from birdplay.importing.uploads import is_upload
 from birdplay.llm.endpoint import Role
 from birdplay.llm.local import local_model
 from birdplay.llm.models import Models
-from birdplay.workspace.annotate.service import Annotations
-from birdplay.workspace.runs.service import Runs
-from birdplay.workspace.trees.service import Trees
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.guard import guarded, is_service
 
-_PATH = "Naming a path on this computer"
+_T = TypeVar("_T")
 _SERVER = "Naming a server"
 _KEY = "Changing a key that is set"
+_MEMBERS = {"close": "That", "classroom": "That", "forget_key": _KEY}
+_ARGUMENTS = {"server": _SERVER, "trust_tests": "Trusting a dataset’s test cases"}
+_PATH = re.compile(r"Path|^(\w+_)?(path|file|folder|dir|out)s?:|^\w+(=|$)")
+"""A parameter as it is written: with a path's type, with a path's name, or with no type."""
 
 
-def _refuse(what: str = "That") -> NoReturn:
-    raise NotAllowedError(f"{what} takes the host link.")
+def for_visitor(held: _T) -> _T:
+    """The workspace, or what it hands out. Whatever takes a path takes only an upload's."""
+    return guarded(held, _through) if is_service(held) or isinstance(held, Models) else held
 
 
-def _require_uploads(*given: object) -> None:
-    if any(isinstance(each, str | os.PathLike) and not is_upload(each) for each in given):
-        _refuse(_PATH)
+def _through(method: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
+    if method is getattr and (what := _MEMBERS.get(args[1])):
+        _refuse(what)
+    if inspect.ismethod(method):
+        _check_arguments(inspect.signature(method).bind(*args, **options))
+        if method.__func__ is Models.choose:
+            options = _checked_choice(method.__self__, *args, **options)
+    found = method(*args, **options)
+    return list(map(for_visitor, found)) if type(found) is list else for_visitor(found)
 
 
-class _Closed:
-    def __getattr__(self, _: str) -> NoReturn:
-        _refuse()
+def _check_arguments(bound: inspect.BoundArguments) -> None:
+    for name, value in (bound.arguments | bound.kwargs).items():
+        if name in _ARGUMENTS and value:
+            _refuse(_ARGUMENTS[name])
+        takes_path = _PATH.search(str(bound.signature.parameters.get(name, f"{name}:")))
+        for each in value if isinstance(value, list | tuple) else [value]:
+            is_path = isinstance(each, os.PathLike) or (takes_path and isinstance(each, str))
+            if is_path and not is_upload(each):
+                _refuse("Naming a path on this computer")
 
 
-class VisitorWorkspace(Workspace):
-    def __init__(self, host: Workspace) -> None:
-        vars(self).update(vars(host))
-        closed: Any = _Closed()
-        self.classroom = closed
-        self.models = _VisitorModels(host.models)
-        self.runs = _VisitorRuns(host.runs)
-        self.trees = _VisitorSearches(host.trees)
-
-    def close(self) -> None:
-        _refuse()
-
-    def import_dataset(self, path: Any, name: str, **options: Any) -> Any:
-        if options.get("trust_tests"):
-            _refuse("Trusting a dataset’s test cases")
-        if options.get("server"):
-            _refuse(_SERVER)
-        _require_uploads(path, *map(options.get, ("tasks", "gold", "dumps")))
-        return super().import_dataset(path, name, **options)
-
-    def export_dataset(self, name: str, out: Any) -> None:
-        _require_uploads(out)
-        super().export_dataset(name, out)
-
-    def grade(self, dataset: str, predictions: Any, **options: Any) -> Any:
-        _require_uploads(predictions)
-        return super().grade(dataset, predictions, **options)
-
-    def compare(self, gold: Any, predicted: Any, **options: Any) -> Any:
-        _require_uploads(gold, predicted)
-        return super().compare(gold, predicted, **options)
-
-    def annotations(self, dataset: str) -> Annotations:
-        return _VisitorAnnotations(self._services, self.dataset(dataset))
-
-
-class _Shared:
-    """The host's own object under another class, so that both see each other's jobs and keys."""
-
-    def __init__(self, host: object) -> None:
-        self.__dict__ = vars(host)
-
-
-class _VisitorModels(_Shared, Models):
-    def choose(self, role: Role, *, key: str = "", remember: bool = False, **fields: Any) -> None:
-        present = self.choice(role)
-        if fields.setdefault("address", present.address) != present.address:
-            _refuse(_SERVER)
-        source = local_model(model := str(fields.get("model", "")).strip())
-        if model != present.model and source not in (None, local_model("local")):
-            _refuse("Naming a model’s folder or download")
-        if self.endpoint(role).key and (key.strip() or remember != self.remembers_key(role)):
-            _refuse(_KEY)
-        super().choose(role, key=key, remember=remember, **fields)
-
-    def forget_key(self, role: Role) -> None:
+def _checked_choice(models: Any, role: Role, **fields: Any) -> dict[str, Any]:
+    present = models.choice(role)
+    if fields.setdefault("address", present.address) != present.address:
+        _refuse(_SERVER)
+    source = local_model(model := str(fields.get("model", "")).strip())
+    if model != present.model and source not in (None, local_model("local")):
+        _refuse("Naming a model’s folder or download")
+    remembering = fields.get("remember", False) != models.remembers_key(role)
+    if models.endpoint(role).key and (fields.get("key", "").strip() or remembering):
         _refuse(_KEY)
+    return fields
 
 
-class _VisitorRuns(_Shared, Runs):
-    def import_file(self, path: str | Path, *given: Any, **options: Any) -> Any:
-        _require_uploads(path)
-        return super().import_file(path, *given, **options)
-
-
-class _VisitorSearches(_Shared, Trees):
-    def import_file(self, path: str | Path) -> Any:
-        _require_uploads(path)
-        return super().import_file(path)
-
-
-class _VisitorAnnotations(Annotations):
-    def export(self, *_: Any, **__: Any) -> NoReturn:
-        _refuse(_PATH)
-
-    def import_file(self, path: str | Path, annotator: str) -> Any:
-        _require_uploads(path)
-        return super().import_file(path, annotator)
+def _refuse(what: str) -> NoReturn:
+    raise NotAllowedError(f"{what} takes the host link.")
