@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from birdplay.db.catalog import Table
 from birdplay.db.overlay import mismatches
+from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.tasks import layout
-from birdplay.tasks.dataset import Database, Dataset, Obstacle
+from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.task_file import some
 
 
@@ -42,16 +43,16 @@ def obstacle_warnings(dataset: Dataset) -> list[str]:
     held_up: dict[Obstacle, list[str]] = defaultdict(list)
     for task in dataset.tasks:
         name = dataset.index.short_name(task)
-        first = dataset.obstacles(task)
+        first = obstacles_of(dataset, task)
         for obstacle in first:
             held_up[obstacle].append(name)
-        for obstacle in dataset.obstacles(task, task.phase_count):
+        for obstacle in obstacles_of(dataset, task, task.phase_count):
             if obstacle not in first:
                 held_up[obstacle].append(f"{name} (follow-up)")
     absent = dict.fromkeys(
         task.selected_database
         for task in dataset.tasks
-        if Obstacle.NO_DATABASE in dataset.obstacles(task)
+        if Obstacle.NO_DATABASE in obstacles_of(dataset, task)
     )
     advice = {
         Obstacle.NO_GOLD: "No gold, so these tasks can be explored but not graded until they are "

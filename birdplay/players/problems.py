@@ -18,7 +18,7 @@ def of_task(dataset: Dataset, task: Task, *, vague: bool = False, evidence: bool
     database = dataset.database(task.selected_database)
     vague = vague or not task.query
     known: dict[str, Any]
-    if task.phase(1).by_bird_ex:
+    if task.has_evidence:
         # Its knowledge base is the evidence of all its questions.
         known = {"hint": evidence_of(task) * evidence, "has_evidence": True}
     else:

@@ -16,11 +16,12 @@ from birdplay.db.snapshot import Snapshot
 from birdplay.grading import label_checks
 from birdplay.grading.findings import CheckReport, Evidence, Finding, Kind
 from birdplay.grading.grader import NO_RESULT
+from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.result_checks import ResultChecks
 from birdplay.grading.runtime import Runtime
 from birdplay.parallel import for_each
-from birdplay.tasks.dataset import Database, Dataset, Obstacle
+from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.task import Task
 
 _BY_RERUNNING = (Kind.PLAN_DEPENDENT, Kind.GOLD_REWRITTEN)
@@ -37,7 +38,7 @@ def check(
 
     def check_task(task: Task, stop: threading.Event) -> list[Finding]:
         found = [(1, each) for each in label_checks.of_labels(task, dataset)]
-        if Obstacle.NO_DATABASE not in dataset.obstacles(task):
+        if Obstacle.NO_DATABASE not in obstacles_of(dataset, task):
             hollow = empty[dataset.database(task.selected_database).name]
             found += check_phases(runtime, dataset, task, stop, hollow)
         return [
@@ -63,7 +64,7 @@ def check(
         findings=tuple(findings),
         warnings=tuple(warnings),
         tasks=len(dataset.tasks),
-        checked=sum(lacking.isdisjoint(dataset.obstacles(task)) for task in dataset.tasks),
+        checked=sum(lacking.isdisjoint(obstacles_of(dataset, task)) for task in dataset.tasks),
     )
 
 
@@ -162,7 +163,7 @@ def _of_phase(
     if failure := runtime.grader.clean_up_failure(database, setup.gold_steps):
         yield Kind.GOLD_ERROR, failure
         return
-    gradable = not dataset.obstacles(task, number) and Kind.TEST_ERROR not in kinds
+    gradable = not obstacles_of(dataset, task, number) and Kind.TEST_ERROR not in kinds
     if gradable and (fault := runtime.grader.fault(setup, cancel)):
         crashed = phase.tests and not re.search(r"Test \d+ raised AssertionError", fault)
         yield Kind.TEST_ERROR if crashed else Kind.GOLD_FAILS_GRADER, fault

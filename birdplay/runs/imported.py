@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from birdplay.errors import FileError
+from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.runtime import Runtime
 from birdplay.metrics.scores import Scores
 from birdplay.parallel import for_each
@@ -94,7 +95,9 @@ def _record(
 ) -> Record:
     counted = recount(claim, mode)
     transcript, dialect = counted.transcript, Dialect.POSTGRES
-    given: dict[str, Any] = {"only_read": not (task and dataset and not dataset.obstacles(task))}
+    given: dict[str, Any] = {
+        "only_read": not (task and dataset and not obstacles_of(dataset, task))
+    }
     known = task or transcript.task
     phases = claim.phases
     if known and not transcript.submissions(2):
@@ -129,7 +132,7 @@ def _regraded(
     """With our verdict on the submission that decided each phase, and the scores of the first."""
     turns, scores = list(transcript.turns), None
     for phase in range(1, task.phase_count + 1):
-        if (turn := transcript.decisive(phase)) and not dataset.obstacles(task, phase):
+        if (turn := transcript.decisive(phase)) and not obstacles_of(dataset, task, phase):
             setup = transcript.setup(dataset.database(task.selected_database), task, phase)
             examined = runtime.grader.examine(setup, turn.sql, cancel)
             graded = turn.model_copy(update={"verdict": examined.verdict})

@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 from birdplay.db.templates import collation_warning
 from birdplay.grading.grader import Grader
+from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.rules.registry import scored_strictly
 from birdplay.grading.runtime import Runtime
 from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.parallel import for_each
@@ -49,7 +51,7 @@ def grade_predictions(
         user="",
         mode=Mode.SINGLE,
         tasks=tuple(task.key for task in dataset.tasks),
-        scored_strictly=dataset.scored_strictly(dataset.tasks),
+        scored_strictly=scored_strictly(dataset, dataset.tasks),
         phase=predictions.phase,
         notes=(*predictions.warnings, *filter(None, [warning])),
     )
@@ -69,7 +71,7 @@ def _grade(
     turn, scores = None, None
     if phase > task.phase_count:
         verdict = Verdict(outcome=Outcome.NO_GOLD, detail="It has no follow-up.")
-    elif obstacles := dataset.obstacles(task, phase):
+    elif obstacles := obstacles_of(dataset, task, phase):
         verdict = Verdict(outcome=Outcome(obstacles[0].value), detail=obstacles[0].explanation)
     elif not texts:
         verdict = Verdict(outcome=Outcome.MISSING)

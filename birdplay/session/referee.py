@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError
+from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
 from birdplay.grading.verdict import Outcome, Verdict
@@ -62,7 +63,7 @@ class Referee:
 
     def obstacle(self, state: rules.State) -> str | None:
         """Why this phase takes no submissions, or None if it does."""
-        obstacles = [] if self.own_question else self.dataset.obstacles(self.task, state.phase)
+        obstacles = [] if self.own_question else obstacles_of(self.dataset, self.task, state.phase)
         return obstacles[0].explanation if obstacles else None
 
     def perform(self, state: rules.State, action: Action, cancel: threading.Event | None) -> Move:

@@ -12,7 +12,7 @@ from birdplay.errors import FileError, InputError
 from birdplay.tasks import benchmark, layout
 from birdplay.tasks.knowledge import KnowledgeEntry, Meaning, read_knowledge, read_meanings
 from birdplay.tasks.lineage import Lineage
-from birdplay.tasks.task import Scoring, Task
+from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import TaskIndex, read_tasks, some
 from birdplay.tasks.textfiles import read_text
 
@@ -30,28 +30,6 @@ class Dialect(StrEnum):
     @property
     def label(self) -> str:
         return "PostgreSQL" if self is Dialect.POSTGRES else "SQLite"
-
-
-class Obstacle(StrEnum):
-    """Why a phase cannot be graded."""
-
-    NO_GOLD = "no_gold"
-    NO_DATABASE = "no_database"
-    UNTRUSTED_TESTS = "untrusted_tests"
-    UNKNOWN_RULE = "unknown_rule"
-
-    @property
-    def explanation(self) -> str:
-        return {
-            Obstacle.NO_GOLD: "It has no gold SQL, so it can be explored but not graded. "
-            "Importing the dataset again with its gold file adds it.",
-            Obstacle.NO_DATABASE: "Its database was not imported. "
-            "Importing the dataset again with its dumps adds it.",
-            Obstacle.UNTRUSTED_TESTS: "It is judged by test cases, which are code. "
-            "They run only if they are trusted when the dataset is imported.",
-            Obstacle.UNKNOWN_RULE: "Its scoring rule is none of those that birdplay has: "
-            f"{', '.join(Scoring)}.",
-        }[self]
 
 
 @dataclass(frozen=True)
@@ -80,14 +58,6 @@ class Database:
     def is_official_or_demo(self) -> bool:
         known = (self.name, self.schema_text)
         return benchmark.is_official(*known) or benchmark.is_demo(*known)
-
-    def scoring_of(self, task: Task) -> Scoring:
-        """The official rule has faults, so it is the default only where it is the benchmark's."""
-        if (named := task.scoring.strip().lower()) in list(Scoring):
-            return Scoring(named)
-        known = (self.name, self.schema_text)
-        by_interact = benchmark.is_official(*known) or benchmark.is_demo(*known)
-        return Scoring.INTERACT if by_interact else Scoring.STRICT
 
     @property
     def dialect(self) -> Dialect:
@@ -173,21 +143,6 @@ class Dataset:
             return found
         known = some(database.name for database in self.databases) or "none"
         raise InputError(f"The dataset {self.name} has no database {name}. It has: {known}.")
-
-    def obstacles(self, task: Task, phase: int = 1) -> list[Obstacle]:
-        goal = task.phase(phase)
-        present = {
-            Obstacle.NO_GOLD: not goal.gold,
-            Obstacle.NO_DATABASE: not self.find_database(task.selected_database),
-            Obstacle.UNTRUSTED_TESTS: bool(goal.tests) and not self.trust_tests,
-            Obstacle.UNKNOWN_RULE: bool(Scoring.why_unknown(task.scoring)),
-        }
-        return [obstacle for obstacle in Obstacle if present[obstacle]]
-
-    def scored_strictly(self, tasks: Iterable[Task]) -> int:
-        """How many of the tasks the strict verdict scores."""
-        found = ((self.find_database(task.selected_database), task) for task in tasks)
-        return sum(bool(db and db.scoring_of(task) is Scoring.STRICT) for db, task in found)
 
     def find_database(self, name: str) -> Database | None:
         return next((each for each in self.databases if each.name.lower() == name.lower()), None)

@@ -1,7 +1,6 @@
 """A BIRD-Interact task, with the field names of the official files. Unknown fields are kept."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -12,21 +11,6 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-
-
-class Scoring(StrEnum):
-    """The rule whose verdict decides the reward."""
-
-    INTERACT = "interact"
-    BIRD_EX = "bird_ex"
-    STRICT = "strict"
-
-    @classmethod
-    def why_unknown(cls, name: str) -> str | None:
-        """None for a rule, and for a blank, which leaves the choice to the database."""
-        if name.strip().lower() in ("", *cls):
-            return None
-        return f"there is no scoring rule “{name.strip()}”. The rules are {', '.join(cls)}."
 
 
 def _as_list(value: Any) -> Any:
@@ -118,7 +102,6 @@ class Phase:
     knowledge_ids: tuple[int, ...]
     tests: tuple[str, ...]
     """The test cases that judge the phase; with none, results are compared."""
-    by_bird_ex: bool = False
 
 
 class Task(_Goal):
@@ -202,7 +185,6 @@ class Task(_Goal):
             conditions=goal.conditions,
             knowledge_ids=tuple(int(k) for k in goal.external_knowledge if str(k).isdecimal()),
             tests=goal.test_cases if _is_management(goal.category or self.category) else (),
-            by_bird_ex=self.has_evidence,
         )
 
 

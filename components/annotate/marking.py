@@ -43,7 +43,7 @@ def _texts(context: Context, chosen: Label | None) -> Iterator[Markup]:
         yield _marked(REQUEST, draft.request, draft.labels, spans, chosen, selection)
     else:
         yield row([quiet("There is none yet."), write("clear")])
-    if context.editor.task.has_evidence:
+    if context.editor.can_be_made_interactive:
         plain = quiet("This is a plain BIRD-SQL question.")
         yield row([plain, button("Make it an interactive task", "edit", "make_interactive")])
     else:

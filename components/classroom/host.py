@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
+from birdplay.grading.obstacles import obstacles_of
 from birdplay.session.actions import SESSION_MODES, Mode
 from birdplay.settings import DEFAULT_GUEST_CALLS, DEFAULT_PATIENCE, MAX_GUEST_CALLS, MAX_PATIENCE
 from birdplay.sharing import is_private
@@ -101,7 +102,7 @@ def _assignment(workspace: Workspace) -> None:
     tasks = {
         t.key: f"{dataset.index.short_name(t)}: {t.request[:150]}"
         for t in dataset.tasks
-        if not dataset.obstacles(t)
+        if not obstacles_of(dataset, t)
     }
     task = columns[1].selectbox("Task", tasks, format_func=tasks.__getitem__)
     mode = columns[2].selectbox("Mode", SESSION_MODES, format_func=lambda each: each.label)

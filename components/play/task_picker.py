@@ -7,13 +7,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.errors import InputError
 from birdplay.grading.findings import Kind
+from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.players.player import Player
 from birdplay.players.registry import agent_of
 from birdplay.session.actions import SESSION_MODES, Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.session.rules import starting_budget
 from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
-from birdplay.tasks.dataset import Dataset, Obstacle
+from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.lineage import question_by, wording_label
 from birdplay.tasks.task import Task
 from birdplay.workspace.play.session import Session
@@ -79,7 +80,7 @@ def task_picker(workspace: Workspace) -> None:
     dataset = workspace.dataset(name)
     # Most of BIRD-SQL's questions may be on databases that are absent.
     tasks = sorted(
-        dataset.search(search), key=lambda t: Obstacle.NO_DATABASE in dataset.obstacles(t)
+        dataset.search(search), key=lambda t: Obstacle.NO_DATABASE in obstacles_of(dataset, t)
     )
     part = _MODES[mode] if agent.external else _PARTS[user.external]
     links = " You will get a link for each seat." if agent.external and user.external else ""
@@ -157,7 +158,7 @@ def _task_card(
     unfinished: Session | None,
     flaws: Sequence[Kind],
 ) -> bool:
-    obstacles = dataset.obstacles(task)
+    obstacles = obstacles_of(dataset, task)
     playable = Obstacle.NO_DATABASE not in obstacles
     kind = "Changes the database" if task.is_management else "Query"
     tags = [

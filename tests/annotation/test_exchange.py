@@ -77,7 +77,9 @@ def test_bird_s_questions_are_exported_as_they_were_imported(workspace, bird):
 def test_a_plain_question_becomes_an_interactive_task(workspace, bird):
     team = workspace.annotations("bird")
     task = next(each for each in team.dataset.tasks if each.selected_database == "superhero")
-    ada = Annotator(team, "Ada", task.key).does(edits.make_interactive)
+    ada = Annotator(team, "Ada", task.key)
+    assert ada.editor.can_be_made_interactive
+    assert not ada.does(edits.make_interactive).editor.can_be_made_interactive
     ada.does(edits.write, "vague", "Which are the strong ones?").marks("strong", "SELECT")
     made = ada.editor.task
     assert (made.query, made.sol_sql) == (task.request, task.sol_sql)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from birdplay.db.result import Limits, Result
+from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.morph import labels
 from birdplay.morph.changes import Changed
@@ -17,7 +18,7 @@ from birdplay.morph.records import DiscardedError, Fate
 from birdplay.morph.source import Source
 from birdplay.settings import MAX_EX_ROWS
 from birdplay.tasks import fields
-from birdplay.tasks.dataset import Database, Obstacle
+from birdplay.tasks.dataset import Database
 from birdplay.tasks.readings import options, sql_of
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record
@@ -39,7 +40,7 @@ class Carrier:
     def carry(self, task: Task) -> Record:
         """Its record on the renamed database, or a `DiscardedError`."""
         for number in range(1, task.phase_count + 1):
-            for obstacle in self.source.dataset.obstacles(task, number):
+            for obstacle in obstacles_of(self.source.dataset, task, number):
                 if number == 1 or obstacle is not Obstacle.NO_GOLD:
                     raise DiscardedError(Fate.UNCHECKABLE, obstacle.explanation)
         try:

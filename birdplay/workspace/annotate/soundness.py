@@ -4,6 +4,7 @@ import threading
 
 from birdplay.db.sandboxes import SetupError
 from birdplay.grading import label_checks
+from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
 from birdplay.tasks.dataset import Dataset
@@ -29,7 +30,7 @@ def faults_of(
             setup = PhaseSetup.of_gold(database, task, number)
             # Test cases cannot be mended here, so they judge only a gold that was edited.
             own = source and source.phase(number).gold == setup.phase.gold
-            judged = not dataset.obstacles(task, number) and not (own and setup.phase.tests)
+            judged = not obstacles_of(dataset, task, number) and not (own and setup.phase.tests)
             said += filter(None, [_fault(runtime, setup, judged, cancel)])
         found += ["The follow-up: " * (number == 2) + each for each in said]
         if said:

@@ -16,6 +16,7 @@ from birdplay.debugging.diagnosis import Diagnosis, diagnose
 from birdplay.errors import InputError
 from birdplay.grading import label_checks
 from birdplay.grading.findings import Evidence
+from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
@@ -27,7 +28,7 @@ from birdplay.settings import DEFAULT_PATIENCE, MAX_GRID_BYTES, MAX_GRID_ROWS
 from birdplay.store.revisions import Change, Document, Hand, Revision
 from birdplay.store.sessions import sessions_of
 from birdplay.tasks.additions import Additions
-from birdplay.tasks.dataset import Database, Dataset, Dialect, Obstacle
+from birdplay.tasks.dataset import Database, Dataset, Dialect
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.knowledge_use import KnowledgeUse, use_of
 from birdplay.tasks.task import Task
@@ -82,6 +83,11 @@ class TaskEditor:
     @cached_property
     def task(self) -> Task:
         return task_of(self.draft.as_record(self._overlay.record(self.key)))
+
+    @property
+    def can_be_made_interactive(self) -> bool:
+        plain = task_of(self._overlay.record(self.key)).has_evidence
+        return plain and edits.make_interactive(self.draft).draft != self.draft
 
     @property
     def author(self) -> str:
@@ -247,7 +253,7 @@ class TaskEditor:
     def compare(self, sql: str, cancel: threading.Event, phase: int = 1) -> Diagnosis:
         """Grade a reading's SQL, or a corrected gold, against the gold."""
         setup = self._setup(phase)
-        if obstacles := self.dataset.obstacles(self.task, phase):
+        if obstacles := obstacles_of(self.dataset, self.task, phase):
             raise InputError(obstacles[0].explanation)
         return diagnose(self._services.runtime, setup, (sql,), cancel)
 

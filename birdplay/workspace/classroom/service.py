@@ -4,6 +4,7 @@ import secrets
 
 from birdplay.db.priority import CROWDED
 from birdplay.errors import InputError, NotAllowedError
+from birdplay.grading.obstacles import obstacles_of
 from birdplay.session.events import Seats
 from birdplay.settings import MAX_GUEST_CALLS, MAX_GUESTS
 from birdplay.sharing import host_link
@@ -88,7 +89,7 @@ class Classroom:
 
     def assign(self, dataset: str, task: str, mode: str, patience: int) -> None:
         terms, source = Terms.of(Seats(), mode, patience), self._services.library.open(dataset)
-        if obstacles := source.obstacles(chosen := source.task(task)):
+        if obstacles := obstacles_of(source, chosen := source.task(task)):
             raise InputError(f"{chosen.instance_id} cannot be set. {obstacles[0].explanation}")
         # So that thirty people do not all wait for the database to be loaded.
         self._services.started(source, chosen, terms)

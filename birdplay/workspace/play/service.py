@@ -1,10 +1,10 @@
 """Start sessions, and open stored ones."""
 
 from birdplay.errors import InputError
+from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.players.registry import agent_of
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import DEFAULT_PATIENCE
-from birdplay.tasks.dataset import Obstacle
 from birdplay.tasks.task import Task
 from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
@@ -37,7 +37,7 @@ class Sessions:
         terms = Terms.of(self.seats(agent, user), mode, patience, seed, max_questions)
         source = self._services.library.open(dataset)
         chosen = source.task(task)
-        if Obstacle.NO_DATABASE in source.obstacles(chosen):
+        if Obstacle.NO_DATABASE in obstacles_of(source, chosen):
             raise InputError(f"{chosen.key} cannot be played. {Obstacle.NO_DATABASE.explanation}")
         return self._services.begin(self._services.started(source, chosen, terms))
 

@@ -12,6 +12,7 @@ from birdplay.debugging.diagnosis import Diagnosis, diagnose, misread
 from birdplay.debugging.misreading import Misreading
 from birdplay.errors import InputError
 from birdplay.grading.findings import Evidence
+from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.metrics.scores import Scores
 from birdplay.players.registry import agent_of
@@ -113,7 +114,7 @@ class Debugger:
             referee = self._referee(case)
         except InputError as error:
             return str(error)
-        obstacles = referee.dataset.obstacles(referee.task, phase)
+        obstacles = obstacles_of(referee.dataset, referee.task, phase)
         return obstacles[0].explanation if obstacles else None
 
     def diagnose(

@@ -6,6 +6,8 @@ from typing import Any
 
 from birdplay.db.templates import collation_warning
 from birdplay.errors import InputError
+from birdplay.grading.obstacles import obstacles_of
+from birdplay.grading.rules.registry import scored_strictly
 from birdplay.llm.endpoint import Role
 from birdplay.players.registry import (
     USERS,
@@ -131,7 +133,7 @@ class Plan:
                 group=group,
                 tasks=tuple(task.key for task in tasks),
                 tested=sum(bool(task.phase(1).tests) for task in tasks),
-                scored_strictly=source.scored_strictly(tasks),
+                scored_strictly=scored_strictly(source, tasks),
                 notes=(warning,) if warning else (),
             )
             for level in ([None] if single else dict.fromkeys(self.patience))
@@ -143,7 +145,7 @@ class Plan:
                 raise InputError("No patience is named.")
             for level in self.patience:
                 Terms.of(seats, mode, level, self.seed, self.max_questions)
-        if seats.options.get("evidence") and not any(task.phase(1).by_bird_ex for task in tasks):
+        if seats.options.get("evidence") and not any(task.has_evidence for task in tasks):
             raise InputError("Only BIRD-SQL’s questions have evidence. These get all knowledge.")
         reasons = [why_skipped(source, task, seats.agent, mode) for task in tasks]
         if all(reasons):
@@ -151,7 +153,7 @@ class Plan:
 
 
 def why_skipped(dataset: Dataset, task: Task, agent: str, mode: Mode) -> str | None:
-    if obstacles := dataset.obstacles(task):
+    if obstacles := obstacles_of(dataset, task):
         return obstacles[0].explanation
     if mode is Mode.SINGLE and not task.query:
         return "A single turn answers the clear query, and this task has none."

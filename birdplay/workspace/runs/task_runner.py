@@ -7,6 +7,7 @@ from functools import partial
 from birdplay.db.result import Limits
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import ModelError, ModelReplyError, OutageError
+from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.rules.interact import Interact
 from birdplay.grading.rules.registry import scored_strictly
@@ -78,7 +79,12 @@ class Batch:
         """To the run's first phase, if its result can be compared."""
         task = self.dataset.index.find(record.attempt.key) if record.transcript.task else None
         turn = record.transcript.decisive(phase := self.run.phase)
-        if not task or not turn or self.dataset.obstacles(task, phase) or task.phase(phase).tests:
+        if (
+            not task
+            or not turn
+            or obstacles_of(self.dataset, task, phase)
+            or task.phase(phase).tests
+        ):
             return None
         return PhaseSetup.of_gold(self.dataset.database(task.selected_database), task, phase), turn
 

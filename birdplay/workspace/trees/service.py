@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from birdplay.debugging.case import Case
 from birdplay.errors import FileError, InputError
+from birdplay.grading.obstacles import obstacles_of
 from birdplay.jobs import Job
 from birdplay.llm.client import CallContext
 from birdplay.players import problems
@@ -187,7 +188,7 @@ class Trees:
         try:
             self._tree_runner.database(tree.problem)
             dataset = self._services.library.open(tree.problem.dataset)
-            obstacles = dataset.obstacles(dataset.task(tree.problem.task), tree.problem.phase)
+            obstacles = obstacles_of(dataset, dataset.task(tree.problem.task), tree.problem.phase)
         except InputError as error:
             return str(error)
         return obstacles[0].explanation if obstacles else None

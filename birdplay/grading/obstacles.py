@@ -1,0 +1,40 @@
+"""What keeps a phase from being graded at all."""
+
+from enum import StrEnum
+
+from birdplay.grading.rules.registry import RULES, why_unknown
+from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.task import Task
+
+
+class Obstacle(StrEnum):
+    """Why a phase cannot be graded."""
+
+    NO_GOLD = "no_gold"
+    NO_DATABASE = "no_database"
+    UNTRUSTED_TESTS = "untrusted_tests"
+    UNKNOWN_RULE = "unknown_rule"
+
+    @property
+    def explanation(self) -> str:
+        return {
+            Obstacle.NO_GOLD: "It has no gold SQL, so it can be explored but not graded. "
+            "Importing the dataset again with its gold file adds it.",
+            Obstacle.NO_DATABASE: "Its database was not imported. "
+            "Importing the dataset again with its dumps adds it.",
+            Obstacle.UNTRUSTED_TESTS: "It is judged by test cases, which are code. "
+            "They run only if they are trusted when the dataset is imported.",
+            Obstacle.UNKNOWN_RULE: "Its scoring rule is none of those that birdplay has: "
+            f"{', '.join(RULES)}.",
+        }[self]
+
+
+def obstacles_of(dataset: Dataset, task: Task, phase: int = 1) -> list[Obstacle]:
+    goal = task.phase(phase)
+    present = {
+        Obstacle.NO_GOLD: not goal.gold,
+        Obstacle.NO_DATABASE: not dataset.find_database(task.selected_database),
+        Obstacle.UNTRUSTED_TESTS: goal.tests and not dataset.trust_tests,
+        Obstacle.UNKNOWN_RULE: why_unknown(task.scoring),
+    }
+    return [obstacle for obstacle in Obstacle if present[obstacle]]
