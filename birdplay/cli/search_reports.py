@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from birdplay.cli import output
 from birdplay.players.registry import proposer_label
 from birdplay.solvers.alpha_sql import vote
+from birdplay.solvers.alpha_sql.summary import TreeSummary
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.store.trees import TreeSummary
 
 
 def print_search(tree: Tree, judgement: vote.Judgement | None, as_json: bool) -> None:

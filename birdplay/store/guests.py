@@ -5,9 +5,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
-from birdplay.session.actions import Mode
+from birdplay.session.assignment import Assignment
 from birdplay.session.events import Seat
 from birdplay.store.file import StoreFile
 
@@ -24,26 +24,9 @@ def new_join_key() -> str:
     return "-".join("".join(secrets.choice(_LEGIBLE) for _ in range(4)) for _ in range(3))
 
 
-class _Record(BaseModel):
+class Rules(BaseModel, frozen=True):
     """It is stored, so a field may be added but never changed."""
 
-    model_config = ConfigDict(frozen=True)
-
-
-class Assignment(_Record):
-    dataset: str
-    task: str
-    """Its key."""
-    mode: Mode
-    patience: int
-    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
-    ended: datetime | None = None
-
-    def was_open(self, moment: datetime) -> bool:
-        return self.at <= moment and (self.ended is None or moment < self.ended)
-
-
-class Rules(_Record):
     join_key: str = Field(default_factory=new_join_key, repr=False)
     host_key: str = Field(default_factory=new_secret, repr=False)
     gold: bool = False

@@ -3,10 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from birdplay.annotation.revision import Hand, Revision
 from birdplay.errors import ConflictError, InputError
 from birdplay.store.file import StoreFile
 from birdplay.tasks.textfiles import Record
@@ -23,37 +24,10 @@ class Place(NamedTuple):
     annotator: str = ""
 
 
-class Hand(NamedTuple):
-    """Who changes a document. A `step` that its `tab` has made already does nothing."""
-
-    tab: str = ""
-    step: int = 0
-    seen: int | None = None
-    """The version that the change was made on. None changes whatever is there."""
-
-
 class Change(NamedTuple):
     body: Record
     summary: str
     typing: bool = False
-
-
-@dataclass(frozen=True)
-class Revision:
-    version: int = 0
-    at: datetime = field(default_factory=lambda: datetime.now(UTC))
-    summary: str = ""
-    tab: str = ""
-    step: int = 0
-    undo_to: int | None = None
-    redo_to: int | None = None
-    body: Record = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, row: Any) -> "Revision":
-        version, at, summary, tab, step, undo_to, redo_to, body = row
-        when = datetime.fromisoformat(at)
-        return cls(version, when, summary, tab, step, undo_to, redo_to, json.loads(body))
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,13 @@ import streamlit as st
 from birdplay.annotation import describing, edits
 from birdplay.annotation.draft import Status
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE
+from birdplay.annotation.revision import Hand
 from birdplay.annotation.splices import Splice
 from birdplay.errors import BirdplayError, InputError, NotAllowedError
 from birdplay.jobs import Job
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Seat, Seats
-from birdplay.store.revisions import Document, Hand
+from birdplay.store.revisions import Document
 from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.annotate.service import Annotations, Filter
 from birdplay.workspace.annotate.task_editor import TaskEditor

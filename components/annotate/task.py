@@ -6,9 +6,9 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.annotation.draft import Status
+from birdplay.annotation.revision import Revision
 from birdplay.errors import BirdplayError
 from birdplay.session.events import Seat
-from birdplay.store.revisions import Revision
 from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.annotate.task_editor import TaskEditor

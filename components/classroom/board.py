@@ -3,9 +3,9 @@
 import streamlit as st
 from markupsafe import Markup
 
+from birdplay.session.assignment import Assignment
 from birdplay.session.events import Seat, Seats
 from birdplay.session.view import AgentView
-from birdplay.store.guests import Assignment
 from birdplay.workspace.classroom.board import Board, Standing, Try
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.play.seating import is_for_two

@@ -17,7 +17,7 @@ from birdplay.settings import (
     MAX_WORKERS,
 )
 from birdplay.solvers.alpha_sql.records import SearchSettings
-from birdplay.store.trees import TreeSummary
+from birdplay.solvers.alpha_sql.summary import TreeSummary
 from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace

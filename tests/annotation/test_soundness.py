@@ -7,8 +7,9 @@ import pytest
 from birdplay.annotation import edits
 from birdplay.annotation.draft import Status
 from birdplay.annotation.files import BLIND
+from birdplay.annotation.revision import Hand
 from birdplay.session.events import Seat
-from birdplay.store.revisions import Change, Hand
+from birdplay.store.revisions import Change
 from tests.annotation.conftest import GOLD, REQUEST, Annotator, cheap
 from tests.support import read_jsonl, run_birdplay, write_jsonl
 

@@ -6,8 +6,8 @@ from birdplay import ConflictError, InputError
 from birdplay.annotation import describing, edits, proof
 from birdplay.annotation.draft import Status
 from birdplay.annotation.proof import Consequence
+from birdplay.annotation.revision import Hand
 from birdplay.session.events import Seat
-from birdplay.store.revisions import Hand
 from birdplay.workspace.annotate.service import Filter
 from tests.annotation.conftest import GOLD, Annotator, cheap, span
 

@@ -9,9 +9,10 @@ from typing import Any
 from birdplay.debugging.case import Case
 from birdplay.errors import InputError, NotAllowedError
 from birdplay.llm.endpoint import Role
+from birdplay.session.assignment import Assignment
 from birdplay.session.events import Seat
 from birdplay.sharing import without_places
-from birdplay.store.guests import Assignment, Guest, StoredClass
+from birdplay.store.guests import Guest, StoredClass
 from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.access.guest_services import GuestModels, GuestServices, host_only
 from birdplay.workspace.access.guest_store import GuestStore

@@ -11,13 +11,14 @@ from typing import NamedTuple
 from birdplay.annotation.agreement import Agreement
 from birdplay.annotation.draft import Status, blank_record
 from birdplay.annotation.files import Export
+from birdplay.annotation.revision import Hand
 from birdplay.annotation.settling import NOBODY, Review
 from birdplay.errors import InputError
 from birdplay.importing import exporter
 from birdplay.session.events import Started
 from birdplay.settings import MAX_NAME_CHARACTERS
 from birdplay.store.annotation_sets import AnnotationSet, sets_with_work, use_set
-from birdplay.store.revisions import Change, Document, Hand, annotators, last_change
+from birdplay.store.revisions import Change, Document, annotators, last_change
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.workspace.annotate import exchange

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from birdplay.annotation import describing, edits, proof, suggestions
 from birdplay.annotation.draft import Draft, Status, task_of
 from birdplay.annotation.label import Label
+from birdplay.annotation.revision import Hand, Revision
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.debugging.diagnosis import Diagnosis, diagnose
@@ -25,7 +26,7 @@ from birdplay.runs.transcript import Transcript
 from birdplay.session.debrief import Exchange
 from birdplay.session.events import Route, Seat, Seats, Started
 from birdplay.settings import DEFAULT_PATIENCE, MAX_GRID_BYTES, MAX_GRID_ROWS
-from birdplay.store.revisions import Change, Document, Hand, Revision
+from birdplay.store.revisions import Change, Document
 from birdplay.store.sessions import sessions_of
 from birdplay.tasks.additions import Additions
 from birdplay.tasks.dataset import Database, Dataset, Dialect

@@ -7,10 +7,11 @@ from datetime import datetime
 
 from birdplay.players.registry import player_of
 from birdplay.session.actions import Tool
+from birdplay.session.assignment import Assignment
 from birdplay.session.events import Replied, Route, Seat, Seats, Started, Submitted
 from birdplay.session.rules import Ending
 from birdplay.session.view import Acquired, AgentView
-from birdplay.store.guests import Assignment, Guest, StoredClass
+from birdplay.store.guests import Guest, StoredClass
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.services import Services
 

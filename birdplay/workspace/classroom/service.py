@@ -5,10 +5,11 @@ import secrets
 from birdplay.db.priority import CROWDED
 from birdplay.errors import InputError, NotAllowedError
 from birdplay.grading.obstacles import obstacles_of
+from birdplay.session.assignment import Assignment
 from birdplay.session.events import Seats
 from birdplay.settings import MAX_GUEST_CALLS, MAX_GUESTS
 from birdplay.sharing import host_link
-from birdplay.store.guests import Assignment, Guest, Rules, StoredClass, new_join_key, new_secret
+from birdplay.store.guests import Guest, Rules, StoredClass, new_join_key, new_secret
 from birdplay.store.revisions import annotators
 from birdplay.workspace.annotate.service import checked_name
 from birdplay.workspace.classroom.board import Board, Boards

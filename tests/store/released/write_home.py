@@ -21,9 +21,9 @@ from readings import readings
 from birdplay import ServerError, Workspace
 from birdplay.annotation import describing, edits
 from birdplay.annotation.draft import Status
+from birdplay.annotation.revision import Hand
 from birdplay.errors import CancelledError
 from birdplay.llm.endpoint import Role
-from birdplay.store.revisions import Hand
 from tests.model_server import KEY, ModelServer, calls, error, says
 from tests.search.served import answering
 from tests.support import birdplay_command, environment, task, write_dataset, write_jsonl
