@@ -1,8 +1,11 @@
 """Test a connection with the smallest request that proves it."""
 
+import threading
+
 from birdplay.llm.client import CallContext, ModelClient, NoToolsError
-from birdplay.llm.embedding import EmbeddingModel
 from birdplay.llm.endpoint import Role
+from birdplay.llm.local import local_model
+from birdplay.llm.models import Models
 from birdplay.llm.replies import Reply, UnusableReplyError
 
 _READY = {
@@ -30,8 +33,11 @@ def probe(client: ModelClient, role: Role, context: CallContext) -> str:
     return f"Connected to {client.endpoint.model}{able}. The test took {context.meter.usage}."
 
 
-def probe_local(model: EmbeddingModel, context: CallContext) -> str:
-    (vector,) = model.embed(["ready"], context)
+def probe_role(models: Models, role: Role, cancel: threading.Event) -> str:
+    """Of the model that is set up for the role, which may run on this computer."""
+    if role is not Role.EMBEDDINGS or not local_model(models.endpoint(role).model):
+        return probe(models.client(role), role, CallContext(cancel))
+    (vector,) = (model := models.embeddings()).embed(["ready"], CallContext(cancel))
     return f"{model.name} runs on this computer, with embeddings of {len(vector):,} numbers."
 
 

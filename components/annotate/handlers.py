@@ -12,12 +12,11 @@ from birdplay.annotation.draft import Status
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE
 from birdplay.annotation.revision import Hand
 from birdplay.annotation.splices import Splice
-from birdplay.errors import BirdplayError, InputError, NotAllowedError
+from birdplay.errors import BirdplayError, InputError
 from birdplay.jobs import Job
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Seat, Seats
-from birdplay.store.revisions import Document
-from birdplay.workspace.access.guest_services import NO_GOLD
+from birdplay.workspace.annotate.overlay import ADDITIONS, CHOICES, DRAFT
 from birdplay.workspace.annotate.service import Annotations, Filter
 from birdplay.workspace.annotate.task_editor import TaskEditor
 from birdplay.workspace.workspace import Workspace
@@ -80,10 +79,9 @@ def keys(view: str) -> dict[str, Command]:
     return _EVERYWHERE | _MARKING if view == MARK else _EVERYWHERE
 
 
-def document_of(team: Annotations, editor: TaskEditor, view: str) -> Document:
-    """What undo and redo work on."""
-    shared = {DESCRIBE: editor.descriptions, REVIEW: team.choices(editor.key)}
-    return shared.get(view, editor.document)
+def document_of(view: str) -> str:
+    """The kind of document that undo and redo work on."""
+    return {DESCRIBE: ADDITIONS, REVIEW: CHOICES}.get(view, DRAFT)
 
 
 def filter_of(query: dict[str, str]) -> Filter:
@@ -137,9 +135,8 @@ class _Doing:
     def do(self, name: str, *args: Any) -> None:
         getattr(self, f"_do_{name}")(*args)
 
-    def _hand(self, document: Document | None = None) -> Hand:
-        seen = self.act.at["seen"].get((document or self.editor.document).place.kind)
-        return Hand(self.act.tab, self.act.step, seen)
+    def _hand(self, kind: str = DRAFT) -> Hand:
+        return Hand(self.act.tab, self.act.step, self.act.at["seen"].get(kind))
 
     def _edit(self, change: Any, *args: Any) -> None:
         self.editor.edit(change, *args, hand=self._hand())
@@ -261,8 +258,7 @@ class _Doing:
             self.tab_state.asking = self.editor.key, Job(work)
 
     def _do_describe(self, name: str, *args: Any) -> None:
-        hand = self._hand(self.editor.descriptions)
-        self.editor.describe(_named(_OF_A_DATABASE, name), *args, hand=hand)
+        self.editor.describe(_named(_OF_A_DATABASE, name), *args, hand=self._hand(ADDITIONS))
 
     def _do_build_on(self, entry: int, child: str) -> None:
         if child:
@@ -270,31 +266,28 @@ class _Doing:
 
     def _do_add_entry(self) -> None:
         id_ = describing.next_id(self.editor.require_database())
-        self.editor.describe(describing.add_entry, hand=self._hand(self.editor.descriptions))
+        self.editor.describe(describing.add_entry, hand=self._hand(ADDITIONS))
         self._do_go({"view": DESCRIBE, "entry": str(id_)})
 
     def _do_remove_entry(self, entry: int) -> None:
-        self.editor.remove_entry(entry, self._hand(self.editor.descriptions))
+        self.editor.remove_entry(entry, self._hand(ADDITIONS))
 
     def _do_choose(self, name: str, value: str) -> None:
         self.query[name] = value
 
     def _do_settle(self, row: str | None, whose: str) -> None:
-        hand = self._hand(self.team.choices(self.editor.key))
-        self.team.settle(self.editor.key, self.editor.annotator, row, whose, hand)
+        self.team.settle(self.editor.key, self.editor.annotator, row, whose, self._hand(CHOICES))
 
     def _do_undo(self) -> None:
-        (document := self._undoable()).undo(self._hand(document))
+        self.editor.documents[kind := self._undoable()].undo(self._hand(kind))
 
     def _do_redo(self) -> None:
-        (document := self._undoable()).redo(self._hand(document))
+        self.editor.documents[kind := self._undoable()].redo(self._hand(kind))
 
-    def _undoable(self) -> Document:
-        if self.act.at["view"] == DESCRIBE and not self.workspace.sees_gold:
-            raise NotAllowedError(NO_GOLD)
+    def _undoable(self) -> str:
         if self.act.at["view"] == REVIEW:
             self.team.review(self.editor.key, self.editor.annotator)  # It refuses a blind reader.
-        return document_of(self.team, self.editor, self.act.at["view"])
+        return document_of(self.act.at["view"])
 
     def _do_restore(self, version: int) -> None:
         self.editor.document.restore(version, self._hand())

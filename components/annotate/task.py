@@ -10,6 +10,7 @@ from birdplay.annotation.revision import Revision
 from birdplay.errors import BirdplayError
 from birdplay.session.events import Seat
 from birdplay.workspace.access.guest_services import NO_GOLD
+from birdplay.workspace.annotate.overlay import DRAFT
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.annotate.task_editor import TaskEditor
 from birdplay.workspace.workspace import Workspace
@@ -50,10 +51,8 @@ def task_page(
     view = given if (given := st.query_params.get("view")) in VIEWS else views.MARK
     if st.query_params["task"] != editor.key:
         st.query_params["task"] = editor.key
-    choices = team.choices(editor.key)
-    documents = editor.document, editor.descriptions, choices
-    revisions = editor.revision, editor.descriptions_revision, choices.latest()
-    seen = {each.place.kind: at.version for each, at in zip(documents, revisions, strict=True)}
+    documents = editor.documents.values()
+    seen = {kind: revision.version for kind, revision in editor.revisions.items()}
     at = {
         "dataset": team.dataset.name,
         "task": editor.key,
@@ -66,7 +65,7 @@ def task_page(
     _collect_answer(tab_state)
     autosave_form.listen(tab_state.tab, tab_state.at, handlers.keys(view), received)
     context = Context(workspace, team, editor, tab_state, live.Slow.of("annotate"))
-    undoable = revisions[documents.index(handlers.document_of(team, editor, view))]
+    undoable = editor.revisions[handlers.document_of(view)]
     with st.container(key="annotate", gap="xsmall"):
         context.draw(
             "top", block([_top_bar(editor, undoable), _tabs(editor, view), *_notices(tab_state)])
@@ -104,7 +103,7 @@ def _collect_answer(tab_state: TabState) -> None:
 def _top_bar(editor: TaskEditor, revision: Revision) -> Markup:
     status = editor.draft.status
     tags = tag(editor.task.selected_database) + status_tag(status)
-    saved = f"Saved as {editor.annotator}" if editor.revision.version else f"As {editor.annotator}"
+    saved = f"{'Saved as' if editor.revisions[DRAFT].version else 'As'} {editor.annotator}"
     done = status is Status.DONE
     return row(
         [

@@ -8,11 +8,9 @@ import streamlit as st
 
 from birdplay.errors import BirdplayError
 from birdplay.jobs import Job
-from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Choice, Role
-from birdplay.llm.local import local_model
 from birdplay.llm.models import Models
-from birdplay.llm.probe import probe, probe_local
+from birdplay.llm.probe import probe_role
 from birdplay.settings import MAX_REPLY_TOKENS
 from components.shell.auth import is_host, takes_the_host_link
 from components.text import html, note, show
@@ -147,11 +145,8 @@ def _save(models: Models, role: Role, form: _Form, fields: dict[str, Any], testi
         form.test = None
     models.choose(role, **fields)
     form.edition += 1
-    if testing and role is Role.EMBEDDINGS and local_model(models.endpoint(role).model):
-        form.test = Job(lambda cancel: probe_local(models.embeddings(), CallContext(cancel)))
-    elif testing:
-        client = models.client(role)
-        form.test = Job(lambda cancel: probe(client, role, CallContext(cancel)))
+    if testing:
+        form.test = Job(lambda cancel: probe_role(models, role, cancel))
     return "Saved."
 
 

@@ -124,7 +124,9 @@ def test_a_tab_never_overwrites_what_it_has_not_seen(ada):
     with pytest.raises(ConflictError, match="another tab"):
         ada.does(edits.write, "clear", "Second", hand=Hand("two", 1, 0))
     assert ada.draft.clear == "First"
-    ada.does(edits.write, "clear", "Second", hand=Hand("two", 2, ada.editor.revision.version))
+    ada.does(
+        edits.write, "clear", "Second", hand=Hand("two", 2, ada.editor.revisions["draft"].version)
+    )
     assert ada.draft.clear == "Second"
 
 

@@ -123,9 +123,12 @@ class Overlay:
         choices = self.document(CHOICES, key).latest().body if len(done) > 1 else {}
         return Review(done, choices) if done else None
 
+    def descriptions(self, database: str) -> Document:
+        """With `only_by` it is an empty one, as the team may have edited a hidden entry."""
+        return self.document(ADDITIONS, database.lower(), self.only_by)
+
     def additions(self, database: str) -> Additions:
-        body = {} if self.only_by else self.document(ADDITIONS, database.lower()).latest().body
-        return Additions.model_validate(body)
+        return Additions.model_validate(self.descriptions(database).latest().body)
 
     def dataset_for(self, task: Task, runtime: Runtime) -> Dataset:
         """With the team's additions. Test cases that came with another's export are not trusted."""

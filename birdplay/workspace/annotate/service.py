@@ -195,10 +195,6 @@ class Annotations:
             overlay, self._services.runtime, overlay.key(task), review, cancel
         )[1]
 
-    def choices(self, task: str) -> Document:
-        overlay = self._overlay()
-        return overlay.document(CHOICES, overlay.key(task))
-
     def settle(
         self, task: str, reviewer: str, row: str | None, whose: str, hand: Hand = _ANYBODY
     ) -> None:
@@ -212,7 +208,8 @@ class Annotations:
             raise InputError(f"{whose or 'Nobody'} has no version of this.")
         chosen = {each.key: whose for each in rows}
         summary = f"Took {whose or 'nobody'}’s version ({self.annotator(reviewer)})"
-        self.choices(task).change(lambda body: Change(body | chosen, summary), hand)
+        choices = self.editor(task, reviewer).documents[CHOICES]
+        choices.change(lambda body: Change(body | chosen, summary), hand)
 
     def gather(
         self,

@@ -34,7 +34,7 @@ from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.knowledge_use import KnowledgeUse, use_of
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record
-from birdplay.workspace.annotate.overlay import ADDITIONS, DRAFT, Overlay
+from birdplay.workspace.annotate.overlay import ADDITIONS, CHOICES, DRAFT, Overlay
 from birdplay.workspace.annotate.soundness import faults_of
 from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
@@ -62,24 +62,24 @@ class TaskEditor:
 
     @property
     def document(self) -> Document:
-        return self._overlay.document(DRAFT, self.key, self.annotator)
+        return self.documents[DRAFT]
 
     @property
-    def descriptions(self) -> Document:
-        """The database's knowledge and meanings, which the team shares."""
-        return self._overlay.document(ADDITIONS, self._database_name.lower())
+    def documents(self) -> dict[str, Document]:
+        """By kind. The team shares the additions to the database, and the reviewers' choices."""
+        return {
+            DRAFT: self._overlay.document(DRAFT, self.key, self.annotator),
+            ADDITIONS: self._overlay.descriptions(self._database_name),
+            CHOICES: self._overlay.document(CHOICES, self.key),
+        }
 
     @cached_property
-    def revision(self) -> Revision:
-        return self.document.latest()
-
-    @cached_property
-    def descriptions_revision(self) -> Revision:
-        return self.descriptions.latest()
+    def revisions(self) -> dict[str, Revision]:
+        return {kind: document.latest() for kind, document in self.documents.items()}
 
     @cached_property
     def draft(self) -> Draft:
-        return self._base.under(self.revision.body)
+        return self._base.under(self.revisions[DRAFT].body)
 
     @cached_property
     def task(self) -> Task:
@@ -96,8 +96,7 @@ class TaskEditor:
 
     @cached_property
     def additions(self) -> Additions:
-        hidden = self._overlay.only_by  # The team may have edited an entry that a task hides.
-        return Additions.model_validate({} if hidden else self.descriptions_revision.body)
+        return Additions.model_validate(self.revisions[ADDITIONS].body)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -156,7 +155,7 @@ class TaskEditor:
             changed = additions.model_dump(mode="json") if additions else {}
             return Change(changed, f"{summary} ({self.annotator})", typing)
 
-        self.descriptions.change(make, hand)
+        self.documents[ADDITIONS].change(make, hand)
 
     def toggle_hidden(self, label_id: str, entry: int, hand: Hand = _ANYBODY) -> None:
         if entry not in self.entries:
