@@ -162,7 +162,9 @@ class Cluster:
     def copy_database(self, source: str, size: int) -> str:
         self.disk.admit(size)
         name = self.new_name()
-        self.command("CREATE DATABASE {} TEMPLATE {}", name, source)
+        # Copying files is twice as fast, but its checkpoints would burden a server of others.
+        strategy: LiteralString = " STRATEGY FILE_COPY" if self._embedded else ""
+        self.command("CREATE DATABASE {} TEMPLATE {}" + strategy, name, source)
         self.restrict(name)
         return name
 

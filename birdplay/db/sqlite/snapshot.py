@@ -18,6 +18,8 @@ from birdplay.db.sqlite.connection import SqliteConnection
 from birdplay.errors import ServerError, trouble
 from birdplay.tasks.dataset import Dialect
 
+_Mode = Literal["read", "reversed"]
+
 
 class SqliteCopy(Copy):
     def __init__(self, cluster: Cluster, original: Path, time_zone: str) -> None:
@@ -69,7 +71,7 @@ class SqliteSnapshot(Snapshot):
         self._cluster = cluster
         self._time_zone = time_zone
         self._lock = threading.Lock()
-        self._readers: list[SqliteConnection] = []
+        self._readers: dict[_Mode, list[SqliteConnection]] = {"read": [], "reversed": []}
 
     def new_copy(self) -> Copy:
         return SqliteCopy(self._cluster, self._path, self._time_zone)
@@ -78,32 +80,35 @@ class SqliteSnapshot(Snapshot):
         return SqliteSnapshot(self._cluster, self._path, self._time_zone, prelude)
 
     def disconnect(self) -> None:
-        while self._readers:
-            self._readers.pop().close()
+        for readers in self._readers.values():
+            while readers:
+                readers.pop().close()
 
     def close(self) -> None:
         self.disconnect()
 
     def _read(self, statements: Sequence[str], limits: Limits) -> Result:
-        with self._reader() as reader:
+        with self._reader("read") as reader:
             return replace(reader.run(statements, limits), private=False)
 
     def _read_replanned(self, statements: Sequence[str], limits: Limits) -> Iterator[Result]:
-        with contextlib.closing(self._connect("reversed")) as reader:
-            yield reader.run(statements, limits)
+        with self._reader("reversed") as reader:
+            result = reader.run(statements, limits)
+        yield result
 
-    def _connect(self, mode: Literal["read", "reversed"]) -> SqliteConnection:
+    def _connect(self, mode: _Mode) -> SqliteConnection:
         disk, note = self._cluster.disk, space.note_of(self._cluster.new_file())
         allowance = disk.allowance(space.taken_by([self._path]))
         quota = Quota(disk, allowance, lambda: space.taken_by([note]), writable=False)
         return SqliteConnection(self._path, self._time_zone, mode, quota, note)
 
     @contextlib.contextmanager
-    def _reader(self) -> Iterator[Connection]:
+    def _reader(self, mode: _Mode) -> Iterator[Connection]:
+        readers = self._readers[mode]
         with self._lock:
-            idle = self._readers.pop() if self._readers else None
+            idle = readers.pop() if readers else None
         try:
-            reader = idle if idle and not idle.closed else self._connect("read")
+            reader = idle if idle and not idle.closed else self._connect(mode)
         except OSError as error:
             raise ServerError(f"{self._path} cannot be opened ({error.strerror}).") from None
         try:
@@ -112,8 +117,8 @@ class SqliteSnapshot(Snapshot):
             with self._lock:
                 if (
                     not (reader.closed or reader.priority.lowered)
-                    and len(self._readers) < MOST_IDLE_READERS
+                    and len(readers) < MOST_IDLE_READERS
                 ):
-                    self._readers.append(reader)
+                    readers.append(reader)
                 else:
                     reader.close()
