@@ -1,6 +1,7 @@
 PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 EXPORT = $(UV) export --quiet --locked --no-dev --no-hashes --no-emit-project --no-header --no-annotate
+WORKERS ?= -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: run test lint bench requirements locale
 
@@ -9,7 +10,7 @@ run: | $(UV)
 
 # Where bytecode is not kept, every process that a test starts compiles its imports again.
 test: | $(UV)
-	env -u PYTHONDONTWRITEBYTECODE $(UV) run --frozen pytest -n auto --maxprocesses 4 $(ARGS)
+	env -u PYTHONDONTWRITEBYTECODE $(UV) run --frozen pytest $(WORKERS) $(ARGS)
 
 lint: | $(UV)
 	$(UV) run --frozen ruff check .

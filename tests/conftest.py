@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 from pathlib import Path
@@ -20,6 +21,12 @@ _names = (f"set{number}" for number in itertools.count())
 # A test must never meet the home, the servers or the keys of the person who runs it.
 for _name in [name for name in os.environ if name.startswith(("BIRDPLAY_", "OPENAI_"))]:
     del os.environ[_name]
+
+
+def pytest_collection_modifyitems(items):
+    """Browser tests come first: they are the longest, and their pages list all that a home holds."""
+    items.sort(key=lambda item: "browser" not in item.fixturenames)
+    gc.freeze()  # The collector need never look at the modules again.
 
 
 @pytest.hookimpl(wrapper=True)
@@ -69,6 +76,9 @@ def model_server(monkeypatch):
     with ModelServer() as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.address)
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        # Each address gets a client, which would read the whole file of trusted certificates.
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+        monkeypatch.setenv("SSL_CERT_DIR", os.environ.get("SSL_CERT_DIR", "/etc/ssl/certs"))
         monkeypatch.setattr("birdplay.llm.client._WAITS", (0.01, 0.01, 0.01))
         yield server
 

@@ -11,6 +11,9 @@ from tests.browser.expectations import expect
 from tests.support import ROOT, birdplay_command, environment, eventually
 
 _WHOLE = "document.querySelector('.stApp')?.dataset.testScriptState === 'notRunning'"
+# With no graphics card, drawing Streamlit's animations is a fifth of the browser's work.
+SCREEN = {"viewport": {"width": 1366, "height": 768}, "reduced_motion": "reduce"}
+_FLAGS = ["--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"]
 
 
 class App:
@@ -53,12 +56,12 @@ class Player:
 
     def __init__(self, page, app):
         self.page, self.app, self.received = page, app, []
-        page.on(
-            "websocket",
-            lambda socket: socket.on("framereceived", lambda data: self.received.append(data)),
-        )
+        page.on("websocket", self.listen)
         self.conversation = page.get_by_role("log")
         self.editor = page.frame_locator(".st-key-editor iframe").locator(".ace_content").first
+
+    def listen(self, socket):
+        socket.on("framereceived", lambda data: self.received.append(data))
 
     def open(self, session):
         self.page.goto(f"{self.app.url}/Play?session={session.id}")
@@ -121,14 +124,12 @@ def host(player, workspace):
 
 @pytest.fixture(scope="session")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         pytest.skip("Chromium is not on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-background-networking"]
-        )
+        yield playwright.chromium.launch(executable_path=program, args=_FLAGS)
 
 
 @pytest.fixture(scope="session")
@@ -139,12 +140,42 @@ def app(browser, workspace):
     app.stop()
 
 
-def _at_a_browser(browser, app):
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-        player = Player(context.new_page(), app)
-        yield player
-        assert not any(b"Something went wrong" in data for data in player.received)
+@pytest.fixture(scope="session")
+def idle_pages():
+    """Most of a first page load goes on compiling Streamlit's scripts, which a used tab has kept."""
+    return []
 
 
-player = pytest.fixture(_at_a_browser, name="player")
-other = pytest.fixture(_at_a_browser, name="other")
+@pytest.fixture
+def visitor(browser, idle_pages):
+    """Gives one more `Player` of an app, in a browser that has been emptied of all but its cache."""
+    people = []
+
+    def visitor_(app):
+        page = idle_pages.pop() if idle_pages else browser.new_context(**SCREEN).new_page()
+        page.goto(f"{app.url}/_stcore/health")
+        page.evaluate("localStorage.clear(); sessionStorage.clear()")
+        page.context.clear_cookies()
+        people.append(Player(page, app))
+        return people[-1]
+
+    yield visitor_
+    for person in reversed(people):
+        person.page.remove_listener("websocket", person.listen)
+        for page in person.page.context.pages:
+            if page is person.page:
+                page.goto("about:blank")
+                idle_pages.append(page)
+            else:
+                page.close()
+    assert not any(b"Something went wrong" in data for each in people for data in each.received)
+
+
+@pytest.fixture
+def player(visitor, app):
+    return visitor(app)
+
+
+@pytest.fixture
+def other(visitor, app):
+    return visitor(app)

@@ -25,14 +25,11 @@ def shared(workspace, tmp_path_factory):
 
 
 @pytest.fixture
-def arrive(browser, shared, workspace):
+def arrive(visitor, shared, workspace):
     """Each person has a browser of their own. With a name, they join."""
-    people = []
 
     def arrive_(link, name=None):
-        people.append(
-            person := Player(browser.new_page(viewport={"width": 1366, "height": 768}), shared)
-        )
+        person = visitor(shared)
         person.page.goto(link)
         if name:
             person.page.get_by_role("textbox", name="Your name").fill(name)
@@ -43,9 +40,6 @@ def arrive(browser, shared, workspace):
         return person
 
     yield arrive_
-    for person in people:
-        assert not any(b"Something went wrong" in data for data in person.received)
-        person.page.close()
     workspace.classroom.allow(gold=False, model_calls=0)
     workspace.classroom.unassign()
     for guest in workspace.classroom.guests():

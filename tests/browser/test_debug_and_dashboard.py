@@ -5,7 +5,7 @@ import pytest
 
 from birdplay import Workspace
 from birdplay.workspace.runs.debugger import Query
-from tests.browser.conftest import App, Player
+from tests.browser.conftest import SCREEN, App, Player
 from tests.browser.expectations import expect
 from tests.support import task, write_jsonl
 
@@ -36,7 +36,7 @@ def test_from_a_fresh_install_to_a_cause_and_its_fix(browser, tmp_path):
     app = App(tmp_path)
     app.start()
     try:
-        with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        with browser.new_context(**SCREEN) as context:
             player = Player(context.new_page(), app)
             visit(player, "Dashboard")
             player.button("Run the demo").click()
