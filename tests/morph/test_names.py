@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import threading
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ from birdplay.errors import CancelledError, ModelError
 from birdplay.morph.changes import Changed
 from birdplay.morph.names.words import abbreviations, naturalness
 from birdplay.morph.records import Fate
+from birdplay.tasks.dataset import DEMO_FOLDER
 from birdplay.tasks.readings import options, sql_of
 from tests.model_server import error, says
 from tests.support import SHOP, python_test, read_jsonl, run_birdplay, task, write_jsonl
@@ -412,8 +414,17 @@ def test_birds_golds_keep_their_results(workspace, bird, name, fingerprint):
         assert old.sol_sql != new.sol_sql and results[0].rows == results[1].rows
 
 
-def test_the_renamed_demo_still_plays(workspace, name):
-    assert workspace.morphs.names("demo", name).kept >= 27
+def test_the_renamed_demo_still_plays(workspace, name, tmp_path):
+    """The café's tasks, and from the large databases queries, a trigger and a generated column."""
+    large = {"windfarm_1", "windfarm_9", "windfarm_12", "vetclinic_1", "vetclinic_8"}
+    file = shutil.copytree(DEMO_FOLDER, tmp_path / "demo") / "bird_interact_data.jsonl"
+    chosen = [
+        each
+        for each in read_jsonl(file)
+        if each["selected_database"] == "cafe" or each["instance_id"] in large
+    ]
+    workspace.import_dataset(write_jsonl(file, chosen).parent, f"{name}x", trust_tests=True)
+    assert workspace.morphs.names(f"{name}x", name).kept == len(chosen)
     assert workspace.run(name, agent="oracle").reward == 1
     tasks = [each.key for each in workspace.dataset(name).tasks if not each.is_management]
     asking = [

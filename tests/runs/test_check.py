@@ -148,10 +148,6 @@ def test_a_check_says_how_many_tasks_it_reached(workspace, add_dataset):
     assert report.passed and report.coverage.startswith("Only 1 of 2 tasks")
 
 
-def test_the_demo_has_no_findings(workspace):
-    assert workspace.check("demo").findings == ()
-
-
 def test_the_public_follow_up_has_a_broken_test(workspace, alien):
     problems = [f for f in workspace.check("alien").findings if not f.kind.is_warning]
     assert [(f.task, f.phase, f.kind) for f in problems] == [("M_1", 2, "test_error")]

@@ -11,11 +11,11 @@ CAFE = ["cafe_1", "cafe_2", "cafe_3", "cafe_4"]
 
 @pytest.mark.parametrize("mode", "ac")
 def test_the_oracle_earns_everything_and_questions_help_the_scripted_agent(workspace, mode):
-    def reward(agent="scripted", **terms):
-        return workspace.run("demo", agent=agent, mode=mode, **terms).summary["reward"]
+    def reward(agent="scripted", tasks=(*CAFE, "cafe_5", "windfarm_1"), **terms):
+        return workspace.run("demo", agent=agent, mode=mode, tasks=tasks, **terms).summary["reward"]
 
     assert reward("oracle") == 1.0
-    assert reward(max_questions=0) < reward(patience=0) < reward(patience=7) == 1.0
+    assert reward(max_questions=0) < reward(patience=0) < reward(patience=7, tasks=None) == 1.0
 
 
 def test_a_run_is_stored_and_its_sessions_stay_off_the_recent_list(workspace):

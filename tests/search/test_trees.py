@@ -8,7 +8,7 @@ from birdplay import InputError
 from birdplay.solvers.alpha_sql import replay
 from birdplay.solvers.alpha_sql.state import State
 from tests.search.served import grown
-from tests.support import run_birdplay
+from tests.support import run_birdplay, spawn_birdplay
 
 
 @pytest.fixture
@@ -17,14 +17,14 @@ def tree(workspace):
 
 
 def test_a_scripted_search_repeats_exactly(workspace):
-    def output(seed):
+    def output(seed, run=run_birdplay):
         command = ("search", "demo", "cafe_2", "--model", "scripted", "--seed", seed, "--json")
-        done = run_birdplay(workspace.home, *command)
+        done = run(workspace.home, *command)
         assert done.returncode == 0 and "stored as the tree" in done.stderr
         return done.stdout
 
     first = output(1)
-    assert first == output(1) != output(2)
+    assert first == output(1, spawn_birdplay) != output(2)
     found = json.loads(first)
     assert (found["model"], found["rollouts"], found["nodes"][0]["visits"]) == ("scripted", 24, 24)
     assert found["nodes"][1].keys() >= {"id", "parent", "action", "visits", "value"}

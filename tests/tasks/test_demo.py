@@ -45,6 +45,10 @@ def test_doing_nothing_fails_each_phase(workspace, task):
     assert bool(task.phase(1).tests) == task.is_management
 
 
+def test_the_demo_has_no_findings(workspace):
+    assert workspace.check(DEMO).findings == ()
+
+
 @each_task
 def test_two_snippets_are_the_same_or_do_not_overlap(task):
     (gold,) = task.sol_sql
