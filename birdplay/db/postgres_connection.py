@@ -137,7 +137,8 @@ class PostgresConnection(Connection):
             self._pg.set_single_row_mode()
             self._quota.begin()
             result = self._collect(text, limits)
-            if not self.closed:
+            # Measuring takes longer than most statements, and our own setting writes nothing.
+            if not self.closed and text != _backstop(limits):
                 self._quota.end()
             if "temp_file_limit" in (result.error or "") and result.sqlstate == "53400":
                 raise OverQuotaError

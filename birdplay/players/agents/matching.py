@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from birdplay.players.scripted_user import words
 
@@ -56,13 +57,14 @@ def likeliest(answer: str, meanings: Sequence[str]) -> list[int]:
     return [index for index, score in enumerate(scores) if score >= least]
 
 
-def _agreement(word: str, stance: bool, said: dict[str, bool]) -> float:
+def _agreement(word: str, stance: bool, said: Mapping[str, bool]) -> float:
     if word in said:
         return 1.0 if said[word] == stance else -1.0
     return words.likeness(word, [each for each in said if said[each] == stance])
 
 
-def _stances(text: str) -> dict[str, bool]:
+@lru_cache(maxsize=4_096)
+def _stances(text: str) -> Mapping[str, bool]:
     """Each telling word, and whether its clause affirms it. The first mention counts."""
     found: dict[str, bool] = {}
     for clause in _CLAUSE_END.split(text.lower()):
