@@ -6,7 +6,7 @@ import pytest
 from birdplay.db.result import Limits
 from birdplay.db.sandboxes import SetupStep
 from birdplay.errors import CancelledError
-from birdplay.settings import MAX_IDLE_SNAPSHOTS, MAX_QUERY_ROWS
+from birdplay.settings import MAX_QUERY_ROWS
 from tests.support import cluster_of, eventually, own_objects, task
 
 FINGERPRINT = """
@@ -196,11 +196,12 @@ def test_idle_copies_and_their_roles_are_removed(open_workspace, shop):
     assert len(workspace.sql(shop, "shop", "TABLE items").rows) == 3
 
 
-def test_only_so_many_idle_states_are_kept(open_workspace, shop):
+def test_only_so_many_idle_states_are_kept(open_workspace, shop, monkeypatch):
+    monkeypatch.setattr("birdplay.db.sandboxes.MAX_IDLE_SNAPSHOTS", most := 4)
     workspace = open_workspace()
-    for number in range(MAX_IDLE_SNAPSHOTS + 3):
+    for number in range(most + 3):
         step = SetupStep("s", (f"SELECT {number}",))
         with workspace._runtime.sandboxes.open(workspace.dataset(shop).databases[0], step):
             pass
     # A database and a role each.
-    assert eventually(lambda: len(own_objects(cluster_of(workspace))) == 2 * MAX_IDLE_SNAPSHOTS)
+    assert eventually(lambda: len(own_objects(cluster_of(workspace))) == 2 * most)

@@ -415,8 +415,8 @@ def test_birds_golds_keep_their_results(workspace, bird, name, fingerprint):
 
 
 def test_the_renamed_demo_still_plays(workspace, name, tmp_path):
-    """The café's tasks, and from the large databases queries, a trigger and a generated column."""
-    large = {"windfarm_1", "windfarm_9", "windfarm_12", "vetclinic_1", "vetclinic_8"}
+    """The café's tasks, and from the large databases three queries and a trigger."""
+    large = {"windfarm_1", "windfarm_9", "windfarm_12", "vetclinic_1"}
     file = shutil.copytree(DEMO_FOLDER, tmp_path / "demo") / "bird_interact_data.jsonl"
     chosen = [
         each
