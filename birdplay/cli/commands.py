@@ -122,10 +122,11 @@ def _datasets(context: typer.Context, as_json: Json = False) -> None:
     """List the datasets, or remove one."""
     if context.invoked_subcommand:
         return
-    from birdplay.cli.reports import print_datasets
+    from birdplay.cli.dataset_reports import print_datasets
+    from birdplay.workspace.home import Home
 
-    with birdplay.Workspace() as workspace:
-        print_datasets([workspace.dataset(name) for name in workspace.dataset_names()], as_json)
+    with Home() as home:
+        print_datasets(list(map(home.library.open, home.library.names())), as_json)
 
 
 @datasets_app.command()
@@ -143,8 +144,11 @@ def export_dataset(
     as_json: Json = False,
 ) -> None:
     """Write a dataset in the official layout."""
-    with birdplay.Workspace() as workspace:
-        workspace.export_dataset(name, out)
+    from birdplay.importing.exporter import export_folder
+    from birdplay.workspace.home import Home
+
+    with Home() as home:
+        export_folder(home.library.folder(name), out)
     output.done({"dataset": name, "out": str(out)}, f"Exported {name} to {out}.", as_json)
 
 

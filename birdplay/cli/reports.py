@@ -8,35 +8,12 @@ from birdplay.cli import output
 from birdplay.db import downloads
 from birdplay.db.result import Result
 from birdplay.grading.findings import CheckReport
-from birdplay.importing.report import obstacle_warnings
 from birdplay.runs import failures
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.session.events import Event, Replied, Submitted
 from birdplay.session.view import Step
-from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.play.session import Session
-
-
-def print_datasets(datasets: Sequence[Dataset], as_json: bool) -> None:
-    listed: list[dict[str, Any]] = [
-        {
-            "name": dataset.name,
-            "tasks": len(dataset.tasks),
-            "databases": [database.name for database in dataset.databases],
-            "trust_tests": dataset.trust_tests,
-            "warnings": obstacle_warnings(dataset),
-        }
-        for dataset in datasets
-    ]
-    if as_json:
-        output.print_json({"datasets": listed})
-        return
-    for each in listed:
-        databases = ", ".join(each["databases"]) or "no database"
-        output.say(f"{each['name']}: {output.count(each['tasks'], 'task')} on {databases}")
-        for warning in each["warnings"]:
-            output.say(f"  {warning}")
 
 
 def print_result(result: Result, as_json: bool) -> None:

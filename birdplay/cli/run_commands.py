@@ -1,8 +1,10 @@
 """The commands that make, read and compare runs."""
 
+import contextlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -18,6 +20,9 @@ from birdplay.settings import (
     DEFAULT_WORKERS,
     MAX_PATIENCE,
 )
+
+if TYPE_CHECKING:
+    from birdplay.workspace.runs.records import RunRecords
 
 app = typer.Typer(rich_markup_mode=None)
 runs_app = typer.Typer(rich_markup_mode=None)
@@ -88,8 +93,8 @@ def _runs(context: typer.Context, as_json: Json = False) -> None:
     if not context.invoked_subcommand:
         from birdplay.cli.run_reports import print_runs
 
-        with birdplay.Workspace() as workspace:
-            print_runs(workspace.runs.all(), as_json)
+        with _records() as runs:
+            print_runs(runs.all(), as_json)
 
 
 @runs_app.command()
@@ -158,13 +163,12 @@ def report(
 
     if html:
         output.require_new(html)
-    with birdplay.Workspace() as workspace:
-        runs = workspace.runs
+    with _records() as runs:
         found = runs.get(run)
         comparison = runs.compare(found, runs.get(against)) if against else None
         if ves or semantic:
-            with output.progress("Measuring") as on_progress:
-                found = runs.measure(
+            with birdplay.Workspace() as workspace, output.progress("Measuring") as on_progress:
+                found = workspace.runs.measure(
                     run, semantic=semantic, ves=ves, repeats=repeats, on_progress=on_progress
                 )
         if html:
@@ -202,6 +206,15 @@ def export_run(
         write = workspace.runs.as_csv if out.suffix.lower() == ".csv" else workspace.runs.as_adk
         output.write_file(out, write(workspace.runs.get(run)))
     output.done({"run": run, "out": str(out)}, f"Exported {run} to {out}.", as_json)
+
+
+@contextlib.contextmanager
+def _records() -> Iterator["RunRecords"]:
+    from birdplay.workspace.home import Home
+    from birdplay.workspace.runs.records import RunRecords
+
+    with Home() as home:
+        yield RunRecords(home.store)
 
 
 def _items(listed: str | None) -> list[str] | None:

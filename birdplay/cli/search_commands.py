@@ -1,7 +1,9 @@
 """The commands that grow, list, import and export search trees."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -11,6 +13,9 @@ from birdplay.cli import output
 from birdplay.cli.options import Dataset, Json
 from birdplay.errors import InputError
 from birdplay.settings import DEFAULT_CALLS_AT_ONCE, DEFAULT_ROLLOUTS, DEFAULT_SEARCH_CALLS
+
+if TYPE_CHECKING:
+    from birdplay.workspace.trees.records import TreeRecords
 
 app = typer.Typer(rich_markup_mode=None)
 trees_app = typer.Typer(rich_markup_mode=None)
@@ -56,8 +61,8 @@ def _trees(context: typer.Context, as_json: Json = False) -> None:
     if not context.invoked_subcommand:
         from birdplay.cli.search_reports import print_trees
 
-        with birdplay.Workspace() as workspace:
-            print_trees(workspace.trees.all() + workspace.trees.examples(), as_json)
+        with _records() as trees:
+            print_trees(trees.all() + trees.examples(), as_json)
 
 
 @trees_app.command("continue")
@@ -97,9 +102,19 @@ def export_tree(
     tree: _Tree, out: Annotated[Path, Option(help="A new file.")], as_json: Json = False
 ) -> None:
     """Write a search tree as JSON."""
-    with birdplay.Workspace() as workspace:
-        output.write_file(out, workspace.trees.as_json(workspace.trees.get(tree)))
+    with _records() as trees:
+        output.write_file(out, trees.as_json(trees.get(tree)))
     output.done({"tree": tree, "out": str(out)}, f"Exported {tree} to {out}.", as_json)
+
+
+@contextlib.contextmanager
+def _records() -> Iterator["TreeRecords"]:
+    from birdplay.store.trees import StoredTrees
+    from birdplay.workspace.home import Home
+    from birdplay.workspace.trees.records import TreeRecords
+
+    with Home() as home:
+        yield TreeRecords(StoredTrees(home.store))
 
 
 def _grow(workspace: "birdplay.Workspace", tree_id: str, more: int, as_json: bool) -> None:

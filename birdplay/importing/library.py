@@ -7,17 +7,19 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from filelock import FileLock
 from pydantic import BaseModel
 
-from birdplay.db.templates import Templates
 from birdplay.errors import BirdplayError, FileError, InputError, trouble
 from birdplay.importing.in_use import Uses
 from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
 from birdplay.tasks.lineage import Lineage
 from birdplay.tasks.textfiles import read_records, validate
+
+if TYPE_CHECKING:
+    from birdplay.db.templates import Templates
 
 MANIFEST_FILE = "birdplay.json"
 _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,62}[A-Za-z0-9_])?")
@@ -80,7 +82,7 @@ class Library:
             )
 
     @contextlib.contextmanager
-    def adding(self, name: str, templates: Templates) -> Iterator[tuple[Path, Path]]:
+    def adding(self, name: str, templates: "Templates") -> Iterator[tuple[Path, Path]]:
         """Two empty folders. The first becomes the dataset if the block ends without an error."""
         with self._changing(templates):
             self.check_new(name)
@@ -92,7 +94,7 @@ class Library:
 
     @contextlib.contextmanager
     def adding_several(
-        self, names: Sequence[str], templates: Templates
+        self, names: Sequence[str], templates: "Templates"
     ) -> Iterator[Callable[[str], Path]]:
         """Gives a name its empty folder. Those that were asked for all become datasets, or none."""
         with self._changing(templates), contextlib.ExitStack() as undo:
@@ -116,7 +118,7 @@ class Library:
                 found[name] = self._manifest(name).lineage
         return {name: lineage for name, lineage in found.items() if lineage}
 
-    def remove(self, name: str, templates: Templates) -> None:
+    def remove(self, name: str, templates: "Templates") -> None:
         with self._changing(templates):
             if self._known(name) == DEMO:
                 raise InputError(f"{DEMO} is built in and cannot be removed.")
@@ -132,7 +134,7 @@ class Library:
         return Uses(self._folder / ".in-use" / self._known(name))
 
     @contextlib.contextmanager
-    def _changing(self, templates: Templates) -> Iterator[None]:
+    def _changing(self, templates: "Templates") -> Iterator[None]:
         with FileLock(self._folder / ".lock"):
             shutil.rmtree(self._scratch, ignore_errors=True)
             try:

@@ -1,6 +1,5 @@
 """Send one request, within a deadline and open to cancelling. No key comes back out of here."""
 
-import asyncio
 import json
 import os
 import re
@@ -15,6 +14,8 @@ from birdplay.errors import CancelledError
 from birdplay.llm.endpoint import Endpoint
 
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
     from openai import AsyncOpenAI
 
 Service = Literal["chat", "embeddings"]
@@ -54,10 +55,12 @@ def send(
     cancel: threading.Event,
 ) -> Response:
     """Only the asynchronous client can drop a request midway, which also frees the server."""
+    from asyncio import run_coroutine_threadsafe  # It is slow to import.
+
     key = endpoint.key.get_secret_value()
     with _starting:
         client = _client(endpoint.address, key, os.environ.get("OPENAI_CUSTOM_HEADERS", ""))
-        request = asyncio.run_coroutine_threadsafe(_request(client, key, service, body), _loop())
+        request = run_coroutine_threadsafe(_request(client, key, service, body), _loop())
     # The library's own limit is for each read, so a server that trickles would never reach it.
     deadline = time.monotonic() + seconds
     try:
@@ -73,9 +76,11 @@ def send(
 
 
 @cache
-def _loop() -> asyncio.AbstractEventLoop:
+def _loop() -> "AbstractEventLoop":
     """On a thread of its own, because in a notebook the caller's thread already runs a loop."""
-    loop = asyncio.new_event_loop()
+    from asyncio import new_event_loop
+
+    loop = new_event_loop()
     threading.Thread(target=loop.run_forever, name="models", daemon=True).start()
     return loop
 

@@ -4,11 +4,11 @@ A session's is made from its log. Any other is stored, so fields are only added.
 """
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict
 
 from birdplay.db import lexer
-from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.verdict import Verdict
 from birdplay.session.actions import Tool
 from birdplay.session.debrief import Exchange
@@ -18,6 +18,9 @@ from birdplay.session.view import AgentView, Step
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.readings import one_text
 from birdplay.tasks.task import Task
+
+if TYPE_CHECKING:
+    from birdplay.grading.phase_setup import PhaseSetup
 
 
 class Turn(BaseModel):
@@ -117,11 +120,13 @@ class Transcript(BaseModel):
         tries = self.submissions(phase)
         return next((turn for turn in tries if turn.passed), tries[-1] if tries else None)
 
-    def setup(self, database: Database, task: Task, phase: int) -> PhaseSetup:
+    def setup(self, database: Database, task: Task, phase: int) -> "PhaseSetup":
         setup = self._setup(database, task, phase)
         return setup.scored_strictly() if self.strictly else setup
 
-    def _setup(self, database: Database, task: Task, phase: int) -> PhaseSetup:
+    def _setup(self, database: Database, task: Task, phase: int) -> "PhaseSetup":
+        from birdplay.grading.phase_setup import PhaseSetup  # It brings psycopg with it.
+
         accepted = self.decisive(1)
         if phase == 1 or not accepted or not accepted.passed:
             return PhaseSetup.of_gold(database, task, phase)

@@ -8,7 +8,6 @@ from typing import Self
 
 from birdplay.errors import InputError
 from birdplay.grading.runtime import Runtime
-from birdplay.importing.library import Library
 from birdplay.jobs import Jobs
 from birdplay.llm.models import Models
 from birdplay.runs.matching import Keys
@@ -16,16 +15,15 @@ from birdplay.runs.run import Run
 from birdplay.settings import (
     DEFAULT_PATIENCE,
     DEFAULT_WORKERS,
-    load_settings,
 )
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.store.file import StoreFile
 from birdplay.store.guests import Guest
 from birdplay.store.runs import StoredRuns
 from birdplay.store.trees import StoredTrees
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.data.morphs import Morphs
-from birdplay.workspace.data.service import STORE_FILE, Datasets, OnProgress, PathLike
+from birdplay.workspace.data.service import Datasets, OnProgress
+from birdplay.workspace.home import Home, PathLike
 from birdplay.workspace.play.service import Sessions
 from birdplay.workspace.runs.debugger import Debugger
 from birdplay.workspace.runs.plans import Plan, Selection
@@ -44,19 +42,11 @@ class Workspace(Datasets, Sessions):
     """None for the host, and for a visitor at this computer."""
 
     def __init__(self, home: PathLike | None = None, *, postgres: str | None = None) -> None:
-        self._settings = load_settings(home=home, postgres=postgres)
-        self.home = self._settings.home
-        try:
-            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._store = StoreFile(self.home / STORE_FILE)
-            self._library = Library(self.home / "datasets")
-        except OSError as error:
-            raise InputError(
-                f"{self.home} cannot be birdplay's home ({error.strerror}). Set BIRDPLAY_HOME."
-            ) from None
-        self.models = Models(self.home, self._settings.model_timeout)
+        opened = Home(home, postgres)
+        self.home, self._store, self._library = opened.settings.home, opened.store, opened.library
+        self.models = Models(self.home, opened.settings.model_timeout)
         self.jobs = Jobs()
-        self._runtime = Runtime(self._settings)
+        self._runtime = Runtime(opened.settings)
         self._services = Services(
             self._store,
             StoredRuns(self._store),

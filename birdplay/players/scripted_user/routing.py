@@ -57,7 +57,7 @@ class Router:
         self._labels = set(IDENTIFIER.findall(request)) - set(IDENTIFIER.findall(names))
         own = " ".join([request, names, *(topic.about for topic in topics)])
         common = [*cues.VOCABULARY, *fairness.VOCABULARY, *bounds.VOCABULARY]
-        common += sorted(words.FILLER | words.SYNONYMS)
+        common += sorted(words.FILLER | words.synonyms()[0])
         context = " ".join([glossary.text, *bounds.KNOWN_WORDS, *fairness.KNOWN_WORDS])
         self._speller = words.Speller(names, [*words.split(own), *common], context)
         texts = ((1.0, f"{request} {names}"), (0.8, own), (0.5, glossary.text))

@@ -3,12 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
-
-import snowballstemmer
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 _SYNONYM_LIKENESS = 0.7
 _ROOT = 5
@@ -33,6 +29,8 @@ _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+(?:\.\d+)?")
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
+    import snowballstemmer  # It loads every language, and listing the players needs none.
+
     if len(word) > 6:  # The stemmer leaves "busiest" and "cheapest" as they are.
         word = re.sub("(?<!r)est$", "", re.sub("ie(st|r)$", "y", word))
     # A stemmer keeps state while it works, so threads cannot share one.
@@ -54,7 +52,9 @@ def has_phrase(text: str, phrase: str) -> bool:
     return bool(wanted) and f" {wanted} " in f" {said} "
 
 
-def _read_synonyms() -> tuple[frozenset[str], dict[str, set[int]]]:
+@cache
+def synonyms() -> tuple[frozenset[str], dict[str, set[int]]]:
+    """All the words, and for each stem the numbers of its groups."""
     text = Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8")
     lines = [line.split() for line in text.splitlines() if not line.startswith("#")]
     groups = defaultdict(set)
@@ -64,15 +64,13 @@ def _read_synonyms() -> tuple[frozenset[str], dict[str, set[int]]]:
     return frozenset(word for line in lines for word in line), dict(groups)
 
 
-SYNONYMS, _GROUPS = _read_synonyms()
-
-
 def likeness(wanted: str, offered: Collection[str]) -> float:
     """How well the stems `offered` stand for the stem `wanted`, from 0 to 1."""
     if wanted in offered:
         return 1.0
-    groups = _GROUPS.get(wanted, set())
-    return _SYNONYM_LIKENESS if any(groups & _GROUPS.get(each, set()) for each in offered) else 0.0
+    _, groups = synonyms()
+    own = groups.get(wanted, set())
+    return _SYNONYM_LIKENESS if any(own & groups.get(each, set()) for each in offered) else 0.0
 
 
 def akin(found: Iterable[str], wanted: Collection[str]) -> frozenset[str]:
@@ -108,6 +106,9 @@ class Speller:
         return " ".join(map(self._mended, split(text)))
 
     def _mended(self, word: str) -> str:
+        from rapidfuzz import process  # It is slow to import.
+        from rapidfuzz.distance import OSA
+
         if len(word) < 3 or stem(word) in self._known:
             return word
         for targets, most in ((self._targets, 1), (self._names, 2 if len(word) >= 7 else 0)):

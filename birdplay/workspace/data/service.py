@@ -1,7 +1,6 @@
 """The datasets of a home: import, check and export them, and run SQL on their databases."""
 
 import contextlib
-import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -29,11 +28,10 @@ from birdplay.tasks.dataset import Dataset, Dialect
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.data.console import Console
 from birdplay.workspace.data.explorer import Explorer
+from birdplay.workspace.home import STORE_FILE, PathLike
 from birdplay.workspace.services import Services
 
-PathLike = str | os.PathLike[str]
 OnProgress = Callable[[int, int], object] | None
-STORE_FILE = "birdplay.sqlite"
 
 
 class Datasets:

@@ -11,7 +11,6 @@ from birdplay.importing.readers.reader import GivenFile
 from birdplay.importing.readers.registry import PREDICTION_READERS, RESULT_READERS, read, reader_for
 from birdplay.jobs import Job, Progress
 from birdplay.players.registry import agent_kinds, parse, user_of
-from birdplay.reporting.comparison import Comparison
 from birdplay.runs import export
 from birdplay.runs.attempts import Record
 from birdplay.runs.executor import play_all
@@ -30,10 +29,10 @@ from birdplay.settings import (
     MAX_WORKERS,
 )
 from birdplay.store.labels import load_labels
-from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import storable
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.runs.plans import Plan
+from birdplay.workspace.runs.records import RunRecords
 from birdplay.workspace.runs.task_runner import Batch
 from birdplay.workspace.services import Services, new_id
 
@@ -41,22 +40,13 @@ _Progress = Callable[[int, int], object] | None
 _Cancel = threading.Event | None
 
 
-class Runs:
+class Runs(RunRecords):
     """Runs that were planned together form a group, which is played and stopped as one."""
 
     def __init__(self, services: Services) -> None:
+        super().__init__(services.store, services.runs)
         self._services = services
-        self._stored = services.runs
         self._jobs: dict[str, Job] = {}
-
-    def all(self) -> list[Run]:
-        """The newest first."""
-        return list(filter(None, map(self._stored.get, self._stored.ids())))
-
-    def get(self, run_id: str) -> Run:
-        if run := self._stored.get(run_id):
-            return run
-        raise InputError(f"There is no run {run_id}.")
 
     def group(self, run: Run) -> list[Run]:
         """In the order in which they are played."""
@@ -202,19 +192,11 @@ class Runs:
                     on_progress(done, len(found))
         return self.get(run.id)
 
-    def compare(self, run: Run, other: Run) -> Comparison:
-        return Comparison.of(run, other, self._task_of)
-
     def as_adk(self, run: Run) -> bytes:
         return export.as_adk(run, map(self.record, run.results))
 
     def as_csv(self, run: Run) -> bytes:
         return export.as_csv(run, load_labels(self._services.store))
-
-    def as_html(self, run: Run, comparison: Comparison | None = None) -> bytes:
-        from birdplay.reporting.html_report import html_report  # Plotly is slow to import.
-
-        return html_report(run, self.all(), load_labels(self._services.store), comparison)
 
     def record(self, attempt: Attempt) -> Record:
         if not attempt.session:
@@ -227,12 +209,6 @@ class Runs:
         notes = (*map(storable, file.warnings), *run.notes)
         self._stored.add([(run.model_copy(update={"notes": notes}), records)])
         return self.get(run.id)
-
-    def _task_of(self, attempt: Attempt) -> Task | None:
-        """As it was when it was attempted."""
-        if attempt.session:
-            return self._services.session(attempt.session).started.task
-        return self._stored.transcript(attempt.case).task
 
     @contextlib.contextmanager
     def _working_on(self, run: Run) -> Iterator[Callable[[], bool]]:

@@ -26,7 +26,6 @@ from birdplay.settings import MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql import steering, tree_file
 from birdplay.solvers.alpha_sql.records import Node, search_settings
 from birdplay.solvers.alpha_sql.solver import AlphaSql
-from birdplay.solvers.alpha_sql.summary import TreeSummary
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.alpha_sql.trials import Trials
 from birdplay.solvers.alpha_sql.vote import Judgement
@@ -37,6 +36,7 @@ from birdplay.tasks.textfiles import storable
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.services import Services, new_id
+from birdplay.workspace.trees.records import TreeRecords
 
 if TYPE_CHECKING:
     from birdplay.debugging.clauses import ClauseDiff
@@ -47,26 +47,12 @@ _Cancel = threading.Event | None
 _SCRIPTED_PACE = 0.12
 
 
-class Trees:
-    """A tree that it hands out is shared, and must not be changed."""
-
+class Trees(TreeRecords):
     def __init__(self, services: Services) -> None:
+        super().__init__(services.trees)
         self._services = services
-        self._stored = services.trees
         self._tree_runner = services.tree_runner
         self._jobs: dict[str, Job] = {}
-
-    def all(self) -> list[TreeSummary]:
-        """The newest first. Those of runs are reached from their tasks."""
-        return self._stored.summaries()
-
-    def examples(self) -> list[TreeSummary]:
-        return list(map(TreeSummary.of, tree_file.examples().values()))
-
-    def get(self, tree_id: str) -> Tree:
-        if tree := self._stored.get(tree_id) or tree_file.examples().get(tree_id):
-            return tree
-        raise InputError(f"There is no tree {tree_id} in this home.")
 
     def revision(self, tree_id: str) -> int:
         return self._stored.revision(tree_id)
@@ -229,9 +215,6 @@ class Trees:
         transcript = transcript.model_copy(update={"request": tree.problem.question})
         seats = Seats(agent=SolverAgent.of(AlphaSql(), agent_of(tree.model)).name, user="")
         return Case(attempt, transcript, dataset.name, Mode.SINGLE, seats, None, label)
-
-    def as_json(self, tree: Tree) -> bytes:
-        return tree_file.as_json(tree)
 
     def import_file(self, path: str | Path) -> Tree:
         """It gets a new id. It can be read without its dataset."""
