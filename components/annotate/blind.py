@@ -3,20 +3,16 @@
 import streamlit as st
 
 from birdplay.errors import NotAllowedError
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.guest import AnyWorkspace
 from components.shell.cookies import recall
 
 
-def is_visible(workspace: Workspace, session_id: str | None) -> bool:
+def is_visible(workspace: AnyWorkspace, session_id: str | None) -> bool:
     """For a list. A browser in which nobody has given a name may be anybody's."""
-    if not session_id or not (started := workspace.session(session_id).started).annotator:
-        return True
-    if started.dataset not in workspace.dataset_names():
-        return True
-    return not workspace.annotations(started.dataset).hides(started, _reader(workspace))
+    return not (session_id and workspace.is_hidden(session_id, _reader(workspace)))
 
 
-def require_visible(workspace: Workspace, session_id: str | None) -> None:
+def require_visible(workspace: AnyWorkspace, session_id: str | None) -> None:
     """For a link."""
     if not is_visible(workspace, session_id):
         raise NotAllowedError(
@@ -25,7 +21,7 @@ def require_visible(workspace: Workspace, session_id: str | None) -> None:
         )
 
 
-def _reader(workspace: Workspace) -> str:
+def _reader(workspace: AnyWorkspace) -> str:
     """A reload forgets the tab's name, so the browser keeps the last one that was given."""
     if workspace.guest:
         return workspace.guest.name

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.workspace.annotate.service import Annotations
+from birdplay.workspace.access.allowed import AnyAnnotations
+from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.annotate.task_editor import TaskEditor
-from birdplay.workspace.workspace import Workspace
 from components.annotate.handlers import NEW_ENTRY
 from components.annotate.tab_state import TabState
 from components.widgets import autosave_form
@@ -17,8 +17,8 @@ from components.widgets.live import Slow
 
 @dataclass(frozen=True)
 class Context:
-    workspace: Workspace
-    team: Annotations
+    workspace: AnyWorkspace
+    team: AnyAnnotations
     editor: TaskEditor
     tab_state: TabState
     slow: Slow

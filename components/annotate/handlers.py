@@ -16,10 +16,11 @@ from birdplay.errors import BirdplayError, InputError
 from birdplay.jobs import Job
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Seat, Seats
+from birdplay.workspace.access.allowed import AnyAnnotations
+from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.annotate.overlay import ADDITIONS, CHOICES, DRAFT
-from birdplay.workspace.annotate.service import Annotations, Filter
+from birdplay.workspace.annotate.service import Filter
 from birdplay.workspace.annotate.task_editor import TaskEditor
-from birdplay.workspace.workspace import Workspace
 from components.annotate.blind import require_visible
 from components.annotate.tab_state import (
     DESCRIBE,
@@ -88,7 +89,7 @@ def filter_of(query: dict[str, str]) -> Filter:
     return Filter(*(query.get(name, "") for name in ("status", "database", "words")))
 
 
-def carry_out(workspace: Workspace, tab_state: TabState) -> list[int]:
+def carry_out(workspace: AnyWorkspace, tab_state: TabState) -> list[int]:
     """Gives the steps that have been received. A rerun can cut in only at a call to Streamlit."""
     acts, query = autosave_form.acts(), tab_state.query or st.query_params.to_dict()
     if (click := clicks.picked()) and tab_state.at:
@@ -109,7 +110,7 @@ def carry_out(workspace: Workspace, tab_state: TabState) -> list[int]:
     return [act.step for act in acts]
 
 
-def _attempt(workspace: Workspace, tab_state: TabState, act: Act, query: dict[str, str]) -> None:
+def _attempt(workspace: AnyWorkspace, tab_state: TabState, act: Act, query: dict[str, str]) -> None:
     try:
         team = workspace.annotations(act.at["dataset"])
         if act.at.get("set", team.id) != team.id:
@@ -125,8 +126,8 @@ def _attempt(workspace: Workspace, tab_state: TabState, act: Act, query: dict[st
 
 @dataclass(frozen=True)
 class _Doing:
-    workspace: Workspace
-    team: Annotations
+    workspace: AnyWorkspace
+    team: AnyAnnotations
     editor: TaskEditor
     tab_state: TabState
     act: Act
@@ -296,7 +297,7 @@ class _Doing:
         session = self.editor.play(Seat(seat))
         self.tab_state.session = {"session": session.id}
         if seat == Seat.USER:
-            self.tab_state.session["user"] = session.user.key
+            self.tab_state.session["user"] = session.key(Seat.USER)
 
     def _do_resolve(self, mine: bool) -> None:
         refused, self.tab_state.refused = self.tab_state.refused, []
@@ -305,7 +306,7 @@ class _Doing:
             _attempt(self.workspace, self.tab_state, again, self.query)
 
 
-def attempt_of(workspace: Workspace, query: dict[str, str]) -> tuple[Transcript, Seats] | None:
+def attempt_of(workspace: AnyWorkspace, query: dict[str, str]) -> tuple[Transcript, Seats] | None:
     """The one that Debug has led here from."""
     if not query.get("case"):
         return None

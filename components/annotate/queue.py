@@ -7,7 +7,8 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.annotation.draft import Status
-from birdplay.workspace.annotate.service import Annotations, Filter, Item
+from birdplay.workspace.access.allowed import AnyAnnotations
+from birdplay.workspace.annotate.service import Filter, Item
 from components.annotate.tab_state import WRITE
 from components.shell.page import ANNOTATE
 from components.shell.url import in_url
@@ -41,7 +42,7 @@ def progress_bar(counts: Counter[Status]) -> Markup:
     return html('<div class="bp-spending">{}</div>', joined(parts))
 
 
-def queue_tab(team: Annotations, name: str) -> None:
+def queue_tab(team: AnyAnnotations, name: str) -> None:
     items = team.queue(name)
     counts = Counter(item.status for item in items)
     databases = sorted({item.task.selected_database for item in items}, key=str.lower)
@@ -106,7 +107,7 @@ def _row(item: Item) -> tuple[object, ...]:
     )
 
 
-def _new_task(team: Annotations, name: str) -> None:
+def _new_task(team: AnyAnnotations, name: str) -> None:
     def begin(database: str) -> None:
         key = team.new_task(database, name).key
         st.query_params.from_dict(

@@ -10,7 +10,7 @@ from birdplay.annotation.draft import TITLES, Status
 from birdplay.annotation.label import Label
 from birdplay.annotation.settling import NOBODY, Review, Row
 from birdplay.errors import InputError
-from birdplay.workspace.annotate.service import Annotations
+from birdplay.workspace.access.allowed import AnyAnnotations
 from components.annotate.context import Context
 from components.annotate.labels import summary
 from components.annotate.queue import progress_bar, task_link
@@ -36,7 +36,7 @@ _METHOD = (
 )
 
 
-def team_tab(team: Annotations, name: str) -> None:
+def team_tab(team: AnyAnnotations, name: str) -> None:
     if progress := team.progress():
         rows = ((n, *(each[s] for s in Status), progress_bar(each)) for n, each in progress.items())
         show(table(("Annotator", *map(str.capitalize, Status), ""), rows, "bp-team"))

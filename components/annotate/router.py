@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from birdplay.errors import InputError, NotAllowedError
+from birdplay.errors import InputError
 from birdplay.settings import MAX_NAME_CHARACTERS
-from birdplay.workspace.access.guest_services import NO_GOLD
+from birdplay.workspace.access.allowed import AnyAnnotations, GuestAnnotations
+from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.annotate.service import Annotations
-from birdplay.workspace.workspace import Workspace
 from components.annotate import handlers
 from components.annotate.exchange import exchange_tab
 from components.annotate.queue import queue_tab
@@ -27,7 +27,7 @@ _OWN_ONLY = (
 )
 
 
-def annotate(workspace: Workspace) -> None:
+def annotate(workspace: AnyWorkspace) -> None:
     st.html(ASSETS / "annotate.css")
     tab_state = TabState.current()
     received = handlers.carry_out(workspace, tab_state)
@@ -45,18 +45,16 @@ def annotate(workspace: Workspace) -> None:
         if st.query_params.get("as") != name:
             st.query_params["as"] = name
     if name and (task := st.query_params.get("task")):
-        if workspace.dataset(team.dataset.name).index.find(task) and not workspace.sees_gold:
-            raise NotAllowedError(NO_GOLD)
         task_page(workspace, team, team.editor(task, name), tab_state, received)
         return
     autosave_form.listen(tab_state.tab, {}, {}, received)
     if name:
         _team_pages(workspace, team, name)
-    else:
+    elif not isinstance(team, GuestAnnotations):
         _ask_name(team)
 
 
-def _known(workspace: Workspace, dataset: str) -> str:
+def _known(workspace: AnyWorkspace, dataset: str) -> str:
     names = workspace.dataset_names()
     return dataset if dataset in names else names[0]
 
@@ -99,28 +97,32 @@ def _set_aside(team: Annotations) -> None:
             )
 
 
-def _team_pages(workspace: Workspace, team: Annotations, name: str) -> None:
+def _team_pages(workspace: AnyWorkspace, team: AnyAnnotations, name: str) -> None:
     def leave() -> None:
         del st.session_state["annotator"], st.query_params["as"]
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names, dataset = workspace.dataset_names(), team.dataset.name
         team = workspace.annotations(remembered(st.container(width=240), "Dataset", names, dataset))
+        whole = None if isinstance(team, GuestAnnotations) else team
         st.session_state["blind"] = team.blind
         st.toggle(
             "The team works blind",
             key="blind",
-            on_change=lambda: team.set_blind(st.session_state["blind"]),
-            disabled=bool(workspace.guest),
+            on_change=(lambda: whole.set_blind(st.session_state["blind"])) if whole else None,
+            disabled=not whole,
             help="Nobody sees another’s labels on a task until they have finished or skipped it.",
         )
         show(html('<div class="bp-right bp-one-line">Annotating as <b>{}</b></div>', name))
-        if not workspace.guest:
+        if whole:
             st.button("Change", on_click=leave)
     if not workspace.sees_gold:
         show(note(_OWN_ONLY))
-    if not workspace.guest:
-        _set_aside(team)
-    chosen, tab = open_tab(_TABS[:2] if workspace.guest else _TABS, "tab")
+    if whole:
+        _set_aside(whole)
+    chosen, tab = open_tab(_TABS if whole else _TABS[:2], "tab")
     with tab:
-        {_QUEUE: queue_tab, _TEAM: team_tab, _EXCHANGE: exchange_tab}[chosen](team, name)
+        if whole and chosen == _EXCHANGE:
+            exchange_tab(whole, name)
+        else:
+            (queue_tab if chosen == _QUEUE else team_tab)(team, name)

@@ -9,11 +9,11 @@ from birdplay.annotation.draft import Status
 from birdplay.annotation.revision import Revision
 from birdplay.errors import BirdplayError
 from birdplay.session.events import Seat
+from birdplay.workspace.access.allowed import AnyAnnotations
+from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.annotate.overlay import DRAFT
-from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.annotate.task_editor import TaskEditor
-from birdplay.workspace.workspace import Workspace
 from components.annotate import handlers
 from components.annotate import tab_state as views
 from components.annotate.context import Context
@@ -42,8 +42,8 @@ _SHORTCUTS = {
 
 
 def task_page(
-    workspace: Workspace,
-    team: Annotations,
+    workspace: AnyWorkspace,
+    team: AnyAnnotations,
     editor: TaskEditor,
     tab_state: TabState,
     received: list[int],

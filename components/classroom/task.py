@@ -2,10 +2,8 @@
 
 import streamlit as st
 
-from birdplay.errors import InputError
-from birdplay.session.events import Seat, Seats
-from birdplay.workspace.access.guest import GuestWorkspace
-from birdplay.workspace.workspace import Workspace
+from birdplay.session.events import Seats
+from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 from components.play.own_seat import session_link
 from components.play.start import start_task
 from components.shell.page import PLAY
@@ -15,21 +13,12 @@ from components.widgets import live
 _SECONDS = 3
 
 
-def class_task(workspace: Workspace) -> None:
+def class_task(workspace: AnyWorkspace) -> None:
     if not isinstance(workspace, GuestWorkspace) or not (set_ := workspace.assignment()):
         return
-    try:
-        task = workspace.dataset(set_.dataset).task(set_.task)
-    except InputError:
-        return  # Its dataset has been removed since.
-    standing = workspace.standing(set_)
-    own = [
-        each
-        for each in standing.sessions
-        if each.seat is Seat.AGENT or (each.partner and not each.view.state.finished)
-    ]
-    session = workspace.session(own[-1].session) if own else None
-    reward = standing.best.view.state.reward if standing.best else 0
+    if not (task := workspace.class_task(set_)):
+        return
+    session, reward = workspace.session(task.session) if task.session else None, task.reward
     kept = quiet(f"Your best reward, {reward:.1f}, stays on the board.") * bool(reward)
     with st.container(border=True, horizontal=True, vertical_alignment="center", key="class-task"):
         show(
@@ -47,10 +36,10 @@ def class_task(workspace: Workspace) -> None:
             if session
             else st.button("Play it", type="primary", icon=":material/play_arrow:")
         ):
-            start_task(workspace, set_.dataset, task, Seats(), set_.mode, set_.patience)
+            start_task(workspace, set_.dataset, set_.task, Seats(), set_.mode, set_.patience)
 
 
-def watch_class_task(workspace: Workspace) -> None:
+def watch_class_task(workspace: AnyWorkspace) -> None:
     """Call it last."""
     if isinstance(workspace, GuestWorkspace):
         shown = workspace.assignment()

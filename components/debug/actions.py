@@ -7,14 +7,14 @@ from birdplay.errors import BirdplayError
 from birdplay.runs.labels import Fault
 from birdplay.session.events import Seat
 from birdplay.settings import MAX_QUESTION_CHARACTERS
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.guest import AnyWorkspace
 from components.debug.timeline import tool_label
 from components.play.start import enter_session
 from components.text import note, quiet, show
 from components.widgets.player_choice import player_choice, players_for
 
 
-def label_form(workspace: Workspace, case: Case) -> None:
+def label_form(workspace: AnyWorkspace, case: Case) -> None:
     """Each change is saved at once."""
     fault, words = f"fault:{case.id}", f"note:{case.id}"
 
@@ -45,7 +45,7 @@ def label_form(workspace: Workspace, case: Case) -> None:
         show(quiet("✓ The label is saved."))
 
 
-def fork_form(workspace: Workspace, case: Case) -> None:
+def fork_form(workspace: AnyWorkspace, case: Case) -> None:
     turns = case.transcript.turns
     points = {(0, False): "The beginning"}
     for number, turn in enumerate(turns):

@@ -8,8 +8,8 @@ from markupsafe import Markup
 from birdplay.reporting.slices import Facet
 from birdplay.runs import failures
 from birdplay.runs.labels import Fault
+from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 from birdplay.workspace.runs.debugger import OWN_SESSIONS, Found, Query
-from birdplay.workspace.workspace import Workspace
 from components.annotate.blind import is_visible
 from components.shell.page import DASHBOARD, DEBUG, PLAY, page_link
 from components.shell.url import in_url
@@ -41,12 +41,12 @@ def query_of_url() -> Query:
     )
 
 
-def visible_cases(workspace: Workspace, query: Query) -> list[Found]:
+def visible_cases(workspace: AnyWorkspace, query: Query) -> list[Found]:
     found = workspace.debugger.find(query)
     return [each for each in found if each.run or is_visible(workspace, each.attempt.session)]
 
 
-def debug_list(workspace: Workspace) -> None:
+def debug_list(workspace: AnyWorkspace) -> None:
     st.header("Debug", anchor=False)
     query = query_of_url()
     found = visible_cases(workspace, query)
@@ -66,9 +66,10 @@ def debug_list(workspace: Workspace) -> None:
     show(table(("Task", "Database", "Reward", "Cause", "Request"), rows, "bp-cases"))
 
 
-def _controls(workspace: Workspace) -> None:
+def _controls(workspace: AnyWorkspace) -> None:
     titles = {"": "Everything", OWN_SESSIONS: "Sessions of the Play page"}
-    titles |= {} if workspace.guest else {run.id: run_name(run) for run in workspace.runs.all()}
+    if not isinstance(workspace, GuestWorkspace):
+        titles |= {run.id: run_name(run) for run in workspace.runs.all()}
     where, search, label, shown = st.columns([5, 4, 2, 2], vertical_alignment="bottom")
     where.selectbox(
         "Run",
@@ -95,7 +96,7 @@ def _controls(workspace: Workspace) -> None:
     )
 
 
-def _nothing(workspace: Workspace, query: Query) -> None:
+def _nothing(workspace: AnyWorkspace, query: Query) -> None:
     if query != Query(failed=query.failed) or workspace.debugger.find(Query()):
         empty_state("Nothing fits these filters." if not query.failed else "No failure fits.")
         return

@@ -13,7 +13,7 @@ from birdplay.errors import BirdplayError
 from birdplay.grading.verdict import Cause, Outcome
 from birdplay.session.actions import Mode
 from birdplay.tasks.readings import one_text
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.guest import AnyWorkspace
 from components.debug.actions import label_form
 from components.debug.header import Faults, Found, headline, top_bar
 from components.debug.timeline import timeline
@@ -42,7 +42,7 @@ class _TabState:
     tries: int = 0
 
 
-def debug_case(workspace: Workspace, case: Case) -> None:
+def debug_case(workspace: AnyWorkspace, case: Case) -> None:
     debugger, slow = workspace.debugger, Slow.of("debug")
     phase = top_bar(workspace, case)
     submitted = one_text(case.sql(phase))
@@ -101,7 +101,7 @@ def debug_case(workspace: Workspace, case: Case) -> None:
     slow.watch(clock)
 
 
-def _toolbar(workspace: Workspace, case: Case, submitted: bool) -> Toolbar:
+def _toolbar(workspace: AnyWorkspace, case: Case, submitted: bool) -> Toolbar:
     buttons = [
         EditorButton("grade", "Grade again", "The stored attempt stays as it is", primary=True)
     ]
@@ -144,7 +144,7 @@ def _result(found: Found, key: str) -> None:
         show(grid_markup(Grid.of(gold, _GOLD_ROWS, shortened=True), "The gold’s first rows", "low"))
 
 
-def _sql(workspace: Workspace, case: Case, phase: int, sql: str) -> None:
+def _sql(workspace: AnyWorkspace, case: Case, phase: int, sql: str) -> None:
     clauses = workspace.debugger.clauses(case, phase, sql)
     if not clauses and sql:
         show(html('<div class="bp-note bp-code">{}</div>', sql))
@@ -164,7 +164,7 @@ def _ambiguities(case: Case) -> None:
         )
 
 
-def _metrics(workspace: Workspace, case: Case, phase: int, found: Found, trial: object) -> None:
+def _metrics(workspace: AnyWorkspace, case: Case, phase: int, found: Found, trial: object) -> None:
     if not isinstance(found, Diagnosis):
         _result(found, "")
         return

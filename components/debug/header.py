@@ -14,8 +14,8 @@ from birdplay.errors import BirdplayError
 from birdplay.grading.findings import Evidence
 from birdplay.players.registry import player_of
 from birdplay.session.events import Seat
+from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.runs.debugger import OWN_SESSIONS
-from birdplay.workspace.workspace import Workspace
 from components.debug.actions import fork_form
 from components.debug.attempts import filters, query_of_url, visible_cases
 from components.play.transcript import trace_link
@@ -27,7 +27,7 @@ Found = Diagnosis | BirdplayError | None
 Faults = list[Evidence] | BirdplayError | None
 
 
-def top_bar(workspace: Workspace, case: Case) -> int:
+def top_bar(workspace: AnyWorkspace, case: Case) -> int:
     """Gives the phase that is chosen."""
     attempt, phase = case.attempt, case.phase
     players = (player_of(case.seats.of(seat), seat).title for seat in Seat if case.seats.of(seat))
@@ -72,7 +72,7 @@ def _annotate_link(case: Case) -> Markup:
     return html(" · {}", link("Annotate or dispute it", ANNOTATE, query))
 
 
-def _neighbours(workspace: Workspace, case: Case) -> Markup:
+def _neighbours(workspace: AnyWorkspace, case: Case) -> Markup:
     """Among what the list showed, or else among the case's own run."""
     query, kept = replace(query_of_url(), failed=False), {}
     if not filters():

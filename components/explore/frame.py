@@ -8,7 +8,7 @@ from birdplay.db import overlay
 from birdplay.db.catalog import Table
 from birdplay.players.scripted_user.formulas import plain
 from birdplay.tasks.dataset import Database
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.guest import AnyWorkspace
 from components.explore.knowledge import knowledge_tab
 from components.explore.tables import tables_tab
 from components.shell.database_choice import database_choice
@@ -19,7 +19,7 @@ _TABLES, _KNOWLEDGE, _MISMATCHES = "Tables", "Knowledge", "Mismatches"
 _MOST_HITS = 100
 
 
-def explore(workspace: Workspace) -> None:
+def explore(workspace: AnyWorkspace) -> None:
     first, second, third = st.columns([1, 1, 3])
     dataset, database = database_choice(workspace, first, second)
     explorer = workspace.explore(dataset.name, database.name)

@@ -96,7 +96,7 @@ def _candidate(workspace: Workspace, mutation: Mutation, candidate: Candidate) -
         if candidate.task and dataset and st.button("Play it", type="primary"):
             task = workspace.dataset(dataset).task(candidate.key)
             seats = workspace.seats("person", "scripted")
-            start_task(workspace, dataset, task, seats, Mode.AGENTIC, DEFAULT_PATIENCE)
+            start_task(workspace, dataset, task.key, seats, Mode.AGENTIC, DEFAULT_PATIENCE)
     if after is None:
         show(
             html(

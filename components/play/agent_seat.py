@@ -14,8 +14,8 @@ from birdplay.session.events import Seat
 from birdplay.session.rules import TRIES_A_PHASE
 from birdplay.session.view import AgentView
 from birdplay.settings import MAX_QUESTION_CHARACTERS
-from birdplay.workspace.play.session import Session
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.allowed import AnySession
+from birdplay.workspace.access.guest import AnyWorkspace
 from components.play.agent_work import result
 from components.play.debrief import debrief
 from components.play.knowledge_panel import knowledge_panel
@@ -36,7 +36,7 @@ _BROKEN = (
 )
 
 
-def agent_seat(workspace: Workspace, session: Session) -> None:
+def agent_seat(workspace: AnyWorkspace, session: AnySession) -> None:
     def act(tool: str, sql: str, position: int) -> None:
         send(session, Action.of(tool, sql=sql), position)
         if tool == Tool.EXECUTE_SQL:
@@ -75,7 +75,7 @@ def agent_seat(workspace: Workspace, session: Session) -> None:
     _announce_if_broken(check, broken_notice)
     if user_of(view.seats.user).external:
         with st.container(key="unseen"):
-            live.watch(lambda: len(session.events()) != view.position)
+            live.watch(lambda: session.position() != view.position)
 
 
 def _status_bar(moves: Moves) -> None:
@@ -112,7 +112,9 @@ def _question_box(moves: Moves) -> None:
     )
 
 
-def _bought_tables(workspace: Workspace, session: Session, view: AgentView) -> Sequence[Table]:
+def _bought_tables(
+    workspace: AnyWorkspace, session: AnySession, view: AgentView
+) -> Sequence[Table]:
     if view.acquired.schema is None:
         return []
     key = f"tables:{session.id}"
@@ -152,7 +154,8 @@ def _toolbar(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Too
 def _notices(moves: Moves, obstacle: str | None) -> None:
     view = moves.view
     if view.awaited and not moves.job and not user_of(view.seats.user).external:
-        pause_notice(view.state.pause or "The user has not answered.")
+        # The seat's own view hides the model's address, which the host needs to mend it.
+        pause_notice(moves.session.view().state.pause or "The user has not answered.")
         with st.container(horizontal=True, gap="xsmall"):
             st.button("Retry", type="primary", on_click=moves.retry)
             st.button("Withdraw the question", on_click=moves.withdraw)

@@ -9,7 +9,7 @@ from birdplay.jobs import Job
 from birdplay.players.registry import agent_of, user_of
 from birdplay.session.events import Seat
 from birdplay.session.view import AgentView
-from birdplay.workspace.play.session import Session
+from birdplay.workspace.access.allowed import AnySession
 
 # A script moves at once, which is faster than anybody can read.
 _SCRIPTED_PACE = 0.7
@@ -19,7 +19,7 @@ _SCRIPTED_PACE = 0.7
 class Autoplay:
     """One tab's wish. While it is `running`, play goes on after each of a person's answers."""
 
-    session: Session
+    session: AnySession
     running: bool
     job: Job | None = None
     problem: str | None = None
@@ -27,7 +27,7 @@ class Autoplay:
     """Step or Stop has been pressed in this tab."""
 
     @classmethod
-    def of(cls, session: Session) -> "Autoplay":
+    def of(cls, session: AnySession) -> "Autoplay":
         key = f"autoplay:{session.id}"
         if key not in st.session_state:
             # A reload must not set a stopped or paused model going again.

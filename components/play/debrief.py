@@ -13,7 +13,7 @@ from birdplay.session.events import Route, Seat
 from birdplay.session.review import PhaseReview
 from birdplay.session.rules import Ending
 from birdplay.session.view import AgentView
-from birdplay.workspace.play.session import Session
+from birdplay.workspace.access.allowed import AnySession
 from components.play.agent_work import work
 from components.play.brief_panel import hidden_knowledge, kind_tag
 from components.play.transcript import transcript
@@ -38,7 +38,7 @@ _ROUTES = {
 }
 
 
-def debrief(session: Session, view: AgentView, me: Seat | None) -> None:
+def debrief(session: AnySession, view: AgentView, me: Seat | None) -> None:
     left, right = st.columns([1, 2], gap="medium")
     with left:
         transcript(view, me)

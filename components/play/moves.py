@@ -10,7 +10,7 @@ from birdplay.errors import BirdplayError
 from birdplay.jobs import Job
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView, Step
-from birdplay.workspace.play.session import Session
+from birdplay.workspace.access.allowed import AnySession
 from components.text import amount
 
 # Most actions end within this time, and are then drawn with no progress message before them.
@@ -19,13 +19,13 @@ _QUEUE_SECONDS = 3.0
 _REPEATABLE = (Tool.EXECUTE_SQL, Tool.SUBMIT_SQL, Tool.ASK_USER)
 
 
-def _sent(session: Session) -> dict[str, Any]:
+def _sent(session: AnySession) -> dict[str, Any]:
     """The `id` and the `job` of this tab's last action."""
     sent: dict[str, Any] = st.session_state.setdefault(f"sent:{session.id}", {})
     return sent
 
 
-def send(session: Session, action: Action, position: int) -> None:
+def send(session: AnySession, action: Action, position: int) -> None:
     """`position` is that of the view on which the person acted."""
     # The same action on the same view is a repeat, and a look-up is never worth two prices.
     identity = f"{position if action.tool in _REPEATABLE else ''}:{action.model_dump_json()}"
@@ -45,7 +45,7 @@ def send(session: Session, action: Action, position: int) -> None:
 
 @dataclass(frozen=True)
 class Moves:
-    session: Session
+    session: AnySession
     view: AgentView
     job: Job | None
     """The action that is still under way."""
@@ -53,13 +53,13 @@ class Moves:
     """Why the last action did not happen."""
 
     @classmethod
-    def settle(cls, session: Session) -> "Moves":
+    def settle(cls, session: AnySession) -> "Moves":
         """Wait a moment for the action under way, then read the session."""
         sent = _sent(session)
         # After a reload, the job is one that an earlier page started.
         job = sent["job"] = session.job() or sent.get("job")
         if job and not job.wait(_PATIENT_SECONDS):
-            return cls(session, session.view(), job, None)
+            return cls(session, session.agent.view(), job, None)
         problem = None
         try:
             if job:
@@ -69,7 +69,7 @@ class Moves:
         except Exception:
             sent["job"] = None  # The page shows a fault of ours once, and then works again.
             raise
-        return cls(session, session.view(), None, problem)
+        return cls(session, session.agent.view(), None, problem)
 
     def send(self, tool: Tool, **args: str) -> None:
         send(self.session, Action.of(tool, **args), self.view.position)

@@ -7,13 +7,13 @@ from birdplay.players.registry import agent_kinds, automatic
 from birdplay.session.actions import Mode
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.tasks.dataset import Dataset
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.guest import AnyWorkspace
 from components.play.start import enter_session
 from components.text import note, show
 from components.widgets.drafts import kept
 
 
-def own_question(workspace: Workspace, dataset: Dataset, mode: Mode, patience: int) -> None:
+def own_question(workspace: AnyWorkspace, dataset: Dataset, mode: Mode, patience: int) -> None:
     with st.expander("Or ask a question of your own"), st.form("own-question", border=False):
         question = kept("own-question").text_area(
             "Your question",
@@ -37,7 +37,7 @@ def own_question(workspace: Workspace, dataset: Dataset, mode: Mode, patience: i
                 show(note(str(error), "fail"))
 
 
-def _agents(workspace: Workspace) -> dict[str, str]:
+def _agents(workspace: AnyWorkspace) -> dict[str, str]:
     """The labels of those who need no gold. The question has no secrets to keep from a guest."""
     labels = {
         name: kind.label

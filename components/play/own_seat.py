@@ -2,15 +2,14 @@
 
 import streamlit as st
 
-from birdplay.players.registry import user_of
 from birdplay.session.events import Seat
+from birdplay.workspace.access.allowed import AnySession
 from birdplay.workspace.play.seating import is_for_two
-from birdplay.workspace.play.session import Session
 from components.shell import cookies
 from components.shell.auth import guest_workspace
 
 
-def own_seat(session: Session) -> Seat | None:
+def own_seat(session: AnySession) -> Seat | None:
     """A guest's is in the store. Anybody else's is known to their tab, or else to their browser."""
     if guest := guest_workspace():
         return guest.seat_in(session.id)
@@ -19,20 +18,18 @@ def own_seat(session: Session) -> Seat | None:
     return taken or (held[0] if len(held) == 1 else None)
 
 
-def remember_seat(session: Session, seat: Seat) -> None:
-    if is_for_two(session.started.seats) and not guest_workspace():
+def remember_seat(session: AnySession, seat: Seat) -> None:
+    if is_for_two(session.seats) and not guest_workspace():
         st.session_state[f"seat:{session.id}"] = seat
         cookies.remember(f"seat-{session.id}-{seat}", "1", days=30)
 
 
-def session_link(session: Session) -> dict[str, str]:
+def session_link(session: AnySession) -> dict[str, str]:
     """The query that leads back to the visitor's own seat, or to the choice of one."""
-    query, seats = {"session": session.id}, session.started.seats
-    if not user_of(seats.user).external:
+    query, key = {"session": session.id}, session.key(Seat.USER)
+    if not key:
         return query
-    seat = own_seat(session) if is_for_two(seats) else Seat.USER
+    seat = own_seat(session) if is_for_two(session.seats) else Seat.USER
     if seat is Seat.USER:
-        return query | {"user": session.user.key}
-    guest = guest_workspace()
-    choosing = not (seat or session.view().state.finished) and (not guest or guest.owns(session))
-    return query | ({"invite": session.user.key} if choosing else {})
+        return query | {"user": key}
+    return query if seat or session.view().state.finished else query | {"invite": key}

@@ -7,8 +7,8 @@ import streamlit as st
 from birdplay.errors import InputError
 from birdplay.players.registry import agent_of
 from birdplay.session.events import Seat
-from birdplay.workspace.play.session import Session
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.allowed import AnySession
+from birdplay.workspace.access.guest import AnyWorkspace
 from components.annotate.blind import require_visible
 from components.play.agent_seat import agent_seat
 from components.play.own_seat import remember_seat
@@ -23,16 +23,16 @@ _ROLES = {
 }
 
 
-def take_seat(workspace: Workspace, session_id: str) -> None:
+def take_seat(workspace: AnyWorkspace, session_id: str) -> None:
     query = st.query_params
     if invite := query.get("invite"):
-        _lobby(_checked(workspace.session(session_id), invite), shared=is_shared())
+        _lobby(_checked(workspace.session(session_id), invite), invite, shared=is_shared())
         return
     key = query.get("user", "")
     # The bare link leads a guest to the seat that they have, and not into their partner's.
     guest = guest_workspace()
     if guest and not (key or "agent" in query) and guest.seat_in(session_id) is Seat.USER:
-        key = guest.session(session_id).user.key
+        key = guest.session(session_id).key(Seat.USER)
     seat = Seat.USER if key else Seat.AGENT
     session = _checked(
         workspace.seated_session(session_id, seat, key or query.get("agent", "")), key
@@ -41,22 +41,22 @@ def take_seat(workspace: Workspace, session_id: str) -> None:
     watching = "watch" in query and not guest
     if not watching:
         remember_seat(session, seat)
-    if key or watching or not agent_of(session.started.seats.agent).external:
+    if key or watching or not agent_of(session.seats.agent).external:
         user_seat(workspace.seated_session(session_id, Seat.USER, key), watching=watching)
     else:
         agent_seat(workspace, session)
 
 
-def _checked(session: Session, key: str) -> Session:
-    if key and not session.user.admits(key):
+def _checked(session: AnySession, key: str) -> AnySession:
+    if key and not session.admits(Seat.USER, key):
         raise InputError("This link to the user’s seat is incomplete, or is another session’s.")
     return session
 
 
-def _lobby(session: Session, *, shared: bool) -> None:
+def _lobby(session: AnySession, invite: str, *, shared: bool) -> None:
     st.header("One link for each seat", anchor=False)
     st.write("Take one seat, and send the other link to the other person.")
-    keys = {"agent": session.agent_key * shared, "user": session.user.key}
+    keys = {"agent": session.key(Seat.AGENT) * shared, "user": invite}
     for column, (seat, role) in zip(st.columns(2, border=True), _ROLES.items(), strict=True):
         query = {"session": session.id} | ({seat: keys[seat]} if keys[seat] else {})
         with column:

@@ -5,22 +5,21 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from birdplay.session.events import Seats
-from birdplay.tasks.task import Task
+from birdplay.session.events import Seat, Seats
+from birdplay.workspace.access.allowed import AnySession
+from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.play.seating import is_for_two
-from birdplay.workspace.play.session import Session
-from birdplay.workspace.workspace import Workspace
 from components.shell.page import PLAY
 
 
 def start_task(
-    workspace: Workspace, dataset: str, task: Task, seats: Seats, mode: str, patience: int
+    workspace: AnyWorkspace, dataset: str, task: str, seats: Seats, mode: str, patience: int
 ) -> None:
     """The seed is new each time, so that a scripted agent does not always ask and guess alike."""
     enter_session(
         lambda: workspace.start_session(
             dataset,
-            task.key,
+            task,
             mode=mode,
             patience=patience,
             agent=seats.agent,
@@ -30,10 +29,9 @@ def start_task(
     )
 
 
-def enter_session(start: Callable[[], Session]) -> None:
+def enter_session(start: Callable[[], AnySession]) -> None:
     """Two people are first shown a link for each seat."""
     with st.spinner("Preparing the database…"):
         session = start()
-    seats = session.view().seats
-    invite = {"invite": session.user.key} if is_for_two(seats) else {}
+    invite = {"invite": session.key(Seat.USER)} if is_for_two(session.seats) else {}
     st.switch_page(PLAY, query_params={"session": session.id, **invite})

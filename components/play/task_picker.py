@@ -1,24 +1,17 @@
 """Find a task and start a session on it. Only what an agent may see is shown or searched."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.errors import InputError
-from birdplay.grading.findings import Kind
-from birdplay.grading.obstacles import Obstacle, obstacles_of
+from birdplay.grading.obstacles import Obstacle
 from birdplay.players.player import Player
-from birdplay.players.registry import agent_of
 from birdplay.session.actions import SESSION_MODES, Mode
 from birdplay.session.events import Seat, Seats
-from birdplay.session.rules import starting_budget
 from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
-from birdplay.tasks.dataset import Dataset
-from birdplay.tasks.lineage import question_by, wording_label
-from birdplay.tasks.task import Task
-from birdplay.workspace.play.session import Session
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.allowed import AnySession
+from birdplay.workspace.access.guest import AnyWorkspace
+from birdplay.workspace.play.task_card import TaskCard
 from components.play.own_question import own_question
 from components.play.own_seat import session_link
 from components.play.start import start_task
@@ -44,7 +37,7 @@ _OBSTACLES = {
 }
 
 
-def task_picker(workspace: Workspace) -> None:
+def task_picker(workspace: AnyWorkspace) -> None:
     st.header("Choose a task", anchor=False)
     columns = st.columns([1.6, 2.8, 2.3, 1.6, 1.6, 1.4], vertical_alignment="bottom")
     name = columns[0].selectbox(
@@ -77,44 +70,35 @@ def task_picker(workspace: Workspace) -> None:
         bind="query-params",
     )
     mode = chosen or Mode.AGENTIC
-    dataset = workspace.dataset(name)
-    # Most of BIRD-SQL's questions may be on databases that are absent.
-    tasks = sorted(
-        dataset.search(search), key=lambda t: Obstacle.NO_DATABASE in obstacles_of(dataset, t)
-    )
+    cards = workspace.task_cards(name, search, agent.name, mode, patience)
+    total = len(workspace.task_cards(name) if search else cards)
     part = _MODES[mode] if agent.external else _PARTS[user.external]
     links = " You will get a link for each seat." if agent.external and user.external else ""
-    st.caption(f"{len(tasks):,} of {len(dataset.tasks):,} tasks. {part}{links}")
-    own_question(workspace, dataset, mode, patience)
+    st.caption(f"{len(cards):,} of {total:,} tasks. {part}{links}")
+    own_question(workspace, workspace.dataset(name), mode, patience)
     try:
         seats = workspace.seats(agent.name, user.name)
     except InputError as error:
         show(note(str(error), "fail"))
         page_link(SET_UP, "Set up a model")
         return
-    if not tasks:
+    if not cards:
         none = "This dataset has no tasks. You can explore it, or ask a question of your own."
-        empty_state(
-            "No task matches. Try fewer words, or another dataset." if dataset.tasks else none
-        )
-    flaws = _flaws(workspace, name)
+        empty_state("No task matches. Try fewer words, or another dataset." if total else none)
     shown = f"shown:{name}:{search}"
     count = st.session_state.get(shown, _PAGE_SIZE)
     unfinished = _unfinished(workspace, name, mode, seats)
-    for task in tasks[:count]:
-        budget = amount(starting_budget(task, mode, patience), mode)
-        if _task_card(
-            dataset, task, agent.name, budget, unfinished.get(task.key), flaws.get(task.key, [])
-        ):
-            start_task(workspace, name, task, seats, mode, patience)
-    if len(tasks) > count:
+    for card in cards[:count]:
+        if _task_card(card, mode, unfinished.get(card.key)):
+            start_task(workspace, name, card.key, seats, mode, patience)
+    if len(cards) > count:
         st.button(
             "Show more", on_click=lambda: st.session_state.update({shown: count + _PAGE_SIZE})
         )
     page_link(SET_UP, "Import another dataset", "upload", tab="Datasets")
 
 
-def _player(column: DeltaGenerator, workspace: Workspace, seat: Seat) -> Player:
+def _player(column: DeltaGenerator, workspace: AnyWorkspace, seat: Seat) -> Player:
     players = players_for(workspace, seat)
     name = column.selectbox(
         seat.capitalize(),
@@ -126,22 +110,12 @@ def _player(column: DeltaGenerator, workspace: Workspace, seat: Seat) -> Player:
     return players[name]
 
 
-def _flaws(workspace: Workspace, dataset: str) -> dict[str, list[Kind]]:
-    """What the last check held against each task. Its evidence stays on the Set-up page."""
-    report = workspace.last_check(dataset)
-    flaws: dict[str, list[Kind]] = {}
-    for finding in report.findings if report else ():
-        if not finding.kind.is_warning:
-            flaws.setdefault(f"{finding.database}/{finding.task}", []).append(finding.kind)
-    return flaws
-
-
-def _unfinished(workspace: Workspace, dataset: str, mode: Mode, seats: Seats) -> dict[str, Session]:
+def _unfinished(
+    workspace: AnyWorkspace, dataset: str, mode: Mode, seats: Seats
+) -> dict[str, AnySession]:
     """The latest recent session that is still open, for each task that has one."""
-    own = (
-        s for s in workspace.recent_sessions(_PAGE_SIZE) if workspace.guest or not s.started.owner
-    )
-    views = [(session, session.view()) for session in own]
+    recent = workspace.recent_sessions(_PAGE_SIZE)
+    views = [(each, each.view()) for each in recent if workspace.guest or not each.owner]
     return {
         f"{view.database}/{view.task}": session
         for session, view in reversed(views)
@@ -150,34 +124,26 @@ def _unfinished(workspace: Workspace, dataset: str, mode: Mode, seats: Seats) ->
     }
 
 
-def _task_card(
-    dataset: Dataset,
-    task: Task,
-    agent: str,
-    budget: str,
-    unfinished: Session | None,
-    flaws: Sequence[Kind],
-) -> bool:
-    obstacles = obstacles_of(dataset, task)
+def _task_card(card: TaskCard, mode: Mode, unfinished: AnySession | None) -> bool:
+    obstacles = card.obstacles
     playable = Obstacle.NO_DATABASE not in obstacles
-    kind = "Changes the database" if task.is_management else "Query"
-    tags = [
-        tag(each) for each in (task.selected_database, kind, task.difficulty_tier, budget) if each
-    ]
-    tags += [tag(wording, "scripted")] if (wording := wording_label(question_by(task))) else []
+    kind = "Changes the database" if card.is_management else "Query"
+    facts = card.database, kind, card.difficulty, amount(card.budget, mode)
+    tags = [tag(each) for each in facts if each]
+    tags += [tag(card.wording, "scripted")] if card.wording else []
     tags += [tag(_OBSTACLES[obstacle], "fail") for obstacle in obstacles]
-    tags += [tag(kind.label, "fail") for kind in dict.fromkeys(flaws)]
+    tags += [tag(kind.label, "fail") for kind in dict.fromkeys(card.flaws)]
     reason = (obstacles[0] if playable else Obstacle.NO_DATABASE).explanation if obstacles else ""
-    if playable and (unfit := agent_of(agent).why_unplayable(task)):
-        playable, reason = False, unfit
+    if playable and card.refusal:
+        playable, reason = False, card.refusal
     text, action = st.container(border=True).columns([8, 1], vertical_alignment="center")
     with text:
         show(
             html(
                 '<b>{}</b>{}<div class="bp-text">{}</div><div class="bp-quiet">{}</div>',
-                task.instance_id,
+                card.name,
                 joined(tags),
-                task.request,
+                card.request,
                 reason,
             )
         )
@@ -190,4 +156,4 @@ def _task_card(
             icon_position="right",
         )
     label = "Explore" if obstacles and playable else "Play"
-    return action.button(label, key=f"play:{task.key}", disabled=not playable, width="stretch")
+    return action.button(label, key=f"play:{card.key}", disabled=not playable, width="stretch")

@@ -11,7 +11,7 @@ from birdplay.players.registry import agent_of, player_of, user_of
 from birdplay.session.events import Seat
 from birdplay.session.view import AgentView, Step
 from birdplay.settings import MAX_QUESTION_CHARACTERS
-from birdplay.workspace.play.session import Session
+from birdplay.workspace.access.allowed import AnySession
 from components.play.agent_work import latest_work, work
 from components.play.autoplay import Autoplay
 from components.play.brief_panel import brief_panel
@@ -25,7 +25,7 @@ from components.widgets.drafts import kept
 _PROBLEM = "user-problem"
 
 
-def user_seat(session: Session, *, watching: bool = False) -> None:
+def user_seat(session: AnySession, *, watching: bool = False) -> None:
     """A host who is only `watching` makes no move, and sets no player going."""
     autoplay = Autoplay(session, False, session.job()) if watching else Autoplay.of(session)
     job, view = autoplay.job, session.view()
@@ -47,7 +47,7 @@ def user_seat(session: Session, *, watching: bool = False) -> None:
     with right:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             if watching:
-                show(tag(f"Watching {session.started.owner or 'a session'}", "first"))
+                show(tag(f"Watching {session.owner or 'a session'}", "first"))
             elif not agent_of(view.seats.agent).external:
                 autoplay.buttons(view)
             clock = st.container()
@@ -63,7 +63,7 @@ def user_seat(session: Session, *, watching: bool = False) -> None:
     mover = view.state.turn or Seat.AGENT
     with clock:
         live.watch(
-            lambda: len(session.events()) != view.position or session.job() is not job,
+            lambda: session.position() != view.position or session.job() is not job,
             job,
             f"{player_of(view.seats.of(mover), mover).title} is working…",
         )
@@ -81,7 +81,7 @@ def _guarded(act: Callable[[], None]) -> Callable[[], None]:
     return callback
 
 
-def _reply_box(session: Session, view: AgentView) -> None:
+def _reply_box(session: AnySession, view: AgentView) -> None:
     asked = view.awaited if view.state.open_question is not None else None
 
     def reply() -> None:
@@ -101,7 +101,7 @@ def _reply_box(session: Session, view: AgentView) -> None:
     )
 
 
-def _turn(session: Session, view: AgentView, idle: bool) -> None:
+def _turn(session: AnySession, view: AgentView, idle: bool) -> None:
     if view.awaited is None:
         if agent_of(view.seats.agent).external:
             show(note("It is the agent’s turn. Their moves appear here as they make them."))
@@ -115,7 +115,7 @@ def _turn(session: Session, view: AgentView, idle: bool) -> None:
             _suggestions(session, view.awaited)
 
 
-def _suggestions(session: Session, asked: Step) -> None:
+def _suggestions(session: AnySession, asked: Step) -> None:
     """Keys hold the position, so that a double click cannot answer the next question too."""
     user, to = session.user, asked.position
     suggestions = user.suggestions()
@@ -130,7 +130,7 @@ def _suggestions(session: Session, asked: Step) -> None:
             st.button("Send", key=f"suggestion:{to}:{number}", on_click=send)
 
 
-def _judgement(session: Session, proposal: Step) -> None:
+def _judgement(session: AnySession, proposal: Step) -> None:
     to = proposal.position
 
     def judge(accepted: bool) -> Callable[[], None]:
@@ -153,7 +153,7 @@ def _judgement(session: Session, proposal: Step) -> None:
     work(proposal)
 
 
-def _panels(session: Session, view: AgentView, watching: bool) -> None:
+def _panels(session: AnySession, view: AgentView, watching: bool) -> None:
     if view.own_question:
         if not view.state.open_proposal:
             show(heading("The agent’s latest work"))
@@ -168,7 +168,7 @@ def _panels(session: Session, view: AgentView, watching: bool) -> None:
         latest_work(view)
 
 
-def _brief(session: Session, view: AgentView) -> Brief:
+def _brief(session: AnySession, view: AgentView) -> Brief:
     key = f"brief:{session.id}:{view.state.phase}"
     if key not in st.session_state:
         st.session_state[key] = session.user.brief()

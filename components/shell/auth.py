@@ -10,7 +10,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from birdplay.errors import InputError
 from birdplay.settings import MAX_NAME_CHARACTERS
 from birdplay.sharing import announce, host_link, is_private, public_address
-from birdplay.workspace.access.guest import GuestWorkspace
+from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 from birdplay.workspace.access.visitor import for_visitor
 from birdplay.workspace.workspace import Workspace, shared_workspace
 from components.shell import cookies
@@ -27,7 +27,7 @@ _SIGNED_OUT = (
 )
 
 
-def admit(workspace: Workspace) -> Workspace:
+def admit(workspace: Workspace) -> AnyWorkspace:
     """The workspace as the visitor may use it. For a stranger, the page stops here."""
     room, state = workspace.classroom, st.session_state
     # `streamlit run` can listen anywhere, without `birdplay serve` knowing.
@@ -128,7 +128,7 @@ def _forget(why: str) -> None:
     st.session_state[_LEFT] = why
 
 
-def _holder(workspace: Workspace, key: str) -> Workspace | None:
+def _holder(workspace: Workspace, key: str) -> AnyWorkspace | None:
     room, state = workspace.classroom, st.session_state
     guest = room.guest(key) if room.address else None
     if not (guest or room.is_host(key)):

@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.tasks.dataset import Database, Dataset
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.guest import AnyWorkspace
 from components.shell import cookies
 from components.shell.page import SET_UP, page_link
 from components.shell.url import in_url
@@ -12,12 +12,12 @@ from components.text import empty_state
 
 
 def database_choice(
-    workspace: Workspace, first: DeltaGenerator, second: DeltaGenerator
+    workspace: AnyWorkspace, first: DeltaGenerator, second: DeltaGenerator
 ) -> tuple[Dataset, Database]:
     """It stops the page if the dataset has no database."""
     last_dataset, _, last_database = cookies.recall("database").partition("/")
     name = remembered(first, "Dataset", workspace.dataset_names(), last_dataset)
-    dataset = workspace.visible_dataset(name)
+    dataset = workspace.dataset(name)
     if not dataset.databases:
         empty_state("This dataset came with tasks, but with no database.")
         page_link(SET_UP, "Import one", "upload", tab="Datasets")

@@ -8,7 +8,7 @@ from birdplay.session.events import Seat, Seats
 from birdplay.session.view import AgentView
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.dataset import DEMO
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.guest import AnyWorkspace
 from components.annotate.blind import is_visible
 from components.play.own_seat import own_seat, session_link
 from components.play.start import start_task
@@ -26,7 +26,7 @@ _STEPS = {
 }
 
 
-def introduction(workspace: Workspace) -> None:
+def introduction(workspace: AnyWorkspace) -> None:
     show(
         html(
             '<div class="bp-hero"><h1>People never say quite what they mean.<br>'
@@ -48,7 +48,7 @@ def introduction(workspace: Workspace) -> None:
         st.page_link(PLAY, label="Choose a task", icon=":material/search:")
     if any(clicks.values()):
         agent, user = max(clicks, key=clicks.__getitem__)
-        task = workspace.dataset(DEMO).tasks[0]
+        task = workspace.task_cards(DEMO)[0].key
         start_task(
             workspace, DEMO, task, Seats(agent=agent, user=user), Mode.AGENTIC, DEFAULT_PATIENCE
         )
@@ -59,14 +59,14 @@ def how_it_works() -> None:
     show(html('<div class="bp-cards">{}</div>', cards))
 
 
-def recent_sessions(workspace: Workspace) -> None:
+def recent_sessions(workspace: AnyWorkspace) -> None:
     st.subheader("Recent sessions", anchor=False)
     most = st.session_state.get("sessions-shown", _PAGE_SIZE)
     sessions = workspace.recent_sessions(most + 1)
     if not sessions:
         st.caption("None yet. Every move is saved, so you can leave a session and come back to it.")
     for session in (each for each in sessions[:most] if is_visible(workspace, each.id)):
-        view, owner = session.view(), "" if workspace.guest else session.started.owner
+        view, owner = session.view(), "" if workspace.guest else session.owner
         watching = bool(owner) and not own_seat(session)
         summary, link = st.columns([8, 1], vertical_alignment="center")
         with summary:

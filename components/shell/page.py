@@ -1,13 +1,14 @@
 """What every page begins with: the check of its visitor, the sidebar, and errors in plain words."""
 
-import contextlib
 import logging
 from collections.abc import Iterator
-from typing import Self
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Self, overload
 
 import streamlit as st
 
 from birdplay.errors import BirdplayError, NotAllowedError
+from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.workspace import Workspace, shared_workspace
 from components.shell.auth import admit, is_guest, leave_button, sees_gold
@@ -61,8 +62,12 @@ SET_UP = Page("pages/Set-up.py", "Set-up", "tune")
 _log = logging.getLogger(__name__)
 
 
-@contextlib.contextmanager
-def page(shown: Page, way_back: str = "") -> Iterator[Workspace]:
+@overload
+def page(shown: GuestPage, way_back: str = "") -> AbstractContextManager[AnyWorkspace]: ...  # type: ignore[overload-overlap]
+@overload
+def page(shown: Page, way_back: str = "") -> AbstractContextManager[Workspace]: ...
+@contextmanager
+def page(shown: Page, way_back: str = "") -> Iterator[Any]:
     """Gives the workspace as the person at the browser may use it.
 
     After an error it links to its own start, labelled `way_back`, or else to the tasks.
@@ -101,7 +106,7 @@ def page_link(target: Page, label: str, icon: str = "", /, **query: str) -> None
         st.page_link(target, label=label, icon=icon, query_params=query)
 
 
-def _sidebar(workspace: Workspace) -> None:
+def _sidebar(workspace: AnyWorkspace) -> None:
     with st.sidebar:
         for each in list(_PAGES.values()):
             page_link(each, each.name)

@@ -9,8 +9,8 @@ from birdplay.db.result import Result
 from birdplay.debugging.alignment import Alignment, align
 from birdplay.errors import BirdplayError
 from birdplay.metrics.scores import Scores
+from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.data.console import Ran
-from birdplay.workspace.workspace import Workspace
 from components.text import empty_state, html, note, show
 from components.widgets.differences import aligned_results
 from components.widgets.live import Slow
@@ -23,7 +23,7 @@ class _Held:
     result: Result
 
 
-def compare_tab(workspace: Workspace, ran: Ran | None) -> None:
+def compare_tab(workspace: AnyWorkspace, ran: Ran | None) -> None:
     """What is held stays when the database changes, so that two databases can be compared."""
     last = _Held(ran.sql, rows) if ran and (rows := ran.last_rows) else None
     held: _Held | None = st.session_state.get("held")

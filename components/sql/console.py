@@ -12,8 +12,8 @@ from birdplay.db.selection import Selection
 from birdplay.errors import BirdplayError
 from birdplay.jobs import Job
 from birdplay.tasks.knowledge import meanings_by_column
+from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.data.console import Console, Ran
-from birdplay.workspace.workspace import Workspace
 from components.shell import cookies
 from components.shell.database_choice import database_choice
 from components.shell.page import SQL
@@ -45,7 +45,7 @@ class _TabState:
     problem: str | None = None
 
 
-def sql_console(workspace: Workspace) -> None:
+def sql_console(workspace: AnyWorkspace) -> None:
     first, second, third = st.columns([1, 1, 3], vertical_alignment="bottom")
     dataset, database = database_choice(workspace, first, second)
     with third:
@@ -113,7 +113,7 @@ def sql_console(workspace: Workspace) -> None:
         live.Slow.of("compare").watch(clock)
 
 
-def _owner(workspace: Workspace) -> tuple[str, str]:
+def _owner(workspace: AnyWorkspace) -> tuple[str, str]:
     """The key of the copy that is shown, and that of the browser's own. A link can name another."""
     if workspace.guest:
         return "", ""

@@ -7,7 +7,7 @@ import streamlit as st
 from birdplay.players.player import Player
 from birdplay.players.registry import agent_of, choices, player_of, user_of
 from birdplay.session.events import Seat
-from birdplay.workspace.workspace import Workspace
+from birdplay.workspace.access.guest import AnyWorkspace
 
 
 def player_choice(seat: Seat, players: Mapping[str, Player], usual: str) -> str:
@@ -21,7 +21,7 @@ def player_choice(seat: Seat, players: Mapping[str, Player], usual: str) -> str:
     return f"{name}:{model}" if model else name
 
 
-def players_for(workspace: Workspace, seat: Seat) -> dict[str, Player]:
+def players_for(workspace: AnyWorkspace, seat: Seat) -> dict[str, Player]:
     """Those that the visitor may put in the seat, by name."""
 
     def allowed(player: Player) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 
+from birdplay.session.events import Seat
 from tests.browser.expectations import expect
 from tests.browser.test_class import arrive, shared  # noqa: F401
 from tests.browser.test_data_pages import run
@@ -75,7 +76,7 @@ def test_a_question_that_was_not_asked_goes_back_into_its_box(player, workspace)
 def test_the_users_reply_is_kept_and_never_reaches_the_agents_box(player, workspace):
     session = workspace.start_session("demo", "cafe_1", user="person")
     session.act("ask_user", question="What does sold mean?")
-    seat = f"{player.app.url}/Play?session={session.id}&user={session.user.key}"
+    seat = f"{player.app.url}/Play?session={session.id}&user={session.key(Seat.USER)}"
     player.page.goto(seat)
     box(player).fill("Only the paid")
     player.open(session)
@@ -100,7 +101,7 @@ def test_ones_own_question_and_the_comment_on_its_answer_are_kept(player, worksp
 
     session = workspace.start_own_question("demo", "cafe", "How many?", agent="person")
     session.act("submit_sql", sql="SELECT 1")
-    page.goto(f"{player.app.url}/Play?session={session.id}&user={session.user.key}")
+    page.goto(f"{player.app.url}/Play?session={session.id}&user={session.key(Seat.USER)}")
     page.get_by_role("textbox", name="Comment").fill("Count the orders")
     page.reload()
     expect(page.get_by_role("textbox", name="Comment")).to_have_value("Count the orders")

@@ -3,7 +3,6 @@ import pytest
 from birdplay import Workspace
 from birdplay.annotation import describing
 from birdplay.errors import NotAllowedError
-from birdplay.llm.endpoint import Role
 from birdplay.session.events import Seat
 from tests.support import task
 
@@ -47,7 +46,7 @@ def test_the_board_follows_the_task_since_it_was_set(workspace, room, join):
     assert first.best.view.state.budget_left == first.best.view.budget - 5
     assert list(board.totals.values()) == [2, 1, 1, 1, 1]
     assert [count for _, count in board.topics] == [1]
-    assert ann.standing(ann.assignment()) == first
+    assert ann.class_task(ann.assignment()) == (session.view().request, session.id, 0.7)
 
 
 def test_another_try_can_only_improve_a_result(room, join, lesson):
@@ -130,7 +129,7 @@ def test_what_a_guest_has_open_can_do_nothing_once_they_are_out(
         lambda: editor.describe(describing.add_entry),
         lambda: ann.start_session(lesson, "t2"),
         lambda: ann.sql(lesson, "shop", "SELECT 1"),
-        lambda: ann.models.client(Role.AGENT),
+        lambda: ann.seats("model", "scripted"),
     ]
     for deed in deeds:
         with pytest.raises(NotAllowedError, match="signed out"):
@@ -145,18 +144,19 @@ def test_each_of_a_pair_is_credited_with_their_own_seat(workspace, room, join, l
     began = (workspace if starter is None else pair[starter]).start_session(
         lesson, "t1", user="person"
     )
-    users = user.seated_session(began.id, Seat.USER, began.user.key)
-    agents = agent.seated_session(began.id, Seat.AGENT, began.agent_key)
+    keys = {seat: began.key(seat) for seat in Seat}
+    users = user.seated_session(began.id, Seat.USER, keys[Seat.USER])
+    agents = agent.seated_session(began.id, Seat.AGENT, keys[Seat.AGENT])
     agents.act("ask_user", question="Which things?")
     users.user.reply("All.")
     for intrusion in (
         lambda: users.act("submit_sql", sql=RIGHT),
-        lambda: user.seated_session(began.id, Seat.AGENT, began.agent_key),
+        lambda: user.seated_session(began.id, Seat.AGENT, keys[Seat.AGENT]),
     ):
         with pytest.raises(NotAllowedError, match=f"{agent.guest.name} has the agent’s seat"):
             intrusion()
     agents.act("submit_sql", sql=RIGHT)
-    user.seated_session(began.id, Seat.AGENT, began.agent_key)
+    user.seated_session(began.id, Seat.AGENT, keys[Seat.AGENT])
     first, second = (board := latest(room)).standings
     assert (rewards(board), first.questions, second.questions) == (
         [0.7, None],
@@ -172,15 +172,16 @@ def test_a_seat_that_was_opened_by_mistake_goes_to_the_partner(room, join, lesso
     room.allow(gold=True)
     ann, bo = join("Ann"), join("Bo")
     session = ann.start_session(lesson, "t1", user="person")
+    key = session.key(Seat.AGENT)
     for seat in Seat:
         ann.seated_session(session.id, seat)
-    bo.seated_session(session.id, Seat.AGENT, session.agent_key).act("submit_sql", sql=RIGHT)
+    bo.seated_session(session.id, Seat.AGENT, key).act("submit_sql", sql=RIGHT)
     assert rewards(latest(room)) == [None, 0.7]
 
 
 def test_nobody_is_credited_with_an_automatic_agents_moves(room, join, lesson):
     room.allow(gold=True)
-    (session := join().start_session(lesson, "t1", agent="oracle")).run()
+    (session := join().start_session(lesson, "t1", agent="oracle")).run_in_background().result()
     assert session.view().state.reward == 0.7
     assert rewards(board := latest(room)) == [None] and not board.totals["Passed phase 1"]
 

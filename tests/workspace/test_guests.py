@@ -4,14 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from birdplay import InputError, Workspace
+from birdplay import InputError, Session, Workspace
 from birdplay.annotation import describing
 from birdplay.errors import ModelError, NotAllowedError
 from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
+from birdplay.llm.models import Models
 from birdplay.session.events import Seat
 from birdplay.sharing import is_private, public_address
-from birdplay.workspace.runs.debugger import Query
+from birdplay.workspace.annotate.service import Annotations
+from birdplay.workspace.runs.debugger import Debugger, Query
 from tests.model_server import says
 from tests.support import cluster_of, eventually, task
 
@@ -69,12 +71,43 @@ def test_a_guest_cannot_take_an_annotators_name(workspace, room, add_dataset, na
         lambda w: w.annotations("demo").set_blind(False),
         lambda w: w.annotations("demo").import_file("file", "x"),
         lambda w: w.annotations("demo").gather(),
+        lambda w: w.last_check("demo"),
+        lambda w: w.compare("gold.csv", "predicted.csv"),
+        lambda w: w.start_session("demo", "cafe_1").started,
     ],
 )
 def test_what_is_the_hosts_alone(room, join, deed):
     room.allow(gold=True, model_calls=5)
     with pytest.raises(NotAllowedError, match="Only the host"):
         deed(join())
+
+
+def test_a_member_that_is_added_to_the_hosts_objects_is_closed(workspace, room, join, monkeypatch):
+    room.allow(gold=True, model_calls=5)
+    for kind in (Workspace, Annotations, Debugger, Models, Session):
+        monkeypatch.setattr(kind, "novel", lambda _: "gold", raising=False)
+    ways = [
+        lambda w: w,
+        lambda w: w.annotations("demo"),
+        lambda w: w.debugger,
+        lambda w: w.models,
+        lambda w: w.start_session("demo", "cafe_1"),
+        lambda w: w.annotations("demo").editor("cafe_1", "Ann").play(Seat.AGENT),
+    ]
+    for way in ways:
+        assert way(workspace).novel() == "gold"
+        with pytest.raises(NotAllowedError, match="Only the host"):
+            way(join()).novel()
+
+
+def test_an_answer_key_plays_no_further_once_gold_is_forbidden(room, join):
+    room.allow(gold=True)
+    session = join().start_session("demo", "cafe_1", agent="oracle")
+    room.allow(gold=False)
+    for peek in (lambda: session.run_in_background().result(), lambda: session.user):
+        with pytest.raises(NotAllowedError, match="keeps for the debrief"):
+            peek()
+    assert not session.view().steps
 
 
 def test_a_session_is_its_players_and_the_hosts(workspace, room, join):
@@ -91,7 +124,7 @@ def test_a_session_is_its_players_and_the_hosts(workspace, room, join):
     assert [each.attempt.case for each in ann.debugger.find(Query())] == [own]
     assert workspace.session(own).started.owner == ann.guest.name
     fork = ann.debugger.fork(ann.debugger.case(own), 0)
-    assert ann.session(fork.id).started.owner == ann.guest.name
+    assert ann.session(fork.id).owner == ann.guest.name
 
 
 def test_a_seats_link_lets_a_guest_into_that_seat_alone(workspace, join):
@@ -99,10 +132,12 @@ def test_a_seats_link_lets_a_guest_into_that_seat_alone(workspace, join):
     session = workspace.start_session("demo", "cafe_1", user="person")
     with pytest.raises(NotAllowedError):
         agent.seated_session(session.id, Seat.AGENT, "guess")
-    agent.seated_session(session.id, Seat.AGENT, session.agent_key).act("ask_user", question="Top?")
+    agent.seated_session(session.id, Seat.AGENT, session.key(Seat.AGENT)).act(
+        "ask_user", question="Top?"
+    )
     with pytest.raises(NotAllowedError, match="user’s seat"):
-        agent.seated_session(session.id, Seat.USER, session.agent_key)
-    user.seated_session(session.id, Seat.USER, session.user.key).user.reply("Three.")
+        agent.seated_session(session.id, Seat.USER, session.key(Seat.AGENT))
+    user.seated_session(session.id, Seat.USER, session.key(Seat.USER)).user.reply("Three.")
     assert agent.session(session.id).view().steps[0].observation == "Three."
 
 
@@ -123,7 +158,7 @@ def test_the_gold_waits_for_the_debrief_unless_the_host_allows_it(workspace, roo
         with pytest.raises(InputError, match=r"keeps for the debrief|has no task"):
             peek()
     hidden = workspace.dataset("demo").task("cafe_3").deleted_knowledge
-    shown = {each.id for each in guest.visible_dataset("demo").database("cafe").knowledge}
+    shown = {each.id for each in guest.dataset("demo").database("cafe").knowledge}
     assert hidden and shown and not hidden & shown
     room.allow(gold=True)
     assert all(peek() for peek in peeks)
@@ -162,7 +197,7 @@ def test_model_calls_stop_at_the_cap(room, join, model_server, monkeypatch):
 
     def call(who):
         try:
-            return bool(who.models.client(Role.AGENT).sample([], CallContext(), n=1))
+            return bool(who._services.models.client(Role.AGENT).sample([], CallContext(), n=1))
         except ModelError:
             return False
 

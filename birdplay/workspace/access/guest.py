@@ -1,56 +1,73 @@
-"""The workspace as one guest may use it. What is not for guests raises `NotAllowedError`."""
+"""The workspace as one guest may use it. What it does not list is closed to them."""
 
-import contextlib
-import secrets
+import threading
 from collections.abc import Callable
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple, cast
 
+from birdplay.db.result import Result
 from birdplay.debugging.case import Case
 from birdplay.errors import InputError, NotAllowedError
-from birdplay.llm.endpoint import Role
+from birdplay.metrics.scores import Scores
 from birdplay.session.assignment import Assignment
 from birdplay.session.events import Seat
-from birdplay.sharing import without_places
-from birdplay.store.guests import Guest, StoredClass
+from birdplay.store.guests import Guest
 from birdplay.tasks.dataset import Dataset
-from birdplay.workspace.access.guest_services import GuestModels, GuestServices, host_only
-from birdplay.workspace.access.guest_store import GuestStore
+from birdplay.workspace.access.allowed import (
+    AllowList,
+    GuestAnnotations,
+    GuestDebugger,
+    GuestSession,
+    for_guest,
+    giving_session,
+)
+from birdplay.workspace.access.guest_services import HOST_ONLY, GuestServices
 from birdplay.workspace.annotate.overlay import Overlay
 from birdplay.workspace.annotate.service import Annotations
-from birdplay.workspace.classroom.board import Standing
+from birdplay.workspace.annotate.task_editor import TaskEditor
 from birdplay.workspace.data.console import Console
+from birdplay.workspace.data.service import Datasets
 from birdplay.workspace.play.seating import is_for_two
+from birdplay.workspace.play.service import Sessions
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.runs.debugger import OWN_SESSIONS, Debugger, Found, Query
 from birdplay.workspace.workspace import Workspace
 
 
-class _HostOnly:
-    __getattr__ = host_only
+class ClassTask(NamedTuple):
+    request: str
+    session: str | None
+    """The guest's latest try, or a pair's session that is under way."""
+    reward: float
+    """Their best."""
 
 
-class GuestWorkspace(Workspace):
-    _services: GuestServices
-    _store: GuestStore
-    _seated: Session | None = None
-    close = import_dataset = export_dataset = remove_dataset = check = host_only
-    grade = graded_run = host_only
-
+class GuestWorkspace(AllowList):
     def __init__(
         self, host: Workspace, guest: Guest, on_signed_out: Callable[[], None] = lambda: None
     ) -> None:
         """`on_signed_out` is called before each refusal for that reason."""
-        vars(self).update(vars(host))
-        self._store = GuestStore(host._store, guest, on_signed_out)
-        self._host, self._class, self.guest = host, StoredClass(self._store), guest
-        self.models = GuestModels(host.models, self._class, guest)
-        shared = {each.name: getattr(host._services, each.name) for each in fields(host._services)}
-        own: dict[str, Any] = shared | {"store": self._store, "models": self.models}
-        self._services = GuestServices(**own, stored_class=self._class, guest=guest)
-        closed: Any = _HostOnly()
-        self.runs = self.trees = self.morphs = self.classroom = closed
-        self.debugger = _GuestDebugger(self._services, closed, closed)
+        self._services = services = GuestServices.of(host._services, guest, on_signed_out)
+        self._class, self._boards = services.stored_class, host.classroom.boards
+        self._datasets = datasets = for_guest(services, _Datasets(services))
+        sessions = for_guest(services, _Sessions(services, host))
+        debugger = _Debugger(services, host.runs, host.trees)
+        self.guest = guest
+        self.retold = services.redaction.text
+        self.debugger = GuestDebugger(for_guest(services, debugger, gold=True))
+        self.dataset_names = datasets.dataset_names
+        self.dataset = datasets.dataset
+        self.explore = datasets.explore
+        self.tables = datasets.tables
+        self.sql = datasets.sql
+        self.seats = sessions.seats
+        self.task_cards = sessions.task_cards
+        self.is_hidden = sessions.is_hidden
+        self.start_session = giving_session(sessions.start_session)
+        self.start_own_question = giving_session(sessions.start_own_question)
+        self.session = giving_session(sessions.session)
+        self.seated_session = giving_session(sessions.seated_session)
+        self.recent_sessions = cast(Callable[..., list[GuestSession]], sessions.recent_sessions)
 
     @property
     def sees_gold(self) -> bool:
@@ -60,63 +77,48 @@ class GuestWorkspace(Workspace):
     def calls_models(self) -> bool:
         return self._class.rules().model_calls > 0
 
-    def dataset(self, name: str) -> Dataset:
-        self._store.require_pass()
-        return super().dataset(name)
-
-    def visible_dataset(self, name: str) -> Dataset:
-        dataset = self.dataset(name)
-        if self.sees_gold:
-            return dataset
-        hidden = {
-            (t.selected_database.lower(), n) for t in dataset.tasks for n in t.deleted_knowledge
-        }
-        databases = (
-            replace(
-                d, knowledge=tuple(e for e in d.knowledge if (d.name.lower(), e.id) not in hidden)
-            )
-            for d in dataset.databases
-        )
-        return replace(dataset, tasks=(), databases=tuple(databases))
-
-    def annotations(self, dataset: str) -> Annotations:
-        return _GuestAnnotations(self._services, self.visible_dataset(dataset))
+    def annotations(self, dataset: str) -> GuestAnnotations:
+        with self._services.redaction.errors():
+            team = _Annotations(self._services, _Datasets(self._services).dataset(dataset))
+        return GuestAnnotations(for_guest(self._services, team))
 
     def console(self, dataset: str, database: str, owner: str) -> Console:
         """A guest has one copy of each database, and no link leads to another's."""
-        return super().console(dataset, database, f"guest {self._services.guest.id}")
+        return self._datasets.console(dataset, database, f"guest {self._services.guest.id}")
 
-    def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
-        """A seat's `key` is an invitation. That to a session of the host's also opens the brief."""
-        if self._seated is None or self._seated.id != session_id:
-            if not self._services.may_open(session_id) and _invites(
-                self._host.session(session_id), seat, key
-            ):
-                self._class.let_in(self._services.guest.id, session_id)
-            # It is kept, so that each rerun reads only the new end of its log.
-            self._seated = self.session(session_id)
-        session, started = self._seated, self._seated.started
-        for_two = is_for_two(started.seats)
-        if (seat is Seat.AGENT and not for_two) or session.view().state.finished:
-            return session
-        if seat is Seat.USER and self._services.shows_secrets(started):
-            if started.owner:
-                self._services.require_gold()
-            elif not _invites(session, seat, key):
-                raise NotAllowedError("It takes the link to the user’s seat to open that.")
-        self._services.sit(session, seat)
-        return session
+    def compare(
+        self,
+        gold: Result,
+        predicted: Result,
+        *,
+        ignore_extra_columns: bool = False,
+        cancel: threading.Event | None = None,
+    ) -> Scores:
+        """Of results alone, since a file would be the host's."""
+        if not (isinstance(gold, Result) and isinstance(predicted, Result)):
+            raise NotAllowedError(HOST_ONLY)
+        return self._datasets.compare(
+            gold, predicted, ignore_extra_columns=ignore_extra_columns, cancel=cancel
+        )
 
     def assignment(self) -> Assignment | None:
         return self._class.rules().assignment
 
-    def standing(self, assignment: Assignment) -> Standing:
-        """Their own line on the board."""
-        boards = self._host.classroom.boards
-        return boards.standing(self._services.guest, self._class.times_set(assignment))
-
-    def owns(self, session: Session) -> bool:
-        return session.started.owner == self._services.guest.name
+    def class_task(self, assignment: Assignment) -> ClassTask | None:
+        """None if its dataset has been removed."""
+        try:
+            task = self._services.library.open(assignment.dataset).task(assignment.task)
+        except InputError:
+            return None
+        with self._services.redaction.errors():
+            line = self._boards.standing(self._services.guest, self._class.times_set(assignment))
+        own = [
+            each.session
+            for each in line.sessions
+            if each.seat is Seat.AGENT or (each.partner and not each.view.state.finished)
+        ]
+        reward = line.best.view.state.reward if line.best else 0
+        return ClassTask(task.request, own[-1] if own else None, reward)
 
     def seat_in(self, session_id: str) -> Seat | None:
         """Of a session for two. If they have both, it is the one that they took last."""
@@ -129,35 +131,76 @@ class GuestWorkspace(Workspace):
         """Their other tabs, and any link in the browser's history, stop working too."""
         self._class.renew_key(self._services.guest.id)
 
-    def retold(self, error: str) -> str:
-        """Without the host's paths and servers."""
-        places = [str(self.home)]
-        with contextlib.suppress(InputError):  # It may be the very error that is to be shown.
-            places += [self.models.endpoint(role).address for role in Role]
-        return without_places(error, places)
+
+AnyWorkspace = Workspace | GuestWorkspace
+"""What a page that is open to guests is written against."""
 
 
-def _invites(session: Session, seat: Seat, key: str) -> bool:
-    secret = session.user.key if seat is Seat.USER else session.agent_key
-    return bool(secret) and secrets.compare_digest(key.encode(), secret.encode())
+class _Datasets(Datasets):
+    _services: GuestServices
+
+    def dataset(self, name: str) -> Dataset:
+        """Without gold, it lacks its tasks and the knowledge that they hide."""
+        dataset = super().dataset(name)
+        if self._services.stored_class.rules().gold:
+            return dataset
+        hidden = {
+            (t.selected_database.lower(), n) for t in dataset.tasks for n in t.deleted_knowledge
+        }
+        databases = (
+            replace(
+                d, knowledge=tuple(e for e in d.knowledge if (d.name.lower(), e.id) not in hidden)
+            )
+            for d in dataset.databases
+        )
+        return replace(dataset, tasks=(), databases=tuple(databases))
 
 
-class _GuestDebugger(Debugger):
+class _Sessions(Sessions):
+    _services: GuestServices
+    _seated: Session | None = None
+
+    def __init__(self, services: GuestServices, host: Workspace) -> None:
+        super().__init__(services)
+        self._host = host
+
+    def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
+        """A seat's `key` is an invitation. That to a session of the host's also opens the brief."""
+        services = self._services
+        if self._seated is None or self._seated.id != session_id:
+            if not services.may_open(session_id) and self._host.session(session_id).admits(
+                seat, key
+            ):
+                services.stored_class.let_in(services.guest.id, session_id)
+            # It is kept, so that each rerun reads only the new end of its log.
+            self._seated = self.session(session_id)
+        session = self._seated
+        if (seat is Seat.AGENT and not is_for_two(session.seats)) or session.view().state.finished:
+            return session
+        if seat is Seat.USER:
+            services.require_brief(session, key)
+        services.sit(session, seat)
+        return session
+
+
+class _Debugger(Debugger):
     def find(self, query: Query) -> list[Found]:
-        self._services.require_gold()
         return super().find(replace(query, run=OWN_SESSIONS))
 
     def case(self, case_id: str) -> Case:
-        self._services.require_gold()
         return super().case(self._services.session(case_id).id)
 
 
-class _GuestAnnotations(Annotations):
+class _Annotations(Annotations):
     _services: GuestServices
-    set_blind = gather = export = zipped = import_file = take_up = set_aside = host_only
 
     def annotator(self, name: str) -> str:
         return self._services.guest.name
+
+    def editor(self, task: str, annotator: str) -> TaskEditor:
+        if self._whole.index.find(task):
+            self._services.require_gold()
+        return super().editor(task, annotator)
 
     def _overlay(self) -> Overlay:
         sees_gold = self._services.stored_class.rules().gold

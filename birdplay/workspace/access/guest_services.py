@@ -1,11 +1,12 @@
 """A workspace's services as one guest may use them. Every session and model call passes here."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Self
 
 from birdplay.errors import ModelError, NotAllowedError
+from birdplay.jobs import Job, Jobs, Progress
 from birdplay.llm.client import ModelClient
 from birdplay.llm.endpoint import Endpoint, Role
 from birdplay.llm.models import Models
@@ -15,7 +16,8 @@ from birdplay.session.events import Answer, Entry, Move, Seat, Started
 from birdplay.store.guests import Guest, StoredClass
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
-from birdplay.workspace.access.guest_store import SeatedLog
+from birdplay.workspace.access.guest_store import GuestStore, SeatedLog
+from birdplay.workspace.access.redaction import Redaction
 from birdplay.workspace.play.seating import Terms, is_for_two
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.services import Services
@@ -25,14 +27,8 @@ NO_GOLD = "That would show gold SQL or hidden knowledge, which the host keeps fo
 _NO_MODELS = "The host has not allowed guests to call models."
 
 
-def host_only(*_: Any, **__: Any) -> NoReturn:
-    raise NotAllowedError(HOST_ONLY)
-
-
 class GuestModels(Models):
     """The host's models, with each request counted against the guest's cap."""
-
-    choose = forget_key = host_only
 
     def __init__(self, host: Models, stored: StoredClass, guest: Guest) -> None:
         vars(self).update(vars(host), _clients={})
@@ -56,10 +52,36 @@ class GuestModels(Models):
             raise ModelError(f"You have used your {cap:,} model calls. The host can allow more.")
 
 
+class GuestJobs(Jobs):
+    """The host's jobs, whose errors are raised long after the call that started them."""
+
+    def __init__(self, host: Jobs, redaction: Redaction) -> None:
+        self._host, self._redaction = host, redaction
+
+    def start(
+        self, key: str, work: Callable[[threading.Event], object], progress: Progress | None = None
+    ) -> Job:
+        return self._host.start(key, self._redaction.errors()(work), progress)
+
+    def running(self, key: str) -> Job | None:
+        return self._host.running(key)
+
+
 @dataclass(frozen=True)
 class GuestServices(Services):
+    store: GuestStore
     stored_class: StoredClass
     guest: Guest
+    redaction: Redaction
+
+    @classmethod
+    def of(cls, host: Services, guest: Guest, on_signed_out: Callable[[], None]) -> Self:
+        redaction = Redaction(host.runtime.settings.home, host.models)
+        store = GuestStore(host.store, guest, redaction, on_signed_out)
+        stored = StoredClass(store)
+        models, jobs = GuestModels(host.models, stored, guest), GuestJobs(host.jobs, redaction)
+        shared = host.runs, host.trees, host.library, host.runtime
+        return cls(store, *shared, models, jobs, stored, guest, redaction)
 
     def require_gold(self) -> None:
         if not self.stored_class.rules().gold:
@@ -82,7 +104,9 @@ class GuestServices(Services):
 
     def sit(self, session: Session, seat: Seat) -> None:
         """Of two seats, each is its first taker's. Who took both gives up one that is unused."""
-        if not is_for_two(session.started.seats):
+        if not agent_of(session.seats.agent).external:
+            self.require_brief(session)  # Its moves may come from the answer key.
+        if not is_for_two(session.seats):
             return
         holders = self.stored_class.seats(session.id)
         if (holder := holders.get(seat)) and holder.id == self.guest.id:
@@ -95,12 +119,30 @@ class GuestServices(Services):
             holder = self.stored_class.seats(session.id)[seat]
             raise NotAllowedError(f"{holder.name} has the {seat}’s seat. Take the other one.")
 
+    def has_key(self, session: Session, seat: Seat) -> bool:
+        """A seat's key is its holder's. Until it has one, it is theirs who may invite to it."""
+        holders = {s: each.id for s, each in self.stored_class.seats(session.id).items()}
+        if seat in holders:
+            return holders[seat] == self.guest.id
+        # Without a second seat, nothing but the user's key can have let them in.
+        is_user = holders.get(Seat.USER) == self.guest.id or not is_for_two(session.seats)
+        return is_user or session.owner == self.guest.name
+
+    def require_brief(self, session: Session, key: str = "") -> None:
+        """It takes the user's key. In a session that a guest began, it takes gold too."""
+        invited = self.has_key(session, Seat.USER) and session.key(Seat.USER)
+        watching = not agent_of(session.seats.agent).external
+        if not (invited or watching or session.admits(Seat.USER, key)):
+            raise NotAllowedError("It takes the link to the user’s seat to open that.")
+        if session.owner and self.shows_secrets(session.started):
+            self.require_gold()
+
     def started(self, source: Dataset, task: Task, terms: Terms) -> Started:
         return super().started(source, task, terms).model_copy(update={"strictly": True})
 
     def begin(self, started: Started, more: Sequence[Entry] = (), session_id: str = "") -> Session:
         if agent_of(started.seats.agent).solver:
-            host_only()
+            raise NotAllowedError(HOST_ONLY)
         if self.shows_secrets(started):
             self.require_gold()
         owned = started.model_copy(update={"owner": self.guest.name})

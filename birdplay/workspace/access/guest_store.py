@@ -9,28 +9,34 @@ from birdplay.session.events import Answer, Entry, GaveUp, Move, Seat
 from birdplay.store.file import StoreFile
 from birdplay.store.guests import Guest
 from birdplay.store.sessions import StoredLog
+from birdplay.workspace.access.redaction import Redaction
 
 
 class GuestStore(StoreFile):
     """An open tab keeps its sessions and task editors, so the pass is checked at each use."""
 
-    def __init__(self, host: StoreFile, guest: Guest, on_signed_out: Callable[[], None]) -> None:
+    def __init__(
+        self, host: StoreFile, guest: Guest, redaction: Redaction, on_signed_out: Callable[[], None]
+    ) -> None:
         vars(self).update(vars(host))
-        self._guest, self._on_signed_out = guest, on_signed_out
+        self._guest, self._redaction, self._on_signed_out = guest, redaction, on_signed_out
 
     def require_pass(self) -> None:
-        if not super().read("SELECT 1 FROM guests WHERE pass = ?", self._guest.key):
+        with self._redaction.errors():
+            admitted = super().read("SELECT 1 FROM guests WHERE pass = ?", self._guest.key)
+        if not admitted:
             self._on_signed_out()
             raise NotAllowedError("You have been signed out, and your work is kept.")
 
     def read(self, query: str, *values: object) -> list[sqlite3.Row]:
         self.require_pass()
-        return super().read(query, *values)
+        with self._redaction.errors():
+            return super().read(query, *values)
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         self.require_pass()
-        with super().transaction() as store:
+        with self._redaction.errors(), super().transaction() as store:
             yield store
 
 

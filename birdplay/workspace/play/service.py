@@ -1,13 +1,21 @@
 """Start sessions, and open stored ones."""
 
+from collections import defaultdict
+
 from birdplay.errors import InputError
 from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.players.registry import agent_of
+from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
+from birdplay.session.rules import starting_budget
 from birdplay.settings import DEFAULT_PATIENCE
+from birdplay.store.checks import load_check
+from birdplay.tasks.lineage import question_by, wording_label
 from birdplay.tasks.task import Task
+from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
+from birdplay.workspace.play.task_card import TaskCard
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.services import Services
 
@@ -21,6 +29,38 @@ class Sessions:
     def seats(self, agent: str, user: str) -> Seats:
         """The players by their full names. One that is unknown or not set up is an `InputError`."""
         return both_seated(agent, user, self._services.models)
+
+    def task_cards(
+        self,
+        dataset: str,
+        words: str = "",
+        agent: str = "person",
+        mode: Mode = Mode.AGENTIC,
+        patience: int = DEFAULT_PATIENCE,
+    ) -> list[TaskCard]:
+        """The tasks that hold the `words`. Those that lack their database come last."""
+        source, player = self._services.library.open(dataset), agent_of(agent)
+        report, flaws = load_check(self._services.store, source), defaultdict(list)
+        for each in report.findings if report else ():
+            if not each.kind.is_warning:
+                flaws[f"{each.database}/{each.task}"].append(each.kind)
+        cards = (
+            TaskCard(
+                task.key,
+                task.instance_id,
+                task.selected_database,
+                task.request,
+                task.is_management,
+                task.difficulty_tier,
+                wording_label(question_by(task)),
+                starting_budget(task, mode, patience),
+                obstacles_of(source, task),
+                flaws[task.key],
+                player.why_unplayable(task),
+            )
+            for task in source.search(words)
+        )
+        return sorted(cards, key=lambda card: Obstacle.NO_DATABASE in card.obstacles)
 
     def start_session(
         self,
@@ -76,3 +116,10 @@ class Sessions:
 
     def recent_sessions(self, most: int = 10) -> list[Session]:
         return [self.session(each) for each in self._services.recent(most)]
+
+    def is_hidden(self, session_id: str, reader: str) -> bool:
+        """Whether it plays another's draft, which the `reader` of a blind team may not see yet."""
+        started, library = self._services.session(session_id).started, self._services.library
+        if not started.annotator or started.dataset not in library.names():
+            return False
+        return Annotations(self._services, library.open(started.dataset)).hides(started, reader)

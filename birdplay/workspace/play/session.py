@@ -27,7 +27,10 @@ from birdplay.session.view import AgentView, Step, agent_view, describe_move
 from birdplay.solvers.solver import Context
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.dataset import Database
+from birdplay.workspace.access.redaction import Redaction
 from birdplay.workspace.play.agent_context import agent_context
+from birdplay.workspace.play.agent_seat import AgentSeat
+from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.play.user_seat import UserSeat
 from birdplay.workspace.trees.runner import TreeRunner
 
@@ -59,18 +62,26 @@ class Session:
         self._entries = log.read()
         if not self._entries or not isinstance(started := self._entries[0].event, Started):
             raise InputError(f"There is no session {session_id} in this home.")
-        self._started = started
+        self._started, self.seats, self.owner = started, started.seats, started.owner
 
     @property
     def started(self) -> Started:
         """It holds the gold, so it is not for the agent's eyes."""
         return self._started
 
-    @property
-    def agent_key(self) -> str:
-        """The secret by which a guest is invited into the agent's seat of a session for two."""
+    def key(self, seat: Seat) -> str:
+        """The secret in the link that invites a person into the seat, or blank if it has none."""
         key = self._started.user_key
-        return hashlib.sha256(key.encode()).hexdigest()[:16] if key else ""
+        if seat is Seat.USER or not key:
+            return key
+        return hashlib.sha256(key.encode()).hexdigest()[:16] if is_for_two(self.seats) else ""
+
+    def admits(self, seat: Seat, key: str) -> bool:
+        return bool(key) and secrets.compare_digest(key.encode(), self.key(seat).encode())
+
+    def position(self) -> int:
+        """The length of the log."""
+        return len(self.events())
 
     def events(self) -> list[Event]:
         """The whole log. It holds the gold, so it is not for the agent's eyes."""
@@ -148,9 +159,13 @@ class Session:
                 self._log.append(len(events), Entry("end", stopped))
 
     @property
+    def agent(self) -> AgentSeat:
+        return AgentSeat(self.view, self.act, Redaction(self._runtime.settings.home, self._models))
+
+    @property
     def user(self) -> UserSeat:
         """It holds the secret brief, so it is not for the agent's eyes."""
-        return UserSeat(self._started.user_key, self.view, self._driver)
+        return UserSeat(self.view, self._driver)
 
     def job(self) -> Job | None:
         """The action under way, if there is one."""

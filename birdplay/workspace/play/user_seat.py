@@ -1,6 +1,5 @@
 """The user's seat of a session, for a person."""
 
-import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -25,13 +24,8 @@ class UserSeat:
     one. If it is no longer open, `ConflictError` is raised.
     """
 
-    key: str
-    """The secret in the seat's link."""
     _view: Callable[[], AgentView]
     _driver: Callable[[], Driver]
-
-    def admits(self, key: str) -> bool:
-        return bool(self.key) and secrets.compare_digest(key.encode(), self.key.encode())
 
     def brief(self) -> Brief:
         driver, phase = self._driver(), self._view().state.phase
