@@ -45,7 +45,7 @@ def marked(name, gold, **fields):
 
 @pytest.fixture(scope="module")
 def dataset(workspace, add_dataset):
-    tests = [python_test("assert False, 'test_case_code'")]
+    tests = [python_test("assert 'CREATE' in pred_sqls[0], 'test_case_code'")]
     name = add_dataset(
         task("plain", query="Plain."),
         marked("query", "SELECT name AS gold_sql FROM items"),
@@ -253,7 +253,7 @@ class Walk:
 
     def __init__(self, scene, start):
         self.secrets, self.unlisted, self.called = {}, set(), set()
-        self._marks, self._calls = scene.secrets, calls_of(scene)
+        self._marks, self.calls = scene.secrets, calls_of(scene)
         self._seen, self._last = {}, []
         self._visit(start, "")
         for _, work in sorted(self._last, key=lambda each: each[0]):
@@ -294,11 +294,11 @@ class Walk:
                 member = str(refusal)
             if not inspect.isroutine(inspect.unwrap(member) if callable(member) else member):
                 self._visit(member, f"{way}.{name}")
-            elif listed not in self._calls:
+            elif listed not in self.calls:
                 self.unlisted.add(listed)
             else:
                 self.called.add(listed)
-                for each in self._calls[listed]:
+                for each in self.calls[listed]:
                     work = partial(self._try, partial(each, member), f"{way}.{name}()")
                     if listed in LAST:
                         self._last.append((LAST.index(listed), work))
@@ -309,10 +309,8 @@ class Walk:
 def test_a_guest_reaches_no_secret(scene):
     walk = Walk(scene, scene.ann)
     assert (walk.secrets, walk.unlisted) == ({}, set())
-    assert {each.split(".")[0] for each in calls_of(scene).keys() - walk.called} == {
-        "Classroom",
-        "Models",
-    }
+    hosts_alone = {"Classroom", "Models"}
+    assert {each.split(".")[0] for each in walk.calls.keys() - walk.called} == hosts_alone
 
 
 def test_a_guest_who_may_see_gold_reaches_nothing_else(scene):
