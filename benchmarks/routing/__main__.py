@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from birdplay.players.scripted_user.user import ScriptedUser
+from birdplay.players.users.scripted.user import ScriptedUser
 from birdplay.session.events import Route
 from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
 

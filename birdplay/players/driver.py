@@ -37,7 +37,7 @@ from birdplay.settings import MAX_MODEL_TURNS
 from birdplay.solvers.solver import Context
 
 if TYPE_CHECKING:
-    from birdplay.players.scripted_user.user import ScriptedUser
+    from birdplay.players.users.scripted.user import ScriptedUser
 
 _log = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ class Driver:
 
     def script(self, phase: int) -> "ScriptedUser":
         """What the user knows in a phase."""
-        from birdplay.players.scripted_user.user import ScriptedUser  # sqlglot is slow to import.
+        from birdplay.players.users.scripted.user import ScriptedUser  # sqlglot is slow to import.
 
         if phase not in self.scripts:
             self.scripts[phase] = ScriptedUser(self.started.task, self.referee.database, phase)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from birdplay.db import overlay
 from birdplay.db.catalog import Table
-from birdplay.players.scripted_user.formulas import plain
+from birdplay.players.users.scripted.formulas import plain
 from birdplay.tasks.dataset import Database
 from birdplay.workspace.access.guest import AnyWorkspace
 from components.explore.knowledge import knowledge_tab

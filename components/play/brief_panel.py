@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.players.brief import Brief, Term
+from birdplay.players.users.brief import Brief, Term
 from birdplay.tasks.knowledge import KnowledgeEntry
 from components.text import heading, html, joined, literal, show, tag, with_formulas
 

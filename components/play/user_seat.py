@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from birdplay.errors import BirdplayError
-from birdplay.players.brief import Brief
 from birdplay.players.registry import agent_of, player_of, user_of
+from birdplay.players.users.brief import Brief
 from birdplay.session.events import Seat
 from birdplay.session.view import AgentView, Step
 from birdplay.settings import MAX_QUESTION_CHARACTERS

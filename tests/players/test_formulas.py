@@ -1,6 +1,6 @@
 import pytest
 
-from birdplay.players.scripted_user.formulas import plain
+from birdplay.players.users.scripted.formulas import plain
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from birdplay import ServerError
-from birdplay.players.scripted_user.user import ScriptedUser
+from birdplay.players.users.scripted.user import ScriptedUser
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from birdplay.players.scripted_user.formulas import plain
-from birdplay.players.scripted_user.user import ScriptedUser, recites
+from birdplay.players.users.scripted.formulas import plain
+from birdplay.players.users.scripted.user import ScriptedUser, recites
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.task import Task

@@ -5,7 +5,7 @@ import pytest
 
 from birdplay.db import catalog
 from birdplay.grading.phase_setup import PhaseSetup
-from birdplay.players.scripted_user.user import ScriptedUser
+from birdplay.players.users.scripted.user import ScriptedUser
 from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
 from birdplay.tasks.knowledge import meanings_by_column
 

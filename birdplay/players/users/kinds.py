@@ -10,7 +10,7 @@ from birdplay.session.events import Replied, Route, Seat
 from birdplay.session.view import AgentView
 
 if TYPE_CHECKING:
-    from birdplay.players.scripted_user.user import ScriptedUser
+    from birdplay.players.users.scripted.user import ScriptedUser
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,8 +10,8 @@ from birdplay.errors import ModelReplyError
 from birdplay.llm.client import CallContext, Message, ModelClient
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.players.prompts import prompt
-from birdplay.players.scripted_user.topics import Topic
-from birdplay.players.scripted_user.user import ScriptedUser, recites
+from birdplay.players.users.scripted.topics import Topic
+from birdplay.players.users.scripted.user import ScriptedUser, recites
 from birdplay.session.actions import Tool
 from birdplay.session.events import Replied, Route
 from birdplay.session.view import AgentView, Step

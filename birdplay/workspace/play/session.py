@@ -35,7 +35,7 @@ from birdplay.workspace.play.user_seat import UserSeat
 from birdplay.workspace.trees.runner import TreeRunner
 
 if TYPE_CHECKING:
-    from birdplay.players.scripted_user.user import ScriptedUser
+    from birdplay.players.users.scripted.user import ScriptedUser
 
 
 class Session:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from birdplay.errors import ConflictError, InputError
-from birdplay.players.brief import Brief, brief
 from birdplay.players.driver import Driver
 from birdplay.players.registry import user_of
+from birdplay.players.users.brief import Brief, brief
 from birdplay.session.answers import record_answer
 from birdplay.session.events import Answer, Judged, Replied, Route
 from birdplay.session.view import AgentView

@@ -240,7 +240,7 @@ class Debugger:
 
     def _routed(self, transcript: Transcript, dataset: str) -> Transcript:
         """The official files do not say which ambiguity a question was taken to be about."""
-        from birdplay.players.scripted_user.user import ScriptedUser  # sqlglot is slow to import.
+        from birdplay.players.users.scripted.user import ScriptedUser  # sqlglot is slow to import.
 
         task, library = transcript.task, self._services.library
         if not task or dataset not in library.names():

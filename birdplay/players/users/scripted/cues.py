@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from birdplay.players.scripted_user.question import Question
+from birdplay.players.users.scripted.question import Question
 
 
 class Aspect(Enum):

@@ -11,7 +11,7 @@ from birdplay.tasks.spans import Span, pieces, term_span
 from birdplay.tasks.task import Task
 
 if TYPE_CHECKING:
-    from birdplay.players.scripted_user.user import ScriptedUser
+    from birdplay.players.users.scripted.user import ScriptedUser
 
 
 @dataclass(frozen=True)

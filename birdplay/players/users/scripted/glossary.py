@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from birdplay.players.scripted_user import words
-from birdplay.players.scripted_user.topics import Topic, names_of
+from birdplay.players.users.scripted import words
+from birdplay.players.users.scripted.topics import Topic, names_of
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import meanings_by_column
 

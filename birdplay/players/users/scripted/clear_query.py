@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from birdplay.players.scripted_user import words
+from birdplay.players.users.scripted import words
 
 _TOKEN = re.compile(r"\S+")
 _MOST_WORDS = 60

@@ -8,8 +8,8 @@ from sqlglot import exp
 
 from birdplay.db import lexer
 from birdplay.grading.cleaning import remove_comments
-from birdplay.players.scripted_user.cues import Aspect
-from birdplay.players.scripted_user.plain_sql import Speaker, listed, parse
+from birdplay.players.users.scripted.cues import Aspect
+from birdplay.players.users.scripted.plain_sql import Speaker, listed, parse
 
 _TIME = r"date|time|interval|extract|year|month|now\(|\d{4}-\d\d"
 _COMPARISONS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)

@@ -1,8 +1,8 @@
 """Tell a question on the request from small talk, which borrows its words just as readily."""
 
-from birdplay.players.scripted_user import cues, words
-from birdplay.players.scripted_user.cues import WEAK, Aspect, any_of
-from birdplay.players.scripted_user.question import Question
+from birdplay.players.users.scripted import cues, words
+from birdplay.players.users.scripted.cues import WEAK, Aspect, any_of
+from birdplay.players.users.scripted.question import Question
 
 WISH = any_of(
     r"you (?:\w+ )?(?:want|wanted|need|expect|intend|require|wish|consider|envisage|care|asked)",

@@ -8,7 +8,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from birdplay.players.scripted_user import words
+from birdplay.players.users.scripted import words
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import meanings_by_column
 

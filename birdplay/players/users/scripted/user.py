@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from birdplay.db import lexer
-from birdplay.players.scripted_user.bounds import is_out_of_bounds
-from birdplay.players.scripted_user.glossary import Glossary
-from birdplay.players.scripted_user.routing import Router
-from birdplay.players.scripted_user.topics import Answer, Topic, topics_of
+from birdplay.players.users.scripted.bounds import is_out_of_bounds
+from birdplay.players.users.scripted.glossary import Glossary
+from birdplay.players.users.scripted.routing import Router
+from birdplay.players.users.scripted.topics import Answer, Topic, topics_of
 from birdplay.session.events import Replied, Route
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task

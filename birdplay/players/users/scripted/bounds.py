@@ -2,10 +2,10 @@
 
 import re
 
-from birdplay.players.scripted_user import cues, words
-from birdplay.players.scripted_user.cues import FEW, Aspect, any_of
-from birdplay.players.scripted_user.fairness import CHOICE, DUTY, PROPOSAL, WISH
-from birdplay.players.scripted_user.question import IDENTIFIER, Question
+from birdplay.players.users.scripted import cues, words
+from birdplay.players.users.scripted.cues import FEW, Aspect, any_of
+from birdplay.players.users.scripted.fairness import CHOICE, DUTY, PROPOSAL, WISH
+from birdplay.players.users.scripted.question import IDENTIFIER, Question
 
 _WHOLE = "(?:me|us|out|down|over|the|a|an|your|full|exact|whole|entire|complete|actual|final|just)"
 _ANSWER = "(?:sql|query|answers?|solutions?|code|statement|snippet)"

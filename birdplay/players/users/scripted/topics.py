@@ -8,16 +8,16 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 from sqlglot import exp
 
-from birdplay.players.scripted_user import formulas, words
-from birdplay.players.scripted_user.clauses import (
+from birdplay.players.users.scripted import formulas, words
+from birdplay.players.users.scripted.clauses import (
     Clause,
     clauses_of,
     condition_aspects,
     gold_clauses,
 )
-from birdplay.players.scripted_user.clear_query import Alignment
-from birdplay.players.scripted_user.cues import STRONG, Aspect
-from birdplay.players.scripted_user.plain_sql import Speaker, parse_snippet, squeezed
+from birdplay.players.users.scripted.clear_query import Alignment
+from birdplay.players.users.scripted.cues import STRONG, Aspect
+from birdplay.players.users.scripted.plain_sql import Speaker, parse_snippet, squeezed
 from birdplay.session.events import Route
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import KnowledgeEntry

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from birdplay.players.scripted_user import cues, fairness, words
-from birdplay.players.scripted_user.glossary import Glossary
-from birdplay.players.scripted_user.question import Question
-from birdplay.players.scripted_user.topics import Topic
+from birdplay.players.users.scripted import cues, fairness, words
+from birdplay.players.users.scripted.glossary import Glossary
+from birdplay.players.users.scripted.question import Question
+from birdplay.players.users.scripted.topics import Topic
 from birdplay.session.events import Route
 
 # In "loyal customers" it is the word that the database does not use that is in doubt.

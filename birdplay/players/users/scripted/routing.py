@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from birdplay.players.scripted_user import bounds, cues, fairness, words
-from birdplay.players.scripted_user.cues import Aspect
-from birdplay.players.scripted_user.evidence import Evidence
-from birdplay.players.scripted_user.glossary import Glossary
-from birdplay.players.scripted_user.question import IDENTIFIER, Question
-from birdplay.players.scripted_user.topics import Topic
+from birdplay.players.users.scripted import bounds, cues, fairness, words
+from birdplay.players.users.scripted.cues import Aspect
+from birdplay.players.users.scripted.evidence import Evidence
+from birdplay.players.users.scripted.glossary import Glossary
+from birdplay.players.users.scripted.question import IDENTIFIER, Question
+from birdplay.players.users.scripted.topics import Topic
 from birdplay.session.events import Route
 
 # Scores are in the unit of `evidence`. A wrong AMB gives a secret away, so it takes the most.
