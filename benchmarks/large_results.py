@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from birdplay.db.result import Column, Result
 from birdplay.debugging.alignment import align
-from birdplay.metrics.comparison import compare
+from birdplay.metrics.metric import Pair
+from birdplay.metrics.registry import measure
 from birdplay.metrics.table import Table
 
 _INTEGER = 23
@@ -28,7 +29,7 @@ def results(rows: int, *, keyed: bool) -> tuple[Result, Result]:
 
 
 def _score(gold: Result, answer: Result) -> None:
-    compare(Table.of(gold) or Table((), ()), Table.of(answer))
+    measure(Pair(Table.of(gold) or Table((), ()), Table.of(answer)))
 
 
 def _align(gold: Result, answer: Result) -> None:

@@ -8,6 +8,7 @@ from birdplay.cli import output
 from birdplay.db import downloads
 from birdplay.db.result import Result
 from birdplay.grading.findings import CheckReport
+from birdplay.reporting import facts
 from birdplay.runs import failures
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
@@ -91,7 +92,7 @@ def print_run(run: Run, as_json: bool) -> None:
             }
             for each, verdict in graded
         ]
-        shown = ("tasks", "official", "strict", "passed", "gradable", "outcomes")
+        shown = ("tasks", "official", "strict", "passed", "gradable", "outcomes", "metrics")
         output.print_json(
             {
                 "run": run.id,
@@ -121,6 +122,8 @@ def print_run(run: Run, as_json: bool) -> None:
         f"\nOfficial {summary['official']:.1%}, strict {summary['strict']:.1%}, "
         f"of {output.count(summary['tasks'], 'task')}. Run {run.id}."
     )
+    if means := facts.mean_scores(run):
+        output.say(f"{facts.in_a_line(means)}.")
     if any(verdict.passed_officially is not None for _, verdict in graded):
         output.say(f"The strict verdict scores one’s own tasks, so {summary['passed']:,} pass.")
     if summary["gradable"] < summary["tasks"]:

@@ -35,21 +35,25 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
     players = " · ".join(filter(None, [first.player, first.user and user_of(first.user).title]))
     tasks = output.count(len(first.tasks), "task")
     output.say(f"{first.dataset}, {tasks}, {first.mode.label} · {players}\n")
+    means = [facts.mean_scores(run) for run in runs]
+    metrics = max(means, key=len)
     rows = [
         (
             "" if run.patience is None else run.patience,
             f"{run.reward:.3f}",
             *(f"{run.rate(phase):.1%}" for phase in (1, 2)),
             *("" if share is None else f"{share:.1%}" for share in run.verdicts.values()),
+            *(mean.get(label, "") for label in metrics),
             f"{run.summary['questions']:.1f}",
             run.id,
         )
-        for run in runs
+        for run, mean in zip(runs, means, strict=True)
     ]
-    scores = ("Reward", "Phase 1", "Phase 2", "Official", "Strict")
+    scores = ("Reward", "Phase 1", "Phase 2", "Official", "Strict", *metrics)
     output.print_table(("Patience", *scores, "Questions", "Run"), rows)
     output.say(
-        f"\nOfficial and Strict are of phase 1. {facts.scored_by(first)} decides the reward."
+        "\nOfficial, Strict and the metrics are of phase 1. "
+        f"{facts.scored_by(first)} decides the reward."
     )
     _section(top_k.HEADER, [top_k.row(run, others) for run in runs if run.searched])
     if (usage := total(run.usage for run in runs)).calls:
@@ -144,7 +148,7 @@ def print_scores(scores: Scores, as_json: bool) -> None:
     if as_json:
         output.print_json(scores.model_dump(mode="json"))
     else:
-        output.say(f"EX {scores.ex}, Soft-F1 {scores.soft_f1:.3f}")
+        output.say(facts.in_a_line(facts.own_scores(scores)))
         _section(facts.TECHNIQUE_HEADER, facts.techniques(scores))
 
 

@@ -47,6 +47,8 @@ class Result:
     """SQLite's own time for the last statement: until its first row, and until its last."""
     private: bool = False
     """Whether the SQL needed a private clone, and so may have written."""
+    sql: tuple[str, ...] = ()
+    """What was run. It is noted only on results that people hold, for the metrics to read."""
 
     @property
     def names(self) -> list[str]:

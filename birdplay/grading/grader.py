@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from birdplay.db import catalog
@@ -47,7 +48,7 @@ class Grader:
     ) -> Examined:
         if sum(map(len, texts)) > MAX_SQL_CHARACTERS and tuple(texts) != setup.phase.gold:
             error = f"The SQL is longer than the limit of {MAX_SQL_CHARACTERS:,} characters."
-            return Examined.did_not_run(Result(error=error))
+            return replace(Examined.did_not_run(Result(error=error)), texts=texts)
         examined = self._examine_after(setup.steps, setup, texts, cancel)
         if examined.verdict.outcome in (Outcome.PASS, Outcome.BROKEN_TASK):
             return examined
@@ -150,4 +151,5 @@ class Grader:
         cancel: threading.Event | None,
     ) -> Examined:
         limits, seconds = self.limits(cancel), self._settings.test_timeout
-        return setup.rule.judge(Submission(snapshot, setup.phase, texts, limits, seconds))
+        examined = setup.rule.judge(Submission(snapshot, setup.phase, texts, limits, seconds))
+        return replace(examined, texts=texts)

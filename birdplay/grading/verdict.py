@@ -1,5 +1,6 @@
 """What the grader says about one submission."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -107,6 +108,8 @@ class Examined:
     answer: Result | None = None
     gold: Result | None = None
     timed_out: bool = False
+    texts: Sequence[str] = ()
+    """What was submitted."""
 
     @classmethod
     def did_not_run(cls, result: Result) -> "Examined":

@@ -4,16 +4,69 @@ import math
 import statistics
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import Any
 
 from birdplay.db.values import Row
+from birdplay.metrics.metric import Metric, Pair
+from birdplay.metrics.scores import Scores, Speed
 
 _RATIO_STEPS = (0.25, 0.5, 1, 2)
 _REWARDS = (0.25, 0.5, 0.75, 1, 1.25)
 _SHORTEST_SECONDS = 1e-9
 
 
-def ex(gold: Sequence[Row], predicted: Sequence[Row]) -> int:
-    return int(set(gold) == set(predicted))
+class Ex(Metric):
+    name = "ex"
+    label = "EX"
+
+    def score(self, pair: Pair) -> int:
+        return int(pair.same_rows)
+
+
+class SoftF1(Metric):
+    name = "soft_f1"
+    label = "Soft-F1"
+
+    def score(self, pair: Pair) -> float:
+        return soft_f1(pair.gold.rows, pair.predicted.rows) if pair.predicted else 0.0
+
+
+class Ves(Metric):
+    """Results do not tell it. It comes from an attempt's speed, which is timed on request."""
+
+    name = "ves"
+    label = "VES"
+
+    def score(self, pair: Pair) -> None:
+        return None
+
+    def ratio(self, speed: Speed) -> float:
+        return speed.executing
+
+    def reward(self, ratio: float) -> float:
+        return ratio
+
+    def stored(self, scores: Scores, speed: Speed | None) -> float | None:
+        return math.sqrt(self.reward(self.ratio(speed))) if speed else None
+
+    def shown(self, score: float | None, *, of_run: bool) -> str:
+        return "" if score is None else f"{score * 100:.1f}"
+
+    def columns(
+        self, scores: Scores | None, speed: Speed | None, unscored: int | None
+    ) -> dict[str, Any]:
+        return {f"{self.name}_ratio": speed and self.ratio(speed)}
+
+
+class RVes(Ves):
+    name = "r_ves"
+    label = "R-VES"
+
+    def ratio(self, speed: Speed) -> float:
+        return speed.fetching
+
+    def reward(self, ratio: float) -> float:
+        return _REWARDS[bisect_right(_RATIO_STEPS, ratio)] if ratio > 0 else 0.0
 
 
 def soft_f1(gold: Sequence[Row], predicted: Sequence[Row]) -> float:
@@ -42,12 +95,3 @@ def time_ratio(seconds: Sequence[tuple[float, float]]) -> float:
     mean, spread = statistics.fmean(ratios), statistics.pstdev(ratios)
     # With no variance nothing lies strictly inside, and the reference then scores 0 by accident.
     return statistics.fmean([each for each in ratios if abs(each - mean) < 3 * spread] or ratios)
-
-
-def ves(ratio: float) -> float:
-    """`ratio` is 0 for a wrong prediction. A run's score is 100 times the mean of these."""
-    return math.sqrt(ratio)
-
-
-def r_ves(ratio: float) -> float:
-    return math.sqrt(_REWARDS[bisect_right(_RATIO_STEPS, ratio)]) if ratio > 0 else 0.0

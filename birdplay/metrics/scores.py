@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
@@ -60,11 +60,26 @@ class Overlap(BaseModel):
 
 
 class Scores(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    """Any further metric's score is kept under its name, even once that metric is gone."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
 
     ex: int
     soft_f1: float
     techniques: dict[Technique, Overlap]
+
+    def get(self, name: str) -> Any:
+        """None if it was not measured."""
+        return vars(self)[name] if name in vars(self) else (self.model_extra or {}).get(name)
+
+
+class Speed(BaseModel):
+    """Gold's time over the prediction's, or 0 for a wrong one."""
+
+    model_config = ConfigDict(frozen=True)
+
+    executing: float = 0.0
+    fetching: float = 0.0
 
 
 class NotScoredError(Exception):

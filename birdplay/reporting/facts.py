@@ -1,12 +1,14 @@
 """A run in words and figures, the same on a page, in a report and in a terminal."""
 
 from birdplay.metrics.inference import interval
-from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
+from birdplay.metrics.registry import METRICS
+from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Speed, Technique
+from birdplay.metrics.sqlmorph import Techniques
 from birdplay.runs.failures import BLAMELESS, RunFailure
 from birdplay.runs.run import Attempt, ModelSettings, Run
 from birdplay.session.actions import Mode
 
-TECHNIQUE_HEADER = ("SQLMorph technique", "EXP", "EXR", "F1", "")
+TECHNIQUE_HEADER = (Techniques.label, "EXP", "EXR", "F1", "")
 _Row = tuple[str, ...]
 
 
@@ -25,13 +27,24 @@ def headline(run: Run) -> dict[str, str]:
     for name, share in run.verdicts.items():
         if share is not None:
             found[f"{name.capitalize()}{of_phase}"] = f"{share:.1%}"
-    names = {"ex": "EX", "soft_f1": "Soft-F1", "ves": "VES", "r_ves": "R-VES"}
-    metrics = run.metrics or {}
-    return found | {
-        label: f"{metrics[name] * 100:.1f}{'%' * ('ves' not in name)}"
-        for name, label in names.items()
-        if metrics.get(name) is not None
-    }
+    return found | mean_scores(run)
+
+
+def mean_scores(run: Run) -> dict[str, str]:
+    """Each metric's figure by its label. Empty if the run compares no results."""
+    means = run.metrics or {}
+    found = {METRICS[name].label: METRICS[name].shown(means[name], of_run=True) for name in means}
+    return {label: figure for label, figure in found.items() if figure}
+
+
+def own_scores(scores: Scores, speed: Speed | None = None) -> dict[str, str]:
+    """The same of one prediction."""
+    found = {m.label: m.shown(m.stored(scores, speed), of_run=False) for m in METRICS.values()}
+    return {label: figure for label, figure in found.items() if figure}
+
+
+def in_a_line(figures: dict[str, str]) -> str:
+    return ", ".join(f"{label} {figure}" for label, figure in figures.items())
 
 
 def set_apart(run: Run) -> dict[str, int]:

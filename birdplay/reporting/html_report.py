@@ -37,6 +37,7 @@ def html_report(
     notes = [facts.apart_sentence(run), *run.warnings, *(each.sentence for each in swept)]
     notes.append(facts.scope_sentence(run))
     flipped = comparison.flipped if comparison else []
+    metrics = list(facts.mean_scores(run))
     template = (files(__package__) / "report.html").read_text(encoding="utf-8")
     page = Environment(autoescape=True, undefined=StrictUndefined).from_string(template)
     return page.render(
@@ -48,7 +49,11 @@ def html_report(
         comparison=comparison,
         flipped=[(a.key, f"{a.reward:g}", f"{b.reward:g}") for a, b in flipped],
         charts={title: figure for title, figure in charts.items() if figure},
-        tasks=[(_links(run, each), _cells(each, labels.get(each.case))) for each in run.results],
+        metrics=metrics,
+        tasks=[
+            (_links(run, each), _cells(each, labels.get(each.case), metrics))
+            for each in run.results
+        ],
         plotly=get_plotlyjs(),
     ).encode()
 
@@ -57,8 +62,18 @@ def _links(run: Run, attempt: Attempt) -> list[str]:
     return [tasks_of(run), *(tasks_of(run, f, value) for f in Facet for value in f.of(attempt))]
 
 
-def _cells(attempt: Attempt, label: Label | None) -> tuple[str, ...]:
+def _cells(attempt: Attempt, label: Label | None, metrics: Sequence[str]) -> tuple[str, ...]:
     cause = failures.label(attempt.failure) if attempt.failure else ""
     said = ": ".join(filter(None, (label.fault, label.note))) if label else ""
     reward = f"{attempt.reward:g}" if attempt.gradable else ""
-    return attempt.key, reward, *facts.both_verdicts(attempt), cause, said, attempt.request
+    scores = facts.own_scores(attempt.scores, attempt.speed) if attempt.scores else {}
+    measured = (scores.get(name, "") for name in metrics)
+    return (
+        attempt.key,
+        reward,
+        *facts.both_verdicts(attempt),
+        *measured,
+        cause,
+        said,
+        attempt.request,
+    )

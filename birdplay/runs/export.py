@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from birdplay.db.downloads import csv_of
-from birdplay.metrics.scores import Technique
+from birdplay.metrics.registry import METRICS
 from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
@@ -48,17 +48,27 @@ def as_csv(run: Run, labels: dict[str, Label]) -> bytes:
         for database, task in run.unreached
     )
     judged = run.verdicts["official"] is not None
-    rows = [_row(run, each, labels.get(each.case), judged) for each in (*run.results, *unreached)]
+    lacking = {name for name, score in (run.metrics or {}).items() if score is None}
+    rows = [
+        _row(run, each, labels.get(each.case), judged, lacking)
+        for each in (*run.results, *unreached)
+    ]
     return csv_of(
         list(rows[0]), [tuple(None if v is None else str(v) for v in r.values()) for r in rows]
     )
 
 
-def _row(run: Run, attempt: Attempt, label: Label | None, judged: bool) -> dict[str, Any]:
+def _row(
+    run: Run, attempt: Attempt, label: Label | None, judged: bool, lacking: set[str]
+) -> dict[str, Any]:
     """The mean of any score's column is over the same rows: those that could be graded."""
-    scores, speed = attempt.scores, attempt.speed
     gradable = bool(attempt.case) and attempt.gradable
     unscored = 0 if gradable and not (attempt.traits.by_tests or attempt.only_read) else None
+    measured: dict[str, Any] = {}
+    for name, metric in METRICS.items():
+        measured |= metric.columns(
+            attempt.scores, attempt.speed, None if name in lacking else unscored
+        )
     decidable = not attempt.only_read and attempt.failure is not RunFailure.NOT_DECIDABLE
     unjudged = False if gradable and judged and decidable else None
     verdicts = {name: getattr(attempt, name) for name in _VERDICTS}
@@ -73,15 +83,7 @@ def _row(run: Run, attempt: Attempt, label: Label | None, judged: bool) -> dict[
         **attempt.usage.model_dump(exclude={"temperatures"}),
         **attempt.traits.model_dump(include={"category", "difficulty", "joins"}),
         "ambiguities": " ".join(attempt.traits.ambiguities),
-        "ex": scores.ex if scores else unscored,
-        "soft_f1": scores.soft_f1 if scores else unscored,
-        "ves_ratio": speed and speed.executing,
-        "r_ves_ratio": speed and speed.fetching,
-        **{
-            f"{technique}_{name}": scores and getattr(scores.techniques[technique], name)
-            for technique in list(Technique)[1:]
-            for name in ("exp", "exr", "f1")
-        },
+        **measured,
         "problem": attempt.problem,
         "flags": " ".join(attempt.flags),
         "run": run.id,

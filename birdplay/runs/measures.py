@@ -8,9 +8,10 @@ from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import Snapshot
 from birdplay.grading.verdict import Examined, Outcome
 from birdplay.metrics import bird
-from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder, Scores
+from birdplay.metrics.metric import Pair
+from birdplay.metrics.registry import measure
+from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder, Scores, Speed
 from birdplay.metrics.table import Table
-from birdplay.runs.run import Speed
 from birdplay.tasks.task import Phase
 
 _SECONDS_A_REPEAT = 30
@@ -20,15 +21,16 @@ def scores_of(
     examined: Examined, phase: Phase, embedder: Embedder | str = NOT_ASKED_FOR
 ) -> Scores | None:
     """None where test cases judge, and where the gold does not run: that is no wrong answer."""
-    from birdplay.metrics.comparison import compare
-
     answer, gold = examined.answer, examined.gold
     if phase.tests or not answer:
         return None
-    if answer.error and examined.verdict.outcome is not Outcome.BROKEN_TASK:
-        return compare(Table((), ()), None, embedder)
     wanted = Table.of(gold) if gold else None
-    return compare(wanted, Table.of(answer), embedder) if wanted else None
+    if answer.error and examined.verdict.outcome is not Outcome.BROKEN_TASK:
+        wanted = Table((), ())
+    if not wanted:
+        return None
+    given = Table.of(answer)
+    return measure(Pair(wanted, given, embedder, gold_sql=phase.gold, predicted_sql=examined.texts))
 
 
 def speed_of(

@@ -11,9 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from birdplay.grading.verdict import Verdict
 from birdplay.llm.usage import Usage, total
-from birdplay.metrics import bird
 from birdplay.metrics.inference import interval
-from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Technique
+from birdplay.metrics.metric import Metric
+from birdplay.metrics.registry import METRICS
+from birdplay.metrics.scores import Scores, Speed
 from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.failures import Failure, RunFailure
 from birdplay.session.actions import Mode
@@ -40,13 +41,6 @@ class Traits(_Record):
     joins: int | None = None
     by_tests: bool = False
     phases: int = 2
-
-
-class Speed(_Record):
-    """Gold's time over the prediction's, or 0 for a wrong one."""
-
-    executing: float = 0.0
-    fetching: float = 0.0
 
 
 class Attempt(_Record):
@@ -338,32 +332,17 @@ class Run(_Record):
     @property
     def metrics(self) -> dict[str, Any] | None:
         """Means from 0 over the tasks that compare results. What was not measured is None."""
-        scored = [each.scores for each in self.results if each.scores]
+        scored = [(each.scores, each.speed) for each in self.results if each.scores]
         if not scored:
             return None
         apart = sum(each.traits.by_tests or each.only_read for each in self.results)
-        count = len(self.tasks) - max(self.tested, apart)
+        unscored = [0] * (len(self.tasks) - max(self.tested, apart) - len(scored))
 
-        def overlap(technique: Technique) -> dict[str, float | None]:
-            found = [each.techniques[technique] for each in scored]
-            unscored = sum(each.f1 is None for each in found)
-            measured = unscored < len(found) and all(e.note != NOT_ASKED_FOR for e in found)
-            return {
-                name: sum(getattr(each, name) or 0 for each in found) / (count - unscored)
-                if measured
-                else None
-                for name in ("exp", "exr", "f1")
-            }
+        def of_run(metric: Metric) -> Any:
+            found = [metric.stored(*each) for each in scored]
+            return None if None in found else metric.aggregate(found + unscored)
 
-        speeds = [each.speed for each in self.results if each.speed]
-        timed = len(speeds) == len(self.results)
-        return {
-            "ex": sum(each.ex for each in scored) / count,
-            "soft_f1": sum(each.soft_f1 for each in scored) / count,
-            "ves": sum(bird.ves(each.executing) for each in speeds) / count if timed else None,
-            "r_ves": sum(bird.r_ves(each.fetching) for each in speeds) / count if timed else None,
-            "techniques": {technique.value: overlap(technique) for technique in Technique},
-        }
+        return {name: of_run(metric) for name, metric in METRICS.items()}
 
     @property
     def outage(self) -> str | None:

@@ -1,7 +1,7 @@
 """The SQL page's Compare tab: hold one result, and score any other against it."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
@@ -41,9 +41,8 @@ def compare_tab(workspace: AnyWorkspace, ran: Ran | None) -> None:
         return
 
     def work(cancel: threading.Event) -> tuple[Alignment, Scores]:
-        scores = workspace.compare(
-            held.result, last.result, ignore_extra_columns=ignore, cancel=cancel
-        )
+        gold, predicted = (replace(each.result, sql=(each.sql,)) for each in (held, last))
+        scores = workspace.compare(gold, predicted, ignore_extra_columns=ignore, cancel=cancel)
         return align(last.result, held.result, None, ordered=False), scores
 
     found = Slow.of("compare").get("Comparing…", (held, last.result, ignore), work)

@@ -15,8 +15,7 @@ _MEANINGS = (
 
 
 def scores_markup(scores: Scores) -> Markup:
-    totals = figures({"EX": str(scores.ex), "Soft-F1": f"{scores.soft_f1:.3f}"})
-    return totals + techniques_table(facts.techniques(scores))
+    return figures(facts.own_scores(scores)) + techniques_table(facts.techniques(scores))
 
 
 def techniques_table(rows: Sequence[Sequence[str]]) -> Markup:

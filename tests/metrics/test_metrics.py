@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from birdplay.metrics import bird, inference
-from birdplay.metrics.comparison import compare
 from birdplay.metrics.greedy import greedy_pairs
-from birdplay.metrics.scores import Technique
+from birdplay.metrics.metric import Pair
+from birdplay.metrics.registry import METRICS, measure
+from birdplay.metrics.scores import Speed, Technique
 from birdplay.metrics.table import Table
 
 GOLD = Table(("id", "name"), ((1, "a"), (2, "b")))
@@ -37,6 +38,10 @@ def table(columns, rows):
     return None if rows is None else Table(tuple(columns), tuple(map(tuple, rows)))
 
 
+def compare(*arguments, **options):
+    return measure(Pair(*arguments, **options))
+
+
 def triple(predicted, technique, gold=GOLD, **options):
     found = compare(gold, predicted, ByFirstLetter(), **options).techniques[technique]
     return pytest.approx((found.exp, found.exr, found.f1), abs=1e-6)
@@ -46,10 +51,8 @@ def test_every_public_bird_case(data):
     cases = json.loads((data / "metric-cases/bird.json").read_text())
     assert len(cases) == 15
     for case in cases:
-        gold, predicted = (
-            [tuple(row) for row in case[side]] for side in ("gold_rows", "pred_rows")
-        )
-        assert (bird.ex(gold, predicted), bird.soft_f1(gold, predicted)) == pytest.approx(
+        pair = Pair(table((), case["gold_rows"]), table((), case["pred_rows"]))
+        assert (METRICS["ex"].score(pair), METRICS["soft_f1"].score(pair)) == pytest.approx(
             (case["ex"], case["soft_f1"])
         )
 
@@ -167,7 +170,9 @@ def test_a_time_ratio_drops_outliers_and_survives_no_variance_and_no_time():
     [(0, 0), (0.1, 0.25), (0.25, 0.5), (0.5, 0.75), (0.99, 0.75), (1, 1), (2, 1.25), (90, 1.25)],
 )
 def test_ves_and_r_ves(ratio, reward):
-    assert (bird.ves(ratio), bird.r_ves(ratio)) == (math.sqrt(ratio), math.sqrt(reward))
+    scores, speed = compare(GOLD, GOLD), Speed(executing=ratio, fetching=ratio)
+    found = [METRICS[name].stored(scores, speed) for name in ("ves", "r_ves")]
+    assert found == [math.sqrt(ratio), math.sqrt(reward)]
 
 
 @given(st.integers(0, 40), st.integers(0, 40))

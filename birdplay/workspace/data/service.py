@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from birdplay.db import catalog
@@ -15,6 +16,8 @@ from birdplay.importing.readers.reader import Request
 from birdplay.importing.report import ImportReport, obstacle_warnings
 from birdplay.importing.source import read_source
 from birdplay.importing.unpacking import Scratch
+from birdplay.metrics.metric import Pair
+from birdplay.metrics.registry import measure
 from birdplay.metrics.scores import Scores
 from birdplay.metrics.table import Table
 from birdplay.metrics.table_file import read_table
@@ -148,7 +151,7 @@ class Datasets:
             raise InputError(f"The SQL is over the limit of {MAX_SQL_CHARACTERS:,} characters.")
         found = self.dataset(dataset).database(database)
         with self._services.runtime.sandboxes.open(found) as snapshot:
-            return snapshot.run([sql], Limits(seconds))
+            return replace(snapshot.run([sql], Limits(seconds)), sql=(sql,))
 
     def compare(
         self,
@@ -159,8 +162,6 @@ class Datasets:
         cancel: threading.Event | None = None,
     ) -> Scores:
         """Score one result against another. Each is a result of `sql`, or a CSV or JSON file."""
-        from birdplay.metrics.comparison import compare  # NumPy is slow to import.
-
         wanted, given = (
             Table.of(each) if isinstance(each, Result) else read_table(Path(each))
             for each in (gold, predicted)
@@ -168,4 +169,5 @@ class Datasets:
         if wanted is None:
             raise InputError("The gold’s query failed, so there is nothing to compare with.")
         embedder = self._services.embedder(cancel or threading.Event())
-        return compare(wanted, given, embedder, ignore_extra_columns=ignore_extra_columns)
+        texts = (each.sql if isinstance(each, Result) else () for each in (gold, predicted))
+        return measure(Pair(wanted, given, embedder, ignore_extra_columns, *texts))

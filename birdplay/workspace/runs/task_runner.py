@@ -12,14 +12,14 @@ from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.rules.interact import Interact
 from birdplay.grading.rules.registry import scored_strictly
 from birdplay.llm.client import CallContext
-from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder
+from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder, Speed
 from birdplay.players import problems
 from birdplay.players.registry import agent_of
 from birdplay.runs import attempts
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.measures import scores_of, speed_of
-from birdplay.runs.run import PAUSED, Run, Speed
+from birdplay.runs.run import PAUSED, Run
 from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats

@@ -1,4 +1,4 @@
-"""Score a predicted result against the gold's: EX, Soft-F1, and SQLMorph's seven techniques."""
+"""How far a predicted result overlaps the gold's, by each of SQLMorph's seven techniques."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,29 +6,16 @@ from functools import cached_property
 
 from birdplay.db.values import Row
 from birdplay.metrics import bird, cells, semantic
-from birdplay.metrics.scores import (
-    NEEDS_A_MODEL,
-    Embedder,
-    NotScoredError,
-    Overlap,
-    Scores,
-    Technique,
-)
+from birdplay.metrics.metric import Pair
+from birdplay.metrics.scores import Embedder, NotScoredError, Overlap, Technique
 from birdplay.metrics.table import Table
 
 _Count = Callable[[Sequence[Row], Sequence[Row]], int]
 
 
-def compare(
-    gold: Table,
-    predicted: Table | None,
-    embedder: Embedder | str = NEEDS_A_MODEL,
-    *,
-    ignore_extra_columns: bool = False,
-) -> Scores:
-    """`predicted` is None if its query failed. In place of an `embedder`, say why there is none."""
-    ex = bird.ex(gold.rows, predicted.rows) if predicted else 0
-    scorer = predicted and _Scorer(gold, predicted, embedder, ignore_extra_columns)
+def overlaps(pair: Pair) -> dict[Technique, Overlap]:
+    predicted, embedder, ex = pair.predicted, pair.embedder, int(pair.same_rows)
+    scorer = predicted and _Scorer(pair.gold, predicted, embedder, pair.ignore_extra_columns)
 
     def score(technique: Technique) -> Overlap:
         if technique.needs_embeddings and isinstance(embedder, str):
@@ -40,11 +27,7 @@ def compare(
         except NotScoredError as error:
             return Overlap(note=str(error))
 
-    return Scores(
-        ex=ex,
-        soft_f1=bird.soft_f1(gold.rows, predicted.rows) if predicted else 0.0,
-        techniques={technique: score(technique) for technique in Technique},
-    )
+    return {technique: score(technique) for technique in Technique}
 
 
 @dataclass(frozen=True)
