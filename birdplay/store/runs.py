@@ -75,10 +75,10 @@ class StoredRuns:
 
     def search(self, words: Sequence[str], run: str | None) -> set[str]:
         """The cases that hold every one of the case-folded `words`."""
-        text = "coalesce(words, '') || ' ' || coalesce(note, '')"
+        text = "words || ' ' || coalesce(note, '')"
         conditions = [f"instr({text}, ?)"] * len(words) + ["run = ?"] * bool(run)
         rows = self._store.read(
-            "SELECT attempts.id FROM attempts LEFT JOIN transcripts ON attempt = attempts.id "
+            "SELECT attempts.id FROM attempts JOIN transcripts ON attempt = attempts.id "
             "LEFT JOIN (SELECT id, casefold(note) AS note FROM labels) USING (id) "
             f"WHERE {' AND '.join(conditions) or 'true'}",
             *map(storable, words),

@@ -43,6 +43,13 @@ def test_every_task_gets_an_outcome_and_counts_in_the_score(workspace, dataset, 
     assert run.summary == workspace.played_run(run.id).summary
 
 
+def test_the_gradable_part_is_made_once_and_no_copy_inherits_it(workspace, dataset, tmp_path):
+    file = write_jsonl(tmp_path / "p.jsonl", [{"pred_sqls": RIGHT}])
+    run = workspace.grade(dataset, file, keys="position")
+    assert run.gradable is run.gradable and len(run.gradable.results) == 4
+    assert len(run.with_results(run.results[:1]).gradable.results) == 1
+
+
 def test_lines_can_be_matched_by_position(workspace, dataset, tmp_path):
     file = write_jsonl(tmp_path / "p.jsonl", [{"pred_sqls": []}, {"pred_sqls": RIGHT}])
     results = workspace.grade(dataset, file, keys="position").results

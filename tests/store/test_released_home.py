@@ -5,6 +5,7 @@ Neither is ever written again.
 """
 
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -17,7 +18,7 @@ from birdplay.llm.endpoint import Role
 from tests.model_server import calls
 from tests.search.served import action_of, answering
 from tests.store.released.readings import readings
-from tests.support import run_birdplay
+from tests.support import ROOT, run_birdplay
 
 RELEASED = Path(__file__).with_name("released")
 THEN = json.loads((RELEASED / "read.json").read_text("utf-8"))
@@ -27,6 +28,9 @@ ONLY_OFFICIALLY_RIGHT = "SELECT name FROM items UNION ALL SELECT name FROM items
 
 def unpacked(folder, *statements):
     home = shutil.copytree(RELEASED / "home", folder / "home")
+    os.utime(
+        home / "datasets/own/birdplay.json", (0, 0)
+    )  # It was imported before it was annotated.
     with closing(sqlite3.connect(home / "birdplay.sqlite")) as store:
         store.executescript(";".join([(home / "birdplay.sql").read_text("utf-8"), *statements]))
     return home
@@ -157,6 +161,22 @@ def test_old_answers_are_debugged_under_the_rule_that_judged_them(home):
 
 def test_a_tree_grows_on(home):
     assert len(home.trees.grow(IDS["tree"], 2).rollouts) == 3
+
+
+def test_a_store_of_format_8_opens(tmp_path):
+    script = (ROOT / "birdplay/store/migrations/008_seats_and_assignments.sql").read_text("utf-8")
+    with Workspace(unpacked(tmp_path, script, "PRAGMA user_version = 8")) as workspace:
+        summary = workspace.graded_run(IDS["runs"]["graded"]).summary
+    assert not list(differences(THEN["graded"]["summary"], summary))
+
+
+def test_a_removed_run_leaves_nothing_behind(tmp_path):
+    with Workspace(unpacked(tmp_path)) as workspace:
+        for run in IDS["runs"].values():
+            workspace.runs.remove(run)
+    with closing(sqlite3.connect(workspace.home / "birdplay.sqlite")) as store:
+        for table in ("runs", "attempts", "transcripts", "labels"):
+            assert not store.execute(f"SELECT * FROM {table}").fetchall()
 
 
 def test_a_migration_that_fails_changes_nothing(tmp_path):
