@@ -49,6 +49,12 @@ def test_the_official_files_are_counted_again_by_the_rules(workspace, data):
         )
 
 
+def test_a_task_that_comes_again_is_its_next_trial(workspace, tmp_path):
+    other = LINE | {"original_data": task("t2")}
+    run = workspace.runs.import_file(write_jsonl(tmp_path / "results.jsonl", [LINE, other, LINE]))
+    assert [(each.task, each.trial) for each in run.results] == [("t1", 0), ("t2", 0), ("t1", 1)]
+
+
 def test_the_paper_harness_is_read_with_or_without_its_dataset(workspace, add_dataset, tmp_path):
     path = write_jsonl(tmp_path / "results.jsonl", [LINE])
     alone = workspace.runs.import_file(path)
