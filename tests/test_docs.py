@@ -104,6 +104,7 @@ def test_every_command_and_option_is_described():
         for text in read("docs/commands.md").split("## `birdplay ")[1:]
     }
     commands = typer.main.get_command(app).commands
+    commands["run"].make_context("run", [])  # That adds the agents' options.
     assert set(sections) == set(commands)
     for name, command in commands.items():
         options = {

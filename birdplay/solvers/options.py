@@ -46,5 +46,5 @@ def option_terms(options: type[Options], values: dict[str, Any]) -> list[str]:
     return [
         known.get(name, {}).get("term", name if value is True else f"{name} {{}}").format(value)
         for name in known | values
-        if (value := values.get(name))
+        if (value := values.get(name, False)) is not False and value != ""
     ]

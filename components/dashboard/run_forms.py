@@ -55,12 +55,11 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
     columns = st.columns(2)
     with columns[0]:
         agent = player_choice(Seat.AGENT, automatic(choices(Seat.AGENT)), "scripted")
-    user, levels = "scripted", [DEFAULT_PATIENCE]
-    with columns[1]:
-        if not single:
-            user = player_choice(Seat.USER, automatic(choices(Seat.USER)), user)
         options = _options(agent_of(agent).options_in(single=single), dataset)
+    user, levels = "scripted", [DEFAULT_PATIENCE]
     if not single:
+        with columns[1]:
+            user = player_choice(Seat.USER, automatic(choices(Seat.USER)), user)
         levels = st.pills(
             "Patience: one run for each", range(11), selection_mode="multi", default=levels
         )
