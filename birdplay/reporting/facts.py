@@ -1,5 +1,6 @@
 """A run in words and figures, the same on a page, in a report and in a terminal."""
 
+from birdplay.grading.rules.registry import RULES
 from birdplay.metrics.inference import interval
 from birdplay.metrics.registry import METRICS
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Speed, Technique
@@ -108,6 +109,7 @@ def provenance(run: Run) -> dict[str, str]:
         "File": run.source,
         "Dataset": run.dataset,
         "Scored by": scored_by(run),
+        "Rule": ", ".join(RULES[name].label if name in RULES else name for name in run.rules),
         "Seed": str(run.seed) if run.kind == "played" else "",
         "Digest": run.digest[:16],
         "Server": " · ".join(filter(None, (run.server_version, run.collation))),

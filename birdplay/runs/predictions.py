@@ -7,7 +7,7 @@ from birdplay.db.templates import collation_warning
 from birdplay.grading.grader import Grader
 from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
-from birdplay.grading.rules.registry import scored_strictly
+from birdplay.grading.rules.registry import rules_of, scored_strictly
 from birdplay.grading.runtime import Runtime
 from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.parallel import for_each
@@ -52,6 +52,7 @@ def grade_predictions(
         mode=Mode.SINGLE,
         tasks=tuple(task.key for task in dataset.tasks),
         scored_strictly=scored_strictly(dataset, dataset.tasks),
+        rules=tuple(rules_of(dataset, dataset.tasks)),
         phase=predictions.phase,
         notes=(*predictions.warnings, *filter(None, [warning])),
     )

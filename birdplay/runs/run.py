@@ -145,6 +145,8 @@ class Run(_Record):
     """How many of them test cases judge, if that was known before they were played."""
     scored_strictly: int = 0
     """How many of them the strict verdict scores."""
+    rules: tuple[str, ...] = ()
+    """The names of the rules that score them, if those were noted."""
     phase: int = 1
     """2 for predictions of the follow-ups, which are graded as a single turn of their own."""
     notes: tuple[str, ...] = ()

@@ -54,4 +54,8 @@ def test_the_command_line_offers_it_and_grades_by_it(workspace, name, tmp_path):
     assert birdplay("import", folder, "--name", name, "--scoring", "row_count").returncode == 0
     answers = [{"instance_id": id_, "pred_sqls": ["SELECT id FROM items"]} for id_ in ("t1", "t2")]
     graded = birdplay("grade", name, write_jsonl(tmp_path / "p.jsonl", answers), "--json")
-    assert json.loads(graded.stdout)["summary"]["outcomes"] == {"pass": 1, "broken_task": 1}
+    found = json.loads(graded.stdout)
+    assert found["summary"]["outcomes"] == {"pass": 1, "broken_task": 1}
+    assert "As many rows" in birdplay("report", found["run"]).stdout
+    del RULES["row_count"]
+    assert "row_count" in birdplay("report", found["run"]).stdout

@@ -1,5 +1,6 @@
 """The rules that a task can name, and which of them scores a task."""
 
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -19,10 +20,14 @@ def rule_of(database: Database, task: Task) -> Rule:
     return named or RULES[Interact.name if database.is_official_or_demo else Strict.name]
 
 
-def scored_strictly(dataset: Dataset, tasks: Iterable[Task]) -> int:
-    """How many of the tasks the strict verdict scores."""
+def rules_of(dataset: Dataset, tasks: Iterable[Task]) -> Counter[str]:
+    """How many of the tasks each rule scores, by its name."""
     found = ((dataset.find_database(task.selected_database), task) for task in tasks)
-    return sum(isinstance(rule_of(database, task), Strict) for database, task in found if database)
+    return Counter(rule_of(database, task).name for database, task in found if database)
+
+
+def scored_strictly(dataset: Dataset, tasks: Iterable[Task]) -> int:
+    return rules_of(dataset, tasks)[Strict.name]
 
 
 def why_unknown(name: str) -> str | None:

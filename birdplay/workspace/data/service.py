@@ -47,10 +47,6 @@ class Datasets:
     def dataset(self, name: str) -> Dataset:
         return self._services.library.open(name)
 
-    def visible_dataset(self, name: str) -> Dataset:
-        """For a guest who may not see gold, it lacks its tasks and the knowledge that they hide."""
-        return self.dataset(name)
-
     def import_dataset(
         self,
         path: PathLike | None,
@@ -127,7 +123,7 @@ class Datasets:
         return Annotations(self._services, self.dataset(dataset))
 
     def explore(self, dataset: str, database: str) -> Explorer:
-        return Explorer(self.visible_dataset(dataset).database(database), self._services.runtime)
+        return Explorer(self.dataset(dataset).database(database), self._services.runtime)
 
     def console(self, dataset: str, database: str, owner: str) -> Console:
         """The `owner`'s private copy of a database. Any secret text will do for a name."""

@@ -7,7 +7,7 @@ from typing import Any
 from birdplay.db.templates import collation_warning
 from birdplay.errors import InputError
 from birdplay.grading.obstacles import obstacles_of
-from birdplay.grading.rules.registry import scored_strictly
+from birdplay.grading.rules.registry import rules_of, scored_strictly
 from birdplay.llm.endpoint import Role
 from birdplay.players.registry import (
     USERS,
@@ -134,6 +134,7 @@ class Plan:
                 tasks=tuple(task.key for task in tasks),
                 tested=sum(bool(task.phase(1).tests) for task in tasks),
                 scored_strictly=scored_strictly(source, tasks),
+                rules=tuple(rules_of(source, tasks)),
                 notes=(warning,) if warning else (),
             )
             for level in ([None] if single else dict.fromkeys(self.patience))
