@@ -55,7 +55,7 @@ def run_view(runs: Runs, run: Run, measuring: Watched) -> None:
                 heading(f"{'Coins' if run.mode is Mode.AGENTIC else 'Questions'} a task, by action")
             )
             chart(plots.spending(run), "spending", "Nothing was spent.")
-    if run.metrics:
+    if any(each.scores for each in run.results):
         _partial_credit(runs, run, measuring)
     show(heading("How it was made") + table((), facts.provenance(run).items(), "bp-facts"))
 
