@@ -67,7 +67,7 @@ DEFAULT_ISOMORPHIC = 5
 DEFAULT_GUEST_CALLS = 50
 
 
-class Settings(BaseModel, frozen=True, validate_default=True, defer_build=True):
+class Settings(BaseModel, frozen=True, validate_default=True):
     """What a person can set, each by a `BIRDPLAY_` variable of the same name."""
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("birdplay", False))

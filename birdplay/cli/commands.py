@@ -122,11 +122,19 @@ def _datasets(context: typer.Context, as_json: Json = False) -> None:
     """List the datasets, or remove one."""
     if context.invoked_subcommand:
         return
-    from birdplay.cli.dataset_reports import print_datasets
     from birdplay.workspace.home import Home
 
     with Home() as home:
-        print_datasets(list(map(home.library.open, home.library.names())), as_json)
+        found = {name: home.library.summary(name) for name in home.library.names()}
+    if as_json:
+        listed = [{"name": n, **each.model_dump(exclude={"rules"})} for n, each in found.items()]
+        output.print_json({"datasets": listed})
+        return
+    for name, each in found.items():
+        databases = ", ".join(each.databases) or "no database"
+        output.say(f"{name}: {output.count(each.tasks, 'task')} on {databases}")
+        for warning in each.warnings:
+            output.say(f"  {warning}")
 
 
 @datasets_app.command()

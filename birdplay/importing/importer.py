@@ -13,21 +13,20 @@ from birdplay.db.templates import collation_warning
 from birdplay.errors import FileError
 from birdplay.grading.runtime import Runtime
 from birdplay.importing.exporter import Copier
-from birdplay.importing.library import MANIFEST_FILE, Manifest
+from birdplay.importing.library import Manifest
 from birdplay.importing.readers.reader import Source
 from birdplay.importing.report import (
     Change,
     DatabaseReport,
     ImportReport,
     database_warnings,
-    obstacle_warnings,
 )
 from birdplay.importing.to_postgres import write_dump
 from birdplay.importing.unpacking import Scratch
 from birdplay.parallel import for_each
 from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks import layout
-from birdplay.tasks.dataset import Database, Dataset, digest_files
+from birdplay.tasks.dataset import Database, digest_files
 from birdplay.tasks.descriptions import read_descriptions
 from birdplay.tasks.knowledge import read_meanings
 from birdplay.tasks.layout import DatabaseFiles
@@ -75,21 +74,15 @@ class Importer:
             dumps_digests={each.database.name: each.database.dumps_digest for each in loaded},
             repeats=tuple(task_file.repeats),
         )
-        (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
-        # Reading the copy back proves that it will open.
-        dataset = Dataset.read(
-            name, folder, trust_tests=self.trust_tests, digests=manifest.dumps_digests
-        )
+        summary = manifest.write(folder)
         changed = [change for each in loaded for change in each.changes]
         warnings = [*task_file.warnings, *(warning for each in loaded for warning in each.warnings)]
         warnings += [
             f"The result of {c.task} (phase {c.phase}) changed. {c.detail}" for c in changed
         ]
-        warnings += obstacle_warnings(dataset)
+        warnings += summary.warnings
         reports = [each.report for each in loaded]
-        return ImportReport(
-            name, len(dataset.tasks), reports, list(dict.fromkeys(warnings)), changed
-        )
+        return ImportReport(name, summary.tasks, reports, list(dict.fromkeys(warnings)), changed)
 
     def _bring(self, files: DatabaseFiles, database: Database, cancel: threading.Event) -> _Loaded:
         if not (self.to_postgres and files.sqlite):

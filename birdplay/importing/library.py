@@ -7,16 +7,19 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 from filelock import FileLock
 from pydantic import BaseModel
 
 from birdplay.errors import BirdplayError, FileError, InputError, trouble
+from birdplay.grading.rules.registry import why_unknown
 from birdplay.importing.in_use import Uses
+from birdplay.importing.report import obstacle_warnings
+from birdplay.tasks import layout
 from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
 from birdplay.tasks.lineage import Lineage
-from birdplay.tasks.textfiles import read_records, validate
+from birdplay.tasks.textfiles import read_bytes, read_records, validate, write_whole
 
 if TYPE_CHECKING:
     from birdplay.db.templates import Templates
@@ -25,12 +28,43 @@ MANIFEST_FILE = "birdplay.json"
 _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,62}[A-Za-z0-9_])?")
 
 
+class Summary(BaseModel):
+    """What a list shows of a dataset, so that it need not read the tasks."""
+
+    tasks: int
+    databases: list[str]
+    trust_tests: bool
+    warnings: list[str] = []
+    rules: list[str] = []
+    """Those that its tasks name. The warnings hold only while all of them are known."""
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        return cls(
+            tasks=len(dataset.tasks),
+            databases=[database.name for database in dataset.databases],
+            trust_tests=dataset.trust_tests,
+            warnings=obstacle_warnings(dataset),
+            rules=sorted({task.scoring for task in dataset.tasks}),
+        )
+
+
 class Manifest(BaseModel):
     version: Literal[1] = 1
     trust_tests: bool
     dumps_digests: dict[str, str]
     repeats: tuple[str, ...] = ()
     lineage: Lineage | None = None
+    summary: Summary | None = None
+
+    def write(self, folder: Path) -> Summary:
+        """The last file of a dataset. Reading the others back proves that it will open."""
+        dataset = Dataset.read("", folder, trust_tests=self.trust_tests, digests=self.dumps_digests)
+        summary = Summary.of(dataset)
+        lasting = None if any(map(why_unknown, summary.rules)) else summary
+        text = self.model_copy(update={"summary": lasting}).model_dump_json(indent=2)
+        write_whole(folder / MANIFEST_FILE, text.encode())
+        return summary
 
 
 class Library:
@@ -56,6 +90,16 @@ class Library:
             if name not in self._read or self._read[name][0] != stamp:
                 self._read[name] = (stamp, self._load(name))
             return self._read[name][1]
+
+    def summary(self, name: str) -> Summary:
+        if self._known(name) == DEMO:  # It has no manifest, and every task of it can be graded.
+            tasks = read_bytes(DEMO_FOLDER / layout.TASKS_FILE).splitlines()
+            databases = layout.described_databases(DEMO_FOLDER)
+            return Summary(tasks=len(tasks), databases=databases, trust_tests=True)
+        kept = self._manifest(self._known(name)).summary
+        if kept and not any(map(why_unknown, kept.rules)):
+            return kept
+        return Summary.of(self.open(name))
 
     @contextlib.contextmanager
     def using(self, name: str) -> Iterator[Dataset]:
@@ -164,7 +208,7 @@ class Library:
 
     def _manifest(self, name: str) -> Manifest:
         path = self._folder / name / MANIFEST_FILE
-        for line, record in read_records(path):
+        for line, record in read_records(path, "utf-8"):
             if record.get("version") != 1:
                 raise FileError(path, "a newer birdplay imported this dataset. Upgrade to open it.")
             return validate(Manifest, record, path, line)

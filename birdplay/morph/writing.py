@@ -7,11 +7,11 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from birdplay.importing.library import MANIFEST_FILE, Manifest
+from birdplay.importing.library import Manifest
 from birdplay.morph.records import MUTATION_FILE, Mutation
 from birdplay.morph.source import Source
 from birdplay.tasks import layout
-from birdplay.tasks.dataset import DEMO, Database, Dataset
+from birdplay.tasks.dataset import DEMO, Database
 from birdplay.tasks.lineage import Lineage, Variant
 from birdplay.tasks.textfiles import Record, write_whole
 
@@ -60,6 +60,4 @@ def finish(
         lineage=Lineage(source=mutation.source, mutation=mutation.name, variant=variant),
     )
     write_whole(folder / MUTATION_FILE, mutation.model_dump_json().encode())
-    write_whole(folder / MANIFEST_FILE, manifest.model_dump_json(indent=2).encode())
-    # Reading it back proves that it will open.
-    Dataset.read(folder.name, folder, trust_tests=False, digests=manifest.dumps_digests)
+    manifest.write(folder)

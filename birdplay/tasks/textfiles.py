@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-import chardet
 from pydantic import BaseModel, ValidationError
 
 from birdplay.errors import FileError
@@ -40,6 +39,8 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_FILE_BYTES) -> bytes:
 
 def encoding_of(data: bytes) -> str:
     """That of its byte-order mark, or else the likeliest."""
+    import chardet  # It is slow to import.
+
     telling = _LONG_ASCII.sub(rb"\1 \2", data)
     found = chardet.detect(
         telling, max_bytes=len(telling) + 1, include_encodings=_ENCODINGS, compat_names=False
@@ -97,9 +98,9 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), path)
 
 
-def read_records(path: Path) -> Iterator[tuple[int, Record]]:
+def read_records(path: Path, declared: str | None = None) -> Iterator[tuple[int, Record]]:
     """Yield each JSON object with its line. They may span lines, or stand in one array."""
-    text = read_text(path)
+    text = decode(read_bytes(path), path, declared)
     decoder = json.JSONDecoder()
     position, line = 0, 1
     while (start := _after_gap(text, position)) < len(text):

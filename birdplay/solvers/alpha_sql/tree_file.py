@@ -32,4 +32,5 @@ def as_json(tree: Tree) -> bytes:
 @cache
 def examples() -> dict[str, Tree]:
     paths = sorted(Path(__file__).with_name("examples").glob("*.json"))
-    return {tree.id: tree for tree in map(read_tree, paths)}
+    trees = (Tree.model_validate_json(path.read_bytes()) for path in paths)
+    return {tree.id: tree for tree in trees}
