@@ -12,7 +12,7 @@ from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.knowledge import meanings_by_column
 from birdplay.workspace.data.explorer import Explorer, Profile
 from components.shell.database_choice import remembered
-from components.shell.page import SQL
+from components.shell.page import SQL, page_link
 from components.text import counted, html, joined, note, show
 from components.widgets.cards import columns_card
 from components.widgets.clicks import pick
@@ -52,9 +52,7 @@ def tables_tab(dataset: Dataset, explorer: Explorer, tables: Sequence[Table]) ->
         sizes += [] if count is None else [counted(count, "row")]
         show(html('<div class="bp-quiet">{}</div>', " · ".join(sizes)))
         sql = f"SELECT *\nFROM {table.sql_name}\nLIMIT 100"
-        st.page_link(
-            SQL, label="Query", icon=":material/terminal:", query_params=query | {"sql": sql}
-        )
+        page_link(SQL, "Query", **query, sql=sql)
 
 
 def _columns(explorer: Explorer, table: Table, number: int) -> None:

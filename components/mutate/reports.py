@@ -10,7 +10,7 @@ from birdplay.reporting.morphs import MorphReport, Pair, solved
 from birdplay.runs.run import Attempt
 from birdplay.workspace.workspace import Workspace
 from components.dashboard.run_forms import OPEN_FORM, new_run
-from components.shell.page import DEBUG, MUTATE
+from components.shell.page import DEBUG, MUTATE, page_link
 from components.shell.url import in_url
 from components.text import empty_state, heading, html, quiet, show, table
 from components.widgets.charts import chart
@@ -30,7 +30,7 @@ def mutation_reports(workspace: Workspace) -> None:
         empty_state(
             "No mutation yet. Make harder variants of a dataset, and see where a system breaks."
         )
-        st.page_link(MUTATE, label="Mutate a dataset", icon=":material/genetics:")
+        page_link(MUTATE, "Mutate a dataset")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         dataset = st.selectbox(
@@ -52,9 +52,7 @@ def mutation_reports(workspace: Workspace) -> None:
         )
         if st.button("Run a player on these", type="secondary" if report.systems else "primary"):
             st.session_state[OPEN_FORM] = "mutation"
-        st.page_link(
-            MUTATE, label="Open", icon=":material/genetics:", query_params={"mutation": dataset}
-        )
+        page_link(MUTATE, "Open", mutation=dataset)
     if report.mutation.is_unchecked:
         st.caption(report.mutation.soundness)
     _report(workspace.morphs.report(dataset, chosen) if chosen else report)

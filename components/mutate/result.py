@@ -10,7 +10,7 @@ from birdplay.workspace.workspace import Workspace
 from components.mutate.candidates import candidates
 from components.mutate.renames import renames_table
 from components.mutate.start import KINDS
-from components.shell.page import ANNOTATE, DASHBOARD, EXPLORE, MUTATE, PLAY, SET_UP
+from components.shell.page import ANNOTATE, DASHBOARD, EXPLORE, MUTATE, PLAY, SET_UP, page_link
 from components.shell.url import open_tab
 from components.text import html, joined, note, quiet, show, table, tag
 from components.widgets.clicks import link
@@ -27,10 +27,8 @@ def mutation_result(workspace: Workspace, dataset: str) -> None:
             )
         )
         reports = {"view": "Mutations", "mutation": dataset}
-        st.page_link(
-            DASHBOARD, label="Runs and reports", icon=":material/monitoring:", query_params=reports
-        )
-        st.page_link(MUTATE, label="New mutation", icon=":material/add:")
+        page_link(DASHBOARD, "Runs and reports", **reports)
+        page_link(MUTATE, "New mutation", "add")
     if mutation.soundness:
         show((note if mutation.is_unchecked else quiet)(mutation.soundness))
     views = ["Candidates", "Datasets", *["Names"] * bool(mutation.renames)]
@@ -74,12 +72,7 @@ def _datasets(workspace: Workspace, mutation: Mutation) -> None:
     for warning in mutation.warnings:
         show(note(warning))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.page_link(
-            SET_UP,
-            label="Check or export them",
-            icon=":material/tune:",
-            query_params={"tab": "Datasets"},
-        )
+        page_link(SET_UP, "Check or export them", tab="Datasets")
         with st.popover("Remove them"):
             st.write("Remove every dataset of this mutation? Their sessions and runs are kept.")
             if st.button("Yes, remove them"):

@@ -23,7 +23,7 @@ from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
 from components.setup.import_form import uploaded
 from components.shell.database_choice import remembered
-from components.shell.page import SEARCH, SET_UP
+from components.shell.page import SEARCH, SET_UP, page_link
 from components.text import ago, counted, heading, html, joined, note, quiet, show, tag
 from components.widgets.clicks import link
 from components.widgets.drafts import kept
@@ -95,7 +95,7 @@ def _form(workspace: Workspace) -> None:
         workspace.seats(model, "scripted")
     except InputError as error:
         show(note(str(error), "fail"))
-        st.page_link(SET_UP, label="Set up a model", icon=":material/tune:")
+        page_link(SET_UP, "Set up a model")
         return
     if st.button("Start the search", type="primary", icon=":material/play_arrow:"):
         searches = workspace.trees

@@ -17,7 +17,7 @@ from components.search.node import node_panel
 from components.search.start import open_tree, proposer_tag
 from components.search.steering import steering_panel
 from components.search.vote import vote_panel
-from components.shell.page import PLAY
+from components.shell.page import PLAY, page_link
 from components.shell.url import open_tab
 from components.text import counted, html, note, show, table, tag
 from components.widgets import clicks, live
@@ -92,7 +92,7 @@ def _top_bar(workspace: Workspace, tree: Tree, growing: bool) -> None:
         )
         if tree.session:
             back = session_link(workspace.session(tree.session))
-            st.page_link(PLAY, label="Its session", icon=":material/forum:", query_params=back)
+            page_link(PLAY, "Its session", **back)
         go_on = False
         if growing:
             st.button("Stop", icon=":material/stop:", on_click=trees.cancel, args=(tree.id,))

@@ -12,7 +12,7 @@ from birdplay.importing.uploads import transfer_folder
 from birdplay.tasks.dataset import DEMO, Dataset
 from birdplay.tasks.task_file import some
 from birdplay.workspace.workspace import Workspace
-from components.shell.page import EXPLORE, MUTATE
+from components.shell.page import EXPLORE, MUTATE, page_link
 from components.text import counted, html, joined, literal, note, quiet, show, tag
 from components.widgets.live import Watched
 
@@ -46,9 +46,7 @@ def _card(workspace: Workspace, dataset: Dataset) -> Watched:
     )
     if origin := dataset.lineage:
         made = f"Made of {origin.source}: {origin.variant.label.lower()}"
-        st.page_link(
-            MUTATE, label=literal(made), icon=":material/genetics:", query_params={"mutation": name}
-        )
+        page_link(MUTATE, literal(made), mutation=name)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if st.button("Check", key=f"check:{name}", disabled=watched.running):
             watched.start(
@@ -64,9 +62,7 @@ def _card(workspace: Workspace, dataset: Dataset) -> Watched:
         )
         if name != DEMO:
             _remove_button(workspace, name)
-        st.page_link(
-            EXPLORE, label="Explore", icon=":material/schema:", query_params={"dataset": name}
-        )
+        page_link(EXPLORE, "Explore", dataset=name)
     watched.draw("Checking…")
     if not watched.running and (report := workspace.last_check(name)):
         _findings(report)

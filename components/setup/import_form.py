@@ -21,7 +21,7 @@ from birdplay.importing.uploads import saved
 from birdplay.jobs import Progress
 from birdplay.workspace.workspace import Workspace
 from components.shell.auth import is_host, takes_the_host_link
-from components.shell.page import EXPLORE
+from components.shell.page import EXPLORE, page_link
 from components.text import counted, note, quiet, show
 from components.widgets.live import Watched
 
@@ -165,11 +165,6 @@ def _report(report: ImportReport) -> None:
     ]
     show(note("\n".join(lines), "pass"))
     if report.databases:
-        st.page_link(
-            EXPLORE,
-            label="Explore it",
-            icon=":material/schema:",
-            query_params={"dataset": report.dataset},
-        )
+        page_link(EXPLORE, "Explore it", dataset=report.dataset)
     if report.warnings:
         show(note("\n\n".join(report.warnings)))

@@ -12,7 +12,7 @@ from birdplay.workspace.access.guest import AnyWorkspace
 from components.annotate.blind import is_visible
 from components.play.own_seat import own_seat, session_link
 from components.play.start import start_task
-from components.shell.page import PLAY
+from components.shell.page import PLAY, page_link
 from components.text import ago, counted, html, joined, show, tag
 
 _PAGE_SIZE = 8
@@ -45,7 +45,7 @@ def introduction(workspace: AnyWorkspace) -> None:
             clicks["scripted", "scripted"] = st.button(
                 "Watch two scripts", icon=":material/visibility:"
             )
-        st.page_link(PLAY, label="Choose a task", icon=":material/search:")
+        page_link(PLAY, "Choose a task", "search")
     if any(clicks.values()):
         agent, user = max(clicks, key=clicks.__getitem__)
         task = workspace.task_cards(DEMO)[0].key

@@ -125,8 +125,7 @@ def test_the_host_opens_the_gold_for_annotating_and_signs_a_guest_out(
     guest.page.wait_for_function("!/birdplay-\\d+=\\w/.test(document.cookie)")
     guest.page.goto(shared.join)
     guest.sees("Join the class")
-    twin.page.get_by_role("link", name="SQL").click()
-    twin.sees("You have been signed out")
+    twin.sees("You have been signed out")  # Home looks for the class's task, and so finds out.
     host.button("Sign everybody out").click()
     host.sees("Make them a new link")
 
