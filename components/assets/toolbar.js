@@ -58,7 +58,8 @@ function noteChange(editor) {
 // Sends what the app has missed, and forgets what it has stored.
 function catchUp(state, editor) {
   const { key, visit, stored } = state.data;
-  if (isAway()) return void (state.visit = null);
+  // The page can learn of a restart before the toolbar does, and the app ignores an old visit.
+  if (isAway() || visit !== (window.birdplayTab?.data.visit ?? visit)) return void (state.visit = null);
   if (state.held) report(state, editor, "click", state.held);
   else if (state.visit !== visit && localStorage.getItem(key) === editor.getValue()) report(state, editor, "draft");
   Object.assign(state, { visit, held: null });
