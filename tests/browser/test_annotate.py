@@ -164,7 +164,7 @@ def test_two_tabs_never_overwrite_each_other_silently(player, other, team):
     for each in (player, other):
         at_desk(each, team, more="&view=Write")
     # The second tab's report waits, as on a slow network, until the first has been saved.
-    other.page.evaluate("window.report = birdplayForms.report; birdplaySheets.report = null")
+    other.page.evaluate("window.report = birdplayForms.report; birdplayForms.report = null")
     other.page.evaluate("Object.defineProperty(birdplayForms, 'report', {set() {}, get() {}})")
     field(other, "Clear request").fill("From the second tab")
     field(player, "Clear request").fill("From the first tab")
