@@ -14,6 +14,18 @@ _WHOLE = "document.querySelector('.stApp')?.dataset.testScriptState === 'notRunn
 # With no graphics card, drawing Streamlit's animations is a fifth of the browser's work.
 SCREEN = {"viewport": {"width": 1366, "height": 768}, "reduced_motion": "reduce"}
 _FLAGS = ["--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"]
+_reservations = []
+
+
+def reserved_port():
+    """No other test run is given it, even while the server that is to listen on it is down."""
+    _reservations.append(holder := socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    port = holder.getsockname()[1]
+    if sys.platform != "linux":  # Only Linux lets a server listen on a port that is held so.
+        holder.close()
+    return port
 
 
 class App:
@@ -21,8 +33,7 @@ class App:
 
     def __init__(self, home, *options, address="127.0.0.1"):
         self._home, self._options, self._address = home, options, address
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port = probe.getsockname()[1]
+        self._port = reserved_port()
         self.url = f"http://{address}:{self._port}"
 
     def command(self):

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -14,7 +13,7 @@ import psycopg
 import pytest
 
 from birdplay.db.installation import Installation
-from tests.browser.conftest import App, Player
+from tests.browser.conftest import App, Player, reserved_port
 from tests.browser.expectations import expect
 from tests.support import ROOT, environment, eventually
 
@@ -44,8 +43,7 @@ def server(tmp_path):
     found = shutil.which("initdb") or (system[0] if system else None)
     programs = Path(found).parent if found else Installation(tmp_path)._programs
     account = {"user": "nobody"} if os.geteuid() == 0 else {}
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = reserved_port()
     address = re.search(r"BIRDPLAY_POSTGRES: (.*)", COMPOSE)[1].replace(
         "postgres:5432", f"127.0.0.1:{port}"
     )
