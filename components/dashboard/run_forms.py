@@ -135,7 +135,7 @@ def _targets(workspace: Workspace, mutation: Mutation) -> dict[str, list[str] | 
 def import_run(workspace: Workspace, watched: Watched) -> None:
     check_pass()
     file = st.file_uploader("The results", max_upload_size=MAX_TEXT_FILE_BYTES >> 20)
-    show(quiet(f"It reads {listed(RESULT_READERS)}."))
+    show(quiet(f"birdplay reads {listed(RESULT_READERS)}."))
     dataset = st.selectbox("Its dataset", [_NO_DATASET, *workspace.dataset_names()])
     show(quiet("With its dataset, each failure gets its cause and can be graded again."))
     if st.button("Import", type="primary", disabled=file is None) and file:

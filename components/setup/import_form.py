@@ -44,7 +44,7 @@ def import_form(workspace: Workspace) -> Watched:
     if report and report.dataset == form.sent:
         form.edition, form.sent = form.edition + 1, None
     st.subheader("Import", anchor=False)
-    show(quiet(f"It reads {listed(DATASET_READERS)}. Files may be zipped."))
+    show(quiet(f"birdplay reads {listed(DATASET_READERS)}. Files may be zipped."))
     way = st.segmented_control(
         "From",
         _WAYS,

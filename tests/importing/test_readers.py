@@ -73,6 +73,9 @@ def test_predictions_and_results_in_no_known_form_are_told_the_forms(workspace, 
         workspace.grade("demo", file)
     with pytest.raises(InputError, match=r"p\.csv: .*the ADK’s .*; or the paper harness’s"):
         workspace.runs.import_file(file)
+    file.write_text("")
+    with pytest.raises(InputError, match="the file is empty"):
+        workspace.grade("demo", file)
 
 
 def test_a_run_names_the_encoding_that_was_guessed_for_its_file(workspace, tmp_path):

@@ -62,4 +62,6 @@ def reader_for(
 def read(readers: Mapping[str, Reader[_Given, _Found]], given: _Given) -> _Found:
     if reader := reader_for(readers, given):
         return reader.read(given)
+    if given.path and given.path.is_file() and not given.path.stat().st_size:
+        raise InputError(f"{given.path}: the file is empty.")
     raise InputError(f"{given.path}: its form is not recognised. Expected {listed(readers)}.")
