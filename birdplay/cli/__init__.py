@@ -1,5 +1,6 @@
 """The `birdplay` command: parse arguments, call the workspace, print."""
 
+import gc
 import io
 import logging
 import signal
@@ -11,6 +12,7 @@ _BAD_INPUT = 2
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # Importing makes many objects and no garbage to look for.
     from birdplay.cli.commands import app
     from birdplay.cli.output import printable
 
