@@ -1,6 +1,7 @@
 """The datasets of a home: a folder each, in the official layout, beside a manifest."""
 
 import contextlib
+import os
 import re
 import shutil
 import threading
@@ -78,8 +79,7 @@ class Library:
         self._reading = threading.Lock()
 
     def names(self) -> list[str]:
-        folders = [path.parent.name for path in self._folder.glob(f"*/{MANIFEST_FILE}")]
-        return [DEMO, *sorted(filter(_NAME.fullmatch, folders), key=str.lower)]
+        return [DEMO, *sorted(filter(self._holds, self._entries()), key=str.lower)]
 
     def open(self, name: str) -> Dataset:
         name = self._known(name)
@@ -119,7 +119,7 @@ class Library:
             )
         if name.lower() == DEMO:
             raise InputError(f"{DEMO} is the built-in dataset. Choose another name.")
-        if name.lower() in map(str.lower, self.names()):
+        if self._find(name):
             raise InputError(
                 f"There is already a dataset {name}. Choose another name, or first remove "
                 "that dataset; its sessions are kept."
@@ -200,11 +200,22 @@ class Library:
         return digests
 
     def _known(self, name: str) -> str:
-        names = self.names()
-        for known in names:
-            if known.lower() == name.lower():
-                return known
-        raise InputError(f"There is no dataset {name}. There is: {', '.join(names)}.")
+        if known := self._find(name):
+            return known
+        raise InputError(f"There is no dataset {name}. There is: {', '.join(self.names())}.")
+
+    def _find(self, name: str) -> str | None:
+        """In any letter case. Every move asks, so it looks into no other dataset's folder."""
+        if (wanted := name.lower()) == DEMO:
+            return DEMO
+        return next(filter(self._holds, (e for e in self._entries() if e.lower() == wanted)), None)
+
+    def _entries(self) -> list[str]:
+        return os.listdir(self._folder) if self._folder.is_dir() else []  # noqa: PTH208
+
+    def _holds(self, name: str) -> bool:
+        manifest = f"{self._folder}/{name}/{MANIFEST_FILE}"
+        return bool(_NAME.fullmatch(name)) and os.access(manifest, os.F_OK)
 
     def _manifest(self, name: str) -> Manifest:
         path = self._folder / name / MANIFEST_FILE
