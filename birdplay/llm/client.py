@@ -81,6 +81,12 @@ class ModelClient:
         self._refused |= self._suspected & parameters
         self._suspected |= parameters
 
+    def ask(
+        self, prompt: str, read: Callable[[Reply], _Read], context: CallContext, **more: Any
+    ) -> _Read:
+        """A `chat` of one message."""
+        return self.chat([{"role": "user", "content": prompt}], read, context, **more)[0]
+
     def chat(
         self,
         messages: Sequence[Message],

@@ -42,7 +42,7 @@ def probe_role(models: Models, role: Role, cancel: threading.Event) -> str:
 
 
 def _talk(client: ModelClient, context: CallContext) -> None:
-    client.chat([{"role": "user", "content": "Say only: ready"}], lambda _: None, context)
+    client.ask("Say only: ready", lambda _: None, context)
 
 
 def _call(client: ModelClient, context: CallContext) -> None:
@@ -50,5 +50,5 @@ def _call(client: ModelClient, context: CallContext) -> None:
         if not reply.tool_call:
             raise UnusableReplyError("The reply calls no tool.")
 
-    messages = [{"role": "user", "content": "Call the tool named ready. Say nothing else."}]
-    client.chat(messages, read, context, tools=[{"type": "function", "function": _READY}])
+    order = "Call the tool named ready. Say nothing else."
+    client.ask(order, read, context, tools=[{"type": "function", "function": _READY}])

@@ -41,7 +41,7 @@ class OneShot(Solver):
             request=problem.question,
             manner=prompt("one_shot_reasoned" if context.options.cot else "one_shot_bare"),
         )
-        return context.client().chat([{"role": "user", "content": text}], _read, context.call)[0]
+        return context.client().ask(text, _read, context.call)
 
 
 def _known(problem: Problem, context: Context) -> dict[str, str]:

@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.errors import BirdplayError, InputError
+from birdplay.importing.uploads import saved
 from birdplay.players.agents.scripted import has_readings
 from birdplay.players.registry import PROPOSERS, agent_of, proposer_label
 from birdplay.settings import (
@@ -21,7 +22,6 @@ from birdplay.solvers.alpha_sql.summary import TreeSummary
 from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
-from components.setup.import_form import uploaded
 from components.shell.database_choice import remembered
 from components.shell.page import SEARCH, SET_UP, page_link
 from components.text import ago, counted, heading, html, joined, note, quiet, show, tag
@@ -146,7 +146,7 @@ def _import(searches: Trees) -> None:
     file = st.file_uploader("A tree’s JSON", max_upload_size=MAX_TEXT_FILE_BYTES >> 20)
     if st.button("Import it", type="primary", disabled=file is None) and file:
         try:
-            with uploaded(file) as path:
+            with saved([file]) as path:
                 tree = searches.import_file(path)
         except BirdplayError as error:
             show(note(str(error), "fail"))
