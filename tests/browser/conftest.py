@@ -13,7 +13,12 @@ from tests.support import ROOT, birdplay_command, environment, eventually
 _WHOLE = "document.querySelector('.stApp')?.dataset.testScriptState === 'notRunning'"
 # With no graphics card, drawing Streamlit's animations is a fifth of the browser's work.
 SCREEN = {"viewport": {"width": 1366, "height": 768}, "reduced_motion": "reduce"}
-_FLAGS = ["--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"]
+_FLAGS = [
+    "--disable-background-networking",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--js-flags=--no-maglev --no-turbofan",  # No page lives long enough to repay the optimising.
+]
 _reservations = []
 
 
