@@ -10,12 +10,10 @@ from birdplay.errors import InputError
 from birdplay.grading.runtime import Runtime
 from birdplay.jobs import Jobs
 from birdplay.llm.models import Models
+from birdplay.players.player import Player
 from birdplay.runs.matching import Keys
 from birdplay.runs.run import Run
-from birdplay.settings import (
-    DEFAULT_PATIENCE,
-    DEFAULT_WORKERS,
-)
+from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.store.guests import Guest
 from birdplay.store.runs import StoredRuns
@@ -40,6 +38,7 @@ class Workspace(Datasets, Sessions):
 
     guest: Guest | None = None
     """None for the host, and for a visitor at this computer."""
+    sees_gold = True
 
     def __init__(self, home: PathLike | None = None, *, postgres: str | None = None) -> None:
         opened = Home(home, postgres)
@@ -77,11 +76,11 @@ class Workspace(Datasets, Sessions):
         self.close()
 
     @property
-    def sees_gold(self) -> bool:
+    def calls_models(self) -> bool:
         return True
 
-    @property
-    def calls_models(self) -> bool:
+    def may_seat(self, player: Player, *, own_question: bool = False) -> bool:
+        """Only a guest can lack the right to start a session with the player."""
         return True
 
     def server_version(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import streamlit as st
 
 from birdplay.players.player import Player
-from birdplay.players.registry import agent_of, choices, player_of, user_of
+from birdplay.players.registry import choices, player_of
 from birdplay.session.events import Seat
 from birdplay.workspace.access.guest import AnyWorkspace
 
@@ -22,18 +22,5 @@ def player_choice(seat: Seat, players: Mapping[str, Player], usual: str) -> str:
 
 
 def players_for(workspace: AnyWorkspace, seat: Seat) -> dict[str, Player]:
-    """Those that the visitor may put in the seat, by name."""
-
-    def allowed(player: Player) -> bool:
-        if seat is Seat.AGENT:
-            # An automatic agent is watched from the user's seat.
-            secrets, solver = not player.external, agent_of(player.name).solver
-        else:
-            secrets, solver = user_of(player.name).tells_secrets, None
-        return (
-            (workspace.sees_gold or not secrets)
-            and (workspace.calls_models or not player.uses_model)
-            and not (workspace.guest and solver)
-        )
-
-    return {name: player for name, player in choices(seat).items() if allowed(player)}
+    """Those that the person at the browser may put in the seat, by name."""
+    return {name: player for name, player in choices(seat).items() if workspace.may_seat(player)}

@@ -1,3 +1,4 @@
+import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,8 +11,11 @@ from birdplay.errors import ModelError, NotAllowedError
 from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
+from birdplay.players.registry import USERS, choices
+from birdplay.players.users.kinds import UserKind
 from birdplay.session.events import Seat
 from birdplay.sharing import is_private, public_address
+from birdplay.workspace.access.allowed import OPEN_MEMBERS
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.runs.debugger import Debugger, Query
 from tests.model_server import says
@@ -82,9 +86,48 @@ def test_what_is_the_hosts_alone(room, join, deed):
         deed(join())
 
 
+HELD = [
+    lambda w: w.start_session("demo", "cafe_1").agent,
+    lambda w: w.start_own_question("demo", "cafe", "How many?").user,
+    lambda w: w.explore("demo", "cafe"),
+    lambda w: w.console("demo", "cafe", "own"),
+    lambda w: w.annotations("demo").editor("cafe_1", "Ann"),
+]
+
+
+def test_each_member_of_what_a_guest_holds_has_been_decided_on(workspace):
+    """List a new one in `OPEN_MEMBERS` if guests may use it, and here if they may not."""
+    closed = set()
+    held = [way(workspace) for way in HELD]
+    public = {type(each): {name for name in dir(each) if name[0] != "_"} - closed for each in held}
+    assert public == {kind: set(names.split()) for kind, names in OPEN_MEMBERS.items()}
+
+
+@pytest.mark.parametrize("gold", [False, True])
+@pytest.mark.parametrize("calls", [0, 5])
+def test_a_guest_is_offered_just_the_players_that_they_can_seat(
+    room, join, model_server, monkeypatch, gold, calls
+):
+    monkeypatch.setenv("OPENAI_MODEL", "big")
+    monkeypatch.setitem(USERS, "remote", UserKind("remote", "Remote", "Remote", external=True))
+    room.allow(gold=gold, model_calls=calls)
+    guest, seated = join(), set()
+    for seat in Seat:
+        for name, player in choices(seat).items():
+            with contextlib.suppress(NotAllowedError):
+                guest.start_session("demo", "cafe_1", **{seat: name})
+                seated.add(f"{seat} {name}")
+            assert guest.may_seat(player) == (f"{seat} {name}" in seated)
+    needs_gold = {"agent scripted", "agent oracle", "user person", "user oracle", "user remote"}
+    expected = {"agent person", "user scripted"} | (needs_gold if gold else set())
+    if calls:
+        expected |= {"user model", "agent model"} if gold else {"user model"}
+    assert seated == expected
+
+
 def test_a_member_that_is_added_to_the_hosts_objects_is_closed(workspace, room, join, monkeypatch):
     room.allow(gold=True, model_calls=5)
-    for kind in (Workspace, Annotations, Debugger, Models, Session):
+    for kind in (Workspace, Annotations, Debugger, Models, Session, *OPEN_MEMBERS):
         monkeypatch.setattr(kind, "novel", lambda _: "gold", raising=False)
     ways = [
         lambda w: w,
@@ -93,6 +136,7 @@ def test_a_member_that_is_added_to_the_hosts_objects_is_closed(workspace, room, 
         lambda w: w.models,
         lambda w: w.start_session("demo", "cafe_1"),
         lambda w: w.annotations("demo").editor("cafe_1", "Ann").play(Seat.AGENT),
+        *HELD,
     ]
     for way in ways:
         assert way(workspace).novel() == "gold"

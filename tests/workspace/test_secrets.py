@@ -15,6 +15,7 @@ from birdplay.annotation import describing, edits
 from birdplay.annotation.revision import Hand
 from birdplay.errors import BirdplayError, ModelError
 from birdplay.llm.endpoint import Role
+from birdplay.players.registry import agent_of
 from birdplay.session.actions import Action
 from birdplay.session.events import Seat
 from birdplay.store.revisions import Change
@@ -127,6 +128,7 @@ def calls_of(scene):
                 "sql": [call(name, "shop", "SELECT * FROM items")],
                 "compare": [call(rows, rows), lambda f: f(scene.file, scene.file) and "hosts_file"],
                 "seats": [call("model", "model")],
+                "may_seat": [call(agent_of("oracle"))],
                 "task_cards": [call(name, agent=each) for each in ("person", "scripted")],
                 "start_session": [
                     *(call(name, each, patience=20) for each in keys),

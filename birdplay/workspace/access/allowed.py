@@ -1,6 +1,6 @@
-"""What a guest holds in place of a session, the annotations and the debugger.
+"""What a guest holds in place of the host's objects.
 
-Each class lists what is allowed, so a member that is added to the host's is closed to guests.
+Whatever is allowed is listed here, so a member that is added to the host's is closed to guests.
 """
 
 from collections.abc import Callable
@@ -24,8 +24,18 @@ from birdplay.workspace.runs.debugger import Debugger
 
 _T = TypeVar("_T")
 _P = ParamSpec("_P")
-_WHOLE = (AgentSeat, UserSeat, Console, Explorer, TaskEditor)
-"""Each is made for one person, from what they may see, so a guest may use all of it."""
+OPEN_MEMBERS: dict[type, str] = {
+    AgentSeat: "view act",
+    UserSeat: "brief suggestions reply refuse judge",
+    Explorer: "database tables row_count sample profile",
+    Console: """database history transaction changed run explain start job tables formatted
+        shelve_draft reset""",
+    TaskEditor: """key annotator author document documents revisions draft task additions dataset
+        database dialect entries knowledge_use ground can_be_made_interactive require_database
+        others edit describe toggle_hidden remove_entry suggestions model ask_model questions
+        label_findings phase_findings gold_faults advice failing_readings result compare play""",
+}
+"""Each of these is made for one person, from what they may see, and so keeps its own type."""
 
 
 class _ClosedError(NotAllowedError, AttributeError):
@@ -108,11 +118,17 @@ AnyAnnotations = Annotations | GuestAnnotations
 
 
 def for_guest(services: GuestServices, held: _T, *, gold: bool = False) -> _T:
-    """Each call checks the pass, and with `gold` that right too. Its result is narrowed."""
+    """Each call checks the guest's pass, and with `gold` their right to see gold too.
+
+    What it returns is replaced by what a guest may hold of it.
+    """
+    listed = OPEN_MEMBERS.get(type(held))
 
     def through(method: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
         if method is not getattr:
             (services.require_gold if gold else services.store.require_pass)()
+        elif listed is not None and args[1] not in listed.split():
+            raise _ClosedError(HOST_ONLY)
         with services.redaction.errors():
             return _narrowed(services, method(*args, **options))
 
@@ -134,7 +150,7 @@ def _narrowed(services: GuestServices, found: object) -> object:
             return _without_paths(found)
         case Dataset():
             return replace(found, databases=tuple(map(_without_paths, found.databases)))
-    if isinstance(found, _WHOLE):
+    if type(found) in OPEN_MEMBERS:
         return for_guest(services, found)
     if is_service(found):
         raise NotAllowedError(HOST_ONLY)

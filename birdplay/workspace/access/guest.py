@@ -9,6 +9,7 @@ from birdplay.db.result import Result
 from birdplay.debugging.case import Case
 from birdplay.errors import InputError, NotAllowedError
 from birdplay.metrics.scores import Scores
+from birdplay.players.player import Player
 from birdplay.session.assignment import Assignment
 from birdplay.session.events import Seat
 from birdplay.store.guests import Guest
@@ -39,7 +40,7 @@ class ClassTask(NamedTuple):
     session: str | None
     """The guest's latest try, or a pair's session that is under way."""
     reward: float
-    """Their best."""
+    """Their best reward so far."""
 
 
 class GuestWorkspace(AllowList):
@@ -77,6 +78,9 @@ class GuestWorkspace(AllowList):
     def calls_models(self) -> bool:
         return self._class.rules().model_calls > 0
 
+    def may_seat(self, player: Player, *, own_question: bool = False) -> bool:
+        return not self._services.why_unseatable(player, own_words=own_question)
+
     def annotations(self, dataset: str) -> GuestAnnotations:
         with self._services.redaction.errors():
             team = _Annotations(self._services, _Datasets(self._services).dataset(dataset))
@@ -94,7 +98,7 @@ class GuestWorkspace(AllowList):
         ignore_extra_columns: bool = False,
         cancel: threading.Event | None = None,
     ) -> Scores:
-        """Of results alone, since a file would be the host's."""
+        """A guest may compare only results, since a path would name a file of the host's."""
         if not (isinstance(gold, Result) and isinstance(predicted, Result)):
             raise NotAllowedError(HOST_ONLY)
         return self._datasets.compare(
@@ -121,7 +125,7 @@ class GuestWorkspace(AllowList):
         return ClassTask(task.request, own[-1] if own else None, reward)
 
     def seat_in(self, session_id: str) -> Seat | None:
-        """Of a session for two. If they have both, it is the one that they took last."""
+        """Their seat in a session for two. If they have both, it is the one taken last."""
         holders = self._class.seats(session_id).items()
         return next(
             (s for s, each in reversed(holders) if each.id == self._services.guest.id), None
@@ -140,7 +144,7 @@ class _Datasets(Datasets):
     _services: GuestServices
 
     def dataset(self, name: str) -> Dataset:
-        """Without gold, it lacks its tasks and the knowledge that they hide."""
+        """Unless guests may see gold, it lacks its tasks and the knowledge that they hide."""
         dataset = super().dataset(name)
         if self._services.stored_class.rules().gold:
             return dataset
@@ -165,7 +169,7 @@ class _Sessions(Sessions):
         self._host = host
 
     def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
-        """A seat's `key` is an invitation. That to a session of the host's also opens the brief."""
+        """A seat's `key` lets the guest in. In the host's sessions, the user's opens the brief."""
         services = self._services
         if self._seated is None or self._seated.id != session_id:
             if not services.may_open(session_id) and self._host.session(session_id).admits(

@@ -11,7 +11,10 @@ from birdplay.llm.client import ModelClient
 from birdplay.llm.endpoint import Endpoint, Role
 from birdplay.llm.models import Models
 from birdplay.metrics.scores import Embedder
-from birdplay.players.registry import agent_of, user_of
+from birdplay.players.agents.kind import AgentKind
+from birdplay.players.player import Player
+from birdplay.players.registry import agent_of, player_of
+from birdplay.players.users.kinds import UserKind
 from birdplay.session.events import Answer, Entry, Move, Seat, Started
 from birdplay.store.guests import Guest, StoredClass
 from birdplay.tasks.dataset import Dataset
@@ -103,7 +106,10 @@ class GuestServices(Services):
         return session
 
     def sit(self, session: Session, seat: Seat) -> None:
-        """Of two seats, each is its first taker's. Who took both gives up one that is unused."""
+        """In a session for two, a seat belongs to whoever takes it first.
+
+        Somebody who has taken both seats loses one that they have not used yet to a newcomer.
+        """
         if not agent_of(session.seats.agent).external:
             self.require_brief(session)  # Its moves may come from the answer key.
         if not is_for_two(session.seats):
@@ -120,7 +126,7 @@ class GuestServices(Services):
             raise NotAllowedError(f"{holder.name} has the {seat}’s seat. Take the other one.")
 
     def has_key(self, session: Session, seat: Seat) -> bool:
-        """A seat's key is its holder's. Until it has one, it is theirs who may invite to it."""
+        """Whether the guest holds the seat or, while it is empty, may invite somebody to it."""
         holders = {s: each.id for s, each in self.stored_class.seats(session.id).items()}
         if seat in holders:
             return holders[seat] == self.guest.id
@@ -129,33 +135,49 @@ class GuestServices(Services):
         return is_user or session.owner == self.guest.name
 
     def require_brief(self, session: Session, key: str = "") -> None:
-        """It takes the user's key. In a session that a guest began, it takes gold too."""
+        """The brief needs the user's key and, if a guest began the session, the right to gold."""
         invited = self.has_key(session, Seat.USER) and session.key(Seat.USER)
         watching = not agent_of(session.seats.agent).external
         if not (invited or watching or session.admits(Seat.USER, key)):
             raise NotAllowedError("It takes the link to the user’s seat to open that.")
-        if session.owner and self.shows_secrets(session.started):
+        has_secrets = session.owner and not self._in_own_words(session.started)
+        if has_secrets and any(map(_shows_secrets, _players(session.started))):
             self.require_gold()
+
+    def why_unseatable(self, player: Player, *, own_words: bool) -> str | None:
+        """A task in the guest's `own_words` has no secrets to keep from them."""
+        rules = self.stored_class.rules()
+        if isinstance(player, AgentKind) and player.solver:
+            return HOST_ONLY
+        if _shows_secrets(player) and not (own_words or rules.gold):
+            return NO_GOLD
+        return _NO_MODELS if player.uses_model and not rules.model_calls else None
 
     def started(self, source: Dataset, task: Task, terms: Terms) -> Started:
         return super().started(source, task, terms).model_copy(update={"strictly": True})
 
     def begin(self, started: Started, more: Sequence[Entry] = (), session_id: str = "") -> Session:
-        if agent_of(started.seats.agent).solver:
-            raise NotAllowedError(HOST_ONLY)
-        if self.shows_secrets(started):
-            self.require_gold()
+        for player in _players(started):
+            if refusal := self.why_unseatable(player, own_words=self._in_own_words(started)):
+                raise NotAllowedError(refusal)
         owned = started.model_copy(update={"owner": self.guest.name})
         session_id = self.create(owned, more, session_id)
         self.stored_class.let_in(self.guest.id, session_id)
         return self.session(session_id)
 
-    def shows_secrets(self, started: Started) -> bool:
-        """The user's seat has the secret brief, and an automatic agent is watched from there."""
-        seats = started.seats
-        own_words = started.own_question or started.annotator == self.guest.name
-        watched = not agent_of(seats.agent).external
-        return not own_words and (watched or user_of(seats.user).tells_secrets)
-
     def embedder(self, cancel: threading.Event) -> Embedder | str:
         return super().embedder(cancel) if self.stored_class.rules().model_calls else _NO_MODELS
+
+    def _in_own_words(self, started: Started) -> bool:
+        return started.own_question or started.annotator == self.guest.name
+
+
+def _players(started: Started) -> list[Player]:
+    return [player_of(started.seats.of(seat), seat) for seat in Seat]
+
+
+def _shows_secrets(player: Player) -> bool:
+    """An external user reads the secret brief, and so does whoever watches an automatic agent."""
+    if isinstance(player, UserKind):
+        return player.external or player.tells_secrets
+    return not player.external
