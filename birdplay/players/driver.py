@@ -7,13 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from birdplay.errors import (
-    CancelledError,
-    ConflictError,
-    InputError,
-    OutageError,
-    ServerError,
-)
+from birdplay.errors import CancelledError, ConflictError, InputError, OutageError, ServerError
 from birdplay.llm.client import CallContext
 from birdplay.llm.models import Models
 from birdplay.players.agents.kind import AgentKind
@@ -57,8 +51,10 @@ class Driver:
         if reason := agent.why_unplayable(self.started.task):
             raise InputError(reason)
         move: Move
-        # A model rereads the steps from before a fork, so they count against it.
-        if sum(agent.uses_model or not step.by for step in view.steps) >= MAX_MODEL_TURNS:
+        # A model rereads the steps from before a fork, so they count against it. A script costs
+        # nothing to run and the budget bounds its accepted moves, so only its refused ones count.
+        turns = sum(agent.uses_model or not (step.accepted or step.by) for step in view.steps)
+        if turns >= MAX_MODEL_TURNS:
             move = GaveUp(action=Action.of(Tool.GIVE_UP), ending="out_of_turns")
         else:
             with self._calling(Seat.AGENT, view, cancel) as call:

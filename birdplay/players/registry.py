@@ -7,10 +7,9 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from birdplay.errors import InputError, did_you_mean
-from birdplay.players.agents.kind import AgentKind
+from birdplay.players.agents.kind import PERSON, AgentKind
 from birdplay.players.agents.model import MODEL
 from birdplay.players.agents.oracle import ORACLE
-from birdplay.players.agents.person import PERSON
 from birdplay.players.agents.scripted import SCRIPTED
 from birdplay.players.agents.solver import SolverAgent
 from birdplay.players.player import Player
@@ -63,7 +62,7 @@ def parse(name: str, table: Mapping[str, _P], noun: str) -> _P:
 
 
 def agent_of(name: str) -> AgentKind:
-    """Of a stored name. One that the table lacks is external, so that its records still open."""
+    """The agent of a stored name. An unknown one counts as external, so its records still open."""
     return find(name, agent_kinds()) or _unknown(name, PERSON)
 
 
@@ -106,7 +105,7 @@ def checked_options(agent: AgentKind, given: Mapping[str, Any], *, single: bool)
 
 
 def find(name: str, table: Mapping[str, _P]) -> _P | None:
-    """Of a name in its one spelling."""
+    """The player of a name that is spelt as it is stored, or None if the table has none."""
     kind, _, argument = name.partition(":")
     found = table.get(kind)
     return found.given(argument) if found and argument else found

@@ -5,16 +5,28 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
+from birdplay.errors import InputError
+
+RUN_PARAMETERS = frozenset(
+    """agent category database dataset difficulty help json limit max_questions mode on_progress
+    patience resume seed tasks user workers""".split()  # noqa: SIM905
+)
+"""Those of the `run` command and of `Workspace.run`, beside which an agent's options are given."""
+
 
 class Options(BaseModel):
     """Each field is a bool, a number, a text or a `Literal`, and has a default.
 
     Its `title` labels it on a form, and its `description` is the command line's help. A run's title
-    names each that is set, by the `term` in its `json_schema_extra` if there is one. No name may be
-    one of the `run` command's own options.
+    names each that is set, by the `term` in its `json_schema_extra` if there is one.
     """
 
     model_config = ConfigDict(frozen=True)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        if taken := RUN_PARAMETERS & cls.model_fields.keys():
+            raise InputError(f"{cls.__name__} cannot have an option {min(taken)}: `run` has one.")
 
 
 class _Evidence(Options):

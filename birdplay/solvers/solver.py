@@ -14,8 +14,6 @@ from birdplay.tasks.task import Task
 
 if TYPE_CHECKING:
     from birdplay.db.catalog import Table
-    from birdplay.solvers.alpha_sql.records import SearchSettings
-    from birdplay.solvers.alpha_sql.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -34,8 +32,6 @@ class Context:
     """The agent's model. A `ModelError` if it is not set up."""
     answer_key: Callable[[], Task]
     """An `InputError` unless the agent `needs_gold`."""
-    grow_tree: Callable[[Problem, "SearchSettings"], "Tree"]
-    """Grows and stores this answer's tree. One that was cut short goes on from where it stood."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +41,7 @@ class Answer:
     thought: str = ""
     trace: Trace | None = None
     usage: Usage | None = None
-    """All that it took, if that is more than this context's calls: it was resumed."""
+    """The total usage of a solver that was resumed, and so made calls before this context's."""
     candidates: Sequence[Sequence[str]] | None = None
     """If it ran several queries: those that run, grouped by their result, the best group first."""
 
@@ -60,14 +56,14 @@ class Solver(Protocol):
     name: str
     """As an agent, it is `name:MODEL`."""
     label: str
-    """It follows "A model, with"."""
+    """Its name in a picker, after the words "A model, with"."""
     options: type[Options] = Options
     needs_model: bool = True
     """If not, it also plays as `name:scripted` and `name:oracle`."""
     only_reads: bool = False
     """If so, it is given no task that changes the database."""
     temperature: float | None = None
-    """That at which it samples, if not at its model's own."""
+    """Its sampling temperature, if it overrides the model's own."""
 
     def solve(self, problem: Problem, context: Context) -> Answer:
         """Safe for many threads. It lets a `ModelError`, a `SetupError` or a cancel through."""

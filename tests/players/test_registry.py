@@ -1,17 +1,22 @@
 """Players' names and options, what an agent is handed, and records from before the trace."""
 
+import inspect
 import json
 from unittest import mock
 
 import pytest
+from pydantic import create_model
 
-from birdplay import InputError
-from birdplay.players.agents.kind import AgentKind
+from birdplay import InputError, Workspace
+from birdplay.cli import run_commands
+from birdplay.players.agents.kind import AgentKind, Decision
 from birdplay.players.registry import AGENTS
 from birdplay.runs.run import Run
 from birdplay.runs.transcript import Turn
+from birdplay.session.actions import Action
 from birdplay.session.events import EVENT
 from birdplay.session.trace import Trace
+from birdplay.solvers.options import Options
 from tests.model_server import calls, says
 from tests.support import task
 
@@ -38,6 +43,30 @@ def test_a_misspelt_player_starts_no_session(workspace, players, message):
 def test_any_agent_takes_the_documented_defaults(workspace, add_dataset):
     usual = {"evidence": False, "cot": False, "rollouts": None}
     assert workspace.run(add_dataset(task()), agent="oracle", **usual).options == {}
+
+
+def test_no_option_may_have_the_name_of_a_parameter_of_run():
+    names = {
+        n for run in (Workspace.run, run_commands.run) for n in inspect.signature(run).parameters
+    }
+    for name in names - {"self", "options", "context", "as_json"}:
+        with pytest.raises(InputError, match=f"Mine cannot have an option {name}"):
+            create_model("Mine", __base__=Options, **{name: (int, 0)})
+
+
+def test_a_script_is_stopped_only_by_its_refused_moves(workspace, add_dataset, monkeypatch):
+    monkeypatch.setattr("birdplay.players.driver.MAX_MODEL_TURNS", 3)
+
+    class Reader(AgentKind):
+        def decide(self, view, context):
+            return Decision(Action.of("get_schema"))
+
+    with mock.patch.dict(AGENTS, reader=Reader("reader", "", "")):
+        session = workspace.start_session(add_dataset(task()), "t1", agent="reader", patience=0)
+        session.run()
+    view = session.view()
+    assert [step.accepted for step in view.steps[:-1]] == [True] * 6 + [False] * 3
+    assert view.state.ending == "out_of_turns"
 
 
 def test_an_agent_that_needs_no_gold_is_handed_no_secret(workspace, add_dataset):

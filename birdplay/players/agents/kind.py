@@ -3,17 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from birdplay.errors import InputError
 from birdplay.players.player import Player
 from birdplay.session.actions import Action
 from birdplay.session.events import Seat
 from birdplay.session.trace import Trace
 from birdplay.session.view import AgentView
-from birdplay.solvers.alpha_sql.action_model import ActionModel
 from birdplay.solvers.options import Options, with_evidence
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.solver import Answer, Context, Solver
-from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
 
 
@@ -33,7 +30,7 @@ class AgentKind(Player):
     """Only then is it handed the answer key."""
     options: type[Options] = Options
     solver: Solver | None = None
-    """That which writes its queries, and reads the database at no cost in coins."""
+    """The solver that writes its queries, if any. It reads the database at no cost in coins."""
 
     def decide(self, view: AgentView, context: Context) -> Decision:
         """Its next move. A `ModelError` pauses the session. An external agent is never asked."""
@@ -60,6 +57,6 @@ class AgentKind(Player):
         """The same agent without its solver."""
         return self
 
-    def stand_in(self, task: Task, database: Database) -> ActionModel:
-        """What proposes a search's steps, if no model does. An `InputError` if it cannot."""
-        raise InputError(f"The {self.name} agent cannot propose a search’s steps.")
+
+PERSON = AgentKind("person", "A person", "Agent", external=True)
+"""A person, or a program that calls `act`."""

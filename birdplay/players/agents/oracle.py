@@ -2,14 +2,11 @@
 
 from birdplay.players.agents.kind import AgentKind, Decision
 from birdplay.players.agents.scripted import last_submission_failed
-from birdplay.players.agents.scripted_proposer import ScriptedProposer
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.solver import Answer, Context
-from birdplay.tasks.dataset import Database
 from birdplay.tasks.readings import gold_text
-from birdplay.tasks.task import Task
 
 _THOUGHT = "I submit the gold SQL."
 
@@ -23,9 +20,6 @@ class OracleAgent(AgentKind):
 
     def solve(self, problem: Problem, context: Context) -> Answer:
         return Answer(context.answer_key().sol_sql, _THOUGHT)
-
-    def stand_in(self, task: Task, database: Database) -> ScriptedProposer:
-        return ScriptedProposer(task, database.knowledge, oracle=True)
 
 
 ORACLE = OracleAgent("oracle", "Oracle", "Scripted oracle agent", needs_gold=True)

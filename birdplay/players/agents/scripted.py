@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from birdplay.players.agents.kind import AgentKind, Decision
 from birdplay.players.agents.matching import likeliest
 from birdplay.players.agents.questions import clear_answers, question_about
-from birdplay.players.agents.scripted_proposer import ScriptedProposer
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.solver import Answer, Context
-from birdplay.tasks.dataset import Database
 from birdplay.tasks.lineage import root_of
 from birdplay.tasks.readings import gold_text, options, sql_of
 from birdplay.tasks.task import Ambiguity, Reading, Task
@@ -47,9 +45,6 @@ class ScriptedAgent(AgentKind):
         if task.sol_sql and not has_readings(task):
             return "The scripted agent chooses among readings, and this task has none."
         return super().why_unplayable(task, single=single)
-
-    def stand_in(self, task: Task, database: Database) -> ScriptedProposer:
-        return ScriptedProposer(task, database.knowledge)
 
 
 SCRIPTED = ScriptedAgent("scripted", "Scripted", "Scripted agent", needs_gold=True)

@@ -1,11 +1,15 @@
 """Alpha-SQL as a solver: grow a tree, and answer with the winner of its vote."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from pydantic import Field
 
 from birdplay.session.trace import Trace
 from birdplay.settings import DEFAULT_ROLLOUTS, MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql.action_model import TEMPERATURE
 from birdplay.solvers.alpha_sql.records import SearchSettings
+from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.options import Options
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.solver import Answer, Context, Solver
@@ -21,6 +25,12 @@ class SearchOptions(Options):
     )
 
 
+@dataclass(frozen=True)
+class SearchContext(Context):
+    grow_tree: Callable[[Problem, SearchSettings], Tree]
+    """Grows and stores this answer's tree. One that was cut short goes on from where it stood."""
+
+
 class AlphaSql(Solver):
     name = label = "search"
     options = SearchOptions
@@ -29,6 +39,7 @@ class AlphaSql(Solver):
     temperature = TEMPERATURE
 
     def solve(self, problem: Problem, context: Context) -> Answer:
+        assert isinstance(context, SearchContext)
         settings = SearchSettings(rollouts=context.options.rollouts, seed=context.seed)
         tree = context.grow_tree(problem, settings)
         # With no candidate, SQL that fails says more than nothing does.

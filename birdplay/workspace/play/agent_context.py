@@ -6,9 +6,6 @@ from typing import Any
 from birdplay.errors import InputError
 from birdplay.llm.client import CallContext
 from birdplay.players.agents.kind import AgentKind
-from birdplay.solvers.alpha_sql.records import SearchSettings
-from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.solvers.problem import Problem
 from birdplay.solvers.solver import Context
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
@@ -35,13 +32,7 @@ def agent_context(
             raise InputError(f"The {agent.name} agent is given no answer key.")
         return task
 
-    def grow_tree(problem: Problem, settings: SearchSettings) -> Tree:
-        model = agent.chooser.name
-        tree = runner.resumed(trace_id, model, problem, settings, session=session, run=run)
-        runner.grow(tree, call)
-        return tree
-
-    return Context(
+    context = Context(
         call=call,
         options=agent.options_in(single=not session).model_validate(options),
         seed=seed,
@@ -49,5 +40,5 @@ def agent_context(
         tables=lambda: runner.tables(database),
         client=lambda: agent.client(runner.models),
         answer_key=answer_key,
-        grow_tree=grow_tree,
     )
+    return runner.for_search(context, trace_id, agent.chooser.name, session=session, run=run)

@@ -20,14 +20,18 @@ from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.metrics.scores import Embedder
+from birdplay.players.agents.oracle import ORACLE
+from birdplay.players.agents.scripted_proposer import ScriptedProposer
 from birdplay.players.registry import agent_of
 from birdplay.runs.attempts import case_id
 from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.solvers.alpha_sql import vote
 from birdplay.solvers.alpha_sql.action_model import ActionModel, ServedModel
 from birdplay.solvers.alpha_sql.records import SearchSettings
+from birdplay.solvers.alpha_sql.solver import SearchContext
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.problem import Problem
+from birdplay.solvers.solver import Context
 from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
@@ -51,18 +55,22 @@ class TreeRunner:
     _indexing: threading.Lock = field(default_factory=threading.Lock)
     _last_index: tuple[str, "ValueIndex"] | None = None
 
-    def resumed(
-        self, tree_id: str, model: str, problem: Problem, settings: SearchSettings, **owner: str
-    ) -> Tree:
-        """The stored tree of that id, or else a new one, which is stored."""
-        if stored := self.trees.get(tree_id):
-            return stored.copied()
-        fields = {"id": tree_id, "model": model, "problem": problem, "settings": settings}
-        self.trees.put(tree := Tree.model_validate(fields | owner))
-        return tree
+    def for_search(self, context: Context, tree_id: str, model: str, **owner: str) -> SearchContext:
+        """The same context, able to grow the stored tree of that id, or else a new one."""
+
+        def grow_tree(problem: Problem, settings: SearchSettings) -> Tree:
+            if stored := self.trees.get(tree_id):
+                tree = stored.copied()
+            else:
+                fields = {"id": tree_id, "model": model, "problem": problem, "settings": settings}
+                self.trees.put(tree := Tree.model_validate(fields | owner))
+            self.grow(tree, context.call)
+            return tree
+
+        return SearchContext(**vars(context), grow_tree=grow_tree)
 
     def tables(self, database: Database) -> list[catalog.Table]:
-        """As it was imported."""
+        """Its catalogue as it was imported, before any task has changed it."""
         key = database.dumps_digest, database.own_tables
         if key not in self._tables:
             with self.runtime.sandboxes.open(database) as snapshot:
@@ -72,11 +80,8 @@ class TreeRunner:
     def grow(
         self, tree: Tree, context: CallContext, changed: Callable[[], None] = lambda: None
     ) -> None:
-        """Whatever ends it, all that was whole by then is stored."""
-        from birdplay.solvers.alpha_sql.mcts import (
-            Ground,
-            grow,
-        )  # NumPy and SciPy are slow to import.
+        """However it ends, every completed expansion and rollout is stored."""
+        from birdplay.solvers.alpha_sql import mcts  # NumPy and SciPy are slow to import.
 
         model, database = self.action_model(tree), self.database(tree.problem)
         before, due = tree.usage, -math.inf
@@ -97,7 +102,7 @@ class TreeRunner:
         with self.opened(tree.problem, context.cancel) as (snapshot, limits):
             # A script must give the same tree on every machine, and call nothing.
             embedder = self.embedder(context.cancel) if isinstance(model, ServedModel) else ""
-            ground = Ground(
+            ground = mcts.Ground(
                 snapshot,
                 limits,
                 catalog.read_tables(snapshot, database.own_tables),
@@ -107,7 +112,7 @@ class TreeRunner:
             if isinstance(model, ServedModel):
                 tree.max_tokens = model.client.endpoint.max_tokens
             try:
-                grow(tree, model, ground, own, step)
+                mcts.grow(tree, model, ground, own, step)
             finally:
                 context.meter.add(own.meter.usage)
                 save(always=True)
@@ -120,7 +125,7 @@ class TreeRunner:
             raise InputError("A scripted search needs a task’s readings. Use a model.")
         if reason := agent.why_unplayable(task):
             raise InputError(f"{reason} Use a model.")
-        return agent.stand_in(task, self.database(tree.problem))
+        return ScriptedProposer(task, self.database(tree.problem).knowledge, oracle=agent is ORACLE)
 
     def judge(
         self, setup: PhaseSetup, candidates: Sequence[Sequence[str]], cancel: threading.Event
@@ -157,7 +162,7 @@ class TreeRunner:
             yield snapshot, Limits(seconds, MAX_GRADED_ROWS, cancel=cancel, gentle=True)
 
     def forget_values(self) -> None:
-        """Of the databases that no dataset has any longer."""
+        """Remove the value indexes of the databases that no dataset has any longer."""
         in_use = set(self.library.digests_in_use())
         for path in self._index_folder.glob("*.npz"):
             if path.name.partition(".")[0] not in in_use:
