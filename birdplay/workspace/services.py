@@ -58,10 +58,7 @@ class Services:
         return recent_sessions(self.store, most)
 
     def session(self, session_id: str) -> Session:
-        log = StoredLog(self.store, session_id)
-        return Session(
-            session_id, log, self.library, self.runtime, self.jobs, self.models, self.tree_runner
-        )
+        return Session(session_id, StoredLog(self.store, session_id), self)
 
     def started(self, source: Dataset, task: Task, terms: Terms) -> Started:
         database = source.database(task.selected_database)

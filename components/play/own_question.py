@@ -38,12 +38,10 @@ def own_question(workspace: AnyWorkspace, dataset: Dataset, mode: Mode, patience
 
 
 def _agents(workspace: AnyWorkspace) -> dict[str, str]:
-    """The labels of those who need no gold. The question has no secrets to keep from a guest."""
+    """The labels of those who need no gold."""
     labels = {
         name: kind.label
         for name, kind in automatic(agent_kinds()).items()
-        if not kind.needs_gold
-        and (workspace.calls_models or not kind.uses_model)
-        and not (workspace.guest and kind.solver)
+        if not kind.needs_gold and workspace.may_seat(kind, own_question=True)
     }
     return labels | {"person": "Another person"}

@@ -100,9 +100,7 @@ class GuestServices(Services):
         if not self.may_open(session_id):
             raise NotAllowedError("Only the host can open another person’s session.")
         log = SeatedLog(self.store, session_id, lambda seat: self.sit(session, seat))
-        session = Session(
-            session_id, log, self.library, self.runtime, self.jobs, self.models, self.tree_runner
-        )
+        session = Session(session_id, log, self)
         return session
 
     def sit(self, session: Session, seat: Seat) -> None:

@@ -7,11 +7,8 @@ import threading
 from typing import TYPE_CHECKING
 
 from birdplay.errors import CancelledError, ConflictError, InputError, OutageError
-from birdplay.grading.runtime import Runtime
-from birdplay.importing.library import Library
-from birdplay.jobs import Job, Jobs
+from birdplay.jobs import Job
 from birdplay.llm.client import CallContext
-from birdplay.llm.models import Models
 from birdplay.players.agents.kind import AgentKind
 from birdplay.players.driver import Driver
 from birdplay.players.registry import player_of, user_of
@@ -32,46 +29,30 @@ from birdplay.workspace.play.agent_context import agent_context
 from birdplay.workspace.play.agent_seat import AgentSeat
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.play.user_seat import UserSeat
-from birdplay.workspace.trees.runner import TreeRunner
 
 if TYPE_CHECKING:
     from birdplay.players.users.scripted.user import ScriptedUser
+    from birdplay.workspace.services import Services
 
 
 class Session:
     """Holds nothing but a copy of the log: any number of these can share one session."""
 
-    def __init__(
-        self,
-        session_id: str,
-        log: StoredLog,
-        library: Library,
-        runtime: Runtime,
-        jobs: Jobs,
-        models: Models,
-        tree_runner: TreeRunner,
-    ) -> None:
+    def __init__(self, session_id: str, log: StoredLog, services: "Services") -> None:
         self.id = session_id
         self._log = log
-        self._library = library
-        self._runtime = runtime
-        self._jobs = jobs
-        self._models = models
-        self._tree_runner = tree_runner
+        self._services = services
         self._scripts: dict[int, ScriptedUser] = {}
         self._entries = log.read()
         if not self._entries or not isinstance(started := self._entries[0].event, Started):
             raise InputError(f"There is no session {session_id} in this home.")
-        self._started, self.seats, self.owner = started, started.seats, started.owner
-
-    @property
-    def started(self) -> Started:
+        self.seats, self.owner = started.seats, started.owner
+        self.started = started
         """It holds the gold, so it is not for the agent's eyes."""
-        return self._started
 
     def key(self, seat: Seat) -> str:
         """The secret in the link that invites a person into the seat, or blank if it has none."""
-        key = self._started.user_key
+        key = self.started.user_key
         if seat is Seat.USER or not key:
             return key
         return hashlib.sha256(key.encode()).hexdigest()[:16] if is_for_two(self.seats) else ""
@@ -92,14 +73,14 @@ class Session:
     def view(self) -> AgentView:
         """All that the agent may see. It needs no server, nor even the dataset."""
         database = self._database()
-        view = agent_view(self._started, self.events(), database)
+        view = agent_view(self.started, self.events(), database)
         # A crash may have come between a question and its answer. Looking never calls a model.
         user = user_of(view.seats.user)
         scripted = not (user.external or user.uses_model)
         if database and view.awaited and scripted and not view.state.pause:
             with contextlib.suppress(ConflictError, OutageError):
                 self._driver().let_user_answer(view, threading.Event())
-            return agent_view(self._started, self.events(), database)
+            return agent_view(self.started, self.events(), database)
         return view
 
     def act(self, tool: str, /, **args: str) -> Step:
@@ -112,7 +93,7 @@ class Session:
         Repeating an `action_id` does nothing. The job fails with `ConflictError` if the session
         has moved on.
         """
-        return self._jobs.start(
+        return self._services.jobs.start(
             self.id, lambda cancel: self._perform(action, action_id, position, cancel)
         )
 
@@ -137,11 +118,11 @@ class Session:
                 if cancel.wait(pace):
                     raise CancelledError
 
-        return self._jobs.start(self.id, work)
+        return self._services.jobs.start(self.id, work)
 
     def awaits_automatic_player(self) -> bool:
         turn = self._state().turn
-        return turn is not None and not player_of(self._started.seats.of(turn), turn).external
+        return turn is not None and not player_of(self.seats.of(turn), turn).external
 
     def withdraw(self) -> None:
         """Take back a question that an automatic user has not answered."""
@@ -154,13 +135,14 @@ class Session:
         if job := self.job():
             job.cancel()
         stopped = GaveUp(action=Action.of(Tool.GIVE_UP), ending="stopped")
-        while not rules.replay(self._started, events := self.events()).finished:
+        while not rules.replay(self.started, events := self.events()).finished:
             with contextlib.suppress(ConflictError):
                 self._log.append(len(events), Entry("end", stopped))
 
     @property
     def agent(self) -> AgentSeat:
-        return AgentSeat(self.view, self.act, Redaction(self._runtime.settings.home, self._models))
+        redaction = Redaction(self._services.runtime.settings.home, self._services.models)
+        return AgentSeat(self.view, self.act, redaction)
 
     @property
     def user(self) -> UserSeat:
@@ -169,7 +151,7 @@ class Session:
 
     def job(self) -> Job | None:
         """The action under way, if there is one."""
-        return self._jobs.running(self.id)
+        return self._services.jobs.running(self.id)
 
     def obstacle(self) -> str | None:
         """Why this phase takes no submissions, or None if it does."""
@@ -180,20 +162,19 @@ class Session:
 
     def phase_is_broken(self) -> bool:
         """Whether this phase's own gold fails its verdict. That may take as long as the gold."""
-        if self.obstacle() or self._started.own_question:
+        if self.obstacle() or self.started.own_question:
             return False
-        return self._runtime.grader.fault(self._referee().setup(self._state())) is not None
+        return self._services.runtime.grader.fault(self._referee().setup(self._state())) is not None
 
     def review(self) -> list[PhaseReview]:
         """The gold and the strict verdicts, once the session has ended."""
         self._require_end()
-        return review(self._started, self.events())
+        return review(self.started, self.events())
 
     def debrief(self) -> Debrief:
         """Where the coins went, and what was asked or missed, once the session has ended."""
         self._require_end()
-        view = self.view()
-        return debrief(self._started, self.events(), view, self._database())
+        return debrief(self.started, self.events(), self.view(), self._database())
 
     def draft(self) -> str:
         return self._log.draft()
@@ -202,10 +183,11 @@ class Session:
         self._log.save_draft(text)
 
     def _state(self) -> rules.State:
-        return rules.replay(self._started, self.events())
+        return rules.replay(self.started, self.events())
 
     def _referee(self) -> Referee:
-        return Referee.of(self._started, self._library.open(self._started.dataset), self._runtime)
+        dataset = self._services.library.open(self.started.dataset)
+        return Referee.of(self.started, dataset, self._services.runtime)
 
     def _require_end(self) -> None:
         if not self._state().finished:
@@ -218,23 +200,21 @@ class Session:
             return None
 
     def _driver(self) -> Driver:
-        return Driver(
-            self._log, self._started, self._referee(), self._models, self._scripts, self._context
-        )
+        referee, models = self._referee(), self._services.models
+        return Driver(self._log, self.started, referee, models, self._scripts, self._context)
 
     def _context(self, agent: AgentKind, view: AgentView, call: CallContext) -> Context:
-        started = self._started
         return agent_context(
-            self._tree_runner,
+            self._services.tree_runner,
             agent,
-            started.seats.options,
-            started.task,
+            self.seats.options,
+            self.started.task,
             self._referee().database,
             call,
-            seed=started.seed,
+            seed=self.started.seed,
             trace_id=case_id(self.id, len(view.steps)),
             session=self.id,
-            run=started.run or "",
+            run=self.started.run or "",
         )
 
     def _step(self, cancel: threading.Event) -> bool:
