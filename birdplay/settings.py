@@ -87,8 +87,10 @@ class Settings(BaseModel, frozen=True, validate_default=True):
 
 
 def load_settings(**overrides: Any) -> Settings:
-    """Read the environment. An override that is not None wins over it."""
-    given = {name: os.getenv(f"BIRDPLAY_{name.upper()}") or None for name in Settings.model_fields}
+    """Read the environment, in any letter case. An override that is not None wins over it."""
+    # Upper case comes last, so it wins where a variable is set in two spellings.
+    variables = {name.upper(): v for name, v in sorted(os.environ.items(), reverse=True) if v}
+    given = {name: variables.get(f"BIRDPLAY_{name.upper()}") for name in Settings.model_fields}
     given |= {name: value for name, value in overrides.items() if value is not None}
     try:
         return Settings(**{name: value for name, value in given.items() if value is not None})
