@@ -35,6 +35,18 @@ _SQLITE_TOKEN = re.compile(
 )
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 _READ_VERBS = {"select", "with", "values", "table", "show", "explain"}
+VOLATILE = re.compile(
+    r"""(?ix)
+      \b(?: now | today | tomorrow | yesterday | timeofday | localtime(stamp)?
+          | current_(date|time|timestamp|database) | (clock|statement|transaction)_timestamp
+          | (gen_)?random\w* | gen_salt | uuid_generate\w+ | uuidv\d | tablesample
+          | array_(sample|shuffle) | txid_current | pg_current_\w+ | pg_backend_pid | session_user
+          | currval | lastval | last_insert_rowid )\b
+    | \b(?: age \s*\( | (date|time|datetime|julianday|unixepoch|(total_)?changes) \s*\(\s*\)
+          | strftime \s*\(\s*'[^']*'\s*\) )
+    """
+)
+"""Finds SQL that depends on the clock, on chance or on the connection."""
 
 
 @dataclass(frozen=True)

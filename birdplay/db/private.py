@@ -10,8 +10,9 @@ from pathlib import Path
 from birdplay.db import lexer
 from birdplay.db.changes import Change, Transaction, has_written, transaction_after
 from birdplay.db.connection import NO_STATEMENT, Connection, name_limit, remaining
+from birdplay.db.lexer import VOLATILE
 from birdplay.db.result import Limits, Result
-from birdplay.db.saved_copies import DEFINITIONS, VOLATILE, SavedCopies
+from birdplay.db.saved_copies import DEFINITIONS, SavedCopies
 from birdplay.db.snapshot import Copy
 from birdplay.errors import CancelledError, ServerError
 from birdplay.tasks.dataset import Dialect

@@ -150,26 +150,32 @@ class Sandboxes:
         copy = original.new_copy()
         try:
             with copy.connected() as connection:
-                self._take_steps(steps, connection)
+                failure = self._take_steps(steps, connection)
                 temporary = connection.execute(original.temporary_tables, Limits(seconds=10)).rows
             if temporary:
                 # They end with their connection, so every run has to take the steps itself.
-                return original.with_prelude(partial(self._take_steps, steps))
-            snapshot, entry.copy = copy.frozen(), copy
+                snapshot = original.with_prelude(partial(self._take_steps, steps))
+            else:
+                snapshot, entry.copy = copy.frozen(), copy
+            snapshot.failed_step = failure
             return snapshot
         finally:
             if entry.copy is None:
                 self._chores.put(copy.drop)
 
-    def _take_steps(self, steps: tuple[SetupStep, ...], connection: Connection) -> None:
+    def _take_steps(self, steps: tuple[SetupStep, ...], connection: Connection) -> str | None:
+        """Gives the failure of a step that is not required."""
+        failure = None
         for step in steps:
             with connection.watched():
                 limits = Limits(self._settings.sql_timeout, rows=0, drain=True)
                 error = connection.run(step.texts, limits).error
-            if error and step.required:
-                raise SetupError(f"{step.name} failed: {error}")
             if error:
+                failure = f"{step.name} failed: {error}"
+                if step.required:
+                    raise SetupError(failure)
                 _log.warning("A task's %s failed; play goes on without the rest of it.", step.name)
+        return failure
 
     def _remove_idle(self) -> None:
         cutoff = time.monotonic() - self._settings.idle_timeout

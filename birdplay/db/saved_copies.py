@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,18 +12,6 @@ from birdplay.db.snapshot import Copy
 from birdplay.errors import ServerError, trouble
 from birdplay.tasks.dataset import Dialect
 
-VOLATILE = re.compile(
-    r"""(?ix)
-      \b(?: now | today | tomorrow | yesterday | timeofday | localtime(stamp)?
-          | current_(date|time|timestamp|database) | (clock|statement|transaction)_timestamp
-          | (gen_)?random\w* | gen_salt | uuid_generate\w+ | uuidv\d | tablesample
-          | array_(sample|shuffle) | txid_current | pg_current_\w+ | pg_backend_pid | session_user
-          | currval | lastval | last_insert_rowid )\b
-    | \b(?: age \s*\( | (date|time|datetime|julianday|unixepoch|(total_)?changes) \s*\(\s*\)
-          | strftime \s*\(\s*'[^']*'\s*\) )
-    """
-)
-"""What depends on the clock, on chance or on the connection."""
 DEFINITIONS = {
     Dialect.SQLITE: "SELECT sql FROM sqlite_master",
     Dialect.POSTGRES: """

@@ -15,7 +15,7 @@ ONLY_A_QUERY = "Only one statement, which reads and changes nothing, is allowed 
 
 Later = Callable[[Callable[[], None]], object]
 """Runs clean-up off the path of whoever waits for a result."""
-Prelude = Callable[[Connection], None]
+Prelude = Callable[[Connection], object]
 
 
 class Copy(ABC):
@@ -51,6 +51,8 @@ class Snapshot(ABC):
     dialect: Dialect
     temporary_tables: str
     """A query that has a row if the connection has made any."""
+    failed_step: str | None = None
+    """Why a step that led to this state failed, where that step was not required."""
     _needs_a_clone: frozenset[str]
     """The engine's ways to say that SQL needs more than to read."""
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
-from functools import cached_property
 from typing import Any
 
 from birdplay.db.result import Result
@@ -122,12 +121,8 @@ class _Difference:
         rows = [wanted[position] for position in among]
         if not self.phase.conditions.order or given == rows:
             return True
-        keys = self._keys
+        keys = self.sort_keys()
         return keys is not None and strict.only_ties_moved(given, rows, [keys[p] for p in among])
-
-    @cached_property
-    def _keys(self) -> Sequence[Hashable] | None:
-        return self.sort_keys()
 
 
 def compared_places(phase: Phase, rounds: bool) -> int | None:

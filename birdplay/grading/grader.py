@@ -13,13 +13,10 @@ from birdplay.db.snapshot import Snapshot
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.rules.rule import Submission
 from birdplay.grading.verdict import Cause, Examined, Outcome, Verdict
-from birdplay.settings import (
-    MAX_GRADED_ROWS,
-    MAX_SQL_CHARACTERS,
-    Settings,
-)
+from birdplay.settings import MAX_GRADED_ROWS, MAX_SQL_CHARACTERS, Settings
 from birdplay.tasks.dataset import Database
 
+_Cancel = threading.Event | None
 NO_RESULT = "It gives no result to compare, so it needs the category Management and test cases."
 _SORTS = re.compile(r"\border\s+by\b", re.IGNORECASE)
 _OTHER_ORDER = (
@@ -32,24 +29,23 @@ class Grader:
     """Has the phase's rule judge, and tells a wrong answer from a broken task."""
 
     def __init__(self, sandboxes: Sandboxes, settings: Settings) -> None:
-        self._sandboxes = sandboxes
+        self.sandboxes = sandboxes
         self._settings = settings
         self._faults: WeakKeyDictionary[Snapshot, dict[Hashable, str | None]] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
-    def grade(
-        self, setup: PhaseSetup, texts: Sequence[str], cancel: threading.Event | None = None
-    ) -> Verdict:
+    def limits(self, cancel: _Cancel) -> Limits:
+        return Limits(self._settings.sql_timeout, MAX_GRADED_ROWS, drain=True, cancel=cancel)
+
+    def grade(self, setup: PhaseSetup, texts: Sequence[str], cancel: _Cancel = None) -> Verdict:
         """The caller has checked that the phase has gold, and that its tests are trusted."""
         return self.examine(setup, texts, cancel).verdict
 
-    def examine(
-        self, setup: PhaseSetup, texts: Sequence[str], cancel: threading.Event | None = None
-    ) -> Examined:
+    def examine(self, setup: PhaseSetup, texts: Sequence[str], cancel: _Cancel = None) -> Examined:
         if sum(map(len, texts)) > MAX_SQL_CHARACTERS and tuple(texts) != setup.phase.gold:
             error = f"The SQL is longer than the limit of {MAX_SQL_CHARACTERS:,} characters."
             return replace(Examined.did_not_run(Result(error=error)), texts=texts)
-        examined = self._examine_after(setup.steps, setup, texts, cancel)
+        examined = self._judge(setup, texts, cancel)
         if examined.verdict.outcome in (Outcome.PASS, Outcome.BROKEN_TASK):
             return examined
         if self._rests_on_text_order(setup, texts, examined.verdict):
@@ -61,78 +57,48 @@ class Grader:
         # What the clean-up left behind must not be what fails the submission.
         if fault := self.clean_up_failure(setup.database, setup.gold_steps):
             return examined.but(outcome=Outcome.BROKEN_TASK, detail=fault, gold_passes=True)
-        return self._examine_after(setup.gold_steps, setup, texts, cancel)
-
-    def _rests_on_text_order(
-        self, setup: PhaseSetup, texts: Sequence[str], verdict: Verdict
-    ) -> bool:
-        """Only on a server that sorts text otherwise than the official one."""
-        if verdict.outcome is not Outcome.WRONG or self._sandboxes.sorts_officially(setup.database):
-            return False
-        from birdplay.grading.text_order import rests_on_text_order  # sqlglot is slow to import.
-
-        if any(map(_SORTS.search, setup.phase.tests)):
-            return True
-        with self._sandboxes.open(setup.database, *setup.steps) as snapshot:
-            tables = catalog.read_tables(snapshot)
-        alike = verdict.cause in (Cause.ROW_ORDER, Cause.TIE_ORDER)
-        return rests_on_text_order([*texts, *setup.phase.gold], tables, rows_alike=alike)
-
-    def _examine_after(
-        self,
-        steps: tuple[SetupStep, ...],
-        setup: PhaseSetup,
-        texts: Sequence[str],
-        cancel: threading.Event | None,
-    ) -> Examined:
-        try:
-            with self._sandboxes.open(setup.database, *steps) as snapshot:
-                return self._judge(snapshot, setup, texts, cancel)
-        except SetupError as error:
-            return Examined(Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error)))
+        return self._judge(setup.after_gold(), texts, cancel)
 
     def clean_up_failure(self, database: Database, steps: tuple[SetupStep, ...]) -> str | None:
-        """Why one of the steps that play does not wait for fails, or None if none does."""
+        """Why one of the steps that are not required fails, or None if none does."""
         if all(step.required or not step.texts for step in steps):
             return None
         try:
-            with self._sandboxes.open(database, *(s._replace(required=True) for s in steps)):
-                return None
+            with self.sandboxes.open(database, *steps) as snapshot:
+                return snapshot.failed_step
         except SetupError as error:
             return str(error)
 
-    def fault(self, setup: PhaseSetup, cancel: threading.Event | None = None) -> str | None:
+    def fault(self, setup: PhaseSetup, cancel: _Cancel = None) -> str | None:
         """Why the phase's own gold fails its verdict, or None if it passes.
 
         If it fails only after the agent's answer to phase 1, the task is not to blame.
         """
-        fault = self._fault_after(setup.steps, setup, cancel)
+        fault = self._gold_failure(setup, cancel)
         if fault and setup.gold_steps != setup.steps:
-            return self._fault_after(setup.gold_steps, setup, cancel) and fault
+            return self._gold_failure(setup.after_gold(), cancel) and fault
         return fault
 
-    def _fault_after(
-        self, steps: tuple[SetupStep, ...], setup: PhaseSetup, cancel: threading.Event | None
-    ) -> str | None:
+    def _judge(self, setup: PhaseSetup, texts: Sequence[str], cancel: _Cancel) -> Examined:
+        limits, seconds = self.limits(cancel), self._settings.test_timeout
         try:
-            with self._sandboxes.open(setup.database, *steps) as snapshot:
-                return self._fault(snapshot, setup, cancel)
+            with self.sandboxes.open(setup.database, *setup.steps) as snapshot:
+                submission = Submission(snapshot, setup.phase, texts, limits, seconds)
+                return replace(setup.rule.judge(submission), texts=texts)
+        except SetupError as error:
+            return Examined(Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error)))
+
+    def _gold_failure(self, setup: PhaseSetup, cancel: _Cancel) -> str | None:
+        try:
+            with self.sandboxes.open(setup.database, *setup.steps) as snapshot, self._lock:
+                faults = self._faults.setdefault(snapshot, {})
         except SetupError as error:
             return str(error)
-
-    def limits(self, cancel: threading.Event | None) -> Limits:
-        return Limits(self._settings.sql_timeout, MAX_GRADED_ROWS, drain=True, cancel=cancel)
-
-    def _fault(
-        self, snapshot: Snapshot, setup: PhaseSetup, cancel: threading.Event | None
-    ) -> str | None:
-        with self._lock:
-            faults = self._faults.setdefault(snapshot, {})
         phase = setup.phase
         key = (phase.gold, phase.tests, phase.conditions.order, setup.rule)
         if key in faults:
             return faults[key]
-        examined = self._judge(snapshot, setup, phase.gold, cancel)
+        examined = self._judge(setup, phase.gold, cancel)
         verdict = examined.verdict
         reason = verdict.error or verdict.detail or "Its result holds NaN, or changes each time."
         if examined.gold and not examined.gold.error and examined.gold.columns is None:
@@ -143,13 +109,17 @@ class Grader:
             faults[key] = fault
         return fault
 
-    def _judge(
-        self,
-        snapshot: Snapshot,
-        setup: PhaseSetup,
-        texts: Sequence[str],
-        cancel: threading.Event | None,
-    ) -> Examined:
-        limits, seconds = self.limits(cancel), self._settings.test_timeout
-        examined = setup.rule.judge(Submission(snapshot, setup.phase, texts, limits, seconds))
-        return replace(examined, texts=texts)
+    def _rests_on_text_order(
+        self, setup: PhaseSetup, texts: Sequence[str], verdict: Verdict
+    ) -> bool:
+        """Only on a server that sorts text otherwise than the official one."""
+        if verdict.outcome is not Outcome.WRONG or self.sandboxes.sorts_officially(setup.database):
+            return False
+        from birdplay.grading.text_order import rests_on_text_order  # sqlglot is slow to import.
+
+        if any(map(_SORTS.search, setup.phase.tests)):
+            return True
+        with self.sandboxes.open(setup.database, *setup.steps) as snapshot:
+            tables = catalog.read_tables(snapshot)
+        alike = verdict.cause in (Cause.ROW_ORDER, Cause.TIE_ORDER)
+        return rests_on_text_order([*texts, *setup.phase.gold], tables, rows_alike=alike)

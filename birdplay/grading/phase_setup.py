@@ -28,32 +28,33 @@ class PhaseSetup:
 
     @classmethod
     def first(cls, database: Database, task: Task) -> Self:
-        steps = (SetupStep("preprocess_sql", task.preprocess_sql),)
-        return cls(database, *_judged(database, task, 1), steps, steps)
+        return cls.of_gold(database, task, 1)
 
     @classmethod
     def second(cls, database: Database, task: Task, accepted: Sequence[str]) -> Self:
-        def after(texts: Sequence[str]) -> tuple[SetupStep, ...]:
-            return (
-                *cls.first(database, task).steps,
-                SetupStep("The SQL accepted in phase 1", tuple(texts)),
-                # It may clear away what only the gold makes, which is no fault of the submission.
-                SetupStep("clean_up_sqls", task.clean_up_sqls, required=False),
-            )
-
-        return cls(database, *_judged(database, task, 2), after(accepted), after(task.sol_sql))
+        return replace(cls.of_gold(database, task, 2), steps=_steps(task, 2, accepted))
 
     @classmethod
     def of_gold(cls, database: Database, task: Task, number: int) -> Self:
-        return (
-            cls.first(database, task) if number == 1 else cls.second(database, task, task.sol_sql)
-        )
+        phase, steps = task.phase(number), _steps(task, number, task.sol_sql)
+        rule = _TEST_CASES if phase.tests else rule_of(database, task)
+        return cls(database, phase, rule, steps, steps)
+
+    def after_gold(self) -> Self:
+        return replace(self, steps=self.gold_steps)
 
     def scored_strictly(self) -> Self:
         """Whatever the task's own rule is."""
         return self if self.phase.tests else replace(self, rule=Strict(self.rule.official))
 
 
-def _judged(database: Database, task: Task, number: int) -> tuple[Phase, Rule]:
-    phase = task.phase(number)
-    return phase, _TEST_CASES if phase.tests else rule_of(database, task)
+def _steps(task: Task, number: int, accepted: Sequence[str]) -> tuple[SetupStep, ...]:
+    preparation = SetupStep("preprocess_sql", task.preprocess_sql)
+    if number == 1:
+        return (preparation,)
+    return (
+        preparation,
+        SetupStep("The SQL accepted in phase 1", tuple(accepted)),
+        # It may clear away what only the gold makes, which is no fault of the submission.
+        SetupStep("clean_up_sqls", task.clean_up_sqls, required=False),
+    )

@@ -151,3 +151,11 @@ def test_what_a_failed_clean_up_left_does_not_fail_a_right_follow_up(workspace, 
     first = "CREATE TABLE notes (a int); SELECT 1"
     assert follow_up_outcome(workspace, name, first, "CREATE TABLE notes (b int); SELECT 2").passed
     assert follow_up_outcome(workspace, name, first, "SELECT 3").outcome == "wrong"
+
+
+def test_a_gold_that_reads_sqlites_clock_is_run_again_for_each_answer(workspace, add_sqlite):
+    source = workspace.dataset(add_sqlite(task(gold="SELECT julianday()", scoring="interact")))
+    setup = PhaseSetup.first(source.databases[0], source.tasks[0])
+    grader = workspace._runtime.grader
+    first, second = (grader.examine(setup, ["SELECT 1"]).gold for _ in range(2))
+    assert first.rows and first is not second

@@ -4,7 +4,7 @@ from birdplay.db import lexer
 from birdplay.db.result import Result
 from birdplay.db.values import CAST_ERRORS, python_rows
 from birdplay.grading.rules.rule import Rule, Submission
-from birdplay.grading.verdict import Cause, Examined
+from birdplay.grading.verdict import Cause, Examined, Outcome, Verdict
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.task import Phase
 
@@ -31,6 +31,8 @@ class BirdEx(Rule):
                 error = "BIRD's evaluator takes one statement at a time."
                 return Examined.did_not_run(Result(error=error))
             if count == 0:  # To SQLite, a blank is a query with no rows.
-                examined = self.judge_result(submission, Result(columns=(), row_count=0))
-                return examined.but(strict=False, cause=Cause.EMPTY_RESULT)
+                gold = submission.run_whole(submission.phase.gold)
+                outcome = Outcome.WRONG if gold.error or gold.rows else Outcome.PASS
+                verdict = Verdict(outcome=outcome, cause=Cause.EMPTY_RESULT)
+                return Examined(verdict, Result(columns=(), row_count=0), gold)
         return super().judge(submission)

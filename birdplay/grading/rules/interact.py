@@ -1,6 +1,5 @@
 """BIRD-Interact's rule: rewrite both texts, and compare their rounded rows, faults included."""
 
-import re
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,17 +19,12 @@ from birdplay.tasks.task import Phase
 
 _MOST_CACHED_GOLDS = 16
 _MOST_CACHED_CHARACTERS = 2_000_000
-_CHANGES_BY_ITSELF = re.compile(
-    r"\b(now|today|tomorrow|yesterday|current_(date|time\w*)|localtime\w*|\w+_timestamp|timeofday"
-    r"|age|\w*random\w*|tablesample)\b",
-    re.IGNORECASE,
-)
 _golds: WeakKeyDictionary[Snapshot, dict[tuple[str, ...], "_Run"]] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
 class Interact(Rule):
-    """Gold results are cached unless they read the clock or draw lots. Answers never are."""
+    """Gold results are cached unless they depend on the clock or on chance. Answers never are."""
 
     name = "interact"
     label = "BIRD-Interact’s official rule"
@@ -58,7 +52,7 @@ class Interact(Rule):
         gold_written = gold.as_written(snapshot, limits)
         _remember(snapshot, gold)
         rewritten = answer.as_rewritten(snapshot, limits)
-        examined = self.explained(submission, written, gold_written, passed)
+        examined = submission.examined(written, gold_written, passed=passed, rounds=self.rounds)
         if not passed and self.matches(written, gold_written, phase):
             examined = examined.but(cause=Cause.GRADER_REWRITE)
         return replace(examined, timed_out=rewritten.timed_out).but(
@@ -110,7 +104,7 @@ class _Run:
 
 
 def _remember(snapshot: Snapshot, gold: _Run) -> None:
-    if gold.texts in _golds.get(snapshot, ()) or any(map(_CHANGES_BY_ITSELF.search, gold.cleaned)):
+    if gold.texts in _golds.get(snapshot, ()) or any(map(lexer.VOLATILE.search, gold.cleaned)):
         return
     if gold.worth_keeping:
         with _lock:

@@ -24,6 +24,36 @@ class Submission:
     limits: Limits
     test_seconds: float
 
+    def run_whole(self, texts: Sequence[str]) -> Result:
+        """Every row, or an error if there are too many."""
+        limits = replace(self.limits, rows=MAX_EX_ROWS, drain=False)
+        if (result := self.snapshot.run(texts, limits)).truncated:
+            limit = f"{MAX_EX_ROWS:,} rows or {MAX_RESULT_BYTES >> 20} MiB"
+            return Result(error=f"The result is too large to grade: over {limit}.")
+        return result
+
+    def sort_keys(self, gold: Result) -> strict.SortKeys:
+        @cache
+        def keys() -> Sequence[Hashable] | None:
+            from birdplay.grading import ties  # sqlglot is slow to import, and seldom needed.
+
+            limits = replace(self.limits, rows=max(self.limits.rows, len(gold.rows)))
+            return ties.sort_keys(self.phase.gold, gold, self.snapshot, limits)
+
+        return keys
+
+    def examined(self, answer: Result, gold: Result, *, passed: bool, rounds: bool) -> Examined:
+        """A rule's verdict, with the strict one and the cause. Both results are as written."""
+        phase, keys = self.phase, self.sort_keys(gold)
+        same = strict.matches(answer, gold, phase.conditions, keys)
+        verdict = Verdict(
+            outcome=Outcome.PASS if passed else Outcome.WRONG,
+            strict=same,
+            may_have_written=answer.private,
+            cause=None if passed and same else cause_of(answer, gold, phase, rounds, keys),
+        )
+        return Examined(verdict, answer, gold)
+
 
 class Rule(ABC):
     """Gives the verdict that decides the reward, with the strict one and the cause beside it."""
@@ -38,7 +68,7 @@ class Rule(ABC):
     rounds = False
     """Whether it overlooks small differences in numbers, so that explanations should too."""
     cuts = ""
-    """What `rewrite` takes out of SQL, in words."""
+    """What `rewrite` takes out of SQL, in words, for the check that warns of it."""
 
     @property
     def official(self) -> "Rule":
@@ -62,47 +92,10 @@ class Rule(ABC):
         """SQL that does not run gets the outcome `error` or `timeout`. If the gold does not run,
         every answer is `wrong`, and the grader then finds the task broken.
         """
-        return self.judge_result(submission, _whole(submission, submission.texts))
-
-    def judge_result(self, submission: Submission, answer: Result) -> Examined:
-        if answer.error:
+        if (answer := submission.run_whole(submission.texts)).error:
             return Examined.did_not_run(answer)
         phase = submission.phase
-        gold = _whole(submission, phase.gold)
+        gold = submission.run_whole(phase.gold)
         given, wanted = (replace(each, rows=each.rows[: self.row_cap]) for each in (answer, gold))
-        keys = _sort_keys(submission, gold)
-        passed = not gold.error and self.matches(given, wanted, phase, keys)
-        return self.explained(submission, answer, gold, passed)
-
-    def explained(
-        self, submission: Submission, answer: Result, gold: Result, passed: bool
-    ) -> Examined:
-        """Adds the strict verdict and the cause. Both results are of the SQL as written."""
-        phase, keys = submission.phase, _sort_keys(submission, gold)
-        same = strict.matches(answer, gold, phase.conditions, keys)
-        verdict = Verdict(
-            outcome=Outcome.PASS if passed else Outcome.WRONG,
-            strict=same,
-            may_have_written=answer.private,
-            cause=None if passed and same else cause_of(answer, gold, phase, self.rounds, keys),
-        )
-        return Examined(verdict, answer, gold)
-
-
-def _whole(submission: Submission, texts: Sequence[str]) -> Result:
-    limits = replace(submission.limits, rows=MAX_EX_ROWS, drain=False)
-    if (result := submission.snapshot.run(texts, limits)).truncated:
-        limit = f"{MAX_EX_ROWS:,} rows or {MAX_RESULT_BYTES >> 20} MiB"
-        return Result(error=f"The result is too large to grade: over {limit}.")
-    return result
-
-
-def _sort_keys(submission: Submission, gold: Result) -> strict.SortKeys:
-    @cache
-    def keys() -> Sequence[Hashable] | None:
-        from birdplay.grading import ties  # sqlglot is slow to import, and seldom needed.
-
-        limits = replace(submission.limits, rows=max(submission.limits.rows, len(gold.rows)))
-        return ties.sort_keys(submission.phase.gold, gold, submission.snapshot, limits)
-
-    return keys
+        passed = not gold.error and self.matches(given, wanted, phase, submission.sort_keys(gold))
+        return submission.examined(answer, gold, passed=passed, rounds=self.rounds)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from birdplay.db.result import Result
 from birdplay.grading import strict
+from birdplay.grading.causes import cause_of
 from birdplay.grading.rules.rule import Rule, Submission
 from birdplay.grading.verdict import Cause, Examined, Outcome
-from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks.task import Phase
 
 
@@ -16,7 +16,6 @@ class Strict(Rule):
 
     name = "strict"
     label = "Strict"
-    row_cap = MAX_GRADED_ROWS
 
     @property
     def official(self) -> Rule:
@@ -34,7 +33,8 @@ class Strict(Rule):
             return examined
         cause = verdict.cause
         if cause is Cause.GRADER_REWRITE and not verdict.strict:  # That is not why it fails here.
-            cause = self.beside.explained(submission, answer, gold, passed=False).verdict.cause
+            keys = submission.sort_keys(gold)
+            cause = cause_of(answer, gold, submission.phase, self.beside.rounds, keys)
         return replace(examined, timed_out=gold.timed_out).but(
             outcome=Outcome.PASS if verdict.strict else Outcome.WRONG,
             passed_officially=verdict.passed,
