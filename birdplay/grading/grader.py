@@ -100,6 +100,8 @@ class Grader:
             return faults[key]
         examined = self._judge(setup, phase.gold, cancel)
         verdict = examined.verdict
+        if verdict.outcome is Outcome.BROKEN_TASK:  # Some states are prepared anew for each run.
+            return verdict.detail
         reason = verdict.error or verdict.detail or "Its result holds NaN, or changes each time."
         if examined.gold and not examined.gold.error and examined.gold.columns is None:
             reason = NO_RESULT

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from birdplay.db.sandboxes import SetupStep
+from birdplay.db.result import Limits, Result
+from birdplay.db.sandboxes import Sandboxes, SetupError, SetupStep
 from birdplay.grading.rules.registry import rule_of
 from birdplay.grading.rules.rule import Rule
 from birdplay.grading.rules.strict import Strict
@@ -39,6 +40,14 @@ class PhaseSetup:
         phase, steps = task.phase(number), _steps(task, number, task.sol_sql)
         rule = _TEST_CASES if phase.tests else rule_of(database, task)
         return cls(database, phase, rule, steps, steps)
+
+    def run(self, sandboxes: Sandboxes, texts: Sequence[str], limits: Limits) -> Result:
+        """In the phase's starting state. If that cannot be prepared, the result has the error."""
+        try:
+            with sandboxes.open(self.database, *self.steps) as snapshot:
+                return snapshot.run(texts, limits)
+        except SetupError as error:
+            return Result(error=str(error))
 
     def after_gold(self) -> Self:
         return replace(self, steps=self.gold_steps)

@@ -31,6 +31,7 @@ from birdplay.tasks.descriptions import read_descriptions
 from birdplay.tasks.knowledge import read_meanings
 from birdplay.tasks.layout import DatabaseFiles
 from birdplay.tasks.task import Task
+from birdplay.tasks.textfiles import jsonl
 
 
 @dataclass
@@ -67,8 +68,7 @@ class Importer:
         for each in loaded:
             _copy(each.files, each.database, folder, copier)
         if task_file.records:
-            lines = [json.dumps(r, ensure_ascii=False) + "\n" for r in task_file.records.values()]
-            (folder / layout.TASKS_FILE).write_text("".join(lines), encoding="utf-8")
+            (folder / layout.TASKS_FILE).write_bytes(jsonl(task_file.records.values()))
         manifest = Manifest(
             trust_tests=self.trust_tests,
             dumps_digests={each.database.name: each.database.dumps_digest for each in loaded},

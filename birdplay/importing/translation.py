@@ -8,7 +8,6 @@ from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
 
 from birdplay.db.result import Limits, Result
-from birdplay.db.sandboxes import Sandboxes, SetupError
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
 from birdplay.grading.strict import canonical_rows
@@ -85,7 +84,9 @@ def changes(
     for number in range(1, task.phase_count + 1):
         if task.sol_sql and task.phase(number).gold:
             setups = [PhaseSetup.of_gold(*side, number) for side in sides]
-            before, after = (_gold_result(runtime.sandboxes, setup, limits) for setup in setups)
+            before, after = (
+                each.run(runtime.sandboxes, each.phase.gold, limits) for each in setups
+            )
             detail = _difference(before, after, task.phase(number))
             if not detail and trust_tests and task.phase(number).tests:
                 old, new = (runtime.grader.fault(setup, limits.cancel) for setup in setups)
@@ -93,14 +94,6 @@ def changes(
             if detail:
                 found.append(Change(task.instance_id, number, detail))
     return found
-
-
-def _gold_result(sandboxes: Sandboxes, setup: PhaseSetup, limits: Limits) -> Result:
-    try:
-        with sandboxes.open(setup.database, *setup.steps) as snapshot:
-            return snapshot.run(setup.phase.gold, limits)
-    except SetupError as error:
-        return Result(error=str(error))
 
 
 def _difference(before: Result, after: Result, phase: Phase) -> str | None:

@@ -70,9 +70,10 @@ def parts_of(meaning: object) -> tuple[str, dict[str, Any]]:
     return str(meaning.get("column_meaning") or ""), fields
 
 
-def flattened(meaning: object) -> Iterator[str]:
+def flattened(meaning: object, path: str = "") -> Iterator[str]:
+    """A meaning's sentence, and then each JSON field's, after the field's whole path."""
     sentence, fields = parts_of(meaning)
     yield sentence
     for name, each in fields.items():
-        yield f"{name}:"
-        yield from flattened(each)
+        yield f"{path}{name}:"
+        yield from flattened(each, f"{path}{name}.")

@@ -3,7 +3,7 @@
 import json
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -92,6 +92,10 @@ def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
         draft.touch(mode=mode)
         draft.write_bytes(content)
         draft.replace(path)
+
+
+def jsonl(records: Iterable[Record]) -> bytes:
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
 
 
 def read_text(path: Path) -> str:
