@@ -17,18 +17,13 @@ class AnnotationSet(NamedTuple):
 
 def set_in_use(store: StoreFile, dataset: Dataset) -> str | None:
     """None if this very dataset has not been given one."""
-    rows = store.read(
-        "SELECT annotation_set FROM annotated_datasets WHERE name = ? AND digest = ? "
-        "ORDER BY rowid DESC LIMIT 1",
-        *(dataset.name, dataset.digest),
-    )
-    return str(rows[0][0]) if rows else None
+    query = "SELECT annotation_set FROM annotated_datasets WHERE name = ? AND digest = ?"
+    return store.value(f"{query} ORDER BY rowid DESC LIMIT 1", dataset.name, dataset.digest) or None
 
 
 def use_set(store: StoreFile, dataset: Dataset, id_: str) -> None:
     row = id_, dataset.name, dataset.digest, Fingerprint.of(dataset).model_dump_json()
-    with store.transaction() as connection:
-        connection.execute("REPLACE INTO annotated_datasets VALUES (?, ?, ?, ?)", row)
+    store.write("REPLACE INTO annotated_datasets VALUES (?, ?, ?, ?)", *row)
 
 
 def fingerprints(store: StoreFile, name: str) -> list[tuple[str, Fingerprint]]:

@@ -6,15 +6,12 @@ from birdplay.tasks.dataset import Dataset
 
 
 def save_check(store: StoreFile, dataset: Dataset, report: CheckReport) -> None:
-    with store.transaction() as connection:
-        connection.execute(
-            "REPLACE INTO checks VALUES (?, ?)", (_key(dataset), report.model_dump_json())
-        )
+    store.write("REPLACE INTO checks VALUES (?, ?)", _key(dataset), report.model_dump_json())
 
 
 def load_check(store: StoreFile, dataset: Dataset) -> CheckReport | None:
-    rows = store.read("SELECT body FROM checks WHERE dataset = ?", _key(dataset))
-    return CheckReport.model_validate_json(rows[0][0]) if rows else None
+    body = store.value("SELECT body FROM checks WHERE dataset = ?", _key(dataset))
+    return CheckReport.model_validate_json(body) if body else None
 
 
 def _key(dataset: Dataset) -> str:

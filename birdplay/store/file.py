@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -46,6 +47,16 @@ class StoreFile:
     def read(self, query: str, *values: object) -> list[sqlite3.Row]:
         with self._lock, self._reporting():
             return self._connection.execute(query, values).fetchall()
+
+    def value(self, query: str, *values: object) -> Any:
+        """The first cell of the first row, or None if there is no row."""
+        rows = self.read(query, *values)
+        return rows[0][0] if rows else None
+
+    def write(self, statement: str, *values: object) -> bool:
+        """Run one statement as a transaction. Whether it changed any row."""
+        with self.transaction() as connection:
+            return connection.execute(statement, values).rowcount > 0
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

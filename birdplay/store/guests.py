@@ -53,8 +53,8 @@ class StoredClass:
         self._store = store
 
     def rules(self) -> Rules:
-        rows = self._store.read("SELECT body FROM class")
-        return Rules.model_validate_json(rows[0][0]) if rows else self.change(lambda rules: rules)
+        body = self._store.value("SELECT body FROM class")
+        return Rules.model_validate_json(body) if body else self.change(lambda rules: rules)
 
     def change(self, change: Callable[[Rules], Rules]) -> Rules:
         with self._store.transaction() as store:
@@ -91,40 +91,28 @@ class StoredClass:
     def add(self, name: str) -> Guest | None:
         """None if the name is taken."""
         guest = Guest(secrets.token_hex(8), name, new_secret(), 0)
-        with self._store.transaction() as store:
-            values = (guest.id, name, name.casefold(), guest.key)
-            added = store.execute(
-                "INSERT OR IGNORE INTO guests (id, name, folded, pass) VALUES (?, ?, ?, ?)", values
-            )
-        return guest if added.rowcount else None
+        statement = "INSERT OR IGNORE INTO guests (id, name, folded, pass) VALUES (?, ?, ?, ?)"
+        added = self._store.write(statement, guest.id, name, name.casefold(), guest.key)
+        return guest if added else None
 
     def sign_out(self, guest: str) -> None:
-        with self._store.transaction() as store:
-            store.execute(
-                "UPDATE guests SET pass = NULL, signed_out = ? WHERE id = ? AND pass NOT NULL",
-                (datetime.now(UTC).isoformat(), guest),
-            )
+        statement = "UPDATE guests SET pass = NULL, signed_out = ? WHERE id = ? AND pass NOT NULL"
+        self._store.write(statement, datetime.now(UTC).isoformat(), guest)
 
     def renew_key(self, guest: str) -> None:
-        with self._store.transaction() as store:
-            store.execute(
-                "UPDATE guests SET pass = ?, signed_out = NULL WHERE id = ?", (new_secret(), guest)
-            )
+        statement = "UPDATE guests SET pass = ?, signed_out = NULL WHERE id = ?"
+        self._store.write(statement, new_secret(), guest)
 
     def spend_call(self, guest: str, cap: int) -> bool:
-        """Counted before it is made, so that no number of tabs can pass the cap."""
-        with self._store.transaction() as store:
-            return bool(
-                store.execute(
-                    "UPDATE guests SET model_calls = model_calls + 1 "
-                    "WHERE id = ? AND model_calls < ? AND pass NOT NULL",
-                    (guest, cap),
-                ).rowcount
-            )
+        """A call is counted before it is made, so that no number of tabs can exceed the cap."""
+        return self._store.write(
+            "UPDATE guests SET model_calls = model_calls + 1 "
+            "WHERE id = ? AND model_calls < ? AND pass NOT NULL",
+            *(guest, cap),
+        )
 
     def let_in(self, guest: str, session: str) -> None:
-        with self._store.transaction() as store:
-            store.execute("INSERT OR IGNORE INTO guest_sessions VALUES (?, ?)", (guest, session))
+        self._store.write("INSERT OR IGNORE INTO guest_sessions VALUES (?, ?)", guest, session)
 
     def is_in(self, guest: str, session: str) -> bool:
         query = "SELECT 1 FROM guest_sessions WHERE guest = ? AND session = ?"
@@ -140,31 +128,25 @@ class StoredClass:
 
     def take_seat(self, guest: str, session: str, seat: Seat, *, instead_of: str = "") -> bool:
         """False if anybody else has it, other than the guest whom they come `instead_of`."""
-        with self._store.transaction() as store:
-            return bool(
-                store.execute(
-                    "INSERT INTO guest_seats VALUES (?, ?, ?) ON CONFLICT (session, seat) "
-                    "DO UPDATE SET guest = excluded.guest WHERE guest IN (excluded.guest, ?)",
-                    (session, seat, guest, instead_of),
-                ).rowcount
-            )
+        return self._store.write(
+            "INSERT INTO guest_seats VALUES (?, ?, ?) ON CONFLICT (session, seat) "
+            "DO UPDATE SET guest = excluded.guest WHERE guest IN (excluded.guest, ?)",
+            *(session, seat, guest, instead_of),
+        )
 
     def sessions(
         self, guest: str, most: int = -1, of: Assignment | None = None
     ) -> list[tuple[str, str]]:
         """Each with the time of its last move, the latest first. `of` narrows them to its task."""
-        query = (
-            "SELECT id, updated FROM guest_sessions g JOIN sessions s ON s.id = g.session "
-            "JOIN events e ON e.session = s.id AND position = 0 WHERE guest = ? {} "
-            "ORDER BY updated DESC LIMIT ?"
-        )
-        if of is None:
-            return [(id_, at) for id_, at in self._store.read(query.format(""), guest, most)]
-        narrowed = query.format(
+        of_task = (
             "AND json_extract(body, '$.dataset') = ? AND json_extract(body, '$.annotator') = '' "
             "AND json_extract(body, '$.task.selected_database') || '/' "
             "|| json_extract(body, '$.task.instance_id') = ?"
         )
-        return [
-            (id_, at) for id_, at in self._store.read(narrowed, guest, of.dataset, of.task, most)
-        ]
+        condition, values = (of_task, (of.dataset, of.task)) if of else ("", ())
+        query = (
+            "SELECT id, updated FROM guest_sessions g JOIN sessions s ON s.id = g.session "
+            f"JOIN events e ON e.session = s.id AND position = 0 WHERE guest = ? {condition} "
+            "ORDER BY updated DESC LIMIT ?"
+        )
+        return [(id_, at) for id_, at in self._store.read(query, guest, *values, most)]

@@ -30,11 +30,8 @@ class StoredHistory:
 
     def add(self, sql: str, outcome: str, failed: bool, changes: Sequence[Change]) -> None:
         now, listed = datetime.now(UTC).isoformat(), json.dumps(changes) if changes else None
-        with self._store.transaction() as store:
-            store.execute(
-                "INSERT INTO console_runs VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                (self.console, now, storable(sql), storable(outcome), failed, listed),
-            )
+        row = self.console, now, storable(sql), storable(outcome), failed, listed
+        self._store.write("INSERT INTO console_runs VALUES (NULL, ?, ?, ?, ?, ?, ?)", *row)
 
     def latest(self, most: int) -> list[PastRun]:
         query = "SELECT id, at, sql, outcome, failed FROM console_runs WHERE console = ?"
@@ -52,17 +49,11 @@ class StoredHistory:
         return [change for (row,) in rows for change in _CHANGES.validate_python(json.loads(row))]
 
     def forget_changes(self) -> None:
-        with self._store.transaction() as store:
-            store.execute(
-                "UPDATE console_runs SET changes = NULL WHERE console = ?", (self.console,)
-            )
+        self._store.write("UPDATE console_runs SET changes = NULL WHERE console = ?", self.console)
 
     def draft(self) -> str:
-        rows = self._store.read("SELECT draft FROM console_drafts WHERE console = ?", self.console)
-        return str(rows[0][0]) if rows else ""
+        query = "SELECT draft FROM console_drafts WHERE console = ?"
+        return self._store.value(query, self.console) or ""
 
     def save_draft(self, text: str) -> None:
-        with self._store.transaction() as store:
-            store.execute(
-                "REPLACE INTO console_drafts VALUES (?, ?)", (self.console, storable(text))
-            )
+        self._store.write("REPLACE INTO console_drafts VALUES (?, ?)", self.console, storable(text))

@@ -5,13 +5,10 @@ from birdplay.store.file import StoreFile
 
 
 def save_label(store: StoreFile, case: str, label: Label) -> None:
-    with store.transaction() as connection:
-        if label.fault or label.note:
-            connection.execute(
-                "REPLACE INTO labels VALUES (?, ?, ?)", (case, label.fault, label.note)
-            )
-        else:
-            connection.execute("DELETE FROM labels WHERE id = ?", (case,))
+    if label.fault or label.note:
+        store.write("REPLACE INTO labels VALUES (?, ?, ?)", case, label.fault, label.note)
+    else:
+        store.write("DELETE FROM labels WHERE id = ?", case)
 
 
 def load_labels(store: StoreFile) -> dict[str, Label]:

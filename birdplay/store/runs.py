@@ -65,13 +65,12 @@ class StoredRuns:
         return known[1]
 
     def run_of(self, case: str) -> str | None:
-        rows = self._store.read("SELECT run FROM attempts WHERE id = ?", storable(case))
-        return str(rows[0][0]) if rows else None
+        return self._store.value("SELECT run FROM attempts WHERE id = ?", storable(case)) or None
 
     def transcript(self, case: str) -> Transcript:
         """Of an attempt that has no session."""
-        rows = self._store.read("SELECT body FROM transcripts WHERE attempt = ?", case)
-        return Transcript.model_validate_json(rows[0][0]) if rows else Transcript(request="")
+        body = self._store.value("SELECT body FROM transcripts WHERE attempt = ?", case)
+        return Transcript.model_validate_json(body) if body else Transcript(request="")
 
     def search(self, words: Sequence[str], run: str | None) -> set[str]:
         """The cases that hold every one of the case-folded `words`."""

@@ -48,13 +48,11 @@ class StoredLog:
         return bool(self._store.read("SELECT 1 FROM sessions WHERE id = ?", self._session))
 
     def draft(self) -> str:
-        return str(self._store.read("SELECT draft FROM sessions WHERE id = ?", self._session)[0][0])
+        return self._store.value("SELECT draft FROM sessions WHERE id = ?", self._session) or ""
 
     def save_draft(self, text: str) -> None:
-        with self._store.transaction() as store:
-            store.execute(
-                "UPDATE sessions SET draft = ? WHERE id = ?", (storable(text), self._session)
-            )
+        statement = "UPDATE sessions SET draft = ? WHERE id = ?"
+        self._store.write(statement, storable(text), self._session)
 
     def _insert(self, store: sqlite3.Connection, position: int, entry: Entry) -> None:
         run = entry.event.run if isinstance(entry.event, Started) else None

@@ -17,12 +17,11 @@ class StoredTrees:
 
     def put(self, tree: Tree) -> None:
         summary, body = TreeSummary.of(tree).model_dump_json(), tree.model_dump_json()
-        with self._store.transaction() as store:
-            store.execute(
-                "INSERT INTO trees VALUES (?, ?, 1, ?, ?) ON CONFLICT (id) DO UPDATE SET "
-                "revision = revision + 1, summary = excluded.summary, body = excluded.body",
-                (tree.id, tree.run, summary, body),
-            )
+        self._store.write(
+            "INSERT INTO trees VALUES (?, ?, 1, ?, ?) ON CONFLICT (id) DO UPDATE SET "
+            "revision = revision + 1, summary = excluded.summary, body = excluded.body",
+            *(tree.id, tree.run, summary, body),
+        )
 
     def get(self, tree: str) -> Tree | None:
         """Readers share it, so whoever would change it must copy it first."""
@@ -31,8 +30,7 @@ class StoredTrees:
 
     def revision(self, tree: str) -> int:
         """0 if there is no such tree."""
-        rows = self._store.read("SELECT revision FROM trees WHERE id = ?", storable(tree))
-        return int(rows[0][0]) if rows else 0
+        return self._store.value("SELECT revision FROM trees WHERE id = ?", storable(tree)) or 0
 
     def summaries(self) -> list[TreeSummary]:
         """The newest first, without those of runs."""
@@ -45,5 +43,5 @@ class StoredTrees:
             store.execute("DELETE FROM trees WHERE id = ?", (tree,))
 
     def _parse(self, tree: str, _revision: int) -> Tree | None:
-        rows = self._store.read("SELECT body FROM trees WHERE id = ?", tree)
-        return Tree.model_validate_json(rows[0][0]) if rows else None
+        body = self._store.value("SELECT body FROM trees WHERE id = ?", tree)
+        return Tree.model_validate_json(body) if body else None
