@@ -1,4 +1,4 @@
-"""Internal. Run slow work on a thread of its own, so that a page can watch it and cancel it."""
+"""Run slow work on a thread of its own, so that a page can watch it and cancel it."""
 
 import threading
 import time

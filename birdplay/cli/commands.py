@@ -227,11 +227,11 @@ def grade(
     as_json: Json = False,
 ) -> None:
     """Grade a file of predictions against one phase of each task."""
-    from birdplay.cli.reports import print_run
+    from birdplay.cli.run_reports import print_graded
 
     with birdplay.Workspace() as workspace, output.progress("Grading") as on_progress:
         run = workspace.grade(dataset, file, keys=keys, phase=phase, on_progress=on_progress)
-    print_run(run, as_json)
+    print_graded(run, as_json)
 
 
 app.add_typer(run_commands.app)

@@ -106,7 +106,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def _narrowed(widths: list[int], room: int) -> list[int]:
-    """The widest columns give way, down to two places, which one character may need."""
+    """Narrow the widest columns until all fit. Each keeps two cells, for one wide character."""
     room -= len(_GAP) * (len(widths) - 1)
     most = next((n for n in range(room, 2, -1) if sum(min(n, w) for w in widths) <= room), 2)
     return [min(width, most) for width in widths]

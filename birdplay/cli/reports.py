@@ -1,4 +1,4 @@
-"""What each command prints."""
+"""What `sql`, `play` and `check` print."""
 
 import textwrap
 from collections.abc import Sequence
@@ -8,9 +8,6 @@ from birdplay.cli import output
 from birdplay.db import downloads
 from birdplay.db.result import Result
 from birdplay.grading.findings import CheckReport
-from birdplay.reporting import facts
-from birdplay.runs import failures
-from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.session.events import Event, Replied, Submitted
 from birdplay.session.view import Step
@@ -76,61 +73,6 @@ def _describe_step(step: Step, events: Sequence[Event]) -> dict[str, Any]:
     elif step.answered_at and isinstance(reply := events[step.answered_at], Replied):
         described["route"] = reply.route
     return described
-
-
-def print_run(run: Run, as_json: bool) -> None:
-    summary = run.summary
-    graded = [(each, each.verdict) for each in run.results if each.verdict]
-    if as_json:
-        results = [
-            {
-                "task": each.task,
-                "database": each.database,
-                "official": verdict.official,
-                **verdict.model_dump(include={"strict", "outcome", "error", "detail", "cause"}),
-                "metrics": each.scores and each.scores.model_dump(mode="json"),
-            }
-            for each, verdict in graded
-        ]
-        shown = ("tasks", "official", "strict", "passed", "gradable", "outcomes", "metrics")
-        output.print_json(
-            {
-                "run": run.id,
-                "phase": run.phase,
-                "summary": {name: summary[name] for name in shown},
-                "results": results,
-                "warnings": run.notes,
-            }
-        )
-        return
-    rows = [
-        (
-            each.task,
-            verdict.outcome.replace("_", " "),
-            *(
-                ("pass" if passed else "fail") if verdict.decided else ""
-                for passed in (verdict.official, verdict.strict)
-            ),
-            failures.label(verdict.cause) if verdict.cause else "",
-            textwrap.shorten(verdict.error or verdict.detail or "", 120),
-        )
-        for each, verdict in graded
-        if verdict.outcome != "no_database"
-    ]
-    output.print_table(("Task", "Outcome", "Official", "Strict", "Cause", "Note"), rows)
-    output.say(
-        f"\nOfficial {summary['official']:.1%}, strict {summary['strict']:.1%}, "
-        f"of {output.count(summary['tasks'], 'task')}. Run {run.id}."
-    )
-    if means := facts.mean_scores(run):
-        output.say(f"{facts.in_a_line(means)}.")
-    if any(verdict.passed_officially is not None for _, verdict in graded):
-        output.say(f"The strict verdict scores one’s own tasks, so {summary['passed']:,} pass.")
-    if summary["gradable"] < summary["tasks"]:
-        output.say(
-            f"Of the {summary['gradable']:,} that can be graded, {summary['passed']:,} pass."
-        )
-    output.warn(run.notes)
 
 
 def print_check(report: CheckReport, as_json: bool) -> None:

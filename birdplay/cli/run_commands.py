@@ -116,11 +116,9 @@ def remove(
     """Remove a run, with its sessions and trees. It asks before it removes labels."""
     with birdplay.Workspace() as workspace:
         loss = workspace.runs.loss(workspace.runs.get(run))
-        if (
-            loss
-            and not yes
-            and not (sys.stdin.isatty() and typer.confirm(f"{loss} Remove it?", err=True))
-        ):
+        if loss and not yes and sys.stdin.isatty():
+            yes = typer.confirm(f"{loss} Remove it?", err=True)
+        if loss and not yes:
             raise InputError(f"{loss} It was not removed. To remove it all the same, add --yes.")
         workspace.runs.remove(run)
     output.done({"removed": run}, f"Removed {run}.", as_json)
@@ -202,9 +200,9 @@ def export_run(
     as_json: Json = False,
 ) -> None:
     """Write a run in the ADK's format, or as CSV."""
-    with birdplay.Workspace() as workspace:
-        write = workspace.runs.as_csv if out.suffix.lower() == ".csv" else workspace.runs.as_adk
-        output.write_file(out, write(workspace.runs.get(run)))
+    with _records() as runs:
+        write = runs.as_csv if out.suffix.lower() == ".csv" else runs.as_adk
+        output.write_file(out, write(runs.get(run)))
     output.done({"run": run, "out": str(out)}, f"Exported {run} to {out}.", as_json)
 
 

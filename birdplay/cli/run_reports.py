@@ -1,5 +1,6 @@
 """What the commands about runs print."""
 
+import textwrap
 from collections.abc import Sequence
 
 from birdplay.cli import output
@@ -10,10 +11,7 @@ from birdplay.reporting import facts, top_k
 from birdplay.reporting.comparison import Comparison
 from birdplay.reporting.slices import breakdowns
 from birdplay.runs import failures
-from birdplay.runs.run import Run
-
-_LISTED_OPTIONS = {"evidence": False, "cot": False, "rollouts": None}
-"""A listed run has these beside its `options`, whatever its agent is."""
+from birdplay.runs.run import FIRST_OPTIONS, Run
 
 
 def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool) -> None:
@@ -65,7 +63,7 @@ def print_runs(runs: Sequence[Run], as_json: bool) -> None:
     if as_json:
         listed = [
             {"run": run.id, **run.model_dump(mode="json", exclude={"id", "tasks", "results"})}
-            | {name: run.options.get(name, unset) for name, unset in _LISTED_OPTIONS.items()}
+            | {name: run.options.get(name, unset) for name, unset in FIRST_OPTIONS.items()}
             | {"summary": run.summary}
             for run in runs
         ]
@@ -78,6 +76,61 @@ def print_runs(runs: Sequence[Run], as_json: bool) -> None:
         output.print_table(("Run", "Dataset", "Players and terms", "Done", "Reward"), rows)
     else:
         output.say("There are no runs yet. Try: birdplay run demo --agent scripted")
+
+
+def print_graded(run: Run, as_json: bool) -> None:
+    summary = run.summary
+    graded = [(each, each.verdict) for each in run.results if each.verdict]
+    if as_json:
+        results = [
+            {
+                "task": each.task,
+                "database": each.database,
+                "official": verdict.official,
+                **verdict.model_dump(include={"strict", "outcome", "error", "detail", "cause"}),
+                "metrics": each.scores and each.scores.model_dump(mode="json"),
+            }
+            for each, verdict in graded
+        ]
+        shown = ("tasks", "official", "strict", "passed", "gradable", "outcomes", "metrics")
+        output.print_json(
+            {
+                "run": run.id,
+                "phase": run.phase,
+                "summary": {name: summary[name] for name in shown},
+                "results": results,
+                "warnings": run.notes,
+            }
+        )
+        return
+    rows = [
+        (
+            each.task,
+            verdict.outcome.replace("_", " "),
+            *(
+                ("pass" if passed else "fail") if verdict.decided else ""
+                for passed in (verdict.official, verdict.strict)
+            ),
+            failures.label(verdict.cause) if verdict.cause else "",
+            textwrap.shorten(verdict.error or verdict.detail or "", 120),
+        )
+        for each, verdict in graded
+        if verdict.outcome != "no_database"
+    ]
+    output.print_table(("Task", "Outcome", "Official", "Strict", "Cause", "Note"), rows)
+    output.say(
+        f"\nOfficial {summary['official']:.1%}, strict {summary['strict']:.1%}, "
+        f"of {output.count(summary['tasks'], 'task')}. Run {run.id}."
+    )
+    if means := facts.mean_scores(run):
+        output.say(f"{facts.in_a_line(means)}.")
+    if any(verdict.passed_officially is not None for _, verdict in graded):
+        output.say(f"The strict verdict scores one’s own tasks, so {summary['passed']:,} pass.")
+    if summary["gradable"] < summary["tasks"]:
+        output.say(
+            f"Of the {summary['gradable']:,} that can be graded, {summary['passed']:,} pass."
+        )
+    output.warn(run.notes)
 
 
 def print_imported(run: Run, as_json: bool) -> None:
@@ -93,7 +146,7 @@ def print_imported(run: Run, as_json: bool) -> None:
             each.task,
             f"{each.reward:g}",
             "" if each.reported_reward is None else f"{each.reported_reward:g}",
-            failures.label(each.failure) if each.failure else "",
+            each.failure_label,
         )
         for each in run.results
     ]
@@ -125,8 +178,8 @@ def print_report(
     output.say(f"{run.title}\n")
     headline = facts.headline(run)
     output.print_table(list(headline), [list(headline.values())])
-    if apart := facts.apart_sentence(run):
-        output.say(f"\n{apart}")
+    if blameless := facts.blameless_sentence(run):
+        output.say(f"\n{blameless}")
     _section(top_k.HEADER, [top_k.row(run, others)] if run.searched else [])
     if scope := facts.scope_sentence(run):
         output.say(f"\n{scope}")
@@ -139,8 +192,7 @@ def print_report(
     _section(("How it was made", ""), list(facts.provenance(run).items()))
     if comparison:
         output.say(f"\nAgainst {comparison.other.title}\n{comparison.sentence}")
-        flipped = [(a.key, f"{a.reward:g}", f"{b.reward:g}") for a, b in comparison.flipped]
-        _section(("Task", "This run", "The other"), flipped)
+        _section(("Task", "This run", "The other"), comparison.flipped_rows)
     output.warn(warnings)
 
 

@@ -21,7 +21,7 @@ from birdplay.tasks.textfiles import write_whole
 from birdplay.workspace.workspace import shared_workspace
 
 _USUAL_PORTS = range(8501, 8551)
-_MOST_KNOCKS = 300
+_MOST_TRIES = 300
 _REDIRECT = (
     '<!doctype html><meta http-equiv="refresh" content="0; url={0}"><a href="{0}">Open birdplay</a>'
 )
@@ -64,7 +64,7 @@ def _open_when_ready(link: str, page: Path) -> None:
     """Every account can read a command line, so the browser is given a private `page` instead."""
     write_whole(page, _REDIRECT.format(html.escape(link)).encode(), 0o600)
     place = urlsplit(link)
-    for _ in range(_MOST_KNOCKS):
+    for _ in range(_MOST_TRIES):
         with (
             contextlib.suppress(OSError),
             socket.create_connection((place.hostname, place.port), 1),

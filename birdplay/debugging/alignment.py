@@ -78,7 +78,8 @@ def align(answer: Result, gold: Result, places: int | None, *, ordered: bool) ->
     given, wanted = strict.canonical_pair(answer, gold, places)
     paired = _paired_columns(gold.names, answer.names, wanted, given)
     shared = [Column(*pair) for pair in sorted(paired.items())]
-    wanted, given = projected(wanted, sorted(paired)), projected(given, _by_key(paired))
+    in_answer = [paired[each] for each in sorted(paired)]
+    wanted, given = projected(wanted, sorted(paired)), projected(given, in_answer)
     pairs = _paired_rows(wanted, given) if paired else {}
     in_place = _in_order(pairs) if ordered else set(pairs)
 
@@ -112,19 +113,19 @@ def _paired_columns(
     by_values = wanted and given and max(len(gold), len(answer)) <= _MOST_COLUMNS_PAIRED_BY_VALUES
     tallies = [[Counter(cells) for cells in zip(*rows, strict=True)] for rows in (wanted, given)]
 
-    def likeness(g: int, a: int) -> float:
+    def similarity(g: int, a: int) -> float:
         common = (tallies[0][g] & tallies[1][a]).total() if by_values else 0
         share = common / (min(len(wanted), len(given)) or 1)
         return share + 0.6 * (gold[g].casefold() == answer[a].casefold())
 
-    offers = [
+    candidates = [
         (-score, g != a, g, a)
         for g in range(len(gold))
         for a in range(len(answer))
-        if (score := likeness(g, a)) >= 0.5
+        if (score := similarity(g, a)) >= 0.5
     ]
     pairs: _Pairs = {}
-    for *_, g, a in sorted(offers):
+    for *_, g, a in sorted(candidates):
         if g not in pairs and a not in pairs.values():
             pairs[g] = a
     left, free = _unpaired(pairs, len(gold), len(answer))
@@ -132,7 +133,10 @@ def _paired_columns(
 
 
 def _paired_rows(wanted: Sequence[Row], given: Sequence[Row]) -> _Pairs:
-    """Equal rows, nearly equal ones, those that share a key or most cells, or else by place."""
+    """Pair equal rows, then nearly equal ones, then those that share a key or most of their cells.
+
+    If that pairs none, and both sides have as many rows, they are paired by position.
+    """
     from birdplay.metrics.greedy import greedy_pairs  # NumPy is slow to import.
 
     pairs = _equal_rows(dict(enumerate(wanted)), dict(enumerate(given)))
@@ -170,10 +174,6 @@ def _loose(row: Row) -> Row:
     return tuple(None if cell is None else loose(str(cell)) for cell in row)
 
 
-def _by_key(pairs: _Pairs) -> list[int]:
-    return [pairs[each] for each in sorted(pairs)]
-
-
 def _unpaired(pairs: _Pairs, gold: int, answer: int) -> tuple[list[int], list[int]]:
     taken = set(pairs.values())
     return [n for n in range(gold) if n not in pairs], [n for n in range(answer) if n not in taken]
@@ -195,7 +195,7 @@ def _in_order(pairs: _Pairs) -> set[int]:
 
 
 def _merged(pairs: _Pairs, gold: int, answer: int) -> Iterator[tuple[int | None, int | None]]:
-    """In the gold's order. What only the answer has follows what it follows there."""
+    """In the gold's order. An item that only the answer has stays after its predecessor."""
     taken = set(pairs.values())
 
     def extras(position: int) -> Iterator[tuple[None, int]]:

@@ -35,7 +35,7 @@ class Case:
         if self.run and self.run.phase == 2:
             return 2
         due = min(self.attempt.phases_passed + 1, self.attempt.traits.phases)
-        # An imported file may number its phases as the rules cannot.
+        # An imported file may number its phases in a way that the rules cannot.
         return 2 if self.sql(2) and not self.sql(1) else due
 
     def passed(self, phase: int) -> bool:

@@ -53,9 +53,9 @@ class Change:
     after: str | None = None
     """Definitions, where one was made, dropped or altered."""
     rows: Alignment | None = None
-    """The rows before stand as its gold."""
+    """The rows after, aligned with the rows before, which take the place of its gold."""
     result: Result | None = None
-    """The rows after."""
+    """The table's rows after the change."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def effect_of(snapshot: Snapshot, texts: Sequence[str], limits: Limits) -> Effec
 
 
 def disagreements(own: Effect, gold: Effect) -> Iterator[Change]:
-    """Where both change one thing, but not alike. What the gold leaves stands as the before."""
+    """What both change, but differently. In each, `before` is what the gold leaves."""
     theirs = {change.subject: change for change in gold.changes}
     for ours in own.changes:
         other = theirs.get(ours.subject)

@@ -61,7 +61,7 @@ def diff_clauses(answer: str, gold: str, dialect: Dialect) -> list[ClauseDiff]:
     ours = {p._replace(scope=names.get(p.scope, p.scope)): tokens for p, tokens in ours.items()}
     several = any(place.statement for place in (*ours, *theirs))
     diffs = []
-    for place in _in_turn(list(ours), list(theirs)):
+    for place in _merged(list(ours), list(theirs)):
         given, wanted = ours.get(place, []), theirs.get(place, [])
         equal = _equal_tokens(given, wanted)
         label = (f"Statement {place.statement + 1}" * several, place.scope, place.keyword)
@@ -142,7 +142,7 @@ def _renamed(
     return dict(zip(left, (name for name in wanted if name and name not in given), strict=False))
 
 
-def _in_turn(ours: list[_Place], theirs: list[_Place]) -> Iterator[_Place]:
+def _merged(ours: list[_Place], theirs: list[_Place]) -> Iterator[_Place]:
     """Every place once, with each that one side lacks among its neighbours."""
     merged = []
     for each in Indel.opcodes(theirs, ours):

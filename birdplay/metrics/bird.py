@@ -32,7 +32,7 @@ class SoftF1(Metric):
 
 
 class Ves(Metric):
-    """Results do not tell it. It comes from an attempt's speed, which is timed on request."""
+    """It cannot be scored from results. It comes from an attempt's speed, timed on request."""
 
     name = "ves"
     label = "VES"
@@ -90,7 +90,7 @@ def harmonic_mean(precision: float, recall: float) -> float:
 
 
 def time_ratio(seconds: Sequence[tuple[float, float]]) -> float:
-    """The mean of gold's time over the prediction's, without what lies 3 deviations out."""
+    """The mean of gold's time over the prediction's, without outliers beyond 3 deviations."""
     ratios = [max(gold, _SHORTEST_SECONDS) / max(own, _SHORTEST_SECONDS) for gold, own in seconds]
     mean, spread = statistics.fmean(ratios), statistics.pstdev(ratios)
     # With no variance nothing lies strictly inside, and the reference then scores 0 by accident.

@@ -1,4 +1,4 @@
-"""Pair rows greedily: the most alike first, then the earliest gold, then the earliest predicted.
+"""Pair rows greedily: the most similar first, then the earliest gold, then the earliest predicted.
 
 An optimal assignment would give other scores than SQLMorph's. Trying every pair for each choice
 is cubic, so each gold row waits in a heap with its best partner, and looks again only when that
@@ -19,7 +19,7 @@ _DENSE_SHARE = 1 / 64
 Tokens = Collection[Hashable]
 
 
-class Pair(NamedTuple):
+class Match(NamedTuple):
     gold: int
     predicted: int
     shared: int
@@ -27,8 +27,8 @@ class Pair(NamedTuple):
 
 def greedy_pairs(
     gold: Sequence[Tokens], predicted: Sequence[Tokens], *, jaccard: bool = False
-) -> Iterator[Pair]:
-    """Rows are alike by the count of tokens that they share, or by its share of their union."""
+) -> Iterator[Match]:
+    """Similarity is the number of tokens that two rows share, or else their Jaccard index."""
     if not gold or not predicted:
         return
     index = _Index(predicted, {token for row in gold for token in row})
@@ -38,9 +38,9 @@ def greedy_pairs(
 
     def queue(number: int) -> None:
         shared = index.shared_with(gold[number]) * free
-        likeness = shared / (sizes + (len(gold[number]) or 1) - shared) if jaccard else shared
-        if shared[best := int(likeness.argmax())]:
-            heapq.heappush(heap, (-float(likeness[best]), number, best, int(shared[best])))
+        similarity = shared / (sizes + (len(gold[number]) or 1) - shared) if jaccard else shared
+        if shared[best := int(similarity.argmax())]:
+            heapq.heappush(heap, (-float(similarity[best]), number, best, int(shared[best])))
 
     for number in range(len(gold)):
         queue(number)
@@ -48,7 +48,7 @@ def greedy_pairs(
         _, number, partner, shared = heapq.heappop(heap)
         if free[partner]:
             free[partner] = 0
-            yield Pair(number, partner, shared)
+            yield Match(number, partner, shared)
         else:
             queue(number)
 

@@ -14,10 +14,10 @@ def interval(mean: float, count: int) -> tuple[float, float]:
     """
     if not count:
         return 0.0, 1.0
-    pull = _Z**2 / count
-    centre = (mean + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * max(0.0, mean * (1 - mean)) + pull**2 / 4) / (1 + pull)
-    return max(0.0, min(mean, centre - reach)), min(1.0, max(mean, centre + reach))
+    weight = _Z**2 / count
+    centre = (mean + weight / 2) / (1 + weight)
+    margin = math.sqrt(weight * max(0.0, mean * (1 - mean)) + weight**2 / 4) / (1 + weight)
+    return max(0.0, min(mean, centre - margin)), min(1.0, max(mean, centre + margin))
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class PairedTest:
     better: int
     worse: int
     difference: float
-    """The mean of the first score less the second."""
+    """The mean of the first score minus the second."""
     p_value: float
 
 

@@ -39,9 +39,9 @@ class Metric(ABC):
         """A number from 0 to 1, unless the other methods are replaced. None if it is unknown."""
 
     def aggregate(self, scores: Sequence[Any]) -> Any:
-        """Of a run's tasks that compare results. One with nothing to score has 0.
+        """A run's score, from its tasks that compare results. A task with no answer has 0.
 
-        It is not called for a run in which a score is lacking, which is then not measured.
+        If any task's score is None, this is not called, and the run counts as not measured.
         """
         return sum(scores) / len(scores)
 

@@ -29,17 +29,17 @@ class Comparison:
 
     @classmethod
     def of(cls, run: Run, other: Run, task_of: Callable[[Attempt], Task | None]) -> "Comparison":
-        """A task that a run has more than once is taken as it came first."""
+        """Where a run has several trials of a task, the first is taken."""
         if run.phase != other.phase:
             raise InputError("One run is of the follow-ups alone, and the other is not.")
         theirs = {each.key.casefold(): each for each in reversed(other.results)}
         shared = [(a, theirs.pop(key)) for a in run.results if (key := a.key.casefold()) in theirs]
         played = [(a, b) for a, b in shared if not {a.failure, b.failure} & _UNPLAYED]
         phases = (run.phase,) if Mode.SINGLE in (run.mode, other.mode) else (1, 2)
-        alike = bool(run.digest) and run.digest == other.digest
+        same_dataset = bool(run.digest) and run.digest == other.digest
         pairs, other_gold = [], []
         for a, b in played:
-            if alike or _same_gold(task_of(a), task_of(b), phases):
+            if same_dataset or _same_gold(task_of(a), task_of(b), phases):
                 pairs.append((a, b))
             else:
                 other_gold.append(a)
@@ -54,6 +54,11 @@ class Comparison:
         """The greatest gain first."""
         changed = [(a, b) for a, b in self.pairs if a.reward != b.reward]
         return sorted(changed, key=lambda pair: pair[1].reward - pair[0].reward)
+
+    @property
+    def flipped_rows(self) -> list[tuple[str, str, str]]:
+        """Each task, with this run's reward and the other's."""
+        return [(a.key, f"{a.reward:g}", f"{b.reward:g}") for a, b in self.flipped]
 
     @property
     def rewards(self) -> tuple[float, float]:
@@ -76,10 +81,10 @@ class Comparison:
     @property
     def warnings(self) -> list[str]:
         digests = {self.run.digest, self.other.digest} - {""}
-        unlike = some(each.task for each in self.other_gold)
+        differing = some(each.task for each in self.other_gold)
         found = {
             f"Left out, for an outage or as not gradable: {self.left_out:,}.": self.left_out,
-            f"Left out, since their golds differ between the runs: {unlike}.": self.other_gold,
+            f"Left out, since their golds differ between the runs: {differing}.": self.other_gold,
             "The runs are on different datasets.": len(digests) > 1,
             "One run is scored strictly and the other is not, which alone can flip a task.": (
                 bool(self.run.scored_strictly) != bool(self.other.scored_strictly)

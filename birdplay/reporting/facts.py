@@ -1,7 +1,6 @@
 """A run in words and figures, the same on a page, in a report and in a terminal."""
 
 from birdplay.grading.rules.registry import RULES
-from birdplay.metrics.inference import interval
 from birdplay.metrics.registry import METRICS
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Speed, Technique
 from birdplay.metrics.sqlmorph import Techniques
@@ -14,7 +13,7 @@ _Row = tuple[str, ...]
 
 
 def headline(run: Run) -> dict[str, str]:
-    low, high = interval(run.reward, len(run.tasks))
+    low, high = run.reward_interval
     found = {
         "Reward": f"{run.reward:.1%}",
         "95% interval": f"{low:.0%} to {high:.0%}",
@@ -39,7 +38,7 @@ def mean_scores(run: Run) -> dict[str, str]:
 
 
 def own_scores(scores: Scores, speed: Speed | None = None) -> dict[str, str]:
-    """The same of one prediction."""
+    """Each metric's figure for one prediction, by its label."""
     found = {m.label: m.shown(m.stored(scores, speed), of_run=False) for m in METRICS.values()}
     return {label: figure for label, figure in found.items() if figure}
 
@@ -48,8 +47,8 @@ def in_a_line(figures: dict[str, str]) -> str:
     return ", ".join(f"{label} {figure}" for label, figure in figures.items())
 
 
-def set_apart(run: Run) -> dict[str, int]:
-    """What counts as failed, as it does officially, though the agent is not to blame."""
+def blameless(run: Run) -> dict[str, int]:
+    """How many tasks count as failed, as they do officially, through no fault of the agent's."""
     failures = run.failures
     found = {
         "Outages": failures[RunFailure.OUTAGE],
@@ -61,10 +60,10 @@ def set_apart(run: Run) -> dict[str, int]:
     return {name: count for name, count in found.items() if count}
 
 
-def apart_sentence(run: Run) -> str | None:
-    if not (apart := set_apart(run)):
+def blameless_sentence(run: Run) -> str | None:
+    if not (counts := blameless(run)):
         return None
-    listed = ", ".join(f"{name.lower()}: {count:,}" for name, count in apart.items())
+    listed = ", ".join(f"{name.lower()}: {count:,}" for name, count in counts.items())
     rest = [each.reward for each in run.results if each.failure not in BLAMELESS]
     without = (
         f" On the other {len(rest):,}, the reward is {sum(rest) / len(rest):.1%}." if rest else ""
@@ -73,12 +72,16 @@ def apart_sentence(run: Run) -> str | None:
 
 
 def scope_sentence(run: Run) -> str | None:
-    """What its breakdowns are of, unless that is every task."""
+    """Which tasks its breakdowns cover. None if they cover all."""
     count, whole = len(run.gradable.tasks), len(run.tasks)
     said = (
         f"The breakdowns are of the {count:,} tasks that can be graded, and not of all {whole:,}."
     )
     return said if count < whole else None
+
+
+def spending_title(run: Run) -> str:
+    return f"{'Coins' if run.mode is Mode.AGENTIC else 'Questions'} a task, by action"
 
 
 def scored_by(run: Run) -> str:
@@ -126,7 +129,7 @@ def _settings(model: ModelSettings) -> str:
 
 
 def mean_techniques(run: Run) -> list[_Row]:
-    means = (run.gradable.metrics or {}).get("techniques", {})
+    means = (run.gradable.metrics or {}).get(Techniques.name, {})
     return [
         _row(Technique(name), each, NOT_ASKED_FOR if each["f1"] is None else "")
         for name, each in means.items()

@@ -1,6 +1,6 @@
 """The charts of the Dashboard and of reports. Each mark's `customdata` is a link to its tasks."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from html import escape
 from itertools import cycle
@@ -11,9 +11,8 @@ import plotly.graph_objects as go
 from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import Technique
 from birdplay.reporting.costs import Cost
-from birdplay.reporting.links import tasks_of
 from birdplay.reporting.scaling import Sweep
-from birdplay.reporting.slices import STAGES, Facet, overlap_part, parts
+from birdplay.reporting.slices import STAGES, Facet, overlap_part, parts, tasks_of
 from birdplay.runs import failures
 from birdplay.runs.run import Run
 
@@ -28,8 +27,8 @@ _BAR_PIXELS = 28
 
 def funnel(run: Run) -> go.Figure:
     reached = {part.name: len(part.attempts) for part in parts(run, Facet.STAGE)}
-    setups = STAGES if any(each.traits.phases == 2 for each in run.results) else STAGES[:3]
-    counts = {setup: reached.get(setup, 0) for setup in setups}
+    stages = STAGES if any(each.traits.phases == 2 for each in run.results) else STAGES[:3]
+    counts = {stage: reached.get(stage, 0) for stage in stages}
     return _bars(run, Facet.STAGE, counts, lambda n: f"{n:,} · {n / len(run.tasks):.0%}", _TEAL)
 
 
@@ -43,10 +42,10 @@ def causes(run: Run) -> go.Figure | None:
 
 def spending(run: Run) -> go.Figure | None:
     """The mean for a task, by action."""
-    spent: dict[str, float] = {}
+    spent: dict[str, float] = defaultdict(float)
     for attempt in run.results:
         for tool, coins in attempt.spent.items():
-            spent[tool] = spent.get(tool, 0) + coins / len(run.results)
+            spent[tool] += coins / len(run.results)
     ranked = dict(sorted(spent.items(), key=lambda item: -item[1]))
     return _bars(run, Facet.ACTION, ranked, "{:.2f}".format, _GOLD) if ranked else None
 
@@ -55,10 +54,11 @@ def slices(run: Run, facet: Facet) -> go.Figure | None:
     if not (found := parts(run, facet)):
         return None
     figure = _bars(run, facet, {part.name: part.reward for part in found}, lambda _: "", _TEAL)
-    figure.data[-1].error_x = _whiskers([(part.reward, len(part.attempts)) for part in found])
+    figure.data[-1].error_x = _error_bars([(part.reward, len(part.attempts)) for part in found])
     figure.update_traces(
         hovertext=[
-            f"{_inert(part.name)}: {part.reward:.1%} of the reward, on {len(part.attempts):,} tasks"
+            f"{_escaped(part.name)}: {part.reward:.1%} of the reward, "
+            f"on {len(part.attempts):,} tasks"
             for part in found
         ],
     )
@@ -100,7 +100,7 @@ def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
         go.Scatter(
             x=list(shares),
             y=[each.rate for each in shares.values()],
-            name=_inert(f"{side}: {system.title}"),
+            name=_escaped(f"{side}: {system.title}"),
             mode="lines+markers",
             line={"color": colour, "dash": dash},
             marker={"size": 10, "symbol": symbol},
@@ -112,11 +112,8 @@ def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
         )
         if shares
     ]
-    return (
-        _plot(traces, {"title": "Joins", "dtick": 1}, {"title": "EX", **_PERCENT}, legend=True)
-        if traces
-        else None
-    )
+    joins = {"title": "Joins", "dtick": 1}
+    return _plot(traces, joins, {"title": "EX", **_PERCENT}, legend=True) if traces else None
 
 
 def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
@@ -126,7 +123,7 @@ def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
     uneven = len({len(sweep.runs[0].tasks) for sweep in sweeps}) > 1
 
     def name(title: str, run: Run) -> str:
-        return _inert(title + f" · {len(run.tasks):,} tasks" * uneven)
+        return _escaped(title + f" · {len(run.tasks):,} tasks" * uneven)
 
     for sweep, colour in zip(sorted(sweeps, key=lambda each: each.title), cycle(_SERIES)):
         scores = [run.rate(1) if phase_1 else run.reward for run in sweep.runs]
@@ -138,8 +135,8 @@ def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
                 name=name(sweep.title, sweep.runs[0]),
                 mode="lines+markers",
                 marker={"size": 11, "color": colour},
-                error_y=_whiskers([(score, len(run.tasks)) for run, score in scored], colour),
-                hovertext=[f"{_inert(run.title)}: {score:.1%}" for run, score in scored],
+                error_y=_error_bars([(score, len(run.tasks)) for run, score in scored], colour),
+                hovertext=[f"{_escaped(run.title)}: {score:.1%}" for run, score in scored],
                 customdata=list(map(tasks_of, sweep.runs)),
             )
         )
@@ -152,7 +149,7 @@ def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
                 mode="lines+markers",
                 line={"dash": dash, "color": _GREY},
                 marker={"size": 8, "symbol": "diamond"},
-                hovertext=f"{_inert(run.title)}: {run.rate(1):.1%}",
+                hovertext=f"{_escaped(run.title)}: {run.rate(1):.1%}",
                 customdata=[tasks_of(run)] * 2,
             )
         )
@@ -169,11 +166,11 @@ def cost(runs: Sequence[Run], measure: Cost) -> go.Figure:
         go.Scatter(
             x=list(map(measure.of, members)),
             y=[run.reward for run in members],
-            name=_inert(name),
+            name=_escaped(name),
             mode="markers",
             marker={"size": 12, "color": colour},
             hovertext=[
-                f"{_inert(r.title)}: {r.reward:.1%} for {measure.of(r):.4g}" for r in members
+                f"{_escaped(r.title)}: {r.reward:.1%} for {measure.of(r):.4g}" for r in members
             ],
             customdata=list(map(tasks_of, members)),
         )
@@ -192,7 +189,7 @@ def _bars(
     shared = {
         "y": places,
         "orientation": "h",
-        "hovertext": [f"{_inert(name)}: {said(value)}" for name, value in values.items()],
+        "hovertext": [f"{_escaped(name)}: {said(value)}" for name, value in values.items()],
         "customdata": [tasks_of(run, facet, name) for name in values],
     }
     texts = list(map(said, values.values()))
@@ -209,7 +206,7 @@ def _bars(
     )
 
 
-def _whiskers(means: Sequence[tuple[float, int]], colour: str = _GREY) -> dict[str, Any]:
+def _error_bars(means: Sequence[tuple[float, int]], colour: str = _GREY) -> dict[str, Any]:
     bounds = [(mean, *interval(mean, count)) for mean, count in means]
     return {
         "array": [high - mean for mean, _, high in bounds],
@@ -237,10 +234,10 @@ def _plot(
     return go.Figure(traces, layout).update_traces(hoverinfo="text")
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     """Plotly reads some HTML in every label, links included."""
     return escape(text, quote=False)
 
 
 def _short(text: str) -> str:
-    return _inert(text if len(text) <= 36 else text[:35] + "…")
+    return _escaped(text if len(text) <= 36 else text[:35] + "…")

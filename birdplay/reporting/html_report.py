@@ -9,13 +9,10 @@ from plotly.offline import get_plotlyjs
 from birdplay.metrics.scores import Technique
 from birdplay.reporting import facts, figures, top_k
 from birdplay.reporting.comparison import Comparison
-from birdplay.reporting.links import tasks_of
 from birdplay.reporting.scaling import sweeps
-from birdplay.reporting.slices import Facet
-from birdplay.runs import failures
+from birdplay.reporting.slices import Facet, tasks_of
 from birdplay.runs.labels import Label
 from birdplay.runs.run import Attempt, Run
-from birdplay.session.actions import Mode
 
 
 def html_report(
@@ -24,19 +21,17 @@ def html_report(
     """The `others` give the run's sweep over patience, if it is part of one."""
     found = sweeps([run, *others])
     swept = [each for each in found if len(each.runs) > 1 and any(r is run for r in each.runs)]
-    unit = "Coins" if run.mode is Mode.AGENTIC else "Questions"
     gradable = run.gradable
     charts = {
         "From request to follow-up": figures.funnel(gradable) if gradable.results else None,
         "Why tasks failed": figures.causes(gradable),
-        f"{unit} a task, by action": figures.spending(gradable),
+        facts.spending_title(run): figures.spending(gradable),
         "EXP against EXR": figures.overlap(gradable, Technique.VALUE_SETS),
         "Reward against patience": figures.patience(swept, phase_1=False) if swept else None,
         **{f"Reward by {f.label.lower()}": figures.slices(run, f) for f in Facet if f.is_trait},
     }
-    notes = [facts.apart_sentence(run), *run.warnings, *(each.sentence for each in swept)]
+    notes = [facts.blameless_sentence(run), *run.warnings, *(each.sentence for each in swept)]
     notes.append(facts.scope_sentence(run))
-    flipped = comparison.flipped if comparison else []
     metrics = list(facts.mean_scores(run))
     template = (files(__package__) / "report.html").read_text(encoding="utf-8")
     page = Environment(autoescape=True, undefined=StrictUndefined).from_string(template)
@@ -47,7 +42,6 @@ def html_report(
         others=others,
         notes=filter(None, [*notes, *(comparison.warnings if comparison else ())]),
         comparison=comparison,
-        flipped=[(a.key, f"{a.reward:g}", f"{b.reward:g}") for a, b in flipped],
         charts={title: figure for title, figure in charts.items() if figure},
         metrics=metrics,
         tasks=[
@@ -63,17 +57,9 @@ def _links(run: Run, attempt: Attempt) -> list[str]:
 
 
 def _cells(attempt: Attempt, label: Label | None, metrics: Sequence[str]) -> tuple[str, ...]:
-    cause = failures.label(attempt.failure) if attempt.failure else ""
     said = ": ".join(filter(None, (label.fault, label.note))) if label else ""
     reward = f"{attempt.reward:g}" if attempt.gradable else ""
     scores = facts.own_scores(attempt.scores, attempt.speed) if attempt.scores else {}
     measured = (scores.get(name, "") for name in metrics)
-    return (
-        attempt.key,
-        reward,
-        *facts.both_verdicts(attempt),
-        *measured,
-        cause,
-        said,
-        attempt.request,
-    )
+    verdicts = facts.both_verdicts(attempt)
+    return attempt.key, reward, *verdicts, *measured, attempt.failure_label, said, attempt.request

@@ -20,12 +20,14 @@ class Leaderboard:
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "Leaderboard":
-        contests: dict[Hashable, list[Run]] = defaultdict(list)
+        comparable: dict[Hashable, list[Run]] = defaultdict(list)
         for run in runs:
             if not _why_unranked(run):
-                contests[_contest(run)].append(run)
+                comparable[_conditions(run)].append(run)
         rankings = [
-            sorted(each, key=lambda run: -run.reward) for each in contests.values() if len(each) > 1
+            sorted(each, key=lambda run: -run.reward)
+            for each in comparable.values()
+            if len(each) > 1
         ]
         ranked = {run.id for each in rankings for run in each}
         rest = sorted(
@@ -39,7 +41,7 @@ class Leaderboard:
 
 
 def place(run: Run, ranking: Sequence[Run]) -> int:
-    """Runs that earn the same share one."""
+    """From 1. Runs with the same reward share a place."""
     return 1 + sum(other.reward > run.reward for other in ranking)
 
 
@@ -54,8 +56,8 @@ def _why_unranked(run: Run) -> str | None:
     return "Not finished" if run.left else None
 
 
-def _contest(run: Run) -> Hashable:
-    """The tasks, and all that is given to the agent. How it thinks is its own affair."""
+def _conditions(run: Run) -> Hashable:
+    """The tasks, and all that the agent is given. Its own options, such as rollouts, may differ."""
     return (
         (run.digest, tuple(sorted(run.tasks)), run.phase, run.scored_strictly),
         (run.kind, run.mode, run.user, run.patience, run.max_questions, run.evidence),

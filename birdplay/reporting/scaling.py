@@ -18,15 +18,13 @@ class Sweep:
 
     @property
     def title(self) -> str:
-        first = self.runs[0]
-        terms = (term for term in first.terms if not term.startswith("patience"))
-        return " · ".join([first.player, first.mode.label, *terms])
+        return _title(self.runs[0])
 
     @property
     def reached_at(self) -> int | None:
         """The least patience at which phase 1 is solved as often as in the single turn.
 
-        A single turn has no follow-up, so phase 1 is what can be held against it.
+        A single turn has no follow-up, so phase 1 is what can be compared with it.
         """
         ideal = self.single.rate(1) if self.single else float("inf")
         return next((run.patience for run in self.runs if run.rate(1) >= ideal), None)
@@ -51,7 +49,7 @@ class Sweep:
 
 def sweeps(runs: Sequence[Run]) -> list[Sweep]:
     """Of runs on the same terms, the first is taken."""
-    levels: dict[tuple[Hashable, Hashable], dict[int, Run]] = defaultdict(dict)
+    levels: dict[tuple[Hashable, str], dict[int, Run]] = defaultdict(dict)
     singles: dict[Hashable, Run] = {}
     for run in runs:
         if len(run.results) < len(run.tasks):
@@ -60,9 +58,14 @@ def sweeps(runs: Sequence[Run]) -> list[Sweep]:
         if run.mode is Mode.SINGLE:
             singles.setdefault(setting, run)
         elif run.patience is not None:
-            terms = (run.mode, run.user, run.seed, run.max_questions, run.kind)
-            levels[setting, terms].setdefault(run.patience, run)
+            levels[setting, _title(run)].setdefault(run.patience, run)
     return [
         Sweep([found[level] for level in sorted(found)], singles.get(key[0]))
         for key, found in levels.items()
     ]
+
+
+def _title(run: Run) -> str:
+    """The run's title without its patience. It names all of its other terms."""
+    terms = (term for term in run.terms if term != f"patience {run.patience}")
+    return " · ".join([run.player, run.mode.label, *terms])

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from urllib.parse import urlencode
 
-from birdplay.runs import failures
 from birdplay.runs.run import Attempt, Run
 
 _MANY_JOINS = 4
@@ -40,7 +40,7 @@ class Facet(StrEnum):
         return self not in (Facet.FAILURE, Facet.STAGE, Facet.ACTION, Facet.OVERLAP)
 
     def of(self, attempt: Attempt) -> Iterable[str]:
-        """An attempt may be in several parts, or in none. One not gradable has only a cause."""
+        """The parts that it is in, if any. An attempt that was skipped has only a cause."""
         if not attempt.gradable and self is not Facet.FAILURE:
             return ()
         return filter(None, _VALUES[self](attempt))
@@ -73,7 +73,7 @@ def _stages(attempt: Attempt) -> list[str]:
         (submitted >= 2 and passed >= 1) or passed >= 2,
         passed >= 2,
     )
-    return [setup for setup, is_reached in zip(STAGES, reached, strict=True) if is_reached]
+    return [stage for stage, is_reached in zip(STAGES, reached, strict=True) if is_reached]
 
 
 def _overlaps(attempt: Attempt) -> list[str]:
@@ -91,7 +91,7 @@ _VALUES: dict[Facet, Callable[[Attempt], Iterable[str]]] = {
     Facet.DIFFICULTY: lambda each: [each.traits.difficulty],
     Facet.AMBIGUITY: lambda each: each.traits.ambiguities,
     Facet.JOINS: _joins,
-    Facet.FAILURE: lambda each: [failures.label(each.failure)] if each.failure else [],
+    Facet.FAILURE: lambda each: [each.failure_label],
     Facet.STAGE: _stages,
     Facet.ACTION: lambda each: each.spent,
     Facet.OVERLAP: _overlaps,
@@ -116,6 +116,12 @@ def parts(run: Run, facet: Facet) -> list[Part]:
             found[name].append(attempt)
     names = sorted(found, key=lambda name: (_TIERS.get(name, len(_TIERS)), name))
     return [Part(name, found[name]) for name in names]
+
+
+def tasks_of(run: Run, facet: Facet | None = None, value: str = "", *, failed: bool = False) -> str:
+    """The query string with which the Debug page lists the run's tasks, or one part of them."""
+    part = {"by": facet.value, "is": value} if facet else {}
+    return urlencode({"run": run.id, **part, "show": "failed" if failed else "all"})
 
 
 def breakdowns(run: Run) -> dict[Facet, list[Part]]:

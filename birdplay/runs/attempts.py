@@ -11,7 +11,7 @@ from birdplay.runs.run import PAUSED, SKIPPED, Attempt, Traits
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session.actions import Tool
 from birdplay.session.debrief import usage_by_seat
-from birdplay.session.events import Event, Started
+from birdplay.session.events import Event
 from birdplay.session.view import AgentView
 from birdplay.tasks.dataset import Dataset, Dialect
 from birdplay.tasks.task import Task
@@ -28,14 +28,14 @@ class Record(NamedTuple):
 
     @property
     def words(self) -> str:
-        """What a search looks in."""
-        failure = failures.label(self.attempt.failure) if self.attempt.failure else ""
-        parts = (self.attempt.key, failure, self.attempt.problem or "", self.transcript.words)
+        """The text that the Debug page's search looks in."""
+        attempt = self.attempt
+        parts = (attempt.key, attempt.failure_label, attempt.problem or "", self.transcript.words)
         return "\n".join(parts).casefold()
 
 
 def case_id(run: str, position: int) -> str:
-    """Known beforehand, so that a resumed run finds the session that a kill cut short."""
+    """It can be worked out again, so that a resumed run finds the session that was interrupted."""
     return hashlib.sha256(f"{run}/{position}".encode()).hexdigest()[:16]
 
 
@@ -50,27 +50,24 @@ def summed_up(
     spent: dict[str, float] = defaultdict(float)
     for turn in turns:
         spent[turn.tool] += turn.cost
-    traits = _traits(transcript.task, dialect, first).model_copy(update={"phases": phases})
     passed = given.get("phases_passed", 0)
     found = {
         "questions": sum(t.tool == Tool.ASK_USER and bool(t.observation) for t in turns),
         "submitted": max((turn.phase for turn in turns if turn.is_submission), default=0),
         "spent": {tool: coins for tool, coins in spent.items() if coins},
         "request": " ".join(transcript.request.split())[:_REQUEST_CHARACTERS],
-        "traits": traits,
+        "traits": _traits(transcript.task, dialect, first, phases),
         **_verdicts(transcript.decisive(first), ""),
         **_verdicts(transcript.decisive(first + 1), "follow_up_"),
-        "failure": None if passed >= traits.phases else _failure(transcript, passed + 1),
+        "failure": None if passed >= phases else _failure(transcript, passed + 1),
     }
     return Record(Attempt.model_validate(found | given), transcript)
 
 
 def of_session(session: str, events: list[Event], view: AgentView) -> Record:
-    started = events[0]
-    assert isinstance(started, Started)
     record = summed_up(
         Transcript.of_session(events, view),
-        started.dialect,
+        view.dialect,
         view.state.phase_count,
         case=session,
         session=session,
@@ -125,22 +122,23 @@ def _verdicts(turn: Turn | None, prefix: str) -> dict[str, bool]:
 
 def _failure(transcript: Transcript, phase: int) -> Failure:
     if not (last := transcript.decisive(phase)):
-        # An imported file may number its phases as the rules cannot.
+        # An imported file may number its phases in a way that the rules cannot.
         return RunFailure.UNKNOWN if transcript.decisive(phase + 1) else RunFailure.NO_SUBMISSION
     if last.verdict:
         return failures.of_verdict(last.verdict) or RunFailure.PASSES_HERE
     return RunFailure.ERROR if "error" in last.observation.lower() else RunFailure.UNKNOWN
 
 
-def _traits(task: Task | None, dialect: Dialect, phase: int) -> Traits:
+def _traits(task: Task | None, dialect: Dialect, phase: int, phases: int) -> Traits:
     if task is None:
-        return Traits()
+        return Traits(phases=phases)
     return Traits(
         category=task.category.strip().capitalize(),
         difficulty=task.difficulty_tier.strip().capitalize(),
         ambiguities=tuple(sorted({each.kind for each in task.ambiguities if each.kind})),
         joins=_joins(task.phase(phase).gold, dialect),
         by_tests=bool(task.phase(phase).tests),
+        phases=phases,
     )
 
 

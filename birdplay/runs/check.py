@@ -10,7 +10,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from birdplay.db import catalog
-from birdplay.db.result import Limits
+from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.db.snapshot import Snapshot
 from birdplay.grading import label_checks
@@ -39,8 +39,8 @@ def check(
     def check_task(task: Task, stop: threading.Event) -> list[Finding]:
         found = [(1, each) for each in label_checks.of_labels(task, dataset)]
         if Obstacle.NO_DATABASE not in obstacles_of(dataset, task):
-            hollow = empty[dataset.database(task.selected_database).name]
-            found += check_phases(runtime, dataset, task, stop, hollow)
+            database = dataset.database(task.selected_database)
+            found += check_phases(runtime, dataset, task, stop, empty[database.name])
         return [
             Finding(
                 database=task.selected_database,
@@ -75,7 +75,7 @@ def check_phases(
     cancel: threading.Event,
     empty: Sequence[catalog.Table] | None = None,
 ) -> list[tuple[int, Evidence]]:
-    """What running the golds shows, by phase. The `empty` tables are sought unless given."""
+    """What running the golds shows, by phase. The `empty` tables are looked up unless given."""
     if empty is None:
         empty = _empty_tables(runtime, dataset.database(task.selected_database))
     return [
@@ -88,7 +88,7 @@ def check_phases(
 def check_phase(
     runtime: Runtime, dataset: Dataset, task: Task, number: int, cancel: threading.Event
 ) -> list[Evidence]:
-    """What is wrong with one phase, but for mere warnings."""
+    """What is wrong with one phase. Warnings are left out."""
     found = _of_phase(runtime, dataset, task, number, (), cancel)
     return [(kind, detail) for kind, detail in found if not kind.is_warning]
 
@@ -142,16 +142,10 @@ def _of_phase(
             if result.error:
                 yield Kind.GOLD_ERROR, result.error
                 return
-            if not phase.tests and result.columns is None:
-                yield Kind.GOLD_EMPTY, f"No answer can pass. {NO_RESULT}"
-                return
-            if not phase.tests and not result.rows:
-                fate = (
-                    "any empty answer passes" if setup.rule.empty_passes else "no answer can pass"
-                )
-                yield Kind.GOLD_EMPTY, f"The gold returns no rows, so {fate}."
-                return
             if not phase.tests:
+                if not result.rows:
+                    yield Kind.GOLD_EMPTY, _why_empty(result, setup)
+                    return
                 found = ResultChecks(snapshot, phase, setup.rule, result, limits)
                 # A result that moves with the clock would differ at any second run.
                 moving = Kind.READS_CLOCK in kinds
@@ -167,6 +161,14 @@ def _of_phase(
     if gradable and (fault := runtime.grader.fault(setup, cancel)):
         crashed = phase.tests and not re.search(r"Test \d+ raised AssertionError", fault)
         yield Kind.TEST_ERROR if crashed else Kind.GOLD_FAILS_GRADER, fault
+
+
+def _why_empty(gold: Result, setup: PhaseSetup) -> str:
+    if gold.columns is None:
+        return f"No answer can pass. {NO_RESULT}"
+    if setup.rule.empty_passes:
+        return "The gold returns no rows, so any empty answer passes."
+    return "The gold returns no rows, so no answer can pass."
 
 
 def _of_tables(

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -14,7 +14,6 @@ from birdplay.session.actions import Mode
 _PHASE = re.compile(r"\bphase\s*([12])\b", re.IGNORECASE)
 _PASSED = re.compile(r"\s*phase\s*[12]\s+(sql\s+|is\s+)?correct", re.IGNORECASE)
 _FOLLOW_UP = re.compile(r"follow-up(?: question)?:\s*(.*?)(?:\nBudget rem|\Z)", re.I | re.DOTALL)
-_NAMES = {1: "phase 1", 2: "phase 2"}
 
 
 def _text(value: Any) -> Any:
@@ -53,51 +52,50 @@ class ResultFile:
 class Recount:
     transcript: Transcript
     """With the phase of each turn, and the verdict of each submission."""
-    reward: float = 0.0
-    phases_passed: int = 0
-    flags: tuple[str, ...] = ()
+    reward: float
+    phases_passed: int
+    flags: tuple[str, ...]
 
 
 def recount(claim: Claim, mode: Mode) -> Recount:
     """A submission's phase and verdict are those of its result text. A phase is paid once."""
-    found = Recount(claim.transcript)
+    reward, passed = 0.0, 0
     turns, flags, follow_up = [], [], claim.transcript.follow_up
     failures = {1: 0, 2: 0}
     for turn in claim.transcript.turns:
-        due = min(found.phases_passed + 1, claim.phases)
-        turn = _with_verdict(turn, due)
+        turn = _with_verdict(turn, min(passed + 1, claim.phases))
         turns.append(turn)
         if not turn.is_submission:
             continue
         told = _FOLLOW_UP.search(turn.observation)
         follow_up = follow_up or (told[1].strip() if told else "")
-        verb, name = "passes" if turn.passed else "fails", _NAMES[turn.phase]
-        if turn.phase <= found.phases_passed:
+        verb, name = "passes" if turn.passed else "fails", f"phase {turn.phase}"
+        if turn.phase <= passed:
             again = "twice. A phase is paid once" if turn.passed else "after having passed it"
             flags.append(f"It {verb} {name} {again}.")
         elif turn.phase == 2 and mode is Mode.SINGLE:
             flags.append(f"It {verb} {name}, which a single turn does not have.")
-        elif turn.phase > found.phases_passed + 1:
+        elif turn.phase > passed + 1:
             flags.append(f"It {verb} {name} without having passed phase 1.")
         elif failures[turn.phase] >= _tries(mode):
             flags.append(f"It submits to {name} after its last try.")
         elif turn.passed:
-            earned = rules.pay(mode, turn.phase, failures[turn.phase])
-            found = replace(found, reward=round(found.reward + earned, 2), phases_passed=turn.phase)
+            reward = round(reward + rules.pay(mode, turn.phase, failures[turn.phase]), 2)
+            passed = turn.phase
         else:
             failures[turn.phase] += 1
-    if claim.reward is not None and abs(claim.reward - found.reward) > 1e-6:
+    if claim.reward is not None and abs(claim.reward - reward) > 1e-6:
         flags.insert(
-            0, f"The file reports a reward of {claim.reward:g}; the rules give {found.reward:g}."
+            0, f"The file reports a reward of {claim.reward:g}; the rules give {reward:g}."
         )
     if not turns and claim.reward is None and not (claim.error or claim.skipped):
         flags.append("The file holds neither a step nor a reward for it.")
     for phase, claimed in enumerate(claim.passed, 1):
-        if claimed not in (None, found.phases_passed >= phase):
+        if claimed not in (None, passed >= phase):
             said = "passed" if claimed else "failed"
             flags.append(f"The file says that phase {phase} {said}, but its submissions do not.")
     transcript = claim.transcript.model_copy(update={"turns": tuple(turns), "follow_up": follow_up})
-    return replace(found, transcript=transcript, flags=tuple(dict.fromkeys(flags)))
+    return Recount(transcript, reward, passed, tuple(dict.fromkeys(flags)))
 
 
 def _with_verdict(turn: Turn, due: int) -> Turn:

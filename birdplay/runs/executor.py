@@ -10,7 +10,7 @@ from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import MOST_OUTAGES_IN_A_ROW
 
-_GLANCE_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 
 def play_all(
@@ -38,7 +38,7 @@ def play_all(
                     playing.add(executor.submit(play, position))
             if not playing:
                 break
-            for future in wait(playing, _GLANCE_SECONDS, FIRST_COMPLETED).done:
+            for future in wait(playing, _POLL_SECONDS, FIRST_COMPLETED).done:
                 playing.remove(future)
                 if error := future.exception():
                     errors.append(error)

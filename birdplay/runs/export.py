@@ -10,7 +10,7 @@ from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.labels import Label
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import FIRST_OPTIONS, Attempt, Run
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
 from birdplay.session.actions import Mode, Tool
@@ -19,7 +19,6 @@ _PLAIN_FIELDS = ("task", "database", "reward", "reported_reward", "phases_passed
 _VERDICTS = ("official", "strict", "follow_up_official", "follow_up_strict")
 _SCORES = ("reward", "phases_passed", "questions", "spent")
 _UNREACHED = "The run was stopped before this task."
-_SWITCHES = {"evidence": False, "cot": False}
 _SETTINGS = {"id", "dataset", "digest", "server_version", "seed", "models"}
 
 
@@ -30,7 +29,7 @@ def as_adk(run: Run, records: Iterable[Record]) -> bytes:
         "model": agent_of(run.agent).model or run.agent,
         "user_sim": user_of(run.user).model or run.user,
         "patience": run.patience,
-        "birdplay": _SWITCHES | run.options | run.model_dump(mode="json", include=_SETTINGS),
+        "birdplay": FIRST_OPTIONS | run.options | run.model_dump(mode="json", include=_SETTINGS),
         "metrics": {name: summary[name] for name in ("tasks", "reward", "phase1", "phase2")},
         "results": [_result(run, *record) for record in records],
     }
@@ -63,7 +62,7 @@ def _row(
 ) -> dict[str, Any]:
     """The mean of any score's column is over the same rows: those that could be graded."""
     gradable = bool(attempt.case) and attempt.gradable
-    unscored = 0 if gradable and not (attempt.traits.by_tests or attempt.only_read) else None
+    unscored = 0 if gradable and attempt.compares_results else None
     measured: dict[str, Any] = {}
     for name, metric in METRICS.items():
         measured |= metric.columns(
@@ -123,10 +122,10 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
     if mode is Mode.AGENTIC and transcript.budget is not None:
         used = sum(attempt.spent.values())
         result |= {"budget_used": used, "budget_remaining": transcript.budget - used}
-    if attempt.failure in (RunFailure.OUTAGE, RunFailure.NOT_PLAYED):
-        result["error" if attempt.failure is RunFailure.OUTAGE else "skipped"] = (
-            attempt.problem or "?"
-        )
+    if attempt.failure is RunFailure.OUTAGE:
+        result["error"] = attempt.problem or "?"
+    elif attempt.failure is RunFailure.NOT_PLAYED:
+        result["skipped"] = attempt.problem or "?"
     return result
 
 

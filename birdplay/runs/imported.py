@@ -49,12 +49,12 @@ def import_run(
     records = for_each(range(len(claims)), record, on_progress, cancel)
     keys = tuple(each.attempt.key for each in records)
     records = [each.with_(trial=n) for each, (_, n) in zip(records, with_trials(keys), strict=True)]
-    strays = [claim.task for claim, task in zip(claims, tasks, strict=True) if task is None]
+    unknown = [claim.task for claim, task in zip(claims, tasks, strict=True) if task is None]
     notes = []
-    if dataset and strays:
+    if dataset and unknown:
         notes.append(
-            f"{len(strays)} of {len(claims)} tasks are not in {dataset.name}, so they can be read "
-            f"but not graded again: {some(strays)}."
+            f"{len(unknown)} of {len(claims)} tasks are not in {dataset.name}, so they can be read "
+            f"but not graded again: {some(unknown)}."
         )
     if repeats := [key for key, count in Counter(keys).items() if count > 1]:
         notes.append(f"Tasks that come more than once, and count each time: {some(repeats)}.")
@@ -64,7 +64,6 @@ def import_run(
         source=storable(path.name),
         dataset=dataset.name if dataset else "",
         digest=dataset.digest if dataset else "",
-        server_version="",
         agent=_player(file.agent),
         user=_player(file.user),
         mode=mode,
@@ -94,10 +93,7 @@ def _record(
     cancel: threading.Event,
 ) -> Record:
     counted = recount(claim, mode)
-    transcript, dialect = counted.transcript, Dialect.POSTGRES
-    given: dict[str, Any] = {
-        "only_read": not (task and dataset and not obstacles_of(dataset, task))
-    }
+    transcript, dialect, scores = counted.transcript, Dialect.POSTGRES, None
     known = task or transcript.task
     phases = claim.phases
     if known and not transcript.submissions(2):
@@ -107,23 +103,24 @@ def _record(
         transcript = transcript.model_copy(update={"task": task, "request": request})
         if database := dataset.find_database(task.selected_database):
             dialect = database.dialect
-            transcript, given["scores"] = _regraded(transcript, task, dataset, runtime, cancel)
-    solved = counted.phases_passed >= phases
-    if claim.error:
-        given |= {"ending": PAUSED, "problem": claim.error, "failure": RunFailure.OUTAGE}
-    elif claim.skipped:
-        given |= {"ending": SKIPPED, "problem": claim.skipped, "failure": RunFailure.NOT_PLAYED}
-    found = {
+            transcript, scores = _regraded(transcript, task, dataset, runtime, cancel)
+    given: dict[str, Any] = {
         "case": case,
         "task": claim.task,
         "database": task.selected_database if task else claim.database,
-        "ending": "solved" if solved else "failed",
+        "ending": "solved" if counted.phases_passed >= phases else "failed",
         "reward": counted.reward,
         "reported_reward": claim.reward,
         "phases_passed": counted.phases_passed,
         "flags": counted.flags,
+        "scores": scores,
+        "only_read": not (task and dataset and not obstacles_of(dataset, task)),
     }
-    return summed_up(transcript, dialect, phases, **(found | given))
+    if claim.error:
+        given |= {"ending": PAUSED, "problem": claim.error, "failure": RunFailure.OUTAGE}
+    elif claim.skipped:
+        given |= {"ending": SKIPPED, "problem": claim.skipped, "failure": RunFailure.NOT_PLAYED}
+    return summed_up(transcript, dialect, phases, **given)
 
 
 def _regraded(

@@ -47,8 +47,6 @@ def grade_predictions(
         digest=dataset.digest,
         server_version=version,
         collation=collation,
-        agent="",
-        user="",
         mode=Mode.SINGLE,
         tasks=tuple(task.key for task in dataset.tasks),
         scored_strictly=scored_strictly(dataset, dataset.tasks),

@@ -16,7 +16,7 @@ from birdplay.metrics.metric import Metric
 from birdplay.metrics.registry import METRICS
 from birdplay.metrics.scores import Scores, Speed
 from birdplay.players.registry import agent_of, user_of
-from birdplay.runs.failures import Failure, RunFailure
+from birdplay.runs.failures import Failure, RunFailure, label
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
 from birdplay.solvers.alpha_sql.vote import Judgement
@@ -26,6 +26,8 @@ from birdplay.tasks.task_file import some
 PAUSED, SKIPPED = "paused", "skipped"
 MOST_OUTAGES_IN_A_ROW = 3
 TOP_COUNTS = range(1, 6)
+FIRST_OPTIONS = {"evidence": False, "cot": False, "rollouts": None}
+"""The first release kept these as fields of every run. Each is given with its value when unset."""
 
 
 class _Record(BaseModel):
@@ -67,7 +69,7 @@ class Attempt(_Record):
     questions: int = 0
     usage: Usage = Usage()
     temperatures: dict[Seat, tuple[float | None, ...]] = {}
-    """Of a session: those in its `usage`, by seat."""
+    """In a session, the temperatures that each seat's model was sent."""
     problem: str | None = None
     failure: Failure | None = None
     submitted: int = 0
@@ -75,9 +77,9 @@ class Attempt(_Record):
     spent: dict[str, float] = {}
     """Coins, or in c-Interact questions, by tool."""
     flags: tuple[str, ...] = ()
-    """What an imported file says that the rules cannot give."""
+    """Where an imported file claims something that the rules do not allow."""
     request: str = ""
-    """The beginning of it."""
+    """The beginning of the user's request."""
     traits: Traits = Traits()
     scores: Scores | None = None
     """Of the last submission to phase 1, if results were compared."""
@@ -85,19 +87,29 @@ class Attempt(_Record):
     only_read: bool = False
     """It was imported, and its SQL could not be run here."""
     judgement: Judgement | None = None
-    """Of the candidates, if a search answered in a single turn."""
+    """Which of a solver's candidates pass, if it ranked several in a single turn."""
 
     @property
     def failed(self) -> bool:
-        """What could not be played at all has nothing to debug."""
+        """A task that could not be played does not count, since it has nothing to debug."""
         return self.failure not in (None, RunFailure.NOT_PLAYED)
 
     def temperatures_of(self, seat: Seat) -> tuple[float | None, ...]:
         return (self.temperatures or {Seat.AGENT: self.usage.temperatures}).get(seat, ())
 
     @property
+    def failure_label(self) -> str:
+        """Why it failed, in a few words. Blank if it did not."""
+        return label(self.failure) if self.failure else ""
+
+    @property
     def gradable(self) -> bool:
         return self.ending != SKIPPED
+
+    @property
+    def compares_results(self) -> bool:
+        """Whether the metrics apply to it."""
+        return not (self.traits.by_tests or self.only_read)
 
     @property
     def key(self) -> str:
@@ -126,21 +138,21 @@ class Run(_Record):
     dataset: str
     """Blank for a file that was imported without one."""
     digest: str
-    server_version: str
+    server_version: str = ""
     collation: str = ""
-    agent: str
-    user: str
+    agent: str = ""
+    user: str = ""
     mode: Mode
     patience: int | None = None
     max_questions: int | None = None
     seed: int = 0
     options: dict[str, Any] = {}
-    """The agent's, as its kind defines them."""
+    """The agent's options, as its kind defines them."""
     models: dict[Seat, ModelSettings] = {}
     group: str = ""
     """The runs of one group were started together, and are cancelled and resumed together."""
     tasks: tuple[str, ...]
-    """The keys of all that were to be played, once a trial. A run cut short has fewer results."""
+    """The key of each planned task, once for each trial. A run cut short has fewer results."""
     tested: int = 0
     """How many of them test cases judge, if that was known before they were played."""
     scored_strictly: int = 0
@@ -155,8 +167,7 @@ class Run(_Record):
     @model_validator(mode="before")
     @classmethod
     def _with_older_options(cls, fields: Any) -> Any:
-        """Older runs hold these three beside their other fields."""
-        older = {name: fields[name] for name in ("rollouts", "evidence", "cot") if fields.get(name)}
+        older = {name: fields[name] for name in FIRST_OPTIONS if fields.get(name)}
         return {"options": older} | fields
 
     @property
@@ -171,7 +182,7 @@ class Run(_Record):
         return copy
 
     def with_results(self, attempts: Iterable[Attempt]) -> "Run":
-        """In the order of `tasks`. What was sent to each model replaces what was planned."""
+        """Put them in the order of `tasks`, and note the temperature that each model really got."""
         found = {(each.key, each.trial): each for each in attempts}
         results = tuple(filter(None, map(found.get, with_trials(self.tasks))))
         models = dict(self.models)
@@ -200,7 +211,7 @@ class Run(_Record):
 
     @property
     def terms(self) -> list[str]:
-        """What tells it from the player's other runs in its mode."""
+        """The settings that distinguish it from the player's other runs in its mode."""
         single = self.mode is Mode.SINGLE
         model = agent_of(self.agent).options_in(single=single)
         terms = {
@@ -251,12 +262,24 @@ class Run(_Record):
     def reward(self) -> float:
         return self.mean(lambda each: each.reward)
 
+    @property
+    def reward_interval(self) -> tuple[float, float]:
+        return interval(self.reward, len(self.tasks))
+
     def rate(self, phase: int) -> float:
         return self.mean(lambda each: each.phases_passed >= phase)
 
     @property
     def verdicts(self) -> dict[str, float | None]:
-        """The shares that pass phase 1 by each. None if the run has no verdicts of birdplay's."""
+        """The share of tasks that pass phase 1 by each verdict. None if birdplay judged none.
+
+        A missing prediction is a verdict too, so a graded run always has both, and unrounded.
+        """
+        if graded := self._graded:
+            return {
+                "official": sum(each.official for each in graded) / len(self.tasks),
+                "strict": sum(each.strict for each in graded) / len(self.tasks),
+            }
         if all(each.official is None for each in self.results):
             return {"official": None, "strict": None}
         return {
@@ -275,11 +298,11 @@ class Run(_Record):
     @property
     def summary(self) -> dict[str, Any]:
         failures, gradable = self.failures, self.gradable
-        return {
+        summary = {
             "tasks": len(self.tasks),
             "done": len(self.results),
             "reward": self.reward,
-            "reward_interval": list(interval(self.reward, len(self.tasks))),
+            "reward_interval": list(self.reward_interval),
             "phase1": self.rate(1),
             "phase2": self.rate(2),
             **self.verdicts,
@@ -300,24 +323,21 @@ class Run(_Record):
             "usage": self.usage.model_dump(),
             "metrics": self.metrics,
             "search": self.search_scores,
-            **self._grades,
         }
+        if graded := self._graded:
+            summary["passed"] = sum(each.passed for each in graded)
+            summary["outcomes"] = dict(Counter(each.outcome.value for each in graded))
+        return summary
 
     @property
-    def _grades(self) -> dict[str, Any]:
-        """What only a run of graded predictions has, with its shares in full."""
-        if not (verdicts := [each.verdict for each in self.results if each.verdict]):
-            return {}
-        return {
-            "official": sum(each.official for each in verdicts) / len(self.tasks),
-            "strict": sum(each.strict for each in verdicts) / len(self.tasks),
-            "passed": sum(each.passed for each in verdicts),
-            "outcomes": dict(Counter(each.outcome.value for each in verdicts)),
-        }
+    def _graded(self) -> list[Verdict]:
+        """Empty unless it is a run of graded predictions."""
+        return [each.verdict for each in self.results if each.verdict]
 
     @property
     def searched(self) -> list[Attempt]:
-        """The attempts at the tasks that it could take, if its solver ranks candidates."""
+        """Its gradable attempts if its solver ranks candidates, and otherwise none."""
+        # A tree search in which no task got an answer has no judgement to be known by.
         by_rollouts = self.mode is Mode.SINGLE and "rollouts" in self.options
         by_search = by_rollouts or any(each.judgement for each in self.results)
         return [each for each in self.results if by_search and each.gradable]
@@ -333,12 +353,12 @@ class Run(_Record):
 
     @property
     def metrics(self) -> dict[str, Any] | None:
-        """Means from 0 over the tasks that compare results. What was not measured is None."""
+        """Each metric over the tasks that compare results, or None where it was not measured."""
         scored = [(each.scores, each.speed) for each in self.results if each.scores]
         if not scored:
             return None
-        apart = sum(each.traits.by_tests or each.only_read for each in self.results)
-        unscored = [0] * (len(self.tasks) - max(self.tested, apart) - len(scored))
+        uncompared = sum(not each.compares_results for each in self.results)
+        unscored = [0] * (len(self.tasks) - max(self.tested, uncompared) - len(scored))
 
         def of_run(metric: Metric) -> Any:
             found = [metric.stored(*each) for each in scored]

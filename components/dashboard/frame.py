@@ -95,10 +95,7 @@ def _demo_button(workspace: Workspace) -> None:
 def _charts(
     workspace: Workspace, view: str, runs: list[Run], shown: list[Run], measuring: Watched
 ) -> None:
-    from components.dashboard import (
-        run_view,  # Plotly is slow to import.
-        runs_together,  # Plotly is slow to import.
-    )
+    from components.dashboard import run_view, runs_together  # Plotly is slow to import.
 
     if view == "One run":
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,14 +1,13 @@
-"""Like runs in order of merit, and the other runs and the published ones apart from them."""
+"""Comparable runs ranked by reward, with the other runs and the published ones listed apart."""
 
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from markupsafe import Markup
 
-from birdplay.metrics.inference import interval
 from birdplay.reporting import facts, published, top_k
 from birdplay.reporting.leaderboard import Leaderboard, place
-from birdplay.reporting.links import tasks_of
+from birdplay.reporting.slices import tasks_of
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from components.shell.page import DASHBOARD, DEBUG
@@ -57,7 +56,7 @@ def published_leaderboard() -> None:
 
 def _row(run: Run, rank: str = "", why: str = "") -> tuple[object, ...]:
     terms = " · ".join(run.terms)
-    apart = joined(tag(f"{name}: {count:,}") for name, count in facts.set_apart(run).items())
+    blameless = joined(tag(f"{name}: {count:,}") for name, count in facts.blameless(run).items())
     flagged = sum(bool(each.flags) for each in run.results)
     failed = sum(each.failed for each in run.results)
     return (
@@ -67,10 +66,10 @@ def _row(run: Run, rank: str = "", why: str = "") -> tuple[object, ...]:
             link(run.player, DASHBOARD, urlencode({"view": "One run", "run": run.id})),
             terms,
             tag(why) if why else "",
-            apart,
+            blameless,
             tag(f"Flagged: {flagged:,}", "fail") if flagged else "",
         ),
-        link(_whiskered(run), DEBUG, tasks_of(run), "bp-reward"),
+        link(_reward_with_interval(run), DEBUG, tasks_of(run), "bp-reward"),
         f"{run.rate(1):.1%}",
         "" if run.mode is Mode.SINGLE else f"{run.rate(2):.1%}",
         f"{len(run.tasks):,}",
@@ -78,9 +77,8 @@ def _row(run: Run, rank: str = "", why: str = "") -> tuple[object, ...]:
     )
 
 
-def _whiskered(run: Run) -> Markup:
-    reward = run.reward
-    low, high = interval(reward, len(run.tasks))
+def _reward_with_interval(run: Run) -> Markup:
+    reward, (low, high) = run.reward, run.reward_interval
     return html(
         '<b>{}</b><span class="bp-interval"><i style="left: {}%; width: {}%"></i>'
         '<u style="left: {}%"></u></span><span class="bp-quiet">{}</span>',

@@ -11,8 +11,7 @@ from birdplay.jobs import Progress
 from birdplay.metrics.scores import Technique
 from birdplay.reporting import facts
 from birdplay.reporting import figures as plots
-from birdplay.reporting.links import tasks_of
-from birdplay.reporting.slices import Facet, parts
+from birdplay.reporting.slices import Facet, breakdowns, tasks_of
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.workspace.runs.service import Runs
@@ -31,8 +30,8 @@ def run_view(runs: Runs, run: Run, measuring: Watched) -> None:
     show(figures(facts.headline(run)))
     if run.searched:
         show(top_k_table([run], runs.all()))
-    if apart := facts.apart_sentence(run):
-        show(note(apart))
+    if blameless := facts.blameless_sentence(run):
+        show(note(blameless))
     if warnings := run.warnings:
         more = len(warnings) - _SHOWN_WARNINGS
         lines = [*warnings[:_SHOWN_WARNINGS], *[f"And {more:,} more."] * (more > 0)]
@@ -51,9 +50,7 @@ def run_view(runs: Runs, run: Run, measuring: Watched) -> None:
         show(heading("Why tasks failed"))
         chart(plots.causes(run), "causes", "None failed.")
         if run.mode is not Mode.SINGLE:
-            show(
-                heading(f"{'Coins' if run.mode is Mode.AGENTIC else 'Questions'} a task, by action")
-            )
+            show(heading(facts.spending_title(run)))
             chart(plots.spending(run), "spending", "Nothing was spent.")
     if any(each.scores for each in run.results):
         _partial_credit(runs, run, measuring)
@@ -87,7 +84,7 @@ def run_actions(runs: Runs, run: Run) -> None:
 
 def _slices(run: Run) -> None:
     show(heading("Reward by slice"))
-    facets = [each for each in Facet if each.is_trait and parts(run, each)] or [Facet.DATABASE]
+    facets = list(breakdowns(run)) or [Facet.DATABASE]
     facet = st.pills(
         "Slice",
         facets,

@@ -9,7 +9,6 @@ from birdplay.errors import InputError
 from birdplay.reporting import figures as plots
 from birdplay.reporting.costs import Cost
 from birdplay.reporting.scaling import sweeps
-from birdplay.runs import failures
 from birdplay.runs.run import Attempt, Run
 from birdplay.workspace.runs.service import Runs
 from components.shell.page import DEBUG
@@ -46,11 +45,8 @@ def patience_and_cost(runs: Sequence[Run]) -> None:
     with right:
         show(heading("Reward against cost"))
         costs = [each.value for each in Cost if any(each.of(run) is not None for run in runs)]
-        figure = (
-            plots.cost([run.gradable for run in runs], Cost(_pick("Cost", costs)))
-            if costs
-            else None
-        )
+        gradable = [run.gradable for run in runs]
+        figure = plots.cost(gradable, Cost(_pick("Cost", costs))) if costs else None
         chart(figure, "cost", "No run has cost anything.")
     if found:
         rows = [(each.title, each.sentence) for each in found]
@@ -91,7 +87,7 @@ def two_runs(stored: Runs, runs: Sequence[Run], shown: Sequence[Run]) -> None:
 
 
 def _outcome(attempt: Attempt) -> str:
-    said = failures.label(attempt.failure) if attempt.failure else "Solved"
+    said = attempt.failure_label or "Solved"
     tone = "bp-tag first " + ("fail" if attempt.failure else "pass")
     return link(f"{attempt.reward:g} · {said}", DEBUG, urlencode({"case": attempt.case}), tone)
 

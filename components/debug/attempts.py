@@ -6,7 +6,6 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.reporting.slices import Facet
-from birdplay.runs import failures
 from birdplay.runs.labels import Fault
 from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 from birdplay.workspace.runs.debugger import OWN_SESSIONS, Found, Query
@@ -107,8 +106,11 @@ def _nothing(workspace: AnyWorkspace, query: Query) -> None:
 
 def _row(found: Found, with_run: bool) -> tuple[object, ...]:
     attempt, run, label = found
-    failure = attempt.failure
-    marks = [tag(failures.label(failure), "first fail") if failure else tag("Solved", "first pass")]
+    marks = [
+        tag(attempt.failure_label, "first fail")
+        if attempt.failure_label
+        else tag("Solved", "first pass")
+    ]
     marks += [tag(f"Label: {label.fault or 'a note'}")] if label else []
     marks += [tag("Flagged", "fail")] if attempt.flags else []
     source = run.title if run else "A session of the Play page"

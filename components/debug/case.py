@@ -119,11 +119,8 @@ def _result(found: Found, key: str) -> None:
         empty_state(str(found or "Grading…"))
         return
     verdict, gold = found.verdict, found.examined.gold
-    if (
-        verdict.error
-        or verdict.cause is Cause.TEST_FAILED
-        or verdict.outcome is Outcome.BROKEN_TASK
-    ):
+    broken = verdict.outcome is Outcome.BROKEN_TASK
+    if verdict.error or verdict.cause is Cause.TEST_FAILED or broken:
         said = filter(None, (verdict.error, verdict.detail))
         show(html('<div class="bp-note bp-code">{}</div>', "\n".join(said)))
     if verdict.assertion:
@@ -131,11 +128,8 @@ def _result(found: Found, key: str) -> None:
         show(heading("The assertion that failed") + assertion)
     if verdict.cause is Cause.GRADER_REWRITE:
         rewritten = html('<div class="bp-code">{}</div>', "\n".join(verdict.compared_sql))
-        show(
-            heading("What the official grader ran")
-            + rewritten
-            + quiet(verdict.detail or _REWRITTEN)
-        )
+        remark = quiet(verdict.detail or _REWRITTEN)
+        show(heading("What the official grader ran") + rewritten + remark)
     if found.effects:
         differences.effects(*found.effects, found.disagreements)
     elif found.alignment:

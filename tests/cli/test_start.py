@@ -43,6 +43,8 @@ def test_commands_that_only_read_load_nothing_heavy(tmp_path):
         "runs": set(),
         "trees": set(),
         f"report {run}": set(),
+        f"export run {run} --out {tmp_path}/run.json": set(),
+        f"export run {run} --out {tmp_path}/run.csv": set(),
         f"export dataset demo --out {tmp_path}/out": set(),
         **{f"{each} --help": set() for each in ("run", "import", "grade", "import-run", "search")},
     }

@@ -55,6 +55,14 @@ def test_the_law_holds_where_phase_1_reaches_the_same_agents_single_turn():
     assert "To test" in sentence(*strangers)
 
 
+def test_runs_with_other_options_are_another_sweep():
+    runs = [
+        made([1], patience).model_copy(update={"options": {"rollouts": rollouts}})
+        for rollouts, patience in ((4, 0), (4, 3), (24, 3), (24, 5))
+    ]
+    assert [sweep.runs for sweep in sweeps(runs)] == [runs[:2], runs[2:]]
+
+
 def compared(run, other):
     return Comparison.of(run, other, lambda _: None)
 
@@ -73,8 +81,8 @@ def test_runs_compare_on_their_shared_tasks():
 def test_an_outage_stays_in_the_score_and_is_shown_apart():
     results = (made([1]).results[0], made([0, 0], failure="outage").results[1])
     run = made([1, 0]).model_copy(update={"results": results})
-    assert (facts.headline(run)["Reward"], facts.set_apart(run)) == ("50.0%", {"Outages": 1})
-    assert facts.apart_sentence(run).endswith("On the other 1, the reward is 100.0%.")
+    assert (facts.headline(run)["Reward"], facts.blameless(run)) == ("50.0%", {"Outages": 1})
+    assert facts.blameless_sentence(run).endswith("On the other 1, the reward is 100.0%.")
 
 
 def test_a_cost_that_was_not_paid_is_not_zero():

@@ -1,6 +1,7 @@
 import pytest
 
 from birdplay import InputError
+from birdplay.reporting import facts
 from tests.support import task, write_jsonl
 
 RIGHT = ["SELECT name FROM items"]
@@ -48,6 +49,14 @@ def test_the_gradable_part_is_made_once_and_no_copy_inherits_it(workspace, datas
     run = workspace.grade(dataset, file, keys="position")
     assert run.gradable is run.gradable and len(run.gradable.results) == 4
     assert len(run.with_results(run.results[:1]).gradable.results) == 1
+
+
+def test_a_run_with_every_prediction_missing_scores_0_everywhere(workspace, dataset, tmp_path):
+    file = write_jsonl(tmp_path / "p.jsonl", [{"pred_sqls": []}])
+    run = workspace.grade(dataset, file, keys="position")
+    for summary in (run.summary, run.summary["of_gradable"]):
+        assert (summary["official"], summary["strict"]) == (0, 0)
+    assert facts.headline(run)["Official"] == "0.0%"
 
 
 def test_lines_can_be_matched_by_position(workspace, dataset, tmp_path):

@@ -25,7 +25,7 @@ from birdplay.runs.run import Attempt, Run
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
 from birdplay.session.actions import Mode
-from birdplay.session.events import Entry, Seats, Started
+from birdplay.session.events import Entry, Seats
 from birdplay.session.referee import Referee
 from birdplay.settings import DEFAULT_PATIENCE, MAX_LISTED_SESSIONS
 from birdplay.store.labels import load_labels, save_label
@@ -43,7 +43,8 @@ if TYPE_CHECKING:
     from birdplay.debugging.clauses import ClauseDiff
 
 OWN_SESSIONS = "sessions"
-"""Stands for a run, and holds the sessions that belong to none."""
+"""In place of a run's id, it selects the sessions that belong to no run."""
+_KEPT_BY_A_FORK = ("annotator", "additions", "strictly")
 _GUESSED = "the imported file, with the route guessed by the scripted user"
 
 
@@ -103,8 +104,7 @@ class Debugger:
                 "Only a session that has ended, on a task with gold, can be debugged. Until then "
                 "the gold stays hidden."
             )
-        started = session.events()[0]
-        assert isinstance(started, Started)
+        started = session.started
         mode, seats = started.mode, started.seats
         return Case(*record, started.dataset, mode, seats, None, label, started.parent)
 
@@ -193,9 +193,8 @@ class Debugger:
             "parent": case.id,
             "budget": case.transcript.budget or started.budget,
         }
-        if original and isinstance(was := original.events()[0], Started):
-            kept |= {"annotator": was.annotator, "additions": was.additions}
-            kept["strictly"] = was.strictly
+        if original:
+            kept |= {name: getattr(original.started, name) for name in _KEPT_BY_A_FORK}
         started = started.model_copy(update=kept)
         events = list(
             forks.copied(original, case, step, keep_question)
@@ -261,7 +260,8 @@ class Debugger:
 
 
 def _terms(case: Case, original: Session | None, seats: Seats) -> Terms:
-    if original and isinstance(was := original.events()[0], Started):
+    if original:
+        was = original.started
         if agent_of(seats.agent).options is agent_of(was.seats.agent).options:
             seats = seats.model_copy(update={"options": was.seats.options})
         return Terms(seats, was.mode, was.patience, was.seed, was.max_questions)

@@ -42,13 +42,16 @@ class Selection:
         named = dataset.tasks if self.tasks is None else map(dataset.task, self.tasks)
         tasks = list({task.key: task for task in named}.values())
         if not tasks:
-            raise InputError(f"{dataset.name} has no tasks." if self.tasks is None else _UNNAMED)
-        for noun, wanted in zip(FACETS, self._wanted, strict=True):
+            raise InputError(
+                f"{dataset.name} has no tasks." if self.tasks is None else "No task is named."
+            )
+        filters = (self.databases, self.categories, self.difficulties)
+        for noun, wanted in zip(FACETS, filters, strict=True):
             known = facet_values(dataset, noun)
             folded = {each.casefold() for each in wanted or ()}
-            if strange := folded - {each.casefold() for each in known}:
+            if unknown := folded - {each.casefold() for each in known}:
                 has = f"It has {some(known)}." if known else "Its tasks have none."
-                raise InputError(f"{dataset.name} has no {noun} {min(strange)}. {has}")
+                raise InputError(f"{dataset.name} has no {noun} {min(unknown)}. {has}")
             tasks = [t for t in tasks if wanted is None or FACETS[noun](t).casefold() in folded]
         if self.limit is not None and self.limit < 1:
             raise InputError(f"The limit must be 1 or more, not {self.limit}.")
@@ -56,12 +59,7 @@ class Selection:
             raise InputError("No task fits all of the filters.")
         return tasks[: self.limit]
 
-    @property
-    def _wanted(self) -> tuple[Sequence[str] | None, ...]:
-        return self.databases, self.categories, self.difficulties
 
-
-_UNNAMED = "No task is named."
 FACETS: dict[str, Callable[[Task], str]] = {
     "database": lambda task: task.selected_database,
     "category": lambda task: task.category.strip().capitalize(),
@@ -86,7 +84,7 @@ class Plan:
     max_questions: int | None = None
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)
-    """The agent's."""
+    """The agent's options."""
 
     def runs(self, services: Services, group: str) -> list[Run]:
         if self.mode not in list(Mode):
@@ -103,9 +101,8 @@ class Plan:
         tasks = self.selection.of(source)
         self._check(seats, mode, source, tasks)
         databases = (source.find_database(task.selected_database) for task in tasks)
-        version, collation = services.runtime.sandboxes.describe(
-            first := next(filter(None, databases))
-        )
+        first = next(filter(None, databases))
+        version, collation = services.runtime.sandboxes.describe(first)
         warning = collation_warning(collation) if first.dumps else None
         models = {
             player.seat: ModelSettings(**services.models.endpoint(Role(player.seat)).model_dump())

@@ -1,9 +1,13 @@
-"""Read, compare and report the stored runs, which needs no server and no player."""
+"""Read, compare, report and export the stored runs, which needs no server and no player."""
 
 from birdplay.errors import InputError
 from birdplay.reporting.comparison import Comparison
+from birdplay.runs import export
+from birdplay.runs.attempts import Record
 from birdplay.runs.run import Attempt, Run
-from birdplay.session.events import Started
+from birdplay.runs.transcript import Transcript
+from birdplay.session.events import Event, Started
+from birdplay.session.view import agent_view
 from birdplay.store.file import StoreFile
 from birdplay.store.labels import load_labels
 from birdplay.store.runs import StoredRuns
@@ -28,14 +32,30 @@ class RunRecords:
     def compare(self, run: Run, other: Run) -> Comparison:
         return Comparison.of(run, other, self._task_of)
 
+    def record(self, attempt: Attempt) -> Record:
+        if not attempt.session:
+            return Record(attempt, self._stored.transcript(attempt.case))
+        started, events = self._log(attempt.session)
+        return Record(attempt, Transcript.of_session(events, agent_view(started, events, None)))
+
+    def as_adk(self, run: Run) -> bytes:
+        return export.as_adk(run, map(self.record, run.results))
+
+    def as_csv(self, run: Run) -> bytes:
+        return export.as_csv(run, load_labels(self._store))
+
     def as_html(self, run: Run, comparison: Comparison | None = None) -> bytes:
         from birdplay.reporting.html_report import html_report  # Plotly is slow to import.
 
         return html_report(run, self.all(), load_labels(self._store), comparison)
 
     def _task_of(self, attempt: Attempt) -> Task | None:
-        """As it was when it was attempted."""
-        if not attempt.session:
-            return self._stored.transcript(attempt.case).task
-        events = (entry.event for entry in StoredLog(self._store, attempt.session).read())
-        return next((event.task for event in events if isinstance(event, Started)), None)
+        """As it was when it was attempted. Unlike `record`, this replays no session."""
+        if attempt.session:
+            return self._log(attempt.session)[0].task
+        return self._stored.transcript(attempt.case).task
+
+    def _log(self, session: str) -> tuple[Started, list[Event]]:
+        events = [entry.event for entry in StoredLog(self._store, session).read()]
+        assert isinstance(events[0], Started)
+        return events[0], events

@@ -1,26 +1,25 @@
-"""The runs of a workspace: start, watch, stop, resume, import, measure and export them."""
+"""The runs of a workspace: start, watch, stop, resume, grade, import and measure them."""
 
 import contextlib
+import itertools
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from birdplay.errors import CancelledError, FileError, InputError
 from birdplay.importing.readers.reader import GivenFile
 from birdplay.importing.readers.registry import PREDICTION_READERS, RESULT_READERS, read, reader_for
-from birdplay.jobs import Job, Progress
+from birdplay.jobs import Job
 from birdplay.players.registry import agent_kinds, parse, user_of
-from birdplay.runs import export
 from birdplay.runs.attempts import Record
 from birdplay.runs.executor import play_all
-from birdplay.runs.failures import RunFailure
 from birdplay.runs.imported import import_run
 from birdplay.runs.leases import Lease
 from birdplay.runs.matching import Keys, match
 from birdplay.runs.predictions import grade_predictions
-from birdplay.runs.run import Attempt, Run, with_trials
-from birdplay.runs.transcript import Transcript
+from birdplay.runs.run import Run
 from birdplay.session.events import Seat
 from birdplay.settings import (
     DEFAULT_TIMING_REPEATS,
@@ -33,7 +32,7 @@ from birdplay.tasks.textfiles import storable
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.runs.records import RunRecords
-from birdplay.workspace.runs.task_runner import Batch
+from birdplay.workspace.runs.task_runner import TaskRunner
 from birdplay.workspace.services import Services, new_id
 
 _Progress = Callable[[int, int], object] | None
@@ -73,22 +72,21 @@ class Runs(RunRecords):
         self.check_workers(workers)
         with self._working_on(run) as asked_to_stop, ThreadPoolExecutor(workers) as pool:
             group = self.group(run)
-            batches = [self._batch(each, cancel) for each in group if each.left]
-            for batch in batches:
-                self._check_players(batch.run)
+            runners = [self._runner(each, cancel) for each in group if each.left]
+            for runner in runners:
+                self._check_players(runner.run)
             total = sum(len(each.tasks) for each in group)
-            progress = Progress(total - sum(each.left for each in group), total)
-            for batch in batches:
+            done = itertools.count(total - sum(each.left for each in group) + 1)
 
-                def keep(record: Record, run_id: str = batch.run.id) -> None:
-                    self._stored.put(run_id, record)
-                    progress.done += 1
-                    if on_progress:
-                        on_progress(progress.done, total)
+            def keep(run_id: str, record: Record) -> None:
+                self._stored.put(run_id, record)
+                if on_progress:
+                    on_progress(next(done), total)
 
-                left = self._left(batch.run)
-                play_all(left, batch.play, keep, pool, workers, cancel, asked_to_stop)
-                if self.get(batch.run.id).outage:
+            for runner in runners:
+                left, keep_own = runner.left(), partial(keep, runner.run.id)
+                play_all(left, runner.play, keep_own, pool, workers, cancel, asked_to_stop)
+                if self.get(runner.run.id).outage:
                     break
         return self.group(run)
 
@@ -121,7 +119,7 @@ class Runs(RunRecords):
         self._lease(run).ask_to_stop()
 
     def loss(self, run: Run) -> str | None:
-        """What people wrote that removing it would take too, or None if they wrote nothing."""
+        """A warning of the labels that would be removed with the run, or None if it has none."""
         labels = load_labels(self._services.store)
         if not (count := sum(each.case in labels for each in run.results)):
             return None
@@ -176,34 +174,21 @@ class Runs(RunRecords):
         """Add the metrics that take long. One task at a time, so that timings are undisturbed."""
         if not 1 <= repeats <= MAX_TIMING_REPEATS:
             raise InputError(f"The repeats must be from 1 to {MAX_TIMING_REPEATS:,}.")
-        batch = self._batch(run := self.get(run_id), cancel or threading.Event())
-        embedder = self._services.embedder(batch.cancel)
+        runner = self._runner(run := self.get(run_id), cancel or threading.Event())
+        embedder = self._services.embedder(runner.cancel)
         if semantic and isinstance(embedder, str):
             raise InputError(f"The semantic techniques cannot be measured. {embedder}")
         with self._working_on(run) as asked_to_stop:
             found = self.get(run.id).results
             for done, attempt in enumerate(found, 1):
-                if batch.cancel.is_set() or asked_to_stop():
+                if runner.cancel.is_set() or asked_to_stop():
                     raise CancelledError
                 record = self.record(attempt)
-                record = batch.scored(record, embedder) if semantic else record
-                self._stored.put(run.id, batch.timed(record, repeats) if ves else record)
+                record = runner.scored(record, embedder) if semantic else record
+                self._stored.put(run.id, runner.timed(record, repeats) if ves else record)
                 if on_progress:
                     on_progress(done, len(found))
         return self.get(run.id)
-
-    def as_adk(self, run: Run) -> bytes:
-        return export.as_adk(run, map(self.record, run.results))
-
-    def as_csv(self, run: Run) -> bytes:
-        return export.as_csv(run, load_labels(self._services.store))
-
-    def record(self, attempt: Attempt) -> Record:
-        if not attempt.session:
-            return Record(attempt, self._stored.transcript(attempt.case))
-        session = self._services.session(attempt.session)
-        view = session.view()
-        return Record(attempt, Transcript.of_session(session.events(), view))
 
     def _add(self, file: GivenFile, run: Run, records: list[Record]) -> Run:
         notes = (*map(storable, file.warnings), *run.notes)
@@ -216,22 +201,18 @@ class Runs(RunRecords):
         with self._lease(run).taken() as asked_to_stop, in_use or contextlib.nullcontext():
             yield asked_to_stop
 
-    def _batch(self, run: Run, cancel: threading.Event) -> Batch:
+    def _runner(self, run: Run, cancel: threading.Event) -> TaskRunner:
         if not run.dataset:
             raise InputError("This run was imported without its dataset, so no SQL of it can run.")
         dataset = self._services.library.open(run.dataset)
         if dataset.digest != run.digest:
             raise InputError(f"{run.dataset} has changed since this run began. Start a new run.")
-        return Batch(self._services, run, dataset, cancel)
+        return TaskRunner(self._services, run, dataset, cancel)
 
     def _check_players(self, run: Run) -> None:
         """A kind may have left its table since the run began, or a model lost its key."""
         seated(parse(run.agent, agent_kinds(), Seat.AGENT), self._services.models)
         seated(user_of(run.user), self._services.models)
-
-    def _left(self, run: Run) -> Sequence[int]:
-        done = {(e.key, e.trial) for e in run.results if e.failure is not RunFailure.OUTAGE}
-        return [position for position, key in enumerate(with_trials(run.tasks)) if key not in done]
 
     def _lease(self, run: Run) -> Lease:
         return Lease(self._services.runtime.settings.home / "runs", run.group or run.id)

@@ -19,7 +19,7 @@ from birdplay.runs import attempts
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.measures import scores_of, speed_of
-from birdplay.runs.run import PAUSED, Run
+from birdplay.runs.run import PAUSED, Run, with_trials
 from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
@@ -35,13 +35,19 @@ from birdplay.workspace.services import Services
 
 
 @dataclass(frozen=True)
-class Batch:
+class TaskRunner:
     """Safe for many threads."""
 
     services: Services
     run: Run
     dataset: Dataset
     cancel: threading.Event
+
+    def left(self) -> list[int]:
+        """The positions of the tasks that were not reached, or that an outage stopped."""
+        run = self.run
+        done = {(e.key, e.trial) for e in run.results if e.failure is not RunFailure.OUTAGE}
+        return [position for position, key in enumerate(with_trials(run.tasks)) if key not in done]
 
     def play(self, position: int) -> Record:
         """A session that was cut short goes on from where it stood."""
@@ -76,15 +82,12 @@ class Batch:
             return record.with_(speed=speed_of(snapshot, turn.sql, setup.phase, repeats, limits))
 
     def _submission(self, record: Record) -> tuple[PhaseSetup, Turn] | None:
-        """To the run's first phase, if its result can be compared."""
+        """What was submitted to the run's first phase, if its result can be compared."""
         task = self.dataset.index.find(record.attempt.key) if record.transcript.task else None
         turn = record.transcript.decisive(phase := self.run.phase)
-        if (
-            not task
-            or not turn
-            or obstacles_of(self.dataset, task, phase)
-            or task.phase(phase).tests
-        ):
+        if not task or not turn:
+            return None
+        if obstacles_of(self.dataset, task, phase) or task.phase(phase).tests:
             return None
         return PhaseSetup.of_gold(self.dataset.database(task.selected_database), task, phase), turn
 
