@@ -204,7 +204,7 @@ def play(
     actions = read_script(script)
     with birdplay.Workspace() as workspace:
         session = workspace.start_session(dataset, task, mode=mode, patience=patience)
-        steps = [session.act(action.tool, **action.args) for action in actions]
+        steps = [session.agent.act(action.tool, **action.args) for action in actions]
         print_session(session, steps, as_json)
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 
 from birdplay.errors import BirdplayError
 from birdplay.importing.readers.registry import RESULT_READERS, listed
+from birdplay.importing.uploads import saved
 from birdplay.jobs import Progress
 from birdplay.morph.records import Mutation
 from birdplay.players.registry import agent_of, automatic, choices
@@ -19,7 +20,6 @@ from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.lineage import Variant
 from birdplay.workspace.runs.plans import FACETS, Plan, Selection, facet_values
 from birdplay.workspace.workspace import Workspace
-from components.setup.import_form import uploaded
 from components.shell.auth import check_pass
 from components.text import counted, literal, note, quiet, show
 from components.widgets.live import Watched
@@ -142,7 +142,7 @@ def import_run(workspace: Workspace, watched: Watched) -> None:
 
         def work(cancel: threading.Event, progress: Progress) -> Run:
             of = None if dataset == _NO_DATASET else dataset
-            with uploaded(file) as path:
+            with saved([file]) as path:
                 return workspace.runs.import_file(path, of, on_progress=progress, cancel=cancel)
 
         watched.start(work)

@@ -108,7 +108,7 @@ def test_csv_keeps_text_inert_and_no_file_is_overwritten(workspace, tmp_path):
         ('{"mode": "a-interact", "results": []}', "holds no results"),
         ('{"mode": "z", "results": [{}]}', "mode must be"),
         ('{"mode": "a", "results": [{"task_id": "t"}, {}]}', "result 2 has neither"),
-        ('{"instance_id": "t1", "pred_sqls": []}', "birdplay grade"),
+        ('{"instance_id": "t1", "pred_sqls": []}', "yet to be graded"),
         (json.dumps(LINE) + '\n{"original_data": 3}', "line 2"),
         ("[1, 2", "results.json"),
     ],

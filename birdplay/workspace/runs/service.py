@@ -153,7 +153,7 @@ class Runs(RunRecords):
         """Read a file of results, all or nothing."""
         services, file = self._services, GivenFile(Path(path))
         if "pred_sqls" in file.fields and not reader_for(RESULT_READERS, file):
-            raise FileError(file.path, "these are predictions, which `birdplay grade` reads.")
+            raise FileError(file.path, "these are predictions that have yet to be graded.")
         results = read(RESULT_READERS, file)
         with services.library.using(dataset) if dataset else contextlib.nullcontext() as source:
             found = import_run(
