@@ -18,7 +18,7 @@ _SAMPLE = ["1 1", "1-1", "11", "a", "A", "a-a", "a b", "ab", "a c", "b", "B", "_
 
 
 def is_official(collation: str) -> bool:
-    """Of what `measure` gave."""
+    """`collation` is a name that `measure` gave."""
     return collation.lower().replace("-", "") == OFFICIAL.lower()
 
 

@@ -90,7 +90,7 @@ def mismatches(database: Database, tables: Sequence[Table]) -> Mismatches:
 
 
 def search(database: Database, tables: Sequence[Table], text: str) -> list[Hit]:
-    """What holds every word of `text`: first those that do in their name."""
+    """Whatever holds every word of `text`. Those that hold them in their name come first."""
     wanted = text.casefold().split()
 
     def holds(*parts: str) -> bool:

@@ -16,7 +16,7 @@ from psycopg.pq.abc import PGresult
 from birdplay.db import lexer
 from birdplay.db.connection import NO_STATEMENT, TIME_UP, Connection, name_limit, remaining
 from birdplay.db.disk import OverQuotaError, Quota
-from birdplay.db.priority import Priority, breathe
+from birdplay.db.priority import Priority, yield_to_pages
 from birdplay.db.result import Column, Limits, Result, TextRow
 from birdplay.errors import CancelledError
 from birdplay.tasks.dataset import Dialect
@@ -48,7 +48,7 @@ class _Rows:
         full = self.truncated or self.count >= self.limits.rows
         self.count += 1
         if full:
-            breathe(self.count)
+            yield_to_pages(self.count)
             return
         cells = [row.get_value(0, index) for index in range(row.nfields)]
         self.size += sum(len(cell or b"") + _CELL_OVERHEAD_BYTES for cell in cells)

@@ -11,8 +11,8 @@ CROWDED = threading.Event()
 """Set for the whole process. Otherwise nothing is slowed, so that timings stay true."""
 _PATIENT_SECONDS = 1.0
 _NICENESS = 12
-_ROWS_A_BREATH = 300
-_BREATH_SECONDS = 0.005
+_ROWS_BETWEEN_PAUSES = 300
+_PAUSE_SECONDS = 0.005
 
 
 class Priority:
@@ -35,7 +35,7 @@ class Priority:
                     Path(f"/proc/{self._pid}/autogroup").write_text(str(_NICENESS))
 
 
-def breathe(rows: int) -> None:
+def yield_to_pages(rows: int) -> None:
     """Counting rows without end would hold the interpreter, which every page needs."""
-    if rows % _ROWS_A_BREATH == 0 and CROWDED.is_set():
-        time.sleep(_BREATH_SECONDS)
+    if rows % _ROWS_BETWEEN_PAUSES == 0 and CROWDED.is_set():
+        time.sleep(_PAUSE_SECONDS)

@@ -168,7 +168,7 @@ class Private:
         return self._volatile_schema or any(map(VOLATILE.search, (change.sql, *defined)))
 
     def _save(self, batch: Batch, saved: SavedCopies, limits: Limits) -> float:
-        """If SQL would not give the copy's values again. Gives the seconds that it took."""
+        """Save the copy if its SQL would not give the same values again. Gives the time taken."""
         started = time.monotonic()
         if not (self._copy and self._connection and batch.changes) or self.transaction:
             return 0

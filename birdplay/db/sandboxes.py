@@ -66,7 +66,7 @@ class Sandboxes:
         self._chores: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._chores.put(self.cluster.sweep)
         self.cluster.disk.drop_idle = self._drop_oldest
-        self._janitor = threading.Thread(target=self._keep_house, name="janitor", daemon=True)
+        self._janitor = threading.Thread(target=self._run_chores, name="janitor", daemon=True)
         self._janitor.start()
 
     def close(self) -> None:
@@ -215,7 +215,7 @@ class Sandboxes:
         if entry.private:
             self._chores.put(entry.private.drop)
 
-    def _keep_house(self) -> None:
+    def _run_chores(self) -> None:
         nap = min(self._settings.idle_timeout / 2, _LONGEST_NAP_SECONDS)
         next_round = time.monotonic() + nap
         while True:

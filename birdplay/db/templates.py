@@ -96,7 +96,7 @@ class Templates:
             cluster.command("ALTER DATABASE {} RENAME TO {}", draft, name)
 
     def _load(self, database: Database, login: Login, quota: Quota, cancel: threading.Event) -> str:
-        """Gives its order of text."""
+        """Gives the name of the order in which the database sorts text."""
         loaded, deadline = threading.Event(), time.monotonic() + self._load_timeout
         faults: list[ServerError] = []
 

@@ -62,7 +62,7 @@ class _Difference:
         # Past the rows that are kept, only their number is known.
         if surplus := (self.answer.row_count or 0) - (self.gold.row_count or 0):
             yield Cause.EXTRA_ROWS if surplus > 0 else Cause.MISSING_ROWS
-        # The strict verdict passes, so the official one tells apart what that does not.
+        # The strict verdict passes, so the difference is one that only the official one sees.
         finer = strict.DEFAULT_PLACES if self.rounds else None
         alike = self._same_cells(*self._rows(finer))
         typed = self.answer.type_oids != self.gold.type_oids or self._same_cells(*self._rows(None))
@@ -161,7 +161,7 @@ def _untyped(places: int | None) -> _Relax:
 
 
 def _rounding(ours: Sequence[Any], theirs: Sequence[Any], most: int) -> _Relax:
-    """To the places of whichever column has fewer."""
+    """Rounds to as many decimal places as the less precise of the two columns has."""
 
     def used(cells: Sequence[Any]) -> int:
         numbers = (cell.normalize() for cell in cells if isinstance(cell, Decimal))

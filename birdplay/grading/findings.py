@@ -29,7 +29,7 @@ class Kind(StrEnum):
 
     @property
     def is_fatal(self) -> bool:
-        """With any other, a right answer can still pass."""
+        """Whether it keeps a right answer from passing."""
         return self in (Kind.GOLD_ERROR, Kind.GOLD_FAILS_GRADER, Kind.GOLD_EMPTY, Kind.TEST_ERROR)
 
     @property

@@ -120,8 +120,8 @@ def _places_written(numbers: Sequence[Decimal]) -> int:
 
 
 def _without_noise(column: _Column, wanted: Sequence[Decimal]) -> _Column:
-    """A sum of `real`s changes with the order of the rows, so one that is as near as that
-    allows is taken for the gold's.
+    """A sum of `real`s changes a little with the order of the rows, so a number that is very
+    near one of the gold's is replaced by it.
     """
 
     def snapped(given: Decimal) -> str:

@@ -73,7 +73,7 @@ class Verdict(BaseModel):
     assertion: str | None = None
     """The statement of the test case at which it failed."""
     gold_passes: bool = False
-    """Of a broken task: only its clean-up fails, so another submission can still pass."""
+    """Set if the task is broken only in its clean-up, so that another submission can pass."""
 
     @property
     def judged(self) -> bool:

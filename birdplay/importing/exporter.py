@@ -61,7 +61,7 @@ def why_unzippable(folder: Path) -> str | None:
         return None
     return (
         f"The dataset is over the limit of {MAX_ZIPPED_BYTES >> 20:,} MiB for a zip file. "
-        "Export it to a folder, with “birdplay export annotations”."
+        "Export only its tasks, or export it to a folder."
     )
 
 

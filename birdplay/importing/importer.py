@@ -15,12 +15,7 @@ from birdplay.grading.runtime import Runtime
 from birdplay.importing.exporter import Copier
 from birdplay.importing.library import Manifest
 from birdplay.importing.readers.reader import Source
-from birdplay.importing.report import (
-    Change,
-    DatabaseReport,
-    ImportReport,
-    database_warnings,
-)
+from birdplay.importing.report import Change, DatabaseReport, ImportReport, database_warnings
 from birdplay.importing.to_postgres import write_dump
 from birdplay.importing.unpacking import Scratch
 from birdplay.parallel import for_each
@@ -63,7 +58,7 @@ class Importer:
         read = [
             (files, Database.read(files, digests[files.data])) for files in self.source.databases
         ]
-        loaded = for_each(read, lambda each, stop: self._bring(*each, stop), on_progress, cancel)
+        loaded = for_each(read, lambda each, stop: self._import(*each, stop), on_progress, cancel)
         copier = Copier()
         for each in loaded:
             _copy(each.files, each.database, folder, copier)
@@ -84,7 +79,7 @@ class Importer:
         reports = [each.report for each in loaded]
         return ImportReport(name, summary.tasks, reports, list(dict.fromkeys(warnings)), changed)
 
-    def _bring(self, files: DatabaseFiles, database: Database, cancel: threading.Event) -> _Loaded:
+    def _import(self, files: DatabaseFiles, database: Database, cancel: threading.Event) -> _Loaded:
         if not (self.to_postgres and files.sqlite):
             return self._load(files, database, cancel)
         from birdplay.importing import translation  # sqlglot is slow to import.
@@ -148,7 +143,7 @@ class Importer:
     def _described(
         self, files: DatabaseFiles, database: Database, tables: list[catalog.Table]
     ) -> Database:
-        """With the meanings of its description files, or else of the catalogue's comments."""
+        """Adds meanings from its description files, or else from the catalogue's comments."""
         columns = {t.name.lower(): {c.name.lower() for c in t.columns} for t in tables}
         own = database.own_tables & columns.keys()
         candidates = {name: each for name, each in columns.items() if not own or name in own}
@@ -176,7 +171,7 @@ def _copy(files: DatabaseFiles, database: Database, folder: Path, copier: Copier
         written[layout.TABLES_SUFFIX] = "".join(f"{t}\n" for t in sorted(database.own_tables))
     if database.stated_time_zone:
         written[layout.TIME_ZONE_SUFFIX] = f"{database.stated_time_zone}\n"
-    # A file with none in it leaves the meanings to the descriptions or the comments.
+    # If the file of meanings is empty, they come from the descriptions or the comments.
     own_meanings = files.meanings if files.meanings and read_meanings(files.meanings) else None
     if database.meanings and not own_meanings:
         written[layout.MEANINGS_SUFFIX] = json.dumps(

@@ -37,7 +37,7 @@ class Summary(BaseModel):
     trust_tests: bool
     warnings: list[str] = []
     rules: list[str] = []
-    """Those that its tasks name. The warnings hold only while all of them are known."""
+    """The scoring rules that its tasks name. If one is unknown, the summary is made anew."""
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:

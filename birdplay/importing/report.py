@@ -40,15 +40,15 @@ class ImportReport:
 
 
 def obstacle_warnings(dataset: Dataset) -> list[str]:
-    held_up: dict[Obstacle, list[str]] = defaultdict(list)
+    blocked: dict[Obstacle, list[str]] = defaultdict(list)
     for task in dataset.tasks:
         name = dataset.index.short_name(task)
         first = obstacles_of(dataset, task)
         for obstacle in first:
-            held_up[obstacle].append(name)
+            blocked[obstacle].append(name)
         for obstacle in obstacles_of(dataset, task, task.phase_count):
             if obstacle not in first:
-                held_up[obstacle].append(f"{name} (follow-up)")
+                blocked[obstacle].append(f"{name} (follow-up)")
     absent = dict.fromkeys(
         task.selected_database
         for task in dataset.tasks
@@ -63,7 +63,7 @@ def obstacle_warnings(dataset: Dataset) -> list[str]:
         "until they are imported with trust in their test cases",
         Obstacle.UNKNOWN_RULE: "The scoring rule is unknown, so these tasks cannot be graded",
     }
-    return [f"{advice[obstacle]}: {some(names)}." for obstacle, names in held_up.items()]
+    return [f"{advice[obstacle]}: {some(names)}." for obstacle, names in blocked.items()]
 
 
 def database_warnings(

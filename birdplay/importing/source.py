@@ -12,11 +12,11 @@ from birdplay.importing.unpacking import Scratch, is_zip
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dialect, time_zone_named
 from birdplay.tasks.layout import DatabaseFiles
-from birdplay.tasks.textfiles import encoding_warnings, read_bytes
+from birdplay.tasks.textfiles import encoding_warnings
 
 
 def read_source(request: Request) -> Source:
-    """With only the databases that have data, each as plain SQL or a SQLite file."""
+    """The source keeps only the databases that have data, each as plain SQL or a SQLite file."""
     if problem := why_unknown(request.scoring):
         raise InputError(problem[0].upper() + problem[1:])
     zone = request.time_zone and time_zone_named(request.time_zone)
@@ -37,7 +37,7 @@ def read_source(request: Request) -> Source:
         task_file.score_by(request.scoring)
     described = (p for f in source.databases for p in (f.schema, f.knowledge, f.meanings))
     for text in filter(None, (request.gold, *described)):
-        task_file.warnings += encoding_warnings(text, read_bytes(text))
+        task_file.warnings += encoding_warnings(text)
     if request.server and (request.path or request.tasks):
         source = with_data_from_server(source, request)
     present = [files for files in source.databases if files.data]
@@ -53,13 +53,13 @@ def read_source(request: Request) -> Source:
 
 
 def _unzipped(path: Path, scratch: Scratch) -> Path:
-    """Unless a reader takes it as it is, since some formats are zip files inside."""
+    """A zip file is unpacked unless a reader takes it as it is: some formats are zips inside."""
     packed = is_zip(path) and not reader_for(DATASET_READERS, Request(scratch, path))
     return scratch.unzipped(path) if packed else path
 
 
 def _read(request: Request) -> Source:
-    """A database's own file, given with a task file, is the tasks' database of its name."""
+    """If a dump or a SQLite file comes with a task file, it is the data of the same name."""
     file = request.file
     if not (file and request.tasks) or file == request.tasks or is_json(file):
         return read(DATASET_READERS, request)

@@ -33,7 +33,7 @@ def write_dump(source: Path, tables: Sequence[Table], dump: Path) -> Iterator[st
                     types[table.sql_name, column.sql_name] = "numeric"
                 if type_ == "text" and held - {"text"}:
                     yield f"{table.name}.{column.name} mixes kinds of value, and became text."
-            keys[table.sql_name] = _sound_key(sqlite, table)
+            keys[table.sql_name] = _valid_key(sqlite, table)
             for name in _write_table(sqlite, table, types, keys[table.sql_name], out):
                 yield (
                     f"{table.name}.{name} holds text that is not UTF-8, or a NUL. Each such byte "
@@ -49,7 +49,7 @@ def write_dump(source: Path, tables: Sequence[Table], dump: Path) -> Iterator[st
 
 
 def _type(held: set[str], declared: str) -> str:
-    """By what the column holds, since SQLite holds it to nothing. Dates stay the text they were."""
+    """By the column's values, since SQLite does not enforce its type. Dates stay text."""
     if not held:
         return next((type_ for sign, type_ in _AFFINITIES.items() if sign in declared), "text")
     if held <= {"integer", "real"}:
@@ -58,13 +58,13 @@ def _type(held: set[str], declared: str) -> str:
 
 
 def _has_long_integers(sqlite: sqlite3.Connection, table: Table, column: str) -> bool:
-    """Those that a float cannot tell apart."""
+    """Whether it has integers so large that a float cannot tell them apart."""
     long = f"typeof({quoted(column)}) = 'integer' AND {quoted(column)} NOT BETWEEN ? AND ?"
     query = f"SELECT 1 FROM {table.quoted} WHERE {long} LIMIT 1"
     return bool(sqlite.execute(query, (-(2**53), 2**53)).fetchone())
 
 
-def _sound_key(sqlite: sqlite3.Connection, table: Table) -> list[str]:
+def _valid_key(sqlite: sqlite3.Connection, table: Table) -> list[str]:
     """Its primary key, unless that has a NULL, or 1 beside '1', as SQLite allows."""
     key = [column for column in table.columns if column.primary_key]
     if not key:

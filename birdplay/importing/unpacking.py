@@ -57,7 +57,7 @@ class Scratch:
         return path
 
     def retold(self, message: str) -> str:
-        """The message, in the names of the files that the person gave."""
+        """The message, with each scratch path replaced by the name that the person knows."""
         for path, origin in reversed(self._origins.items()):
             message = message.replace(path, origin)
         return message

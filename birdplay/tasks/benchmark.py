@@ -7,7 +7,7 @@ known by its name together with two of its tables.
 import re
 
 OFFICIAL_TIME_ZONE = "Asia/Hong_Kong"
-"""That of the official harness's PostgreSQL container."""
+"""The zone of the official harness's PostgreSQL container."""
 
 _OFFICIAL = {
     # Lite.

@@ -25,11 +25,6 @@ class _Question(FileRecord):
     scoring: str = ""
 
 
-def holds_questions(path: Path) -> bool:
-    first = next((record for _, record in read_records(path)), {})
-    return "db_id" in {name.strip().lower() for name in first} and "instance_id" not in first
-
-
 def evidence_of(task: Task) -> str:
     return str(getattr(task, "evidence", "") or "").strip()
 

@@ -45,11 +45,11 @@ class Database:
     own_tables: frozenset[str] = frozenset()
     """In lower case, where several databases share one dump. Empty means all."""
     stated_time_zone: str = ""
-    """What its own file says, if it has one."""
+    """The zone that its own file names, or blank if it has no such file."""
 
     @cached_property
     def time_zone(self) -> str:
-        """That in which its dumps are loaded and its SQL runs."""
+        """The zone in which its dumps are loaded and its SQL runs."""
         official = benchmark.is_official(self.name, self.schema_text)
         default = benchmark.OFFICIAL_TIME_ZONE if official else DEFAULT_TIME_ZONE
         return self.stated_time_zone or default

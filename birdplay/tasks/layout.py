@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from birdplay.errors import FileError
-from birdplay.tasks.textfiles import read_records
+from birdplay.tasks.textfiles import first_fields
 
 TASKS_FILE = "bird_interact_data.jsonl"
 DUMPS_FOLDER = "postgre_table_dumps"
@@ -17,12 +17,13 @@ TABLES_SUFFIX = "_tables.txt"
 TIME_ZONE_SUFFIX = "_time_zone.txt"
 SQLITE_SUFFIXES = (".sqlite", ".sqlite3", ".db")
 DUMP_SUFFIXES = (".sql", ".gz", ".dump", ".backup", ".pgdump", ".tar")
+_REQUEST_FIELDS = {"amb_user_query", "query", "question"}
 
 
 @dataclass(frozen=True)
 class DatabaseFiles:
     name: str
-    dumps: tuple[Path, ...]
+    dumps: tuple[Path, ...] = ()
     schema: Path | None = None
     knowledge: Path | None = None
     meanings: Path | None = None
@@ -64,16 +65,11 @@ def find_tasks_file(folder: Path, gold: Path | None = None) -> Path | None:
         and not (gold and path.resolve() == gold.resolve())
     ]
     if len(found) > 1:
-        found = [path for path in found if _holds_requests(path)]
+        found = [path for path in found if first_fields(path) & _REQUEST_FIELDS]
     if len(found) > 1:
         names = ", ".join(path.name for path in found)
         raise FileError(folder, f"several files hold tasks ({names}). Name one as the task file.")
     return found[0] if found else None
-
-
-def _holds_requests(path: Path) -> bool:
-    first = next((record for _, record in read_records(path)), {})
-    return not {"amb_user_query", "query", "question"}.isdisjoint(map(str.lower, first))
 
 
 def find_dump_folders(folder: Path) -> list[Path]:
@@ -126,7 +122,10 @@ def find_database(
 
 
 def dumps_in(place: Path | None, *, mixed: bool = False) -> tuple[Path, ...]:
-    """Archives count beside SQL only if `mixed`, and nothing packed beside its namesake."""
+    """Where there is plain SQL, pg_dump's archives count only if `mixed`.
+
+    A packed file never counts if a plain one has the same name.
+    """
     if place and "toc.dat" in entries(place):
         return (place,)  # pg_dump's directory format.
     paths = [place] if place and place.is_file() else list(entries(place).values())

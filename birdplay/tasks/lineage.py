@@ -57,11 +57,11 @@ class Root(BaseModel):
 
     key: str
     terms: list[str]
-    """Those of its ambiguities, in their order."""
+    """The terms of its ambiguities, in their order."""
 
 
 def root_of(task: Task) -> Root:
-    """Its own, if no mutation made it, or if its ambiguities have been edited since."""
+    """A task is its own root if no mutation made it, or if its ambiguities have since changed."""
     with suppress(ValidationError, KeyError, TypeError):
         root = Root.model_validate(getattr(task, ORIGIN_FIELD, {})["root"])
         if len(root.terms) == len(task.ambiguities):
@@ -70,7 +70,7 @@ def root_of(task: Task) -> Root:
 
 
 def origin(source: str, task: Task, variant: Variant) -> dict[str, object]:
-    """For the `ORIGIN_FIELD` of what is made of a task."""
+    """What a variant of this task holds in its `ORIGIN_FIELD`."""
     return {
         "source": source,
         "task": task.instance_id,

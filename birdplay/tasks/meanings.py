@@ -16,7 +16,7 @@ _USUAL_SCHEMA = "public"
 
 
 def key_part(text: str) -> str:
-    """In lower case, but for what is in double quotes."""
+    """In lower case, except for what is in double quotes."""
     pieces = re.split(r'("[^"]*")', text.strip())
     return "".join(piece if n % 2 else piece.lower() for n, piece in enumerate(pieces))
 
@@ -37,7 +37,7 @@ def table_keys(schema: str, table: str) -> list[str]:
 
 
 def column_keys(schema: str, table: str, column: str) -> list[tuple[str, str]]:
-    """Those that may name a column of the catalogue, the most exact first."""
+    """The keys that may name a column of the catalogue, the most exact first."""
     return list(product(table_keys(schema, table), (exact_column(column), column.lower())))
 
 

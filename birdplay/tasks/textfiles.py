@@ -24,7 +24,7 @@ _ENCODINGS = (
 # chardet weighs only a file's first 16 KB, which in a dump is all schema.
 _LONG_ASCII = re.compile(rb"(?<![\t\n\r -~])([\t\n\r -~]{40})[\t\n\r -~]+([\t\n\r -~]{40})")
 # Joining files with `cat` leaves byte-order marks between records.
-_GAP = re.compile(r"[\s\ufeff]*")
+_RECORD_START = re.compile(r"[^\s\ufeff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -38,7 +38,7 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_FILE_BYTES) -> bytes:
 
 
 def encoding_of(data: bytes) -> str:
-    """That of its byte-order mark, or else the likeliest."""
+    """The encoding that its byte-order mark names, or else the most probable one."""
     import chardet  # It is slow to import.
 
     telling = _LONG_ASCII.sub(rb"\1 \2", data)
@@ -48,8 +48,9 @@ def encoding_of(data: bytes) -> str:
     return found["encoding"] or "utf-8"
 
 
-def encoding_warnings(path: Path, data: bytes) -> Iterator[str]:
+def encoding_warnings(path: Path, data: bytes | None = None) -> Iterator[str]:
     """A few accented letters fit several encodings, so a guess is always named."""
+    data = read_bytes(path) if data is None else data
     if not data.isascii() and not (guess := encoding_of(data)).startswith("utf"):
         yield (
             f"{path.name} does not name its encoding, and was read as {guess}. "
@@ -107,7 +108,8 @@ def read_records(path: Path, declared: str | None = None) -> Iterator[tuple[int,
     text = decode(read_bytes(path), path, declared)
     decoder = json.JSONDecoder()
     position, line = 0, 1
-    while (start := _after_gap(text, position)) < len(text):
+    while found := _RECORD_START.search(text, position):
+        start = found.start()
         line += text.count("\n", position, start)
         try:
             value, position = decoder.raw_decode(text, start)
@@ -127,9 +129,10 @@ def read_records(path: Path, declared: str | None = None) -> Iterator[tuple[int,
         line += text.count("\n", start, position)
 
 
-def _after_gap(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    return gap.end() if gap else position
+def first_fields(path: Path) -> set[str]:
+    """The names of the first record's fields, in lower case."""
+    first = next((record for _, record in read_records(path)), {})
+    return {name.strip().lower() for name in first}
 
 
 def validate(model: type[_Model], record: Record, path: Path, line: int) -> _Model:

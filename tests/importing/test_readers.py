@@ -30,7 +30,7 @@ def test_a_file_is_known_by_what_it_holds(tmp_path, file, content, reader):
     (tmp_path / file).write_bytes(content)
     request = Request(Scratch(tmp_path), tmp_path / file)
     found = registry.reader_for(registry.DATASET_READERS, request)
-    assert (found and found.name) == reader
+    assert found is registry.DATASET_READERS.get(reader)
 
 
 def test_a_zip_that_a_reader_recognises_is_not_unpacked(tmp_path, monkeypatch):

@@ -115,10 +115,8 @@ class SqliteSnapshot(Snapshot):
             yield reader
         finally:
             with self._lock:
-                if (
-                    not (reader.closed or reader.priority.lowered)
-                    and len(readers) < MOST_IDLE_READERS
-                ):
+                reusable = not (reader.closed or reader.priority.lowered)
+                if reusable and len(readers) < MOST_IDLE_READERS:
                     readers.append(reader)
                 else:
                     reader.close()

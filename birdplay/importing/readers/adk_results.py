@@ -76,7 +76,6 @@ class _Header(FileRecord):
 
 
 class AdkResults:
-    name = "adk"
     label = "the ADK’s one JSON object with mode and results"
 
     def recognises(self, file: GivenFile) -> bool:

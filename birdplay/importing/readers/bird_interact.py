@@ -8,11 +8,10 @@ from birdplay.importing.readers.task_search import database_names, folder_of, ta
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.task_file import merge_gold, read_tasks
-from birdplay.tasks.textfiles import encoding_warnings, read_bytes
+from birdplay.tasks.textfiles import encoding_warnings
 
 
 class BirdInteract:
-    name = "bird_interact"
     label = "the folder or task file of BIRD-Interact, Mini-Interact or LiveSQLBench"
 
     def recognises(self, request: Request) -> bool:
@@ -24,7 +23,7 @@ class BirdInteract:
         task_file = read_tasks(tasks, why_unknown)
         if request.gold:
             merge_gold(task_file, request.gold)
-        task_file.warnings += encoding_warnings(tasks, read_bytes(tasks))
+        task_file.warnings += encoding_warnings(tasks)
         dump_folders = [dumps.resolve()] if dumps else layout.find_dump_folders(folder)
         native = request.engine is Dialect.SQLITE
         found = [

@@ -10,7 +10,6 @@ _SEPARATOR = "----- bird -----"
 
 
 class BirdPredictions:
-    name = "bird_sql"
     label = "BIRD-SQL’s one JSON object with the SQL for each key"
 
     def recognises(self, file: GivenFile) -> bool:

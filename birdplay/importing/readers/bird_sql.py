@@ -18,18 +18,18 @@ from birdplay.importing.readers.task_search import (
 )
 from birdplay.importing.unpacking import Scratch, is_zip, read_only
 from birdplay.tasks import layout
-from birdplay.tasks.bird_sql import holds_questions, read_questions
+from birdplay.tasks.bird_sql import read_questions
 from birdplay.tasks.layout import DatabaseFiles
-from birdplay.tasks.textfiles import encoding_warnings, read_bytes
+from birdplay.tasks.textfiles import encoding_warnings, first_fields
 
 
 class BirdSql:
-    name = "bird_sql"
     label = "the folder or questions of BIRD-SQL or Mini-Dev"
 
     def recognises(self, request: Request) -> bool:
         tasks = tasks_file(request)
-        return bool(tasks and holds_questions(tasks))
+        fields = first_fields(tasks) if tasks else set()
+        return "db_id" in fields and "instance_id" not in fields
 
     def read(self, request: Request) -> Source:
         folder, tasks, scratch = folder_of(request), tasks_file(request), request.scratch
@@ -43,7 +43,7 @@ class BirdSql:
             gold = gold or layout.entries(tasks.parent).get(f"{tasks.stem.lower()}_gold.sql")
         scoring = request.scoring or BirdEx.name
         task_file, knowledge = read_questions(tasks, gold, scoring, why_unknown)
-        task_file.warnings += encoding_warnings(tasks, read_bytes(tasks))
+        task_file.warnings += encoding_warnings(tasks)
         shared = shared_dump(folder, request.dumps) if in_postgres or request.dumps else None
         if in_postgres and not shared and not request.server:
             advice = "Put BIRD_dev.sql beside it, or name that file as the dumps."
@@ -54,7 +54,7 @@ class BirdSql:
                 roots.append(scratch.unzipped(entry) if is_zip(entry) and not roots else entry)
         found = []
         for name in database_names(task_file, []):
-            # It will name a folder, though none has vouched for it.
+            # The name will be a folder's, and here it was not found among existing folders.
             if shared and tidy_name(name) != name:
                 raise FileError(tasks, f"{name!r} cannot name a database.")
             root = next((each for each in roots if name.lower() in layout.entries(each)), folder)

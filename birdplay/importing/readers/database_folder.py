@@ -10,7 +10,6 @@ from birdplay.tasks.layout import DatabaseFiles
 
 
 class DatabaseFolder:
-    name = "folder"
     label = "a folder of dumps or SQLite files"
 
     def recognises(self, request: Request) -> bool:
@@ -34,7 +33,7 @@ def _databases(folder: Path) -> list[DatabaseFiles]:
     for entry in layout.entries(dump_folders[0] if dump_folders else folder).values():
         name = name_of(entry)
         if is_sqlite(entry):
-            found[name.lower()] = DatabaseFiles(name, (), sqlite=entry)
+            found[name.lower()] = DatabaseFiles(name, sqlite=entry)
         elif entry.is_dir():
             stem = entry.name.removesuffix(layout.TEMPLATE_SUFFIX)
             found[name.lower()] = replace(layout.find_database(entry.parent, stem, []), name=name)

@@ -11,7 +11,6 @@ _SIGNS = re.compile(rb"\A(PGDMP|toc\.dat|\x1f\x8b)|(?im:\bcreate\s|^\W*(-- |/\*)
 
 
 class Dump:
-    name = "dump"
     label = "a PostgreSQL dump"
 
     def recognises(self, request: Request) -> bool:

@@ -24,7 +24,6 @@ class _Line(FileRecord):
 
 
 class HarnessPredictions:
-    name = "harness"
     label = "JSON Lines with instance_id and pred_sqls"
 
     def recognises(self, file: GivenFile) -> bool:

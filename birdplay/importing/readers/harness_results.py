@@ -84,7 +84,6 @@ class _Line(FileRecord):
 
 
 class HarnessResults:
-    name = "harness"
     label = "the paper harness’s JSON Lines with original_data and interaction_history"
 
     def recognises(self, file: GivenFile) -> bool:

@@ -7,7 +7,6 @@ from birdplay.tasks.layout import DatabaseFiles
 
 
 class LiveServer:
-    name = "server"
     label = "a running PostgreSQL server"
 
     def recognises(self, request: Request) -> bool:
@@ -18,13 +17,13 @@ class LiveServer:
 
 
 def with_data_from_server(source: Source, request: Request) -> Source:
-    """The source's databases, or with none the server's own choice, each with a fresh dump."""
+    """Dump the source's databases from the server. If it names none, the address decides."""
     from birdplay.importing.server import dump_server  # psycopg is slow to import.
 
     assert request.server
     known = {files.name.lower(): files for files in source.databases}
     found = []
     for name, dump in dump_server(request.server, known, request.scratch).items():
-        files = known.get(name.lower()) or DatabaseFiles(tidy_name(name), ())
+        files = known.get(name.lower()) or DatabaseFiles(tidy_name(name))
         found.append(replace(files, dumps=(dump,), sqlite=None))
     return replace(source, databases=found)

@@ -11,14 +11,13 @@ from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.layout import DatabaseFiles
 from birdplay.tasks.task_file import TaskFile
-from birdplay.tasks.textfiles import Record, encoding_warnings, read_bytes, read_records
+from birdplay.tasks.textfiles import Record, encoding_warnings, read_records
 
 _Given = TypeVar("_Given", contravariant=True)
 _Found = TypeVar("_Found", covariant=True)
 
 
 class Reader(Protocol[_Given, _Found]):
-    name: str
     label: str
     """What it reads, to stand in a list in the middle of a sentence: “a SQLite file”."""
 
@@ -68,19 +67,19 @@ class GivenFile:
 
     path: Path
     warnings: list[str] = field(default_factory=list)
-    """The run keeps them."""
+    """What reading it had to guess. They are kept with the run."""
 
     @cached_property
     def records(self) -> list[tuple[int, Record]]:
         """Its JSON objects, each with its line. Empty if it is not JSON at all."""
         if not is_json(self.path):
             return []
-        self.warnings += encoding_warnings(self.path, read_bytes(self.path))
+        self.warnings += encoding_warnings(self.path)
         return list(read_records(self.path))
 
     @cached_property
     def fields(self) -> set[str]:
-        """Of any of its records, in lower case."""
+        """The names of the fields of all its records, in lower case."""
         return {name.strip().lower() for _, record in self.records for name in record}
 
 
@@ -90,7 +89,7 @@ def is_json(file: Path) -> bool:
 
 
 def name_of(path: Path) -> str:
-    """That of the database in a file or a folder."""
+    """The name of the database that a file or a folder holds."""
     name = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
     return tidy_name(name.removesuffix(layout.TEMPLATE_SUFFIX))
 

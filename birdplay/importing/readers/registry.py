@@ -4,7 +4,6 @@ The last that recognises a file reads it, so each table goes from the general to
 and a reader that is added can claim a part of another's files.
 """
 
-from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from birdplay.errors import InputError
@@ -26,40 +25,36 @@ _Given = TypeVar("_Given", Request, GivenFile)
 _Found = TypeVar("_Found")
 
 DATASET_READERS: dict[str, Reader[Request, Source]] = {
-    reader.name: reader
-    for reader in (
-        Dump(),
-        SqliteFile(),
-        DatabaseFolder(),
-        BirdInteract(),
-        BirdSql(),
-        LiveServer(),
-    )
+    "dump": Dump(),
+    "sqlite": SqliteFile(),
+    "folder": DatabaseFolder(),
+    "bird_interact": BirdInteract(),
+    "bird_sql": BirdSql(),
+    "server": LiveServer(),
 }
 PREDICTION_READERS: dict[str, Reader[GivenFile, PredictionFile]] = {
-    reader.name: reader for reader in (BirdPredictions(), HarnessPredictions())
+    "bird_sql": BirdPredictions(),
+    "harness": HarnessPredictions(),
 }
 RESULT_READERS: dict[str, Reader[GivenFile, ResultFile]] = {
-    reader.name: reader for reader in (AdkResults(), HarnessResults())
+    "adk": AdkResults(),
+    "harness": HarnessResults(),
 }
 
 
-def listed(readers: Mapping[str, Reader[Any, Any]]) -> str:
+def listed(readers: dict[str, Reader[Any, Any]]) -> str:
     """Their labels, to end a sentence with."""
     *others, last = (reader.label for reader in readers.values())
     return "; ".join([*others, f"or {last}"])
 
 
 def reader_for(
-    readers: Mapping[str, Reader[_Given, _Found]], given: _Given
+    readers: dict[str, Reader[_Given, _Found]], given: _Given
 ) -> Reader[_Given, _Found] | None:
-    for reader in reversed(list(readers.values())):
-        if reader.recognises(given):
-            return reader
-    return None
+    return next((each for each in reversed(readers.values()) if each.recognises(given)), None)
 
 
-def read(readers: Mapping[str, Reader[_Given, _Found]], given: _Given) -> _Found:
+def read(readers: dict[str, Reader[_Given, _Found]], given: _Given) -> _Found:
     if reader := reader_for(readers, given):
         return reader.read(given)
     if given.path and given.path.is_file() and not given.path.stat().st_size:

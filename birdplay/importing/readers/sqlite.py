@@ -6,7 +6,6 @@ from birdplay.tasks.layout import SQLITE_SUFFIXES, DatabaseFiles
 
 
 class SqliteFile:
-    name = "sqlite"
     label = "a SQLite file"
 
     def recognises(self, request: Request) -> bool:
@@ -15,4 +14,4 @@ class SqliteFile:
 
     def read(self, request: Request) -> Source:
         assert request.file
-        return Source([DatabaseFiles(name_of(request.file), (), sqlite=request.file)])
+        return Source([DatabaseFiles(name_of(request.file), sqlite=request.file)])
