@@ -28,7 +28,7 @@ _MOST_TIME_OUTS = 2
 _MOST_UNUSABLE_REPLIES = 3
 _EMBEDDINGS_AT_ONCE = 128
 _TOKENS_WHEN_COUNTING = 16
-_PASSING = (0, 200, 408, 409, 425, 429)
+_TRANSIENT = (0, 200, 408, 409, 425, 429)
 
 
 class NoToolsError(Exception):
@@ -77,7 +77,7 @@ class ModelClient:
         return result
 
     def _suspect(self, parameters: Set[str]) -> None:
-        """A request worked without them. Once, that may be only because an error had passed."""
+        """A request worked without them. The first time, the error may only have been transient."""
         self._refused |= self._suspected & parameters
         self._suspected |= parameters
 
@@ -99,7 +99,7 @@ class ModelClient:
     ) -> list[_Read]:
         """`n` replies, each as `read` made it. If that finds one unusable, the model is told why.
 
-        `schema` is a wish, which a server may refuse or ignore. With `tools`, this may raise
+        A server may refuse or ignore the `schema`. With `tools`, this may raise
         `NoToolsError`.
         """
         body: dict[str, Any] = {
@@ -110,8 +110,8 @@ class ModelClient:
         if tools:
             body[quirks.TOOLS] = list(tools)
         if schema:
-            wish = {"name": "reply", "schema": schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": wish}
+            named = {"name": "reply", "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": named}
         found: list[_Read] = []
         failures = 0
         while (missing := n - len(found)) > 0:
@@ -128,7 +128,7 @@ class ModelClient:
             failures += 1
             last = replies[-1]
             if tools and not (self._has_called_a_tool or last.cut_off) and last.text:
-                raise NoToolsError  # It took them, and told the model nothing.
+                raise NoToolsError  # The server accepted them, but did not pass them on.
             if failures == _MOST_UNUSABLE_REPLIES:
                 raise ModelReplyError(
                     f"The model {self.endpoint.model} gave {failures} unusable replies. {problem}"
@@ -159,7 +159,7 @@ class ModelClient:
         return vectors
 
     def _complete(self, body: dict[str, Any], context: CallContext) -> list[Reply]:
-        """Replies to the whole prompt. One to a part of it says nothing about the model."""
+        """Raises if the server cut the prompt, since such a reply would misrepresent the model."""
 
         def count(messages: list[Message]) -> int:
             brief = {"messages": messages, "max_tokens": _TOKENS_WHEN_COUNTING}
@@ -170,7 +170,7 @@ class ModelClient:
         messages, read = body["messages"], completion.tokens_read
         ollama = completion.system_fingerprint == "fp_ollama"
         if self._window.was_cut(messages, read, count, ollama=ollama):
-            raise self._error(window.cure(messages, read, body["max_tokens"]))
+            raise self._error(window.advice(messages, read, body["max_tokens"]))
         return completion.replies()
 
     def _fetch(
@@ -198,7 +198,7 @@ class ModelClient:
                 named, guessed = named | culprit, guessed | suspects
                 continue
             time_outs += response.timed_out
-            if not waits or time_outs == _MOST_TIME_OUTS or not _may_pass(response):
+            if not waits or time_outs == _MOST_TIME_OUTS or not _is_transient(response):
                 raise self._error(_describe(response))
             if context.cancel.wait(max(waits.pop(0), response.retry_after)):
                 raise CancelledError
@@ -253,10 +253,10 @@ def _sift(replies: Sequence[Reply], read: Callable[[Reply], _Read]) -> tuple[lis
     return usable, problem
 
 
-def _may_pass(response: transport.Response) -> bool:
+def _is_transient(response: transport.Response) -> bool:
     if response.retry_after > _LONGEST_WAIT or "insufficient_quota" in response.text:
         return False
-    return response.status in _PASSING or response.status >= 500
+    return response.status in _TRANSIENT or response.status >= 500
 
 
 def _describe(response: transport.Response) -> str:

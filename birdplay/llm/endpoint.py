@@ -48,7 +48,7 @@ _Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Choice(BaseModel):
-    """What a person set for one role, but for the key. A blank leaves it to the environment."""
+    """What a person set for one role, except the key. A blank is read from the environment."""
 
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True, extra="forbid")
 

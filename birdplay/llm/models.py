@@ -3,6 +3,8 @@
 import json
 import os
 import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,8 +13,7 @@ from filelock import FileLock
 from pydantic import BaseModel, SecretStr, ValidationError
 
 from birdplay.errors import FileError, InputError, trouble
-from birdplay.llm.client import ModelClient
-from birdplay.llm.embedding import EmbeddingModel
+from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.endpoint import OPENAI_ADDRESS, Address, Choice, Endpoint, Key, Role
 from birdplay.llm.local import embed_locally, local_model
 from birdplay.tasks.textfiles import explain, read_records, validate, write_whole
@@ -26,6 +27,14 @@ class _Credential(BaseModel):
 
     address: Address
     key: Key
+
+
+@dataclass(frozen=True)
+class EmbeddingModel:
+    name: str
+    address: str
+    """Blank for a local one."""
+    embed: Callable[[Sequence[str], CallContext], list[list[float]]]
 
 
 class Models:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Service = Literal["chat", "embeddings"]
 _CONNECT_SECONDS = 10
-_GLANCE_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 # Local servers take a stand-in such as "ollama", and that may well be a word of a reply.
 _SHORTEST_REAL_KEY = 8
 _starting = threading.Lock()
@@ -64,7 +64,7 @@ def send(
     # The library's own limit is for each read, so a server that trickles would never reach it.
     deadline = time.monotonic() + seconds
     try:
-        while not wait([request], _GLANCE_SECONDS).done:
+        while not wait([request], _POLL_SECONDS).done:
             if cancel.is_set():
                 raise CancelledError
             if time.monotonic() > deadline:

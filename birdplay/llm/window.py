@@ -51,7 +51,7 @@ class Window:
             return False
         size = estimate(messages)
         if self._is_suspect(messages, size, read, ollama):
-            whole = count(_fresh(messages))
+            whole = count(_uncached(messages))
             if whole and _loses_padding(messages, whole, count):
                 if _is_full(read) or count([{"role": "user", "content": "Hello"}]) != read:
                     return True
@@ -93,8 +93,8 @@ def estimate(messages: Sequence[Message]) -> int:
     return min(len(_PIECE.findall(text)), len(text) // 4)
 
 
-def cure(messages: Sequence[Message], read: int, reply_tokens: int) -> str:
-    """Ends a sentence that begins with the server."""
+def advice(messages: Sequence[Message], read: int, reply_tokens: int) -> str:
+    """What happened and what to do, as the rest of a sentence that begins "The model server"."""
     enough = _next_window(2 * max(estimate(messages), read) + reply_tokens)
     return (
         f"cut the prompt to fit its context window, so the model read only {read:,} tokens of it. "
@@ -110,12 +110,12 @@ def _loses_padding(messages: Sequence[Message], whole: int, count: Count) -> boo
     for place in places[:2]:
         padded = [dict(message) for message in messages]
         padded[place]["content"] += _PADDING
-        if 0 < count(_fresh(padded)) < whole + _LEAST_PADDING_TOKENS:
+        if 0 < count(_uncached(padded)) < whole + _LEAST_PADDING_TOKENS:
             return True
     return False
 
 
-def _fresh(messages: Sequence[Message]) -> list[Message]:
+def _uncached(messages: Sequence[Message]) -> list[Message]:
     """With a beginning that no cache holds."""
     first = f"{secrets.randbelow(10**9):09} {messages[0]['content']}"
     return [{**messages[0], "content": first}, *messages[1:]]

@@ -21,7 +21,7 @@ class Player:
     label: str
     """What a picker calls its kind."""
     title: str
-    """What a transcript or a run calls it. Only a model is ever called one."""
+    """What a transcript or a run calls it. It says "model" only if a model plays."""
     _: KW_ONLY
     external: bool = False
     """birdplay does not make its moves."""

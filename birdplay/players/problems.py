@@ -25,7 +25,7 @@ def of_task(dataset: Dataset, task: Task, *, vague: bool = False, evidence: bool
         entries = visible_knowledge(database, task) if vague else database.knowledge
         known = {"knowledge": listed(entries)}
     question = task.request if vague else task.query
-    return _problem(dataset.name, database, None, question=question, task=task.key, **known)
+    return _problem(dataset.name, database, question=question, task=task.key, **known)
 
 
 def of_question(dataset: Dataset, database: Database, question: str) -> Problem:

@@ -1,4 +1,4 @@
-"""A reference to the stored working of the solver that wrote some SQL."""
+"""A reference to the stored record of how a solver arrived at some SQL."""
 
 from typing import Annotated, Literal
 
@@ -11,7 +11,7 @@ class Trace(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     kind: Literal["tree"] = "tree"
-    """The form of the working, which decides where it is kept and how it is drawn."""
+    """The form of that record, which decides where it is kept and how it is drawn."""
     id: str
 
 

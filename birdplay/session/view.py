@@ -67,7 +67,7 @@ class Step:
     """The agent who took it, if that was before a fork."""
     answered_by: str = ""
     trace: Trace | None = None
-    """The working of the solver that wrote its SQL."""
+    """How a solver arrived at its SQL, if one wrote it."""
 
     @property
     def next_position(self) -> int:

@@ -20,7 +20,7 @@ class Problem(BaseModel):
     hint: str = ""
     """BIRD-SQL's evidence, or in a session the submissions that failed."""
     has_evidence: bool = False
-    """It is a BIRD-SQL question by itself, whether or not its evidence is given."""
+    """It is a single turn on a BIRD-SQL question, whether or not its evidence is given."""
     knowledge: str = ""
     meanings: dict[str, str] = {}
     """By `table|column`, in lower case."""

@@ -17,7 +17,7 @@ _SCRIPTED_PACE = 0.7
 
 @dataclass
 class Autoplay:
-    """One tab's wish. While it is `running`, play goes on after each of a person's answers."""
+    """One tab's controls. While it is `running`, play goes on after each of a person's answers."""
 
     session: AnySession
     running: bool
@@ -41,12 +41,7 @@ class Autoplay:
 
     def buttons(self, view: AgentView) -> None:
         idle = self.job is None and self.session.awaits_automatic_player()
-        st.button(
-            "Step",
-            icon=":material/skip_next:",
-            disabled=not idle,
-            on_click=self._step,
-        )
+        st.button("Step", icon=":material/skip_next:", disabled=not idle, on_click=self._step)
         st.button(
             "Retry" if view.state.pause and idle else "Run",
             key="autoplay-run",

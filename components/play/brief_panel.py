@@ -1,32 +1,23 @@
 """The user's secret brief."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.players.users.brief import Brief, Term
+from birdplay.players.users.brief import Brief
 from birdplay.tasks.knowledge import KnowledgeEntry
 from components.text import heading, html, joined, literal, show, tag, with_formulas
 
 
 def brief_panel(brief: Brief) -> None:
-    marked = joined(
-        _marked(text, terms, ends) for text, terms, ends in _pieces(list(brief.marked_request()))
-    )
     details = html("<ul>{}</ul>", joined(html("<li>{}</li>", each) for each in brief.details))
-    parts = []
-    if brief.follow_up:
-        parts += [
-            heading("The follow-up"),
-            html('<div class="bp-text">{}</div>', brief.follow_up),
-            details,
-        ]
-    parts.append(heading("What the user said first" if brief.follow_up else "What the user says"))
-    parts.append(html('<div class="bp-text">{}</div>', marked))
+    parts = [_section("The follow-up", brief.follow_up), details] if brief.follow_up else []
+    says = "What the user said first" if brief.follow_up else "What the user says"
+    parts.append(_section(says, joined(_marked_request(brief))))
     if brief.clear_request not in ("", brief.request):
-        parts.append(heading("What the user means"))
-        parts.append(html('<div class="bp-text">{}</div>', brief.clear_request))
+        parts.append(_section("What the user means", brief.clear_request))
     if brief.terms:
         rows = joined(
             html(
@@ -68,18 +59,12 @@ def hidden_knowledge(entries: Sequence[KnowledgeEntry]) -> None:
         )
 
 
-def _marked(text: str, terms: Sequence[Term], ending: Sequence[Term]) -> Markup:
-    if not terms:
-        return html("{}", text)
-    return html("<mark>{}<sup>{}</sup></mark>", text, ",".join(str(t.number) for t in ending))
+def _marked_request(brief: Brief) -> Iterator[Markup]:
+    """Each term is marked, and has its number where it ends."""
+    for (text, terms), (_, following) in pairwise([*brief.marked_request(), ("", ())]):
+        numbers = ",".join(str(term.number) for term in terms if term not in following)
+        yield html("<mark>{}<sup>{}</sup></mark>" if terms else "{}", text, numbers)
 
 
-def _pieces(
-    pieces: Sequence[tuple[str, Sequence[Term]]],
-) -> list[tuple[str, Sequence[Term], Sequence[Term]]]:
-    """Each with the terms that end in it."""
-    following = [terms for _, terms in pieces[1:]] + [()]
-    return [
-        (text, terms, [term for term in terms if term not in after])
-        for (text, terms), after in zip(pieces, following, strict=True)
-    ]
+def _section(title: str, text: str) -> Markup:
+    return heading(title) + html('<div class="bp-text">{}</div>', text)

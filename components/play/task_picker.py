@@ -11,7 +11,7 @@ from birdplay.session.events import Seat, Seats
 from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
 from birdplay.workspace.access.allowed import AnySession
 from birdplay.workspace.access.guest import AnyWorkspace
-from birdplay.workspace.play.task_card import TaskCard
+from birdplay.workspace.play.service import TaskCard
 from components.play.own_question import own_question
 from components.play.own_seat import session_link
 from components.play.start import start_task

@@ -23,7 +23,7 @@ def letter(rank: int) -> str:
 
 
 def reported() -> dict[str, int | None] | None:
-    """A new wish from the picture: the rollout that it is `at`, and perhaps a `node`."""
+    """A new request from the picture: the rollout that it is `at`, and perhaps a `node`."""
     report = (st.session_state.get(_KEY) or {}).get("report")
     if not report or report == st.session_state.get("last-tree-report"):
         return None
@@ -34,11 +34,11 @@ def reported() -> dict[str, int | None] | None:
 def draw(tree: Tree, selected: Node | None, at: int | None, growing: bool) -> None:
     found = tree.candidates()
     letters = {node.id: letter(rank) for rank, each in enumerate(found) for node in each.nodes}
-    standing = {node.id for node in tree.standing()}
+    unpruned = {node.id for node in tree.unpruned()}
     nodes = [
         {
             **node.model_dump(include={"id", "parent", "action", "born", "by_person"}),
-            "pruned": node.id not in standing,
+            "pruned": node.id not in unpruned,
             "failed": node.trial is not None and bool(tree.trials[node.trial].error),
             "letter": letters.get(node.id, ""),
         }

@@ -1,6 +1,7 @@
 """Start a search, or choose a tree that is stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import streamlit as st
 from markupsafe import Markup
@@ -98,20 +99,23 @@ def _form(workspace: Workspace) -> None:
         page_link(SET_UP, "Set up a model")
         return
     if st.button("Start the search", type="primary", icon=":material/play_arrow:"):
-        searches = workspace.trees
-        try:
+        trees = workspace.trees
+        with errors_shown():
             if kind == _FREE:
-                tree = searches.plan_question(
-                    dataset.name, subject, question, model=model, **settings
-                )
+                tree = trees.plan_question(dataset.name, subject, question, model=model, **settings)
             else:
                 vague = kind == _VAGUE
-                tree = searches.plan(dataset.name, subject, model=model, vague=vague, **settings)
-            searches.grow_in_background(tree.id)
-        except BirdplayError as error:
-            show(note(str(error), "fail"))
-        else:
+                tree = trees.plan(dataset.name, subject, model=model, vague=vague, **settings)
+            trees.grow_in_background(tree.id)
             open_tree(tree.id)
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    try:
+        yield
+    except BirdplayError as error:
+        show(note(str(error), "fail"))
 
 
 def open_tree(tree_id: str, **more: str) -> None:
@@ -127,30 +131,25 @@ def _free_question(dataset: Dataset) -> tuple[str, str]:
     return database or "", question
 
 
-def _stored(searches: Trees) -> None:
+def _stored(trees: Trees) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         show(heading("Your trees"))
-        listed = one_page(
-            st.container(width="content"), "Trees", searches.all(), _PAGE_SIZE, "trees"
-        )
+        listed = one_page(st.container(width="content"), "Trees", trees.all(), _PAGE_SIZE, "trees")
         with st.popover("Import", icon=":material/upload:"):
-            _import(searches)
+            _import(trees)
     show(
         _rows(listed, dated=True)
         or quiet("None yet. Every search is kept, even one that is stopped.")
     )
-    show(heading("Recorded examples") + _rows(searches.examples(), dated=False))
+    show(heading("Recorded examples") + _rows(trees.examples(), dated=False))
 
 
-def _import(searches: Trees) -> None:
+def _import(trees: Trees) -> None:
     file = st.file_uploader("A tree’s JSON", max_upload_size=MAX_TEXT_FILE_BYTES >> 20)
     if st.button("Import it", type="primary", disabled=file is None) and file:
-        try:
+        with errors_shown():
             with saved([file]) as path:
-                tree = searches.import_file(path)
-        except BirdplayError as error:
-            show(note(str(error), "fail"))
-        else:
+                tree = trees.import_file(path)
             open_tree(tree.id)
 
 

@@ -4,15 +4,14 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from birdplay.errors import BirdplayError
 from birdplay.settings import MAX_QUESTION_CHARACTERS, MAX_ROLLOUTS, MAX_SQL_CHARACTERS
 from birdplay.solvers.alpha_sql.records import Node
 from birdplay.solvers.alpha_sql.steering import anchor
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.workspace.trees.service import Trees
 from components.search.node import node_name
-from components.search.start import open_tree
-from components.text import empty_state, html, note, quiet, show
+from components.search.start import errors_shown, open_tree
+from components.text import empty_state, html, quiet, show
 from components.widgets.drafts import kept
 
 _ROLLOUTS = 4
@@ -26,17 +25,16 @@ def steering_panel(trees: Trees, tree: Tree, node: Node, growing: bool) -> None:
     if trees.is_a_record(tree):
         show(quiet("This tree is a record, and stays as it is. You can steer a copy."))
         if st.button("Steer a copy", type="primary"):
-            _attempt(lambda: open_tree(trees.copy(tree.id).id, node=str(node.id), view="Steer"))
+            with errors_shown():
+                open_tree(trees.copy(tree.id).id, node=str(node.id), view="Steer")
         return
 
     def steer(change: Callable[[], Node], *, search: bool = True) -> None:
-        def work() -> None:
+        with errors_shown():
             changed = change()
             if more := search * min(_ROLLOUTS, MAX_ROLLOUTS - len(tree.rollouts)):
                 trees.grow_in_background(tree.id, more)
             open_tree(tree.id, node=str(changed.id), view="Vote" if search else "Steer")
-
-        _attempt(work)
 
     below = node_name(anchor(tree, node))
     show(
@@ -64,10 +62,3 @@ def steering_panel(trees: Trees, tree: Tree, node: Node, growing: bool) -> None:
         effect = "Nothing below it is selected or votes. It can be restored."
         if st.button("Prune this branch", icon=":material/content_cut:", help=effect):
             steer(lambda: trees.prune(tree.id, node.id), search=False)
-
-
-def _attempt(work: Callable[[], None]) -> None:
-    try:
-        work()
-    except BirdplayError as error:
-        show(note(str(error), "fail"))

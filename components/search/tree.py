@@ -4,7 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from birdplay.errors import BirdplayError
 from birdplay.players.registry import proposer_label
 from birdplay.settings import MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql.action_model import TEMPERATURE, TOP_P
@@ -14,7 +13,7 @@ from birdplay.workspace.workspace import Workspace
 from components.play.own_seat import session_link
 from components.search import picture
 from components.search.node import node_panel
-from components.search.start import open_tree, proposer_tag
+from components.search.start import errors_shown, open_tree, proposer_tag
 from components.search.steering import steering_panel
 from components.search.vote import vote_panel
 from components.shell.page import PLAY, page_link
@@ -111,11 +110,8 @@ def _top_bar(workspace: Workspace, tree: Tree, growing: bool) -> None:
         if not growing and not trees.is_a_record(tree):
             _remove_button(trees, tree)
     if go_on:
-        try:
+        with errors_shown():
             trees.grow_in_background(tree.id, more)
-        except BirdplayError as error:
-            show(note(str(error), "fail"))
-        else:
             open_tree(tree.id)
 
 

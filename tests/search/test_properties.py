@@ -16,7 +16,7 @@ from birdplay.llm.client import CallContext
 from birdplay.llm.replies import Reply
 from birdplay.players import problems
 from birdplay.solvers.alpha_sql import replay, steering
-from birdplay.solvers.alpha_sql.mcts import Ground, grow
+from birdplay.solvers.alpha_sql.mcts import Environment, grow
 from birdplay.solvers.alpha_sql.records import SearchSettings
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.alpha_sql.trials import Trials
@@ -84,12 +84,12 @@ def search(workspace, shop):
     problem = problems.of_task(dataset, dataset.tasks[0])
     with tree_runner.opened(problem, threading.Event()) as (snapshot, limits):
         index = tree_runner._index(dataset.databases[0], limits)
-        ground = Ground(snapshot, limits, catalog.read_tables(snapshot), index)
+        environment = Environment(snapshot, limits, catalog.read_tables(snapshot), index)
 
         def search(model, terms, tree=None):
             tree = tree or Tree(id="t", model="scripted", problem=problem)
             tree.settings = terms
-            grow(tree, model, ground, CallContext(), lambda: None)
+            grow(tree, model, environment, CallContext(), lambda: None)
             return tree
 
         search.trials = lambda tree: Trials(tree.trials, snapshot, limits)
@@ -111,7 +111,7 @@ def check(tree):
         assert score.visits == ended_here + sum(scores[c.id].visits for c in children)
         below = sum(scores[c.id].value for c in children)
         assert math.isclose(score.value, score.visits * node.reward if node.action == A7 else below)
-    ends = [n for n in tree.standing() if n.action == A7 and not tree.trials[n.trial].error]
+    ends = [n for n in tree.unpruned() if n.action == A7 and not tree.trials[n.trial].error]
     assert sum(each.votes for each in tree.candidates()) == len(ends)
     assert grown(tree.copied()) == grown(tree)
 
@@ -129,8 +129,8 @@ def test_any_tree_is_legal_and_adds_up(search, model, terms, moves):
                 steering.add_sql(tree, node, QUERIES[number % len(QUERIES)], search.trials(tree))
             else:
                 steering.prune(node, True)
-        done, standing = len(tree.rollouts), {each.id for each in tree.standing()}
-        barred = {each.id for each in tree.nodes} - standing
+        done, unpruned = len(tree.rollouts), {each.id for each in tree.unpruned()}
+        barred = {each.id for each in tree.nodes} - unpruned
         check(search(model, terms.model_copy(update={"rollouts": done + 2}), tree))
         assert not barred & {id_ for each in replay.frames(tree)[done:] for id_ in each.updated}
     added = [id_ for frame in replay.frames(tree) for id_ in frame.added]

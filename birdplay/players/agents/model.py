@@ -135,6 +135,7 @@ def _object(**properties: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read(reply: Reply) -> Decision:
+    args: Any
     if reply.tool_call:
         tool, args, said = reply.tool_call.name, reply.tool_call.arguments, reply.text
     else:
@@ -143,7 +144,8 @@ def _read(reply: Reply) -> Decision:
         if not actions:
             raise UnusableReplyError("The reply holds no action. Take exactly one.")
         found = actions[0]
-        tool, args = found.get("tool") or found.get("name", ""), _first(found, "args", "arguments")
+        tool = found.get("tool") or found.get("name", "")
+        args = found.get("args", found.get("arguments"))
         said = str(found.get("thought") or "")
     try:
         given = json.loads(args, strict=False) if isinstance(args, str) else args
@@ -153,7 +155,3 @@ def _read(reply: Reply) -> Decision:
     except (ValueError, RecursionError):
         raise UnusableReplyError("The arguments are not a JSON object.") from None
     return Decision(action, storable("\n\n".join(filter(None, (reply.reasoning, said)))))
-
-
-def _first(record: dict[str, Any], *names: str) -> Any:
-    return next((record[name] for name in names if name in record), None)

@@ -83,7 +83,7 @@ class _Script:
     def _agenda(self) -> list[Ambiguity]:
         """Harmless terms are mixed in with the critical ones."""
         terms = list(self.answer_key.ambiguities)
-        self._dice("agenda").shuffle(terms)
+        self._rng("agenda").shuffle(terms)
         return terms
 
     def _can_ask(self, view: AgentView) -> bool:
@@ -105,9 +105,9 @@ class _Script:
             answer = answers.get(question_about(ambiguity), "")
             left = [known[index] for index in likeliest(answer, [each.meaning for each in known])]
             why = "a guess, as the answer did not settle it" if answer else "a guess"
-            choice = self._dice(term).choice(left)
+            choice = self._rng(term).choice(left)
             yield ambiguity, choice, why if len(left) > 1 else "from the answer"
 
-    def _dice(self, purpose: str) -> random.Random:
-        """The same at every patience and in every variant, so that no luck differs between them."""
+    def _rng(self, purpose: str) -> random.Random:
+        """The same at every patience and in every variant, so that chance treats them alike."""
         return random.Random(f"{self.seed}/{root_of(self.answer_key).key}/{purpose}")

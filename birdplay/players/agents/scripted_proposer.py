@@ -44,8 +44,8 @@ class ScriptedProposer:
         context.admit()
         return [Reply(self._reply(ask, random.Random(seed + each))) for each in range(count)]
 
-    def _reply(self, ask: Ask, dice: random.Random) -> str:
-        state, choices = ask.state, self._choices(ask.state, dice)
+    def _reply(self, ask: Ask, rng: random.Random) -> str:
+        state, choices = ask.state, self._choices(ask.state, rng)
         sql = sql_of(self.answer_key, choices)
         taken = "".join(f"{n}. {_commitment(*each)}\n" for n, each in enumerate(choices, 1))
         match ask.action:
@@ -59,13 +59,13 @@ class ScriptedProposer:
                 return _listing("Filter on these values", [f"'{v}'" for v in _LITERAL.findall(sql)])
             case Action.FUNCTIONS:
                 return _listing("Use these functions", [f.upper() for f in _CALL.findall(sql)])
-        if ask.action is Action.GENERATION and not self.oracle and dice.random() < _SLIPS:
+        if ask.action is Action.GENERATION and not self.oracle and rng.random() < _SLIPS:
             columns = [name for names in _columns(sql, ask).values() for name in names]
-            wrong = dice.choice(columns or ["SELECT"])
+            wrong = rng.choice(columns or ["SELECT"])
             sql = re.sub(rf"\b{re.escape(wrong)}\b", lambda _: f"{wrong}_x", sql, count=1)
         return f"{taken}<sql>\n{sql}\n</sql>"
 
-    def _choices(self, state: State, dice: random.Random) -> _Choices:
+    def _choices(self, state: State, rng: random.Random) -> _Choices:
         clear = state.problem.question == self.answer_key.query
         answers = self._clear_answers if clear else dict(state.problem.clarified)
         choices = []
@@ -77,8 +77,8 @@ class ScriptedProposer:
                 if len(meant := likeliest(said, [e.meaning for e in known]) if said else []) == 1:
                     left = [known[meant[0]]]
             held = [each for each in left if _is_taken(state, ambiguity, each)]
-            faithful = held and dice.random() < _FAITHFULNESS
-            choices.append((ambiguity, dice.choice(held if faithful else left)))
+            faithful = held and rng.random() < _FAITHFULNESS
+            choices.append((ambiguity, rng.choice(held if faithful else left)))
         return choices
 
     @cached_property

@@ -27,7 +27,7 @@ class SolverAgent(AgentKind):
     @classmethod
     def of(cls, solver: Solver, chooser: AgentKind = MODEL) -> "SolverAgent":
         """The `chooser` decides what to ask and read, and when to submit."""
-        # A model keeps its prefix only if it would otherwise be taken for another player.
+        # It is `search:big`, but `search:model:oracle` for a model that is named like a script.
         clashes = chooser.model.lower() in _SCRIPTS or chooser.model.startswith(f"{MODEL.name}:")
         argument = chooser.model if chooser.uses_model and not clashes else chooser.name
         return cls(

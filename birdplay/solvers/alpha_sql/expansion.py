@@ -33,12 +33,9 @@ class _Draw:
 
     action: Action
     state: State
-    dice: random.Random
-    seed: int = field(init=False)
+    rng: random.Random
+    seed: int
     rounds: list[tuple[str, list[Sample]]] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.seed = self.dice.randrange(2**30)
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,7 @@ class Expander:
                 raise
         given = {(each.action, each.trial) for each in tree.children(node)}
         children = [c for each in made for c in each if (c.action, c.trial) not in given]
-        tree.dice(node, "order").shuffle(children)
+        tree.rng(node, "order").shuffle(children)
         node.expanded = len(tree.rollouts) + 1
         for child in children:
             tree.add(node, child, node.expanded)
@@ -76,7 +73,8 @@ class Expander:
             self._record(node, draw)
 
     def _draw(self, node: Node, action: Action) -> _Draw:
-        return _Draw(action, State.at(self.tree, node), self.tree.dice(node, action))
+        rng = self.tree.rng(node, action)
+        return _Draw(action, State.at(self.tree, node), rng, seed=rng.randrange(2**30))
 
     def _record(self, node: Node, draw: _Draw) -> None:
         for prompt, samples in draw.rounds:
@@ -93,7 +91,7 @@ class Expander:
         def read(reply: Reply) -> tuple[Hashable, Node]:
             if draw.action is not Action.SCHEMA:
                 return reply.text, Node(action=draw.action, text=replies.read_prose(reply))
-            if not (selection := schema.select(replies.read_columns(reply), draw.dice)):
+            if not (selection := schema.select(replies.read_columns(reply), draw.rng)):
                 raise UnusableReplyError("It names no table of this database.")
             columns = {table: tuple(names) for table, names in selection.items()}
             return frozenset(columns.items()), Node(action=Action.SCHEMA, columns=columns)
@@ -123,14 +121,14 @@ class Expander:
                 later = [known[p] for p in dict.fromkeys(refused) if known[p] is not first]
                 draw.state = replace(draw.state, tries=(first, *later[-_MOST_FAILURES_RECALLED:]))
         if not ran:
-            return [Node(action=draw.action, trial=draw.dice.choice(refused))] if refused else []
+            return [Node(action=draw.action, trial=draw.rng.choice(refused))] if refused else []
         groups: dict[str, list[int]] = {}
         for place in ran:
             groups.setdefault(known[place].digest, []).append(place)
         largest = max(groups.values(), key=lambda group: (len(group), not known[group[0]].empty))
         # Of all the votes wanted, so that one query which runs among many that fail earns little.
         reward = len(largest) / votes
-        return [Node(action=draw.action, trial=draw.dice.choice(largest), reward=reward)]
+        return [Node(action=draw.action, trial=draw.rng.choice(largest), reward=reward)]
 
     def _usable(
         self, draw: _Draw, schema: Schema | None, read: Callable[[Reply], _Read], wanted: int

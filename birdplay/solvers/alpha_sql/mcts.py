@@ -15,9 +15,8 @@ from birdplay.solvers.alpha_sql import retrieval
 from birdplay.solvers.alpha_sql.action_model import ActionModel
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.expansion import Expander
-from birdplay.solvers.alpha_sql.records import Ending, Rollout
+from birdplay.solvers.alpha_sql.records import Ending, Node, Rollout
 from birdplay.solvers.alpha_sql.schema import Schema
-from birdplay.solvers.alpha_sql.selection import first_node, is_open, next_child
 from birdplay.solvers.alpha_sql.tree import Score, Tree
 from birdplay.solvers.alpha_sql.trials import Trials
 from birdplay.solvers.alpha_sql.value_index import ValueIndex
@@ -28,8 +27,8 @@ class _CallCapError(Exception):
 
 
 @dataclass(frozen=True)
-class Ground:
-    """The database that a search stands on."""
+class Environment:
+    """The database that a search queries, and what is known of it."""
 
     snapshot: Snapshot
     limits: Limits
@@ -41,13 +40,13 @@ class Ground:
 def grow(
     tree: Tree,
     model: ActionModel,
-    ground: Ground,
+    environment: Environment,
     context: CallContext,
     changed: Callable[[], None],
 ) -> None:
     """Add rollouts until there are as many as its settings want, and say why it ended.
 
-    A cancel or an outage raises, and the tree keeps all that was whole by then.
+    A cancel or an outage raises, and the tree keeps every completed expansion and rollout.
     """
     permits = threading.Semaphore(tree.settings.max_calls)
 
@@ -56,11 +55,11 @@ def grow(
             raise _CallCapError
 
     tree.ending, tree.trouble = None, ""
-    trials = Trials(tree.trials, ground.snapshot, ground.limits)
+    trials = Trials(tree.trials, environment.snapshot, environment.limits)
     with ThreadPoolExecutor(tree.settings.at_once) as calling:
         try:
             expander = Expander(tree, model, trials, replace(context, admit=admit), calling)
-            tree.ending = _roll_out(expander, ground, changed)
+            tree.ending = _roll_out(expander, environment, changed)
         except _CallCapError:
             tree.ending = Ending.CALL_CAP
         except ServerError as error:
@@ -72,29 +71,56 @@ def grow(
             raise
 
 
-def _roll_out(expander: Expander, ground: Ground, changed: Callable[[], None]) -> Ending:
+def _roll_out(expander: Expander, environment: Environment, changed: Callable[[], None]) -> Ending:
     tree = expander.tree
     if tree.retrieval is None:
-        tree.retrieval = retrieval.retrieve(expander.keywords(), ground.index, ground.embedder)
+        tree.retrieval = retrieval.retrieve(
+            expander.keywords(), environment.index, environment.embedder
+        )
         changed()
-    examples = retrieval.examples(tree.retrieval, ground.index)
-    schema = Schema(ground.tables, tree.problem.meanings, examples)
+    examples = retrieval.examples(tree.retrieval, environment.index)
+    schema = Schema(environment.tables, tree.problem.meanings, examples)
     while len(tree.rollouts) < tree.settings.rollouts:
-        if not is_open(tree, tree.root):
+        if not _is_open(tree, tree.root):
             return Ending.DEAD_END
         if expander.context.cancel.is_set():
             raise CancelledError
         scores = tree.scores()
-        node = first_node(tree, scores)
+        node = _first_node(tree, scores)
         while node.action is not Action.END:
             if node.expanded is None:
                 expander.expand(node, schema)
                 scores += [Score()] * (len(tree.nodes) - len(scores))
                 changed()
-            if not (child := next_child(tree, node, scores)):
+            if not (child := _next_child(tree, node, scores)):
                 break
             node = child
         reward = node.reward if node.action is Action.END else 0
         tree.rollouts.append(Rollout(leaf=node.id, reward=reward))
         changed()
     return Ending.FINISHED
+
+
+def _next_child(tree: Tree, node: Node, scores: Sequence[Score]) -> Node | None:
+    """The first that was never visited, or else the best by UCT.
+
+    Children are shuffled when added, so below a new node this is the simulation's uniform choice.
+    """
+
+    def uct(child: Node) -> float:
+        return scores[child.id].mean + scores[child.id].bonus(scores[node.id])
+
+    return max((c for c in tree.children(node) if _is_open(tree, c)), key=uct, default=None)
+
+
+def _first_node(tree: Tree, scores: Sequence[Score]) -> Node:
+    """The root, unless a person has added something that is still untried."""
+    untried = (n for n in tree.unpruned() if n.by_person and not scores[n.id].visits)
+    return next(untried, tree.root)
+
+
+def _is_open(tree: Tree, node: Node) -> bool:
+    """Whether a rollout could still reach an end through it."""
+    if node.pruned:
+        return False
+    return node.expanded is None or any(_is_open(tree, child) for child in tree.children(node))

@@ -38,7 +38,7 @@ class SearchSettings(_Record):
 
 
 def search_settings(**given: int | None) -> SearchSettings:
-    """What is None is left as usual."""
+    """A setting that is None keeps its default."""
     if strange := given.keys() - SearchSettings.model_fields.keys():
         raise InputError(f"A search has no setting {min(strange)}.")
     try:
@@ -53,10 +53,10 @@ class Trial(_Record):
     sql: str
     error: str | None = None
     digest: str = ""
-    """Two results have the same if they are the same set of rows."""
+    """The same for two results that are the same set of rows."""
     rows: int = 0
     empty: bool = False
-    """It has no cell but NULL."""
+    """It has no rows, or only NULLs."""
     grid: Grid | None = None
     """Its first rows."""
 
@@ -109,7 +109,7 @@ class Node(BaseModel):
     parent: int | None = None
     action: Action
     born: int = 0
-    """The rollout that added it, counting from 1. For a person's, the first after that."""
+    """The rollout that added it, counting from 1. If a person added it, the next rollout."""
     expanded: int | None = None
     """The rollout that gave it its children."""
     text: str = ""

@@ -25,7 +25,7 @@ class Schema:
         """An empty selection stands for all."""
         return "\n\n".join(map(self._definition, self._part(selection) or self.tables))
 
-    def select(self, named: Collection[tuple[str, str]], dice: random.Random) -> Selection:
+    def select(self, named: Collection[tuple[str, str]], rng: random.Random) -> Selection:
         """The named tables and columns that exist, with the keys that join them, in any order.
 
         `named` holds pairs of `plain` names.
@@ -47,7 +47,7 @@ class Schema:
             found = [c for c in table.columns if c.primary_key or {plain(c.name), "*"} & own]
             return [column.sql_name for column in found or table.columns]
 
-        dice.shuffle(chosen)
+        rng.shuffle(chosen)
         return {table.sql_name: kept(table) for table in chosen}
 
     def _part(self, selection: Selection) -> list[Table]:

@@ -83,7 +83,7 @@ class Tree(BaseModel):
 
     def candidates(self) -> list[Candidate]:
         """The winner first."""
-        ends = (node for node in self.standing() if node.action is Action.END)
+        ends = (node for node in self.unpruned() if node.action is Action.END)
         return count_votes((node, self.trials[node.trial or 0]) for node in ends)
 
     @property
@@ -115,12 +115,12 @@ class Tree(BaseModel):
     def legal_below(self, node: Node) -> list[Action]:
         return legal_after([each.action for each in self.path(node)])
 
-    def standing(self, node: Node | None = None) -> Iterator[Node]:
+    def unpruned(self, node: Node | None = None) -> Iterator[Node]:
         """Depth first, without what is pruned."""
         if not (node := node or self.root).pruned:
             yield node
             for child in self.children(node):
-                yield from self.standing(child)
+                yield from self.unpruned(child)
 
     def add(self, parent: Node, node: Node, born: int) -> Node:
         siblings = self._children.setdefault(parent.id, [])
@@ -130,7 +130,7 @@ class Tree(BaseModel):
         return node
 
     def scores(self, rollouts: int | None = None) -> list[Score]:
-        """Each node's, after so many of the rollouts."""
+        """Each node's score after that many rollouts, or with None after all."""
         scores = [Score()] * len(self.nodes)
         for rollout in self.rollouts[:rollouts]:
             for node in self.path(self.nodes[rollout.leaf]):
@@ -138,8 +138,8 @@ class Tree(BaseModel):
                 scores[node.id] = Score(visits + 1, value + rollout.reward)
         return scores
 
-    def dice(self, node: Node, purpose: str) -> random.Random:
-        """By the node's path, so that neither timing nor another branch has a say."""
+    def rng(self, node: Node, purpose: str) -> random.Random:
+        """Seeded by the node's path, so that neither timing nor another branch affects it."""
         path = self.path(node)
         turns = [
             [each.id for each in self.children(parent)].index(child.id)
@@ -148,7 +148,7 @@ class Tree(BaseModel):
         return random.Random(f"{self.settings.seed}/{turns}/{purpose}")
 
     def calls_for(self, node: Node) -> list[Call]:
-        """Those that made the node. The root's is the one for keywords."""
+        """The calls that made the node. For the root, those that listed the keywords."""
         made = (node.parent or 0, node.action)
         return [] if node.by_person else [c for c in self.calls if (c.node, c.action) == made]
 
@@ -179,15 +179,15 @@ class Tree(BaseModel):
         return {passage: place for place, passage in enumerate(self.passages)}
 
     @model_validator(mode="after")
-    def _holds_together(self) -> Self:
-        """A file may have been edited, and every reader trusts these."""
+    def _is_consistent(self) -> Self:
+        """A file may have been edited by hand, and the code that reads a tree relies on these."""
         root = self.root
         if (root.id, root.parent, root.action, root.pruned) != (0, None, Action.ROOT, False):
             raise ValueError("the first node must be the root")
         for place, node in enumerate(self.nodes):
             if place and (node.id != place or node.parent not in range(place)):
                 raise ValueError(f"node {place} must have that id, and come after its parent")
-            if place and not self._may_stand(node):
+            if place and not self._is_legal(node):
                 raise ValueError(f"node {place} cannot be {node.action} at its place on the path")
             has_sql = node.action.writes_sql or node.action is Action.END
             if node.trial not in (range(len(self.trials)) if has_sql else [None]):
@@ -203,7 +203,7 @@ class Tree(BaseModel):
                     raise ValueError(f"there is no {noun} {each}")
         return self
 
-    def _may_stand(self, node: Node) -> bool:
+    def _is_legal(self, node: Node) -> bool:
         above = [each.action for each in self.path(node)[:-1]]
         if node.action is not Action.HINT:
             return node.action in legal_after(above)

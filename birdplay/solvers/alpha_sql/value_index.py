@@ -1,4 +1,4 @@
-"""A database's text values, found by likeness through MinHash and locality-sensitive hashing.
+"""A database's text values, found by similarity through MinHash and locality-sensitive hashing.
 
 The bands lie in one array. datasketch's own index keeps a set for each value and band, which takes
 gigabytes for a large database, and can be saved only by pickling.
@@ -47,7 +47,7 @@ class ValueIndex:
     """In each column, the commonest come first."""
     bands: NDArray[np.uint32]
     partial: Sequence[str]
-    """The columns that are not here whole."""
+    """The columns that are only partly indexed."""
 
     @classmethod
     def cached(
@@ -75,15 +75,17 @@ class ValueIndex:
         return found
 
     def like(self, keyword: str) -> list[Value]:
-        """The likest first, by the share of 3-grams that they have in common."""
+        """The most similar first, by the share of 3-grams that they have in common."""
         wanted = _grams(keyword)
 
-        def likeness(value: Value) -> float:
+        def similarity(value: Value) -> float:
             grams = _grams(value[2])
             return len(grams & wanted) / len(grams | wanted)
 
         places = np.flatnonzero((self.bands == next(_bands([keyword]))).any(axis=1)).tolist()
-        return sorted((self.values[place] for place in places), key=likeness, reverse=True)[:_HITS]
+        return sorted((self.values[place] for place in places), key=similarity, reverse=True)[
+            :_HITS
+        ]
 
     @classmethod
     def _build(

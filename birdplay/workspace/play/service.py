@@ -1,8 +1,10 @@
 """Start sessions, and open stored ones."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from birdplay.errors import InputError
+from birdplay.grading.findings import Kind
 from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.players.registry import agent_of
 from birdplay.session.actions import Mode
@@ -15,11 +17,29 @@ from birdplay.tasks.task import Task
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
-from birdplay.workspace.play.task_card import TaskCard
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.services import Services
 
 _OWN_QUESTION = "own question"
+
+
+class TaskCard(NamedTuple):
+    """What may be shown of a task before it is played."""
+
+    key: str
+    name: str
+    database: str
+    request: str
+    is_management: bool
+    difficulty: str
+    wording: str
+    """Who reworded the request, if a mutation did."""
+    budget: float
+    obstacles: list[Obstacle]
+    flaws: list[Kind]
+    """What the last check found wrong with it, without the details."""
+    refusal: str | None
+    """Why the chosen agent cannot play it."""
 
 
 class Sessions:

@@ -102,7 +102,7 @@ class TreeRunner:
         with self.opened(tree.problem, context.cancel) as (snapshot, limits):
             # A script must give the same tree on every machine, and call nothing.
             embedder = self.embedder(context.cancel) if isinstance(model, ServedModel) else ""
-            ground = mcts.Ground(
+            environment = mcts.Environment(
                 snapshot,
                 limits,
                 catalog.read_tables(snapshot, database.own_tables),
@@ -112,7 +112,7 @@ class TreeRunner:
             if isinstance(model, ServedModel):
                 tree.max_tokens = model.client.endpoint.max_tokens
             try:
-                mcts.grow(tree, model, ground, own, step)
+                mcts.grow(tree, model, environment, own, step)
             finally:
                 context.meter.add(own.meter.usage)
                 save(always=True)

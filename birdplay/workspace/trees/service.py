@@ -110,7 +110,7 @@ class Trees(TreeRecords):
         return tree
 
     def grow_in_background(self, tree_id: str, more: int = 0) -> Job:
-        """What can be seen to be wrong raises now, and not in the job."""
+        """An error that can be foreseen is raised now, and not in the job."""
         tree = self.get(tree_id)
         self._check_can_grow(tree)
         if more:
@@ -144,7 +144,7 @@ class Trees(TreeRecords):
         tree = self.get(tree_id)
         if self._in_play(tree):
             raise InputError("It can be copied once its session has ended.")
-        return self._adopted(tree)
+        return self._stored_copy(tree)
 
     def add_hint(self, tree_id: str, node: int, hint: str) -> Node:
         with self._steering(tree_id, node) as (tree, found):
@@ -154,11 +154,11 @@ class Trees(TreeRecords):
     def add_sql(self, tree_id: str, node: int, sql: str, *, cancel: _Cancel = None) -> Node:
         with (
             self._steering(tree_id, node) as (tree, found),
-            self._tree_runner.opened(tree.problem, cancel or threading.Event()) as ground,
+            self._tree_runner.opened(tree.problem, cancel or threading.Event()) as opened,
         ):
             self._check_can_grow(tree)
             return steering.add_sql(
-                tree, found, storable(sql.strip()), Trials(tree.trials, *ground)
+                tree, found, storable(sql.strip()), Trials(tree.trials, *opened)
             )
 
     def prune(self, tree_id: str, node: int, *, pruned: bool = True) -> Node:
@@ -166,7 +166,7 @@ class Trees(TreeRecords):
             return steering.prune(found, pruned)
 
     def why_unjudged(self, tree: Tree) -> str | None:
-        """Why the gold has no say on this tree, or None if it has."""
+        """Why the gold cannot judge this tree, or None if it can."""
         if not tree.problem.task:
             return "A free question has no gold, so nothing here is known to be right."
         if self._in_play(tree):
@@ -195,7 +195,7 @@ class Trees(TreeRecords):
         return [each for each in diff_clauses(first, second, tree.problem.dialect) if not each.same]
 
     def case_id(self, tree: Tree, trial: int) -> str | None:
-        """What Debug opens one of its SQL texts by, if it can."""
+        """The id by which Debug opens one of its SQL texts, or None if it cannot."""
         debuggable = tree.problem.phase == 1 and not self.why_unjudged(tree)
         return f"{tree.id}-{trial}" if debuggable else None
 
@@ -221,7 +221,7 @@ class Trees(TreeRecords):
         tree = tree_file.read_tree(Path(path))
         if not find(tree.model, PROPOSERS):
             raise FileError(Path(path), f"its model must be {listed(PROPOSERS)}.")
-        return self._adopted(tree)
+        return self._stored_copy(tree)
 
     def remove(self, tree_id: str) -> None:
         with self._changing(tree_id):
@@ -235,11 +235,11 @@ class Trees(TreeRecords):
         return tree
 
     def _check_can_grow(self, tree: Tree) -> None:
-        """What is added is for the search to go on from, so it is not stored if that cannot be."""
+        """Raises if its database or its model is missing, so that nothing is added in vain."""
         self._tree_runner.database(tree.problem)
         self._tree_runner.action_model(tree)
 
-    def _adopted(self, tree: Tree) -> Tree:
+    def _stored_copy(self, tree: Tree) -> Tree:
         own = tree.copied(id=new_id(), session="", run="", at=datetime.now(UTC))
         self._stored.put(own)
         return own

@@ -9,7 +9,7 @@ from sqlglot import exp
 from birdplay.db import lexer
 from birdplay.grading.cleaning import remove_comments
 from birdplay.players.users.scripted.cues import Aspect
-from birdplay.players.users.scripted.plain_sql import Speaker, listed, parse
+from birdplay.players.users.scripted.plain_sql import Speaker, listed, parse, resolved
 
 _TIME = r"date|time|interval|extract|year|month|now\(|\d{4}-\d\d"
 _COMPARISONS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
@@ -99,7 +99,7 @@ def clauses_of(tree: exp.Expr, speaker: Speaker) -> Iterator[Clause]:
                     answer = f"Only take those for which {say(part)}."
                     yield clause("a condition", answer, part, *condition_aspects(part))
             case exp.Group() if isinstance(node.parent, exp.Select):
-                keys = [_resolved(key, node.parent) for key in node.expressions]
+                keys = [resolved(key, node.parent.selects) for key in node.expressions]
                 each = listed(speaker.term_for(key) or say(key) for key in keys)
                 lead = "I want one row" if _is_final(node) else "Along the way, work it out"
                 yield clause("the grouping", f"{lead} for each {each}.", node, Aspect.GROUPING)
@@ -158,12 +158,6 @@ def condition_aspects(condition: exp.Expr) -> list[Aspect]:
 def _is_final(node: exp.Expr) -> bool:
     """What an inner query does with its rows is not true of the result."""
     return node.parent is not None and not node.parent.find_ancestor(exp.Select, exp.CTE, exp.Where)
-
-
-def _resolved(key: exp.Expr, select: exp.Select) -> exp.Expr:
-    if isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(select.selects):
-        return select.selects[int(key.name) - 1]
-    return key
 
 
 def _of_function(statement: str, speaker: Speaker) -> Iterator[Clause]:

@@ -62,7 +62,7 @@ class Evidence:
 
     def of_words(self, question: Question, topic: Topic) -> float:
         named, related, background = self._stems[id(topic)]
-        asked = words.akin(words.stems(question.text), named | related)
+        asked = words.unified(words.stems(question.text), named | related)
         unsaid = (named | (related - self._request)) - asked - _VAGUE
         direct = indirect = 0.0
         for each in asked:
@@ -84,7 +84,7 @@ class Evidence:
         explained = self._request.union(*self._stems[id(topic)])
         return sum(
             self._weight(each) * (_OF_SOMETHING_ELSE if each in self._described else _UNEXPLAINED)
-            for each in words.akin(words.stems(" ".join(question.asks)), explained) - _CUES
+            for each in words.unified(words.stems(" ".join(question.asks)), explained) - _CUES
             if not words.likeness(each, explained)
         )
 
@@ -105,7 +105,7 @@ class Evidence:
 
     def _of_name(self, question: Question, name: str) -> float:
         parts = words.stems(name)
-        asked = words.akin(words.stems(question.text), parts)
+        asked = words.unified(words.stems(question.text), parts)
         used = sum(self._weight(part) * words.likeness(part, asked) for part in parts)
         share = used / (sum(map(self._weight, parts)) or 1)
         score = _WORD_FOR_WORD * len(words.split(name)) * words.has_phrase(question.text, name)

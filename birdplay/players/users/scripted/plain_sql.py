@@ -65,6 +65,13 @@ def listed(items: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(most)} {last} {final}" if most else final
 
 
+def resolved(key: exp.Expr, selected: list[exp.Expr]) -> exp.Expr:
+    """What a key of ORDER BY or GROUP BY stands for, since it may be a column's position."""
+    if isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(selected):
+        return selected[int(key.name) - 1]
+    return key
+
+
 def _alias_of(column: exp.Column) -> exp.Alias | None:
     aliases = column.root().find_all(exp.Alias)
     return next((each for each in aliases if each.alias == column.name), None)
@@ -114,9 +121,7 @@ class Speaker:
     def sorting(self, order: exp.Order, selected: list[exp.Expr]) -> str:
         keys = []
         for ordered in order.expressions:
-            key = ordered.this
-            if isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(selected):
-                key = selected[int(key.name) - 1]
+            key = resolved(ordered.this, selected)
             direction = "highest first" if ordered.args.get("desc") else "lowest first"
             keys.append(f"{self.label(key)} ({direction})")
         return ", then by ".join(keys)

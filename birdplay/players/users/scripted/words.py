@@ -47,7 +47,7 @@ def stems(text: str) -> frozenset[str]:
 
 
 def has_phrase(text: str, phrase: str) -> bool:
-    """Word for word, but for inflection."""
+    """Word for word, ignoring inflection."""
     said, wanted = (" ".join(map(stem, split(each))) for each in (text, phrase))
     return bool(wanted) and f" {wanted} " in f" {said} "
 
@@ -73,12 +73,12 @@ def likeness(wanted: str, offered: Collection[str]) -> float:
     return _SYNONYM_LIKENESS if any(own & groups.get(each, set()) for each in offered) else 0.0
 
 
-def akin(found: Iterable[str], wanted: Collection[str]) -> frozenset[str]:
-    """The stems `found`, with "loyalti" as "loyal" if that is `wanted`: the stemmer parts them."""
+def unified(found: Iterable[str], wanted: Collection[str]) -> frozenset[str]:
+    """The stems `found`, each replaced by a `wanted` one with its root: "loyalti" by "loyal"."""
 
     def nearest(each: str) -> str:
-        kin = (w for w in wanted if min(len(w), len(each)) >= _ROOT and _extends(w, each))
-        return each if each in wanted else min(kin, default=each)
+        related = (w for w in wanted if min(len(w), len(each)) >= _ROOT and _extends(w, each))
+        return each if each in wanted else min(related, default=each)
 
     return frozenset(map(nearest, found))
 
