@@ -123,7 +123,7 @@ def _remarks(standing: Standing, best: Try) -> Markup:
         tag(f"try {tries.index(best) + 1} of {len(tries)}") * (len(tries) > 1),
         tag(f"agent, with {best.partner}") * bool(best.partner),
         tag("on other terms", "fail")
-        * (best.departs or (best.started.seats != Seats() and not best.partner)),
+        * (best.on_other_terms or (best.started.seats != Seats() and not best.partner)),
         tag("had seen the gold", "fail") * (best.knew_gold and best.view.state.reward > 0),
     ]
     remarks += [tag(_other_part(e)) for e in standing.sessions if e.seat is Seat.USER and e.partner]
@@ -144,8 +144,6 @@ def _watch(label: str, session: Try) -> Markup:
 
 def _progress(view: AgentView) -> Markup:
     if ending := view.state.ending:
-        return tag(
-            ending.replace("_", " ").capitalize(),
-            "first pass" if ending == "solved" else "first fail",
-        )
+        tone = "pass" if ending == "solved" else "fail"
+        return tag(ending.replace("_", " ").capitalize(), f"first {tone}")
     return tag("Paused" if view.state.pause else f"Phase {view.state.phase}", "first")

@@ -12,7 +12,7 @@ from birdplay.sharing import is_private
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.workspace import Workspace
 from components.classroom.board import BOARD_OF, live_board
-from components.shell.auth import PASS, check_pass, is_host, is_shared
+from components.shell.auth import PASS, check_pass, is_host
 from components.shell.url import open_tab
 from components.text import empty_state, heading, html, quiet, show
 
@@ -21,7 +21,8 @@ _RENEWED = "renewed"
 
 
 def classroom(workspace: Workspace) -> None:
-    if not is_shared():
+    room = workspace.classroom
+    if not room.address:
         st.header("Class", anchor=False)
         st.write(
             "Only this computer can reach birdplay now. To let a class in, stop it and serve it "
@@ -30,12 +31,11 @@ def classroom(workspace: Workspace) -> None:
         st.code("birdplay serve --host 0.0.0.0", None, width=420)
         st.write("You can then set a task here, and watch everybody’s coins and questions live.")
         if is_host():
-            _host_link(workspace.classroom)
-            if workspace.classroom.guests():
+            _host_link(room)
+            if room.guests():
                 st.subheader("Earlier classes", anchor=False)
-                live_board(workspace.classroom)
+                live_board(room)
         return
-    room = workspace.classroom
     address = _address(room)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Class", anchor=False, width="content")
@@ -63,18 +63,18 @@ def _host_link(room: Classroom) -> None:
         st.toast("The host link is renewed, and only this browser holds it.")
 
 
-def _as_host(deed: Callable[[], object]) -> Callable[[], None]:
+def _as_host(action: Callable[[], object]) -> Callable[[], None]:
     """A callback runs before its page, and so before the pass has been checked."""
 
     def callback() -> None:
         check_pass()
-        deed()
+        action()
 
     return callback
 
 
 def _address(room: Classroom) -> str:
-    """As the host reached it, which is right behind a proxy too, unless that was by loopback."""
+    """The address in the host's browser, which holds behind a proxy too, unless it is loopback."""
     own = urlsplit(st.context.url or "")
     return (
         room.address if is_private(own.hostname or "localhost") else f"{own.scheme}://{own.netloc}"
@@ -86,13 +86,8 @@ def _assignment(workspace: Workspace) -> None:
     if now := room.rules().assignment:
         with st.container(horizontal=True, vertical_alignment="center"):
             terms = f"{now.dataset} · {now.mode.label} · patience {now.patience}"
-            show(
-                html(
-                    "<div>The class’s task is <b>{}</b>{}</div>",
-                    now.task.partition("/")[2],
-                    quiet(terms),
-                )
-            )
+            name = now.task.partition("/")[2]
+            show(html("<div>The class’s task is <b>{}</b>{}</div>", name, quiet(terms)))
             if st.button("End it, or set another"):
                 room.unassign()
                 st.rerun()
@@ -107,10 +102,8 @@ def _assignment(workspace: Workspace) -> None:
     task = columns[1].selectbox("Task", tasks, format_func=tasks.__getitem__)
     mode = columns[2].selectbox("Mode", SESSION_MODES, format_func=lambda each: each.label)
     patience = columns[3].number_input("Patience", 0, MAX_PATIENCE, DEFAULT_PATIENCE)
-    if (
-        columns[4].button("Set the task", type="primary", disabled=not tasks, width="stretch")
-        and task
-    ):
+    clicked = columns[4].button("Set the task", type="primary", disabled=not tasks, width="stretch")
+    if clicked and task:
         with st.spinner("Preparing the database…"):
             room.assign(dataset.name, task, mode or Mode.AGENTIC, patience)
         st.query_params.pop(BOARD_OF, None)
@@ -119,13 +112,8 @@ def _assignment(workspace: Workspace) -> None:
 
 def _rules(room: Classroom) -> None:
     rules, state = room.rules(), st.session_state
-    state.update(
-        {
-            "gold": rules.gold,
-            "models": bool(rules.model_calls),
-            "cap": rules.model_calls or DEFAULT_GUEST_CALLS,
-        }
-    )
+    state["gold"], state["models"] = rules.gold, bool(rules.model_calls)
+    state["cap"] = rules.model_calls or DEFAULT_GUEST_CALLS
     show(
         heading("Guests may")
         + quiet(
@@ -139,7 +127,7 @@ def _rules(room: Classroom) -> None:
     )
     show(
         quiet(
-            "It takes this to be the user, to watch an agent, to use Debug, and to annotate "
+            "Guests need this to be the user, to watch an agent, to use Debug, and to annotate "
             "a dataset’s tasks."
         )
     )

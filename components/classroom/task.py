@@ -26,16 +26,13 @@ def class_task(workspace: AnyWorkspace) -> None:
             + html('<div class="bp-text">{}</div>{}', task.request, kept)
         )
         if session:
-            label = "See your debrief" if session.view().state.finished else "Resume it"
-            if st.button(label, type="primary"):
+            finished = session.view().state.finished
+            if st.button("See your debrief" if finished else "Resume it", type="primary"):
                 st.switch_page(PLAY, query_params=session_link(session))
-        if session and not session.view().state.finished:
-            return
-        if (
-            st.button("Try again")
-            if session
-            else st.button("Play it", type="primary", icon=":material/play_arrow:")
-        ):
+            starting = finished and st.button("Try again")
+        else:
+            starting = st.button("Play it", type="primary", icon=":material/play_arrow:")
+        if starting:
             start_task(workspace, set_.dataset, set_.task, Seats(), set_.mode, set_.patience)
 
 

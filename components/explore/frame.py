@@ -15,7 +15,7 @@ from components.shell.database_choice import database_choice
 from components.text import counted, empty_state, heading, html, joined, show, tag
 from components.widgets import clicks
 
-_TABLES, _KNOWLEDGE, _MISMATCHES = "Tables", "Knowledge", "Mismatches"
+_TABLES, _KNOWLEDGE, _MISMATCHES = _TABS = "Tables", "Knowledge", "Mismatches"
 _MOST_HITS = 100
 
 
@@ -40,9 +40,7 @@ def explore(workspace: AnyWorkspace) -> None:
     if text.strip():
         _hits(overlay.search(database, tables, text), tables)
     else:
-        tabs = st.tabs(
-            [_TABLES, _KNOWLEDGE, _MISMATCHES], key="view", on_change="rerun", bind="query-params"
-        )
+        tabs = st.tabs(_TABS, key="view", on_change="rerun", bind="query-params")
         with next(tab for tab in tabs if tab.open):
             if tabs[0].open:
                 tables_tab(dataset, explorer, tables)
@@ -61,8 +59,8 @@ def _follow_click(tables: Sequence[Table]) -> None:
         case ("table", [number, *column]) if number < len(tables):
             st.query_params["table"] = tables[number].sql_name
             st.query_params.pop("column", None)
-            for each in tables[number].columns[column[0] :][:1] if column else ():
-                st.query_params["column"] = each.name
+            if column and column[0] < len(tables[number].columns):
+                st.query_params["column"] = tables[number].columns[column[0]].name
             st.session_state.update(view=_TABLES, find="")
 
 

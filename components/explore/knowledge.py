@@ -9,7 +9,7 @@ from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.knowledge_use import KnowledgeUse, relatives, use_of
 from components.shell.database_choice import remembered
-from components.text import empty_state, heading, html, joined, show, tag
+from components.text import empty_state, heading, html, joined, quiet, show, tag
 from components.widgets.cards import entry_card
 from components.widgets.clicks import pick
 from components.widgets.graphs import knowledge_graph
@@ -59,14 +59,8 @@ def _graph(
         empty_state("This task names no knowledge.")
     if not use and (others := [id_ for id_ in entries if id_ not in shown]):
         title = heading("Other entries") if shown else Markup()
-        show(
-            html(
-                '<div class="bp-others {}">{}{}</div>',
-                "" if shown else "alone",
-                title,
-                _links(others, entries),
-            )
-        )
+        style = "" if shown else "alone"
+        show(html('<div class="bp-others {}">{}{}</div>', style, title, _links(others, entries)))
 
 
 def styles_of(
@@ -93,15 +87,13 @@ def _use(use: KnowledgeUse, entries: Mapping[int, KnowledgeEntry]) -> Markup:
 def _entry(entry: KnowledgeEntry, entries: Mapping[int, KnowledgeEntry]) -> None:
     with st.container(border=True, key="entry", gap="xsmall"):
         st.markdown(entry_card(entry))
-        kin = {
+        related = {
             "Builds on": [id_ for id_ in entry.builds_on if id_ in entries],
             "Used by": [each.id for each in entries.values() if entry.id in each.builds_on],
         }
         facts = " · ".join(filter(None, (f"Entry {entry.id}", entry.type.replace("_", " "))))
-        show(
-            html('<div class="bp-quiet">{}</div>', facts)
-            + joined(heading(title) + _links(ids, entries) for title, ids in kin.items() if ids)
-        )
+        links = (heading(title) + _links(ids, entries) for title, ids in related.items() if ids)
+        show(quiet(facts) + joined(links))
 
 
 def _links(ids: Iterable[int], entries: Mapping[int, KnowledgeEntry], tone: str = "") -> Markup:

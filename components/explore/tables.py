@@ -13,7 +13,7 @@ from birdplay.tasks.knowledge import meanings_by_column
 from birdplay.workspace.data.explorer import Explorer, Profile
 from components.shell.database_choice import remembered
 from components.shell.page import SQL, page_link
-from components.text import counted, html, joined, note, show
+from components.text import counted, html, joined, note, quiet, show
 from components.widgets.cards import columns_card
 from components.widgets.clicks import pick
 from components.widgets.graphs import schema_graph
@@ -30,7 +30,6 @@ def tables_tab(dataset: Dataset, explorer: Explorer, tables: Sequence[Table]) ->
     table = by_name[remembered(head, "Table", list(by_name), busiest.sql_name)]
     with left:
         schema_graph(tables, table, "schema")
-    query = {"dataset": dataset.name, "database": explorer.database.name}
     with right:
         columns, rows = st.tabs(
             ["Columns", "Sample rows"], key="part", on_change="rerun", bind="query-params"
@@ -40,35 +39,30 @@ def tables_tab(dataset: Dataset, explorer: Explorer, tables: Sequence[Table]) ->
                 _columns(explorer, table, tables.index(table))
         else:
             with rows:
-                if sample := _known(
-                    explorer, lambda: explorer.sample(table), table.sql_name, "sample"
-                ):
-                    show(
-                        grid_markup(sample, f"The first {counted(len(sample.rows), 'row')}", "deep")
-                    )
+                if sample := _known(explorer, explorer.sample, table):
+                    caption = f"The first {counted(len(sample.rows), 'row')}"
+                    show(grid_markup(sample, caption, "deep"))
     with head:
-        count = _known(explorer, lambda: explorer.row_count(table), table.sql_name)
+        count = _known(explorer, explorer.row_count, table)
         sizes = [counted(len(table.columns), "column")]
         sizes += [] if count is None else [counted(count, "row")]
-        show(html('<div class="bp-quiet">{}</div>', " · ".join(sizes)))
+        show(quiet(" · ".join(sizes)))
         sql = f"SELECT *\nFROM {table.sql_name}\nLIMIT 100"
-        page_link(SQL, "Query", **query, sql=sql)
+        page_link(SQL, "Query", dataset=dataset.name, database=explorer.database.name, sql=sql)
 
 
 def _columns(explorer: Explorer, table: Table, number: int) -> None:
     chosen = st.query_params.get("column")
     profile = None
-    if any(column.name == chosen for column in table.columns):
-        profile = _known(
-            explorer, lambda: explorer.profile(table, chosen or ""), table.sql_name, f".{chosen}"
-        )
+    if chosen is not None and any(column.name == chosen for column in table.columns):
+        profile = _known(explorer, explorer.profile, table, chosen)
 
     def name(index: int, column: TableColumn) -> Markup:
         # A second click closes it.
         return pick(column.name, "table", number, *[index] * (column.name != chosen))
 
     beneath = {chosen or "": _profile(profile)} if profile else {}
-    hint = html('<div class="bp-quiet">Click a column’s name to see what it holds.</div>')
+    hint = quiet("Click a column’s name to see what it holds.")
     show(hint + columns_card(table, meanings_by_column(explorer.database.meanings), name, beneath))
 
 
@@ -98,14 +92,16 @@ def _profile(profile: Profile) -> Markup:
     )
 
 
-def _known(explorer: Explorer, find: Callable[[], _Fact], *name: str) -> _Fact | None:
+def _known(
+    explorer: Explorer, read: Callable[..., _Fact], table: Table, *args: str
+) -> _Fact | None:
     """The database never changes, so each thing is asked once. A failure is shown."""
-    key = (explorer.database.dumps_digest, *name)
+    key = (explorer.database.dumps_digest, read.__name__, table.sql_name, *args)
     known = st.session_state.setdefault("explored", {})
     if key not in known:
         try:
             with st.spinner("Reading…"):
-                known[key] = find()
+                known[key] = read(table, *args)
         except InputError as error:
             known[key] = error
     if isinstance(known[key], InputError):

@@ -103,9 +103,7 @@ def _findings(report: CheckReport) -> None:
         )
         for each in findings[:_MOST_FINDINGS]
     )
-    cut = f"These are the first {_MOST_FINDINGS}. The command birdplay check lists all." * (
-        len(findings) > _MOST_FINDINGS
-    )
+    cut = f"These are the first {_MOST_FINDINGS}. The command birdplay check lists all."
     show(
         html(
             '<details class="bp-more"><summary>{}, with evidence that quotes the gold{}</summary>'
@@ -116,7 +114,7 @@ def _findings(report: CheckReport) -> None:
                 for kind, n in counts.items()
             ),
             rows,
-            cut,
+            cut if len(findings) > _MOST_FINDINGS else "",
             unchecked,
         )
     )

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.errors import BirdplayError
 from birdplay.jobs import Job
@@ -39,16 +41,18 @@ def model_forms(models: Models) -> None:
     )
     if not is_host():
         takes_the_host_link("Changing an address, or a key that is set,")
-    endings = []
+    tests = []
     for role, column in zip(Role, st.columns(len(Role), border=True), strict=True):
         with column:
-            endings.append(_model_form(models, role))
-    for ending in endings:
-        ending()
+            tests.append(_model_form(models, role))
+    for row, job in tests:
+        if job:
+            with row:
+                live.watch(partial(job.wait, 0), job, "Testing…")
 
 
-def _model_form(models: Models, role: Role) -> Callable[[], None]:
-    """Gives what must be drawn last on the page."""
+def _model_form(models: Models, role: Role) -> tuple[DeltaGenerator, Job | None]:
+    """Gives the place for a test's progress, which must be drawn last, and any test under way."""
     form: _Form = st.session_state.setdefault(f"model-form:{role}", _Form())
     if form.test and form.test.wait(0):
         test, form.test = form.test, None
@@ -74,13 +78,7 @@ def _model_form(models: Models, role: Role) -> Callable[[], None]:
         shared = " Another role, or the environment, still has one for this address."
         form.message = ("The key is forgotten." + shared * bool(models.endpoint(role).key), "")
         st.rerun()
-
-    def last() -> None:
-        if job:
-            with row:
-                live.watch(lambda: job.wait(0), job, "Testing…")
-
-    return last
+    return row, job
 
 
 def _fields(models: Models, role: Role, key: str) -> dict[str, Any]:

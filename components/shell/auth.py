@@ -150,21 +150,14 @@ def _start_over() -> None:
 def _stranger(workspace: Workspace, *, bad_link: bool) -> NoReturn:
     key = st.query_params.get("join", "")
     if not workspace.classroom.may_join(key):
-        show(
-            html(
-                '<div class="bp-hero"><h1>This birdplay is for one class</h1><p>{}If you are new, '
-                "open the join link that the host gave you. If you are the host, your link is in "
-                "the terminal that runs birdplay.</p></div>",
-                _BAD_LINK if key or bad_link else st.session_state.get(_LEFT, ""),
-            )
+        why = _BAD_LINK if key or bad_link else st.session_state.get(_LEFT, "")
+        _hero(
+            "This birdplay is for one class",
+            f"{why}If you are new, open the join link that the host gave you. If you are the host, "
+            "your link is in the terminal that runs birdplay.",
         )
         st.stop()
-    show(
-        html(
-            '<div class="bp-hero"><h1>Join the class</h1>'
-            "<p>The host will see your name, your sessions and your questions.</p></div>"
-        )
-    )
+    _hero("Join the class", "The host will see your name, your sessions and your questions.")
     with st.form("join", border=False, width=420):
         name = st.text_input("Your name", max_chars=MAX_NAME_CHARACTERS)
         if st.form_submit_button("Join", type="primary"):
@@ -176,3 +169,7 @@ def _stranger(workspace: Workspace, *, bad_link: bool) -> NoReturn:
                 st.session_state[PASS] = guest.key
                 st.rerun()
     st.stop()
+
+
+def _hero(title: str, text: str) -> None:
+    show(html('<div class="bp-hero"><h1>{}</h1><p>{}</p></div>', title, text))

@@ -4,11 +4,9 @@ from urllib.parse import unquote
 
 import streamlit as st
 
-from components.text import ASSETS
+from components.shell.scripts import script
 
-_keeper = st.components.v2.component(
-    "birdplay_cookie", js=(ASSETS / "cookie.js").read_text(encoding="utf-8")
-)
+_keeper = script("cookie")
 
 
 def sent(name: str) -> str:

@@ -36,22 +36,18 @@ def introduction(workspace: AnyWorkspace) -> None:
         )
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        first = st.button("Play a first task", type="primary", icon=":material/play_arrow:")
-        clicks = {("person", "scripted"): first}
+        seats = None
+        if st.button("Play a first task", type="primary", icon=":material/play_arrow:"):
+            seats = Seats(agent="person", user="scripted")
         if workspace.sees_gold:
-            clicks["scripted", "person"] = st.button(
-                "Be the user", icon=":material/record_voice_over:"
-            )
-            clicks["scripted", "scripted"] = st.button(
-                "Watch two scripts", icon=":material/visibility:"
-            )
+            if st.button("Be the user", icon=":material/record_voice_over:"):
+                seats = Seats(agent="scripted", user="person")
+            if st.button("Watch two scripts", icon=":material/visibility:"):
+                seats = Seats(agent="scripted", user="scripted")
         page_link(PLAY, "Choose a task", "search")
-    if any(clicks.values()):
-        agent, user = max(clicks, key=clicks.__getitem__)
+    if seats:
         task = workspace.task_cards(DEMO)[0].key
-        start_task(
-            workspace, DEMO, task, Seats(agent=agent, user=user), Mode.AGENTIC, DEFAULT_PATIENCE
-        )
+        start_task(workspace, DEMO, task, seats, Mode.AGENTIC, DEFAULT_PATIENCE)
 
 
 def how_it_works() -> None:
@@ -83,14 +79,13 @@ def recent_sessions(workspace: AnyWorkspace) -> None:
                     view.request,
                 )
             )
+        query = {"session": session.id, "watch": "1"} if watching else session_link(session)
         link.page_link(
             PLAY,
             label="Review" if view.state.finished else "Watch" if watching else "Resume",
             icon=":material/arrow_forward:",
             icon_position="right",
-            query_params={"session": session.id, "watch": "1"}
-            if watching
-            else session_link(session),
+            query_params=query,
         )
     if len(sessions) > most:
         more = {"sessions-shown": most + 2 * _PAGE_SIZE}

@@ -111,10 +111,6 @@ def _sidebar(workspace: AnyWorkspace) -> None:
         for each in list(_PAGES.values()):
             page_link(each, each.name)
         if workspace.guest:
-            show(
-                html(
-                    '<div class="bp-quiet bp-text" id="visitor">Joined as <b>{}</b></div>',
-                    workspace.guest.name,
-                )
-            )
+            name = workspace.guest.name
+            show(html('<div class="bp-quiet bp-text" id="visitor">Joined as <b>{}</b></div>', name))
         leave_button()

@@ -8,11 +8,9 @@ import time
 
 import streamlit as st
 
-from components.text import ASSETS
+from components.shell.scripts import script
 
-_watcher = st.components.v2.component(
-    "birdplay_reconnect", js=(ASSETS / "reconnect.js").read_text(encoding="utf-8")
-)
+_watcher = script("reconnect")
 
 
 def redraw_on_reconnect() -> None:

@@ -3,6 +3,7 @@
 import re
 import secrets
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
@@ -26,7 +27,7 @@ from components.widgets.cards import completions, table_list
 from components.widgets.editor import Editor, EditorButton, Marker, Toolbar
 
 _RESULT, _CHART, _COMPARE, _HISTORY = _TABS = "Result", "Chart", "Compare", "History"
-_PATIENT_SECONDS = 1.5
+_WAIT_SECONDS = 1.5
 _SHOWN_RUNS = 50
 _TRANSACTIONS = {
     Transaction.OPEN: "A transaction is open. Its changes can be undone until you commit.",
@@ -56,21 +57,16 @@ def sql_console(workspace: AnyWorkspace) -> None:
     editor.receive(lambda tool, *_: _act(console, tab, editor, tool))
     if linked := st.query_params.pop("sql", None):
         _recall(console, editor, linked)
-    _settle(console, tab)
+    _collect_result(console, tab)
     changed = console.changed
     with (
         third,
         st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"),
     ):
         state = "It holds your changes." if changed else "You have changed nothing."
-        show(
-            html(
-                '<div class="bp-quiet bp-right" id="copy">{}, on {}. {}</div>',
-                "Your own copy" if owner == own else "The link’s copy",
-                database.dialect.label,
-                state,
-            )
-        )
+        whose = "Your own copy" if owner == own else "The link’s copy"
+        about = f"{whose}, on {database.dialect.label}. {state}"
+        show(html('<div class="bp-quiet bp-right" id="copy">{}</div>', about))
         if owner != own:
             st.page_link(SQL, label="Your own copy", query_params={"copy": own})
         with st.popover("Reset", disabled=not console.history.changes()):
@@ -96,16 +92,16 @@ def sql_console(workspace: AnyWorkspace) -> None:
         elif tab.ran and not tab.job:
             run_notices(tab.ran)
         _transaction(console, tab)
-    result, chart, compare, history = st.tabs(_TABS, key="sql-tab", on_change="rerun")
-    if history.open:
-        with history:
-            _history(console, editor)
-    elif compare.open:
-        with compare:
+    result, chart, compare, _ = tabs = st.tabs(_TABS, key="sql-tab", on_change="rerun")
+    with next(each for each in tabs if each.open):
+        if result.open:
+            result_tab(tab.ran)
+        elif chart.open:
+            chart_tab(tab.ran)
+        elif compare.open:
             compare_tab(workspace, tab.ran)
-    else:
-        with result if result.open else chart:
-            (result_tab if result.open else chart_tab)(tab.ran)
+        else:
+            _history(console, editor)
     if job := tab.job:
         with clock:
             live.watch(lambda: job.wait(0), job, "Running…")
@@ -159,9 +155,9 @@ def _transaction(console: Console, tab: _TabState) -> None:
             )
 
 
-def _settle(console: Console, tab: _TabState) -> None:
+def _collect_result(console: Console, tab: _TabState) -> None:
     job = tab.job = tab.job or console.job()
-    if job is None or not job.wait(max(0, _PATIENT_SECONDS - job.seconds)):
+    if job is None or not job.wait(max(0, _WAIT_SECONDS - job.seconds)):
         return
     tab.job = None
     try:
@@ -215,12 +211,8 @@ def _history(console: Console, editor: Editor) -> None:
     with st.container(key="history", gap="xsmall"):
         for run in runs:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                st.button(
-                    "Edit",
-                    key=f"recall:{run.id}",
-                    on_click=_recall,
-                    args=(console, editor, run.sql),
-                )
+                recall = partial(_recall, console, editor, run.sql)
+                st.button("Edit", key=f"recall:{run.id}", on_click=recall)
                 show(
                     html(
                         '<div class="bp-name bp-one-line">{}</div>'

@@ -11,13 +11,13 @@ from birdplay.db.grid import Grid
 from birdplay.db.result import Result
 from birdplay.settings import MAX_GRID_ROWS
 from birdplay.workspace.data.console import Ran, summary
-from components.text import counted, empty_state, html, joined, note, show, tag
+from components.text import counted, empty_state, html, joined, note, quiet, show, tag
 from components.widgets.result_grid import grid_markup
 
 _MOST_LISTED_STATEMENTS = 100
 _CONTEXT_CHARACTERS = 60
 _NOT_UTF8 = "⟨E9⟩ and the like stand for bytes that are not UTF-8."
-_GUARD = "Text that a spreadsheet would take for a formula gets an apostrophe in front."
+_CSV_HELP = "Text that a spreadsheet would take for a formula gets an apostrophe in front."
 
 
 def run_notices(ran: Ran) -> None:
@@ -82,7 +82,7 @@ def _rows(results: Sequence[Result], numbers: list[int]) -> None:
             f"{name}.{kind.lower()}",
             mime,
             on_click="ignore",
-            help=_GUARD if kind == "CSV" else None,
+            help=_CSV_HELP if kind == "CSV" else None,
             icon=":material/download:",
         )
     if grid.columns == ("QUERY PLAN",):
@@ -112,26 +112,21 @@ def _statements(ran: Ran) -> Markup:
 
 def _error(ran: Ran, message: str) -> Markup:
     # PostgreSQL's own pointer counts lines from the statement, and ours from the editor's first.
-    lines = [
-        each
-        for each in message.splitlines()
-        if not each.startswith("LINE ") and each.strip() != "^"
-    ]
+    lines = message.splitlines()
+    said = "\n".join(each for each in lines if not each.startswith("LINE ") and each.strip() != "^")
     if not (place := ran.error_place):
-        return note("\n".join(lines), "fail")
+        return note(said, "fail")
     line, column = place
     start = max(0, column - 1 - _CONTEXT_CHARACTERS)
-    code = ran.selection.text.split("\n")[line - 1].replace("\t", " ")[
-        start : column + _CONTEXT_CHARACTERS
-    ]
+    code = ran.selection.text.split("\n")[line - 1].replace("\t", " ")
     return html(
         '<div class="bp-note fail" role="status">'
         '<b>Line {}, column {}:</b> <span class="bp-text">{}</span>'
         '<div class="bp-code">{}\n{}^</div></div>',
         line,
         column,
-        "\n".join(lines),
-        code,
+        said,
+        code[start : column + _CONTEXT_CHARACTERS],
         " " * (column - 1 - start),
     )
 
@@ -162,11 +157,6 @@ def _plan(nodes: Sequence[plans.Node]) -> Markup:
         )
         for node in nodes
     )
-    return html(
-        '<div class="bp-quiet">{}</div><div class="bp-scroll low">'
-        '<table class="bp-grid bp-plan">{}</table></div>',
-        "Each step is fed by those indented below it. Nothing was run."
-        if nodes
-        else "This needs no plan.",
-        rows,
-    )
+    caption = "Each step is fed by those indented below it. Nothing was run."
+    steps = html('<div class="bp-scroll low"><table class="bp-grid bp-plan">{}</table></div>', rows)
+    return quiet(caption if nodes else "This needs no plan.") + steps

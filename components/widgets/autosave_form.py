@@ -11,16 +11,12 @@ from typing import Any, NamedTuple
 import streamlit as st
 from markupsafe import Markup
 
-from components.text import ASSETS, html, joined
+from components.shell.scripts import script
+from components.text import html, joined
 
 Command = Sequence[Any]
 _KEY = "form-acts"
-_form = st.components.v2.component(
-    "birdplay_form",
-    html='<div class="bp-form"></div>',
-    js=(ASSETS / "autosave_form.js").read_text(encoding="utf-8"),
-    isolate_styles=False,
-)
+_form = script("autosave_form", html='<div class="bp-form"></div>', isolate_styles=False)
 
 
 class Act(NamedTuple):
@@ -32,7 +28,7 @@ class Act(NamedTuple):
     typed: bool = False
     """Whether its last argument is the text of a field."""
     splices: Sequence[Sequence[Any]] = ()
-    """How that text was typed: each a start, an end, a text, and whether it went on."""
+    """Each edit of that text: its start, end and new text, and whether it continued the last."""
 
 
 def acts() -> list[Act]:

@@ -12,7 +12,7 @@ import_module("pandas")
 
 
 def chart(figure: Any, name: str, instead: str = "") -> None:
-    """With no figure, it says what stands `instead`."""
+    """If there is no figure, the text `instead` is shown."""
     if figure is None:
         empty_state(instead)
         return

@@ -6,11 +6,10 @@ import streamlit as st
 from markupsafe import Markup
 
 from components.shell.page import Page
-from components.text import ASSETS, html
+from components.shell.scripts import script
+from components.text import html
 
-_listener = st.components.v2.component(
-    "birdplay_clicks", js=(ASSETS / "clicks.js").read_text(encoding="utf-8")
-)
+_listener = script("clicks")
 
 
 def pick(label: str, kind: str, *numbers: int, style: str = "") -> Markup:

@@ -200,12 +200,12 @@ def _cell(alignment: Alignment, line: Line, column: Column) -> Markup:
     style = _style(alignment, column)
     if column not in line.differing:
         return html('<td class="{}">{}</td>', style, _value(texts[-1]) if texts else "")
-    gold, answer = (_value(text) for text in _telling(texts))
+    gold, answer = (_value(text) for text in _around_difference(texts))
     return html('<td class="{} differs"><del>{}</del><ins>{}</ins></td>', style, answer, gold)
 
 
-def _telling(texts: Sequence[str | None]) -> Iterator[str | None]:
-    """Long texts from shortly before they part, and with their padding made visible."""
+def _around_difference(texts: Sequence[str | None]) -> Iterator[str | None]:
+    """Each text from just before the first character that differs, with its padding visible."""
     start = max(0, Prefix.similarity(texts[0] or "", texts[1] or "") - _CONTEXT)
     for text in texts:
         rest = text and _PADDING.sub(lambda found: "␣" * len(found[0]), text)[start:]

@@ -8,11 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.workspace.workspace import shared_workspace
 from components.shell.auth import guest_workspace
-from components.text import ASSETS
+from components.shell.scripts import script
 
-_keeper = st.components.v2.component(
-    "birdplay_drafts", js=(ASSETS / "drafts.js").read_text(encoding="utf-8")
-)
+_keeper = script("drafts")
 
 
 def draft_key(name: str) -> str:

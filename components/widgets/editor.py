@@ -2,8 +2,8 @@
 
 streamlit-ace would report its text 200 ms late, and a rerun that comes just after a click loses
 that click. So the toolbar does the reporting, never later than the editor loses focus, and sends
-state, which no rerun can lose. This is no fragment, because Streamlit can drop part of a page when
-a fragment's run follows hard on it. The browser keeps every key stroke until the app has stored it.
+state, which no rerun can lose. This is not a fragment, because Streamlit can drop part of a page if
+a fragment runs just after it. The browser keeps every key stroke until the app has stored it.
 """
 
 import secrets
@@ -16,14 +16,14 @@ from streamlit_ace import st_ace
 
 from birdplay.db.selection import Selection
 from components.shell.reconnect import visit
+from components.shell.scripts import script
 from components.text import ASSETS
 from components.widgets.drafts import draft_key
 
-_toolbar = st.components.v2.component(
-    "birdplay_toolbar",
+_toolbar = script(
+    "toolbar",
     html='<div class="toolbar"><span class="hint"></span></div>',
     css=(ASSETS / "toolbar.css").read_text(encoding="utf-8"),
-    js=(ASSETS / "toolbar.js").read_text(encoding="utf-8"),
 )
 
 

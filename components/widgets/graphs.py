@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 import streamlit as st
@@ -18,11 +18,13 @@ _MOST_KEYS = 8
 _LONGEST_NAME = 40
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ufffe\uffff]")
 _START = """digraph { bgcolor=transparent; rankdir=LR; nodesep=0.16; ranksep=0.4; pack=14;
-tooltip=" "; node [fontname=Helvetica, fontsize=13, tooltip=" "]; edge [arrowsize=0.7];"""
+tooltip=" "; edge [arrowsize=0.7];
+node [fontname=Helvetica, fontsize=13, tooltip=" ", shape=box, style="rounded,filled", height=0.3];
+"""
 
 
 def schema_graph(tables: Sequence[Table], chosen: Table | None, key: str) -> None:
-    """Of many tables it first shows the chosen one and its neighbours, and only their keys."""
+    """With many tables, it begins with the chosen one and its neighbours. Only they list keys."""
     numbers = {table.sql_name: number for number, table in enumerate(tables)}
     links = [
         (number, index, numbers[column.target[0]], column.target[1].lower())
@@ -45,17 +47,12 @@ def schema_graph(tables: Sequence[Table], chosen: Table | None, key: str) -> Non
         if not whole and centre not in (source, target):
             continue
         tail = f":c{index}" if index in ports[source] else ""
-        head = next(
-            (
-                f":c{i}"
-                for i in ports[target]
-                if tables[target].columns[i].sql_name.lower() == field
-            ),
-            "",
-        )
+        columns = tables[target].columns
+        head = next((f":c{i}" for i in ports[target] if columns[i].sql_name.lower() == field), "")
         style = "near" if centre in (source, target) else "far"
         lines.append(f'n{source}{tail} -> n{target}{head} [class="{style}"];')
-    _draw(lines, key, "Arrows lead from a foreign key to its table. Keys are underlined.")
+    _draw(lines, key)
+    _legend_and_zoom("Arrows lead from a foreign key to its table. Keys are underlined.")
 
 
 def knowledge_graph(entries: Sequence[KnowledgeEntry], styles: Mapping[int, str], key: str) -> None:
@@ -66,45 +63,36 @@ def knowledge_graph(entries: Sequence[KnowledgeEntry], styles: Mapping[int, str]
         name = "<br/>".join(map(_text, textwrap.wrap(entry.knowledge, 24, max_lines=3)))
         lines.append(
             f'"{entry.id}" [id="pick entry {entry.id}", class="{styles.get(entry.id, "")}", '
-            f'shape=box, style="rounded,filled", height=0.3, margin="0.12,0.05", '
-            f"label=<{name or ' '}>];"
+            f'margin="0.12,0.05", label=<{name or " "}>];'
         )
         for child in shown.intersection(entry.builds_on):
             ends = f"{styles.get(entry.id, '')} {styles.get(child, '')}"
-            style = (
-                "cut"
-                if "hidden" in styles.get(child, "")
-                else "near"
-                if "chosen" in ends
-                else "far"
-            )
+            style = "near" if "chosen" in ends else "far"
+            if "hidden" in styles.get(child, ""):
+                style = "cut"
             lines.append(f'"{entry.id}" -> "{child}" [class="{style}"];')
-    _draw(lines, key, "Arrows lead from an entry to what it builds on.")
+    _draw(lines, key)
+    _legend_and_zoom("Arrows lead from an entry to what it builds on.")
 
 
 def join_graph(graph: JoinGraph, key: str, *, last: str = "") -> None:
-    """Tables keep their places as one is added. The `last` is `new`, or `absent` as yet."""
-    count, lines = len(graph.nodes), []
+    """`last` draws the last table as `new`, or leaves it `absent`. The others keep their places."""
+    count, lines = len(graph.nodes), ["layout=neato; splines=true; pack=false;"]
+    tables = [table for _, table in graph.nodes]
     for place, (alias, table) in enumerate(graph.nodes):
         angle = math.pi * (1 - 2 * place / count)
         x, y = min(1.25, 0.4 * count) * math.cos(angle), 0.55 * math.sin(angle)
-        name = _text(table) + (
-            f"<br/>{_text(alias)}" if [t for _, t in graph.nodes].count(table) > 1 else ""
-        )
+        name = _text(table) + (f"<br/>{_text(alias)}" if tables.count(table) > 1 else "")
         state = last if place == count - 1 else ""
         lines.append(
-            f'n{place} [pos="{x:.2f},{y:.2f}!", class="{"chosen" * (state == "new")}", shape=box, '
-            f'style="{"invis" if state == "absent" else "rounded,filled"}", height=0.3, '
-            f'margin="0.08,0.03", label=<{name}>];'
+            f'n{place} [pos="{x:.2f},{y:.2f}!", class="{"chosen" * (state == "new")}", '
+            f'{"style=invis, " * (state == "absent")}margin="0.08,0.03", label=<{name}>];'
         )
     for first, second, _ in graph.edges:
         added = last and count - 1 in (first, second)
         if not (added and last == "absent"):
             lines.append(f'n{first} -> n{second} [dir=none, class="{"near" if added else "far"}"];')
-    with st.container(key=f"graph-join-{key}"):
-        st.graphviz_chart(
-            "\n".join([_START, "layout=neato; splines=true; pack=false;", *lines, "}"])
-        )
+    _draw(lines, f"join-{key}")
 
 
 def _keys(table: Table) -> dict[int, str]:
@@ -117,15 +105,12 @@ def _keys(table: Table) -> dict[int, str]:
 
 
 def _table_node(number: int, table: Table, keys: Mapping[int, str], chosen: bool) -> str:
-    def rows() -> Iterator[str]:
-        yield f"<tr><td><b>{_text(table.sql_name)}</b>{' (view)' * table.is_view}</td></tr>"
-        for index, label in keys.items():
-            yield f'<tr><td port="c{index}" align="left">{label}</td></tr>'
-
-    label = f'<table border="0" cellspacing="0" cellpadding="2">{"".join(rows())}</table>'
+    rows = [f"<tr><td><b>{_text(table.sql_name)}</b>{' (view)' * table.is_view}</td></tr>"]
+    rows += [f'<tr><td port="c{n}" align="left">{key}</td></tr>' for n, key in keys.items()]
+    label = f'<table border="0" cellspacing="0" cellpadding="2">{"".join(rows)}</table>'
     return (
-        f'n{number} [id="pick table {number}", class="{"chosen" * chosen}", shape=box, '
-        f'style="rounded,filled", height=0.3, margin="0.06,0.02", label=<{label}>];'
+        f'n{number} [id="pick table {number}", class="{"chosen" * chosen}", '
+        f'margin="0.06,0.02", label=<{label}>];'
     )
 
 
@@ -134,9 +119,12 @@ def _text(text: str) -> str:
     return escape(_UNPRINTABLE.sub(" ", short)).replace("\\", "\\\\") or " "
 
 
-def _draw(lines: Sequence[str], key: str, legend: str) -> None:
+def _draw(lines: Sequence[str], key: str) -> None:
     with st.container(key=f"graph-{key}"):
         st.graphviz_chart("\n".join([_START, *lines, "}"]))
+
+
+def _legend_and_zoom(legend: str) -> None:
     show(
         html(
             '<div class="bp-zoom"><span class="bp-quiet">{}</span>'

@@ -21,11 +21,11 @@ def watch(
 ) -> None:
     """Shows what the `job` is `doing`, and for how long.
 
-    Call it last: Streamlit can drop the rest of a page when a fragment's run follows hard on it.
+    Call it last: Streamlit can drop the rest of a page when a fragment runs just after it.
     """
 
     @st.fragment(run_every=every)
-    def glance() -> None:
+    def poll() -> None:
         try:
             stale = changed()
         except BirdplayError:
@@ -38,7 +38,7 @@ def watch(
         elif job:
             show(html('<div class="bp-quiet bp-busy">{} {} s</div>', doing, f"{job.seconds:.0f}"))
 
-    glance()
+    poll()
 
 
 @dataclass
@@ -124,10 +124,8 @@ class Slow:
 
     def watch(self, place: DeltaGenerator) -> None:
         """Call it last."""
-        awaited, self._awaited = self._awaited, []
-        awaited = [
-            each for each in awaited if any(each[0] is job for _, job in self._jobs.values())
-        ]
+        awaited = [(job, doing) for job, doing in self._awaited if self._jobs[doing][1] is job]
+        self._awaited = []
         if awaited:
             with place:
                 st.button("Cancel", key="cancel-slow", on_click=awaited[0][0].cancel)

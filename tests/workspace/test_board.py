@@ -35,14 +35,14 @@ def test_the_board_follows_the_task_since_it_was_set(workspace, room, join):
     room.assign("demo", "cafe_3", "a", 3)
     bo.start_session("demo", "cafe_1")
     ann.start_session("demo", "cafe_3", patience=4).end()
-    assert latest(room).standings[0].best.departs
+    assert latest(room).standings[0].best.on_other_terms
     session = ann.start_session("demo", "cafe_3")
     latest(room)
     session.act("ask_user", question="When are the busy hours?")
     session.act("submit_sql", sql=workspace.dataset("demo").task("cafe_3").sol_sql[0])
     first, second = (board := latest(room)).standings
     assert (len(first.tries), first.questions) == (2, ["When are the busy hours?"])
-    assert (first.best.session, first.best.departs, second.best) == (session.id, False, None)
+    assert (first.best.session, first.best.on_other_terms, second.best) == (session.id, False, None)
     assert first.best.view.state.budget_left == first.best.view.budget - 5
     assert list(board.totals.values()) == [2, 1, 1, 1, 1]
     assert [count for _, count in board.topics] == [1]
@@ -82,7 +82,7 @@ def test_a_task_that_is_ended_or_set_again_keeps_its_results(workspace, room, jo
     room.assign(lesson, "t1", "c", 1)
     with Workspace(workspace.home) as restarted:
         board = latest(restarted.classroom)
-    assert rewards(board) == [0.7, 0.7] and not board.standings[0].best.departs
+    assert rewards(board) == [0.7, 0.7] and not board.standings[0].best.on_other_terms
     assert [each.task for each in room.assignments()[:2]] == ["shop/t1", "shop/t2"]
 
 

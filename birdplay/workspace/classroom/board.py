@@ -32,18 +32,25 @@ class Try:
     seat: Seat | None = None
     """None if they only watched."""
     partner: str = ""
-    departs: bool = False
-    """From the mode or the patience that the host set, or by being a fork."""
+    on_other_terms: bool = False
+    """It is a fork, or its mode or patience is not what the host set."""
     knew_gold: bool = False
     """They had seen this task's debrief or the user's brief."""
 
     @property
     def merit(self) -> tuple[object, ...]:
+        """A sort key, by which the best try comes last."""
         state = self.view.state
-        fair = not (self.departs or self.knew_gold) and self.started.seats == Seats()
-        thrift = state.budget_left if state.ending is Ending.SOLVED else 0
+        fair = not (self.on_other_terms or self.knew_gold) and self.started.seats == Seats()
+        coins_saved = state.budget_left if state.ending is Ending.SOLVED else 0
         under_way = not (state.reward or state.finished)
-        return state.reward, state.phases_passed, fair and bool(state.reward), thrift, under_way
+        return (
+            state.reward,
+            state.phases_passed,
+            fair and bool(state.reward),
+            coins_saved,
+            under_way,
+        )
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,7 @@ class Board:
 
     @property
     def totals(self) -> dict[str, int]:
-        """Of guests, each counted once."""
+        """How many guests have come how far."""
         tries = [(each.guest.id, try_) for each in self.standings for try_ in each.tries]
         counted = {
             "Joined": {each.guest.id for each in self.standings},
@@ -112,17 +119,18 @@ class Boards:
                 task = each.started.task
                 own = task.request if each.started.own_question else each.started.annotator
                 by_task[each.started.dataset, task.key, own].append(each)
-            lines = [Standing(guest, _with_hindsight(each)) for each in by_task.values()]
+            lines = [Standing(guest, _marking_known_gold(each)) for each in by_task.values()]
             standings += lines[::-1] or [Standing(guest)]
         return Board(standings)
 
     def standing(self, guest: Guest, settings: Sequence[Assignment]) -> Standing:
         """It holds the sessions that began while the task was set."""
         tries = []
-        for each in _with_hindsight(self._tries(guest, settings[0])):
+        for each in _marking_known_gold(self._tries(guest, settings[0])):
             if set_ := next((s for s in settings if s.was_open(each.started.at)), None):
                 terms = each.started.mode, each.started.patience, each.started.parent
-                tries.append(replace(each, departs=terms != (set_.mode, set_.patience, None)))
+                as_set = set_.mode, set_.patience, None
+                tries.append(replace(each, on_other_terms=terms != as_set))
         return Standing(guest, tuple(tries))
 
     def _tries(self, guest: Guest, of: Assignment | None = None) -> list[Try]:
@@ -159,8 +167,8 @@ class Boards:
         )
 
 
-def _with_hindsight(tries: Sequence[Try]) -> tuple[Try, ...]:
-    """`tries` are one guest's, on one task."""
+def _marking_known_gold(tries: Sequence[Try]) -> tuple[Try, ...]:
+    """Of one guest's `tries` on one task, mark each whose gold another had shown them."""
 
     def showed_gold_before(one: Try, other: Try) -> bool:
         if one is other:

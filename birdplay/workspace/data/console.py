@@ -41,13 +41,13 @@ class Ran:
 
     @property
     def last_rows(self) -> Result | None:
-        """Of the last statement that is one to give rows. A run that failed has none."""
+        """The last result that has columns. A run that failed has none."""
         found = [result for _, result in self.batch.results if result.columns]
         return found[-1] if found and self.plan is None and not self.error else None
 
     @property
     def error_place(self) -> tuple[int, int] | None:
-        """The error's line and column in the whole text, from 1; at worst its statement's."""
+        """The error's line and column in the whole text, from 1, or else its statement's start."""
         statement, result = self.batch.results[-1]
         if not result.error or not statement.text:
             return None
