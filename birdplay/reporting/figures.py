@@ -226,6 +226,7 @@ def _plot(
         "yaxis": fixed | y,
         "height": 280 + 22 * len(traces) * legend,
         "margin": {"l": 10, "r": 10, "t": 5, "b": 5},
+        "minreducedheight": _BAR_PIXELS,  # Or a chart of one bar has no room for its axis.
         "showlegend": legend,
         "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02},
         "hovermode": "closest",
