@@ -42,9 +42,9 @@ class Job:
     def problem(self) -> str | None:
         """The error that ended it, unless that was a cancel."""
         error = self._future.exception() if self._future.done() else None
-        return (
-            str(error) or repr(error) if error and not isinstance(error, CancelledError) else None
-        )
+        if error is None or isinstance(error, CancelledError):
+            return None
+        return str(error) or repr(error)
 
     def wait(self, seconds: float) -> bool:
         """Whether the work has ended, within `seconds`."""

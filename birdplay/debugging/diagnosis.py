@@ -15,6 +15,7 @@ from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
 from birdplay.grading.verdict import Cause, Examined, Outcome, Verdict
 from birdplay.runs import failures
+from birdplay.runs.failures import RunFailure
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
 
@@ -94,14 +95,12 @@ def explained(verdict: Verdict, alignment: Alignment | None = None) -> str:
         why = failures.sentence(verdict.cause)
         how = "strictly, but not officially" if verdict.strict else "officially, but not strictly"
         return f"It passes {how}: {why[0].lower()}{why[1:]}."
-    particulars = _in_numbers(alignment, verdict.cause) if alignment else ""
-    if verdict.outcome is not Outcome.WRONG or failure is Cause.TEST_FAILED:
-        particulars = (verdict.error or verdict.detail or "").strip().partition("\n")[0]
-    if (
-        verdict.outcome in (Outcome.BROKEN_TASK, Outcome.NOT_DECIDABLE)
-        or failure is Cause.GRADER_REWRITE
-    ):
+    if failure in (RunFailure.BROKEN_TASK, RunFailure.NOT_DECIDABLE, Cause.GRADER_REWRITE):
         particulars = ""
+    elif verdict.outcome is not Outcome.WRONG or failure is Cause.TEST_FAILED:
+        particulars = (verdict.error or verdict.detail or "").strip().partition("\n")[0]
+    else:
+        particulars = _in_numbers(alignment, verdict.cause) if alignment else ""
     return f"{failures.sentence(failure)}{': ' * bool(particulars)}{particulars.rstrip('.')}."
 
 
@@ -130,6 +129,4 @@ def _in_numbers(alignment: Alignment, cause: Cause | None) -> str:
 def _named(columns: list[str]) -> str:
     """A column with no alias is called by its whole expression in SQLite."""
     names = ("an unnamed column" if name == "?column?" else name for name in columns)
-    return some(
-        [name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…" for name in names]
-    )
+    return some(n if len(n) <= _LONGEST_NAME else f"{n[:_LONGEST_NAME]}…" for n in names)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Protocol
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 if TYPE_CHECKING:
     import numpy as np
@@ -48,10 +48,8 @@ _LABELS = {
 }
 
 
-class Overlap(BaseModel):
+class Overlap(BaseModel, frozen=True):
     """SQLMorph's precision and recall of cells, and their harmonic mean. Or why there are none."""
-
-    model_config = ConfigDict(frozen=True)
 
     exp: float | None = None
     exr: float | None = None
@@ -59,10 +57,8 @@ class Overlap(BaseModel):
     note: str | None = None
 
 
-class Scores(BaseModel):
+class Scores(BaseModel, frozen=True, extra="allow"):
     """Any further metric's score is kept under its name, even once that metric is gone."""
-
-    model_config = ConfigDict(frozen=True, extra="allow")
 
     ex: int
     soft_f1: float
@@ -73,10 +69,8 @@ class Scores(BaseModel):
         return vars(self)[name] if name in vars(self) else (self.model_extra or {}).get(name)
 
 
-class Speed(BaseModel):
+class Speed(BaseModel, frozen=True):
     """Gold's time over the prediction's, or 0 for a wrong one."""
-
-    model_config = ConfigDict(frozen=True)
 
     executing: float = 0.0
     fetching: float = 0.0

@@ -59,9 +59,9 @@ def _joins(attempt: Attempt) -> list[str]:
     count = attempt.traits.joins
     if count is None:
         return []
-    return [
-        f"{_MANY_JOINS}+ joins" if count >= _MANY_JOINS else f"{count} join{'s' * (count != 1)}"
-    ]
+    if count >= _MANY_JOINS:
+        return [f"{_MANY_JOINS}+ joins"]
+    return [f"{count} join{'s' * (count != 1)}"]
 
 
 def _stages(attempt: Attempt) -> list[str]:

@@ -52,9 +52,8 @@ def as_csv(run: Run, labels: dict[str, Label]) -> bytes:
         _row(run, each, labels.get(each.case), judged, lacking)
         for each in (*run.results, *unreached)
     ]
-    return csv_of(
-        list(rows[0]), [tuple(None if v is None else str(v) for v in r.values()) for r in rows]
-    )
+    cells = [tuple(None if each is None else str(each) for each in row.values()) for row in rows]
+    return csv_of(list(rows[0]), cells)
 
 
 def _row(
@@ -65,9 +64,8 @@ def _row(
     unscored = 0 if gradable and attempt.compares_results else None
     measured: dict[str, Any] = {}
     for name, metric in METRICS.items():
-        measured |= metric.columns(
-            attempt.scores, attempt.speed, None if name in lacking else unscored
-        )
+        default = None if name in lacking else unscored
+        measured |= metric.columns(attempt.scores, attempt.speed, default)
     decidable = not attempt.only_read and attempt.failure is not RunFailure.NOT_DECIDABLE
     unjudged = False if gradable and judged and decidable else None
     verdicts = {name: getattr(attempt, name) for name in _VERDICTS}

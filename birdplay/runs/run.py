@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from birdplay.grading.verdict import Verdict
 from birdplay.llm.usage import Usage, total
@@ -30,11 +30,7 @@ FIRST_OPTIONS = {"evidence": False, "cot": False, "rollouts": None}
 """The first release kept these as fields of every run. Each is given with its value when unset."""
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Traits(_Record):
+class Traits(BaseModel, frozen=True):
     """What a task is like. It is copied, so that a run outlives its dataset."""
 
     category: str = ""
@@ -45,7 +41,7 @@ class Traits(_Record):
     phases: int = 2
 
 
-class Attempt(_Record):
+class Attempt(BaseModel, frozen=True):
     case: str
     """What the Debug page opens it by. It is its session's id, if it has one."""
     task: str
@@ -122,13 +118,13 @@ def with_trials(keys: Iterable[str]) -> list[tuple[str, int]]:
     return [(key, next(trials[key])) for key in keys]
 
 
-class ModelSettings(_Record):
+class ModelSettings(BaseModel, frozen=True):
     temperature: float | None
     """None if the server refused one, and so chose its own."""
     max_tokens: int
 
 
-class Run(_Record):
+class Run(BaseModel, frozen=True):
     version: Literal[1] = 1
     id: str
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))

@@ -6,7 +6,7 @@ A session's is made from its log. Any other is stored, so fields are only added.
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from birdplay.db import lexer
 from birdplay.grading.verdict import Verdict
@@ -23,9 +23,7 @@ if TYPE_CHECKING:
     from birdplay.grading.phase_setup import PhaseSetup
 
 
-class Turn(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Turn(BaseModel, frozen=True):
     tool: str
     """An imported one may be none of ours."""
     args: dict[str, str] = {}
@@ -73,9 +71,7 @@ class Turn(BaseModel):
         return self.texts or (self.args.get("sql", ""),)
 
 
-class Transcript(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Transcript(BaseModel, frozen=True):
     request: str
     follow_up: str = ""
     budget: float | None = None

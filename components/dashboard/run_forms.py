@@ -64,17 +64,17 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
             "Patience: one run for each", range(11), selection_mode="multi", default=levels
         )
     with st.expander("Only some tasks, and how many at once"):
-        chosen = [
+        databases, categories, difficulties = (
             column.multiselect(noun.capitalize(), facet_values(dataset, noun), placeholder="All")
             or None
             for column, noun in zip(st.columns(3), FACETS, strict=True)
-        ]
+        )
         first, second, third = st.columns(3)
         limit = first.number_input("At most", 1, value=None, placeholder="All")
         workers = second.number_input("At once", 1, MAX_WORKERS, DEFAULT_WORKERS)
         seed = third.number_input("Seed", 0, 10**9, 0)
     parts = {
-        name: Selection(ids, chosen[0], chosen[1], chosen[2], limit)
+        name: Selection(ids, databases, categories, difficulties, limit)
         for name, ids in targets.items()
     }
     plans = [
@@ -82,9 +82,8 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         for name, part in parts.items()
     ]
     try:
-        tasks = counted(
-            sum(len(part.of(workspace.dataset(n))) for n, part in parts.items()), "task"
-        )
+        count = sum(len(part.of(workspace.dataset(name))) for name, part in parts.items())
+        tasks = counted(count, "task")
         runs = counted(len(levels) * len(plans), "run")
         each = f"{runs}, on {tasks} in all" if mutation else f"{runs} of {tasks}"
         show(quiet(f"{each}. It goes on if you close this tab."))

@@ -100,28 +100,23 @@ def _partial_credit(runs: Runs, run: Run, measuring: Watched) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         show(heading("EXP against EXR"))
+        offered = [each for each in Technique if each is not Technique.EXECUTION]
+        usual = offered.index(Technique.VALUE_SETS)
         technique = st.selectbox(
-            "Technique",
-            list(Technique)[1:],
-            list(Technique)[1:].index(Technique.VALUE_SETS),
-            lambda each: each.label,
-            label_visibility="collapsed",
+            "Technique", offered, usual, lambda each: each.label, label_visibility="collapsed"
         )
         chart(plots.overlap(run, technique), "overlap", "This technique has not been measured.")
     with right:
         listed = techniques_table(facts.mean_techniques(run))
         show(heading("Partial credit, over tasks that compare results") + listed)
         with st.container(horizontal=True):
-            for label, kind in (("Measure the semantic ones", "semantic"), ("Time for VES", "ves")):
+            for label, ves in (("Measure the semantic ones", False), ("Time for VES", True)):
                 if st.button(label, disabled=measuring.running):
-                    measuring.start(partial(_measure, runs, run, kind))
+                    measuring.start(partial(_measure, runs, run, ves))
                     st.rerun()
         measuring.draw("Measuring…")
 
 
-def _measure(runs: Runs, run: Run, kind: str, cancel: threading.Event, progress: Progress) -> None:
-    semantic = kind == "semantic"
+def _measure(runs: Runs, run: Run, ves: bool, cancel: threading.Event, progress: Progress) -> None:
     with contextlib.suppress(CancelledError):
-        runs.measure(
-            run.id, semantic=semantic, ves=not semantic, on_progress=progress, cancel=cancel
-        )
+        runs.measure(run.id, semantic=not ves, ves=ves, on_progress=progress, cancel=cancel)

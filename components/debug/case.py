@@ -102,12 +102,9 @@ def debug_case(workspace: AnyWorkspace, case: Case) -> None:
 
 
 def _toolbar(workspace: AnyWorkspace, case: Case, submitted: bool) -> Toolbar:
-    buttons = [
-        EditorButton("grade", "Grade again", "The stored attempt stays as it is", primary=True)
-    ]
-    buttons += [
-        EditorButton("restore", "Restore", "Back to what was submitted", selects=False)
-    ] * submitted
+    grade = EditorButton("grade", "Grade again", "The stored attempt stays as it is", primary=True)
+    restore = EditorButton("restore", "Restore", "Back to what was submitted", selects=False)
+    buttons = [grade, restore] if submitted else [grade]
     key = f"names:{case.dataset}/{case.attempt.database}"
     if key not in st.session_state:
         st.session_state[key] = completions(workspace.tables(case.dataset, case.attempt.database))
@@ -153,19 +150,16 @@ def _ambiguities(case: Case) -> None:
     else:
         if task.query:
             show(heading("What the user meant") + html('<div class="bp-text">{}</div>', task.query))
-        ambiguity_table(
-            sorted(case.ambiguities, key=lambda e: (e.status == "asked", not e.critical))
-        )
+        worst_first = sorted(case.ambiguities, key=lambda e: (e.status == "asked", not e.critical))
+        ambiguity_table(worst_first)
 
 
 def _metrics(workspace: AnyWorkspace, case: Case, phase: int, found: Found, trial: object) -> None:
     if not isinstance(found, Diagnosis):
         _result(found, "")
         return
-    debugger = workspace.debugger
-    scores = Slow.of("debug").get(
-        "Scoring…", trial, lambda c: debugger.scores(case, phase, found, c)
-    )
+    work = partial(workspace.debugger.scores, case, phase, found)
+    scores = Slow.of("debug").get("Scoring…", trial, work)
     if isinstance(scores, BirdplayError):
         empty_state(str(scores))
     elif scores:

@@ -131,6 +131,6 @@ def _soundness(faults: Faults) -> Markup:
         return tag("Checking the task…" if faults is None else "The task was not checked")
     if any(kind.is_fatal for kind, _ in faults):
         return tag("The task is broken", "broken")
-    return tag(
-        f"The task is flawed: {faults[0][0].label}" if faults else "No fault found in the task"
-    )
+    if faults:
+        return tag(f"The task is flawed: {faults[0][0].label}")
+    return tag("No fault found in the task")

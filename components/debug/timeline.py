@@ -25,13 +25,9 @@ def timeline(case: Case) -> None:
         empty_state("No step was taken.")
         return
     unit = {Mode.AGENTIC: "Coins", Mode.CONVERSATIONAL: "Questions"}.get(case.mode, "")
-    rows: list[tuple[object, ...]] = [
-        (n, joined(_step(turn)), _budget(turn)) for n, turn in enumerate(turns, 1)
-    ]
-    rows.insert(
-        0, ("", html('<div class="bp-text"><b>Request</b> {}</div>', case.transcript.request), "")
-    )
-    listed = table(("", "Step", unit), rows, "bp-timeline")
+    request = html('<div class="bp-text"><b>Request</b> {}</div>', case.transcript.request)
+    steps = ((n, joined(_step(turn)), _budget(turn)) for n, turn in enumerate(turns, 1))
+    listed = table(("", "Step", unit), [("", request, ""), *steps], "bp-timeline")
     show(html('<div class="bp-scroll bp-pane" tabindex="0">{}</div>', listed))
 
 

@@ -103,9 +103,8 @@ class TaskRunner:
             session.run(cancel=self.cancel)
         except OutageError as error:
             # If it is the user's model that gives nothing usable, the agent is not to blame.
-            unusable = (
-                isinstance(error, ModelReplyError) and session.view().state.turn is Seat.AGENT
-            )
+            agents_turn = session.view().state.turn is Seat.AGENT
+            unusable = agents_turn and isinstance(error, ModelReplyError)
         record = self.scored(attempts.of_session(case, session.events(), session.view()))
         return record.with_(failure=RunFailure.UNUSABLE_REPLIES) if unusable else record
 
