@@ -7,14 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from birdplay.db.priority import CROWDED
-from birdplay.errors import InputError
 from birdplay.grading.runtime import Runtime
 from birdplay.importing.library import Library
 from birdplay.jobs import Jobs
-from birdplay.llm.client import CallContext
-from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
-from birdplay.metrics.scores import NEEDS_A_MODEL, Embedder
+from birdplay.metrics.scores import Embedder
 from birdplay.players.registry import user_of
 from birdplay.session import rules
 from birdplay.session.events import Entry, Started
@@ -24,6 +21,7 @@ from birdplay.store.sessions import StoredLog, recent_sessions
 from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
+from birdplay.workspace.data.comparing import embedder_of
 from birdplay.workspace.play.seating import Terms, is_for_two
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.trees.runner import TreeRunner
@@ -91,17 +89,5 @@ class Services:
         return session_id
 
     def embedder(self, cancel: threading.Event) -> Embedder | str:
-        """Or why there is none."""
-        from birdplay.store.embeddings import CachedEmbedder  # NumPy is slow to import.
-
-        try:
-            if not self.models.endpoint(Role.EMBEDDINGS).model:
-                return NEEDS_A_MODEL
-            model = self.models.embeddings()
-        except InputError as error:
-            return f"It needs a model for embeddings. {error}"
-        return CachedEmbedder(
-            self.runtime.settings.home / "embeddings.sqlite",
-            f"{model.address} {model.name}",
-            lambda texts: model.embed(texts, CallContext(cancel)),
-        )
+        """Or the reason why there is none."""
+        return embedder_of(self.runtime.settings.home, self.models, cancel)

@@ -75,10 +75,6 @@ class Workspace(Datasets, Sessions):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @property
-    def calls_models(self) -> bool:
-        return True
-
     def may_seat(self, player: Player, *, own_question: bool = False) -> bool:
         """Only a guest can lack the right to start a session with the player."""
         return True

@@ -74,10 +74,6 @@ class GuestWorkspace(AllowList):
     def sees_gold(self) -> bool:
         return self._class.rules().gold
 
-    @property
-    def calls_models(self) -> bool:
-        return self._class.rules().model_calls > 0
-
     def may_seat(self, player: Player, *, own_question: bool = False) -> bool:
         return not self._services.why_unseatable(player, own_words=own_question)
 

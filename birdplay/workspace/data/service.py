@@ -16,19 +16,13 @@ from birdplay.importing.readers.reader import Request
 from birdplay.importing.report import ImportReport, obstacle_warnings
 from birdplay.importing.source import read_source
 from birdplay.importing.unpacking import Scratch
-from birdplay.metrics.metric import Pair
-from birdplay.metrics.registry import measure
 from birdplay.metrics.scores import Scores
-from birdplay.metrics.table import Table
-from birdplay.metrics.table_file import read_table
-from birdplay.settings import (
-    MAX_SECONDS,
-    MAX_SQL_CHARACTERS,
-)
+from birdplay.settings import MAX_SECONDS, MAX_SQL_CHARACTERS
 from birdplay.store.checks import load_check, save_check
 from birdplay.store.history import StoredHistory
 from birdplay.tasks.dataset import Dataset, Dialect
 from birdplay.workspace.annotate.service import Annotations
+from birdplay.workspace.data.comparing import compare
 from birdplay.workspace.data.console import Console
 from birdplay.workspace.data.explorer import Explorer
 from birdplay.workspace.home import STORE_FILE, PathLike
@@ -158,12 +152,5 @@ class Datasets:
         cancel: threading.Event | None = None,
     ) -> Scores:
         """Score one result against another. Each is a result of `sql`, or a CSV or JSON file."""
-        wanted, given = (
-            Table.of(each) if isinstance(each, Result) else read_table(Path(each))
-            for each in (gold, predicted)
-        )
-        if wanted is None:
-            raise InputError("The gold’s query failed, so there is nothing to compare with.")
         embedder = self._services.embedder(cancel or threading.Event())
-        texts = (each.sql if isinstance(each, Result) else () for each in (gold, predicted))
-        return measure(Pair(wanted, given, embedder, ignore_extra_columns, *texts))
+        return compare(gold, predicted, embedder, ignore_extra_columns)
