@@ -186,10 +186,9 @@ def compare(
     """Score one result against another: EX, Soft-F1, and SQLMorph's EXP, EXR and F1."""
     from birdplay.cli.run_reports import print_scores
     from birdplay.tasks.textfiles import encoding_warnings, read_bytes
+    from birdplay.workspace.data.comparing import compare_files
 
-    with birdplay.Workspace() as workspace:
-        scores = workspace.compare(gold, predicted, ignore_extra_columns=ignore_extra_columns)
-    print_scores(scores, as_json)
+    print_scores(compare_files(gold, predicted, ignore_extra_columns), as_json)
     for path in (gold, predicted):
         output.warn(encoding_warnings(path, read_bytes(path)))
 

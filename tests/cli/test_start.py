@@ -52,6 +52,13 @@ def test_commands_that_only_read_load_nothing_heavy(tmp_path):
         assert (HEAVY | unwanted[command]).intersection(loaded) == set(), command
 
 
+def test_comparing_two_files_loads_no_workspace(tmp_path):
+    (file := tmp_path / "rows.csv").write_text("a\n1\n")
+    finished = python(tmp_path / "home", PROGRAM, f"compare {file} {file}")
+    (loaded,) = json.loads(finished.stdout).values()
+    assert HEAVY.intersection(loaded) <= {"chardet", "numpy", "rich.console"}
+
+
 def test_the_list_of_datasets_says_what_reading_them_whole_would(workspace, add_dataset):
     name = add_dataset(task(gold=""), task("t2", scoring="strict"))
     for each in ("demo", name):
