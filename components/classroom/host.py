@@ -12,7 +12,7 @@ from birdplay.sharing import is_private
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.workspace import Workspace
 from components.classroom.board import BOARD_OF, live_board
-from components.shell.auth import PASS, check_pass, is_host
+from components.shell.auth import PASS, check_pass, is_host, is_shared
 from components.shell.url import open_tab
 from components.text import empty_state, heading, html, quiet, show
 
@@ -21,8 +21,7 @@ _RENEWED = "renewed"
 
 
 def classroom(workspace: Workspace) -> None:
-    room = workspace.classroom
-    if not room.address:
+    if not is_shared():
         st.header("Class", anchor=False)
         st.write(
             "Only this computer can reach birdplay now. To let a class in, stop it and serve it "
@@ -31,11 +30,13 @@ def classroom(workspace: Workspace) -> None:
         st.code("birdplay serve --host 0.0.0.0", None, width=420)
         st.write("You can then set a task here, and watch everybody’s coins and questions live.")
         if is_host():
+            room = workspace.classroom
             _host_link(room)
             if room.guests():
                 st.subheader("Earlier classes", anchor=False)
                 live_board(room)
         return
+    room = workspace.classroom
     address = _address(room)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Class", anchor=False, width="content")
