@@ -33,7 +33,10 @@ def annotate(workspace: AnyWorkspace) -> None:
     received = handlers.carry_out(workspace, tab_state)
     if session := tab_state.session:
         tab_state.session = None
-        st.switch_page(PLAY, query_params=session)
+        # Streamlit gives this page the new query before it leaves, and the Back button returns to
+        # that address. So the query keeps the task, but not the key of an earlier session.
+        here = {name: each for name, each in st.query_params.items() if name != "user"}
+        st.switch_page(PLAY, query_params=here | session)
     last_dataset, _ = st.session_state.get("last-database", ("", ""))
     team = workspace.annotations(st.query_params.get("dataset") or _known(workspace, last_dataset))
     guest = workspace.guest

@@ -158,6 +158,8 @@ def test_a_click_in_the_graph_hides_an_entry_and_the_draft_is_played(player, tea
     player.sees("That breaks Hit → Bargain.")
     player.button("Play as the agent").click()
     expect(player.conversation).to_contain_text("Show me the cheap things")
+    page.go_back()
+    player.sees("That breaks Hit → Bargain.")
 
 
 def test_two_tabs_never_overwrite_each_other_silently(player, other, team):
