@@ -59,7 +59,7 @@ def toggle_child(additions: Additions, own: Database, id_: int, child: int) -> E
 
 
 def remove_entry(additions: Additions, own: Database, id_: int, named: Collection[int]) -> Edit:
-    """One of the dataset's own gets its wording back. `named` are those that tasks name."""
+    """A dataset's own entry only gets its wording back. `named` are the ids that tasks use."""
     entries = _entries(additions, own, id_).values()
     is_new = all(entry.id != id_ for entry in own.knowledge)
     if is_new and (id_ in named or any(id_ in entry.builds_on for entry in entries)):
@@ -85,7 +85,10 @@ def write_meaning(additions: Additions, own: Database, table: str, column: str, 
 def merged(
     additions: Additions, own: Database, theirs: Database
 ) -> tuple[Additions, dict[int, int], list[str]]:
-    """With what only another team has, our ids for theirs, and what was left because it differs."""
+    """Take in the entries and meanings that only another team has.
+
+    Also gives our id for each of their entries, and the names of what the teams word differently.
+    """
     ours = additions.over(own)
     by_id = {entry.id: entry for entry in own.knowledge}
     by_name = {entry.knowledge.casefold(): entry for entry in ours.knowledge}

@@ -1,6 +1,6 @@
 """One annotator's version of a task, read from and written over the official record."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -177,18 +177,14 @@ class Draft(BaseModel):
     def but(self, **changes: Any) -> Self:
         """For a change of text, the labels must have been `moved` or `adopted` first."""
         changed = self.model_copy(update=changes)
-        placed = {
-            name: tuple(each.placed(changed.request, changed.gold) for each in labels)
-            for name, labels in (("labels", changed.labels), ("offered", changed.offered))
-        }
-        return changed.model_copy(update=placed)
+        return changed._with_each_label(lambda each: each.placed(changed.request, changed.gold))
 
     def moved(self, in_request: Move, in_gold: Move) -> Self:
-        moved = {
-            name: tuple(each.moved(in_request, in_gold) for each in getattr(self, name))
-            for name in ("labels", "offered")
-        }
-        return self.model_copy(update=moved)
+        return self._with_each_label(lambda each: each.moved(in_request, in_gold))
+
+    def _with_each_label(self, change: Callable[[Label], Label]) -> Self:
+        labels, offered = (tuple(map(change, each)) for each in (self.labels, self.offered))
+        return self.model_copy(update={"labels": labels, "offered": offered})
 
     def adopted(self, label: Label, source: "Draft") -> Label:
         """Another draft's label on these texts. It is loose if its words are not the same here."""
@@ -247,7 +243,7 @@ class Draft(BaseModel):
 
     @property
     def unfinished(self) -> list[str]:
-        """Why it cannot be done."""
+        """Why it cannot be marked as done."""
         found = [] if self.request.strip() else ["It has no request yet."]
         return found + [each for each in self._label_faults() if each not in self.inherited]
 

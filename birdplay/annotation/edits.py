@@ -102,10 +102,10 @@ def write_label(draft: Draft, id_: str, field: str, text: str) -> Edit:
         label = label.but(clarification=text)
     elif field == "term":
         label = label.but(term=text).moved(
-            lambda _: _sought(label.mark, text, draft.request, find_term), _still
+            lambda _: _sought(label.mark, text, draft.request, find_term), _unmoved
         )
     else:
-        label = label.moved(_still, lambda mark: _sought(mark, text, draft.gold, find_snippet))
+        label = label.moved(_unmoved, lambda mark: _sought(mark, text, draft.gold, find_snippet))
     named = "an ambiguity" if field == "term" else _named(label)
     return Edit(_put(draft, label, "").draft, f"Edited the {_OF_A_LABEL[field]} of {named}", True)
 
@@ -126,13 +126,14 @@ def write_reading(draft: Draft, id_: str, place: int, field: str, text: str) -> 
     if field not in Reading.model_fields:
         raise InputError(f"A reading has no text {field}.")
     label, text = draft.label(id_), within_limit(text, sql=field == "sql_snippet")
-    readings = _with(label, place, lambda each: [each.model_copy(update={field: text})])
-    return _put(draft, label.but(readings=readings), "Edited a reading of")._replace(typing=True)
+    before, reading, after = _split_readings(label, place)
+    label = label.but(readings=(*before, reading.model_copy(update={field: text}), *after))
+    return _put(draft, label, "Edited a reading of")._replace(typing=True)
 
 
 def remove_reading(draft: Draft, id_: str, place: int) -> Edit:
-    label = draft.label(id_)
-    return _put(draft, label.but(readings=_with(label, place, lambda _: [])), "Cut a reading of")
+    before, _, after = _split_readings(label := draft.label(id_), place)
+    return _put(draft, label.but(readings=(*before, *after)), "Cut a reading of")
 
 
 def toggle_hidden(draft: Draft, id_: str, entry: KnowledgeEntry, needed: bool) -> Edit:
@@ -207,7 +208,7 @@ def _pointed(draft: Draft, label: Label, span: Span | None, sql_span: Span | Non
 
 
 def trimmed(span: Span, text: str) -> Span:
-    """Without the spaces that a mouse takes along."""
+    """Without the spaces at either end of a selection."""
     start, end = span
     if not 0 <= start < end <= len(text) or not (words := text[start:end]).strip():
         raise InputError("The selection holds nothing of the text.")
@@ -215,7 +216,7 @@ def trimmed(span: Span, text: str) -> Span:
 
 
 def whole_words(span: Span, text: str) -> Span:
-    """With the letters that a mouse has missed. Scripts without case may have no spaces either."""
+    """Widened to whole words, except in scripts without letter case, which may have no spaces."""
 
     def splits_a_word(place: int) -> bool:
         pair = text[max(place - 1, 0) : place + 1]
@@ -234,7 +235,7 @@ def _retyped(label: Label, kind: str) -> Label:
     if label.wordless and label.term in ("", usual and usual.topic):
         label = label.but(term=KINDS[kind].topic or label.term)
     if label.group is not Group.KNOWLEDGE:
-        label = label.but(group=Group.HARMLESS if KINDS[kind].topic else Group.CRITICAL)
+        label = label.but(group=Group.usual_for(kind))
     return label.but(type=kind + SUFFIX)
 
 
@@ -243,14 +244,14 @@ def _spliced(draft: Draft, field: str, splice: Splice) -> Draft:
     changed = draft.model_copy(update={field: splice.on(before)})
     follow = partial(followed, before=before, splice=splice)
     if field == "gold":
-        return changed.moved(_still, follow)
+        return changed.moved(_unmoved, follow)
     # The clear request stands in while there is no other, so the marks may change texts.
     stays = bool(draft.vague) == bool(changed.vague) == (field == "vague")
     carry = partial(carried, before=draft.request, after=changed.request)
-    return changed.moved(follow if stays else carry, _still)
+    return changed.moved(follow if stays else carry, _unmoved)
 
 
-def _still(mark: Mark) -> Mark:
+def _unmoved(mark: Mark) -> Mark:
     return mark
 
 
@@ -263,12 +264,10 @@ def _sought(
     return Mark(words, span, None if span or near is None else Trace(words=words, place=near))
 
 
-def _with(
-    label: Label, place: int, change: Callable[[Reading], list[Reading]]
-) -> tuple[Reading, ...]:
-    if place not in range(len(readings := label.readings)):
+def _split_readings(label: Label, at: int) -> tuple[Sequence[Reading], Reading, Sequence[Reading]]:
+    if at not in range(len(readings := label.readings)):
         raise InputError("That reading is no longer there.")
-    return (*readings[:place], *change(readings[place]), *readings[place + 1 :])
+    return readings[:at], readings[at], readings[at + 1 :]
 
 
 def _put(draft: Draft, label: Label, verb: str) -> Edit:

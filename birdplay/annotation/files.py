@@ -131,15 +131,15 @@ class _Dispute(TaskReference):
 
 
 @dataclass(frozen=True)
-class Arrival:
-    """Another team's export. All but `file` is by the keys of its tasks."""
+class ReceivedExport:
+    """Another team's export. Its tasks are named by their keys."""
 
     file: TaskFile
     annotated: set[str]
     disputes: dict[str, list[_Dispute]]
 
     @classmethod
-    def read(cls, path: Path) -> "Arrival":
+    def read(cls, path: Path) -> "ReceivedExport":
         present = layout.entries(path)
         if not (tasks := layout.find_tasks_file(path) if path.is_dir() else path):
             raise FileError(path, f"there is no {layout.TASKS_FILE} here.")
@@ -166,18 +166,15 @@ class Arrival:
         """`ids` gives our knowledge entries for theirs."""
         draft = Draft.of(self.file.records[key])
         labels = (e.but(hides=tuple(ids.get(id_, id_) for id_ in e.hides)) for e in draft.labels)
-        needed = {
+        changes: Record = {
             name: tuple(ids.get(e, e) if isinstance(e, int) else e for e in getattr(draft, name))
             for name in ("knowledge", "next_knowledge")
         }
-        draft = draft.but(**needed, labels=tuple(labels), status=Status.DONE)
         for phase, prefix in PREFIXES.items():
             if found := [each for each in self.disputes.get(key, ()) if each.phase == phase]:
                 reason, sql = _as_one(found)
-                draft = draft.but(
-                    **{f"{prefix}dispute_reason": reason, f"{prefix}dispute_sql": sql}
-                )
-        return draft
+                changes |= {f"{prefix}dispute_reason": reason, f"{prefix}dispute_sql": sql}
+        return draft.but(**changes, labels=tuple(labels), status=Status.DONE)
 
 
 def _as_one(disputes: list[_Dispute]) -> tuple[str, str]:

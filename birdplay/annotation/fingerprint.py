@@ -48,7 +48,7 @@ class _Database(BaseModel):
 
 
 class Fingerprint(BaseModel):
-    """Of what annotations rest on. It is stored, so a field may be added but never changed."""
+    """Hashes of all that annotations depend on. It is stored, so fields may only be added."""
 
     model_config = ConfigDict(frozen=True)
 

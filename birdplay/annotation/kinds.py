@@ -11,7 +11,7 @@ class Kind(NamedTuple):
     definition: str
     example: str
     topic: str = ""
-    """What stands for its term when it has no words. Only the seldom critical have one."""
+    """Its term when it has no words. Only the types that are seldom critical have one."""
 
 
 KINDS = {

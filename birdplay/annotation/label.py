@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from birdplay.annotation.kinds import SUFFIX
+from birdplay.annotation.kinds import KINDS, SUFFIX
 from birdplay.annotation.marks import Mark, Trace
 from birdplay.tasks import spans
 from birdplay.tasks.fields import put
@@ -27,6 +27,10 @@ class Group(StrEnum):
     CRITICAL = "critical_ambiguity"
     KNOWLEDGE = "knowledge_ambiguity"
     HARMLESS = "non_critical_ambiguity"
+
+    @classmethod
+    def usual_for(cls, kind: str) -> "Group":
+        return cls.HARMLESS if KINDS[kind].topic else cls.CRITICAL
 
     @property
     def path(self) -> tuple[str, ...]:

@@ -17,6 +17,9 @@ class Hand(NamedTuple):
     """The version that the change was made on. None changes whatever is there."""
 
 
+ANYBODY = Hand()
+
+
 @dataclass(frozen=True)
 class Revision:
     version: int = 0

@@ -35,7 +35,7 @@ class Row:
 
     @property
     def key(self) -> str:
-        """It changes with the row, so a choice never outlives what it was made between."""
+        """It changes when any version does, so a choice made between older versions lapses."""
         said = sorted(map(repr, self._said.items()))
         return hashlib.sha256(repr((self.field, said)).encode()).hexdigest()[:16]
 
@@ -84,27 +84,23 @@ class Review:
                 for name, label in row.labels.items()
                 if row.agreed or name == self.choices[row.key]
             ]
-            # Of labels that say the same, one that owns to a model's part in it.
-            labels += sorted(taken, key=_by_a_model, reverse=True)[:1]
+            # Of labels that say the same, prefer one that records that a model suggested it.
+            labels += sorted(taken, key=lambda each: not user_of(each.origin).uses_model)[:1]
         return draft.but(labels=tuple(labels))
 
 
 def paired(
-    first: Sequence[_Item], second: Sequence[Label], likeness: Callable[[_Item, Label], float]
+    first: Sequence[_Item], second: Sequence[Label], similarity: Callable[[_Item, Label], float]
 ) -> list[tuple[int, int]]:
-    """As many pairs as can be, one to one, and of those the likest. A likeness is from 0 to 1."""
+    """The largest one-to-one matching, and of those the most similar. Similarity is from 0 to 1."""
     if not first or not second:
         return []
     from scipy.optimize import linear_sum_assignment  # SciPy is slow to import.
 
     bonus = len(first) + 1
-    worth = [[(like := likeness(a, b)) and like + bonus for b in second] for a in first]
+    worth = [[(like := similarity(a, b)) and like + bonus for b in second] for a in first]
     found = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
     return [(int(row), int(column)) for row, column in found if worth[row][column]]
-
-
-def _by_a_model(label: Label) -> bool:
-    return user_of(label.origin).uses_model
 
 
 def _grouped(drafts: Mapping[str, Draft]) -> list[dict[str, Label]]:
@@ -112,10 +108,10 @@ def _grouped(drafts: Mapping[str, Draft]) -> list[dict[str, Label]]:
     groups: list[dict[str, Label]] = []
     for name, draft in drafts.items():
 
-        def likeness(group: dict[str, Label], label: Label, own: Draft = draft) -> float:
-            return max(_likeness(each, drafts[by], label, own) for by, each in group.items())
+        def similarity(group: dict[str, Label], label: Label, own: Draft = draft) -> float:
+            return max(_similarity(each, drafts[by], label, own) for by, each in group.items())
 
-        places = {own: group for group, own in paired(groups, draft.labels, likeness)}
+        places = {own: group for group, own in paired(groups, draft.labels, similarity)}
         for place, label in enumerate(draft.labels):
             if place in places:
                 groups[places[place]][name] = label
@@ -124,7 +120,7 @@ def _grouped(drafts: Mapping[str, Draft]) -> list[dict[str, Label]]:
     return groups
 
 
-def _likeness(first: Label, of_first: Draft, second: Label, of_second: Draft) -> float:
+def _similarity(first: Label, of_first: Draft, second: Label, of_second: Draft) -> float:
     if first.substance == second.substance:
         return 1
     if first.hides or second.hides:

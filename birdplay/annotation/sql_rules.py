@@ -20,7 +20,7 @@ _MOST_SUGGESTIONS = 20
 _WIDENINGS = sorted(product(range(9), repeat=2), key=sum)
 
 
-class _Doubt(NamedTuple):
+class _Ambiguity(NamedTuple):
     kind: str
     node: exp.Expr
     clarification: str
@@ -35,13 +35,13 @@ def by_rule(gold: str, dialect: str) -> tuple[Label, ...]:
     try:
         text = _Text(gold, dialect, sqlglot.tokenize(gold, dialect))
         trees = filter(None, sqlglot.parse(gold, dialect))
-        doubts = islice((each for tree in trees for each in _doubts(tree)), _MOST_SUGGESTIONS)
-        return tuple({each.id: each for each in map(text.label, doubts) if each}.values())
+        found = islice((each for tree in trees for each in _ambiguities(tree)), _MOST_SUGGESTIONS)
+        return tuple({each.id: each for each in map(text.label, found) if each}.values())
     except (SqlglotError, RecursionError):
         return ()
 
 
-def _doubts(tree: exp.Expr) -> Iterator[_Doubt]:
+def _ambiguities(tree: exp.Expr) -> Iterator[_Ambiguity]:
     for node in tree.walk():
         match node:
             case exp.Order() if node.parent is tree:
@@ -49,42 +49,44 @@ def _doubts(tree: exp.Expr) -> Iterator[_Doubt]:
             case exp.Limit() if node.parent is tree and node.expression.is_int:
                 count = 5 if node.expression.name == "10" else 10
                 said, other = f"Just the first {node.expression.name}.", f"The first {count}"
-                yield _Doubt("intent", node, said, other, _but(node, expression=exp.convert(count)))
+                yield _Ambiguity(
+                    "intent", node, said, other, _but(node, expression=exp.convert(count))
+                )
             case exp.Round():
                 places = node.args.get("decimals")
                 said = f"Round to {places.name if places else 'no'} decimal places."
-                yield _Doubt("decimal", node, said, "Not rounded", exp.paren(node.this))
+                yield _Ambiguity("decimal", node, said, "Not rounded", exp.paren(node.this))
             case exp.Distinct() if not node.args.get("on"):
-                yield _Doubt("distinct", node, "Take each only once.", "With repeats", None)
+                yield _Ambiguity("distinct", node, "Take each only once.", "With repeats", None)
             case exp.Coalesce() if node.expressions and isinstance(
                 node.expressions[-1], exp.Literal
             ):
                 said = f"Where a value is missing, use {node.expressions[-1].sql()}."
-                yield _Doubt("null", node, said, "It stays missing", exp.paren(node.this))
+                yield _Ambiguity("null", node, said, "It stays missing", exp.paren(node.this))
             case exp.Nullif() if isinstance(node.parent, exp.Div):
                 said = "Where it would divide by zero, give no value."
-                yield _Doubt("divide_zero", node, said, "No guard", exp.paren(node.this))
+                yield _Ambiguity("divide_zero", node, said, "No guard", exp.paren(node.this))
             case exp.Is() if _is_not_null(node):
                 whole = node if node.args.get("negate") else node.parent or node
                 said = "Leave out those where it is missing."
-                yield _Doubt("null", whole, said, "Missing values stay in", exp.true())
+                yield _Ambiguity("null", whole, said, "Missing values stay in", exp.true())
             case exp.Join() if node.side:
                 said, inner = "Keep those that have no match.", _but(node, side=None, kind=None)
-                yield _Doubt("join", node, said, "Only those with a match", inner)
+                yield _Ambiguity("join", node, said, "Only those with a match", inner)
             # Inner joins are everywhere, so one stands for them all.
             case exp.Join() if node is tree.find(exp.Join) and _has_condition(node):
                 said, outer = "Only those that have a match.", _but(node, side="LEFT", kind=None)
-                yield _Doubt("join", node, said, "Those with no match too", outer)
+                yield _Ambiguity("join", node, said, "Those with no match too", outer)
 
 
-def _of_order(node: exp.Order) -> _Doubt:
+def _of_order(node: exp.Order) -> _Ambiguity:
     other = node.copy()
     first = other.expressions[0]
     descending = bool(first.args.get("desc"))
     first.set("desc", not descending or None)
     first.set("nulls_first", not first.args.get("nulls_first"))  # As the other direction has them.
     meant, unmeant = ("highest", "lowest") if descending else ("lowest", "highest")
-    return _Doubt("sort", node, f"Put the {meant} first.", f"The {unmeant} first", other)
+    return _Ambiguity("sort", node, f"Put the {meant} first.", f"The {unmeant} first", other)
 
 
 def _is_not_null(node: exp.Is) -> bool:
@@ -110,21 +112,21 @@ class _Text:
     dialect: str
     tokens: list[Token]
 
-    def label(self, doubt: _Doubt) -> Label | None:
-        if not (span := self._span(doubt.node) if doubt.other else self._distinct(doubt.node)):
+    def label(self, found: _Ambiguity) -> Label | None:
+        if not (span := self._span(found.node) if found.other else self._distinct(found.node)):
             return None
-        snippet, topic = self.sql[slice(*span)], KINDS[doubt.kind].topic
-        other = doubt.other.sql(self.dialect) if doubt.other else snippet[len("DISTINCT") :]
+        snippet, topic = self.sql[slice(*span)], KINDS[found.kind].topic
+        other = found.other.sql(self.dialect) if found.other else snippet[len("DISTINCT") :]
         return Label(
-            id=f"{RULE} {doubt.kind} {' '.join(snippet.split())}",
-            group=Group.HARMLESS if topic else Group.CRITICAL,
+            id=f"{RULE} {found.kind} {' '.join(snippet.split())}",
+            group=Group.usual_for(found.kind),
             term=topic or "how many",
             wordless=True,
             sql_snippet=snippet,
             sql_span=span,
-            type=doubt.kind + SUFFIX,
-            clarification=doubt.clarification,
-            readings=(Reading(meaning=doubt.meaning, sql_snippet=other.strip()),),
+            type=found.kind + SUFFIX,
+            clarification=found.clarification,
+            readings=(Reading(meaning=found.meaning, sql_snippet=other.strip()),),
             origin=RULE,
         )
 

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
-from pydantic import ValidationError
-
 from birdplay.annotation.draft import Draft
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE, SUFFIX
 from birdplay.annotation.label import SESSION, Group, Label
@@ -44,7 +42,7 @@ def still_open(draft: Draft, suggestions: Iterable[Label]) -> list[Label]:
 def by_model(
     draft: Draft, dialect: Dialect, client: ModelClient, context: CallContext
 ) -> list[Label]:
-    """What quotes SQL that the gold lacks is dropped."""
+    """A suggestion whose SQL snippet is not in the gold is dropped."""
     origin = MODEL.with_model(client.endpoint.model).name
     kinds = {name: kind for name, kind in KINDS.items() if name != KNOWLEDGE}
     text = prompt(
@@ -62,14 +60,14 @@ def by_model(
             try:
                 said = Ambiguity.model_validate(record)
                 said.model_dump_json()  # Half a surrogate pair cannot be stored.
-            except (ValidationError, ValueError):
+            except ValueError:
                 continue
             span = find_term(said.term, draft.request)
             if said.term.strip() and (sql_span := find_snippet(said.sql_snippet, draft.gold)):
                 kind = said.kind if said.kind in kinds else "semantic"
                 yield Label(
                     id=f"{origin} {said.term} {said.sql_snippet}",
-                    group=Group.HARMLESS if kinds[kind].topic else Group.CRITICAL,
+                    group=Group.usual_for(kind),
                     term=draft.request[slice(*span)] if span else said.term,
                     span=span,
                     wordless=span is None,

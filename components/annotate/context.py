@@ -9,7 +9,6 @@ from markupsafe import Markup
 from birdplay.workspace.access.allowed import AnyAnnotations
 from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.annotate.task_editor import TaskEditor
-from components.annotate.handlers import NEW_ENTRY
 from components.annotate.tab_state import TabState
 from components.widgets import autosave_form
 from components.widgets.live import Slow
@@ -30,7 +29,3 @@ class Context:
 
     def wanted(self, name: str) -> str:
         return st.query_params.get(name, "")
-
-    def new_entry_button(self) -> Markup:
-        button = autosave_form.button("New entry", "add_entry", style="plain", focus=NEW_ENTRY)
-        return button * self.workspace.sees_gold

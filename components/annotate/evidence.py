@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TypeVar
 
 from markupsafe import Markup
 
 from birdplay.annotation import proof
-from birdplay.annotation.draft import Draft
 from birdplay.annotation.label import Label
 from birdplay.annotation.proof import Consequence
 from birdplay.db.grid import Grid
@@ -20,18 +20,17 @@ from components.widgets.autosave_form import block
 from components.widgets.differences import effects_side_by_side
 from components.widgets.result_grid import grid_markup
 
+_T = TypeVar("_T")
 _SHOWN_ROWS = 50
 
 
 def checks(context: Context) -> Markup:
-    editor = context.editor
-    ran = context.slow.get("Checking the task…", editor.ground, editor.phase_findings)
-    held = context.slow.get(RUNNING_GOLD, editor.ground, editor.gold_faults)
-    held = held if isinstance(held, list) else []
-    faults = dict.fromkeys([*editor.draft.faults, *held])
+    editor, key = context.editor, context.editor.results_key
+    ran = context.slow.get("Checking the task…", key, editor.phase_findings)
+    held = _listed(context.slow.get(RUNNING_GOLD, key, editor.gold_faults))
     lines = [
-        html('<div class="bp-text">{} {}</div>', tag(_stop(editor.draft, each), "first fail"), each)
-        for each in faults
+        _line("Blocks Done" if each in editor.draft.unfinished else "Blocks export", each)
+        for each in dict.fromkeys([*editor.draft.faults, *held])
     ]
     # What is said above is not said again, in the words of `birdplay check`.
     found = [
@@ -39,22 +38,16 @@ def checks(context: Context) -> Markup:
     ]
     found += [
         (phase, (kind, detail))
-        for phase, (kind, detail) in (ran if isinstance(ran, list) else ())
+        for phase, (kind, detail) in _listed(ran)
         if not any(detail in each for each in held)
     ]
     lines += [
-        html(
-            '<div class="bp-text">{} {}{}</div>',
-            tag(kind.label, "first" if kind.is_warning else "first fail"),
-            "The follow-up: " * (phase == 2),
-            detail,
-        )
+        _line(kind.label, "The follow-up: " * (phase == 2) + detail, warning=kind.is_warning)
         for phase, (kind, detail) in sorted(found, key=lambda each: each[1][0].is_warning)
     ]
-    readings = (editor.ground, *proof.readings_of(editor.draft).items())
+    readings = (key, *proof.readings_of(editor.draft).items())
     failing = context.slow.get("Checking the readings…", readings, editor.failing_readings)
-    advice = editor.advice() + (failing if isinstance(failing, list) else [])
-    lines += [html("<div>{} {}</div>", tag("To do", "first"), each) for each in advice]
+    lines += [_line("To do", each, warning=True) for each in editor.advice() + _listed(failing)]
     if not isinstance(ran, list):
         lines.append(quiet(f"The gold was not run. {ran}" if ran else "Running the gold…"))
     elif not isinstance(failing, list):
@@ -62,24 +55,29 @@ def checks(context: Context) -> Markup:
     return block([heading("Checks"), *(lines or [quiet("✓ No fault found.")])], "bp-checks")
 
 
-def _stop(draft: Draft, fault: str) -> str:
-    return "Blocks Done" if fault in draft.unfinished else "Blocks export"
+def _line(label: str, text: str, *, warning: bool = False) -> Markup:
+    style = "first" if warning else "first fail"
+    return html('<div class="bp-text">{} {}</div>', tag(label, style), text)
+
+
+def _listed(found: list[_T] | BirdplayError | None) -> list[_T]:
+    """Empty while the check is running, and if it failed."""
+    return found if isinstance(found, list) else []
 
 
 def gold_result(context: Context, phase: int) -> Markup:
     editor = context.editor
     if not editor.task.phase(phase).gold:
         return quiet("Its result will be shown here.")
-    found = context.slow.get(f"Running gold {phase}…", editor.ground, partial(editor.result, phase))
+    work = partial(editor.result, phase)
+    found = context.slow.get(f"Running gold {phase}…", editor.results_key, work)
     return _result(found, "") if isinstance(found, Result) else _waiting(found)
 
 
 def readings_proof(context: Context, label: Label) -> Markup:
     parts, consequences = [], []
     for number, reading in enumerate(label.readings, 1):
-        title = html(
-            "<b>{}</b>", f"Reading {number}{': ' * bool(reading.meaning)}{reading.meaning}"
-        )
+        title = html("<b>Reading {}{}</b>", number, reading.meaning and f": {reading.meaning}")
         if not label.can_try(reading):
             lack = "Change its SQL" if label.sql_span else "Select its snippet in the gold"
             parts.append(block([title, quiet(f"{lack}, and it will be run.")]))
@@ -88,20 +86,14 @@ def readings_proof(context: Context, label: Label) -> Markup:
         found = compared(context, f"Running reading {number}…", sql)
         consequences += [Consequence.of(found.examined)] if isinstance(found, Diagnosis) else []
         parts.append(block([title, *side_by_side(found, "This reading")]))
-    verdict = [
-        html('<div class="bp-note {}" id="proof" role="status"><b>{}</b></div>', *each)
-        for each in _verdict(label, consequences)
-    ]
-    return block([heading("Proof"), *verdict, *parts]) if parts else Markup()
+    return block([heading("Proof"), _verdict(label, consequences), *parts]) if parts else Markup()
 
 
 def compared(
     context: Context, doing: str, sql: str, phase: int = 1
 ) -> Diagnosis | BirdplayError | None:
-    editor = context.editor
-    return context.slow.get(
-        doing, (editor.ground, sql, phase), partial(editor.compare, sql, phase=phase)
-    )
+    work = partial(context.editor.compare, sql, phase=phase)
+    return context.slow.get(doing, (context.editor.results_key, sql, phase), work)
 
 
 def side_by_side(found: Diagnosis | BirdplayError | None, name: str) -> Iterator[Markup]:
@@ -120,13 +112,16 @@ def side_by_side(found: Diagnosis | BirdplayError | None, name: str) -> Iterator
         yield html('<div class="bp-sides">{}{}</div>', *sides)
 
 
-def _verdict(label: Label, consequences: list[Consequence]) -> Iterator[tuple[str, str]]:
+def _verdict(label: Label, consequences: list[Consequence]) -> Markup:
     if Consequence.CHANGES in consequences:
-        yield "pass", f"✓ “{label.term}” changes the answer."
+        tone, said = "pass", f"✓ “{label.term}” changes the answer."
     elif Consequence.UNSEEN in consequences:
-        yield "", f"“{label.term}” changes the result, but not the verdict."
+        tone, said = "", f"“{label.term}” changes the result, but not the verdict."
     elif Consequence.SAME in consequences:
-        yield "fail", f"✗ No reading of “{label.term}” changes the answer on this data."
+        tone, said = "fail", f"✗ No reading of “{label.term}” changes the answer on this data."
+    else:
+        return Markup()
+    return html('<div class="bp-note {}" id="proof" role="status"><b>{}</b></div>', tone, said)
 
 
 def _result(result: Result, title: str) -> Markup:

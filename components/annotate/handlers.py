@@ -71,8 +71,8 @@ _OF_A_LABEL = (
 )
 _OF_A_DRAFT = (edits.toggle_needed, edits.make_interactive)
 _OF_A_DATABASE = (describing.write_entry, describing.toggle_child, describing.write_meaning)
-# A reload sends again what was never acknowledged. These would come as a surprise then.
-_PASSING = ("go", "turn", "step", "select", "mark", "point", "play", "ask")
+# A reload sends again the commands that were never acknowledged. These are dropped then.
+_NOT_REPEATED = ("go", "turn", "step", "select", "mark", "point", "play", "ask")
 _OF_THE_TASK = ("task", "label", "entry", "case", "table", "phase")
 
 
@@ -85,10 +85,6 @@ def document_of(view: str) -> str:
     return {DESCRIBE: ADDITIONS, REVIEW: CHOICES}.get(view, DRAFT)
 
 
-def filter_of(query: dict[str, str]) -> Filter:
-    return Filter(*(query.get(name, "") for name in ("status", "database", "words")))
-
-
 def carry_out(workspace: AnyWorkspace, tab_state: TabState) -> list[int]:
     """Gives the steps that have been received. A rerun can cut in only at a call to Streamlit."""
     acts, query = autosave_form.acts(), tab_state.query or st.query_params.to_dict()
@@ -99,12 +95,11 @@ def carry_out(workspace: AnyWorkspace, tab_state: TabState) -> list[int]:
         tab_state.query = query
     for act in fresh:
         tab_state.handled |= {act.step} - {0}
-        if act.tab == tab_state.tab or act.command[0] not in _PASSING:
+        if act.tab == tab_state.tab or act.command[0] not in _NOT_REPEATED:
             _attempt(workspace, tab_state, act, query)
     if tab_state.query is not None:
-        if (wanted := {name: each for name, each in query.items() if each}) != dict(
-            st.query_params
-        ):
+        wanted = {name: each for name, each in query.items() if each}
+        if wanted != dict(st.query_params):
             st.query_params.from_dict(wanted)
         tab_state.query = None
     return [act.step for act in acts]
@@ -116,7 +111,7 @@ def _attempt(workspace: AnyWorkspace, tab_state: TabState, act: Act, query: dict
         if act.at.get("set", team.id) != team.id:
             raise InputError("The dataset or its annotations were replaced, so that was not saved.")
         editor = team.editor(act.at["task"], act.at["annotator"])
-        _Doing(workspace, team, editor, tab_state, act, query).do(*act.command)
+        _Handler(workspace, team, editor, tab_state, act, query).do(*act.command)
     except InputError as error:
         tab_state.problem = str(error)
     except BirdplayError as error:
@@ -125,11 +120,13 @@ def _attempt(workspace: AnyWorkspace, tab_state: TabState, act: Act, query: dict
 
 
 @dataclass(frozen=True)
-class _Doing:
+class _Handler:
+    """Carries out one command, by the method `_do_` and its name."""
+
     workspace: AnyWorkspace
     team: AnyAnnotations
     editor: TaskEditor
-    tab_state: TabState
+    state: TabState
     act: Act
     query: dict[str, str]
 
@@ -155,32 +152,30 @@ class _Doing:
         if "task" in changes:
             self.query.update(dict.fromkeys(_OF_THE_TASK, ""))
         if changes.keys() & {"task", "view"}:
-            self.tab_state.selection = {}
+            self.state.selection = {}
         self.query.update(changes)
 
     def _do_turn(self, step: int) -> bool:
-        editor = self.editor
-        if key := self.team.neighbour(editor.key, editor.annotator, filter_of(self.query), step):
+        within = Filter(*(self.query.get(name, "") for name in ("status", "database", "words")))
+        if key := self.team.neighbour(self.editor.key, self.editor.annotator, within, step):
             self._do_go({"task": key})
         else:
-            self.tab_state.news = (
-                f"This is the {'last' if step > 0 else 'first'} task in the queue."
-            )
+            self.state.news = f"This is the {'last' if step > 0 else 'first'} task in the queue."
         return bool(key)
 
     def _do_finish(self, status: str) -> None:
         self._edit(edits.set_status, Status(status))
         if status == Status.DONE and (faults := self._faults()):
-            self.tab_state.problem = f"It is done, but will not be exported. {' '.join(faults)}"
+            self.state.problem = f"It is done, but will not be exported. {' '.join(faults)}"
         elif status != Status.DRAFT:
             onward = self._do_turn(1)
             last = " It was the last in the queue." * (not onward)
-            self.tab_state.news = f"{self.editor.task.instance_id} is {status}.{last}"
+            self.state.news = f"{self.editor.task.instance_id} is {status}.{last}"
 
     def _faults(self) -> list[str]:
         """A slow gold is not waited for. The export runs it all the same."""
         editor = self.editor
-        found = live.Slow.of("annotate").get(RUNNING_GOLD, editor.ground, editor.gold_faults)
+        found = live.Slow.of("annotate").get(RUNNING_GOLD, editor.results_key, editor.gold_faults)
         return editor.draft.faults + (found if isinstance(found, list) else [])
 
     def _do_step(self, step: int) -> None:
@@ -190,27 +185,27 @@ class _Doing:
 
     def _do_select(self, text: str, start: int, end: int) -> None:
         whole = self.editor.draft.request if text == REQUEST else self.editor.draft.gold
-        self.tab_state.selection[text] = edits.whole_words((start, end), whole)
-        if len(self.tab_state.selection) == 2:
+        self.state.selection[text] = edits.whole_words((start, end), whole)
+        if len(self.state.selection) == 2:
             self._do_mark()
 
     def _do_deselect(self) -> None:
-        if not self.tab_state.selection:
+        if not self.state.selection:
             self.query["label"] = ""
-        self.tab_state.selection = {}
+        self.state.selection = {}
 
     def _do_mark(self) -> None:
-        if selection := self.tab_state.selection:
+        if selection := self.state.selection:
             self._do_add(selection.get(REQUEST), selection.get(GOLD))
 
     def _do_add(self, span: Any = None, sql_span: Any = None) -> None:
-        self.tab_state.selection = {}
+        self.state.selection = {}
         self._edit(edits.mark, self._new_label(), span, sql_span)
 
     def _do_point(self) -> None:
-        if selection := self.tab_state.selection:
+        if selection := self.state.selection:
             self._edit(edits.point, self._chosen(), selection.get(REQUEST), selection.get(GOLD))
-            self.tab_state.selection = {}
+            self.state.selection = {}
 
     def _do_label(self, name: str, label: str, *args: Any) -> None:
         self._edit(_named(_OF_A_LABEL, name), label or self._chosen(), *args)
@@ -223,8 +218,8 @@ class _Doing:
         if name == edits.make_interactive.__name__:
             self._do_go({"view": WRITE})
 
-    def _do_need(self, field: str, entry: str) -> None:
-        if entry:
+    def _do_need(self, field: str, entry: int | str) -> None:
+        if entry != "":
             self._edit(edits.toggle_needed, field, int(entry))
 
     def _do_hide(self, entry: int | str) -> None:
@@ -232,9 +227,7 @@ class _Doing:
             goes = any(each.only_hides(int(entry)) for each in self.editor.draft.labels)
             self.editor.toggle_hidden(self._new_label(), int(entry), self._hand())
             if goes:
-                self.tab_state.news = (
-                    "It is shown again, and its label is gone. Undo brings both back."
-                )
+                self.state.news = "It is shown again, and its label is gone. Undo brings both back."
 
     def _do_suggestion(self, id_: str, accepted: bool) -> None:
         questions = self.editor.questions(attempt_of(self.workspace, self.query))
@@ -252,11 +245,10 @@ class _Doing:
             self._edit(edits.add, label.but(id=self._new_label()), "Copied")
 
     def _do_ask(self) -> None:
-        if self.tab_state.asking:
-            self.tab_state.asking[1].cancel()
+        if self.state.asking:
+            self.state.asking.cancel()
         else:
-            work = partial(self.editor.ask_model, tab=self.tab_state.tab)
-            self.tab_state.asking = self.editor.key, Job(work)
+            self.state.asking = Job(partial(self.editor.ask_model, tab=self.state.tab))
 
     def _do_describe(self, name: str, *args: Any) -> None:
         self.editor.describe(_named(_OF_A_DATABASE, name), *args, hand=self._hand(ADDITIONS))
@@ -295,19 +287,19 @@ class _Doing:
 
     def _do_play(self, seat: str) -> None:
         session = self.editor.play(Seat(seat))
-        self.tab_state.session = {"session": session.id}
+        self.state.session = {"session": session.id}
         if seat == Seat.USER:
-            self.tab_state.session["user"] = session.key(Seat.USER)
+            self.state.session["user"] = session.key(Seat.USER)
 
     def _do_resolve(self, mine: bool) -> None:
-        refused, self.tab_state.refused = self.tab_state.refused, []
+        refused, self.state.refused = self.state.refused, []
         for act in refused if mine else ():
             again = act._replace(step=0, at=act.at | {"seen": {}})
-            _attempt(self.workspace, self.tab_state, again, self.query)
+            _attempt(self.workspace, self.state, again, self.query)
 
 
 def attempt_of(workspace: AnyWorkspace, query: dict[str, str]) -> tuple[Transcript, Seats] | None:
-    """The one that Debug has led here from."""
+    """The attempt from which the Debug page has led here, if it has."""
     if not query.get("case"):
         return None
     case = workspace.debugger.case(query["case"])

@@ -9,10 +9,12 @@ from birdplay.annotation.describing import ENTRY_TYPES
 from birdplay.db.overlay import meaning_keys
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column, parts_of
 from birdplay.tasks.meanings import of_column
+from birdplay.workspace.access.guest_services import NO_GOLD
 from components.annotate.context import Context
 from components.annotate.handlers import NEW_ENTRY
+from components.annotate.offers import offer
 from components.annotate.tab_state import MARK
-from components.annotate.writing import entry_chips
+from components.annotate.writing import entry_chips, needed_knowledge
 from components.explore.knowledge import MOST_NODES, styles_of
 from components.text import empty_state, heading, html, quiet, tag
 from components.widgets.autosave_form import block, button, choice, field, row
@@ -41,25 +43,20 @@ def knowledge_view(context: Context) -> None:
 
 
 def database_view(context: Context) -> None:
-    database = context.editor.require_database()
-    entries = context.editor.entries
-    entry = next(
-        (each for each in entries.values() if str(each.id) == context.wanted("entry")), None
-    )
-    context.draw(
-        "shared", quiet(f"The team shares these, and they hold for all of {database.name}.")
-    )
+    if not context.workspace.sees_gold:
+        empty_state(NO_GOLD)
+        return
+    name = context.editor.require_database().name
+    entries = {str(id_): each for id_, each in context.editor.entries.items()}
+    entry = entries.get(context.wanted("entry"))
+    context.draw("shared", quiet(f"The team shares these, and they hold for all of {name}."))
     left, right = st.columns(2, gap="medium")
     with left, st.container(key="scrolls-entry", gap="small"):
-        options = {"": "Choose an entry", **{str(id_): e.knowledge for id_, e in entries.items()}}
+        options = {"": "Choose an entry", **{id_: e.knowledge for id_, e in entries.items()}}
         chooser = choice("Entry", options, str(entry.id) if entry else "", "choose", "entry")
         new = button("New entry", "add_entry", focus=NEW_ENTRY)
-        parts = [
-            heading("Knowledge"),
-            row([chooser, new]),
-            *(_entry(context, entry) if entry else ()),
-        ]
-        context.draw("entry", block(parts))
+        form = _entry(context, entry) if entry else ()
+        context.draw("entry", block([heading("Knowledge"), row([chooser, new]), *form]))
         if entry:
             st.container(border=True).markdown(entry_card(entry))
     with right, st.container(key="scrolls-meanings"):
@@ -75,34 +72,19 @@ def _hiding(context: Context, everything: bool) -> Iterator[Markup]:
         label = next(each for each in draft.labels if hidden.id in each.hides)
         way = " → ".join(each.knowledge for each in (*above, hidden))
         breaks = f"That breaks {way}." if above else "Nothing that is needed builds on it."
-        yield row(
-            [
-                html(
-                    '<div class="bp-gap-wide">{}<div>{}</div></div>',
-                    tag(hidden.knowledge, "first fail"),
-                    breaks,
-                ),
-                button("Its label", "go", {"view": MARK, "label": label.id}),
-                button("Show", "hide", hidden.id),
-            ],
-            "unbroken bp-offer",
-        )
+        about = html("{}<div>{}</div>", tag(hidden.knowledge, "first fail"), breaks)
+        to_label = button("Its label", "go", {"view": MARK, "label": label.id})
+        yield offer(about, [to_label, button("Show", "hide", hidden.id)])
     if not use.chains:
         yield quiet("Nothing.")
     visible = {str(id_): entry.knowledge for id_, entry in entries.items() if id_ not in use.hidden}
     whole = "" if everything else _ALL
     can_switch = use.needed and len(use.needed) < len(entries) <= MOST_NODES
-    yield row(
-        [
-            choice("Hide by name", {"": "Hide by name…", **visible}, "", "hide"),
-            button("Graph all entries", "choose", "graph", whole, style="switch", on=everything)
-            if can_switch
-            else "",
-        ]
-    )
+    by_name = choice("Hide by name", {"": "Hide by name…", **visible}, "", "hide")
+    switch = button("Graph all entries", "choose", "graph", whole, style="switch", on=everything)
+    yield row([by_name, switch if can_switch else ""])
     yield heading("Needed")
-    chips = entry_chips("Needs knowledge…", draft.knowledge, entries, "need", "knowledge")
-    yield row([*chips, context.new_entry_button()], "tight")
+    yield needed_knowledge(context, "knowledge")
 
 
 def _entry(context: Context, entry: KnowledgeEntry) -> Iterator[Markup]:
@@ -117,25 +99,16 @@ def _entry(context: Context, entry: KnowledgeEntry) -> Iterator[Markup]:
     own = context.team.dataset.database(editor.task.selected_database).knowledge
     undo = "Take back all edits" if any(each.id == entry.id for each in own) else "Remove"
     needed = entry.id in editor.draft.knowledge
-    yield row(
-        [
-            choice("Type", _TYPES, entry.type, *command, "type"),
-            button(
-                "This task needs it", "need", "knowledge", str(entry.id), style="switch", on=needed
-            ),
-            button(undo, "remove_entry", entry.id, style="plain")
-            if entry.id in editor.additions.knowledge
-            else "",
-        ]
-    )
+    kind = choice("Type", _TYPES, entry.type, *command, "type")
+    need = button("This task needs it", "need", "knowledge", entry.id, style="switch", on=needed)
+    remove = button(undo, "remove_entry", entry.id, style="plain")
+    yield row([kind, need, remove if entry.id in editor.additions.knowledge else ""])
 
 
 def _meanings(context: Context) -> Iterator[Markup]:
     database = context.editor.require_database()
-    tables = {
-        each.title: each
-        for each in context.workspace.tables(context.team.dataset.name, database.name)
-    }
+    listed = context.workspace.tables(context.team.dataset.name, database.name)
+    tables = {each.title: each for each in listed}
     meanings = meanings_by_column(database.meanings)
     table = tables.get(context.wanted("table")) or next(iter(tables.values()))
     yield heading("Column meanings")

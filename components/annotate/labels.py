@@ -14,6 +14,7 @@ from components.widgets.autosave_form import block, button, field, row
 
 _COLOURS = 8
 _LOOSE = "Its words or its SQL are gone from the text. Select new ones and press R, or remove it."
+_CRITICAL = "The answer is wrong unless it is cleared up. It adds to the agent’s budget."
 _MASK = "The official format’s flag. It is exported, and no rule or verdict reads it."
 
 
@@ -62,6 +63,10 @@ def _form(label: Label) -> Iterator[Markup]:
         command = "label", "write_label", label.id, name
         return field(title, getattr(label, name), *command, style=f"beside {style}", hint=hint)
 
+    def switch(title: str, edit: str, key: str, on: bool, tip: str, fixed: bool = False) -> Markup:
+        command = "label", edit, label.id
+        return button(title, *command, key=key, style="switch", on=on, tip=tip, disabled=fixed)
+
     hidden = label.group is Group.KNOWLEDGE
     kinds = (
         button(
@@ -83,23 +88,8 @@ def _form(label: Label) -> Iterator[Markup]:
     )
     yield row(
         [
-            button(
-                "Critical",
-                *("label", "toggle_critical", label.id),
-                key="C",
-                style="switch",
-                on=label.critical,
-                tip="The answer is wrong unless it is cleared up. It adds to the agent’s budget.",
-                disabled=hidden,
-            ),
-            button(
-                "is_mask",
-                *("label", "toggle_mask", label.id),
-                key="M",
-                style="switch",
-                on=label.is_mask,
-                tip=_MASK,
-            ),
+            switch("Critical", "toggle_critical", "C", label.critical, _CRITICAL, fixed=hidden),
+            switch("is_mask", "toggle_mask", "M", label.is_mask, _MASK),
             Markup('<span class="bp-gap-wide"></span>'),
             button("Remove", "label", "remove", label.id, key="X", style="plain"),
         ]

@@ -17,17 +17,12 @@ _SHOWN_QUESTIONS = 20
 
 def offers(context: Context) -> Iterator[Markup]:
     editor = context.editor
-    suggested = [_offer(summary(e) + snippet(e), _choices(e)) for e in editor.suggestions()]
-    yield block(
-        [
-            row([heading("Suggestions"), _model_button(context)], "spread"),
-            *(suggested or [quiet("None is open.")]),
-        ],
-        "tight bp-suggestions",
-    )
+    suggested = [offer(_with_snippet(e), _choices(e)) for e in editor.suggestions()]
+    title = row([heading("Suggestions"), _model_button(context)], "spread")
+    yield block([title, *(suggested or [quiet("None is open.")])], "tight bp-suggestions")
     questions = editor.questions(attempt_of(context.workspace, st.query_params.to_dict()))
     asked = [
-        _offer(html("<b>{}</b>{}", asked.question, quiet(asked.reply)), _choices(label))
+        offer(html("<b>{}</b>{}", asked.question, quiet(asked.reply)), _choices(label))
         for asked, label in questions[:_SHOWN_QUESTIONS]
     ]
     yield block([heading("Asked in sessions, with no label"), *asked] if asked else [], "tight")
@@ -35,14 +30,15 @@ def offers(context: Context) -> Iterator[Markup]:
         own = {each.substance for each in editor.draft.labels}
         if theirs := [each for each in draft.labels if each.substance not in own]:
             rows = (
-                _offer(summary(each) + snippet(each), [button("Copy", "copy", name, each.id)])
+                offer(_with_snippet(each), [button("Copy", "copy", name, each.id)])
                 for each in theirs
             )
             yield block([heading(f"Otherwise in the draft of {name}"), *rows], "tight")
 
 
-def snippet(label: Label) -> Markup:
-    return html('<div class="bp-code bp-one-line" title="{0}">{0}</div>', label.sql_snippet)
+def _with_snippet(label: Label) -> Markup:
+    snippet = html('<div class="bp-code bp-one-line" title="{0}">{0}</div>', label.sql_snippet)
+    return summary(label) + snippet
 
 
 def _model_button(context: Context) -> Markup:
@@ -60,5 +56,5 @@ def _choices(label: Label) -> list[Markup]:
     ]
 
 
-def _offer(what: Markup, buttons: Sequence[Markup]) -> Markup:
+def offer(what: Markup, buttons: Sequence[Markup]) -> Markup:
     return row([html('<div class="bp-gap-wide">{}</div>', what), *buttons], "unbroken bp-offer")

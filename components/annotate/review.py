@@ -74,18 +74,13 @@ def review_view(context: Context) -> None:
         )
         empty_state(f"{one}Once two have done it, their differences are settled here.")
         return
-    left = len(review.open_rows)
-    header = [
-        row(
-            [html("<b>{}</b>", name), button("Take the rest", "settle", None, name) if left else ""]
-        )
-        for name in review.drafts
-    ]
+    header = []
+    for name in review.drafts:
+        take = button("Take the rest", "settle", None, name) if review.open_rows else ""
+        header.append(row([html("<b>{}</b>", name), take]))
     rows = (list(_cells(review, each)) for each in sorted(review.rows, key=lambda r: r.agreed))
-    request = html(
-        '<div class="bp-question bp-text">{}</div>',
-        (review.settled() or context.editor.draft).request,
-    )
+    draft = review.settled() or context.editor.draft
+    request = html('<div class="bp-question bp-text">{}</div>', draft.request)
     listed = table(("", *header), rows, "bp-review")
     context.draw("review", block([_verdict(context, review), request, listed], "bp-tall"))
 
@@ -96,16 +91,15 @@ def _verdict(context: Context, review: Review) -> Markup:
             f"{counted(left, 'difference')} to settle. Until then no version is exported.", "fail"
         )
     check = partial(context.team.faults, context.editor.key, review)
-    faults = context.slow.get(
-        "Checking the settled task…", (context.editor.key, context.team.version), check
-    )
+    checking = "Checking the settled task…"
+    faults = context.slow.get(checking, (context.editor.key, context.team.version), check)
     if faults == []:
         return note("✓ Settled. What is marked below is what is exported.", "pass")
     if isinstance(faults, list):
         return note(
             f"These choices make no sound task, so it is held back. {' '.join(faults)}", "fail"
         )
-    return note(str(faults), "fail") if faults else quiet("Checking the settled task…")
+    return note(str(faults), "fail") if faults else quiet(checking)
 
 
 def _state(review: Review) -> Markup:

@@ -8,6 +8,7 @@ from birdplay.workspace.access.allowed import AnyAnnotations, GuestAnnotations
 from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.annotate.service import Annotations
 from components.annotate import handlers
+from components.annotate.context import Context
 from components.annotate.exchange import exchange_tab
 from components.annotate.queue import queue_tab
 from components.annotate.review import team_tab
@@ -18,7 +19,7 @@ from components.shell.database_choice import remembered
 from components.shell.page import PLAY
 from components.shell.url import open_tab
 from components.text import ASSETS, ago, counted, html, literal, note, show
-from components.widgets import autosave_form
+from components.widgets import autosave_form, live
 
 _QUEUE, _TEAM, _EXCHANGE = _TABS = "Queue", "Agreement", "Export and import"
 _OWN_ONLY = (
@@ -48,7 +49,8 @@ def annotate(workspace: AnyWorkspace) -> None:
         if st.query_params.get("as") != name:
             st.query_params["as"] = name
     if name and (task := st.query_params.get("task")):
-        task_page(workspace, team, team.editor(task, name), tab_state, received)
+        editor, slow = team.editor(task, name), live.Slow.of("annotate")
+        task_page(Context(workspace, team, editor, tab_state, slow), received)
         return
     autosave_form.listen(tab_state.tab, {}, {}, received)
     if name:

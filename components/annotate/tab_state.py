@@ -10,15 +10,8 @@ from birdplay.jobs import Job
 from birdplay.tasks.spans import Span
 from components.widgets.autosave_form import Act
 
-MARK, WRITE, HIDE, DESCRIBE, DISPUTE, REVIEW, HISTORY = VIEWS = (
-    "Mark",
-    "Write",
-    "Knowledge",
-    "Database",
-    "Dispute",
-    "Review",
-    "History",
-)
+MARK, WRITE, HIDE, DESCRIBE = "Mark", "Write", "Knowledge", "Database"
+DISPUTE, REVIEW, HISTORY = "Dispute", "Review", "History"
 REQUEST, GOLD = "request", "gold"
 RUNNING_GOLD = "Running the gold…"
 
@@ -30,15 +23,15 @@ class TabState:
     at: dict[str, Any] = field(default_factory=dict)
     """The task that was last drawn, with the versions of its documents."""
     query: dict[str, str] | None = None
-    """Where the acts have led, until the URL has it."""
+    """The query that the commands have made, kept until the URL has it."""
     selection: dict[str, Span] = field(default_factory=dict)
-    """The first half of a pair, by its text."""
+    """What is selected in the request or in the gold. Selecting in both makes a label."""
     problem: str = ""
     news: str = ""
     refused: list[Act] = field(default_factory=list)
     refusal: str = ""
-    asking: tuple[str, Job] | None = None
-    """A model's work, with the key of its task."""
+    asking: Job | None = None
+    """The model's work on its suggestions."""
     session: dict[str, str] | None = None
     """The query of a session that is to be entered."""
 

@@ -9,9 +9,6 @@ from birdplay.annotation.draft import Status
 from birdplay.annotation.revision import Revision
 from birdplay.errors import BirdplayError
 from birdplay.session.events import Seat
-from birdplay.workspace.access.allowed import AnyAnnotations
-from birdplay.workspace.access.guest import AnyWorkspace
-from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.annotate.overlay import DRAFT
 from birdplay.workspace.annotate.task_editor import TaskEditor
 from components.annotate import handlers
@@ -21,7 +18,7 @@ from components.annotate.knowledge import database_view, knowledge_view
 from components.annotate.marking import mark_view
 from components.annotate.queue import status_tag
 from components.annotate.review import review_view
-from components.annotate.tab_state import VIEWS, TabState
+from components.annotate.tab_state import TabState
 from components.annotate.writing import dispute_view, write_view
 from components.text import ago, counted, empty_state, html, note, quiet, table, tag
 from components.widgets import autosave_form, live
@@ -41,58 +38,42 @@ _SHORTCUTS = {
 }
 
 
-def task_page(
-    workspace: AnyWorkspace,
-    team: AnyAnnotations,
-    editor: TaskEditor,
-    tab_state: TabState,
-    received: list[int],
-) -> None:
-    view = given if (given := st.query_params.get("view")) in VIEWS else views.MARK
+def task_page(context: Context, received: list[int]) -> None:
+    editor, tab_state = context.editor, context.tab_state
+    view = given if (given := st.query_params.get("view")) in _VIEWS else views.MARK
     if st.query_params["task"] != editor.key:
         st.query_params["task"] = editor.key
     documents = editor.documents.values()
     seen = {kind: revision.version for kind, revision in editor.revisions.items()}
-    at = {
-        "dataset": team.dataset.name,
+    if tab_state.at.get("task") != editor.key:
+        tab_state.selection = {}
+    tab_state.at = {
+        "dataset": context.team.dataset.name,
         "task": editor.key,
         "annotator": editor.annotator,
         "view": view,
+        "set": context.team.id,
+        "seen": seen,
+        "handled": len(tab_state.handled),
     }
-    if tab_state.at.get("task") != editor.key:
-        tab_state.selection = {}
-    tab_state.at = at | {"set": team.id, "seen": seen, "handled": len(tab_state.handled)}
     _collect_answer(tab_state)
     autosave_form.listen(tab_state.tab, tab_state.at, handlers.keys(view), received)
-    context = Context(workspace, team, editor, tab_state, live.Slow.of("annotate"))
     undoable = editor.revisions[handlers.document_of(view)]
     with st.container(key="annotate", gap="xsmall"):
-        context.draw(
-            "top", block([_top_bar(editor, undoable), _tabs(editor, view), *_notices(tab_state)])
-        )
-        {
-            views.MARK: mark_view,
-            views.WRITE: write_view,
-            views.HIDE: knowledge_view,
-            views.DESCRIBE: database_view
-            if workspace.sees_gold
-            else lambda _: empty_state(NO_GOLD),
-            views.DISPUTE: dispute_view,
-            views.REVIEW: review_view,
-            views.HISTORY: _history,
-        }[view](context)
+        top = [_top_bar(editor, undoable), _tabs(editor, view), *_notices(tab_state)]
+        context.draw("top", block(top))
+        _VIEWS[view](context)
     context.slow.watch(st.container(horizontal=True, vertical_alignment="center", key="clock"))
-    asking = tab_state.asking
-    live.watch(
-        lambda: (
-            any(each.latest().version != seen[each.place.kind] for each in documents)
-            or bool(asking and asking[1].wait(0))
-        )
-    )
+
+    def changed() -> bool:
+        answered = bool(tab_state.asking and tab_state.asking.wait(0))
+        return answered or any(e.latest().version != seen[e.place.kind] for e in documents)
+
+    live.watch(changed)
 
 
 def _collect_answer(tab_state: TabState) -> None:
-    if tab_state.asking and (job := tab_state.asking[1]).wait(0):
+    if (job := tab_state.asking) and job.wait(0):
         tab_state.asking = None
         try:
             tab_state.news = f"The model has {counted(int(str(job.result())), 'new suggestion')}."
@@ -127,7 +108,7 @@ def _tabs(editor: TaskEditor, view: str) -> Markup:
     marked = {views.DISPUTE: " •" * bool(editor.draft.disputes)}
     tabs = (
         button(each + marked.get(each, ""), "go", {"view": each}, style="tab", on=each == view)
-        for each in VIEWS
+        for each in _VIEWS
     )
     keys = html(
         '<details class="bp-keys"><summary class="bp-button plain">Shortcuts</summary>{}</details>',
@@ -177,3 +158,14 @@ def _history(context: Context) -> None:
     ]
     rows.append(("", "Before your first change", button("Go back to this", "restore", 0)))
     context.draw("history", block([table(("When", "What", ""), rows, "bp-history")], "bp-tall"))
+
+
+_VIEWS = {
+    views.MARK: mark_view,
+    views.WRITE: write_view,
+    views.HIDE: knowledge_view,
+    views.DESCRIBE: database_view,
+    views.DISPUTE: dispute_view,
+    views.REVIEW: review_view,
+    views.HISTORY: _history,
+}

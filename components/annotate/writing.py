@@ -6,12 +6,13 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.annotation.draft import PREFIXES
+from birdplay.annotation.draft import PREFIXES, Draft
 from birdplay.annotation.kinds import FOLLOW_UP_TYPES
 from birdplay.errors import BirdplayError
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column
 from components.annotate import evidence
 from components.annotate.context import Context
+from components.annotate.handlers import NEW_ENTRY
 from components.text import heading, html, note, quiet
 from components.widgets.autosave_form import block, button, choice, field, row
 from components.widgets.cards import table_list
@@ -34,17 +35,10 @@ def dispute_view(context: Context) -> None:
     phase = 2 if has_follow_up and context.wanted("phase") == "2" else 1
     request = draft.next_request if phase == 2 else draft.clear or draft.request
     dispute, name = draft.dispute(phase), f"{PREFIXES[phase]}dispute"
-    phases = [
-        button(
-            title + " •" * (n in draft.disputes),
-            "choose",
-            "phase",
-            str(n),
-            style="chip",
-            on=n == phase,
-        )
-        for n, title in enumerate(("The request", "The follow-up"), 1)
-    ]
+    phases = []
+    for n, title in enumerate(("The request", "The follow-up"), 1):
+        label = title + " •" * (n in draft.disputes)
+        phases.append(button(label, "choose", "phase", str(n), style="chip", on=n == phase))
     copy = button("Start from the gold", "write", f"{name}_sql", dispute.gold, style="plain")
     theirs = [
         row(phases if has_follow_up else ()),
@@ -53,15 +47,23 @@ def dispute_view(context: Context) -> None:
     ]
     ours = [
         _text(
-            context, "Why the gold is wrong", f"{name}_reason", "A dispute counts once it has one."
+            draft, "Why the gold is wrong", f"{name}_reason", "A dispute counts once it has one."
         ),
-        _text(context, "Corrected SQL", f"{name}_sql", "", "sql tall"),
+        _text(draft, "Corrected SQL", f"{name}_sql", "", "sql tall"),
         row([quiet("The gold stays as it is. Disputes are exported apart."), copy], "spread"),
     ]
     context.draw("dispute", html('<div class="bp-sides">{}{}</div>', block(theirs), block(ours)))
     if dispute.sql.strip():
         found = evidence.compared(context, "Running your SQL…", dispute.sql, phase)
         context.draw("disputed", block(evidence.side_by_side(found, "The corrected SQL")))
+
+
+def needed_knowledge(context: Context, name: str) -> Markup:
+    """The entries in that field of the draft, and ways to add one."""
+    named, entries = getattr(context.editor.draft, name), context.editor.entries
+    chips = entry_chips("Needs knowledge…", named, entries, "need", name)
+    new = button("New entry", "add_entry", style="plain", focus=NEW_ENTRY)
+    return row([*chips, new * context.workspace.sees_gold], "tight")
 
 
 def entry_chips(
@@ -77,26 +79,23 @@ def entry_chips(
         yield choice(label, {"": label, **others}, "", *command)
 
 
-def _text(context: Context, label: str, name: str, hint: str, style: str = "") -> Markup:
-    text = getattr(context.editor.draft, name)
-    return field(label, text, "write", name, style=style, hint=hint)
+def _text(draft: Draft, label: str, name: str, hint: str, style: str = "") -> Markup:
+    return field(label, getattr(draft, name), "write", name, style=style, hint=hint)
 
 
 def _form(context: Context) -> Iterator[Markup]:
-    editor = context.editor
-    first = "clear autofocus" if not editor.draft.request else "clear"
+    draft, dialect = context.editor.draft, context.editor.dialect
+    first = "clear" if draft.request else "clear autofocus"
     yield _text(
-        context, "Clear request", "clear", "All that is wanted, with nothing left open", first
+        draft, "Clear request", "clear", "All that is wanted, with nothing left open", first
     )
-    yield _text(
-        context, "Gold SQL", "gold", f"The answer, for {editor.dialect.label}", "gold sql tall"
-    )
+    yield _text(draft, "Gold SQL", "gold", f"The answer, for {dialect.label}", "gold sql tall")
     yield from _conditions(context, "")
-    yield _text(context, "Ambiguous request", "vague", "The same, as a person in a hurry would ask")
+    yield _text(draft, "Ambiguous request", "vague", "The same, as a person in a hurry would ask")
     yield heading("Then, if that is answered")
-    yield _text(context, "Follow-up", "next_request", "A second request. It is optional.")
-    if editor.draft.next_request or editor.draft.next_gold:
-        yield _text(context, "The follow-up’s gold SQL", "next_gold", "", "sql tall")
+    yield _text(draft, "Follow-up", "next_request", "A second request. It is optional.")
+    if draft.next_request or draft.next_gold:
+        yield _text(draft, "The follow-up’s gold SQL", "next_gold", "", "sql tall")
         yield from _conditions(context, "next_")
 
 
@@ -117,11 +116,7 @@ def _conditions(context: Context, prefix: str) -> Iterator[Markup]:
             kind if prefix else "",
         ]
     )
-    name = f"{prefix}knowledge"
-    chips = entry_chips(
-        "Needs knowledge…", getattr(draft, name), context.editor.entries, "need", name
-    )
-    yield row([*chips, context.new_entry_button()], "tight")
+    yield needed_knowledge(context, f"{prefix}knowledge")
 
 
 def _results(context: Context) -> Iterator[Markup]:

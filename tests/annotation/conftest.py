@@ -22,7 +22,7 @@ def span(text, words):
 
 
 class Annotator:
-    """A desk is good for one change, so this one takes a new desk each time."""
+    """An editor is good for one change, so this takes a new one each time."""
 
     def __init__(self, team, name, key="t1"):
         self.team, self.name, self.key = team, name, key

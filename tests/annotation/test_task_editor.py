@@ -55,9 +55,9 @@ def test_a_reading_cannot_change_the_database(workspace, ada):
 
 def test_the_checks_follow_the_draft(ada):
     assert not [kind for _, (kind, _) in ada.editor.phase_findings(NEVER) if not kind.is_warning]
-    ground = ada.editor.ground
+    key = ada.editor.results_key
     ada.marks("cheap", "price < 2").does(edits.write, "gold", "SELECT cost FROM items")
-    assert ada.editor.ground != ground
+    assert ada.editor.results_key != key
     assert any("cost" in detail for _, (_, detail) in ada.editor.phase_findings(NEVER))
     assert any("cheap" in detail for _, detail in ada.editor.label_findings())
 

@@ -55,7 +55,7 @@ def view(player, name):
     saved(player)
 
 
-def at_desk(player, team, name="Ada", more=""):
+def open_task(player, team, name="Ada", more=""):
     page = visit(player, f"Annotate?dataset={team.dataset.name}&as={name}&task=t1{more}")
     page.locator(".bp-tabs").wait_for()
     player.settles()
@@ -128,7 +128,7 @@ def test_a_task_is_authored_proved_exported_imported_and_played(player, workspac
 
 
 def test_two_selections_and_two_keys_mark_an_ambiguity_and_spans_overlap(player, team):
-    page, ada = at_desk(player, team), Annotator(team, "Ada")
+    page, ada = open_task(player, team), Annotator(team, "Ada")
     select(player, "request", "cheap things")
     select(player, "gold", "price < 2")
     page.keyboard.type("2c")
@@ -149,7 +149,7 @@ def test_two_selections_and_two_keys_mark_an_ambiguity_and_spans_overlap(player,
 
 
 def test_a_click_in_the_graph_hides_an_entry_and_the_draft_is_played(player, team):
-    page = at_desk(player, team, more="&view=Knowledge")
+    page = open_task(player, team, more="&view=Knowledge")
     page.locator(".st-key-graph-hiding .node", has_text="Bargain").click()
     player.sees("That breaks Hit → Bargain.")
     page.get_by_role("button", name="Show", exact=True).click()
@@ -164,7 +164,7 @@ def test_a_click_in_the_graph_hides_an_entry_and_the_draft_is_played(player, tea
 
 def test_two_tabs_never_overwrite_each_other_silently(player, other, team):
     for each in (player, other):
-        at_desk(each, team, more="&view=Write")
+        open_task(each, team, more="&view=Write")
     # The second tab's report waits, as on a slow network, until the first has been saved.
     other.page.evaluate("window.report = birdplayForms.report; birdplayForms.report = null")
     other.page.evaluate("Object.defineProperty(birdplayForms, 'report', {set() {}, get() {}})")
@@ -194,7 +194,7 @@ def test_differences_are_settled_side_by_side(player, team):
 
 
 def test_a_dispute_shows_both_results(player, team):
-    page = at_desk(player, team, more="&view=Dispute")
+    page = open_task(player, team, more="&view=Dispute")
     field(player, "Why the gold is wrong").fill("Cherries are cheap too.")
     field(player, "Corrected SQL").fill("SELECT name FROM items")
     expect(page.locator(".bp-grid")).to_have_count(2)
@@ -210,7 +210,7 @@ def test_markup_stays_text_and_a_model_is_named(player, workspace, add_dataset, 
     Annotator(team, "<b>Bo").marks(MARKUP).does(edits.write, "dispute_reason", MARKUP).finishes()
     found = [{"term": MARKUP, "sql_snippet": gold, "clarification": MARKUP}]
     model.will(says(json.dumps({"ambiguities": found})))
-    page = at_desk(player, team)
+    page = open_task(player, team)
     player.button("Ask big").click()
     player.button("Accept").click()
     expect(page.locator(".bp-label")).to_contain_text("by the model big")

@@ -10,7 +10,7 @@ from birdplay.annotation.draft import Status
 from birdplay.session.events import Seat
 from tests.annotation.conftest import KNOWLEDGE, Annotator, cheap
 from tests.browser.expectations import expect
-from tests.browser.test_annotate import at_desk, field, saved, select, view
+from tests.browser.test_annotate import field, open_task, saved, select, view
 from tests.browser.test_debug_and_dashboard import visit
 from tests.support import SHOP, write_dataset
 
@@ -43,7 +43,7 @@ def choose(player, words, *, collapsed=False):
 def test_a_mark_follows_the_typing_and_a_loose_one_blocks_done(player, team, ada):
     ada.does(edits.write, "vague", HEROES)
     ada.does(edits.mark, "a", (19, 24), None).does(edits.mark, "b", (34, 39), None)
-    page = at_desk(player, team, more="&view=Write")
+    page = open_task(player, team, more="&view=Write")
     choose(player, "light")
     page.keyboard.type("very")
     saved(player)
@@ -71,7 +71,7 @@ def test_a_mark_follows_the_typing_and_a_loose_one_blocks_done(player, team, ada
 
 
 def test_each_phase_has_a_dispute_of_its_own(player, team):
-    page = at_desk(player, team, more="&view=Dispute")
+    page = open_task(player, team, more="&view=Dispute")
     reason = field(player, "Why the gold is wrong")
     reason.press_sequentially("Too few.")
     page.get_by_role("button", name="The follow-up").click()
@@ -88,7 +88,7 @@ def test_each_phase_has_a_dispute_of_its_own(player, team):
 
 def test_the_key_for_a_reading_leads_into_its_field(player, team, ada):
     ada.marks("cheap", "price < 2")
-    page = at_desk(player, team, more="&label=cheap")
+    page = open_task(player, team, more="&label=cheap")
     for number, words in enumerate(("Six pounds", "sixpence"), 1):
         page.keyboard.type(f"a{words}x")
         page.keyboard.press("Backspace")
@@ -112,7 +112,7 @@ def test_the_key_for_a_reading_leads_into_its_field(player, team, ada):
 )
 def test_typing_with_no_field_fires_no_shortcut(player, team, ada, more, words):
     before = ada.marks("cheap").draft
-    page = at_desk(player, team, more=more)
+    page = open_task(player, team, more=more)
     page.keyboard.type(words, delay=400 if words == "ex" else 0)
     expect(page.locator("body")).to_have_class(re.compile("bp-stray"))
     expect(page.locator("body")).not_to_have_class(re.compile("bp-stray"))
@@ -137,7 +137,7 @@ def test_a_new_task_and_a_new_entry_take_the_typing(player, team):
 
 def test_done_says_when_the_export_will_hold_a_task_back(player, team, ada):
     ada.does(edits.write, "gold", "SELECT cost FROM items")
-    page = at_desk(player, team)
+    page = open_task(player, team)
     expect(page.locator(".bp-checks")).to_contain_text("Blocks export The gold SQL does not run")
     player.button("Done").click()
     player.sees("It is done, but will not be exported.")
@@ -187,7 +187,7 @@ def test_work_that_is_set_aside_is_shown_and_can_be_taken_up(
 def test_two_tables_of_one_name_get_meanings_of_their_own(player, workspace, add_dataset):
     dump = f"{SHOP} CREATE SCHEMA staging; CREATE TABLE staging.items (name text);"
     team = workspace.annotations(add_dataset(cheap(), dumps={"a.sql": dump}))
-    page = at_desk(player, team, more="&view=Database")
+    page = open_task(player, team, more="&view=Database")
     field(player, "name").fill("As it is sold.")
     page.get_by_role("combobox", name="Table").select_option("staging.items")
     expect(field(player, "name")).to_have_value("")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from birdplay.annotation import describing, files
 from birdplay.annotation.draft import Draft, Status, task_of
-from birdplay.annotation.files import Arrival, Export, HeldBack
+from birdplay.annotation.files import Export, HeldBack, ReceivedExport
 from birdplay.annotation.settling import Review
 from birdplay.errors import FileError, InputError
 from birdplay.grading.runtime import Runtime
@@ -34,13 +34,11 @@ class Receipt(NamedTuple):
 
 
 class _Outcome(NamedTuple):
-    """What one task gives to an export."""
+    """One task's drafts by annotator, and its finished record or why it is held back."""
 
-    disputes: list[Record]
-    record: Record | None = None
-    annotators: list[str] | None = None
-    held_back: str = ""
-    unreasoned: bool = False
+    drafts: dict[str, Draft]
+    record: Record | None
+    faults: list[str]
 
 
 def gather(
@@ -50,42 +48,36 @@ def gather(
     reader: str | None,
     cancel: threading.Event | None,
 ) -> Export:
-    export, bodies, unreasoned = Export(), overlay.bodies(DRAFT), []
+    export, bodies = Export(), overlay.bodies(DRAFT)
 
     def outcome(key: str, stop: threading.Event) -> _Outcome:
         wanted = {name: body for name, body in bodies[key].items() if annotator in (None, name)}
         readable = overlay.may_read(reader, bodies[key])
         drafts = overlay.drafts(key, {n: e for n, e in wanted.items() if readable or n == reader})
-        found = _Outcome(
-            [
-                e
-                for n, d in drafts.items()
-                for e in files.dispute_records(_reference(overlay, key), n, d)
-            ],
-            unreasoned=any(each.has_unreasoned_dispute for each in drafts.values()),
-        )
         if len(drafts) < len(wanted):
-            return found._replace(held_back=files.BLIND)
+            return _Outcome(drafts, None, [files.BLIND])
         if review := overlay.review(key, drafts):
-            record, faults = finished(overlay, runtime, key, review, stop)
-            return found._replace(
-                record=record, annotators=list(review.drafts), held_back=" ".join(faults)
-            )
+            return _Outcome(drafts, *finished(overlay, runtime, key, review, stop))
         begun = any(e.status is Status.DRAFT or overlay.author(key) for e in drafts.values())
-        return found._replace(held_back=files.NOT_DONE * begun)
+        return _Outcome(drafts, None, [files.NOT_DONE] if begun else [])
 
     touched = [key for key in overlay.tasks if bodies[key]]
     outcomes = dict(zip(touched, for_each(touched, outcome, cancel=cancel), strict=True))
+    unreasoned = []
     for key, task in overlay.tasks.items():
-        found = outcomes.get(key, _Outcome([]))
-        export.disputes += found.disputes
-        unreasoned += [task.instance_id] * found.unreasoned
-        if found.held_back:
-            held = HeldBack(task.instance_id, task.selected_database, found.held_back)
+        drafts, record, faults = outcomes.get(key, ({}, None, []))
+        reference = {"instance_id": task.instance_id, "selected_database": task.selected_database}
+        for name, draft in drafts.items():
+            export.disputes += files.dispute_records(reference, name, draft)
+        if any(each.has_unreasoned_dispute for each in drafts.values()):
+            unreasoned.append(task.instance_id)
+        if faults:
+            held = HeldBack(task.instance_id, task.selected_database, " ".join(faults))
             export.held_back.append(held)
-        if found.record:
-            export.tasks.append(found.record)
-            export.annotated.append({**_reference(overlay, key), "annotators": found.annotators})
+        if record:
+            done = [name for name, each in drafts.items() if each.status is Status.DONE]
+            export.tasks.append(record)
+            export.annotated.append({**reference, "annotators": done})
         elif not overlay.author(key):
             export.tasks.append(overlay.record(key))
     for database in overlay.dataset.databases:
@@ -111,14 +103,9 @@ def finished(
     ):
         return None, faults
     if (overlay.author(key) or record != source) and not (settled.vague or task.has_evidence):
-        fields.put(
-            record, ("amb_user_query",), settled.clear
-        )  # The official harness reads only this.
+        # The official harness reads only this request.
+        fields.put(record, ("amb_user_query",), settled.clear)
     return record, []
-
-
-def _reference(overlay: Overlay, key: str) -> Record:
-    return overlay.tasks[key].model_dump(include={"instance_id", "selected_database"})
 
 
 def write(overlay: Overlay, export: Export, out: Path) -> None:
@@ -154,16 +141,16 @@ def receive(overlay: Overlay, path: Path, annotator: str) -> Receipt:
 
 
 def _receive(overlay: Overlay, path: Path, annotator: str) -> Receipt:
-    arrival, index = Arrival.read(path), TaskIndex(overlay.tasks.values())
+    received, index = ReceivedExport.read(path), TaskIndex(overlay.tasks.values())
     changes: _Changes = {}
     ids, differing = _descriptions(overlay, path, changes)
     taken, unchanged, strays = [], [], []
-    for key, task in arrival.file.tasks.items():
-        draft = arrival.draft(key, ids.get(task.selected_database.lower(), {}))
+    for key, task in received.file.tasks.items():
+        draft = received.draft(key, ids.get(task.selected_database.lower(), {}))
         if known := index.matches(task.instance_id, task.selected_database):
             ours, base = known[0].key, overlay.base(known[0].key, annotator)
         elif overlay.dataset.find_database(task.selected_database):
-            ours, base = key, Draft.of(record := arrival.file.records[key])
+            ours, base = key, Draft.of(record := received.file.records[key])
             _plan(changes, overlay.document(ORIGIN, key), {"author": annotator, "record": record})
         else:
             strays.append(task.instance_id)
@@ -172,8 +159,8 @@ def _receive(overlay: Overlay, path: Path, annotator: str) -> Receipt:
         if not path.is_dir() and _names_other_entry(overlay, task, draft, source):
             problem = f"{task.instance_id} names a knowledge entry that its team has added"
             raise FileError(path, f"{problem}. Import their whole dataset, which holds the entry.")
-        if source and key not in arrival.annotated and draft.as_record(source) == source:
-            if key not in arrival.disputes:
+        if source and key not in received.annotated and draft.as_record(source) == source:
+            if key not in received.disputes:
                 unchanged.append(task.instance_id)
                 continue
             draft = draft.but(status=Status.DRAFT)
@@ -189,11 +176,14 @@ def _receive(overlay: Overlay, path: Path, annotator: str) -> Receipt:
         "Described otherwise here, and left as they are": differing,
     }
     warnings = [f"{note}: {some(names)}." for note, names in notes.items() if names]
-    return Receipt(annotator, len(taken), [*arrival.file.warnings, *warnings])
+    return Receipt(annotator, len(taken), [*received.file.warnings, *warnings])
 
 
 def _names_other_entry(overlay: Overlay, task: Task, draft: Draft, source: Record | None) -> bool:
-    """Each team numbers its new entries alike, so only a hidden one's name shows it to be ours."""
+    """Whether their draft uses a knowledge entry that we may lack.
+
+    Two teams give their new entries the same ids, so an id counts as ours only if its name fits.
+    """
     if not (database := overlay.dataset.find_database(task.selected_database)):
         return False
     known = {entry.id for entry in database.knowledge}

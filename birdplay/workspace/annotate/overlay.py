@@ -63,7 +63,7 @@ class Overlay:
         return bool(self.document(TEAM).latest().body.get("blind"))
 
     def may_read(self, reader: str | None, bodies: dict[str, Record]) -> bool:
-        """The others' work on the task whose drafts these are. None is the owner of the home."""
+        """Whether the reader may see these drafts of one task. None is the owner of the home."""
         past = status_of(bodies.get(reader or "")) in (Status.DONE, Status.SKIPPED)
         return reader is None or past or not self.blind
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from birdplay.annotation.agreement import Agreement
 from birdplay.annotation.draft import Status, blank_record
 from birdplay.annotation.files import Export
-from birdplay.annotation.revision import Hand
+from birdplay.annotation.revision import ANYBODY, Hand
 from birdplay.annotation.settling import NOBODY, Review
 from birdplay.errors import InputError
 from birdplay.importing import exporter
@@ -26,8 +26,6 @@ from birdplay.workspace.annotate.overlay import CHOICES, DRAFT, ORIGIN, TEAM, Ov
 from birdplay.workspace.annotate.sets import set_of
 from birdplay.workspace.annotate.task_editor import TaskEditor
 from birdplay.workspace.services import Services
-
-_ANYBODY = Hand()
 
 
 class Item(NamedTuple):
@@ -75,7 +73,7 @@ class Annotations:
         return f"{self.id} {self._whole.digest} {last_change(self._services.store, self.id)}"
 
     def set_aside(self) -> list[AnnotationSet]:
-        """Those that were made on other datasets of this name."""
+        """The annotations that were made on other datasets of this name."""
         found = sets_with_work(self._services.store, self.dataset.name)
         return [each for each in found if each.id.lower() != self.id.lower()]
 
@@ -92,7 +90,7 @@ class Annotations:
 
     def set_blind(self, blind: bool) -> None:
         summary = f"Turned blind work {'on' if blind else 'off'}"
-        self._overlay().document(TEAM).change(lambda _: Change({"blind": blind}, summary), _ANYBODY)
+        self._overlay().document(TEAM).change(lambda _: Change({"blind": blind}, summary), ANYBODY)
 
     def known_names(self) -> list[str]:
         """Of all who have annotated in this home."""
@@ -108,18 +106,16 @@ class Annotations:
         return TaskEditor(self._services, overlay, overlay.key(task), self.annotator(annotator))
 
     def new_task(self, database: str, annotator: str) -> TaskEditor:
-        """Its id is drawn by lot, so that the tasks of teams who work apart do not clash."""
+        """Its id is random, so that the tasks of teams who work apart do not clash."""
         name, author = self.dataset.database(database).name, self.annotator(annotator)
         overlay = self._overlay()
         while (key := f"{name}/{(id_ := f'{name}_{secrets.token_hex(3)}')}") in overlay.tasks:
             continue
         origin = {"author": author, "record": blank_record(name, id_)}
+        begun = Change({"status": Status.DRAFT.value}, "Began it")
         changes = {
             overlay.document(ORIGIN, key).place: (0, Change(origin, "Began a task")),
-            overlay.document(DRAFT, key, author).place: (
-                0,
-                Change({"status": "draft"}, "Began it"),
-            ),
+            overlay.document(DRAFT, key, author).place: (0, begun),
         }
         Document.change_all(self._services.store, changes)
         return self.editor(key, author)
@@ -161,7 +157,7 @@ class Annotations:
         return found
 
     def reviews(self, reader: str | None = None) -> dict[str, Review]:
-        """Of the tasks that several have done. A blind `reader` gets those that they are past."""
+        """Of the tasks done by several. A blind `reader` gets only those they did or skipped."""
         overlay, found, reader = self._overlay(), {}, self._named(reader)
         for key, bodies in overlay.bodies(DRAFT).items():
             done = {name: body for name, body in bodies.items() if status_of(body) is Status.DONE}
@@ -178,7 +174,7 @@ class Annotations:
         return overlay.review(key, overlay.drafts(key, bodies))
 
     def agreement(self, reader: str | None = None) -> Agreement:
-        """A blind `reader` gets it for the tasks that they are past."""
+        """A blind `reader` gets it for the tasks that they have done or skipped."""
         return Agreement.of(review.drafts for review in self.reviews(reader).values())
 
     def hides(self, started: Started, reader: str) -> bool:
@@ -190,13 +186,11 @@ class Annotations:
 
     def faults(self, task: str, review: Review, cancel: threading.Event) -> list[str]:
         """Why the export would hold the reviewed task back."""
-        overlay = self._overlay()
-        return exchange.finished(
-            overlay, self._services.runtime, overlay.key(task), review, cancel
-        )[1]
+        overlay, runtime = self._overlay(), self._services.runtime
+        return exchange.finished(overlay, runtime, overlay.key(task), review, cancel)[1]
 
     def settle(
-        self, task: str, reviewer: str, row: str | None, whose: str, hand: Hand = _ANYBODY
+        self, task: str, reviewer: str, row: str | None, whose: str, hand: Hand = ANYBODY
     ) -> None:
         """Take one annotator's version of a row, or of every open one. Blank leaves a label out."""
         review = self.review(task, reviewer)
@@ -219,7 +213,7 @@ class Annotations:
     ) -> Export:
         """The settled tasks, or one annotator's, among the dataset's own. Their golds are run.
 
-        A blind `reader` gets the others' work only on the tasks that they are past.
+        A blind `reader` gets the others' work only on the tasks that they have done or skipped.
         """
         name = self._named(annotator)
         if name is not None and name not in self.progress():

@@ -1,4 +1,4 @@
-"""Why a finished task may not be exported, as far as it takes its database to tell."""
+"""Why a finished task may not be exported, judged by running it on its database."""
 
 import threading
 

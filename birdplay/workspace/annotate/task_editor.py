@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from birdplay.annotation import describing, edits, proof, suggestions
 from birdplay.annotation.draft import Draft, Status, task_of
 from birdplay.annotation.label import Label
-from birdplay.annotation.revision import Hand, Revision
+from birdplay.annotation.revision import ANYBODY, Hand, Revision
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.debugging.diagnosis import Diagnosis, diagnose
@@ -41,11 +41,10 @@ from birdplay.workspace.play.session import Session
 from birdplay.workspace.services import Services
 
 _MOST_SESSIONS = 20
-_ANYBODY = Hand()
 
 
 class Question(NamedTuple):
-    """One that no label covered, and the label that it could become."""
+    """A question that no label covered, and the label that it could become."""
 
     exchange: Exchange
     label: Label
@@ -128,7 +127,7 @@ class TaskEditor:
         drafts = {} if self._overlay.blind else self._overlay.drafts(self.key)
         return {name: each for name, each in drafts.items() if name != self.annotator}
 
-    def edit(self, change: Callable[..., edits.Edit], *args: Any, hand: Hand = _ANYBODY) -> None:
+    def edit(self, change: Callable[..., edits.Edit], *args: Any, hand: Hand = ANYBODY) -> None:
         """Apply one of `annotation.edits` to the draft as it now is."""
         base = self._base
 
@@ -144,7 +143,7 @@ class TaskEditor:
         self.document.change(make, hand)
 
     def describe(
-        self, change: Callable[..., describing.Edit], *args: Any, hand: Hand = _ANYBODY
+        self, change: Callable[..., describing.Edit], *args: Any, hand: Hand = ANYBODY
     ) -> None:
         """Apply one of `annotation.describing` to the database."""
         self._services.require_gold()  # It would reach the entries that tasks hide.
@@ -157,13 +156,13 @@ class TaskEditor:
 
         self.documents[ADDITIONS].change(make, hand)
 
-    def toggle_hidden(self, label_id: str, entry: int, hand: Hand = _ANYBODY) -> None:
+    def toggle_hidden(self, label_id: str, entry: int, hand: Hand = ANYBODY) -> None:
         if entry not in self.entries:
             raise InputError(f"{self._database_name} has no knowledge entry {entry}.")
         needed = entry in self.knowledge_use.needed
         self.edit(edits.toggle_hidden, label_id, self.entries[entry], needed, hand=hand)
 
-    def remove_entry(self, entry: int, hand: Hand = _ANYBODY) -> None:
+    def remove_entry(self, entry: int, hand: Hand = ANYBODY) -> None:
         overlay, named = self._overlay, set[int]()
         for key, bodies in overlay.bodies(DRAFT).items():
             if key in overlay.tasks and key.lower().startswith(f"{self._database_name.lower()}/"):
@@ -179,7 +178,7 @@ class TaskEditor:
         return suggestions.still_open(self.draft, found)
 
     def model(self) -> str | None:
-        """The one that suggests, if it is set up."""
+        """The model that suggests labels, if one is set up."""
         try:
             return self._services.models.client(Role.AGENT).endpoint.model
         except InputError:
@@ -195,19 +194,16 @@ class TaskEditor:
         return len(suggestions.still_open(self.draft, found))
 
     def questions(self, also: tuple[Transcript, Seats] | None = None) -> list[Question]:
-        """Of its latest sessions, and `also` of one attempt from elsewhere."""
+        """The unlabelled questions of its latest sessions, and `also` of one other attempt."""
         played = [*filter(None, [also]), *self._played()]
-        found = {
-            (label := suggestions.by_question(self.draft, exchange, seats.user)).id: (
-                exchange,
-                label,
-            )
-            for transcript, seats in played
-            for exchange in transcript.exchanges
-            if exchange.phase == 1 and exchange.route is not Route.AMB
-        }
-        still = suggestions.still_open(self.draft, [label for _, label in found.values()])
-        return [Question(*found[each.id]) for each in still]
+        found = {}
+        for transcript, seats in played:
+            for exchange in transcript.exchanges:
+                if exchange.phase == 1 and exchange.route is not Route.AMB:
+                    label = suggestions.by_question(self.draft, exchange, seats.user)
+                    found[label.id] = Question(exchange, label)
+        still = suggestions.still_open(self.draft, [each.label for each in found.values()])
+        return [found[each.id] for each in still]
 
     def label_findings(self) -> list[Evidence]:
         """The checks that run no SQL."""
@@ -237,7 +233,7 @@ class TaskEditor:
         ]
 
     @property
-    def ground(self) -> str:
+    def results_key(self) -> str:
         """It changes with all that the golds' results and verdicts depend on."""
         task = self.task
         phases = [task.phase(number + 1) for number in range(task.phase_count)]
