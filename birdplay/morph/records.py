@@ -56,6 +56,10 @@ class Fate(StrEnum):
         }[self]
 
 
+BUCKETS = {Fate.KEPT: Variant.KEPT, Fate.REPEATED_SHAPE: Variant.DISCARDED}
+"""The fates of the expansions that become tasks, each with the dataset that it goes to."""
+
+
 class Filter(StrEnum):
     """What an expansion must be, to become a task."""
 
@@ -71,7 +75,7 @@ class Mend(StrEnum):
 
 
 class DiscardedError(Exception):
-    """A task or a candidate goes no further."""
+    """A task or a candidate is left out of the mutation, with this fate and reason."""
 
     def __init__(self, fate: Fate, reason: str) -> None:
         super().__init__(reason)

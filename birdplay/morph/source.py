@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
@@ -14,7 +15,8 @@ from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.rules.registry import rule_of
 from birdplay.grading.runtime import Runtime
 from birdplay.llm.client import CallContext, ModelClient
-from birdplay.morph.records import Wording
+from birdplay.llm.replies import Reply
+from birdplay.morph.records import JoinGraph, Wording
 from birdplay.players.agents.model import MODEL
 from birdplay.tasks import fields, layout
 from birdplay.tasks.dataset import Database, Dataset
@@ -23,6 +25,7 @@ from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import read_tasks, some
 from birdplay.tasks.textfiles import Record
 
+_T = TypeVar("_T")
 Progress = Callable[[int, int], object] | None
 
 
@@ -31,8 +34,8 @@ class Source:
     dataset: Dataset
     folder: Path
     runtime: Runtime
-    client: ModelClient | None = None
-    context: CallContext = field(default_factory=CallContext)
+    client: ModelClient | None
+    context: CallContext
 
     @property
     def cancel(self) -> threading.Event:
@@ -57,14 +60,11 @@ class Source:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        absent = [
-            t for t in self.dataset.tasks if not self.dataset.find_database(t.selected_database)
-        ]
-        where = some(dict.fromkeys(task.selected_database for task in absent))
-        left_out = (
-            f"Left out, since their database was not imported: {len(absent):,} tasks of {where}."
-        )
-        return (left_out,) if absent else ()
+        names = (task.selected_database for task in self.dataset.tasks)
+        if not (absent := [name for name in names if not self.dataset.find_database(name)]):
+            return ()
+        which = f"{len(absent):,} tasks of {some(dict.fromkeys(absent))}"
+        return (f"Left out, since their database was not imported: {which}.",)
 
     @cached_property
     def records(self) -> dict[str, Record]:
@@ -86,6 +86,11 @@ class Source:
         with self.runtime.sandboxes.open(database) as snapshot:
             return catalog.read_tables(snapshot)
 
+    def ask(self, prompt: str, read: Callable[[Reply], _T]) -> _T:
+        """The model's reply, as `read` made it. Only for a source that has a `client`."""
+        assert self.client
+        return self.client.chat([{"role": "user", "content": prompt}], read, self.context)[0]
+
     def run(self, setup: PhaseSetup, texts: tuple[str, ...], limits: Limits) -> Result:
         try:
             with self.runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
@@ -99,5 +104,5 @@ def own_tables(database: Database, tables: list[catalog.Table]) -> list[catalog.
     return [t for t in tables if not t.is_view and (not own or t.name.lower() in own)]
 
 
-def wording(task: Task) -> Wording:
-    return Wording(question=task.request, sql=gold_text(task, 1))
+def wording(task: Task, graph: JoinGraph | None = None) -> Wording:
+    return Wording(question=task.request, sql=gold_text(task, 1), graph=graph or JoinGraph())

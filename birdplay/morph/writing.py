@@ -1,6 +1,5 @@
 """Write a mutation's datasets in the official layout, sharing the source's files where it can."""
 
-import contextlib
 import json
 import os
 import shutil
@@ -16,23 +15,19 @@ from birdplay.tasks.lineage import Lineage, Variant
 from birdplay.tasks.textfiles import Record, write_whole
 
 
-def share(original: Path, target: Path, *, link: bool = True) -> None:
-    """No dataset's file is ever changed in place, so a link is as good as a copy."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with contextlib.suppress(OSError):  # Not every file system has links.
-        if link:
-            return os.link(original, target)
-    shutil.copyfile(original, target)
-    return None
-
-
 def share_databases(origin: Path, databases: Iterable[Database], folder: Path) -> None:
+    """No dataset's file is ever changed in place, so a link is as good as a copy."""
     # The demo lies in the package, where an upgrade could change it.
-    link = origin.name != DEMO
+    share = shutil.copyfile if origin.name == DEMO else os.link
     for database in databases:
         for path in [*layout.entries(origin / database.name).values(), *database.dumps]:
             if path.is_file():
-                share(path, folder / path.relative_to(origin), link=link)
+                target = folder / path.relative_to(origin)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    share(path, target)
+                except OSError:  # Not every file system has links.
+                    shutil.copyfile(path, target)
 
 
 def write_lines(path: Path, records: Iterable[object]) -> None:
@@ -52,7 +47,7 @@ def finish(
     databases: Sequence[Database],
     records: Sequence[Record],
 ) -> None:
-    """Each dataset holds the whole record, so that any of them can be removed."""
+    """Each dataset holds the mutation's whole record, so that any of them can be removed."""
     write_lines(folder / layout.TASKS_FILE, records)
     manifest = Manifest(
         trust_tests=source.dataset.trust_tests,

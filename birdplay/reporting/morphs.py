@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, Self
 
 from birdplay.errors import InputError
 from birdplay.morph.joins.graphs import Shapes, Structure
-from birdplay.morph.records import Candidate, Fate, JoinGraph, Mutation
+from birdplay.morph.records import BUCKETS, Candidate, Fate, JoinGraph, Mutation
 from birdplay.runs.failures import BLAMELESS
 from birdplay.runs.run import Attempt, Run
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Variant
 
 SOURCE, EXPANDED = "Source", "Expanded"
-_VARIANTS = {Fate.KEPT: Variant.KEPT, Fate.REPEATED_SHAPE: Variant.DISCARDED}
+_Digests = Mapping[str, Variant | None]
+"""The variant that each dataset's digest stands for. The source's has None."""
 
 
 class Share(NamedTuple):
@@ -52,7 +53,10 @@ def solved(attempt: Attempt) -> bool:
 
 
 class System:
-    """The runs of one player on the source, under None, and on the variants. The first wins."""
+    """One player's runs on the variants, and under None on the source.
+
+    If several of them tried a task, the first counts.
+    """
 
     def __init__(
         self, title: str, mutation: Mutation, runs: Iterable[tuple[Variant | None, Run]]
@@ -78,13 +82,13 @@ class System:
             if task.graph.nodes and (attempt := self._before.get(key.casefold())):
                 found[SOURCE][len(task.graph.edges)].append(attempt)
         for each in self._mutation.candidates:
-            if each.after and each.task and (attempt := self._after(each, _VARIANTS[each.fate])):
+            if each.after and each.task and (attempt := self._after(each, BUCKETS[each.fate])):
                 found[EXPANDED][len(each.after.graph.edges)].append(attempt)
         return {
             side: {n: Share.of(groups[n]) for n in sorted(groups)} for side, groups in found.items()
         }
 
-    def pairs(self, variant: Variant) -> list[Pair]:
+    def _pairs(self, variant: Variant) -> list[Pair]:
         fate = Fate.REPEATED_SHAPE if variant is Variant.DISCARDED else Fate.KEPT
         return [
             Pair(each, variant, before, after)
@@ -95,12 +99,12 @@ class System:
         ]
 
     def deltas(self) -> dict[Variant, list[Pair]]:
-        return {variant: pairs for variant in EXPANSIONS if (pairs := self.pairs(variant))}
+        return {variant: pairs for variant in EXPANSIONS if (pairs := self._pairs(variant))}
 
     def first_solved(self) -> dict[Variant, list[Pair]]:
         """For each renaming, the tasks that were solved as they stood."""
         found = {
-            v: [p for p in self.pairs(v) if solved(p.before)] for v in reversed(RENAMINGS[:-1])
+            v: [p for p in self._pairs(v) if solved(p.before)] for v in reversed(RENAMINGS[:-1])
         }
         return {variant: pairs for variant, pairs in found.items() if pairs}
 
@@ -146,9 +150,8 @@ class MorphReport:
     """All that are on its source or on one of its datasets."""
 
     @classmethod
-    def of(cls, mutation: Mutation, digests: Mapping[str, Variant], runs: Sequence[Run]) -> Self:
+    def of(cls, mutation: Mutation, known: _Digests, runs: Sequence[Run]) -> Self:
         """`runs` has the newest first."""
-        known = {mutation.source_digest: None, **digests}
         own = [run for run in runs if run.digest in known and run.results]
         titles = dict.fromkeys(run.title for run in own if known[run.digest])
         systems = [
@@ -157,10 +160,7 @@ class MorphReport:
         return cls(mutation, systems, own)
 
     @classmethod
-    def of_one_system(
-        cls, mutation: Mutation, digests: Mapping[str, Variant], runs: Sequence[Run]
-    ) -> Self:
-        known = {mutation.source_digest: None, **digests}
+    def of_one_system(cls, mutation: Mutation, known: _Digests, runs: Sequence[Run]) -> Self:
         for run in runs:
             if run.digest not in known:
                 raise InputError(
@@ -173,11 +173,9 @@ class MorphReport:
         """The means of the join graphs. A seed counts once for each of its expansions."""
         mutation = self.mutation
         groups: dict[str, list[JoinGraph]] = {}
-        for fate, variant in _VARIANTS.items() if mutation.kind == "joins" else ():
+        for fate, variant in BUCKETS.items() if mutation.kind == "joins" else ():
             own = [each for each in mutation.candidates if each.fate is fate]
-            groups[f"Seeds of the {variant.value}"] = [
-                mutation.before[each.source].graph for each in own
-            ]
+            groups[f"Seeds of the {variant}"] = [mutation.before[e.source].graph for e in own]
             groups[variant.value.capitalize()] = [each.after.graph for each in own if each.after]
         shapes = Shapes()
         return [
@@ -194,43 +192,25 @@ class MorphReport:
     def tables(self) -> dict[str, tuple[Sequence[str], Sequence[Sequence[str]]]]:
         """By title, each with its header: the same on the page and in a terminal."""
         if self.mutation.kind == "names":
-            drops = [
-                (
-                    system.title,
-                    variant.label,
-                    f"{len(pairs):,}",
-                    f"{len(pairs) + sum(p.delta for p in pairs):,}",
-                    f"{abs(mean_delta(pairs)):.1%}",
-                )
-                for system in self.systems
-                for variant, pairs in system.first_solved().items()
-            ]
-            return {
-                "The drop on the tasks first solved": (
-                    ("System", "Variant", "First solved", "Still solved", "Drop"),
-                    drops,
-                )
-            }
-        counts = [
-            (system.title, str(joins), *(str(shares.get(joins, "")) for shares in sides))
-            for system in self.systems
-            for sides in [list(system.by_join_count().values())]
-            for joins in sorted({n for shares in sides for n in shares})
-        ]
-        deltas = [
-            (
-                system.title,
-                variant.label,
-                f"{len(pairs):,}",
-                *(
-                    f"{Share.of(side).rate:.1%}"
-                    for side in ([p.before for p in pairs], [p.after for p in pairs])
-                ),
-                f"{100 * mean_delta(pairs):+.1f} points",
-            )
-            for system in self.systems
-            for variant, pairs in system.deltas().items()
-        ]
+            header = "System", "Variant", "First solved", "Still solved", "Drop"
+            drops = []
+            for system in self.systems:
+                for variant, pairs in system.first_solved().items():
+                    still = sum(solved(each.after) for each in pairs)
+                    figures = f"{len(pairs):,}", f"{still:,}", f"{abs(mean_delta(pairs)):.1%}"
+                    drops.append((system.title, variant.label, *figures))
+            return {"The drop on the tasks first solved": (header, drops)}
+        counts, deltas = [], []
+        for system in self.systems:
+            sides = system.by_join_count().values()
+            for joins in sorted({n for shares in sides for n in shares}):
+                counts.append((system.title, str(joins), *(str(e.get(joins, "")) for e in sides)))
+            for variant, pairs in system.deltas().items():
+                before = f"{fmean(solved(each.before) for each in pairs):.1%}"
+                after = f"{fmean(solved(each.after) for each in pairs):.1%}"
+                delta = f"{100 * mean_delta(pairs):+.1f} points"
+                cells = f"{len(pairs):,}", before, after, delta
+                deltas.append((system.title, variant.label, *cells))
         graphs = [
             (
                 row["queries"],

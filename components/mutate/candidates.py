@@ -1,24 +1,23 @@
 """List a mutation's candidates, and show one beside the task that it comes from."""
 
-from collections.abc import Iterator
-
 import streamlit as st
 from markupsafe import Markup
 
 from birdplay.morph.changes import Changed
-from birdplay.morph.records import Candidate, Fate, Mutation, Wording
+from birdplay.morph.records import BUCKETS, Candidate, Fate, Mutation, Wording
 from birdplay.session.actions import Mode
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.lineage import Variant, wording_label
 from birdplay.workspace.workspace import Workspace
 from components.play.start import start_task
 from components.shell.url import in_url
-from components.text import empty_state, heading, html, joined, note, quiet, show, table, tag
+from components.text import empty_state, heading, html, note, quiet, show, table, tag
 from components.widgets.clicks import pick, picked
 from components.widgets.graphs import join_graph
 from components.widgets.pager import one_page
 
 _PAGE = 100
+_TONES = {Fate.KEPT: "pass", Fate.REPEATED_SHAPE: "", Fate.NOT_REACHED: ""}
 
 
 def candidates(workspace: Workspace, mutation: Mutation) -> None:
@@ -52,18 +51,11 @@ def candidates(workspace: Workspace, mutation: Mutation) -> None:
         listed = st.container()
         page = one_page(st.container(), "Candidates", found, _PAGE, f"page:{fate}:{words}")
         chosen = next((n for n in found if str(n) == st.query_params.get("candidate")), page[0])
-        rows = (_row(mutation.candidates[n], n, n == chosen) for n in page)
-        header = (
-            ("Task", "Database", "Joined") if mutation.kind == "joins" else ("Task", "Database")
-        )
-        listed.html(
-            str(
-                html(
-                    '<div class="bp-scroll bp-candidates" tabindex="0">{}</div>',
-                    table(header, (row[: len(header)] for row in rows)),
-                )
-            )
-        )
+        header = ("Task", "Database", "Joined")[: 3 if mutation.kind == "joins" else 2]
+        rows = (_row(mutation.candidates[n], n, n == chosen)[: len(header)] for n in page)
+        with listed:
+            scrolling = '<div class="bp-scroll bp-candidates" tabindex="0">{}</div>'
+            show(html(scrolling, table(header, rows)))
     with right, st.container(key="candidate"):
         _candidate(workspace, mutation, mutation.candidates[chosen])
 
@@ -76,38 +68,26 @@ def _fits(mutation: Mutation, candidate: Candidate, words: str) -> bool:
 
 def _row(candidate: Candidate, number: int, chosen: bool) -> tuple[object, ...]:
     label = candidate.task or candidate.source.partition("/")[2]
-    return (
-        pick(label, "candidate", number, style="here" * chosen),
-        candidate.database,
-        candidate.table,
-    )
+    button = pick(label, "candidate", number, style="here" * chosen)
+    return button, candidate.database, candidate.table
 
 
 def _candidate(workspace: Workspace, mutation: Mutation, candidate: Candidate) -> None:
     before, after = mutation.before[candidate.source], candidate.after
     with st.container(horizontal=True, vertical_alignment="center"):
-        tone = {Fate.KEPT: "pass", Fate.REPEATED_SHAPE: "", Fate.NOT_REACHED: ""}.get(
-            candidate.fate, "fail"
-        )
+        tone = _TONES.get(candidate.fate, "fail")
         show(note(f"{candidate.fate.label}. {candidate.reason}", tone))
-        here = workspace.morphs.datasets(mutation)
-        bucket = Variant.DISCARDED if candidate.fate is Fate.REPEATED_SHAPE else Variant.KEPT
-        dataset = here.get(bucket if mutation.kind == "joins" else Variant.BOTH)
+        variant = BUCKETS.get(candidate.fate) if mutation.kind == "joins" else Variant.BOTH
+        dataset = variant and workspace.morphs.datasets(mutation).get(variant)
         if candidate.task and dataset and st.button("Play it", type="primary"):
             task = workspace.dataset(dataset).task(candidate.key)
             seats = workspace.seats("person", "scripted")
             start_task(workspace, dataset, task.key, seats, Mode.AGENTIC, DEFAULT_PATIENCE)
     if after is None:
-        show(
-            html(
-                '<div class="bp-text">{}</div><div class="bp-code bp-block">{}</div>',
-                before.question,
-                before.sql or "No gold.",
-            )
-        )
+        question = html('<div class="bp-text">{}</div>', before.question)
+        show(question + html('<div class="bp-code bp-block">{}</div>', before.sql or "No gold."))
         return
     first, second = st.columns(2)
-    writer = wording_label(candidate.written_by)
     first.html(str(heading(f"Before · {candidate.source}")))
     second.html(str(heading(" · ".join(filter(None, ("After", candidate.task))))))
     if after.graph.nodes:
@@ -115,37 +95,28 @@ def _candidate(workspace: Workspace, mutation: Mutation, candidate: Candidate) -
             join_graph(after.graph, "before", last="absent")
         with second:
             join_graph(after.graph, "after", last="new")
-    show(
-        _side_by_side(
-            before,
-            after,
-            tag(writer, "scripted")
-            if candidate.written_by and after.question != before.question
-            else Markup(),
-        )
-    )
+    show(_side_by_side(before, after, candidate.written_by))
 
 
-def _side_by_side(before: Wording, after: Wording, writer: Markup) -> Markup:
-    question, sql = (
-        Changed.between(before.question, after.question),
-        Changed.between(before.sql, after.sql),
-    )
-    asked = (joined(_marked(question, new=False)), joined(_marked(question, new=True)) + writer)
+def _side_by_side(before: Wording, after: Wording, written_by: str) -> Markup:
+    question = Changed.between(before.question, after.question)
+    sql = Changed.between(before.sql, after.sql)
+    writer = tag(wording_label(written_by), "scripted") if written_by and question.edits else ""
+    asked = (_marked(question, new=False), _marked(question, new=True) + writer)
     return html(
         '<div class="bp-change"><div class="bp-sides"><div class="bp-text">{}</div>'
         '<div class="bp-text">{}</div></div><div class="bp-sides"><div class="bp-code">{}</div>'
         '<div class="bp-code">{}</div></div></div>',
         *(asked if after.question else (before.question, quiet("No question was written for it."))),
-        joined(_marked(sql, new=False)),
-        joined(_marked(sql, new=True)),
+        _marked(sql, new=False),
+        _marked(sql, new=True),
     )
 
 
-def _marked(changed: Changed, *, new: bool) -> Iterator[Markup]:
-    done = 0
+def _marked(changed: Changed, *, new: bool) -> Markup:
+    parts, done = [], 0
     for start, end, text in changed.edits:
         part = html("<ins>{}</ins>", text) if new else html("<del>{}</del>", changed.old[start:end])
-        yield html("{}{}", changed.old[done:start], part)
+        parts += [changed.old[done:start], part]
         done = end
-    yield html("{}", changed.old[done:])
+    return Markup().join([*parts, changed.old[done:]])

@@ -16,10 +16,8 @@ _COLUMNS = ("Database", "Table", "Column", "Naturalness", _NEW, "Chosen by")
 _HEIGHT = 350
 
 
-def editable_renames(
-    workspace: Workspace, dataset: str, model: bool, slow: Slow
-) -> tuple[int, list[Rename] | None, dict[str, str]]:
-    """The seed, the proposal once there is one, and what was typed over it."""
+def editable_renames(workspace: Workspace, dataset: str, model: bool, slow: Slow) -> dict[str, Any]:
+    """For `Morphs.names`: the seed, the proposal once there is one, and what was typed over it."""
     bar = st.container(horizontal=True, vertical_alignment="center")
     seed: int = st.session_state.get("names-seed", 0)
     asked = model and st.session_state.get("names-asked") == dataset
@@ -47,7 +45,7 @@ def editable_renames(
     if isinstance(proposed, BirdplayError):
         show(note(str(proposed), "fail"))
     if not isinstance(proposed, list):
-        return seed, None, {}
+        return {"seed": seed}
     # Streamlit forgets a grid that is not drawn, so the next one begins with the last one's rows.
     key, state = f"renames:{given}", st.session_state
     if key not in state:
@@ -64,7 +62,7 @@ def editable_renames(
         for each, row in zip(proposed, edited, strict=True)
         if row[_NEW] != each.new
     }
-    return seed, proposed, typed
+    return {"seed": seed, "proposed": proposed, "renames": typed}
 
 
 def renames_table(renames: Sequence[Rename]) -> None:

@@ -83,34 +83,19 @@ def _queries(report: MorphReport) -> None:
     if not (pairs := sorted((p for p in pairs if joins or p[1].delta), key=lambda p: p[1].delta)):
         return
     with (bar := st.container(horizontal=True, vertical_alignment="center")):
-        show(
-            heading(
-                "Each expanded query, the losses first" if joins else "The tasks that were lost"
-            )
-        )
+        title = "Each expanded query, the losses first" if joins else "The tasks that were lost"
+        show(heading(title))
     rows = (_row(*each) for each in one_page(bar, "Queries", pairs, _PAGE, f"pairs:{len(pairs)}"))
     header = ("Task", "Variant", "System", "Before", "After", "ΔEX", "Request")
-    show(
-        html(
-            '<div class="bp-scroll bp-report" tabindex="0">{}</div>',
-            table(header, rows, "bp-cases"),
-        )
-    )
+    listed = table(header, rows, "bp-cases")
+    show(html('<div class="bp-scroll bp-report" tabindex="0">{}</div>', listed))
 
 
 def _row(system: str, pair: Pair) -> tuple[object, ...]:
     request = html('<div class="bp-one-line">{}</div>', pair.before.request)
     delta = f"{pair.delta:+}".replace("+0", "0").replace("-", "−")
-    variant = pair.variant.name.capitalize()
-    return (
-        pair.after.task,
-        variant,
-        system,
-        _outcome(pair.before),
-        _outcome(pair.after),
-        delta,
-        request,
-    )
+    before, after = _outcome(pair.before), _outcome(pair.after)
+    return pair.after.task, pair.variant.name.capitalize(), system, before, after, delta, request
 
 
 def _outcome(attempt: Attempt) -> Markup:

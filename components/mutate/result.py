@@ -12,22 +12,17 @@ from components.mutate.renames import renames_table
 from components.mutate.start import KINDS
 from components.shell.page import ANNOTATE, DASHBOARD, EXPLORE, MUTATE, PLAY, SET_UP, page_link
 from components.shell.url import open_tab
-from components.text import html, joined, note, quiet, show, table, tag
+from components.text import html, note, quiet, show, table, tag
 from components.widgets.clicks import link
 
 
 def mutation_result(workspace: Workspace, dataset: str) -> None:
     mutation = workspace.morphs.get(dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
-        tags = (KINDS[mutation.kind], f"Made of {mutation.source}")
-        counts = tag(f"{mutation.kept:,} kept", "pass") + tag(f"{mutation.discarded:,} discarded")
-        show(
-            html(
-                '<div class="bp-title">{}{}{}</div>', mutation.name, joined(map(tag, tags)), counts
-            )
-        )
-        reports = {"view": "Mutations", "mutation": dataset}
-        page_link(DASHBOARD, "Runs and reports", **reports)
+        tags = tag(KINDS[mutation.kind]) + tag(f"Made of {mutation.source}")
+        tags += tag(f"{mutation.kept:,} kept", "pass") + tag(f"{mutation.discarded:,} discarded")
+        show(html('<div class="bp-title">{}{}</div>', mutation.name, tags))
+        page_link(DASHBOARD, "Runs and reports", view="Mutations", mutation=dataset)
         page_link(MUTATE, "New mutation", "add")
     if mutation.soundness:
         show((note if mutation.is_unchecked else quiet)(mutation.soundness))
@@ -44,7 +39,7 @@ def mutation_result(workspace: Workspace, dataset: str) -> None:
 
 def _datasets(workspace: Workspace, mutation: Mutation) -> None:
     here = workspace.morphs.datasets(mutation)
-    rows = [
+    rows: list[tuple[str, ...]] = [
         (
             html("<b>{}</b>", name),
             variant.label,
@@ -53,14 +48,9 @@ def _datasets(workspace: Workspace, mutation: Mutation) -> None:
         )
         for variant, name in mutation.variants.items()
     ]
-    source = (
-        _links(mutation.source)
-        if workspace.morphs.has_source(mutation)
-        else "Removed or changed since"
-    )
-    rows.append(
-        (html("{}", mutation.source), "The source, untouched", f"{len(mutation.before):,}", source)
-    )
+    unchanged = workspace.morphs.has_source(mutation)
+    source = _links(mutation.source) if unchanged else "Removed or changed since"
+    rows.append((mutation.source, "The source, untouched", f"{len(mutation.before):,}", source))
     settings = ", ".join(
         f"{name} {value}" for name, value in mutation.settings.items() if value is not None
     )

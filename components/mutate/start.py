@@ -1,13 +1,12 @@
 """Choose a dataset and a mutation, and make it."""
 
-import threading
-from collections.abc import Callable
+from functools import partial
 from itertools import count
+from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from birdplay.jobs import Progress
 from birdplay.morph.records import Filter, Mutation
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC, MAX_EXPANSIONS
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS
@@ -32,7 +31,6 @@ _FILTERS = {
     Filter.SOUND: "What is right, and changes the result",
     Filter.SQLMORPH: "Whatever returns rows, as in SQLMorph",
 }
-_Work = Callable[[threading.Event, Progress], Mutation]
 
 
 def mutation_start(workspace: Workspace) -> None:
@@ -70,20 +68,22 @@ def mutation_start(workspace: Workspace) -> None:
     with left:
         show(html("<div>{}</div>", _ABOUT[kind]))
         if kind == "joins":
-            work = _joins(workspace, dataset, name, by_model)
+            work = partial(workspace.morphs.joins, **_join_settings())
         else:
-            work = _names(workspace, dataset, name, by_model, slow)
+            names = editable_renames(workspace, dataset, by_model, slow)
+            work = partial(workspace.morphs.names, **names)
         waiting = st.container(horizontal=True, vertical_alignment="center")
     with right:
         _earlier(workspace)
     if pressed:
-        watched.start(work)
+        make = partial(work, dataset, name, model=by_model)
+        watched.start(lambda cancel, progress: make(on_progress=progress, cancel=cancel))
         st.rerun()
     slow.watch(waiting)
     watched.watch()
 
 
-def _joins(workspace: Workspace, dataset: str, name: str, model: bool) -> _Work:
+def _join_settings() -> dict[str, Any]:
     first, second = st.columns(2)
     same = first.number_input(
         "To keep of each shape",
@@ -108,44 +108,21 @@ def _joins(workspace: Workspace, dataset: str, name: str, model: bool) -> _Work:
         help="SQLMorph’s filter keeps a gold that counts a row once for each match, and one that "
         "gives the same result as its seed. Choose it only to reproduce the paper.",
     )
-    return lambda cancel, progress: workspace.morphs.joins(
-        dataset,
-        name,
-        num_tables=tables,
-        max_queries=most,
-        max_isomorphic=same,
-        sort_asc=ascending,
-        filter=chosen,
-        model=model,
-        on_progress=progress,
-        cancel=cancel,
-    )
-
-
-def _names(workspace: Workspace, dataset: str, name: str, model: bool, slow: Slow) -> _Work:
-    seed, proposed, typed = editable_renames(workspace, dataset, model, slow)
-    return lambda cancel, progress: workspace.morphs.names(
-        dataset,
-        name,
-        seed=seed,
-        model=model,
-        proposed=proposed,
-        renames=typed,
-        on_progress=progress,
-        cancel=cancel,
-    )
+    return {
+        "num_tables": tables,
+        "max_queries": most,
+        "max_isomorphic": same,
+        "sort_asc": ascending,
+        "filter": chosen,
+    }
 
 
 def _earlier(workspace: Workspace) -> None:
-    rows = [
-        (
-            link(each.mutation, MUTATE, urlencode({"mutation": dataset}))
-            + quiet(
-                f"{KINDS['joins' if each.variant in EXPANSIONS else 'names']}, on {each.source}"
-            ),
-        )
-        for dataset, each in workspace.morphs.all().items()
-    ]
+    rows = []
+    for dataset, each in workspace.morphs.all().items():
+        kind = KINDS["joins" if each.variant in EXPANSIONS else "names"]
+        title = link(each.mutation, MUTATE, urlencode({"mutation": dataset}))
+        rows.append([title + quiet(f"{kind}, on {each.source}")])
     show(heading("Mutations") + (table((), rows) if rows else quiet("None yet.")))
 
 

@@ -36,7 +36,7 @@ class Mender:
         self._seed_rows: dict[str, int] = {}
 
     def sound(self, task: Task, expansion: Expansion) -> tuple[Expansion, str]:
-        """The expansion as it was or mended, with what was found. Or a `DiscardedError`."""
+        """The expansion, mended if need be, and a sentence on it. Or a `DiscardedError`."""
         if any(old.node in expansion.query.optional for old, _ in expansion.equalities):
             raise DiscardedError(
                 Fate.UNSETTLED, "The new join would lose the rows that an outer join is to keep."
@@ -47,7 +47,7 @@ class Mender:
         try:
             return self._proven(task, expansion, rows)
         except DiscardedError as plain:
-            # Of a lone row, a condition would leave all or nothing.
+            # If the seed has only one row, a condition would keep all of its rows or none.
             if plain.fate is not Fate.UNCHANGED or rows == 1:
                 raise
             old, new = expansion.equalities[0]
@@ -71,9 +71,8 @@ class Mender:
         if self._repeats(task, expansion, matched):
             expansion = replace(expansion, grouped=True)
             mend = " A plain join repeated rows, so the new table is grouped by its key."
-        setup = PhaseSetup.first(
-            self._database, task.model_copy(update={"sol_sql": (expansion.sql,)})
-        )
+        expanded = task.model_copy(update={"sol_sql": (expansion.sql,)})
+        setup = PhaseSetup.first(self._database, expanded)
         result = running.result_of(self._source, setup, expansion)
         self._judge(setup, expansion, result)
         return expansion, running.returns(result) + mend

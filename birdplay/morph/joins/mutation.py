@@ -9,14 +9,18 @@ from birdplay.morph import writing
 from birdplay.morph.joins.sifting import Sieve, Trial
 from birdplay.morph.joins.tasks import expanded_record, in_bird_format
 from birdplay.morph.parsing import one_line
-from birdplay.morph.records import Candidate, Fate, JoinGraph, JoinSettings, Mutation, Wording
+from birdplay.morph.records import (
+    BUCKETS,
+    Candidate,
+    JoinSettings,
+    Mutation,
+    Wording,
+)
 from birdplay.morph.source import Progress, Source, wording
 from birdplay.parallel import for_each
 from birdplay.tasks.lineage import Variant, question_by
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record, write_whole
-
-_BUCKETS = {Variant.KEPT: Fate.KEPT, Variant.DISCARDED: Fate.REPEATED_SHAPE}
 
 
 def expand(
@@ -37,7 +41,7 @@ def expand(
     for sieve in sieves:
         sieve.sift(advance)
     survivors = [
-        (s, trial) for s in sieves for trial in s.trials if trial.fate in _BUCKETS.values()
+        (sieve, trial) for sieve in sieves for trial in sieve.trials if trial.fate in BUCKETS
     ]
     if not survivors:
         (reason, _), *_ = Counter(trial.reason for trial in trials).most_common()
@@ -46,7 +50,7 @@ def expand(
         survivors, lambda each, _: expanded_record(source, *each), on_progress, source.cancel
     )
     records = {id(trial): record for (_, trial), record in zip(survivors, written, strict=True)}
-    buckets = {v: [t for _, t in survivors if t.fate is fate] for v, fate in _BUCKETS.items()}
+    buckets = {v: [t for _, t in survivors if t.fate is fate] for fate, v in BUCKETS.items()}
     graphs = {key: graph for sieve in sieves for key, graph in sieve.graphs.items()}
     mutation = Mutation(
         kind="joins",
@@ -57,11 +61,8 @@ def expand(
         model=source.model,
         usage=source.context.meter.usage,
         # The name that was asked for is always there, even if nothing was kept.
-        variants={v: v.dataset(name) for v in _BUCKETS if buckets[v] or v is Variant.KEPT},
-        before={
-            task.key: wording(task).model_copy(update={"graph": graphs.get(task.key, JoinGraph())})
-            for task in source.tasks
-        },
+        variants={v: v.dataset(name) for v in buckets if buckets[v] or v is Variant.KEPT},
+        before={task.key: wording(task, graphs.get(task.key)) for task in source.tasks},
         candidates=tuple(_candidate(trial, records.get(id(trial))) for trial in trials),
         warnings=source.warnings,
     )
@@ -76,15 +77,15 @@ def expand(
 
 def _candidate(trial: Trial, record: Record | None) -> Candidate:
     task, expansion = Task.model_validate(record) if record else None, trial.expansion
-    question = task.request if task else ""
+    after = None
+    if expansion and trial.sql:
+        after = Wording(question=task.request if task else "", sql=trial.sql, graph=expansion.graph)
     return Candidate(
         source=trial.task.key,
         fate=trial.fate,
         reason=trial.reason,
         task=task.instance_id if task else "",
-        after=Wording(question=question, sql=trial.sql, graph=expansion.graph)
-        if expansion and trial.sql
-        else None,
+        after=after,
         table=expansion.node.table.sql_name if expansion else "",
         written_by=question_by(task) if task else "",
         mends=expansion.mends if expansion else (),

@@ -44,6 +44,10 @@ class End(NamedTuple):
 Equality = tuple[End, End]
 
 
+def not_a_seed(reason: str) -> DiscardedError:
+    return DiscardedError(Fate.NOT_A_SEED, reason)
+
+
 class Query:
     """One SELECT over tables of the catalogue. For anything else, a `DiscardedError`."""
 
@@ -51,19 +55,15 @@ class Query:
         self.sql, self.dialect = sql, dialect
         tree = parse(sql, dialect)
         if tree is None:
-            raise DiscardedError(
-                Fate.NOT_A_SEED, "Its gold is not one statement that sqlglot reads."
-            )
+            raise not_a_seed("Its gold is not one statement that sqlglot reads.")
         if not isinstance(tree, exp.Select) or tree.args.get("with_") or tree.args.get("into"):
-            raise DiscardedError(
-                Fate.NOT_A_SEED, "Its gold is not one plain SELECT, or has a WITH."
-            )
+            raise not_a_seed("Its gold is not one plain SELECT, or has a WITH.")
         self._tree = tree
         self._joins: list[exp.Join] = tree.args.get("joins") or []
         sources = [each.this for each in (tree.args.get("from_"), *self._joins) if each]
         self.nodes = [self._node(each, tables) for each in sources]
         if not self.nodes:
-            raise DiscardedError(Fate.NOT_A_SEED, "Its gold reads no table.")
+            raise not_a_seed("Its gold reads no table.")
         self.equalities = list(self._equalities())
 
     @property
@@ -92,10 +92,8 @@ class Query:
         """A word that is no column now, such as an alias in GROUP BY, and would become one."""
         theirs = {folded(column.name, self.dialect) for column in table.columns}
         for column in self._columns():
-            if (
-                not (column.table or self._end(column) or self._is_output(column))
-                and self._name(column.this) in theirs
-            ):
+            known = column.table or self._end(column) or self._is_output(column)
+            if not known and self._name(column.this) in theirs:
                 return column.name
         return None
 
@@ -121,24 +119,19 @@ class Query:
         # After a FULL or RIGHT join, a column in USING is neither table's.
         merged = {n for j in self._joins if j.side in ("FULL", "RIGHT") for n in self._shared(j)}
         for column in list(self._columns(tree)):
-            end, span = self._end(column), span_of(column.this)
-            if (
-                end
-                and span
-                and not (
-                    column.table or self._is_output(column) or self._name(column.this) in merged
-                )
-            ):
+            if column.table or self._is_output(column) or self._name(column.this) in merged:
+                continue
+            if (end := self._end(column)) and (span := span_of(column.this)):
                 alias = self.nodes[end.node].alias
                 column.set("table", exp.parse_identifier(alias, self.dialect.value))
                 yield Edit(*span, f"{alias}.{self.sql[slice(*span)]}")
 
     def _expand_stars(self, tree: exp.Select) -> Iterator[Edit]:
-        """Or the new table's columns would join the result."""
+        """A bare * would add the new table's columns to the result."""
         if not (stars := [each for each in tree.expressions if isinstance(each, exp.Star)]):
             return
         if any(map(self._shared, self._joins)):
-            raise DiscardedError(Fate.NOT_A_SEED, "Its gold has both * and USING or NATURAL.")
+            raise not_a_seed("Its gold has both * and USING or NATURAL.")
         listed = [f"{node.alias}.*" for node in self.nodes]
         yield from (Edit(*span, ", ".join(listed)) for star in stars if (span := span_of(star)))
         own = exp.select(*listed, dialect=self.dialect.value).expressions
@@ -149,19 +142,18 @@ class Query:
 
     def _append(self, tree: exp.Select, clause: str) -> Iterator[Edit]:
         words = list(_from_clause(self.sql, self.dialect, _AFTER_FROM))
-        for word, token in words if self.dialect is Dialect.POSTGRES else ():
-            if word == ",":
-                # A comma would hide the tables before it from the new ON.
-                spaced = self.sql[token.end + 1].isspace()
-                yield Edit(token.start, token.end + 1, " CROSS JOIN" + " " * (not spaced))
-        end = words[-1][1].end + 1
-        for join in tree.args.get("joins") or () if self.dialect is Dialect.POSTGRES else ():
-            if not any(value for name, value in join.args.items() if name != "this"):
-                join.set("kind", "CROSS")
+        joins = tree.args.get("joins") or []
+        if self.dialect is Dialect.POSTGRES:
+            # A comma would hide the tables before it from the new ON.
+            for comma in (token for word, token in words if word == ","):
+                spaced = self.sql[comma.end + 1].isspace()
+                yield Edit(comma.start, comma.end + 1, " CROSS JOIN" + " " * (not spaced))
+            for join in joins:
+                if not any(value for name, value in join.args.items() if name != "this"):
+                    join.set("kind", "CROSS")
         added = parse(f"SELECT 1 FROM t {clause}", self.dialect)
-        tree.set(
-            "joins", [*(tree.args.get("joins") or ()), *(added.args["joins"] if added else ())]
-        )
+        tree.set("joins", [*joins, *(added.args["joins"] if added else ())])
+        end = words[-1][1].end + 1
         yield Edit(end, end, ("\n" if "\n" in self.sql.strip() else " ") + clause)
 
     def _node(self, source: exp.Expr, tables: Sequence[Table]) -> Node:
@@ -171,33 +163,24 @@ class Query:
         ]
         alias = source.args.get("alias")
         if not isinstance(source, exp.Table) or not found or (alias and alias.columns):
-            raise DiscardedError(
-                Fate.NOT_A_SEED, "Its gold reads a subquery, or something else that is no table."
-            )
+            raise not_a_seed("Its gold reads a subquery, or something else that is no table.")
         called = alias.this if alias else source.this
         span = span_of(called) or (0, 0)
-        return Node(
-            self.sql[slice(*span)],
-            self._name(called),
-            min(found, key=lambda t: t.schema != "public"),
-        )
+        table = min(found, key=lambda t: t.schema != "public")
+        return Node(self.sql[slice(*span)], self._name(called), table)
 
     def _equalities(self) -> Iterator[Equality]:
         for place, join in enumerate(self._joins, 1):
             for name in self._shared(join):
-                if (left := self._find(name, range(place))) and (
-                    right := self._find(name, [place])
-                ):
+                left, right = self._find(name, range(place)), self._find(name, [place])
+                if left and right:
                     yield left, right
         where = self._tree.args.get("where")
-        for condition in filter(
-            None, [*(j.args.get("on") for j in self._joins), where and where.this]
-        ):
+        conditions = [*(join.args.get("on") for join in self._joins), where and where.this]
+        for condition in filter(None, conditions):
             for each in condition.walk(prune=lambda n: not isinstance(n, exp.And | exp.Paren)):
                 if isinstance(each, exp.EQ):
-                    left, right = (
-                        self._end(side.unnest()) for side in (each.this, each.expression)
-                    )
+                    left, right = self._end(each.left.unnest()), self._end(each.right.unnest())
                     if left and right and left.node != right.node:
                         yield left, right
 
@@ -205,9 +188,7 @@ class Query:
         """The columns of its USING, or those that make it NATURAL."""
         if join.method != "NATURAL":
             listed = join.args.get("using") or ()
-            return [
-                self._name(each.this if isinstance(each, exp.Column) else each) for each in listed
-            ]
+            return [self._name(e.this if isinstance(e, exp.Column) else e) for e in listed]
         place = 1 + next(n for n, each in enumerate(self._joins) if each is join)
         names = (folded(each.name, self.dialect) for each in self.nodes[place].table.columns)
         return [name for name in names if self._find(name, range(place))]
@@ -220,10 +201,8 @@ class Query:
         if not isinstance(column, exp.Column):
             return None
         table = self._name(column.args.get("table"))
-        return self._find(
-            self._name(column.this),
-            [n for n, node in enumerate(self.nodes) if table in ("", node.name)],
-        )
+        places = [n for n, node in enumerate(self.nodes) if table in ("", node.name)]
+        return self._find(self._name(column.this), places)
 
     def _find(self, name: str, places: Sequence[int]) -> End | None:
         every = (
@@ -236,15 +215,10 @@ class Query:
         order = column.parent.parent if isinstance(column.parent, exp.Ordered) else None
         if not (order and isinstance(order.parent, exp.Select)):
             return False
-        aliases = (
-            each.args["alias"] for each in self._tree.expressions if isinstance(each, exp.Alias)
-        )
-        named = [
-            each for each in self._tree.expressions if isinstance(each, exp.Column) and each.table
-        ]
-        return self._name(column.this) in map(
-            self._name, [*aliases, *(each.this for each in named)]
-        )
+        outputs = self._tree.expressions
+        names = [each.args["alias"] for each in outputs if isinstance(each, exp.Alias)]
+        names += [each.this for each in outputs if isinstance(each, exp.Column) and each.table]
+        return self._name(column.this) in map(self._name, names)
 
     def _name(self, node: object) -> str:
         return name_of(node, self.dialect)
@@ -257,7 +231,7 @@ def counting(sql: str, dialect: Dialect) -> str:
 
 
 def _from_clause(sql: str, dialect: Dialect, ends: set[str]) -> Iterator[tuple[str, Token]]:
-    """Its tokens from FROM to any of the `ends`, each with its word, or a blank in brackets."""
+    """The tokens from FROM up to any of the `ends`, each with its word. In brackets it is blank."""
     depth, inside, previous = 0, False, None
     for token in tokens_of(sql, dialect):
         word = sql[token.start : token.end + 1].lower().split()[0]

@@ -21,7 +21,7 @@ from birdplay.tasks.textfiles import storable
 def reword(
     source: Source, expansion: Expansion, questions: Sequence[str], terms: Sequence[str], by: Filter
 ) -> tuple[list[str], str]:
-    """With who wrote them. A model that loses any of the `terms` gives way to the template."""
+    """The new questions, and who wrote them. If the model loses a term, the template does."""
     if source.client:
         with suppress(ModelReplyError):
             written = {
@@ -83,7 +83,6 @@ def _by_model(source: Source, expansion: Expansion, question: str, terms: Sequen
             raise UnusableReplyError(f"The question must still say “{lost}”.")
         return text
 
-    assert source.client
     tables = dict.fromkeys(node.table for node in (*expansion.query.nodes, expansion.node))
     listed = ", ".join(f"“{term}”" for term in needed)
     text = prompt(
@@ -96,4 +95,4 @@ def _by_model(source: Source, expansion: Expansion, question: str, terms: Sequen
         new_sql=expansion.sql,
         terms=f"Keep these words as they are, and do not explain them: {listed}." * bool(needed),
     )
-    return source.client.chat([{"role": "user", "content": text}], read, source.context)[0]
+    return source.ask(text, read)

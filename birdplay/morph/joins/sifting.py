@@ -1,17 +1,16 @@
 """Try one database's expansions in turn, and decide what becomes of each."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from birdplay.db.catalog import Table
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.morph.joins import running
 from birdplay.morph.joins.expansions import Expansion, expansions
 from birdplay.morph.joins.graphs import Shapes, schema_graph
 from birdplay.morph.joins.mending import Mender
-from birdplay.morph.joins.queries import Query, graph_of
+from birdplay.morph.joins.queries import Query, graph_of, not_a_seed
 from birdplay.morph.records import DiscardedError, Fate, Filter, JoinGraph, JoinSettings
 from birdplay.morph.source import Source, own_tables
 from birdplay.parallel import for_each
@@ -35,8 +34,8 @@ class Trial:
 class Sieve:
     def __init__(self, source: Source, database: Database, settings: JoinSettings) -> None:
         self._source, self._database, self._settings = source, database, settings
-        self.tables: Sequence[Table] = source.tables(database)
-        self._schema = schema_graph(own_tables(database, list(self.tables)))
+        self.tables = source.tables(database)
+        self._schema = schema_graph(own_tables(database, self.tables))
         self.filter = settings.filter
         self._mender = Mender(source, database)
         self.graphs: dict[str, JoinGraph] = {}
@@ -53,47 +52,43 @@ class Sieve:
         for trial in self._survivors(advance):
             assert trial.expansion
             shape = shapes.number(trial.expansion.graph)
+            times = "once" if kept[shape] == 1 else f"{kept[shape]:,} times"
             if shape in seen and kept[shape] >= self._settings.max_isomorphic:
                 trial.fate = Fate.REPEATED_SHAPE
                 trial.reason += (
-                    f" Its shape was kept {_times(kept[shape])} already."
+                    f" Its shape was kept {times} already."
                     if kept[shape]
                     else " A gold of this database has its shape."
                 )
+                continue
+            trial.fate = Fate.KEPT
+            if kept[shape]:
+                trial.reason += f" Its shape was kept {times} before."
+            elif shape in seen:
+                trial.reason += " It is the first of its shape to be kept."
             else:
-                trial.fate = Fate.KEPT
-                trial.reason += (
-                    f" Its shape was kept {_times(kept[shape])} before."
-                    if kept[shape]
-                    else " It is the first of its shape to be kept."
-                    if shape in seen
-                    else " Its shape is new."
-                )
-                seen.add(shape)
-                kept[shape] += 1
+                trial.reason += " Its shape is new."
+            seen.add(shape)
+            kept[shape] += 1
 
     def _trials(self, task: Task) -> list[Trial]:
         try:
             query = self._seed(task)
             if not (found := expansions(query, self._schema, ascending=self._settings.sort_asc)):
-                raise DiscardedError(Fate.NOT_A_SEED, "No foreign key leads to another table.")
+                raise not_a_seed("No foreign key leads to another table.")
         except DiscardedError as error:
             return [Trial(task, fate=error.fate, reason=str(error))]
         return [Trial(task, each, number) for number, each in enumerate(found)]
 
     def _seed(self, task: Task) -> Query:
         if not task.sol_sql or task.is_management:
-            raise DiscardedError(
-                Fate.NOT_A_SEED, "It changes the database." if task.sol_sql else "It has no gold."
-            )
+            raise not_a_seed("It changes the database." if task.sol_sql else "It has no gold.")
         query = Query(gold_text(task, 1), self._database.dialect, self.tables)
         self.graphs[task.key] = graph_of(query.nodes, query.equalities)
         if query.has_subquery:
-            raise DiscardedError(Fate.NOT_A_SEED, "Its gold has a subquery.")
+            raise not_a_seed("Its gold has a subquery.")
         if (wanted := self._settings.num_tables) not in (None, count := len(query.nodes) + 1):
-            raise DiscardedError(
-                Fate.NOT_A_SEED, f"It would have {count} tables, and not {wanted}."
-            )
+            raise not_a_seed(f"It would have {count} tables, and not {wanted}.")
         return query
 
     def _survivors(self, advance: Callable[[int], object]) -> Iterator[Trial]:
@@ -130,7 +125,3 @@ class Sieve:
         trial.expansion, found = self._mender.sound(trial.task, expansion)
         trial.sql = trial.expansion.sql
         return found
-
-
-def _times(count: int) -> str:
-    return "once" if count == 1 else f"{count:,} times"

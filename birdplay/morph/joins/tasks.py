@@ -7,11 +7,11 @@ from birdplay.morph.joins import running
 from birdplay.morph.joins.queries import Query
 from birdplay.morph.joins.questions import reword
 from birdplay.morph.joins.sifting import Sieve, Trial
-from birdplay.morph.records import DiscardedError, Fate
+from birdplay.morph.records import BUCKETS, DiscardedError
 from birdplay.morph.source import Source
 from birdplay.tasks import fields, spans
 from birdplay.tasks.bird_sql import evidence_of
-from birdplay.tasks.lineage import ORIGIN_FIELD, Variant, origin
+from birdplay.tasks.lineage import ORIGIN_FIELD, origin
 from birdplay.tasks.readings import options, sql_of
 from birdplay.tasks.task import Ambiguity, Task
 from birdplay.tasks.textfiles import Record
@@ -45,11 +45,8 @@ def expanded_record(source: Source, sieve: Sieve, trial: Trial) -> Record:
     for name, text in zip(names, written, strict=True):
         fields.put(record, [name], text)
     for label in labels.labels_in(record):
-        if label.get(spans.TERM_SPAN) and (
-            span := spans.find_term(
-                fields.get(label, ["term"]), written[0], label[spans.TERM_SPAN][0]
-            )
-        ):
+        was = label.get(spans.TERM_SPAN)
+        if was and (span := spans.find_term(fields.get(label, ["term"]), written[0], was[0])):
             label[spans.TERM_SPAN] = list(span)
     for name in _OUTDATED:
         record.pop(fields.key_of(record, name), None)
@@ -57,26 +54,24 @@ def expanded_record(source: Source, sieve: Sieve, trial: Trial) -> Record:
     fields.put(record, ["instance_id"], task_id(trial))
     if "question_id" in record:
         record["question_id"] = task_id(trial)
-    variant = Variant.KEPT if trial.fate is Fate.KEPT else Variant.DISCARDED
+    variant = BUCKETS[trial.fate]
     record[ORIGIN_FIELD] = origin(source.dataset.name, task, variant) | {"question_by": by}
     _drop_broken_readings(source, record)
     return record
 
 
 def _drop_broken_readings(source: Source, record: Record) -> None:
-    """One may take away the very table that the new join leads from."""
+    """A reading may take away the very table that the new join leads from."""
     task = Task.model_validate(record)
     setup = PhaseSetup.first(source.database(task), task)
     for label in labels.labels_in(record):
         ambiguity = Ambiguity.model_validate(label)
         if options(ambiguity, task):
-            sound = [
-                held
-                for held, reading in zip(labels.readings_in(label), ambiguity.readings, strict=True)
-                if not source.run(
-                    setup, (sql_of(task, [(ambiguity, reading)]),), running.limits(source)
-                ).error
-            ]
+            sound = []
+            for held, reading in zip(labels.readings_in(label), ambiguity.readings, strict=True):
+                sql = sql_of(task, [(ambiguity, reading)])
+                if not source.run(setup, (sql,), running.limits(source)).error:
+                    sound.append(held)
             fields.put(label, ["readings"], sound)
 
 

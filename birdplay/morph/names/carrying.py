@@ -55,24 +55,16 @@ class Carrier:
                 raise first from None
 
     def _carried(self, task: Task, rewrite: Callable[[str], Changed]) -> Record:
-        record = labels.with_snippets(
-            self.source.records[task.key],
-            task,
-            rewrite,
-            lambda sql: by_words(sql, self.mapping).new,
-        )
+        record, mapping = self.source.records[task.key], self.mapping
+        record = labels.with_snippets(record, task, rewrite, lambda sql: by_words(sql, mapping).new)
         for goal in _PHASES.values():
             for name in _SQL_FIELDS:
                 fields.change(record, (*goal, name), lambda sql: rewrite(sql).new)
-            fields.change(
-                record, (*goal, "test_cases"), lambda test: test_cases.rewritten(test, self.mapping)
-            )
+            fields.change(record, (*goal, "test_cases"), lambda t: test_cases.rewritten(t, mapping))
         for label in labels.labels_in(record):
-            for held, name in [
-                (label, "clarification"),
-                *((r, "meaning") for r in labels.readings_in(label)),
-            ]:
-                fields.change(held, [name], lambda text: prose.code_renamed(text, self.mapping).new)
+            meanings = ((reading, "meaning") for reading in labels.readings_in(label))
+            for held, name in [(label, "clarification"), *meanings]:
+                fields.change(held, [name], lambda text: prose.code_renamed(text, mapping).new)
         for number in range(1, task.phase_count + 1):
             if task.phase(number).tests:
                 self._prove_tests(task, record, number)
@@ -88,24 +80,21 @@ class Carrier:
         return {word for word in words if self.mapping.column_by_word(word)}
 
     def _prove_result(self, old: Task, new: Task, number: int) -> None:
-        limits = Limits(
-            self.source.runtime.settings.sql_timeout, MAX_EX_ROWS, cancel=self.source.cancel
-        )
-        setups = self._setups(old, new, number)
-        before = self.source.run(setups[0], setups[0].phase.gold, limits)
-        if before.error:
-            raise DiscardedError(Fate.BROKEN, f"{_gold(number)} fails: {before.error}")
-        after = self.source.run(setups[1], setups[1].phase.gold, limits)
-        if after.error:
-            raise DiscardedError(Fate.CHANGED, f"{_gold(number)} fails once renamed: {after.error}")
+        source, gold = self.source, "The gold" if number == 1 else "The follow-up’s gold"
+        limits = Limits(source.runtime.settings.sql_timeout, MAX_EX_ROWS, cancel=source.cancel)
+        original, renamed = self._setups(old, new, number)
+        if (before := source.run(original, original.phase.gold, limits)).error:
+            raise DiscardedError(Fate.BROKEN, f"{gold} fails: {before.error}")
+        if (after := source.run(renamed, renamed.phase.gold, limits)).error:
+            raise DiscardedError(Fate.CHANGED, f"{gold} fails once renamed: {after.error}")
         ordered = old.phase(number).conditions.order
         if not _same(before, after, ordered):
-            again = self.source.run(setups[0], setups[0].phase.gold, limits)
+            again = source.run(original, original.phase.gold, limits)
             why = "once renamed" if _same(before, again, ordered) else "each time that it runs"
-            raise DiscardedError(Fate.CHANGED, f"{_gold(number)} gives another result {why}.")
+            raise DiscardedError(Fate.CHANGED, f"{gold} gives another result {why}.")
 
     def _prove_tests(self, old: Task, record: Record, number: int) -> None:
-        """A test that the renamed gold fails as rewritten is wrapped instead."""
+        """If the renamed gold fails a rewritten test, the original test is wrapped instead."""
         grader, cancel = self.source.runtime.grader, self.source.cancel
         before, after = self._setups(old, Task.model_validate(record), number)
         if fault := grader.fault(after, cancel):
@@ -142,9 +131,8 @@ class Carrier:
         return self.source.runtime.grader.grade(setup, texts, self.source.cancel).passed
 
     def _setups(self, old: Task, new: Task, number: int) -> tuple[PhaseSetup, PhaseSetup]:
-        return PhaseSetup.of_gold(self.before, old, number), PhaseSetup.of_gold(
-            self.after, new, number
-        )
+        before = PhaseSetup.of_gold(self.before, old, number)
+        return before, PhaseSetup.of_gold(self.after, new, number)
 
 
 def _readings(task: Task) -> Iterator[tuple[str, str]]:
@@ -154,10 +142,4 @@ def _readings(task: Task) -> Iterator[tuple[str, str]]:
 
 
 def _same(first: Result, second: Result, ordered: bool) -> bool:
-    return first.rows == second.rows or (
-        not ordered and Counter(first.rows) == Counter(second.rows)
-    )
-
-
-def _gold(number: int) -> str:
-    return "The gold" if number == 1 else "The follow-up’s gold"
+    return first.rows == second.rows if ordered else Counter(first.rows) == Counter(second.rows)

@@ -45,17 +45,12 @@ def alterations(renames: Sequence[Rename], tables: Sequence[Table]) -> list[tupl
     by_name = {table.sql_name: table for table in tables}
     found = []
     for each in sorted((r for r in renames if r.changes), key=lambda r: not r.column):
-        table = by_name[each.table]
+        table, old = by_name[each.table], quoted(each.old)
         if each.column:
             alter = f"ALTER TABLE {table.quoted} RENAME COLUMN"
-            found.append(
-                (
-                    f"{alter} {quoted(each.old)} TO {each.new}",
-                    f"{alter} {each.new} TO {quoted(each.old)}",
-                )
-            )
+            found.append((f"{alter} {old} TO {each.new}", f"{alter} {each.new} TO {old}"))
         else:
-            back = f"ALTER TABLE {quoted(table.schema)}.{each.new} RENAME TO {quoted(each.old)}"
+            back = f"ALTER TABLE {quoted(table.schema)}.{each.new} RENAME TO {old}"
             found.append((f"ALTER TABLE {table.quoted} RENAME TO {each.new}", back))
     return found
 
@@ -104,13 +99,8 @@ def _alter_a_copy(path: Path, statements: Sequence[str], name: str) -> None:
     try:
         with closing(sqlite3.connect(copy, isolation_level=None)) as connection:
             # With a writable schema, a view that was broken already does not stop a rename.
-            for each in (
-                "PRAGMA foreign_keys = OFF",
-                "PRAGMA writable_schema = ON",
-                "BEGIN",
-                *statements,
-                "COMMIT",
-            ):
+            pragmas = "PRAGMA foreign_keys = OFF", "PRAGMA writable_schema = ON"
+            for each in (*pragmas, "BEGIN", *statements, "COMMIT"):
                 connection.execute(each)
     except sqlite3.Error as error:
         raise InputError(f"SQLite cannot rename within {name}: {error}.") from None
@@ -128,23 +118,18 @@ def _functions(source: Source, database: Database, mapping: Mapping) -> Iterator
 
 
 def _new_keys(tables: Sequence[Table], renames: Sequence[Rename]) -> dict[_Key, _Key]:
-    """By each key that tells a column from its namesakes, the key of its new name."""
+    """Each column's new key in the file of meanings, by every old key that is its alone."""
     given = {(each.table, each.column): each.new for each in renames}
-    after = [
-        replace(
-            table,
-            name=given.get((table.sql_name, ""), table.name),
-            columns=tuple(
-                replace(c, name=given.get((table.sql_name, c.name), c.name)) for c in table.columns
-            ),
-        )
-        for table in tables
-    ]
+
+    def renamed(table: Table) -> Table:
+        name = table.sql_name
+        columns = tuple(replace(c, name=given.get((name, c.name), c.name)) for c in table.columns)
+        return replace(table, name=given.get((name, ""), table.name), columns=columns)
+
+    new_keys = meaning_keys(list(map(renamed, tables)))
     return {
         old: new
-        for (table, column), new in zip(
-            meaning_keys(tables).values(), meaning_keys(after), strict=True
-        )
+        for (table, column), new in zip(meaning_keys(tables).values(), new_keys, strict=True)
         for old in column_keys(table.schema, table.name, column.name)[:-1]
     }
 

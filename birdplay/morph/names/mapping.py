@@ -37,9 +37,8 @@ class Mapping:
         views = {table.sql_name: table for table in after if table.is_view}
         self.tables: list[MappedTable] = []
         for table in before:
-            for old, new in zip(
-                table.columns, views.get(table.sql_name, table).columns, strict=False
-            ):
+            now = views.get(table.sql_name, table)
+            for old, new in zip(table.columns, now.columns, strict=False):
                 if old.name != new.name:
                     given[table.sql_name, old.name] = new.name
             columns = [
@@ -61,7 +60,10 @@ class Mapping:
         return next((t.new for t in self.tables if t.name.lower() == word.lower()), "")
 
     def column_by_word(self, word: str, *contexts: str) -> str:
-        """With no scope to go by: that of a table which the first telling context names."""
+        """A column's new name, with no scope to go by.
+
+        If its tables give it different new names, the first context that names one decides.
+        """
         owners = self._owners.get(word.lower(), [])
         for context in contexts if len({new for _, new in owners}) > 1 else ():
             for table, new in owners:

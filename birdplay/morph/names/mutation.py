@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from birdplay.errors import InputError
 from birdplay.morph import writing
-from birdplay.morph.names import prose, questions
+from birdplay.morph.names import questions
 from birdplay.morph.names.carrying import Carrier
 from birdplay.morph.names.database import alterations, write_renamed
 from birdplay.morph.records import Candidate, DiscardedError, Fate, Mutation, Rename
@@ -18,11 +17,8 @@ from birdplay.tasks.readings import gold_text
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record
 
-
-@dataclass(frozen=True)
-class _Outcome:
-    candidate: Candidate
-    records: dict[Variant, Record] = field(default_factory=dict)
+_Outcome = tuple[Candidate, dict[Variant, Record]]
+"""What became of a task, and its record in each variant if it was kept."""
 
 
 def rename(
@@ -46,11 +42,11 @@ def rename(
         try:
             return _variants(carriers[source.database(task).name], task)
         except DiscardedError as error:
-            return _Outcome(Candidate(source=task.key, fate=error.fate, reason=str(error)))
+            return Candidate(source=task.key, fate=error.fate, reason=str(error)), {}
 
     outcomes = for_each(source.tasks, work, on_progress, source.cancel)
-    if not (kept := [each.records for each in outcomes if each.records]):
-        first = outcomes[0].candidate
+    if not (kept := [records for _, records in outcomes if records]):
+        first, _ = outcomes[0]
         raise InputError(
             f"No task could be carried over, so nothing was made. {first.source}: {first.reason}"
         )
@@ -64,20 +60,18 @@ def rename(
         usage=source.context.meter.usage,
         variants={variant: variant.dataset(name) for variant in RENAMINGS},
         before={task.key: wording(task) for task in source.tasks},
-        candidates=tuple(each.candidate for each in outcomes),
+        candidates=tuple(candidate for candidate, _ in outcomes),
         renames=tuple(renames),
         warnings=source.warnings,
     )
     for variant, folder in folders.items():
-        has_new_names = variant in (Variant.BOTH, Variant.SCHEMA)
-        databases = (
-            [each.after for each in carriers.values()] if has_new_names else source.databases
-        )
+        home, databases = source.folder, source.databases
+        if variant in (Variant.BOTH, Variant.SCHEMA):
+            home, databases = renamed, [each.after for each in carriers.values()]
         if folder != renamed:
-            writing.share_databases(renamed if has_new_names else source.folder, databases, folder)
-        writing.finish(
-            folder, source, mutation, variant, databases, [each[variant] for each in kept]
-        )
+            writing.share_databases(home, databases, folder)
+        records = [each[variant] for each in kept]
+        writing.finish(folder, source, mutation, variant, databases, records)
     return mutation
 
 
@@ -85,46 +79,29 @@ def _variants(carrier: Carrier, task: Task) -> _Outcome:
     source, mapping = carrier.source, carrier.mapping
     original, carried = source.records[task.key], carrier.carry(task)
     short, by = questions.abbreviate(source, task, mapping)
+    for_original = short
     records = {Variant.ORIGINAL: original, Variant.SCHEMA: carried}
-    records[Variant.QUESTION] = questions.with_texts(original, short)
     records[Variant.BOTH] = questions.with_texts(carried, short)
     if any(task.phase(number).tests for number in range(1, task.phase_count + 1)):
-        # Such a request dictates names, which its tests hold it to. They follow the schema.
+        # Such a request dictates names, which its tests check. So those must follow the schema.
         golds = {name: gold_text(task, 2 if name == "follow_up" else 1) for name in short}
         plain = {name: carrier.defined_words(gold) for name, gold in golds.items()}
-        records[Variant.SCHEMA] = _following(carried, carrier, plain)
-        records[Variant.BOTH] = _following(records[Variant.BOTH], carrier, plain)
-        records[Variant.QUESTION] = questions.with_texts(
-            original, questions.sparing(short, mapping, plain)
-        )
+        for variant in (Variant.SCHEMA, Variant.BOTH):
+            records[variant] = questions.with_code_renamed(records[variant], mapping, plain)
+        for_original = questions.sparing(short, mapping, plain)
+    records[Variant.QUESTION] = questions.with_texts(original, for_original)
+    reworded = any(each.edits for each in short.values())
     for variant, record in records.items():
         made = origin(source.dataset.name, task, variant)
-        if variant in (Variant.BOTH, Variant.QUESTION) and any(
-            each.edits for each in short.values()
-        ):
+        if reworded and variant in (Variant.BOTH, Variant.QUESTION):
             made["question_by"] = by
         records[variant] = {**record, ORIGIN_FIELD: made}
-    after = wording(Task.model_validate(records[Variant.BOTH]))
-    reason = "Its tests still judge alike." if task.phase(1).tests else "Its result is the same."
-    return _Outcome(
-        Candidate(
-            source=task.key,
-            fate=Fate.KEPT,
-            reason=reason,
-            task=task.instance_id,
-            after=after,
-            written_by=by,
-        ),
-        records,
+    candidate = Candidate(
+        source=task.key,
+        fate=Fate.KEPT,
+        reason="Its tests still judge alike." if task.phase(1).tests else "Its result is the same.",
+        task=task.instance_id,
+        after=wording(Task.model_validate(records[Variant.BOTH])),
+        written_by=by,
     )
-
-
-def _following(record: Record, carrier: Carrier, plain: dict[str, set[str]]) -> Record:
-    texts = questions.texts_of(record).items()
-    return questions.with_texts(
-        record,
-        {
-            name: prose.code_renamed(text, carrier.mapping, plain=plain[name])
-            for name, text in texts
-        },
-    )
+    return candidate, records

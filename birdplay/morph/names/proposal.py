@@ -43,7 +43,7 @@ _FIXED = {
 
 
 class Naming:
-    """The names of a dataset's databases, and what is open to them."""
+    """The names of a dataset's databases, and the new names that they may take."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -54,10 +54,10 @@ class Naming:
         self._taken: dict[str, set[str]] = {}
         self.unchanged: list[Rename] = []
         for database in source.databases:
-            self._taken[database.name] = self._ask(database, _TAKEN[database.dialect])
+            self._taken[database.name] = self._names(database, _TAKEN[database.dialect])
             if database.dialect is Dialect.POSTGRES:
-                self._keywords |= self._ask(database, _KEYWORDS)
-            fixed = self._ask(database, _FIXED[database.dialect])
+                self._keywords |= self._names(database, _KEYWORDS)
+            fixed = self._names(database, _FIXED[database.dialect])
             for table in own_tables(database, source.tables(database)):
                 if table.name.lower() not in fixed:
                     self.unchanged += _names_of(database, table)
@@ -76,15 +76,13 @@ class Naming:
         renamed = {}
         for each in wanted:
             old = each.old.lower()
-            seen[*self._room(each), old] += 1
-            if (key := (old, seen[*self._room(each), old])) not in chosen:
+            seen[place := (*self._namespace(each), old)] += 1
+            if (key := (old, seen[place])) not in chosen:
                 tries = chain([offered.get(old, "")], abbreviations(each.old, seed))
                 new = next(name for name in tries if name not in used and not self._flaw(name))
                 used.add(new)
-                chosen[key] = {
-                    "new": new,
-                    "by": self._source.model if new == offered.get(old) else RULES,
-                }
+                by = self._source.model if new == offered.get(old) else RULES
+                chosen[key] = {"new": new, "by": by}
             renamed[each] = each.model_copy(update=chosen[key])
         return [renamed.get(each, each) for each in self.unchanged]
 
@@ -108,11 +106,9 @@ class Naming:
         if [(r.place, r.old) for r in renames] != [(r.place, r.old) for r in self.unchanged]:
             yield "These names were proposed for other databases. Propose them again."
             return
-        holders: dict[tuple[str, str, str], Rename] = {}
-        for each in renames:
-            holders[*self._room(each), each.old.lower()] = each
+        holders = {(*self._namespace(each), each.old.lower()): each for each in renames}
         for each in (each for each in renames if each.changes):
-            other = holders.setdefault((*self._room(each), each.new), each)
+            other = holders.setdefault((*self._namespace(each), each.new), each)
             if flaw := self._flaw(each.new):
                 yield f"{each.place}: “{each.new}” {flaw}."
             elif other is not each:
@@ -120,7 +116,7 @@ class Naming:
             elif not each.column and each.new in self._taken[each.database]:
                 yield f"{each.place}: “{each.new}” names a view, an index or a type."
 
-    def _room(self, rename: Rename) -> tuple[str, str]:
+    def _namespace(self, rename: Rename) -> tuple[str, str]:
         """Where no two names may be the same. Several databases may share one dump."""
         database = self._source.dataset.database(rename.database)
         shared = database.dumps_digest if database.own_tables else database.name
@@ -134,7 +130,7 @@ class Naming:
             )
         return "is a keyword" if name in self._keywords or catalog.typed(name) != name else None
 
-    def _ask(self, database: Database, query: str) -> set[str]:
+    def _names(self, database: Database, query: str) -> set[str]:
         with self._source.runtime.sandboxes.open(database) as snapshot:
             rows = snapshot.run([query], Limits(seconds=60, rows=1_000_000)).rows
         return {str(name).lower() for (name,) in rows}
@@ -163,12 +159,9 @@ class Naming:
                 "Reply with one JSON object, from each name to its short form."
             )
 
-        assert self._source.client
         text = prompt("names", table=table, names=json.dumps(names, ensure_ascii=False))
         with suppress(ModelReplyError):
-            return self._source.client.chat(
-                [{"role": "user", "content": text}], read, self._source.context
-            )[0]
+            return self._source.ask(text, read)
         return {}
 
 

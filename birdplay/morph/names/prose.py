@@ -49,19 +49,16 @@ def _code_edits(text: str, mapping: Mapping, context: str, plain: set[str]) -> I
         start, end = found.span("ticked") if found["ticked"] else found.span()
         name = text[start:end].replace("\\_", "_")
         owner = re.search(r"(\w+)\.$", text[max(0, start - 80) : start])
-        table, column = (
-            mapping.table_by_word(name),
-            mapping.column_by_word(name, owner[1] if owner else "", context, text),
-        )
+        table = mapping.table_by_word(name)
+        column = mapping.column_by_word(name, owner[1] if owner else "", context, text)
         new = (table or column) if re.match(r"\.\w", text[end : end + 2]) else (column or table)
         if not new:
             continue
         # A formula's \text{…} holds words, and quotes hold values, unless they spell a name.
         spelled = found["ticked"] or not (name.isalpha() and len(words_of(name)) == 1)
         in_formula = any(overlap((start, end), span) for span in formulas)
-        alone = not re.search(r"[^\W\d] $", text[max(0, start - 2) : start]) and not re.match(
-            r" [^\W\d]", text[end:]
-        )
+        after_a_word = re.search(r"[^\W\d] $", text[max(0, start - 2) : start])
+        alone = not after_a_word and not re.match(r" [^\W\d]", text[end:])
         as_code = (
             _CODE_BEFORE.search(text[max(0, start - 12) : start])
             or _CODE_AFTER.match(text, end)

@@ -31,7 +31,7 @@ _PATHS = {
 Texts = dict[str, Changed]
 
 
-def texts_of(record: Record) -> dict[str, str]:
+def _texts_of(record: Record) -> dict[str, str]:
     found = {name: fields.get(record, path) for name, path in _PATHS.items()}
     return {name: text for name, text in found.items() if isinstance(text, str) and text.strip()}
 
@@ -44,9 +44,15 @@ def with_texts(record: Record, texts: Texts) -> Record:
     return record
 
 
+def with_code_renamed(record: Record, mapping: Mapping, plain: dict[str, set[str]]) -> Record:
+    texts = _texts_of(record).items()
+    renamed = {name: prose.code_renamed(text, mapping, plain=plain[name]) for name, text in texts}
+    return with_texts(record, renamed)
+
+
 def abbreviate(source: Source, task: Task, mapping: Mapping) -> tuple[Texts, str]:
-    """With who did it: the rules stand in for a model that cannot keep to the task."""
-    texts = texts_of(source.records[task.key])
+    """The new texts, and who wrote them. If the model's replies are unusable, the rules do."""
+    texts = _texts_of(source.records[task.key])
     spared = list(_values(task, source.database(task)))
     if source.client:
         with suppress(ModelReplyError):
@@ -59,9 +65,8 @@ def sparing(texts: Texts, mapping: Mapping, plain: dict[str, set[str]]) -> Texts
 
     def spared(name: str, text: Changed) -> Changed:
         code = prose.code_renamed(text.old, mapping, plain=plain[name]).edits
-        return Changed(
-            text.old, (e for e in text.edits if not any(overlap(e[:2], c[:2]) for c in code))
-        )
+        others = (e for e in text.edits if not any(overlap(e[:2], c[:2]) for c in code))
+        return Changed(text.old, others)
 
     return {name: spared(name, text) for name, text in texts.items()}
 
@@ -99,7 +104,6 @@ def _by_model(source: Source, texts: dict[str, str], mapping: Mapping, spared: l
         found = next(iter(reply.objects()), {})
         return {name: checked(old, found.get(name)) for name, old in texts.items()}
 
-    assert source.client
     listed = "\n".join(dict.fromkeys(f"{each.old}: {each.new}" for each in mapping.renames))
     text = prompt("mentions", names=listed, texts=json.dumps(texts, ensure_ascii=False))
-    return source.client.chat([{"role": "user", "content": text}], read, source.context)[0]
+    return source.ask(text, read)

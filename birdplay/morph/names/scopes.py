@@ -98,9 +98,9 @@ class _Resolver:
         alone = _Scope(relations=[target])
         for name in listed:
             self._note(name, self._bare(name, alone))
-        scope.relations.extend(
-            [target, replace(target, name="excluded", new="")][: 1 + isinstance(node, exp.Insert)]
-        )
+        scope.relations.append(target)
+        if isinstance(node, exp.Insert):
+            scope.relations.append(replace(target, name="excluded", new=""))
         self._sources(node, scope)
         for each in node.args.get("using") or ():
             self._source(each, scope)
@@ -137,9 +137,7 @@ class _Resolver:
             self._rest(node, scope, "joins")
             relation = _Relation("", [], opaque=True)
         if not relation.name:
-            relation = replace(
-                relation, name=self._alias(node), columns=self._aliased(node, relation.columns)
-            )
+            relation = self._under_its_alias(node, relation)
         scope.relations.append(relation)
         self._sources(node, scope)
 
@@ -153,11 +151,11 @@ class _Resolver:
         else:
             system = (schema or name).startswith(("pg_", "sqlite_", "information_schema"))
             relation = _Relation(name, [], made=not system, opaque=system)
-        if alias := self._alias(node):
-            return replace(
-                relation, name=alias, new="", columns=self._aliased(node, relation.columns)
-            )
-        return relation
+        return self._under_its_alias(node, relation) if self._alias(node) else relation
+
+    def _under_its_alias(self, node: exp.Expr, relation: _Relation) -> _Relation:
+        columns = self._aliased(node, relation.columns)
+        return replace(relation, name=self._alias(node), new="", columns=columns)
 
     def _outputs(self, projections: list[exp.Expr], scope: _Scope) -> Columns:
         outputs: Columns = []

@@ -11,7 +11,7 @@ from itertools import count
 from birdplay.morph.records import Naturalness
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
-# The word list takes many of the first kind for words, and lacks most of the second.
+# The word list counts many abbreviations as words, and lacks most of the short words.
 _ABBREVIATIONS = frozenset(
     """abbr acct addr admin amt attr avg calc cd cm cnt col dept desc diff disc dob dt env est flg
     freq gov hr hrs id idx info inv kg km lat len lon lvl max med mgr min mins misc mm msg nm no num
@@ -79,7 +79,7 @@ def naturalness(name: str) -> Naturalness:
 
 
 def abbreviations(name: str, seed: int) -> Iterator[str]:
-    """No end of them. The first spells each word as every other name's first does."""
+    """Endless proposals. In the first, a word is shortened alike in whichever name it stands."""
     for attempt in count():
         short = "_".join(_shortened(w, seed, min(attempt, _TRIES)) for w in words_of(name))
         short = short[:_LONGEST_NAME].rstrip("_")
@@ -88,16 +88,16 @@ def abbreviations(name: str, seed: int) -> Iterator[str]:
 
 
 def _shortened(word: str, seed: int, attempt: int) -> str:
-    """Its first letter and a few of its consonants, if possible such as make no word."""
-    lots = random.Random(f"{seed} {attempt} {word}")
+    """Its first letter and a few of its consonants, if possible so that they spell no word."""
+    chance = random.Random(f"{seed} {attempt} {word}")
     plain = re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", word).lower())
-    plain = plain or "".join(lots.choices("bcdfgklmnprstvz", k=3))
+    plain = plain or "".join(chance.choices("bcdfgklmnprstvz", k=3))
     if len(plain) <= 2 or plain.isdigit():
         return plain
     rest = re.sub(r"(.)\1+", r"\1", re.sub("[aeiou]", "", plain[1:])) or plain[1:]
     wanted = min(len(rest), 1 + (len(plain) > _RECOGNISABLE) + (attempt > _TRIES / 2))
     for _ in range(_TRIES):
-        short = plain[0] + "".join(rest[n] for n in sorted(lots.sample(range(len(rest)), wanted)))
+        short = plain[0] + "".join(rest[n] for n in sorted(chance.sample(range(len(rest)), wanted)))
         if _rating(short) is Naturalness.LEAST:
             break
     return short

@@ -31,7 +31,7 @@ OPEN_MEMBERS: dict[type, str] = {
     Console: """database history transaction changed run explain start job tables formatted
         shelve_draft reset""",
     TaskEditor: """key annotator author document documents revisions draft task additions dataset
-        database dialect entries knowledge_use ground can_be_made_interactive require_database
+        database dialect entries knowledge_use results_key can_be_made_interactive require_database
         others edit describe toggle_hidden remove_entry suggestions model ask_model questions
         label_findings phase_findings gold_faults advice failing_readings result compare play""",
 }

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ from birdplay.errors import FileError, InputError
 from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.morph.records import MUTATION_FILE, Filter, Mutation, Rename, join_settings
-from birdplay.morph.source import Source
+from birdplay.morph.source import Progress, Source
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Lineage, Variant
 from birdplay.tasks.textfiles import read_records, validate
@@ -20,7 +21,6 @@ from birdplay.workspace.services import Services
 if TYPE_CHECKING:
     from birdplay.reporting.morphs import MorphReport
 
-_Progress = Callable[[int, int], object] | None
 _Cancel = threading.Event | None
 _Model = str | bool | None
 
@@ -83,7 +83,7 @@ class Morphs:
         sort_asc: bool = True,
         filter: str = Filter.SOUND,
         model: _Model = None,
-        on_progress: _Progress = None,
+        on_progress: Progress = None,
         cancel: _Cancel = None,
     ) -> Mutation:
         """Join one more table to each flat query. After an error, nothing of it remains."""
@@ -96,13 +96,9 @@ class Morphs:
             sort_asc=sort_asc,
             filter=filter,
         )
-        names = self._free(name, EXPANSIONS)
-        with self._library.adding_several(
-            names, self._services.runtime.sandboxes.templates
-        ) as folders:
-            return expand(
-                self._source(dataset, model, cancel), name, settings, folders, on_progress
-            )
+        with self._adding(name, EXPANSIONS) as folders:
+            source = self._source(dataset, model, cancel)
+            return expand(source, name, settings, folders, on_progress)
 
     def propose(
         self,
@@ -110,7 +106,7 @@ class Morphs:
         *,
         seed: int = 0,
         model: _Model = None,
-        on_progress: _Progress = None,
+        on_progress: Progress = None,
         cancel: _Cancel = None,
     ) -> list[Rename]:
         """A row for every table and column, to be shown before `names` is called."""
@@ -127,7 +123,7 @@ class Morphs:
         model: _Model = None,
         proposed: Sequence[Rename] | None = None,
         renames: Mapping[str, str] | None = None,
-        on_progress: _Progress = None,
+        on_progress: Progress = None,
         cancel: _Cancel = None,
     ) -> Mutation:
         """Abbreviate the schema and the questions. After an error, nothing of it remains.
@@ -137,15 +133,10 @@ class Morphs:
         from birdplay.morph.names.mutation import rename
         from birdplay.morph.names.proposal import Naming
 
-        names = self._free(name, RENAMINGS)
-        with self._library.adding_several(
-            names, self._services.runtime.sandboxes.templates
-        ) as folders:
+        with self._adding(name, RENAMINGS) as folders:
             source = self._source(dataset, model, cancel)
             naming = Naming(source)
-            naming.edited(
-                naming.unchanged, renames or {}
-            )  # A slip is found before a model is paid.
+            naming.edited(naming.unchanged, renames or {})  # Finds a typo before a model is paid.
             chosen = naming.edited(proposed or naming.propose(seed, on_progress), renames or {})
             if problems := list(naming.problems(chosen)):
                 raise InputError("\n".join(["Nothing was made.", *problems[:10]]))
@@ -165,14 +156,18 @@ class Morphs:
 
         mutation = self.get(dataset)
         digests = {self._library.open(n).digest: v for v, n in self.datasets(mutation).items()}
+        known = {mutation.source_digest: None, **digests}
         if runs:
-            return MorphReport.of_one_system(mutation, digests, list(map(self._runs.get, runs)))
-        return MorphReport.of(mutation, digests, self._runs.all())
+            return MorphReport.of_one_system(mutation, known, list(map(self._runs.get, runs)))
+        return MorphReport.of(mutation, known, self._runs.all())
 
-    def _free(self, name: str, variants: Sequence[Variant]) -> list[str]:
+    def _adding(
+        self, name: str, variants: Sequence[Variant]
+    ) -> AbstractContextManager[Callable[[str], Path]]:
+        """A name that is taken is refused before the database server is started."""
         for each in (names := [variant.dataset(name) for variant in variants]):
             self._library.check_new(each)
-        return names
+        return self._library.adding_several(names, self._services.runtime.sandboxes.templates)
 
     def _source(self, dataset: str, model: _Model, cancel: _Cancel) -> Source:
         wanted = bool(self.usual_model()) if model is None else model is not False
