@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -15,7 +14,7 @@ from birdplay.tasks.additions import Additions
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.meanings import key_part
 from birdplay.tasks.task_file import TaskFile, TaskIndex, TaskReference, read_tasks, some
-from birdplay.tasks.textfiles import Record, read_records, validate
+from birdplay.tasks.textfiles import Record, jsonl, read_records, validate
 
 DISPUTES_FILE = "disputes.jsonl"
 ANNOTATED_FILE = "annotated.jsonl"
@@ -73,10 +72,6 @@ class Export:
             DISPUTES_FILE: self.disputes,
         }
         return {name: jsonl(each) for name, each in lists.items() if each} | self.descriptions
-
-
-def jsonl(records: Iterable[Record]) -> bytes:
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
 
 
 def disputes_beside(path: Path) -> Path:

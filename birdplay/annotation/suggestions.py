@@ -89,7 +89,7 @@ def by_model(
                 )
         raise UnusableReplyError('Reply with one JSON object that has the list "ambiguities".')
 
-    return client.chat([{"role": "user", "content": text}], read, context)[0]
+    return client.ask(text, read, context)
 
 
 def by_question(draft: Draft, exchange: Exchange, user: str) -> Label:

@@ -13,9 +13,9 @@ _CRITICAL = ("user_query_ambiguity", "critical_ambiguity")
 _GROUPS = (_CRITICAL, ("user_query_ambiguity", "non_critical_ambiguity"), ("knowledge_ambiguity",))
 
 
-def labels_in(record: Record, *, only_critical: bool = False) -> Iterator[Record]:
-    """The record's own, so that a change to one is a change to it."""
-    for path in (_CRITICAL,) if only_critical else _GROUPS:
+def labels_in(record: Record) -> Iterator[Record]:
+    """They are not copies, so a change to one changes the record."""
+    for path in _GROUPS:
         yield from fields.get(record, path) or ()
 
 
@@ -58,7 +58,7 @@ def with_snippets(
 def with_terms(record: Record, request: Changed) -> Record:
     """Each term as the changed request has it."""
     record = deepcopy(record)
-    critical = list(labels_in(record, only_critical=True))
+    critical = fields.get(record, _CRITICAL) or ()
     for label in labels_in(record):
         ambiguity = Ambiguity.model_validate(label)
         if span := spans.term_span(ambiguity, request.old, critical=label in critical):

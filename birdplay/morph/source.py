@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
-from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.rules.registry import rule_of
@@ -89,14 +88,10 @@ class Source:
     def ask(self, prompt: str, read: Callable[[Reply], _T]) -> _T:
         """The model's reply, as `read` made it. Only for a source that has a `client`."""
         assert self.client
-        return self.client.chat([{"role": "user", "content": prompt}], read, self.context)[0]
+        return self.client.ask(prompt, read, self.context)
 
     def run(self, setup: PhaseSetup, texts: tuple[str, ...], limits: Limits) -> Result:
-        try:
-            with self.runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
-                return snapshot.run(texts, limits)
-        except SetupError as error:
-            return Result(error=str(error))
+        return setup.run(self.runtime.sandboxes, texts, limits)
 
 
 def own_tables(database: Database, tables: list[catalog.Table]) -> list[catalog.Table]:

@@ -12,7 +12,7 @@ from birdplay.morph.source import Source
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import DEMO, Database
 from birdplay.tasks.lineage import Lineage, Variant
-from birdplay.tasks.textfiles import Record, write_whole
+from birdplay.tasks.textfiles import Record, jsonl, write_whole
 
 
 def share_databases(origin: Path, databases: Iterable[Database], folder: Path) -> None:
@@ -30,11 +30,6 @@ def share_databases(origin: Path, databases: Iterable[Database], folder: Path) -
                     shutil.copyfile(path, target)
 
 
-def write_lines(path: Path, records: Iterable[object]) -> None:
-    lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-    write_whole(path, "".join(lines).encode())
-
-
 def write_json(path: Path, document: object) -> None:
     write_whole(path, json.dumps(document, indent=2, ensure_ascii=False).encode())
 
@@ -48,7 +43,7 @@ def finish(
     records: Sequence[Record],
 ) -> None:
     """Each dataset holds the mutation's whole record, so that any of them can be removed."""
-    write_lines(folder / layout.TASKS_FILE, records)
+    write_whole(folder / layout.TASKS_FILE, jsonl(records))
     manifest = Manifest(
         trust_tests=source.dataset.trust_tests,
         dumps_digests={each.name: each.dumps_digest for each in databases},

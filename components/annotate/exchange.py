@@ -4,10 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from birdplay.annotation.files import BLIND, DISPUTES_FILE, Export, jsonl
+from birdplay.annotation.files import BLIND, DISPUTES_FILE, Export
 from birdplay.errors import BirdplayError
 from birdplay.settings import MAX_NAME_CHARACTERS
 from birdplay.tasks.layout import TASKS_FILE
+from birdplay.tasks.textfiles import jsonl
 from birdplay.workspace.annotate.service import Annotations
 from components.setup.import_form import uploaded
 from components.text import counted, heading, html, note, quiet, show, table
@@ -48,9 +49,8 @@ def _held_back(export: Export) -> None:
     if not export.held_back:
         return
     rows = ((e.task, html('<div class="bp-text">{}</div>', e.reason)) for e in export.held_back)
-    whole = " To export everything, switch blind work off." * any(
-        each.reason == BLIND for each in export.held_back
-    )
+    blind = any(each.reason == BLIND for each in export.held_back)
+    whole = " To export everything, switch blind work off." if blind else ""
     show(
         heading(f"Held back: {counted(len(export.held_back), 'task')}")
         + quiet(f"The dataset’s own are exported as they came, and new ones are left out.{whole}")

@@ -75,15 +75,9 @@ def queue_tab(team: AnyAnnotations, name: str) -> None:
     if not items:
         empty_state("There is no task here yet. Write the first with New task.")
         return
-    legend = joined(
-        html(
-            '<span><i class="bp-shade-{}"></i><b>{}</b> {}</span>',
-            _SHADES.get(s, "none"),
-            counts[s],
-            s,
-        )
-        for s in (*_SHADES, Status.TO_DO)
-    )
+    entry = '<span><i class="bp-shade-{}"></i><b>{}</b> {}</span>'
+    shades = {**_SHADES, Status.TO_DO: "none"}
+    legend = joined(html(entry, shade, counts[each], each) for each, shade in shades.items())
     show(progress_bar(counts) + html('<div class="bp-legend" id="progress">{}</div>', legend))
     within = Filter(status, database, words or "")
     if not (found := list(filter(within.admits, items))):

@@ -67,12 +67,10 @@ def review_view(context: Context) -> None:
         empty_state(str(error))
         return
     if not review or len(review.drafts) < 2:
-        one = (
-            f"Only {next(iter(review.drafts))} has done this task, so that version holds. "
-            if review
-            else ""
-        )
-        empty_state(f"{one}Once two have done it, their differences are settled here.")
+        said = "Once two have done it, their differences are settled here."
+        for name in review.drafts if review else ():
+            said = f"Only {name} has done this task, so that version holds. {said}"
+        empty_state(said)
         return
     header = []
     for name in review.drafts:

@@ -24,7 +24,7 @@ from birdplay.tasks import fields, layout
 from birdplay.tasks.dataset import DEFAULT_TIME_ZONE, Database
 from birdplay.tasks.knowledge import Meaning
 from birdplay.tasks.meanings import column_keys
-from birdplay.tasks.textfiles import read_records, write_whole
+from birdplay.tasks.textfiles import jsonl, read_records, write_whole
 
 _Key = tuple[str, str]
 # PostgreSQL follows a rename everywhere but in a function's body, which it keeps as text.
@@ -146,9 +146,9 @@ def _describe(
     def reworded(meaning: Meaning, table: str) -> Meaning:
         if isinstance(meaning, dict):
             return {name: reworded(each, table) for name, each in meaning.items()}
-        return (
-            prose.code_renamed(meaning, mapping, table).new if isinstance(meaning, str) else meaning
-        )
+        if isinstance(meaning, str):
+            return prose.code_renamed(meaning, mapping, table).new
+        return meaning
 
     own = frozenset(mapping.table_by_word(name) or name for name in renamed.own_tables)
     if files.tables:
@@ -170,6 +170,5 @@ def _describe(
         entries = [record for _, record in read_records(files.knowledge)]
         for entry in entries:
             for part in ("description", "definition"):
-                if isinstance(text := fields.get(entry, [part]), str):
-                    fields.put(entry, [part], reworded(text, ""))
-        writing.write_lines(files.knowledge, entries)
+                fields.change(entry, [part], lambda text: prose.code_renamed(text, mapping).new)
+        write_whole(files.knowledge, jsonl(entries))

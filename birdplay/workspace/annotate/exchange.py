@@ -19,7 +19,7 @@ from birdplay.tasks import fields, layout
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import TaskIndex, some
-from birdplay.tasks.textfiles import Record
+from birdplay.tasks.textfiles import Record, jsonl
 from birdplay.workspace.annotate.overlay import ADDITIONS, DRAFT, ORIGIN, Overlay
 from birdplay.workspace.annotate.soundness import faults_of
 
@@ -98,9 +98,8 @@ def finished(
         return None, settled.faults
     record = settled.as_record(source := overlay.record(key))
     task = task_of(record)
-    if faults := faults_of(
-        runtime, overlay.dataset_for(task, runtime), task, overlay.own_task(key), cancel
-    ):
+    dataset = overlay.dataset_for(task, runtime)
+    if faults := faults_of(runtime, dataset, task, overlay.own_task(key), cancel):
         return None, faults
     if (overlay.author(key) or record != source) and not (settled.vague or task.has_evidence):
         # The official harness reads only this request.
@@ -117,8 +116,8 @@ def write(overlay: Overlay, export: Export, out: Path) -> None:
         raise InputError(" ".join(["There is no task to export.", *export.warnings]))
     else:
         # An old file of disputes would pass for this export's, so its name must be free too.
-        disputes = files.jsonl(export.disputes) or None
-        export_files({out: files.jsonl(export.tasks), files.disputes_beside(out): disputes})
+        disputes = jsonl(export.disputes) or None
+        export_files({out: jsonl(export.tasks), files.disputes_beside(out): disputes})
         if export.descriptions:
             export.notes.append(
                 "Edited knowledge and column meanings are not in this file. A folder has them."

@@ -2,7 +2,6 @@
 
 import threading
 
-from birdplay.db.sandboxes import SetupError
 from birdplay.grading import label_checks
 from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
@@ -45,9 +44,5 @@ def _fault(
     fault = runtime.grader.fault(setup, cancel) if judged else None
     if judged and not fault:
         return None
-    try:
-        with runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
-            error = snapshot.run(setup.phase.gold, runtime.grader.limits(cancel)).error
-    except SetupError as failure:
-        error = str(failure)
+    error = setup.run(runtime.sandboxes, setup.phase.gold, runtime.grader.limits(cancel)).error
     return f"The gold SQL does not run. {error}" if error else fault

@@ -12,7 +12,6 @@ from birdplay.annotation.draft import Draft, Status, task_of
 from birdplay.annotation.label import Label
 from birdplay.annotation.revision import ANYBODY, Hand, Revision
 from birdplay.db.result import Limits, Result
-from birdplay.db.sandboxes import SetupError
 from birdplay.debugging.diagnosis import Diagnosis, diagnose
 from birdplay.errors import InputError
 from birdplay.grading import label_checks
@@ -284,11 +283,7 @@ class TaskEditor:
     def _run(self, setup: PhaseSetup, texts: tuple[str, ...], cancel: threading.Event) -> Result:
         runtime = self._services.runtime
         limits = Limits(runtime.settings.sql_timeout, MAX_GRID_ROWS, MAX_GRID_BYTES, cancel=cancel)
-        try:
-            with runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
-                return snapshot.run(texts, limits)
-        except SetupError as error:
-            return Result(error=str(error))
+        return setup.run(runtime.sandboxes, texts, limits)
 
     def _played(self) -> Iterator[tuple[Transcript, Seats]]:
         dataset, task = self._overlay.dataset.name, self._overlay.tasks[self.key]
