@@ -85,7 +85,7 @@ class ModelClient:
         self, prompt: str, read: Callable[[Reply], _Read], context: CallContext, **more: Any
     ) -> _Read:
         """A `chat` of one message."""
-        return self.chat([{"role": "user", "content": prompt}], read, context, **more)[0]
+        return self.chat([{"role": "user", "content": prompt}], read, context, **more)
 
     def chat(
         self,
@@ -95,9 +95,8 @@ class ModelClient:
         *,
         tools: Sequence[dict[str, Any]] = (),
         schema: dict[str, Any] | None = None,
-        n: int = 1,
-    ) -> list[_Read]:
-        """`n` replies, each as `read` made it. If that finds one unusable, the model is told why.
+    ) -> _Read:
+        """What `read` makes of the reply. If it is unusable, the model is told why and tries again.
 
         A server may refuse or ignore the `schema`. With `tools`, this may raise
         `NoToolsError`.
@@ -112,33 +111,26 @@ class ModelClient:
         if schema:
             named = {"name": "reply", "schema": schema}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
-        found: list[_Read] = []
-        failures = 0
-        while (missing := n - len(found)) > 0:
-            several = {"n": missing} if missing > 1 else {}
-            replies = self._complete(body | several, context)[:missing]
-            if any(reply.tool_call for reply in replies):
+        for _ in range(_MOST_UNUSABLE_REPLIES):
+            reply = self._complete(body, context)[0]
+            if reply.tool_call:
                 self._has_called_a_tool = True
                 self._suspected -= {quirks.TOOLS}
-            usable, problem = _sift(replies, read)
-            found += usable
-            if usable:
-                body["messages"] = list(messages)
-                continue
-            failures += 1
-            last = replies[-1]
-            if tools and not (self._has_called_a_tool or last.cut_off) and last.text:
-                raise NoToolsError  # The server accepted them, but did not pass them on.
-            if failures == _MOST_UNUSABLE_REPLIES:
-                raise ModelReplyError(
-                    f"The model {self.endpoint.model} gave {failures} unusable replies. {problem}"
-                )
-            if last.cut_off:
+            try:
+                return read(_whole(reply))
+            except UnusableReplyError as error:
+                problem = str(error)
+            if reply.cut_off:
                 body["max_tokens"] = min(2 * body["max_tokens"], MAX_REPLY_TOKENS)
+            elif tools and reply.text and not self._has_called_a_tool:
+                raise NoToolsError  # The server accepted them, but did not pass them on.
             else:
-                said = {"role": "assistant", "content": last.text or "…"}
+                said = {"role": "assistant", "content": reply.text or "…"}
                 body["messages"] = [*messages, said, {"role": "user", "content": problem}]
-        return found
+        raise ModelReplyError(
+            f"The model {self.endpoint.model} gave {_MOST_UNUSABLE_REPLIES} unusable replies. "
+            f"{problem}"
+        )
 
     def sample(
         self, messages: Sequence[Message], context: CallContext, *, n: int, **sampling: float
@@ -237,20 +229,12 @@ class ModelClient:
         return ModelError(f"The model server at {self.endpoint.address} {problem}{stop}")
 
 
-def _sift(replies: Sequence[Reply], read: Callable[[Reply], _Read]) -> tuple[list[_Read], str]:
-    """What could be read, and what was wrong with the last that could not."""
-    usable, problem = [], ""
-    for reply in replies:
-        if reply.cut_off:
-            problem = "The reply was cut off at its limit of tokens."
-        elif not reply.text and not reply.tool_call:
-            problem = "The reply was empty."
-        else:
-            try:
-                usable.append(read(reply))
-            except UnusableReplyError as error:
-                problem = str(error)
-    return usable, problem
+def _whole(reply: Reply) -> Reply:
+    if reply.cut_off:
+        raise UnusableReplyError("The reply was cut off at its limit of tokens.")
+    if not reply.text and not reply.tool_call:
+        raise UnusableReplyError("The reply was empty.")
+    return reply
 
 
 def _is_transient(response: transport.Response) -> bool:

@@ -42,7 +42,6 @@ class AmbiguityReport:
 
 @dataclass(frozen=True)
 class Debrief:
-    reward: float
     spent: dict[str, float]
     """Coins, or in c-Interact questions, by what they bought."""
     ambiguities: tuple[AmbiguityReport, ...]
@@ -69,7 +68,6 @@ def debrief(
     knowledge = database.knowledge if database else ()
     usage = usage_by_seat(events)
     return Debrief(
-        reward=view.state.reward,
         spent=spent,
         ambiguities=report_on(task, exchanges),
         exchanges=tuple(exchanges),

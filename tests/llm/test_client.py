@@ -32,7 +32,7 @@ def ask(client, context=None, **options):
 def test_tokens_time_and_cost_include_the_replies_that_were_thrown_away(model_server):
     model_server.will(error(503, "Busy"), says("nonsense"), says("Hi"))
     context = CallContext()
-    assert ask(client_of(model_server, input_price=2, output_price=10), context) == ["Hi"]
+    assert ask(client_of(model_server, input_price=2, output_price=10), context) == "Hi"
     usage = context.meter.usage
     assert (usage.calls, usage.input_tokens, usage.output_tokens) == (3, 200, 20)
     assert usage.cost == pytest.approx(0.0006)
@@ -43,7 +43,7 @@ def test_tokens_time_and_cost_include_the_replies_that_were_thrown_away(model_se
 def test_without_prices_the_cost_is_unknown_and_not_zero(model_server):
     model_server.will(Raw(200, {"choices": [{"message": {"content": "Hi"}}], "usage": None}))
     context = CallContext()
-    assert ask(client_of(model_server), context) == ["Hi"]
+    assert ask(client_of(model_server), context) == "Hi"
     assert context.meter.usage.cost is None
 
 
@@ -62,7 +62,7 @@ FAULTS = {
 @pytest.mark.parametrize(("fault", "tries", "message"), FAULTS.values(), ids=FAULTS)
 def test_a_fault_is_retried_but_not_for_ever(model_server, fault, tries, message):
     model_server.will(*[fault] * (tries - 1), says("Hi"), fault)
-    assert ask(client_of(model_server)) == ["Hi"]
+    assert ask(client_of(model_server)) == "Hi"
     with pytest.raises(ModelError, match=message):
         ask(client_of(model_server))
     assert len(model_server.requests) == 2 * tries
@@ -133,7 +133,8 @@ def test_a_refused_parameter_is_left_out_from_then_on(model_server, parameter, r
     model_server.will(lambda request: refusal if parameter in request else says("Hi"))
     client = client_of(model_server)
     for _ in range(2):
-        assert ask(client, n=2, schema={"type": "string"}) == ["Hi", "Hi"]
+        assert ask(client, schema={"type": "string"}) == "Hi"
+        assert client.sample(HELLO, CallContext(), n=2) == [Reply("Hi")]
     assert sum(parameter in request for request in model_server.requests) == 1
     if parameter == "max_tokens":
         assert model_server.requests[-1]["max_completion_tokens"] == 4096
@@ -178,11 +179,11 @@ def test_a_request_that_is_bad_in_any_form_teaches_the_client_nothing(model_serv
     assert "temperature" in model_server.requests[-1]
 
 
-@pytest.mark.parametrize(("given", "wanted"), [(1, [5, 4, 3, 2, None]), (3, [5, 2]), (9, [5])])
-def test_n_replies_come_whatever_the_server_makes_of_n(model_server, given, wanted):
+@pytest.mark.parametrize(("given", "kept"), [(1, 1), (3, 3), (9, 5)])
+def test_a_sample_has_as_many_of_its_replies_as_the_server_gives(model_server, given, kept):
     model_server.will(says(*["Hi"] * given))
-    assert ask(client_of(model_server), n=5) == ["Hi"] * 5
-    assert [request.get("n") for request in model_server.requests] == wanted
+    assert client_of(model_server).sample(HELLO, CallContext(), n=5) == [Reply("Hi")] * kept
+    assert [request["n"] for request in model_server.requests] == [5]
 
 
 @pytest.mark.parametrize(
@@ -214,7 +215,7 @@ def test_a_server_that_refuses_everything_for_a_while_does_not_lose_its_tools(mo
 def test_one_lapse_does_not_cost_a_model_its_tools(model_server):
     model_server.will(calls("wave"), says("nonsense"), calls("wave"))
     client = client_of(model_server)
-    assert ask(client, tools=TOOLS) + ask(client, tools=TOOLS) == ["wave", "wave"]
+    assert [ask(client, tools=TOOLS), ask(client, tools=TOOLS)] == ["wave", "wave"]
 
 
 @pytest.mark.parametrize("answer", [HANG, error(429, "Wait", Retry_After="25")])
@@ -235,7 +236,7 @@ def test_it_works_where_a_loop_is_running_as_in_a_notebook(model_server):
     model_server.will(says("Hi"))
     outcome = []
     # The browser's driver may hold a loop on this thread already.
-    thread = threading.Thread(target=lambda: outcome.extend(asyncio.run(cell())))
+    thread = threading.Thread(target=lambda: outcome.append(asyncio.run(cell())))
     thread.start()
     thread.join()
     assert outcome == ["Hi"]
@@ -245,7 +246,7 @@ def test_a_key_that_the_server_echoes_goes_no_further(model_server, caplog):
     caplog.set_level(logging.DEBUG)
     model_server.will(says(f"Your key is {KEY}"), error(500, f"Bad header {KEY}"))
     client = client_of(model_server)
-    assert ask(client) == ["Your key is [key]"]
+    assert ask(client) == "Your key is [key]"
     with pytest.raises(ModelError, match=r"Bad header \[key\]"):
         ask(client)
     assert KEY not in caplog.text + repr(client.endpoint)
@@ -262,7 +263,7 @@ def test_a_key_that_the_server_echoes_goes_no_further(model_server, caplog):
 )
 def test_reasoning_is_told_from_the_answer(model_server, answer):
     model_server.will(answer)
-    assert client_of(model_server).chat(HELLO, lambda r: r, CallContext()) == [Reply("Hi", "Hm.")]
+    assert client_of(model_server).chat(HELLO, lambda r: r, CallContext()) == Reply("Hi", "Hm.")
 
 
 def test_json_is_found_among_prose():

@@ -95,6 +95,16 @@ def test_one_shot_writes_from_what_the_agent_has_learnt(workspace, add_dataset, 
     assert run.rate(1) == 1 and run.title.endswith("chain of thought")
 
 
+def test_a_single_turn_is_told_the_path_of_each_json_field(workspace, add_dataset, model_server):
+    fields = {"size": {"width": "In cm."}, "colour": "Its name."}
+    meanings = {"shop|items|name": {"column_meaning": "Facts.", "fields_meaning": fields}}
+    name = add_dataset(task(gold=GOLD, query="The names."), meanings=meanings)
+    model_server.will(says(GOLD))
+    workspace.run(name, agent="model:m", mode="single")
+    prompt = " ".join(model_server.requests[-1]["messages"][0]["content"].split())
+    assert '"items|name": "Facts. size: size.width: In cm. colour: Its name."' in prompt
+
+
 def test_an_older_record_still_leads_to_its_tree():
     move = {"kind": "asked", "action": {"tool": "ask_user", "args": {"question": "Why?"}}}
     for given, trace in (("a1", Trace(id="a1")), ("", None)):

@@ -43,7 +43,7 @@ MODEL = ModelAgent("model", "A model", "Model agent", uses_model=True)
 def _by_tool_call(view: AgentView, client: ModelClient, call: CallContext) -> Decision:
     messages = [*_opening(view), *(each for s in view.steps for each in _as_call(s, view))]
     functions = [_function(tool, view) for tool in rules.tools_of(view.mode)]
-    return client.chat(messages, _read, call, tools=functions)[0]
+    return client.chat(messages, _read, call, tools=functions)
 
 
 def _by_json(view: AgentView, client: ModelClient, call: CallContext) -> Decision:
@@ -55,7 +55,7 @@ def _by_json(view: AgentView, client: ModelClient, call: CallContext) -> Decisio
     messages = _opening(view, prompt("agent_json", tools=listed))
     messages += [each for step in view.steps for each in _as_json(step, view)]
     allowed = [tool for tool in tools if not view.refusal(tool)]
-    return client.chat(messages, _read, call, schema=_schema(allowed))[0]
+    return client.chat(messages, _read, call, schema=_schema(allowed))
 
 
 def _opening(view: AgentView, *more: str) -> list[Message]:

@@ -51,7 +51,7 @@ class ModelUser:
             return reply.text
 
         try:
-            (text,), stock = self._client.chat(_messages(system, question), read, context), False
+            text, stock = self._client.chat(_messages(system, question), read, context), False
         except ModelReplyError:
             text, stock = note.text, True
         return Replied(
@@ -80,7 +80,7 @@ class ModelUser:
             "\n\n".join([*history, f"The question: {question}"]),
         )
         schema = {"type": "object", "properties": {"note": {"enum": labels}}, "required": ["note"]}
-        return self._client.chat(messages, read, context, schema=schema)[0]
+        return self._client.chat(messages, read, context, schema=schema)
 
 
 def _messages(system: str, user: str) -> list[Message]:
