@@ -6,11 +6,11 @@ import streamlit as st
 
 from birdplay.annotation.files import BLIND, DISPUTES_FILE, Export
 from birdplay.errors import BirdplayError
+from birdplay.importing.uploads import saved
 from birdplay.settings import MAX_NAME_CHARACTERS
 from birdplay.tasks.layout import TASKS_FILE
 from birdplay.tasks.textfiles import jsonl
 from birdplay.workspace.annotate.service import Annotations
-from components.setup.import_form import uploaded
 from components.text import counted, heading, html, note, quiet, show, table
 from components.widgets import live
 
@@ -93,7 +93,7 @@ def _import(team: Annotations) -> None:
     name = st.text_input("Their name", max_chars=MAX_NAME_CHARACTERS, key=f"{key}:name")
     if st.button("Import it", type="primary", disabled=file is None) and file:
         try:
-            with uploaded(file) as path:
+            with saved([file]) as path:
                 receipt = team.import_file(path, name)
         except BirdplayError as error:
             show(note(str(error), "fail"))

@@ -4,7 +4,7 @@ import os
 import threading
 import zoneinfo
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -151,10 +151,6 @@ def _time_zones() -> list[str]:
 def _path(typed: str) -> Path | None:
     """Windows puts quotes around a path that is copied."""
     return Path(os.path.expanduser(bare)) if (bare := typed.strip().strip('"')) else None  # noqa: PTH111
-
-
-def uploaded(file: UploadedFile) -> AbstractContextManager[Path]:
-    return saved([file])
 
 
 def _report(report: ImportReport) -> None:
