@@ -16,7 +16,8 @@ settings.load_profile("quick")
 DATA = Path(os.environ.get("BIRDPLAY_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
 NO_DATA = "The public test data is absent; BIRDPLAY_TEST_DATA names its folder."
 NO_HUB = "The model hub cannot be reached."
-_names = (f"set{number}" for number in itertools.count())
+# Of one length, so that a name with a digit added is never another.
+_names = (f"set{number:04}" for number in itertools.count())
 
 # A test must never meet the home, the servers or the keys of the person who runs it.
 for _name in [name for name in os.environ if name.startswith(("BIRDPLAY_", "OPENAI_"))]:

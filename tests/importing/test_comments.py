@@ -24,7 +24,7 @@ COMMENT ON COLUMN staging."Order Lines".code IS 'Ours';
 """
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def imported(workspace, tmp_path_factory):
     tasks = [task(gold="SELECT total FROM orders")]
     folder = write_dataset(tmp_path_factory.mktemp("source"), tasks, {"a.sql": NAMESAKES})
