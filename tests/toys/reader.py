@@ -7,7 +7,6 @@ from birdplay.tasks.textfiles import read_text
 
 
 class WordList:
-    name = "words"
     label = "a list of words"
 
     def recognises(self, request):
