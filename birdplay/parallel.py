@@ -1,4 +1,4 @@
-"""Internal. Do the same work for many items, a few at a time."""
+"""Do the same work for many items, a few at a time."""
 
 import os
 import threading

@@ -1,4 +1,4 @@
-"""Internal. Tell a private address from a shared one, and say where guests can reach the app."""
+"""Tell a private address from a shared one, and say where guests can reach the app."""
 
 import re
 import socket
