@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from birdplay.errors import FileError, InputError
 from birdplay.tasks.dataset import Dataset
@@ -56,6 +56,8 @@ def match(
     """With no `phase`, the file's name tells it."""
     if phase not in (None, 1, 2):
         raise InputError(f"The phase must be 1 or 2, not {phase}.")
+    if keys not in (None, *get_args(Keys)):
+        raise InputError(f"The keys must be id or position, not {keys}.")
     if file.keys:
         read = _of_lines(file.entries, path, dataset, keys or file.keys)
     else:

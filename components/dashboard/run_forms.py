@@ -44,9 +44,12 @@ def _close() -> None:
 def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
     """With a `mutation`, the same player runs on each of the datasets that its reports compare."""
     check_pass()
-    targets = _targets(workspace, mutation) if mutation else {}
-    first, second = st.columns([2, 3]) if not mutation else (st.container(),) * 2
-    targets = targets or {first.selectbox("Dataset", workspace.dataset_names()): None}
+    first, second = (st.container(), st.container()) if mutation else st.columns([2, 3])
+    with first:
+        targets = _targets(workspace, mutation)
+    if not targets:
+        show(quiet("Choose at least one dataset."))
+        return
     dataset = workspace.dataset(next(iter(targets)))
     mode = second.segmented_control(
         "Mode", list(Mode), default=Mode.AGENTIC, required=True, format_func=lambda m: m.label
@@ -120,8 +123,10 @@ def _field(schema: dict[str, Any]) -> object:
     return st.number_input(label, least, most, number(usual))
 
 
-def _targets(workspace: Workspace, mutation: Mutation) -> dict[str, list[str] | None]:
-    """The discarded bucket can be very large, so it is run only on request."""
+def _targets(workspace: Workspace, mutation: Mutation | None) -> dict[str, list[str] | None]:
+    """A mutation's discarded bucket can be very large, so it is run only on request."""
+    if not mutation:
+        return {st.selectbox("Dataset", workspace.dataset_names()): None}
     offered = workspace.morphs.selections(mutation)
     usual = [name for name in offered if name != mutation.variants.get(Variant.DISCARDED)]
     chosen = st.pills(

@@ -17,10 +17,10 @@ def in_url(
     st.session_state[key] = wanted
 
     def changed() -> None:
-        for each in (name, *resets):
-            st.query_params.pop(each, None)
-        if value := st.session_state[key]:
-            st.query_params[name] = value
+        # Each write to the URL is an entry in the browser's history, so there is only one.
+        kept = {each: text for each, text in st.query_params.items() if each not in (name, *resets)}
+        value = st.session_state[key]
+        st.query_params.from_dict(kept | ({name: value} if value else {}))
 
     return {"key": key, "on_change": changed}
 

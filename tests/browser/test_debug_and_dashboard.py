@@ -185,3 +185,11 @@ def test_the_sql_page_compares_two_results(player):
     expect(page.locator(".bp-scores tr", has_text="by name, whole")).to_contain_text(
         "1.0000.5000.667"
     )
+
+
+def test_back_returns_to_the_tab_before(player):
+    page = visit(player, "Dashboard?view=Mutations")
+    page.get_by_role("tab", name="Published").click()
+    expect(page).to_have_url(re.compile("view=Published"))
+    page.go_back()
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Mutations")

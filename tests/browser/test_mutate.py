@@ -41,6 +41,14 @@ def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, 
     page.get_by_role("link", name="Runs and reports").click()
     player.sees("Join graphs, on average")
     player.button("Run a player on these").click()
+    datasets = page.get_by_role("dialog").get_by_test_id("stButtonGroup").first.locator("button")
+    for each in ("demo", name):
+        datasets.get_by_text(each, exact=True).click()
+        player.settles()
+    player.sees("Choose at least one dataset.")
+    for each in ("demo", name):
+        datasets.get_by_text(each, exact=True).click()
+        player.settles()
     page.get_by_role("radio", name="Single turn").click()
     player.settles()
     player.button("Start").click()

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from birdplay.db.grid import Grid
-from birdplay.errors import InputError
+from birdplay.errors import InputError, did_you_mean
 from birdplay.settings import (
     DEFAULT_CALLS_AT_ONCE,
     DEFAULT_ROLLOUTS,
@@ -40,7 +40,8 @@ class SearchSettings(_Record):
 def search_settings(**given: int | None) -> SearchSettings:
     """A setting that is None keeps its default."""
     if strange := given.keys() - SearchSettings.model_fields.keys():
-        raise InputError(f"A search has no setting {min(strange)}.")
+        nearest = did_you_mean(min(strange), SearchSettings.model_fields)
+        raise InputError(f"A search has no setting {min(strange)}.{nearest}")
     try:
         return SearchSettings(**{name: each for name, each in given.items() if each is not None})
     except ValidationError as error:

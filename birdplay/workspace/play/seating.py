@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from birdplay.errors import InputError
+from birdplay.errors import InputError, did_you_mean
 from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.players.player import Player
-from birdplay.players.registry import USERS, agent_kinds, agent_of, parse, user_of
+from birdplay.players.registry import PROPOSERS, USERS, agent_kinds, agent_of, parse, user_of
 from birdplay.session.actions import SESSION_MODES, Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_PATIENCE
@@ -37,7 +37,10 @@ def seated(player: Player, models: Models) -> str:
     """The player's full name. A model is named, so that the session says which one played."""
     if not player.uses_model:
         return player.name
-    model = models.client(Role(player.seat), player.model).endpoint.model
+    try:
+        model = models.client(Role(player.seat), player.model).endpoint.model
+    except InputError as error:  # Any word can name a model, so `search:scriptd` gets this far.
+        raise InputError(f"{error}{did_you_mean(player.model, PROPOSERS)}") from None
     return player.name if player.model else player.with_model(model).name
 
 
