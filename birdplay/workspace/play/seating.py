@@ -40,7 +40,8 @@ def seated(player: Player, models: Models) -> str:
     try:
         model = models.client(Role(player.seat), player.model).endpoint.model
     except InputError as error:  # Any word can name a model, so `search:scriptd` gets this far.
-        raise InputError(f"{error}{did_you_mean(player.model, PROPOSERS)}") from None
+        error.args = (f"{error}{did_you_mean(player.model, PROPOSERS)}",)
+        raise
     return player.name if player.model else player.with_model(model).name
 
 
