@@ -113,6 +113,8 @@ function equip(editor) {
   };
   editor.completers = [names];
   editor.on("change", () => noteChange(editor));
+  // At once, or a button that still says "selection" would run the whole text.
+  editor.on("changeSelection", () => draw(editor.toolbar, editor));
   const unsent = localStorage.getItem(editor.toolbar.data.key);
   if (unsent !== null && unsent !== editor.getValue()) editor.setValue(unsent, 1);
   editor.on("blur", () => saveDraft(editor));

@@ -74,7 +74,9 @@ class Player:
         self.page, self.app, self.received = page, app, []
         page.on("websocket", self.listen)
         self.conversation = page.get_by_role("log")
-        self.editor = page.frame_locator(".st-key-editor iframe").locator(".ace_content").first
+        frame = page.frame_locator(".st-key-editor iframe")
+        self.editor = frame.locator(".ace_content").first
+        self._input = frame.get_by_label("SQL editor")
 
     def listen(self, socket):
         socket.on("framereceived", lambda data: self.received.append(data))
@@ -85,6 +87,8 @@ class Player:
     def type_sql(self, sql):
         self.page.locator(".toolbar[data-ready=true]").wait_for()
         self.editor.click()
+        # After a click inside a selection, Ace takes the focus back on a timer.
+        expect(self._input).to_be_focused()
         self.page.keyboard.press("ControlOrMeta+a")
         self.page.keyboard.insert_text(sql)
 

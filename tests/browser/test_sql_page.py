@@ -4,6 +4,13 @@ from tests.browser.expectations import expect
 from tests.browser.test_data_pages import run
 from tests.support import task
 
+# It gives the button's label in the same instant, before any timer has run.
+_CLEAR_SELECTION = """button => {
+  const frame = document.querySelector(".st-key-editor iframe").contentDocument;
+  frame.querySelector(".ace_editor").env.editor.clearSelection();
+  return button.textContent;
+}"""
+
 
 def select_line(player, sql):
     """Types the SQL, and highlights its last line."""
@@ -57,6 +64,8 @@ def test_only_the_selection_runs_even_after_its_error(player, add_dataset):
     player.button("Run selection").click()
     expect(page.locator("#summary")).to_contain_text("3 rows")
     player.sees("You have changed nothing.")
+    label = player.button("Run selection").evaluate(_CLEAR_SELECTION)
+    assert label == "Run"
     page.reload()
     expect(player.editor).to_contain_text("DELETE FROM items")
 
