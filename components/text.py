@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 from markupsafe import Markup
 
+from birdplay.options import with_controls
 from birdplay.session.actions import Mode
 from birdplay.tasks.knowledge import FORMULA
 
@@ -45,7 +46,7 @@ def note(text: str, tone: str = "") -> Markup:
     if tone == "fail" and (guest := st.session_state.get(GUEST)):
         text = guest.retold(text)
     # PostgreSQL points at a fault with a caret, which lines up only in a fixed-width font.
-    parts = enumerate(_POINTED_AT.split(text))
+    parts = enumerate(_POINTED_AT.split(with_controls(text)))
     said = joined(
         html('<span class="bp-pointed">{}</span>' if n % 2 else "{}", p) for n, p in parts
     )

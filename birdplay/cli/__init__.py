@@ -7,6 +7,7 @@ import signal
 import sys
 
 from birdplay.errors import BirdplayError
+from birdplay.options import with_flags
 
 _BAD_INPUT = 2
 
@@ -26,5 +27,5 @@ def main() -> None:
     try:
         app(prog_name="birdplay")
     except BirdplayError as error:
-        print(f"birdplay: {printable(str(error))}", file=sys.stderr)
+        print(f"birdplay: {printable(with_flags(str(error)))}", file=sys.stderr)
         sys.exit(_BAD_INPUT)

@@ -69,8 +69,10 @@ def _sources() -> str:
 
 @app.command("import", cls=help_from(path=_sources, scoring=_rules))
 def import_(
-    name: Annotated[str, Option(help="What to call the dataset.")],
     path: Annotated[Path | None, Argument()] = None,
+    name: Annotated[
+        str | None, Option(help="What to call the dataset. Default: the file's name.")
+    ] = None,
     tasks: Annotated[Path | None, Option(help="The task file, if not the folder's own.")] = None,
     gold: Annotated[Path | None, Option(help="The emailed file of gold SQL and tests.")] = None,
     dumps: Annotated[

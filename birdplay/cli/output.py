@@ -16,6 +16,7 @@ import typer
 from rich.cells import cell_len, chop_cells
 
 from birdplay.errors import FileError, trouble
+from birdplay.options import with_flags
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _GAP = "   "
@@ -38,7 +39,7 @@ def aside(text: str) -> None:
 
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        line = f"Warning: {printable(warning)}"
+        line = f"Warning: {printable(with_flags(warning))}"
         coloured = sys.stderr.isatty() and not os.getenv("NO_COLOR")
         print(typer.style(line, "yellow") if coloured else line, file=sys.stderr)
 

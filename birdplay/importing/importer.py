@@ -130,9 +130,7 @@ class Importer:
                 place, "it holds no table." if files.sqlite else "these dumps create no table."
             )
         counts = {table.sql_name: catalog.count_rows(source, table) for table in tables}
-        warnings = database_warnings(
-            database, everything, counts, bool(self.source.task_file.tasks)
-        )
+        warnings = database_warnings(database, everything, counts, self.source.needs_knowledge)
         columns = sum(len(table.columns) for table in tables)
         report = DatabaseReport(
             database.name, database.dialect.value, len(tables), columns, sum(counts.values())

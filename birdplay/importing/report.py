@@ -67,7 +67,7 @@ def obstacle_warnings(dataset: Dataset) -> list[str]:
 
 
 def database_warnings(
-    database: Database, tables: Sequence[Table], counts: dict[str, int], has_tasks: bool
+    database: Database, tables: Sequence[Table], counts: dict[str, int], needs_knowledge: bool
 ) -> Iterator[str]:
     odd = mismatches(database, tables)
     if odd.absent_tables:
@@ -76,5 +76,5 @@ def database_warnings(
         yield f"{database.name}: tables with no rows: {some(empty)}."
     if odd.absent_columns:
         yield f"{database.name}: described, but no such column: {some(odd.absent_columns)}."
-    if has_tasks and not database.knowledge:
+    if needs_knowledge and not database.knowledge:
         yield f"{database.name}: no knowledge base ({database.name}{layout.KNOWLEDGE_SUFFIX})."

@@ -49,6 +49,11 @@ def is_upload(path: str | os.PathLike[str]) -> bool:
     return not _folders.isdisjoint([place, *place.parents])
 
 
+def holds_uploads(path: Path) -> bool:
+    """Whether it is the folder of several uploaded files, whose own name says nothing."""
+    return path.resolve() in _folders
+
+
 def _write(files: Sequence[Upload], folder: Path) -> Path:
     paths = [folder / Path(file.name).name for file in files]
     if len(set(paths)) < len(paths):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from birdplay.errors import FileError, InputError
+from birdplay.options import KEYS
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import TaskReference, some
@@ -132,7 +133,7 @@ def _infer(readings: dict[str, _Reading], path: Path) -> str:
             raise FileError(
                 path,
                 "its keys could be ids or positions, and the two pair it with different tasks. "
-                "Say which, with --keys id or --keys position.",
+                f"Say which, with {KEYS('id')} or {KEYS('position')}.",
             )
         if fitting:
             return fitting[0]

@@ -4,7 +4,7 @@ import os
 import threading
 import zoneinfo
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,7 @@ from birdplay.importing.readers.registry import DATASET_READERS, listed
 from birdplay.importing.report import ImportReport
 from birdplay.importing.uploads import saved
 from birdplay.jobs import Progress
+from birdplay.options import DUMPS, GOLD, NAME, TASKS, TRUST_TESTS
 from birdplay.workspace.workspace import Workspace
 from components.shell.auth import is_host, takes_the_host_link
 from components.shell.page import EXPLORE, page_link
@@ -33,16 +34,16 @@ _ENGINES = {None: "That of its files", "postgres": "PostgreSQL", "sqlite": "SQLi
 class _Form:
     edition: int = 0
     """Raised by each import that works, so that no file, path or trust passes to the next."""
-    sent: str | None = None
-    """The name that this tab last asked for. A job may be another tab's."""
+    sent: bool = False
+    """Whether this tab asked for the import. A job may be another tab's."""
 
 
 def import_form(workspace: Workspace) -> Watched:
     watched = Watched.of(workspace.jobs, "import")
     form: _Form = st.session_state.setdefault("import-form", _Form())
     report = watched.result if isinstance(watched.result, ImportReport) else None
-    if report and report.dataset == form.sent:
-        form.edition, form.sent = form.edition + 1, None
+    if form.sent and not watched.running:
+        form.edition, form.sent = form.edition + bool(report), False
     st.subheader("Import", anchor=False)
     show(quiet(f"birdplay reads {listed(DATASET_READERS)}. Files may be zipped."))
     way = st.segmented_control(
@@ -84,36 +85,48 @@ def _form(workspace: Workspace, way: str, form: _Form, watched: Watched) -> None
             path = st.text_input(
                 label, key=f"{key}:{way}", placeholder="On the computer that runs birdplay"
             )
-        name = st.text_input("Name", key=f"{key}:name", placeholder="What to call the dataset")
-        options = _options(key)
+        name = st.text_input(NAME.control, key=f"{key}:name", placeholder="That of the file")
+        options = _options(key, way)
         if not st.form_submit_button("Import", type="primary", disabled=watched.running):
             return
 
     def work(cancel: threading.Event, progress: Progress) -> ImportReport:
-        if not (files or path.strip() or server):
+        if not (files or path.strip() or server or options.get("tasks")):
             raise InputError("Say what to import.")
-        with saved(files) if files else nullcontext(_path(path)) as source:
+        with ExitStack() as uploads:
+            source = uploads.enter_context(saved(files)) if files else _path(path)
+            given: dict[str, Any] = {
+                keyword: uploads.enter_context(saved([v])) if isinstance(v, UploadedFile) else v
+                for keyword, v in options.items()
+            }
             return workspace.import_dataset(
                 source,
-                name.strip(),
+                name.strip() or None,
                 server=server or None,
                 on_progress=progress,
                 cancel=cancel,
-                **options,
+                **given,
             )
 
-    form.sent = name.strip()
+    form.sent = True
     watched.start(work)
     st.rerun()
 
 
-def _options(key: str) -> dict[str, Any]:
+def _options(key: str, way: str) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    with st.expander("Gold, dumps, engine and scoring" if is_host() else "Engine and scoring"):
-        labels = {"tasks": "The task file", "gold": "The file of gold SQL", "dumps": "The dumps"}
-        for name, label in labels.items() if is_host() else ():
-            hint = "A path, if it is not found by itself"
-            options[name] = _path(st.text_input(label, key=f"{key}:{name}", placeholder=hint))
+    with st.expander(
+        "Gold, dumps, engine and scoring" if is_host() else "Gold, engine and scoring"
+    ):
+        for option in (TASKS, GOLD, DUMPS):
+            own_key = f"{key}:{option.keyword}"
+            if way == _UPLOAD and option is not DUMPS:
+                options[option.keyword] = st.file_uploader(option.control, key=f"{own_key}:upload")
+            elif is_host():
+                hint = "A path, if it is not found by itself"
+                options[option.keyword] = _path(
+                    st.text_input(option.control, key=own_key, placeholder=hint)
+                )
         options["engine"] = st.selectbox(
             "Engine", _ENGINES, format_func=_ENGINES.__getitem__, key=f"{key}:engine"
         )
@@ -133,7 +146,7 @@ def _options(key: str) -> dict[str, Any]:
             placeholder="That of its files or its benchmark, or else UTC",
         )
     options["trust_tests"] = st.checkbox(
-        "Trust its test cases",
+        TRUST_TESTS.control,
         key=f"{key}:trust",
         help="They are Python code, and run with the rights of the account that runs birdplay.",
         disabled=not is_host(),

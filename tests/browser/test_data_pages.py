@@ -147,7 +147,7 @@ def test_a_file_is_uploaded_exported_and_removed(host, workspace, tmp_path, name
     player.button("Import").click()
     player.sees("there is no such file or folder")
     page.get_by_text("An upload").click()
-    page.locator("input[type=file]").set_input_files(write_sqlite(tmp_path / "fruit.db"))
+    page.locator("input[type=file]").first.set_input_files(write_sqlite(tmp_path / "fruit.db"))
     player.sees("fruit.db")
     player.button("Import").click()
     player.sees("fruit: 1 table, 3 rows")

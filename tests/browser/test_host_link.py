@@ -19,7 +19,7 @@ def test_without_the_link_one_uploads_but_names_no_path_server_or_trust(
     expect(page.get_by_role("textbox", name="Address").first).to_be_disabled()
     page.get_by_role("tab", name="Datasets").click()
     expect(page.get_by_role("checkbox", name="Trust its test cases")).to_be_disabled()
-    page.locator("input[type=file]").set_input_files(write_sqlite(tmp_path / "fruit.db"))
+    page.locator("input[type=file]").first.set_input_files(write_sqlite(tmp_path / "fruit.db"))
     page.get_by_role("textbox", name="Name").fill(name)
     player.sees("fruit.db")
     player.button("Import").click()

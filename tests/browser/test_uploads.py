@@ -9,7 +9,7 @@ from tests.support import task, write_dataset, write_jsonl
 
 
 def send(player, path):
-    player.page.locator("input[type=file]").set_input_files(path)
+    player.page.locator("input[type=file]").first.set_input_files(path)
     player.sees(path.name)
 
 

@@ -103,7 +103,7 @@ def test_keys_that_could_be_either_must_be_explained(workspace, tmp_path, name):
         write_bird(tmp_path, question(1, "SELECT 1"), question(0, "SELECT 0")), name
     )
     both = {"0": "SELECT 0", "1": "SELECT 1"}
-    with pytest.raises(InputError, match="--keys"):
+    with pytest.raises(InputError, match='keys="id"'):
         outcomes(workspace, name, tmp_path, both)
     assert outcomes(workspace, name, tmp_path, both, keys="id") == ["pass", "pass"]
     assert outcomes(workspace, name, tmp_path, both, keys="position") == ["wrong", "wrong"]

@@ -32,4 +32,9 @@ class BirdInteract:
         ]
         if dumps and not native:
             found = [replace(files, sqlite=None) for files in found]
-        return Source(found, task_file)
+        # Which knowledge a task needs is withheld together with its gold.
+        needs_knowledge = any(
+            task.external_knowledge or task.knowledge_ambiguity or not task.sol_sql
+            for task in task_file.tasks.values()
+        )
+        return Source(found, task_file, needs_knowledge=needs_knowledge)

@@ -1,7 +1,6 @@
 """A folder of databases that come with no tasks."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from birdplay.importing.readers.reader import Request, Source, name_of
 from birdplay.importing.unpacking import is_sqlite
@@ -16,19 +15,20 @@ class DatabaseFolder:
         if not request.path or request.file:
             return False
         # A server has the data of databases that the folder only describes.
-        return any(each.data or request.server for each in _databases(request.path))
+        return any(each.data or request.server for each in _databases(request))
 
     def read(self, request: Request) -> Source:
-        assert request.path
-        return Source(_databases(request.path))
+        return Source(_databases(request))
 
 
-def _databases(folder: Path) -> list[DatabaseFiles]:
+def _databases(request: Request) -> list[DatabaseFiles]:
+    folder = request.path
+    assert folder
     dump_folders = [each for each in layout.find_dump_folders(folder) if each.parent == folder]
     if described := layout.described_databases(folder):
         return [layout.find_database(folder, name, dump_folders) for name in described]
     if dumps := layout.dumps_in(folder, mixed=True):
-        return [DatabaseFiles(name_of(folder), dumps)]
+        return [DatabaseFiles(request.database_name, dumps)]
     found = {}
     for entry in layout.entries(dump_folders[0] if dump_folders else folder).values():
         name = name_of(entry)

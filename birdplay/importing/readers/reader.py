@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from birdplay.importing.unpacking import Scratch, head
+from birdplay.importing.uploads import holds_uploads
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.layout import DatabaseFiles
@@ -46,6 +47,13 @@ class Request:
     server: str | None = field(default=None, repr=False)
     scoring: str = ""
     time_zone: str | None = None
+    name: str = "database"
+    """The dataset's."""
+
+    @property
+    def database_name(self) -> str:
+        """For the one database that the path holds: the path's, or for uploads the dataset's."""
+        return name_of(self.path) if self.path and not holds_uploads(self.path) else self.name
 
     @property
     def file(self) -> Path | None:
@@ -59,6 +67,8 @@ class Source:
     """Those that have neither dumps nor a SQLite file are left out of the import."""
     task_file: TaskFile = field(default_factory=TaskFile)
     shares_a_dump: bool = False
+    needs_knowledge: bool = False
+    """Whether a database that has no knowledge base is warned of."""
 
 
 @dataclass

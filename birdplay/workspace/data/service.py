@@ -12,6 +12,7 @@ from birdplay.errors import FileError, InputError
 from birdplay.grading.findings import CheckReport
 from birdplay.importing.exporter import export_folder
 from birdplay.importing.importer import Importer
+from birdplay.importing.naming import default_name
 from birdplay.importing.readers.reader import Request
 from birdplay.importing.report import ImportReport, obstacle_warnings
 from birdplay.importing.source import read_source
@@ -44,7 +45,7 @@ class Datasets:
     def import_dataset(
         self,
         path: PathLike | None,
-        name: str,
+        name: str | None = None,
         *,
         tasks: PathLike | None = None,
         gold: PathLike | None = None,
@@ -57,25 +58,38 @@ class Datasets:
         on_progress: OnProgress = None,
         cancel: threading.Event | None = None,
     ) -> ImportReport:
-        """Import a dataset or a bare database. After an error, nothing of it remains."""
+        """Import a dataset or a bare database. After an error, nothing of it remains.
+
+        The `name` defaults to the file's, and the report gives it.
+        """
         if engine not in (None, *Dialect):
             raise InputError(f"The engine must be postgres or sqlite, not {engine}.")
         library, runtime = self._services.library, self._services.runtime
-        library.check_new(name)
         home = runtime.settings.home
         path, tasks, gold, dumps = (Path(p) if p else None for p in (path, tasks, gold, dumps))
         # Merely opening and closing the store's file would cost this process its locks on it.
         if path and path.resolve() in (home, home / STORE_FILE):
             raise InputError(f"{path} is birdplay's own home or store, and no dataset.")
+        if name is None:
+            name = default_name(path or tasks, server, library.names())
+        library.check_new(name)
         dialect = Dialect(engine) if engine else None
         with library.adding(name, runtime.sandboxes.templates) as (folder, spare):
             scratch = Scratch(spare)
             try:
-                source = read_source(
-                    Request(
-                        scratch, path, tasks, gold, dumps, dialect, server, scoring or "", time_zone
-                    )
+                request = Request(
+                    scratch,
+                    path,
+                    tasks=tasks,
+                    gold=gold,
+                    dumps=dumps,
+                    engine=dialect,
+                    server=server,
+                    scoring=scoring or "",
+                    time_zone=time_zone,
+                    name=name,
                 )
+                source = read_source(request)
                 importer = Importer(
                     source, runtime, scratch, engine == Dialect.POSTGRES, trust_tests
                 )
