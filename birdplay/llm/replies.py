@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-_THINKING = re.compile(r"\s*(?:(?:<think>)?(.*?)</think>|<think>(.*))", re.DOTALL)
+from birdplay.llm.reply_text import split_reasoning
+
 _MOST_OBJECT_STARTS = 200
 
 
@@ -70,16 +71,15 @@ class _Choice(BaseModel):
         message = self.message
         content = message.content or ""
         text = content if isinstance(content, str) else "".join(part.text for part in content)
-        reasoning = message.reasoning_content or message.reasoning
-        if thinking := _THINKING.match(text):
-            reasoning, text = thinking[1] or thinking[2], text[thinking.end() :]
+        reasoning, text = split_reasoning(text)
+        reasoning = reasoning or message.reasoning_content or message.reasoning
         call = None
         if message.tool_calls:
             function = message.tool_calls[0].function
             given = function.arguments or "{}"
             call = ToolCall(function.name, given if isinstance(given, str) else json.dumps(given))
         reasoning = reasoning.strip() if isinstance(reasoning, str) else ""
-        return Reply(text.strip(), reasoning, call, self.finish_reason == "length")
+        return Reply(text, reasoning, call, self.finish_reason == "length")
 
 
 class Tokens(BaseModel):

@@ -1,22 +1,17 @@
 """One prompt and one reply, which is the benchmarks' baseline."""
 
 import json
-import re
 
 from pydantic import Field
 
 from birdplay.db import catalog
 from birdplay.llm.replies import Reply
+from birdplay.llm.reply_text import find_sql
 from birdplay.solvers.options import Options
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.prompts import prompt
 from birdplay.solvers.solver import Answer, Context, Solver
 from birdplay.tasks.textfiles import storable
-
-_FENCED = re.compile(r"```(?:[ \t]*\w*[ \t]*\n|sql\b)?(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
-_BEGINNING = re.compile(
-    r"(?:^|(?<=:))[ \t]*(?:SELECT|WITH|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP|DO)\b", re.MULTILINE
-)
 
 
 class OneShotOptions(Options):
@@ -61,11 +56,5 @@ def _known(problem: Problem, context: Context) -> dict[str, str]:
 
 def _read(reply: Reply) -> Answer:
     """Whatever it said is its one try, so a reply with no SQL is not sent back."""
-    text = storable(reply.text)
-    if fences := [each for each in _FENCED.finditer(text) if each[1].strip()]:
-        said, sql = text[: fences[-1].start()], fences[-1][1]
-    else:
-        start = found.start() if (found := _BEGINNING.search(text)) else 0
-        said, sql = text[:start], text[start:]
-    thought = "\n\n".join(filter(None, (storable(reply.reasoning), said.strip())))
-    return Answer(sql.strip(), thought)
+    found = find_sql(storable(reply.text))
+    return Answer(found.sql, "\n\n".join(filter(None, (storable(reply.reasoning), found.prose))))

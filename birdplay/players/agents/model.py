@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from birdplay.llm.client import CallContext, Message, ModelClient
 from birdplay.llm.replies import Reply, UnusableReplyError
+from birdplay.llm.reply_text import find_sql
 from birdplay.players.agents.kind import AgentKind, Decision
 from birdplay.players.prompts import prompt
 from birdplay.session import lookups, rules
@@ -149,6 +150,8 @@ def _read(reply: Reply) -> Decision:
         said = str(found.get("thought") or "")
     try:
         given = json.loads(args, strict=False) if isinstance(args, str) else args
+        if isinstance(given, dict) and isinstance(sql := given.get("sql"), str):
+            given = given | {"sql": find_sql(sql).sql or sql}
         action = Action.model_validate({"tool": tool, "args": given})
     except ValidationError as error:
         raise UnusableReplyError(f"That action is not valid: {storable(explain(error))}") from None

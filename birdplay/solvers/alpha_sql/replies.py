@@ -4,13 +4,11 @@ import json
 import re
 
 from birdplay.llm.replies import Reply, UnusableReplyError
+from birdplay.llm.reply_text import find_sql
 from birdplay.solvers.alpha_sql.schema import plain
 
 _MOST_KEYWORDS = 30
 _LONGEST_KEYWORD = 200
-_TAGGED = re.compile(r"<sql>((?:(?!<sql>).)*?)</sql>", re.DOTALL | re.IGNORECASE)
-_FENCED = re.compile(r"```(\w*)\s(.*?)```", re.DOTALL)
-_SQL_LANGUAGE = re.compile(r"|\w*sql\w*|postgres", re.IGNORECASE)
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _LIST = re.compile(rf"\[\s*(?:{_STRING}\s*,\s*)*(?:{_STRING}\s*)?\]")
 _SINGLY_QUOTED = re.compile(r"[\[,]\s*'(.+?)'\s*(?=[,\]])")
@@ -26,12 +24,8 @@ def read_prose(reply: Reply) -> str:
 
 def read_sql(reply: Reply) -> str:
     """The last query in tags, or else in a fence, which many models use whatever they are told."""
-    text = reply.text
-    tagged = _TAGGED.findall(text)
-    fences = _FENCED.findall(tagged[-1] if tagged else text)
-    fenced = [body for language, body in fences if _SQL_LANGUAGE.fullmatch(language)]
-    if found := next((each.strip() for each in reversed(fenced or tagged) if each.strip()), ""):
-        return str(found)
+    if (found := find_sql(reply.text)).is_enclosed and found.sql:
+        return found.sql
     read_prose(reply)
     raise UnusableReplyError("It holds no SQL between <sql> tags.")
 
