@@ -21,6 +21,7 @@ def test_a_dataset_takes_no_file_and_no_trust_from_the_one_before(host, workspac
         (dump := tmp_path / f"{table}.sql").write_text(f"CREATE TABLE {table} AS SELECT 1 AS a;")
         host.sees("One file, or several dumps")
         send(host, dump)
+        page.get_by_role("textbox", name="Name").fill("no spaces")
         host.button("Import").click()
         host.sees("cannot name a dataset")  # The file stays for another go.
         page.get_by_role("textbox", name="Name").fill(f"{name}-{table}")
