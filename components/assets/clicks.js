@@ -68,7 +68,6 @@ function zoom(how) {
 }
 
 // Streamlit follows this as it does the Back button, in the same session and with no new load.
-// Its own st.switch_page would leave two entries in the history.
 function go(address) {
   history.pushState({}, "", address);
   dispatchEvent(new PopStateEvent("popstate"));

@@ -17,7 +17,7 @@ from components.widgets.clicks import link
 from components.widgets.pager import one_page
 from components.widgets.run_names import run_name
 
-_FILTERS = ("run", "by", "is", "search", "label", "show")
+_FILTERS = ("run", "by", "is", "words", "label", "show")
 _SHOWN = {"failed": "Failed", "all": "All"}
 _PAGE = 50
 
@@ -34,7 +34,7 @@ def query_of_url() -> Query:
         run=given.get("run", ""),
         facet=Facet(given["by"]) if given.get("by") in list(Facet) else None,
         value=given.get("is", ""),
-        words=given.get("search", ""),
+        words=given.get("words", ""),
         label=Fault(given["label"]) if given.get("label") in list(Fault) else None,
         failed=given.get("show") != "all",
     )
@@ -77,7 +77,7 @@ def _controls(workspace: AnyWorkspace) -> None:
         **in_url("run", list(titles), "", ("by", "is")),
     )
     search.text_input(
-        "Search", placeholder="Words in a request, question, thought or SQL", **in_url("search")
+        "Search", placeholder="Words in a request, question, thought or SQL", **in_url("words")
     )
     faults = ["", *Fault]
     label.selectbox(

@@ -12,6 +12,7 @@ from birdplay.workspace.access.guest import AnyWorkspace
 from components.explore.knowledge import knowledge_tab
 from components.explore.tables import tables_tab
 from components.shell.database_choice import database_choice
+from components.shell.url import open_tab
 from components.text import counted, empty_state, heading, html, joined, show, tag
 from components.widgets import clicks
 
@@ -40,11 +41,11 @@ def explore(workspace: AnyWorkspace) -> None:
     if text.strip():
         _hits(overlay.search(database, tables, text), tables)
     else:
-        tabs = st.tabs(_TABS, key="view", on_change="rerun", bind="query-params")
-        with next(tab for tab in tabs if tab.open):
-            if tabs[0].open:
+        view, tab = open_tab(_TABS)
+        with tab:
+            if view == _TABLES:
                 tables_tab(dataset, explorer, tables)
-            elif tabs[1].open:
+            elif view == _KNOWLEDGE:
                 knowledge_tab(dataset, database)
             else:
                 _mismatches(database, tables)
@@ -54,14 +55,15 @@ def explore(workspace: AnyWorkspace) -> None:
 def _follow_click(tables: Sequence[Table]) -> None:
     match clicks.picked():
         case ("entry", [id_]):
-            st.query_params["entry"] = str(id_)
-            st.session_state.update(view=_KNOWLEDGE, find="")
+            st.query_params.update(view=_KNOWLEDGE, entry=str(id_))
+            st.session_state["find"] = ""
         case ("table", [number, *column]) if number < len(tables):
             st.query_params["table"] = tables[number].sql_name
             st.query_params.pop("column", None)
             if column and column[0] < len(tables[number].columns):
                 st.query_params["column"] = tables[number].columns[column[0]].name
-            st.session_state.update(view=_TABLES, find="")
+            st.query_params.pop("view", None)
+            st.session_state["find"] = ""
 
 
 def _hits(hits: Sequence[overlay.Hit], tables: Sequence[Table]) -> None:

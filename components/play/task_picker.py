@@ -16,6 +16,7 @@ from components.play.own_question import own_question
 from components.play.own_seat import session_link
 from components.play.start import start_task
 from components.shell.page import PLAY, SET_UP, page_link
+from components.shell.url import in_url
 from components.text import amount, empty_state, html, joined, note, show, tag
 from components.widgets.player_choice import players_for
 
@@ -40,9 +41,8 @@ _OBSTACLES = {
 def task_picker(workspace: AnyWorkspace) -> None:
     st.header("Choose a task", anchor=False)
     columns = st.columns([1.6, 2.8, 2.3, 1.6, 1.6, 1.4], vertical_alignment="bottom")
-    name = columns[0].selectbox(
-        "Dataset", workspace.dataset_names(), key="dataset", bind="query-params"
-    )
+    names = workspace.dataset_names()
+    name = columns[0].selectbox("Dataset", names, **in_url("dataset", names))
     search = columns[1].text_input(
         "Search",
         key="search",

@@ -13,6 +13,7 @@ from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.workspace import Workspace, shared_workspace
 from components.shell.auth import admit, is_guest, leave_button, sees_gold
 from components.shell.reconnect import redraw_on_reconnect
+from components.shell.url import keep_history_short
 from components.text import ASSETS, html, note, show
 
 _PAGES: dict[str, "Page"] = {}
@@ -76,6 +77,7 @@ def page(shown: Page, way_back: str = "") -> Iterator[Any]:
     st.set_page_config(f"{shown.name} · birdplay", icon, layout="wide", initial_sidebar_state=200)
     st.html(ASSETS / "style.css")
     st.logo(str(ASSETS / "logo.svg"), size="large", icon_image=icon)
+    keep_history_short()
     try:
         workspace = admit(shared_workspace())
         redraw_on_reconnect()

@@ -1,10 +1,24 @@
-"""Keep a widget's value in the URL, so that a link or a reload finds the page as it was."""
+"""Keep a widget's value in the URL, so that a link or a reload finds the page as it was.
+
+Streamlit's own `bind="query-params"` suits only a name that no other page uses. On leaving the
+page, it removes that name from the next page's URL too.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+
+from components.shell.scripts import script
+
+_history = script("history")
+
+
+def keep_history_short() -> None:
+    """However often a click has the URL written, it adds one entry to the browser's history."""
+    with st.container(key="unseen-history"):
+        _history(key="browser-history")
 
 
 def in_url(
@@ -17,7 +31,6 @@ def in_url(
     st.session_state[key] = wanted
 
     def changed() -> None:
-        # Each write to the URL is an entry in the browser's history, so there is only one.
         kept = {each: text for each, text in st.query_params.items() if each not in (name, *resets)}
         value = st.session_state[key]
         st.query_params.from_dict(kept | ({name: value} if value else {}))
