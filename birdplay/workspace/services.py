@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from birdplay.db import catalog
 from birdplay.db.priority import CROWDED
 from birdplay.grading.runtime import Runtime
 from birdplay.importing.library import Library
@@ -19,7 +20,7 @@ from birdplay.store.file import StoreFile
 from birdplay.store.runs import StoredRuns
 from birdplay.store.sessions import StoredLog, recent_sessions
 from birdplay.store.trees import StoredTrees
-from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.task import Task
 from birdplay.workspace.data.comparing import embedder_of
 from birdplay.workspace.play.seating import Terms, is_for_two
@@ -45,6 +46,18 @@ class Services:
     @cached_property
     def tree_runner(self) -> TreeRunner:
         return TreeRunner(self.trees, self.library, self.runtime, self.models, self.embedder)
+
+    @cached_property
+    def _tables(self) -> dict[tuple[str, frozenset[str]], list[catalog.Table]]:
+        return {}
+
+    def tables(self, database: Database) -> list[catalog.Table]:
+        """Its catalogue as it was imported, before any task has changed it."""
+        key = database.dumps_digest, database.own_tables
+        if key not in self._tables:
+            with self.runtime.sandboxes.open(database) as snapshot:
+                self._tables[key] = catalog.read_tables(snapshot, database.own_tables)
+        return self._tables[key]
 
     def require_gold(self) -> None:
         """Only a guest can lack the right to see it."""

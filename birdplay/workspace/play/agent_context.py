@@ -1,7 +1,7 @@
 """Hand an agent what it works with, in a session or a single turn."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from birdplay.errors import InputError
 from birdplay.llm.client import CallContext
@@ -9,11 +9,13 @@ from birdplay.players.agents.kind import AgentKind
 from birdplay.solvers.solver import Context
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
-from birdplay.workspace.trees.runner import TreeRunner
+
+if TYPE_CHECKING:
+    from birdplay.workspace.services import Services
 
 
 def agent_context(
-    runner: TreeRunner,
+    services: "Services",
     agent: AgentKind,
     options: dict[str, Any],
     task: Task,
@@ -37,8 +39,9 @@ def agent_context(
         options=agent.options_in(single=not session).model_validate(options),
         seed=seed,
         database=database if agent.needs_gold else replace(database, knowledge=(), meanings={}),
-        tables=lambda: runner.tables(database),
-        client=lambda: agent.client(runner.models),
+        tables=lambda: services.tables(database),
+        client=lambda: agent.client(services.models),
         answer_key=answer_key,
     )
-    return runner.for_search(context, trace_id, agent.chooser.name, session=session, run=run)
+    model = agent.chooser.name
+    return services.tree_runner.for_search(context, trace_id, model, session=session, run=run)

@@ -205,7 +205,7 @@ class Session:
 
     def _context(self, agent: AgentKind, view: AgentView, call: CallContext) -> Context:
         return agent_context(
-            self._services.tree_runner,
+            self._services,
             agent,
             self.seats.options,
             self.started.task,

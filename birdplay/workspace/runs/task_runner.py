@@ -110,10 +110,10 @@ class TaskRunner:
 
     def _single_turn(self, case: str, task: Task) -> Record:
         database, call = self.dataset.database(task.selected_database), CallContext(self.cancel)
-        run, runner, agent = self.run, self.services.tree_runner, agent_of(self.run.agent)
+        run, agent = self.run, agent_of(self.run.agent)
         problem = problems.of_task(self.dataset, task, evidence=run.evidence)
         context = agent_context(
-            runner,
+            self.services,
             agent,
             run.options,
             task,
@@ -139,7 +139,9 @@ class TaskRunner:
         else:
             record = unanswered(failure=RunFailure.UNUSABLE_REPLIES)
         if answer.candidates is not None:
-            record = record.with_(judgement=runner.judge(setup, answer.candidates, self.cancel))
+            record = record.with_(
+                judgement=self.services.tree_runner.judge(setup, answer.candidates, self.cancel)
+            )
         return record.with_(usage=answer.usage or call.meter.usage)
 
     def _graded(self, case: str, task: Task, setup: PhaseSetup, answer: Answer) -> Record:

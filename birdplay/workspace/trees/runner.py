@@ -51,7 +51,6 @@ class TreeRunner:
     runtime: Runtime
     models: Models
     embedder: Callable[[threading.Event], Embedder | str]
-    _tables: dict[tuple[str, frozenset[str]], list[catalog.Table]] = field(default_factory=dict)
     _indexing: threading.Lock = field(default_factory=threading.Lock)
     _last_index: tuple[str, "ValueIndex"] | None = None
 
@@ -68,14 +67,6 @@ class TreeRunner:
             return tree
 
         return SearchContext(**vars(context), grow_tree=grow_tree)
-
-    def tables(self, database: Database) -> list[catalog.Table]:
-        """Its catalogue as it was imported, before any task has changed it."""
-        key = database.dumps_digest, database.own_tables
-        if key not in self._tables:
-            with self.runtime.sandboxes.open(database) as snapshot:
-                self._tables[key] = catalog.read_tables(snapshot, database.own_tables)
-        return self._tables[key]
 
     def grow(
         self, tree: Tree, context: CallContext, changed: Callable[[], None] = lambda: None
