@@ -44,7 +44,7 @@ def spending(run: Run) -> go.Figure | None:
     """The mean for a task, by action."""
     spent: dict[str, float] = defaultdict(float)
     for attempt in run.results:
-        for tool, coins in attempt.spent.items():
+        for tool, coins in attempt.spent_by_label.items():
             spent[tool] += coins / len(run.results)
     ranked = dict(sorted(spent.items(), key=lambda item: -item[1]))
     return _bars(run, Facet.ACTION, ranked, "{:.2f}".format, _GOLD) if ranked else None

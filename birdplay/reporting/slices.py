@@ -93,7 +93,7 @@ _VALUES: dict[Facet, Callable[[Attempt], Iterable[str]]] = {
     Facet.JOINS: _joins,
     Facet.FAILURE: lambda each: [each.failure_label],
     Facet.STAGE: _stages,
-    Facet.ACTION: lambda each: each.spent,
+    Facet.ACTION: lambda each: each.spent_by_label,
     Facet.OVERLAP: _overlaps,
 }
 

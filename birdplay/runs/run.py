@@ -4,8 +4,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -17,7 +16,7 @@ from birdplay.metrics.registry import METRICS
 from birdplay.metrics.scores import Scores, Speed
 from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.failures import Failure, RunFailure, label
-from birdplay.session.actions import Mode
+from birdplay.session.actions import TOOL_LABELS, Mode
 from birdplay.session.events import Seat
 from birdplay.solvers.alpha_sql.vote import Judgement
 from birdplay.solvers.options import option_terms
@@ -92,6 +91,11 @@ class Attempt(BaseModel, frozen=True):
 
     def temperatures_of(self, seat: Seat) -> tuple[float | None, ...]:
         return (self.temperatures or {Seat.AGENT: self.usage.temperatures}).get(seat, ())
+
+    @property
+    def spent_by_label(self) -> dict[str, float]:
+        """An imported file can name a tool that birdplay lacks, which keeps its name."""
+        return {TOOL_LABELS.get(tool, tool): coins for tool, coins in self.spent.items()}
 
     @property
     def failure_label(self) -> str:
@@ -171,12 +175,6 @@ class Run(BaseModel, frozen=True):
         """Whether the agent was given BIRD-SQL's evidence."""
         return bool(self.options.get("evidence"))
 
-    def __copy__(self) -> Self:
-        """`model_copy` would otherwise carry what is cached over to a run with other results."""
-        copy = super().__copy__()
-        vars(copy).pop("gradable", None)
-        return copy
-
     def with_results(self, attempts: Iterable[Attempt]) -> "Run":
         """Put them in the order of `tasks`, and note the temperature that each model really got."""
         found = {(each.key, each.trial): each for each in attempts}
@@ -237,10 +235,11 @@ class Run(BaseModel, frozen=True):
         done = sum(each.failure is not RunFailure.OUTAGE for each in self.results)
         return len(self.tasks) - done if self.kind == "played" else 0
 
-    @cached_property
+    @property
     def gradable(self) -> "Run":
         """The run without the tasks that could not be played or graded, for its breakdowns."""
-        skipped = [each for each in self.results if not each.gradable]
+        if not (skipped := [each for each in self.results if not each.gradable]):
+            return self
         keys = Counter(self.tasks) - Counter(each.key for each in skipped)
         return self.model_copy(
             update={
@@ -293,7 +292,7 @@ class Run(BaseModel, frozen=True):
 
     @property
     def summary(self) -> dict[str, Any]:
-        failures, gradable = self.failures, self.gradable
+        failures, gradable, metrics = self.failures, self.gradable, self.metrics
         summary = {
             "tasks": len(self.tasks),
             "done": len(self.results),
@@ -309,7 +308,7 @@ class Run(BaseModel, frozen=True):
                 "phase1": gradable.rate(1),
                 "phase2": gradable.rate(2),
                 **gradable.verdicts,
-                "metrics": gradable.metrics,
+                "metrics": metrics if gradable is self else gradable.metrics,
             },
             "questions": self.mean(lambda each: each.questions),
             "outages": failures[RunFailure.OUTAGE],
@@ -317,7 +316,7 @@ class Run(BaseModel, frozen=True):
             "endings": dict(Counter(each.ending for each in self.results)),
             "failures": {failure.value: count for failure, count in failures.most_common()},
             "usage": self.usage.model_dump(),
-            "metrics": self.metrics,
+            "metrics": metrics,
             "search": self.search_scores,
         }
         if graded := self._graded:

@@ -49,6 +49,18 @@ PRICES = {
     Tool.GET_KNOWLEDGE_DEFINITION: 0.5,
     Tool.GIVE_UP: 0.0,
 }
+TOOL_LABELS: dict[str, str] = {
+    Tool.ASK_USER: "Asked",
+    Tool.GIVE_UP: "Ended",
+    Tool.SUBMIT_SQL: "Submitted SQL",
+    Tool.EXECUTE_SQL: "Ran SQL",
+    Tool.GET_SCHEMA: "Read the schema",
+    Tool.GET_ALL_COLUMN_MEANINGS: "Read every column’s meaning",
+    Tool.GET_COLUMN_MEANING: "Looked up a column",
+    Tool.GET_ALL_EXTERNAL_KNOWLEDGE_NAMES: "Listed the knowledge base",
+    Tool.GET_ALL_KNOWLEDGE_DEFINITIONS: "Read every definition",
+    Tool.GET_KNOWLEDGE_DEFINITION: "Looked up a term",
+}
 ARGUMENTS = {
     Tool.SUBMIT_SQL: ("sql",),
     Tool.ASK_USER: ("question",),

@@ -7,9 +7,9 @@ from markupsafe import Markup
 from birdplay.debugging.case import Case
 from birdplay.debugging.diagnosis import explained
 from birdplay.runs.transcript import Turn
-from birdplay.session.actions import Mode, Tool
+from birdplay.session.actions import TOOL_LABELS, Mode, Tool
 from components.play.debrief import route_tag
-from components.play.transcript import TOOL_LABELS, trace_link
+from components.play.transcript import trace_link
 from components.text import empty_state, html, joined, note, quiet, show, table, tag
 
 _LONGEST_OBSERVATION = 4_000

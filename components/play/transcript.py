@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from markupsafe import Markup
 
 from birdplay.players.registry import player_of, user_of
-from birdplay.session.actions import Tool
+from birdplay.session.actions import TOOL_LABELS, Tool
 from birdplay.session.events import Seat
 from birdplay.session.rules import Ending
 from birdplay.session.trace import Trace
@@ -13,19 +13,6 @@ from birdplay.session.view import AgentView, Step
 from components.shell.page import SEARCH
 from components.text import amount, html, joined, note, show, tag
 from components.widgets.clicks import link
-
-TOOL_LABELS: dict[str, str] = {
-    Tool.ASK_USER: "Asked",
-    Tool.GIVE_UP: "Ended",
-    Tool.SUBMIT_SQL: "Submitted SQL",
-    Tool.EXECUTE_SQL: "Ran SQL",
-    Tool.GET_SCHEMA: "Read the schema",
-    Tool.GET_ALL_COLUMN_MEANINGS: "Read every column’s meaning",
-    Tool.GET_COLUMN_MEANING: "Looked up the column",
-    Tool.GET_ALL_EXTERNAL_KNOWLEDGE_NAMES: "Listed the knowledge base",
-    Tool.GET_ALL_KNOWLEDGE_DEFINITIONS: "Read every definition",
-    Tool.GET_KNOWLEDGE_DEFINITION: "Looked up",
-}
 
 
 def transcript(view: AgentView, me: Seat | None) -> None:

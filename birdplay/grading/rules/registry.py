@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from difflib import get_close_matches
 
+from birdplay.errors import did_you_mean
 from birdplay.grading.rules.bird_ex import BirdEx
 from birdplay.grading.rules.interact import Interact
 from birdplay.grading.rules.rule import Rule
@@ -34,5 +34,5 @@ def why_unknown(name: str) -> str | None:
     """None for a rule, and for a blank, which leaves the choice to the database."""
     if (wanted := name.strip().lower()) in ("", *RULES):
         return None
-    near = "".join(f" Did you mean {each}?" for each in get_close_matches(wanted, RULES, 1))
+    near = did_you_mean(wanted, RULES)
     return f"there is no scoring rule “{name.strip()}”.{near} The rules are {', '.join(RULES)}."
