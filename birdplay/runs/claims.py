@@ -2,11 +2,12 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from birdplay.llm.usage import Usage
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
 from birdplay.session.actions import Mode
@@ -36,6 +37,11 @@ class Claim:
     """Why the harness crashed on it."""
     skipped: str = ""
     """Why it could not be played."""
+    position: int | None = None
+    """Among the dataset's tasks, from 0, if the file gives no id."""
+    submits_gold: bool = False
+    """Its submissions are the gold, which the file does not hold."""
+    usage: Usage = field(default_factory=Usage)
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,10 @@ class ResultFile:
     user: str = ""
     """Both as the file names them, if it does."""
     patience: int | None = None
+    phase: int = 1
+    """As in `Run`."""
+    notes: tuple[str, ...] = ()
+    """What reading it had to guess, or found missing."""
 
 
 @dataclass(frozen=True)
@@ -57,13 +67,16 @@ class Recount:
     flags: tuple[str, ...]
 
 
-def recount(claim: Claim, mode: Mode) -> Recount:
-    """A submission's phase and verdict are those of its result text. A phase is paid once."""
-    reward, passed = 0.0, 0
+def recount(claim: Claim, mode: Mode, first: int = 1) -> Recount:
+    """A submission's phase and verdict are those of its result text. A phase is paid once.
+
+    The `first` phase is the follow-up where only that was graded.
+    """
+    reward, passed = 0.0, first - 1
     turns, flags, follow_up = [], [], claim.transcript.follow_up
     failures = {1: 0, 2: 0}
     for turn in claim.transcript.turns:
-        turn = _with_verdict(turn, min(passed + 1, claim.phases))
+        turn = _with_verdict(turn, min(passed, first + claim.phases - 2) + 1)
         turns.append(turn)
         if not turn.is_submission:
             continue
@@ -73,7 +86,7 @@ def recount(claim: Claim, mode: Mode) -> Recount:
         if turn.phase <= passed:
             again = "twice. A phase is paid once" if turn.passed else "after having passed it"
             flags.append(f"It {verb} {name} {again}.")
-        elif turn.phase == 2 and mode is Mode.SINGLE:
+        elif turn.phase > first and mode is Mode.SINGLE:
             flags.append(f"It {verb} {name}, which a single turn does not have.")
         elif turn.phase > passed + 1:
             flags.append(f"It {verb} {name} without having passed phase 1.")
@@ -91,11 +104,11 @@ def recount(claim: Claim, mode: Mode) -> Recount:
     if not turns and claim.reward is None and not (claim.error or claim.skipped):
         flags.append("The file holds neither a step nor a reward for it.")
     for phase, claimed in enumerate(claim.passed, 1):
-        if claimed not in (None, passed >= phase):
+        if claimed not in (None, first <= phase <= passed):
             said = "passed" if claimed else "failed"
             flags.append(f"The file says that phase {phase} {said}, but its submissions do not.")
     transcript = claim.transcript.model_copy(update={"turns": tuple(turns), "follow_up": follow_up})
-    return Recount(transcript, reward, passed, tuple(dict.fromkeys(flags)))
+    return Recount(transcript, reward, passed - first + 1, tuple(dict.fromkeys(flags)))
 
 
 def _with_verdict(turn: Turn, due: int) -> Turn:

@@ -14,31 +14,57 @@ from birdplay.runs.run import FIRST_OPTIONS, Attempt, Run
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
 from birdplay.session.actions import Mode, Tool
+from birdplay.tasks.official_ids import OWN_ID_FIELD, official_ids
 
 _PLAIN_FIELDS = ("task", "database", "reward", "reported_reward", "phases_passed", "ending")
 _VERDICTS = ("official", "strict", "follow_up_official", "follow_up_strict")
 _SCORES = ("reward", "phases_passed", "questions", "spent")
 _UNREACHED = "The run was stopped before this task."
-_SETTINGS = {"id", "dataset", "digest", "server_version", "seed", "models"}
+_SETTINGS = {"id", "dataset", "digest", "server_version", "seed", "models", "phase"}
 
 
 def as_adk(run: Run, records: Iterable[Record]) -> bytes:
-    summary = run.summary
+    results = [_result(run, *record) for record in records]
+    # Tasks that were never reached still count, as they do here.
+    results += [
+        {"task_id": task, "database": database, "error": _UNREACHED, "total_reward": 0}
+        for database, task in run.unreached
+    ]
+    ids = official_ids((e.database, e.task, e.traits.category == "Management") for e in run.results)
+    for result in results:
+        if official := ids.get(f"{result['database']}/{result['task_id']}"):
+            result |= {
+                "task_id": official,
+                "instance_id": official,
+                OWN_ID_FIELD: result["task_id"],
+            }
     document: dict[str, Any] = {
         "mode": run.mode.value if run.mode is Mode.SINGLE else f"{run.mode}-interact",
         "model": agent_of(run.agent).model or run.agent,
         "user_sim": user_of(run.user).model or run.user,
         "patience": run.patience,
         "birdplay": FIRST_OPTIONS | run.options | run.model_dump(mode="json", include=_SETTINGS),
-        "metrics": {name: summary[name] for name in ("tasks", "reward", "phase1", "phase2")},
-        "results": [_result(run, *record) for record in records],
+        "metrics": _metrics(run, results),
+        "results": results,
     }
-    # Tasks that were never reached still count, as they do here.
-    document["results"] += [
-        {"task_id": task, "database": database, "error": _UNREACHED, "total_reward": 0}
-        for database, task in run.unreached
-    ]
-    return json.dumps(document, ensure_ascii=False, indent=1).encode()
+    # The ADK opens it in the computer's own encoding, so it is kept to ASCII.
+    return json.dumps(document, indent=1).encode()
+
+
+def _metrics(run: Run, results: list[dict[str, Any]]) -> dict[str, float]:
+    """Ours, and then the same by the names that the ADK's runner writes and its report reads."""
+    summary, count = run.summary, len(results)
+    metrics = {name: summary[name] for name in ("tasks", "reward", "phase1", "phase2")}
+    earned = round(sum(each["total_reward"] for each in results), 6)
+    metrics |= {
+        "total_tasks": count,
+        "total_reward": earned,
+        "average_reward": earned / (count or 1),
+    }
+    for phase in ("phase1", "phase2"):
+        passed = sum(each.get(f"{phase}_passed", False) for each in results)
+        metrics |= {f"{phase}_count": passed, f"{phase}_rate": passed / (count or 1)}
+    return metrics
 
 
 def as_csv(run: Run, labels: dict[str, Label]) -> bytes:
@@ -106,7 +132,6 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
         "phase2_passed": 2 in passed,
         "has_follow_up": attempt.traits.phases == 2,
         "total_reward": attempt.reward,
-        "elapsed_seconds": transcript.seconds,
         "dialogue_history": [
             {"role": role, "content": text}
             for turn in turns
@@ -117,6 +142,8 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
         "adk_events": events
         + [each for call, turn in zip(calls, turns, strict=True) for each in _events(call, turn)],
     }
+    if transcript.seconds is not None:
+        result["elapsed_seconds"] = transcript.seconds
     if mode is Mode.AGENTIC and transcript.budget is not None:
         used = sum(attempt.spent.values())
         result |= {"budget_used": used, "budget_remaining": transcript.budget - used}

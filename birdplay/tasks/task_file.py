@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from birdplay.errors import FileError, InputError
+from birdplay.tasks.official_ids import ids_of, with_own_id
 from birdplay.tasks.task import FileRecord, FollowUp, Name, Task
 from birdplay.tasks.textfiles import Record, read_records, validate
 
@@ -24,12 +25,16 @@ class _Gold(TaskReference, FollowUp):
 
 
 class TaskIndex:
-    """Finds tasks by their whole id, never by a part of it."""
+    """Finds tasks by their whole id, or the one that exports give them, never by a part of it."""
 
     def __init__(self, tasks: Iterable[Task]) -> None:
         self._by_id: dict[str, list[Task]] = defaultdict(list)
-        for task in tasks:
+        listed = list(tasks)
+        exported = ids_of(listed)
+        for task in listed:
             self._by_id[task.instance_id].append(task)
+            if task.key in exported:
+                self._by_id[exported[task.key]].append(task)
 
     def matches(self, instance_id: str, database: str = "") -> list[Task]:
         return [
@@ -85,8 +90,8 @@ def read_tasks(path: Path, why_unknown: Callable[[str], str | None] | None = Non
     """`why_unknown` refuses a task's scoring rule. What is stored opens whatever its rules are."""
     file = TaskFile()
     seen: dict[tuple[str, str], tuple[int, Record]] = {}
-    for line, record in read_records(path):
-        task = validate(Task, record, path, line)
+    for line, found in read_records(path):
+        task = validate(Task, record := with_own_id(found), path, line)
         if why_unknown and (problem := why_unknown(task.scoring)):
             raise FileError(path, problem, line)
         identity = (task.selected_database.lower(), task.instance_id)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from pydantic import Field, ValidationError
 
 from birdplay.errors import FileError
 from birdplay.importing.readers.reader import GivenFile
+from birdplay.players.agents.oracle import ORACLE
 from birdplay.runs.claims import Claim, Number, ResultFile, Text
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session.actions import PRICES, Mode, Tool
@@ -20,6 +22,7 @@ _REQUEST = re.compile(
     r"User Query:\s*(.*?)(?:\s*\n\s*You have (?:a budget of )?([\d.]+) (?:bird|clarif).*)?\Z",
     re.DOTALL,
 )
+_LOOK_UPS = set(Tool) - {Tool.ASK_USER, Tool.SUBMIT_SQL, Tool.GIVE_UP}
 
 
 class _Call(FileRecord):
@@ -60,10 +63,16 @@ class _Result(FileRecord):
     total_reward: Number | None = None
     elapsed_seconds: Number | None = None
     error: Text | None = None
+    budget_used: Number | None = None
     skipped: str = ""
-    """In our own exports alone."""
+    birdplay_id: str = ""
+    """Both are in our own exports alone."""
     tool_trajectory: tuple[_Call, ...] = ()
     adk_events: tuple[_Event, ...] = ()
+
+
+class _Settings(FileRecord):
+    phase: int = Field(default=1, ge=1, le=2)
 
 
 class _Header(FileRecord):
@@ -73,10 +82,11 @@ class _Header(FileRecord):
     patience: int | None = Field(default=None, ge=0)
     results: tuple[Any, ...] = ()
     samples: tuple[Any, ...] = ()
+    birdplay: _Settings = _Settings()
 
 
 class AdkResults:
-    label = "the ADK’s one JSON object with mode and results"
+    label = "the ADK’s one JSON object with results"
 
     def recognises(self, file: GivenFile) -> bool:
         return len(file.records) == 1 and not file.fields.isdisjoint({"results", "samples"})
@@ -84,33 +94,68 @@ class AdkResults:
     def read(self, file: GivenFile) -> ResultFile:
         path, ((line, record),) = file.path, file.records
         header = validate(_Header, record, path, line)
-        try:
-            mode = Mode(re.sub(r"[-_ ]?(interact|turn)$", "", header.mode.strip().lower()))
-        except ValueError:
-            problem = f"its mode must be a-interact or c-interact, not {header.mode!r}."
-            raise FileError(path, problem) from None
-        claims = list(_claims(header.results or header.samples, mode, path))
-        return ResultFile(claims, mode, header.model, header.user_sim, header.patience)
+        named = re.sub(r"[-_ ]?(interact|turn)$", "", header.mode.strip().lower())
+        if named not in ("", "oracle", *Mode):
+            problem = f"its mode must be a-interact, c-interact or oracle, not {header.mode!r}."
+            raise FileError(path, problem)
+        results = list(_results(header.results or header.samples, path))
+        if named == "oracle":
+            return ResultFile(list(map(_oracle_claim, results)), Mode.AGENTIC, ORACLE.name)
+        mode = Mode(named) if named else _mode_of(results)
+        claims = [_claim(each, mode, _transcript(each, mode)) for each in results]
+        phase = header.birdplay.phase if mode is Mode.SINGLE else 1
+        return ResultFile(claims, mode, header.model, header.user_sim, header.patience, phase)
 
 
-def _claims(records: tuple[Any, ...], mode: Mode, path: Path) -> Iterator[Claim]:
+def _results(records: tuple[Any, ...], path: Path) -> Iterator[_Result]:
     for number, record in enumerate(records, 1):
         try:
             result = _Result.model_validate(record)
         except ValidationError as error:
             raise FileError(path, f"result {number}: {explain(error)}") from None
-        if not (task := (result.instance_id or result.task_id).strip()):
+        if not (result.instance_id or result.task_id).strip():
             raise FileError(path, f"result {number} has neither instance_id nor task_id.")
-        yield Claim(
-            task,
-            result.database.strip(),
-            _transcript(result, mode),
-            result.total_reward,
-            (result.phase1_passed, result.phase2_passed),
-            2 if result.has_follow_up and mode is not Mode.SINGLE else 1,
-            None if result.error in ("", "false") else result.error,
-            result.skipped,
+        yield result
+
+
+def _mode_of(results: list[_Result]) -> Mode:
+    """A mode's script names none if it is run directly. Only a-Interact has coins and look-ups."""
+    calls = [call for each in results for call in each.tool_trajectory]
+    agentic = any(each.budget_used is not None for each in results) or any(
+        call.budget_before is not None or call.tool.strip().lower() in _LOOK_UPS for call in calls
+    )
+    return Mode.AGENTIC if agentic else Mode.CONVERSATIONAL
+
+
+def _claim(result: _Result, mode: Mode, transcript: Transcript) -> Claim:
+    return Claim(
+        (result.birdplay_id or result.instance_id or result.task_id).strip(),
+        result.database.strip(),
+        transcript,
+        result.total_reward,
+        (result.phase1_passed, result.phase2_passed),
+        2 if result.has_follow_up and mode is not Mode.SINGLE else 1,
+        None if result.error in ("", "false") else result.error,
+        result.skipped,
+    )
+
+
+def _oracle_claim(result: _Result) -> Claim:
+    """It lists no steps, but they are always the same: each phase's gold is submitted once."""
+    verdicts = [] if result.phase1_passed is None else [result.phase1_passed]
+    if result.phase1_passed and result.has_follow_up:
+        verdicts.append(bool(result.phase2_passed))
+    turns = tuple(
+        Turn(
+            tool=Tool.SUBMIT_SQL,
+            args={"sql": "-- The gold, which is in the dataset and not in this file."},
+            observation=f"Phase {phase} correct!" if passed else f"SQL failed Phase {phase}.",
+            thought="The harness submits the first text of the gold.",
         )
+        for phase, passed in enumerate(verdicts, 1)
+    )
+    transcript = Transcript(request="", turns=turns, seconds=result.elapsed_seconds)
+    return replace(_claim(result, Mode.AGENTIC, transcript), submits_gold=True)
 
 
 def _transcript(result: _Result, mode: Mode) -> Transcript:

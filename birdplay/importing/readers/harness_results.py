@@ -1,24 +1,14 @@
 """Read the results that the paper's own harness writes in a-Interact."""
 
-import ast
 import contextlib
-import re
-import warnings
 
+from birdplay.importing.readers.harness_actions import TOOLS, action_of
 from birdplay.importing.readers.reader import GivenFile
 from birdplay.runs.claims import Claim, Number, ResultFile, Text
 from birdplay.runs.transcript import Transcript, Turn
-from birdplay.session.actions import ARGUMENTS, PRICES, Mode, Tool
+from birdplay.session.actions import PRICES, Mode, Tool
 from birdplay.tasks.task import FileRecord, Name, Task
 from birdplay.tasks.textfiles import validate
-
-_CALL = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
-_QUOTED = re.compile(r"""\s*("{3}|'{3}|["'])(.*)\1\s*""", re.DOTALL)
-_TOOLS = {tool.value: tool for tool in Tool} | {
-    "ask": Tool.ASK_USER,
-    "execute": Tool.EXECUTE_SQL,
-    "submit": Tool.SUBMIT_SQL,
-}
 
 
 class _Original(FileRecord):
@@ -47,8 +37,8 @@ class _Line(FileRecord):
             task = Task.model_validate(self.original_data.model_dump())
         left, turns = self.total_budget, []
         for each in self.interaction_history:
-            name, args = _action(each.action)
-            price = PRICES[_TOOLS[name]] if name in _TOOLS else 0.0
+            name, args = action_of(each.action)
+            price = PRICES[TOOLS[name]] if name in TOOLS else 0.0
             # Only a submission may cost more than is left.
             accepted = left is None or price <= left or name == Tool.SUBMIT_SQL
             cost = (price if left is None else min(price, left)) * accepted
@@ -92,26 +82,3 @@ class HarnessResults:
     def read(self, file: GivenFile) -> ResultFile:
         lines = (validate(_Line, record, file.path, line) for line, record in file.records)
         return ResultFile([each.claim() for each in lines], Mode.AGENTIC)
-
-
-def _action(text: str) -> tuple[str, dict[str, str]]:
-    """A model wrote it, so its quotes need not be Python's."""
-    call = _CALL.fullmatch(text)
-    if not call or call[1].lower() not in _TOOLS:
-        return "unknown", {"action": text}
-    tool, inner = _TOOLS[call[1].lower()], call[2] or ""
-    names = ARGUMENTS.get(tool, ())
-    inner = re.sub(rf"^\s*(?:{'|'.join(names)})\s*=\s*(?=[\"'])", "", inner) if names else ""
-    if len(names) != 1:
-        return tool.value, dict(
-            zip(names, re.findall(r"""["']([^"']*)["']""", inner), strict=False)
-        )
-    if not (quoted := _QUOTED.fullmatch(inner)):
-        return tool.value, {names[0]: inner.strip()}
-    # With its own quote inside, Python would join the pieces and lose that quote.
-    if not re.search(rf"(?<!\\){quoted[1]}", quoted[2]):
-        with contextlib.suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
-            value: str = ast.literal_eval(inner.strip())
-            value.encode()
-            return tool.value, {names[0]: value}
-    return tool.value, {names[0]: quoted[2]}

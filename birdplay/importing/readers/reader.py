@@ -76,13 +76,14 @@ class GivenFile:
     """Predictions or results. They are parsed once, however many readers look at them."""
 
     path: Path
+    """Results may be a folder."""
     warnings: list[str] = field(default_factory=list)
     """What reading it had to guess. They are kept with the run."""
 
     @cached_property
     def records(self) -> list[tuple[int, Record]]:
-        """Its JSON objects, each with its line. Empty if it is not JSON at all."""
-        if not is_json(self.path):
+        """Its JSON objects, each with its line. Empty if it is a folder, or not JSON at all."""
+        if self.path.is_dir() or not is_json(self.path):
             return []
         self.warnings += encoding_warnings(self.path)
         return list(read_records(self.path))

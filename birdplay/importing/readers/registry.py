@@ -11,11 +11,13 @@ from birdplay.importing.readers.adk_results import AdkResults
 from birdplay.importing.readers.bird_interact import BirdInteract
 from birdplay.importing.readers.bird_predictions import BirdPredictions
 from birdplay.importing.readers.bird_sql import BirdSql
+from birdplay.importing.readers.conv_results import ConvResults
 from birdplay.importing.readers.database_folder import DatabaseFolder
 from birdplay.importing.readers.dump import Dump
 from birdplay.importing.readers.harness_predictions import HarnessPredictions
 from birdplay.importing.readers.harness_results import HarnessResults
 from birdplay.importing.readers.live_server import LiveServer
+from birdplay.importing.readers.react_results import ReactResults
 from birdplay.importing.readers.reader import GivenFile, Reader, Request, Source
 from birdplay.importing.readers.sqlite import SqliteFile
 from birdplay.runs.claims import ResultFile
@@ -38,7 +40,9 @@ PREDICTION_READERS: dict[str, Reader[GivenFile, PredictionFile]] = {
 }
 RESULT_READERS: dict[str, Reader[GivenFile, ResultFile]] = {
     "adk": AdkResults(),
+    "react": ReactResults(),
     "harness": HarnessResults(),
+    "conv": ConvResults(),
 }
 
 

@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from birdplay.errors import CancelledError, FileError, InputError
+from birdplay.errors import CancelledError, InputError
 from birdplay.importing.readers.reader import GivenFile
-from birdplay.importing.readers.registry import PREDICTION_READERS, RESULT_READERS, read, reader_for
+from birdplay.importing.readers.registry import PREDICTION_READERS, read
+from birdplay.importing.results import read_results
 from birdplay.jobs import Job
 from birdplay.players.registry import agent_kinds, parse, user_of
 from birdplay.runs.attempts import Record
@@ -150,11 +151,9 @@ class Runs(RunRecords):
         on_progress: _Progress = None,
         cancel: _Cancel = None,
     ) -> Run:
-        """Read a file of results, all or nothing."""
+        """Read results from a file, a folder or a zip, all or nothing."""
         services, file = self._services, GivenFile(Path(path))
-        if "pred_sqls" in file.fields and not reader_for(RESULT_READERS, file):
-            raise FileError(file.path, "these are predictions that have yet to be graded.")
-        results = read(RESULT_READERS, file)
+        results = read_results(file.path)
         with services.library.using(dataset) if dataset else contextlib.nullcontext() as source:
             found = import_run(
                 new_id(), file.path, results, source, services.runtime, on_progress, cancel
