@@ -8,7 +8,14 @@ import typer
 from typer import Argument, Option
 
 import birdplay
-from birdplay.cli import annotation_commands, morph_commands, output, run_commands, search_commands
+from birdplay.cli import (
+    annotation_commands,
+    morph_commands,
+    output,
+    run_commands,
+    search_commands,
+    task_commands,
+)
 from birdplay.cli.options import Dataset, Json, help_from
 from birdplay.settings import DEFAULT_PATIENCE
 
@@ -236,6 +243,7 @@ def grade(
     print_graded(run, as_json)
 
 
+app.add_typer(task_commands.app)
 app.add_typer(run_commands.app)
 app.add_typer(search_commands.app)
 app.add_typer(annotation_commands.app)

@@ -8,6 +8,13 @@ from typer.core import TyperArgument, TyperCommand, TyperOption
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Dataset = Annotated[str, Argument(help="A dataset's name; the built-in one is demo.")]
+Ids = Annotated[str | None, Option(help="Ids with commas between. Default: all.")]
+Only = Annotated[str | None, Option(help="Only these, with commas between.")]
+Limit = Annotated[int | None, Option(help="Only so many of the first tasks.")]
+
+
+def items(listed: str | None) -> list[str] | None:
+    return None if listed is None else list(filter(None, map(str.strip, listed.split(","))))
 
 
 def help_from(**helps: Callable[[], str]) -> type[TyperCommand]:

@@ -12,7 +12,7 @@ from typer import Argument, Option
 import birdplay
 from birdplay.cli import output
 from birdplay.cli.agent_options import RunCommand, given_options
-from birdplay.cli.options import Json, help_from
+from birdplay.cli.options import Ids, Json, Limit, Only, help_from, items
 from birdplay.errors import InputError, ModelError
 from birdplay.settings import (
     DEFAULT_PATIENCE,
@@ -29,7 +29,6 @@ runs_app = typer.Typer(rich_markup_mode=None)
 app.add_typer(runs_app, name="runs")
 
 _Run = Annotated[str, Argument(help="A run's id, as `birdplay runs` lists them.")]
-_Only = Annotated[str | None, Option(help="Only these, with commas between.")]
 
 
 @app.command(cls=RunCommand)
@@ -43,11 +42,11 @@ def run(
     ] = "a",
     patience: Annotated[str, Option(help="One run each, as in 0,3,5,7.")] = str(DEFAULT_PATIENCE),
     max_questions: Annotated[int | None, Option(help="The most questions a task.")] = None,
-    tasks: Annotated[str | None, Option(help="Ids with commas between. Default: all.")] = None,
-    database: _Only = None,
-    category: _Only = None,
-    difficulty: _Only = None,
-    limit: Annotated[int | None, Option(help="Only so many of the first tasks.")] = None,
+    tasks: Ids = None,
+    database: Only = None,
+    category: Only = None,
+    difficulty: Only = None,
+    limit: Limit = None,
     seed: Annotated[int, Option(help="For a search, and the scripted agent's guesses.")] = 0,
     workers: Annotated[int, Option(help="How many tasks are played at once.")] = DEFAULT_WORKERS,
     resume: Annotated[
@@ -57,7 +56,8 @@ def run(
 ) -> None:
     """Let automatic players play a dataset's tasks, and score them."""
     from birdplay.cli.run_reports import print_played_runs
-    from birdplay.workspace.runs.plans import Plan, Selection
+    from birdplay.tasks.selection import Selection
+    from birdplay.workspace.runs.plans import Plan
 
     levels = _patience_levels(patience)
     with birdplay.Workspace() as workspace:
@@ -68,7 +68,7 @@ def run(
                 raise InputError(f"The run {first.id} is not of {dataset}, but of {first.dataset}.")
         elif dataset and agent:
             part = Selection(
-                _items(tasks), _items(database), _items(category), _items(difficulty), limit
+                items(tasks), items(database), items(category), items(difficulty), limit
             )
             options = given_options(context)
             plan = Plan(dataset, agent, user, mode, levels, part, max_questions, seed, options)
@@ -214,15 +214,11 @@ def _records() -> Iterator["RunRecords"]:
         yield RunRecords(home.store)
 
 
-def _items(listed: str | None) -> list[str] | None:
-    return None if listed is None else list(filter(None, map(str.strip, listed.split(","))))
-
-
 def _patience_levels(listed: str) -> list[int]:
     allowed = {str(level): level for level in range(MAX_PATIENCE + 1)}
-    items = _items(listed)
-    if not items or not allowed.keys() >= set(items):
+    levels = items(listed)
+    if not levels or not allowed.keys() >= set(levels):
         raise InputError(
             f"--patience takes numbers from 0 to {MAX_PATIENCE}, as in 0,3,5,7, not {listed!r}."
         )
-    return [allowed[item] for item in items]
+    return [allowed[item] for item in levels]

@@ -18,13 +18,14 @@ from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.store.guests import Guest
 from birdplay.store.runs import StoredRuns
 from birdplay.store.trees import StoredTrees
+from birdplay.tasks.selection import Selection
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.data.morphs import Morphs
 from birdplay.workspace.data.service import Datasets, OnProgress
 from birdplay.workspace.home import Home, PathLike
 from birdplay.workspace.play.service import Sessions
 from birdplay.workspace.runs.debugger import Debugger
-from birdplay.workspace.runs.plans import Plan, Selection
+from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.runs.service import Runs
 from birdplay.workspace.services import Services
 from birdplay.workspace.trees.service import Trees

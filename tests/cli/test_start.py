@@ -52,6 +52,12 @@ def test_commands_that_only_read_load_nothing_heavy(tmp_path):
         assert (HEAVY | unwanted[command]).intersection(loaded) == set(), command
 
 
+def test_listing_tasks_loads_no_workspace(tmp_path):
+    finished = python(tmp_path, PROGRAM, "tasks demo", "tasks demo cafe_1")
+    for loaded in json.loads(finished.stdout).values():
+        assert HEAVY.intersection(loaded) <= {"chardet"}
+
+
 def test_comparing_two_files_loads_no_workspace(tmp_path):
     (file := tmp_path / "rows.csv").write_text("a\n1\n")
     finished = python(tmp_path / "home", PROGRAM, f"compare {file} {file}")

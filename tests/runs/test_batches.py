@@ -6,7 +6,8 @@ import pytest
 
 from birdplay import InputError, ServerError
 from birdplay.errors import CancelledError
-from birdplay.workspace.runs.plans import Plan, Selection
+from birdplay.tasks.selection import Selection
+from birdplay.workspace.runs.plans import Plan
 from tests.model_server import HANG, calls, error, says
 from tests.support import birdplay_command, environment, eventually, run_birdplay, task
 

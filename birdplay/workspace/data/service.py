@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +22,8 @@ from birdplay.settings import MAX_SECONDS, MAX_SQL_CHARACTERS
 from birdplay.store.checks import load_check, save_check
 from birdplay.store.history import StoredHistory
 from birdplay.tasks.dataset import Dataset, Dialect
+from birdplay.tasks.listing import TaskDetails, TaskSummary, summaries
+from birdplay.tasks.selection import Selection
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.data.comparing import compare
 from birdplay.workspace.data.console import Console
@@ -41,6 +43,25 @@ class Datasets:
 
     def dataset(self, name: str) -> Dataset:
         return self._services.library.open(name)
+
+    def tasks(
+        self,
+        dataset: str,
+        *,
+        tasks: Sequence[str] | None = None,
+        databases: Sequence[str] | None = None,
+        categories: Sequence[str] | None = None,
+        difficulties: Sequence[str] | None = None,
+        limit: int | None = None,
+    ) -> list[TaskSummary]:
+        """All of them, or those that fit every list that is given."""
+        part = Selection(tasks, databases, categories, difficulties, limit)
+        return summaries(self.dataset(dataset), part)
+
+    def task(self, dataset: str, task: str) -> TaskDetails:
+        """With its ambiguities and its gold."""
+        source = self.dataset(dataset)
+        return TaskDetails.of(source, source.task(task))
 
     def import_dataset(
         self,

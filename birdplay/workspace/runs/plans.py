@@ -1,6 +1,6 @@
 """Check what a batch is to play, and write down its runs before any is begun."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,53 +22,12 @@ from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.selection import FACETS, Selection, facet_values
 from birdplay.tasks.task import Task
-from birdplay.tasks.task_file import some
 from birdplay.workspace.play.seating import Terms, seated
 from birdplay.workspace.services import Services, new_id
 
-
-@dataclass(frozen=True)
-class Selection:
-    """A part of a dataset. What is None does not narrow it."""
-
-    tasks: Sequence[str] | None = None
-    databases: Sequence[str] | None = None
-    categories: Sequence[str] | None = None
-    difficulties: Sequence[str] | None = None
-    limit: int | None = None
-
-    def of(self, dataset: Dataset) -> list[Task]:
-        named = dataset.tasks if self.tasks is None else map(dataset.task, self.tasks)
-        tasks = list({task.key: task for task in named}.values())
-        if not tasks:
-            raise InputError(
-                f"{dataset.name} has no tasks." if self.tasks is None else "No task is named."
-            )
-        filters = (self.databases, self.categories, self.difficulties)
-        for noun, wanted in zip(FACETS, filters, strict=True):
-            known = facet_values(dataset, noun)
-            folded = {each.casefold() for each in wanted or ()}
-            if unknown := folded - {each.casefold() for each in known}:
-                has = f"It has {some(known)}." if known else "Its tasks have none."
-                raise InputError(f"{dataset.name} has no {noun} {min(unknown)}. {has}")
-            tasks = [t for t in tasks if wanted is None or FACETS[noun](t).casefold() in folded]
-        if self.limit is not None and self.limit < 1:
-            raise InputError(f"The limit must be 1 or more, not {self.limit}.")
-        if not tasks:
-            raise InputError("No task fits all of the filters.")
-        return tasks[: self.limit]
-
-
-FACETS: dict[str, Callable[[Task], str]] = {
-    "database": lambda task: task.selected_database,
-    "category": lambda task: task.category.strip().capitalize(),
-    "difficulty": lambda task: task.difficulty_tier.strip().capitalize(),
-}
-
-
-def facet_values(dataset: Dataset, noun: str) -> list[str]:
-    return sorted(set(filter(None, map(FACETS[noun], dataset.tasks))))
+__all__ = ["FACETS", "Plan", "Selection", "facet_values", "why_skipped"]
 
 
 @dataclass(frozen=True)
@@ -80,7 +39,7 @@ class Plan:
     user: str = "scripted"
     mode: str = "a"
     patience: Sequence[int] = (DEFAULT_PATIENCE,)
-    selection: Selection = Selection()
+    selection: Selection = field(default_factory=Selection)
     max_questions: int | None = None
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)
