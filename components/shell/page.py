@@ -15,6 +15,7 @@ from components.shell.auth import admit, is_guest, leave_button, sees_gold
 from components.shell.reconnect import redraw_on_reconnect
 from components.shell.url import keep_history_short
 from components.text import ASSETS, html, note, show
+from components.widgets.result_grid import sort_on_click
 
 _PAGES: dict[str, "Page"] = {}
 
@@ -81,6 +82,7 @@ def page(shown: Page, way_back: str = "") -> Iterator[Any]:
     try:
         workspace = admit(shared_workspace())
         redraw_on_reconnect()
+        sort_on_click()
         _sidebar(workspace)
         if refusal := shown.refusal():
             raise NotAllowedError(refusal)

@@ -13,12 +13,14 @@ from birdplay.debugging.alignment import Alignment, Column, Line, Mark
 from birdplay.debugging.changes import Change, Effect
 from components.text import counted, empty_state, heading, html, joined, note, quiet, show, tag
 from components.widgets.pager import one_page
+from components.widgets.result_grid import sort_button, sortable
 
 if TYPE_CHECKING:
     from birdplay.debugging.clauses import ClauseDiff, Piece
 
 _PAGE_CELLS = 2_000
 _LONGEST_CELL = 80
+_SORTED_CHARACTERS = 400
 _CONTEXT = 30
 _PADDING = re.compile(r"\A +|(?<! ) +\Z")
 _CHANGED_ROWS = 20
@@ -40,8 +42,10 @@ def aligned_results(alignment: Alignment, key: str) -> None:
     ):
         lines = differing
     page = one_page(bar, "Rows", lines, size, f"rows:{key}:{len(lines)}")
-    show(_grid(alignment, page, ("gold row", "its row")))
-    if alignment.gold.truncated or alignment.answer.truncated:
+    cut = alignment.gold.truncated or alignment.answer.truncated
+    part = "the rows on this page" * (cut or len(page) < len(lines))
+    show(sortable(_grid(alignment, page, ("gold row", "its row")), part))
+    if cut:
         most = max(len(alignment.gold.rows), len(alignment.answer.rows))
         show(quiet(f"Truncated: only the first {most:,} rows of each are compared here."))
     if alignment.counts[Mark.CHANGED]:
@@ -118,8 +122,10 @@ def _changed_rows(subject: str, rows: Alignment, words: dict[Mark, str]) -> Mark
         c for n, c in enumerate(rows.columns) if whole or n == 0 or c in updated or None in c
     )
     shown = replace(rows, columns=tuple(columns))
-    body = _grid(shown, (lines or rows.lines)[:_CHANGED_ROWS], (), "short")
-    if len(lines) > _CHANGED_ROWS or rows.gold.truncated or rows.answer.truncated:
+    cut = len(lines) > _CHANGED_ROWS or rows.gold.truncated or rows.answer.truncated
+    grid = _grid(shown, (lines or rows.lines)[:_CHANGED_ROWS], (), "short")
+    body = sortable(grid, "the rows that are shown" * cut)
+    if cut:
         body += quiet(f"These are only the first {_CHANGED_ROWS}.")
     return html("<div><b>{}</b>{}</div>{}", subject, _legend(rows, words), body)
 
@@ -179,13 +185,18 @@ def _header(alignment: Alignment, column: Column) -> Markup:
             alignment.answer.columns[answer or 0] if gold is None else alignment.gold.columns[gold]
         )
         sign = _SIGNS[Mark.EXTRA if gold is None else Mark.MISSING]
-        return html('<th class="{}"><div>{} {}</div></th>', _style(alignment, column), sign, name)
+        return html(
+            '<th class="{}"><div>{} {}</div></th>',
+            _style(alignment, column),
+            sign,
+            sort_button(name),
+        )
     ours, theirs = alignment.answer.columns[answer], alignment.gold.columns[gold]
     shuffled = gold != answer and len(alignment.gold.columns) == len(alignment.answer.columns)
     return html(
         '<th class="{}"><div>{}</div>{}{}{}</th>',
         _style(alignment, column),
-        ours,
+        sort_button(ours),
         tag(" against ".join(alignment.types[column]), "first")
         if column in alignment.types
         else "",
@@ -198,10 +209,19 @@ def _cell(alignment: Alignment, line: Line, column: Column) -> Markup:
     sides = zip((alignment.gold, alignment.answer), (line.gold, line.answer), column, strict=True)
     texts = [grid.rows[row][at] for grid, row, at in sides if row is not None and at is not None]
     style = _style(alignment, column)
+    # It sorts by the submitted value, or the gold's where nothing was submitted.
+    value = texts[-1] if texts else None
+    key = (
+        Markup("data-null")
+        if value is None
+        else html('data-value="{}"', value[:_SORTED_CHARACTERS])
+    )
     if column not in line.differing:
-        return html('<td class="{}">{}</td>', style, _value(texts[-1]) if texts else "")
+        return html('<td class="{}" {}>{}</td>', style, key, _value(value) if texts else "")
     gold, answer = (_value(text) for text in _around_difference(texts))
-    return html('<td class="{} differs"><del>{}</del><ins>{}</ins></td>', style, answer, gold)
+    return html(
+        '<td class="{} differs" {}><del>{}</del><ins>{}</ins></td>', style, key, answer, gold
+    )
 
 
 def _around_difference(texts: Sequence[str | None]) -> Iterator[str | None]:
