@@ -1,0 +1,1 @@
+"""Turn CSV files, workbooks and Parquet files into a PostgreSQL dump."""
