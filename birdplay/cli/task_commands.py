@@ -40,7 +40,7 @@ def list_tasks(
     named = items(tasks) if task is None else [task]
     part = Selection(named, items(database), items(category), items(difficulty), limit)
     shown = None if task is None else TaskDetails.of(source, part.of(source)[0])
-    found = [shown] if shown else summaries(source, part)
+    found: list[TaskSummary] = [shown] if shown else summaries(source, part)
     if as_json:
         output.print_json({"dataset": source.name, "tasks": list(map(asdict, found))})
     elif shown:
