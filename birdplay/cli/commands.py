@@ -10,6 +10,7 @@ from typer import Argument, Option
 import birdplay
 from birdplay.cli import (
     annotation_commands,
+    grade_command,
     morph_commands,
     output,
     run_commands,
@@ -217,32 +218,7 @@ def play(
         print_session(session, steps, as_json)
 
 
-def _prediction_forms() -> str:
-    from birdplay.importing.readers.registry import PREDICTION_READERS, listed
-
-    return f"It reads {listed(PREDICTION_READERS)}."
-
-
-@app.command(cls=help_from(file=_prediction_forms))
-def grade(
-    dataset: Dataset,
-    file: Path,
-    keys: Annotated[
-        Literal["id", "position"] | None, Option(help="Match to tasks by id, or in order.")
-    ] = None,
-    phase: Annotated[
-        int | None, Option(help="1 or 2. Default: 2 if the file's name has _fu, and else 1.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Grade a file of predictions against one phase of each task."""
-    from birdplay.cli.run_reports import print_graded
-
-    with birdplay.Workspace() as workspace, output.progress("Grading") as on_progress:
-        run = workspace.grade(dataset, file, keys=keys, phase=phase, on_progress=on_progress)
-    print_graded(run, as_json)
-
-
+app.add_typer(grade_command.app)
 app.add_typer(task_commands.app)
 app.add_typer(run_commands.app)
 app.add_typer(search_commands.app)

@@ -9,13 +9,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from birdplay.errors import FileError, InputError, trouble
+from birdplay.importing import other_tasks
 from birdplay.importing.library import MANIFEST_FILE
 from birdplay.settings import MAX_ZIPPED_BYTES
 from birdplay.tasks.textfiles import write_whole
 
 Files = Mapping[str, bytes]
 """Contents by their paths within a dataset's folder. They take the place of its own."""
-_LEFT_OUT = (MANIFEST_FILE, "__pycache__")
+_LEFT_OUT = (MANIFEST_FILE, other_tasks.FOLDER, "__pycache__")
 
 
 def export_folder(folder: Path, out: Path, files: Files | None = None) -> None:

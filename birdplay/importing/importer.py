@@ -12,6 +12,7 @@ from birdplay.db.result import Limits
 from birdplay.db.templates import collation_warning
 from birdplay.errors import FileError
 from birdplay.grading.runtime import Runtime
+from birdplay.importing import other_tasks
 from birdplay.importing.exporter import Copier
 from birdplay.importing.library import Manifest
 from birdplay.importing.readers.reader import Source
@@ -64,6 +65,9 @@ class Importer:
             _copy(each.files, each.database, folder, copier)
         if task_file.records:
             (folder / layout.TASKS_FILE).write_bytes(jsonl(task_file.records.values()))
+        for other in () if self.to_postgres else self.source.other_tasks:
+            (folder / other_tasks.FOLDER).mkdir(exist_ok=True)
+            copier(other, folder / other_tasks.FOLDER / other.name)
         manifest = Manifest(
             trust_tests=self.trust_tests,
             dumps_digests={each.database.name: each.database.dumps_digest for each in loaded},

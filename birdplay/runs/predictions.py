@@ -1,4 +1,4 @@
-"""Grade predictions against one phase of every task of a dataset."""
+"""Grade predictions against one phase of a dataset's tasks."""
 
 import threading
 from collections.abc import Callable
@@ -21,6 +21,7 @@ from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Mode
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
+from birdplay.tasks.textfiles import storable
 
 
 def grade_predictions(
@@ -30,12 +31,15 @@ def grade_predictions(
     dataset: Dataset,
     predictions: Predictions,
     on_progress: Callable[[int, int], object] | None = None,
+    cancel: threading.Event | None = None,
 ) -> tuple[Run, list[Record]]:
-    def grade(position: int, cancel: threading.Event) -> Record:
-        case, task = case_id(run_id, position), dataset.tasks[position]
-        return _grade(case, runtime.grader, dataset, task, predictions, cancel)
+    tasks = predictions.tasks
 
-    records = for_each(range(len(dataset.tasks)), grade, on_progress)
+    def grade(position: int, stop: threading.Event) -> Record:
+        case = case_id(run_id, position)
+        return _grade(case, runtime.grader, dataset, tasks[position], predictions, stop)
+
+    records = for_each(range(len(tasks)), grade, on_progress, cancel)
     first = dataset.databases[0] if dataset.databases else None
     version, collation = runtime.sandboxes.describe(first) if first else ("", "")
     warning = collation_warning(collation) if first and first.dumps else None
@@ -48,11 +52,11 @@ def grade_predictions(
         server_version=version,
         collation=collation,
         mode=Mode.SINGLE,
-        tasks=tuple(task.key for task in dataset.tasks),
-        scored_strictly=scored_strictly(dataset, dataset.tasks),
-        rules=tuple(rules_of(dataset, dataset.tasks)),
+        tasks=tuple(task.key for task in tasks),
+        scored_strictly=scored_strictly(dataset, tasks),
+        rules=tuple(rules_of(dataset, tasks)),
         phase=predictions.phase,
-        notes=(*predictions.warnings, *filter(None, [warning])),
+        notes=(*map(storable, predictions.warnings), *filter(None, [warning])),
     )
     return run, records
 
@@ -79,6 +83,8 @@ def _grade(
         examined = grader.examine(setup, texts, cancel)
         verdict, scores = examined.verdict, scores_of(examined, setup.phase)
         turn = Turn.graded(texts, verdict).model_copy(update={"phase": phase})
+        if not any(texts) and not verdict.passed:  # BIRD's evaluator lets a blank match no rows.
+            verdict, turn, scores = Verdict(outcome=Outcome.MISSING), None, None
     failure = failures.of_verdict(verdict)
     record = of_one_shot(
         case, task, dataset, turn, phase, verdict=verdict, failure=failure, scores=scores

@@ -105,7 +105,19 @@ def read_text(path: Path) -> str:
 
 def read_records(path: Path, declared: str | None = None) -> Iterator[tuple[int, Record]]:
     """Yield each JSON object with its line. They may span lines, or stand in one array."""
-    text = decode(read_bytes(path), path, declared)
+    return records_in(json_values(decode(read_bytes(path), path, declared), path), path)
+
+
+def records_in(values: Iterable[tuple[int, Any]], path: Path) -> Iterator[tuple[int, Record]]:
+    for line, value in values:
+        for record in value if isinstance(value, list) else [value]:
+            if not isinstance(record, dict):
+                raise FileError(path, "expected a JSON object, in { }.", line)
+            yield line, record
+
+
+def json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """Yield each of the text's JSON values with the line on which it starts."""
     decoder = json.JSONDecoder()
     position, line = 0, 1
     while found := _RECORD_START.search(text, position):
@@ -122,10 +134,7 @@ def read_records(path: Path, declared: str | None = None) -> Iterator[tuple[int,
             raise FileError(path, f"not valid JSON ({error.msg}).", where) from None
         except (ValueError, RecursionError) as error:
             raise FileError(path, f"not usable JSON ({error}).", line) from None
-        for record in value if isinstance(value, list) else [value]:
-            if not isinstance(record, dict):
-                raise FileError(path, "expected a JSON object, in { }.", line)
-            yield line, record
+        yield line, value
         line += text.count("\n", start, position)
 
 

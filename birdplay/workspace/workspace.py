@@ -3,7 +3,6 @@
 import atexit
 import threading
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Self
 
 from birdplay.errors import InputError
@@ -11,7 +10,7 @@ from birdplay.grading.runtime import Runtime
 from birdplay.jobs import Jobs
 from birdplay.llm.models import Models
 from birdplay.players.player import Player
-from birdplay.runs.matching import Keys
+from birdplay.runs.prediction_file import Keys
 from birdplay.runs.run import Run
 from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS
 from birdplay.solvers.alpha_sql.tree import Tree
@@ -25,6 +24,7 @@ from birdplay.workspace.data.service import Datasets, OnProgress
 from birdplay.workspace.home import Home, PathLike
 from birdplay.workspace.play.service import Sessions
 from birdplay.workspace.runs.debugger import Debugger
+from birdplay.workspace.runs.grading import Grading
 from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.runs.service import Runs
 from birdplay.workspace.services import Services
@@ -57,6 +57,7 @@ class Workspace(Datasets, Sessions):
             self.jobs,
         )
         self.runs = Runs(self._services)
+        self.grading = Grading(self._services, self.runs)
         self.trees = Trees(self._services)
         self.debugger = Debugger(self._services, self.runs, self.trees)
         self.morphs = Morphs(self._services, self.runs)
@@ -91,10 +92,21 @@ class Workspace(Datasets, Sessions):
         *,
         keys: Keys | None = None,
         phase: int | None = None,
+        sql_field: str | None = None,
+        tasks: Sequence[str] | None = None,
+        databases: Sequence[str] | None = None,
         on_progress: OnProgress = None,
     ) -> Run:
         """Grade a file of predictions and store the run. `on_progress` gets done and total."""
-        run = self.runs.grade(dataset, Path(predictions), keys, phase, on_progress)
+        run = self.grading.grade(
+            dataset,
+            predictions,
+            keys=keys,
+            phase=phase,
+            sql_field=sql_field,
+            selection=Selection(tasks, databases),
+            on_progress=on_progress,
+        )
         return run.with_short_names()
 
     def graded_run(self, run_id: str) -> Run:

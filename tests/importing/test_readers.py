@@ -8,7 +8,7 @@ from birdplay.importing.readers import registry
 from birdplay.importing.readers.reader import Request
 from birdplay.importing.source import read_source
 from birdplay.importing.unpacking import Scratch
-from birdplay.runs.matching import Prediction, PredictionFile
+from birdplay.runs.prediction_file import Prediction, PredictionFile
 from tests.support import SHOP, run_birdplay, task, write_dataset, write_jsonl
 
 
@@ -49,29 +49,29 @@ def test_a_zip_that_a_reader_recognises_is_not_unpacked(tmp_path, monkeypatch):
 
 
 def test_a_reader_of_predictions_is_offered_and_used(workspace, tmp_path, monkeypatch):
-    class OneALine:
-        label = "one query a line"
+    class OnOneLine:
+        label = "queries with bars between"
 
         def recognises(self, file):
-            return file.path.suffix == ".sql"
+            return file.path.suffix == ".bars"
 
         def read(self, file):
-            lines = file.path.read_text().splitlines()
-            return PredictionFile([Prediction((line,)) for line in lines], keys="position")
+            queries = enumerate(file.text.split("|"), 1)
+            return PredictionFile([Prediction((q,), f"cafe_{n}") for n, q in queries], keys="id")
 
-    monkeypatch.setitem(registry.PREDICTION_READERS, "lines", OneALine())
+    monkeypatch.setitem(registry.PREDICTION_READERS, "bars", OnOneLine())
     shown = run_birdplay(workspace.home, "grade", "--help").stdout
-    assert "one query a line" in " ".join(shown.split())
-    (tmp_path / "p.sql").write_text("SELECT absent\n")
-    results = workspace.grade("demo", tmp_path / "p.sql").results
+    assert "queries with bars between" in " ".join(shown.split())
+    (tmp_path / "p.bars").write_text("SELECT absent")
+    results = workspace.grade("demo", tmp_path / "p.bars").results
     assert [each.verdict.outcome for each in results[:2]] == ["error", "missing"]
 
 
 def test_predictions_and_results_in_no_known_form_are_told_the_forms(workspace, tmp_path):
-    (file := tmp_path / "p.csv").write_text("id,sql\n")
-    with pytest.raises(InputError, match=r"p\.csv: .*BIRD-SQL’s .*; or JSON Lines with"):
+    (file := tmp_path / "p.csv").write_text("name,price\n")
+    with pytest.raises(InputError, match=r"p\.csv: .*BIRD-SQL’s .*; or CSV or Excel"):
         workspace.grade("demo", file)
-    with pytest.raises(InputError, match=r"p\.csv: .*the ADK’s .*; or the paper harness’s"):
+    with pytest.raises(InputError, match=r"p\.csv: .*the ADK’s .*; the paper harness’s"):
         workspace.runs.import_file(file)
     file.write_text("")
     with pytest.raises(InputError, match="the file is empty"):

@@ -32,7 +32,7 @@ def test_every_task_gets_an_outcome_and_counts_in_the_score(workspace, dataset, 
     assert {result.task: result.verdict.outcome for result in run.results} == {
         "shop/1": "pass",
         "2": "wrong",
-        "3": "error",
+        "3": "missing",
         "4": "missing",
         "bare": "no_gold",
         "code": "untrusted_tests",
@@ -44,15 +44,15 @@ def test_every_task_gets_an_outcome_and_counts_in_the_score(workspace, dataset, 
     assert run.summary == workspace.played_run(run.id).summary
 
 
-def test_the_gradable_part_is_made_once_and_no_copy_inherits_it(workspace, dataset, tmp_path):
-    file = write_jsonl(tmp_path / "p.jsonl", [{"pred_sqls": RIGHT}])
+def test_the_gradable_part_follows_a_runs_results(workspace, dataset, tmp_path):
+    file = write_jsonl(tmp_path / "p.jsonl", [{"pred_sqls": RIGHT}] * 7)
     run = workspace.grade(dataset, file, keys="position")
-    assert run.gradable is run.gradable and len(run.gradable.results) == 4
+    assert len(run.gradable.results) == 4
     assert len(run.with_results(run.results[:1]).gradable.results) == 1
 
 
 def test_a_run_with_every_prediction_missing_scores_0_everywhere(workspace, dataset, tmp_path):
-    file = write_jsonl(tmp_path / "p.jsonl", [{"pred_sqls": []}])
+    file = write_jsonl(tmp_path / "p.jsonl", [{"pred_sqls": []}] * 7)
     run = workspace.grade(dataset, file, keys="position")
     for summary in (run.summary, run.summary["of_gradable"]):
         assert (summary["official"], summary["strict"]) == (0, 0)
@@ -60,7 +60,7 @@ def test_a_run_with_every_prediction_missing_scores_0_everywhere(workspace, data
 
 
 def test_lines_can_be_matched_by_position(workspace, dataset, tmp_path):
-    file = write_jsonl(tmp_path / "p.jsonl", [{"pred_sqls": []}, {"pred_sqls": RIGHT}])
+    file = write_jsonl(tmp_path / "p.jsonl", [{"pred_sqls": []}, *[{"pred_sqls": RIGHT}] * 6])
     results = workspace.grade(dataset, file, keys="position").results
     assert [result.verdict.outcome for result in results[:2]] == ["missing", "pass"]
 

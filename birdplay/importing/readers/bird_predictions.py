@@ -1,31 +1,26 @@
 """Predictions as BIRD-SQL's baselines write them, in one object."""
 
-from typing import Any
+from dataclasses import replace
 
-from birdplay.errors import FileError
+from birdplay.importing.readers.prediction_entries import BIRD_SEPARATOR, of_texts
+from birdplay.importing.readers.prediction_records import items_of
 from birdplay.importing.readers.reader import GivenFile
-from birdplay.runs.matching import Prediction, PredictionFile
-
-_SEPARATOR = "----- bird -----"
+from birdplay.runs.prediction_file import PredictionFile
 
 
 class BirdPredictions:
     label = "BIRD-SQL’s one JSON object with the SQL for each key"
 
     def recognises(self, file: GivenFile) -> bool:
-        return len(file.records) == 1 and bool(file.fields)
+        items, _ = items_of(file)
+        return len(items) == 1 and isinstance(items[0][1], dict) and bool(items[0][1])
 
     def read(self, file: GivenFile) -> PredictionFile:
-        ((_, record),) = file.records
-        if all(isinstance(value, dict | list) for value in record.values()):
-            first = next(iter(record))
-            problem = f"the prediction {first} is not a text, and there is no pred_sqls."
-            raise FileError(file.path, problem)
-        return PredictionFile([_prediction(*each) for each in record.items()], keys=None)
-
-
-def _prediction(key: str, value: Any) -> Prediction:
-    if not isinstance(value, str):
-        return Prediction((), key.strip())  # BIRD's baseline stores 0 for a failure, others null.
-    sql, _, database = value.partition(_SEPARATOR)
-    return Prediction((sql.strip(),), key.strip(), database.strip())
+        ((_, record),), _ = items_of(file)
+        entries = []
+        for key, entry in zip(record, of_texts([(0, v) for v in record.values()]), strict=True):
+            # BIRD's evaluator runs a blank text, which passes if the gold has no rows.
+            value = record[key]
+            is_blank = isinstance(value, str) and not value.partition(BIRD_SEPARATOR)[0].strip()
+            entries.append(replace(entry, key=key.strip(), sql=("",) if is_blank else entry.sql))
+        return PredictionFile(entries, keys=None)

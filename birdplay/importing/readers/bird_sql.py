@@ -9,6 +9,7 @@ from pathlib import Path
 from birdplay.errors import FileError
 from birdplay.grading.rules.bird_ex import BirdEx
 from birdplay.grading.rules.registry import why_unknown
+from birdplay.importing.other_tasks import found_beside
 from birdplay.importing.readers.reader import Request, Source, tidy_name
 from birdplay.importing.readers.task_search import (
     database_names,
@@ -63,7 +64,8 @@ class BirdSql:
             entries.write_text("".join(json.dumps(e) + "\n" for e in knowledge[name.lower()]))
             files = replace(files, knowledge=entries)
             found.append(_on_shared_dump(files, shared, scratch) if shared else files)
-        return Source(found, task_file, bool(shared))
+        on_sqlite = [files.name for files in found if files.sqlite]
+        return Source(found, task_file, bool(shared), other_tasks=found_beside(tasks, on_sqlite))
 
 
 def _on_shared_dump(files: DatabaseFiles, dump: Path, scratch: Scratch) -> DatabaseFiles:

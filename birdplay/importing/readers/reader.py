@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from birdplay.importing.unpacking import Scratch, head
 from birdplay.importing.uploads import holds_uploads
@@ -12,10 +12,11 @@ from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.layout import DatabaseFiles
 from birdplay.tasks.task_file import TaskFile
-from birdplay.tasks.textfiles import Record, encoding_warnings, read_records
+from birdplay.tasks.textfiles import Record, encoding_warnings, json_values, read_text, records_in
 
 _Given = TypeVar("_Given", contravariant=True)
 _Found = TypeVar("_Found", covariant=True)
+_NOT_JSON = re.compile(r"\s*(?:select\b|with\b|\[think\])", re.IGNORECASE)
 
 
 class Reader(Protocol[_Given, _Found]):
@@ -69,6 +70,8 @@ class Source:
     shares_a_dump: bool = False
     needs_knowledge: bool = False
     """Whether a database that has no knowledge base is warned of."""
+    other_tasks: tuple[Path, ...] = ()
+    """Other files of BIRD-SQL's questions on its databases, which are kept with it."""
 
 
 @dataclass
@@ -81,12 +84,21 @@ class GivenFile:
     """What reading it had to guess. They are kept with the run."""
 
     @cached_property
-    def records(self) -> list[tuple[int, Record]]:
-        """Its JSON objects, each with its line. Empty if it is a folder, or not JSON at all."""
-        if self.path.is_dir() or not is_json(self.path):
-            return []
+    def text(self) -> str:
         self.warnings += encoding_warnings(self.path)
-        return list(read_records(self.path))
+        return read_text(self.path)
+
+    @cached_property
+    def values(self) -> list[tuple[int, Any]]:
+        """Its JSON values, each with its line. Empty if it is a folder, or not JSON at all."""
+        if self.path.is_dir() or not is_json(self.path) or _NOT_JSON.match(self.text):
+            return []
+        return list(json_values(self.text, self.path))
+
+    @cached_property
+    def records(self) -> list[tuple[int, Record]]:
+        """Its values, which must be objects or lists of them."""
+        return list(records_in(self.values, self.path))
 
     @cached_property
     def fields(self) -> set[str]:

@@ -14,14 +14,17 @@ from birdplay.importing.readers.bird_sql import BirdSql
 from birdplay.importing.readers.conv_results import ConvResults
 from birdplay.importing.readers.database_folder import DatabaseFolder
 from birdplay.importing.readers.dump import Dump
-from birdplay.importing.readers.harness_predictions import HarnessPredictions
 from birdplay.importing.readers.harness_results import HarnessResults
 from birdplay.importing.readers.live_server import LiveServer
+from birdplay.importing.readers.prediction_lines import PredictionLines
+from birdplay.importing.readers.prediction_list import PredictionList
+from birdplay.importing.readers.prediction_records import PredictionRecords
+from birdplay.importing.readers.prediction_table import PredictionTable
 from birdplay.importing.readers.react_results import ReactResults
 from birdplay.importing.readers.reader import GivenFile, Reader, Request, Source
 from birdplay.importing.readers.sqlite import SqliteFile
 from birdplay.runs.claims import ResultFile
-from birdplay.runs.matching import PredictionFile
+from birdplay.runs.prediction_file import PredictionFile
 
 _Given = TypeVar("_Given", Request, GivenFile)
 _Found = TypeVar("_Found")
@@ -35,8 +38,11 @@ DATASET_READERS: dict[str, Reader[Request, Source]] = {
     "server": LiveServer(),
 }
 PREDICTION_READERS: dict[str, Reader[GivenFile, PredictionFile]] = {
+    "lines": PredictionLines(),
+    "list": PredictionList(),
     "bird_sql": BirdPredictions(),
-    "harness": HarnessPredictions(),
+    "records": PredictionRecords(),
+    "table": PredictionTable(),
 }
 RESULT_READERS: dict[str, Reader[GivenFile, ResultFile]] = {
     "adk": AdkResults(),

@@ -1,4 +1,4 @@
-"""The runs of a workspace: start, watch, stop, resume, grade, import and measure them."""
+"""The runs of a workspace: start, watch, stop, resume, import and measure them."""
 
 import contextlib
 import itertools
@@ -9,8 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from birdplay.errors import CancelledError, InputError
-from birdplay.importing.readers.reader import GivenFile
-from birdplay.importing.readers.registry import PREDICTION_READERS, read
 from birdplay.importing.results import read_results
 from birdplay.jobs import Job
 from birdplay.players.registry import agent_kinds, parse, user_of
@@ -18,8 +16,6 @@ from birdplay.runs.attempts import Record
 from birdplay.runs.executor import play_all
 from birdplay.runs.imported import import_run
 from birdplay.runs.leases import Lease
-from birdplay.runs.matching import Keys, match
-from birdplay.runs.predictions import grade_predictions
 from birdplay.runs.run import Run
 from birdplay.session.events import Seat
 from birdplay.settings import (
@@ -29,7 +25,6 @@ from birdplay.settings import (
     MAX_WORKERS,
 )
 from birdplay.store.labels import load_labels
-from birdplay.tasks.textfiles import storable
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.runs.records import RunRecords
@@ -131,18 +126,6 @@ class Runs(RunRecords):
         with self._lease(run := self.get(run_id)).taken():
             self._stored.remove(run.id)
 
-    def grade(
-        self, dataset: str, path: Path, keys: Keys | None, phase: int | None, on_progress: _Progress
-    ) -> Run:
-        """Grade a file of predictions, all or nothing."""
-        with self._services.library.using(dataset) as source:
-            file = GivenFile(path)
-            matched = match(read(PREDICTION_READERS, file), path, source, keys, phase)
-            found = grade_predictions(
-                new_id(), storable(path.name), self._services.runtime, source, matched, on_progress
-            )
-        return self._add(file, *found)
-
     def import_file(
         self,
         path: str | Path,
@@ -152,13 +135,14 @@ class Runs(RunRecords):
         cancel: _Cancel = None,
     ) -> Run:
         """Read results from a file, a folder or a zip, all or nothing."""
-        services, file = self._services, GivenFile(Path(path))
-        results = read_results(file.path)
+        services, path = self._services, Path(path)
+        results = read_results(path)
         with services.library.using(dataset) if dataset else contextlib.nullcontext() as source:
             found = import_run(
-                new_id(), file.path, results, source, services.runtime, on_progress, cancel
+                new_id(), path, results, source, services.runtime, on_progress, cancel
             )
-        return self._add(file, *found)
+        self._stored.add([found])
+        return self.get(found[0].id)
 
     def measure(
         self,
@@ -187,11 +171,6 @@ class Runs(RunRecords):
                 self._stored.put(run.id, runner.timed(record, repeats) if ves else record)
                 if on_progress:
                     on_progress(done, len(found))
-        return self.get(run.id)
-
-    def _add(self, file: GivenFile, run: Run, records: list[Record]) -> Run:
-        notes = (*map(storable, file.warnings), *run.notes)
-        self._stored.add([(run.model_copy(update={"notes": notes}), records)])
         return self.get(run.id)
 
     @contextlib.contextmanager

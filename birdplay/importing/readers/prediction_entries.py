@@ -1,0 +1,125 @@
+"""Make predictions of bare texts and of records, whichever file they came from."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from birdplay.runs.prediction_file import Prediction, PredictionFile, words_of
+from birdplay.runs.sql_field import is_usual
+from birdplay.tasks.textfiles import Record
+
+BIRD_SEPARATOR = "----- bird -----"
+# The first of each that a file has is taken.
+_IDS = (
+    *("instanceid", "questionid", "qid", "taskid", "queryid", "exampleid", "sampleid", "id"),
+    *("itemid", "questionno", "questionnumber", "uid", "key", "task"),
+)
+_COUNTERS = (
+    *("questionidx", "questionindex", "idx", "sqlidx", "index", "position", "row", "number"),
+    *("no", "nr", "#", "unnamed0", ""),
+)
+_DATABASES = ("selecteddatabase", "dbid", "databaseid", "dbname", "databasename", "database", "db")
+_QUESTIONS = ("question", "nlq", "utterance", "nl", "request")
+_NOTHING = {"", "none", "null", "nan", "n/a", "#n/a", "na"}
+_AFTER_TAB = re.compile(r"\t[ \t]*([\w.-]+)\s*\Z")
+_MOST_DEPTH = 2
+
+
+def is_known(name: str) -> bool:
+    """Whether a file of predictions usually has a field of this name."""
+    known = (*_IDS, *_COUNTERS, *_DATABASES, *_QUESTIONS)
+    return bool(_plain(name)) and (_plain(name) in known or is_usual(name))
+
+
+def is_id(name: str) -> bool:
+    return _plain(name) in _IDS
+
+
+def of_texts(values: Sequence[tuple[int, Any]]) -> list[Prediction]:
+    """A word after a last tab is the database if most have one, since SQL may hold tabs too."""
+    filled = [value for _, value in values if isinstance(value, str) and value.strip()]
+    has_databases = 2 * sum(bool(_AFTER_TAB.search(text)) for text in filled) > len(filled)
+    found = []
+    for line, value in values:
+        sql, database = value, ""
+        if isinstance(value, str) and BIRD_SEPARATOR in value:
+            sql, _, database = value.partition(BIRD_SEPARATOR)
+        elif has_databases and isinstance(value, str) and (after := _AFTER_TAB.search(value)):
+            sql, database = value[: after.start()], after[1]
+        found.append(Prediction(_texts(sql), database=database.strip(), line=line))
+    return found
+
+
+def of_records(records: Sequence[tuple[int, Record]], unit: str) -> PredictionFile:
+    """An empty record is a gap."""
+    spelled: dict[str, str] = {}
+    rows = [
+        (line, {spelled.setdefault(_plain(n), n.strip()): value for n, value in _flat(record)})
+        for line, record in records
+    ]
+
+    def first(names: Sequence[str]) -> str | None:
+        present = (spelled[name] for name in names if name in spelled)
+        return next((n for n in present if any(_word(row.get(n)) for _, row in rows)), None)
+
+    key, database, question = first((*_IDS, *_COUNTERS)), first(_DATABASES), first(_QUESTIONS)
+    entries = []
+    for line, row in rows:
+        named = [
+            _word(row.pop(n, None)) if n is not None else "" for n in (key, database, question)
+        ]
+        fields = {name: _texts(value) for name, value in row.items()}
+        is_gap = not any(named) and not any(fields.values())
+        entries.append(Prediction((), named[0], named[1], named[2], line, fields, is_gap))
+    if key is not None and is_id(key):
+        return PredictionFile(entries, "id", unit)
+    numbers = [each.key for each in entries if not each.is_gap]
+    if numbers and any(
+        numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1)
+    ):
+        # They only count the rows, as pandas does, and would hide that one was lost.
+        return PredictionFile([replace(e, key="") for e in entries if not e.is_gap], None, unit)
+    return PredictionFile(entries, None, unit)
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """A table's names, with a number after each repeat. An unnamed first column stays so."""
+    seen: Counter[str] = Counter()
+    found = []
+    for place, given in enumerate(names, 1):
+        name = given if _plain(given) or place == 1 else f"column {place}"
+        seen[_plain(name)] += 1
+        found.append(name if seen[_plain(name)] == 1 else f"{name} ({seen[_plain(name)]})")
+    return found
+
+
+def _plain(name: str) -> str:
+    return "".join(words_of(name))
+
+
+def _flat(record: Record, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, dict) and depth < _MOST_DEPTH:
+            yield from ((f"{name}.{inner}", each) for inner, each in _flat(value, depth + 1))
+        else:
+            yield name, value
+
+
+def _word(value: Any) -> str:
+    """A spreadsheet, or pandas, makes 7.0 of the id 7."""
+    text = str(value).strip() if isinstance(value, str | int | float) else ""
+    return re.sub(r"\A(\d+)[.,]0+\Z", r"\1", text)
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str) and re.fullmatch(r"""\[(['"].*['"])?\]""", value, re.DOTALL):
+        try:
+            value = ast.literal_eval(value)  # A list, as pandas writes one into a cell.
+        except (ValueError, SyntaxError, RecursionError):
+            return (value,)
+    texts = [each for each in (value if isinstance(value, list) else [value]) if type(each) is str]
+    bare = (text.partition(BIRD_SEPARATOR)[0].strip() for text in texts)
+    return tuple(text for text in bare if text.lower() not in _NOTHING)

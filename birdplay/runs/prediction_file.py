@@ -1,0 +1,55 @@
+"""What a file of predictions says, before it meets a dataset."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from birdplay.llm.reply_text import find_sql
+
+Keys = Literal["id", "position"]
+_WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[^\W_]+|#")
+_STATEMENT = re.compile(
+    r"""(?:[\s(]|--[^\n]*+|/\*.*?\*/)*+
+      (?: select[\s*(]\s*\S | with\s.{1,200}?\bas\s*\( | insert\s+(?:or\s+\w+\s+)?into\s
+        | update\s.{1,200}?\sset\s | delete\s+from\s | values\s*\( | do\s+\$ | begin\s*;
+        | (?:create|alter|drop)\s+(?:\w+\s+){0,3}?
+          (?:table|view|index|function|procedure|trigger|type|sequence|domain)\s )""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Prediction:
+    sql: tuple[str, ...] = ()
+    """Empty where the model gave none, and where it is in one of the `fields`."""
+    key: str = ""
+    database: str = ""
+    question: str = ""
+    """All three are blank where the file names none."""
+    line: int = 0
+    fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The texts under each other name of a record or a table."""
+    is_gap: bool = False
+    """An empty line or row, which may stand for a task or be only spacing."""
+
+
+@dataclass(frozen=True)
+class PredictionFile:
+    entries: list[Prediction]
+    keys: Keys | None
+    """How its form is usually matched. None where a key may be an id or a position."""
+    unit: str = "line"
+    """What an entry's `line` counts."""
+    notes: tuple[str, ...] = ()
+    """What reading it had to guess."""
+
+
+def words_of(name: str) -> tuple[str, ...]:
+    """The same for `predictedSQL`, `PREDICTED SQL` and `predicted_sql`."""
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def holds_sql(text: str) -> bool:
+    """Whether it is a statement, or a reply with one. A model's prose is not."""
+    return bool(_STATEMENT.match(text) or _STATEMENT.match(find_sql(text).sql))
