@@ -6,8 +6,9 @@ import streamlit as st
 
 from birdplay.runs.run import Run
 from birdplay.workspace.workspace import Workspace
+from components.dashboard.drop_zone import DropZone
 from components.dashboard.leaderboard import leaderboard, published_leaderboard
-from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, import_run, new_run
+from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, new_run
 from components.dashboard.run_progress import unfinished
 from components.shell.url import in_url, open_tab
 from components.text import empty_state
@@ -18,21 +19,17 @@ _NO_DATASET = "Without a dataset"
 
 
 def dashboard(workspace: Workspace) -> None:
-    importing = Watched.of(workspace.jobs, "import-run")
+    zone = DropZone.of(workspace)
     measuring = Watched.of(workspace.jobs, "measure-run")
-    if isinstance(imported := importing.result, Run):
-        importing.result = None
-        st.query_params.from_dict({"view": "One run", "run": imported.id})
     runs = workspace.runs.all()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Dashboard", anchor=False)
         shown = runs if st.query_params.get("view") == "Mutations" else _of_one_dataset(runs)
         if st.button("New run", icon=":material/play_arrow:"):
             st.session_state[OPEN_FORM] = "new"
-        if st.button("Import a run", icon=":material/upload:", disabled=importing.running):
-            st.session_state[OPEN_FORM] = "import"
+    if zone.draw():
+        return
     with st.container(key="under-way", gap="xsmall"):
-        importing.draw("Importing…")
         watch_progress = unfinished(workspace.runs, runs)
     view, tab = open_tab(_VIEWS)
     with tab:
@@ -54,10 +51,7 @@ def dashboard(workspace: Workspace) -> None:
             _charts(workspace, view, [run for run in runs if run.results], begun, measuring)
     if st.session_state.get(OPEN_FORM) == "new":
         new_run(workspace)
-    elif st.session_state.get(OPEN_FORM) == "import":
-        import_run(workspace, importing)
     watch_progress()
-    importing.watch()
     if view == "One run":
         measuring.watch()
 
@@ -77,7 +71,8 @@ def _of_one_dataset(runs: Sequence[Run]) -> list[Run]:
 
 def _first_visit(workspace: Workspace) -> None:
     empty_state(
-        "No runs yet. The scripted players can play the whole demo now, with no model and no key: "
+        "No runs yet. Drop a model’s predictions above to grade them, or let the scripted players "
+        "play the whole demo now, with no model and no key: "
         "both modes at four levels of patience, and a single turn. It takes a minute or two."
     )
     with st.container(horizontal_alignment="center"):

@@ -1,34 +1,28 @@
-"""Start a run, or import one."""
+"""Start a run."""
 
-import threading
 from typing import Any
 
 import streamlit as st
 
 from birdplay.errors import BirdplayError
-from birdplay.importing.readers.registry import RESULT_READERS, listed
-from birdplay.importing.uploads import saved
-from birdplay.jobs import Progress
 from birdplay.morph.records import Mutation
 from birdplay.players.registry import agent_of, automatic, choices
-from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
-from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_TEXT_FILE_BYTES, MAX_WORKERS
+from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_WORKERS
 from birdplay.solvers.options import Options, schemas
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.lineage import Variant
-from birdplay.workspace.runs.plans import FACETS, Plan, Selection, facet_values
+from birdplay.tasks.selection import FACETS, Selection, facet_values
+from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.workspace import Workspace
 from components.shell.auth import check_pass
 from components.text import counted, literal, note, quiet, show
-from components.widgets.live import Watched
 from components.widgets.player_choice import player_choice
 
 OPEN_FORM = "run-form"
 """It stays open until it is closed, even if a run that ends has the page drawn again."""
 _SWEEP = (0, 3, 5, 7)
-_NO_DATASET = "None: read it only"
 
 
 def fill_with_demo(workspace: Workspace) -> None:
@@ -133,22 +127,3 @@ def _targets(workspace: Workspace, mutation: Mutation | None) -> dict[str, list[
         "Datasets", offered, selection_mode="multi", default=usual, format_func=literal
     )
     return {name: tasks for name, tasks in offered.items() if name in chosen}
-
-
-@st.dialog("Import a run", width="medium", on_dismiss=_close)
-def import_run(workspace: Workspace, watched: Watched) -> None:
-    check_pass()
-    file = st.file_uploader("The results", max_upload_size=MAX_TEXT_FILE_BYTES >> 20)
-    show(quiet(f"birdplay reads {listed(RESULT_READERS)}."))
-    dataset = st.selectbox("Its dataset", [_NO_DATASET, *workspace.dataset_names()])
-    show(quiet("With its dataset, each failure gets its cause and can be graded again."))
-    if st.button("Import", type="primary", disabled=file is None) and file:
-
-        def work(cancel: threading.Event, progress: Progress) -> Run:
-            of = None if dataset == _NO_DATASET else dataset
-            with saved([file]) as path:
-                return workspace.runs.import_file(path, of, on_progress=progress, cancel=cancel)
-
-        watched.start(work)
-        _close()
-        st.rerun()

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
+from birdplay.reporting.facts import headline
 from birdplay.reporting.slices import Facet
 from birdplay.runs.labels import Fault
 from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
@@ -50,6 +51,7 @@ def debug_list(workspace: AnyWorkspace) -> None:
     query = query_of_url()
     found = visible_cases(workspace, query)
     _controls(workspace)
+    _score(workspace, query)
     bar = st.container(horizontal=True, vertical_alignment="center")
     part = Markup()
     if query.facet:
@@ -93,6 +95,19 @@ def _controls(workspace: AnyWorkspace) -> None:
         format_func=_SHOWN.__getitem__,
         **in_url("show", list(_SHOWN)),
     )
+
+
+def _score(workspace: AnyWorkspace, query: Query) -> None:
+    """A file that is dropped on the Dashboard lands here, before its score has been seen."""
+    runs = () if isinstance(workspace, GuestWorkspace) else workspace.runs.all()
+    if not (run := next((each for each in runs if each.id == query.run), None)):
+        return
+    scores = " · ".join(
+        f"{name} {figure}" for name, figure in headline(run).items() if name.startswith("Reward")
+    )
+    warnings = f", and {counted(len(run.warnings), 'warning')}" * bool(run.warnings)
+    more = link(f"Its scores{warnings}", DASHBOARD, urlencode({"view": "One run", "run": run.id}))
+    show(html('<div class="bp-quiet" id="score">{} · {}</div>', scores, more))
 
 
 def _nothing(workspace: AnyWorkspace, query: Query) -> None:

@@ -137,9 +137,11 @@ def test_an_imported_file_stays_text_on_the_pages_and_in_the_report(player, tmp_
     path = tmp_path / "results.json"
     path.write_text(json.dumps({"mode": "a-interact", "model": MARKUP, "results": results}))
     page = visit(player, "Dashboard")
-    player.button("Import a run").click()
     page.locator("input[type=file]").set_input_files(path)
-    page.get_by_role("dialog").get_by_role("button", name="Import", exact=True).click()
+    player.sees("2 official results")
+    assert not page.locator('img[src="x"]').count()
+    player.button("Import").click()
+    page.get_by_role("link", name="Its scores").click()
     player.sees("The file reports a reward of 1; the rules give 0.")
 
     def is_inert():

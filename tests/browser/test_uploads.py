@@ -5,6 +5,7 @@ import json
 from tests.browser.expectations import expect
 from tests.browser.test_debug_and_dashboard import visit
 from tests.browser.test_seats import choose
+from tests.importing.test_bird_sql import question, write_bird
 from tests.support import task, write_dataset, write_jsonl
 
 
@@ -51,19 +52,28 @@ def test_a_dataset_takes_no_gold_and_no_rule_from_the_one_before(host, workspace
     ]
 
 
-def test_a_runs_file_leaves_its_uploader(player, tmp_path):
-    result = {"task_id": "t1", "database": "shop", "total_reward": 0, "tool_trajectory": []}
-    (path := tmp_path / "results.json").write_text(
-        json.dumps({"mode": "a-interact", "results": [result]})
-    )
-    dialog = visit(player, "Dashboard").get_by_role("dialog")
-    player.button("Import a run").click()
-    send(player, path)
-    dialog.get_by_role("button", name="Import", exact=True).click()
-    player.page.wait_for_url("**run=*")
-    player.settles()
-    player.button("Import a run").click()
-    expect(dialog.get_by_role("button", name="Import", exact=True)).to_be_disabled()
+def test_dropped_predictions_find_their_tasks_and_end_on_the_failures(player, workspace, tmp_path):
+    asked = [
+        question(900 + n, f"SELECT count(*) AS tally FROM items WHERE id > {n}") for n in range(5)
+    ]
+    folder = write_bird(tmp_path / "dropped", *asked[:2])
+    (folder / "mini_dev_sqlite.json").write_text(json.dumps(asked[2:]))
+    workspace.import_dataset(folder)
+    rows = "".join(f"{each['SQL']},{asked[2]['SQL']}\n" for each in asked[2:])
+    (path := tmp_path / "mine.csv").write_text(f"large,small\n{rows}")
+    page = visit(player, "Dashboard")
+    page.locator("input[type=file]").set_input_files(path)
+    player.button("Import mini_dev_sqlite.json and go on").click()
+    player.sees("could be large or small. Say which, with “The column of SQL”")
+    expect(player.button("Grade")).to_be_disabled()
+    page.get_by_role("combobox", name="The column of SQL").click()
+    page.get_by_role("option", name="small").click()
+    expect(page.locator(".bp-figures")).to_contain_text("Tasks matched in order3 of 3")
+    player.button("Grade").click()
+    expect(page.locator("#found")).to_have_text("2 failures")
+    page.get_by_role("link", name="Its scores").click()
+    player.sees("Why tasks failed")
+    expect(page.get_by_text("mine.csv: 3 predictions")).to_have_count(0)
 
 
 def test_a_trees_file_leaves_its_uploader(player, workspace, tmp_path):
