@@ -23,7 +23,12 @@ MAX_EX_ROWS = 1_000_000
 MAX_RESULT_BYTES = 64 * _MIB
 MAX_TEXT_FILE_BYTES = 256 * _MIB
 MAX_DUMP_BYTES = 2048 * _MIB
+MAX_SCRIPT_GROWTH = 10
+MAX_SCRIPT_SECONDS = 5  # For each MiB of it.
 MAX_ARCHIVE_BYTES = 16_384 * _MIB
+MAX_ARCHIVE_FILES = 100_000
+MAX_UNQUESTIONED_BYTES = 512 * _MIB
+MAX_PACKING_RATIO = 200
 MAX_TABLE_BYTES = 4096 * _MIB
 MAX_TABLES = 200
 MAX_COLUMNS = 1_000
@@ -78,6 +83,7 @@ class Settings(BaseModel, frozen=True, validate_default=True):
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("birdplay", False))
     postgres: SecretStr | None = None
+    conda_forge: str = "https://conda.anaconda.org/conda-forge"
     sql_timeout: float = Field(default=60, gt=0, le=MAX_SECONDS)
     test_timeout: float = Field(default=60, gt=0, le=MAX_SECONDS)
     load_timeout: float = Field(default=1800, gt=0, le=MAX_SECONDS)

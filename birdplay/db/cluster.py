@@ -12,6 +12,7 @@ import logging
 import re
 import secrets
 import shutil
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,7 +24,8 @@ import psycopg
 from psycopg import errors, sql
 from psycopg.conninfo import conninfo_to_dict
 
-from birdplay.db import libpq
+from birdplay.db import extensions, libpq
+from birdplay.db.contrib import Contrib
 from birdplay.db.disk import Disk, Quota
 from birdplay.db.embedded import EmbeddedServer
 from birdplay.db.leases import Leases
@@ -77,7 +79,8 @@ class Cluster:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._files = self.folder / "sqlite"
         self._leases = Leases(self.folder)
-        self._embedded = None if settings.postgres else EmbeddedServer(self._leases)
+        contrib = Contrib(self.folder, settings.conda_forge)
+        self._embedded = None if settings.postgres else EmbeddedServer(self._leases, contrib)
         self._external = _checked(settings.postgres.get_secret_value()) if settings.postgres else ""
         self._conninfo = ""
         self._idle: list[psycopg.Connection] = []
@@ -150,6 +153,11 @@ class Cluster:
         yield
         if connection.lost or (connection.closed and self.epoch() != before):
             raise ServerError("PostgreSQL stopped while the SQL ran. Try again.")
+
+    def add_extensions(self, cancel: threading.Event) -> None:
+        """Another server has those that its administrator gave it."""
+        if self._embedded:
+            self._embedded.add_extensions(cancel)
 
     def new_name(self) -> str:
         return f"{self.prefix}{self._token}_{next(self._counter)}"
@@ -241,13 +249,23 @@ class Cluster:
     def connect_plainly(self, login: Login) -> psycopg.Connection:
         options = _SESSION_SETTINGS | dict.fromkeys(_FORMATS, self._english)
         options |= {"TimeZone": login.time_zone, "role": self._owner}
-        try:
+
+        def connect() -> psycopg.Connection:
             return self._connect(
                 user=login.role,
                 password=login.password,
                 dbname=login.database,
                 options=" ".join(f"-c {name}={value}" for name, value in options.items()),
             )
+
+        try:
+            connection = connect()
+            if not (schemas := extensions.other_schemas(connection)):
+                return connection
+            # Only what a connection began with outlasts RESET and DISCARD.
+            connection.close()
+            options["search_path"] += "".join(f',"{schema}"' for schema in schemas)
+            return connect()
         except psycopg.Error as error:
             hint = "It must let new roles log in by password" if self._external else "Try again"
             raise ServerError(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from birdplay.db import lexer
+from birdplay.db import extensions, lexer
 from birdplay.errors import FileError
 from birdplay.settings import MAX_DUMP_BYTES
 from birdplay.tasks.textfiles import decode, encoding_warnings, read_bytes
@@ -32,6 +32,7 @@ _IGNORED = re.compile(
 _SETS_ENCODING = re.compile(r"(?i)select\s+(?:pg_catalog\.)?set_config\s*\(\s*'client_encoding'")
 _CLEARING = re.compile(r"drop\b|alter table .* drop (?:constraint|default)\b")
 _SETTING = re.compile(r"(?:re)?set\b|select (?:pg_catalog \. )?set_config\b")
+_MAY_CREATE = re.compile(r"(?i)(create\s+extension|do)\b")
 _COPY = re.compile(r"copy .* from stdin\b")
 _COPY_END = re.compile(r"\n\\\.[ \t]*$", re.MULTILINE)
 _DECLARED_ENCODING = re.compile(
@@ -55,6 +56,11 @@ class Command:
     data: str | None = None
     """The rows of a COPY."""
 
+    @property
+    def extensions(self) -> list[str]:
+        """Those that it creates, itself or in a DO block."""
+        return extensions.created_by(self.text) if _MAY_CREATE.match(self.text) else []
+
 
 def read_dump(path: Path) -> Iterator[Command]:
     saved = read_bytes(path, MAX_DUMP_BYTES)
@@ -68,7 +74,9 @@ def read_dump(path: Path) -> Iterator[Command]:
         if _COPY.match(outline):
             data, position = _copy_data(text, statement, path, line)
         # The database starts empty, so a file's opening DROPs could only hit another file's work.
-        skip = _IGNORED.match(outline) or (not created and _CLEARING.match(outline))
+        skip = bool(_IGNORED.match(outline) or (not created and _CLEARING.match(outline)))
+        if outline.startswith("create extension"):
+            skip = skip or not extensions.LEFT_OUT.isdisjoint(extensions.created_by(outline))
         if not skip and not _SETS_ENCODING.match(statement.text):
             if outline.startswith("\\"):
                 problem = f"the psql command {statement.text.split()[0]} is not run in a dump."
@@ -96,6 +104,9 @@ def dump_warnings(paths: Sequence[Path]) -> Iterator[str]:
             yield from encoding_warnings(path, data)
         if re.search(rb"\nALTER DATABASE \S+ SET search_path", data):
             yield "its own search_path is not carried over, so name each table's schema."
+        created = b" ".join(re.findall(rb"\nCREATE EXTENSION .*", data)).decode(errors="replace")
+        for name in sorted(extensions.LEFT_OUT.intersection(extensions.created_by(created))):
+            yield f"the extension {name} was left out: it looks after a server, and holds no data."
         databases |= set(re.findall(rb"\nCREATE DATABASE ([^\s;]+)", data))
     if len(databases) > 1:
         yield f"the dumps create {len(databases)} databases, which were merged into this one."

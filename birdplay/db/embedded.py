@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import psutil
 from psycopg.conninfo import make_conninfo
 
 from birdplay.db import watchdog
+from birdplay.db.contrib import Contrib
 from birdplay.db.installation import Installation
 from birdplay.db.leases import Leases
 from birdplay.db.subprocesses import python_command
@@ -66,8 +68,9 @@ class _Running:
 class EmbeddedServer:
     """Listens on a socket in a private folder (on Windows, on loopback) and asks for a password."""
 
-    def __init__(self, leases: Leases) -> None:
+    def __init__(self, leases: Leases, contrib: Contrib) -> None:
         self._leases = leases
+        self._contrib = contrib
         self._password_file = leases.folder / "password"
         self._watchdog: subprocess.Popen[bytes] | None = None
         self._known: tuple[_Running, Path] | None = None
@@ -103,6 +106,19 @@ class EmbeddedServer:
             host=running.host, port=running.port, user=_ADMIN, password=password, dbname="postgres",
             sslmode="disable", gssencmode="disable",
         )  # fmt: skip
+
+    def add_extensions(self, cancel: threading.Event) -> None:
+        """Fetch them if this home has not yet. The server and its connections carry on."""
+        with self._leases.gate:
+            possible = Installation(self._leases.folder).takes_extensions
+        if not possible:
+            raise ServerError(
+                "This database needs PostgreSQL's extensions, which the embedded server cannot "
+                "have on Windows, or where the home's disk runs no programs. Name a server that "
+                "has them in BIRDPLAY_POSTGRES."
+            )
+        self._contrib.fetch(cancel)
+        self.conninfo()  # It brings the programs up to date with what has been fetched.
 
     def stop_if_unused(self) -> None:
         with self._leases.gate:

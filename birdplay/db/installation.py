@@ -14,7 +14,10 @@ from typing import Any
 
 from birdplay.errors import ServerError
 from birdplay.settings import MAX_PROCESS_BYTES
+from birdplay.tasks.textfiles import write_whole
 
+EXTENSIONS_FOLDER = "extensions-16"
+"""Where the home keeps those that were fetched, laid out as PostgreSQL's own folder is."""
 _PREFIX = "birdplay-postgres-"
 _SHARED_FOLDERS = (Path("/var/tmp"), Path("/tmp"))
 _PASSED_ON = ("PATH", "SYSTEMROOT", "COMSPEC", "TEMP", "TMP")
@@ -47,7 +50,9 @@ class Installation:
     """PostgreSQL refuses to run as root, so there it runs as `nobody`.
 
     That account cannot enter root's home, and we never loosen the permissions of a folder that
-    is not ours. So root's server, and a copy of its programs, lie in a new folder in /var/tmp.
+    is not ours. So root's server lies in a new folder in /var/tmp.
+
+    The server runs from a copy of its programs, to which extensions can be added while it runs.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -60,7 +65,10 @@ class Installation:
             nobody = pwd.getpwnam("nobody")
             self._account = (nobody.pw_uid, nobody.pw_gid)
             self._root = _outside_folder(folder / "location")
+        self.takes_extensions = sys.platform != "win32" and _runs_programs(self._root)
+        if self.takes_extensions:
             self._programs = _copy_programs(self._programs, self._root)
+            _add_extensions(folder / EXTENSIONS_FOLDER, self._programs.parent)
         self.folder = self._root / "server"
         self.data = self.folder / "data"
         self._locales = self.folder / "locale"
@@ -136,13 +144,15 @@ class Installation:
             os.chown(path, *self._account, follow_symlinks=False)
 
 
+def _runs_programs(folder: Path) -> bool:
+    return not (sys.platform == "linux" and os.statvfs(folder).f_flag & os.ST_NOEXEC)
+
+
 def _usable(folders: tuple[Path, ...], *, for_programs: bool = False) -> Path:
     for folder in folders:
         if not os.access(folder, os.W_OK) or not folder.stat().st_mode & stat.S_IXOTH:
             continue
-        if not (
-            for_programs and sys.platform == "linux" and os.statvfs(folder).f_flag & os.ST_NOEXEC
-        ):
+        if not for_programs or _runs_programs(folder):
             return folder
     raise ServerError("PostgreSQL can use neither /tmp nor /var/tmp. Set BIRDPLAY_POSTGRES.")
 
@@ -192,3 +202,14 @@ def _copy_programs(programs: Path, root: Path) -> Path:
             path.chmod(0o755)
         partial.rename(copy)
     return copy / programs.relative_to(packages)
+
+
+def _add_extensions(fetched: Path, prefix: Path) -> None:
+    """An extension exists once its control file does, so those come last."""
+    done = prefix / fetched.name
+    if not fetched.is_dir() or done.exists():
+        return
+    for path in sorted(fetched.rglob("*.*"), key=lambda path: path.suffix == ".control"):
+        write_whole(target := prefix / path.relative_to(fetched), path.read_bytes())
+        target.chmod(0o755)
+    done.touch()

@@ -40,6 +40,7 @@ VOLATILE = re.compile(
       \b(?: now | today | tomorrow | yesterday | timeofday | localtime(stamp)?
           | current_(date|time|timestamp|database) | (clock|statement|transaction)_timestamp
           | (gen_)?random\w* | gen_salt | uuid_generate\w+ | uuidv\d | tablesample
+          | pgp_(sym|pub)_encrypt\w* | normal_rand | moddatetime
           | array_(sample|shuffle) | txid_current | pg_current_\w+ | pg_backend_pid | session_user
           | currval | lastval | last_insert_rowid )\b
     | \b(?: age \s*\( | (date|time|datetime|julianday|unixepoch|(total_)?changes) \s*\(\s*\)

@@ -1,7 +1,6 @@
 """Run untrusted SQL on PostgreSQL, with the limits on time, rows and disk inside it."""
 
 import contextlib
-import re
 import selectors
 import time
 from collections import deque
@@ -13,7 +12,7 @@ import psycopg
 from psycopg import pq
 from psycopg.pq.abc import PGresult
 
-from birdplay.db import lexer
+from birdplay.db import extensions, lexer
 from birdplay.db.connection import NO_STATEMENT, TIME_UP, Connection, name_limit, remaining
 from birdplay.db.disk import OverQuotaError, Quota
 from birdplay.db.priority import Priority, yield_to_pages
@@ -245,8 +244,8 @@ def _columns(part: PGresult) -> tuple[Column, ...]:
 
 def _failure(part: PGresult) -> Result:
     message = _text(part.error_message[:_MOST_ERROR_CHARACTERS]).removeprefix("ERROR:").strip()
-    if missing := re.match(r'extension ".*" is not available', message):
-        message = f"{missing[0]}. Name a server that has it in BIRDPLAY_POSTGRES."
+    if extension := extensions.absent_from(message):
+        message = extensions.why_absent(extension)
     position = part.error_field(pq.DiagnosticField.STATEMENT_POSITION)
     return Result(
         error=message,

@@ -17,8 +17,10 @@ DEFINITIONS = {
     Dialect.POSTGRES: """
         SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef
         UNION SELECT typdefault FROM pg_type WHERE oid >= 16384
-        UNION SELECT coalesce(pg_get_function_sqlbody(oid), prosrc) FROM pg_proc WHERE oid >= 16384
+        UNION SELECT coalesce(pg_get_function_sqlbody(oid), prosrc) FROM pg_proc
+              WHERE oid >= 16384 AND probin IS NULL
         UNION SELECT pg_get_ruledef(oid) FROM pg_rewrite WHERE oid >= 16384
+        UNION SELECT tgfoid::regproc::text FROM pg_trigger WHERE NOT tgisinternal
     """,
 }
 """Gives the SQL that a statement can run without naming it: defaults, triggers and views."""

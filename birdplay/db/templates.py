@@ -114,7 +114,9 @@ class Templates:
         try:
             with self._cluster.connect_plainly(login) as connection:
                 order = collation.measure(connection)
-                loader.load(connection, database.dumps)
+                loader.load(
+                    connection, database.dumps, lambda: self._cluster.add_extensions(cancel)
+                )
                 return order
         except psycopg.Error as error:
             if cancel.is_set():

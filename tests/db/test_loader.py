@@ -114,7 +114,7 @@ def test_a_whole_database_dump_stays_in_its_own_database(workspace, add_dataset)
         ("CREATE TABLE t (a int REFERENCES absent);", 'line 1: relation "absent" does not exist'),
         ("\n\\! true\n", r"line 2: the psql command \\! is not run"),
         ("CREATE TABLE t (a text);\nCOPY t FROM PROGRAM 'true';", "line 2: permission denied"),
-        ("CREATE EXTENSION hstore;", "line 1: .*BIRDPLAY_POSTGRES"),
+        ("CREATE EXTENSION postgis;", "line 1: .* not offer the extension postgis"),
     ],
 )
 def test_a_fault_names_its_dump_and_line(add_dataset, dump, problem):

@@ -166,7 +166,7 @@ def test_a_big_result_on_the_way_does_not_stop_later_statements(run):
         ("SELECT 1\0; DROP TABLE items", "NUL"),
         ("COPY items FROM stdin", "not supported"),
         ("COPY items TO stdout", "not supported"),
-        ("CREATE EXTENSION pg_trgm", "BIRDPLAY_POSTGRES"),
+        ("CREATE EXTENSION dblink", "can reach files or the network"),
         ("SELECT 'open", "unterminated"),
         ("SET ROLE NONE; SELECT pg_terminate_backend(pg_backend_pid())", "terminating connection"),
     ],
