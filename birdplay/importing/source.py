@@ -5,17 +5,20 @@ from pathlib import Path
 
 from birdplay.errors import FileError, InputError
 from birdplay.grading.rules.registry import why_unknown
+from birdplay.importing import sqlite_dumps
+from birdplay.importing.dialects import dialect_of
 from birdplay.importing.readers.live_server import with_data_from_server
 from birdplay.importing.readers.reader import Request, Source, is_json
 from birdplay.importing.readers.registry import DATASET_READERS, read, reader_for
-from birdplay.importing.unpacking import Scratch, is_zip
+from birdplay.importing.unpacking import Scratch, is_sqlite, is_zip
+from birdplay.settings import MAX_DUMP_BYTES, Settings
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dialect, time_zone_named
 from birdplay.tasks.layout import DatabaseFiles
-from birdplay.tasks.textfiles import encoding_warnings
+from birdplay.tasks.textfiles import encoding_warnings, read_bytes
 
 
-def read_source(request: Request) -> Source:
+def read_source(request: Request, settings: Settings | None = None) -> Source:
     """The source keeps only the databases that have data, each as plain SQL or a SQLite file."""
     if problem := why_unknown(request.scoring):
         raise InputError(problem[0].upper() + problem[1:])
@@ -44,12 +47,15 @@ def read_source(request: Request) -> Source:
     if dumps and not present:
         example = f"{source.databases[0].name}{layout.TEMPLATE_SUFFIX}"
         raise FileError(dumps, f"no database's dumps are here: no folder such as {example}.")
+    plain = {dump: scratch.plain_dump(dump) for dump in {d for f in present for d in f.dumps}}
+    present = [replace(files, dumps=tuple(plain[d] for d in files.dumps)) for files in present]
+    present = [_on_its_engine(files, request, source, settings or Settings()) for files in present]
     if request.engine is Dialect.SQLITE and (lacking := [f.name for f in present if f.dumps]):
         raise InputError(f"{lacking[0]} has no SQLite file, so it cannot run on that engine.")
     if zone:
         (stated := scratch.place("time_zone.txt")).write_text(zone, encoding="utf-8")
         present = [replace(files, time_zone=stated) for files in present]
-    return replace(source, databases=_unpacked(present, scratch))
+    return replace(source, databases=present)
 
 
 def _unzipped(path: Path, scratch: Scratch) -> Path:
@@ -75,13 +81,24 @@ def _read(request: Request) -> Source:
     return replace(source, databases=databases)
 
 
-def _unpacked(databases: list[DatabaseFiles], scratch: Scratch) -> list[DatabaseFiles]:
-    plain = {dump: scratch.plain_dump(dump) for dump in {d for f in databases for d in f.dumps}}
-    return [
-        replace(
-            files,
-            dumps=tuple(plain[dump] for dump in files.dumps),
-            sqlite=files.sqlite and scratch.settled_sqlite(files.sqlite),
+def _on_its_engine(
+    files: DatabaseFiles, request: Request, source: Source, settings: Settings
+) -> DatabaseFiles:
+    """Dumps that SQLite wrote become a SQLite file. All others are PostgreSQL's to run."""
+    scratch, dumps, sqlite = request.scratch, files.dumps, files.sqlite
+    # With tasks, that engine means the SQLite files that come beside their dumps.
+    chosen = request.engine is Dialect.SQLITE and not source.task_file.tasks
+    if len(dumps) == 1 and is_sqlite(dumps[0]):  # It came gzipped.
+        return replace(files, dumps=(), sqlite=scratch.settled_sqlite(dumps[0]))
+    written = {dialect_of(dump, sqlite_chosen=chosen): dump for dump in dumps}
+    if Dialect.SQLITE in written and Dialect.POSTGRES in written:
+        raise FileError(
+            written[Dialect.SQLITE],
+            f"this is a dump of SQLite, and {written[Dialect.POSTGRES].name} is one of "
+            "PostgreSQL, so they cannot make one database. Import each by itself.",
         )
-        for files in databases
-    ]
+    if Dialect.SQLITE in written or (chosen and set(written) == {None}):
+        for dump in dumps:
+            source.task_file.warnings += encoding_warnings(dump, read_bytes(dump, MAX_DUMP_BYTES))
+        dumps, sqlite = (), sqlite_dumps.built_from(dumps, files.name, scratch, settings)
+    return replace(files, dumps=dumps, sqlite=sqlite and scratch.settled_sqlite(sqlite))

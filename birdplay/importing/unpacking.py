@@ -6,18 +6,26 @@ import shutil
 import sqlite3
 import subprocess
 import tempfile
+import threading
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from lzma import LZMAError
 from pathlib import Path
 from typing import IO
 
 from birdplay.db import undecodable
 from birdplay.db.installation import client_programs
-from birdplay.errors import FileError, InputError
+from birdplay.errors import FREE_SOME_SPACE, CancelledError, FileError, InputError
 from birdplay.importing.uploads import is_upload
-from birdplay.settings import MAX_ARCHIVE_BYTES, MAX_DUMP_BYTES
+from birdplay.settings import (
+    MAX_ARCHIVE_BYTES,
+    MAX_ARCHIVE_FILES,
+    MAX_DUMP_BYTES,
+    MAX_PACKING_RATIO,
+    MAX_UNQUESTIONED_BYTES,
+)
 from birdplay.tasks import layout
 
 _CHUNK = 1 << 20
@@ -46,8 +54,10 @@ def is_zip(path: Path) -> bool:
 class Scratch:
     """A folder for what an import makes on its way."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, cancel: threading.Event | None = None) -> None:
         self._folder = folder
+        self._cancel = cancel or threading.Event()
+        self._unpacked = 0
         self._origins: dict[str, str] = {}
 
     def place(self, name: str, origin: object = None) -> Path:
@@ -55,6 +65,10 @@ class Scratch:
         path = Path(tempfile.mkdtemp(dir=self._folder)) / name
         self._origins[str(path)] = str(origin or name)
         return path
+
+    def stop_if_cancelled(self) -> None:
+        if self._cancel.is_set():
+            raise CancelledError
 
     def retold(self, message: str) -> str:
         """The message, with each scratch path replaced by the name that the person knows."""
@@ -68,13 +82,64 @@ class Scratch:
         try:
             with zipfile.ZipFile(path) as archive:
                 members = [e for e in archive.infolist() if not e.filename.startswith("__MACOSX")]
-                if sum(each.file_size for each in members) > MAX_ARCHIVE_BYTES:
-                    raise FileError(path, f"it unpacks to over {MAX_ARCHIVE_BYTES >> 20:,} MiB.")
-                archive.extractall(folder, members)  # It keeps every name inside the folder.
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+                self._admit_zip(path, members)
+                for member in members:
+                    self.stop_if_cancelled()
+                    archive.extract(member, folder)  # It keeps every name inside the folder.
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            LZMAError,
+            EOFError,
+            RuntimeError,
+            ValueError,
+        ) as error:
             raise FileError(path, f"this archive cannot be unpacked ({error}).") from None
         inside = list(layout.entries(folder).values())
         return inside[0] if len(inside) == 1 else folder
+
+    def _admit_zip(self, path: Path, members: Sequence[zipfile.ZipInfo]) -> None:
+        """By the sizes that it states, past which nothing is ever unpacked."""
+        if len(members) > MAX_ARCHIVE_FILES:
+            raise FileError(path, f"it holds over {MAX_ARCHIVE_FILES:,} files, which is the limit.")
+        size = sum(each.file_size for each in members)
+        self._admit(path, size, path.stat().st_size)
+        for each in members:
+            if each.filename.lower().endswith(".sql") and each.file_size > MAX_DUMP_BYTES:
+                raise _too_large(f"{path}, {each.filename}")
+        if size > shutil.disk_usage(self._folder).free:
+            problem = f"it unpacks to {size >> 20:,} MiB, which the home's disk has no room for."
+            raise FileError(path, f"{problem} {FREE_SOME_SPACE}.")
+        self._unpacked += size
+
+    def _admit(self, path: Path, size: int, packed: int) -> None:
+        """The limit is for all that one import unpacks, since an archive may hold others."""
+        if self._unpacked + size > MAX_ARCHIVE_BYTES:
+            problem = f"it unpacks to over {MAX_ARCHIVE_BYTES >> 20:,} MiB, which is the limit."
+            raise FileError(path, problem)
+        if size > max(MAX_UNQUESTIONED_BYTES, MAX_PACKING_RATIO * packed):
+            raise FileError(
+                path,
+                f"it unpacks to over {MAX_UNQUESTIONED_BYTES >> 20:,} MiB and over "
+                f"{MAX_PACKING_RATIO} times its own size, which is the limit. If it is really "
+                "that large, unpack it yourself and import what it holds.",
+            )
+
+    def _gunzipped(self, path: Path) -> Path:
+        """A gzip file states no size that can be trusted, so it is watched as it grows."""
+        plain = self.place(path.stem, f"{path} (unpacked)")
+        try:
+            with path.open("rb") as file, gzip.open(file) as packed:
+
+                def watch(size: int) -> None:
+                    self.stop_if_cancelled()
+                    self._admit(path, size, file.tell())
+
+                _copy_within_limit(packed, plain, path, watch)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise FileError(path, f"cannot be unpacked ({error}).") from None
+        self._unpacked += plain.stat().st_size
+        return plain
 
     def plain_dump(self, path: Path) -> Path:
         """The dump itself, if it is plain SQL already."""
@@ -87,12 +152,7 @@ class Scratch:
                 "Upload it in pg_dump's plain or custom format.",
             )
         if start.startswith(b"\x1f\x8b"):
-            plain = self.place(path.stem, f"{path} (unpacked)")
-            try:
-                with gzip.open(path) as packed:
-                    _copy_within_limit(packed, plain, path)
-            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise FileError(path, f"cannot be unpacked ({error}).") from None
+            plain = self._gunzipped(path)
             return self.plain_dump(plain) if not head(plain).startswith(b"\x1f\x8b") else plain
         if start[257:262] == b"ustar" and not start.startswith(b"toc.dat"):
             raise FileError(
@@ -187,11 +247,20 @@ def run_client(
     raise InputError(f"{source}: cannot be read. {complaint}")
 
 
-def _copy_within_limit(stream: IO[bytes] | gzip.GzipFile, output: Path, source: Path | str) -> None:
+def _copy_within_limit(
+    stream: IO[bytes] | gzip.GzipFile,
+    output: Path,
+    source: Path | str,
+    watch: Callable[[int], None] | None = None,
+) -> None:
     with output.open("wb") as file:
         while chunk := stream.read(_CHUNK):
             if file.tell() + len(chunk) > MAX_DUMP_BYTES:
-                raise InputError(
-                    f"{source}: as SQL it is over the limit of {MAX_DUMP_BYTES >> 20:,} MiB."
-                )
+                raise _too_large(source)
+            if watch:
+                watch(file.tell() + len(chunk))
             file.write(chunk)
+
+
+def _too_large(source: Path | str) -> InputError:
+    return InputError(f"{source}: as SQL it is over the limit of {MAX_DUMP_BYTES >> 20:,} MiB.")

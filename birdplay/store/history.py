@@ -23,6 +23,11 @@ class PastRun:
     failed: bool
 
 
+def consoles(store: StoreFile) -> list[str]:
+    """The names of all on which SQL has run."""
+    return [name for (name,) in store.read("SELECT DISTINCT console FROM console_runs")]
+
+
 class StoredHistory:
     def __init__(self, store: StoreFile, console: str) -> None:
         self._store = store

@@ -83,3 +83,13 @@ def test_a_lost_file_leaves_the_sql(workspace, pair):
     (files(workspace) - others).pop().unlink()
     ran = restarted.run(DRAWN)
     assert len(ran.last_rows.rows) == 1 and "made again" in ran.batch.notices[0]
+
+
+def test_a_removed_dataset_takes_its_files_along_and_no_others(workspace, pair, add_either):
+    pair[0].run("CREATE TABLE drawn AS SELECT random() AS r")
+    others, name = files(workspace), add_either(task())
+    for owner in ("one", "an/other"):
+        workspace.console(name, "shop", owner).run("CREATE TABLE drawn AS SELECT random() AS r")
+    assert len(files(workspace) - others) == 2
+    workspace.remove_dataset(name)
+    assert files(workspace) == others

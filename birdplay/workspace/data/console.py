@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
+from pathlib import Path
 
 from birdplay.db import catalog, lexer, plans
 from birdplay.db.changes import Transaction, has_written, transaction_after
@@ -138,8 +139,8 @@ class Console:
 
     @property
     def _saved(self) -> SavedCopies:
-        settings, name = self._runtime.settings, hashlib.sha256(self.history.console.encode())
-        folder = settings.home / "copies" / name.hexdigest()[:24]
+        settings = self._runtime.settings
+        folder = saved_copies_of(self.history.console, settings.home)
         return SavedCopies(folder, settings.total_disk_mib << 20)
 
     def _limits(self, sql: str, cancel: threading.Event | None) -> Limits:
@@ -155,6 +156,10 @@ class Console:
                     f"Your changes could not be made again, so Reset is needed. {error}"
                 )
             yield copy
+
+
+def saved_copies_of(console: str, home: Path) -> Path:
+    return home / "copies" / hashlib.sha256(console.encode()).hexdigest()[:24]
 
 
 def summary(result: Result) -> str:

@@ -1,6 +1,7 @@
 """The datasets of a home: import, check and export them, and run SQL on their databases."""
 
 import contextlib
+import shutil
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,13 +21,13 @@ from birdplay.importing.unpacking import Scratch
 from birdplay.metrics.scores import Scores
 from birdplay.settings import MAX_SECONDS, MAX_SQL_CHARACTERS
 from birdplay.store.checks import load_check, save_check
-from birdplay.store.history import StoredHistory
+from birdplay.store.history import StoredHistory, consoles
 from birdplay.tasks.dataset import Dataset, Dialect
 from birdplay.tasks.listing import TaskDetails, TaskSummary, summaries
 from birdplay.tasks.selection import Selection
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.data.comparing import compare
-from birdplay.workspace.data.console import Console
+from birdplay.workspace.data.console import Console, saved_copies_of
 from birdplay.workspace.data.explorer import Explorer
 from birdplay.workspace.home import STORE_FILE, PathLike
 from birdplay.workspace.services import Services
@@ -96,7 +97,7 @@ class Datasets:
         library.check_new(name)
         dialect = Dialect(engine) if engine else None
         with library.adding(name, runtime.sandboxes.templates) as (folder, spare):
-            scratch = Scratch(spare)
+            scratch = Scratch(spare, cancel)
             try:
                 request = Request(
                     scratch,
@@ -110,7 +111,7 @@ class Datasets:
                     time_zone=time_zone,
                     name=name,
                 )
-                source = read_source(request)
+                source = read_source(request, runtime.settings)
                 importer = Importer(
                     source, runtime, scratch, engine == Dialect.POSTGRES, trust_tests
                 )
@@ -129,6 +130,10 @@ class Datasets:
             self.annotations(name)  # It records which dataset its annotations were made on.
         self._services.library.remove(name, self._services.runtime.sandboxes.templates)
         self._services.tree_runner.forget_values()
+        kept, home = self.dataset_names(), self._services.runtime.settings.home
+        for console in consoles(self._services.store):
+            if console.rsplit("/", 3)[1] not in kept:
+                shutil.rmtree(saved_copies_of(console, home), ignore_errors=True)
 
     def check(
         self, dataset: str, *, on_progress: OnProgress = None, cancel: threading.Event | None = None
