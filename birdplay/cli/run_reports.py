@@ -87,7 +87,9 @@ def print_graded(run: Run, as_json: bool) -> None:
                 "task": each.task,
                 "database": each.database,
                 "official": verdict.official,
-                **verdict.model_dump(include={"strict", "outcome", "error", "detail", "cause"}),
+                **verdict.model_dump(
+                    include={"strict", "outcome", "error", "detail", "cause", "failed_on"}
+                ),
                 "metrics": each.scores and each.scores.model_dump(mode="json"),
             }
             for each, verdict in graded
@@ -112,7 +114,7 @@ def print_graded(run: Run, as_json: bool) -> None:
                 for passed in (verdict.official, verdict.strict)
             ),
             failures.label(verdict.cause) if verdict.cause else "",
-            textwrap.shorten(verdict.error or verdict.detail or "", 120),
+            textwrap.shorten(verdict.note, 120),
         )
         for each, verdict in graded
         if verdict.outcome != "no_database"

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
 
@@ -14,6 +14,7 @@ from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import Snapshot
 from birdplay.errors import ServerError
 from birdplay.tasks.dataset import Dialect
+from birdplay.tasks.spider_schema import SpiderSchema
 
 Source = Snapshot | Connection
 _LIMITS = Limits(seconds=600, rows=1_000_000)
@@ -107,6 +108,29 @@ def read_tables(source: Source, only: frozenset[str] = frozenset()) -> list[Tabl
     return [table for table in tables if not only or table.name.lower() in only]
 
 
+def with_listed_keys(tables: list[Table], schema: SpiderSchema | None) -> list[Table]:
+    """Adds the keys that Spider's `tables.json` lists and the file does not declare."""
+    if not schema:
+        return tables
+    names = {
+        (table.name.lower(), column.name.lower()): f"{table.sql_name}({column.sql_name})"
+        for table in tables
+        for column in table.columns
+    }
+    targets = {own: names.get(other) for own, other in schema.foreign_keys}
+
+    def keyed(table: Table, column: TableColumn) -> TableColumn:
+        name, has_key = (
+            (table.name.lower(), column.name.lower()),
+            any(each.primary_key for each in table.columns),
+        )
+        primary = column.primary_key if has_key else name in schema.primary_keys
+        references = column.references or targets.get(name)
+        return replace(column, primary_key=primary, references=references)
+
+    return [replace(t, columns=tuple(keyed(t, column) for column in t.columns)) for t in tables]
+
+
 def tables_by(run: Callable[[str], Result], dialect: Dialect) -> list[Table]:
     return list(_sqlite_tables(run) if dialect is Dialect.SQLITE else _postgres_tables(run))
 
@@ -157,10 +181,12 @@ def definition(table: Table) -> str:
     return f"CREATE TABLE {table.sql_name} (\n    {body}\n);"
 
 
-def schema_text(source: Source, only: frozenset[str] = frozenset()) -> str:
+def schema_text(
+    source: Source, only: frozenset[str] = frozenset(), keys: SpiderSchema | None = None
+) -> str:
     """CREATE TABLE text with three sample rows, for a database that comes with none."""
     parts = []
-    for table in read_tables(source, only):
+    for table in with_listed_keys(read_tables(source, only), keys):
         if table.is_view:
             continue
         sample = _ask(source, f"SELECT * FROM {table.quoted} LIMIT 3")

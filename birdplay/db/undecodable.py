@@ -9,6 +9,7 @@ import sqlite3
 
 MARK = re.compile("⟨(?:00|[89A-F][0-9A-F])⟩")
 """Stands for one byte. PostgreSQL needs one for a NUL too."""
+_MARK_BYTES = re.compile(MARK.pattern.encode())
 # The bytes that are no UTF-8, and the start of whatever would be mistaken for a mark.
 _UNSPELLABLE = re.compile(f"[\udc80-\udcff]|(?={MARK.pattern})⟨")
 
@@ -17,6 +18,14 @@ def spelled(data: bytes) -> str:
     """Latin-1's `José` becomes `Jos⟨E9⟩`. No two texts get the same spelling."""
     text = data.decode(errors="surrogateescape")
     return text if text.isascii() else _UNSPELLABLE.sub(lambda found: marks(found[0]), text)
+
+
+def dropped(text: str) -> str:
+    """A spelling without the bytes that are no UTF-8: `Jos⟨E9⟩` becomes `Jos`."""
+    if text.isascii():
+        return text
+    data = _MARK_BYTES.sub(lambda found: bytes.fromhex(found[0].decode()[1:-1]), text.encode())
+    return data.decode(errors="ignore")
 
 
 def marks(text: str) -> str:

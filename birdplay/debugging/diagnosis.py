@@ -26,7 +26,7 @@ _LONGEST_NAME = 30
 class Diagnosis:
     examined: Examined
     alignment: Alignment | None = None
-    """If the grader's rewrite is the cause, it is of the rewritten texts."""
+    """It is of the rewritten texts if that is the cause, and from the file on which it failed."""
     effects: tuple[Effect, Effect] | None = None
     """The submission's and the gold's, where test cases judge and either changes anything."""
     disagreements: tuple[Change, ...] = ()
@@ -47,9 +47,11 @@ def diagnose(
     limits = runtime.grader.limits(cancel)
     phase, rule, cause = setup.phase, setup.rule, found.verdict.cause
     answer, gold = found.examined.answer, found.examined.gold
+    file = found.verdict.failed_on
+    database = setup.database.on_file(file) if file else setup.database
     with (
         contextlib.suppress(SetupError),
-        runtime.sandboxes.open(setup.database, *setup.steps) as at,
+        runtime.sandboxes.open(database, *setup.steps) as at,
     ):
         if phase.tests:
             effects = effect_of(at, texts, limits), effect_of(at, phase.gold, limits)
@@ -58,8 +60,10 @@ def diagnose(
             answer, gold = at.run(texts, limits), at.run(phase.gold, limits)  # A mere query.
             found = Diagnosis(Examined(found.verdict, answer, gold))
         elif cause is Cause.GRADER_REWRITE:
-            rewritten = (list(map(rule.rewrite, each)) for each in (texts, phase.gold))
-            answer, gold = (at.run(each, limits) for each in rewritten)
+            answer = at.run(list(map(rule.official.rewrite_answer, texts)), limits)
+            gold = at.run(list(map(rule.official.rewrite, phase.gold)), limits)
+        elif file:
+            answer, gold = at.run(texts, limits), at.run(phase.gold, limits)
     if not answer or not gold or gold.columns is None or answer.error or gold.error:
         return found
     rounds = rule.official.rounds and cause not in (Cause.PRECISION, Cause.TYPES)
@@ -89,7 +93,16 @@ def misread(
 
 def explained(verdict: Verdict, alignment: Alignment | None = None) -> str:
     """One sentence."""
+    said = _explained(verdict, alignment)
+    if not verdict.failed_on or verdict.outcome is Outcome.BROKEN_TASK:
+        return said
+    return f"On {verdict.failed_on} of the test suite, {said[0].lower()}{said[1:]}"
+
+
+def _explained(verdict: Verdict, alignment: Alignment | None) -> str:
     if not (failure := failures.of_verdict(verdict)):
+        if verdict.detail and not verdict.strict:
+            return f"It passes officially, but not strictly. {verdict.detail}"
         if (verdict.strict and verdict.official) or not verdict.cause:
             return "It passes."
         why = failures.sentence(verdict.cause)

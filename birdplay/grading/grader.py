@@ -10,6 +10,7 @@ from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import Sandboxes, SetupError, SetupStep
 from birdplay.db.snapshot import Snapshot
+from birdplay.grading import test_suite
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.rules.rule import Submission
 from birdplay.grading.verdict import Cause, Examined, Outcome, Verdict
@@ -42,9 +43,13 @@ class Grader:
         return self.examine(setup, texts, cancel).verdict
 
     def examine(self, setup: PhaseSetup, texts: Sequence[str], cancel: _Cancel = None) -> Examined:
+        examined = self._examine(setup, texts, cancel)
+        return replace(examined, texts=texts, spider_schema=setup.database.spider_schema)
+
+    def _examine(self, setup: PhaseSetup, texts: Sequence[str], cancel: _Cancel) -> Examined:
         if sum(map(len, texts)) > MAX_SQL_CHARACTERS and tuple(texts) != setup.phase.gold:
             error = f"The SQL is longer than the limit of {MAX_SQL_CHARACTERS:,} characters."
-            return replace(Examined.did_not_run(Result(error=error)), texts=texts)
+            return Examined.did_not_run(Result(error=error))
         examined = self._judge(setup, texts, cancel)
         if examined.verdict.outcome in (Outcome.PASS, Outcome.BROKEN_TASK):
             return examined
@@ -81,12 +86,16 @@ class Grader:
 
     def _judge(self, setup: PhaseSetup, texts: Sequence[str], cancel: _Cancel) -> Examined:
         limits, seconds = self.limits(cancel), self._settings.test_timeout
-        try:
-            with self.sandboxes.open(setup.database, *setup.steps) as snapshot:
-                submission = Submission(snapshot, setup.phase, texts, limits, seconds)
-                return replace(setup.rule.judge(submission), texts=texts)
-        except SetupError as error:
-            return Examined(Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error)))
+
+        def judge(database: Database) -> Examined:
+            try:
+                with self.sandboxes.open(database, *setup.steps) as snapshot:
+                    submission = Submission(snapshot, setup.phase, texts, limits, seconds)
+                    return setup.rule.judge(submission)
+            except SetupError as error:
+                return Examined(Verdict(outcome=Outcome.BROKEN_TASK, detail=str(error)))
+
+        return test_suite.on_every_file(setup.database, judge)
 
     def _gold_failure(self, setup: PhaseSetup, cancel: _Cancel) -> str | None:
         try:
@@ -98,14 +107,15 @@ class Grader:
         key = (phase.gold, phase.tests, phase.conditions.order, setup.rule)
         if key in faults:
             return faults[key]
-        examined = self._judge(setup, phase.gold, cancel)
+        examined = self._judge(setup, tuple(map(setup.rule.gold_as_answer, phase.gold)), cancel)
         verdict = examined.verdict
         if verdict.outcome is Outcome.BROKEN_TASK:  # Some states are prepared anew for each run.
             return verdict.detail
         reason = verdict.error or verdict.detail or "Its result holds NaN, or changes each time."
         if examined.gold and not examined.gold.error and examined.gold.columns is None:
             reason = NO_RESULT
-        fault = None if verdict.passed else f"The gold SQL fails its own verdict. {reason}"
+        where = f" on {verdict.failed_on}" if verdict.failed_on else ""
+        fault = None if verdict.passed else f"The gold SQL fails its own verdict{where}. {reason}"
         # A time-out may be the machine's doing, so it is not held against the task for good.
         if not examined.timed_out:
             faults[key] = fault

@@ -43,6 +43,18 @@ class ResultChecks:
         yield from self._limits()
         yield from self._plans()
         yield from self._rewrite(self.rule.official)
+        yield from self._as_an_answer(self.rule.official)
+
+    def _as_an_answer(self, official: Rule) -> Iterator[Evidence]:
+        submitted = tuple(map(official.rewrite_answer, self.phase.gold))
+        if submitted != tuple(map(official.rewrite, self.phase.gold)):
+            other = self.snapshot.run(submitted, self.limits)
+            if not other.timed_out and not self._passes(official, other):
+                yield (
+                    Kind.GOLD_REWRITTEN,
+                    "Submitted word for word, the gold fails, since the official grader "
+                    f"runs this in its place: {' '.join(submitted)}",
+                )
 
     def _rewrite(self, official: Rule) -> Iterator[Evidence]:
         cleaned = tuple(map(official.rewrite, self.phase.gold))

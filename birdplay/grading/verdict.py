@@ -7,6 +7,7 @@ from enum import StrEnum
 from pydantic import BaseModel, ConfigDict
 
 from birdplay.db.result import Result
+from birdplay.tasks.spider_schema import SpiderSchema
 
 
 class Outcome(StrEnum):
@@ -74,6 +75,8 @@ class Verdict(BaseModel):
     """The statement of the test case at which it failed."""
     gold_passes: bool = False
     """Set if the task is broken only in its clean-up, so that another submission can pass."""
+    failed_on: str | None = None
+    """The file of the database's test suite that the cause or the error is from, if any is."""
 
     @property
     def judged(self) -> bool:
@@ -99,6 +102,12 @@ class Verdict(BaseModel):
     def official(self) -> bool:
         return self.official_outcome is Outcome.PASS
 
+    @property
+    def note(self) -> str:
+        """The error or the detail, and on which file it fails. It may quote the gold."""
+        where = self.failed_on and f"On {self.failed_on} of the test suite it does not match."
+        return " ".join(filter(None, (where, self.error or self.detail)))
+
 
 @dataclass(frozen=True)
 class Examined:
@@ -110,6 +119,8 @@ class Examined:
     timed_out: bool = False
     texts: Sequence[str] = ()
     """What was submitted."""
+    spider_schema: SpiderSchema | None = None
+    """That of the database, for the metrics."""
 
     @classmethod
     def did_not_run(cls, result: Result) -> "Examined":

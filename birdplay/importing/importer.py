@@ -92,7 +92,11 @@ class Importer:
             tables = catalog.read_tables(snapshot)
         dump = self.scratch.place(f"{files.name}.sql", f"{files.sqlite} (as SQL)")
         lost = [f"{files.name}: {each}" for each in write_dump(files.sqlite, tables, dump)]
-        files = replace(files, dumps=(dump,), sqlite=None, schema=None)
+        if files.test_suite:
+            lost.append(f"{files.name}: its test suite was left out, as that runs only on SQLite.")
+        files = replace(
+            files, dumps=(dump,), sqlite=None, schema=None, spider_schema=None, test_suite=()
+        )
         loaded = self._load(files, Database.read(files), cancel)
         loaded.warnings += lost
         names = {column.name.lower() for table in tables for column in table.columns}
@@ -139,7 +143,9 @@ class Importer:
         report = DatabaseReport(
             database.name, database.dialect.value, len(tables), columns, sum(counts.values())
         )
-        schema_text = database.schema_text or catalog.schema_text(source, own)
+        schema_text = database.schema_text or catalog.schema_text(
+            source, own, database.spider_schema
+        )
         return _Loaded(files, replace(database, schema_text=schema_text), report, list(warnings))
 
     def _described(
@@ -185,10 +191,13 @@ def _copy(files: DatabaseFiles, database: Database, folder: Path, copier: Copier
         layout.KNOWLEDGE_SUFFIX: files.knowledge,
         layout.MEANINGS_SUFFIX: own_meanings if database.meanings else files.meanings,
         f"{layout.TEMPLATE_SUFFIX}.sqlite": files.sqlite,
+        layout.SPIDER_SCHEMA_SUFFIX: files.spider_schema,
+        **{f"{layout.TEST_SUITE_SUFFIX}/{path.name}": path for path in files.test_suite},
     }
     for suffix, original in copied.items():
         if original:
-            copier(original, own / f"{name}{suffix}")
+            (target := own / f"{name}{suffix}").parent.mkdir(exist_ok=True)
+            copier(original, target)
     dumps = folder / layout.DUMPS_FOLDER / f"{name}{layout.TEMPLATE_SUFFIX}"
     for dump in files.dumps:
         dumps.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 from birdplay.metrics.scores import NEEDS_A_MODEL, Embedder, Scores, Speed
 from birdplay.metrics.table import Table
+from birdplay.tasks.spider_schema import SpiderSchema
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Pair:
     gold_sql: Sequence[str] = ()
     predicted_sql: Sequence[str] = ()
     """Both are empty where only results are at hand, as when two files are compared."""
+    spider_schema: SpiderSchema | None = None
+    """The columns and keys of the database, if it is one of Spider's."""
 
     @cached_property
     def same_rows(self) -> bool:
@@ -33,6 +36,8 @@ class Metric(ABC):
     name: str
     """Its key in JSON, and its column in a CSV."""
     label: str
+    everywhere = True
+    """If not, it is only for some datasets, and is left out wherever it has no score."""
 
     @abstractmethod
     def score(self, pair: Pair) -> Any:

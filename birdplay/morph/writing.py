@@ -20,7 +20,8 @@ def share_databases(origin: Path, databases: Iterable[Database], folder: Path) -
     # The demo lies in the package, where an upgrade could change it.
     share = shutil.copyfile if origin.name == DEMO else os.link
     for database in databases:
-        for path in [*layout.entries(origin / database.name).values(), *database.dumps]:
+        own = layout.entries(origin / database.name).values()
+        for path in [*own, *database.dumps, *database.test_suite]:
             if path.is_file():
                 target = folder / path.relative_to(origin)
                 target.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,7 @@
 """A run in words and figures, the same on a page, in a report and in a terminal."""
 
 from birdplay.grading.rules.registry import RULES
-from birdplay.metrics.registry import METRICS
+from birdplay.metrics.registry import METRICS, metrics_for
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Speed, Technique
 from birdplay.metrics.sqlmorph import Techniques
 from birdplay.runs.failures import BLAMELESS, RunFailure
@@ -39,7 +39,8 @@ def mean_scores(run: Run) -> dict[str, str]:
 
 def own_scores(scores: Scores, speed: Speed | None = None) -> dict[str, str]:
     """Each metric's figure for one prediction, by its label."""
-    found = {m.label: m.shown(m.stored(scores, speed), of_run=False) for m in METRICS.values()}
+    metrics = metrics_for([scores]).values()
+    found = {m.label: m.shown(m.stored(scores, speed), of_run=False) for m in metrics}
     return {label: figure for label, figure in found.items() if figure}
 
 

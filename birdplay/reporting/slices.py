@@ -7,9 +7,9 @@ from enum import StrEnum
 from urllib.parse import urlencode
 
 from birdplay.runs.run import Attempt, Run
+from birdplay.tasks.task import easiest_first
 
 _MANY_JOINS = 4
-_TIERS = {"Simple": 0, "Easy": 0, "Moderate": 1, "Medium": 1}
 STAGES = (
     "Played",
     "Submitted in phase 1",
@@ -114,7 +114,7 @@ def parts(run: Run, facet: Facet) -> list[Part]:
     for attempt in run.results:
         for name in facet.of(attempt):
             found[name].append(attempt)
-    names = sorted(found, key=lambda name: (_TIERS.get(name, len(_TIERS)), name))
+    names = sorted(found, key=easiest_first)
     return [Part(name, found[name]) for name in names]
 
 

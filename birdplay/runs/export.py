@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from birdplay.db.downloads import csv_of
-from birdplay.metrics.registry import METRICS
+from birdplay.metrics.metric import Metric
+from birdplay.metrics.registry import metrics_for
 from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
@@ -73,9 +74,11 @@ def as_csv(run: Run, labels: dict[str, Label]) -> bytes:
         for database, task in run.unreached
     )
     judged = run.verdicts["official"] is not None
-    lacking = {name for name, score in (run.metrics or {}).items() if score is None}
+    means = run.metrics or {}
+    metrics = metrics_for([each.scores for each in run.results if each.scores])
+    was_measured = {m: means.get(name, 0) is not None for name, m in metrics.items()}
     rows = [
-        _row(run, each, labels.get(each.case), judged, lacking)
+        _row(run, each, labels.get(each.case), judged, was_measured)
         for each in (*run.results, *unreached)
     ]
     cells = [tuple(None if each is None else str(each) for each in row.values()) for row in rows]
@@ -83,14 +86,14 @@ def as_csv(run: Run, labels: dict[str, Label]) -> bytes:
 
 
 def _row(
-    run: Run, attempt: Attempt, label: Label | None, judged: bool, lacking: set[str]
+    run: Run, attempt: Attempt, label: Label | None, judged: bool, was_measured: dict[Metric, bool]
 ) -> dict[str, Any]:
     """The mean of any score's column is over the same rows: those that could be graded."""
     gradable = bool(attempt.case) and attempt.gradable
     unscored = 0 if gradable and attempt.compares_results else None
     measured: dict[str, Any] = {}
-    for name, metric in METRICS.items():
-        default = None if name in lacking else unscored
+    for metric, known in was_measured.items():
+        default = unscored if known else None
         measured |= metric.columns(attempt.scores, attempt.speed, default)
     decidable = not attempt.only_read and attempt.failure is not RunFailure.NOT_DECIDABLE
     unjudged = False if gradable and judged and decidable else None

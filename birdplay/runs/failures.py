@@ -26,8 +26,7 @@ BLAMELESS = frozenset(
 _WORDS: dict[Failure, tuple[str, str]] = {
     Cause.GRADER_REWRITE: (
         "The grader’s rewrite",
-        "As written it matches the gold, but not once the official grader has cut comments, "
-        "DISTINCT and ROUND from both",
+        "As written it matches the gold, but not once the official grader has rewritten both",
     ),
     Cause.TEST_FAILED: ("A test failed", "It ran, but a test case failed"),
     Cause.EMPTY_RESULT: ("No rows", "It returns no rows"),

@@ -30,7 +30,8 @@ def scores_of(
     if not wanted:
         return None
     given = Table.of(answer)
-    return measure(Pair(wanted, given, embedder, gold_sql=phase.gold, predicted_sql=examined.texts))
+    pair = Pair(wanted, given, embedder, gold_sql=phase.gold, predicted_sql=examined.texts)
+    return measure(replace(pair, spider_schema=examined.spider_schema))
 
 
 def speed_of(

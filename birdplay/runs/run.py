@@ -12,7 +12,7 @@ from birdplay.grading.verdict import Verdict
 from birdplay.llm.usage import Usage, total
 from birdplay.metrics.inference import interval
 from birdplay.metrics.metric import Metric
-from birdplay.metrics.registry import METRICS
+from birdplay.metrics.registry import metrics_for
 from birdplay.metrics.scores import Scores, Speed
 from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.failures import Failure, RunFailure, label
@@ -359,7 +359,8 @@ class Run(BaseModel, frozen=True):
             found = [metric.stored(*each) for each in scored]
             return None if None in found else metric.aggregate(found + unscored)
 
-        return {name: of_run(metric) for name, metric in METRICS.items()}
+        shown = metrics_for([scores for scores, _ in scored])
+        return {name: of_run(metric) for name, metric in shown.items()}
 
     @property
     def outage(self) -> str | None:

@@ -36,7 +36,7 @@ def read_questions(
     questions = [
         (validate(_Question, record, path, line), line) for line, record in read_records(path)
     ]
-    golds = _read_gold(gold, [each for each, _ in questions]) if gold else None
+    golds = read_gold(gold, [each.db_id for each, _ in questions]) if gold else None
     file = TaskFile()
     facts: dict[str, dict[str, int]] = defaultdict(dict)
     seen: Counter[str] = Counter()
@@ -76,16 +76,16 @@ def read_questions(
     return file, {database: _entries(list(known)) for database, known in facts.items()}
 
 
-def _read_gold(path: Path, questions: list[_Question]) -> list[str]:
-    """One `SQL<TAB>db_id` a line, in the questions' order."""
+def read_gold(path: Path, databases: list[str]) -> list[str]:
+    """One `SQL<TAB>db_id` a line, in the order of the questions, whose `databases` these are."""
     lines = [(n, line) for n, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
-    if len(lines) != len(questions):
-        raise FileError(path, f"it has {len(lines):,} lines for {len(questions):,} questions.")
+    if len(lines) != len(databases):
+        raise FileError(path, f"it has {len(lines):,} lines for {len(databases):,} questions.")
     golds = []
-    for (number, line), question in zip(lines, questions, strict=True):
+    for (number, line), wanted in zip(lines, databases, strict=True):
         sql, _, database = line.strip().rpartition("\t")
-        if database.strip().lower() != question.db_id.lower():
-            raise FileError(path, f"expected SQL, a tab, and then {question.db_id}.", number)
+        if database.strip().lower() != wanted.lower():
+            raise FileError(path, f"expected SQL, a tab, and then {wanted}.", number)
         golds.append(sql.strip())
     return golds
 

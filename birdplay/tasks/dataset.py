@@ -3,7 +3,7 @@
 import hashlib
 import zoneinfo
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from birdplay.errors import FileError, InputError
 from birdplay.tasks import benchmark, layout
 from birdplay.tasks.knowledge import KnowledgeEntry, Meaning, read_knowledge, read_meanings
 from birdplay.tasks.lineage import Lineage
+from birdplay.tasks.spider_schema import SpiderSchema
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import TaskIndex, read_tasks, some
 from birdplay.tasks.textfiles import read_text
@@ -46,6 +47,9 @@ class Database:
     """In lower case, where several databases share one dump. Empty means all."""
     stated_time_zone: str = ""
     """The zone that its own file names, or blank if it has no such file."""
+    test_suite: tuple[Path, ...] = ()
+    """Further SQLite files with other rows, on each of which an answer must pass as well."""
+    spider_schema: SpiderSchema | None = None
 
     @cached_property
     def time_zone(self) -> str:
@@ -63,6 +67,11 @@ class Database:
     def dialect(self) -> Dialect:
         return Dialect.SQLITE if self.sqlite else Dialect.POSTGRES
 
+    def on_file(self, name: str) -> "Database":
+        """With the rows of that file of its test suite."""
+        file = next(path for path in self.test_suite if path.name == name)
+        return replace(self, sqlite=file, test_suite=())
+
     @classmethod
     def read(cls, files: layout.DatabaseFiles, dumps_digest: str | None = None) -> "Database":
         return cls(
@@ -77,6 +86,8 @@ class Database:
                 read_text(files.tables).lower().splitlines() if files.tables else ()
             ),
             stated_time_zone=_read_time_zone(files.time_zone) if files.time_zone else "",
+            test_suite=files.test_suite,
+            spider_schema=SpiderSchema.read(files.spider_schema) if files.spider_schema else None,
         )
 
 
@@ -116,6 +127,7 @@ class Dataset:
             parts += [database.dumps_digest, database.schema_text, repr(database.meanings)]
             parts += [entry.model_dump_json(exclude_defaults=True) for entry in database.knowledge]
             parts += filter(None, [database.stated_time_zone])
+            parts += [each.model_dump_json() for each in [database.spider_schema] if each]
         return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
     @cached_property

@@ -15,6 +15,8 @@ MEANINGS_SUFFIX = "_column_meaning_base.json"
 TEMPLATE_SUFFIX = "_template"
 TABLES_SUFFIX = "_tables.txt"
 TIME_ZONE_SUFFIX = "_time_zone.txt"
+SPIDER_SCHEMA_SUFFIX = "_spider_schema.json"
+TEST_SUITE_SUFFIX = "_test_suite"
 SQLITE_SUFFIXES = (".sqlite", ".sqlite3", ".db")
 DUMP_SUFFIXES = (".sql", ".gz", ".dump", ".backup", ".pgdump", ".tar")
 _REQUEST_FIELDS = {"amb_user_query", "query", "question"}
@@ -33,10 +35,13 @@ class DatabaseFiles:
     time_zone: Path | None = None
     descriptions: tuple[Path, ...] = ()
     """BIRD-SQL's, one CSV file a table."""
+    test_suite: tuple[Path, ...] = ()
+    """Further SQLite files with the same tables, and other rows."""
+    spider_schema: Path | None = None
 
     @property
     def data(self) -> tuple[Path, ...]:
-        return (self.sqlite,) if self.sqlite else self.dumps
+        return (self.sqlite, *self.test_suite) if self.sqlite else self.dumps
 
 
 def entries(folder: Path | None) -> dict[str, Path]:
@@ -118,7 +123,15 @@ def find_database(
         tables=own.get(lower + TABLES_SUFFIX),
         time_zone=own.get(lower + TIME_ZONE_SUFFIX),
         descriptions=tuple(path for path in descriptions if path.suffix.lower() == ".csv"),
+        test_suite=sqlite_files(own.get(lower + TEST_SUITE_SUFFIX)) if native else (),
+        spider_schema=own.get(lower + SPIDER_SCHEMA_SUFFIX),
     )
+
+
+def sqlite_files(folder: Path | None) -> tuple[Path, ...]:
+    """SQLite leaves an empty file wherever a wrong name was opened, so those do not count."""
+    paths = (path for name, path in entries(folder).items() if name.endswith(".sqlite"))
+    return tuple(path for path in paths if path.is_file() and path.stat().st_size)
 
 
 def dumps_in(place: Path | None, *, mixed: bool = False) -> tuple[Path, ...]:

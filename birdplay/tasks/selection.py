@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from birdplay.errors import InputError
 from birdplay.tasks.dataset import Dataset
-from birdplay.tasks.task import Task
+from birdplay.tasks.task import Task, easiest_first
 from birdplay.tasks.task_file import some
 
 
@@ -49,4 +49,4 @@ FACETS: dict[str, Callable[[Task], str]] = {
 
 
 def facet_values(dataset: Dataset, noun: str) -> list[str]:
-    return sorted(set(filter(None, map(FACETS[noun], dataset.tasks))))
+    return sorted(set(filter(None, map(FACETS[noun], dataset.tasks))), key=easiest_first)

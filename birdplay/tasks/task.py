@@ -12,6 +12,16 @@ from pydantic import (
     model_validator,
 )
 
+_DIFFICULTIES = {
+    "simple": 0,
+    "easy": 0,
+    "moderate": 1,
+    "medium": 1,
+    "challenging": 2,
+    "hard": 2,
+    "extra": 3,
+}
+
 
 def _as_list(value: Any) -> Any:
     """The files give one item bare and several in a list; a blank one stands for none."""
@@ -186,6 +196,11 @@ class Task(_Goal):
             knowledge_ids=tuple(int(k) for k in goal.external_knowledge if str(k).isdecimal()),
             tests=goal.test_cases if _is_management(goal.category or self.category) else (),
         )
+
+
+def easiest_first(name: str) -> tuple[int, str]:
+    """A key that sorts difficulties from easy to hard, and then any other names by the alphabet."""
+    return _DIFFICULTIES.get(name.lower(), len(_DIFFICULTIES)), name
 
 
 def _is_management(category: str) -> bool:

@@ -192,7 +192,7 @@ def _submission(number: int, sql: str, verdict: Verdict) -> None:
     shown = joined(verdicts) if verdict.decided else tag("Not decidable on this server")
     show(html("<b>Submission {}</b>{}", number, shown))
     st.code(sql.strip(), "sql", wrap_lines=True)
-    if reason := verdict.detail or verdict.error:
+    if reason := verdict.note:
         show(note(reason, "fail" if verdict.decided else ""))
 
 

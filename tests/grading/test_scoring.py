@@ -60,8 +60,8 @@ def test_an_official_name_alone_does_not_make_a_database_official(workspace, nam
 
 
 def test_an_unknown_rule_is_refused_with_its_line(workspace, name, tmp_path):
-    folder = write_dataset(tmp_path, [task(), task("t2", scoring="spider")])
-    with pytest.raises(FileError, match=r"line 2: there is no scoring rule “spider”.*strict"):
+    folder = write_dataset(tmp_path, [task(), task("t2", scoring="wikisql")])
+    with pytest.raises(FileError, match=r"line 2: there is no scoring rule “wikisql”.*strict"):
         workspace.import_dataset(folder, name)
     assert name not in workspace.dataset_names()
 
@@ -80,9 +80,9 @@ def test_a_question_keeps_its_evidence_under_any_rule(workspace, add_dataset, na
 
 
 def test_an_unknown_rule_is_refused_among_questions_too(workspace, name, tmp_path):
-    question = {"db_id": "shop", "question": "How many?", "SQL": "SELECT 1", "scoring": "spider"}
+    question = {"db_id": "shop", "question": "How many?", "SQL": "SELECT 1", "scoring": "wikisql"}
     (tmp_path / "dev.json").write_text(json.dumps([question]))
-    with pytest.raises(FileError, match="no scoring rule “spider”"):
+    with pytest.raises(FileError, match="no scoring rule “wikisql”"):
         workspace.import_dataset(tmp_path, name)
 
 
@@ -90,7 +90,7 @@ def test_a_stored_task_with_an_unknown_rule_opens_and_is_not_graded(
     workspace, open_workspace, add_dataset, tmp_path
 ):
     stored = add_dataset(task())
-    write_jsonl(workspace.home / "datasets" / stored / layout.TASKS_FILE, [task(scoring="spider")])
+    write_jsonl(workspace.home / "datasets" / stored / layout.TASKS_FILE, [task(scoring="wikisql")])
     file = write_jsonl(tmp_path / "p.jsonl", [{"instance_id": "t1", "pred_sqls": ["SELECT 1"]}])
     (result,) = open_workspace().grade(stored, file).results
     assert (result.verdict.outcome, result.verdict.judged) == ("unknown_rule", False)

@@ -7,11 +7,14 @@ from birdplay.errors import did_you_mean
 from birdplay.grading.rules.bird_ex import BirdEx
 from birdplay.grading.rules.interact import Interact
 from birdplay.grading.rules.rule import Rule
+from birdplay.grading.rules.spider import Spider
 from birdplay.grading.rules.strict import Strict
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.task import Task
 
-RULES: dict[str, Rule] = {rule.name: rule for rule in (Strict(Interact()), Interact(), BirdEx())}
+RULES: dict[str, Rule] = {
+    rule.name: rule for rule in (Strict(Interact()), Interact(), BirdEx(), Spider())
+}
 
 
 def rule_of(database: Database, task: Task) -> Rule:

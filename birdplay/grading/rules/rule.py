@@ -82,6 +82,14 @@ class Rule(ABC):
         """What `judge` runs in place of a text."""
         return sql
 
+    def rewrite_answer(self, sql: str) -> str:
+        """The same for an answer, if the rule treats that otherwise than a gold."""
+        return self.rewrite(sql)
+
+    def gold_as_answer(self, sql: str) -> str:
+        """A gold, spelled so that what `rewrite_answer` alone does leaves it as it is."""
+        return sql
+
     @abstractmethod
     def matches(
         self, answer: Result, gold: Result, phase: Phase, sort_keys: strict.SortKeys

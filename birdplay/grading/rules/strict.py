@@ -31,6 +31,9 @@ class Strict(Rule):
         verdict, answer, gold = examined.verdict, examined.answer, examined.gold
         if not answer or not gold:
             return examined
+        if answer.error:  # It runs only as the other rule rewrites it.
+            failed = Examined.did_not_run(answer)
+            return failed.but(passed_officially=verdict.passed, detail=verdict.detail)
         cause = verdict.cause
         if cause is Cause.GRADER_REWRITE and not verdict.strict:  # That is not why it fails here.
             keys = submission.sort_keys(gold)

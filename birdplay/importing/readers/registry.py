@@ -22,6 +22,7 @@ from birdplay.importing.readers.prediction_records import PredictionRecords
 from birdplay.importing.readers.prediction_table import PredictionTable
 from birdplay.importing.readers.react_results import ReactResults
 from birdplay.importing.readers.reader import GivenFile, Reader, Request, Source
+from birdplay.importing.readers.spider import SpiderFolder
 from birdplay.importing.readers.sqlite import SqliteFile
 from birdplay.runs.claims import ResultFile
 from birdplay.runs.prediction_file import PredictionFile
@@ -35,6 +36,7 @@ DATASET_READERS: dict[str, Reader[Request, Source]] = {
     "folder": DatabaseFolder(),
     "bird_interact": BirdInteract(),
     "bird_sql": BirdSql(),
+    "spider": SpiderFolder(),
     "server": LiveServer(),
 }
 PREDICTION_READERS: dict[str, Reader[GivenFile, PredictionFile]] = {

@@ -2,12 +2,17 @@
 
 from pathlib import Path
 
+from birdplay.errors import FileError
 from birdplay.importing.readers.reader import Request, is_json
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.task_file import TaskFile
+from birdplay.tasks.textfiles import first_fields
 
-_QUESTION_FILES = ("dev", "mini_dev_sqlite", "mini_dev_postgresql", "train")
+_QUESTION_FILES = (
+    *("dev", "mini_dev_sqlite", "mini_dev_postgresql", "train"),
+    *("test", "train_spider", "train_others"),
+)
 _SHARED_DUMP = "bird_dev.sql"
 
 
@@ -24,7 +29,25 @@ def tasks_file(request: Request) -> Path | None:
         stems.insert(0 if wanted else len(stems), "mini_dev_postgresql")
     names = [layout.TASKS_FILE, *(stem + end for stem in stems for end in (".json", ".jsonl"))]
     known = next((present[name] for name in names if name in present), None)
-    return known or layout.find_tasks_file(folder, request.gold)
+    return known or layout.find_tasks_file(folder, request.gold) or _only_questions(folder)
+
+
+def _only_questions(folder: Path) -> Path | None:
+    """A set that was made from Spider has a name of its own, such as `Spider-DK.json`."""
+    files = [path for name, path in layout.entries(folder).items() if name.endswith(".json")]
+    found = [path for path in files if _holds_questions(path)]
+    if len(found) > 1:
+        names = ", ".join(path.name for path in found)
+        raise FileError(folder, f"several files hold tasks ({names}). Name one as the task file.")
+    return found[0] if found else None
+
+
+def _holds_questions(path: Path) -> bool:
+    try:
+        fields = first_fields(path)
+    except FileError:  # It may be any other JSON, which is no reason to refuse the folder.
+        return False
+    return "db_id" in fields and bool(fields & {"question", "query"})
 
 
 def folder_of(request: Request) -> Path:

@@ -74,7 +74,8 @@ def write_renamed(
         write_whole(zone_file, f"{database.time_zone}\n".encode())
     files = _files(folder, database)
     if files.sqlite:
-        _alter_a_copy(files.sqlite, statements, database.name)
+        for path in files.data:
+            _alter_a_copy(path, statements, database.name)
     elif statements:
         statements[:0] = _functions(source, database, Mapping(database.dialect, shared, before))
         number = 1 + sum(path.name.startswith(LAST_PREFIX) for path in files.dumps)
@@ -153,9 +154,12 @@ def _describe(
     own = frozenset(mapping.table_by_word(name) or name for name in renamed.own_tables)
     if files.tables:
         write_whole(files.tables, "".join(f"{name}\n" for name in sorted(own)).encode())
+    schema = renamed.spider_schema and renamed.spider_schema.renamed(lambda old: keys.get(old, old))
+    if schema and files.spider_schema:
+        write_whole(files.spider_schema, schema.model_dump_json().encode())
     assert files.schema
     with source.runtime.sandboxes.open(replace(renamed, own_tables=own)) as snapshot:
-        write_whole(files.schema, catalog.schema_text(snapshot, own).encode())
+        write_whole(files.schema, catalog.schema_text(snapshot, own, schema).encode())
     if files.meanings:
         meanings = {}
         for key, meaning in renamed.meanings.items():

@@ -158,4 +158,5 @@ def _narrowed(services: GuestServices, found: object) -> object:
 
 
 def _without_paths(database: Database) -> Database:
-    return replace(database, dumps=(), sqlite=database.sqlite and Path(database.sqlite.name))
+    sqlite = database.sqlite and Path(database.sqlite.name)
+    return replace(database, dumps=(), sqlite=sqlite, test_suite=())

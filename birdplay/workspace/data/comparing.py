@@ -28,8 +28,8 @@ def compare(
     )
     if wanted is None:
         raise InputError("The gold’s query failed, so there is nothing to compare with.")
-    texts = (each.sql if isinstance(each, Result) else () for each in (gold, predicted))
-    return measure(Pair(wanted, given, embedder, ignore_extra_columns, *texts))
+    ours, theirs = (each.sql if isinstance(each, Result) else () for each in (gold, predicted))
+    return measure(Pair(wanted, given, embedder, ignore_extra_columns, ours, theirs))
 
 
 def compare_files(gold: Path, predicted: Path, ignore_extra_columns: bool) -> Scores:

@@ -36,7 +36,8 @@ class Explorer:
 
     def tables(self) -> list[Table]:
         with self._runtime.sandboxes.open(self.database) as snapshot:
-            return catalog.read_tables(snapshot, self.database.own_tables)
+            tables = catalog.read_tables(snapshot, self.database.own_tables)
+        return catalog.with_listed_keys(tables, self.database.spider_schema)
 
     def row_count(self, table: Table) -> int:
         return int(self._ask(f"SELECT count(*) FROM {table.quoted}").rows[0][0] or 0)

@@ -1,0 +1,152 @@
+"""Spider 1.0's download, and those made from it: questions, `tables.json` and SQLite files."""
+
+import json
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from birdplay.errors import FileError
+from birdplay.grading.rules.registry import why_unknown
+from birdplay.grading.rules.spider import Spider, repaired, sorts
+from birdplay.importing.readers.reader import Request, Source
+from birdplay.importing.readers.spider_tables import described, read_listings
+from birdplay.importing.readers.task_search import folder_of, tasks_file
+from birdplay.importing.unpacking import Scratch, is_zip
+from birdplay.metrics.spider.hardness import hardness
+from birdplay.metrics.spider.parser import parse
+from birdplay.metrics.spider.words import UnreadableError
+from birdplay.tasks import layout
+from birdplay.tasks.bird_sql import read_gold
+from birdplay.tasks.layout import DatabaseFiles
+from birdplay.tasks.spider_schema import ColumnName, SpiderSchema
+from birdplay.tasks.task import FileRecord, Name, Task
+from birdplay.tasks.task_file import TaskFile, some
+from birdplay.tasks.textfiles import encoding_warnings, first_fields, read_records, validate
+
+_PARSED = re.compile(r"sql|\w+_toks\w*", re.IGNORECASE)
+"""The fields that only repeat the question or the gold, cut into pieces."""
+_DATABASES = re.compile(r"\w*databases?\w*(\.zip)?|sqlite")
+_SYNONYMS = "SpiderSynQuestion"
+
+
+class _Question(FileRecord):
+    db_id: Name
+    question: Name
+    query: str = ""
+    scoring: str = ""
+
+
+class SpiderFolder:
+    label = "the folder or questions of Spider"
+
+    def recognises(self, request: Request) -> bool:
+        tasks = tasks_file(request)
+        fields = first_fields(tasks) if tasks else set()
+        if not tasks or "db_id" not in fields or fields & {"instance_id", "evidence"}:
+            return False
+        if fields & {"query", "question_toks"}:
+            return True
+        return "sql" not in fields and "tables.json" in layout.entries(tasks.parent)
+
+    def read(self, request: Request) -> Source:
+        folder, tasks, scratch = folder_of(request), tasks_file(request), request.scratch
+        assert tasks
+        questions = [
+            (validate(_Question, {"question": record.get(_SYNONYMS), **record}, tasks, line), line)
+            for line, record in read_records(tasks)
+        ]
+        split = re.split(r"[\W_]", tasks.stem.lower())[0]
+        listings = read_listings([tasks.parent, folder], split)
+        schemas = {
+            name: SpiderSchema(columns=tuple(each.columns)) for name, each in listings.items()
+        }
+        roots = [*filter(None, [request.dumps]), *_database_folders(folder, split), folder]
+        opened = cache(lambda root: scratch.unzipped(root) if is_zip(root) else root)
+        databases = []
+        for key, name in sorted({q.db_id.lower(): q.db_id for q, _ in questions}.items()):
+            found = (_files(opened(root), name) for root in roots)
+            files = next((each for each in found if each.sqlite), DatabaseFiles(name))
+            if files.sqlite:
+                sqlite, *suite = map(scratch.settled_sqlite, files.data)
+                files = replace(files, sqlite=sqlite, test_suite=tuple(suite))
+                schemas[key], names = described(sqlite, listings.get(key))
+                files = _with_schema(files, schemas[key], names, scratch)
+            databases.append(files)
+        task_file = _as_tasks(tasks, questions, schemas, request)
+        task_file.warnings += encoding_warnings(tasks)
+        return Source(databases, task_file)
+
+
+def _as_tasks(
+    path: Path,
+    questions: list[tuple[_Question, int]],
+    schemas: dict[str, SpiderSchema],
+    request: Request,
+) -> TaskFile:
+    golds = request.gold and read_gold(request.gold, [each.db_id for each, _ in questions])
+    file, unreadable = TaskFile(), []
+    for position, (question, line) in enumerate(questions):
+        if problem := why_unknown(question.scoring):
+            raise FileError(path, problem, line)
+        sql = repaired(golds[position] if golds else question.query).strip()
+        schema = schemas.get(question.db_id.lower())
+        try:
+            difficulty = hardness(parse(sql, schema.tables if schema else None))
+        except UnreadableError:
+            difficulty = ""
+            unreadable += [str(position)] * bool(sql)
+        extra = (question.model_extra or {}).items()
+        record = {
+            **{name: value for name, value in extra if not _PARSED.fullmatch(name.strip())},
+            "instance_id": str(position),
+            "selected_database": question.db_id,
+            "query": question.question,
+            "sol_sql": [sql] if sql else [],
+            "conditions": {"order": sorts(sql)},
+            "category": "Query",
+            "difficulty_tier": difficulty,
+            "scoring": (question.scoring.strip() or request.scoring.strip() or Spider.name).lower(),
+            "evidence": "",  # It marks a plain question, of which there is nothing more to know.
+        }
+        task = validate(Task, record, path, line)
+        file.tasks[task.key], file.records[task.key] = task, record
+    if unreadable:
+        file.warnings.append(
+            "Spider’s evaluator cannot parse the gold of these tasks, so they have no difficulty, "
+            f"and nothing is an exact match of them: {some(unreadable)}."
+        )
+    return file
+
+
+def _database_folders(folder: Path, split: str) -> list[Path]:
+    """`test.json` has `test_database`, and the rest have `database`. Zip files come last."""
+    found = {name: p for name, p in layout.entries(folder).items() if _DATABASES.fullmatch(name)}
+
+    def rank(name: str) -> tuple[bool, ...]:
+        own = name.startswith(f"{split}_database")
+        return not own, not name.startswith("database"), name.endswith(".zip")
+
+    return [found[name] for name in sorted(found, key=rank)]
+
+
+def _files(root: Path, name: str) -> DatabaseFiles:
+    """The SQL files beside a database's are SQLite's own, and so are not taken as its dumps."""
+    if not (own := layout.entries(root).get(name.lower())) or not own.is_dir():
+        return DatabaseFiles(name, sqlite=layout.entries(root).get(f"{name.lower()}.sqlite"))
+    files = layout.find_database(root, name, [], prefer_sqlite=True)
+    others = (path for path in layout.sqlite_files(own) if path != files.sqlite)
+    return replace(files, dumps=(), test_suite=tuple(others) if files.sqlite else ())
+
+
+def _with_schema(
+    files: DatabaseFiles, schema: SpiderSchema, names: dict[ColumnName, str], scratch: Scratch
+) -> DatabaseFiles:
+    (stored := scratch.place("schema.json")).write_text(schema.model_dump_json(), encoding="utf-8")
+    meanings = {
+        "|".join((files.name.lower(), *column)): name
+        for column, name in names.items()
+        if "|" not in "".join(column)
+    }
+    (readable := scratch.place("meanings.json")).write_text(json.dumps(meanings, indent=2))
+    return replace(files, spider_schema=stored, meanings=files.meanings or readable)
