@@ -13,6 +13,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from birdplay.db.contrib import download_notice
 from birdplay.errors import InputError
 from birdplay.grading.rules.registry import RULES
 from birdplay.importing.readers.registry import DATASET_READERS, listed
@@ -57,7 +58,7 @@ def import_form(workspace: Workspace) -> Watched:
         _form(workspace, way, form, watched)
     else:
         takes_the_host_link(f"Naming {way.lower()} for birdplay to read")
-    watched.draw("Importing…")
+    watched.draw(lambda: download_notice() or "Importing…")
     if report and report.dataset in workspace.dataset_names():
         _report(report)
     return watched

@@ -14,10 +14,11 @@ from components.text import html, note, show
 
 _SECONDS = 0.5
 _T = TypeVar("_T")
+Doing = str | Callable[[], str]
 
 
 def watch(
-    changed: Callable[[], bool], job: Job | None = None, doing: str = "", every: float = _SECONDS
+    changed: Callable[[], bool], job: Job | None = None, doing: Doing = "", every: float = _SECONDS
 ) -> None:
     """Shows what the `job` is `doing`, and for how long.
 
@@ -32,11 +33,12 @@ def watch(
             stale = True  # The whole page will meet the error too, and knows how to show it.
         if stale:
             st.rerun()
+        words = doing() if callable(doing) else doing
         if job and job.progress.total:
             done, total = job.progress.done, job.progress.total
-            st.progress(done / total, f"{doing} {done:,} of {total:,}")
+            st.progress(done / total, f"{words} {done:,} of {total:,}")
         elif job:
-            show(html('<div class="bp-quiet bp-busy">{} {} s</div>', doing, f"{job.seconds:.0f}"))
+            show(html('<div class="bp-quiet bp-busy">{} {} s</div>', words, f"{job.seconds:.0f}"))
 
     poll()
 
@@ -49,7 +51,7 @@ class Watched:
     _key: str
     _job: Job | None = None
     _place: DeltaGenerator | None = None
-    _doing: str = ""
+    _doing: Doing = ""
     result: object = None
     problem: str | None = None
 
@@ -76,7 +78,7 @@ class Watched:
         self.result = self.problem = None
         self._job = self._jobs.start(self._key, lambda cancel: work(cancel, progress), progress)
 
-    def draw(self, doing: str) -> None:
+    def draw(self, doing: Doing) -> None:
         """Its error, or the place for its progress, which `watch` then fills."""
         if self.problem:
             show(note(self.problem, "fail"))
