@@ -108,14 +108,19 @@ def test_powershells_dump_goes_to_postgres_too(workspace, tmp_path, name):
     assert workspace.sql(name, "notes", NOTES).rows == ROWS
 
 
-def test_pythons_dump_keeps_a_full_text_index(workspace, tmp_path, name):
+def test_pythons_dump_keeps_infinity_and_a_full_text_index(workspace, tmp_path, name):
     with closing(sqlite3.connect(":memory:")) as source:
         source.executescript(
-            "CREATE TABLE a (b); INSERT INTO a VALUES (x'00ff');"
+            "CREATE TABLE a (b); INSERT INTO a VALUES (x'00ff'), (-9e999), ('Inf');"
             "CREATE VIRTUAL TABLE notes USING fts5(body); INSERT INTO notes VALUES ('oat milk')"
         )
         bring(workspace, tmp_path, name, "\n".join(source.iterdump()))
     assert workspace.sql(name, "notes", "SELECT * FROM notes('milk')").rows == (("oat milk",),)
+    assert workspace.sql(name, "notes", "SELECT b FROM a").rows == (
+        ("\\x00ff",),
+        ("-inf",),
+        ("Inf",),
+    )
 
 
 def test_sql_that_fits_both_runs_on_the_engine_that_is_chosen(workspace, tmp_path, name):

@@ -22,11 +22,13 @@ _UP_TO_SEMICOLON = re.compile(
 )
 _LINE = re.compile(rb"[^\n]*+")
 _SKIPPED = re.compile(
-    r"""(?ix) select\b | \.(?:mode|headers?|echo|print|width|nullvalue|timer|bail|quit|exit)\b
+    r"""(?ix) select\b
+    | \.(?:mode|headers?|echo|print|width|nullvalue|timer|bail|dbconfig|quit|exit)\b
     | (?:create\s+table(?:\s+if\s+not\s+exists)? | insert\s+into) \s+ "?sqlite_stat\d\b
     | create\s+table(?:\s+if\s+not\s+exists)? \s+ "?sqlite_sequence\b"""
 )
 _TRIGGER = re.compile(rb"(?i)create\s+(?:temp\w*\s+)?trigger\b")
+_INFINITY = re.compile(r"""('[^']*'|"[^"]*")|\bInf\b""")
 _NO_TABLE = re.compile(r"no such table: (?:main\.)?(.*)")
 # The others tune a connection or name files. Virtual tables are dumped through writable_schema.
 _PRAGMAS = re.compile(
@@ -69,6 +71,16 @@ def _statements(script: mmap) -> Iterator[tuple[int, str]]:
         yield start, script[start:end].decode()
 
 
+def _execute(connection: sqlite3.Connection, sql: str) -> None:
+    """Some dumps write infinity as Inf, which SQLite cannot read back."""
+    try:
+        connection.execute(sql).close()
+    except sqlite3.OperationalError as error:
+        if str(error) != "no such column: Inf":
+            raise
+        connection.execute(_INFINITY.sub(lambda found: found[1] or "9e999", sql)).close()
+
+
 def _needs_no_rows(connection: sqlite3.Connection, error: sqlite3.Error) -> bool:
     """Python's dumps fill tables that are not there: a virtual one's rows are in other tables."""
     table = _NO_TABLE.match(str(error))
@@ -88,7 +100,7 @@ def _run(connection: sqlite3.Connection, script: mmap, too_large: str) -> None:
         if script[start : start + 27] == b"ROLLBACK; -- due to errors\n":
             raise _Fault(start, "sqlite3 could not read all of the database. Try its .recover")
         try:
-            connection.execute(sql).close()
+            _execute(connection, sql)
         except MemoryError:
             raise _Fault(start, "this statement needs too much memory") from None
         except sqlite3.Error as error:
