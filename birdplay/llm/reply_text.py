@@ -1,5 +1,7 @@
 """Tell a reply's reasoning from its answer, and take the SQL out of the answer."""
 
+import contextlib
+import json
 import re
 from dataclasses import dataclass
 
@@ -24,6 +26,8 @@ _FENCE = re.compile(
     r"(?P<body>.*?)(?:(?P<end>(?P=mark)[`~]*)|\Z)",
     _ANY_CASE,
 )
+_SPAN = re.compile(r"`([^`]+)`")
+_OBJECT = re.compile(r"(?:```(?:json)?\s*)?(\{.*\})\s*(?:```)?", _ANY_CASE)
 _TAGGED = re.compile(r"<(sql|answer)>((?:(?!<\1>).)*?)</\1>", _ANY_CASE)
 _AFTER_PROSE = re.compile(
     rf"(?:^|(?<=:))[ \t]*(?:(?:{_VERBS})\b|select\s[^\n]*\bfrom\b)", re.MULTILINE
@@ -64,6 +68,8 @@ def split_reasoning(text: str) -> tuple[str, str]:
 def find_sql(text: str) -> FoundSql:
     """The answer's last SQL in tags, or else in a fence, or else all that follows its prose."""
     reasoning, answer = split_reasoning(text)
+    if sql := _all_that_is_in(answer):
+        return FoundSql(sql, reasoning, is_enclosed=True)
     masked = _masked(answer)
     if tagged := [each for each in _TAGGED.finditer(masked) if each[2].strip()]:
         start, end = tagged[-1].span(2)
@@ -85,6 +91,18 @@ def find_sql(text: str) -> FoundSql:
     if fences and not _FENCE.sub("", masked).strip() and not any(f["other"] for f in fences):
         return FoundSql("", reasoning)
     return FoundSql(answer[start:].strip(), reasoning, answer[:start].strip())
+
+
+def _all_that_is_in(answer: str) -> str:
+    """The SQL of an answer that is one span of code, or one JSON object with a field for it."""
+    if (span := _SPAN.fullmatch(answer)) and _STATEMENT.match(span[1]):
+        return span[1].strip()
+    if found := _OBJECT.fullmatch(answer):
+        with contextlib.suppress(ValueError, RecursionError):
+            for name, value in reversed(json.loads(found[1], strict=False).items()):
+                if name.lower().endswith(("sql", "query")) and _STATEMENT.match(str(value)):
+                    return str(value).strip()
+    return ""
 
 
 def _next_tag(text: str) -> re.Match[str] | None:

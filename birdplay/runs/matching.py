@@ -18,7 +18,7 @@ from birdplay.tasks.task import Task
 # The official harness's only mark of follow-up SQL, as in sql_results_fu_debug.jsonl.
 _FOLLOW_UP_NAME = re.compile(r"_fu(?![a-z])", re.IGNORECASE)
 # Below this likeness to their gold, enough predictions are more likely mismatched than bad.
-_UNLIKE, _ENOUGH = 0.15, 20
+_UNLIKE, _ENOUGH = 0.3, 20
 
 
 @dataclass(frozen=True)

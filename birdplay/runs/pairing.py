@@ -1,6 +1,5 @@
 """Pair a file's predictions with a dataset's tasks: by id, by position or by question."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,15 +9,10 @@ from typing import NamedTuple
 
 from birdplay.errors import FileError, InputError
 from birdplay.options import KEYS
-from birdplay.runs.prediction_file import Keys, Prediction, PredictionFile
+from birdplay.runs.prediction_file import Keys, Prediction, PredictionFile, names_in
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
-
-_NAME = re.compile(
-    r"\b(?!(?:select|from|where|and|not|join|inner|left|group|order|having|limit|distinct|count"
-    r"|sum|avg|min|max|asc|desc|case|when|then|else|end|cast|real|null|like|with|sql)\b)[a-z_]\w\w+"
-)
 
 
 class MismatchError(FileError):
@@ -46,9 +40,8 @@ class Pairing:
         """The share of names that a prediction and its gold have in common, where both have any."""
         found = []
         for task, entry in self.pairs:
-            gold = _names(task.sol_sql)
-            given = filter(None, map(_names, (entry.sql, *entry.fields.values())))
-            if gold and (shares := [len(gold & each) / len(gold | each) for each in given]):
+            gold = names_in(" ".join(task.sol_sql))
+            if gold and (shares := [len(gold & each) / len(gold | each) for each in entry.names]):
                 found.append(max(shares))
         return found
 
@@ -88,7 +81,7 @@ class Pairer:
         least = max((n for n, each in enumerate(entries, 1) if not each.is_gap), default=0)
         for tasks in (self.dataset.tasks, self.tasks):
             if least <= len(tasks) <= len(entries):
-                kept, looked_at = entries[: len(tasks)], entries[: len(tasks)]
+                kept = looked_at = entries[: len(tasks)]
                 said = "count as missing predictions"
             elif len(filled) == len(tasks):
                 kept, looked_at, said = filled, entries[:least], "were skipped, as only that fits"
@@ -100,7 +93,8 @@ class Pairer:
             for task, entry in zip(tasks, kept, strict=True):
                 self._add(found, entry, [task])
             return found
-        gaps_said = f" and {least - len(filled):,} empty {unit}s among them" * (least > len(filled))
+        empty = least - len(filled)
+        gaps_said = f" and {empty:,} empty {unit}{'s' * (empty > 1)} among them" * bool(empty)
         chosen = f", of which {len(self.tasks):,} were chosen"
         raise self._mismatch(
             f"it has {len(filled):,} prediction{'s' * (len(filled) != 1)}{gaps_said}, and "
@@ -250,7 +244,3 @@ class Pairer:
 
 def _plain(question: str) -> str:
     return "".join(question.casefold().split())
-
-
-def _names(texts: Sequence[str]) -> set[str]:
-    return set(_NAME.findall(" ".join(texts).lower()))

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from birdplay.llm.reply_text import find_sql
 
 Keys = Literal["id", "position"]
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[^\W_]+|#")
+_NAME = re.compile(
+    r"\b(?!(?:select|from|where|and|not|join|inner|left|group|order|having|limit|distinct|count"
+    r"|sum|avg|min|max|asc|desc|case|when|then|else|end|cast|real|null|like|with|sql)\b)[a-z_]\w\w+"
+)
 _STATEMENT = re.compile(
     r"""(?:[\s(]|--[^\n]*+|/\*.*?\*/)*+
       (?: select[\s*(]\s*\S | with\s.{1,200}?\bas\s*\( | insert\s+(?:or\s+\w+\s+)?into\s
@@ -33,6 +38,12 @@ class Prediction:
     is_gap: bool = False
     """An empty line or row, which may stand for a task or be only spacing."""
 
+    @cached_property
+    def names(self) -> list[set[str]]:
+        """Those in each of its texts that has any."""
+        texts = (" ".join(each) for each in (self.sql, *self.fields.values()))
+        return list(filter(None, (names_in(find_sql(text).sql) for text in texts)))
+
 
 @dataclass(frozen=True)
 class PredictionFile:
@@ -48,6 +59,11 @@ class PredictionFile:
 def words_of(name: str) -> tuple[str, ...]:
     """The same for `predictedSQL`, `PREDICTED SQL` and `predicted_sql`."""
     return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def names_in(sql: str) -> set[str]:
+    """Roughly its tables, columns and values."""
+    return set(_NAME.findall(sql.lower()))
 
 
 def holds_sql(text: str) -> bool:

@@ -19,7 +19,7 @@ from birdplay.settings import MAX_TEXT_FILE_BYTES
 from birdplay.workspace.runs.preview import Offer, Preview
 from birdplay.workspace.workspace import Workspace
 from components.shell.page import DEBUG
-from components.text import counted, figures, heading, html, literal, note, quiet, show, table
+from components.text import counted, figures, html, literal, note, quiet, show, table
 from components.widgets.live import Slow, Watched
 
 _PHASES = {1: "The first request", 2: "The follow-up"}
@@ -68,8 +68,7 @@ class DropZone:
         dropped, key = self._dropped, f"drop:{self._dropped.edition}"
 
         def take() -> None:
-            dropped.replace(st.session_state[key])
-            self._watched.problem = None
+            self._hold(st.session_state[key])
 
         with st.container(key="drop-zone"):
             st.file_uploader(
@@ -93,6 +92,10 @@ class DropZone:
             show(note(problem, "fail"))
         return bool(dropped.files) or self._watched.running
 
+    def _hold(self, files: Sequence[UploadedFile] = ()) -> None:
+        self._dropped.replace(files)
+        self._watched.problem = None
+
     def _panel(self) -> None:
         dropped, slow = self._dropped, Slow.of("dropped")
         files, choices = dropped.files, dict(dropped.choices)
@@ -106,18 +109,18 @@ class DropZone:
         seen = slow.get("Reading…", given, look)
         if isinstance(seen, Preview):
             kind = "official result" if seen.are_results else "prediction"
-            show(heading(f"{names}: {counted(seen.count, kind)}"))
+            show(html("<b>{}</b>: {}", names, counted(seen.count, kind)))
             self._pickers(seen)
             _matches(seen)
         else:
-            show(heading(names))
+            show(html("<b>{}</b>", names))
             if seen:
                 show(note(str(seen), "fail"))
         if not self._watched.running:
             with st.container(horizontal=True):
                 if isinstance(seen, Preview):
                     self._actions(seen)
-                st.button("Discard", on_click=dropped.replace)
+                st.button("Discard", on_click=self._hold)
         self._watched.draw(dropped.doing)
         slow.watch(st.container(horizontal=True, vertical_alignment="center"))
         self._watched.watch()
@@ -206,8 +209,8 @@ def _matches(seen: Preview) -> None:
         show(note(seen.problem, "fail"))
     if offer := seen.offer:
         said = (
-            f"They fit {offer.task_file} best, which has {counted(offer.tasks, 'task')}. It lay in "
-            f"the folder that {offer.beside} was imported from."
+            f"They fit the {counted(offer.tasks, 'task')} of {offer.task_file}, another task file "
+            f"of the folder that {offer.beside} was imported from. It is not a dataset yet."
         )
         show(note(said))
     if seen.facts:

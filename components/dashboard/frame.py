@@ -27,6 +27,8 @@ def dashboard(workspace: Workspace) -> None:
         shown = runs if st.query_params.get("view") == "Mutations" else _of_one_dataset(runs)
         if st.button("New run", icon=":material/play_arrow:"):
             st.session_state[OPEN_FORM] = "new"
+    if st.session_state.get(OPEN_FORM) == "new":
+        new_run(workspace)
     if zone.draw():
         return
     with st.container(key="under-way", gap="xsmall"):
@@ -49,8 +51,6 @@ def dashboard(workspace: Workspace) -> None:
                 _demo_button(workspace)
         else:
             _charts(workspace, view, [run for run in runs if run.results], begun, measuring)
-    if st.session_state.get(OPEN_FORM) == "new":
-        new_run(workspace)
     watch_progress()
     if view == "One run":
         measuring.watch()

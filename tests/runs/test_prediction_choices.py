@@ -88,6 +88,20 @@ def test_of_datasets_of_one_length_the_one_with_such_sql_is_chosen(own, tmp_path
         assert own.grading.preview(written(tmp_path, [q["SQL"] for q in tasks])).dataset == name
 
 
+def test_a_length_alone_is_no_fit(own, tmp_path):
+    path = written(tmp_path, ["SELECT title FROM films"] * 4)
+    assert own.grading.preview(path).dataset is None
+    with pytest.raises(InputError, match=r"for each task\.$"):
+        own.grade("demo", path)
+
+
+def test_predictions_that_are_unlike_their_gold_are_warned_of(own, tmp_path):
+    golds = [task.sol_sql[-1] for task in own.dataset("demo").tasks]
+    for queries, warned in ((golds, False), (golds[::-1], True)):
+        notes = own.grading.preview(written(tmp_path, queries), "demo").notes
+        assert any("in another order" in each for each in notes) is warned
+
+
 def test_a_preview_asks_and_explains_in_place_of_raising(own, tmp_path):
     path = write_jsonl(tmp_path / "p.jsonl", [{"id": 1, "one": "SELECT 1", "two": "SELECT 2"}])
     seen = own.grading.preview(path, "bird")

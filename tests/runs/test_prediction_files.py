@@ -59,6 +59,10 @@ FORMS = {
     "empty lines at the end.txt": f"{A}\r\n \r\n{C}\r\n{D}\r\n\r\n\r\n",
     "spaced out.sql": f"-- Run 7\n{A}\n\nNone\n\n{C}\n\n{D}\n",
     "databases.sql": f"{A.replace(' ', chr(9))}\tshop\n\tshop\n{C}\tSHOP\n{D}\tshop\n",
+    "some databases.txt": f"Run 7\n\n{A}\tshop\nnull\n{C.replace(' ', chr(9))}\n{D}\n",
+    "indented.json": json.dumps([A, None, C.replace(" ", "\n\t"), D]),
+    "one column of pandas.json": json.dumps({"pred": dict(enumerate(SQL))}),
+    "a benchmark's name.csv": columns(["task", "sql"], ["text2sql"] * 4, SQL),
     "separator.txt": "".join(f"{sql or ''}\t----- bird -----\tshop\n" for sql in SQL),
     "replies.txt": f"[THINK]SELECT 0[/THINK]{A}\n<think>SELECT 3\n```sql {C}```\n{D}\n",
     "lines in a.json": f"{A}\n\n{C}\n{D}\n",
@@ -197,6 +201,18 @@ def test_the_field_can_be_named(grade):
         grade("two.csv", sql_field="fixd")
     with pytest.raises(InputError, match="no named fields"):
         grade("p.json", FORMS["list.json"], sql_field="sql")
+
+
+def test_the_queries_of_a_script_may_span_lines(grade):
+    script = "".join(f"-- It's next\n{sql};\n\n" for sql in GOLD).replace(" FROM", "\nFROM")
+    assert grade("p.sql", script).summary["passed"] == 4
+    with pytest.raises(InputError, match=r"it has 3 predictions.* one statement for each"):
+        grade("p.sql", script.replace(";", "", 1))
+
+
+def test_an_apology_on_the_first_line_is_no_header(grade):
+    run = grade("p.txt", f"Sorry, no\n{A}\n{C}\n{D}\n")
+    assert outcomes(run) == ["error", "wrong", "wrong", "pass"]
 
 
 def test_a_perfect_prediction_is_no_task_file(grade):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from birdplay.importing.readers.prediction_entries import BIRD_SEPARATOR, of_texts
+from birdplay.importing.readers.prediction_entries import BIRD_SEPARATOR, of_text
 from birdplay.importing.readers.prediction_records import items_of
 from birdplay.importing.readers.reader import GivenFile
 from birdplay.runs.prediction_file import PredictionFile
@@ -18,9 +18,9 @@ class BirdPredictions:
     def read(self, file: GivenFile) -> PredictionFile:
         ((_, record),), _ = items_of(file)
         entries = []
-        for key, entry in zip(record, of_texts([(0, v) for v in record.values()]), strict=True):
+        for key, value in record.items():
+            entry = of_text(value, 0)
             # BIRD's evaluator runs a blank text, which passes if the gold has no rows.
-            value = record[key]
             is_blank = isinstance(value, str) and not value.partition(BIRD_SEPARATOR)[0].strip()
             entries.append(replace(entry, key=key.strip(), sql=("",) if is_blank else entry.sql))
         return PredictionFile(entries, keys=None)

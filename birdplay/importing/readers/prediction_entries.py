@@ -15,7 +15,7 @@ BIRD_SEPARATOR = "----- bird -----"
 # The first of each that a file has is taken.
 _IDS = (
     *("instanceid", "questionid", "qid", "taskid", "queryid", "exampleid", "sampleid", "id"),
-    *("itemid", "questionno", "questionnumber", "uid", "key", "task"),
+    *("itemid", "questionno", "questionnumber", "uid", "task"),
 )
 _COUNTERS = (
     *("questionidx", "questionindex", "idx", "sqlidx", "index", "position", "row", "number"),
@@ -24,7 +24,8 @@ _COUNTERS = (
 _DATABASES = ("selecteddatabase", "dbid", "databaseid", "dbname", "databasename", "database", "db")
 _QUESTIONS = ("question", "nlq", "utterance", "nl", "request")
 _NOTHING = {"", "none", "null", "nan", "n/a", "#n/a", "na"}
-_AFTER_TAB = re.compile(r"\t[ \t]*([\w.-]+)\s*\Z")
+_AFTER_TAB = re.compile(r"\t[ \t]*(?!(?:asc|desc|end|null)\b)([^\W\d][\w.-]*)\s*\Z", re.IGNORECASE)
+_UNFINISHED = re.compile(r"(?:[\n,=<>(+*/-]|\b(?:from|join|by|as|and|or))\s*\Z", re.IGNORECASE)
 _MOST_DEPTH = 2
 
 
@@ -38,19 +39,15 @@ def is_id(name: str) -> bool:
     return _plain(name) in _IDS
 
 
-def of_texts(values: Sequence[tuple[int, Any]]) -> list[Prediction]:
-    """A word after a last tab is the database if most have one, since SQL may hold tabs too."""
-    filled = [value for _, value in values if isinstance(value, str) and value.strip()]
-    has_databases = 2 * sum(bool(_AFTER_TAB.search(text)) for text in filled) > len(filled)
-    found = []
-    for line, value in values:
-        sql, database = value, ""
-        if isinstance(value, str) and BIRD_SEPARATOR in value:
-            sql, _, database = value.partition(BIRD_SEPARATOR)
-        elif has_databases and isinstance(value, str) and (after := _AFTER_TAB.search(value)):
-            sql, database = value[: after.start()], after[1]
-        found.append(Prediction(_texts(sql), database=database.strip(), line=line))
-    return found
+def of_text(value: Any, line: int) -> Prediction:
+    """A word after a last tab is the database, unless the SQL needs it."""
+    if not isinstance(value, str):
+        return Prediction(_texts(value), line=line)
+    sql, _, database = value.partition(BIRD_SEPARATOR)
+    after = None if database else _AFTER_TAB.search(sql)
+    if after and not _UNFINISHED.search(sql[: after.start()]):
+        sql, database = sql[: after.start()], after[1]
+    return Prediction(_texts(sql), database=database.strip(), line=line)
 
 
 def of_records(records: Sequence[tuple[int, Record]], unit: str) -> PredictionFile:
@@ -65,6 +62,8 @@ def of_records(records: Sequence[tuple[int, Record]], unit: str) -> PredictionFi
         present = (spelled[name] for name in names if name in spelled)
         return next((n for n in present if any(_word(row.get(n)) for _, row in rows)), None)
 
+    if len(rows) > 1 and len({_word(row.get(spelled.get("task", ""))) for _, row in rows}) == 1:
+        spelled.pop("task", None)  # It names the benchmark.
     key, database, question = first((*_IDS, *_COUNTERS)), first(_DATABASES), first(_QUESTIONS)
     entries = []
     for line, row in rows:

@@ -1,6 +1,6 @@
 """Predictions as a JSON list of texts, in the order of the tasks."""
 
-from birdplay.importing.readers.prediction_entries import of_texts
+from birdplay.importing.readers.prediction_entries import of_text
 from birdplay.importing.readers.prediction_records import items_of
 from birdplay.importing.readers.reader import GivenFile
 from birdplay.runs.prediction_file import PredictionFile
@@ -15,4 +15,4 @@ class PredictionList:
 
     def read(self, file: GivenFile) -> PredictionFile:
         items, unit = items_of(file)
-        return PredictionFile(of_texts(items), "position", unit)
+        return PredictionFile([of_text(item, number) for number, item in items], "position", unit)

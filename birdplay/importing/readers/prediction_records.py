@@ -52,7 +52,9 @@ def items_of(file: GivenFile) -> tuple[list[tuple[int, Any]], str]:
 
 def _unwrapped(whole: Record) -> Any:
     """The list in {"model": …, "predictions": […]}, or the rows of pandas' columns."""
-    if any(map(is_id, whole)) and all(isinstance(each, dict | list) for each in whole.values()):
+    is_numbered = all(isinstance(each, dict) and "0" in each for each in whole.values())
+    has_columns = all(isinstance(each, dict | list) for each in whole.values())
+    if has_columns and any(map(is_known if is_numbered else is_id, whole)):
         columns = {n: v if isinstance(v, dict) else dict(enumerate(v)) for n, v in whole.items()}
         places = dict.fromkeys(place for column in columns.values() for place in column)
         return [{name: column.get(place) for name, column in columns.items()} for place in places]

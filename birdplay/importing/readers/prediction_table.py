@@ -12,11 +12,11 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from birdplay.errors import FileError
-from birdplay.importing.readers.prediction_entries import distinct, is_known, of_records
+from birdplay.importing.readers.prediction_entries import distinct, is_id, is_known, of_records
 from birdplay.importing.readers.reader import GivenFile
 from birdplay.importing.sheets.workbook import is_workbook, read_sheets
 from birdplay.runs.prediction_file import PredictionFile, holds_sql
-from birdplay.runs.sql_field import candidates
+from birdplay.runs.sql_field import candidates, is_usual
 from birdplay.settings import MAX_RESULT_BYTES
 
 _ONE_COLUMN = "\x1f"
@@ -127,7 +127,11 @@ def _layout(rows: list[_Row], *, alone: bool) -> _Layout | None:
         if row.filled and not any(cell.isdecimal() for cell in row.cells)
     ]
     header = max(reversed(headers), key=lambda each: each.weight, default=None)
-    if header and (header.weight[0] or (first and 1 < len(first.filled) <= len(header.names))):
+    if header and any(is_id(name) or is_usual(name) for name in header.names):
+        return header
+    # Other names may be a model's apology, above queries with commas in them.
+    widths = {len(row.cells) for row in rows[len(above) :] if row.filled}
+    if header and header.weight[1] > 1 and widths == {len(header.names)}:
         return header
     if not first:
         return None

@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
+from typing import get_args
 
 from birdplay.errors import InputError
 from birdplay.importing.library import Library
 from birdplay.importing.other_tasks import OtherTasks, kept_with
 from birdplay.options import NAME, TASKS
-from birdplay.runs.pairing import MismatchError, Pairer
-from birdplay.runs.prediction_file import PredictionFile
+from birdplay.runs.pairing import MismatchError, Pairer, Pairing
+from birdplay.runs.prediction_file import Keys, PredictionFile
 from birdplay.tasks.dataset import Dataset
 
 # Likeness to the gold decides. The shares of the file and of the dataset that match break ties.
 _MATCHED, _COVERED = 0.1, 0.03
-_FAR_BETTER = 0.15
+_CHANCE, _FAR_BETTER = 0.08, 0.15
 
 
 class FitsElsewhereError(MismatchError):
@@ -47,22 +49,25 @@ class Fitting:
     def fit(self, dataset: Dataset) -> float:
         """0 if the file cannot be paired with its tasks, and at most a little over 1."""
         pairer, fits = Pairer(self.file, self.path, dataset, dataset.tasks), [0.0]
-        count = sum(not each.is_gap for each in self.file.entries)
-        for keys in (None, "id", "position"):
-            try:
-                pairing = pairer.pair(keys)
-            except MismatchError:
-                if keys is None:
-                    break
-            except InputError:
-                continue  # It asks which the keys are, so each answer is tried.
-            else:
-                matched = len(pairing.pairs)
-                share = (sum(pairing.likenesses) + _MATCHED * matched) / max(count, matched)
-                fits.append(share + _COVERED * matched / len(dataset.tasks))
-                if keys is None:
-                    break
+        try:
+            return self._fit(pairer.pair(None), dataset)
+        except MismatchError:
+            return 0
+        except InputError:  # It asks what the keys are, so each answer is tried.
+            for keys in get_args(Keys):
+                with contextlib.suppress(InputError):
+                    fits.append(self._fit(pairer.pair(keys), dataset))
         return max(fits)
+
+    def _fit(self, pairing: Pairing, dataset: Dataset) -> float:
+        entries = [each for each in self.file.entries if not each.is_gap]
+        # A length or a number fits many datasets, so some names must agree as well.
+        is_named = any(each.key and not each.key.isdecimal() for each in entries)
+        if pairing.likenesses and fmean(pairing.likenesses) < _CHANCE and not is_named:
+            return 0
+        matched = len(pairing.pairs)
+        share = (sum(pairing.likenesses) + _MATCHED * matched) / max(len(entries), matched)
+        return share + _COVERED * matched / len(dataset.tasks)
 
     @cached_property
     def datasets(self) -> list[tuple[float, Dataset]]:
@@ -85,6 +90,8 @@ class Fitting:
             return FitsElsewhereError(str(error), other.dataset.name, other)
         if fit and best.name != dataset.name:
             return FitsElsewhereError(str(error), best.name, None)
+        if not fit and any(task.has_evidence for task in dataset.tasks):
+            error.args = (f"{error} If they answer another file of questions, import that file.",)
         return error
 
     def require_no_better(self, dataset: Dataset) -> None:

@@ -54,7 +54,8 @@ class Grading:
                 matched = _match(fitting, source, selection, keys, phase, sql_field)
             except InputError:
                 if _results(path):
-                    raise FileError(path, "these are results. Import them as a run.") from None
+                    problem = "these are results, which birdplay import-run reads."
+                    raise FileError(path, problem) from None
                 raise
             run, records = grade_predictions(
                 new_id(), storable(path.name), runtime, source, matched, on_progress, cancel
