@@ -6,8 +6,9 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
@@ -90,13 +91,21 @@ class Sandboxes:
         return bool(database.sqlite) or collation.is_official(self.templates.collation(database))
 
     @contextlib.contextmanager
-    def open(self, database: Database, *steps: SetupStep) -> Iterator[Snapshot]:
-        """The database after `steps`. They run once, and again only if the snapshot was removed."""
+    def open(
+        self, database: Database, *steps: SetupStep, file: Path | None = None
+    ) -> Iterator[Snapshot]:
+        """The database after `steps`. They run once, and again only if the snapshot was removed.
+
+        `file` is one of its test suite, to start from in place of its own.
+        """
         steps = tuple(step for step in steps if step.texts)
+        if file and steps:
+            database, file = replace(database, sqlite=file), None
         with self._using(database, steps) as entry:
             with entry.building:
                 entry.snapshot = entry.snapshot or self._build(entry, database, steps)
-            yield entry.snapshot
+            found = entry.snapshot
+            yield found.on_file(file) if file and isinstance(found, SqliteSnapshot) else found
 
     @contextlib.contextmanager
     def private(self, database: Database, owner: str) -> Iterator[Private]:

@@ -47,11 +47,11 @@ def diagnose(
     limits = runtime.grader.limits(cancel)
     phase, rule, cause = setup.phase, setup.rule, found.verdict.cause
     answer, gold = found.examined.answer, found.examined.gold
-    file = found.verdict.failed_on
-    database = setup.database.on_file(file) if file else setup.database
+    suite = {path.name: path for path in setup.database.test_suite}
+    file = suite.get(found.verdict.failed_on or "")
     with (
         contextlib.suppress(SetupError),
-        runtime.sandboxes.open(database, *setup.steps) as at,
+        runtime.sandboxes.open(setup.database, *setup.steps, file=file) as at,
     ):
         if phase.tests:
             effects = effect_of(at, texts, limits), effect_of(at, phase.gold, limits)

@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from birdplay.db import catalog
@@ -87,9 +88,9 @@ class Grader:
     def _judge(self, setup: PhaseSetup, texts: Sequence[str], cancel: _Cancel) -> Examined:
         limits, seconds = self.limits(cancel), self._settings.test_timeout
 
-        def judge(database: Database) -> Examined:
+        def judge(file: Path | None) -> Examined:
             try:
-                with self.sandboxes.open(database, *setup.steps) as snapshot:
+                with self.sandboxes.open(setup.database, *setup.steps, file=file) as snapshot:
                     submission = Submission(snapshot, setup.phase, texts, limits, seconds)
                     return setup.rule.judge(submission)
             except SetupError as error:

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from birdplay.grading.verdict import Examined, Verdict
 from birdplay.tasks.dataset import Database
 
 
-def on_every_file(database: Database, judge: Callable[[Database], Examined]) -> Examined:
+def on_every_file(database: Database, judge: Callable[[Path | None], Examined]) -> Examined:
     """The results stay those on the database itself, which is the one that players see."""
-    examined = judge(database)
+    examined = judge(None)
     for path in database.test_suite:
         if not (examined.verdict.official or examined.verdict.strict):
             break
-        other = judge(database.on_file(path.name))
+        other = judge(path)
         verdict = _both(examined.verdict, other.verdict, path.name)
         timed_out = examined.timed_out or other.timed_out
         examined = replace(examined, verdict=verdict, timed_out=timed_out)

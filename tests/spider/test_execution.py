@@ -1,6 +1,7 @@
 import csv
 import json
 
+import psutil
 import pytest
 
 from birdplay.reporting import facts
@@ -80,6 +81,13 @@ def test_an_answer_must_pass_on_every_file_of_the_suite(workspace, add_spider, n
     assert found.sentence == (
         "On zoo2.sqlite of the test suite, it has all of the gold’s rows, and more: 1 row is extra."
     )
+
+
+def test_a_suite_needs_no_more_processes_than_one_file(open_workspace, add_spider, tmp_path):
+    dataset, own = add_spider(OLD, suite=[""] * 8), open_workspace()
+    before = {each.pid for each in psutil.Process().children()}
+    assert graded(own, dataset, tmp_path, OLD).reward == 1
+    assert len({each.pid for each in psutil.Process().children()} - before) == 1
 
 
 def test_a_gold_that_fails_on_one_file_is_a_broken_task(workspace, add_spider, tmp_path):

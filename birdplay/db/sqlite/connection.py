@@ -45,6 +45,8 @@ class SqliteConnection(Connection):
         The size of its temporary files is kept in `note`, and they lie in that folder.
         """
         self.database = str(path)
+        self.path = path.resolve()
+        """A reader may be given another file between two runs."""
         self.time_zone = time_zone
         self._quota = quota
         self._note = note
@@ -53,7 +55,7 @@ class SqliteConnection(Connection):
         # No one file can pass the quota, even between two measurements.
         limits = (MAX_PROCESS_BYTES, MAX_RESULT_BYTES, path.stat().st_size + int(quota.allowance))
         self._process = subprocess.Popen(
-            python_command("birdplay.db.sqlite.worker", path.resolve(), mode, note, *limits),
+            python_command("birdplay.db.sqlite.worker", self.path, mode, note, *limits),
             env=bare_environment()
             | zone_variables(time_zone)
             | {"SQLITE_TMPDIR": str(note.parent)},
@@ -129,10 +131,11 @@ class SqliteConnection(Connection):
         """The process's reply, or the result of its having none."""
         assert self._process.stdin
         seconds = max(0.0, limits.seconds)
+        job = {"sql": sql, "path": str(self.path), "seconds": seconds}
         caps = {"rows": limits.rows, "size": limits.size, "drain": limits.drain}
         deadline = (began := time.monotonic()) + seconds + _GRACE_SECONDS
         with contextlib.suppress(OSError):  # The listener will say that the process has gone.
-            self._process.stdin.write(marshal.dumps({"sql": sql, "seconds": seconds, **caps}))
+            self._process.stdin.write(marshal.dumps(job | caps))
             self._process.stdin.flush()
         self._quota.begin()
         usable = False

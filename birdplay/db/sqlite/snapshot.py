@@ -1,6 +1,7 @@
 """A SQLite file that never changes."""
 
 import contextlib
+import copy
 import shutil
 import threading
 from collections.abc import Iterator, Sequence
@@ -67,7 +68,7 @@ class SqliteSnapshot(Snapshot):
         self, cluster: Cluster, path: Path, time_zone: str, prelude: Prelude | None = None
     ) -> None:
         super().__init__(lambda chore: chore(), prelude)
-        self._path = path
+        self._path = path.resolve()
         self._cluster = cluster
         self._time_zone = time_zone
         self._lock = threading.Lock()
@@ -78,6 +79,12 @@ class SqliteSnapshot(Snapshot):
 
     def with_prelude(self, prelude: Prelude) -> Snapshot:
         return SqliteSnapshot(self._cluster, self._path, self._time_zone, prelude)
+
+    def on_file(self, path: Path) -> Snapshot:
+        """Another file with the same readers: a test suite has too many for a process each."""
+        other = copy.copy(self)
+        other._path = path.resolve()
+        return other
 
     def disconnect(self) -> None:
         for readers in self._readers.values():
@@ -111,6 +118,7 @@ class SqliteSnapshot(Snapshot):
             reader = idle if idle and not idle.closed else self._connect(mode)
         except OSError as error:
             raise ServerError(f"{self._path} cannot be opened ({error.strerror}).") from None
+        reader.path = self._path
         try:
             yield reader
         finally:

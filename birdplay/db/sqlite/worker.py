@@ -122,6 +122,10 @@ def main() -> None:
         set_alarm(math.ceil(job["seconds"]) + 5)
         busy.set()
         try:
+            if job["path"] != path:
+                before, connection = connection, _open(job["path"], mode, int(longest_value))
+                path = job["path"]
+                before.close()
             reply = _run(connection, job)
         except MemoryError:
             reply = {"error": "out of memory", "code": "SQLITE_NOMEM", "position": None}
