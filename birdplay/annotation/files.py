@@ -13,6 +13,7 @@ from birdplay.tasks import fields, layout
 from birdplay.tasks.additions import Additions
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.meanings import key_part
+from birdplay.tasks.official_records import official_records
 from birdplay.tasks.task_file import TaskFile, TaskIndex, TaskReference, read_tasks, some
 from birdplay.tasks.textfiles import Record, jsonl, read_records, validate
 
@@ -41,6 +42,8 @@ class Export:
     """The files of knowledge and meanings that have changed, by path."""
     held_back: list[HeldBack] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    as_they_came: set[int] = field(default_factory=set)
+    """The positions of the tasks that are still those of an imported file."""
 
     @property
     def warnings(self) -> list[str]:
@@ -63,15 +66,20 @@ class Export:
             f"and {disputes:,} dispute{'s' * (disputes != 1)}"
         )
 
+    def task_file(self) -> bytes:
+        """By itself it takes the place of the file that came, so only what was edited differs."""
+        pairs = enumerate(zip(self.tasks, official_records(self.tasks), strict=True))
+        return jsonl(own if number in self.as_they_came else new for number, (own, new) in pairs)
+
     @property
     def files(self) -> dict[str, bytes]:
         """What it lays over the dataset's folder."""
         lists = {
-            layout.TASKS_FILE: self.tasks,
-            ANNOTATED_FILE: self.annotated,
-            DISPUTES_FILE: self.disputes,
+            layout.TASKS_FILE: jsonl(official_records(self.tasks)),
+            ANNOTATED_FILE: jsonl(self.annotated),
+            DISPUTES_FILE: jsonl(self.disputes),
         }
-        return {name: jsonl(each) for name, each in lists.items() if each} | self.descriptions
+        return {name: each for name, each in lists.items() if each} | self.descriptions
 
 
 def disputes_beside(path: Path) -> Path:

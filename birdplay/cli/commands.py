@@ -1,8 +1,10 @@
 """The commands and their arguments. Each imports what it needs, so that `--help` is quick."""
 
+import contextlib
+import functools
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -19,6 +21,9 @@ from birdplay.cli import (
 )
 from birdplay.cli.options import Dataset, Json, help_from
 from birdplay.settings import DEFAULT_PATIENCE
+
+if TYPE_CHECKING:
+    from birdplay.db.sandboxes import Sandboxes
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 datasets_app = typer.Typer(rich_markup_mode=None)
@@ -162,11 +167,18 @@ def export_dataset(
     as_json: Json = False,
 ) -> None:
     """Write a dataset in the official layout."""
-    from birdplay.importing.exporter import export_folder
+    from birdplay.importing.official_layout import OfficialLayout
     from birdplay.workspace.home import Home
 
-    with Home() as home:
-        export_folder(home.library.folder(name), out)
+    with Home() as home, contextlib.ExitStack() as opened:
+
+        @functools.cache
+        def sandboxes() -> "Sandboxes":
+            from birdplay.db.sandboxes import Sandboxes  # Most exports need no server.
+
+            return opened.enter_context(contextlib.closing(Sandboxes(home.settings)))
+
+        OfficialLayout(home.library.folder(name), home.library.open(name), sandboxes).write(out)
     output.done({"dataset": name, "out": str(out)}, f"Exported {name} to {out}.", as_json)
 
 

@@ -1,4 +1,4 @@
-"""Write a dataset in the official layout."""
+"""Write the files of an export into a folder or a zip, all or nothing."""
 
 import io
 import os
@@ -8,30 +8,40 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from birdplay.errors import FileError, InputError, trouble
+from birdplay.errors import FileError, trouble
 from birdplay.importing import other_tasks
 from birdplay.importing.library import MANIFEST_FILE
 from birdplay.settings import MAX_ZIPPED_BYTES
 from birdplay.tasks.textfiles import write_whole
 
-Files = Mapping[str, bytes]
-"""Contents by their paths within a dataset's folder. They take the place of its own."""
+Files = Mapping[str, Path | bytes]
+"""By their paths within an export: a file to copy, or its content."""
 _LEFT_OUT = (MANIFEST_FILE, other_tasks.FOLDER, "__pycache__")
 
 
-def export_folder(folder: Path, out: Path, files: Files | None = None) -> None:
-    """All or nothing, and never over anything."""
+def require_empty(out: Path) -> None:
     try:
-        if out.exists() and (out.is_file() or any(out.iterdir())):
-            raise FileError(out, "something is there already. Name a new or an empty folder.")
-        out = out.resolve()
+        taken = out.exists() and (out.is_file() or any(out.iterdir()))
+    except OSError as error:
+        raise FileError(out, f"cannot be written: {trouble(error)}.") from None
+    if taken:
+        raise FileError(out, "something is there already. Name a new or an empty folder.")
+
+
+def export_folder(files: Files, out: Path) -> None:
+    """All or nothing, and never over anything."""
+    require_empty(out)
+    out, copier = out.resolve(), Copier()
+    try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out.parent, prefix=".birdplay-") as scratch:
             draft = Path(scratch) / "dataset"
-            ignored = shutil.ignore_patterns(*_LEFT_OUT)
-            shutil.copytree(folder, draft, ignore=ignored, copy_function=Copier())
-            for name, content in (files or {}).items():
-                write_whole(draft / name, content)
+            for name, content in files.items():
+                (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                if isinstance(content, Path):
+                    copier(content, draft / name)
+                else:
+                    (draft / name).write_bytes(content)
             if out.exists():
                 for entry in draft.iterdir():  # It may be somebody's working folder, so it stays.
                     entry.rename(out / entry.name)
@@ -58,7 +68,7 @@ def export_files(files: Mapping[Path, bytes | None]) -> None:
 
 
 def why_unzippable(folder: Path) -> str | None:
-    if sum(path.stat().st_size for path in _own_files(folder).values()) <= MAX_ZIPPED_BYTES:
+    if sum(path.stat().st_size for path in own_files(folder).values()) <= MAX_ZIPPED_BYTES:
         return None
     return (
         f"The dataset is over the limit of {MAX_ZIPPED_BYTES >> 20:,} MiB for a zip file. "
@@ -66,20 +76,14 @@ def why_unzippable(folder: Path) -> str | None:
     )
 
 
-def zipped(folder: Path, files: Files) -> bytes:
-    """What `export_folder` would write."""
-    if reason := why_unzippable(folder):
-        raise InputError(reason)
+def zipped(files: Files) -> bytes:
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, True, 1) as archive:
-        for name, path in _own_files(folder).items():
-            if name not in files:
-                archive.writestr(name, path.read_bytes())
         for name, content in files.items():
-            archive.writestr(name, content)
+            archive.writestr(name, content.read_bytes() if isinstance(content, Path) else content)
     return buffer.getvalue()
 
 
-def _own_files(folder: Path) -> dict[str, Path]:
+def own_files(folder: Path) -> dict[str, Path]:
     found = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}
     return {name.as_posix(): p for name, p in found.items() if not {*name.parts} & {*_LEFT_OUT}}
 

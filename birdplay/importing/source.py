@@ -1,5 +1,6 @@
 """Have a dataset read and check it, before anything is written to the home."""
 
+import itertools
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from birdplay.errors import FileError, InputError
 from birdplay.grading.rules.registry import why_unknown
 from birdplay.importing import sqlite_dumps
 from birdplay.importing.dialects import dialect_of
+from birdplay.importing.official_dumps import is_placeholder
 from birdplay.importing.readers.live_server import with_data_from_server
 from birdplay.importing.readers.reader import Request, Source, is_json
 from birdplay.importing.readers.registry import DATASET_READERS, read, reader_for
@@ -43,7 +45,11 @@ def read_source(request: Request, settings: Settings | None = None) -> Source:
         task_file.warnings += encoding_warnings(text)
     if request.server and (request.path or request.tasks):
         source = with_data_from_server(source, request)
-    present = [files for files in source.databases if files.data]
+    present = [
+        replace(files, dumps=tuple(itertools.filterfalse(is_placeholder, files.dumps)))
+        for files in source.databases
+    ]
+    present = [files for files in present if files.data]
     if dumps and not present:
         example = f"{source.databases[0].name}{layout.TEMPLATE_SUFFIX}"
         raise FileError(dumps, f"no database's dumps are here: no folder such as {example}.")

@@ -61,7 +61,7 @@ def _held_back(export: Export) -> None:
 def _downloads(team: Annotations, export: Export) -> None:
     too_large = team.why_unzippable()
     downloads = (
-        ("The tasks", partial(jsonl, export.tasks), TASKS_FILE, not export.tasks),
+        ("The tasks", export.task_file, TASKS_FILE, not export.tasks),
         ("The disputes", partial(jsonl, export.disputes), DISPUTES_FILE, not export.disputes),
         ("The whole dataset", partial(team.zipped, export), f"{team.dataset.name}.zip", too_large),
     )

@@ -45,11 +45,17 @@ def test_commands_that_only_read_load_nothing_heavy(tmp_path):
         f"report {run}": set(),
         f"export run {run} --out {tmp_path}/run.json": set(),
         f"export run {run} --out {tmp_path}/run.csv": set(),
-        f"export dataset demo --out {tmp_path}/out": set(),
         **{f"{each} --help": set() for each in ("run", "import", "grade", "import-run", "search")},
     }
     for command, loaded in json.loads(python(home, PROGRAM, *unwanted).stdout).items():
         assert (HEAVY | unwanted[command]).intersection(loaded) == set(), command
+
+
+def test_exporting_the_demo_needs_no_server(tmp_path):
+    (loaded,) = json.loads(
+        python(tmp_path, PROGRAM, f"export dataset demo --out {tmp_path}/out").stdout
+    ).values()
+    assert HEAVY.intersection(loaded) <= {"chardet"}
 
 
 def test_listing_tasks_loads_no_workspace(tmp_path):

@@ -11,12 +11,13 @@ from birdplay.annotation.files import Export, HeldBack, ReceivedExport
 from birdplay.annotation.settling import Review
 from birdplay.errors import FileError, InputError
 from birdplay.grading.runtime import Runtime
-from birdplay.importing.exporter import export_files, export_folder, zipped
+from birdplay.importing.exporter import export_files
+from birdplay.importing.official_layout import OfficialLayout
 from birdplay.importing.unpacking import Scratch, is_zip
 from birdplay.parallel import for_each
 from birdplay.store.revisions import Change, Document, Place, latest_revisions
 from birdplay.tasks import fields, layout
-from birdplay.tasks.dataset import Database
+from birdplay.tasks.dataset import DEMO, Database
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import TaskIndex, some
 from birdplay.tasks.textfiles import Record, jsonl
@@ -64,6 +65,7 @@ def gather(
     touched = [key for key in overlay.tasks if bodies[key]]
     outcomes = dict(zip(touched, for_each(touched, outcome, cancel=cancel), strict=True))
     unreasoned = []
+    imported = overlay.dataset.name != DEMO and not overlay.dataset.lineage
     for key, task in overlay.tasks.items():
         drafts, record, faults = outcomes.get(key, ({}, None, []))
         reference = {"instance_id": task.instance_id, "selected_database": task.selected_database}
@@ -74,6 +76,8 @@ def gather(
         if faults:
             held = HeldBack(task.instance_id, task.selected_database, " ".join(faults))
             export.held_back.append(held)
+        if imported and not overlay.author(key) and record in (None, overlay.record(key)):
+            export.as_they_came.add(len(export.tasks))
         if record:
             done = [name for name, each in drafts.items() if each.status is Status.DONE]
             export.tasks.append(record)
@@ -107,17 +111,22 @@ def finished(
     return record, []
 
 
-def write(overlay: Overlay, export: Export, out: Path) -> None:
+def whole(overlay: Overlay, runtime: Runtime, export: Export) -> OfficialLayout:
+    """The export with its databases."""
+    return OfficialLayout(overlay.folder, overlay.dataset, lambda: runtime.sandboxes, export.files)
+
+
+def write(overlay: Overlay, runtime: Runtime, export: Export, out: Path) -> None:
     if out.suffix.lower() == ".zip":
-        export_files({out: zipped(overlay.folder, export.files)})
+        export_files({out: whole(overlay, runtime, export).zipped()})
     elif out.suffix.lower() not in (".jsonl", ".json"):
-        export_folder(overlay.folder, out, export.files)
+        whole(overlay, runtime, export).write(out)
     elif not export.tasks:
         raise InputError(" ".join(["There is no task to export.", *export.warnings]))
     else:
         # An old file of disputes would pass for this export's, so its name must be free too.
         disputes = jsonl(export.disputes) or None
-        export_files({out: jsonl(export.tasks), files.disputes_beside(out): disputes})
+        export_files({out: export.task_file(), files.disputes_beside(out): disputes})
         if export.descriptions:
             export.notes.append(
                 "Edited knowledge and column meanings are not in this file. A folder has them."

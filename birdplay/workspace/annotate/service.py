@@ -223,11 +223,12 @@ class Annotations:
 
     def export(self, out: str | Path, *, annotator: str | None = None) -> Export:
         """To a `.jsonl` file, or with the databases to a folder or a `.zip` file."""
-        exchange.write(self._overlay(), found := self.gather(annotator), Path(out))
+        found = self.gather(annotator)
+        exchange.write(self._overlay(), self._services.runtime, found, Path(out))
         return found
 
     def zipped(self, export: Export) -> bytes:
-        return exporter.zipped(self._overlay().folder, export.files)
+        return exchange.whole(self._overlay(), self._services.runtime, export).zipped()
 
     def why_unzippable(self) -> str | None:
         return exporter.why_unzippable(self._overlay().folder)

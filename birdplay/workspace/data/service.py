@@ -11,9 +11,9 @@ from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
 from birdplay.errors import FileError, InputError
 from birdplay.grading.findings import CheckReport
-from birdplay.importing.exporter import export_folder
 from birdplay.importing.importer import Importer
 from birdplay.importing.naming import default_name
+from birdplay.importing.official_layout import OfficialLayout
 from birdplay.importing.readers.reader import Request
 from birdplay.importing.report import ImportReport, obstacle_warnings
 from birdplay.importing.source import read_source
@@ -122,7 +122,9 @@ class Datasets:
 
     def export_dataset(self, name: str, out: PathLike) -> None:
         """Write the official layout into a new or empty folder."""
-        export_folder(self._services.library.folder(name), Path(out))
+        library, runtime = self._services.library, self._services.runtime
+        with library.using(name) as source:
+            OfficialLayout(library.folder(name), source, lambda: runtime.sandboxes).write(Path(out))
 
     def remove_dataset(self, name: str) -> None:
         """Its sessions stay, and can be read but not played on. So do its annotations."""
