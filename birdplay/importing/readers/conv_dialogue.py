@@ -166,7 +166,8 @@ def _verdict(phase: int, passed: bool | None, message: str, sql: tuple[str, ...]
     if sql == (_NO_SQL,):
         reason = "SQL error: the reply has no ```postgresql block, so the pipeline found no SQL."
     elif ran := _RAN_WITH_ERROR.search(message):
-        reason = f"SQL error: {message[ran.end() :].strip()}"
+        error = message[ran.end() :].strip()
+        reason = f"SQL error: {'the evaluator does not say which.' if error == 'True' else error}"
     else:
         reason = f"Your SQL is not correct. {message}".strip()
     return f"SQL failed Phase {phase}. {reason}"
