@@ -9,7 +9,7 @@ import tempfile
 import threading
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from lzma import LZMAError
 from pathlib import Path
@@ -107,6 +107,9 @@ class Scratch:
         for each in members:
             if each.filename.lower().endswith(".sql") and each.file_size > MAX_DUMP_BYTES:
                 raise _too_large(f"{path}, {each.filename}")
+        self._reserve(path, size)
+
+    def _reserve(self, path: Path, size: int) -> None:
         if size > shutil.disk_usage(self._folder).free:
             problem = f"it unpacks to {size >> 20:,} MiB, which the home's disk has no room for."
             raise FileError(path, f"{problem} {FREE_SOME_SPACE}.")
@@ -126,19 +129,20 @@ class Scratch:
             )
 
     def _gunzipped(self, path: Path) -> Path:
-        """A gzip file states no size that can be trusted, so it is watched as it grows."""
+        """A gzip file states no size that can be trusted, so it is first read to no file."""
         plain = self.place(path.stem, f"{path} (unpacked)")
         try:
             with path.open("rb") as file, gzip.open(file) as packed:
-
-                def watch(size: int) -> None:
+                while packed.read(_CHUNK):
                     self.stop_if_cancelled()
-                    self._admit(path, size, file.tell())
-
-                _copy_within_limit(packed, plain, path, watch)
+                    self._admit(path, packed.tell(), file.tell())
+                    if packed.tell() > MAX_DUMP_BYTES:
+                        raise _too_large(path)
+                self._reserve(path, packed.tell())
+                packed.rewind()
+                _copy_within_limit(packed, plain, path)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise FileError(path, f"cannot be unpacked ({error}).") from None
-        self._unpacked += plain.stat().st_size
         return plain
 
     def plain_dump(self, path: Path) -> Path:
@@ -247,18 +251,11 @@ def run_client(
     raise InputError(f"{source}: cannot be read. {complaint}")
 
 
-def _copy_within_limit(
-    stream: IO[bytes] | gzip.GzipFile,
-    output: Path,
-    source: Path | str,
-    watch: Callable[[int], None] | None = None,
-) -> None:
+def _copy_within_limit(stream: IO[bytes] | gzip.GzipFile, output: Path, source: Path | str) -> None:
     with output.open("wb") as file:
         while chunk := stream.read(_CHUNK):
             if file.tell() + len(chunk) > MAX_DUMP_BYTES:
                 raise _too_large(source)
-            if watch:
-                watch(file.tell() + len(chunk))
             file.write(chunk)
 
 

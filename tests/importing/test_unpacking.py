@@ -58,12 +58,15 @@ def test_a_zip_that_understates_its_size_gets_no_further(scratch, tmp_path):
     assert unpacked(tmp_path) <= 10
 
 
-def test_a_gzip_file_is_stopped_as_soon_as_it_has_grown_too_much(scratch, tmp_path, monkeypatch):
+def test_a_gzip_file_is_refused_before_any_of_it_is_written(scratch, tmp_path, monkeypatch):
     monkeypatch.setattr(unpacking, "MAX_UNQUESTIONED_BYTES", 2 * MIB)
-    (tmp_path / "a.gz").write_bytes(gzip.compress(bytes(MIB)) * 4000)
+    (tmp_path / "a.gz").write_bytes(gzip.compress(bytes(MIB)) * 8)
     with pytest.raises(InputError, match="times its own size"):
         scratch.plain_dump(tmp_path / "a.gz")
-    assert unpacked(tmp_path) <= 32 * MIB
+    monkeypatch.setattr(unpacking, "MAX_DUMP_BYTES", MIB)
+    with pytest.raises(InputError, match="limit of 1 MiB"):
+        scratch.plain_dump(tmp_path / "a.gz")
+    assert not unpacked(tmp_path)
 
 
 def test_the_archives_of_one_import_share_the_limit(scratch, tmp_path, monkeypatch):
