@@ -15,7 +15,6 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, LiteralString
@@ -24,11 +23,12 @@ import psycopg
 from psycopg import errors, sql
 from psycopg.conninfo import conninfo_to_dict
 
-from birdplay.db import extensions, libpq
+from birdplay.db import libpq
 from birdplay.db.contrib import Contrib
 from birdplay.db.disk import Disk, Quota
 from birdplay.db.embedded import EmbeddedServer
 from birdplay.db.leases import Leases
+from birdplay.db.login import Login
 from birdplay.db.postgres_connection import PostgresConnection
 from birdplay.db.sqlite import space
 from birdplay.errors import FREE_SOME_SPACE, InputError, ServerError
@@ -38,39 +38,11 @@ _log = logging.getLogger(__name__)
 
 _OLDEST_SERVER = 14
 _MOST_IDLE_CONNECTIONS = 4
-# The official server's settings, less what makes a result differ from one run to the next.
-_SESSION_SETTINGS = {
-    "DateStyle": "ISO,MDY",
-    "IntervalStyle": "postgres",
-    "extra_float_digits": "1",
-    "bytea_output": "hex",
-    "default_text_search_config": "pg_catalog.english",
-    "search_path": '"$user",public',
-    "standard_conforming_strings": "on",
-    "transform_null_equals": "off",
-    "array_nulls": "on",
-    "quote_all_identifiers": "off",
-    "timezone_abbreviations": "Default",
-    "max_parallel_workers_per_gather": "0",
-    "synchronize_seqscans": "off",
-    "jit": "off",
-}
-_FORMATS = ("lc_monetary", "lc_numeric", "lc_time")
 _ALL_COPIES = "SELECT sum(pg_database_size(oid)) FROM pg_database WHERE datname ~ %s"
 _TEMPORARY_FILES = """
 SELECT sum(size) FROM pg_ls_tmpdir() JOIN pg_stat_activity ON name ~ ('^pgsql_tmp' || pid || '[.]')
 WHERE usename ~ %s
 """
-
-
-@dataclass(frozen=True)
-class Login:
-    """A role that may connect to one database, and acts there as the owner of every table."""
-
-    role: str
-    database: str
-    time_zone: str
-    password: str = field(repr=False)
 
 
 class Cluster:
@@ -247,25 +219,8 @@ class Cluster:
         return login
 
     def connect_plainly(self, login: Login) -> psycopg.Connection:
-        options = _SESSION_SETTINGS | dict.fromkeys(_FORMATS, self._english)
-        options |= {"TimeZone": login.time_zone, "role": self._owner}
-
-        def connect() -> psycopg.Connection:
-            return self._connect(
-                user=login.role,
-                password=login.password,
-                dbname=login.database,
-                options=" ".join(f"-c {name}={value}" for name, value in options.items()),
-            )
-
         try:
-            connection = connect()
-            if not (schemas := extensions.other_schemas(connection)):
-                return connection
-            # Only what a connection began with outlasts RESET and DISCARD.
-            connection.close()
-            options["search_path"] += "".join(f',"{schema}"' for schema in schemas)
-            return connect()
+            return login.connect(self._connect, self._owner, self._english)
         except psycopg.Error as error:
             hint = "It must let new roles log in by password" if self._external else "Try again"
             raise ServerError(

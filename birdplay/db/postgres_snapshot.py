@@ -7,9 +7,10 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from birdplay.db import archives
-from birdplay.db.cluster import Cluster, Login
+from birdplay.db.cluster import Cluster
 from birdplay.db.connection import Connection
 from birdplay.db.disk import Quota
+from birdplay.db.login import Login
 from birdplay.db.postgres_connection import PostgresConnection
 from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import MOST_IDLE_READERS, Copy, Later, Prelude, Snapshot

@@ -14,9 +14,10 @@ from filelock import FileLock
 from psycopg import sql
 
 from birdplay.db import collation, loader
-from birdplay.db.cluster import Cluster, Login
+from birdplay.db.cluster import Cluster
 from birdplay.db.connection import Connection
 from birdplay.db.disk import Quota
+from birdplay.db.login import Login
 from birdplay.errors import CancelledError, FileError, ServerError
 from birdplay.settings import MAX_TEMP_FILE_BYTES
 from birdplay.tasks.dataset import Database

@@ -79,7 +79,7 @@ def dialect_of(path: Path, *, sqlite_chosen: bool = False) -> Dialect | None:
     """None for SQL that either could have written. Another system's dump raises `FileError`."""
     refuse_foreign_backup(path)
     start = head(path, _SEARCHED_BYTES)
-    text = start.decode(encoding_of(start[:_TELLING_BYTES]), "replace").replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", start.decode(encoding_of(start[:_TELLING_BYTES]), "replace"))
     if re.match(r"--\n-- PostgreSQL database (cluster )?dump\n", text):
         return Dialect.POSTGRES
     code = _NOT_CODE.sub(_emptied, text)
