@@ -16,14 +16,24 @@ class Obstacle(StrEnum):
     UNKNOWN_RULE = "unknown_rule"
 
     @property
+    def label(self) -> str:
+        return {
+            Obstacle.NO_GOLD: "No gold",
+            Obstacle.NO_DATABASE: "No database",
+            Obstacle.UNTRUSTED_TESTS: "Tests not trusted",
+            Obstacle.UNKNOWN_RULE: "Unknown rule",
+        }[self]
+
+    @property
     def explanation(self) -> str:
         return {
             Obstacle.NO_GOLD: "It has no gold SQL, so it can be explored but not graded. "
-            "Importing the dataset again with its gold file adds it.",
-            Obstacle.NO_DATABASE: "Its database was not imported. "
+            "Its gold file can be added to the dataset at any time.",
+            Obstacle.NO_DATABASE: "Its database was not imported, so no SQL can be run. "
             "Importing the dataset again with its dumps adds it.",
             Obstacle.UNTRUSTED_TESTS: "It is judged by test cases, which are code. "
-            "They run only if they are trusted when the dataset is imported.",
+            "They run only if they are trusted when the dataset is imported, "
+            "or when its gold is added.",
             Obstacle.UNKNOWN_RULE: "Its scoring rule is none of those that birdplay has: "
             f"{', '.join(RULES)}.",
         }[self]

@@ -15,7 +15,7 @@ from birdplay.grading.runtime import Runtime
 from birdplay.importing import other_tasks
 from birdplay.importing.exporter import Copier
 from birdplay.importing.library import Manifest
-from birdplay.importing.readers.reader import Source
+from birdplay.importing.readers.reader import Source, tidy_name
 from birdplay.importing.report import Change, DatabaseReport, ImportReport, database_warnings
 from birdplay.importing.to_postgres import write_dump
 from birdplay.importing.unpacking import Scratch
@@ -63,6 +63,13 @@ class Importer:
         copier = Copier()
         for each in loaded:
             _copy(each.files, each.database, folder, copier)
+        for files in self.source.without_data:
+            database = Database.read(files)
+            # Its name will be a folder's, and may have come from a task file alone.
+            if tidy_name(files.name) == files.name and (
+                database.schema_text or database.knowledge or database.meanings
+            ):
+                _copy(files, database, folder, copier)
         if task_file.records:
             (folder / layout.TASKS_FILE).write_bytes(jsonl(task_file.records.values()))
         for other in () if self.to_postgres else self.source.other_tasks:
@@ -71,6 +78,9 @@ class Importer:
         manifest = Manifest(
             trust_tests=self.trust_tests,
             dumps_digests={each.database.name: each.database.dumps_digest for each in loaded},
+            from_sqlite=tuple(
+                f.name for f in self.source.databases if f.sqlite and self.to_postgres
+            ),
             repeats=tuple(task_file.repeats),
         )
         summary = manifest.write(folder)

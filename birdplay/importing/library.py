@@ -5,8 +5,8 @@ import os
 import re
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -20,7 +20,8 @@ from birdplay.importing.report import obstacle_warnings
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import DEMO, DEMO_FOLDER, Dataset
 from birdplay.tasks.lineage import Lineage
-from birdplay.tasks.textfiles import read_bytes, read_records, validate, write_whole
+from birdplay.tasks.task_file import read_tasks
+from birdplay.tasks.textfiles import Record, jsonl, read_bytes, read_records, validate, write_whole
 
 if TYPE_CHECKING:
     from birdplay.db.templates import Templates
@@ -55,16 +56,45 @@ class Manifest(BaseModel):
     trust_tests: bool
     dumps_digests: dict[str, str]
     repeats: tuple[str, ...] = ()
+    from_sqlite: tuple[str, ...] = ()
+    """The databases that were copied from SQLite into PostgreSQL."""
     lineage: Lineage | None = None
     summary: Summary | None = None
 
     def write(self, folder: Path) -> Summary:
         """The last file of a dataset. Reading the others back proves that it will open."""
         dataset = Dataset.read("", folder, trust_tests=self.trust_tests, digests=self.dumps_digests)
+        return self.write_for(dataset, folder)
+
+    def write_for(self, dataset: Dataset, folder: Path) -> Summary:
         summary = Summary.of(dataset)
         lasting = None if any(map(why_unknown, summary.rules)) else summary
         text = self.model_copy(update={"summary": lasting}).model_dump_json(indent=2)
         write_whole(folder / MANIFEST_FILE, text.encode())
+        return summary
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A dataset whose tasks are about to be written anew."""
+
+    dataset: Dataset
+    manifest: Manifest
+    folder: Path
+    earlier: Path
+    """Keeps the tasks as they were, by the dataset's digest, so that a run can still be resumed."""
+    scratch: Path
+
+    def write(self, after: Dataset, records: Iterable[Record]) -> Summary:
+        """All is written first, so a full disk changes nothing. Then the tasks go in one rename."""
+        tasks, trust = layout.TASKS_FILE, {"trust_tests": after.trust_tests}
+        write_whole(self.scratch / tasks, jsonl(records))
+        summary = self.manifest.model_copy(update=trust).write_for(after, self.scratch)
+        if after.digest != self.dataset.digest:
+            self.earlier.mkdir(parents=True, exist_ok=True)
+            write_whole(self.earlier / self.dataset.digest, (self.folder / tasks).read_bytes())
+        for name in (tasks, MANIFEST_FILE):
+            (self.scratch / name).replace(self.folder / name)
         return summary
 
 
@@ -84,12 +114,17 @@ class Library:
     def open(self, name: str) -> Dataset:
         name = self._known(name)
         with self._reading:
-            stamp = (
-                None if name == DEMO else (self._folder / name / MANIFEST_FILE).stat().st_mtime_ns
-            )
+            stamp = None if name == DEMO else _stamp(self._folder / name)
             if name not in self._read or self._read[name][0] != stamp:
                 self._read[name] = (stamp, self._load(name))
             return self._read[name][1]
+
+    def as_it_was(self, name: str, digest: str) -> Dataset | None:
+        """As it is now, or was before gold was added. None if it never had that digest."""
+        dataset = self.open(name)
+        if dataset.digest != digest and digest in (kept := layout.entries(self._earlier(name))):
+            dataset = replace(dataset, tasks=tuple(read_tasks(kept[digest]).tasks.values()))
+        return dataset if dataset.digest == digest else None
 
     def summary(self, name: str) -> Summary:
         if self._known(name) == DEMO:  # It has no manifest, and every task of it can be graded.
@@ -154,6 +189,15 @@ class Library:
                 undo.callback(draft.rename(self._folder / draft.name).rename, draft)
             undo.pop_all()
 
+    @contextlib.contextmanager
+    def revising(self, name: str) -> Iterator[Revision]:
+        """Nothing else changes a dataset until the block ends."""
+        with self._changing(None):
+            folder = self.folder(name)
+            self._scratch.mkdir()
+            manifest = self._manifest(folder.name)
+            yield Revision(self.open(name), manifest, folder, self._earlier(name), self._scratch)
+
     def lineages(self) -> dict[str, Lineage]:
         """Of the datasets that mutations made, without reading their tasks."""
         found = {}
@@ -171,14 +215,19 @@ class Library:
                     f"{self._known(name)} is in use by a run, a search or a check, perhaps in "
                     "another process. Wait for that or cancel it, and then remove the dataset."
                 )
+            earlier = self._earlier(name)
             (self._folder / self._known(name)).rename(self._scratch)
+            shutil.rmtree(earlier, ignore_errors=True)
             shutil.rmtree(uses.folder, ignore_errors=True)
+
+    def _earlier(self, name: str) -> Path:
+        return self._folder / ".earlier" / self._known(name)
 
     def _uses(self, name: str) -> Uses:
         return Uses(self._folder / ".in-use" / self._known(name))
 
     @contextlib.contextmanager
-    def _changing(self, templates: "Templates") -> Iterator[None]:
+    def _changing(self, templates: "Templates | None") -> Iterator[None]:
         with FileLock(self._folder / ".lock"):
             shutil.rmtree(self._scratch, ignore_errors=True)
             try:
@@ -191,7 +240,8 @@ class Library:
                 shutil.rmtree(self._scratch, ignore_errors=True)
                 # A template that stays is only wasted space, and goes at the next change.
                 with contextlib.suppress(BirdplayError):
-                    templates.keep_only(self.digests_in_use())
+                    if templates:
+                        templates.keep_only(self.digests_in_use())
 
     def digests_in_use(self) -> list[str]:
         digests = [database.dumps_digest for database in self.open(DEMO).databases]
@@ -236,3 +286,8 @@ class Library:
             digests=manifest.dumps_digests,
         )
         return replace(dataset, repeats=manifest.repeats, lineage=manifest.lineage)
+
+
+def _stamp(folder: Path) -> list[tuple[int, int]]:
+    files = (folder / MANIFEST_FILE, folder / layout.TASKS_FILE)
+    return [(e.st_ino, e.st_mtime_ns) for e in (file.stat() for file in files if file.exists())]

@@ -55,10 +55,11 @@ def obstacle_warnings(dataset: Dataset) -> list[str]:
         if Obstacle.NO_DATABASE in obstacles_of(dataset, task)
     )
     advice = {
-        Obstacle.NO_GOLD: "No gold, so these tasks can be explored but not graded until they are "
-        "imported with their gold file",
+        Obstacle.NO_GOLD: "No gold, so these tasks can be explored but not graded until the "
+        "dataset is given their gold file",
         Obstacle.NO_DATABASE: f"No data was found for the database {some(absent, 50)}, "
-        "so these tasks cannot be played until they are imported with their dumps",
+        "so these tasks can be read and their user asked, but no SQL run, "
+        "until they are imported with their dumps",
         Obstacle.UNTRUSTED_TESTS: "Test cases are not trusted, so these tasks cannot be graded "
         "until they are imported with trust in their test cases",
         Obstacle.UNKNOWN_RULE: "The scoring rule is unknown, so these tasks cannot be graded",

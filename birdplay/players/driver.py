@@ -77,7 +77,7 @@ class Driver:
         from birdplay.players.users.scripted.user import ScriptedUser  # sqlglot is slow to import.
 
         if phase not in self.scripts:
-            self.scripts[phase] = ScriptedUser(self.started.task, self.referee.database, phase)
+            self.scripts[phase] = ScriptedUser(self.started.task, self.referee.described, phase)
         return self.scripts[phase]
 
     def _reply(self, view: AgentView, call: CallContext) -> Replied | Withdrawn:

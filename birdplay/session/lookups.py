@@ -40,6 +40,22 @@ def column_of(action: Action) -> tuple[str, str]:
     return typed_key(action.args["table_name"], action.args["column_name"])
 
 
+def unavailable(database: Database) -> dict[Tool, str]:
+    """The tools that have nothing to work on if its data was not imported, with the reason."""
+    held = {
+        Tool.EXECUTE_SQL: None,
+        Tool.SUBMIT_SQL: None,
+        Tool.GET_SCHEMA: database.schema_text,
+        Tool.GET_ALL_COLUMN_MEANINGS: database.meanings,
+        Tool.GET_COLUMN_MEANING: database.meanings,
+        Tool.GET_ALL_EXTERNAL_KNOWLEDGE_NAMES: database.knowledge,
+        Tool.GET_ALL_KNOWLEDGE_DEFINITIONS: database.knowledge,
+        Tool.GET_KNOWLEDGE_DEFINITION: database.knowledge,
+    }
+    reason = f"That needs the database {database.name}, which was not imported."
+    return {} if database.has_data else {tool: reason for tool, e in held.items() if not e}
+
+
 def look_up(action: Action, database: Database, task: Task) -> Observed:
     knowledge = visible_knowledge(database, task)
     found: object

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.errors import InputError
-from birdplay.grading.obstacles import obstacles_of
+from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
 from birdplay.grading.verdict import Outcome, Verdict
@@ -41,18 +41,23 @@ class Referee:
         cls, task: Task, dumps_digest: str, dataset: Dataset, runtime: Runtime
     ) -> "Referee":
         """A blank `dumps_digest` fits any database."""
-        if dumps_digest not in ("", dataset.database(task.selected_database).dumps_digest):
+        if dumps_digest and dumps_digest != dataset.database(task.selected_database).dumps_digest:
             raise InputError(
                 f"The database {task.selected_database} has changed since this session began."
             )
         now = dataset.index.find(task.key)
-        if now is None or any(now.phase(n).tests != task.phase(n).tests for n in (1, 2)):
+        if now is None or any(task.phase(n).tests not in ((), now.phase(n).tests) for n in (1, 2)):
             dataset = replace(dataset, trust_tests=False)
         return cls(dataset, task, runtime)
 
     @property
     def database(self) -> Database:
         return self.dataset.database(self.task.selected_database)
+
+    @property
+    def described(self) -> Database:
+        """Enough for look-ups and for the user, even if the data was not imported."""
+        return self.dataset.described(self.task.selected_database)
 
     def setup(self, state: rules.State) -> PhaseSetup:
         if state.phase == 1:
@@ -64,12 +69,16 @@ class Referee:
     def obstacle(self, state: rules.State) -> str | None:
         """Why this phase takes no submissions, or None if it does."""
         obstacles = [] if self.own_question else obstacles_of(self.dataset, self.task, state.phase)
+        if Obstacle.NO_DATABASE in obstacles:
+            return Obstacle.NO_DATABASE.explanation
         return obstacles[0].explanation if obstacles else None
 
     def perform(self, state: rules.State, action: Action, cancel: threading.Event | None) -> Move:
         """Raises, and so charges nothing, if the server fails or `cancel` is set."""
         started = time.monotonic()
-        if reason := rules.refusal(state, action):
+        if reason := rules.refusal(state, action) or lookups.unavailable(self.described).get(
+            action.tool
+        ):
             return Refused(action=action, reason=reason)
         move = self._effect(state, action, cancel)
         return move.model_copy(update={"seconds": time.monotonic() - started})
@@ -90,7 +99,7 @@ class Referee:
                     return Refused(action=action, reason=reason)
                 verdict = self.runtime.grader.grade(self.setup(state), [action.args["sql"]], cancel)
                 return Submitted(action=action, verdict=verdict)
-        return lookups.look_up(action, self.database, self.task)
+        return lookups.look_up(action, self.described, self.task)
 
     def _execute(self, setup: PhaseSetup, action: Action, cancel: threading.Event | None) -> Move:
         try:

@@ -25,7 +25,7 @@ from birdplay.session.events import (
     Submitted,
     Withdrawn,
 )
-from birdplay.session.lookups import Definition, column_of, visible_knowledge
+from birdplay.session.lookups import Definition, column_of, unavailable, visible_knowledge
 from birdplay.session.trace import Trace
 from birdplay.tasks.dataset import Database, Dialect
 from birdplay.tasks.knowledge import Meaning, meanings_by_column
@@ -138,6 +138,8 @@ class AgentView:
     """Who reworded the request, if a mutation did."""
     annotator: str = ""
     """Whose draft the task is, if it is not the dataset's own."""
+    unavailable: dict[Tool, str] = field(default_factory=dict)
+    """The tools that a task without its database lacks, each with the reason."""
 
     @property
     def awaited(self) -> Step | None:
@@ -149,7 +151,7 @@ class AgentView:
         return rules.price(self.mode, tool)
 
     def refusal(self, tool: Tool) -> str | None:
-        return rules.tool_refusal(self.state, tool)
+        return rules.tool_refusal(self.state, tool) or self.unavailable.get(tool)
 
 
 def agent_view(started: Started, events: Sequence[Event], database: Database | None) -> AgentView:
@@ -179,6 +181,7 @@ def agent_view(started: Started, events: Sequence[Event], database: Database | N
         usage=total(event.usage for event in events if not isinstance(event, Started)),
         wording=wording_label(question_by(started.task)),
         annotator=started.annotator,
+        unavailable=unavailable(database) if database else {},
     )
 
 

@@ -44,6 +44,14 @@ class StoredLog:
             for position, entry in enumerate(entries):
                 self._insert(store, position, entry)
 
+    def replace_start(self, started: Started, length: int) -> bool:
+        """Only if the log still has that `length`, so that none that has just ended is changed."""
+        return self._store.write(
+            "UPDATE events SET body = ? WHERE session = ? AND position = 0 "
+            "AND (SELECT count(*) FROM events WHERE session = ?) = ?",
+            *(started.model_dump_json(), self._session, self._session, length),
+        )
+
     def exists(self) -> bool:
         return bool(self._store.read("SELECT 1 FROM sessions WHERE id = ?", self._session))
 

@@ -64,6 +64,10 @@ class Database:
         return benchmark.is_official(*known) or benchmark.is_demo(*known)
 
     @property
+    def has_data(self) -> bool:
+        return bool(self.dumps_digest)
+
+    @property
     def dialect(self) -> Dialect:
         return Dialect.SQLITE if self.sqlite else Dialect.POSTGRES
 
@@ -77,7 +81,7 @@ class Database:
         return cls(
             name=files.name,
             dumps=files.dumps,
-            dumps_digest=dumps_digest or digest_files(files.data),
+            dumps_digest=(dumps_digest or digest_files(files.data)) if files.data else "",
             schema_text=read_text(files.schema) if files.schema else "",
             knowledge=read_knowledge(files.knowledge) if files.knowledge else (),
             meanings=read_meanings(files.meanings) if files.meanings else {},
@@ -101,6 +105,8 @@ class Dataset:
     """The keys of the tasks whose id came twice in the file that was imported."""
     lineage: Lineage | None = None
     """If a mutation made it."""
+    without_data: tuple[Database, ...] = ()
+    """Those that came with descriptions, but with neither dumps nor a SQLite file."""
 
     @classmethod
     def read(
@@ -117,7 +123,10 @@ class Dataset:
         ]
         path = folder / layout.TASKS_FILE
         tasks = read_tasks(path).tasks.values() if path.exists() else ()
-        return cls(name, tuple(tasks), tuple(databases), trust_tests)
+        present, absent = (
+            tuple(e for e in databases if e.has_data is has) for has in (True, False)
+        )
+        return cls(name, tuple(tasks), present, trust_tests, without_data=absent)
 
     @cached_property
     def digest(self) -> str:
@@ -155,6 +164,11 @@ class Dataset:
             return found
         known = some(database.name for database in self.databases) or "none"
         raise InputError(f"The dataset {self.name} has no database {name}. It has: {known}.")
+
+    def described(self, name: str) -> Database:
+        """As much of the database as was imported, which may be nothing but its name."""
+        known = (e for e in self.databases + self.without_data if e.name.lower() == name.lower())
+        return next(known, None) or Database(name, (), "", "", (), {})
 
     def find_database(self, name: str) -> Database | None:
         return next((each for each in self.databases if each.name.lower() == name.lower()), None)

@@ -100,7 +100,9 @@ def find_database(
     folder: Path, name: str, dump_folders: list[Path], *, prefer_sqlite: bool = False
 ) -> DatabaseFiles:
     lower = name.lower()
-    own = entries(entries(folder).get(lower))
+    # Files that are uploaded, or downloaded one by one, lie beside the task file.
+    beside = {key: path for key, path in entries(folder).items() if key.startswith(lower)}
+    own = beside | entries(beside.get(lower))
     stems = (lower + TEMPLATE_SUFFIX, lower)
     places: list[Path | None] = []
     for root in [*dump_folders, folder]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from birdplay.errors import FileError, InputError
+from birdplay.tasks import fields
+from birdplay.tasks.gold import Gold, gold_of
 from birdplay.tasks.official_ids import ids_of, with_own_id
 from birdplay.tasks.task import FileRecord, FollowUp, Name, Task
 from birdplay.tasks.textfiles import Record, read_records, validate
-
-_GOLD_FIELDS = ("sol_sql", "test_cases", "external_knowledge")
 
 
 class TaskReference(FileRecord):
@@ -116,33 +116,38 @@ def read_tasks(path: Path, why_unknown: Callable[[str], str | None] | None = Non
     return file
 
 
+def read_emailed_gold(index: TaskIndex, path: Path) -> tuple[dict[str, Gold], list[str]]:
+    """The gold by each task's key, and the ids that match no task."""
+    found: dict[str, tuple[int, Gold]] = {}
+    unmatched = []
+    for line, record in read_records(path):
+        given = validate(
+            _Gold, {**record, "follow_up": record.get("follow_up") or None}, path, line
+        )
+        if (task := index.resolve(given, path, line)) is None:
+            unmatched.append(given.instance_id)
+            continue
+        gold = {at: e for at, e in gold_of(given).items() if task.follow_up or len(at) == 1}
+        first_line, first = found.setdefault(task.key, (line, gold))
+        if first != gold:
+            raise FileError(path, f"line {first_line} gives other gold for {task.key}.", line)
+    if not found:
+        raise FileError(path, "no line matches a task's instance_id. Is this another set's gold?")
+    return {key: gold for key, (_, gold) in found.items()}, list(dict.fromkeys(unmatched))
+
+
 def merge_gold(file: TaskFile, path: Path) -> None:
     """Fill in each task's gold from `path`, and warn of lines that match no task."""
-    index = TaskIndex(file.tasks.values())
-    merged: dict[str, tuple[int, Record]] = {}
-    strays = []
-    for line, record in read_records(path):
-        gold = validate(_Gold, {**record, "follow_up": record.get("follow_up") or None}, path, line)
-        task = index.resolve(gold, path, line)
-        if task is None:
-            strays.append(gold.instance_id)
-            continue
-        first_line, first = merged.setdefault(task.key, (line, record))
-        if first != record:
-            raise FileError(path, f"line {first_line} gives other gold for {task.key}.", line)
-        target = file.records[task.key]
-        target.update(_gold_fields(gold))
-        if gold.follow_up and isinstance(target.get("follow_up"), dict):
-            target["follow_up"].update(_gold_fields(gold.follow_up))
-        file.tasks[task.key] = validate(Task, target, path, line)
-    if not merged:
-        raise FileError(path, "no line matches a task's instance_id. Is this another set's gold?")
-    if strays:
-        file.warnings.append(f"Gold in {path.name} that matches no task: {some(strays)}.")
+    found, unmatched = read_emailed_gold(TaskIndex(file.tasks.values()), path)
+    for key, gold in found.items():
+        for place, value in gold.items():
+            fields.put(file.records[key], place, list(value))
+        file.tasks[key] = Task.model_validate(file.records[key])
+    file.warnings += unmatched_warnings(path, unmatched)
 
 
-def _gold_fields(gold: FollowUp) -> Record:
-    return {name: list(value) for name in _GOLD_FIELDS if (value := getattr(gold, name))}
+def unmatched_warnings(path: Path, unmatched: list[str]) -> list[str]:
+    return [f"Gold in {path.name} that matches no task: {some(unmatched)}."] * bool(unmatched)
 
 
 def some(names: Iterable[str], most: int = 10) -> str:

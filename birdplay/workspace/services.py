@@ -8,12 +8,13 @@ from functools import cached_property
 
 from birdplay.db import catalog
 from birdplay.db.priority import CROWDED
+from birdplay.errors import InputError
 from birdplay.grading.runtime import Runtime
 from birdplay.importing.library import Library
 from birdplay.jobs import Jobs
 from birdplay.llm.models import Models
 from birdplay.metrics.scores import Embedder
-from birdplay.players.registry import user_of
+from birdplay.players.registry import agent_of, user_of
 from birdplay.session import rules
 from birdplay.session.events import Entry, Started
 from birdplay.store.file import StoreFile
@@ -26,6 +27,11 @@ from birdplay.workspace.data.comparing import embedder_of
 from birdplay.workspace.play.seating import Terms, is_for_two
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.trees.runner import TreeRunner
+
+ONLY_A_PERSON = (
+    "Its database was not imported, so an automatic agent has nothing to work on. "
+    "A person can still read it and ask the user."
+)
 
 
 def new_id() -> str:
@@ -72,8 +78,11 @@ class Services:
         return Session(session_id, StoredLog(self.store, session_id), self)
 
     def started(self, source: Dataset, task: Task, terms: Terms) -> Started:
-        database = source.database(task.selected_database)
-        version, collation = self.runtime.sandboxes.describe(database)
+        database = source.described(task.selected_database)
+        has_data = database.has_data
+        if not has_data and not agent_of(terms.seats.agent).external:
+            raise InputError(f"{task.key} cannot be played. {ONLY_A_PERSON}")
+        version, collation = self.runtime.sandboxes.describe(database) if has_data else ("", "")
         return Started(
             dataset=source.name,
             digest=source.digest,

@@ -62,7 +62,7 @@ def agent_seat(workspace: AnyWorkspace, session: AnySession) -> None:
             clock = _progress(moves.job) if moves.job else None
             _notices(moves, obstacle)
             broken_notice = st.empty()
-            check = _phase_check(moves)
+            check = _phase_check(moves, obstacle)
             _announce_if_broken(check, broken_notice)
         _panels(moves, tables)
     # Waiting comes last, and draws as it goes, which lets any click interrupt it.
@@ -122,7 +122,7 @@ def _bought_tables(
         try:
             st.session_state[key] = workspace.tables(view.dataset, view.database)
         except InputError:
-            return []  # The dataset has been removed, which the notice under the editor says.
+            return []  # The database is absent, which the notice under the editor says.
     return list(st.session_state[key])
 
 
@@ -162,7 +162,8 @@ def _notices(moves: Moves, obstacle: str | None) -> None:
     elif moves.problem:
         show(note(moves.problem, "fail"))
     if obstacle:
-        show(note(f"You cannot submit in this phase. {obstacle}"))
+        asking = " You can still ask the user." * bool(view.unavailable)
+        show(note(f"You cannot submit in this phase. {obstacle}{asking}"))
 
 
 def _progress(job: Job) -> DeltaGenerator:
@@ -172,9 +173,9 @@ def _progress(job: Job) -> DeltaGenerator:
         return st.empty()
 
 
-def _phase_check(moves: Moves) -> Job:
+def _phase_check(moves: Moves, obstacle: str | None) -> Job:
     """Finds whether the phase is broken, and so readies the gold for the first submission."""
-    key = f"check:{moves.session.id}:{moves.view.state.phase}"
+    key = f"check:{moves.session.id}:{moves.view.state.phase}:{obstacle}"
     if key not in st.session_state:
         st.session_state[key] = Job(lambda _: moves.session.phase_is_broken())
     check: Job = st.session_state[key]

@@ -29,8 +29,9 @@ def schema_panel(moves: Moves, tables: Sequence[Table]) -> None:
         as_diagram = st.toggle("Diagram", key="diagram", disabled=not tables) and bool(tables)
 
     shown = tables or _tables_of(acquired.meanings)
-    if not shown:
-        empty_state("You have not seen the tables yet. The schema is a good first buy.")
+    if not shown and not acquired.schema:
+        unseen = "You have not seen the tables yet. The schema is a good first buy."
+        empty_state(moves.view.unavailable.get(Tool.GET_SCHEMA, unseen))
         return
     if as_diagram:
         schema_graph(tables, None, "play")
@@ -41,8 +42,9 @@ def schema_panel(moves: Moves, tables: Sequence[Table]) -> None:
     sections = table_list(bare, acquired.meanings)
     if acquired.schema:
         sections += html(
-            '<details class="bp-table"><summary>The schema as text, with sample rows</summary>'
+            '<details class="bp-table" {}><summary>The schema as text, with sample rows</summary>'
             '<div class="bp-code wide">{}</div></details>',
+            "" if tables else "open",
             acquired.schema,
         )
     show(html('<div class="bp-scroll">{}</div>', sections))

@@ -31,11 +31,6 @@ _PARTS = {
     True: "You are the user. A secret brief tells you what you want, and the agent asks about it.",
     False: "You watch both seats, a step at a time or in one go.",
 }
-_OBSTACLES = {
-    Obstacle.NO_GOLD: "No gold",
-    Obstacle.NO_DATABASE: "No database",
-    Obstacle.UNTRUSTED_TESTS: "Tests not trusted",
-}
 
 
 def task_picker(workspace: AnyWorkspace) -> None:
@@ -126,16 +121,15 @@ def _unfinished(
 
 def _task_card(card: TaskCard, mode: Mode, unfinished: AnySession | None) -> bool:
     obstacles = card.obstacles
-    playable = Obstacle.NO_DATABASE not in obstacles
+    playable = not card.refusal
     kind = "Changes the database" if card.is_management else "Query"
     facts = card.database, kind, card.difficulty, amount(card.budget, mode)
     tags = [tag(each) for each in facts if each]
     tags += [tag(card.wording, "scripted")] if card.wording else []
-    tags += [tag(_OBSTACLES[obstacle], "fail") for obstacle in obstacles]
+    tags += [tag(obstacle.label, "fail") for obstacle in obstacles]
     tags += [tag(kind.label, "fail") for kind in dict.fromkeys(card.flaws)]
-    reason = (obstacles[0] if playable else Obstacle.NO_DATABASE).explanation if obstacles else ""
-    if playable and card.refusal:
-        playable, reason = False, card.refusal
+    gravest = sorted(obstacles, key=lambda each: each is not Obstacle.NO_DATABASE)[:1]
+    reason = card.refusal or "".join(each.explanation for each in gravest)
     text, action = st.container(border=True).columns([8, 1], vertical_alignment="center")
     with text:
         show(

@@ -243,9 +243,15 @@ def test_the_picker_says_why_a_task_cannot_be_played(player, add_dataset):
     player.page.goto(f"{player.app.url}/Play?dataset={name}")
     player.sees("It has no gold SQL")
     player.sees("Its database was not imported")
-    expect(player.page.get_by_role("button", name="Play", exact=True)).to_be_disabled()
     player.button("Explore").click()
     expect(player.button("Submit")).to_be_disabled()
+    player.page.goto(f"{player.app.url}/Play?dataset={name}&search=zoo")
+    player.button("Explore").click()
+    player.sees("You can still ask the user")
+    for unavailable in ("Run", "Submit", "Schema"):
+        expect(player.button(unavailable)).to_be_disabled()
+    player.ask("Which things?")
+    player.has(10)
 
 
 def test_a_bad_link_says_what_to_do(player):

@@ -60,7 +60,7 @@ def test_each_task_that_cannot_be_graded_is_listed_with_its_reason(workspace, tm
     ):
         assert expected in warnings
     with pytest.raises(InputError, match="database was not imported"):
-        workspace.start_session(name, "lost")
+        workspace.start_session(name, "lost", agent="oracle")
 
 
 def test_names_are_found_in_any_case_and_dumps_beside_the_folder(workspace, tmp_path, name):

@@ -96,7 +96,7 @@ def test_an_import_speaks_of_no_flag_since_a_page_shows_its_words_too(workspace,
     managed = task("t2", category="Management", test_cases=["pass"])
     folder = write_dataset(tmp_path / "in", [task(gold=""), managed, task(selected_database="x")])
     said = workspace.import_dataset(folder, name).warnings
-    assert len([each for each in said if "until they are imported with" in each]) == 3
+    assert len([each for each in said if " until the" in each]) == 3
     for stem in "ab":
         write_jsonl(tmp_path / f"{stem}.jsonl", [task()])
     dump = folder / "postgre_table_dumps" / "shop_template" / "items.sql"

@@ -1,6 +1,7 @@
 """What a reader is, what it is given, and what a dataset's reader gives back."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -65,9 +66,11 @@ class Request:
 @dataclass(frozen=True)
 class Source:
     databases: list[DatabaseFiles]
-    """Those that have neither dumps nor a SQLite file are left out of the import."""
+    """Of those that have neither dumps nor a SQLite file, only the descriptions are imported."""
     task_file: TaskFile = field(default_factory=TaskFile)
     shares_a_dump: bool = False
+    without_data: Sequence[DatabaseFiles] = ()
+    """They are moved here from `databases` once the reader is done."""
     needs_knowledge: bool = False
     """Whether a database that has no knowledge base is warned of."""
     other_tasks: tuple[Path, ...] = ()

@@ -153,7 +153,7 @@ class _Datasets(Datasets):
             )
             for d in dataset.databases
         )
-        return replace(dataset, tasks=(), databases=tuple(databases))
+        return replace(dataset, tasks=(), databases=tuple(databases), without_data=())
 
 
 class _Sessions(Sessions):

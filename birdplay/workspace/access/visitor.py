@@ -35,7 +35,9 @@ def _through(method: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
     if method is getattr and (what := _MEMBERS.get(args[1])):
         _refuse(what)
     if inspect.ismethod(method):
-        _check_arguments(inspect.signature(method).bind(*args, **options))
+        _check_arguments((signature := inspect.signature(method)).bind(*args, **options))
+        if "trust_tests" in signature.parameters:
+            options["trust_tests"] = False  # Nor may their code inherit the host's trust.
         if method.__func__ is Models.choose:
             options = _checked_choice(method.__self__, *args, **options)
     found = method(*args, **options)

@@ -43,7 +43,9 @@ class Explorer:
         return int(self._ask(f"SELECT count(*) FROM {table.quoted}").rows[0][0] or 0)
 
     def sample(self, table: Table) -> Grid:
-        return Grid.of(self._ask(f"SELECT * FROM {table.quoted} LIMIT {_SAMPLE_ROWS}"))
+        return Grid.of(
+            self._ask(f"SELECT * FROM {table.quoted} LIMIT {_SAMPLE_ROWS + 1}"), _SAMPLE_ROWS
+        )
 
     def profile(self, table: Table, column: str) -> Profile:
         # Some types, such as json, have neither an order nor an equality, but all have a text.

@@ -13,6 +13,7 @@ from birdplay.llm.endpoint import Role
 from birdplay.morph.records import MUTATION_FILE, Filter, Mutation, Rename, join_settings
 from birdplay.morph.source import Progress, Source
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
+from birdplay.tasks.gold import with_later_gold
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Lineage, Variant
 from birdplay.tasks.textfiles import read_records, validate
 from birdplay.workspace.runs.service import Runs
@@ -62,7 +63,7 @@ class Morphs:
 
     def has_source(self, mutation: Mutation) -> bool:
         here = mutation.source in self._library.names()
-        return here and self._library.open(mutation.source).digest == mutation.source_digest
+        return here and bool(self._library.as_it_was(mutation.source, mutation.source_digest))
 
     def remove(self, mutation: Mutation) -> None:
         for name in self.datasets(mutation).values():
@@ -156,10 +157,19 @@ class Morphs:
 
         mutation = self.get(dataset)
         digests = {self._library.open(n).digest: v for v, n in self.datasets(mutation).items()}
-        known = {mutation.source_digest: None, **digests}
+        known = {**dict.fromkeys(self._source_digests(mutation)), **digests}
         if runs:
             return MorphReport.of_one_system(mutation, known, list(map(self._runs.get, runs)))
         return MorphReport.of(mutation, known, self._runs.all())
+
+    def _source_digests(self, mutation: Mutation) -> list[str]:
+        """The source is still the same for having gained gold, but not if gold was replaced."""
+        name, digests = mutation.source, [mutation.source_digest]
+        if name in self._library.names() and (was := self._library.as_it_was(name, digests[0])):
+            now = self._library.open(name)
+            if tuple(map(with_later_gold, was.tasks, now.tasks)) == now.tasks:
+                digests.append(now.digest)
+        return digests
 
     def _adding(
         self, name: str, variants: Sequence[Variant]

@@ -18,7 +18,7 @@ from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.play.user_seat import checked_text
-from birdplay.workspace.services import Services
+from birdplay.workspace.services import ONLY_A_PERSON, Services
 
 _OWN_QUESTION = "own question"
 
@@ -76,7 +76,9 @@ class Sessions:
                 starting_budget(task, mode, patience),
                 obstacles_of(source, task),
                 flaws[task.key],
-                player.why_unplayable(task),
+                player.why_unplayable(task)
+                if player.external or source.find_database(task.selected_database)
+                else ONLY_A_PERSON,
             )
             for task in source.search(words)
         )
@@ -96,10 +98,7 @@ class Sessions:
     ) -> Session:
         terms = Terms.of(self.seats(agent, user), mode, patience, seed, max_questions)
         source = self._services.library.open(dataset)
-        chosen = source.task(task)
-        if Obstacle.NO_DATABASE in obstacles_of(source, chosen):
-            raise InputError(f"{chosen.key} cannot be played. {Obstacle.NO_DATABASE.explanation}")
-        return self._services.begin(self._services.started(source, chosen, terms))
+        return self._services.begin(self._services.started(source, source.task(task), terms))
 
     def start_own_question(
         self,

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import secrets
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from birdplay.errors import CancelledError, ConflictError, InputError, OutageError
 from birdplay.jobs import Job
@@ -23,7 +23,8 @@ from birdplay.session.review import PhaseReview, review
 from birdplay.session.view import AgentView, Step, agent_view, describe_move
 from birdplay.solvers.solver import Context
 from birdplay.store.sessions import StoredLog
-from birdplay.tasks.dataset import Database
+from birdplay.tasks.dataset import Database, Dataset
+from birdplay.tasks.gold import with_later_gold
 from birdplay.workspace.access.redaction import Redaction
 from birdplay.workspace.play.agent_context import agent_context
 from birdplay.workspace.play.agent_seat import AgentSeat
@@ -43,6 +44,7 @@ class Session:
         self._log = log
         self._services = services
         self._scripts: dict[int, ScriptedUser] = {}
+        self._gold_checked_at = ""
         self._entries = log.read()
         if not self._entries or not isinstance(started := self._entries[0].event, Started):
             raise InputError(f"There is no session {session_id} in this home.")
@@ -169,6 +171,7 @@ class Session:
     def review(self) -> list[PhaseReview]:
         """The gold and the strict verdicts, once the session has ended."""
         self._require_end()
+        self._database()  # Another tab may have ended it with gold that this one has not seen.
         return review(self.started, self.events())
 
     def debrief(self) -> Debrief:
@@ -187,7 +190,24 @@ class Session:
 
     def _referee(self) -> Referee:
         dataset = self._services.library.open(self.started.dataset)
+        if dataset.digest != self._gold_checked_at:
+            self._take_later_gold(dataset)
+            self._gold_checked_at = dataset.digest
         return Referee.of(self.started, dataset, self._services.runtime)
+
+    def _take_later_gold(self, dataset: Dataset) -> None:
+        """An open session's copy of its task gains it. A run keeps the terms that it began on."""
+        was = self.started
+        task = with_later_gold(was.task, dataset.index.find(was.task.key))
+        if task is was.task or was.run or was.annotator or was.own_question:
+            return
+        gained = was.model_copy(update={"task": task, "digest": dataset.digest})
+        while not rules.replay(was, events := self.events()).finished:
+            if self._log.replace_start(gained, len(events)):
+                break
+        self._entries = self._log.read()
+        self.started = cast("Started", self._entries[0].event)
+        self._scripts.clear()
 
     def _require_end(self) -> None:
         if not self._state().finished:
@@ -195,7 +215,7 @@ class Session:
 
     def _database(self) -> Database | None:
         try:
-            return self._referee().database
+            return self._referee().described
         except InputError:
             return None
 

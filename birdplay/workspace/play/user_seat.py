@@ -29,7 +29,7 @@ class UserSeat:
 
     def brief(self) -> Brief:
         driver, phase = self._driver(), self._view().state.phase
-        return brief(driver.started.task, driver.referee.database, phase, driver.script)
+        return brief(driver.started.task, driver.referee.described, phase, driver.script)
 
     def suggestions(self) -> list[str]:
         """What the scripted user could say to the open question, the likeliest first."""

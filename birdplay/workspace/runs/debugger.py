@@ -30,6 +30,7 @@ from birdplay.session.referee import Referee
 from birdplay.settings import DEFAULT_PATIENCE, MAX_LISTED_SESSIONS
 from birdplay.store.labels import load_labels, save_label
 from birdplay.tasks.dataset import Dialect
+from birdplay.tasks.gold import with_later_gold
 from birdplay.tasks.readings import gold_text
 from birdplay.workspace.play import forks
 from birdplay.workspace.play.seating import Terms, both_seated
@@ -148,7 +149,10 @@ class Debugger:
         """Empty if the gold is not known."""
         from birdplay.debugging.clauses import diff_clauses  # sqlglot is slow to import.
 
-        gold = gold_text(task, phase) if (task := case.transcript.task) else ""
+        task = case.transcript.task
+        with contextlib.suppress(InputError):
+            task = self._referee(case).task  # It may have gained its gold since.
+        gold = gold_text(task, phase) if task else ""
         return diff_clauses(sql, gold, self._dialect(case)) if gold else []
 
     def _dialect(self, case: Case) -> Dialect:
@@ -211,6 +215,7 @@ class Debugger:
         if not (task := case.transcript.task):
             raise InputError(f"Its task is not in {case.dataset}, so no SQL can be run for it.")
         dataset = self._services.library.open(case.dataset)
+        task = with_later_gold(task, dataset.index.find(task.key))
         return Referee.of_task(task, case.transcript.dumps_digest, dataset, self._services.runtime)
 
     def _searched(

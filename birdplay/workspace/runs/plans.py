@@ -22,12 +22,10 @@ from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.dataset import Dataset
-from birdplay.tasks.selection import FACETS, Selection, facet_values
+from birdplay.tasks.selection import Selection
 from birdplay.tasks.task import Task
 from birdplay.workspace.play.seating import Terms, seated
 from birdplay.workspace.services import Services, new_id
-
-__all__ = ["FACETS", "Plan", "Selection", "facet_values", "why_skipped"]
 
 
 @dataclass(frozen=True)

@@ -182,8 +182,7 @@ class Runs(RunRecords):
     def _runner(self, run: Run, cancel: threading.Event) -> TaskRunner:
         if not run.dataset:
             raise InputError("This run was imported without its dataset, so no SQL of it can run.")
-        dataset = self._services.library.open(run.dataset)
-        if dataset.digest != run.digest:
+        if not (dataset := self._services.library.as_it_was(run.dataset, run.digest)):
             raise InputError(f"{run.dataset} has changed since this run began. Start a new run.")
         return TaskRunner(self._services, run, dataset, cancel)
 
