@@ -14,7 +14,7 @@ from birdplay import InputError, ServerError, Workspace
 from birdplay.db import contrib, extensions
 from birdplay.db.installation import EXTENSIONS_FOLDER, bundled_programs
 from birdplay.errors import CancelledError
-from tests.support import SHOP, cluster_of, postmaster_of, task
+from tests.support import SHOP, cluster_of, postmaster_of, task, write_dataset
 
 ACCOUNTS = """
 CREATE SCHEMA extensions;
@@ -166,9 +166,16 @@ def test_a_home_gets_them_while_in_use_and_keeps_them(fetched, channel, tmp_path
             workspace.import_dataset(dump, "a")
         assert workspace.dataset_names() == ["demo"]
 
+        creating = task(gold="CREATE EXTENSION IF NOT EXISTS fuzzystrmatch; SELECT soundex('Ada')")
+        report = workspace.import_dataset(write_dataset(tmp_path / "tasks", [creating]), "tasks")
+        assert any(
+            "creates an extension" in each and "checksum" in each for each in report.warnings
+        )
+
         shutil.copytree(fetched, cluster_of(workspace).folder / EXTENSIONS_FOLDER)
         workspace.import_dataset(dump, "a")
         assert postmaster_of(workspace) == server
+        assert workspace.run("tasks", agent="oracle").summary["phase1"] == 1
         assert console.run("SELECT m = ROW(pg_backend_pid()) FROM mine m").last_rows.rows == (
             ("t",),
         )
