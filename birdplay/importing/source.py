@@ -107,4 +107,6 @@ def _on_its_engine(
         for dump in dumps:
             source.task_file.warnings += encoding_warnings(dump, read_bytes(dump, MAX_DUMP_BYTES))
         dumps, sqlite = (), sqlite_dumps.built_from(dumps, files.name, scratch, settings)
-    return replace(files, dumps=dumps, sqlite=sqlite and scratch.settled_sqlite(sqlite))
+    sqlite = sqlite and scratch.settled_sqlite(sqlite)
+    suite = tuple(map(scratch.settled_sqlite, files.test_suite))
+    return replace(files, dumps=dumps, sqlite=sqlite, test_suite=suite)

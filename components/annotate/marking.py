@@ -44,7 +44,7 @@ def _texts(context: Context, chosen: Label | None) -> Iterator[Markup]:
     else:
         yield row([quiet("There is none yet."), write("clear")])
     if context.editor.can_be_made_interactive:
-        plain = quiet("This is a plain BIRD-SQL question.")
+        plain = quiet("This is a plain question, with no ambiguities.")
         yield row([plain, button("Make it an interactive task", "edit", "make_interactive")])
     else:
         meant = f"What is meant: {draft.clear}" * (draft.clear not in ("", draft.request))

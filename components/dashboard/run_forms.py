@@ -11,6 +11,7 @@ from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
 from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_WORKERS
 from birdplay.solvers.options import Options, schemas
+from birdplay.tasks.bird_sql import evidence_of
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.lineage import Variant
 from birdplay.tasks.selection import FACETS, Selection, facet_values
@@ -96,7 +97,7 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
 
 def _options(model: type[Options], dataset: Dataset) -> dict[str, object]:
     """The evidence is offered only where there is some, and is then given unless it is declined."""
-    has_evidence = any(task.has_evidence for task in dataset.tasks)
+    has_evidence = any(task.has_evidence and evidence_of(task) for task in dataset.tasks)
     return {
         name: _field(schema | {"default": True} if name == "evidence" else schema)
         for name, schema in schemas(model).items()

@@ -113,3 +113,23 @@ def test_check_warns_of_what_the_evaluator_does_to_a_gold(workspace, add_spider)
     ]
     assert "SELECT market_1 FROM" in report.findings[0].detail
     assert report.passed
+
+
+def test_a_player_loses_on_the_suite_and_then_wins(workspace, add_spider):
+    session = workspace.start_session(add_spider(OLD, suite=SUITE), "0", mode="c")
+    session.agent.act("submit_sql", sql=LUCKY)
+    assert session.view().state.reward == 0
+    assert "zoo2" not in repr(session.agent.view())
+    session.agent.act("submit_sql", sql=OLD)
+    assert session.view().state.phases_passed == 1
+
+
+def test_a_renamed_dataset_keeps_its_suite_and_its_keys(workspace, add_spider, name, tmp_path):
+    gold = 'SELECT id FROM pet JOIN keeper ON kpr = id WHERE age > 60 OR kind = "cat"'
+    renames = {"zoo.Keeper": "k", "zoo.Keeper.id": "n", "zoo.Keeper.age": "a", "zoo.Pet": "p"}
+    renames |= {"zoo.Pet.kpr": "kn", "zoo.Pet.kind": "kd"}
+    mutation = workspace.morphs.names(add_spider(gold, suite=SUITE), name, renames=renames)
+    lucky = "SELECT kn FROM p JOIN k ON kn = n WHERE a > 59 OR kd = 'cat'"
+    (attempt,) = graded(workspace, name, tmp_path, lucky).results
+    workspace.morphs.remove(mutation)
+    assert (attempt.verdict.failed_on, attempt.scores.get("exact_match")) == ("zoo2.sqlite", 1)

@@ -58,10 +58,11 @@ def test_a_set_made_from_spider_is_found_by_what_it_holds(workspace, name, tmp_p
     unparsed = "SELECT YEAR(CURDATE()) - age FROM keeper"
     write_json(tmp_path / "Spider-DK.json", [own | {"query": NAMES}, own | {"query": unparsed}])
     (warning,) = workspace.import_dataset(tmp_path, name).warnings
-    assert warning.endswith("nothing is an exact match of them: 1.")
+    assert warning.endswith("is an exact match: 1.")
     first = workspace.dataset(name).tasks[0]
     assert (first.request, first.type) == ("Which animals?", 3)
-    assert graded(workspace, name, tmp_path, NAMES, "SELECT 2020 - age FROM keeper").reward == 1
+    run = graded(workspace, name, tmp_path, NAMES, "SELECT 2020 - age FROM keeper")
+    assert (run.reward, run.metrics["exact_match"]) == (1, 1)
     write_json(tmp_path / "other.json", questions(NAMES))
     with pytest.raises(InputError, match=r"several files hold tasks \(other.json, Spider-DK.json"):
         workspace.import_dataset(tmp_path, f"{name}2")
@@ -88,7 +89,7 @@ def test_the_gold_may_come_in_its_own_file(workspace, name, tmp_path):
     [
         ("tables.json", [LISTING | {"foreign_keys": [[9, 99]]}], "tables.json.* a key of zoo"),
         ("tables.json", [LISTING | {"table_names_original": []}], "a table that is not listed"),
-        ("dev.json", [*questions(NAMES), {"db_id": "zoo"}], "dev.json.* question is missing"),
+        ("dev.json", [*questions(NAMES), {"db_id": "zoo"}], "dev.json: in question 1, the field"),
         ("database/zoo/more.sqlite", "text", "more.sqlite: this is not a SQLite database"),
     ],
 )

@@ -2,9 +2,12 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from birdplay.errors import FileError
 from birdplay.grading.rules.registry import why_unknown
@@ -22,7 +25,12 @@ from birdplay.tasks.layout import DatabaseFiles
 from birdplay.tasks.spider_schema import ColumnName, SpiderSchema
 from birdplay.tasks.task import FileRecord, Name, Task
 from birdplay.tasks.task_file import TaskFile, some
-from birdplay.tasks.textfiles import encoding_warnings, first_fields, read_records, validate
+from birdplay.tasks.textfiles import (
+    encoding_warnings,
+    explain,
+    first_fields,
+    read_records,
+)
 
 _PARSED = re.compile(r"sql|\w+_toks\w*", re.IGNORECASE)
 """The fields that only repeat the question or the gold, cut into pieces."""
@@ -52,10 +60,7 @@ class SpiderFolder:
     def read(self, request: Request) -> Source:
         folder, tasks, scratch = folder_of(request), tasks_file(request), request.scratch
         assert tasks
-        questions = [
-            (validate(_Question, {"question": record.get(_SYNONYMS), **record}, tasks, line), line)
-            for line, record in read_records(tasks)
-        ]
+        questions = list(_questions(tasks))
         split = re.split(r"[\W_]", tasks.stem.lower())[0]
         listings = read_listings([tasks.parent, folder], split)
         schemas = {
@@ -64,31 +69,39 @@ class SpiderFolder:
         roots = [*filter(None, [request.dumps]), *_database_folders(folder, split), folder]
         opened = cache(lambda root: scratch.unzipped(root) if is_zip(root) else root)
         databases = []
-        for key, name in sorted({q.db_id.lower(): q.db_id for q, _ in questions}.items()):
+        for key, name in sorted({q.db_id.lower(): q.db_id for q in questions}.items()):
             found = (_files(opened(root), name) for root in roots)
             files = next((each for each in found if each.sqlite), DatabaseFiles(name))
             if files.sqlite:
-                sqlite, *suite = map(scratch.settled_sqlite, files.data)
-                files = replace(files, sqlite=sqlite, test_suite=tuple(suite))
+                sqlite = scratch.settled_sqlite(files.sqlite)
                 schemas[key], names = described(sqlite, listings.get(key))
-                files = _with_schema(files, schemas[key], names, scratch)
+                files = _with_schema(replace(files, sqlite=sqlite), schemas[key], names, scratch)
             databases.append(files)
-        task_file = _as_tasks(tasks, questions, schemas, request)
+        task_file = _as_tasks(questions, schemas, request)
         task_file.warnings += encoding_warnings(tasks)
         return Source(databases, task_file)
 
 
+def _questions(path: Path) -> Iterator[_Question]:
+    """A fault is named by its position, since all of the questions are one JSON value."""
+    for position, (_, record) in enumerate(read_records(path)):
+        try:
+            question = _Question.model_validate({"question": record.get(_SYNONYMS), **record})
+        except ValidationError as error:
+            raise FileError(path, f"in question {position}, {explain(error)}") from None
+        if problem := why_unknown(question.scoring):
+            raise FileError(path, f"in question {position}, {problem}")
+        yield question
+
+
 def _as_tasks(
-    path: Path,
-    questions: list[tuple[_Question, int]],
+    questions: list[_Question],
     schemas: dict[str, SpiderSchema],
     request: Request,
 ) -> TaskFile:
-    golds = request.gold and read_gold(request.gold, [each.db_id for each, _ in questions])
+    golds = request.gold and read_gold(request.gold, [each.db_id for each in questions])
     file, unreadable = TaskFile(), []
-    for position, (question, line) in enumerate(questions):
-        if problem := why_unknown(question.scoring):
-            raise FileError(path, problem, line)
+    for position, question in enumerate(questions):
         sql = repaired(golds[position] if golds else question.query).strip()
         schema = schemas.get(question.db_id.lower())
         try:
@@ -109,12 +122,12 @@ def _as_tasks(
             "scoring": (question.scoring.strip() or request.scoring.strip() or Spider.name).lower(),
             "evidence": "",  # It marks a plain question, of which there is nothing more to know.
         }
-        task = validate(Task, record, path, line)
+        task = Task.model_validate(record)
         file.tasks[task.key], file.records[task.key] = task, record
     if unreadable:
         file.warnings.append(
             "Spider’s evaluator cannot parse the gold of these tasks, so they have no difficulty, "
-            f"and nothing is an exact match of them: {some(unreadable)}."
+            f"and only their own text is an exact match: {some(unreadable)}."
         )
     return file
 

@@ -26,10 +26,11 @@ class ExactMatch(Metric):
 
 
 def matches(predicted: str, gold: str, schema: SpiderSchema) -> bool:
+    """A gold that cannot be read would stop the evaluator. Here, its own text matches it."""
     try:
         return _outline_of(predicted, schema) == _outline_of(gold, schema)
     except (UnreadableError, RecursionError):
-        return False
+        return predicted.split() == gold.split()
 
 
 def _outline_of(sql: str, schema: SpiderSchema) -> Hashable:

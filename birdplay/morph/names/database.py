@@ -151,10 +151,17 @@ def _describe(
             return prose.code_renamed(meaning, mapping, table).new
         return meaning
 
+    def new_key(old: _Key) -> _Key:
+        table, column = old
+        return keys.get(old) or (
+            mapping.table_by_word(table) or table,
+            mapping.column_by_word(column, table) or column,
+        )
+
     own = frozenset(mapping.table_by_word(name) or name for name in renamed.own_tables)
     if files.tables:
         write_whole(files.tables, "".join(f"{name}\n" for name in sorted(own)).encode())
-    schema = renamed.spider_schema and renamed.spider_schema.renamed(lambda old: keys.get(old, old))
+    schema = renamed.spider_schema and renamed.spider_schema.renamed(new_key)
     if schema and files.spider_schema:
         write_whole(files.spider_schema, schema.model_dump_json().encode())
     assert files.schema
@@ -164,11 +171,7 @@ def _describe(
         meanings = {}
         for key, meaning in renamed.meanings.items():
             name, table, column = key.split("|")
-            new = keys.get((table, column)) or (
-                mapping.table_by_word(table) or table,
-                mapping.column_by_word(column, table) or column,
-            )
-            meanings["|".join((name, *new))] = reworded(meaning, table)
+            meanings["|".join((name, *new_key((table, column))))] = reworded(meaning, table)
         writing.write_json(files.meanings, meanings)
     if files.knowledge:
         entries = [record for _, record in read_records(files.knowledge)]
