@@ -17,6 +17,7 @@ from birdplay.cli import (
     output,
     run_commands,
     search_commands,
+    sheet_options,
     task_commands,
 )
 from birdplay.cli.options import Dataset, Json, help_from
@@ -104,9 +105,19 @@ def import_(
     trust_tests: Annotated[
         bool, Option("--trust-tests", help="Run its test cases, which are Python code.")
     ] = False,
+    dates: sheet_options.Dates = None,
+    decimal: sheet_options.Decimal = None,
+    types: sheet_options.Types = None,
+    key: sheet_options.Keys = None,
+    suggested_keys: sheet_options.SuggestedKeys = False,
+    preview: sheet_options.Preview = False,
     as_json: Json = False,
 ) -> None:
     """Import a dataset or a database, all or nothing."""
+    choices = sheet_options.choices(dates, decimal, types)
+    if preview:
+        sheet_options.print_preview(path, choices, as_json)
+        return
     with birdplay.Workspace() as workspace, output.progress("Loading") as on_progress:
         report = workspace.import_dataset(
             path,
@@ -119,6 +130,8 @@ def import_(
             server=from_server,
             scoring=scoring,
             time_zone=time_zone,
+            keys=sheet_options.keys(key, suggested_keys),
+            **choices,
             on_progress=on_progress,
         )
     if as_json:

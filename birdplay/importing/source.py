@@ -10,7 +10,7 @@ from birdplay.importing import sqlite_dumps
 from birdplay.importing.dialects import dialect_of
 from birdplay.importing.official_dumps import is_placeholder
 from birdplay.importing.readers.live_server import with_data_from_server
-from birdplay.importing.readers.reader import Request, Source, is_json
+from birdplay.importing.readers.reader import Request, Source, is_json, name_of
 from birdplay.importing.readers.registry import DATASET_READERS, read, reader_for
 from birdplay.importing.unpacking import Scratch, is_sqlite, is_zip
 from birdplay.settings import MAX_DUMP_BYTES, Settings
@@ -76,7 +76,9 @@ def _read(request: Request) -> Source:
     if not (file and request.tasks) or file == request.tasks or is_json(file):
         return read(DATASET_READERS, request)
     source = read(DATASET_READERS, replace(request, path=file.parent))
-    alone = read(DATASET_READERS, Request(request.scratch, file))
+    alone = read(
+        DATASET_READERS, replace(request, tasks=None, gold=None, server=None, name=name_of(file))
+    )
     own = {files.name.lower(): files for files in alone.databases}
     databases = [
         replace(files, dumps=given.dumps, sqlite=given.sqlite)

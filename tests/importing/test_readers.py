@@ -22,7 +22,7 @@ from tests.support import SHOP, run_birdplay, task, write_dataset, write_jsonl
         ("tasks", json.dumps(task(gold="CREATE TABLE t ()")).encode(), "bird_interact"),
         ("dev.json", json.dumps([task()]).encode(), "bird_interact"),
         ("mine.jsonl", b'{"db_id": "shop"}', "bird_sql"),
-        ("orders.csv", b"id,name\n1,apple\n", None),
+        ("orders.csv", b"id,name\n1,apple\n", "spreadsheets"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

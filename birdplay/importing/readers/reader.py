@@ -1,12 +1,14 @@
 """What a reader is, what it is given, and what a dataset's reader gives back."""
 
 import re
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
+from birdplay.importing.sheets.plan import Choices, Preview
 from birdplay.importing.unpacking import Scratch, head
 from birdplay.importing.uploads import holds_uploads
 from birdplay.tasks import layout
@@ -51,6 +53,8 @@ class Request:
     time_zone: str | None = None
     name: str = "database"
     """The dataset's."""
+    choices: Choices = field(default_factory=Choices)
+    cancel: threading.Event = field(default_factory=threading.Event)
 
     @property
     def database_name(self) -> str:
@@ -61,6 +65,13 @@ class Request:
     def file(self) -> Path | None:
         """The path, unless it is a folder."""
         return self.path if self.path and self.path.is_file() else None
+
+
+@runtime_checkable
+class Previews(Protocol):
+    """A dataset's reader that can show its tables first, for people to correct."""
+
+    def preview(self, request: Request, /) -> Preview: ...
 
 
 @dataclass(frozen=True)

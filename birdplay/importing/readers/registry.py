@@ -23,6 +23,7 @@ from birdplay.importing.readers.prediction_table import PredictionTable
 from birdplay.importing.readers.react_results import ReactResults
 from birdplay.importing.readers.reader import GivenFile, Reader, Request, Source
 from birdplay.importing.readers.spider import SpiderFolder
+from birdplay.importing.readers.spreadsheets import Spreadsheets
 from birdplay.importing.readers.sqlite import SqliteFile
 from birdplay.runs.claims import ResultFile
 from birdplay.runs.prediction_file import PredictionFile
@@ -33,6 +34,7 @@ _Found = TypeVar("_Found")
 DATASET_READERS: dict[str, Reader[Request, Source]] = {
     "dump": Dump(),
     "sqlite": SqliteFile(),
+    "spreadsheets": Spreadsheets(),
     "folder": DatabaseFolder(),
     "bird_interact": BirdInteract(),
     "bird_sql": BirdSql(),

@@ -3,7 +3,7 @@
 import contextlib
 import shutil
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,8 +14,10 @@ from birdplay.grading.findings import CheckReport
 from birdplay.importing.importer import Importer
 from birdplay.importing.naming import default_name
 from birdplay.importing.official_layout import OfficialLayout
+from birdplay.importing.previewing import preview
 from birdplay.importing.readers.reader import Request
 from birdplay.importing.report import ImportReport, obstacle_warnings
+from birdplay.importing.sheets.plan import Choices, Preview
 from birdplay.importing.source import read_source
 from birdplay.importing.unpacking import Scratch
 from birdplay.metrics.scores import Scores
@@ -77,21 +79,23 @@ class Datasets:
         server: str | None = None,
         scoring: str | None = None,
         time_zone: str | None = None,
+        dates: str | None = None,
+        decimal: str | None = None,
+        types: Mapping[str, str] | None = None,
+        keys: Sequence[str] | bool = False,
         on_progress: OnProgress = None,
         cancel: threading.Event | None = None,
     ) -> ImportReport:
         """Import a dataset or a bare database. After an error, nothing of it remains.
 
-        The `name` defaults to the file's, and the report gives it.
+        The `name` defaults to the file's, and the report gives it. `dates`, `decimal`, `types` and
+        `keys` are for spreadsheets.
         """
         if engine not in (None, *Dialect):
             raise InputError(f"The engine must be postgres or sqlite, not {engine}.")
         library, runtime = self._services.library, self._services.runtime
-        home = runtime.settings.home
         path, tasks, gold, dumps = (Path(p) if p else None for p in (path, tasks, gold, dumps))
-        # Merely opening and closing the store's file would cost this process its locks on it.
-        if path and path.resolve() in (home, home / STORE_FILE):
-            raise InputError(f"{path} is birdplay's own home or store, and no dataset.")
+        self._require_outside(path)
         if name is None:
             name = default_name(path or tasks, server, library.names())
         library.check_new(name)
@@ -110,6 +114,8 @@ class Datasets:
                     scoring=scoring or "",
                     time_zone=time_zone,
                     name=name,
+                    choices=Choices(dates, decimal, types or {}, keys),
+                    cancel=cancel or threading.Event(),
                 )
                 source = read_source(request, runtime.settings)
                 importer = Importer(
@@ -119,6 +125,26 @@ class Datasets:
             except InputError as error:
                 error.args = (scratch.retold(str(error)),)
                 raise
+
+    def preview_import(
+        self,
+        path: PathLike,
+        *,
+        dates: str | None = None,
+        decimal: str | None = None,
+        types: Mapping[str, str] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Preview | None:
+        """The tables, types and keys that spreadsheets would give. None for any other source."""
+        self._require_outside(Path(path))
+        choices = Choices(dates, decimal, types or {})
+        return preview(Path(path), choices, cancel or threading.Event())
+
+    def _require_outside(self, path: Path | None) -> None:
+        """Merely opening and closing the store's file would cost this process its locks on it."""
+        home = self._services.runtime.settings.home
+        if path and path.resolve() in (home, home / STORE_FILE):
+            raise InputError(f"{path} is birdplay's own home or store, and no dataset.")
 
     def export_dataset(self, name: str, out: PathLike) -> None:
         """Write the official layout into a new or empty folder."""
