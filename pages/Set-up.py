@@ -5,6 +5,7 @@ import streamlit as st
 from components.setup.dataset_list import dataset_list
 from components.setup.import_form import import_form
 from components.setup.model_form import model_forms
+from components.setup.sheet_preview import sheet_preview
 from components.shell.page import SET_UP, page
 
 with page(SET_UP) as workspace:
@@ -16,10 +17,13 @@ with page(SET_UP) as workspace:
         with models:
             model_forms(workspace.models)
     else:
-        left, right = datasets.columns([3, 2], gap="large")
-        with right:
-            importing = import_form(workspace)
-        with left:
-            checks = dataset_list(workspace)
+        with datasets:
+            importing, checks = sheet_preview(workspace), []
+        if not importing:
+            left, right = datasets.columns([3, 2], gap="large")
+            with right:
+                importing = import_form(workspace)
+            with left:
+                checks = dataset_list(workspace)
         for job in (importing, *checks):
             job.watch()

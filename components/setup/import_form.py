@@ -4,9 +4,9 @@ import os
 import threading
 import zoneinfo
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,12 @@ from birdplay.errors import InputError
 from birdplay.grading.rules.registry import RULES
 from birdplay.importing.readers.registry import DATASET_READERS, listed
 from birdplay.importing.report import ImportReport
+from birdplay.importing.sheets.plan import Preview
 from birdplay.importing.uploads import saved
 from birdplay.jobs import Progress
 from birdplay.options import DUMPS, GOLD, NAME, TASKS, TRUST_TESTS
 from birdplay.workspace.workspace import Workspace
+from components.setup.sheet_preview import Review
 from components.shell.auth import is_host, takes_the_host_link
 from components.shell.page import EXPLORE, page_link
 from components.text import counted, note, quiet, show
@@ -43,6 +45,8 @@ def import_form(workspace: Workspace) -> Watched:
     watched = Watched.of(workspace.jobs, "import")
     form: _Form = st.session_state.setdefault("import-form", _Form())
     report = watched.result if isinstance(watched.result, ImportReport) else None
+    if form.sent and isinstance(watched.result, Preview):
+        st.rerun()  # It has only just come, and takes the whole tab.
     if form.sent and not watched.running:
         form.edition, form.sent = form.edition + bool(report), False
     st.subheader("Import", anchor=False)
@@ -71,7 +75,7 @@ def _form(workspace: Workspace, way: str, form: _Form, watched: Watched) -> None
         files: Sequence[UploadedFile] = ()
         if way == _UPLOAD:
             files = st.file_uploader(
-                "One file, or several dumps",
+                "One file, or several dumps or spreadsheets",
                 accept_multiple_files=True,
                 key=f"{key}:files",
                 disabled=watched.running,
@@ -91,26 +95,34 @@ def _form(workspace: Workspace, way: str, form: _Form, watched: Watched) -> None
         if not st.form_submit_button("Import", type="primary", disabled=watched.running):
             return
 
-    def work(cancel: threading.Event, progress: Progress) -> ImportReport:
+    def source() -> AbstractContextManager[Path | None]:
+        return saved(files) if files else nullcontext(_path(path))
+
+    def load(choices: dict[str, Any], cancel: threading.Event, progress: Progress) -> ImportReport:
         if not (files or path.strip() or server or options.get("tasks")):
             raise InputError("Say what to import.")
         with ExitStack() as uploads:
-            source = uploads.enter_context(saved(files)) if files else _path(path)
             given: dict[str, Any] = {
                 keyword: uploads.enter_context(saved([v])) if isinstance(v, UploadedFile) else v
                 for keyword, v in options.items()
             }
             return workspace.import_dataset(
-                source,
-                name.strip() or None,
+                uploads.enter_context(source()),
                 server=server or None,
                 on_progress=progress,
                 cancel=cancel,
-                **given,
+                **{"name": name.strip() or None, **given, **choices},
             )
 
+    def look(choices: dict[str, Any], cancel: threading.Event, progress: Progress) -> object:
+        """A source that has no preview is imported at once."""
+        with source() as given:
+            found = given and workspace.preview_import(given, cancel=cancel, **choices)
+        return found or load(choices, cancel, progress)
+
     form.sent = True
-    watched.start(work)
+    Review(look, load, name.strip()).expect()
+    watched.start(partial(look, {}))
     st.rerun()
 
 
