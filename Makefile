@@ -22,6 +22,7 @@ lint: | $(UV)
 bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.submit_to_verdict $(ARGS)
 	$(UV) run --frozen python -m benchmarks.import_speed $(ARGS)
+	$(UV) run --frozen python -m benchmarks.spreadsheets
 	$(UV) run --frozen python -m benchmarks.quick_start
 	$(UV) run --frozen python -m benchmarks.routing
 	$(UV) run --frozen python -m benchmarks.large_results
