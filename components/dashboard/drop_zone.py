@@ -63,8 +63,11 @@ class DropZone:
             dropped.edition, dropped.choices = dropped.edition + 1, {"dataset": result}
         return cls(workspace, dropped, watched)
 
-    def draw(self) -> bool:
-        """Whether it holds a file or a job, and has then filled the page."""
+    @property
+    def fills_page(self) -> bool:
+        return bool(self._dropped.files) or self._watched.running
+
+    def draw(self) -> None:
         dropped, key = self._dropped, f"drop:{self._dropped.edition}"
 
         def take() -> None:
@@ -90,7 +93,6 @@ class DropZone:
         elif problem := self._watched.problem:
             self._watched.problem = None
             show(note(problem, "fail"))
-        return bool(dropped.files) or self._watched.running
 
     def _hold(self, files: Sequence[UploadedFile] = ()) -> None:
         self._dropped.replace(files)

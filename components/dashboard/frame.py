@@ -24,12 +24,14 @@ def dashboard(workspace: Workspace) -> None:
     runs = workspace.runs.all()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Dashboard", anchor=False)
-        shown = runs if st.query_params.get("view") == "Mutations" else _of_one_dataset(runs)
+        is_of_all = zone.fills_page or st.query_params.get("view") == "Mutations"
+        shown = runs if is_of_all else _of_one_dataset(runs)
         if st.button("New run", icon=":material/play_arrow:"):
             st.session_state[OPEN_FORM] = "new"
     if st.session_state.get(OPEN_FORM) == "new":
         new_run(workspace)
-    if zone.draw():
+    zone.draw()
+    if zone.fills_page:
         return
     with st.container(key="under-way", gap="xsmall"):
         watch_progress = unfinished(workspace.runs, runs)

@@ -125,6 +125,14 @@ def test_results_are_told_from_predictions(own, tmp_path):
         own.grading.preview(written(tmp_path, {"mode": "b", "results": [result]}))
 
 
+def test_several_files_of_predictions_are_told_to_come_alone(own, tmp_path):
+    (folder := tmp_path / "two").mkdir()
+    for name in "ab":
+        (folder / f"{name}.txt").write_text("SELECT 1")
+    with pytest.raises(InputError, match="one file at a time"):
+        own.grading.preview(folder)
+
+
 def test_grading_that_is_cancelled_keeps_nothing(own, tmp_path):
     (cancel := threading.Event()).set()
     with pytest.raises(CancelledError):

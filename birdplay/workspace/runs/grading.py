@@ -161,5 +161,10 @@ def _require_no_results(path: Path) -> None:
         meant = are_results(path)
     except InputError:
         return
-    if meant:
-        read_results(path)
+    try:
+        if meant:
+            read_results(path)
+    except InputError as error:
+        if path.is_dir():
+            error.args = (f"Predictions are graded one file at a time. As results: {error}",)
+        raise
