@@ -31,6 +31,7 @@ _CREATE = re.compile(r'(?i)\bcreate\s+extension\s+(?:if\s+not\s+exists\s+)?"?([\
 _ABSENT = re.compile(
     r'extension "(.*)" is not available|permission denied to create extension "(.*)"'
 )
+_KINDS = "type|function|operator class|text search dictionary"
 _PROVIDERS = {
     "citext": "citext",
     "hstore": "hstore",
@@ -39,7 +40,9 @@ _PROVIDERS = {
     "unaccent": "unaccent",
     "moddatetime": "moddatetime",
     "uuid-ossp": r"uuid_generate_v\w+",
-    "pg_trgm": "gin_trgm_ops|gist_trgm_ops",
+    "pg_trgm": "gin_trgm_ops|gist_trgm_ops|similarity",
+    "intarray": r"gin__int_ops|gist__int\w*_ops",
+    "tablefunc": "crosstab",
     "pgcrypto": "crypt|gen_salt|digest|gen_random_bytes|gen_random_uuid",
 }
 
@@ -63,11 +66,13 @@ def implied_by(sql: str, error: str) -> tuple[str, str] | None:
 
     A dump of one table or one schema has no CREATE EXTENSION.
     """
+    if method := re.match(r'data type .* no default operator class .* "(gist|gin)"', error):
+        return f"btree_{method[1]}", "public"
     for extension, names in _PROVIDERS.items():
         for found in re.finditer(rf'(?i)(?:("?\w+"?)\.)?"?\b({names})\b', sql):
             schema, name = found[1] or "public", found[2].lower()
             bare = schema.strip('"')
-            lacking = rf'(type|function|operator class) "?(\w+\.)?{name}\b|schema "{bare}" '
+            lacking = rf'({_KINDS}) "?(\w+\.)?{name}\b|schema "{bare}" '
             if re.match(lacking, error):
                 return extension, schema
     return None
@@ -85,6 +90,6 @@ def why_absent(name: str) -> str:
     if name in ALLOWED:
         return (
             f"the server lacks the extension {name}. The embedded one gets it when a dump first "
-            "needs it; one in BIRDPLAY_POSTGRES needs PostgreSQL's contrib package."
+            "needs it; one in BIRDPLAY_POSTGRES must have it, marked as trusted."
         )
     return f"birdplay does not offer the extension {name}. It has {', '.join(sorted(ALLOWED))}."

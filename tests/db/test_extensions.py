@@ -114,6 +114,16 @@ def test_what_pg_dump_writes_imports(workspace, server, tmp_path, name, options)
     assert workspace.sql(name, report.databases[0].name, ADA).rows == FOUND
 
 
+def test_a_dump_of_one_schema_gets_what_its_indexes_and_searches_rest_on(workspace, add_dataset):
+    dump = """CREATE TABLE stays (room int, days daterange, EXCLUDE USING gist (room WITH =, days WITH &&));
+    CREATE TEXT SEARCH CONFIGURATION fr (COPY = simple);
+    ALTER TEXT SEARCH CONFIGURATION fr ALTER MAPPING FOR word WITH public.unaccent, simple;"""
+    name = add_dataset(task(), dumps={"a.sql": dump})
+    assert workspace.sql(name, "shop", "SELECT to_tsvector('fr', 'Été')").rows == (("'ete':1",),)
+    with pytest.raises(InputError, match='type "geometry" does not exist'):
+        add_dataset(task(), dumps={"a.sql": "CREATE TABLE t (a citext, b geometry);"})
+
+
 def test_every_allowed_extension_loads_and_the_server_has_no_other(workspace, add_dataset):
     created = "".join(f'CREATE EXTENSION "{name}";' for name in extensions.ALLOWED)
     name = add_dataset(task(), dumps={"a.sql": f"DO $$ BEGIN {created} END $$; {SHOP}"})
