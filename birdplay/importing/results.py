@@ -10,7 +10,9 @@ from birdplay.errors import FileError, InputError
 from birdplay.importing.readers.reader import GivenFile
 from birdplay.importing.readers.registry import RESULT_READERS, read, reader_for
 from birdplay.importing.unpacking import Scratch, is_zip
+from birdplay.importing.uploads import is_upload
 from birdplay.runs.claims import ResultFile
+from birdplay.tasks.layout import entries
 
 
 def are_results(path: Path) -> bool:
@@ -22,7 +24,8 @@ def read_results(path: Path) -> ResultFile:
     with tempfile.TemporaryDirectory(prefix="birdplay-") as folder:
         scratch = Scratch(Path(folder))
         try:
-            return _read(GivenFile(scratch.unzipped(path) if _is_archive(path) else path))
+            results = _read(GivenFile(scratch.unzipped(path) if _is_archive(path) else path))
+            return replace(results, source=_name_of(path))
         except InputError as error:
             error.args = (scratch.retold(str(error)),)
             raise
@@ -33,6 +36,13 @@ def _read(file: GivenFile) -> ResultFile:
         raise FileError(file.path, "these are predictions that have yet to be graded.")
     results = read(RESULT_READERS, file)
     return replace(results, notes=(*file.warnings, *results.notes))
+
+
+def _name_of(path: Path) -> str:
+    if not path.is_dir():
+        return path.name
+    # Nobody chose the name of the folder that uploads are kept in.
+    return f"{len(entries(path)):,} files" if is_upload(path) else path.resolve().name
 
 
 def _is_archive(path: Path) -> bool:

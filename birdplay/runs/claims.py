@@ -56,6 +56,8 @@ class ResultFile:
     """As in `Run`."""
     notes: tuple[str, ...] = ()
     """What reading it had to guess, or found missing."""
+    source: str = ""
+    """What the run calls its file."""
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def import_run(
     run = Run(
         id=run_id,
         kind="imported",
-        source=storable(path.resolve().name if path.is_dir() else path.name),
+        source=storable(file.source or path.name),
         dataset=dataset.name if dataset else "",
         digest=dataset.digest if dataset else "",
         agent=_player(file.agent),

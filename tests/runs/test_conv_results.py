@@ -6,8 +6,9 @@ import pytest
 
 from birdplay import InputError
 from birdplay.importing.results import are_results, read_results
+from birdplay.importing.uploads import transfer_folder
 from birdplay.runs.claims import recount
-from tests.support import run_birdplay, task, write_jsonl
+from tests.support import read_jsonl, run_birdplay, task, write_jsonl
 
 RIGHT, WRONG, BROKEN = "SELECT name FROM items", "SELECT 'x'", "SELECT nam FROM items"
 COUNT = "SELECT count(*) FROM items"
@@ -139,6 +140,19 @@ def test_the_last_stage_alone_tells_what_came_before(tmp_path):
         (COUNT, True),
     ]
     assert [each.observation for each in turns[:2]] == ["All 1.", "All 2."]
+
+
+def test_uploaded_files_that_were_cut_down_still_fit_together(tmp_path):
+    whole, _ = counted(folder := write_run(tmp_path / "run", prompts=False))
+    replies = [
+        {name: value for name, value in each.items() if name.startswith(("instance", "prediction"))}
+        for each in read_jsonl(folder / "user_2_interaction.jsonl")
+    ]
+    write_jsonl(folder / "user_2_interaction.jsonl", replies)
+    with transfer_folder() as uploads:
+        for each in folder.iterdir():
+            shutil.copy(each, uploads / f"{each.stem} (1).JSONL")
+        assert (counted(uploads)[0], read_results(uploads).source) == (whole, "11 files")
 
 
 def test_a_file_beyond_the_limit_for_text_is_read_line_by_line(tmp_path, monkeypatch):

@@ -24,6 +24,7 @@ _FOLLOW_UP = "here is a follow up question"
 _REPLY = re.compile(rf".*\n- User: (.*?)\n\n{_TURN}", re.DOTALL)
 _NO_SQL = "ERROR!"
 """What the pipeline submits for a reply that has no fenced SQL."""
+_UNFENCED = "reply has no ```postgresql block, so the pipeline found no SQL."
 _RAN_WITH_ERROR = re.compile(r"\[exec_err_flg\][\s-]*(?:Execution_Error:\s*)?")
 
 
@@ -72,11 +73,10 @@ class Dialogue:
     def _first_submission(self) -> int:
         """Its turn: the first that ends in `</t>`, or else the last that was allowed."""
         said, most = self._agent.said, self._agent.fields.max_turn
-        if (stage := self._stage(0)) and stage.fields.final_turn:
-            return stage.fields.final_turn
+        judged = stage.fields.final_turn if (stage := self._stage(0)) else None
         texts = {turn: _own_words(text) for turn, text in said.items()}
         ends = [turn for turn, text in texts.items() if "</t>" in text and "</s>" not in text]
-        return min([*ends, *filter(None, [most]), max(said, default=1)])
+        return min([*ends, *filter(None, [most, judged]), max(said, default=1)])
 
     @cached_property
     def _follow_up(self) -> int | None:
@@ -147,10 +147,11 @@ class Dialogue:
         reply = _own_words(self._agent.said.get(turn, ""))
         fenced = _FENCE.search(reply)
         sql = line.fields.pred_sqls if line else (fenced[1].strip() if fenced else _NO_SQL,)
+        texts = (f"-- The {_UNFENCED}\n{_NO_SQL}",) if sql == (_NO_SQL,) else sql
         return Turn(
             tool=Tool.SUBMIT_SQL,
-            args={"sql": one_text(sql)},
-            texts=sql,
+            args={"sql": one_text(texts)},
+            texts=texts,
             observation=_verdict(phase, passed, line.fields.error_msg if line else "", sql),
             thought=_TAG.sub("", _FENCE.sub("", reply, 1)).strip(),
             phase=phase,
@@ -164,7 +165,7 @@ def _verdict(phase: int, passed: bool | None, message: str, sql: tuple[str, ...]
     if passed:
         return f"Phase {phase} correct!"
     if sql == (_NO_SQL,):
-        reason = "SQL error: the reply has no ```postgresql block, so the pipeline found no SQL."
+        reason = f"SQL error: the {_UNFENCED}"
     elif ran := _RAN_WITH_ERROR.search(message):
         error = message[ran.end() :].strip()
         reason = f"SQL error: {'the evaluator does not say which.' if error == 'True' else error}"

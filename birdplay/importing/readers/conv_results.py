@@ -21,10 +21,10 @@ class ConvResults:
     def recognises(self, file: GivenFile) -> bool:
         if file.path.is_dir():
             return conv_files.run_folder(file.path) is not None
-        role = conv_files.role_of(file.path)
+        role = conv_files.role_of(file.path) if file.path.is_file() else ""
         if role in STAGES:  # With no verdicts beside it, it is predictions.
             return not conv_files.files_in(file.path.parent).keys().isdisjoint(_VERDICTS)
-        return bool(role and file.path.is_file()) or _has_verdicts(file)
+        return bool(role) or _has_verdicts(file)
 
     def read(self, file: GivenFile) -> ResultFile:
         folder, files = _files_of(file.path)
@@ -33,11 +33,7 @@ class ConvResults:
             raise FileError(file.path, problem)
         # A stage's file of verdicts repeats all that is in its file of predictions.
         roles = [role for role in (*_VERDICTS, AGENT, ROUTES, REPLIES) if role in files]
-        by_task: dict[tuple[str, str], dict[str, Line]] = {}
-        for role in roles:
-            for key, line in conv_files.read_lines(files[role], judged=role in _VERDICTS).items():
-                if role not in (ROUTES, REPLIES) or key in by_task:
-                    by_task.setdefault(key, {})[role] = line
+        by_task = _by_task({role: files[role] for role in roles})
         dialogues = [Dialogue(lines) for lines in by_task.values()]
         claims = [each.claim() for each in dialogues]
         lines = [line for each in by_task.values() for line in each.values()]
@@ -61,6 +57,19 @@ class ConvResults:
             patience=int(level[1]) if level else None,
             notes=tuple(notes),
         )
+
+
+def _by_task(files: dict[str, Path]) -> dict[tuple[str, str], dict[str, Line]]:
+    """Each task's line in each file. A line that names no database goes by its id alone."""
+    by_task: dict[tuple[str, str], dict[str, Line]] = {}
+    first_with: dict[str, tuple[str, str]] = {}
+    for role, path in files.items():
+        for key, line in conv_files.read_lines(path, judged=role in _VERDICTS).items():
+            first = first_with.setdefault(key[0], key)
+            own = key if key[1] and first[1] else first
+            if role not in (ROUTES, REPLIES) or own in by_task:
+                by_task.setdefault(own, {})[role] = line
+    return by_task
 
 
 def _has_verdicts(file: GivenFile) -> bool:

@@ -49,7 +49,7 @@ class _Line(FileRecord):
     phase1_completed: bool | None = None
     phase2_completed: bool | None = None
     budget: _Budget = _Budget()
-    token_usage: dict[str, int] = Field(default_factory=dict)
+    token_usage: dict[str, Any] = Field(default_factory=dict)
     error: Text | None = None
 
     def claim(self) -> Claim:
@@ -81,7 +81,8 @@ class _Line(FileRecord):
         )
 
     def _tokens(self, kind: str) -> int:
-        return sum(count for name, count in self.token_usage.items() if name.endswith(kind))
+        counts = (count for name, count in self.token_usage.items() if name.endswith(kind))
+        return sum(count for count in counts if isinstance(count, int))
 
     def _turns(self, left: float | None) -> Iterator[Turn]:
         for each in self.interaction_history:
