@@ -68,6 +68,12 @@ def serve(
     serve(port, host, browser=not no_browser, share=share)
 
 
+@app.command()
+def share(port: _Port = None, no_browser: _NoBrowser = False) -> None:
+    """Serve the app to a class on this network. Every page then asks for a link."""
+    serve(port, "0.0.0.0", no_browser, share=True)
+
+
 def _rules() -> str:
     from birdplay.grading.rules.registry import RULES
 
@@ -147,7 +153,7 @@ def import_(
 
 @datasets_app.callback(invoke_without_command=True)
 def _datasets(context: typer.Context, as_json: Json = False) -> None:
-    """List the datasets, or remove one."""
+    """List the datasets, add gold to one, or remove one."""
     if context.invoked_subcommand:
         return
     from birdplay.workspace.home import Home
@@ -249,6 +255,7 @@ app.add_typer(run_commands.app)
 app.add_typer(search_commands.app)
 app.add_typer(annotation_commands.app)
 app.add_typer(morph_commands.app, name="morph")
+datasets_app.command("add-gold")(task_commands.add_gold)
 export_app.command("run")(run_commands.export_run)
 export_app.command("annotations")(annotation_commands.export_annotations)
 export_app.command("tree")(search_commands.export_tree)

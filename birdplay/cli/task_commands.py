@@ -2,11 +2,13 @@
 
 import textwrap
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
+import birdplay
 from birdplay.cli import output
 from birdplay.cli.options import Dataset, Ids, Json, Limit, Only, items
 
@@ -93,3 +95,24 @@ def _print_task(task: "TaskDetails") -> None:
     for title, text in sections.items():
         if text:
             output.say(f"\n{title}\n{textwrap.indent(text.strip(), '  ')}")
+
+
+def add_gold(
+    name: Dataset,
+    file: Annotated[Path, Argument(help="The emailed gold SQL and tests. It may be zipped.")],
+    trust_tests: Annotated[
+        bool, Option("--trust-tests", help="Run the dataset's test cases, which are Python code.")
+    ] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Replace the gold of tasks that have other gold.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Add gold to a dataset, all or nothing. Its sessions, runs and labels are kept."""
+    with birdplay.Workspace() as workspace, output.progress("Checking") as on_progress:
+        report = workspace.add_gold(
+            name, file, trust_tests=trust_tests or None, replace=replace, on_progress=on_progress
+        )
+    output.done(asdict(report), report.sentence, as_json)
+    if not as_json:
+        output.warn(report.warnings)

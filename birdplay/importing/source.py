@@ -6,7 +6,7 @@ from pathlib import Path
 
 from birdplay.errors import FileError, InputError
 from birdplay.grading.rules.registry import why_unknown
-from birdplay.importing import sqlite_dumps
+from birdplay.importing import gold_file, sqlite_dumps
 from birdplay.importing.dialects import dialect_of
 from birdplay.importing.official_dumps import is_placeholder
 from birdplay.importing.readers.live_server import with_data_from_server
@@ -33,7 +33,8 @@ def read_source(request: Request, settings: Settings | None = None) -> Source:
         raise InputError("Name a file, a folder or a server to import.")
     scratch = request.scratch
     path, dumps = (each and _unzipped(each, scratch) for each in (request.path, request.dumps))
-    request = replace(request, path=path, dumps=dumps)
+    gold = request.gold and gold_file.unpacked(request.gold, scratch)
+    request = replace(request, path=path, dumps=dumps, gold=gold)
     source = _read(request)
     task_file = source.task_file
     if request.gold and not task_file.tasks:
@@ -61,7 +62,8 @@ def read_source(request: Request, settings: Settings | None = None) -> Source:
     if zone:
         (stated := scratch.place("time_zone.txt")).write_text(zone, encoding="utf-8")
         present = [replace(files, time_zone=stated) for files in present]
-    return replace(source, databases=present)
+    without_data = [files for files in source.databases if not files.data]
+    return replace(source, databases=present, without_data=without_data)
 
 
 def _unzipped(path: Path, scratch: Scratch) -> Path:

@@ -27,7 +27,7 @@ def classroom(workspace: Workspace) -> None:
             "Only this computer can reach birdplay now. To let a class in, stop it and serve it "
             "again like this. It prints a join link for them, and a host link for you."
         )
-        st.code("birdplay serve --host 0.0.0.0", None, width=420)
+        st.code("birdplay share", None, width=420)
         st.write("You can then set a task here, and watch everybody’s coins and questions live.")
         if is_host():
             room = workspace.classroom

@@ -165,7 +165,7 @@ def test_a_file_is_uploaded_exported_and_removed(host, workspace, tmp_path, name
 
 def test_a_check_marks_tasks_in_the_picker_without_their_gold(player, other, add_dataset):
     name = add_dataset(task("good"), task("bad", "SELECT secret_column"), dumps={"a.sql": SHOP})
-    player.page.goto(f"{player.app.url}/Set-up?tab=Datasets")
+    player.page.goto(f"{player.app.url}/Set-up?tab=Datasets&find={name}")
     card = player.page.locator(f".st-key-dataset-{name}")
     card.get_by_role("button", name="Check").click()
     card.get_by_text("1 finding").click()

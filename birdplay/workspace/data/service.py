@@ -9,9 +9,11 @@ from pathlib import Path
 
 from birdplay.db import catalog
 from birdplay.db.result import Limits, Result
-from birdplay.errors import FileError, InputError
+from birdplay.errors import CancelledError, FileError, InputError
 from birdplay.grading.findings import CheckReport
+from birdplay.importing.gold_file import unpacked
 from birdplay.importing.importer import Importer
+from birdplay.importing.later_gold import GoldMerge, GoldReport, refuse_unless_imported
 from birdplay.importing.naming import default_name
 from birdplay.importing.official_layout import OfficialLayout
 from birdplay.importing.previewing import preview
@@ -22,12 +24,16 @@ from birdplay.importing.source import read_source
 from birdplay.importing.unpacking import Scratch
 from birdplay.metrics.scores import Scores
 from birdplay.settings import MAX_SECONDS, MAX_SQL_CHARACTERS
+from birdplay.store.annotation_sets import use_set
 from birdplay.store.checks import load_check, save_check
 from birdplay.store.history import StoredHistory, consoles
+from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dataset, Dialect
 from birdplay.tasks.listing import TaskDetails, TaskSummary, summaries
 from birdplay.tasks.selection import Selection
+from birdplay.tasks.task_file import read_tasks
 from birdplay.workspace.annotate.service import Annotations
+from birdplay.workspace.annotate.sets import set_of
 from birdplay.workspace.data.comparing import compare
 from birdplay.workspace.data.console import Console, saved_copies_of
 from birdplay.workspace.data.explorer import Explorer
@@ -95,7 +101,8 @@ class Datasets:
             raise InputError(f"The engine must be postgres or sqlite, not {engine}.")
         library, runtime = self._services.library, self._services.runtime
         path, tasks, gold, dumps = (Path(p) if p else None for p in (path, tasks, gold, dumps))
-        self._require_outside(path)
+        for given in (path, tasks, gold, dumps):
+            self._require_outside(given)
         if name is None:
             name = default_name(path or tasks, server, library.names())
         library.check_new(name)
@@ -145,6 +152,49 @@ class Datasets:
         home = self._services.runtime.settings.home
         if path and path.resolve() in (home, home / STORE_FILE):
             raise InputError(f"{path} is birdplay's own home or store, and no dataset.")
+
+    def add_gold(
+        self,
+        dataset: str,
+        gold: PathLike,
+        *,
+        trust_tests: bool | None = None,
+        replace: bool = False,
+        on_progress: OnProgress = None,
+        cancel: threading.Event | None = None,
+    ) -> GoldReport:
+        """Add the gold in place, all or nothing. Sessions, runs, trees and annotations are kept.
+
+        With `trust_tests` None, new test cases run if the dataset was trusted before it had any.
+        """
+        library, store, runtime = (
+            self._services.library,
+            self._services.store,
+            self._services.runtime,
+        )
+        self._require_outside(Path(gold))
+        refuse_unless_imported(self.dataset(dataset))
+        with library.revising(dataset) as revision:
+            before, scratch = revision.dataset, Scratch(revision.scratch, cancel)
+            annotation_set = set_of(store, before, revision.folder)
+            records = read_tasks(revision.folder / layout.TASKS_FILE).records
+            try:
+                file = unpacked(Path(gold), scratch)
+                merge = GoldMerge(before, records, revision.manifest.from_sqlite, file, runtime)
+                after, report = merge.merge(
+                    trust_tests=trust_tests,
+                    may_replace=replace,
+                    on_progress=on_progress,
+                    cancel=cancel,
+                )
+            except InputError as error:
+                error.args = (scratch.retold(str(error)),)
+                raise
+            if cancel and cancel.is_set():
+                raise CancelledError
+            use_set(store, after, annotation_set)
+            report.warnings.extend(revision.write(after, records.values()).warnings)
+        return report
 
     def export_dataset(self, name: str, out: PathLike) -> None:
         """Write the official layout into a new or empty folder."""
