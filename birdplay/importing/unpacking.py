@@ -128,22 +128,22 @@ class Scratch:
                 "that large, unpack it yourself and import what it holds.",
             )
 
-    def _gunzipped(self, path: Path) -> Path:
-        """A gzip file states no size that can be trusted, so it is first read to no file."""
-        plain = self.place(path.stem, f"{path} (unpacked)")
+    def fits_unpacked(self, path: Path, limit: int) -> bool:
+        """Whether a gzip file is within `limit`. Past a limit of all archives, it is refused.
+
+        It states no size that can be trusted, so it is read through, with nothing written.
+        """
         try:
             with path.open("rb") as file, gzip.open(file) as packed:
                 while packed.read(_CHUNK):
                     self.stop_if_cancelled()
                     self._admit(path, packed.tell(), file.tell())
-                    if packed.tell() > MAX_DUMP_BYTES:
-                        raise _too_large(path)
+                    if packed.tell() > limit:
+                        return False
                 self._reserve(path, packed.tell())
-                packed.rewind()
-                _copy_within_limit(packed, plain, path)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise FileError(path, f"cannot be unpacked ({error}).") from None
-        return plain
+        return True
 
     def plain_dump(self, path: Path) -> Path:
         """The dump itself, if it is plain SQL already."""
@@ -156,7 +156,11 @@ class Scratch:
                 "Upload it in pg_dump's plain or custom format.",
             )
         if start.startswith(b"\x1f\x8b"):
-            plain = self._gunzipped(path)
+            if not self.fits_unpacked(path, MAX_DUMP_BYTES):
+                raise _too_large(path)
+            plain = self.place(path.stem, f"{path} (unpacked)")
+            with gzip.open(path) as packed:
+                _copy_within_limit(packed, plain, path)
             return self.plain_dump(plain) if not head(plain).startswith(b"\x1f\x8b") else plain
         if start[257:262] == b"ustar" and not start.startswith(b"toc.dat"):
             raise FileError(
