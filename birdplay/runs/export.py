@@ -135,6 +135,7 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
         "phase2_passed": 2 in passed,
         "has_follow_up": attempt.traits.phases == 2,
         "total_reward": attempt.reward,
+        "elapsed_seconds": transcript.seconds or 0,  # The ADK's report cannot print a null.
         "dialogue_history": [
             {"role": role, "content": text}
             for turn in turns
@@ -145,8 +146,6 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
         "adk_events": events
         + [each for call, turn in zip(calls, turns, strict=True) for each in _events(call, turn)],
     }
-    if transcript.seconds is not None:
-        result["elapsed_seconds"] = transcript.seconds
     if mode is Mode.AGENTIC and transcript.budget is not None:
         used = sum(attempt.spent.values())
         result |= {"budget_used": used, "budget_remaining": transcript.budget - used}

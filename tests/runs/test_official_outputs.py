@@ -122,6 +122,16 @@ def test_a_file_that_names_no_mode_is_known_by_its_steps(workspace, data, tmp_pa
     assert (run.mode, run.reward) == (mode, workspace.runs.import_file(named).reward)
 
 
+@pytest.mark.parametrize(("mode", "second"), [("a", 2), ("c", 2), ("single", 0)])
+def test_a_played_run_exports_with_the_figures_of_the_adks_report(workspace, mode, second):
+    run = workspace.run("demo", agent="oracle", mode=mode, tasks=["cafe_1", "cafe_M_4"])
+    written = json.loads(workspace.runs.as_adk(run))
+    shown = ("total_tasks", "average_reward", "phase1_count", "phase2_count")
+    assert [written["metrics"][name] for name in shown] == [2, 1, 2, second]
+    assert [each["task_id"] for each in written["results"]] == ["cafe_1", "cafe_M_4"]
+    assert all(each["elapsed_seconds"] >= 0 for each in written["results"])
+
+
 @pytest.mark.parametrize("phase", [1, 2])
 def test_graded_predictions_export_with_the_figures_of_the_adks_report(workspace, tmp_path, phase):
     demo = workspace.dataset("demo")
@@ -136,7 +146,7 @@ def test_graded_predictions_export_with_the_figures_of_the_adks_report(workspace
     assert (metrics["total_tasks"], metrics["total_reward"]) == (30, 2)
     assert (metrics[f"phase{phase}_count"], metrics[f"phase{3 - phase}_count"]) == (2, 0)
     assert metrics["average_reward"] == metrics[f"phase{phase}_rate"] == 2 / 30
-    assert all(f"{e['total_reward']:.2f}{e.get('elapsed_seconds', 0):.1f}" for e in results)
+    assert all(f"{e['total_reward']:.2f}{e['elapsed_seconds']:.1f}" for e in results)
     assert [each["instance_id"] for each in results[2:4]] == ["cafe_3", "cafe_M_4"]
     for of in (None, "demo"):
         again = workspace.runs.import_file(path, of)

@@ -74,6 +74,8 @@ def is_meant(then, now, path):
     """Warnings may be reworded, and a CSV's score is now blank exactly where it is not gradable."""
     if "/csv/" in path:
         return {then, now} in ({"", "0"}, {"", "0.0"})
+    if path.endswith("/elapsed_seconds"):  # A null crashed the ADK's report.
+        return (then, now) == (None, 0)
     return "/warnings/" in path
 
 

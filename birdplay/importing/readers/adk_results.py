@@ -189,7 +189,7 @@ def _transcript(result: _Result, mode: Mode) -> Transcript:
         )
     request = told[1] if told else opening
     return Transcript(
-        request=request, budget=budget, turns=tuple(turns), seconds=result.elapsed_seconds
+        request=request, budget=budget, turns=tuple(turns), seconds=result.elapsed_seconds or None
     )
 
 
