@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from birdplay.errors import FileError
+from birdplay.importing.readers import spider_questions
 from birdplay.importing.readers.reader import is_json
 from birdplay.importing.unpacking import Scratch, is_zip
 from birdplay.tasks.bird_sql import read_gold, read_questions
@@ -37,7 +38,9 @@ def gold_in(path: Path, dataset: Dataset) -> tuple[dict[str, Gold], list[str]]:
     if not is_json(path):
         found, unmatched = _in_order(path, dataset), list[str]()
     elif "db_id" in (names := first_fields(path)) and "instance_id" not in names:
-        found, unmatched = _of_questions(path, dataset)
+        found, unmatched = _of_questions(
+            path, dataset, of_spider="query" in names and "evidence" not in names
+        )
     else:
         found, unmatched = read_emailed_gold(dataset.index, path)
     if not any(found.values()):
@@ -51,11 +54,17 @@ def _in_order(path: Path, dataset: Dataset) -> dict[str, Gold]:
     return {task.key: {("sol_sql",): (sql,)} for task, sql in pairs if sql}
 
 
-def _of_questions(path: Path, dataset: Dataset) -> tuple[dict[str, Gold], list[str]]:
-    """BIRD-SQL's ids are mere numbers, so the question must be the same too."""
+def _of_questions(
+    path: Path, dataset: Dataset, *, of_spider: bool
+) -> tuple[dict[str, Gold], list[str]]:
+    """Their ids are mere numbers, so the question must be the same too."""
     found: dict[str, Gold] = {}
     unmatched = []
-    for given in read_questions(path, None, "", lambda _: None)[0].tasks.values():
+    if of_spider:
+        file = spider_questions.as_tasks(list(spider_questions.read_questions(path)), {}, None, "")
+    else:
+        file = read_questions(path, None, "", lambda _: None)[0]
+    for given in file.tasks.values():
         task = next(iter(dataset.index.matches(given.instance_id, given.selected_database)), None)
         if task and task.query.split() == given.query.split():
             found[task.key] = {at: e for at, e in gold_of(given).items() if at == ("sol_sql",)}

@@ -11,6 +11,7 @@ from birdplay.errors import FileError, InputError
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
 from birdplay.importing.gold_file import gold_in
+from birdplay.importing.readers.spider_questions import settled_by
 from birdplay.options import REPLACE, TRUST_TESTS
 from birdplay.parallel import for_each
 from birdplay.tasks import fields
@@ -113,6 +114,11 @@ class GoldMerge:
                 fields.put(record, original, list(value))
                 value = tuple(self._translated(task, str(sql)) for sql in value)
             fields.put(record, path, list(value))
+        database = self.dataset.find_database(task.selected_database)
+        if database and database.spider_schema and record != self.records[task.key]:
+            record |= settled_by(
+                ";".join(Task.model_validate(record).sol_sql), database.spider_schema
+            )
         if record == self.records[task.key]:
             return task
         self.records[task.key] = record

@@ -34,7 +34,10 @@ def read_source(request: Request, settings: Settings | None = None) -> Source:
     scratch = request.scratch
     path, dumps = (each and _unzipped(each, scratch) for each in (request.path, request.dumps))
     gold = request.gold and gold_file.unpacked(request.gold, scratch)
-    request = replace(request, path=path, dumps=dumps, gold=gold)
+    tasks = request.tasks
+    if tasks and not tasks.exists():  # Its name alone may pick a file within the folder or the zip.
+        tasks = layout.entries(path).get(str(tasks).lower(), tasks)
+    request = replace(request, path=path, tasks=tasks, dumps=dumps, gold=gold)
     source = _read(request)
     task_file = source.task_file
     if request.gold and not task_file.tasks:

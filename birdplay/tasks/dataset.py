@@ -3,7 +3,7 @@
 import hashlib
 import zoneinfo
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -70,11 +70,6 @@ class Database:
     @property
     def dialect(self) -> Dialect:
         return Dialect.SQLITE if self.sqlite else Dialect.POSTGRES
-
-    def on_file(self, name: str) -> "Database":
-        """With the rows of that file of its test suite."""
-        file = next(path for path in self.test_suite if path.name == name)
-        return replace(self, sqlite=file, test_suite=())
 
     @classmethod
     def read(cls, files: layout.DatabaseFiles, dumps_digest: str | None = None) -> "Database":

@@ -29,7 +29,8 @@ def with_later_gold(task: Task, now: Task | None) -> Task:
 
 def _public(task: Task) -> object:
     record = task.model_dump()
-    for name in (*FIELDS, AS_FOR_SQLITE):
+    # A Spider task's difficulty, and whether order counts, come with its gold.
+    for name in (*FIELDS, AS_FOR_SQLITE, "difficulty_tier", "conditions"):
         fields.put(record, (name,), None)
         fields.put(record, ("follow_up", name), None)
     return record

@@ -6,7 +6,7 @@ import pytest
 
 from birdplay.reporting import facts
 from birdplay.reporting.slices import Facet, parts
-from birdplay.workspace.runs.plans import facet_values
+from birdplay.tasks.selection import facet_values
 from tests.spider.zoo import cases, graded, write_spider
 from tests.support import run_birdplay, task
 

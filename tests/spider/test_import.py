@@ -24,8 +24,8 @@ def test_a_zip_imports_with_hardness_names_and_keys(workspace, name, tmp_path):
     assert "No data was found for the database farm" in warning
     dataset = workspace.dataset(name)
     assert [(each.key, each.difficulty_tier) for each in dataset.tasks] == [
-        ("farm/0", "hard"),
-        ("zoo/1", "easy"),
+        ("farm/0", "Hard"),
+        ("zoo/1", "Easy"),
     ]
     assert dataset.tasks[1].model_extra == {"evidence": ""}
     zoo = dataset.database("zoo")
@@ -34,15 +34,17 @@ def test_a_zip_imports_with_hardness_names_and_keys(workspace, name, tmp_path):
     assert workspace.tables(name, "zoo")[1].columns[-1].references == "Keeper(id)"
 
 
-def test_each_split_finds_its_own_tables_and_databases(workspace, name, tmp_path):
+def test_each_split_finds_its_own_tables_and_databases(workspace, name, tmp_path, tmp_path_factory):
     write_spider(tmp_path, NAMES)
     write_json(tmp_path / "train_spider.json", questions("SELECT kind FROM pet"))
     write_json(tmp_path / "test.json", questions("SELECT age FROM keeper"))
     write_json(tmp_path / "test_tables.json", [LISTING | {"table_names": ["warden", "pet"]}])
     write_sqlite(tmp_path / "test_database/zoo/zoo.sqlite", f"{TABLES}{ROWS}DELETE FROM Pet;")
     found = []
-    for number, given in enumerate(("", "train_spider.json", "test.json")):
-        report = workspace.import_dataset(tmp_path / given, own := f"{name}{number}")
+    zipped = shutil.make_archive(tmp_path_factory.mktemp("zip") / "spider", "zip", tmp_path)
+    ways = (tmp_path, None), (tmp_path / "train_spider.json", None), (zipped, "test.json")
+    for number, (path, tasks) in enumerate(ways):
+        report = workspace.import_dataset(path, own := f"{name}{number}", tasks=tasks)
         meaning = workspace.dataset(own).database("zoo").meanings["zoo|keeper|age"]
         found.append((*golds(workspace, own), report.databases[0].rows, "warden" in meaning))
     assert found == [
@@ -81,7 +83,23 @@ def test_the_gold_may_come_in_its_own_file(workspace, name, tmp_path):
     (tmp_path / "dev_gold.sql").write_text(f"{NAMES}\tzoo\n")
     workspace.import_dataset(tmp_path, name, gold=tmp_path / "dev_gold.sql")
     (only,) = workspace.dataset(name).tasks
-    assert (only.sol_sql, only.difficulty_tier, only.scoring) == ((NAMES,), "easy", "spider")
+    assert (only.sol_sql, only.difficulty_tier, only.scoring) == ((NAMES,), "Easy", "spider")
+
+
+@pytest.mark.parametrize("file", ["test_gold.sql", "test.json"])
+def test_gold_that_comes_later_brings_its_hardness(workspace, name, tmp_path, file):
+    gold = f"{NAMES} WHERE pid ! = 1 ORDER BY pid"
+    workspace.import_dataset(write_spider(tmp_path, ""), name)
+    session = workspace.start_session(name, "0")
+    (tmp_path / "test_gold.sql").write_text(f"{gold}\tzoo\n")
+    write_json(tmp_path / "test.json", questions(gold))
+    reports = [workspace.add_gold(name, tmp_path / file) for _ in range(2)]
+    (only,) = workspace.dataset(name).tasks
+    assert (only.difficulty_tier, only.conditions.order) == ("Medium", True)
+    assert [each.unchanged for each in reports] == [0, 1]
+    session = workspace.session(session.id)
+    session.agent.act("submit_sql", sql="SELECT name FROM pet WHERE pid > 1")
+    assert session.view().state.phases_passed == 1
 
 
 @pytest.mark.parametrize(

@@ -2,47 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from birdplay.errors import FileError
-from birdplay.grading.rules.registry import why_unknown
-from birdplay.grading.rules.spider import Spider, repaired, sorts
 from birdplay.importing.readers.reader import Request, Source
+from birdplay.importing.readers.spider_questions import as_tasks, read_questions
 from birdplay.importing.readers.spider_tables import described, read_listings
 from birdplay.importing.readers.task_search import folder_of, tasks_file
 from birdplay.importing.unpacking import Scratch, is_zip
-from birdplay.metrics.spider.hardness import hardness
-from birdplay.metrics.spider.parser import parse
-from birdplay.metrics.spider.words import UnreadableError
 from birdplay.tasks import layout
-from birdplay.tasks.bird_sql import read_gold
 from birdplay.tasks.layout import DatabaseFiles
 from birdplay.tasks.spider_schema import ColumnName, SpiderSchema
-from birdplay.tasks.task import FileRecord, Name, Task
-from birdplay.tasks.task_file import TaskFile, some
-from birdplay.tasks.textfiles import (
-    encoding_warnings,
-    explain,
-    first_fields,
-    read_records,
-)
+from birdplay.tasks.textfiles import encoding_warnings, first_fields
 
-_PARSED = re.compile(r"sql|\w+_toks\w*", re.IGNORECASE)
-"""The fields that only repeat the question or the gold, cut into pieces."""
 _DATABASES = re.compile(r"\w*databases?\w*(\.zip)?|sqlite")
-_SYNONYMS = "SpiderSynQuestion"
-
-
-class _Question(FileRecord):
-    db_id: Name
-    question: Name
-    query: str = ""
-    scoring: str = ""
 
 
 class SpiderFolder:
@@ -60,7 +34,7 @@ class SpiderFolder:
     def read(self, request: Request) -> Source:
         folder, tasks, scratch = folder_of(request), tasks_file(request), request.scratch
         assert tasks
-        questions = list(_questions(tasks))
+        questions = list(read_questions(tasks))
         split = re.split(r"[\W_]", tasks.stem.lower())[0]
         listings = read_listings([tasks.parent, folder], split)
         schemas = {
@@ -77,59 +51,9 @@ class SpiderFolder:
                 schemas[key], names = described(sqlite, listings.get(key))
                 files = _with_schema(replace(files, sqlite=sqlite), schemas[key], names, scratch)
             databases.append(files)
-        task_file = _as_tasks(questions, schemas, request)
+        task_file = as_tasks(questions, schemas, request.gold, request.scoring)
         task_file.warnings += encoding_warnings(tasks)
         return Source(databases, task_file)
-
-
-def _questions(path: Path) -> Iterator[_Question]:
-    """A fault is named by its position, since all of the questions are one JSON value."""
-    for position, (_, record) in enumerate(read_records(path)):
-        try:
-            question = _Question.model_validate({"question": record.get(_SYNONYMS), **record})
-        except ValidationError as error:
-            raise FileError(path, f"in question {position}, {explain(error)}") from None
-        if problem := why_unknown(question.scoring):
-            raise FileError(path, f"in question {position}, {problem}")
-        yield question
-
-
-def _as_tasks(
-    questions: list[_Question],
-    schemas: dict[str, SpiderSchema],
-    request: Request,
-) -> TaskFile:
-    golds = request.gold and read_gold(request.gold, [each.db_id for each in questions])
-    file, unreadable = TaskFile(), []
-    for position, question in enumerate(questions):
-        sql = repaired(golds[position] if golds else question.query).strip()
-        schema = schemas.get(question.db_id.lower())
-        try:
-            difficulty = hardness(parse(sql, schema.tables if schema else None))
-        except UnreadableError:
-            difficulty = ""
-            unreadable += [str(position)] * bool(sql)
-        extra = (question.model_extra or {}).items()
-        record = {
-            **{name: value for name, value in extra if not _PARSED.fullmatch(name.strip())},
-            "instance_id": str(position),
-            "selected_database": question.db_id,
-            "query": question.question,
-            "sol_sql": [sql] if sql else [],
-            "conditions": {"order": sorts(sql)},
-            "category": "Query",
-            "difficulty_tier": difficulty,
-            "scoring": (question.scoring.strip() or request.scoring.strip() or Spider.name).lower(),
-            "evidence": "",  # It marks a plain question, of which there is nothing more to know.
-        }
-        task = Task.model_validate(record)
-        file.tasks[task.key], file.records[task.key] = task, record
-    if unreadable:
-        file.warnings.append(
-            "Spider’s evaluator cannot parse the gold of these tasks, so they have no difficulty, "
-            f"and only their own text is an exact match: {some(unreadable)}."
-        )
-    return file
 
 
 def _database_folders(folder: Path, split: str) -> list[Path]:
