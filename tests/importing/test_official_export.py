@@ -22,7 +22,10 @@ def dumps_of(folder, database):
 def load(workspace):
     """Runs an export's script against the tests' server, and gives a way to query what it made."""
     cluster = workspace._services.runtime.sandboxes.cluster
+    ours = [f"{name}{end}" for name in ("shop", "alien") for end in ("", "_template")]
     with cluster.admin() as admin:
+        if admin.execute("SELECT 1 FROM pg_database WHERE datname = ANY(%s)", [ours]).fetchall():
+            pytest.skip("The server has a database that this test would replace.")
         info = admin.info
         server = {"host": info.host, "port": str(info.port), "user": info.user}
         server["password"] = info.password or "none"
@@ -40,9 +43,8 @@ def load(workspace):
 
     run.rows = rows
     yield run
-    for name in ("shop", "alien"):
-        for each in (name, f"{name}_template"):
-            cluster.drop_database(each)
+    for name in ours:
+        cluster.drop_database(name)
 
 
 def test_ids_get_the_evaluators_mark_and_stay_apart():
