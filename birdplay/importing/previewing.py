@@ -19,8 +19,8 @@ def preview(path: Path, choices: Choices, cancel: threading.Event) -> Preview | 
     if not path.exists():
         raise FileError(path, "there is no such file or folder.")
     with tempfile.TemporaryDirectory(prefix="birdplay-preview-") as folder:
-        scratch = Scratch(Path(folder))
-        request = Request(scratch, path, choices=choices, cancel=cancel)
+        scratch = Scratch(Path(folder), cancel)
+        request = Request(scratch, path, choices=choices)
         try:
             if not reader_for(DATASET_READERS, request) and _zips_spreadsheets(path):
                 request = replace(request, path=scratch.unzipped(path))

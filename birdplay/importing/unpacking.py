@@ -24,6 +24,7 @@ from birdplay.settings import (
     MAX_ARCHIVE_FILES,
     MAX_DUMP_BYTES,
     MAX_PACKING_RATIO,
+    MAX_TABLE_BYTES,
     MAX_UNQUESTIONED_BYTES,
 )
 from birdplay.tasks import layout
@@ -56,7 +57,7 @@ class Scratch:
 
     def __init__(self, folder: Path, cancel: threading.Event | None = None) -> None:
         self._folder = folder
-        self._cancel = cancel or threading.Event()
+        self.cancel = cancel or threading.Event()
         self._unpacked = 0
         self._origins: dict[str, str] = {}
 
@@ -67,7 +68,7 @@ class Scratch:
         return path
 
     def stop_if_cancelled(self) -> None:
-        if self._cancel.is_set():
+        if self.cancel.is_set():
             raise CancelledError
 
     def retold(self, message: str) -> str:
@@ -107,6 +108,10 @@ class Scratch:
         for each in members:
             if each.filename.lower().endswith(".sql") and each.file_size > MAX_DUMP_BYTES:
                 raise _too_large(f"{path}, {each.filename}")
+            is_table = each.filename.lower().endswith((".csv", ".tsv", ".parquet"))
+            if is_table and each.file_size > MAX_TABLE_BYTES:
+                problem = f"{each.filename} is over the limit of {MAX_TABLE_BYTES >> 20:,} MiB."
+                raise FileError(path, problem)
         self._reserve(path, size)
 
     def _reserve(self, path: Path, size: int) -> None:

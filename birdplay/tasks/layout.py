@@ -145,6 +145,7 @@ def dumps_in(place: Path | None, *, mixed: bool = False) -> tuple[Path, ...]:
         return (place,)  # pg_dump's directory format.
     paths = [place] if place and place.is_file() else list(entries(place).values())
     plain = [path for path in paths if path.suffix.lower() == ".sql"]
+    paths = [path for path in paths if not path.name.lower().endswith((".csv.gz", ".tsv.gz"))]
     stems = {path.name.split(".")[0] for path in plain}
     packed = [
         path

@@ -1,7 +1,6 @@
 """What a reader is, what it is given, and what a dataset's reader gives back."""
 
 import re
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -54,7 +53,6 @@ class Request:
     name: str = "database"
     """The dataset's."""
     choices: Choices = field(default_factory=Choices)
-    cancel: threading.Event = field(default_factory=threading.Event)
 
     @property
     def database_name(self) -> str:

@@ -16,7 +16,7 @@ class Spreadsheets:
         from birdplay.importing.sheets.database import opened  # DuckDB is slow to import.
 
         assert request.path
-        with opened(request.path, request.choices, request.scratch, request.cancel) as database:
+        with opened(request.path, request.choices, request.scratch) as database:
             dumps = database.write(request.scratch.place("dump", f"{request.path} (as SQL)"))
         source = Source([DatabaseFiles(request.name, dumps)])
         source.task_file.warnings += database.warnings
@@ -26,5 +26,5 @@ class Spreadsheets:
         from birdplay.importing.sheets.database import opened
 
         assert request.path
-        with opened(request.path, request.choices, request.scratch, request.cancel) as database:
+        with opened(request.path, request.choices, request.scratch) as database:
             return database.preview()

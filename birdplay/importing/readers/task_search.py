@@ -4,6 +4,7 @@ from pathlib import Path
 
 from birdplay.errors import FileError
 from birdplay.importing.readers.reader import Request, is_json
+from birdplay.importing.sheets.files import is_spreadsheet
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.task_file import TaskFile
@@ -20,7 +21,8 @@ def tasks_file(request: Request) -> Path | None:
     if request.tasks or not request.path:
         return request.tasks
     if request.file:
-        return request.file if is_json(request.file) else None
+        is_tasks = is_json(request.file) and not is_spreadsheet(request.file)
+        return request.file if is_tasks else None
     folder = folder_of(request)
     present = layout.entries(folder)
     stems = list(_QUESTION_FILES)

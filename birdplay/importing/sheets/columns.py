@@ -15,6 +15,7 @@ from birdplay.importing.sheets.names import distinct, sql_name
 from birdplay.importing.sheets.numbers import numbers
 from birdplay.importing.sheets.plan import TYPES, Choices
 from birdplay.importing.sheets.spelling import (
+    GUARDED_CODE,
     NO_TEXT,
     NO_VALUE,
     SPACES,
@@ -29,6 +30,7 @@ from birdplay.options import DATES, DECIMAL
 
 _SAMPLE_ROWS = 300
 _COUNTEREXAMPLES = 50
+_GLANCED = 10
 _TESTS_AT_ONCE = 40
 """DuckDB's memory grows with the square of the filters in one query."""
 _CODE = re.compile(
@@ -84,7 +86,8 @@ class Column:
         raw = f"c{self.place}"
         if self.is_as_stated:
             return raw
-        if self.type == "text" or len(self.spellings) > 1:
+        is_text = self.type == "text" and self.spellings != [GUARDED_CODE]
+        if is_text or len(self.spellings) > 1:
             return f"""(CASE WHEN {raw} IN {listed(NO_TEXT)} THEN NULL WHEN {raw} >= '!' THEN {raw}
                 WHEN {trimmed(raw)} <> '' THEN {raw} END)"""
         return self.spellings[0].convert(self.cell) if self.spellings else "NULL::text"
@@ -95,6 +98,7 @@ class Column:
         found = (
             (dates(values, "date") if is_date else [])
             or booleans(values, wanted)
+            or [GUARDED_CODE] * (not wanted and fits(GUARDED_CODE.pattern, values))
             or numbers(values, wanted, bool(_CODE.search(self.name)))
             or dates(values, wanted)
         )
@@ -127,6 +131,8 @@ class Column:
             return None
         if self.impossible:
             return min(self.impossible)
+        if not self.wanted and not any(self.read([value]) for value in values[:_GLANCED]):
+            return None
         types = {v: next((each.type for each in self.read([v])), None) for v in values}
         odd = [value for value, type_ in types.items() if type_ in (None, "text")]
         are_codes = "bigint" in types.values() and any(map(_CODE_VALUE.fullmatch, odd))
@@ -198,7 +204,8 @@ class Table:
         option, given = (DATES, choices.dates) if "dmy" in ways else (DECIMAL, choices.decimal)
         shown = proven & ways.keys()
         # Whoever separates cells with commas does not set off thousands with points.
-        if not shown and self.grid.is_comma_separated and "." in "".join(column.values):
+        is_plain = fits(r"[-+0-9.]+", column.values)
+        if not shown and self.grid.is_comma_separated and is_plain:
             shown = {way for way in ways if way == "point"}
         if way := given or (shown.pop() if len(shown) == 1 else None):
             column.spellings = [ways[way]]
@@ -224,6 +231,9 @@ class Table:
     def _warn(self, column: Column) -> None:
         grid, full_name = self.grid, f"{self.name}.{column.name}"
         grid.warnings += [f"{full_name} {s.warning}" for s in column.spellings[:1] if s.warning]
+        if not (column.cells or column.stated) and any(each.cells for each in self.columns):
+            why = " A formula has none until a spreadsheet saves it." * bool(grid.origin.sheet)
+            grid.warnings.append(f"{full_name} has no values.{why}")
         if (odd := column.odd_value()) is None:
             return
         line, shown = grid.line_of(column.place, odd), literal(odd[:60])

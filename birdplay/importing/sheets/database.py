@@ -1,7 +1,6 @@
 """The tables of some spreadsheets: named, typed, previewed and written as one database."""
 
 import re
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,13 +13,13 @@ from birdplay.importing.sheets import dump
 from birdplay.importing.sheets.columns import Table
 from birdplay.importing.sheets.engine import started
 from birdplay.importing.sheets.files import spreadsheets_in
-from birdplay.importing.sheets.grid import Grid
+from birdplay.importing.sheets.grid import Grid, too_large
 from birdplay.importing.sheets.grids import grids_of
 from birdplay.importing.sheets.keys import accepted_keys, suggested_keys
 from birdplay.importing.sheets.names import distinct, sql_name
 from birdplay.importing.sheets.plan import Choices, ColumnPreview, Preview, TablePreview
 from birdplay.importing.unpacking import Scratch
-from birdplay.settings import MAX_TABLES
+from birdplay.settings import MAX_TABLE_BYTES, MAX_TABLES
 
 _SHOWN_ROWS = 5
 _UNNAMED_SHEET = re.compile(r"(?i)(sheet|tabelle|feuil(le)?|hoja|foglio|blad|planilha|лист) ?1?")
@@ -74,15 +73,19 @@ class Database:
 
 
 @contextmanager
-def opened(
-    path: Path, choices: Choices, scratch: Scratch, cancel: threading.Event
-) -> Iterator[Database]:
+def opened(path: Path, choices: Choices, scratch: Scratch) -> Iterator[Database]:
     too_many = FileError(path, f"it holds more than the limit of {MAX_TABLES} tables.")
     files = list(islice(spreadsheets_in(path), MAX_TABLES + 1))
     if len(files) > MAX_TABLES:
         raise too_many
+    for file in files:
+        is_packed = file.suffix.lower() == ".gz"
+        if file.stat().st_size > MAX_TABLE_BYTES or (
+            is_packed and not scratch.fits_unpacked(file, MAX_TABLE_BYTES)
+        ):
+            raise too_large(file)
     database, grids = Database(choices), []
-    with started(scratch.place("tables"), cancel) as engine:
+    with started(scratch.place("tables"), scratch.cancel) as engine:
         for file in files:
             found = list(grids_of(engine, file))
             database.warnings += [f"{file.name} is empty, and was left out."] * (not found)

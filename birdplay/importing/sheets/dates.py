@@ -28,6 +28,7 @@ _AFTER = {
     "timestamp": f"(?:{_BETWEEN}{_CLOCK})?",
     "timestamptz": f"(?:{_BETWEEN}{_CLOCK}(?:{_ZONE})?)?",
 }
+_MAY_BE_ONE = re.compile(r"^[0-9]+$|[0-9][^0-9]+[0-9]")
 _TIMES = {"time": _CLOCK, "interval": r"-?[0-9]{1,6}:[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?"}
 
 
@@ -48,7 +49,6 @@ _SERIAL = Spelling(
 _ISO = _Form(f"{_YEAR}-([01][0-9])-([0-3][0-9])", "%Y-%m-%d")
 
 
-@cache
 def _forms(is_wanted: bool) -> list[_Form]:
     forms = [
         _ISO,
@@ -72,8 +72,16 @@ def _forms(is_wanted: bool) -> list[_Form]:
     return forms + [_Form(f"{_YEAR}([01][0-9])([0-3][0-9])", "%Y %m %d")] * is_wanted
 
 
+@cache
+def _compiled(way: str, after: str, is_wanted: bool) -> list[tuple[_Form, re.Pattern[str]]]:
+    forms = (form for form in _forms(is_wanted) if form.way in (None, way))
+    return [(form, re.compile(form.pattern + after)) for form in forms]
+
+
 def dates(values: Collection[str], wanted: str | None) -> list[Spelling]:
     """One for each order of day and month that fits."""
+    if not all(map(_MAY_BE_ONE.search, values)):  # It saves compiling many patterns.
+        return []
     for type_, pattern in _TIMES.items():
         if wanted in (None, type_) and fits(pattern, values):
             return [Spelling(type_, pattern)]
@@ -91,14 +99,10 @@ def dates(values: Collection[str], wanted: str | None) -> list[Spelling]:
 def _in(
     way: str, values: Collection[str], type_: str, after: str, wanted: str | None
 ) -> Iterator[Spelling]:
-    known = {
-        form: re.compile(form.pattern + after)
-        for form in _forms(bool(wanted))
-        if form.way in (None, way)
-    }
+    known = _compiled(way, after, bool(wanted))
     used: list[_Form] = []
     for value in values:
-        form = next((form for form in (*used, *known) if known[form].fullmatch(value)), None)
+        form = next((form for form, pattern in known if pattern.fullmatch(value)), None)
         if not form:
             return
         used += [form] * (form not in used)

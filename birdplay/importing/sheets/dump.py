@@ -8,8 +8,8 @@ import duckdb
 from birdplay.db.catalog import literal, quoted
 from birdplay.db.loader import LAST_PREFIX
 from birdplay.importing.sheets.columns import Column, Table
+from birdplay.importing.sheets.grid import too_large
 from birdplay.importing.sheets.plan import Key
-from birdplay.importing.sheets.utf8 import too_large
 from birdplay.settings import MAX_TABLE_BYTES
 
 PART_BYTES = 8 << 20

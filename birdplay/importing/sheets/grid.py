@@ -8,9 +8,13 @@ from typing import Any
 
 import duckdb
 
-from birdplay.errors import InputError
+from birdplay.errors import FileError, InputError
 from birdplay.importing.sheets.engine import Engine
-from birdplay.settings import MAX_COLUMNS
+from birdplay.settings import MAX_COLUMNS, MAX_TABLE_BYTES
+
+
+def too_large(path: Path) -> FileError:
+    return FileError(path, f"its table is over the limit of {MAX_TABLE_BYTES >> 20:,} MiB.")
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from birdplay.importing.sheets.delimited import Delimited
 from birdplay.importing.sheets.dialect import Dialect
 from birdplay.importing.sheets.engine import Engine
 from birdplay.importing.sheets.files import is_parquet
-from birdplay.importing.sheets.grid import Grid, Origin
+from birdplay.importing.sheets.grid import Grid, Origin, too_large
 from birdplay.importing.sheets.parquet import Parquet
-from birdplay.importing.sheets.utf8 import copy_as_utf8, too_large
+from birdplay.importing.sheets.utf8 import copy_as_utf8
 from birdplay.importing.sheets.workbook import Cell, is_workbook, read_sheets
 from birdplay.importing.unpacking import head
 from birdplay.settings import MAX_TABLE_BYTES

@@ -82,6 +82,8 @@ def _are_titles(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     is_apart = row.first_line > above[-1].last_line + 1
     if len(row.filled) < widest + (not is_apart) or widest > 2 < len(others):
         return False
+    if widest > 1 and len(others) > 2 and _typed(others[1:]):
+        return False  # They are a table of their own.
     is_words = not any(map(_kind, row.filled.values()))
     named = [n for n in _typed(below) if n in row.filled and not _kind(row.filled[n])]
     named = [n for n in named if row.filled[n].lower() not in NO_VALUE]

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from birdplay.db.catalog import literal, quoted
-from birdplay.importing.sheets.grid import Grid
+from birdplay.importing.sheets.grid import Grid, too_large
 from birdplay.importing.sheets.spelling import SPACES, trimmed
-from birdplay.importing.sheets.utf8 import too_large
 from birdplay.settings import MAX_TABLE_BYTES
 
 _TYPES = {
@@ -32,8 +31,6 @@ _CELLS = {
 @dataclass
 class Parquet(Grid):
     def find_table(self, path: Path) -> None:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise too_large(path)
         file = literal(str(shutil.copyfile(path, self.engine.place())))
         source = f"read_parquet({file}, hive_partitioning = false)"
         described = self.run(f"SELECT column_name, column_type FROM (DESCRIBE FROM {source})")

@@ -37,6 +37,10 @@ class Spelling:
     warning: str = ""
 
 
+GUARDED_CODE = Spelling("text", '="[-+0-9A-Za-z ]*"', """nullif(trim({}, '="'), '')""".format)
+"""As programs write a code, so that Excel keeps its zeros."""
+
+
 def fits(pattern: str, values: Collection[str]) -> bool:
     return all(map(re.compile(pattern).fullmatch, values))
 

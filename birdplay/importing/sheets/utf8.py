@@ -2,35 +2,25 @@
 
 import gzip
 import io
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, cast
 
 from birdplay.errors import FileError
-from birdplay.settings import MAX_TABLE_BYTES
 from birdplay.tasks.textfiles import encoding_of, encoding_warnings, is_mostly_utf8
 
 _CHUNK = 1 << 20
 _EVIDENCE = 1 << 15
 
 
-def too_large(path: Path) -> FileError:
-    return FileError(path, f"its table is over the limit of {MAX_TABLE_BYTES >> 20:,} MiB.")
-
-
 def copy_as_utf8(path: Path, copy: Path, check: Callable[[], None]) -> list[str]:
     """Gives a warning if the encoding was a guess. `check` may raise to stop it."""
     try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise too_large(path)
         evidence = _evidence(path)
         encoding = encoding_of(evidence) if evidence else "utf-8"
         if not encoding.startswith("utf") and is_mostly_utf8(evidence):
             encoding = "utf-8"  # So that the stray byte is refused, and the rest is not garbled.
         _copy(path, encoding, copy, check)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise FileError(path, f"cannot be unpacked ({error}).") from None
     except PermissionError as error:
         raise FileError(path, f"cannot be read ({error.strerror}).") from None
     return list(encoding_warnings(path, evidence))
@@ -48,8 +38,6 @@ def _evidence(path: Path) -> bytes:
             return start
         file.seek(0)
         while len(found) < _EVIDENCE and (chunk := file.read(_EVIDENCE) + file.readline(_CHUNK)):
-            if file.tell() > MAX_TABLE_BYTES:
-                raise too_large(path)
             if not chunk.isascii():
                 found += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
     return found
@@ -61,7 +49,7 @@ def _copy(path: Path, encoding: str, copy: Path, check: Callable[[], None]) -> N
             text.reconfigure(errors="surrogateescape")
         while chunk := text.read(_CHUNK):
             check()
-            chunk = chunk.replace("\ufeff", "")
+            chunk = chunk.replace("\ufeff", "").replace("\x1a", "")  # The second ends a DOS file.
             try:
                 data, fault = chunk.encode(), chunk.find("\0")
                 problem = "this is not a text file."
@@ -74,5 +62,3 @@ def _copy(path: Path, encoding: str, copy: Path, check: Callable[[], None]) -> N
                 with copy.open("rb") as lines:
                     raise FileError(path, problem, sum(1 for _ in lines))
             out.write(data)
-            if out.tell() > MAX_TABLE_BYTES:
-                raise too_large(path)

@@ -105,6 +105,8 @@ def _scan(path: Path) -> dict[str, dict[int, int]]:
         styles = _padding_styles(archive)
         found: dict[str, dict[int, int]] = {}
         for name, member in _members(archive).items():
+            if member not in archive.namelist():
+                continue
             found[name], width, height = {}, 0, 0
             for text in _pieces(archive, member):
                 width = max([width, *map(_column, set(re.findall(_LETTERS, text)))])

@@ -122,7 +122,6 @@ class Datasets:
                     time_zone=time_zone,
                     name=name,
                     choices=Choices(dates, decimal, types or {}, keys),
-                    cancel=cancel or threading.Event(),
                 )
                 source = read_source(request, runtime.settings)
                 importer = Importer(

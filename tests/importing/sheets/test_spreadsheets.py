@@ -117,7 +117,9 @@ def test_a_spreadsheet_is_the_data_of_tasks_that_name_it(workspace, tmp_path, na
 def test_a_large_table_is_kept_in_parts_that_lose_no_row(workspace, tmp_path, name, monkeypatch):
     monkeypatch.setattr(f"{SHEETS}.dump.PART_BYTES", 100)
     text = "n,note\n" + "".join(f'{n},"a\nb"\n' for n in range(200))
-    workspace.import_dataset(write(tmp_path, {"log.csv.gz": gzip.compress(text.encode())}), name)
+    workspace.import_dataset(
+        write(tmp_path, {"log.csv.gz": gzip.compress(text.encode())}).parent, name
+    )
     assert len(workspace.dataset(name).databases[0].dumps) > 10
     assert rows(workspace, name, "TABLE log") == [[str(n), "a\nb"] for n in range(200)]
 
@@ -198,7 +200,7 @@ def test_files_of_one_name_are_told_apart_and_other_tables_left_out(workspace, t
 
 
 def test_a_correction_takes_what_would_not_be_assumed(workspace, tmp_path):
-    path = write(tmp_path, {"t.csv": "a,b,c,d\n007,1,1.50,45730\n8,0,2,45731\n"})
+    path = write(tmp_path, {"t.csv": "[a],[b],[c],[d]\n007,1,1.50,45730\n8,0,2,45731\n"})
     assert types(workspace.preview_import(path)) == ["text", "bigint", "numeric", "bigint"]
     wanted = {"t.a": "bigint", "T.b": "boolean", "t.c": "text", "t.d": "date"}
     preview = workspace.preview_import(path, types=wanted)
@@ -219,6 +221,8 @@ REFUSALS = {
     "an open quote": (f'a,b\n{MANY}1,"x\n2,y\n', {}, 'line 5002: a cell begins with "'),
     "a stray byte": ("a,b\né,ü\nñ,ö\n".encode() + b"\xe9,1\n", {}, "line 4: the text is not in utf-8"),
     "a NUL": (f"a,b\n{MANY}\0", {}, "line 5002: this is not a text file"),
+    "two tables": ("a,b\n1,2\n3,4\n\nx,y,z\n1,2,3\n", {}, "line 5: it has 3 cells"),
+    "euros in thousands": ("a,b\n1.234 €,x\n", {}, "1.234 € in a may have a decimal mark"),
     "nothing": ("\n,,\n", {}, "the file is empty"),
     "a web page": ("<html><table>", {}, "this is a web page"),
     "predictions": ("id,gold_sql,predicted_sql\n0,SELECT a FROM t,SELECT b FROM t\n", {}, "holds predictions"),
@@ -273,7 +277,13 @@ def test_what_is_past_a_limit_is_refused(workspace, tmp_path, name, monkeypatch)
         workspace.import_dataset(
             write(tmp_path / "many", {f"{n}.csv": "a" for n in range(201)}), name
         )
-    monkeypatch.setattr(f"{SHEETS}.utf8.MAX_TABLE_BYTES", 1000)
+    monkeypatch.setattr("birdplay.importing.unpacking.MAX_TABLE_BYTES", 0)
+    with pytest.raises(InputError, match=r"many\.zip: \d+\.csv is over the limit"):
+        workspace.import_dataset(shutil.make_archive(tmp_path / "many", "zip", tmp_path / "many"))
+    monkeypatch.setattr(f"{SHEETS}.dump.MAX_TABLE_BYTES", 10)
+    with pytest.raises(InputError, match="its table is over the limit"):
+        workspace.import_dataset(write(tmp_path, {"a.csv": "a\n" + "1\n" * 9}), name)
+    monkeypatch.setattr(f"{SHEETS}.database.MAX_TABLE_BYTES", 1000)
     with pytest.raises(InputError, match="its table is over the limit"):
         workspace.import_dataset(write(tmp_path, {"a.csv.gz": gzip.compress(b"1\n" * 999)}), name)
 
