@@ -1,5 +1,6 @@
 """Merge gold into a dataset that was imported without it, or refuse it whole."""
 
+import re
 import threading
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,10 @@ from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some, unmatched_warnings
 from birdplay.tasks.textfiles import Record, encoding_warnings
 
+_HAS_NO_PLAN = re.compile(
+    r"(create|alter|drop|do|call|grant|revoke|comment|truncate|refresh|copy|set|show|pragma"
+    r"|explain|analyze|vacuum|reindex|cluster|begin|lock|prepare)\b"
+)
 _BROKEN_SHARE = 0.25
 """A published set has a few broken golds. With more than this, they are for another database."""
 
@@ -164,7 +169,7 @@ class GoldMerge:
         cancel: threading.Event | None,
     ) -> list[str]:
         """Each query is planned and not run, so this is quick however slow the gold is."""
-        queries = [task for task in tasks if self._is_one_query(task)]
+        queries = [task for task in tasks if self._has_a_plan(task)]
         errors = zip(queries, for_each(queries, self._error, on_progress, cancel), strict=True)
         if not (failed := [(task, error) for task, error in errors if error]):
             return []
@@ -181,11 +186,11 @@ class GoldMerge:
             )
         return [f"Gold that cannot run on {engine}: {some(names)}. {first}"]
 
-    def _is_one_query(self, task: Task) -> bool:
+    def _has_a_plan(self, task: Task) -> bool:
         if not (database := self.dataset.find_database(task.selected_database)):
             return False
         statements = [each for sql in task.sol_sql for each in lexer.split(sql, database.dialect)]
-        return len(statements) == 1 and statements[0].outline.startswith(("select", "with"))
+        return len(statements) == 1 and not _HAS_NO_PLAN.match(statements[0].outline)
 
     def _error(self, task: Task, cancel: threading.Event) -> str | None:
         setup = PhaseSetup.first(self.dataset.database(task.selected_database), task)

@@ -59,6 +59,8 @@ function patch(old, fresh) {
     if (identity(was) !== identity(node) || relisted) return was.replaceWith(node);
     if (!node.attributes) return was.data === node.data || (was.data = node.data);
     if (node.matches(FIELDS)) return patchField(was, node);
+    if (was.asDrawn && was.asDrawn === node.outerHTML) return; // A grid that has only been sorted.
+    delete was.asDrawn;
     for (const { name } of [...was.attributes]) if (name !== "open" && !node.hasAttribute(name)) was.removeAttribute(name);
     for (const { name, value } of node.attributes) if (was.getAttribute(name) !== value) was.setAttribute(name, value);
     patch(was, node);

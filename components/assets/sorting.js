@@ -82,7 +82,9 @@ function told(header, direction, part) {
 
 function sort(frame, header, direction) {
   const body = frame.querySelector("tbody");
-  const rows = (body.asItCame ??= [...body.rows]);
+  // The Annotate page writes new results into the old elements, unless they are as they were drawn.
+  if (!frame.querySelector("th[aria-sort]")) Object.assign(frame, { rows: [...body.rows], asDrawn: frame.outerHTML });
+  const { rows } = frame;
   const on = direction !== "none";
   body.append(...(on ? sorted(rows, header, direction === "ascending" ? 1 : -1) : rows));
   frame.querySelector("th[aria-sort]")?.removeAttribute("aria-sort");

@@ -31,7 +31,8 @@ def vote_panel(trees: Trees, tree: Tree, slow: Slow | None, revision: int) -> No
         return
     unjudged, judgement = trees.why_unjudged(tree), None
     if slow and not unjudged:
-        given = slow.get("Asking the gold…", (tree.id, revision), partial(trees.judge, tree))
+        basis = tree.id, revision, trees.gold_version(tree)
+        given = slow.get("Asking the gold…", basis, partial(trees.judge, tree))
         unjudged, judgement = (
             (str(given), None) if isinstance(given, BirdplayError) else (None, given)
         )

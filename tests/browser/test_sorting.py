@@ -1,4 +1,5 @@
 from tests.browser.expectations import expect
+from tests.browser.test_annotate import field, view
 from tests.browser.test_data_pages import run
 from tests.support import task
 
@@ -60,3 +61,21 @@ def test_a_page_of_differences_sorts_by_what_was_submitted(player, workspace, ad
     submitted = page.locator(".bp-aligned td.differs del")
     expect(submitted).to_have_text([*map(str, range(100, 199)), "NULL"])
     expect(page.locator(".bp-sorted")).to_contain_text("Only the rows on this page are sorted.")
+
+
+def test_a_sort_outlasts_a_redraw_of_the_annotate_page_but_not_a_new_result(player, add_sqlite):
+    page = player.page
+    page.goto(f"{player.app.url}/Annotate?dataset={add_sqlite(task())}&task=t1&as=Ann")
+    names, header = page.locator(".bp-grid td:not(.row)"), page.locator(".bp-sort").first
+    view(player, "Write")
+    header.click(click_count=2)
+    expect(names).to_have_text(["cherry", "Banana", "apple"])
+    field(player, "Clear request").fill("List the names.")
+    player.sees("Saved as Ann")
+    expect(names).to_have_text(["cherry", "Banana", "apple"])
+    field(player, "Gold SQL").fill("SELECT 4 - id AS n FROM items")
+    expect(names).to_have_text(["3", "2", "1"])
+    header.click()
+    expect(names).to_have_text(["1", "2", "3"])
+    player.button("Undo the sort").click()
+    expect(names).to_have_text(["3", "2", "1"])

@@ -106,8 +106,10 @@ def test_other_gold_is_replaced_only_on_request(workspace, add_sqlite, add):
     assert add(name, gold(sql=f"{NAMES};\r\n")).unchanged == 1
     assert add(name, gold(sql=PRICES), replace=True).replaced == ["t1"]
     assert workspace.task(name, "t1").gold == [PRICES]
-    session.act("submit_sql", sql=NAMES)
-    assert session.view().state.reward == 0.7
+    later = workspace.start_session(name, "t1")
+    for each in (session, later):
+        each.act("submit_sql", sql=NAMES)
+    assert [each.view().state.reward for each in (session, later)] == [0.7, 0]
 
 
 @pytest.mark.parametrize(
@@ -120,6 +122,7 @@ def test_other_gold_is_replaced_only_on_request(workspace, add_sqlite, add):
         (json.dumps(gold("nobody")), "another set's gold"),
         (json.dumps(task("t2", None)), "public file of tasks"),
         (json.dumps(gold("t2", "SELECT price::int FROM items")), "on SQLite.*another engine"),
+        (json.dumps(gold("t2", "withheld")), "1 of its 1 new queries cannot run"),
         (f"{NAMES}\tshop\n", "1 lines for 3 questions"),
     ],
 )
@@ -176,6 +179,15 @@ def test_bird_sqls_gold_comes_as_lines_or_as_questions(workspace, tmp_path, name
     (file := tmp_path / "answers").write_text(lines if as_lines else whole)
     assert workspace.add_gold(name, file).merged == 2
     assert [workspace.task(name, each).gold for each in ("7", "7-2")] == [[NAMES], [PRICES]]
+
+
+def test_an_import_takes_its_gold_zipped_too(workspace, tmp_path, name):
+    with zipfile.ZipFile(file := tmp_path / "mail.zip", "w") as archive:
+        archive.writestr("gold.jsonl", json.dumps(gold()))
+    workspace.import_dataset(
+        write_sqlite_dataset(tmp_path / "in", [task(gold=None)]), name, gold=file
+    )
+    assert workspace.task(name, "t1").gold == [NAMES]
 
 
 def test_the_demo_takes_no_gold(add):

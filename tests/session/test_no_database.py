@@ -50,6 +50,8 @@ def test_descriptions_are_kept_and_the_session_plays_on_once_the_dumps_come(
     assert json.loads(session.act("get_all_external_knowledge_names").observation) == ["Fruit"]
     with pytest.raises(InputError, match="automatic agent has nothing to work on"):
         workspace.start_session(name, "t1", agent="oracle")
+    workspace.export_dataset(name, tmp_path / "out" / "set")
+    assert (tmp_path / "out" / "set" / "shop" / "shop_kb.jsonl").read_text().count("Fruit") == 1
     workspace.remove_dataset(name)
     workspace.import_dataset(whole, name)
     session.act("submit_sql", sql="SELECT name FROM items")

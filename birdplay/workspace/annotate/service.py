@@ -243,7 +243,7 @@ class Annotations:
     def _overlay(self) -> Overlay:
         library, name = self._services.library, self.dataset.name
         if library.open(name).digest != self._whole.digest:
-            raise InputError(f"Another dataset has been imported as {name}. Open it again.")
+            raise InputError(f"{name} has gained gold, or been imported anew. Open it again.")
         return Overlay(self._services.store, self.dataset, library.folder(name), self.id)
 
 

@@ -179,6 +179,10 @@ class Trees(TreeRecords):
             return str(error)
         return obstacles[0].explanation if obstacles else None
 
+    def gold_version(self, tree: Tree) -> str:
+        """It changes with the gold, so that no page keeps a judgement by gold that was replaced."""
+        return self._services.library.open(tree.problem.dataset).digest
+
     def judge(self, tree: Tree, cancel: _Cancel = None) -> Judgement:
         """Which of its candidates the gold accepts. The search itself never learns of it."""
         if reason := self.why_unjudged(tree):
