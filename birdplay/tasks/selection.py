@@ -19,6 +19,12 @@ class Selection:
     difficulties: Sequence[str] | None = None
     limit: int | None = None
 
+    def __post_init__(self) -> None:
+        """One name in place of a list would be read letter by letter."""
+        for name, value in vars(self).items():
+            if isinstance(value, str):
+                object.__setattr__(self, name, [value])
+
     def of(self, dataset: Dataset) -> list[Task]:
         named = dataset.tasks if self.tasks is None else map(dataset.task, self.tasks)
         tasks = list({task.key: task for task in named}.values())

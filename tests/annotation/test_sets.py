@@ -102,7 +102,7 @@ def test_a_new_version_can_take_the_old_one_s_work_and_give_it_up(workspace, rep
 def test_what_was_opened_on_the_old_dataset_cannot_write_to_the_new(replace):
     old = replace(cheap())
     replace(cheap(amb_user_query="Who?"))
-    with pytest.raises(InputError, match="Another dataset"):
+    with pytest.raises(InputError, match="been imported anew"):
         old.editor("t1", "Ada")
 
 

@@ -34,7 +34,7 @@ def test_the_list_is_the_same_in_python_and_gives_no_gold_away(workspace):
 
 def test_the_list_takes_the_subsets_of_a_run(workspace):
     found = listed(workspace, "demo", "--database", "CAFE", "--category", "management")
-    own = workspace.tasks("demo", databases=["cafe"], categories=["Management"])
+    own = workspace.tasks("demo", databases=["cafe"], categories="Management")
     assert [each["task"] for each in found] == [each.task for each in own] and len(own) == 2
     found = listed(workspace, "demo", "--tasks", "cafe_3, cafe_2", "--limit", "1")
     assert [each["task"] for each in found] == ["cafe_3"]
