@@ -2,7 +2,8 @@
 
 They give psql only the `<table>.sql` files of a fixed list, once each and in a fixed order, and go
 on after errors. Dumps that are those files stay as they are. Any other database goes whole into the
-first of them, where no order can go wrong, and the rest only say so.
+first of them, where no order can go wrong, and the rest only say so. If it had to be dumped anew
+for that, its own dumps go along, because sessions and runs know a database by their digest.
 """
 
 import codecs
@@ -15,13 +16,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from birdplay.importing.unpacking import Scratch, head
-from birdplay.tasks.dataset import Database
+from birdplay.tasks import layout
+from birdplay.tasks.dataset import Database, digest_files
 
 if TYPE_CHECKING:
     from birdplay.db.sandboxes import Sandboxes
 
 LOAD_SCRIPT = "load_databases.sh"
 PLACEHOLDER = b"-- This table and its rows are in the one large file of this folder.\n"
+_ORIGINALS = "original_dumps"
 _DUMP_SECONDS = 3600
 _CHUNK = 1 << 22
 _TABLE = re.compile(r'(?im)^CREATE TABLE (?:"?\w+"?\.)?"?(\w[\w -]*?)"?\s*\(')
@@ -44,6 +47,8 @@ class Dumps:
         self._scratch = scratch
         self._sandboxes = sandboxes
         self._whole: dict[tuple[str, str], Path] = {}
+        self.originals: dict[str, Path] = {}
+        """The dumps of the databases that were dumped anew, by their paths in the export."""
 
     def of(self, database: Database) -> dict[str, Path | bytes]:
         """Each file by its name without `.sql`, in the order of loading."""
@@ -73,6 +78,7 @@ class Dumps:
             # The official server is PostgreSQL 14, which lacks this setting.
             file.write(plain.read(4096).replace(b"SET transaction_timeout = 0;\n", b""))
             shutil.copyfileobj(plain, file)
+        self.originals |= {f"{_originals_of(archive)}/{e.name}": e for e in database.dumps}
         return archive
 
 
@@ -83,9 +89,18 @@ def load_script(databases: Iterable[tuple[Database, Iterable[str]]]) -> bytes:
     return "".join([start, *(f'  "$step" {line}\n' for line in lines), "done\n"]).encode()
 
 
-def is_placeholder(dump: Path) -> bool:
-    """An import leaves those out, so that an export comes back with the dumps that it had."""
-    return dump.is_file() and head(dump) == PLACEHOLDER
+def before_export(dumps: tuple[Path, ...]) -> tuple[Path, ...]:
+    """An export comes back with the dumps that it had, unless somebody has edited it."""
+    dumps = tuple(each for each in dumps if each.is_dir() or head(each) != PLACEHOLDER)
+    if len(dumps) == 1 and dumps[0].is_file():
+        export = dumps[0].parent.parent.parent
+        if (export / _ORIGINALS).is_dir():
+            return layout.dumps_in(export / _originals_of(dumps[0])) or dumps
+    return dumps
+
+
+def _originals_of(dump: Path) -> str:
+    return f"{_ORIGINALS}/{digest_files([dump])[:16]}"
 
 
 @cache

@@ -61,7 +61,7 @@ class OfficialLayout:
                 files |= {f"{place}/{name}.sql": content for name, content in own.items()}
             if loaded:
                 files[LOAD_SCRIPT] = load_script(loaded)
-            yield files | dict(self.edited)
+            yield files | dumps.originals | dict(self.edited)
 
 
 def _descriptions(folder: Path, database: Database) -> dict[str, bytes]:

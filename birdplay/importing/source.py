@@ -1,6 +1,5 @@
 """Have a dataset read and check it, before anything is written to the home."""
 
-import itertools
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from birdplay.errors import FileError, InputError
 from birdplay.grading.rules.registry import why_unknown
 from birdplay.importing import gold_file, sqlite_dumps
 from birdplay.importing.dialects import dialect_of
-from birdplay.importing.official_dumps import is_placeholder
+from birdplay.importing.official_dumps import before_export
 from birdplay.importing.readers.live_server import with_data_from_server
 from birdplay.importing.readers.reader import Request, Source, is_json, name_of
 from birdplay.importing.readers.registry import DATASET_READERS, read, reader_for
@@ -49,10 +48,7 @@ def read_source(request: Request, settings: Settings | None = None) -> Source:
         task_file.warnings += encoding_warnings(text)
     if request.server and (request.path or request.tasks):
         source = with_data_from_server(source, request)
-    present = [
-        replace(files, dumps=tuple(itertools.filterfalse(is_placeholder, files.dumps)))
-        for files in source.databases
-    ]
+    present = [replace(files, dumps=before_export(files.dumps)) for files in source.databases]
     present = [files for files in present if files.data]
     if dumps and not present:
         example = f"{source.databases[0].name}{layout.TEMPLATE_SUFFIX}"

@@ -102,6 +102,23 @@ def test_any_database_loads_by_its_script(workspace, add_dataset, load, tmp_path
         assert load.rows(database, "SELECT count(*), sum(price)::int FROM items") == [(3, 7)]
 
 
+def test_an_export_comes_back_as_the_same_dataset_unless_it_was_edited(
+    workspace, add_dataset, name, tmp_path
+):
+    dumps = {"a.sql": SHOP, "b.sql": "CREATE TABLE extra (n int);"}
+    first = add_dataset(task(), dumps=dumps)
+    digest, session = workspace.dataset(first).digest, workspace.start_session(first, "t1")
+    workspace.export_dataset(first, out := tmp_path / "out")
+    workspace.remove_dataset(first)
+    workspace.import_dataset(out, first)
+    assert workspace.dataset(first).digest == digest
+    assert "3" in workspace.session(session.id).act("execute_sql", sql="SELECT 1 + 2").observation
+    whole = max(dumps_of(out, "shop").values(), key=lambda each: each.stat().st_size)
+    whole.write_text(f"{whole.read_text('utf-8')}INSERT INTO public.extra VALUES (7);", "utf-8")
+    workspace.import_dataset(out, edited := f"{name}-edited")
+    assert list(workspace.sql(edited, "shop", "TABLE extra").rows) == [("7",)]
+
+
 def test_a_renamed_official_database_is_in_the_files_of_its_old_names(
     workspace, alien, data, load, name, tmp_path
 ):
