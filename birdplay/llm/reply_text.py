@@ -27,10 +27,17 @@ _FENCE = re.compile(
     _ANY_CASE,
 )
 _SPAN = re.compile(r"`([^`]+)`")
+_QUERY = re.compile(r"select\s.*\bfrom\s", _ANY_CASE)
 _OBJECT = re.compile(r"(?:```(?:json)?\s*)?(\{.*\})\s*(?:```)?", _ANY_CASE)
 _TAGGED = re.compile(r"<(sql|answer)>((?:(?!<\1>).)*?)</\1>", _ANY_CASE)
 _AFTER_PROSE = re.compile(
-    rf"(?:^|(?<=:))[ \t]*(?:(?:{_VERBS})\b|select\s[^\n]*\bfrom\b)", re.MULTILINE
+    rf"(?:^|(?<=:)|(?<=:\*\*))[ \t]*(?:(?:{_VERBS})\b|select\s[^\n]*\bfrom\b)", re.MULTILINE
+)
+# What follows a query that has no fence: a remark on it, or the token that ends a model's turn.
+_AFTER_SQL = re.compile(
+    r"(?:(?<=;)\s|\n[ \t\r]*\n)\s{0,20}"
+    r"(?:(?:This|These|The|Here|It|In this) [a-zA-Z]+,? [a-z]|[#* ]{0,6}(?:Explanation|Note)\**:)"
+    r"|(?:<\|\w+\|>|</s>)\Z"
 )
 # What stands before a subquery in a query whose first word was left in the prompt.
 _BROKEN_OFF = re.compile(r"(?:\(|\b(?:union|all|except|intersect|as))\s*\Z", re.IGNORECASE)
@@ -90,7 +97,13 @@ def find_sql(text: str) -> FoundSql:
     start = found.start() if found and not _BROKEN_OFF.search(answer, 0, found.start()) else 0
     if fences and not _FENCE.sub("", masked).strip() and not any(f["other"] for f in fences):
         return FoundSql("", reasoning)
-    return FoundSql(answer[start:].strip(), reasoning, answer[:start].strip())
+    sql = answer[start:].strip()
+    if _STATEMENT.match(sql):
+        after = _AFTER_SQL.search(_masked(sql))
+        sql = sql[: after.start()].strip() if after else sql
+    elif spans := [each for each in _SPAN.finditer(answer) if _QUERY.match(each[1])]:
+        start, sql = spans[-1].start(), spans[-1][1]
+    return FoundSql(sql, reasoning, answer[:start].strip())
 
 
 def _all_that_is_in(answer: str) -> str:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from typing import get_args
 
 from birdplay.errors import InputError
@@ -56,7 +55,12 @@ def match(
     name, said = chosen_field(file.entries, pairing.pairs, sql_field, path)
     by_task, taken_out = _answers(_texts(pairer, pairing, name))
     notes = [*file.notes, *pairing.notes, *said, *taken_out]
-    if len(pairing.likenesses) >= _ENOUGH and fmean(pairing.likenesses) < _UNLIKE:
+    if name != "pred_sqls" and (lists := sum(len(each) > 1 for each in by_task.values())):
+        notes.append(
+            f"Predictions that are lists of queries: {lists:,}. "
+            "Each list was run as one answer, and not as candidates."
+        )
+    if len(pairing.likenesses) >= _ENOUGH and pairing.likeness < _UNLIKE:
         notes.append(
             "The predictions name few of the tables and columns that their gold does. "
             "They may be another dataset’s, or in another order."

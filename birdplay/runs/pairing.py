@@ -2,17 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from birdplay.errors import FileError, InputError
 from birdplay.options import KEYS
+from birdplay.runs.other_keys import with_other_keys
 from birdplay.runs.prediction_file import Keys, Prediction, PredictionFile, names_in
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
+
+# How much more like their gold, and how many, predictions must be to show that keys count from 1.
+_LIKER, _ENOUGH = 0.15, 3
 
 
 class MismatchError(FileError):
@@ -45,6 +50,10 @@ class Pairing:
                 found.append(max(shares))
         return found
 
+    @property
+    def likeness(self) -> float:
+        return fmean(self.likenesses or [0])
+
 
 @dataclass
 class Pairer:
@@ -56,24 +65,40 @@ class Pairer:
 
     def pair(self, keys: Keys | None) -> Pairing:
         entries = [each for each in self.file.entries if not each.is_gap]
+        notes: list[str] = []
+        if entries and keys != "position" and not any(self._with_id(e.key) for e in entries):
+            entries, notes = self._known_otherwise(entries, keys)
         if not any(each.key for each in entries):
             if keys == "id":
                 raise FileError(self.path, "it names no ids, so it can only be matched in order.")
             found = (not keys and self._by_question(entries)) or self._in_order()
         elif keys == "position" and self.file.keys:
-            found = self._in_order()
+            by_id = self._keyed("by id", entries, [e.key for e in entries], self._with_id)
+            found = self._from_one(entries, by_id, is_asked=False) or self._in_order()
         else:
             found = self._by_key(entries, keys)
         if found.clash:
             raise self._mismatch(f"{found.clash}.")
         if not (graded := self._graded(found)):
             raise self._mismatch("it holds no prediction for the tasks that were chosen.")
-        found.pairs = graded
+        found.pairs, found.notes = graded, [*notes, *found.notes]
         return found
 
     def error(self, entry: Prediction, problem: str) -> InputError:
         place = f", {self.file.unit} {entry.line}" if entry.line else ""
         return InputError(f"{self.path}{place}: {problem}")
+
+    def _known_otherwise(
+        self, entries: list[Prediction], keys: Keys | None
+    ) -> tuple[list[Prediction], list[str]]:
+        """By another field or by their questions, if that names a task for each of them."""
+        for keyed, said in with_other_keys(entries):
+            given = [each.key for each in keyed]
+            if all(map(self._with_id, given)) or self._places(given, from_one=True)[1]:
+                return keyed, [said]
+        asked = [replace(each, key="", question=each.question or each.key) for each in entries]
+        is_asked = not keys and all(_plain(each.question) in self._asking for each in asked)
+        return asked if is_asked else entries, []
 
     def _in_order(self) -> Pairing:
         entries, unit = self.file.entries, self.file.unit
@@ -110,7 +135,7 @@ class Pairer:
         if not asked or asked == in_order or not all(each in self._asking for each in asked):
             return None
         found = self._keyed("by question", entries, asked, lambda text: self._asking[text])
-        found.notes.append("It names no ids, so each prediction was matched by its question.")
+        found.notes.append("It names no task’s id, so each prediction was matched by its question.")
         return found
 
     def _by_key(self, entries: list[Prediction], keys: Keys | None) -> Pairing:
@@ -131,6 +156,8 @@ class Pairer:
             if is_shifted or self._graded(other) not in ([], self._graded(found)):
                 kind = "ids" if found is by_id else "positions" + " from 1" * is_shifted
                 found.notes.append(f"The keys were taken for {kind}, as only that fits.")
+        if keys != "id" and not is_whole:
+            found = self._from_one(entries, found, is_asked=not keys) or found
         name = self.dataset.name
         if not found.pairs and not found.clash:
             kind = keys or self.file.keys or "id or the position"
@@ -141,6 +168,28 @@ class Pairer:
                 f"{some(found.strays, 3)}."
             )
         found.notes += [f"Ids that match no task: {some(found.strays)}."] * bool(found.strays)
+        return found
+
+    def _from_one(
+        self, entries: list[Prediction], taken: Pairing, *, is_asked: bool
+    ) -> Pairing | None:
+        """Where tasks are left out, only the SQL can show that the numbers count from 1."""
+        places = {str(number): [task] for number, task in enumerate(self.dataset.tasks, 1)}
+        given = [each.key for each in entries]
+        if not places.keys() >= set(given):
+            return None
+        found = self._keyed("by position", entries, given, places.__getitem__)
+        if found.clash or found.pairs == taken.pairs or len(found.likenesses) < _ENOUGH:
+            return None
+        if found.likeness < taken.likeness + _LIKER:
+            return None
+        if is_asked and not (taken.clash or taken.strays):
+            raise FileError(
+                self.path,
+                "going by its SQL, its numbers count the tasks from 1, and as they stand they name "
+                f"other tasks. Say which is meant, with {KEYS('position')} or {KEYS('id')}.",
+            )
+        found.notes.append("The keys were taken for positions from 1, as the SQL fits those.")
         return found
 
     def _places(self, given: list[str], *, from_one: bool) -> tuple[dict[str, list[Task]], bool]:

@@ -1,7 +1,7 @@
 """What a file of predictions says, before it meets a dataset."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -37,6 +37,8 @@ class Prediction:
     """The texts under each other name of a record or a table."""
     is_gap: bool = False
     """An empty line or row, which may stand for a task or be only spacing."""
+    other_keys: Mapping[str, str] = field(default_factory=dict)
+    """The fields that could be its id, though they have none of the usual names."""
 
     @cached_property
     def names(self) -> list[set[str]]:
@@ -59,6 +61,12 @@ class PredictionFile:
 def words_of(name: str) -> tuple[str, ...]:
     """The same for `predictedSQL`, `PREDICTED SQL` and `predicted_sql`."""
     return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def only_count(keys: Sequence[str]) -> bool:
+    """Whether they merely number the rows, as pandas does, and would hide that one was lost."""
+    counts = ([str(n + start) for n in range(len(keys))] for start in (0, 1))
+    return bool(keys) and list(keys) in counts
 
 
 def names_in(sql: str) -> set[str]:

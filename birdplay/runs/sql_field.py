@@ -21,8 +21,8 @@ _NAMED_SQL = re.compile(_SQL)
 """BIRD-SQL's and Spider's names for the gold, which people give their predictions too."""
 _NAMED_EITHER = re.compile(rf"(?:original|orig|actual|answer|human|annotated)?{_SQL}?")
 _NAMED_GOLD = re.compile(
-    r"\b(?:gold(?:en)?|gt|ground(?:truth)?|truth|true|ref(?:erence)?|expected|target|label"
-    rf"|sol(?:ution)?|correct|oracle)s?{_SQL}?\b"
+    r"\b(?:gold(?:en|standard)?|gt|answer key|ground(?:truth)?|truth|true|ref(?:erence)?|expected"
+    rf"|target|label|sol(?:ution)?|correct|oracle)s?{_SQL}?\d*\b"
 )
 _NAMED_OTHER = re.compile(
     r"\b(?:prompt|input|evidence|hint|schema|error|reasoning|thought|thinking|preprocess"

@@ -82,6 +82,18 @@ def test_the_first_tasks_of_the_whole_are_not_taken_for_the_other_file(own, tmp_
     assert own.grading.preview(path).offer is None
 
 
+def test_a_part_that_counts_from_one_is_not_graded_against_the_next_tasks(own, tmp_path):
+    path = written(tmp_path, [{"id": n, "sql": q["SQL"]} for n, q in enumerate(DEV[:3], 1)])
+    with pytest.raises(InputError, match="count the tasks from 1"):
+        own.grade("bird", path)
+    assert own.grading.preview(path).dataset == "bird"
+    passed = [own.grade("bird", path, keys=keys).summary["passed"] for keys in ("position", "id")]
+    assert passed == [3, 0]
+    for start, kept in ((1, (0, 2, 3)), (0, (1, 2, 3))):
+        path = written(tmp_path, [{"id": n + start, "sql": DEV[n]["SQL"]} for n in kept])
+        assert own.grade("bird", path).summary["passed"] == 3
+
+
 def test_of_datasets_of_one_length_the_one_with_such_sql_is_chosen(own, tmp_path):
     own.import_dataset(write_bird(tmp_path / "a", *DEV[::-1]))
     for name, tasks in (("bird", DEV), ("a", DEV[::-1])):

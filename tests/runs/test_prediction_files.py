@@ -102,6 +102,19 @@ FORMS = {
     "unquoted column.csv": f"sql\n{A}\n\n{C}\n{D}\n",
     "unquoted.tsv": f"id\tquery\n10\t{A}\n20\n\n30\t{C}\n40\t{D}\n",
     "numbered.txt": f"0\t{A}\n1\t\n2\t{C}\n3\t{D}\n",
+    "a list of answers.txt": f"Run 7\n1. {A}\n2.\n3) The least?\n{C}\n\nQ4: {D}\n",
+    "a list by id.txt": f"40. {D}\n10. {A}\n30. {C}\n",
+    "fences.md": "".join(f"## Next\n```sql\n{sql or ''}\n```\n" for sql in SQL),
+    "table.md": "| id | sql |\n|---|---|\n" + "".join(f"| {n} | {s} |\n" for n, s in zip(IDS, SQL, strict=True)),
+    "pairs.json": json.dumps([*zip(IDS, SQL, strict=True)][::-1]),
+    "pairs with the database.json": json.dumps([[sql, "shop"] for sql in SQL]),
+    "by question.json": json.dumps(dict([*zip(ASKED, SQL, strict=True)][::-1])),
+    "another name for the id.jsonl": lines(*records(doc_id=IDS, pred=SQL)[::-1]),
+    "numbers of questions.csv": columns(["Question", "SQL"], [4, 3, 2, 1], SQL[::-1]),
+    "spelled-out ids.csv": columns(["id", "sql"], [f"Q{n:03}" for n in IDS], SQL),
+    "ids of requests.jsonl": lines(*records(id="wxyz", question=ASKED, pred=SQL)[::-1]),
+    "batch.jsonl": lines(*records(id="wxyz", custom_id=IDS, response=[{"body": {"choices": [{"message": {"content": sql}}]}} for sql in SQL])[::-1]),
+    "answer key.csv": columns(["id", "Answer key", "Student answer"], IDS, GOLD, SQL),
     "cp1252.csv": columns(["id", "requête"], IDS, SQL).encode("cp1252"),
 }  # fmt: skip
 REFUSED = {
@@ -109,6 +122,8 @@ REFUSED = {
     "long.json": (json.dumps([*SQL, A]), "it has 5 predictions"),
     "gaps.txt": (f"{A}\n\n\n{C}\n{D}\n", "3 predictions and 2 empty lines"),
     "short.csv": (columns(["", "sql"], range(3), SQL[:3]), "it has 3 predictions"),
+    "short list.txt": (f"1. {A}\n2. {C}\n3. {D}\n", "it has 3 predictions"),
+    "short count.csv": (columns(["line_no", "sql"], range(3), SQL[:3]), "it has 3 predictions"),
     "long object.json": (json.dumps(dict(enumerate([A] * 6))), "none at the positions 4, 5"),
     "zoo.sql": (f"{A}\tshop\n{A}\tzoo\n" * 2, "line 2 is for zoo"),
     "other ids.csv": (columns(["id", "sql"], "wxyz", SQL), "no key is the id"),
@@ -187,6 +202,7 @@ def test_a_workbook_and_a_zip_are_read(grade, tmp_path):
                 "The SQL of 1 prediction is missing: there is only reasoning, or an empty fence.",
             ],
         ),
+        ("another name for the id.jsonl", ["doc_id was taken for the id."]),
         ("table.csv", []),
     ],
 )
@@ -206,8 +222,14 @@ def test_the_field_can_be_named(grade):
 def test_the_queries_of_a_script_may_span_lines(grade):
     script = "".join(f"-- It's next\n{sql};\n\n" for sql in GOLD).replace(" FROM", "\nFROM")
     assert grade("p.sql", script).summary["passed"] == 4
+    for loose in (script.rstrip(";\n"), script.replace(";\n", "\n")):
+        assert grade("p.sql", loose).summary["passed"] == 4
     with pytest.raises(InputError, match=r"it has 3 predictions.* one statement for each"):
         grade("p.sql", script.replace(";", "", 1))
+
+
+def test_candidates_are_not_run_together_in_silence(grade):
+    assert "lists of queries: 1." in grade("p.json", json.dumps([[A, C], A, C, D])).notes[0]
 
 
 def test_an_apology_on_the_first_line_is_no_header(grade):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from birdplay.runs.prediction_file import Prediction, PredictionFile, words_of
+from birdplay.runs.prediction_file import Prediction, PredictionFile, only_count, words_of
 from birdplay.runs.sql_field import is_usual
 from birdplay.tasks.textfiles import Record
 
@@ -23,6 +23,7 @@ _COUNTERS = (
 )
 _DATABASES = ("selecteddatabase", "dbid", "databaseid", "dbname", "databasename", "database", "db")
 _QUESTIONS = ("question", "nlq", "utterance", "nl", "request")
+_LIKE_AN_ID = {"id", "idx", "index", "key", "number", "num", "no", "nr", "#", "question", "query"}
 _NOTHING = {"", "none", "null", "nan", "n/a", "#n/a", "na"}
 _AFTER_TAB = re.compile(r"\t[ \t]*(?!(?:asc|desc|end|null)\b)([^\W\d][\w.-]*)\s*\Z", re.IGNORECASE)
 _UNFINISHED = re.compile(r"(?:[\n,=<>(+*/-]|\b(?:from|join|by|as|and|or))\s*\Z", re.IGNORECASE)
@@ -65,21 +66,24 @@ def of_records(records: Sequence[tuple[int, Record]], unit: str) -> PredictionFi
     if len(rows) > 1 and len({_word(row.get(spelled.get("task", ""))) for _, row in rows}) == 1:
         spelled.pop("task", None)  # It names the benchmark.
     key, database, question = first((*_IDS, *_COUNTERS)), first(_DATABASES), first(_QUESTIONS)
+    others = [n for n in spelled.values() if n != key and _LIKE_AN_ID & {*words_of(n)[-1:]}]
     entries = []
     for line, row in rows:
+        keys = {name: _word(row.get(name)) for name in others}
         named = [
             _word(row.pop(n, None)) if n is not None else "" for n in (key, database, question)
         ]
         fields = {name: _texts(value) for name, value in row.items()}
         is_gap = not any(named) and not any(fields.values())
-        entries.append(Prediction((), named[0], named[1], named[2], line, fields, is_gap))
+        entries.append(Prediction((), named[0], named[1], named[2], line, fields, is_gap, keys))
     if key is not None and is_id(key):
         return PredictionFile(entries, "id", unit)
-    numbers = [each.key for each in entries if not each.is_gap]
-    if numbers and any(
-        numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1)
-    ):
-        # They only count the rows, as pandas does, and would hide that one was lost.
+    return numbered(entries, unit)
+
+
+def numbered(entries: list[Prediction], unit: str) -> PredictionFile:
+    """For keys that may be ids or positions."""
+    if only_count([each.key for each in entries if not each.is_gap]):
         return PredictionFile([replace(e, key="") for e in entries if not e.is_gap], None, unit)
     return PredictionFile(entries, None, unit)
 
@@ -101,7 +105,10 @@ def _plain(name: str) -> str:
 
 def _flat(record: Record, depth: int = 0) -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
-        if isinstance(value, dict) and depth < _MOST_DEPTH:
+        is_chat = name in ("messages", "choices") and isinstance(value, list) and bool(value)
+        if is_chat and isinstance(reply := value[-1 if name == "messages" else 0], dict):
+            yield from ((f"{name}.{inner}", each) for inner, each in _flat(reply))
+        elif isinstance(value, dict) and depth < _MOST_DEPTH:
             yield from ((f"{name}.{inner}", each) for inner, each in _flat(value, depth + 1))
         else:
             yield name, value

@@ -23,6 +23,7 @@ _ONE_COLUMN = "\x1f"
 _DELIMITERS = f"{_ONE_COLUMN}\t;,|"
 _FIRST_ROWS = 30
 _NAME = re.compile(r"[\w./-]*")
+_RULE = re.compile(r":?-{3,}:?")
 
 
 class _Row(NamedTuple):
@@ -67,6 +68,12 @@ class PredictionTable:
         return _of_rows(rows, layout, "line")
 
 
+def of_unnamed_rows(cells: list[list[str]], unit: str) -> PredictionFile:
+    names = [_guessed(list(column), n) for n, column in enumerate(zip(*cells, strict=True))]
+    rows = [_Row(number, row) for number, row in enumerate(cells, 1)]
+    return _of_rows(rows, _Layout((0, len(names)), names, 0), unit)
+
+
 def _of_workbook(file: GivenFile) -> PredictionFile:
     found = {}
     for sheet, cells in read_sheets(file.path):
@@ -88,6 +95,7 @@ def _of_rows(rows: list[_Row], layout: _Layout, unit: str) -> PredictionFile:
         (row.number, dict(zip(names, row.cells + [""] * len(names), strict=False)))
         for row in rows[layout.start :]
         if row.cells != layout.names  # Files that were joined repeat their header.
+        and not (row.filled and all(map(_RULE.fullmatch, row.filled)))
     ]
     return of_records(records, unit)
 
@@ -124,7 +132,7 @@ def _layout(rows: list[_Row], *, alone: bool) -> _Layout | None:
     headers = [
         _Layout((sum(map(is_known, row.cells)), len(row.filled)), row.cells, place)
         for place, row in enumerate(above, 1)
-        if row.filled and not any(cell.isdecimal() for cell in row.cells)
+        if row.filled and not any(cell.isdecimal() or cell[:3] == "```" for cell in row.cells)
     ]
     header = max(reversed(headers), key=lambda each: each.weight, default=None)
     if header and any(is_id(name) or is_usual(name) for name in header.names):
