@@ -50,6 +50,9 @@ def import_form(workspace: Workspace) -> Watched:
     if form.sent and not watched.running:
         form.edition, form.sent = form.edition + bool(report), False
     st.subheader("Import", anchor=False)
+    with st.container():  # Below the form it would be out of sight.
+        if report and report.dataset in workspace.dataset_names():
+            _report(report)
     show(quiet(f"birdplay reads {listed(DATASET_READERS)}. Files may be zipped."))
     way = st.segmented_control(
         "From",
@@ -63,8 +66,6 @@ def import_form(workspace: Workspace) -> Watched:
     else:
         takes_the_host_link(f"Naming {way.lower()} for birdplay to read")
     watched.draw(lambda: download_notice() or "Importing…")
-    if report and report.dataset in workspace.dataset_names():
-        _report(report)
     return watched
 
 

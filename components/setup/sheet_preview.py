@@ -21,6 +21,7 @@ from components.widgets.pager import one_page
 _STATE = "sheet-review"
 _COLUMNS_AT_ONCE = 12
 _SHOWN_CHARACTERS = 40
+_SHOWN_WARNINGS = 3
 
 
 @dataclass
@@ -99,15 +100,22 @@ def _table(review: Review, preview: Preview, watched: Watched) -> None:
     shown = tables[name]
     everything = range(len(shown.columns))
     places = one_page(bar, "Columns", everything, _COLUMNS_AT_ONCE, f"{review.key}:page:{name}")
+    with bar:
+        show(
+            quiet(f"{'of ' * (len(places) < len(everything))}{counted(len(everything), 'column')}")
+        )
     rows = ([_cell(row[n]) for n in places] for row in shown.sample)
     sample = table([shown.columns[n].name for n in places], rows)
     show(html('<div class="bp-scroll" style="white-space: nowrap">{}</div>', sample))
+    with st.container():
+        if preview.warnings:
+            more = len(preview.warnings) > _SHOWN_WARNINGS
+            with st.expander(counted(len(preview.warnings), "note")) if more else st.container():
+                show(note("\n".join(preview.warnings)))
     show(quiet("Each type holds for every row. Change one if it is not what you meant."))
     with st.container(horizontal=True):
         for place in places:
             _type(review, shown, place, watched)
-    if preview.warnings:
-        show(note("\n".join(preview.warnings)))
 
 
 def _cell(value: str | None) -> object:
@@ -130,7 +138,7 @@ def _type(review: Review, shown: TablePreview, place: int, watched: Watched) -> 
         on_change=_choose,
         args=(review, watched, review.types, name),
         disabled=watched.running,
-        width=180,
+        width=175,
     )
 
 

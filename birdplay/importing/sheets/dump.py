@@ -1,9 +1,7 @@
 """Write tables as a PostgreSQL dump, from which the database can be built again at any time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-
-import duckdb
 
 from birdplay.db.catalog import literal, quoted
 from birdplay.db.loader import LAST_PREFIX
@@ -23,20 +21,23 @@ _CLOSING = "-- PostgreSQL database dump complete\n"
 _ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
 
 
-def write_table(table: Table, folder: Path) -> Iterator[Path]:
-    rows = _write_rows(table)
-    is_split = rows.stat().st_size > PART_BYTES
-    opening, number = _OPENING + _definition(table), 1
-    with rows.open("rb") as file:
-        while (data := file.read(PART_BYTES) + file.readline()) or number == 1:
-            table.grid.engine.check()
-            path = folder / f"{table.name}{f'.{number:04}' * is_split}.sql"
-            with path.open("wb") as out:
-                start = f"{opening}COPY {quoted(table.name)} FROM stdin;\n"
-                out.writelines([start.encode(), data, f"\\.\n{_CLOSING}".encode()])
-            yield path
-            opening, number = _OPENING, number + 1
-    rows.unlink()
+def write_table(table: Table, folder: Path) -> list[Path]:
+    batches = table.grid.stream(_row(table))
+    paths: list[Path] = []
+    batch, size = next(batches, None), 0
+    while batch or not paths:
+        with (path := folder / f"{table.name}.{len(paths) + 1:04}.sql").open("wb") as file:
+            start = _OPENING + _definition(table) * (not paths)
+            file.write(f"{start}COPY {quoted(table.name)} FROM stdin;\n".encode())
+            written = 0
+            while batch and written < PART_BYTES:
+                if (size := size + len(batch)) > MAX_TABLE_BYTES:
+                    raise too_large(table.grid.origin.path)
+                written += file.write(batch)
+                batch = next(batches, None)
+            file.write(f"\\.\n{_CLOSING}".encode())
+        paths.append(path)
+    return paths if len(paths) > 1 else [path.rename(folder / f"{table.name}.sql")]
 
 
 def write_keys(keys: Sequence[Key], folder: Path) -> Path:
@@ -78,24 +79,13 @@ def _meaning(column: Column, unit: str | None) -> str:
     return f"{header.rstrip('.')}. {told}" if told else header
 
 
-def _write_rows(table: Table) -> Path:
-    """In COPY's text format."""
-    grid, cells = table.grid, []
+def _row(table: Table) -> str:
+    """SQL for a row in COPY's text format."""
+    cells = []
     for column in table.columns:
         cell = column.stored
-        if grid.needs_escapes and column.type in ("text", "jsonb", "bytea"):
+        if table.grid.needs_escapes and column.type in ("text", "jsonb", "bytea"):
             for old, new in _ESCAPES.items():
                 cell = f"replace({cell}, {literal(old)}, {literal(new)})"
         cells.append(f"coalesce({cell}, '\\N')")
-    path = grid.engine.place()
-    grid.engine.is_past_limit = lambda: path.stat().st_size > MAX_TABLE_BYTES
-    try:
-        grid.run(
-            f"""COPY (SELECT concat_ws('\t', {", ".join(cells)}) FROM {grid.relation})
-            TO {literal(str(path))} (FORMAT csv, HEADER false, QUOTE '', NEW_LINE '\\n')"""
-        )
-    except duckdb.InterruptException:
-        raise too_large(grid.origin.path) from None
-    if grid.engine.is_past_limit():
-        raise too_large(grid.origin.path)
-    return path
+    return f"concat_ws('\t', {', '.join(cells)} || '\n')"

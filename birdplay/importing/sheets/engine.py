@@ -1,8 +1,8 @@
 """A DuckDB that works in one scratch folder, within a limit of memory, and can be stopped."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,16 +10,18 @@ from typing import Any
 import duckdb
 
 from birdplay.db.catalog import literal
-from birdplay.errors import CancelledError, InputError
+from birdplay.errors import CancelledError
 
 _GLANCE_SECONDS = 0.1
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+    "arrow_large_buffer_size": True,
     "memory_limit": "1GiB",
 }
 _MOST_THREADS = 4
+_BATCH_ROWS = 8192
 
 
 class Engine:
@@ -28,8 +30,6 @@ class Engine:
     ) -> None:
         self._connection, self._folder, self._cancel = connection, folder, cancel
         self._numbers = count()
-        self.is_past_limit: Callable[[], bool] = lambda: False
-        """A query is interrupted once this is true."""
 
     def place(self) -> Path:
         """A new path, the only kind that a query can read or write."""
@@ -41,19 +41,28 @@ class Engine:
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         self.check()
+        return list(self._connection.execute(query).fetchall())
+
+    def stream(self, query: str) -> Iterator[memoryview]:
+        """The texts of its one column, end to end in UTF-8, a batch of rows at a time.
+
+        DuckDB's own COPY holds more of them in memory the larger the table is.
+        """
+        import pyarrow
+
         try:
-            return list(self._connection.execute(query).fetchall())
-        except duckdb.InterruptException:
-            self.check()
-            raise
-        except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
-            raise InputError(f"The tables cannot be read: {str(error).splitlines()[0]}") from None
+            for batch in self._connection.sql(query).to_arrow_reader(_BATCH_ROWS):
+                self.check()
+                _, ends, data = (texts := batch.column(0)).buffers()
+                offsets = memoryview(ends).cast("B").cast("q")
+                yield memoryview(data)[offsets[texts.offset] : offsets[texts.offset + len(texts)]]
+        except (OSError, pyarrow.ArrowException) as error:  # As DuckDB's errors come from a batch.
+            raise duckdb.Error(str(error)) from None
 
     def watch(self, ended: threading.Event) -> None:
         while not ended.wait(_GLANCE_SECONDS):
-            with suppress(OSError):
-                if self._cancel.is_set() or self.is_past_limit():
-                    self._connection.interrupt()
+            if self._cancel.is_set():
+                self._connection.interrupt()
 
 
 @contextmanager

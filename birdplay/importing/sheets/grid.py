@@ -1,7 +1,8 @@
 """One file's or sheet's table, with every cell as text, whatever it came from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -59,11 +60,20 @@ class Grid(ABC):
         return self.run(f"SELECT {', '.join(columns)} FROM {self.relation} {rest}")
 
     def run(self, query: str) -> list[tuple[Any, ...]]:
-        try:
+        with self._explained():
             return self.engine.rows(query)
-        except duckdb.InterruptException:
-            raise
+
+    def stream(self, text: str) -> Iterator[memoryview]:
+        """`text` is SQL for what each row gives."""
+        with self._explained():
+            yield from self.engine.stream(f"SELECT {text} FROM {self.relation}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
         except duckdb.Error as error:
+            self.engine.check()
             self.explain()
             raise self.origin.error(f"cannot be read ({str(error).splitlines()[0]}).") from None
 

@@ -91,6 +91,7 @@ def test_a_zip_becomes_a_dataset_that_plays_and_survives_export(workspace, tmp_p
     session = workspace.start_own_question(name, name, "What did Bob spend?")
     meaning = session.act("get_column_meaning", table_name="orders", column_name="total_net")
     assert "Total (net). In $." in meaning.observation
+    assert workspace.annotations(name).new_task(name, "Ada").key.startswith(f"{name}/")
     workspace.export_dataset(name, tmp_path / "out")
     workspace.remove_dataset(name)  # Its template goes too.
     workspace.import_dataset(tmp_path / "out", name)
@@ -116,6 +117,7 @@ def test_a_spreadsheet_is_the_data_of_tasks_that_name_it(workspace, tmp_path, na
 
 def test_a_large_table_is_kept_in_parts_that_lose_no_row(workspace, tmp_path, name, monkeypatch):
     monkeypatch.setattr(f"{SHEETS}.dump.PART_BYTES", 100)
+    monkeypatch.setattr(f"{SHEETS}.engine._BATCH_ROWS", 7)
     text = "n,note\n" + "".join(f'{n},"a\nb"\n' for n in range(200))
     workspace.import_dataset(
         write(tmp_path, {"log.csv.gz": gzip.compress(text.encode())}).parent, name
@@ -218,6 +220,7 @@ def test_the_value_that_makes_a_column_text_is_named(workspace, tmp_path):
 MANY = "".join(f"{n},x\n" for n in range(5000))
 REFUSALS = {
     "a long row": (f"a,b\n{MANY}1,2,3\n", {}, "line 5002: it has 3 cells, and the header has 2"),
+    "a long row of text": ("a,b\n" + "x,y\n" * 300_000 + "x,y,z\n", {}, "line 300002: it has 3 cells"),
     "an open quote": (f'a,b\n{MANY}1,"x\n2,y\n', {}, 'line 5002: a cell begins with "'),
     "a stray byte": ("a,b\né,ü\nñ,ö\n".encode() + b"\xe9,1\n", {}, "line 4: the text is not in utf-8"),
     "a NUL": (f"a,b\n{MANY}\0", {}, "line 5002: this is not a text file"),
