@@ -55,7 +55,11 @@ def _separator(engine: Engine, start: str) -> str:
     if not any(each in sample for each in _OTHER_SEPARATORS):
         return ","
     masked = _NOT_SEPARATING.sub(".", sample)
+    lines = [line for line in masked.split("\n") if line.strip()]
+    in_every_line = [each for each in _OTHER_SEPARATORS if all(each in line for line in lines)]
     for text, is_tidy in ((masked, True), (sample, True), (masked, False)):
+        if not is_tidy and len(in_every_line) == 1:
+            return in_every_line[0]
         (path := engine.place()).write_text(text, encoding="utf-8", newline="")
         with suppress(duckdb.Error):
             ((separator, skipped, width),) = engine.rows(
