@@ -26,7 +26,7 @@ def sort_button(name: str) -> Markup:
 def sortable(grid: Markup, part: str) -> Markup:
     """`part` says which rows a sort is limited to, and is blank if the grid holds all."""
     return html(
-        '<div class="bp-sortable"><div class="bp-sorted" role="status" data-part="{}"></div>'
+        '<div class="bp-sortable"><div class="bp-sorted" aria-live="polite" data-part="{}"></div>'
         "{}</div>",
         f"Only {part} are sorted." if part else "",
         grid,
