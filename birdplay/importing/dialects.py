@@ -62,8 +62,12 @@ _SIGNS: dict[Dialect | _Foreign, str] = {
 }
 # These count only where there is no other sign, and in this order.
 _HINTS: dict[Dialect | _Foreign, str] = {
-    _SQL_SERVER: r"\n[ \t]*go[ \t]*\n\s*(?:create|insert|alter|use|drop|if)\b",
-    _MYSQL: rf"`` | {_START} use\s+\w+\s*;",
+    _SQL_SERVER: r"""
+        \n[ \t]*go[ \t]*\n\s*(?:create|insert|alter|use|drop|if)\b
+        | [(,]\s*(?:\w+|\[[^\]]+\])\s+\[?(?:datetime2|uniqueidentifier)\b""",
+    _MYSQL: rf"""
+        `` | {_START} use\s+\w+\s*;
+        | [(,]\s*\w+\s+(?:(?:tiny|small|medium|big)?int\s+unsigned\b | enum\s*\(\s*'')""",
     Dialect.POSTGRES: r":: | \b(?:(?:big)?serial|timestamptz|as\s+identity)\b",
     Dialect.SQLITE: rf"""
         {_START} create\s+table\s+(?:if\s+not\s+exists\s+)?\[
