@@ -6,17 +6,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from birdplay.db import catalog, extensions, overlay
+from birdplay.db import catalog, overlay
 from birdplay.db.dump import dump_warnings
 from birdplay.db.result import Limits
 from birdplay.db.templates import collation_warning
-from birdplay.errors import FileError, ServerError
+from birdplay.errors import FileError
 from birdplay.grading.runtime import Runtime
 from birdplay.importing import other_tasks
 from birdplay.importing.exporter import Copier
 from birdplay.importing.library import Manifest
 from birdplay.importing.readers.reader import Source, tidy_name
 from birdplay.importing.report import Change, DatabaseReport, ImportReport, database_warnings
+from birdplay.importing.task_extensions import add_extensions_for
 from birdplay.importing.to_postgres import write_dump
 from birdplay.importing.unpacking import Scratch
 from birdplay.parallel import for_each
@@ -135,23 +136,9 @@ class Importer:
         if files.dumps and self.source.task_file.tasks:
             collation = sandboxes.templates.collation(database)
             loaded.warnings += filter(None, [collation_warning(collation)])
-            loaded.warnings += self._add_extensions(files.name, cancel)
+            tasks = self.source.task_file.tasks.values()
+            loaded.warnings += add_extensions_for(tasks, database, sandboxes, cancel)
         return loaded
-
-    def _add_extensions(self, database: str, cancel: threading.Event) -> list[str]:
-        """Those that its tasks' own SQL creates. Its other tasks can do without, so it warns."""
-        texts = (
-            text
-            for task in self.source.task_file.tasks.values()
-            if task.selected_database.lower() == database.lower()
-            for text in (*task.preprocess_sql, *task.phase(1).gold, *task.phase(2).gold)
-        )
-        try:
-            if not extensions.ALLOWED.isdisjoint(extensions.created_by("\n".join(texts))):
-                self.runtime.sandboxes.cluster.add_extensions(cancel)
-        except ServerError as error:
-            return [f"{database}: the SQL of a task creates an extension, and will fail. {error}"]
-        return []
 
     def _inspect(self, files: DatabaseFiles, database: Database, source: catalog.Source) -> _Loaded:
         everything = catalog.read_tables(source)

@@ -13,6 +13,7 @@ from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
 from birdplay.importing.gold_file import gold_in
 from birdplay.importing.readers.spider_questions import settled_by
+from birdplay.importing.task_extensions import add_extensions_for
 from birdplay.options import REPLACE, TRUST_TESTS
 from birdplay.parallel import for_each
 from birdplay.tasks import fields
@@ -100,6 +101,12 @@ class GoldMerge:
                 f"The gold of {some(self._columns)} was translated from SQLite to PostgreSQL, "
                 "where its results may differ."
             )
+        # Unchanged gold counts too, so that adding it again makes up for a failed download.
+        with_gold = [new for _, new in pairs if new.key in given]
+        for database in self.dataset.databases:
+            if database.dumps:
+                stop = cancel or threading.Event()
+                warnings += add_extensions_for(with_gold, database, self.runtime.sandboxes, stop)
         new_sql = [new for old, new in changed if new.sol_sql != old.sol_sql]
         warnings += self._faults(new_sql, on_progress, cancel)
         after = replace(self.dataset, tasks=tuple(new for _, new in pairs), trust_tests=trusted)

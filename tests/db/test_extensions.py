@@ -14,7 +14,7 @@ from birdplay import InputError, ServerError, Workspace
 from birdplay.db import contrib, extensions
 from birdplay.db.installation import EXTENSIONS_FOLDER, bundled_programs
 from birdplay.errors import CancelledError
-from tests.support import SHOP, cluster_of, postmaster_of, task, write_dataset
+from tests.support import SHOP, cluster_of, postmaster_of, task, write_dataset, write_jsonl
 
 ACCOUNTS = """
 CREATE SCHEMA extensions;
@@ -181,6 +181,10 @@ def test_a_home_gets_them_while_in_use_and_keeps_them(fetched, channel, tmp_path
         assert any(
             "creates an extension" in each and "checksum" in each for each in report.warnings
         )
+
+        workspace.import_dataset(write_dataset(tmp_path / "bare", [task(gold=None)]), "bare")
+        report = workspace.add_gold("bare", write_jsonl(tmp_path / "gold.jsonl", [creating]))
+        assert ["checksum" in each for each in report.warnings] == [True]
 
         shutil.copytree(fetched, cluster_of(workspace).folder / EXTENSIONS_FOLDER)
         workspace.import_dataset(dump, "a")
