@@ -45,7 +45,9 @@ class Grader:
 
     def examine(self, setup: PhaseSetup, texts: Sequence[str], cancel: _Cancel = None) -> Examined:
         examined = self._examine(setup, texts, cancel)
-        return replace(examined, texts=texts, spider_schema=setup.database.spider_schema)
+        own_ex = examined.verdict.official if setup.rule.official.defines_ex else None
+        schema = setup.database.spider_schema
+        return replace(examined, texts=texts, spider_schema=schema, own_ex=own_ex)
 
     def _examine(self, setup: PhaseSetup, texts: Sequence[str], cancel: _Cancel) -> Examined:
         if sum(map(len, texts)) > MAX_SQL_CHARACTERS and tuple(texts) != setup.phase.gold:

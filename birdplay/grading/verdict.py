@@ -121,6 +121,8 @@ class Examined:
     """What was submitted."""
     spider_schema: SpiderSchema | None = None
     """That of the database, for the metrics."""
+    own_ex: bool | None = None
+    """The official verdict, if that is what its benchmark calls EX."""
 
     @classmethod
     def did_not_run(cls, result: Result) -> "Examined":

@@ -20,7 +20,7 @@ class Ex(Metric):
     label = "EX"
 
     def score(self, pair: Pair) -> int:
-        return int(pair.same_rows)
+        return int(pair.ex)
 
 
 class SoftF1(Metric):

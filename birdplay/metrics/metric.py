@@ -26,6 +26,12 @@ class Pair:
     """Both are empty where only results are at hand, as when two files are compared."""
     spider_schema: SpiderSchema | None = None
     """The columns and keys of the database, if it is one of Spider's."""
+    own_ex: bool | None = None
+    """The verdict of a benchmark that defines EX otherwise than BIRD-SQL does."""
+
+    @property
+    def ex(self) -> bool:
+        return self.same_rows if self.own_ex is None else self.own_ex
 
     @cached_property
     def same_rows(self) -> bool:

@@ -14,7 +14,7 @@ _Count = Callable[[Sequence[Row], Sequence[Row]], int]
 
 
 def overlaps(pair: Pair) -> dict[Technique, Overlap]:
-    predicted, embedder, ex = pair.predicted, pair.embedder, int(pair.same_rows)
+    predicted, embedder, ex = pair.predicted, pair.embedder, int(pair.ex)
     scorer = predicted and _Scorer(pair.gold, predicted, embedder, pair.ignore_extra_columns)
 
     def score(technique: Technique) -> Overlap:
@@ -22,6 +22,8 @@ def overlaps(pair: Pair) -> dict[Technique, Overlap]:
             return Overlap(note=embedder)
         if ex or not scorer or technique is Technique.EXECUTION:
             return _overlap(ex, ex)
+        if pair.same_rows:
+            return _overlap(1, 1)
         try:
             return scorer.score(technique)
         except NotScoredError as error:

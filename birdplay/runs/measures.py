@@ -31,7 +31,7 @@ def scores_of(
         return None
     given = Table.of(answer)
     pair = Pair(wanted, given, embedder, gold_sql=phase.gold, predicted_sql=examined.texts)
-    return measure(replace(pair, spider_schema=examined.spider_schema))
+    return measure(replace(pair, spider_schema=examined.spider_schema, own_ex=examined.own_ex))
 
 
 def speed_of(

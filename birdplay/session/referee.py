@@ -97,8 +97,7 @@ class Referee:
                 if obstacle := self.obstacle(state):
                     reason = f"This phase takes no submissions. {obstacle}"
                     return Refused(action=action, reason=reason)
-                verdict = self.runtime.grader.grade(self.setup(state), [action.args["sql"]], cancel)
-                return Submitted(action=action, verdict=verdict)
+                return self._submit(self.setup(state), action, cancel)
         return lookups.look_up(action, self.described, self.task)
 
     def _execute(self, setup: PhaseSetup, action: Action, cancel: threading.Event | None) -> Move:
@@ -107,6 +106,12 @@ class Referee:
         except SetupError:
             reason = "This phase is a broken task: the SQL that prepares its database fails."
             return Refused(action=action, reason=reason)
+
+    def _submit(self, setup: PhaseSetup, action: Action, cancel: threading.Event | None) -> Move:
+        verdict = self.runtime.grader.grade(setup, [action.args["sql"]], cancel)
+        if reason := setup.rule.why_free(verdict, action.args["sql"]):
+            return Refused(action=action, reason=reason)
+        return Submitted(action=action, verdict=verdict)
 
     def _propose(self, setup: PhaseSetup, action: Action, cancel: threading.Event | None) -> Move:
         result = self._run(setup, action, cancel)

@@ -1,6 +1,7 @@
 import re
 
 from tests.browser.expectations import expect
+from tests.spider.zoo import write_spider
 from tests.support import SHOP, eventually, python_test, task
 
 TOP_THREE = """SELECT item_name, sum(quantity) FROM menu_items
@@ -220,6 +221,18 @@ def test_c_interact_is_chosen_in_the_picker_and_allows_one_retry(player):
     expect(page.get_by_test_id("stChatInputTextArea")).to_be_disabled()
     player.submit(TOP_THREE.format(""))
     expect(page.locator("#reward b")).to_have_text("0.5")
+
+
+def test_spiders_own_fault_costs_nothing_and_leaves_the_sql_to_mend(
+    player, workspace, tmp_path, name
+):
+    workspace.import_dataset(write_spider(tmp_path, "SELECT count(*) FROM pet"), name)
+    player.open(workspace.start_session(name, "0"))
+    player.has(12)
+    player.submit("SELECT count(*) AS value FROM pet")
+    expect(player.conversation).to_contain_text("Write it as VALUE, in capitals")
+    player.has(12)
+    expect(player.editor).to_contain_text("AS value")
 
 
 def test_a_broken_follow_up_is_announced_and_explained_at_the_end(player, workspace, add_dataset):

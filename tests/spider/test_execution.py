@@ -32,6 +32,37 @@ def test_the_rule(verdicts, title):
     assert case["says"] in verdict.detail if "says" in case else verdict.detail is None
 
 
+@pytest.mark.parametrize("scoring", [None, "strict"])
+def test_ex_is_spiders_and_not_birds(workspace, name, tmp_path, scoring):
+    golds = "SELECT name, age FROM keeper", "SELECT name FROM pet ORDER BY name", OLD
+    workspace.import_dataset(write_spider(tmp_path, *golds, suite=SUITE), name, scoring=scoring)
+    answers = "SELECT age, name FROM keeper", "SELECT name FROM pet", LUCKY
+    run = graded(workspace, name, tmp_path, *answers)
+    assert [(r.official, r.scores.ex) for r in run.results] == [(True, 1), (False, 0), (False, 0)]
+    assert [r.scores.techniques["execution_accuracy"].f1 for r in run.results] == [1, 0, 0]
+    assert facts.headline(run)["EX"] == facts.headline(run)["Official"] == "33.3%"
+
+
+@pytest.mark.parametrize(
+    ("right", "remedy", "again"),
+    [
+        ("kind AS value FROM pet GROUP BY 1", "in capitals", "kind AS VALUE FROM pet GROUP BY 1"),
+        ("DISTINCT kind FROM pet", "GROUP BY", "kind FROM pet GROUP BY kind"),
+    ],
+)
+def test_a_player_does_not_pay_for_the_evaluators_faults(
+    workspace, add_spider, right, remedy, again
+):
+    session = workspace.start_session(add_spider("SELECT kind FROM pet GROUP BY kind"), "0")
+    coins = session.view().state.budget_left
+    step = session.agent.act("submit_sql", sql=f"SELECT {right}")
+    assert (step.accepted, session.view().state.budget_left) == (False, coins)
+    assert remedy in step.observation
+    assert session.agent.act("submit_sql", sql="SELECT name AS value FROM pet").accepted
+    session.agent.act("submit_sql", sql=f"SELECT {again}")
+    assert session.view().state.phases_passed == 1
+
+
 def test_the_public_predictions_score_as_the_evaluator_scored_them(workspace, data, name, tmp_path):
     folder = data / "spider"
     assert workspace.import_dataset(folder, name).warnings == []

@@ -20,6 +20,8 @@ RULES: dict[str, Rule] = {
 def rule_of(database: Database, task: Task) -> Rule:
     """The official rule has faults, so it is the default only where it is the benchmark's."""
     named = RULES.get(task.scoring.strip().lower())
+    if isinstance(named, Strict) and database.spider_schema:
+        return Strict(RULES[Spider.name])
     return named or RULES[Interact.name if database.is_official_or_demo else Strict.name]
 
 

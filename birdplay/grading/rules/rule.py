@@ -69,6 +69,8 @@ class Rule(ABC):
     """Whether it overlooks small differences in numbers, so that explanations should too."""
     cuts = ""
     """What `rewrite` takes out of SQL, in words, for the check that warns of it."""
+    defines_ex = False
+    """Whether its benchmark's papers call its verdict EX, which then replaces BIRD-SQL's."""
 
     @property
     def official(self) -> "Rule":
@@ -89,6 +91,10 @@ class Rule(ABC):
     def gold_as_answer(self, sql: str) -> str:
         """A gold, spelled so that what `rewrite_answer` alone does leaves it as it is."""
         return sql
+
+    def why_free(self, verdict: Verdict, sql: str) -> str | None:
+        """What a player is told, at no cost, if the failure is the rule's fault and not theirs."""
+        return None
 
     @abstractmethod
     def matches(

@@ -28,6 +28,7 @@ class Spider(Rule):
     name = "spider"
     label = "Spider’s execution accuracy"
     cuts = "DISTINCT"
+    defines_ex = True
 
     def order_matters(self, phase: Phase) -> bool:
         return any(map(sorts, phase.gold))
@@ -42,6 +43,21 @@ class Spider(Rule):
 
     def gold_as_answer(self, sql: str) -> str:
         return _VALUE.sub(lambda found: found[1] or "VALUE", sql)
+
+    def why_free(self, verdict: Verdict, sql: str) -> str | None:
+        if verdict.outcome is not Outcome.WRONG or verdict.cause is not Cause.GRADER_REWRITE:
+            return None
+        if self.gold_as_answer(sql) != sql:
+            remedy = "Write it as VALUE, in capitals"
+        elif without_placeholders(sql) != sql:
+            remedy = "Write it as VALUE in a name, or as 'val' || 'ue' in a string"
+        elif len(lexer.split(sql, Dialect.SQLITE)) > 1:
+            remedy = "Make it one statement"
+        elif _without_distinct(sql) != sql:
+            remedy = "Write it without DISTINCT, as with GROUP BY"
+        else:
+            remedy = "Write it another way, as with DISTINCT"
+        return verdict.detail and f"{verdict.detail} {remedy}, and submit again."
 
     def matches(self, answer: Result, gold: Result, phase: Phase, *_: object) -> bool:
         """The same rows, as often, with the columns in any one order. Nothing is rounded."""
