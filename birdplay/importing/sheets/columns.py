@@ -136,7 +136,7 @@ class Column:
         types = {v: next((each.type for each in self.read([v])), None) for v in values}
         odd = [value for value, type_ in types.items() if type_ in (None, "text")]
         are_codes = "bigint" in types.values() and any(map(_CODE_VALUE.fullmatch, odd))
-        if not self.wanted and (2 * len(odd) >= len(values) or are_codes):
+        if not self.wanted and (2 * len(odd) > len(values) or are_codes):
             return None
         if odd:
             return odd[0]

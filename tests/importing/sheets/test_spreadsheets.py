@@ -211,7 +211,7 @@ def test_a_correction_takes_what_would_not_be_assumed(workspace, tmp_path):
 
 
 def test_the_value_that_makes_a_column_text_is_named(workspace, tmp_path):
-    path = write(tmp_path, {"t.csv": "a,sex,flat\n1,F,1\n2,M,2\nabout 3,F,2B\n"})
+    path = write(tmp_path, {"t.csv": "a,sex,flat\n1,F,1\n1,M,2\nabout 3,F,2B\n"})
     assert workspace.preview_import(path).warnings == [
         "t.csv, line 4: 'about 3' is unlike the rest of t.a, so that is text."
     ]
