@@ -11,6 +11,7 @@ from birdplay.importing.official_dumps import before_export
 from birdplay.importing.readers.live_server import with_data_from_server
 from birdplay.importing.readers.reader import Request, Source, is_json, name_of
 from birdplay.importing.readers.registry import DATASET_READERS, read, reader_for
+from birdplay.importing.readers.task_search import unwrapped
 from birdplay.importing.unpacking import Scratch, is_sqlite, is_zip
 from birdplay.settings import MAX_DUMP_BYTES, Settings
 from birdplay.tasks import layout
@@ -32,6 +33,7 @@ def read_source(request: Request, settings: Settings | None = None) -> Source:
         raise InputError("Name a file, a folder or a server to import.")
     scratch = request.scratch
     path, dumps = (each and _unzipped(each, scratch) for each in (request.path, request.dumps))
+    path = unwrapped(replace(request, path=path))
     gold = request.gold and gold_file.unpacked(request.gold, scratch)
     tasks = request.tasks
     if tasks and not tasks.exists():  # Its name alone may pick a file within the folder or the zip.

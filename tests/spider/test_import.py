@@ -77,6 +77,20 @@ def test_loose_files_with_no_tables_use_the_keys_of_the_database(workspace, name
     assert graded(workspace, name, tmp_path, BY_KEY.format("kpr")).metrics["exact_match"] == 1
 
 
+def test_the_folder_that_unpacking_puts_around_it_imports(workspace, name, tmp_path):
+    (write_spider(tmp_path / "spider_data", NAMES) / "dev_gold.sql").write_text(f"{NAMES}\tzoo")
+    (tmp_path / "__MACOSX").mkdir()
+    workspace.import_dataset(tmp_path, name)
+    assert golds(workspace, name) == [NAMES]
+
+
+@pytest.mark.parametrize("part", ["database", "database/zoo"])
+def test_its_databases_import_alone_whatever_drafts_lie_beside(workspace, name, tmp_path, part):
+    (write_spider(tmp_path) / "database/zoo/schema.sql").write_text("CREATE TABLE `a` (b int);")
+    workspace.import_dataset(tmp_path / part, name)
+    assert len(workspace.sql(name, "zoo", NAMES).rows) == 3
+
+
 def test_the_gold_may_come_in_its_own_file(workspace, name, tmp_path):
     write_spider(tmp_path)
     write_json(tmp_path / "dev.json", [{"db_id": "zoo", "question": "Well?"}])

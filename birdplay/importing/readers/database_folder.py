@@ -1,10 +1,14 @@
 """A folder of databases that come with no tasks."""
 
 from dataclasses import replace
+from pathlib import Path
 
+from birdplay.errors import FileError
+from birdplay.importing.dialects import dialect_of
 from birdplay.importing.readers.reader import Request, Source, name_of
 from birdplay.importing.unpacking import is_sqlite
 from birdplay.tasks import layout
+from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.layout import DatabaseFiles
 
 
@@ -27,6 +31,8 @@ def _databases(request: Request) -> list[DatabaseFiles]:
     dump_folders = [each for each in layout.find_dump_folders(folder) if each.parent == folder]
     if described := layout.described_databases(folder):
         return [layout.find_database(folder, name, dump_folders) for name in described]
+    if sqlite := _built_sqlite(folder):
+        return [DatabaseFiles(request.database_name, sqlite=sqlite)]
     if dumps := layout.dumps_in(folder, mixed=True):
         return [DatabaseFiles(request.database_name, dumps)]
     found = {}
@@ -36,5 +42,22 @@ def _databases(request: Request) -> list[DatabaseFiles]:
             found[name.lower()] = DatabaseFiles(name, sqlite=entry)
         elif entry.is_dir():
             stem = entry.name.removesuffix(layout.TEMPLATE_SUFFIX)
-            found[name.lower()] = replace(layout.find_database(entry.parent, stem, []), name=name)
+            built = bool(_built_sqlite(entry))
+            files = layout.find_database(entry.parent, stem, [], prefer_sqlite=built)
+            found[name.lower()] = replace(files, name=name)
     return list(found.values())
+
+
+def _built_sqlite(folder: Path) -> Path | None:
+    """Spider keeps `<db>/<db>.sqlite` beside its drafts, which are often in MySQL's SQL."""
+    sqlite = layout.entries(folder).get(f"{folder.name.lower()}.sqlite")
+    if not sqlite or not is_sqlite(sqlite) or not (dumps := layout.dumps_in(folder, mixed=True)):
+        return None
+    return None if any(map(_is_of_postgres, dumps)) else sqlite
+
+
+def _is_of_postgres(dump: Path) -> bool:
+    try:
+        return dump.suffix.lower() != ".sql" or dialect_of(dump) is Dialect.POSTGRES
+    except FileError:
+        return False

@@ -1,5 +1,6 @@
 """Find the task file of a download, whose first record then says which benchmark it is."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from birdplay.errors import FileError
@@ -32,6 +33,14 @@ def tasks_file(request: Request) -> Path | None:
     names = [layout.TASKS_FILE, *(stem + end for stem in stems for end in (".json", ".jsonl"))]
     known = next((present[name] for name in names if name in present), None)
     return known or layout.find_tasks_file(folder, request.gold) or _only_questions(folder)
+
+
+def unwrapped(request: Request) -> Path | None:
+    """Unpacking a download often puts one more folder around that of its tasks."""
+    inside = [path for name, path in layout.entries(request.path).items() if name != "__macosx"]
+    if len(inside) != 1 or not inside[0].is_dir() or (request.tasks and request.tasks.exists()):
+        return request.path
+    return inside[0] if tasks_file(replace(request, path=inside[0])) else request.path
 
 
 def _only_questions(folder: Path) -> Path | None:
