@@ -100,6 +100,11 @@ def test_of_datasets_of_one_length_the_one_with_such_sql_is_chosen(own, tmp_path
         assert own.grading.preview(written(tmp_path, [q["SQL"] for q in tasks])).dataset == name
 
 
+def test_a_file_that_lost_a_line_is_told_so(own, tmp_path):
+    seen = own.grading.preview(written(tmp_path, [q["SQL"] for q in DEV[1:]]))
+    assert seen.dataset == "bird" and "3 predictions, and bird has 4 tasks" in seen.problem
+
+
 def test_a_length_alone_is_no_fit(own, tmp_path):
     path = written(tmp_path, ["SELECT title FROM films"] * 4)
     assert own.grading.preview(path).dataset is None

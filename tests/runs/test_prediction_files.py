@@ -139,6 +139,7 @@ REFUSED = {
     "commas.csv": (f"id,sql\n30,{C}\n40,{D}\n", "line 3: it has 3 cells"),
     "open quote.csv": (f'id,sql\n30,{C}\n40,"{D}\n', "line 3: not valid CSV"),
     "cut.json": (json.dumps(SQL)[:-9], "not valid JSON"),
+    "p.parquet": (b"PAR1\x15\x04\x15\xe0", "it is a Parquet file"),
     "header.csv": ("id,sql\n", "it holds no predictions"),
 }  # fmt: skip
 

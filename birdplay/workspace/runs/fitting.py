@@ -13,12 +13,12 @@ from birdplay.importing.library import Library
 from birdplay.importing.other_tasks import OtherTasks, kept_with
 from birdplay.options import NAME, TASKS
 from birdplay.runs.pairing import MismatchError, Pairer, Pairing
-from birdplay.runs.prediction_file import Keys, PredictionFile
+from birdplay.runs.prediction_file import Keys, PredictionFile, names_in
 from birdplay.tasks.dataset import Dataset
 
 # Likeness to the gold decides. The shares of the file and of the dataset that match break ties.
 _MATCHED, _COVERED = 0.1, 0.03
-_CHANCE, _FAR_BETTER = 0.08, 0.15
+_CHANCE, _FAR_BETTER, _MOST_NAMES = 0.08, 0.15, 0.5
 
 
 class FitsElsewhereError(MismatchError):
@@ -74,6 +74,16 @@ class Fitting:
         """The best first. Of equals, a mutation's source comes before its variants."""
         fits = [(self.fit(each), each) for each in readable_datasets(self.library)]
         return sorted(fits, key=lambda each: (-each[0], each[1].lineage is not None))
+
+    def nearest(self) -> Dataset | None:
+        """Where none fits, as when a line is lost: of those with its names, the closest in size."""
+        entries = [each for each in self.file.entries if not each.is_gap]
+        names = {name for entry in entries for each in entry.names for name in each}
+        near = []
+        for _, dataset in self.datasets:
+            golds = names_in(" ".join(sql for task in dataset.tasks for sql in task.sol_sql))
+            near += [dataset] * (len(names & golds) > _MOST_NAMES * len(names))
+        return min(near, key=lambda each: abs(len(each.tasks) - len(entries)), default=None)
 
     def other_tasks(self, *names: str, above: float = 0) -> OtherTasks | None:
         """The task file kept with one of these datasets that fits best, if it fits `above` that."""

@@ -89,11 +89,12 @@ class Grading:
         if not (fields := candidates(fitting.file.entries)):
             _require_no_results(path)
         fit, best = fitting.datasets[0]
-        source = source or (best if fit else None)
+        other = fitting.other_tasks(*(each.name for _, each in fitting.datasets), above=fit)
+        source = source or (best if fit else None if other else fitting.nearest())
         entries = [each for each in fitting.file.entries if not each.is_gap]
         seen = Preview(False, len(entries), source.name if source else None, sql_fields=fields)
         seen.has_keys = any(each.key for each in entries)
-        if other := fitting.other_tasks(*(each.name for _, each in fitting.datasets), above=fit):
+        if other:
             seen.offer = Offer(other.beside, other.path.name, len(other.dataset.tasks))
         if source:
             try:
