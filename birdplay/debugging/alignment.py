@@ -81,7 +81,7 @@ def align(answer: Result, gold: Result, places: int | None, *, ordered: bool) ->
     in_answer = [paired[each] for each in sorted(paired)]
     wanted, given = projected(wanted, sorted(paired)), projected(given, in_answer)
     pairs = _paired_rows(wanted, given) if paired else {}
-    in_place = _in_order(pairs) if ordered else set(pairs)
+    in_place = _unmoved(pairs) if ordered else set(pairs)
 
     def line(ours: int | None, theirs: int | None) -> Line:
         if ours is None or theirs is None:
@@ -177,6 +177,18 @@ def _loose(row: Row) -> Row:
 def _unpaired(pairs: _Pairs, gold: int, answer: int) -> tuple[list[int], list[int]]:
     taken = set(pairs.values())
     return [n for n in range(gold) if n not in pairs], [n for n in range(answer) if n not in taken]
+
+
+def _unmoved(pairs: _Pairs) -> set[int]:
+    """The rows that have the same place on both sides, and the most that keep in order with them.
+
+    If none has, places are counted again without the rows that only one side has.
+    """
+    ranks = zip(sorted(pairs), sorted(pairs.values()), strict=True)
+    fixed = sorted(g for g, a in pairs.items() if g == a) or [g for g, a in ranks if pairs[g] == a]
+    theirs = [pairs[g] for g in fixed]
+    between = {g: a for g, a in pairs.items() if bisect_left(fixed, g) == bisect_left(theirs, a)}
+    return _in_order(between)
 
 
 def _in_order(pairs: _Pairs) -> set[int]:

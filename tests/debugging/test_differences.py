@@ -38,6 +38,29 @@ def test_only_the_fewest_rows_count_as_moved_and_only_if_order_counts():
     assert {mark for mark, *_ in marks(answer, gold)} == {"same"}
 
 
+@pytest.mark.parametrize(
+    ("gold", "answer", "moved"),
+    [
+        ("abc", "cba", "ac"),
+        ("abcde", "edcba", "abde"),
+        ("abcde", "decab", "abde"),
+        ("abcdef", "fbcdea", "af"),
+        ("abc", "xyzcba", "ac"),
+        ("aabcc", "ccbaa", "aacc"),
+    ],
+)
+def test_a_row_that_keeps_its_place_is_not_marked_as_moved(gold, answer, moved):
+    found = marks(result("k", *answer), result("k", *gold), True)
+    assert "".join(gold[row] for mark, row, _ in found if mark == "moved") == moved
+
+
+@given(st.permutations("abcdefg"))
+def test_the_rows_that_are_not_moved_are_in_order_and_include_those_in_place(answer):
+    lines = marks(result("k", *answer), result("k", *"abcdefg"), True)
+    kept = [theirs for mark, _, theirs in lines if mark == "same"]
+    assert kept == sorted(kept) and {a for _, g, a in lines if g == a} <= set(kept)
+
+
 def test_columns_pair_by_their_values_whatever_their_names():
     found = align(result("xyz", "1aq", "2bq"), result("kv", "a1", "b2"), 2, ordered=True)
     assert found.columns == ((0, 1), (None, 2), (1, 0))
