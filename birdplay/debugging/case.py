@@ -34,9 +34,7 @@ class Case:
         """The one at which it failed, or else the last."""
         if self.run and self.run.phase == 2:
             return 2
-        due = min(self.attempt.phases_passed + 1, self.attempt.traits.phases)
-        # An imported file may number its phases in a way that the rules cannot.
-        return 2 if self.sql(2) and not self.sql(1) else due
+        return min(self.attempt.phases_passed + 1, self.attempt.traits.phases)
 
     def passed(self, phase: int) -> bool:
         first = self.run.phase if self.run else 1

@@ -79,7 +79,9 @@ def recount(claim: Claim, mode: Mode, first: int = 1) -> Recount:
     failures = {1: 0, 2: 0}
     for turn in claim.transcript.turns:
         turn = _with_verdict(turn, min(passed, first + claim.phases - 2) + 1)
-        turns.append(turn)
+        # An agent that was never told the follow-up answers the request, whatever the file says.
+        misnumbered = turn.phase > passed + 1 and not (turn.passed or follow_up)
+        turns.append(turn.model_copy(update={"phase": passed + 1}) if misnumbered else turn)
         if not turn.is_submission:
             continue
         told = _FOLLOW_UP.search(turn.observation)

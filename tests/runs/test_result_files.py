@@ -43,6 +43,7 @@ def test_the_official_files_are_counted_again_by_the_rules(workspace, data):
     assert {each.partition(":")[0] for each in conversational["warnings"]} == {"alien_8", "alien_2"}
     for each in sessions:
         case = workspace.debugger.case(each["case"])
+        assert case.phase == (2 if case.attempt.phases_passed else 1)
         assert case.transcript.request and "bird-coins" not in case.transcript.request
         assert case.sql(case.phase)[0] and "without its dataset" in workspace.debugger.obstacle(
             case, 1
