@@ -150,6 +150,7 @@ def test_a_fork_goes_its_own_way_and_leaves_the_original(workspace, model_server
     assert as_user.view().state.open_question == case.transcript.turns[2].args["question"]
     as_user.user.reply("The top five.")
     assert as_user.view().steps[2].observation == "The top five."
+    assert debugger.fork(case, 3, draft="SELECT 'mended'").draft() == "SELECT 'mended'"
     (after_failing := debugger.fork(case, 4, agent="oracle")).run()
     assert after_failing.view().state.reward == 0.7
     assert workspace.session(case.id).events() == events and workspace.played_run(run.id) == run

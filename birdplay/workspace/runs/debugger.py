@@ -181,8 +181,12 @@ class Debugger:
         agent: str = "person",
         user: str = "scripted",
         keep_question: bool = False,
+        draft: str = "",
     ) -> Session:
-        """A new session with the first `step` steps, and perhaps the next one's question alone."""
+        """A new session with the first `step` steps, and perhaps the next one's question alone.
+
+        Its editor holds the `draft`.
+        """
         turns, services, referee = case.transcript.turns, self._services, self._referee(case)
         if not 0 <= step <= len(turns):
             raise InputError(f"The step must be from 0 to {len(turns)}, not {step}.")
@@ -207,7 +211,10 @@ class Debugger:
         )
         if rules.replay(started, [started, *events]).finished:
             raise InputError("The session has ended by then. Fork from an earlier step.")
-        return services.begin(started, [Entry(f"fork-{n}", each) for n, each in enumerate(events)])
+        fork = services.begin(started, [Entry(f"fork-{n}", each) for n, each in enumerate(events)])
+        if draft:
+            fork.save_draft(draft)
+        return fork
 
     def _referee(self, case: Case) -> Referee:
         if not case.dataset:
