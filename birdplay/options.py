@@ -43,7 +43,6 @@ KEYS = Option("keys", "Match to tasks", {"id": "By id", "position": "In order"})
 SQL_FIELD = Option("sql_field", "The column of SQL")
 DATES = Option("dates", "Dates", {"dmy": "Day first", "mdy": "Month first"})
 DECIMAL = Option("decimal", "Decimal mark", {"point": "Point", "comma": "Comma"})
-REPLACE = Option("replace", "Replace other gold", is_switch=True)
 
 
 def with_flags(message: str) -> str:

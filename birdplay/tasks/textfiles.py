@@ -45,7 +45,9 @@ def encoding_of(data: bytes) -> str:
     found = chardet.detect(
         telling, max_bytes=len(telling) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
-    return found["encoding"] or "utf-8"
+    guess = found["encoding"] or "utf-8"
+    # A stray byte in UTF-8 is then refused, where another encoding would garble all the rest.
+    return "utf-8" if not guess.startswith("utf") and _is_mostly_utf8(data) else guess
 
 
 def encoding_warnings(path: Path, data: bytes | None = None) -> Iterator[str]:
@@ -61,8 +63,6 @@ def encoding_warnings(path: Path, data: bytes | None = None) -> Iterator[str]:
 def decode(data: bytes, path: Path, declared: str | None = None) -> str:
     """The text, with `\\n` for line ends. `declared` is an encoding that the file itself names."""
     encoding = declared or encoding_of(data)
-    if not declared and not encoding.startswith("utf") and is_mostly_utf8(data):
-        encoding = "utf-8"  # So that the stray byte is refused, and the rest is not garbled.
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -76,7 +76,7 @@ def decode(data: bytes, path: Path, declared: str | None = None) -> str:
     return text.replace(ending[0], "\n") if ending and ending[0] != "\n" else text
 
 
-def is_mostly_utf8(data: bytes) -> bool:
+def _is_mostly_utf8(data: bytes) -> bool:
     readable = data.decode("utf-8", "replace")
     return len(readable) - len(readable.encode("ascii", "ignore")) > 2 * readable.count("\ufffd")
 

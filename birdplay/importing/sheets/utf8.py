@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from birdplay.errors import FileError
-from birdplay.tasks.textfiles import encoding_of, encoding_warnings, is_mostly_utf8
+from birdplay.tasks.textfiles import encoding_of, encoding_warnings
 
 _CHUNK = 1 << 20
 _EVIDENCE = 1 << 15
@@ -18,8 +18,6 @@ def copy_as_utf8(path: Path, copy: Path, check: Callable[[], None]) -> list[str]
     try:
         evidence = _evidence(path)
         encoding = encoding_of(evidence) if evidence else "utf-8"
-        if not encoding.startswith("utf") and is_mostly_utf8(evidence):
-            encoding = "utf-8"  # So that the stray byte is refused, and the rest is not garbled.
         _copy(path, encoding, copy, check)
     except PermissionError as error:
         raise FileError(path, f"cannot be read ({error.strerror}).") from None
