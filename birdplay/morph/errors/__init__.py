@@ -1,0 +1,1 @@
+"""Inject known errors into gold SQL, and see how each metric scores them."""
