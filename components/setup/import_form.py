@@ -53,6 +53,8 @@ def import_form(workspace: Workspace) -> Watched:
     with st.container():  # Below the form it would be out of sight.
         if report and report.dataset in workspace.dataset_names():
             _report(report)
+        if watched.running:
+            watched.draw(lambda: download_notice() or "Importing…")
     show(quiet(f"birdplay reads {listed(DATASET_READERS)}. Files may be zipped."))
     way = st.segmented_control(
         "From",
@@ -65,7 +67,6 @@ def import_form(workspace: Workspace) -> Watched:
         _form(workspace, way, form, watched)
     else:
         takes_the_host_link(f"Naming {way.lower()} for birdplay to read")
-    watched.draw(lambda: download_notice() or "Importing…")
     return watched
 
 
@@ -92,7 +93,7 @@ def _form(workspace: Workspace, way: str, form: _Form, watched: Watched) -> None
                 label, key=f"{key}:{way}", placeholder="On the computer that runs birdplay"
             )
         name = st.text_input(NAME.control, key=f"{key}:name", placeholder="That of the file")
-        options = _options(key, way)
+        options = _options(key, way, watched.problem)
         if not st.form_submit_button("Import", type="primary", disabled=watched.running):
             return
 
@@ -127,7 +128,7 @@ def _form(workspace: Workspace, way: str, form: _Form, watched: Watched) -> None
     st.rerun()
 
 
-def _options(key: str, way: str) -> dict[str, Any]:
+def _options(key: str, way: str, problem: str | None) -> dict[str, Any]:
     options: dict[str, Any] = {}
     with st.expander(
         "Gold, dumps, engine and scoring" if is_host() else "Gold, engine and scoring"
@@ -159,6 +160,8 @@ def _options(key: str, way: str) -> dict[str, Any]:
             key=f"{key}:zone",
             placeholder="That of its files or its benchmark, or else UTC",
         )
+    if problem:  # Below the button it would be out of sight.
+        show(note(problem, "fail"))
     options["trust_tests"] = st.checkbox(
         TRUST_TESTS.control,
         key=f"{key}:trust",
