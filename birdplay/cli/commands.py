@@ -12,6 +12,7 @@ from typer import Argument, Option
 import birdplay
 from birdplay.cli import (
     annotation_commands,
+    explain_command,
     grade_command,
     morph_commands,
     output,
@@ -252,6 +253,7 @@ def play(
 app.add_typer(grade_command.app)
 app.add_typer(task_commands.app)
 app.add_typer(run_commands.app)
+app.add_typer(explain_command.app)
 app.add_typer(search_commands.app)
 app.add_typer(annotation_commands.app)
 app.add_typer(morph_commands.app, name="morph")

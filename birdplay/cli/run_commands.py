@@ -211,7 +211,7 @@ def _records() -> Iterator["RunRecords"]:
     from birdplay.workspace.runs.records import RunRecords
 
     with Home() as home:
-        yield RunRecords(home.store)
+        yield RunRecords(home.store, home.library)
 
 
 def _patience_levels(listed: str) -> list[int]:

@@ -9,6 +9,7 @@ from birdplay.metrics.scores import Scores
 from birdplay.players.registry import user_of
 from birdplay.reporting import facts, top_k
 from birdplay.reporting.comparison import Comparison
+from birdplay.reporting.explained import explained_sentence
 from birdplay.reporting.slices import breakdowns
 from birdplay.runs import failures
 from birdplay.runs.run import FIRST_OPTIONS, Run
@@ -182,6 +183,8 @@ def print_report(
     output.print_table(list(headline), [list(headline.values())])
     if blameless := facts.blameless_sentence(run):
         output.say(f"\n{blameless}")
+    if explained := explained_sentence(run.summary["explained"], len(run.results)):
+        output.say(f"\n{explained}")
     _section(top_k.HEADER, [top_k.row(run, others)] if run.searched else [])
     if scope := facts.scope_sentence(run):
         output.say(f"\n{scope}")

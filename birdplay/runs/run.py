@@ -16,6 +16,7 @@ from birdplay.metrics.registry import metrics_for
 from birdplay.metrics.scores import Scores, Speed
 from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.failures import Failure, RunFailure, label
+from birdplay.runs.gist import Gist, summed
 from birdplay.session.actions import TOOL_LABELS, Mode
 from birdplay.session.events import Seat
 from birdplay.solvers.alpha_sql.vote import Judgement
@@ -83,6 +84,8 @@ class Attempt(BaseModel, frozen=True):
     """It was imported, and its SQL could not be run here."""
     judgement: Judgement | None = None
     """Which of a solver's candidates pass, if it ranked several in a single turn."""
+    gist: Gist | None = Field(default=None, exclude=True)
+    """None until it is explained. It is stored with the explanation, and not with the attempt."""
 
     @property
     def failed(self) -> bool:
@@ -318,6 +321,8 @@ class Run(BaseModel, frozen=True):
             "usage": self.usage.model_dump(),
             "metrics": metrics,
             "search": self.search_scores,
+            "explained": (explained := summed([each.gist for each in self.results if each.gist])),
+            "lucky": explained and explained["lucky"],
         }
         if graded := self._graded:
             summary["passed"] = sum(each.passed for each in graded)

@@ -17,6 +17,7 @@ from birdplay.metrics.scores import Embedder
 from birdplay.players.registry import agent_of, user_of
 from birdplay.session import rules
 from birdplay.session.events import Entry, Started
+from birdplay.store.explanations import StoredExplanations
 from birdplay.store.file import StoreFile
 from birdplay.store.runs import StoredRuns
 from birdplay.store.sessions import StoredLog, recent_sessions
@@ -52,6 +53,10 @@ class Services:
     @cached_property
     def tree_runner(self) -> TreeRunner:
         return TreeRunner(self.trees, self.library, self.runtime, self.models, self.embedder)
+
+    @cached_property
+    def explanations(self) -> StoredExplanations:
+        return StoredExplanations(self.store, self.library)
 
     @cached_property
     def _tables(self) -> dict[tuple[str, frozenset[str]], list[catalog.Table]]:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from typing import Self
 
+from birdplay.debugging.explanation import ExplainedAttempt
 from birdplay.errors import InputError
 from birdplay.grading.runtime import Runtime
 from birdplay.jobs import Jobs
@@ -24,6 +25,7 @@ from birdplay.workspace.data.service import Datasets, OnProgress
 from birdplay.workspace.home import Home, PathLike
 from birdplay.workspace.play.service import Sessions
 from birdplay.workspace.runs.debugger import Debugger
+from birdplay.workspace.runs.explanations import Explanations
 from birdplay.workspace.runs.grading import Grading
 from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.runs.service import Runs
@@ -60,6 +62,7 @@ class Workspace(Datasets, Sessions):
         self.grading = Grading(self._services, self.runs)
         self.trees = Trees(self._services)
         self.debugger = Debugger(self._services, self.runs, self.trees)
+        self.explanations = Explanations(self._services, self.runs)
         self.morphs = Morphs(self._services, self.runs)
         self.classroom = Classroom(self._services)
         atexit.register(self.close)
@@ -143,6 +146,13 @@ class Workspace(Datasets, Sessions):
 
     def played_run(self, run_id: str) -> Run:
         return self.runs.get(run_id)
+
+    def explain(
+        self, run: str | Run, *, tasks: Sequence[str] | None = None, on_progress: OnProgress = None
+    ) -> list[ExplainedAttempt]:
+        """Say what is wrong with each answer of a run, and find its lucky passes. It is stored."""
+        run_id = run if isinstance(run, str) else run.id
+        return self.explanations.of_run(run_id, tasks, on_progress=on_progress)
 
     def search(
         self,

@@ -204,7 +204,7 @@ def calls_of(scene):
             {
                 "find": [call(Query(OWN_SESSIONS, words="plain"))],
                 "case": [call(each) for each in (*sessions, case.id)],
-                **dict.fromkeys(("obstacle", "diagnose", "faults"), (call(case, 1),)),
+                **dict.fromkeys(("obstacle", "diagnose", "faults", "explain"), (call(case, 1),)),
                 "misreadings": [call(case, scene.found)],
                 "clauses": [call(case, 1, "SELECT 1")],
                 "scores": [call(case, 1, scene.found, cancel)],

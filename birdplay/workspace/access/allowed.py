@@ -105,6 +105,7 @@ class GuestDebugger(AllowList):
         self.case = allowed.case
         self.obstacle = allowed.obstacle
         self.diagnose = allowed.diagnose
+        self.explain = allowed.explain
         self.misreadings = allowed.misreadings
         self.faults = allowed.faults
         self.clauses = allowed.clauses

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from birdplay.debugging.case import Case
 from birdplay.debugging.diagnosis import Diagnosis, diagnose, misread
+from birdplay.debugging.explanation import Explanation
 from birdplay.debugging.misreading import Misreading
 from birdplay.errors import InputError
 from birdplay.grading.findings import Evidence
@@ -26,16 +27,16 @@ from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
 from birdplay.session.actions import Mode
 from birdplay.session.events import Entry, Seats
-from birdplay.session.referee import Referee
 from birdplay.settings import DEFAULT_PATIENCE, MAX_LISTED_SESSIONS
 from birdplay.store.labels import load_labels, save_label
 from birdplay.tasks.dataset import Dialect
-from birdplay.tasks.gold import with_later_gold
 from birdplay.tasks.readings import gold_text
 from birdplay.workspace.play import forks
 from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.play.user_seat import checked_text
+from birdplay.workspace.runs.explanations import explain_case
+from birdplay.workspace.runs.referees import referee_of
 from birdplay.workspace.runs.service import Runs
 from birdplay.workspace.services import Services
 from birdplay.workspace.trees.service import Trees
@@ -72,6 +73,7 @@ class Debugger:
         self._services = services
         self._runs = runs
         self._trees = trees
+        self._referee = partial(referee_of, services)
         self._ended: dict[str, Record] = {}
 
     def find(self, query: Query) -> list[Found]:
@@ -127,6 +129,17 @@ class Debugger:
         referee, texts = self._referee(case), case.sql(phase) if sql is None else (sql,)
         setup = case.transcript.setup(referee.database, referee.task, phase)
         return diagnose(referee.runtime, setup, texts, cancel or threading.Event())
+
+    def explain(
+        self, case: Case, phase: int, sql: str | None = None, cancel: threading.Event | None = None
+    ) -> Explanation:
+        """Of what was submitted, or of `sql` in its place. Nothing is stored."""
+        if case.run and sql is None:
+            stored = self._services.explanations.of_case(case.run, case.id)
+            for each in stored.phases if stored else ():
+                if each.phase == phase:
+                    return Explanation(**dict(each))
+        return explain_case(self._services, case, phase, sql, cancel)
 
     def misreadings(
         self, case: Case, found: Diagnosis, cancel: threading.Event | None = None
@@ -215,15 +228,6 @@ class Debugger:
         if draft:
             fork.save_draft(draft)
         return fork
-
-    def _referee(self, case: Case) -> Referee:
-        if not case.dataset:
-            raise InputError("It was imported without its dataset, so no SQL can be run for it.")
-        if not (task := case.transcript.task):
-            raise InputError(f"Its task is not in {case.dataset}, so no SQL can be run for it.")
-        dataset = self._services.library.open(case.dataset)
-        task = with_later_gold(task, dataset.index.find(task.key))
-        return Referee.of_task(task, case.transcript.dumps_digest, dataset, self._services.runtime)
 
     def _searched(
         self, query: Query, labels: dict[str, Label]

@@ -1,6 +1,8 @@
 """Read, compare, report and export the stored runs, which needs no server and no player."""
 
+from birdplay.debugging.explanation import ExplainedAttempt
 from birdplay.errors import InputError
+from birdplay.importing.library import Library
 from birdplay.reporting.comparison import Comparison
 from birdplay.runs import export
 from birdplay.runs.attempts import Record
@@ -8,6 +10,7 @@ from birdplay.runs.run import Attempt, Run
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Event, Started
 from birdplay.session.view import agent_view
+from birdplay.store.explanations import StoredExplanations
 from birdplay.store.file import StoreFile
 from birdplay.store.labels import load_labels
 from birdplay.store.runs import StoredRuns
@@ -16,18 +19,26 @@ from birdplay.tasks.task import Task
 
 
 class RunRecords:
-    def __init__(self, store: StoreFile, stored: StoredRuns | None = None) -> None:
+    def __init__(
+        self, store: StoreFile, library: Library, stored: StoredRuns | None = None
+    ) -> None:
         self._store = store
         self._stored = stored or StoredRuns(store)
+        self._explained = StoredExplanations(store, library)
 
     def all(self) -> list[Run]:
         """The newest first."""
-        return list(filter(None, map(self._stored.get, self._stored.ids())))
+        runs = filter(None, map(self._stored.get, self._stored.ids()))
+        return list(map(self._explained.with_gists, runs))
 
     def get(self, run_id: str) -> Run:
         if run := self._stored.get(run_id):
-            return run
+            return self._explained.with_gists(run)
         raise InputError(f"There is no run {run_id}.")
+
+    def explanations(self, run: Run) -> dict[str, ExplainedAttempt]:
+        """Those that are stored, by case. No SQL is run."""
+        return self._explained.of_run(run)
 
     def compare(self, run: Run, other: Run) -> Comparison:
         return Comparison.of(run, other, self._task_of)

@@ -39,7 +39,7 @@ class Runs(RunRecords):
     """Runs that were planned together form a group, which is played and stopped as one."""
 
     def __init__(self, services: Services) -> None:
-        super().__init__(services.store, services.runs)
+        super().__init__(services.store, services.library, services.runs)
         self._services = services
         self._jobs: dict[str, Job] = {}
 
@@ -122,8 +122,10 @@ class Runs(RunRecords):
         return f"People have labelled {count:,} of this run’s tasks, and their labels go with it."
 
     def remove(self, run_id: str) -> None:
-        """With its sessions, trees and labels."""
+        """With its sessions, trees, labels and explanations."""
         with self._lease(run := self.get(run_id)).taken():
+            if job := self._services.jobs.running(f"explain/{run.id}"):
+                job.cancel()
             self._stored.remove(run.id)
 
     def import_file(
