@@ -61,7 +61,7 @@ def obstacle_warnings(dataset: Dataset) -> list[str]:
         "so these tasks can be read and their user asked, but no SQL run, "
         "until they are imported with their dumps",
         Obstacle.UNTRUSTED_TESTS: "Test cases are not trusted, so these tasks cannot be graded "
-        "until they are imported with trust in their test cases",
+        "until their gold is added, or they are imported, with trust in their test cases",
         Obstacle.UNKNOWN_RULE: "The scoring rule is unknown, so these tasks cannot be graded",
     }
     return [f"{advice[obstacle]}: {some(names)}." for obstacle, names in blocked.items()]
