@@ -6,10 +6,12 @@ from pathlib import Path
 from birdplay.errors import FileError
 from birdplay.importing.dialects import dialect_of
 from birdplay.importing.readers.reader import Request, Source, name_of
-from birdplay.importing.unpacking import is_sqlite
+from birdplay.importing.sheets.files import spreadsheets_in
+from birdplay.importing.unpacking import head, is_sqlite
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.layout import DatabaseFiles
+from birdplay.tasks.task_file import some
 
 
 class DatabaseFolder:
@@ -19,10 +21,20 @@ class DatabaseFolder:
         if not request.path or request.file:
             return False
         # A server has the data of databases that the folder only describes.
-        return any(each.data or request.server for each in _databases(request))
+        found = [each for each in _databases(request) if each.data or request.server]
+        if all(map(_is_only_queries, found)) and any(spreadsheets_in(request.path)):
+            return False
+        return bool(found)
 
     def read(self, request: Request) -> Source:
-        return Source(_databases(request))
+        assert request.path
+        source = Source(_databases(request))
+        if sheets := [path.name for path in spreadsheets_in(request.path)]:
+            source.task_file.warnings.append(
+                f"Only the dumps and SQLite files were imported, and not {some(sheets)}. "
+                "To make tables of those, import them by themselves."
+            )
+        return source
 
 
 def _databases(request: Request) -> list[DatabaseFiles]:
@@ -46,6 +58,13 @@ def _databases(request: Request) -> list[DatabaseFiles]:
             files = layout.find_database(entry.parent, stem, [], prefer_sqlite=built)
             found[name.lower()] = replace(files, name=name)
     return list(found.values())
+
+
+def _is_only_queries(files: DatabaseFiles) -> bool:
+    """As the exercises are that a teacher keeps with the data."""
+    starts = (head(dump, 1 << 20).replace(b"\0", b"").lower() for dump in files.dumps)
+    is_plain = {dump.suffix.lower() for dump in files.dumps} == {".sql"}
+    return is_plain and not any(b"create" in start for start in starts)
 
 
 def _built_sqlite(folder: Path) -> Path | None:

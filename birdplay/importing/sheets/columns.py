@@ -38,7 +38,10 @@ _CODE = re.compile(
     r"|sku|ssn|imei|(account|card|serial|tracking)(_number)?)(_?\d*)$"
 )
 _CODE_VALUE = re.compile(r"(?=.*[0-9])[-+0-9A-Z ]+")
-_DATE = re.compile(r"(^|_)(date|datum)(_|$)")
+_MAY_BE_CODE = re.compile(r"(_number|_num|nummer|[a-z]{3}((?<!pa)id|nr))$")
+_DATE = re.compile(r"(^|_)(?<!_to_)(date|datum)(_|$)")
+"""Sales in the year to date are no date."""
+_BIRTH = re.compile(r"birth|geburt|naissance|nacimiento|(^|_)(dob|born|geboren)(_|$)")
 _DATE_AS_NUMBER = "[3-5][0-9]{4}|(19|20)[0-9]{6}"
 
 
@@ -95,12 +98,15 @@ class Column:
     def read(self, values: Collection[str]) -> list[Spelling]:
         wanted = self.wanted
         is_date = not wanted and _DATE.search(self.name) and fits(_DATE_AS_NUMBER, values)
+        is_code = _CODE.search(self.name) or (
+            _MAY_BE_CODE.search(self.name) and fits("[0-9]+", values)
+        )
         found = (
             (dates(values, "date") if is_date else [])
             or booleans(values, wanted)
             or [GUARDED_CODE] * (not wanted and fits(GUARDED_CODE.pattern, values))
-            or numbers(values, wanted, bool(_CODE.search(self.name)))
-            or dates(values, wanted)
+            or numbers(values, wanted, bool(is_code))
+            or dates(values, wanted, is_past=bool(_BIRTH.search(self.name)))
         )
         return [each for each in found if not (self.has_points and each.way == "comma")]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache, partial
 
 from birdplay.db.catalog import literal
@@ -21,7 +22,8 @@ _CLOCK = (
     f"(?:(?:0?[1-9]|1[0-2]):[0-5][0-9]{_SECONDS} ?[AaPp][Mm]"
     f"|(?:[01]?[0-9]|2[0-3]):[0-5][0-9]{_SECONDS})"
 )
-_ZONE = " ?(?:Z|UTC|GMT|[-+](?:0[0-9]|1[0-4])(?::?[0-5][0-9])?)"
+_ISO_ZONE = " ?(?:Z|UTC|GMT|[-+](?:0[0-9]|1[0-4])(?::?[0-5][0-9])?)"
+_ZONE = f"(?:{_ISO_ZONE}| (?:UTC|GMT)[-+](?:0?[0-9]|1[0-4])(?::[0-5][0-9])?)"
 _BETWEEN = "(?:T|,? {1,2})"
 _AFTER = {
     "date": "",
@@ -78,8 +80,8 @@ def _compiled(way: str, after: str, is_wanted: bool) -> list[tuple[_Form, re.Pat
     return [(form, re.compile(form.pattern + after)) for form in forms]
 
 
-def dates(values: Collection[str], wanted: str | None) -> list[Spelling]:
-    """One for each order of day and month that fits."""
+def dates(values: Collection[str], wanted: str | None, *, is_past: bool = False) -> list[Spelling]:
+    """One for each order of day and month that fits. `is_past` if none can lie in the future."""
     if not all(map(_MAY_BE_ONE.search, values)):  # It saves compiling many patterns.
         return []
     for type_, pattern in _TIMES.items():
@@ -90,14 +92,16 @@ def dates(values: Collection[str], wanted: str | None) -> list[Spelling]:
     for type_, after in _AFTER.items():
         if wanted in (None, type_):
             after = "(?:[T ]0?0:00(?::00)?)?" if wanted == "date" else after
-            found = [s for way in ("dmy", "mdy") for s in _in(way, values, type_, after, wanted)]
+            found = [
+                s for way in ("dmy", "mdy") for s in _in(way, values, type_, after, wanted, is_past)
+            ]
             if found:
                 return found if found[0].way else found[:1]
     return []
 
 
 def _in(
-    way: str, values: Collection[str], type_: str, after: str, wanted: str | None
+    way: str, values: Collection[str], type_: str, after: str, wanted: str | None, is_past: bool
 ) -> Iterator[Spelling]:
     known = _compiled(way, after, bool(wanted))
     used: list[_Form] = []
@@ -106,22 +110,25 @@ def _in(
         if not form:
             return
         used += [form] * (form not in used)
-    day = partial(_day, used, after)
+    day = partial(_day, used, after, is_past)
 
     def convert(cell: str) -> str:
         if type_ == "date":
             return cell if used == [_ISO] and not after else f"{day(cell)}::text"
         clock = literal(f"{_BETWEEN}({_CLOCK}(?:{_ZONE})?)$")
-        return f"rtrim({day(cell)} || ' ' || regexp_extract({cell}, {clock}, 1))"
+        # PostgreSQL takes GMT+1 to be an hour behind, as POSIX does, and +1 to be ahead.
+        time = f"regexp_replace(regexp_extract({cell}, {clock}, 1), '(?:UTC|GMT)([-+])', '\\1')"
+        return f"rtrim({day(cell)} || ' ' || {time})"
 
-    is_iso = used == [_ISO] and type_ != "date" and fits("[^,AaPp]*", values)
+    is_iso = used == [_ISO] and type_ != "date" and fits(_ISO.pattern + _iso(after), values)
+    century = "the latest that are not in the future" if is_past else "1969 to 2068"
     yield Spelling(
         type_,
         f"(?:{'|'.join(form.pattern for form in used)}){_iso(after) if is_iso else after}",
         str if is_iso else convert,
         day,
         way if any(form.way for form in used) else None,
-        warning="has years of two digits, which were read as 1969 to 2068."
+        warning=f"has years of two digits, which were read as {century}."
         * any("%y" in form.format for form in used),
     )
 
@@ -129,10 +136,10 @@ def _in(
 def _iso(after: str) -> str:
     """What PostgreSQL reads as it stands."""
     clock = f"(?:[01]?[0-9]|2[0-3]):[0-5][0-9]{_SECONDS}"
-    return after.replace(_CLOCK, clock).replace(_BETWEEN, "(?:T| {1,2})")
+    return after.replace(_CLOCK, clock).replace(_BETWEEN, "(?:T| {1,2})").replace(_ZONE, _ISO_ZONE)
 
 
-def _day(forms: Sequence[_Form], after: str, cell: str) -> str:
+def _day(forms: Sequence[_Form], after: str, is_past: bool, cell: str) -> str:
     """SQL for the date in a cell, or NULL if there is no such day."""
 
     def parsed(form: _Form) -> str:
@@ -141,7 +148,11 @@ def _day(forms: Sequence[_Form], after: str, cell: str) -> str:
         text = f"regexp_extract({cell}, '^[0-9./-]+')" if after else cell
         if " " in form.format:
             text = f"regexp_replace({cell}, {literal(f'^{form.pattern}{after}$')}, '\\1 \\2 \\3')"
-        return f"try_strptime({text}, '{form.format}')::date"
+        day = f"try_strptime({text}, '{form.format}')::date"
+        if is_past and "%y" in form.format:
+            today = datetime.now(UTC).date()
+            return f"if({day} > DATE '{today}', ({day} - INTERVAL 100 YEAR)::date, {day})"
+        return day
 
     if len(forms) == 1:
         return parsed(forms[0])

@@ -116,11 +116,12 @@ class Delimited(Grid):
         if not place:
             widths = {len(row.cells) for row in rows[1:]}
             return (self.dialect.separator == "," and widths == {2}) or 1 in widths
-        if place > 1 or rows[1].first_line > rows[0].last_line + 1 or " " in rows[0].text:
+        if rows[place].first_line > rows[place - 1].last_line + 1 or " " in rows[0].text:
             return False
         with self._open() as file:
-            line = next(islice(file, rows[1].first_line - 1, None))
-        return f"{self.dialect.separator} " in line or not header.is_header(rows[1], rows[2:])
+            line = next(islice(file, rows[place].first_line - 1, None))
+        is_value = place == 1 and not header.is_header(rows[1], rows[2:])
+        return is_value or f"{self.dialect.separator} " in line
 
     def _take_header(self, rows: list[Row]) -> int:
         """Gives the last line that is not one of the table's rows."""
@@ -135,10 +136,8 @@ class Delimited(Grid):
                 f"{self.origin.at(short=True)} has no header, so its columns are numbered."
             )
             return top.first_line - 1
-        # Where two rows name the columns, the upper may be the only one to name some.
         upper = titles[-1] if titles and titles[-1].last_line + 1 == top.first_line else Row([])
-        names = (upper.filled if len(upper.filled) > 1 else {}) | top.filled
-        self.headers = [names.get(n, "") for n in range(len(top.cells))]
+        self.headers = header.names(upper, top)
         if below and header.is_units(below[0], below[1:]):
             self.units = {n: c.strip("()[]") for n, c in below[0].filled.items() if c != "-"}
             self._left_out(below[0], "the columns’ units")

@@ -76,7 +76,13 @@ def first_row(rows: Sequence[Row]) -> int:
 def _are_titles(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     others = [each for each in above if not each.is_remark]
     if not others or row.is_remark:
-        is_named_above = len(above[-1].filled) == len(row.filled) > 1 and not is_header(row, below)
+        last = above[-1]
+        # `# Name,Town`, with one word for each column, is a header and no comment.
+        words = last.text.split()[1:]
+        is_names = len(words) == len(row.filled) and all(map(str.isidentifier, words))
+        is_named_above = len(last.filled) == len(row.filled) > 1 and (
+            not is_header(row, below) or (is_names and not _typed(below))
+        )
         return not (others or row.is_remark or is_named_above)
     widest = max(len(each.filled) for each in others)
     is_apart = row.first_line > above[-1].last_line + 1
@@ -118,6 +124,18 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
         return not all(_YEAR.fullmatch(r.filled.get(n, "2000")) for r in below for n in typed)
     counts = ([str(first + n) for n in range(len(cells))] for first in (0, 1))
     return len(cells) > 2 and cells in counts
+
+
+def names(upper: Row, lower: Row) -> list[str]:
+    """Where two rows name the columns, the upper names the blanks and tells repeats apart."""
+    groups = upper.filled if len(upper.filled) > 1 else {}
+    own = list(lower.filled.values())
+    found, group = [], ""
+    for place in range(len(lower.cells)):
+        group, name = groups.get(place, group), lower.filled.get(place, "")
+        is_repeated = own.count(name) > 1
+        found.append(f"{group} {name}".strip() if is_repeated else name or groups.get(place, ""))
+    return found
 
 
 def is_units(row: Row, below: Sequence[Row]) -> bool:

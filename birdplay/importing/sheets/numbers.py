@@ -23,7 +23,8 @@ def numbers(values: Collection[str], wanted: str | None, is_code: bool) -> list[
     most = _BIGINT_DIGITS if wanted else _MOST_CODE_DIGITS if is_code else _MOST_DIGITS
     # A zero in front marks a code, and a plus before many digits a telephone number.
     digits = f"[0-9]{{1,{most}}}" if wanted else f"(?:0|[1-9][0-9]{{0,{most - 1}}})"
-    if fits(whole := rf"-?{digits}|\+[1-9][0-9]{{0,4}}", values):
+    plus = r"|\+[1-9][0-9]{0,4}" * (bool(wanted) or not is_code)
+    if fits(whole := f"-?{digits}{plus}", values):
         return [Spelling(wanted or "bigint", whole, "{}::bigint::text".format if wanted else str)]
     # pandas writes the id 7 as 7.0 in a column that has gaps.
     is_whole = wanted == "bigint" or (is_code and not wanted)
@@ -79,10 +80,11 @@ def _marked(
         is_percent, name = unit == "%", re.escape(unit)
         after = f"(?:{_GAP}{name}){'' if is_percent else '?'}" * bool(unit)
         before = f"(?:{name}{_GAP})?" * bool(unit)
-        pattern = (
-            rf"(?:−|{sign}){before}{bare}{after}|{before}[-−]{bare}{after}|{before}{bare}-{after}"
-            rf"|{before}\({before}{bare}{after}\){also * (not is_percent)}"
-        )
+        pattern = f"(?:−|{sign}){before}{bare}{after}|{before}[-−]{bare}{after}"
+        pattern += also * (not is_percent)
+        # Accounts write a loss so. Among bare numbers, 2- may be a school mark and (2) a rank.
+        if has_marks or unit or wanted:
+            pattern += rf"|{before}{bare}-{after}|{before}\({before}{bare}{after}\)"
         if fits(pattern, values):
             note = "Written as percentages: 0.125 is 12.5%." if is_percent else f"In {unit}."
             yield spelled(pattern, partial(_bare, mark, unit, powers), note=note * bool(unit))

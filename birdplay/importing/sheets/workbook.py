@@ -136,7 +136,8 @@ def _padding_styles(archive: zipfile.ZipFile) -> dict[bytes, int]:
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
     codes = {e.get("numFmtId"): e.get("formatCode", "") for e in styles.iterfind(".//{*}numFmt")}
     formats = (codes.get(each.get("numFmtId"), "") for each in styles.iterfind("{*}cellXfs/*"))
-    return {b"%d" % n: len(code) for n, code in enumerate(formats) if re.fullmatch("00+", code)}
+    padding = re.compile(r'0((\\?-|"-")?0)+')  # Dashes as in Excel's own 00000-0000.
+    return {b"%d" % n: code.count("0") for n, code in enumerate(formats) if padding.fullmatch(code)}
 
 
 def _pieces(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:

@@ -313,3 +313,21 @@ def test_no_name_is_a_word_that_postgresql_reserves(workspace):
     sql = "SELECT word FROM pg_get_keywords() WHERE catcode IN ('R', 'T')"
     words = [word for (word,) in workspace.sql("demo", "cafe", sql).rows]
     assert words and [word for word in words if names.sql_name(word) == word] == []
+
+
+def test_a_format_with_a_dash_keeps_its_zeros(workspace, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+        shown = book.add_format({"num_format": r"00000\-0000"})
+        book.add_worksheet().write_column("A1", ["zip", 10671234], shown)
+    assert workspace.preview_import(path).tables[0].sample == [["010671234"]]
+
+
+def test_spreadsheets_that_lie_beside_a_dump_are_named(workspace, tmp_path, name):
+    files = {"schema.sql": "CREATE TABLE a (id int);", "orders.csv": "id\n1\n"}
+    report = workspace.import_dataset(write(tmp_path, files), name)
+    assert any("and not orders.csv" in warning for warning in report.warnings)
+
+
+def test_exercises_beside_spreadsheets_are_no_dump(workspace, tmp_path):
+    files = {"week1.sql": "SELECT * FROM orders;", "orders.csv": "id\n1\n"}
+    assert workspace.preview_import(write(tmp_path, files)).tables[0].name == "orders"
