@@ -1,7 +1,8 @@
-"""Mutate: make harder variants of a dataset, or open the mutation that the URL names."""
+"""Mutate: make harder variants of a dataset or inject errors, or open what the URL names."""
 
 import streamlit as st
 
+from components.mutate.errors import error_report
 from components.mutate.result import mutation_result
 from components.mutate.start import mutation_start
 from components.shell.page import MUTATE, page
@@ -11,5 +12,7 @@ with page(MUTATE, "All mutations") as workspace:
     clicks.listen()
     if dataset := st.query_params.get("mutation"):
         mutation_result(workspace, dataset)
+    elif report := st.query_params.get("errors"):
+        error_report(workspace, report)
     else:
         mutation_start(workspace)

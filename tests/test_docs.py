@@ -66,6 +66,7 @@ LIMITS = {
     "Expanded queries": ["MAX_EXPANSIONS"],
     "Combinations of conditions": ["MAX_COMBINATIONS", "MAX_SEED_EXPANSIONS"],
     "An expanded query": ["MAX_EXPANSION_SECONDS", "MAX_QUERY_ROWS"],
+    "A query with injected": ["MAX_MUTANT_SECONDS"],
     "Guests": ["MAX_GUESTS"],
     "The cap on one guest": ["MAX_GUEST_CALLS"],
     "Idle database states": ["MAX_IDLE_SNAPSHOTS"],

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import birdplay
 from birdplay.cli import output
-from birdplay.cli.options import Dataset, Json
+from birdplay.cli.options import Dataset, Ids, Json, Limit, Only, items
 from birdplay.errors import InputError
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
 
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from birdplay.morph.records import Mutation
 
 app = typer.Typer(
-    rich_markup_mode=None, help="Make harder variants of a dataset, as SQLMorph does."
+    rich_markup_mode=None,
+    help="Make harder variants of a dataset or inject errors, as SQLMorph does.",
 )
 
 _Name = Annotated[str, Option(help="What to call the result.")]
@@ -81,6 +82,44 @@ def names(
             on_progress=on_progress,
         )
     _print(mutation, as_json)
+
+
+@app.command()
+def errors(
+    dataset: Dataset,
+    depth: Annotated[int, Option(help="Stack up to so many errors: 1, 2 or 3.")] = 1,
+    seed: Annotated[int, Option(help="For the choice of each error’s site.")] = 0,
+    tasks: Ids = None,
+    database: Only = None,
+    category: Only = None,
+    difficulty: Only = None,
+    limit: Limit = None,
+    semantic: Annotated[
+        bool, Option("--semantic", help="Also measure the techniques that need embeddings.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Inject known errors into the golds, and see how each metric scores them."""
+    from birdplay.cli.injected_errors import print_report
+
+    with birdplay.Workspace() as workspace, output.progress("Scoring mutants") as on_progress:
+        found = workspace.morphs.errors(
+            dataset,
+            depth=depth,
+            seed=seed,
+            tasks=items(tasks),
+            databases=items(database),
+            categories=items(category),
+            difficulties=items(difficulty),
+            limit=limit,
+            semantic=semantic,
+            on_progress=on_progress,
+        )
+    output.warn(found.warnings)
+    if as_json:
+        output.print_json(found.summary)
+    else:
+        print_report(found)
 
 
 @app.command()

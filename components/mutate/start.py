@@ -1,24 +1,30 @@
 """Choose a dataset and a mutation, and make it."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import count
 from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from birdplay.morph.errors.figures import depth_label
+from birdplay.morph.errors.mutants import MAX_DEPTH
+from birdplay.morph.errors.report import ErrorReport
 from birdplay.morph.records import Filter, Mutation
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC, MAX_EXPANSIONS
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS
+from birdplay.tasks.selection import facet_values
 from birdplay.workspace.workspace import Workspace
 from components.mutate.renames import editable_renames
 from components.shell.page import MUTATE
 from components.shell.url import in_url
-from components.text import heading, html, quiet, show, table
+from components.text import ago, counted, heading, html, quiet, show, table
 from components.widgets.clicks import link
 from components.widgets.live import Slow, Watched
 
-KINDS = {"joins": "Add a join", "names": "Abbreviate names"}
+KINDS = {"joins": "Add a join", "names": "Abbreviate names", "errors": "Inject errors"}
 _ABOUT = {
     "joins": "Each flat query gets one more table, in every way that the foreign keys allow. It "
     "becomes a new task if it answers its new question and the old SQL does not. A few of each "
@@ -26,6 +32,10 @@ _ABOUT = {
     "names": "Tables and columns get short, opaque names, and so do the questions’ mentions of "
     "them. A task is kept only if its result stays the same. You get four datasets: with the "
     "schema abbreviated, the question, both, and neither.",
+    "errors": "Each gold gets known errors, such as a lost predicate, a flipped comparison or a "
+    "wrong LIMIT, by SQLMorph’s fifteen operators. Each such mutant is graded as a prediction, "
+    "which shows what every metric makes of every error, and which errors pass unseen. "
+    "No dataset is made or changed.",
 }
 _FILTERS = {
     Filter.SOUND: "What is right, and changes the result",
@@ -38,8 +48,11 @@ def mutation_start(workspace: Workspace) -> None:
     if isinstance(made := watched.result, Mutation):
         watched.result = None
         st.switch_page(MUTATE, query_params={"mutation": made.name})
+    if isinstance(made, ErrorReport):
+        watched.result = None
+        st.switch_page(MUTATE, query_params={"errors": made.id})
     st.header("Mutate", anchor=False)
-    columns = st.columns([2, 3.1, 2.2, 2.4, 1.9], vertical_alignment="bottom")
+    columns = st.columns([1.7, 4.1, 1.9, 2, 1.8], vertical_alignment="bottom")
     datasets = workspace.dataset_names()
     dataset = columns[0].selectbox("Dataset", datasets, **in_url("dataset", datasets))
     kind = columns[1].segmented_control(
@@ -49,6 +62,9 @@ def mutation_start(workspace: Workspace) -> None:
         format_func=KINDS.__getitem__,
         **in_url("kind", list(KINDS)),
     )
+    if kind == "errors":
+        _inject_errors(workspace, dataset, columns[2:], watched)
+        return
     usual = _free_name(datasets, f"{dataset[:40]}-{kind}")
     name = columns[2].text_input("Name", placeholder=usual, key="mutation-name").strip() or usual
     model = workspace.morphs.usual_model()
@@ -80,6 +96,40 @@ def mutation_start(workspace: Workspace) -> None:
         watched.start(lambda cancel, progress: make(on_progress=progress, cancel=cancel))
         st.rerun()
     slow.watch(waiting)
+    watched.watch()
+
+
+def _inject_errors(
+    workspace: Workspace, dataset: str, columns: Sequence[DeltaGenerator], watched: Watched
+) -> None:
+    depth = columns[0].selectbox(
+        "Stack up to",
+        range(1, MAX_DEPTH + 1),
+        format_func=depth_label,
+        help="Every set of operators that fit together is tried, so each step takes longer.",
+    )
+    seed = columns[1].number_input("Seed", 0, help="It chooses the site of each error.")
+    pressed = columns[2].button("Inject", type="primary", disabled=watched.running, width="stretch")
+    watched.draw("Scoring mutants…")
+    left, right = st.columns([5, 2], gap="medium")
+    with left:
+        show(html("<div>{}</div>", _ABOUT["errors"]))
+        first, second = st.columns(2)
+        source = workspace.dataset(dataset)
+        known = list(filter(source.find_database, facet_values(source, "database")))
+        databases = first.multiselect("Databases", known, placeholder="All")
+        limit = second.number_input("Only the first tasks", 1, value=None, placeholder="All")
+        semantic = st.checkbox(
+            "Also measure the techniques that need embeddings",
+            help="They call the model for embeddings that the Set-up page names.",
+        )
+    with right:
+        _earlier(workspace)
+    if pressed:
+        inject = partial(workspace.morphs.errors, dataset, depth=depth, seed=seed, limit=limit)
+        inject = partial(inject, databases=databases or known or None, semantic=semantic)
+        watched.start(lambda cancel, progress: inject(on_progress=progress, cancel=cancel))
+        st.rerun()
     watched.watch()
 
 
@@ -123,6 +173,10 @@ def _earlier(workspace: Workspace) -> None:
         kind = KINDS["joins" if each.variant in EXPANSIONS else "names"]
         title = link(each.mutation, MUTATE, urlencode({"mutation": dataset}))
         rows.append([title + quiet(f"{kind}, on {each.source}")])
+    for report in workspace.morphs.error_reports():
+        title = link(f"Errors in {report.dataset}", MUTATE, urlencode({"errors": report.id}))
+        terms = f"{counted(report.tasks, 'task')}, depth {report.depth}, seed {report.seed}"
+        rows.append([title + quiet(f"{terms}, {ago(report.at)}")])
     show(heading("Mutations") + (table((), rows) if rows else quiet("None yet.")))
 
 

@@ -104,3 +104,22 @@ def test_a_name_is_edited_and_the_renamed_task_is_played(player, workspace, add_
     player.button("Yes, remove them").click()
     player.sees("Make datasets")
     assert name not in workspace.dataset_names() and source in workspace.dataset_names()
+
+
+def test_errors_are_injected_and_a_figure_leads_to_its_mutants(player, workspace, add_dataset):
+    gold = "SELECT name, price FROM items WHERE price > 2"
+    source = add_dataset(task(gold=gold, amb_user_query=f"Show me the dear items. {MARKUP}"))
+    page = visit(player, f"Mutate?dataset={source}&kind=errors")
+    page.get_by_role("button", name="Inject", exact=True).click()
+    row = page.locator(".bp-means tr", has_text="Make a strict bound inclusive")
+    row.get_by_role("link", name="100.0%").first.click(timeout=90_000)
+    expect(page.locator(".bp-mutants ins")).to_have_text(">=")
+    page.reload()
+    expect(row.locator(".here")).to_have_text("100.0%")
+    expect(page.locator(".bp-mutants")).to_contain_text(MARKUP)
+    page.get_by_role("radio", name="By technique").click()
+    player.sees("Any column, partial rows")
+    player.button("Remove").click()
+    player.button("Yes, remove it").click()
+    player.sees("Abbreviate names")
+    assert workspace.morphs.error_reports() == []

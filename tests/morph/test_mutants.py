@@ -29,6 +29,8 @@ def made(operator, gold, dialect):
             "SELECT 1, 2 UNION SELECT 3, 4",
             ["SELECT 1 UNION SELECT 3", "SELECT 2 UNION SELECT 4"],
         ),
+        ("drop_column", "SELECT a, b + 1 AS c ORDER BY C", ["SELECT b + 1 AS c ORDER BY C"]),
+        ("drop_column", "SELECT a, b, c GROUP BY 2", ["SELECT a, b GROUP BY 2"]),
         ("add_star", "SELECT a -- x\nFROM t;", ["SELECT a, * -- x\nFROM t;"]),
         ("add_star", "SELECT * FROM t", []),
         ("remove_distinct", "SELECT COUNT(DISTINCT a) FROM t", ["SELECT COUNT(a) FROM t"]),

@@ -1,12 +1,13 @@
 """A gold's mutants: its own text, with one to three errors injected."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from random import Random
 
-from birdplay.annotation.splices import Splice
 from birdplay.errors import InputError
+from birdplay.morph.changes import Changed, Edit
 from birdplay.morph.errors.operators import OPERATORS, Query, Site
 from birdplay.morph.errors.outer_query import clauses_of, terms_of
 from birdplay.morph.parsing import parse, tokens_of
@@ -19,6 +20,8 @@ MAX_DEPTH = 3
 class Mutant:
     operators: tuple[str, ...]
     sql: str
+    edits: tuple[Edit, ...]
+    """What makes it of the gold."""
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -45,9 +48,9 @@ def mutants_of(gold: str, dialect: Dialect, depth: int = 1, seed: int = 0) -> li
     for names in (each for size in range(1, depth + 1) for each in combinations(sites, size)):
         families = {OPERATORS[name].family or name for name in names}
         choices = product(*(sites[name] for name in names)) if len(families) == len(names) else ()
-        sql = next(filter(None, (_injected(gold, chosen) for chosen in choices)), gold)
-        if sql != gold and sql not in found and parse(sql, dialect) is not None:
-            found[sql] = Mutant(names, sql)
+        made = next(filter(None, (_injected(gold, chosen) for chosen in choices)), Changed(gold))
+        if made.edits and made.new not in found and parse(made.new, dialect) is not None:
+            found[made.new] = Mutant(names, made.new, tuple(made.edits))
     return list(found.values())
 
 
@@ -62,13 +65,15 @@ def _sites(gold: str, dialect: Dialect, seed: int) -> dict[str, list[Site]]:
     return found
 
 
-def _injected(gold: str, sites: Sequence[Site]) -> str | None:
+def _injected(gold: str, sites: Sequence[Site]) -> Changed | None:
     """None where one error would wipe out another."""
-    sql, limit = gold, len(gold)
-    for start, end, text, _ in sorted((each for site in sites for each in site), reverse=True):
-        if end > limit:
-            return None
-        # What is taken out of `(a=1)AND(b=2)ORDER BY` must not leave two words as one.
-        joins_words = not text and (sql[start - 1] + sql[end : end + 1]).replace("_", "a").isalnum()
-        sql, limit = Splice(start, end, " " if joins_words and sql[end:] else text).on(sql), start
-    return sql
+    edits = sorted(each for site in sites for each in site)
+    if any(first.end > second.start for first, second in pairwise(edits)):
+        return None
+
+    def spaced(edit: Edit) -> Edit:
+        """What is taken out of `t WHERE(a)LIMIT 1` must not leave two words as one."""
+        beside = gold[edit.start - 1] + gold[edit.end : edit.end + 1]
+        return edit._replace(text=" ") if not edit.text and re.fullmatch(r"\w\w", beside) else edit
+
+    return Changed(gold, map(spaced, edits))

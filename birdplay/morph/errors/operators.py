@@ -8,11 +8,11 @@ from random import Random
 
 from sqlglot.tokenizer_core import TokenType as T
 
-from birdplay.annotation.splices import Splice
+from birdplay.morph.changes import Edit
 from birdplay.morph.errors.outer_query import Clause, Term, levels, split
 from birdplay.tasks.dataset import Dialect
 
-Site = tuple[Splice, ...]
+Site = tuple[Edit, ...]
 """The changes to the text that make one error."""
 
 _FLIPPED = {"=": "<>", "==": "<>", "<>": "=", "!=": "=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -31,10 +31,10 @@ class Query:
     def find(self, *keywords: T) -> list[Clause]:
         return [each for each in self.clauses if each.keyword.kind in keywords and each.terms]
 
-    def reworded(self, first: Term, last: Term, words: str) -> Splice:
+    def reworded(self, first: Term, last: Term, words: str) -> Edit:
         """In the letter case of what it replaces."""
         is_lower = self.sql[first.start : last.end].islower()
-        return Splice(first.start, last.end, words.lower() if is_lower else words)
+        return Edit(first.start, last.end, words.lower() if is_lower else words)
 
 
 @dataclass(frozen=True)
@@ -58,26 +58,44 @@ def _columns(select: Clause) -> list[list[Term]]:
     return split(select.terms[len(_quantifier(select)) :], T.COMMA)
 
 
-def _without(parts: Sequence[Sequence[Term]], place: int) -> Splice:
+def _without(parts: Sequence[Sequence[Term]], place: int) -> Edit:
     """One of several goes, with the separator beside it."""
     if place:
-        return Splice(parts[place - 1][-1].end, parts[place][-1].end, "")
-    return Splice(parts[0][0].start, parts[1][0].start, "")
+        return Edit(parts[place - 1][-1].end, parts[place][-1].end, "")
+    return Edit(parts[0][0].start, parts[1][0].start, "")
 
 
 def _drop_column(query: Query) -> Iterator[Site]:
     # From every branch of a UNION, which would not run otherwise.
     branches = [_columns(select) for select in query.find(T.SELECT)]
     if (count := min(map(len, branches), default=0)) > 1 and all(map(all, branches)):
-        for place in range(count):
+        free = [n for n in range(count) if not _is_referred_to(query, branches[0][n], n)]
+        for place in free or range(count):
             yield tuple(_without(columns, place) for columns in branches)
+
+
+def _is_referred_to(query: Query, column: Sequence[Term], place: int) -> bool:
+    """Whether its loss would also break or shift a GROUP BY or an ORDER BY."""
+
+    def name(term: Term) -> str:
+        return query.sql[term.start : term.end].strip('"`[]').lower()
+
+    has_alias = len(column) > 1 and column[-2].kind is not T.DOT
+    for clause in query.find(T.GROUP_BY, T.HAVING, T.ORDER_BY):
+        keys = split(clause.terms, T.COMMA) if clause.keyword.kind is not T.HAVING else []
+        if any(key and key[0].word.isdecimal() and int(key[0].word) > place for key in keys):
+            return True
+        names = (name(term) for terms in levels(clause.terms) for term in terms if not term.inner)
+        if has_alias and name(column[-1]) in names:
+            return True
+    return False
 
 
 def _add_star(query: Query) -> Iterator[Site]:
     selects = query.find(T.SELECT)
     has_star = any([t.kind for t in each] == [T.STAR] for s in selects for each in _columns(s))
     if selects and query.find(T.FROM) and not has_star:
-        yield tuple(Splice(each.terms[-1].end, each.terms[-1].end, ", *") for each in selects)
+        yield tuple(Edit(each.terms[-1].end, each.terms[-1].end, ", *") for each in selects)
 
 
 def _remove_distinct(query: Query) -> Iterator[Site]:
@@ -86,7 +104,7 @@ def _remove_distinct(query: Query) -> Iterator[Site]:
             size = len(_quantifier(clause)) if terms is clause.terms else 1
             if terms[0].kind is T.DISTINCT and len(terms) > size:
                 # `DISTINCT(a)` leaves its brackets, and so needs no space.
-                yield (Splice(terms[0].start, terms[size].start, ""),)
+                yield (Edit(terms[0].start, terms[size].start, ""),)
 
 
 def _drop_predicate(query: Query) -> Iterator[Site]:
@@ -109,7 +127,7 @@ def _predicates(terms: Sequence[Term]) -> Iterator[Site]:
 
 def _remove_clause(keyword: T, query: Query) -> Iterator[Site]:
     for clause in query.find(keyword):
-        yield (Splice(clause.after, clause.terms[-1].end, ""),)
+        yield (Edit(clause.after, clause.terms[-1].end, ""),)
 
 
 def _compare_otherwise(keyword: T, changes: Mapping[str, str], query: Query) -> Iterator[Site]:
@@ -118,7 +136,7 @@ def _compare_otherwise(keyword: T, changes: Mapping[str, str], query: Query) -> 
             # `>>` and `<<=` come as two tokens.
             beside = query.sql[term.start - 1] + query.sql[term.end : term.end + 1]
             if term.word in changes and not set(beside) & set("<>=@"):
-                yield (Splice(term.start, term.end, changes[term.word]),)
+                yield (Edit(term.start, term.end, changes[term.word]),)
 
 
 def _joins(query: Query) -> Iterator[tuple[list[Term], list[Term]]]:
@@ -145,7 +163,7 @@ def _remove_on(query: Query) -> Iterator[Site]:
                 kept = "CROSS JOIN"
             yield (
                 query.reworded(words[0], words[-1], kept),
-                Splice(rest[on - 1].end, rest[-1].end, ending),
+                Edit(rest[on - 1].end, rest[-1].end, ending),
             )
 
 
@@ -176,7 +194,7 @@ def _change_limit(change: Callable[[int, Random], int], query: Query) -> Iterato
         if len(counts) == 1 and (count := counts[0]).word.isdecimal():
             changed = change(int(count.word), query.random)
             if changed != int(count.word):
-                yield (Splice(count.start, count.end, str(changed)),)
+                yield (Edit(count.start, count.end, str(changed)),)
 
 
 _where = partial(partial, _compare_otherwise, T.WHERE)

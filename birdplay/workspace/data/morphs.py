@@ -1,8 +1,10 @@
 """The mutations of a workspace: make them, find them again, and report on their runs."""
 
+import hashlib
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,19 +12,24 @@ from typing import TYPE_CHECKING
 from birdplay.errors import FileError, InputError
 from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
+from birdplay.metrics.scores import NOT_ASKED_FOR
 from birdplay.morph.records import MUTATION_FILE, Filter, Mutation, Rename, join_settings
 from birdplay.morph.source import Progress, Source
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
 from birdplay.tasks.gold import with_later_gold
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Lineage, Variant
+from birdplay.tasks.selection import Selection
 from birdplay.tasks.textfiles import read_records, validate
 from birdplay.workspace.runs.service import Runs
 from birdplay.workspace.services import Services
 
 if TYPE_CHECKING:
+    from birdplay.morph.errors.report import ErrorReport, Header
     from birdplay.reporting.morphs import MorphReport
+    from birdplay.store.error_reports import StoredErrorReports
 
 _Cancel = threading.Event | None
+_Names = Sequence[str] | None
 _Model = str | bool | None
 
 
@@ -143,6 +150,60 @@ class Morphs:
                 raise InputError("\n".join(["Nothing was made.", *problems[:10]]))
             return rename(source, name, chosen, seed, folders, on_progress)
 
+    def errors(
+        self,
+        dataset: str,
+        *,
+        depth: int = 1,
+        seed: int = 0,
+        tasks: _Names = None,
+        databases: _Names = None,
+        categories: _Names = None,
+        difficulties: _Names = None,
+        limit: int | None = None,
+        semantic: bool = False,
+        on_progress: Progress = None,
+        cancel: _Cancel = None,
+    ) -> "ErrorReport":
+        """Inject up to `depth` errors into each gold, and score the mutants.
+
+        The report is kept, in the place of any that was made of the same tasks in the same way.
+        """
+        from birdplay.morph.errors.mutants import check_depth
+        from birdplay.morph.errors.report import ErrorReport, Header
+        from birdplay.morph.errors.scoring import Injection
+
+        check_depth(depth)
+        cancel = cancel or threading.Event()
+        embedder = self._services.embedder(cancel) if semantic else NOT_ASKED_FOR
+        if semantic and isinstance(embedder, str):
+            raise InputError(f"The semantic techniques cannot be measured. {embedder}")
+        with self._library.using(dataset) as source:
+            chosen = Selection(tasks, databases, categories, difficulties, limit).of(source)
+            injection = Injection(self._services.runtime, source, depth, seed, embedder)
+            mutated = injection.run(chosen, on_progress, cancel)
+        terms = (source.name, source.digest, depth, seed, semantic, [task.key for task in chosen])
+        header = Header(
+            id=hashlib.sha256(ascii(terms).encode()).hexdigest()[:16],
+            dataset=source.name,
+            depth=depth,
+            seed=seed,
+            tasks=len(chosen),
+            at=datetime.now(UTC),
+        )
+        self._stored().save(report := ErrorReport(header, mutated))
+        return report
+
+    def error_reports(self) -> list["Header"]:
+        """The newest first."""
+        return self._stored().headers()
+
+    def error_report(self, report_id: str) -> "ErrorReport":
+        return self._stored().get(report_id)
+
+    def remove_error_report(self, report_id: str) -> None:
+        self._stored().remove(report_id)
+
     def selections(self, mutation: Mutation) -> dict[str, list[str] | None]:
         """The datasets that its reports need runs on, and the tasks where not all are needed."""
         found: dict[str, list[str] | None] = dict.fromkeys(self.datasets(mutation).values())
@@ -161,6 +222,11 @@ class Morphs:
         if runs:
             return MorphReport.of_one_system(mutation, known, list(map(self._runs.get, runs)))
         return MorphReport.of(mutation, known, self._runs.all())
+
+    def _stored(self) -> "StoredErrorReports":
+        from birdplay.store.error_reports import StoredErrorReports
+
+        return StoredErrorReports(self._services.runtime.settings.home)
 
     def _source_digests(self, mutation: Mutation) -> list[str]:
         """The source is still the same for having gained gold, but not if gold was replaced."""
