@@ -1,6 +1,6 @@
 """Two runs on the tasks that both have played."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,16 @@ from birdplay.db import lexer
 from birdplay.errors import InputError
 from birdplay.metrics.inference import PairedTest, paired_test
 from birdplay.runs.failures import RunFailure
+from birdplay.runs.gist import fail_alike
 from birdplay.runs.run import Attempt, Run
 from birdplay.session.actions import Mode
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some
 
+ALIKE = (
+    "Each run gives the same wrong result, or needs the same repair. That suggests a wrong gold, "
+    "or a question that does not say what the gold does."
+)
 _SIGNIFICANT = 0.05
 _UNPLAYED = {RunFailure.OUTAGE, RunFailure.NOT_DECIDABLE, RunFailure.NOT_PLAYED}
 
@@ -54,6 +59,16 @@ class Comparison:
         """The greatest gain first."""
         changed = [(a, b) for a, b in self.pairs if a.reward != b.reward]
         return sorted(changed, key=lambda pair: pair[1].reward - pair[0].reward)
+
+    def failed_alike(self, more: Sequence["Comparison"] = ()) -> list[list[Attempt]]:
+        """Each run's attempt at the tasks that all fail in one way, as far as they are explained.
+
+        `more` compares this run with yet others.
+        """
+        others = [{a.case: b for a, b in each.pairs} for each in (self, *more)]
+        shared = (a for a, _ in self.pairs if all(a.case in each for each in others))
+        groups = ([a, *(each[a.case] for each in others)] for a in shared)
+        return [g for g in groups if all(a.failed for a in g) and fail_alike([a.gist for a in g])]
 
     @property
     def flipped_rows(self) -> list[tuple[str, str, str]]:
@@ -100,6 +115,9 @@ class Comparison:
             "shared": len(self.pairs),
             **vars(self.test),
             "other_gold": [{"task": a.task, "database": a.database} for a in self.other_gold],
+            "failed_alike": [
+                {"task": a.task, "database": a.database} for a, _ in self.failed_alike()
+            ],
             "flipped": [
                 {"task": a.task, "database": a.database, "reward": a.reward, "against": b.reward}
                 for a, b in self.flipped

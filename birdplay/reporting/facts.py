@@ -9,6 +9,7 @@ from birdplay.runs.run import Attempt, ModelSettings, Run
 from birdplay.session.actions import Mode
 
 TECHNIQUE_HEADER = (Techniques.label, "EXP", "EXR", "F1", "")
+EDITS_TITLE = "Failures by kind of edit"
 _Row = tuple[str, ...]
 
 
@@ -79,6 +80,15 @@ def scope_sentence(run: Run) -> str | None:
         f"The breakdowns are of the {count:,} tasks that can be graded, and not of all {whole:,}."
     )
     return said if count < whole else None
+
+
+def luck_sentence(run: Run) -> str:
+    """Blank until a pass has been explained."""
+    gists = [each.gist for each in run.results if each.gist]
+    lucky, passes = sum(each.lucky for each in gists), sum(each.passes for each in gists)
+    some = "" if all(each.gist for each in run.results if each.phases_passed) else " explained"
+    said = f"{lucky:,} of {passes:,}{some} {'pass' if passes == 1 else 'passes'}"
+    return f"{said} {'was' if lucky == 1 else 'were'} lucky" if passes else ""
 
 
 def spending_title(run: Run) -> str:

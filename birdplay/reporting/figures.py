@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import plotly.graph_objects as go
 
+from birdplay.debugging.repair.edit import EditKind
 from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import Technique
 from birdplay.reporting.costs import Cost
@@ -38,6 +39,15 @@ def causes(run: Run) -> go.Figure | None:
     counts = {failures.label(each): count for each, count in ranked}
     colours = [_GREY if each in failures.BLAMELESS else _ORANGE for each, _ in ranked]
     return _bars(run, Facet.FAILURE, counts, "{:,}".format, colours) if counts else None
+
+
+def edits(run: Run) -> go.Figure | None:
+    """A failure counts under each kind of edit that it needs. What is no kind is grey, and last."""
+    found = parts(run, Facet.EDIT)
+    found.sort(key=lambda part: (part.name.lower() not in list(EditKind), -len(part.attempts)))
+    counts = {part.name: len(part.attempts) for part in found}
+    colours = [_ORANGE if name.lower() in list(EditKind) else _GREY for name in counts]
+    return _bars(run, Facet.EDIT, counts, "{:,}".format, colours) if counts else None
 
 
 def spending(run: Run) -> go.Figure | None:

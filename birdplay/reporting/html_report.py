@@ -8,22 +8,30 @@ from plotly.offline import get_plotlyjs
 
 from birdplay.metrics.scores import Technique
 from birdplay.reporting import facts, figures, top_k
-from birdplay.reporting.comparison import Comparison
+from birdplay.reporting.comparison import ALIKE, Comparison
 from birdplay.reporting.scaling import sweeps
-from birdplay.reporting.slices import Facet, tasks_of
+from birdplay.reporting.slices import LUCKY, Facet, parts, tasks_of
 from birdplay.runs.labels import Label
 from birdplay.runs.run import Attempt, Run
 
 
 def html_report(
-    run: Run, others: Sequence[Run], labels: dict[str, Label], comparison: Comparison | None
+    run: Run,
+    others: Sequence[Run],
+    labels: dict[str, Label],
+    comparison: Comparison | None,
+    sentences: dict[str, str],
 ) -> bytes:
-    """The `others` give the run's sweep over patience, if it is part of one."""
+    """The `others` give the run's sweep over patience, if it is part of one.
+
+    The `sentences` are those of the explanations, by case.
+    """
     found = sweeps([run, *others])
     swept = [each for each in found if len(each.runs) > 1 and any(r is run for r in each.runs)]
     gradable = run.gradable
     charts = {
         "From request to follow-up": figures.funnel(gradable) if gradable.results else None,
+        facts.EDITS_TITLE: figures.edits(gradable),
         "Why tasks failed": figures.causes(gradable),
         facts.spending_title(run): figures.spending(gradable),
         "EXP against EXR": figures.overlap(gradable, Technique.VALUE_SETS),
@@ -33,6 +41,7 @@ def html_report(
     notes = [facts.blameless_sentence(run), *run.warnings, *(each.sentence for each in swept)]
     notes.append(facts.scope_sentence(run))
     metrics = list(facts.mean_scores(run))
+    alike = comparison.failed_alike() if comparison else []
     template = (files(__package__) / "report.html").read_text(encoding="utf-8")
     page = Environment(autoescape=True, undefined=StrictUndefined).from_string(template)
     return page.render(
@@ -42,10 +51,17 @@ def html_report(
         others=others,
         notes=filter(None, [*notes, *(comparison.warnings if comparison else ())]),
         comparison=comparison,
+        alike=[(a.key, sentences.get(a.case, "")) for a, _ in alike],
+        why_alike=ALIKE,
+        lucky=tasks_of(run, Facet.LUCK, LUCKY) if parts(run, Facet.LUCK) else "",
         charts={title: figure for title, figure in charts.items() if figure},
         metrics=metrics,
         tasks=[
-            (_links(run, each), _cells(each, labels.get(each.case), metrics))
+            (
+                _links(run, each),
+                _cells(each, labels.get(each.case), metrics),
+                sentences.get(each.case),
+            )
             for each in run.results
         ],
         plotly=get_plotlyjs(),

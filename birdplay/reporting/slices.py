@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from urllib.parse import urlencode
 
+from birdplay.debugging.explanation import Conclusion
 from birdplay.runs.run import Attempt, Run
 from birdplay.tasks.task import easiest_first
 
 _MANY_JOINS = 4
+LUCKY, GOLD_AT_FAULT = "Lucky", "Gold at fault"
 STAGES = (
     "Played",
     "Submitted in phase 1",
@@ -26,6 +28,8 @@ class Facet(StrEnum):
     AMBIGUITY = "ambiguity"
     JOINS = "joins"
     FAILURE = "failure"
+    EDIT = "edit"
+    LUCK = "luck"
     STAGE = "stage"
     ACTION = "action"
     OVERLAP = "overlap"
@@ -37,7 +41,7 @@ class Facet(StrEnum):
     @property
     def is_trait(self) -> bool:
         """Whether it tells of the task, and not of how the attempt went."""
-        return self not in (Facet.FAILURE, Facet.STAGE, Facet.ACTION, Facet.OVERLAP)
+        return self in _TRAITS
 
     def of(self, attempt: Attempt) -> Iterable[str]:
         """The parts that it is in, if any. An attempt that was skipped has only a cause."""
@@ -46,10 +50,13 @@ class Facet(StrEnum):
         return filter(None, _VALUES[self](attempt))
 
 
+_TRAITS = (Facet.DATABASE, Facet.CATEGORY, Facet.DIFFICULTY, Facet.AMBIGUITY, Facet.JOINS)
 _LABELS = {
     Facet.AMBIGUITY: "Ambiguity type",
     Facet.JOINS: "Join count",
     Facet.FAILURE: "Cause",
+    Facet.EDIT: "Repair",
+    Facet.LUCK: "Passes",
     Facet.ACTION: "Paid for",
     Facet.OVERLAP: "EXP and EXR",
 }
@@ -62,6 +69,14 @@ def _joins(attempt: Attempt) -> list[str]:
     if count >= _MANY_JOINS:
         return [f"{_MANY_JOINS}+ joins"]
     return [f"{count} join{'s' * (count != 1)}"]
+
+
+def _edits(attempt: Attempt) -> list[str]:
+    """The kinds of edit that a failure needs, or else why it has none."""
+    if not (attempt.failed and (gist := attempt.gist)):
+        return []
+    kinds = [kind.capitalize() for kind in gist.kinds] or [Conclusion(gist.conclusion).label]
+    return kinds + [GOLD_AT_FAULT] * gist.gold_at_fault
 
 
 def _stages(attempt: Attempt) -> list[str]:
@@ -92,6 +107,8 @@ _VALUES: dict[Facet, Callable[[Attempt], Iterable[str]]] = {
     Facet.AMBIGUITY: lambda each: each.traits.ambiguities,
     Facet.JOINS: _joins,
     Facet.FAILURE: lambda each: [each.failure_label],
+    Facet.EDIT: _edits,
+    Facet.LUCK: lambda each: [LUCKY] if each.gist and each.gist.lucky else [],
     Facet.STAGE: _stages,
     Facet.ACTION: lambda each: each.spent_by_label,
     Facet.OVERLAP: _overlaps,

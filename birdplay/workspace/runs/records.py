@@ -49,6 +49,11 @@ class RunRecords:
         started, events = self._log(attempt.session)
         return Record(attempt, Transcript.of_session(events, agent_view(started, events, None)))
 
+    def sentences(self, run: Run) -> dict[str, str]:
+        """By case, what is stored of each failure and each lucky pass."""
+        found = self.explanations(run).items()
+        return {case: each.sentence for case, each in found if each.lucky or not each.passed}
+
     def as_adk(self, run: Run) -> bytes:
         return export.as_adk(run, map(self.record, run.results))
 
@@ -58,7 +63,9 @@ class RunRecords:
     def as_html(self, run: Run, comparison: Comparison | None = None) -> bytes:
         from birdplay.reporting.html_report import html_report  # Plotly is slow to import.
 
-        return html_report(run, self.all(), load_labels(self._store), comparison)
+        return html_report(
+            run, self.all(), load_labels(self._store), comparison, self.sentences(run)
+        )
 
     def _task_of(self, attempt: Attempt) -> Task | None:
         """As it was when it was attempted. Unlike `record`, this replays no session."""
