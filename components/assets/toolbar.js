@@ -4,6 +4,7 @@
 // Each saved draft is a rerun, which a whole class that is typing would otherwise ask for at every word.
 const PAUSE_MS = 900;
 const REPEAT_MS = 800;
+const HIGHLIGHT = ".bp-edit { position: absolute; z-index: 4; background: rgb(217 115 13 / 0.25); border-bottom: 2px solid #d9730d; }";
 
 const isAway = () => document.body.classList.contains("bp-away");
 
@@ -43,13 +44,21 @@ function send(state, tool) {
   else report(state, editor, "click", click);
 }
 
+// A button outside the toolbar changes the text, so each click waits for the answer to the last.
+function sendQueued(state, editor) {
+  const waits = state.awaited?.visit === state.data.visit && state.awaited.at > (state.data.answered ?? 0);
+  if (waits || isAway() || !state.queued.length) return;
+  report(state, editor, "click", { tool: state.queued.shift(), spans: [], position: state.data.position });
+  state.awaited = state.reported;
+}
+
 function saveDraft(editor) {
   if (editor.unsaved && !isAway()) report(editor.toolbar, editor, "draft");
 }
 
 function noteChange(editor) {
   const state = editor.toolbar;
-  state.held = state.reported = null;
+  state.held = state.reported = editor.highlighted = null;
   clearTimeout(editor.unsaved);
   editor.unsaved = setTimeout(() => saveDraft(editor), PAUSE_MS);
   localStorage.setItem(state.data.key, editor.getValue());
@@ -68,13 +77,53 @@ function catchUp(state, editor) {
   state.reported = null;
 }
 
+const sameText = (one, other) => one.replace(/\r\n?/g, "\n") === other.replace(/\r\n?/g, "\n");
+
+// The app counts characters, and the editor rows and halves of characters.
+function positionOf(sql, offset) {
+  const lines = [...sql].slice(0, offset).join("").split(/\r\n?|\n/);
+  return { row: lines.length - 1, column: lines.at(-1).length };
+}
+
+// Until the app has seen new typing, anchors keep each highlight on its words.
+function highlight(state, editor) {
+  const { sql, spans } = state.data.highlights ?? { sql: editor.getValue(), spans: {} };
+  const wanted = JSON.stringify([sql, spans]);
+  if (editor.highlighted === wanted || !sameText(sql, editor.getValue())) return;
+  const { session } = editor;
+  const before = editor.highlights ?? {};
+  for (const { id, range } of Object.values(before)) {
+    session.removeMarker(id);
+    [range.start, range.end].forEach((anchor) => anchor.detach());
+  }
+  Object.assign(editor, { highlighted: wanted, highlights: {} });
+  for (const [tool, span] of Object.entries(spans)) {
+    const range = editor.getSelectionRange().clone();
+    [range.start, range.end] = span.map((offset) => session.doc.createAnchor(positionOf(sql, offset)));
+    editor.highlights[tool] = { range, id: session.addMarker(range, "bp-edit", "text") };
+  }
+  const [first] = Object.keys(spans);
+  if (!(first in before) && !editor.isFocused()) reveal(editor, first);
+}
+
+function reveal(editor, tool) {
+  const range = editor?.highlights?.[tool]?.range;
+  if (range) editor.renderer.scrollCursorIntoView(range.start.getPosition(), 0.5);
+}
+
 // Puts in the text that the app has sent, and marks the place of an error.
 function obey(state, editor) {
   const { replacement, marker } = state.data;
   if (replacement && state.replaced !== replacement.id) {
     state.replaced = replacement.id;
-    if (editor.getValue() !== replacement.text) editor.setValue(replacement.text, -1);
+    const text = editor.getValue();
+    const top = editor.session.getScrollTop();
+    if (text !== replacement.text && text === (replacement.only ?? text)) {
+      editor.setValue(replacement.text, -1);
+      if (replacement.only) editor.session.setScrollTop(top);
+    }
   }
+  highlight(state, editor);
   const row = marker?.sql === editor.getValue() ? marker.line - 1 : null;
   if (editor.markedRow === row) return;
   editor.markedRow = row;
@@ -97,6 +146,7 @@ function adopt(state) {
     if (isNew) equip(editor);
     obey(state, editor);
     catchUp(state, editor);
+    sendQueued(state, editor);
   }
   draw(state, editor);
 }
@@ -126,6 +176,7 @@ function equip(editor) {
   editor.container.parentElement.style.cssText = "box-shadow: none; background: none";
   editor.container.style.border = "1px solid rgb(128 148 156 / 0.3)";
   editor.container.style.boxSizing = "border-box";
+  editor.container.ownerDocument.head.insertAdjacentHTML("beforeend", `<style>${HIGHLIGHT}</style>`);
   editor.renderer.updateFontSize();
   editor.textInput.getElement().setAttribute("aria-label", "SQL editor");
   // Capturing, because the component binds this key for itself.
@@ -176,11 +227,22 @@ function draw(state, editor) {
 
 export default function ({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector(".toolbar");
-  const state = (root.state ??= { root });
+  const state = (root.state ??= { root, queued: [] });
   if (state.last && state.data.position !== data.position) state.last.at = performance.now();
   Object.assign(state, { data, setStateValue });
   adopt(state);
   clearInterval(state.timer);
   state.timer = setInterval(() => adopt(state), 100);
-  return () => clearInterval(state.timer);
+  state.listening?.abort();
+  const { signal } = (state.listening = new AbortController());
+  const toolOf = ({ target }) => target.closest?.("[data-editor-tool]")?.dataset.editorTool;
+  const pointedAt = ({ target }) => target.closest?.(".bp-edit")?.querySelector("[data-editor-tool]");
+  document.addEventListener("click", (event) => event.detail < 2 && toolOf(event) && state.queued.push(toolOf(event)), { signal });
+  for (const name of ["pointerover", "focusin"]) {
+    document.addEventListener(name, (event) => reveal(findEditor(state), pointedAt(event)?.dataset.editorTool), { signal });
+  }
+  return () => {
+    clearInterval(state.timer);
+    state.listening.abort();
+  };
 }

@@ -12,6 +12,7 @@ from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, new_run
 from components.dashboard.run_progress import unfinished
 from components.shell.url import in_url, open_tab
 from components.text import empty_state
+from components.widgets.explaining import Explaining
 from components.widgets.live import Watched
 
 _VIEWS = ("Leaderboard", "One run", "Patience and cost", "Compare", "Mutations", "Published")
@@ -21,7 +22,7 @@ _NO_DATASET = "Without a dataset"
 def dashboard(workspace: Workspace) -> None:
     zone = DropZone.of(workspace)
     measuring = Watched.of(workspace.jobs, "measure-run")
-    runs = workspace.runs.all()
+    runs, explaining = workspace.runs.all(), Explaining(workspace)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Dashboard", anchor=False)
         is_of_all = zone.fills_page or st.query_params.get("view") == "Mutations"
@@ -52,8 +53,10 @@ def dashboard(workspace: Workspace) -> None:
             if not any(run.dataset == "demo" and run.kind == "played" for run in runs):
                 _demo_button(workspace)
         else:
-            _charts(workspace, view, [run for run in runs if run.results], begun, measuring)
+            played = [run for run in runs if run.results]
+            _charts(workspace, view, played, begun, measuring, explaining)
     watch_progress()
+    explaining.watch()
     if view == "One run":
         measuring.watch()
 
@@ -90,7 +93,12 @@ def _demo_button(workspace: Workspace) -> None:
 
 
 def _charts(
-    workspace: Workspace, view: str, runs: list[Run], shown: list[Run], measuring: Watched
+    workspace: Workspace,
+    view: str,
+    runs: list[Run],
+    shown: list[Run],
+    measuring: Watched,
+    explaining: Explaining,
 ) -> None:
     from components.dashboard import run_view, runs_together  # Plotly is slow to import.
 
@@ -98,8 +106,8 @@ def _charts(
         with st.container(horizontal=True, vertical_alignment="center"):
             run = runs_together.choose_run("Run", "run", shown)
             run_view.run_actions(workspace.runs, run)
-        run_view.run_view(workspace.runs, run, measuring)
+        run_view.run_view(workspace.runs, run, measuring, explaining)
     elif view == "Compare":
-        runs_together.two_runs(workspace.runs, runs, shown)
+        runs_together.two_runs(workspace.runs, runs, shown, explaining)
     else:
         runs_together.patience_and_cost(shown)

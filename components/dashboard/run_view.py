@@ -17,16 +17,18 @@ from birdplay.session.actions import Mode
 from birdplay.workspace.runs.service import Runs
 from components.dashboard.leaderboard import top_k_table
 from components.shell.page import DEBUG
-from components.text import figures, heading, note, quiet, show, table
+from components.text import empty_state, figures, heading, html, note, quiet, show, table
 from components.widgets.charts import chart
 from components.widgets.clicks import link
+from components.widgets.explaining import Explaining, lucky_passes
 from components.widgets.live import Watched
 from components.widgets.scores import techniques_table
 
 _SHOWN_WARNINGS = 10
+_UNEXPLAINED = "Its failures appear here as they are explained."
 
 
-def run_view(runs: Runs, run: Run, measuring: Watched) -> None:
+def run_view(runs: Runs, run: Run, measuring: Watched, explaining: Explaining) -> None:
     show(figures(facts.headline(run)))
     if run.searched:
         show(top_k_table([run], runs.all()))
@@ -43,17 +45,25 @@ def run_view(runs: Runs, run: Run, measuring: Watched) -> None:
         show(quiet(scope))
     left, right = st.columns(2, gap="medium")
     with left:
-        show(heading("From request to follow-up"))
-        chart(plots.funnel(run), "funnel")
+        show(heading(facts.EDITS_TITLE) + html('<div id="lucky">{}</div>', lucky_passes(run)))
+        explaining.draw([whole])
+        if figure := plots.edits(run):
+            chart(figure, "edits")
+        elif not any(each.failed for each in run.results):
+            empty_state("No task needs a repair.")
+        else:
+            empty_state(_UNEXPLAINED if run.dataset else "Without its dataset, no SQL can be run.")
         _slices(run)
     with right:
         show(heading("Why tasks failed"))
         chart(plots.causes(run), "causes", "None failed.")
+        show(heading("From request to follow-up"))
+        chart(plots.funnel(run), "funnel")
         if run.mode is not Mode.SINGLE:
             show(heading(facts.spending_title(run)))
             chart(plots.spending(run), "spending", "Nothing was spent.")
     if any(each.scores for each in run.results):
-        _partial_credit(runs, run, measuring)
+        _partial_credit(runs, run, measuring, explaining)
     show(heading("How it was made") + table((), facts.provenance(run).items(), "bp-facts"))
 
 
@@ -96,7 +106,7 @@ def _slices(run: Run) -> None:
     chart(plots.slices(run, facet), "slices", "Nothing is known of its tasks.")
 
 
-def _partial_credit(runs: Runs, run: Run, measuring: Watched) -> None:
+def _partial_credit(runs: Runs, run: Run, measuring: Watched, explaining: Explaining) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         show(heading("EXP against EXR"))
@@ -112,6 +122,8 @@ def _partial_credit(runs: Runs, run: Run, measuring: Watched) -> None:
         with st.container(horizontal=True):
             for label, ves in (("Measure the semantic ones", False), ("Time for VES", True)):
                 if st.button(label, disabled=measuring.running):
+                    if ves:
+                        explaining.cancel()  # It would disturb the timing.
                     measuring.start(partial(_measure, runs, run, ves))
                     st.rerun()
         measuring.draw("Measuring…")

@@ -7,15 +7,18 @@ import streamlit as st
 
 from birdplay.errors import InputError
 from birdplay.reporting import figures as plots
+from birdplay.reporting.comparison import ALIKE, Comparison
 from birdplay.reporting.costs import Cost
 from birdplay.reporting.scaling import sweeps
 from birdplay.runs.run import Attempt, Run
 from birdplay.workspace.runs.service import Runs
 from components.shell.page import DEBUG
 from components.shell.url import in_url
-from components.text import empty_state, figures, heading, html, note, quiet, show, table
+from components.text import counted, empty_state, figures, heading, html, note, quiet, show, table
 from components.widgets.charts import chart
 from components.widgets.clicks import link
+from components.widgets.explaining import Explaining
+from components.widgets.explanations import in_brief
 from components.widgets.run_names import run_name
 
 _LAW = (
@@ -53,7 +56,9 @@ def patience_and_cost(runs: Sequence[Run]) -> None:
         show(heading("Does the scaling law hold?") + quiet(_LAW) + table((), rows, "bp-facts"))
 
 
-def two_runs(stored: Runs, runs: Sequence[Run], shown: Sequence[Run]) -> None:
+def two_runs(
+    stored: Runs, runs: Sequence[Run], shown: Sequence[Run], explaining: Explaining
+) -> None:
     """Any of the `runs` can be chosen. At first, they are two of those `shown`."""
     if len(runs) < 2:
         empty_state("It takes two runs to compare.")
@@ -76,6 +81,7 @@ def two_runs(stored: Runs, runs: Sequence[Run], shown: Sequence[Run]) -> None:
         "Second": f"{theirs:.1%}",
     }
     show(figures(totals) + note(" ".join([comparison.sentence, *comparison.warnings])))
+    _failed_alike(stored, comparison, runs, explaining)
     if flipped := comparison.flipped:
         rows = [
             (a.task, _outcome(a), _outcome(b), html('<div class="bp-one-line">{}</div>', a.request))
@@ -84,6 +90,58 @@ def two_runs(stored: Runs, runs: Sequence[Run], shown: Sequence[Run]) -> None:
         cut = quiet(f"These are the first {_SHOWN_FLIPS}.") * (len(flipped) > _SHOWN_FLIPS)
         listed = table(("Task", "First run", "Second run", "Request"), rows, "bp-cases")
         show(heading("The tasks that flipped") + listed + cut)
+
+
+def _failed_alike(
+    stored: Runs, comparison: Comparison, runs: Sequence[Run], explaining: Explaining
+) -> None:
+    first, compared = comparison.run, [comparison.run, comparison.other]
+    if first.id == comparison.other.id:
+        return
+    show(heading("The tasks that every run fails in the same way"))
+    others = {r.id: r for r in runs if r.dataset == first.dataset and r not in compared}
+    more = []
+    for run in _more_runs(others) if others else ():
+        try:
+            more.append(stored.compare(first, run))
+        except InputError as error:
+            show(note(f"{run.title} is left out. {error}", "fail"))
+    compared += [each.other for each in more]
+    explaining.draw(compared)
+    if not (alike := comparison.failed_alike(more)):
+        known = all(each.gist for run in compared for each in run.results if each.failed)
+        show(quiet("There is none." if known else "None so far, of those that are explained."))
+        return
+    said = stored.sentences(first)
+    rows = [
+        (
+            link(a.task, DEBUG, urlencode({"case": a.case})),
+            html('<div class="bp-one-line">{}</div>{}', a.request, in_brief(said.get(a.case, ""))),
+        )
+        for a, *_ in alike[:_SHOWN_FLIPS]
+    ]
+    listed = html(
+        '<div class="bp-scroll low" tabindex="0">{}</div>', table((), rows, "bp-cases bp-alike")
+    )
+    cut = f" These are the first {_SHOWN_FLIPS}." * (len(alike) > _SHOWN_FLIPS)
+    show(quiet(f"{counted(len(alike), 'task')}. {ALIKE}{cut}") + listed)
+
+
+def _more_runs(runs: dict[str, Run]) -> list[Run]:
+    def changed() -> None:
+        st.query_params["also"] = st.session_state["also"]
+
+    st.session_state["also"] = [each for each in st.query_params.get_all("also") if each in runs]
+    chosen = st.multiselect(
+        "More runs",
+        runs,
+        format_func=lambda each: run_name(runs[each]),
+        key="also",
+        on_change=changed,
+        placeholder="Add more runs that must fail alike",
+        label_visibility="collapsed",
+    )
+    return [runs[each] for each in chosen]
 
 
 def _outcome(attempt: Attempt) -> str:

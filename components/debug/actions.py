@@ -8,6 +8,7 @@ from birdplay.runs.labels import Fault
 from birdplay.session.events import Seat
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.workspace.access.guest import AnyWorkspace
+from components.debug.tab_state import TabState
 from components.debug.timeline import tool_label
 from components.play.start import enter_session
 from components.text import note, quiet, show
@@ -45,7 +46,7 @@ def label_form(workspace: AnyWorkspace, case: Case) -> None:
         show(quiet("✓ The label is saved."))
 
 
-def fork_form(workspace: AnyWorkspace, case: Case) -> None:
+def fork_form(workspace: AnyWorkspace, case: Case, phase: int) -> None:
     turns = case.transcript.turns
     points = {(0, False): "The beginning"}
     for number, turn in enumerate(turns):
@@ -53,8 +54,9 @@ def fork_form(workspace: AnyWorkspace, case: Case) -> None:
         points[number, False] = f"Before step {number + 1}: {said}"
         if turn.is_question:
             points[number, True] = f"Before the reply to step {number + 1}"
-    tries = [n for n, turn in enumerate(turns) if turn.is_submission and turn.phase == case.phase]
-    usual = list(points).index((tries[0] if tries else 0, False))
+    tries = [n for n, turn in enumerate(turns) if turn.is_submission and turn.phase == phase]
+    steps = tries or [n for n, turn in enumerate(turns) if turn.phase == phase] or [0]
+    usual = list(points).index((steps[0], False))
     step, keep_question = st.selectbox("From", points, usual, format_func=points.__getitem__)
     players = {}
     for column, seat in zip(st.columns(2), Seat, strict=True):
@@ -62,7 +64,12 @@ def fork_form(workspace: AnyWorkspace, case: Case) -> None:
         first = "person" if mine else case.seats.of(seat) or "scripted"
         with column:
             players[seat] = player_choice(seat, players_for(workspace, seat), first)
-    show(quiet("The fork is a new session. This one stays as it is."))
+    # Each phase has an editor of its own.
+    arrival = 1 + any(turn.passed and turn.phase == 1 for turn in turns[:step])
+    arrival = arrival if TabState.of(case, arrival).draft else phase
+    draft = TabState.of(case, arrival).draft if players[Seat.AGENT] == "person" else ""
+    carried = f", with {'this editor' if arrival == phase else f'phase {arrival}'}’s SQL"
+    show(quiet(f"The fork is a new session{carried * bool(draft)}. This one stays as it is."))
     if st.button("Start the fork", type="primary"):
         try:
             enter_session(
@@ -72,6 +79,7 @@ def fork_form(workspace: AnyWorkspace, case: Case) -> None:
                     agent=players[Seat.AGENT],
                     user=players[Seat.USER],
                     keep_question=keep_question,
+                    draft=draft,
                 )
             )
         except BirdplayError as error:

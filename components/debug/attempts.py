@@ -1,5 +1,6 @@
 """The Debug page's list: every attempt that fits the filters in the URL."""
 
+from collections.abc import Sequence
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -8,6 +9,7 @@ from markupsafe import Markup
 from birdplay.reporting.facts import headline
 from birdplay.reporting.slices import Facet
 from birdplay.runs.labels import Fault
+from birdplay.runs.run import Run
 from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 from birdplay.workspace.runs.debugger import OWN_SESSIONS, Found, Query
 from components.annotate.blind import is_visible
@@ -15,6 +17,8 @@ from components.shell.page import DASHBOARD, DEBUG, PLAY, page_link
 from components.shell.url import in_url
 from components.text import counted, empty_state, html, joined, quiet, show, table, tag
 from components.widgets.clicks import link
+from components.widgets.explaining import Explaining, lucky_passes
+from components.widgets.explanations import in_brief
 from components.widgets.pager import one_page
 from components.widgets.run_names import run_name
 
@@ -51,7 +55,9 @@ def debug_list(workspace: AnyWorkspace) -> None:
     query = query_of_url()
     found = visible_cases(workspace, query)
     _controls(workspace)
-    _score(workspace, query)
+    runs = [] if isinstance(workspace, GuestWorkspace) else workspace.runs.all()
+    if run := next((each for each in runs if each.id == query.run), None):
+        _score(run)
     bar = st.container(horizontal=True, vertical_alignment="center")
     part = Markup()
     if query.facet:
@@ -59,12 +65,26 @@ def debug_list(workspace: AnyWorkspace) -> None:
         part = link(f"{query.facet.label}: {query.value} ✕", DEBUG, anywhere, "bp-tag")
     count = counted(len(found), "failure" if query.failed else "task")
     bar.html(str(html('<b id="found">{}</b> {}', count, part)))
-    if not found:
+    explaining = None
+    if run and not isinstance(workspace, GuestWorkspace):
+        with bar:
+            (explaining := Explaining(workspace)).draw([run])
+    if found:
+        page = one_page(bar, "Tasks", found, _PAGE, f"page:{filters()}")
+        said = _sentences(workspace, page)
+        rows = (_row(each, said.get(each.attempt.case, ""), not query.run) for each in page)
+        show(table(("Task", "Database", "Reward", "Cause", "Request"), rows, "bp-cases"))
+    else:
         _nothing(workspace, query)
-        return
-    page = one_page(bar, "Tasks", found, _PAGE, f"page:{filters()}")
-    rows = (_row(each, not query.run) for each in page)
-    show(table(("Task", "Database", "Reward", "Cause", "Request"), rows, "bp-cases"))
+    if explaining:
+        explaining.watch()
+
+
+def _sentences(workspace: AnyWorkspace, page: Sequence[Found]) -> dict[str, str]:
+    if isinstance(workspace, GuestWorkspace):
+        return {}
+    runs = {run.id: run for attempt, run, _ in page if run and attempt.gist}
+    return {c: said for run in runs.values() for c, said in workspace.runs.sentences(run).items()}
 
 
 def _controls(workspace: AnyWorkspace) -> None:
@@ -97,17 +117,15 @@ def _controls(workspace: AnyWorkspace) -> None:
     )
 
 
-def _score(workspace: AnyWorkspace, query: Query) -> None:
+def _score(run: Run) -> None:
     """A file that is dropped on the Dashboard lands here, before its score has been seen."""
-    runs = () if isinstance(workspace, GuestWorkspace) else workspace.runs.all()
-    if not (run := next((each for each in runs if each.id == query.run), None)):
-        return
     scores = " · ".join(
         f"{name} {figure}" for name, figure in headline(run).items() if name.startswith("Reward")
     )
     warnings = f", and {counted(len(run.warnings), 'warning')}" * bool(run.warnings)
     more = link(f"Its scores{warnings}", DASHBOARD, urlencode({"view": "One run", "run": run.id}))
-    show(html('<div class="bp-quiet" id="score">{} · {}</div>', scores, more))
+    parts = Markup(" · ").join(filter(None, (scores, lucky_passes(run), more)))
+    show(html('<div class="bp-quiet" id="score">{}</div>', parts))
 
 
 def _nothing(workspace: AnyWorkspace, query: Query) -> None:
@@ -119,13 +137,14 @@ def _nothing(workspace: AnyWorkspace, query: Query) -> None:
     page_link(PLAY, "Play a task")
 
 
-def _row(found: Found, with_run: bool) -> tuple[object, ...]:
+def _row(found: Found, sentence: str, with_run: bool) -> tuple[object, ...]:
     attempt, run, label = found
     marks = [
         tag(attempt.failure_label, "first fail")
         if attempt.failure_label
         else tag("Solved", "first pass")
     ]
+    marks += [tag("Lucky", "lucky")] if attempt.gist and attempt.gist.lucky else []
     marks += [tag(f"Label: {label.fault or 'a note'}")] if label else []
     marks += [tag("Flagged", "fail")] if attempt.flags else []
     source = run.title if run else "A session of the Play page"
@@ -134,5 +153,10 @@ def _row(found: Found, with_run: bool) -> tuple[object, ...]:
         attempt.database,
         f"{attempt.reward:g}",
         joined(marks),
-        html('<div class="bp-one-line">{}</div>{}', attempt.request, quiet(source) * with_run),
+        html(
+            '<div class="bp-one-line">{}</div>{}{}',
+            attempt.request,
+            in_brief(sentence),
+            quiet(source) * with_run,
+        ),
     )

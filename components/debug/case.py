@@ -1,7 +1,5 @@
 """One case on the Debug page: why it failed, the evidence, and an editor to put it right."""
 
-import secrets
-from dataclasses import dataclass, field
 from functools import partial
 
 import streamlit as st
@@ -9,57 +7,39 @@ import streamlit as st
 from birdplay.db.grid import Grid
 from birdplay.debugging.case import Case
 from birdplay.debugging.diagnosis import Diagnosis
+from birdplay.debugging.explanation import Explanation
 from birdplay.errors import BirdplayError
 from birdplay.grading.verdict import Cause, Outcome
 from birdplay.session.actions import Mode
-from birdplay.tasks.readings import one_text
 from birdplay.workspace.access.guest import AnyWorkspace
 from components.debug.actions import label_form
-from components.debug.header import Faults, Found, headline, top_bar
+from components.debug.header import chosen_phase, top_bar
+from components.debug.headline import Faults, Found, headline
+from components.debug.tab_state import TabState
 from components.debug.timeline import timeline
 from components.play.debrief import ambiguity_table
 from components.text import empty_state, heading, html, quiet, show
 from components.widgets import differences
 from components.widgets.cards import completions
-from components.widgets.editor import Editor, EditorButton, Toolbar
+from components.widgets.editor import EditorButton, Toolbar
+from components.widgets.explanations import stages_table, witness_tables
 from components.widgets.live import Slow
 from components.widgets.result_grid import grid_markup
 from components.widgets.scores import scores_markup
 
 _TABS = ("Result", "SQL", "Timeline", "Ambiguities", "Metrics")
 _GOLD_ROWS = 50
+_GLANCE = 0.1
+"""Seconds that the page waits for what it can be drawn without."""
 _REWRITTEN = "The gold was rewritten in the same way. These are the results of both rewrites."
-
-
-@dataclass
-class _TabState:
-    """What one tab has tried on one phase of a case. None of it is stored."""
-
-    draft: str
-    key: str = field(default_factory=lambda: secrets.token_hex(4))
-    edited: str | None = None
-    """What is graded in place of the submission."""
-    tries: int = 0
 
 
 def debug_case(workspace: AnyWorkspace, case: Case) -> None:
     debugger, slow = workspace.debugger, Slow.of("debug")
-    phase = top_bar(workspace, case)
-    submitted = one_text(case.sql(phase))
-    tab: _TabState = st.session_state.setdefault(f"tab:{case.id}:{phase}", _TabState(submitted))
-    editor = Editor(
-        f"debug:{case.id}:{phase}",
-        lambda: tab.draft,
-        lambda t: setattr(tab, "draft", t),
-        stored=False,
-    )
-
-    def act(tool: str, sql: str, _: int) -> None:
-        tab.edited, tab.tries = sql if tool == "grade" else None, tab.tries + 1
-        if tool == "restore":
-            editor.replace(submitted)
-
-    editor.receive(act)
+    tab = TabState.of(case, phase := chosen_phase(case))
+    editor, submitted = tab.editor, tab.submitted
+    editor.receive(tab.act)
+    top_bar(workspace, case)
     obstacle, edited, trial = debugger.obstacle(case, phase), tab.edited, (tab.key, tab.tries)
     found: Found = BirdplayError(obstacle) if obstacle else None
     faults: Faults = BirdplayError(obstacle) if obstacle else None
@@ -68,28 +48,35 @@ def debug_case(workspace: AnyWorkspace, case: Case) -> None:
         found = found or BirdplayError("Nothing was submitted. Write some SQL, and grade it.")
     elif not obstacle:
         found = slow.get("Grading…", trial, partial(debugger.diagnose, case, phase, edited))
+    problem = ""
+    if isinstance(found, Diagnosis):
+        work = partial(debugger.explain, case, phase, tab.explained)
+        made = slow.get("Explaining…", (tab.key, tab.repairs), work, _GLANCE)
+        tab.explanation = made if isinstance(made, Explanation) else None
+        if isinstance(made, BirdplayError):
+            problem = f"It has not been explained. {made}"
     if isinstance(found, Diagnosis) and phase == 1:
-        readings = slow.get(
-            "Trying other readings…", trial, partial(debugger.misreadings, case, found)
-        )
+        tried = partial(debugger.misreadings, case, found)
+        readings = slow.get("Trying other readings…", trial, tried, _GLANCE)
     if found and not obstacle:
-        faults = slow.get("Checking the task…", tab.key, partial(debugger.faults, case, phase))
+        checked = partial(debugger.faults, case, phase)
+        faults = slow.get("Checking the task…", tab.key, checked, _GLANCE)
     known = readings if isinstance(readings, tuple) else ()
-    show(headline(case, phase, found, faults, known, edited=edited is not None))
+    show(headline(case, phase, found, faults, known, tab, problem))
     left, right = st.columns([2, 3], gap="medium")
     with left:
         request = case.transcript.request if phase == 1 else case.transcript.follow_up
         show(html('<div class="bp-request bp-text" tabindex="0">{}</div>', request))
         if not obstacle:
-            editor.draw(_toolbar(workspace, case, bool(submitted)))
+            editor.draw(_toolbar(workspace, case, tab))
         clock = st.container(horizontal=True, vertical_alignment="center", key="clock")
         label_form(workspace, case)
     with right:
         tabs = st.tabs(_TABS, key="debug-tab", on_change="rerun", default=_TABS[2 * bool(obstacle)])
         result, sql, steps, ambiguities, metrics = tabs
-        with next(tab for tab in tabs if tab.open), st.container(key="evidence", gap="xsmall"):
+        with next(each for each in tabs if each.open), st.container(key="evidence", gap="xsmall"):
             if result.open:
-                _result(found, f"{trial}")
+                _evidence(found, tab, f"{trial}")
             elif sql.open:
                 _sql(workspace, case, phase, submitted if edited is None else edited)
             elif steps.open:
@@ -101,14 +88,26 @@ def debug_case(workspace: AnyWorkspace, case: Case) -> None:
     slow.watch(clock)
 
 
-def _toolbar(workspace: AnyWorkspace, case: Case, submitted: bool) -> Toolbar:
+def _toolbar(workspace: AnyWorkspace, case: Case, tab: TabState) -> Toolbar:
     grade = EditorButton("grade", "Grade again", "The stored attempt stays as it is", primary=True)
     restore = EditorButton("restore", "Restore", "Back to what was submitted", selects=False)
-    buttons = [grade, restore] if submitted else [grade]
+    buttons = [grade, restore] if tab.submitted else [grade]
     key = f"names:{case.dataset}/{case.attempt.database}"
     if key not in st.session_state:
         st.session_state[key] = completions(workspace.tables(case.dataset, case.attempt.database))
-    return Toolbar(buttons, "grade", "Ctrl+Enter grades", st.session_state[key], 0)
+    words = st.session_state[key]
+    return Toolbar(buttons, "grade", "Ctrl+Enter grades", words, 0, highlights=tab.highlights())
+
+
+def _evidence(found: Found, tab: TabState, key: str) -> None:
+    """A witness takes the place of the results on the real data, which are the same."""
+    explanation = tab.explanation
+    if explanation and explanation.witness:
+        show(witness_tables(explanation.witness))
+        return
+    if explanation and explanation.stages:
+        show(stages_table(explanation.stages) + heading("The results"))
+    _result(found, key)
 
 
 def _result(found: Found, key: str) -> None:

@@ -217,8 +217,8 @@ def _cell(alignment: Alignment, line: Line, column: Column) -> Markup:
         else html('data-value="{}"', value[:_SORTED_CHARACTERS])
     )
     if column not in line.differing:
-        return html('<td class="{}" {}>{}</td>', style, key, _value(value) if texts else "")
-    gold, answer = (_value(text) for text in _around_difference(texts))
+        return html('<td class="{}" {}>{}</td>', style, key, cell_value(value) if texts else "")
+    gold, answer = (cell_value(text) for text in _around_difference(texts))
     return html(
         '<td class="{} differs" {}><del>{}</del><ins>{}</ins></td>', style, key, answer, gold
     )
@@ -232,7 +232,7 @@ def _around_difference(texts: Sequence[str | None]) -> Iterator[str | None]:
         yield f"…{rest}" if start else rest
 
 
-def _value(text: str | None) -> Markup:
+def cell_value(text: str | None) -> Markup:
     if text is None:
         return Markup('<span class="null">NULL</span>')
     return html("{}", text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…")

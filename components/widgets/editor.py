@@ -12,12 +12,14 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 
 import streamlit as st
+from markupsafe import Markup
 from streamlit_ace import st_ace
 
 from birdplay.db.selection import Selection
+from birdplay.tasks.spans import Span
 from components.shell.reconnect import visit
 from components.shell.scripts import script
-from components.text import ASSETS
+from components.text import ASSETS, html
 from components.widgets.drafts import draft_key
 
 _toolbar = script(
@@ -48,6 +50,21 @@ class Marker:
 
 
 @dataclass(frozen=True)
+class Highlights:
+    """Places in `sql`, by the tool of the `outside_button` that acts there. They follow typing."""
+
+    sql: str
+    spans: dict[str, Span]
+
+
+def outside_button(label: str, tool: str, title: str) -> Markup:
+    """A button anywhere on the page that sends the editor's text, as the toolbar's do."""
+    return html(
+        '<button class="bp-button" data-editor-tool="{}" title="{}">{}</button>', tool, title, label
+    )
+
+
+@dataclass(frozen=True)
 class Toolbar:
     buttons: Sequence[EditorButton]
     shortcut: str
@@ -57,6 +74,7 @@ class Toolbar:
     """Completions, each with the kind of thing that it is."""
     position: int
     marker: Marker | None = None
+    highlights: Highlights | None = None
 
 
 @dataclass(frozen=True)
@@ -95,10 +113,14 @@ class Editor:
                 act(report["tool"], self.selection.sql, report["position"])
             handled[kind] = report
 
-    def replace(self, text: str) -> None:
-        """It is sent until the editor reports back. The person can undo it."""
+    def replace(self, text: str, only: str | None = None) -> None:
+        """It is sent until the editor reports back. The person can undo it.
+
+        With `only`, an editor that no longer holds just that text is left as it is.
+        """
         self.save_draft(text)
-        st.session_state[f"replacement-{self.key}"] = {"id": secrets.token_hex(4), "text": text}
+        sent = {"id": secrets.token_hex(4), "text": text, "only": only}
+        st.session_state[f"replacement-{self.key}"] = sent
 
     def draw(self, toolbar: Toolbar) -> None:
         handled = st.session_state.get(f"handled-{self.key}", {})
@@ -121,6 +143,7 @@ class Editor:
                     "key": self.key,
                     "visit": visit(),
                     "stored": [report["at"] for report in handled.values()] if self.stored else [],
+                    "answered": handled.get("click", {}).get("at"),
                     "replacement": st.session_state.get(f"replacement-{self.key}"),
                 },
                 on_click_change=lambda: None,

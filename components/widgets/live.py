@@ -106,15 +106,22 @@ class Slow:
         return slow
 
     def get(
-        self, doing: str, given: Hashable, work: Callable[[threading.Event], _T]
+        self,
+        doing: str,
+        given: Hashable,
+        work: Callable[[threading.Event], _T],
+        wait: float = _SECONDS,
     ) -> _T | BirdplayError | None:
-        """None until it is ready. It is made again when what it is `given` changes."""
+        """None until it is ready. It is made again when what it is `given` changes.
+
+        The page waits for it only in its first `wait` seconds.
+        """
         known, job = self._jobs.get(doing, (None, None))
         if job is None or known != given:
             if job:
                 job.cancel()
             self._jobs[doing] = given, (job := Job(work))
-        if not job.wait(max(0, _SECONDS - job.seconds)):
+        if not job.wait(max(0, wait - job.seconds)):
             self._awaited.append((job, doing))
             return None
         try:

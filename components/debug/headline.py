@@ -1,0 +1,72 @@
+"""Why a case failed: a fault of the gold first, then the explanation, then the symptom."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from birdplay.debugging.case import Case
+from birdplay.debugging.diagnosis import Diagnosis
+from birdplay.debugging.misreading import Misreading
+from birdplay.errors import BirdplayError
+from birdplay.grading.findings import Evidence
+from components.debug.tab_state import TabState
+from components.text import html, joined, quiet, tag
+from components.widgets.explanations import findings, says_more, warning
+
+Found = Diagnosis | BirdplayError | None
+Faults = list[Evidence] | BirdplayError | None
+
+
+def headline(
+    case: Case,
+    phase: int,
+    found: Found,
+    faults: Faults,
+    misreadings: Sequence[Misreading],
+    tab: TabState,
+    problem: str,
+) -> Markup:
+    """What is None is still being worked out."""
+    passed, sentence, edited = case.passed(phase), case.sentence(phase), tab.edited is not None
+    more = [*(each.sentence for each in misreadings), *case.attempt.flags]
+    if isinstance(found, Diagnosis):
+        if edited or (case.was_judged(phase) and found.verdict.passed == passed):
+            passed, sentence = found.verdict.passed, found.sentence
+        else:
+            more.insert(0, f"Graded again just now: {found.sentence}")
+    tone, mark = ("pass", "✓ ") if passed else ("fail", "✗ ")
+    if edited and not isinstance(found, Diagnosis):
+        tone, mark, sentence = "", "", str(found or "Grading…")
+    details = [detail for _, detail in faults] if isinstance(faults, list) else [str(faults or "")]
+    first, leading = Markup(), Markup()
+    if explanation := tab.explanation:
+        first, said = warning(explanation), {each.detail for each in explanation.gold_faults}
+        details = [each for each in details if each not in said]
+        if says_more(explanation):
+            terms = [each.ambiguity.term for each in misreadings]
+            leading = findings(explanation, tab.controls(), terms)
+        tone = "lucky" if explanation.lucky and passed else tone
+    return html(
+        '<div class="bp-note bp-verdict {}" role="status">{}{}{}'
+        '<div class="bp-text {}" id="why">{}{}{}</div>{}{}</div>',
+        tone,
+        _soundness(faults),
+        first,
+        leading,
+        "symptom" * bool(leading and tab.edited == tab.explained),
+        mark,
+        "Your edit: " if edited else "The follow-up: " * (phase == 2),
+        sentence,
+        joined(html('<div class="bp-text">{}</div>', each) for each in more),
+        joined(map(quiet, filter(None, [*details, problem]))),
+    )
+
+
+def _soundness(faults: Faults) -> Markup:
+    if not isinstance(faults, list):
+        return tag("Checking the task…" if faults is None else "The task was not checked")
+    if any(kind.is_fatal for kind, _ in faults):
+        return tag("The task is broken", "broken")
+    if faults:
+        return tag(f"The task is flawed: {faults[0][0].label}")
+    return tag("No fault found in the task")
