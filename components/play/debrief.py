@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
+from birdplay.debugging.disagreement import disagreement
+from birdplay.debugging.explanation import Explanation
 from birdplay.grading.verdict import Verdict
 from birdplay.players.registry import player_of
 from birdplay.session.actions import Mode, Tool
@@ -19,7 +21,9 @@ from components.play.brief_panel import hidden_knowledge, kind_tag
 from components.play.transcript import transcript
 from components.shell.auth import sees_gold
 from components.shell.page import ANNOTATE, DEBUG, PLAY, page_link
-from components.text import empty_state, heading, html, joined, note, show, tag
+from components.text import empty_state, heading, html, joined, note, quiet, show, tag
+from components.widgets.explanations import findings, says_more, warning
+from components.widgets.live import Slow
 
 _HEADLINES = {
     Ending.SOLVED: "Solved",
@@ -57,8 +61,27 @@ def debrief(session: AnySession, view: AgentView, me: Seat | None) -> None:
         show(_spending(view, report))
         if view.own_question:
             _last_submission(view)
-        else:
-            _tabs(view, report, session.review())
+            return
+        slow, phases = Slow.of("debrief"), session.review()
+        found = slow.get("Looking for a repair…", session.id, session.explain, wait=0)
+        explanation = found if isinstance(found, Explanation) else None
+        place = st.container(horizontal=True, vertical_alignment="center", key="last-try")
+        with place:
+            _last_try(phases, explanation)
+        _tabs(view, report, phases, explanation)
+    slow.watch(place)
+
+
+def _last_try(phases: list[PhaseReview], found: Explanation | None) -> None:
+    """The reason why its verdicts disagree is known at once. Its explanation comes later."""
+    verdicts = [verdict for phase in phases for _, verdict in phase.submissions]
+    why = disagreement(verdicts[-1]) if verdicts else ""
+    said = warning(found) if found else Markup()
+    if found and says_more(found):
+        said += findings(found)
+    if why or said:
+        title = heading("The repair of the last try" if found and found.edits else "The last try")
+        show(html('<div class="bp-note bp-verdict">{}{}{}</div>', title, said, quiet(why)))
 
 
 def _headline(view: AgentView, me: Seat | None) -> str:
@@ -106,7 +129,9 @@ def _last_submission(view: AgentView) -> None:
             empty_state("Nothing was submitted.")
 
 
-def _tabs(view: AgentView, report: Debrief, phases: list[PhaseReview]) -> None:
+def _tabs(
+    view: AgentView, report: Debrief, phases: list[PhaseReview], found: Explanation | None
+) -> None:
     labels = ["Ambiguities", "Replies", *(f"SQL of phase {phase.number}" for phase in phases)]
     first = labels[-1 if view.state.ending is Ending.BROKEN_TASK else 0]
     ambiguities, replies, *others = st.tabs(labels, default=first)
@@ -122,7 +147,7 @@ def _tabs(view: AgentView, report: Debrief, phases: list[PhaseReview]) -> None:
             empty_state("The user answered no questions.")
     for tab, phase in zip(others, phases, strict=True):
         with tab, st.container(key=f"review-{phase.number}", gap="xsmall"):
-            _phase(phase)
+            _phase(phase, found if found and found.phase == phase.number else None)
 
 
 def ambiguity_table(reports: Sequence[AmbiguityReport]) -> None:
@@ -162,7 +187,7 @@ def _reply(exchange: Exchange) -> Markup:
     )
 
 
-def _phase(phase: PhaseReview) -> None:
+def _phase(phase: PhaseReview, found: Explanation | None) -> None:
     submitted, gold = st.columns(2)
     with submitted:
         for number, (sql, verdict) in reversed(list(enumerate(phase.submissions, 1))):
@@ -170,6 +195,9 @@ def _phase(phase: PhaseReview) -> None:
         if not phase.submissions:
             empty_state("Nothing was submitted.")
     with gold:
+        if found and found.repaired_sql:
+            show(html("<b>The last try, repaired</b>{}", tag("It passes", "pass")))
+            st.code(found.repaired_sql.strip(), "sql", wrap_lines=True)
         if phase.gold:
             show(html("<b>The gold SQL</b>"))
             st.code("\n\n".join(sql.strip() for sql in phase.gold), "sql", wrap_lines=True)
@@ -191,6 +219,8 @@ def _submission(number: int, sql: str, verdict: Verdict) -> None:
     ]
     shown = joined(verdicts) if verdict.decided else tag("Not decidable on this server")
     show(html("<b>Submission {}</b>{}", number, shown))
+    if why := disagreement(verdict):
+        show(note(why))
     st.code(sql.strip(), "sql", wrap_lines=True)
     if reason := verdict.note:
         show(note(reason, "fail" if verdict.decided else ""))

@@ -150,7 +150,7 @@ def calls_of(scene):
             "view job position withdraw end obstacle phase_is_broken draft "
             "awaits_automatic_player run_in_background",
             {
-                **dict.fromkeys(("review", "debrief"), (unless_ended_as_broken,)),
+                **dict.fromkeys(("review", "debrief", "explain"), (unless_ended_as_broken,)),
                 "act": acts[:1],
                 "act_in_background": [call(Action.of("get_schema"), "again", 0)],
                 "key": [call(seat) for seat in Seat],

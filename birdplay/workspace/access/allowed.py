@@ -69,6 +69,7 @@ class GuestSession(AllowList):
         self.phase_is_broken = allowed.phase_is_broken
         self.review = allowed.review
         self.debrief = allowed.debrief
+        self.explain = allowed.explain
         self.draft = allowed.draft
         self.save_draft = allowed.save_draft
 

@@ -6,6 +6,7 @@ import secrets
 import threading
 from typing import TYPE_CHECKING, cast
 
+from birdplay.debugging.explanation import Explanation
 from birdplay.errors import CancelledError, ConflictError, InputError, OutageError
 from birdplay.jobs import Job
 from birdplay.llm.client import CallContext
@@ -28,6 +29,7 @@ from birdplay.tasks.gold import with_later_gold
 from birdplay.workspace.access.redaction import Redaction
 from birdplay.workspace.play.agent_context import agent_context
 from birdplay.workspace.play.agent_seat import AgentSeat
+from birdplay.workspace.play.last_try import explain_last_try
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.play.user_seat import UserSeat
 
@@ -178,6 +180,13 @@ class Session:
         """Where the coins went, and what was asked or missed, once the session has ended."""
         self._require_end()
         return debrief(self.started, self.events(), self.view(), self._database())
+
+    def explain(self, cancel: threading.Event | None = None) -> Explanation | None:
+        """What is wrong with the last try, once the session has ended. None if it was right."""
+        self._require_end()
+        if self.started.own_question:
+            return None
+        return explain_last_try(self._referee(), self.events(), self.view(), cancel)
 
     def draft(self) -> str:
         return self._log.draft()
