@@ -53,6 +53,8 @@ LIMITS = {
     "A text that is embedded": ["MAX_EMBEDDED_CHARACTERS"],
     "A file that `birdplay compare`": ["MAX_GRADED_ROWS"],
     "Combinations of readings": ["MAX_TRIED_READINGS", misreading._MOST_SECONDS],
+    "The queries that measure": ["MAX_PROBE_SECONDS"],
+    "A column's values among": ["MAX_COMPARED_VALUES"],
     "Sessions": ["MAX_LISTED_SESSIONS"],
     "Rollouts": ["MAX_ROLLOUTS"],
     "A search's cap": ["MAX_SEARCH_CALLS"],

@@ -98,7 +98,7 @@ class Explanation(BaseModel, frozen=True):
     repaired_sql: str | None = None
     """It has passed."""
     classics: tuple[Classic, ...] = ()
-    """Those that no edit speaks of."""
+    """With no repair. Otherwise each is with the edit that mends it."""
     parting: str = ""
     stages: tuple[Stage, ...] = ()
     """With no repair: where the two queries part, in words and step by step."""
@@ -116,8 +116,12 @@ class Explanation(BaseModel, frozen=True):
 
     @property
     def sentences(self) -> list[str]:
-        """All that is said, in order. An edit shares its line with its ties."""
-        edits = (" ".join([e.sentence, *(tie.sentence for tie in e.ties)]) for e in self.edits)
+        """All that is said, in order. An edit shares its line with its ties, each told once."""
+        edits, told = [], set[Tie]()
+        for edit in self.edits:
+            ties = [each.sentence for each in edit.ties if each not in told]
+            edits.append(" ".join([edit.sentence, *ties]))
+            told.update(edit.ties)
         classics = (each.sentence for each in self.classics)
         witness = self.witness.sentence if self.witness else ""
         parts = (self.warning, self.lead, *edits, *classics, self.parting, witness)

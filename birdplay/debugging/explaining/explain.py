@@ -1,17 +1,41 @@
 """Explain one answer, whatever its verdict."""
 
+import contextlib
+import hashlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+from birdplay.db.result import Result
 from birdplay.debugging.diagnosis import explained
-from birdplay.debugging.explanation import Conclusion, ExplainedEdit, Explanation, GoldFault
+from birdplay.debugging.explaining.classics.fan_out import fan_outs
+from birdplay.debugging.explaining.classics.registry import classics_in
+from birdplay.debugging.explaining.edits import explained_edits
+from birdplay.debugging.explaining.effects import difference
+from birdplay.debugging.explaining.gold_faults import gold_faults, warning
+from birdplay.debugging.explaining.parting import parting
+from birdplay.debugging.explaining.script import Prober, Script
+from birdplay.debugging.explanation import Conclusion, Explanation
 from birdplay.debugging.lucky.search import find_witness
-from birdplay.debugging.repair.edit import joined
+from birdplay.debugging.repair.edit import Repair, joined
 from birdplay.debugging.repair.search import find_repair
 from birdplay.grading.phase_setup import PhaseSetup
-from birdplay.grading.verdict import Verdict
-from birdplay.runs.check import check_phase
+from birdplay.grading.strict import canonical_rows
+from birdplay.grading.verdict import Cause, Examined, Outcome, Verdict
 from birdplay.session.referee import Referee
+from birdplay.settings import MAX_SQL_CHARACTERS
+
+_UNREPAIRED = {
+    Outcome.ERROR: Conclusion.ERROR,
+    Outcome.TIMEOUT: Conclusion.TIMEOUT,
+    Outcome.BROKEN_TASK: Conclusion.BROKEN_TASK,
+    Outcome.NOT_DECIDABLE: Conclusion.NOT_GRADED,
+}
+_TOO_DIFFERENT = "The two are built too differently for a small repair."
+_UNREAD = "No repair was found, since the SQL is of a kind that cannot be taken apart."
+_NONE_FOUND = "No small repair was found."
+_COMPARED_PLACES = 6
 
 
 def explain(
@@ -22,28 +46,153 @@ def explain(
     cancel: threading.Event | None = None,
     recorded: Verdict | None = None,
 ) -> Explanation:
-    """The caller has checked that the phase can be graded."""
-    runtime, cancel = referee.runtime, cancel or threading.Event()
-    verdict = runtime.grader.grade(setup, texts, cancel)
-    faults = check_phase(runtime, referee.dataset, referee.task, phase, cancel)
-    repair = None if verdict.passed else find_repair(runtime, setup, texts, cancel)
-    witness = find_witness(runtime, setup, texts, cancel) if verdict.passed else None
-    passing = Conclusion.LUCKY if witness else Conclusion.PASSES
-    failing = Conclusion.REPAIRED if repair else Conclusion.NO_REPAIR
+    """The caller has checked that the phase can be graded.
+
+    A `recorded` verdict on the same texts spares running a plain pass or a time-out again.
+    """
+    cancel = cancel or threading.Event()
+    faults = gold_faults(referee, phase, cancel)
+    trusted = recorded and (recorded.outcome is Outcome.TIMEOUT or _is_plain_pass(recorded))
+    if recorded and trusted and not any(each.kind.is_fatal for each in faults):
+        examined = Examined(recorded)
+    else:
+        examined = referee.runtime.grader.examine(setup, texts, cancel)
+    verdict = examined.verdict
+    found = _Explainer(referee, phase, setup, texts, cancel, examined).findings()
+    if verdict.outcome is Outcome.BROKEN_TASK and not any(each.kind.is_fatal for each in faults):
+        found["lead"] += f" {verdict.detail or ''}".rstrip()
     return Explanation(
         phase=phase,
         sql=joined(texts),
-        conclusion=passing if verdict.passed else failing,
         passed=verdict.passed,
         official=verdict.official,
         strict=verdict.strict,
-        gold_faults=tuple(GoldFault(kind=kind, detail=detail) for kind, detail in faults),
-        warning=f"The gold is at fault. {faults[0][1]}" if faults else "",
-        lead="" if repair else explained(verdict),
-        edits=tuple(
-            ExplainedEdit(**dict(e), sentence=f"It has `{e.old}`; the gold has `{e.new}`.")
-            for e in (repair.edits if repair else ())
-        ),
-        repaired_sql=repair.sql if repair else None,
-        witness=witness,
+        gold_faults=faults,
+        warning=warning(faults, found.get("edits", ())),
+        **found,
     )
+
+
+def _is_plain_pass(verdict: Verdict) -> bool:
+    return verdict.passed and verdict.strict and verdict.official
+
+
+@dataclass(frozen=True)
+class _Explainer:
+    referee: Referee
+    phase: int
+    setup: PhaseSetup
+    texts: Sequence[str]
+    cancel: threading.Event
+    examined: Examined
+
+    def findings(self) -> dict[str, Any]:
+        """The fields of an `Explanation` that depend on the outcome."""
+        runtime, verdict = self.referee.runtime, self.examined.verdict
+        if verdict.outcome is Outcome.BROKEN_TASK:
+            lead = "The task is broken, so this verdict says nothing of the answer."
+            return {"conclusion": Conclusion.BROKEN_TASK, "lead": lead}
+        if not verdict.decided or sum(map(len, self.texts)) > MAX_SQL_CHARACTERS:
+            conclusion = _UNREPAIRED.get(verdict.outcome, Conclusion.PASSES)
+            return {"conclusion": conclusion, "lead": explained(verdict)}
+        if verdict.passed:
+            return self._of_pass()
+        if not joined(self.texts).strip():
+            return {"conclusion": Conclusion.NO_ANSWER, "lead": "The answer is blank."}
+        repair = find_repair(runtime, self.setup, self.texts, self.cancel)
+        with self._scripts() as (answer, gold):
+            found = self._repaired(answer, repair) if repair else self._unrepaired(answer, gold)
+        return found | {"ways": _ways(self.examined.answer, repair)}
+
+    def _of_pass(self) -> dict[str, Any]:
+        verdict = self.examined.verdict
+        witness = find_witness(self.referee.runtime, self.setup, self.texts, self.cancel)
+        found: dict[str, Any] = {"conclusion": Conclusion.PASSES, "lead": explained(verdict)}
+        if not verdict.strict and not self.setup.phase.tests:
+            with self._scripts() as (answer, gold):
+                found["classics"] = tuple(fan_outs(answer, gold))
+            found |= {"conclusion": Conclusion.NOT_STRICT, "lead": self._why_not_strict()}
+        elif witness:
+            found["lead"] = "It passes, but only by luck."
+        return found | ({"conclusion": Conclusion.LUCKY, "witness": witness} if witness else {})
+
+    def _why_not_strict(self) -> str:
+        rule, verdict = self.setup.rule.official, self.examined.verdict
+        ours, theirs = self.examined.answer, self.examined.gold
+        if not ours or not theirs or ours.error or not (how := difference(ours, theirs)):
+            return explained(verdict)
+        if rule.cuts and not rule.matches(ours, theirs, self.setup.phase, lambda: None):
+            why = f"The official grader cuts {rule.cuts} from both, which hides that"
+        else:
+            why = f"{rule.label} overlooks that"
+        return f"It passes officially, but not strictly. Compared with the gold, it {how}. {why}."
+
+    def _repaired(self, answer: Script, repair: Repair) -> dict[str, Any]:
+        verdict, right = self.examined.verdict, Script(repair.sql, answer.prober)
+        classics = classics_in(answer, right)
+        edits = explained_edits(self.referee, self.phase, answer, right, repair, classics)
+        # Of a plainly wrong result, the edits say all.
+        is_plain = verdict.outcome is Outcome.WRONG and not (verdict.official or verdict.failed_on)
+        return {
+            "conclusion": Conclusion.REPAIRED,
+            "lead": ""
+            if is_plain and verdict.cause is not Cause.GRADER_REWRITE
+            else self._symptom(),
+            "edits": edits,
+            "repaired_sql": repair.sql,
+        }
+
+    def _unrepaired(self, answer: Script, gold: Script) -> dict[str, Any]:
+        verdict = self.examined.verdict
+        found: dict[str, Any] = {
+            "conclusion": _UNREPAIRED.get(verdict.outcome, Conclusion.NO_REPAIR),
+            "lead": self._symptom(),
+        }
+        if verdict.outcome is Outcome.TIMEOUT or verdict.cause is Cause.GRADER_REWRITE:
+            return found
+        found["classics"] = tuple({e.sentence: e for e in classics_in(answer, gold)}.values())
+        where, stages = parting(answer, gold)
+        if verdict.outcome is Outcome.WRONG:
+            why = (
+                _TOO_DIFFERENT if where else _NONE_FOUND if answer.trees and gold.trees else _UNREAD
+            )
+            return found | {"parting": f"{why} {where}".strip(), "stages": stages}
+        return found | {"parting": f"{_NONE_FOUND} {where}" if where else "", "stages": stages}
+
+    def _symptom(self) -> str:
+        verdict, ours, theirs = self.examined.verdict, self.examined.answer, self.examined.gold
+        if verdict.official:
+            return f"{self._why_not_strict()} The strict verdict scores this task."
+        is_measurable = verdict.cause not in (None, Cause.GRADER_REWRITE) and not verdict.failed_on
+        if is_measurable and ours and theirs and ours.columns and (how := difference(ours, theirs)):
+            return f"Compared with the gold, it {how}."
+        return explained(verdict)
+
+    @contextlib.contextmanager
+    def _scripts(self) -> Iterator[tuple[Script, Script]]:
+        """On the file of a test suite on which the answer fails, if that is where it does."""
+        runtime, setup, examined = self.referee.runtime, self.setup, self.examined
+        files = (e for e in setup.database.test_suite if e.name == examined.verdict.failed_on)
+        with runtime.sandboxes.open(
+            setup.database, *setup.steps, file=next(files, None)
+        ) as snapshot:
+            prober = Prober(snapshot, runtime.grader.limits(self.cancel))
+            answer, gold = (Script(joined(e), prober) for e in (self.texts, setup.phase.gold))
+            if examined.verdict.outcome is Outcome.TIMEOUT:
+                prober.know(answer.text, Result(error=examined.verdict.error, timed_out=True))
+            elif examined.answer and examined.gold and not examined.verdict.failed_on:
+                prober.know(answer.text, examined.answer)
+                prober.know(gold.text, examined.gold)
+            yield answer, gold
+
+
+def _ways(answer: Result | None, repair: Repair | None) -> tuple[str, ...]:
+    """Any number of mistakes give no rows, so an empty result is no way of failing."""
+    ways: list[object] = []
+    if answer and answer.rows:
+        ways.append(sorted(set(map(repr, canonical_rows(answer, _COMPARED_PLACES)))))
+    if repair:
+        ways.append(
+            sorted({repr((each.kind, each.clause, each.gold_span)) for each in repair.edits})
+        )
+    return tuple(hashlib.sha256(repr(each).encode()).hexdigest()[:16] for each in ways)

@@ -1,0 +1,138 @@
+"""Say what one edit changes, as a teacher would."""
+
+import re
+
+from birdplay.debugging.explaining.phrases import code, unqualified
+from birdplay.debugging.repair.edit import Edit, EditKind
+
+_VERBS = {
+    "SELECT": "selects",
+    "FROM": "reads",
+    "ON": "joins on",
+    "WHERE": "filters on",
+    "GROUP BY": "groups by",
+    "HAVING": "keeps only the groups with",
+    "ORDER BY": "sorts by",
+    "SET": "sets",
+}
+_LINK = re.compile(r"(?i)^(?:,|(?:and|where|having|on|(?:group|order)\s+by)\b)\s*|\s*(?:,|\band)$")
+_WHOLE_CLAUSE = re.compile(r"(?i)(?:\w+\s+){0,3}(?:join|from|limit|offset|fetch|distinct)\b|or\b")
+_CONDITIONS = ("WHERE", "HAVING", "ON")
+_LONGEST_CONTEXT = 70
+
+
+def said(edit: Edit, gold: str) -> str:
+    """One sentence."""
+    if edit.kind is EditKind.LIMIT:
+        words = _of_limit(edit)
+    elif (edit.old and edit.new) or _changes_an_item(edit):
+        words = _replaced(edit, gold)
+    else:
+        words = _lacked(edit, gold) if edit.new else _spare(edit, gold)
+    if not edit.scope:
+        return f"{words[0].upper()}{words[1:]}."
+    return f"In {'a subquery' if edit.scope == 'subquery' else code(edit.scope)}, {words}."
+
+
+def _changes_an_item(edit: Edit) -> bool:
+    """As DISTINCT in `count(DISTINCT id)` does, which says little on its own."""
+    contexts = edit.old_context, edit.new_context
+    return all(contexts) and max(map(len, contexts)) <= _LONGEST_CONTEXT
+
+
+def _replaced(edit: Edit, gold: str) -> str:
+    old, new = _bare(edit.old_context or edit.old), _bare(edit.new_context or edit.new)
+    # Where several edits fall in one item, what one alone makes of it is not the gold's text.
+    is_mixed = not _holds(gold, new) and edit.new and _holds(gold, edit.new)
+    if (max(len(old), len(new)) > _LONGEST_CONTEXT or is_mixed) and edit.old and edit.new:
+        is_part, old, new = old != _bare(edit.old), _bare(edit.old), _bare(edit.new)
+        if is_part:
+            return f"its {edit.clause or 'SQL'} has {code(old)}; {_instead(old, new, new, gold)}"
+    shown = new
+    if edit.kind is EditKind.OPERATOR and (at := old.find(edit.old)) > 0 and new[:at] == old[:at]:
+        shown = new[at:]
+    elif edit.kind is EditKind.LITERAL and edit.clause in _CONDITIONS:
+        shown = edit.new or new
+    return f"it {_verb(edit, old)} {code(old)}; {_instead(old, new, shown, gold)}"
+
+
+def _instead(old: str, new: str, shown: str, gold: str) -> str:
+    has = "the gold has" if _holds(gold, new) else "to match the gold it needs"
+    if len(new) > _LONGEST_CONTEXT and len(old) > len(new) / 2 and new.count(old) == 1:
+        return f"{has} {code(new.replace(old, '…'))}"
+    return f"{has} {code(shown)}"
+
+
+def _verb(edit: Edit, old: str) -> str:
+    if _WHOLE_CLAUSE.match(old):
+        return "has"
+    if edit.clause == "SELECT" and edit.kind is not EditKind.COLUMNS:
+        return "tests" if edit.kind is EditKind.FILTER else "computes"
+    if edit.clause == "FROM" and re.search(r"(?i)\son\s", old):
+        return "joins"
+    return _VERBS.get(edit.clause, "has")
+
+
+def _lacked(edit: Edit, gold: str) -> str:
+    new = code(bare := _bare(edit.new))
+    if edit.kind is EditKind.DISTINCT:
+        return f"it keeps duplicates; the gold drops them{_with(bare, gold)}"
+    if _WHOLE_CLAUSE.match(bare):
+        return f"it lacks the gold’s {new}"
+    if edit.clause in _CONDITIONS and edit.kind not in (EditKind.OPERATOR, EditKind.ARITHMETIC):
+        return f"it lacks the gold’s {'join ' * (edit.clause == 'ON')}condition {new}"
+    match edit.kind:
+        case EditKind.COLUMNS if edit.clause == "SELECT":
+            return f"it leaves out {new}, which the gold selects"
+        case EditKind.GROUPING:
+            return f"it does not group by {new}, as the gold does"
+        case EditKind.ORDER if not edit.old_context:
+            return f"it does not sort by {new}, as the gold does"
+    return f"its {edit.clause or 'SQL'} lacks the gold’s {new}"
+
+
+def _spare(edit: Edit, gold: str) -> str:
+    old = code(bare := _bare(edit.old))
+    if edit.kind is EditKind.DISTINCT:
+        return f"it drops duplicates with {old}; the gold keeps them"
+    if edit.clause == "FROM" or _WHOLE_CLAUSE.match(bare):
+        return f"it has {old}, which the gold does without"
+    if edit.clause == "SELECT" and edit.kind is EditKind.COLUMNS:
+        return f"it also selects {old}, which the gold leaves out"
+    if edit.old_context and edit.new_context:
+        return f"its {edit.clause or 'SQL'} has {old}, which the gold does without"
+    elsewhere = edit.clause in _CONDITIONS and _holds(gold, bare)
+    rest = "the gold tests that in another place" if elsewhere else "the gold does not"
+    return f"it {_verb(edit, bare)} {old}; {rest}"
+
+
+def _of_limit(edit: Edit) -> str:
+    def whole(part: str, context: str) -> str:
+        text = context or part
+        keyword = "OFFSET" if edit.clause == "OFFSET" else "LIMIT"
+        return code(text if text[:1].isalpha() else f"{keyword} {text}")
+
+    old, new = whole(edit.old, edit.old_context), whole(edit.new, edit.new_context)
+    if not (edit.old or edit.old_context):
+        return f"it lacks the gold’s {new}"
+    if not (edit.new or edit.new_context):
+        return f"it has {old}, which the gold does without"
+    return f"it has {old}; the gold has {new}"
+
+
+def _with(sql: str, gold: str) -> str:
+    return f" with {code(sql)}" if _holds(gold, sql) else ""
+
+
+def _bare(sql: str) -> str:
+    """Without the comma or the keyword that links it to its neighbours."""
+    return _LINK.sub("", sql.strip()) or sql
+
+
+def _holds(gold: str, sql: str) -> bool:
+    """Apart from aliases, quotes, spacing and letter case. A join is always spelled anew."""
+
+    def folded(text: str) -> str:
+        return re.sub(r'[\s"`()]', "", unqualified(text)).casefold()
+
+    return bool(re.search(r"(?i)\b(?:join|on)\b", sql)) or folded(sql) in folded(gold)
