@@ -6,7 +6,7 @@ from birdplay.debugging.explaining.classics.integer_division import in_words, tr
 from birdplay.debugging.explaining.effects import effect
 from birdplay.debugging.explaining.script import Script
 from birdplay.debugging.explaining.ties import ties_of
-from birdplay.debugging.explaining.wording import said
+from birdplay.debugging.explaining.wording import reminder, said
 from birdplay.debugging.explanation import Classic, ExplainedEdit
 from birdplay.debugging.repair.edit import Edit, EditKind, Repair, joined, spliced
 from birdplay.session.referee import Referee
@@ -38,8 +38,12 @@ def explained_edits(
         others = [splice for each in repair.edits if each is not edit for splice in each.splices]
         wrong = Script(spliced(answer.text, others), answer.prober) if others else answer
         own = [each for each in classics if _cure(each, repair) is edit]
-        causes = [each.sentence for each in own] or [_gold_truncates(edit, wrong, right)]
+        causes = [each.sentence for each in own] or [
+            _gold_truncates(edit, wrong, right) or reminder(edit, answer.dialect)
+        ]
         measured, words = effect(edit, wrong, right), said(edit, gold)
+        if measured and any(measured.replace("`", "") in each for each in causes):
+            measured = ""
         sentences = [
             "It does the same in another place." if words in told else words,
             f"{'On its own, that' if others else 'That'} {measured}." * bool(measured),

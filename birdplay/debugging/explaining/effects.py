@@ -11,6 +11,7 @@ from birdplay.debugging.changes import disagreements, effect_of
 from birdplay.debugging.explaining.phrases import code, count, listed, told_apart, value
 from birdplay.debugging.explaining.script import Script
 from birdplay.debugging.repair.edit import Edit
+from birdplay.grading.columns import projected, projections
 from birdplay.grading.strict import canonical_pair
 
 _ALIGNED_ROWS = 500
@@ -28,8 +29,8 @@ def effect(edit: Edit, wrong: Script, right: Script) -> str:
     if edit.clause in ("FROM", "ON", "WHERE") and given.row_count == wanted.row_count and said:
         ours, theirs = (_rows_let_through(each, edit.scope) for each in (wrong, right))
         if ours is not None and theirs is not None and ours != theirs:
-            off = f"{count(abs(ours - theirs))} too {'many' if ours > theirs else 'few'}"
-            return f"lets through {off}, so it {said}"
+            rows = count(abs(ours - theirs), "more row" if ours > theirs else "fewer row")
+            return f"takes in {rows}, so it {said}"
     return said
 
 
@@ -45,6 +46,12 @@ def difference(given: Result, wanted: Result) -> str:
         (Counter(theirs) - Counter(ours)).total(),
         (Counter(ours) - Counter(theirs)).total(),
     )
+    if lost and len(ours) == len(theirs) and len(given.names) > 1:
+        is_swapped = any(
+            Counter(projected(ours, p)) == Counter(theirs) for p in projections(ours, theirs)
+        )
+        if is_swapped:
+            return "puts the same columns in another order"
     if lost and added:
         return _of_values(given, wanted, lost, added)
     if (lost or added) and set(ours) == set(theirs):
@@ -68,7 +75,8 @@ def _of_values(given: Result, wanted: Result, lost: int, added: int) -> str:
     if lost != added:
         return f"loses {count(lost)} and adds {count(added, 'other')}"
     total = len(given.rows)
-    share = f"all {total:,} rows" if lost == total else f"{lost:,} of the {total:,} rows"
+    every = "both rows" if total == 2 else f"all {total:,} rows"
+    share = every if lost == total else f"{lost:,} of the {total:,} rows"
     ours, theirs = (replace(each, rows=each.rows[:_ALIGNED_ROWS]) for each in (given, wanted))
     for line in align(ours, theirs, None, ordered=False).lines:
         if line.mark is Mark.CHANGED and line.answer is not None and line.gold is not None:

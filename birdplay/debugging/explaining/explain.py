@@ -9,6 +9,7 @@ from typing import Any
 
 from birdplay.db.result import Result
 from birdplay.debugging.diagnosis import explained
+from birdplay.debugging.disagreement import disagreement
 from birdplay.debugging.explaining.classics.fan_out import fan_outs
 from birdplay.debugging.explaining.classics.registry import classics_in
 from birdplay.debugging.explaining.edits import explained_edits
@@ -111,21 +112,10 @@ class _Explainer:
         if not verdict.strict and not self.setup.phase.tests:
             with self._scripts() as (answer, gold):
                 found["classics"] = tuple(fan_outs(answer, gold))
-            found |= {"conclusion": Conclusion.NOT_STRICT, "lead": self._why_not_strict()}
+            found |= {"conclusion": Conclusion.NOT_STRICT, "lead": self._symptom()}
         elif witness:
             found["lead"] = "It passes, but only by luck."
         return found | ({"conclusion": Conclusion.LUCKY, "witness": witness} if witness else {})
-
-    def _why_not_strict(self) -> str:
-        rule, verdict = self.setup.rule.official, self.examined.verdict
-        ours, theirs = self.examined.answer, self.examined.gold
-        if not ours or not theirs or ours.error or not (how := difference(ours, theirs)):
-            return explained(verdict)
-        if rule.cuts and not rule.matches(ours, theirs, self.setup.phase, lambda: None):
-            why = f"The official grader cuts {rule.cuts} from both, which hides that"
-        else:
-            why = f"{rule.label} overlooks that"
-        return f"It passes officially, but not strictly. Compared with the gold, it {how}. {why}."
 
     def _repaired(self, answer: Script, repair: Repair) -> dict[str, Any]:
         verdict, right = self.examined.verdict, Script(repair.sql, answer.prober)
@@ -133,11 +123,10 @@ class _Explainer:
         edits = explained_edits(self.referee, self.phase, answer, right, repair, classics)
         # Of a plainly wrong result, the edits say all.
         is_plain = verdict.outcome is Outcome.WRONG and not (verdict.official or verdict.failed_on)
+        is_plain = is_plain and verdict.cause is not Cause.GRADER_REWRITE
         return {
             "conclusion": Conclusion.REPAIRED,
-            "lead": ""
-            if is_plain and verdict.cause is not Cause.GRADER_REWRITE
-            else self._symptom(),
+            "lead": "" if is_plain else self._symptom(measured=False),
             "edits": edits,
             "repaired_sql": repair.sql,
         }
@@ -159,14 +148,18 @@ class _Explainer:
             return found | {"parting": f"{why} {where}".strip(), "stages": stages}
         return found | {"parting": f"{_NONE_FOUND} {where}" if where else "", "stages": stages}
 
-    def _symptom(self) -> str:
+    def _symptom(self, *, measured: bool = True) -> str:
+        """What the verdict shows, before any fault is named."""
         verdict, ours, theirs = self.examined.verdict, self.examined.answer, self.examined.gold
-        if verdict.official:
-            return f"{self._why_not_strict()} The strict verdict scores this task."
-        is_measurable = verdict.cause not in (None, Cause.GRADER_REWRITE) and not verdict.failed_on
-        if is_measurable and ours and theirs and ours.columns and (how := difference(ours, theirs)):
-            return f"Compared with the gold, it {how}."
-        return explained(verdict)
+        if verdict.cause is Cause.EMPTY_RESULT and ours and ours.columns is None:
+            return "It is not a query, so it returns no rows."
+        how = ""
+        if measured and verdict.cause not in (None, Cause.GRADER_REWRITE) and not verdict.failed_on:
+            how = difference(ours, theirs) if ours and theirs and ours.columns else ""
+            how = how and f"Compared with the gold, it {how}."
+        if verdict.official and not verdict.strict:
+            return f"It passes officially. {disagreement(verdict)} {how}".strip()
+        return how or explained(verdict)
 
     @contextlib.contextmanager
     def _scripts(self) -> Iterator[tuple[Script, Script]]:

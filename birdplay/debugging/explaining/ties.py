@@ -1,7 +1,7 @@
 """Find the ambiguity, the knowledge entry or the evidence that an edit falls in."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from birdplay.debugging.explaining.phrases import unqualified
 from birdplay.debugging.explanation import Tie
@@ -27,30 +27,40 @@ _LONGEST_QUOTE = 160
 def ties_of(edit: Edit, sql: str, task: Task, phase: int, database: Database) -> tuple[Tie, ...]:
     """At most one ambiguity, and one entry or piece of evidence."""
     gold = joined(task.phase(phase).gold)
-    ambiguities = list(_ambiguities(edit, sql, gold, task)) if phase == 1 else []
+    ambiguities = _ambiguities(edit, sql, gold, task) if phase == 1 else []
     hidden = [id_ for each in ambiguities for id_ in each.deleted_knowledge]
     named = [*task.phase(phase).knowledge_ids, *(task.deleted_knowledge if phase == 1 else ())]
     needed = {each for id_ in named for each in foundations(id_, database.knowledge)}
     entries = [each for each in database.knowledge if each.id in needed]
     entry = _entry(edit, gold, entries) or next((e for e in entries if e.id in hidden), None)
     ties = [_of_entry(edit, entry, task)] if entry else []
-    # An ambiguity that only names the entry says nothing more.
-    terms = [e for e in ambiguities if not entry or e.term.casefold() != entry.knowledge.casefold()]
-    for each in terms[:1] or ambiguities[: not entry]:
+    for each in ambiguities[:1]:
         sentence = f"This falls in the ambiguity “{each.term}”."
         ties.insert(0, Tie(source="ambiguity", name=each.term, sentence=sentence))
     return tuple(ties)
 
 
-def _ambiguities(edit: Edit, sql: str, gold: str, task: Task) -> Iterator[Ambiguity]:
-    """The narrowest first. The answer may also hold, word for word, a reading that is not meant."""
-    for each in sorted(task.ambiguities, key=lambda each: len(each.sql_snippet)):
+def _ambiguities(edit: Edit, sql: str, gold: str, task: Task) -> list[Ambiguity]:
+    """The likeliest first."""
+
+    def is_misread(each: Ambiguity) -> bool:
+        """Whether the edit lies in a reading that is not meant, taken word for word."""
         readings = (r.sql_snippet for r in each.readings if not find_snippet(r.sql_snippet, gold))
-        taken = (find_snippet(reading, sql, edit.span[0]) for reading in readings)
-        if overlap(edit.gold_span, sql_span(each, gold)) or any(
-            overlap(edit.span, t) for t in taken
-        ):
-            yield each
+        return any(overlap(edit.span, find_snippet(r, sql, edit.span[0])) for r in readings)
+
+    def rank(each: Ambiguity) -> tuple[bool, bool, bool, int]:
+        is_met = bool(find_snippet(each.sql_snippet, sql))
+        return (
+            is_met,
+            not is_misread(each),
+            each not in task.costly_ambiguities,
+            len(each.sql_snippet),
+        )
+
+    found = (
+        e for e in task.ambiguities if overlap(edit.gold_span, sql_span(e, gold)) or is_misread(e)
+    )
+    return sorted(found, key=rank)
 
 
 def _entry(edit: Edit, gold: str, entries: Sequence[KnowledgeEntry]) -> KnowledgeEntry | None:

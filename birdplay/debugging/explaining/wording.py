@@ -4,6 +4,7 @@ import re
 
 from birdplay.debugging.explaining.phrases import code, unqualified
 from birdplay.debugging.repair.edit import Edit, EditKind
+from birdplay.tasks.dataset import Dialect
 
 _VERBS = {
     "SELECT": "selects",
@@ -18,7 +19,19 @@ _VERBS = {
 _LINK = re.compile(r"(?i)^(?:,|(?:and|where|having|on|(?:group|order)\s+by)\b)\s*|\s*(?:,|\band)$")
 _WHOLE_CLAUSE = re.compile(r"(?i)(?:\w+\s+){0,3}(?:join|from|limit|offset|fetch|distinct)\b|or\b")
 _CONDITIONS = ("WHERE", "HAVING", "ON")
+_WITHIN_A_CONDITION = (EditKind.OPERATOR, EditKind.ARITHMETIC)
 _LONGEST_CONTEXT = 70
+# What the answer has, what takes its place, and the rule of SQL that a teacher would add.
+_RULES = (
+    (r"(?:=|<>)\s*null\b", r"\bis\b", "A comparison with NULL is never true."),
+    (r"^(?:inner\s+)?join\b", r"^left\b", "An inner join drops the rows that have no partner."),
+    (r"^left\b", r"^(?:inner\s+)?join\b", "A left join keeps the rows that have no partner."),
+    (
+        r"count\s*\(\s*\*",
+        r"count\s*\((?!\s*(?:\*|distinct|case))",
+        "`COUNT(*)` counts every row, NULL or not.",
+    ),
+)
 
 
 def said(edit: Edit, gold: str) -> str:
@@ -34,6 +47,21 @@ def said(edit: Edit, gold: str) -> str:
     return f"In {'a subquery' if edit.scope == 'subquery' else code(edit.scope)}, {words}."
 
 
+def reminder(edit: Edit, dialect: str) -> str:
+    """The rule of SQL behind the edit, or a blank."""
+    old, new = edit.old_context or edit.old, edit.new_context or edit.new
+    if dialect == Dialect.POSTGRES and re.search('"[^"]*"$', edit.old) and edit.new.endswith("'"):
+        return "PostgreSQL reads double quotes as a name, and only single ones as a string."
+    for had, needed, rule in _RULES:
+        if (
+            re.search(had, old, re.I)
+            and re.search(needed, new, re.I)
+            and not re.search(had, new, re.I)
+        ):
+            return rule
+    return ""
+
+
 def _changes_an_item(edit: Edit) -> bool:
     """As DISTINCT in `count(DISTINCT id)` does, which says little on its own."""
     contexts = edit.old_context, edit.new_context
@@ -47,7 +75,7 @@ def _replaced(edit: Edit, gold: str) -> str:
     if (max(len(old), len(new)) > _LONGEST_CONTEXT or is_mixed) and edit.old and edit.new:
         is_part, old, new = old != _bare(edit.old), _bare(edit.old), _bare(edit.new)
         if is_part:
-            return f"its {edit.clause or 'SQL'} has {code(old)}; {_instead(old, new, new, gold)}"
+            return f"{_place(edit)} has {code(old)}; {_instead(old, new, new, gold)}"
     shown = new
     if edit.kind is EditKind.OPERATOR and (at := old.find(edit.old)) > 0 and new[:at] == old[:at]:
         shown = new[at:]
@@ -64,10 +92,12 @@ def _instead(old: str, new: str, shown: str, gold: str) -> str:
 
 
 def _verb(edit: Edit, old: str) -> str:
+    if old.upper() in ("AND", "OR"):
+        return "combines its conditions with"
     if _WHOLE_CLAUSE.match(old):
         return "has"
     if edit.clause == "SELECT" and edit.kind is not EditKind.COLUMNS:
-        return "tests" if edit.kind is EditKind.FILTER else "computes"
+        return "tests" if edit.kind is EditKind.FILTER and "(" not in old else "computes"
     if edit.clause == "FROM" and re.search(r"(?i)\son\s", old):
         return "joins"
     return _VERBS.get(edit.clause, "has")
@@ -77,10 +107,14 @@ def _lacked(edit: Edit, gold: str) -> str:
     new = code(bare := _bare(edit.new))
     if edit.kind is EditKind.DISTINCT:
         return f"it keeps duplicates; the gold drops them{_with(bare, gold)}"
-    if _WHOLE_CLAUSE.match(bare):
-        return f"it lacks the gold’s {new}"
-    if edit.clause in _CONDITIONS and edit.kind not in (EditKind.OPERATOR, EditKind.ARITHMETIC):
-        return f"it lacks the gold’s {'join ' * (edit.clause == 'ON')}condition {new}"
+    is_test = edit.clause in _CONDITIONS and edit.kind not in _WITHIN_A_CONDITION
+    noun = f"{'join ' * (edit.clause == 'ON')}condition " * (
+        is_test and not _WHOLE_CLAUSE.match(bare)
+    )
+    if not _holds(gold, bare):
+        return f"to match the gold it needs {'the ' * bool(noun)}{noun}{new}"
+    if noun or _WHOLE_CLAUSE.match(bare):
+        return f"it lacks the gold’s {noun}{new}"
     match edit.kind:
         case EditKind.COLUMNS if edit.clause == "SELECT":
             return f"it leaves out {new}, which the gold selects"
@@ -88,7 +122,7 @@ def _lacked(edit: Edit, gold: str) -> str:
             return f"it does not group by {new}, as the gold does"
         case EditKind.ORDER if not edit.old_context:
             return f"it does not sort by {new}, as the gold does"
-    return f"its {edit.clause or 'SQL'} lacks the gold’s {new}"
+    return f"{_place(edit)} lacks the gold’s {new}"
 
 
 def _spare(edit: Edit, gold: str) -> str:
@@ -100,7 +134,7 @@ def _spare(edit: Edit, gold: str) -> str:
     if edit.clause == "SELECT" and edit.kind is EditKind.COLUMNS:
         return f"it also selects {old}, which the gold leaves out"
     if edit.old_context and edit.new_context:
-        return f"its {edit.clause or 'SQL'} has {old}, which the gold does without"
+        return f"{_place(edit)} has {old}, which the gold does without"
     elsewhere = edit.clause in _CONDITIONS and _holds(gold, bare)
     rest = "the gold tests that in another place" if elsewhere else "the gold does not"
     return f"it {_verb(edit, bare)} {old}; {rest}"
@@ -120,13 +154,17 @@ def _of_limit(edit: Edit) -> str:
     return f"it has {old}; the gold has {new}"
 
 
+def _place(edit: Edit) -> str:
+    return f"its {edit.clause}" if edit.clause else "it"
+
+
 def _with(sql: str, gold: str) -> str:
     return f" with {code(sql)}" if _holds(gold, sql) else ""
 
 
 def _bare(sql: str) -> str:
     """Without the comma or the keyword that links it to its neighbours."""
-    return _LINK.sub("", sql.strip()) or sql
+    return _LINK.sub("", sql.strip()) or sql.strip()
 
 
 def _holds(gold: str, sql: str) -> bool:
@@ -135,4 +173,6 @@ def _holds(gold: str, sql: str) -> bool:
     def folded(text: str) -> str:
         return re.sub(r'[\s"`()]', "", unqualified(text)).casefold()
 
-    return bool(re.search(r"(?i)\b(?:join|on)\b", sql)) or folded(sql) in folded(gold)
+    mirrored = "=".join(sql.split(" = ")[::-1])
+    is_join = bool(re.search(r"(?i)\b(?:join|on)\b", sql))
+    return is_join or any(folded(each) in folded(gold) for each in (sql, mirrored))

@@ -135,7 +135,7 @@ def _measured(
     others = [each for each in tables if each is not table]
     keys = [identity(table), *(script.sql(each) for each in _group_keys(block))]
     met = "".join(f", count(DISTINCT {identity(e)}) AS met_{n}" for n, e in enumerate(others))
-    totals = "".join(f", sum(met_{n})" for n in range(len(others)))
+    totals = "".join(f", max(met_{n})" for n in range(len(others)))
     result = script.ask(
         f"SELECT count(*), sum(times){totals} FROM (SELECT count({keys[0]}) AS times{met} "
         f"{script.rows_of(block)} GROUP BY {', '.join(keys)}) AS each_row WHERE times > 0",
@@ -146,7 +146,7 @@ def _measured(
         return None
     most = max(partners, default=0)
     return _Repeat(
-        table, rows, joined_rows, others[partners.index(most)] if most > rows else None, use
+        table, rows, joined_rows, others[partners.index(most)] if most > 1 else None, use
     )
 
 
