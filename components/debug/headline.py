@@ -11,7 +11,7 @@ from birdplay.errors import BirdplayError
 from birdplay.grading.findings import Evidence
 from components.debug.tab_state import TabState
 from components.text import html, joined, quiet, tag
-from components.widgets.explanations import findings, says_more, warning
+from components.widgets.explanations import findings, warning, with_code
 
 Found = Diagnosis | BirdplayError | None
 Faults = list[Evidence] | BirdplayError | None
@@ -38,25 +38,30 @@ def headline(
     if edited and not isinstance(found, Diagnosis):
         tone, mark, sentence = "", "", str(found or "Grading…")
     details = [detail for _, detail in faults] if isinstance(faults, list) else [str(faults or "")]
-    first, leading = Markup(), Markup()
+    first, said, is_symptom = Markup(), Markup(), False
     if explanation := tab.explanation:
-        first, said = warning(explanation), {each.detail for each in explanation.gold_faults}
-        details = [each for each in details if each not in said]
-        if says_more(explanation):
-            terms = [each.ambiguity.term for each in misreadings]
-            leading = findings(explanation, tab.controls(), terms)
-        tone = "lucky" if explanation.lucky and passed else tone
+        first, warned = warning(explanation), {each.detail for each in explanation.gold_faults}
+        details = [each for each in details if each not in warned]
+        terms = [each.ambiguity.term for each in misreadings]
+        said = findings(explanation, tab.controls(), terms)
+        if tab.edited == tab.explained and explanation.passed == passed:
+            # Its lead says why a pass is lucky or not strict. Of a failure, the verdict says more.
+            sentence = explanation.lead if explanation.official and explanation.lead else sentence
+            is_symptom = bool(explanation.edits or explanation.classics) and not passed
+            tone = "lucky" if explanation.lucky else tone
+    why = html(
+        '<div class="bp-text {}" id="why">{}{}{}</div>',
+        "symptom" * is_symptom,
+        mark,
+        "Your edit: " if edited else "The follow-up: " * (phase == 2),
+        with_code(sentence) if explanation and sentence == explanation.lead else sentence,
+    )
     return html(
-        '<div class="bp-note bp-verdict {}" role="status">{}{}{}'
-        '<div class="bp-text {}" id="why">{}{}{}</div>{}{}</div>',
+        '<div class="bp-note bp-verdict {}" role="status">{}{}{}{}{}</div>',
         tone,
         _soundness(faults),
         first,
-        leading,
-        "symptom" * bool(leading and tab.edited == tab.explained),
-        mark,
-        "Your edit: " if edited else "The follow-up: " * (phase == 2),
-        sentence,
+        said + why if explanation and (explanation.edits or is_symptom) else why + said,
         joined(html('<div class="bp-text">{}</div>', each) for each in more),
         joined(map(quiet, filter(None, [*details, problem]))),
     )

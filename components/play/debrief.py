@@ -21,8 +21,8 @@ from components.play.brief_panel import hidden_knowledge, kind_tag
 from components.play.transcript import transcript
 from components.shell.auth import sees_gold
 from components.shell.page import ANNOTATE, DEBUG, PLAY, page_link
-from components.text import empty_state, heading, html, joined, note, quiet, show, tag
-from components.widgets.explanations import findings, says_more, warning
+from components.text import empty_state, heading, html, joined, note, show, tag
+from components.widgets.explanations import findings, warning, with_code
 from components.widgets.live import Slow
 
 _HEADLINES = {
@@ -76,12 +76,12 @@ def _last_try(phases: list[PhaseReview], found: Explanation | None) -> None:
     """The reason why its verdicts disagree is known at once. Its explanation comes later."""
     verdicts = [verdict for phase in phases for _, verdict in phase.submissions]
     why = disagreement(verdicts[-1]) if verdicts else ""
-    said = warning(found) if found else Markup()
-    if found and says_more(found):
-        said += findings(found)
-    if why or said:
+    said = html("<div>{}</div>", with_code(found.lead) if found and found.lead else why)
+    if found:
+        said = warning(found) + said + findings(found)
+    if why or found:
         title = heading("The repair of the last try" if found and found.edits else "The last try")
-        show(html('<div class="bp-note bp-verdict">{}{}{}</div>', title, said, quiet(why)))
+        show(html('<div class="bp-note bp-verdict">{}{}</div>', title, said))
 
 
 def _headline(view: AgentView, me: Seat | None) -> str:

@@ -26,11 +26,6 @@ def in_brief(sentence: str) -> Markup:
     return said if sentence else Markup()
 
 
-def says_more(found: Explanation) -> bool:
-    """Whether it has anything to say of the answer that the verdict does not."""
-    return bool(found.edits or found.classics or found.parting or found.witness)
-
-
 def warning(found: Explanation) -> Markup:
     said = html('<div class="bp-text bp-warning">⚠ {}</div>', with_code(found.warning))
     return said if found.warning else Markup()
@@ -39,13 +34,14 @@ def warning(found: Explanation) -> Markup:
 def findings(
     found: Explanation, controls: Sequence[Markup] = (), known: Collection[str] = ()
 ) -> Markup:
-    """Each edit is followed by its control. Ties to the `known` terms are left out."""
+    """All but its warning and lead. Each edit is followed by its control.
+
+    Ties to the `known` terms are left out.
+    """
     return html('<div id="explanation">{}</div>', joined(_findings(found, controls, set(known))))
 
 
 def _findings(found: Explanation, controls: Sequence[Markup], known: set[str]) -> Iterator[Markup]:
-    if found.lead:
-        yield _line("", found.lead)
     for number, edit in enumerate(found.edits):
         ties = joined(quiet(with_code(t.sentence)) for t in edit.ties if t.name not in known)
         known |= {tie.name for tie in edit.ties}
@@ -58,7 +54,7 @@ def _findings(found: Explanation, controls: Sequence[Markup], known: set[str]) -
 def _line(kind: str, sentence: str, below: str = "", control: str = "") -> Markup:
     return html(
         '<div class="bp-edit">{}<div><div class="bp-text">{}</div>{}</div>{}</div>',
-        tag(kind, "first") if kind else "",
+        tag(kind, "first"),
         with_code(sentence),
         below,
         control,
