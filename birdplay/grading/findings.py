@@ -13,6 +13,8 @@ class Kind(StrEnum):
     READS_CLOCK = "reads_clock"
     ORDER_UNDETERMINED = "order_undetermined"
     LIMIT_CUTS_TIE = "limit_cuts_tie"
+    NULL_SORTS_FIRST = "null_sorts_first"
+    SORTED_AS_TEXT = "sorted_as_text"
     TRUNCATED = "truncated"
     PLAN_DEPENDENT = "plan_dependent"
     TEST_ERROR = "test_error"
@@ -45,6 +47,8 @@ _LABELS = {
     Kind.READS_CLOCK: "Reads the clock",
     Kind.ORDER_UNDETERMINED: "Order is left to chance",
     Kind.LIMIT_CUTS_TIE: "Limit cuts a tie",
+    Kind.NULL_SORTS_FIRST: "A NULL sorts first",
+    Kind.SORTED_AS_TEXT: "Numbers are sorted as text",
     Kind.TRUNCATED: "Too many rows to compare",
     Kind.PLAN_DEPENDENT: "Depends on the plan",
     Kind.TEST_ERROR: "Test is broken",

@@ -114,7 +114,7 @@ class ResultChecks:
         return None
 
     def _plans(self) -> Iterator[Evidence]:
-        seconds = min(self.limits.seconds, max(_LEAST_SECONDS, _SLOWER * self.result.seconds))
+        seconds = rerun_seconds(self.result, self.limits)
         passes = partial(self._passes, self.rule)
         for other in self.snapshot.replanned(
             self.phase.gold, replace(self.limits, seconds=seconds)
@@ -127,10 +127,7 @@ class ResultChecks:
                 return
 
     def _change(self, other: Result) -> str:
-        for number, (usual, now) in enumerate(zip(self.result.rows, other.rows, strict=False), 1):
-            if usual != now:
-                return f"row {number} is {_shown(now)}, not {_shown(usual)}"
-        return f"it has {len(other.rows):,} rows, not {len(self.result.rows):,}"
+        return change(self.result, other)
 
     def _passes(self, rule: Rule, other: Result) -> bool:
         keys = partial(self._keys, self.phase.gold, self.result)
@@ -138,6 +135,17 @@ class ResultChecks:
 
     def _keys(self, texts: Sequence[str], result: Result) -> Sequence[Hashable] | None:
         return ties.sort_keys(texts, result, self.snapshot, self.limits)
+
+
+def rerun_seconds(gold: Result, limits: Limits) -> float:
+    return min(limits.seconds, max(_LEAST_SECONDS, _SLOWER * gold.seconds))
+
+
+def change(usual: Result, other: Result) -> str:
+    for number, (before, now) in enumerate(zip(usual.rows, other.rows, strict=False), 1):
+        if before != now:
+            return f"row {number} is {_shown(now)}, not {_shown(before)}"
+    return f"it has {len(other.rows):,} row{'s' * (len(other.rows) != 1)}, not {len(usual.rows):,}"
 
 
 def _cuts(query: exp.Expr) -> list[int]:

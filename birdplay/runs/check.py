@@ -20,6 +20,7 @@ from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.result_checks import ResultChecks
 from birdplay.grading.runtime import Runtime
+from birdplay.grading.sort_checks import SortChecks
 from birdplay.parallel import for_each
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.task import Task
@@ -145,6 +146,9 @@ def _of_phase(
             if not phase.tests:
                 if not result.rows:
                     yield Kind.GOLD_EMPTY, _why_empty(result, setup)
+                if result.columns:
+                    yield from SortChecks(snapshot, phase.gold, result, limits)
+                if not result.rows:
                     return
                 found = ResultChecks(snapshot, phase, setup.rule, result, limits)
                 # A result that moves with the clock would differ at any second run.
