@@ -89,6 +89,8 @@ class ResultChecks:
     def _limits(self) -> Iterator[Evidence]:
         *earlier, text = self.phase.gold
         last = lexer.split(text, self.snapshot.dialect)[-1]
+        if {"limit", "fetch"}.isdisjoint(map(str.lower, last.tokens)):
+            return
         try:
             tree = sqlglot.parse_one(last.text, read=self.snapshot.dialect.value)
         except (SqlglotError, RecursionError):

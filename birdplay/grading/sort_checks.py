@@ -31,6 +31,10 @@ _TEXT_TYPES = {TEXT_TYPE, 1042, 1043, MIXED_TYPE}
 # With a leading zero it is a code, such as a postcode, and no number.
 _NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,24})(\.[0-9]+)?")
 _NO_VALUE = ("", "-", "?", "n/a", "na", "none", "null", "unknown")
+_MAY_ORDER = {
+    Dialect.SQLITE: re.compile(r"\b(order|min|max|between)\b|[<>]"),
+    Dialect.POSTGRES: re.compile(r"\b(order|min|max|between)\b| [<>]=? '|' [<>]"),
+}
 _PADDED = {
     Dialect.SQLITE: "printf('%040.12f', {})",
     Dialect.POSTGRES: "lpad(round({}, 12)::text, 40, '0')",
@@ -45,6 +49,8 @@ class SortChecks:
     limits: Limits
 
     def __iter__(self) -> Iterator[Evidence]:
+        if not _MAY_ORDER[self.snapshot.dialect].search(self._last.outline):
+            return  # Parsing takes longer than most golds do.
         try:
             tree = sort_sites.with_plain_keys(sqlglot.parse_one(self._last.text, self._dialect))
             if tree.find(exp.Rand):
