@@ -12,10 +12,12 @@ from birdplay.debugging.repair.edit import EditKind
 from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import Technique
 from birdplay.reporting.costs import Cost
+from birdplay.reporting.paper import with_table
 from birdplay.reporting.scaling import Sweep
 from birdplay.reporting.slices import STAGES, Facet, overlap_part, parts, tasks_of
 from birdplay.runs import failures
 from birdplay.runs.run import Run
+from birdplay.session.actions import Mode
 
 if TYPE_CHECKING:
     from birdplay.reporting.morphs import System
@@ -24,6 +26,7 @@ _TEAL, _ORANGE, _GOLD, _GREY = "#1299a8", "#d9730d", "#e0a817", "#80949c"
 _SERIES = (_TEAL, "#cc79a7", "#3b6fd0", _ORANGE, _GOLD, "#2e9e6b")
 _PERCENT = {"range": [-0.03, 1.05], "tickformat": ".0%"}
 _BAR_PIXELS = 28
+_AFTER_A_SCORE = ("95% from", "95% to", "Tasks")
 
 
 def funnel(run: Run) -> go.Figure:
@@ -57,7 +60,8 @@ def spending(run: Run) -> go.Figure | None:
         for tool, coins in attempt.spent_by_label.items():
             spent[tool] += coins / len(run.results)
     ranked = dict(sorted(spent.items(), key=lambda item: -item[1]))
-    return _bars(run, Facet.ACTION, ranked, "{:.2f}".format, _GOLD) if ranked else None
+    unit = f"{'Coins' if run.mode is Mode.AGENTIC else 'Questions'} a task"
+    return _bars(run, Facet.ACTION, ranked, "{:.2f}".format, _GOLD, unit) if ranked else None
 
 
 def slices(run: Run, facet: Facet) -> go.Figure | None:
@@ -74,6 +78,9 @@ def slices(run: Run, facet: Facet) -> go.Figure | None:
     )
     labels = [f"{_short(part.name)} ({len(part.attempts):,})" for part in found]
     figure.update_yaxes(ticktext=labels)
+    rows = ((part.name, *_scored(part.reward, len(part.attempts))) for part in found)
+    whole = [f"{part.name} ({len(part.attempts):,})" for part in found]
+    with_table(figure, (facet.label, "Reward", *_AFTER_A_SCORE), rows, whole)
     return figure.update_xaxes(visible=True, range=[0, 1.02], tickformat=".0%")
 
 
@@ -99,9 +106,11 @@ def overlap(run: Run, technique: Technique) -> go.Figure | None:
         ],
     )
     wide = _PERCENT | {"range": [-0.1, 1.1]}
-    return _plot(
+    figure = _plot(
         [trace], {"title": "EXR: the gold’s cells found", **wide}, {"title": "EXP", **wide}
     )
+    rows = ((technique.label, *place, n) for place, n in places.most_common())
+    return with_table(figure, ("Technique", "EXP", "EXR", "Tasks"), rows)
 
 
 def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
@@ -122,12 +131,20 @@ def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
         )
         if shares
     ]
-    joins = {"title": "Joins", "dtick": 1}
-    return _plot(traces, joins, {"title": "EX", **_PERCENT}, legend=True) if traces else None
+    if not traces:
+        return None
+    rows = (
+        (system.title, side, joins, each.rate, *each)
+        for system in systems
+        for side, shares in system.by_join_count().items()
+        for joins, each in shares.items()
+    )
+    figure = _plot(traces, {"title": "Joins", "dtick": 1}, {"title": "EX", **_PERCENT}, legend=True)
+    return with_table(figure, ("System", "Queries", "Joins", "EX", "Passed", "Tasks"), rows)
 
 
 def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
-    traces = []
+    traces, rows = [], list[tuple[object, ...]]()
     singles = {sweep.single.id: sweep.single for sweep in sweeps if sweep.single}
     levels = sorted({run.patience or 0 for sweep in sweeps for run in sweep.runs})
     uneven = len({len(sweep.runs[0].tasks) for sweep in sweeps}) > 1
@@ -138,6 +155,7 @@ def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
     for sweep, colour in zip(sorted(sweeps, key=lambda each: each.title), cycle(_SERIES)):
         scores = [run.rate(1) if phase_1 else run.reward for run in sweep.runs]
         scored = list(zip(sweep.runs, scores, strict=True))
+        rows += [(sweep.title, r.patience, *_scored(n, len(r.tasks)), r.id) for r, n in scored]
         traces.append(
             go.Scatter(
                 x=[run.patience for run in sweep.runs],
@@ -151,6 +169,7 @@ def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
             )
         )
     for run, dash in zip(singles.values(), cycle(("dash", "dot", "dashdot"))):
+        rows.append((run.title, None, *_scored(run.rate(1), len(run.tasks)), run.id))
         traces.append(
             go.Scatter(
                 x=[levels[0] - 0.4, levels[-1] + 0.4],
@@ -163,8 +182,10 @@ def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
                 customdata=[tasks_of(run)] * 2,
             )
         )
-    score = {"title": "Phase 1 solved" if phase_1 else "Reward", **_PERCENT}
-    return _plot(traces, {"title": "Patience", "tickvals": levels}, score, legend=True)
+    title = "Phase 1 solved" if phase_1 else "Reward"
+    across, up = {"title": "Patience", "tickvals": levels}, {"title": title, **_PERCENT}
+    header = ("Series", "Patience", title, *_AFTER_A_SCORE, "Run")
+    return with_table(_plot(traces, across, up, legend=True), header, rows)
 
 
 def cost(runs: Sequence[Run], measure: Cost) -> go.Figure:
@@ -187,11 +208,23 @@ def cost(runs: Sequence[Run], measure: Cost) -> go.Figure:
         for (name, members), colour in zip(sorted(series.items()), cycle(_SERIES))
     ]
     across = {"title": f"{measure} a task", "rangemode": "tozero"}
-    return _plot(traces, across, {"title": "Reward", **_PERCENT}, legend=True)
+    figure = _plot(traces, across, {"title": "Reward", **_PERCENT}, legend=True)
+    rows = (
+        (name, run.patience, measure.of(run), *_scored(run.reward, len(run.tasks)), run.id)
+        for name, members in sorted(series.items())
+        for run in members
+    )
+    header = ("Series", "Patience", across["title"], "Reward", *_AFTER_A_SCORE, "Run")
+    return with_table(figure, header, rows)
 
 
 def _bars(
-    run: Run, facet: Facet, values: dict[str, Any], said: Callable[[Any], str], colour: object
+    run: Run,
+    facet: Facet,
+    values: dict[str, Any],
+    said: Callable[[Any], str],
+    colour: object,
+    unit: str = "Tasks",
 ) -> go.Figure:
     """A pale bar behind each makes a short one as easy to click as a long one."""
     whole = 1 if facet.is_trait else len(run.tasks) if facet is Facet.STAGE else 0
@@ -211,9 +244,15 @@ def _bars(
     names = {"tickvals": places, "ticktext": list(map(_short, values)), "autorange": "reversed"}
     figure = _plot(traces, {"visible": False, "range": [0, most * 1.3]}, names)
     figure.update_yaxes(showgrid=False, ticklabelstandoff=8)
+    rows = ((name, value, len(run.tasks)) for name, value in values.items())
+    with_table(figure, (facet.label, unit, "Of tasks"), rows, list(values))
     return figure.update_layout(
         barmode="overlay", bargap=0.3, height=_BAR_PIXELS * len(values) + 40
     )
+
+
+def _scored(mean: float, count: int) -> tuple[float, ...]:
+    return mean, *interval(mean, count), count
 
 
 def _error_bars(means: Sequence[tuple[float, int]], colour: str = _GREY) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-// Reports clicks on picks, follows links and charts' marks, and lets graphs be zoomed and dragged.
+// Reports clicks on picks, follows links and charts' marks, saves charts, and lets graphs be zoomed and dragged.
 // Streamlit draws them all, in this same document, but gives them no way to be clicked.
 
 const FRAME = '[class*="st-key-graph-"]';
@@ -82,6 +82,27 @@ function linkMarks(chart) {
   chart.on?.("plotly_click", toTasks);
 }
 
+function save(name, content, type) {
+  const href = URL.createObjectURL(new Blob([content], { type }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// Streamlit loads Plotly with the first of its charts, so a click may come before it does.
+async function svgOf(figure) {
+  const drawn = () => (figure ? window.Plotly : document.querySelector(".st-key-paper-chart svg.marks"));
+  for (let tries = 0; !drawn() && tries < 300; tries++) await new Promise((go) => setTimeout(go, 100));
+  if (!figure) return new XMLSerializer().serializeToString(drawn());
+  const { data, layout } = JSON.parse(figure);
+  return window.Plotly.toImage({ data, layout }, { format: "svg", imageDataOnly: true, width: layout.width, height: layout.height });
+}
+
+async function saveChart(button) {
+  const [name, { svg, csv }] = [button.parentElement.dataset.file, button.dataset];
+  if (csv) save(`${name}.csv`, Uint8Array.from(atob(csv), (each) => each.charCodeAt(0)), "text/csv");
+  else save(`${name}.svg`, await svgOf(svg), "image/svg+xml");
+}
+
 export default function ({ setStateValue }) {
   const listening = new AbortController();
   const on = (name, handle) => document.addEventListener(name, handle, { signal: listening.signal });
@@ -109,6 +130,9 @@ export default function ({ setStateValue }) {
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     go(link.getAttribute("href"));
+  });
+  on("click", ({ target }) => {
+    if (target.matches("[data-file] button")) saveChart(target);
   });
   const timer = setInterval(() => {
     document.querySelectorAll(FRAME).forEach(adopt);

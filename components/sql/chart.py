@@ -1,14 +1,18 @@
 """The SQL page's Chart tab."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from birdplay.db.chart import DAY_MILLISECONDS, Chart, Mark, Scale, chart, column_names
+from birdplay.db.downloads import csv_of
 from birdplay.db.grid import Grid
 from birdplay.settings import MAX_GRID_ROWS
 from birdplay.workspace.data.console import Ran
 from components.text import empty_state
+from components.widgets import clicks
+from components.widgets.chart_files import chart_files
 
 _COLOUR = "#1299a8"
 # Without `utc`, the browser would move every date into its own time zone.
@@ -25,6 +29,18 @@ _AXES: dict[Scale, dict[str, Any]] = {
     Scale.DATES: _TIME | {"axis": {"format": "%Y-%m-%d", "tickMinStep": DAY_MILLISECONDS}},
     Scale.TIMESTAMPS: _TIME | {"axis": {"format": "%Y-%m-%d %H:%M:%S"}},
     Scale.TIMES: _TIME | {"axis": {"format": "%H:%M:%S"}},
+}
+_INK = {"labelColor": "#111111", "titleColor": "#111111", "labelFontSize": 13, "titleFontSize": 14}
+_FOR_PAPER = {
+    "width": 560,
+    "height": 260,
+    "padding": 12,
+    "background": "white",
+    "autosize": {"type": "pad"},
+    "config": {
+        "font": "Helvetica, Arial, sans-serif",
+        "axis": _INK | {"labelLimit": 0, "gridColor": "#e3e3e3", "titleFontWeight": "normal"},
+    },
 }
 
 
@@ -46,7 +62,14 @@ def chart_tab(ran: Ran | None) -> None:
     drawn = chart(grid, across, up, mark)
     if drawn.notes:
         picture.caption(" ".join(drawn.notes))
-    picture.vega_lite_chart(spec=_spec(drawn, mark, names[across], names[up]), height=250)
+    clicks.listen()
+    spec = partial(_spec, drawn, mark, names[across], names[up])
+    picture.vega_lite_chart(spec=spec(), height=250)
+    with choices.popover("Download", icon=":material/download:", width="stretch"):
+        rows = ((row[across], row[up]) for row in grid.rows)
+        chart_files("chart", csv_of((names[across], names[up]), rows))
+        with st.container(key="paper-chart"):
+            st.vega_lite_chart(spec=spec() | _FOR_PAPER, theme=None, width="content")
 
 
 def _spec(drawn: Chart, mark: Mark, across: str, up: str) -> dict[str, Any]:

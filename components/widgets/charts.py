@@ -5,7 +5,9 @@ from typing import Any
 
 import streamlit as st
 
+from birdplay.reporting import paper
 from components.text import empty_state
+from components.widgets.chart_files import chart_files
 
 # Plotly uses pandas if it finds it, even while another thread is still importing it.
 import_module("pandas")
@@ -16,6 +18,7 @@ def chart(figure: Any, name: str, instead: str = "") -> None:
     if figure is None:
         empty_state(instead)
         return
+    files = paper.table_csv(figure), paper.for_paper(figure)
     dark = st.context.theme.type == "dark"
     axes = {"gridcolor": "rgba(128, 148, 156, 0.2)"}
     figure.update_layout(
@@ -25,4 +28,6 @@ def chart(figure: Any, name: str, instead: str = "") -> None:
         xaxis=axes,
         yaxis=axes,
     )
-    st.plotly_chart(figure, theme=None, key=f"chart-{name}", config={"displayModeBar": False})
+    with st.container(gap=None):
+        st.plotly_chart(figure, theme=None, key=f"chart-{name}", config={"displayModeBar": False})
+        chart_files(name, *files)

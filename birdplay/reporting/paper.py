@@ -1,0 +1,82 @@
+"""A chart as a paper wants it: dark on white, with every label in full, and its table."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from html import escape, unescape
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+
+from birdplay.db.downloads import csv_of
+
+_WIDTH = 640
+"""In pixels. At the width of a page, its letters are about as large as a caption's."""
+_LINE_PIXELS = 18
+_LABEL_CHARACTERS, _LEGEND_CHARACTERS = 34, 72
+_SYMBOLS = ("circle", "square", "triangle-up", "cross", "x", "star", "triangle-down")
+
+
+def with_table(
+    figure: go.Figure,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    labels: Sequence[str] = (),
+) -> go.Figure:
+    """The numbers that it draws. The `labels` are those of its bars, which a page may cut short."""
+    cells = [[_cell(each) for each in row] for row in rows]
+    return figure.update_layout(meta={"header": header, "rows": cells, "labels": labels})
+
+
+def table_csv(figure: go.Figure) -> bytes:
+    return csv_of(figure.layout.meta["header"], figure.layout.meta["rows"])
+
+
+def file_name(title: str) -> str:
+    return "-".join(re.findall(r"\w+", title.lower()))
+
+
+def for_paper(figure: go.Figure) -> str:
+    """As JSON, of which Plotly in a browser makes the SVG. A caption will be its title."""
+    paper = go.Figure(figure).update_traces(customdata=None, hovertext=None)
+    axis: dict[str, Any] = {"gridcolor": "#e3e3e3", "linecolor": "#444444", "title_font_size": 14}
+    paper.update_layout(
+        width=_WIDTH,
+        height=340,
+        font={"color": "#111111", "family": "Helvetica, Arial, sans-serif", "size": 14},
+        paper_bgcolor="white",
+        plot_bgcolor="white",
+        margin={"l": 16, "r": 24, "t": 12, "b": 12},
+        xaxis=axis | {"showline": True, "ticks": "outside", "title_standoff": 10},
+        yaxis=axis | {"showline": True, "title_standoff": 10},
+    )
+    if labels := [_wrapped(each, _LABEL_CHARACTERS) for each in figure.layout.meta["labels"]]:
+        row = 12 + _LINE_PIXELS * max(map(_lines, labels))
+        paper.layout.height = (
+            row * len(labels) + 24 + 48 * (paper.layout.xaxis.visible is not False)
+        )
+        paper.layout.yaxis.ticktext = labels
+        paper.layout.xaxis.title.text = figure.layout.meta["header"][1]
+        paper.data[0].marker.color = "rgba(0, 0, 0, 0)"  # The pale bars are there to be clicked.
+    if paper.layout.showlegend:
+        for trace, symbol in zip(paper.data, cycle(_SYMBOLS)):
+            trace.name = _wrapped(unescape(trace.name), _LEGEND_CHARACTERS)
+            trace.marker.symbol = trace.marker.symbol or symbol  # For print without colour.
+        tall = sum(4 + _LINE_PIXELS * _lines(trace.name) for trace in paper.data) + 12
+        paper.layout.height += tall
+        paper.layout.legend.update(orientation="v", x=0, xanchor="left", maxheight=2 * tall)
+    paper.layout.meta = None
+    return str(paper.to_json())
+
+
+def _cell(value: object) -> str | None:
+    return None if value is None else str(round(value, 6) if isinstance(value, float) else value)
+
+
+def _wrapped(text: str, characters: int) -> str:
+    return "<br>".join(escape(line, quote=False) for line in textwrap.wrap(text, characters))
+
+
+def _lines(label: str) -> int:
+    return label.count("<br>") + 1
