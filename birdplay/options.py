@@ -35,6 +35,7 @@ class Option:
 
 NAME = Option("name", "Name")
 TASKS = Option("tasks", "The task file")
+REGRADE_DATASET = Option("dataset", "Dataset")
 GOLD = Option("gold", "The file of gold SQL")
 DUMPS = Option("dumps", "The dumps")
 TRUST_TESTS = Option("trust_tests", "Trust its test cases", is_switch=True)

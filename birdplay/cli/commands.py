@@ -16,6 +16,7 @@ from birdplay.cli import (
     grade_command,
     morph_commands,
     output,
+    regrade_command,
     run_commands,
     search_commands,
     sheet_options,
@@ -254,6 +255,7 @@ app.add_typer(grade_command.app)
 app.add_typer(task_commands.app)
 app.add_typer(run_commands.app)
 app.add_typer(explain_command.app)
+app.add_typer(regrade_command.app)
 app.add_typer(search_commands.app)
 app.add_typer(annotation_commands.app)
 app.add_typer(morph_commands.app, name="morph")

@@ -9,7 +9,7 @@ from typer import Option
 
 import birdplay
 from birdplay.cli import output
-from birdplay.cli.options import Dataset, Ids, Json, Only, help_from, items
+from birdplay.cli.options import Dataset, Ids, Json, Limit, Only, help_from, items
 from birdplay.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,6 +39,9 @@ def grade(
     ] = None,
     tasks: Ids = None,
     database: Only = None,
+    category: Only = None,
+    difficulty: Only = None,
+    limit: Limit = None,
     as_json: Json = False,
 ) -> None:
     """Grade a file of predictions against one phase of each task."""
@@ -55,10 +58,14 @@ def grade(
                 sql_field=sql_field,
                 tasks=items(tasks),
                 databases=items(database),
+                categories=items(category),
+                difficulties=items(difficulty),
+                limit=limit,
                 on_progress=on_progress,
             )
         except FitsElsewhereError as error:
-            given = {"--sql-field": sql_field, "--database": database}
+            given = {"--sql-field": sql_field, "--database": database, "--category": category}
+            given |= {"--difficulty": difficulty, "--limit": str(limit or "")}
             options = [part for pair in given.items() if pair[1] for part in pair]
             raise InputError(_with_commands(error, [file, *options])) from None
     print_graded(run, as_json)

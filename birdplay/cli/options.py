@@ -8,6 +8,7 @@ from typer.core import TyperArgument, TyperCommand, TyperOption
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Dataset = Annotated[str, Argument(help="A dataset's name; the built-in one is demo.")]
+RunId = Annotated[str, Argument(help="A run's id, as `birdplay runs` lists them.")]
 Ids = Annotated[str | None, Option(help="Ids with commas between. Default: all.")]
 Only = Annotated[str | None, Option(help="Only these, with commas between.")]
 Limit = Annotated[int | None, Option(help="Only so many of the first tasks.")]

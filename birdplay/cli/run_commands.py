@@ -12,7 +12,7 @@ from typer import Argument, Option
 import birdplay
 from birdplay.cli import output
 from birdplay.cli.agent_options import RunCommand, given_options
-from birdplay.cli.options import Ids, Json, Limit, Only, help_from, items
+from birdplay.cli.options import Ids, Json, Limit, Only, RunId, help_from, items
 from birdplay.errors import InputError, ModelError
 from birdplay.settings import (
     DEFAULT_PATIENCE,
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 app = typer.Typer(rich_markup_mode=None)
 runs_app = typer.Typer(rich_markup_mode=None)
 app.add_typer(runs_app, name="runs")
-
-_Run = Annotated[str, Argument(help="A run's id, as `birdplay runs` lists them.")]
 
 
 @app.command(cls=RunCommand)
@@ -98,7 +96,7 @@ def _runs(context: typer.Context, as_json: Json = False) -> None:
 
 
 @runs_app.command()
-def cancel(run: _Run, as_json: Json = False) -> None:
+def cancel(run: RunId, as_json: Json = False) -> None:
     """Stop a run and its sweep, wherever they are being played. They can be resumed."""
     with birdplay.Workspace() as workspace:
         if not workspace.runs.under_way(workspace.runs.get(run)):
@@ -109,7 +107,7 @@ def cancel(run: _Run, as_json: Json = False) -> None:
 
 @runs_app.command()
 def remove(
-    run: _Run,
+    run: RunId,
     yes: Annotated[bool, Option("--yes", help="Remove people's labels without asking.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -146,7 +144,7 @@ def import_run(
 
 @app.command()
 def report(
-    run: _Run,
+    run: RunId,
     against: Annotated[str | None, Option(metavar="RUN", help="Compare on shared tasks.")] = None,
     html: Annotated[Path | None, Option(help="Also write one new, self-contained file.")] = None,
     ves: Annotated[bool, Option("--ves", help="First time the SQL, for VES and R-VES.")] = False,
@@ -154,20 +152,32 @@ def report(
     semantic: Annotated[
         bool, Option("--semantic", help="First measure the techniques that need embeddings.")
     ] = False,
+    tasks: Ids = None,
+    database: Only = None,
+    category: Only = None,
+    difficulty: Only = None,
+    limit: Limit = None,
     as_json: Json = False,
 ) -> None:
-    """Sum a run up."""
+    """Sum a run up, or some of its tasks."""
     from birdplay.cli.run_reports import print_report
+    from birdplay.tasks.selection import Selection
 
     if html:
         output.require_new(html)
     with _records() as runs:
-        found = runs.get(run)
+        part = Selection(items(tasks), items(database), items(category), items(difficulty), limit)
+        found = runs.subset(runs.get(run), part)
         comparison = runs.compare(found, runs.get(against)) if against else None
         if ves or semantic:
             with birdplay.Workspace() as workspace, output.progress("Measuring") as on_progress:
                 found = workspace.runs.measure(
-                    run, semantic=semantic, ves=ves, repeats=repeats, on_progress=on_progress
+                    run,
+                    semantic=semantic,
+                    ves=ves,
+                    repeats=repeats,
+                    selection=part,
+                    on_progress=on_progress,
                 )
         if html:
             output.write_file(html, runs.as_html(found, comparison))
@@ -194,7 +204,7 @@ def compare(
 
 
 def export_run(
-    run: _Run,
+    run: RunId,
     out: Annotated[Path, Option(help="A new file: CSV if it ends in .csv, and else JSON.")],
     as_json: Json = False,
 ) -> None:

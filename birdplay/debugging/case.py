@@ -34,6 +34,8 @@ class Case:
         """The one at which it failed, or else the last."""
         if self.run and self.run.phase == 2:
             return 2
+        if self.attempt.failure is RunFailure.FOLLOW_UP_NOT_REACHED:
+            return 1
         return min(self.attempt.phases_passed + 1, self.attempt.traits.phases)
 
     def passed(self, phase: int) -> bool:

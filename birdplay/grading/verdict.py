@@ -93,6 +93,11 @@ class Verdict(BaseModel):
         return self.outcome is Outcome.PASS
 
     @property
+    def merit(self) -> tuple[bool, ...]:
+        """Of an answer's verdicts by several golds, the greatest counts."""
+        return self.passed, self.outcome is not Outcome.BROKEN_TASK, self.official, self.strict
+
+    @property
     def official_outcome(self) -> Outcome:
         if self.passed_officially is None or not self.decided:
             return self.outcome

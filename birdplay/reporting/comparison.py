@@ -44,7 +44,7 @@ class Comparison:
         same_dataset = bool(run.digest) and run.digest == other.digest
         pairs, other_gold = [], []
         for a, b in played:
-            if same_dataset or _same_gold(task_of(a), task_of(b), phases):
+            if same_dataset or _are_kin(run, other) or _same_gold(task_of(a), task_of(b), phases):
                 pairs.append((a, b))
             else:
                 other_gold.append(a)
@@ -65,6 +65,8 @@ class Comparison:
 
         `more` compares this run with yet others.
         """
+        if _are_kin(self.run, self.other) and not more:
+            return []
         others = [{a.case: b for a, b in each.pairs} for each in (self, *more)]
         shared = (a for a, _ in self.pairs if all(a.case in each for each in others))
         groups = ([a, *(each[a.case] for each in others)] for a in shared)
@@ -95,11 +97,14 @@ class Comparison:
 
     @property
     def warnings(self) -> list[str]:
-        digests = {self.run.digest, self.other.digest} - {""}
+        digests = {self.run.dataset_digest, self.other.dataset_digest} - {""}
         differing = some(each.task for each in self.other_gold)
         found = {
             f"Left out, for an outage or as not gradable: {self.left_out:,}.": self.left_out,
             f"Left out, since their golds differ between the runs: {differing}.": self.other_gold,
+            "One run is a regrade of the other, so their answers are the same.": (
+                _are_kin(self.run, self.other)
+            ),
             "The runs are on different datasets.": len(digests) > 1,
             "One run is scored strictly and the other is not, which alone can flip a task.": (
                 bool(self.run.scored_strictly) != bool(self.other.scored_strictly)
@@ -123,6 +128,11 @@ class Comparison:
                 for a, b in self.flipped
             ],
         }
+
+
+def _are_kin(run: Run, other: Run) -> bool:
+    """The other golds of a regrade are the very thing to compare with its parent."""
+    return run.parent == other.id or other.parent == run.id
 
 
 def _same_gold(one: Task | None, other: Task | None, phases: tuple[int, ...]) -> bool:

@@ -7,6 +7,7 @@ from birdplay.metrics.sqlmorph import Techniques
 from birdplay.runs.failures import BLAMELESS, RunFailure
 from birdplay.runs.run import Attempt, ModelSettings, Run
 from birdplay.session.actions import Mode
+from birdplay.tasks.task_file import some
 
 TECHNIQUE_HEADER = (Techniques.label, "EXP", "EXR", "F1", "")
 EDITS_TITLE = "Failures by kind of edit"
@@ -86,8 +87,8 @@ def luck_sentence(run: Run) -> str:
     """Blank until a pass has been explained."""
     gists = [each.gist for each in run.results if each.gist]
     lucky, passes = sum(each.lucky for each in gists), sum(each.passes for each in gists)
-    some = "" if all(each.gist for each in run.results if each.phases_passed) else " explained"
-    said = f"{lucky:,} of {passes:,}{some} {'pass' if passes == 1 else 'passes'}"
+    which = "" if all(each.gist for each in run.results if each.phases_passed) else " explained"
+    said = f"{lucky:,} of {passes:,}{which} {'pass' if passes == 1 else 'passes'}"
     return f"{said} {'was' if lucky == 1 else 'were'} lucky" if passes else ""
 
 
@@ -97,7 +98,7 @@ def spending_title(run: Run) -> str:
 
 def scored_by(run: Run) -> str:
     if run.kind == "imported":
-        return "The file’s own verdicts"
+        return "The file’s own verdicts" + ", and birdplay’s on other golds" * bool(run.regrade)
     if 0 < run.scored_strictly < len(run.gradable.tasks):
         return f"The strict verdict on {run.scored_strictly:,} tasks, and else the official one"
     return f"The {'strict' if run.scored_strictly else 'official'} verdict"
@@ -122,6 +123,8 @@ def provenance(run: Run) -> dict[str, str]:
         "Begun": f"{run.at:%Y-%m-%d %H:%M} UTC",
         "File": run.source,
         "Dataset": run.dataset,
+        "Regrade of": run.parent or "",
+        "Corrected by": some(run.regrade.sources) if run.regrade else "",
         "Scored by": scored_by(run),
         "Rule": ", ".join(RULES[name].label if name in RULES else name for name in run.rules),
         "Seed": str(run.seed) if run.kind == "played" else "",

@@ -7,7 +7,7 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from birdplay.metrics.scores import Technique
-from birdplay.reporting import facts, figures, top_k
+from birdplay.reporting import facts, figures, paper, regrades, top_k
 from birdplay.reporting.comparison import ALIKE, Comparison
 from birdplay.reporting.scaling import sweeps
 from birdplay.reporting.slices import LUCKY, Facet, parts, tasks_of
@@ -48,6 +48,8 @@ def html_report(
         run=run,
         facts=facts,
         top_k=top_k,
+        paper=paper,
+        regrades=regrades,
         others=others,
         notes=filter(None, [*notes, *(comparison.warnings if comparison else ())]),
         comparison=comparison,

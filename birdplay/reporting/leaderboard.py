@@ -5,10 +5,12 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from birdplay.players.registry import agent_of
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 
 _ALONE = "No other run has these tasks and terms"
+_OTHER_GOLDS = "No other run has these golds and terms"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,10 @@ class Leaderboard:
         )
         return cls(
             sorted(rankings, key=lambda each: -len(each[0].tasks)),
-            [(run, _why_unranked(run) or _ALONE) for run in rest],
+            [
+                (run, _why_unranked(run) or (_OTHER_GOLDS if run.regrade else _ALONE))
+                for run in rest
+            ],
         )
 
 
@@ -53,12 +58,17 @@ def _why_unranked(run: Run) -> str | None:
         return "Plays from the answer key"
     if agent.solver and run.mode is not Mode.SINGLE:
         return f"Its {agent.solver.label} reads the database for free"
-    return "Not finished" if run.left else None
+    # A regrade cannot be resumed, but may be of a run that was cut short.
+    stopped = run.kind == "played" and (run.unreached or run.failures[RunFailure.OUTAGE])
+    return "Not finished" if stopped else None
 
 
 def _conditions(run: Run) -> Hashable:
     """The tasks, and all that the agent is given. Its own options, such as rollouts, may differ."""
+    # Predictions are the same whenever they are graded. A player was told one dataset's words.
+    told = run.regrade.played_digest if run.regrade and run.kind != "graded" else None
     return (
+        told,
         (run.digest, tuple(sorted(run.tasks)), run.phase, run.scored_strictly),
         (run.kind, run.mode, run.user, run.patience, run.max_questions, run.evidence),
     )

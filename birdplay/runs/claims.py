@@ -94,7 +94,7 @@ def recount(claim: Claim, mode: Mode, first: int = 1) -> Recount:
             flags.append(f"It {verb} {name}, which a single turn does not have.")
         elif turn.phase > passed + 1:
             flags.append(f"It {verb} {name} without having passed phase 1.")
-        elif failures[turn.phase] >= _tries(mode):
+        elif failures[turn.phase] >= tries_of(mode):
             flags.append(f"It submits to {name} after its last try.")
         elif turn.passed:
             reward = round(reward + rules.pay(mode, turn.phase, failures[turn.phase]), 2)
@@ -123,5 +123,5 @@ def _with_verdict(turn: Turn, due: int) -> Turn:
     return turn.model_copy(update={"phase": int(named[1]) if named else due, "passed": passed})
 
 
-def _tries(mode: Mode) -> float:
+def tries_of(mode: Mode) -> float:
     return {Mode.CONVERSATIONAL: rules.TRIES_A_PHASE, Mode.SINGLE: 1}.get(mode, float("inf"))

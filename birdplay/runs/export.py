@@ -68,7 +68,8 @@ def _metrics(run: Run, results: list[dict[str, Any]]) -> dict[str, float]:
     return metrics
 
 
-def as_csv(run: Run, labels: dict[str, Label]) -> bytes:
+def as_csv(run: Run, labels: dict[str, Label], answers: dict[str, dict[str, object]]) -> bytes:
+    """The `answers` are further columns, by case. They come last."""
     unreached = (
         Attempt(case="", task=task, database=database, ending="", problem=_UNREACHED)
         for database, task in run.unreached
@@ -77,8 +78,9 @@ def as_csv(run: Run, labels: dict[str, Label]) -> bytes:
     means = run.metrics or {}
     metrics = metrics_for([each.scores for each in run.results if each.scores])
     was_measured = {m: means.get(name, 0) is not None for name, m in metrics.items()}
+    blank = dict.fromkeys(next(iter(answers.values()), ()))
     rows = [
-        _row(run, each, labels.get(each.case), judged, was_measured)
+        _row(run, each, labels.get(each.case), judged, was_measured) | answers.get(each.case, blank)
         for each in (*run.results, *unreached)
     ]
     cells = [tuple(None if each is None else str(each) for each in row.values()) for row in rows]
@@ -170,7 +172,7 @@ def _calls(turns: list[Turn], transcript: Transcript, mode: Mode) -> Iterator[di
             call |= {"cost": turn.cost, "budget_before": before, "budget_after": turn.budget_left}
         if turn.route:
             call |= {"route": turn.route, "subject": turn.subject}
-        yield call if turn.accepted else call | {"refused": True}
+        yield call if turn.accepted and not turn.uncounted else call | {"refused": True}
 
 
 def _verdict_text(turn: Turn, transcript: Transcript, mode: Mode, failures: int) -> str:

@@ -9,6 +9,7 @@ class RunFailure(StrEnum):
     ERROR = "error"
     TIMEOUT = "timeout"
     NO_SUBMISSION = "no_submission"
+    FOLLOW_UP_NOT_REACHED = "follow_up_not_reached"
     UNUSABLE_REPLIES = "unusable_replies"
     OUTAGE = "outage"
     BROKEN_TASK = "broken_task"
@@ -48,6 +49,10 @@ _WORDS: dict[Failure, tuple[str, str]] = {
     RunFailure.ERROR: ("SQL error", "The SQL does not run"),
     RunFailure.TIMEOUT: ("Time-out", "The SQL ran out of time"),
     RunFailure.NO_SUBMISSION: ("Nothing submitted", "Nothing was submitted"),
+    RunFailure.FOLLOW_UP_NOT_REACHED: (
+        "Follow-up not reached",
+        "Phase 1 passes only since it was regraded, so the follow-up was never asked",
+    ),
     RunFailure.UNUSABLE_REPLIES: (
         "Unusable replies",
         "The model answered, but with no usable move",

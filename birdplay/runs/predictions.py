@@ -36,8 +36,9 @@ def grade_predictions(
     tasks = predictions.tasks
 
     def grade(position: int, stop: threading.Event) -> Record:
-        case = case_id(run_id, position)
-        return _grade(case, runtime.grader, dataset, tasks[position], predictions, stop)
+        case, task = case_id(run_id, position), tasks[position]
+        texts = predictions.by_task.get(task.key, ())
+        return graded(case, runtime.grader, dataset, task, texts, predictions.phase, stop)
 
     records = for_each(range(len(tasks)), grade, on_progress, cancel)
     first = dataset.databases[0] if dataset.databases else None
@@ -61,16 +62,16 @@ def grade_predictions(
     return run, records
 
 
-def _grade(
+def graded(
     case: str,
     grader: Grader,
     dataset: Dataset,
     task: Task,
-    predictions: Predictions,
+    texts: tuple[str, ...],
+    phase: int,
     cancel: threading.Event,
 ) -> Record:
     """A follow-up is graded on the state that phase 1's gold leaves."""
-    texts, phase = predictions.by_task.get(task.key, ()), predictions.phase
     turn, scores = None, None
     if phase > task.phase_count:
         verdict = Verdict(outcome=Outcome.NO_GOLD, detail="It has no follow-up.")

@@ -17,6 +17,7 @@ from birdplay.metrics.scores import Scores, Speed
 from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.failures import Failure, RunFailure, label
 from birdplay.runs.gist import Gist, summed
+from birdplay.runs.regrading.records import Before, Regrade
 from birdplay.session.actions import TOOL_LABELS, Mode
 from birdplay.session.events import Seat
 from birdplay.solvers.alpha_sql.vote import Judgement
@@ -84,6 +85,8 @@ class Attempt(BaseModel, frozen=True):
     """It was imported, and its SQL could not be run here."""
     judgement: Judgement | None = None
     """Which of a solver's candidates pass, if it ranked several in a single turn."""
+    before: Before | None = None
+    """Only in a regrade."""
     gist: Gist | None = Field(default=None, exclude=True)
     """None until it is explained. It is stored with the explanation, and not with the attempt."""
 
@@ -164,6 +167,8 @@ class Run(BaseModel, frozen=True):
     """The names of the rules that score them, if those were noted."""
     phase: int = 1
     """2 for predictions of the follow-ups, which are graded as a single turn of their own."""
+    regrade: Regrade | None = None
+    """Set if it scores the answers of another run."""
     notes: tuple[str, ...] = ()
     results: tuple[Attempt, ...] = ()
 
@@ -177,6 +182,19 @@ class Run(BaseModel, frozen=True):
     def evidence(self) -> bool:
         """Whether the agent was given BIRD-SQL's evidence."""
         return bool(self.options.get("evidence"))
+
+    @property
+    def parent(self) -> str | None:
+        return self.regrade.parent if self.regrade else None
+
+    @property
+    def dataset_digest(self) -> str:
+        return self.regrade.dataset_digest if self.regrade else self.digest
+
+    @property
+    def flipped(self) -> list[Attempt]:
+        """Those of a regrade that earn otherwise than in its parent."""
+        return [each for each in self.results if each.before and each.before.reward != each.reward]
 
     def with_results(self, attempts: Iterable[Attempt]) -> "Run":
         """Put them in the order of `tasks`, and note the temperature that each model really got."""
@@ -219,6 +237,7 @@ class Run(BaseModel, frozen=True):
             "follow-ups": self.phase == 2,
             f"seed {self.seed}": bool(self.seed),
             "imported": self.kind == "imported",
+            "regraded": bool(self.regrade),
         }
         return [term for term, holds in terms.items() if holds]
 
@@ -236,7 +255,7 @@ class Run(BaseModel, frozen=True):
     def left(self) -> int:
         """How many tasks resuming would play: those not reached, and those an outage stopped."""
         done = sum(each.failure is not RunFailure.OUTAGE for each in self.results)
-        return len(self.tasks) - done if self.kind == "played" else 0
+        return len(self.tasks) - done if self.kind == "played" and not self.regrade else 0
 
     @property
     def gradable(self) -> "Run":
@@ -340,7 +359,8 @@ class Run(BaseModel, frozen=True):
         # A tree search in which no task got an answer has no judgement to be known by.
         by_rollouts = self.mode is Mode.SINGLE and "rollouts" in self.options
         by_search = by_rollouts or any(each.judgement for each in self.results)
-        return [each for each in self.results if by_search and each.gradable]
+        # A regrade judges only the answer, and not the other candidates.
+        return [each for each in self.results if by_search and each.gradable and not self.regrade]
 
     @property
     def search_scores(self) -> dict[str, float] | None:

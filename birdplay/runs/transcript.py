@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from birdplay.db import lexer
 from birdplay.grading.verdict import Verdict
+from birdplay.runs.regrading.records import AcceptedGold
 from birdplay.session.actions import Tool
 from birdplay.session.debrief import Exchange
 from birdplay.session.events import Event, Replied, Route, Started, Submitted
@@ -43,6 +44,8 @@ class Turn(BaseModel, frozen=True):
     source: str = ""
     by: str = ""
     trace: StoredTrace = None
+    uncounted: str = ""
+    """In a regrade, why a submission that was made does not count."""
 
     @classmethod
     def graded(
@@ -64,7 +67,7 @@ class Turn(BaseModel, frozen=True):
 
     @property
     def is_submission(self) -> bool:
-        return self.accepted and self.tool == Tool.SUBMIT_SQL
+        return self.accepted and self.tool == Tool.SUBMIT_SQL and not self.uncounted
 
     @property
     def sql(self) -> tuple[str, ...]:
@@ -83,6 +86,8 @@ class Transcript(BaseModel, frozen=True):
     """As in `Started`."""
     ungraded_sql: tuple[str, ...] = ()
     """A prediction for a task that could not be graded."""
+    golds: tuple[AcceptedGold, ...] = ()
+    """Those that a regrade accepted in place of the dataset's. `task` has the ones that decided."""
 
     @classmethod
     def of_session(cls, events: Sequence[Event], view: AgentView) -> "Transcript":
@@ -115,6 +120,10 @@ class Transcript(BaseModel, frozen=True):
         """The submission that passed the phase, or else the last."""
         tries = self.submissions(phase)
         return next((turn for turn in tries if turn.passed), tries[-1] if tries else None)
+
+    def judging_gold(self, phase: int) -> AcceptedGold | None:
+        sql = self.task.phase(phase).gold if self.task else ()
+        return next((each for each in self.golds if (each.phase, each.sql) == (phase, sql)), None)
 
     def setup(self, database: Database, task: Task, phase: int) -> "PhaseSetup":
         setup = self._setup(database, task, phase)

@@ -11,11 +11,13 @@ from birdplay.grading.runtime import Runtime
 from birdplay.jobs import Jobs
 from birdplay.llm.models import Models
 from birdplay.players.player import Player
+from birdplay.runs.labels import Label
 from birdplay.runs.prediction_file import Keys
 from birdplay.runs.run import Run
 from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.store.guests import Guest
+from birdplay.store.labels import load_labels
 from birdplay.store.runs import StoredRuns
 from birdplay.store.trees import StoredTrees
 from birdplay.tasks.selection import Selection
@@ -28,6 +30,7 @@ from birdplay.workspace.runs.debugger import Debugger
 from birdplay.workspace.runs.explanations import Explanations
 from birdplay.workspace.runs.grading import Grading
 from birdplay.workspace.runs.plans import Plan
+from birdplay.workspace.runs.regrading import Regrader
 from birdplay.workspace.runs.service import Runs
 from birdplay.workspace.services import Services
 from birdplay.workspace.trees.service import Trees
@@ -60,6 +63,7 @@ class Workspace(Datasets, Sessions):
         )
         self.runs = Runs(self._services)
         self.grading = Grading(self._services, self.runs)
+        self.regrader = Regrader(self._services, self.runs)
         self.trees = Trees(self._services)
         self.debugger = Debugger(self._services, self.runs, self.trees)
         self.explanations = Explanations(self._services, self.runs)
@@ -98,6 +102,9 @@ class Workspace(Datasets, Sessions):
         sql_field: str | None = None,
         tasks: Sequence[str] | None = None,
         databases: Sequence[str] | None = None,
+        categories: Sequence[str] | None = None,
+        difficulties: Sequence[str] | None = None,
+        limit: int | None = None,
         on_progress: OnProgress = None,
     ) -> Run:
         """Grade a file of predictions and store the run. `on_progress` gets done and total."""
@@ -107,7 +114,7 @@ class Workspace(Datasets, Sessions):
             keys=keys,
             phase=phase,
             sql_field=sql_field,
-            selection=Selection(tasks, databases),
+            selection=Selection(tasks, databases, categories, difficulties, limit),
             on_progress=on_progress,
         )
         return run.with_short_names()
@@ -127,6 +134,10 @@ class Workspace(Datasets, Sessions):
         patience: int = DEFAULT_PATIENCE,
         max_questions: int | None = None,
         tasks: Sequence[str] | None = None,
+        databases: Sequence[str] | None = None,
+        categories: Sequence[str] | None = None,
+        difficulties: Sequence[str] | None = None,
+        limit: int | None = None,
         seed: int = 0,
         workers: int = DEFAULT_WORKERS,
         on_progress: OnProgress = None,
@@ -136,7 +147,7 @@ class Workspace(Datasets, Sessions):
 
         The `options` are the agent's, such as `evidence`, `cot` and `rollouts`.
         """
-        selection = Selection(tasks)
+        selection = Selection(tasks, databases, categories, difficulties, limit)
         plan = Plan(
             dataset, agent, user, mode, (patience,), selection, max_questions, seed, options
         )
@@ -151,8 +162,51 @@ class Workspace(Datasets, Sessions):
         self, run: str | Run, *, tasks: Sequence[str] | None = None, on_progress: OnProgress = None
     ) -> list[ExplainedAttempt]:
         """Say what is wrong with each answer of a run, and find its lucky passes. It is stored."""
-        run_id = run if isinstance(run, str) else run.id
-        return self.explanations.of_run(run_id, tasks, on_progress=on_progress)
+        return self.explanations.of_run(_id(run), tasks, on_progress=on_progress)
+
+    def report(
+        self,
+        run: str | Run,
+        *,
+        tasks: Sequence[str] | None = None,
+        databases: Sequence[str] | None = None,
+        categories: Sequence[str] | None = None,
+        difficulties: Sequence[str] | None = None,
+        limit: int | None = None,
+    ) -> Run:
+        """The stored run with only those tasks, whose summary and exports are then of them."""
+        selection = Selection(tasks, databases, categories, difficulties, limit)
+        return self.runs.subset(self.runs.get(_id(run)), selection)
+
+    def regrade(
+        self,
+        run: str | Run,
+        dataset: str | None = None,
+        *,
+        disputes: bool = False,
+        gold: PathLike | Sequence[PathLike] | None = None,
+        keep_gold: bool = False,
+        on_progress: OnProgress = None,
+    ) -> Run:
+        """Score a run's answers against other golds or a revised dataset, as a new run."""
+        return self.regrader.regrade(
+            _id(run),
+            dataset,
+            disputes=disputes,
+            gold=gold,
+            keep_gold=keep_gold,
+            on_progress=on_progress,
+        )
+
+    def label(self, run: str | Run, task: str, fault: str | None, note: str = "") -> None:
+        """Say whose fault a task's failure is. With no fault and no note, remove the label."""
+        for attempt in self.report(run, tasks=[task]).results:
+            self.debugger.label(self.debugger.case(attempt.case), fault, note)
+
+    def labels(self, run: str | Run) -> dict[str, Label]:
+        """Those of a run, by task."""
+        found, labels = self.runs.get(_id(run)).with_short_names(), load_labels(self._store)
+        return {each.task: labels[each.case] for each in found.results if each.case in labels}
 
     def search(
         self,
@@ -167,6 +221,10 @@ class Workspace(Datasets, Sessions):
         """Search for a task's query, and store the tree. See `SearchSettings` for the rest."""
         tree = self.trees.plan(dataset, task, model=model, vague=vague, **settings)
         return self.trees.grow(tree.id, on_progress=on_progress)
+
+
+def _id(run: str | Run) -> str:
+    return run if isinstance(run, str) else run.id
 
 
 _shared: list[Workspace] = []

@@ -8,6 +8,7 @@ from birdplay.runs.run import Run
 from birdplay.workspace.workspace import Workspace
 from components.dashboard.drop_zone import DropZone
 from components.dashboard.leaderboard import leaderboard, published_leaderboard
+from components.dashboard.regrading import regrade_button, watched_regrade
 from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, new_run
 from components.dashboard.run_progress import unfinished
 from components.shell.url import in_url, open_tab
@@ -22,6 +23,7 @@ _NO_DATASET = "Without a dataset"
 def dashboard(workspace: Workspace) -> None:
     zone = DropZone.of(workspace)
     measuring = Watched.of(workspace.jobs, "measure-run")
+    regrading = watched_regrade(workspace)
     runs, explaining = workspace.runs.all(), Explaining(workspace)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Dashboard", anchor=False)
@@ -54,11 +56,12 @@ def dashboard(workspace: Workspace) -> None:
                 _demo_button(workspace)
         else:
             played = [run for run in runs if run.results]
-            _charts(workspace, view, played, begun, measuring, explaining)
+            _charts(workspace, view, played, begun, measuring, explaining, regrading)
     watch_progress()
     explaining.watch()
     if view == "One run":
         measuring.watch()
+        regrading.watch()
 
 
 def _of_one_dataset(runs: Sequence[Run]) -> list[Run]:
@@ -99,6 +102,7 @@ def _charts(
     shown: list[Run],
     measuring: Watched,
     explaining: Explaining,
+    regrading: Watched,
 ) -> None:
     from components.dashboard import run_view, runs_together  # Plotly is slow to import.
 
@@ -106,6 +110,8 @@ def _charts(
         with st.container(horizontal=True, vertical_alignment="center"):
             run = runs_together.choose_run("Run", "run", shown)
             run_view.run_actions(workspace.runs, run)
+            regrade_button(workspace, run, regrading)
+        regrading.draw("Regrading…")
         run_view.run_view(workspace.runs, run, measuring, explaining)
     elif view == "Compare":
         runs_together.two_runs(workspace.runs, runs, shown, explaining)

@@ -31,11 +31,11 @@ def fill_with_demo(workspace: Workspace) -> None:
     workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id)
 
 
-def _close() -> None:
+def close_form() -> None:
     st.session_state.pop(OPEN_FORM, None)
 
 
-@st.dialog("New run", width="medium", on_dismiss=_close)
+@st.dialog("New run", width="medium", on_dismiss=close_form)
 def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
     """With a `mutation`, the same player runs on each of the datasets that its reports compare."""
     check_pass()
@@ -89,7 +89,7 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
             workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id, workers=workers)
             if not mutation:
                 st.query_params.from_dict({"dataset": dataset.name})
-            _close()
+            close_form()
             st.rerun()
     except BirdplayError as error:
         show(note(str(error), "fail"))

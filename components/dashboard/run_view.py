@@ -16,6 +16,7 @@ from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.workspace.runs.service import Runs
 from components.dashboard.leaderboard import top_k_table
+from components.dashboard.regrading import flips
 from components.shell.page import DEBUG
 from components.text import empty_state, figures, heading, html, note, quiet, show, table
 from components.widgets.charts import chart
@@ -30,6 +31,7 @@ _UNEXPLAINED = "Its failures appear here as they are explained."
 
 def run_view(runs: Runs, run: Run, measuring: Watched, explaining: Explaining) -> None:
     show(figures(facts.headline(run)))
+    flips(run, runs.all())
     if run.searched:
         show(top_k_table([run], runs.all()))
     if blameless := facts.blameless_sentence(run):

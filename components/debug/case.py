@@ -13,6 +13,7 @@ from birdplay.grading.verdict import Cause, Outcome
 from birdplay.session.actions import Mode
 from birdplay.workspace.access.guest import AnyWorkspace
 from components.debug.actions import label_form
+from components.debug.golds import regrade_note
 from components.debug.header import chosen_phase, top_bar
 from components.debug.headline import Faults, Found, headline
 from components.debug.tab_state import TabState
@@ -63,6 +64,7 @@ def debug_case(workspace: AnyWorkspace, case: Case) -> None:
         faults = slow.get("Checking the task…", tab.key, checked, _GLANCE)
     known = readings if isinstance(readings, tuple) else ()
     show(headline(case, phase, found, faults, known, tab, problem))
+    regrade_note(case)
     left, right = st.columns([2, 3], gap="medium")
     with left:
         request = case.transcript.request if phase == 1 else case.transcript.follow_up

@@ -50,6 +50,8 @@ def _step(turn: Turn) -> Iterator[Markup]:
         agreed = turn.verdict and turn.verdict.passed == turn.passed
         verdict = explained(turn.verdict) if turn.verdict and agreed else turn.observation
         yield note(f"{'✓' if turn.passed else '✗'} {verdict}", "pass" if turn.passed else "fail")
+    elif turn.uncounted:
+        yield note(f"It does not count in this regrade. {turn.uncounted}")
     elif turn.tool in (Tool.ASK_USER, Tool.GIVE_UP) or not turn.accepted:
         yield note(turn.observation or "No reply came.")
     elif turn.observation:

@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import subprocess
 import threading
@@ -179,7 +181,7 @@ def test_a_run_cut_short_has_the_same_denominators_everywhere(workspace):
         workspace.runs.play(run.id, workers=1, cancel=cancel, on_progress=lambda *_: cancel.set())
     run = workspace.runs.get(run.id)
     assert (run.reward, run.metrics["ex"]) == (pytest.approx(1 / 6, abs=1e-6), 1 / 4)
-    assert len(workspace.runs.as_csv(run).splitlines()) == 1 + 6
+    assert len(list(csv.reader(io.StringIO(workspace.runs.as_csv(run).decode())))) == 1 + 6
 
 
 def test_a_technique_has_no_mean_until_every_task_is_measured(workspace, model_server, monkeypatch):

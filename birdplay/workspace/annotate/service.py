@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from birdplay.annotation import by_text, edits
 from birdplay.annotation.agreement import Agreement
 from birdplay.annotation.draft import Status, blank_record
 from birdplay.annotation.files import Export
@@ -38,6 +39,16 @@ class Item(NamedTuple):
     disputed: bool
     author: str
     others: dict[str, Status]
+
+
+class Disputed(NamedTuple):
+    task: str
+    database: str
+    phase: int
+    annotator: str
+    reason: str
+    sql: str
+    """The corrected gold. It may be blank."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +130,39 @@ class Annotations:
         }
         Document.change_all(self._services.store, changes)
         return self.editor(key, author)
+
+    def mark(
+        self,
+        task: str,
+        annotator: str,
+        term: str,
+        sql_snippet: str,
+        *,
+        type: str = "semantic",
+        clarification: str = "",
+    ) -> None:
+        """Label an ambiguity by its words in the request, and the SQL that settles it."""
+        self.editor(task, annotator).edit(by_text.mark, term, sql_snippet, type, clarification)
+
+    def finish(self, task: str, annotator: str) -> None:
+        self.editor(task, annotator).edit(edits.set_status, Status.DONE)
+
+    def dispute(
+        self, task: str, annotator: str, reason: str, sql: str = "", *, phase: int = 1
+    ) -> None:
+        """Say why a gold is wrong, in place of their earlier dispute. All blank, withdraw that."""
+        self.editor(task, annotator).edit(by_text.dispute, phase, reason, sql)
+
+    def disputes(self) -> list[Disputed]:
+        """Everybody's, whether or not their work on the task is done."""
+        overlay = self._overlay()
+        bodies = overlay.bodies(DRAFT)
+        return [
+            Disputed(task.instance_id, task.selected_database, phase, name, e.reason, e.sql)
+            for key, task in overlay.tasks.items()
+            for name, draft in sorted(overlay.drafts(key, bodies[key]).items())
+            for phase, e in draft.disputes.items()
+        ]
 
     def queue(self, annotator: str) -> list[Item]:
         overlay, annotator = self._overlay(), self.annotator(annotator)

@@ -47,7 +47,7 @@ def replayed(
 
 def _action(turn: Turn) -> Action | None:
     try:
-        known = turn.accepted and turn.tool != Tool.GIVE_UP
+        known = turn.accepted and not turn.uncounted and turn.tool != Tool.GIVE_UP
         return Action.of(turn.tool, **turn.args) if known else None
     except InputError:
         return None

@@ -36,7 +36,7 @@ from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.runs.explanations import explain_case
-from birdplay.workspace.runs.referees import referee_of
+from birdplay.workspace.runs.referees import referee_of, setup_for
 from birdplay.workspace.runs.service import Runs
 from birdplay.workspace.services import Services
 from birdplay.workspace.trees.service import Trees
@@ -127,7 +127,7 @@ class Debugger:
         if obstacle := self.obstacle(case, phase):
             raise InputError(obstacle)
         referee, texts = self._referee(case), case.sql(phase) if sql is None else (sql,)
-        setup = case.transcript.setup(referee.database, referee.task, phase)
+        setup = setup_for(referee, case, phase, texts, cancel)
         return diagnose(referee.runtime, setup, texts, cancel or threading.Event())
 
     def explain(

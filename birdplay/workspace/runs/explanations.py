@@ -16,7 +16,7 @@ from birdplay.runs.labels import Label
 from birdplay.runs.run import Attempt, Run
 from birdplay.session.events import Seats
 from birdplay.session.referee import Referee
-from birdplay.workspace.runs.referees import referee_of
+from birdplay.workspace.runs.referees import referee_of, setup_for
 from birdplay.workspace.runs.service import Runs
 from birdplay.workspace.services import Services
 
@@ -116,9 +116,12 @@ def explain_case(
         return _as_recorded(unrun, case) if sql is None else unrun
     turn = case.transcript.decisive(phase) if sql is None else None
     setup = case.transcript.setup(referee.database, referee.task, phase)
+    if sql is not None:
+        setup = setup_for(referee, case, phase, texts, cancel)
     found = explain(referee, phase, setup, texts, cancel, turn.verdict if turn else None)
     now = referee.dataset.index.find(referee.task.key)
     changed = now and now.phase(phase).gold != setup.phase.gold
+    changed = changed and not case.transcript.judging_gold(phase)
     flipped = (
         turn and turn.passed != found.passed and found.conclusion is not Conclusion.BROKEN_TASK
     )

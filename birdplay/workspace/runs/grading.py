@@ -17,7 +17,7 @@ from birdplay.runs.predictions import grade_predictions
 from birdplay.runs.run import Run
 from birdplay.runs.sql_field import candidates
 from birdplay.tasks.dataset import Dataset
-from birdplay.tasks.selection import Selection
+from birdplay.tasks.selection import WHOLE, Selection
 from birdplay.tasks.textfiles import storable
 from birdplay.workspace.data.service import Datasets
 from birdplay.workspace.home import PathLike
@@ -27,7 +27,6 @@ from birdplay.workspace.runs.records import RunRecords
 from birdplay.workspace.services import Services, new_id
 
 _Progress = Callable[[int, int], object] | None
-_WHOLE = Selection()
 
 
 class Grading:
@@ -42,7 +41,7 @@ class Grading:
         keys: Keys | None = None,
         phase: int | None = None,
         sql_field: str | None = None,
-        selection: Selection = _WHOLE,
+        selection: Selection = WHOLE,
         on_progress: _Progress = None,
         cancel: threading.Event | None = None,
     ) -> Run:
@@ -98,7 +97,7 @@ class Grading:
             seen.offer = Offer(other.beside, other.path.name, len(other.dataset.tasks))
         if source:
             try:
-                seen.add_matches(_match(fitting, source, _WHOLE, keys, phase, sql_field), source)
+                seen.add_matches(_match(fitting, source, WHOLE, keys, phase, sql_field), source)
             except InputError as error:
                 said = (
                     error.said if isinstance(error, FitsElsewhereError) and error.other else error

@@ -1,5 +1,6 @@
 """Read, compare, report and export the stored runs, which needs no server and no player."""
 
+from birdplay.debugging.answer_columns import answer_columns
 from birdplay.debugging.explanation import ExplainedAttempt
 from birdplay.errors import InputError
 from birdplay.importing.library import Library
@@ -7,6 +8,7 @@ from birdplay.reporting.comparison import Comparison
 from birdplay.runs import export
 from birdplay.runs.attempts import Record
 from birdplay.runs.run import Attempt, Run
+from birdplay.runs.subset import subset
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Event, Started
 from birdplay.session.view import agent_view
@@ -15,6 +17,8 @@ from birdplay.store.file import StoreFile
 from birdplay.store.labels import load_labels
 from birdplay.store.runs import StoredRuns
 from birdplay.store.sessions import StoredLog
+from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.selection import WHOLE, Selection
 from birdplay.tasks.task import Task
 
 
@@ -22,7 +26,7 @@ class RunRecords:
     def __init__(
         self, store: StoreFile, library: Library, stored: StoredRuns | None = None
     ) -> None:
-        self._store = store
+        self._store, self._library = store, library
         self._stored = stored or StoredRuns(store)
         self._explained = StoredExplanations(store, library)
 
@@ -35,6 +39,14 @@ class RunRecords:
         if run := self._stored.get(run_id):
             return self._explained.with_gists(run)
         raise InputError(f"There is no run {run_id}.")
+
+    def dataset_of(self, run: Run) -> Dataset | None:
+        """As it was when it judged the run. None if it has been removed or replaced."""
+        known = run.dataset in self._library.names()
+        return self._library.as_it_was(run.dataset, run.dataset_digest) if known else None
+
+    def subset(self, run: Run, selection: Selection) -> Run:
+        return run if selection == WHOLE else subset(run, selection, self.dataset_of(run))
 
     def explanations(self, run: Run) -> dict[str, ExplainedAttempt]:
         """Those that are stored, by case. No SQL is run."""
@@ -58,7 +70,12 @@ class RunRecords:
         return export.as_adk(run, map(self.record, run.results))
 
     def as_csv(self, run: Run) -> bytes:
-        return export.as_csv(run, load_labels(self._store))
+        found = self.explanations(run)
+        answers = {
+            each.case: answer_columns(run, self.record(each), found.get(each.case))
+            for each in run.results
+        }
+        return export.as_csv(run, load_labels(self._store), answers)
 
     def as_html(self, run: Run, comparison: Comparison | None = None) -> bytes:
         from birdplay.reporting.html_report import html_report  # Plotly is slow to import.

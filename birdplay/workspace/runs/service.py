@@ -25,6 +25,7 @@ from birdplay.settings import (
     MAX_WORKERS,
 )
 from birdplay.store.labels import load_labels
+from birdplay.tasks.selection import WHOLE, Selection
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.runs.records import RunRecords
@@ -153,6 +154,7 @@ class Runs(RunRecords):
         semantic: bool = False,
         ves: bool = False,
         repeats: int = DEFAULT_TIMING_REPEATS,
+        selection: Selection = WHOLE,
         on_progress: _Progress = None,
         cancel: _Cancel = None,
     ) -> Run:
@@ -164,7 +166,7 @@ class Runs(RunRecords):
         if semantic and isinstance(embedder, str):
             raise InputError(f"The semantic techniques cannot be measured. {embedder}")
         with self._working_on(run) as asked_to_stop:
-            found = self.get(run.id).results
+            found = self.subset(self.get(run.id), selection).results
             for done, attempt in enumerate(found, 1):
                 if runner.cancel.is_set() or asked_to_stop():
                     raise CancelledError
@@ -173,7 +175,7 @@ class Runs(RunRecords):
                 self._stored.put(run.id, runner.timed(record, repeats) if ves else record)
                 if on_progress:
                     on_progress(done, len(found))
-        return self.get(run.id)
+        return self.subset(self.get(run.id), selection)
 
     @contextlib.contextmanager
     def _working_on(self, run: Run) -> Iterator[Callable[[], bool]]:
@@ -184,7 +186,7 @@ class Runs(RunRecords):
     def _runner(self, run: Run, cancel: threading.Event) -> TaskRunner:
         if not run.dataset:
             raise InputError("This run was imported without its dataset, so no SQL of it can run.")
-        if not (dataset := self._services.library.as_it_was(run.dataset, run.digest)):
+        if not (dataset := self._services.library.as_it_was(run.dataset, run.dataset_digest)):
             raise InputError(f"{run.dataset} has changed since this run began. Start a new run.")
         return TaskRunner(self._services, run, dataset, cancel)
 

@@ -84,6 +84,7 @@ class TaskRunner:
     def _submission(self, record: Record) -> tuple[PhaseSetup, Turn] | None:
         """What was submitted to the run's first phase, if its result can be compared."""
         task = self.dataset.index.find(record.attempt.key) if record.transcript.task else None
+        task = record.transcript.task if task and self.run.regrade else task
         turn = record.transcript.decisive(phase := self.run.phase)
         if not task or not turn:
             return None

@@ -1,0 +1,49 @@
+"""What a regrade changed, the same on a page, in a report and in a terminal."""
+
+from typing import Any
+
+from birdplay.runs.run import Run
+
+FLIP_HEADER = ("Task", "Before", "Now", "Judged by")
+
+
+def sentence(run: Run) -> str:
+    assert run.regrade
+    before = run.mean(lambda each: each.before.reward if each.before else 0)
+    changes = [each.reward - each.before.reward for each in run.flipped if each.before]
+    gained, lost = sum(each > 0 for each in changes), sum(each < 0 for each in changes)
+    begun = f"A regrade of run {run.regrade.parent}, on {run.dataset}."
+    if not changes:
+        return f"{begun} No task flipped."
+    return (
+        f"{begun} {gained:,} task{'s earn' if gained != 1 else ' earns'} more and {lost:,} less, "
+        f"which takes the reward on its {len(run.tasks):,} from {before:.1%} to {run.reward:.1%}."
+    )
+
+
+def outcome(reward: float, failure: str) -> str:
+    return f"{reward:g} · {failure or 'Solved'}"
+
+
+def flip_rows(run: Run) -> list[tuple[str, str, str, str]]:
+    return [
+        (
+            each.task,
+            outcome(was.reward, was.failure),
+            outcome(each.reward, each.failure_label),
+            was.judged_by or run.dataset,
+        )
+        for each in run.with_short_names().flipped
+        if (was := each.before)
+    ]
+
+
+def flips(run: Run) -> list[dict[str, Any]]:
+    return [
+        each.model_dump(
+            mode="json", include={"task", "database", "trial", "reward", "failure", "case"}
+        )
+        | {"before": was.reward, "parent_case": was.case, "judged_by": was.judged_by or None}
+        for each in run.with_short_names().flipped
+        if (was := each.before)
+    ]

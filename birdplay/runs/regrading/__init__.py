@@ -1,0 +1,1 @@
+"""Score a stored run again, against other golds or a revised dataset."""
