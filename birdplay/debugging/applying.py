@@ -14,6 +14,7 @@ from birdplay.tasks.spans import Span
 
 # Unlike a lexer's, these pieces cover any text, however unfinished.
 _PIECE = re.compile(r"""--[^\r\n]*|/\*.*?(?:\*/|\Z)|'[^']*'?|"[^"]*"?|\w+|\s+|[<>=!]+|.""", re.S)
+_MOST_EDITS = 8
 _NEIGHBOURS = 2
 """Pieces on each side that must be as they were: a space, and what lies beyond it."""
 
@@ -30,17 +31,22 @@ class Place(NamedTuple):
 @dataclass(frozen=True)
 class Placed:
     places: tuple[Place, ...]
-    typed_in: bool
-    """Whether the text differs by more than some of the edits, and spacing."""
+    holds: bool
+    """Whether the edits that are left are known to repair the text."""
 
 
-def placed(edits: tuple[Edit, ...], prediction: str, text: str) -> Placed:
-    """The `edits` are those of the `prediction`."""
-    subsets = (s for size in range(len(edits) + 1) for s in combinations(edits, size))
+def placed(edits: tuple[Edit, ...], prediction: str, repaired: str, text: str) -> Placed:
+    """The `edits` make `repaired` of the `prediction`.
+
+    Each is written to stand alone. If they do not add up, as when one removes the WHERE that
+    another extends, the text needs a new repair after the first.
+    """
+    add_up = len(edits) <= _MOST_EDITS and spliced(prediction, _splices(edits)) == repaired
+    subsets = (s for size in range(len(edits) * add_up + 1) for s in combinations(edits, size))
     keys = _keys(text)
     done = min(subsets, key=lambda s: Indel.distance(_keys(spliced(prediction, _splices(s))), keys))
-    repaired = spliced(prediction, _splices(done))
-    match = _Match(repaired, text)
+    so_far = spliced(prediction, _splices(done))
+    match = _Match(so_far, text)
 
     def place(edit: Edit) -> Place:
         shifted = list(_shifted(edit, edits, done))
@@ -51,12 +57,13 @@ def placed(edits: tuple[Edit, ...], prediction: str, text: str) -> Placed:
         moved = [Splice(span=at, text=s.text) for at, s in zip(spans, shifted, strict=True) if at]
         start, end = edit.span
         before = sum(_growth(s) for s in _splices(done) if s.span[1] <= start)
-        mark = match.span((start + before, end + before), 0)
+        within = sum(_growth(s) for s in _splices(done) if start < s.span[1] and s.span[0] < end)
+        mark = match.span((start + before, max(start, end + within) + before), 0)
         if len(moved) < len(shifted) or not mark:
             return Place()
         return Place(span=_visible(text, mark), result=spliced(text, moved))
 
-    return Placed(tuple(map(place, edits)), _keys(repaired) != keys)
+    return Placed(tuple(map(place, edits)), _keys(so_far) == keys)
 
 
 def _splices(edits: Collection[Edit]) -> list[Splice]:

@@ -49,7 +49,8 @@ def headline(
             sentence = explanation.lead if explanation.official and explanation.lead else sentence
             is_symptom = bool(explanation.edits or explanation.classics) and not passed
             tone = "lucky" if explanation.lucky else tone
-    why = html(
+    is_warned = bool(explanation and explanation.gold_faults)
+    why = (Markup() if is_warned else _soundness(faults)) + html(
         '<div class="bp-text {}" id="why">{}{}{}</div>',
         "symptom" * is_symptom,
         mark,
@@ -57,9 +58,8 @@ def headline(
         with_code(sentence) if explanation and sentence == explanation.lead else sentence,
     )
     return html(
-        '<div class="bp-note bp-verdict {}" role="status">{}{}{}{}{}</div>',
+        '<div class="bp-note bp-verdict {}" role="status">{}{}{}{}</div>',
         tone,
-        _soundness(faults),
         first,
         said + why if explanation and (explanation.edits or is_symptom) else why + said,
         joined(html('<div class="bp-text">{}</div>', each) for each in more),

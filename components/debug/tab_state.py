@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.debugging.applying import Place, placed
+from birdplay.debugging.applying import Place, Placed, placed
 from birdplay.debugging.case import Case
 from birdplay.debugging.explanation import Explanation
 from birdplay.tasks.readings import one_text
@@ -56,7 +56,7 @@ class TabState:
         return [
             outside_button("Apply", tool, "Make this edit in the editor, and grade it")
             if place.result
-            else quiet("✓ Applied" if place.applied else "Its place has changed")
+            else quiet("✓ Applied" if place.applied else "Text changed")
             for tool, place in self._places().items()
         ]
 
@@ -68,12 +68,16 @@ class TabState:
 
     def _grade(self, sql: str | None) -> None:
         self.edited, self.tries, found = sql, self.tries + 1, self.explanation
-        on_its_way = sql and found and not placed(found.edits, found.sql, sql).typed_in
+        on_its_way = sql and found and _placed(found, sql).holds
         if not found or (sql != self.explained and not on_its_way):
             self.explained, self.repairs, self.explanation = sql, self.repairs + 1, None
 
     def _places(self) -> dict[str, Place]:
         """By tools that name the repair too, so that a late click applies no edit of the next."""
         found = self.explanation
-        places = placed(found.edits, found.sql, self.draft).places if found else ()
+        places = _placed(found, self.draft).places if found else ()
         return {f"apply {self.repairs} {number}": each for number, each in enumerate(places)}
+
+
+def _placed(found: Explanation, text: str) -> Placed:
+    return placed(found.edits, found.sql, found.repaired_sql or found.sql, text)

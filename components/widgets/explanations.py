@@ -38,12 +38,15 @@ def findings(
 
     Ties to the `known` terms are left out.
     """
-    return html('<div id="explanation">{}</div>', joined(_findings(found, controls, set(known))))
+    return html(
+        '<div id="explanation" tabindex="-1">{}</div>',
+        joined(_findings(found, controls, set(known))),
+    )
 
 
 def _findings(found: Explanation, controls: Sequence[Markup], known: set[str]) -> Iterator[Markup]:
     for number, edit in enumerate(found.edits):
-        ties = joined(quiet(with_code(t.sentence)) for t in edit.ties if t.name not in known)
+        ties = " ".join(tie.sentence for tie in edit.ties if tie.name not in known)
         known |= {tie.name for tie in edit.ties}
         yield _line(edit.kind, edit.sentence, ties, controls[number] if controls else "")
     yield from (_line(each.kind, each.sentence) for each in found.classics)
@@ -51,13 +54,14 @@ def _findings(found: Explanation, controls: Sequence[Markup], known: set[str]) -
         yield html('<div class="bp-text">{}</div>', with_code(said))
 
 
-def _line(kind: str, sentence: str, below: str = "", control: str = "") -> Markup:
+def _line(kind: str, sentence: str, ties: str = "", control: str = "") -> Markup:
     return html(
-        '<div class="bp-edit">{}<div><div class="bp-text">{}</div>{}</div>{}</div>',
+        '<div class="bp-edit">{}<div class="bp-text">{} {} <span class="bp-quiet">{}</span></div>'
+        "</div>",
+        control,
         tag(kind, "first"),
         with_code(sentence),
-        below,
-        control,
+        with_code(ties),
     )
 
 

@@ -16,19 +16,20 @@ def edit(old, new):
 
 
 EDITS = (edit(">", ">="), edit("'oslo'", "'Oslo'"), edit("", " ORDER BY 1"), edit("", " LIMIT 1"))
+REPAIRED = "SELECT '🐦', name FROM people WHERE age >= 60 AND city = 'Oslo' ORDER BY 1 LIMIT 1"
 
 
 def test_edits_apply_in_any_order_and_the_marks_of_the_others_stay_right():
     for order in permutations(range(len(EDITS))):
         text = SQL
         for count, number in enumerate(order):
-            found = placed(EDITS, SQL, text)
-            assert not found.typed_in
+            found = placed(EDITS, SQL, REPAIRED, text)
+            assert found.holds
             assert {n for n, each in enumerate(found.places) if each.applied} == set(order[:count])
             for each, place in zip(EDITS[:2], found.places, strict=False):
                 assert place.applied or text[slice(*place.span)] == each.old
             text = found.places[number].result
-        assert text.endswith("WHERE age >= 60 AND city = 'Oslo' ORDER BY 1 LIMIT 1")
+        assert text == REPAIRED
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,7 @@ def test_edits_apply_in_any_order_and_the_marks_of_the_others_stay_right():
     ],
 )
 def test_what_was_typed_elsewhere_is_kept(typed):
-    place = placed(EDITS, SQL, typed).places[0]
+    place = placed(EDITS, SQL, REPAIRED, typed).places[0]
     at = typed.rindex(">")
     assert (place.span, place.result) == ((at, at + 1), f"{typed[:at]}>={typed[at + 1 :]}")
 
@@ -62,9 +63,18 @@ def test_what_was_typed_elsewhere_is_kept(typed):
     ],
 )
 def test_an_edit_whose_place_was_typed_in_is_not_offered(typed, number):
-    found = placed(EDITS, SQL, typed)
-    assert found.typed_in and found.places[number] == (False, None, None)
+    found = placed(EDITS, SQL, REPAIRED, typed)
+    assert not found.holds and found.places[number] == (False, None, None)
 
 
 def test_an_edit_that_only_adds_is_marked_on_the_word_before():
-    assert SQL[slice(*placed(EDITS, SQL, SQL).places[3].span)] == "'oslo'"
+    assert SQL[slice(*placed(EDITS, SQL, REPAIRED, SQL).places[3].span)] == "'oslo'"
+
+
+def test_edits_that_do_not_add_up_are_applied_one_at_a_time():
+    edits = (edit(" WHERE age > 60 AND city = 'oslo'", ""), edit("", " AND id = 1"))
+    repaired = "SELECT '🐦', name FROM people WHERE id = 1"
+    first, second = placed(edits, SQL, repaired, SQL).places
+    assert second.result == f"{SQL} AND id = 1"
+    after = placed(edits, SQL, repaired, first.result)
+    assert not after.holds and after.places[1].result is None
