@@ -1,13 +1,14 @@
 """One difference between a prediction and its gold, as the steps that would remove it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 
 from birdplay.debugging.repair.edit import EditKind
 from birdplay.debugging.repair.nodes import Node
-from birdplay.debugging.repair.script import covering, within
-from birdplay.debugging.repair.splicing import Drop, Put, Step, collide
+from birdplay.debugging.repair.script import Script, covering, within
+from birdplay.debugging.repair.splicing import Drop, Put, Step, collide, puts_of
 from birdplay.tasks.spans import Span
 
 COARSE = 2.5
@@ -37,10 +38,14 @@ class Change:
     guess: bool = False
     """The changes that are no guesses together turn the prediction into the gold."""
     spans: list[Span] = field(init=False)
+    written: str = field(init=False)
+    serial: int = field(default_factory=count().__next__)
+    """Orders what is added at one place as it was found, which is as the gold has it."""
 
     def __post_init__(self) -> None:
-        firm = (step for step in self.steps if not (isinstance(step, Put) and step.optional))
+        firm = [step for step in self.steps if not (isinstance(step, Put) and step.optional)]
         self.spans = [step.span for step in firm]
+        self.written = " ".join(step.text for step in firm if not isinstance(step, Drop))
 
     @property
     def span(self) -> Span:
@@ -49,8 +54,7 @@ class Change:
     @cached_property
     def size(self) -> int:
         """In characters, removed and written."""
-        written = sum(len(step.text) for step in self.steps if not isinstance(step, Drop))
-        return written + sum(end - start for start, end in self.spans)
+        return len(self.written) + sum(end - start for start, end in self.spans)
 
     def conflicts(self, other: "Change") -> bool:
         if self.gives & other.gives:
@@ -63,3 +67,8 @@ class Change:
             any(within(orphan, span) for each in changes for span in each.spans)
             for orphan in self.orphans
         )
+
+
+def puts_for(script: Script, changes: Iterable[Change]) -> list[Put]:
+    ordered = sorted(changes, key=lambda change: change.serial)
+    return puts_of(script, (step for change in ordered for step in change.steps))

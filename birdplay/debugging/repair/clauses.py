@@ -13,7 +13,7 @@ from birdplay.debugging.repair.joins import Joins
 from birdplay.debugging.repair.names import offer
 from birdplay.debugging.repair.nodes import Block, Listing, Node
 from birdplay.debugging.repair.script import covering
-from birdplay.debugging.repair.splicing import Add, Drop, Step, narrowed
+from birdplay.debugging.repair.splicing import Add, Drop, Put, Step, narrowed
 
 
 class Clauses:
@@ -58,11 +58,23 @@ class Clauses:
         ]
         unmoved = [*pairs, *zip(*spare, strict=False)]
         with self._comparison.guesses():
+            self._missing_comma(ours, spare[1])
             for kept in (unmoved, pairs)[: 1 + (len(unmoved) > len(pairs))]:
                 if len(kept) > len(steady):
                     self._rearrange(ours, gold, kept, {}, LEAN)
             for pair in pairs:
                 self.expressions.compare(*pair)
+
+    def _missing_comma(self, ours: Block, lacking: list[Node]) -> None:
+        """Without it, the second column is read as the alias of the first."""
+        for item in ours.items:
+            word = self._script.before(item.outer[1])
+            bare = item.alias and self._script.before(word.start).end == item.span[1]
+            for gold in lacking if bare else ():
+                if gold.name.upper() == word.text:
+                    put, widens = Put((item.span[1],) * 2, ","), int(ours.node.parent is None)
+                    fields = {"weight": LEAN, "widens": widens, "mark": item.outer}
+                    self._comparison.note(EditKind.COLUMNS, [put], item, gold, None, **fields)
 
     def _rearrange(
         self, ours: Block, gold: Block, kept: list[Pair], moved: dict[Node, Node], weight: float = 1
@@ -116,7 +128,8 @@ class Clauses:
                 self._comparison.note(
                     EditKind.COLUMNS, [step], ours.node, item, translation, **fields
                 )
-        if "DISTINCT" in ours.node.label or ours.lists["GROUP BY"].items:
+        starred = any(n.tree.is_star for each in self._matching.ours.blocks for n in each.items)
+        if starred or "DISTINCT" in ours.node.label or ours.lists["GROUP BY"].items:
             for item in left:
                 self._comparison.drop(item)
 

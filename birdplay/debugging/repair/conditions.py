@@ -1,15 +1,19 @@
 """Line up the conditions of two queries, wherever in WHERE, ON or HAVING they stand."""
 
 from dataclasses import replace
+from itertools import product
+
+from sqlglot import exp
 
 from birdplay.debugging.repair import kinds
+from birdplay.debugging.repair.change import LEAN
 from birdplay.debugging.repair.comparison import Comparison, on_one_column, paired
 from birdplay.debugging.repair.edit import EditKind
 from birdplay.debugging.repair.expressions import Expressions
 from birdplay.debugging.repair.joins import Joins
 from birdplay.debugging.repair.nodes import Block, Listing, Node, Source
 from birdplay.debugging.repair.script import covering, within
-from birdplay.debugging.repair.splicing import Add, Drop, Put, Step, narrowed
+from birdplay.debugging.repair.splicing import Add, Drop, Put, narrowed
 
 _MOST_CROSSED = 3
 
@@ -29,13 +33,19 @@ class Conditions:
             self._move(ours, gold)
         for source in joins.swapped:
             self._rejoin(source, own, theirs)
+        _, own_having, their_having = paired(self._ours.having, self._gold.having)
+        early, own, their_having = paired(own, their_having)
+        for ours, gold in early:
+            self._shift(ours, gold, self._ours.lists["HAVING"], EditKind.FILTER)
         self._unequal(own, theirs)
-        self._unequal(*paired(self._ours.having, self._gold.having)[1:])
+        self._unequal(own_having, their_having)
         for clause in ("WHERE", "HAVING"):
             if clause in self._ours.lists:
                 self._connectors(self._ours.lists[clause], self._gold.lists[clause])
 
     def _unequal(self, own: list[Node], theirs: list[Node]) -> None:
+        for ours, gold in product(own, theirs):
+            self._one_end(ours, gold)
         pairs, own, theirs = paired(own, theirs, _same_job, _same_join, _same_aggregate)
         for ours, gold in pairs:
             if ours.implied:
@@ -56,10 +66,20 @@ class Conditions:
                     if ours.place and kinds.joins(ours) == kinds.joins(gold):
                         self._expressions.replace(ours, gold)
 
+    def _one_end(self, ours: Node, gold: Node) -> None:
+        """A bound that is written out, where the gold has BETWEEN."""
+        is_bound = gold.label == ("BETWEEN", "AND") and ours.comparison in ("<", "<=", ">", ">=")
+        if is_bound and ours.children[0].key == gold.children[0].key:
+            (tested, bound), upper = ours.children, ours.label[0][0] == "<"
+            with self._comparison.writing(self._ours) as translation, self._comparison.guesses():
+                text = f" {ours.label[0][0]}= {translation.text(gold.children[1 + upper])}"
+                put = narrowed(self._script, (tested.outer[1], bound.outer[1]), text)
+                kind = EditKind.LITERAL if "=" in ours.label[0] else EditKind.OPERATOR
+                self._comparison.note(kind, [put], ours, gold, translation, weight=LEAN)
+
     def _add(self, gold: Node) -> None:
-        listing = self._ours.lists["HAVING" if gold.clause == "HAVING" else "WHERE"]
-        steps = []
-        if gold.clause != "HAVING" and (source := self._joined_by(gold)):
+        listing, steps = listing_for(gold, self._ours), []
+        if listing.clause == "WHERE" and (source := self._joined_by(gold)):
             words = self._script.words_in((source.whole[0], source.span[0]))
             plain = source.on.items or source.whole[1] == source.span[1]
             if (
@@ -94,16 +114,15 @@ class Conditions:
         if not ours.place or kinds.joins(ours):
             return
         if there and ours.clause == "WHERE" and (source := self._joined_by(gold)):
-            listing = source.on
+            self._shift(ours, gold, source.on, EditKind.JOIN)
         elif here and gold.clause == "WHERE":
-            listing = self._ours.lists["WHERE"]
-        else:
-            return
-        steps: list[Step] = [
-            Drop(ours),
-            Add(listing, len(listing.items), self._script.flat(ours.outer)),
-        ]
-        self._comparison.note(EditKind.JOIN, steps, ours, gold)
+            self._shift(ours, gold, self._ours.lists["WHERE"], EditKind.JOIN)
+
+    def _shift(self, ours: Node, gold: Node, listing: Listing, kind: EditKind) -> None:
+        text = self._script.flat(ours.outer)
+        self._comparison.note(
+            kind, [Drop(ours), Add(listing, len(listing.items), text)], ours, gold
+        )
 
     def _rejoin(self, source: Source, own: list[Node], theirs: list[Node]) -> None:
         """A table that takes another's place brings the columns by which it is joined."""
@@ -148,6 +167,14 @@ class Conditions:
                 )
 
 
+def listing_for(gold: Node, block: Block) -> Listing:
+    """A test of an inner query's aggregate needs a HAVING where there is no such query."""
+    parts = (part for column in gold.columns() for part in column.defined.walk())
+    aggregated = gold.clause == "HAVING" or any(isinstance(n.tree, exp.AggFunc) for n in parts)
+    grouped = "HAVING" in block.lists and (gold.clause == "HAVING" or block.lists["GROUP BY"].items)
+    return block.lists["HAVING" if aggregated and grouped else "WHERE"]
+
+
 def _same_job(ours: Node, gold: Node) -> float:
     if kinds.joins(ours) != kinds.joins(gold) and ours.similarity(gold) < 0.45:
         return 0
@@ -155,7 +182,7 @@ def _same_job(ours: Node, gold: Node) -> float:
 
 
 def _same_aggregate(ours: Node, gold: Node) -> float:
-    return ours.similarity(gold) if ours.clause == "HAVING" and ours.similarity(gold) > 0.25 else 0
+    return ours.similarity(gold) if ours.clause == "HAVING" else 0
 
 
 def _same_join(ours: Node, gold: Node) -> float:

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from sqlglot import exp
 
-from birdplay.debugging.repair.change import Change
+from birdplay.debugging.repair.change import Change, puts_for
 from birdplay.debugging.repair.edit import Edit, EditKind, Splice
 from birdplay.debugging.repair.merging import Group, repetition
 from birdplay.debugging.repair.nodes import Node
 from birdplay.debugging.repair.script import Script, covering, is_balanced, within, words_of
-from birdplay.debugging.repair.splicing import Add, Drop, Put, puts_of, separator_of, written
+from birdplay.debugging.repair.splicing import Add, Drop, separator_of, written
 from birdplay.tasks.spans import Span
 
 _LONGEST_CONTEXT = 400
@@ -19,7 +19,7 @@ _LONGEST_CONTEXT = 400
 def edit_of(script: Script, group: Group, repair: Sequence[Change]) -> Edit:
     """`repair` holds the changes of all the edits."""
     repeats = {repetition(script, change) for change in group}
-    shown = group[:1] if len(repeats) == 1 and None not in repeats else group
+    shown = group[:1] if len(repeats) == 1 and all(repeats) else group
     first, (span, old, new) = shown[0], _texts(script, shown)
     context = _context(script, shown, span)
     places = [change.gold_span for change in shown if change.gold_span]
@@ -33,20 +33,16 @@ def edit_of(script: Script, group: Group, repair: Sequence[Change]) -> Edit:
         span=span,
         gold_span=covering(*places) if places else None,
         old_context=script[context] if context else old,
-        new_context=written(script, _puts(script, repair), context) if context else new,
+        new_context=written(script, puts_for(script, repair), context) if context else new,
         scope=block.scope if block else "",
         column=_tested_column(at) if at else None,
-        splices=tuple(Splice(span=put.span, text=put.text) for put in _puts(script, group)),
+        splices=tuple(Splice(span=put.span, text=put.text) for put in puts_for(script, group)),
     )
-
-
-def _puts(script: Script, changes: Sequence[Change]) -> list[Put]:
-    return puts_of(script, (step for change in changes for step in change.steps))
 
 
 def _texts(script: Script, group: Group) -> tuple[Span, str, str]:
     """Whole items are shown without the separators and the keyword that come and go with them."""
-    steps, puts = [step for change in group for step in change.steps], _puts(script, group)
+    steps, puts = [step for change in group for step in change.steps], puts_for(script, group)
     span, adds = covering(*(c.span for c in group)), [s for s in steps if isinstance(s, Add)]
     if group[0].kind is not EditKind.LIMIT:
         if adds and span[0] == span[1] and len({add.listing for add in adds}) == 1:

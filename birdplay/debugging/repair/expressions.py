@@ -1,5 +1,6 @@
 """Line up two expressions by their tree edit distance, and note each difference by itself."""
 
+from collections import Counter
 from collections.abc import Callable
 from enum import Enum, auto
 from itertools import pairwise
@@ -91,7 +92,10 @@ class Expressions:
                     (opening.start, self._script.after(span[1]).end),
                     translation.text(gold, 8),
                 )
-            steps = [narrowed(self._script, span, text)]
+            signed = any(
+                isinstance(each.tree, exp.Neg) and each.is_literal for each in (ours, gold)
+            )
+            steps = [Put(span, text) if signed else narrowed(self._script, span, text)]
             if steps[0] and ours.is_column and not ours.alias and _is_read_by_name(ours):
                 name = self._script[ours.span].rpartition(".")[2]
                 end = ours.outer[1], ours.outer[1]
@@ -119,6 +123,10 @@ class Expressions:
             return options
         if not ours.features & gold.features:
             return options
+        if isinstance(ours.tree, (*kinds.ARITHMETIC, exp.Connector)) and _parts(ours) == _parts(
+            gold
+        ):
+            options.append(_Plan(2, _Way.REPLACE))  # Only their order or parentheses differ.
         if not ours.query and not gold.query and _are_akin(ours, gold):
             options += self._by_children(ours, gold)
         for child in _could_stand_for(gold, ours):
@@ -236,7 +244,8 @@ class Expressions:
             (start, end), height = ours.span, _height(gold) + _height(ours)
             puts = [Put((start, start), before, -height), Put((end, end), after, height)]
             kind, steps = kinds.of_wrapper(gold, inner, ours), [put for put in puts if put.text]
-            self._comparison.note(kind, steps, ours, gold, translation, mark=ours.span)
+            mark = None if gold.label == ("NOT",) else ours.span
+            self._comparison.note(kind, steps, ours, gold, translation, mark=mark)
 
     def _unwrap(self, ours: Node, gold: Node, inner: Node) -> None:
         loose = inner.precedence < ours.needs_precedence
@@ -244,7 +253,8 @@ class Expressions:
         marks = "()" if loose and inner.span == inner.outer else ("", "")
         around = zip(_between(ours.span, [kept]), marks, strict=True)
         puts = [Put(span, mark) for span, mark in around if mark or span[0] < span[1]]
-        self._comparison.note(kinds.of_wrapper(ours, inner, ours), puts, ours, gold, mark=ours.span)
+        mark = None if ours.label == ("NOT",) else ours.span
+        self._comparison.note(kinds.of_wrapper(ours, inner, ours), puts, ours, gold, mark=mark)
 
     def _trimmed(self, span: Span) -> Span | None:
         words = self._matching.gold.script.words_in(span)
@@ -269,6 +279,10 @@ def _could_stand_for(parent: Node, other: Node) -> list[Node]:
     if isinstance(parent.tree, exp.Predicate) and isinstance(other.tree, exp.Predicate):
         return []
     return [child for child in parent.children if child.similarity(other) >= 0.25]
+
+
+def _parts(node: Node) -> Counter[object]:
+    return Counter(each.label if each.children else each.key for each in node.walk())
 
 
 def _is_opaque(node: Node) -> bool:

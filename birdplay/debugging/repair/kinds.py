@@ -60,6 +60,8 @@ def of_replacement(ours: Node, gold: Node) -> EditKind:
         return EditKind.TABLE
     if gold.is_column and isinstance(ours.tree, exp.Column) and not _exists(ours):
         return EditKind.JOIN if _of_place(ours) is EditKind.JOIN else EditKind.COLUMNS
+    if gold.is_literal and isinstance(ours.tree, exp.Column) and not _exists(ours):
+        return EditKind.LITERAL
     if any(isinstance(each.tree, exp.Null) for each in (ours, gold)):
         return EditKind.NULLS
     parent = ours.parent.tree if ours.parent else None

@@ -14,7 +14,9 @@ _FEW = 3
 
 
 def grouped(script: Script, changes: Sequence[Change]) -> list[Group]:
-    groups = [[change] for change in sorted(changes, key=lambda change: change.span)]
+    groups = [
+        [change] for change in sorted(changes, key=lambda change: (change.span, change.serial))
+    ]
     groups = _merged(groups, lambda group: repetition(script, group[0]))
     groups = _merged(groups, lambda group: len(group) == 1 and _run(group[0], changes))
     groups = _merged(groups, _of_one_part)
@@ -34,8 +36,11 @@ def is_tangled(group: Group) -> bool:
 def repetition(script: Script, change: Change) -> Hashable:
     """Equal for the same mistake in an expression that is written out more than once."""
     node = change.at
-    if not node or node.query or any(isinstance(step, Add) for step in change.steps):
+    if not node or any(isinstance(step, Add) for step in change.steps):
         return None
+    if node.query:  # The same spare columns in each branch of a UNION.
+        dropped = [step.item.key for step in change.steps if isinstance(step, Drop)]
+        return len(dropped) == len(change.steps) and (change.kind, *dropped)
     whole = node.children or isinstance(change.steps[0], Drop)
     context = node if whole else node.parent
     if not context or context.query:

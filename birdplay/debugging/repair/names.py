@@ -68,7 +68,8 @@ class _Resolver:
         elif node.label == ("table",):
             node.name = name_of(node.tree.this, self._dialect)
             node.target = None if node.tree.args.get("db") else named.get(node.name)
-            node.label = ("table", node.name)
+            itself = not node.target and node.name not in self._tables and _defining(node)
+            node.label = ("table", "" if itself else node.name)
         elif own:
             own.scope = scope or "subquery" * bool(block)
             self.blocks.append(own)
@@ -88,7 +89,10 @@ class _Resolver:
 
     def _source(self, source: Source) -> None:
         node, block = source.node, source.block
-        if node.target and not source.renames and (cte := node.target.tree.find_ancestor(exp.CTE)):
+        cte = node.target.tree.find_ancestor(exp.CTE) if node.target else None
+        if node.label == ("table", ""):  # A recursive query is the same whatever its name.
+            cte, node.name, source.label = _defining(node), "", ""
+        if cte and not source.renames:
             source.renames = tuple(name_of(c, self._dialect) for c in cte.args["alias"].columns)
         if source.is_table and (table := self._tables.get(node.name)):
             source.table = table
@@ -151,6 +155,11 @@ class _Resolver:
 def _is_ambiguous(name: str, block: Block) -> bool:
     shared = sum(each.implied and each.children[0].name == name for each in block.conditions)
     return sum(bool(offer(source, name)) for source in block.sources) > 1 + shared
+
+
+def _defining(table: Node) -> exp.CTE | None:
+    cte = table.tree.find_ancestor(exp.CTE)
+    return cte if cte and cte.alias.lower() == table.tree.name.lower() else None
 
 
 def _using(join: exp.Join) -> list[exp.Expr]:

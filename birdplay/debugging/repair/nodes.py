@@ -151,7 +151,9 @@ class Node:
     def _meaning(self) -> Hashable:
         if self.is_column:
             correlated = bool(self.source) and self.source.block is not self.block  # type: ignore[union-attr]
-            return self.origin and self.origin.label, self.name, correlated
+            origin, name = self.origin, self.name
+            position = origin and name in origin.renames and origin.renames.index(name) + 1
+            return origin and origin.label, position or name, correlated
         keys = [child.key for child in self.children]
         if self.query:
             clauses = [_UNORDERED_CLAUSES.get(child.clause) for child in self.children]
@@ -223,7 +225,7 @@ class Source:
         """The query that names its columns."""
         node = self.node.defined
         while isinstance(node.tree, exp.SetOperation) and node.children:
-            node = next(child for child in node.children if child.clause != "WITH")
+            node = next(each for each in node.children if not isinstance(each.tree.parent, exp.CTE))
         return node.query
 
 

@@ -112,11 +112,15 @@ class ExpressionReader:
         children = self._children(tree)
         if isinstance(tree, exp.Paren | exp.Subquery) and len(children) == 1:
             return [self._in_parentheses(children[0])]
+        if isinstance(tree, exp.SubqueryPredicate) and isinstance(tree.this, exp.Select):
+            children = [self._in_parentheses(child) for child in children]
         span = None if isinstance(tree, _TRANSPARENT) else self._span(tree, children)
         if not span:
             return children
         if len(children) == 1 and self._absorbs(tree, span, children[0]):
             tree, children = children[0].tree, children[0].children
+        elif isinstance(tree, exp.Not) and isinstance(tree.this, _NEGATABLE):
+            tree = tree.this
         elif isinstance(tree, exp.And | exp.Or):
             children = [part for child in children for part in _flattened(child, type(tree))]
         node = Node(tree, span, span, self._label(tree, span, children), children)

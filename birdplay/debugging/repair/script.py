@@ -14,6 +14,7 @@ _WORD = re.compile(
     rf"|{_NAME}(?:\.(?:{_NAME}|\*))*|->>?|\#>>?|<>|[<>!=]=|\|\||::|\S",
     re.DOTALL,
 )
+_TRAILING_COMMENT = re.compile(r"[ \t]*--[^\r\n]*")
 _GRAMMAR = frozenset(
     "SELECT FROM WHERE GROUP HAVING ORDER BY AS AND ON JOIN INNER WHEN THEN ELSE END".split()  # noqa: SIM905
 )
@@ -40,8 +41,11 @@ def substance(words: list[Word]) -> int:
     """How many names, values and functions there are, apart from aliases."""
     texts = [word.text for word in words]
     return sum(
-        (text[-1].isalnum() or text[-1] in "'\"`") and text not in _GRAMMAR and before != "AS"
-        for before, text in zip(["", *texts], texts, strict=False)
+        (text[-1].isalnum() or text[-1] in "'\"`")
+        and text not in _GRAMMAR
+        and before != "AS"
+        and (earlier not in ("FROM", "JOIN") or before == "(")
+        for earlier, before, text in zip(["", "", *texts], ["", *texts], texts, strict=False)
     )
 
 
@@ -98,6 +102,10 @@ class Script:
         """Those in the span, as text that can stand between any two words."""
         found = (each["comment"] for each in _WORD.finditer(self.sql, *span))
         return "".join(f" {text}" + "\n" * text.startswith("--") for text in found if text)
+
+    def past_comment(self, position: int) -> int:
+        found = _TRAILING_COMMENT.match(self.sql, position)
+        return found.end() if found else position
 
     def keyword(self, text: str) -> str:
         """In the writer's letter case."""

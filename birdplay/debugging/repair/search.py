@@ -11,6 +11,7 @@ from birdplay.db.sandboxes import SetupError
 from birdplay.db.snapshot import Snapshot
 from birdplay.debugging.repair import names
 from birdplay.debugging.repair.change import Change
+from birdplay.debugging.repair.classics import opposite_extremes
 from birdplay.debugging.repair.clauses import Clauses
 from birdplay.debugging.repair.comparison import Comparison
 from birdplay.debugging.repair.describing import edit_of
@@ -71,6 +72,7 @@ def _differences(
         own, theirs = (names.read(s, snapshot.dialect, _tables_of(snapshot)) for s in (ours, gold))
         comparison = Comparison(Matching(own, theirs), trial.check)
         Clauses(comparison).expressions.differences(own.root, theirs.root)
+        opposite_extremes(comparison)
     except (UnreadableError, RecursionError):
         return word_changes(ours, gold, (0, len(ours.sql)), (0, len(gold.sql))), list, None
     lacks = None

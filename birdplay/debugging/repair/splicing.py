@@ -125,7 +125,9 @@ def _in_listing(
     added = sorted(added, key=lambda add: add.before)
     if not items:
         text = listing.opener + separator.join(add.text for add in added)
-        yield Put((listing.whole[1], listing.whole[1]), text, listing.rank)
+        # On a line of its own, a new clause leaves a comment with the line that it is about.
+        end = script.past_comment(listing.whole[1]) if "\n" in listing.opener else listing.whole[1]
+        yield Put((end, end), text, listing.rank)
         return
     yield from _references(script, listing, dropped, added)
     if not kept:
@@ -147,10 +149,10 @@ def _in_listing(
             added = [add for add in added if add not in instead]
             text = separator.join(add.text for add in instead)
             yield Put((items[first].outer[0], items[last].outer[1]), text)
-        elif first:
+        elif first and (listing.separator != "," or last == len(items) - 1):
             yield Put((items[first - 1].outer[1], items[last].outer[1]), "")
         else:
-            yield Put((items[0].outer[0], items[last + 1].outer[0]), "")
+            yield Put((items[first].outer[0], items[last + 1].outer[0]), "")
     for add in added:
         if add.before < len(items):
             yield Put(add.span, add.text + separator, _BEFORE_ALL)
@@ -180,6 +182,8 @@ def _tidied(script: Script, put: Put) -> Put:
     if text.endswith("\n") and script.sql.startswith("\n", end):
         text = text[:-1]
     before, after = script.sql[max(start - 1, 0) : start], script.sql[end : end + 1]
+    if text and not put.text and before.isspace():
+        text = text.lstrip() + " " * (not text.endswith("\n") and not after.isspace())
     if _touch(before, text or after):
         text = f" {text}"
     return put._replace(text=f"{text} " if _touch(text, after) else text)

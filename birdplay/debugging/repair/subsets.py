@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, islice
 
-from birdplay.debugging.repair.change import COARSE, Change
+from birdplay.debugging.repair.change import COARSE, Change, puts_for
 from birdplay.debugging.repair.edit import EditKind
 from birdplay.debugging.repair.merging import grouped, is_tangled
 from birdplay.debugging.repair.script import Script, substance, words_of
-from birdplay.debugging.repair.splicing import Drop, puts_of, written
+from birdplay.debugging.repair.splicing import written
 from birdplay.debugging.repair.trial import ExhaustedError, Trial
 
 Changes = tuple[Change, ...]
@@ -39,19 +39,19 @@ class Subsets:
         return self._best
 
     def sql(self, changes: Sequence[Change]) -> str:
-        steps = (step for change in changes for step in change.steps)
-        return written(self._ours, puts_of(self._ours, steps))
+        return written(self._ours, puts_for(self._ours, changes))
 
     def _search(self, changes: list[Change], more: Callable[[], list[Change]]) -> None:
         true = [change for change in changes if not change.guess]
         lean = [change for change in changes if change.weight < 1]
         if any(self._accept((change,)) for change in [*lean, *true][:_MOST_CHANGES]):
             return
-        known = {change.steps for change in changes}
-        others = {c.steps: c for c in sorted(more(), key=_likelihood) if c.steps not in known}
-        changes = sorted([*changes, *others.values()], key=_likelihood)
+        unique: dict[object, Change] = {}
+        for change in sorted([*changes, *more()], key=_likelihood):
+            unique.setdefault(change.steps, change)
+        changes = list(unique.values())
         guesses = [change for change in changes if change.guess]
-        if any(self._accept((each,)) for each in guesses[:_MOST_CHANGES] if each.weight == 1):
+        if any(self._accept((each,)) for each in guesses[:_MOST_CHANGES] if each.weight <= 1):
             return
         needed = self._pruned(_compatible(true)) or self._pruned(_compatible(_coarsest(changes)))
         for guess in guesses if needed else ():
@@ -117,16 +117,18 @@ class Subsets:
 
     def _is_a_repair(self, changes: Changes) -> bool:
         """Not if it mostly writes the gold in the prediction's place."""
-        if len(changes) > MOST_EDITS and len(grouped(self._ours, changes)) > MOST_EDITS:
+        edits = len(grouped(self._ours, changes)) if len(changes) > 1 else 1
+        if edits > MOST_EDITS:
             return False
-        steps = [step for change in changes for step in change.steps]
-        spans = [span for change in changes for span in change.spans]
         own, theirs = substance(self._ours.words), substance(self._gold.words)
+        spans = [span for change in changes for span in change.spans]
         kept = own - sum(substance(self._ours.words_in(span)) for span in spans)
-        added = sum(substance(words_of(step.text)) for step in steps if not isinstance(step, Drop))
-        if added <= 2:
+        added = sum(substance(words_of(change.written)) for change in changes)
+        if added <= 2 or (kept == own and edits == 1):
             return kept > 0
-        return added <= 0.8 * theirs and kept >= own * (0.4 if added > theirs / 2 else 0.2)
+        if added > theirs / 2:
+            return added <= 0.8 * theirs and kept >= 0.4 * own and edits <= _MOST_COMBINED
+        return kept >= 0.2 * own
 
 
 def _likelihood(change: Change) -> tuple[bool, float, int, int]:

@@ -104,7 +104,10 @@ class Translation:
                 return name if alone or not qualifier else f"{qualifier}.{name}"
         if source and (ours := matching.sources.get(source)) in visible:
             assert ours
-            found = self._inner_name(node.target, ours) if node.target else name
+            renamed = dict(zip(source.renames, map(typed, ours.renames), strict=False))
+            found = (
+                self._inner_name(node.target, ours) if node.target else renamed.get(node.name, name)
+            )
             if found:
                 return self._qualified(ours, found, node, nested)
         if not source and node.clause == "ORDER BY":

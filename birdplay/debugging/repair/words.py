@@ -34,7 +34,7 @@ def word_changes(ours: Script, gold: Script, span: Span, gold_span: Span) -> lis
         [word for word in script.words_in(place) if word.text != ";"]
         for script, place in ((ours, span), (gold, gold_span))
     )
-    changes = list(_slips(ours, gold))
+    changes = list(slips(ours, gold))
     for start, end, gold_start, gold_end in _hunks(own, theirs):
         old, new = own[start:end], theirs[gold_start:gold_end]
         before = own[start - 1].end if start else span[0]
@@ -70,7 +70,7 @@ def _unclosed(words: list[Word]) -> int:
     return sum((word.text in ("(", "CASE")) - (word.text in (")", "END")) for word in words)
 
 
-def _slips(ours: Script, gold: Script) -> Iterator[Change]:
+def slips(ours: Script, gold: Script) -> Iterator[Change]:
     """Those that can be found whatever aliases the two have."""
     for word in gold.words:
         if word.text.startswith("'") and "''" in word.text[1:-1]:
