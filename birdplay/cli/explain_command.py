@@ -3,6 +3,7 @@
 import shutil
 import sys
 import textwrap
+from collections import defaultdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -30,6 +31,7 @@ def explain(
     """Say what is wrong with each answer of a run, and find the passes that were lucky."""
     from birdplay.reporting.explained import explained_sentence
     from birdplay.runs.gist import summed
+    from birdplay.tasks.task_file import some
 
     with birdplay.Workspace() as workspace, output.progress("Explaining") as on_progress:
         found = workspace.explain(run, tasks=items(tasks), on_progress=on_progress)
@@ -43,9 +45,14 @@ def explain(
         ]
         output.print_json({"run": run, "summary": summary, "results": results})
         return
+    unanswered = defaultdict(list)
     for each in found:
-        if tasks or each.conclusion != "passes" or each.warning:
+        if each.conclusion in ("no_answer", "not_graded"):  # They come by the thousand.
+            unanswered[each.sentence].append(each.task)
+        elif tasks or any(one.conclusion != "passes" or one.warning for one in each.phases):
             _print(each)
+    for sentence, names in unanswered.items():
+        output.say(f"Task{'s' * (len(names) > 1)} {some(names)}\n{_indented(sentence)}\n")
     output.say(explained_sentence(summary) or "This run has no attempts yet.")
 
 

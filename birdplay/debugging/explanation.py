@@ -148,9 +148,12 @@ class ExplainedAttempt(Explanation, frozen=True):
     @property
     def sentences(self) -> list[str]:
         said, other = super().sentences, self.other_phase
-        if self.phase == 2:
-            said[0] = f"Phase 2: {said[0]}"
-        if other and other.lucky:
+        is_plain = other and other.conclusion is Conclusion.PASSES and not other.warning
+        if is_plain and self.conclusion is Conclusion.PASSES and not self.warning:
+            return ["It passes both phases."]
+        if other or self.phase == 2:
+            said[0] = f"Phase {self.phase}: {said[0]}"
+        if other and not is_plain:
             said.append(f"Phase {other.phase}: {other.sentence}")
         return said
 
@@ -159,7 +162,7 @@ class ExplainedAttempt(Explanation, frozen=True):
         return Gist(
             conclusion=self.conclusion.value,
             kinds=() if self.passed else tuple(kind.value for kind in self.kinds),
-            gold_at_fault=bool(self.gold_faults),
+            gold_at_fault=any(each.gold_faults for each in self.phases),
             passes=sum(each.passed for each in self.phases),
             lucky=sum(each.lucky for each in self.phases),
             ways=self.ways,

@@ -1,26 +1,14 @@
 """Give each edit of a repair its sentence, its measured effect and its ties."""
 
-from collections.abc import Sequence
-
 from birdplay.debugging.explaining.classics.integer_division import in_words, truncations
+from birdplay.debugging.explaining.classics.registry import classics_in, cure_of
 from birdplay.debugging.explaining.effects import effect
 from birdplay.debugging.explaining.script import Script
 from birdplay.debugging.explaining.ties import ties_of
 from birdplay.debugging.explaining.wording import reminder, said
-from birdplay.debugging.explanation import Classic, ExplainedEdit
+from birdplay.debugging.explanation import ExplainedEdit
 from birdplay.debugging.repair.edit import Edit, EditKind, Repair, joined, spliced
 from birdplay.session.referee import Referee
-
-_CURES = {
-    EditKind.JOIN: (
-        EditKind.JOIN,
-        EditKind.TABLE,
-        EditKind.DISTINCT,
-        EditKind.AGGREGATE,
-        EditKind.GROUPING,
-    )
-}
-"""The edits that can undo a classic mistake of this kind from another place in the SQL."""
 
 
 def explained_edits(
@@ -29,21 +17,25 @@ def explained_edits(
     answer: Script,
     right: Script,
     repair: Repair,
-    classics: Sequence[Classic],
 ) -> tuple[ExplainedEdit, ...]:
     """An edit's effect is that of its mistake alone, with all the others mended."""
-    found = []
+    found, classics = [], classics_in(answer, right, repair.edits)
     gold, told = joined(referee.task.phase(phase).gold), set()
     for edit in repair.edits:
         others = [splice for each in repair.edits if each is not edit for splice in each.splices]
         wrong = Script(spliced(answer.text, others), answer.prober) if others else answer
-        own = [each for each in classics if _cure(each, repair) is edit]
+        own = [each for each in classics if cure_of(each, repair.edits) is edit]
         causes = [each.sentence for each in own] or [
             _gold_truncates(edit, wrong, right) or reminder(edit, answer.dialect)
         ]
-        measured, words = effect(edit, wrong, right), said(edit, gold)
+        shared = edit.old != edit.old_context and any(
+            each.old_context == edit.old_context and each.old != edit.old for each in repair.edits
+        )
+        measured, words = effect(edit, wrong, right), said(edit, gold, shared=shared)
         if measured and any(measured.replace("`", "") in each for each in causes):
             measured = ""
+        if wrong.result.error and not answer.result.error:
+            causes.append("The rest of the repair runs only with this edit.")
         sentences = [
             "It does the same in another place." if words in told else words,
             f"{'On its own, that' if others else 'That'} {measured}." * bool(measured),
@@ -59,15 +51,6 @@ def explained_edits(
         found.append(explained)
         told |= {words, *causes}
     return tuple(found)
-
-
-def _cure(classic: Classic, repair: Repair) -> Edit | None:
-    start, end = classic.span
-    for edit in repair.edits:
-        if any(first <= end and start <= last for first, last in (s.span for s in edit.splices)):
-            return edit
-    kinds = _CURES.get(classic.kind, (classic.kind,))
-    return next((edit for edit in repair.edits if edit.kind in kinds), None)
 
 
 def _gold_truncates(edit: Edit, wrong: Script, right: Script) -> str:

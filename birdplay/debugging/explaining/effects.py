@@ -11,6 +11,7 @@ from birdplay.debugging.changes import disagreements, effect_of
 from birdplay.debugging.explaining.phrases import code, count, listed, told_apart, value
 from birdplay.debugging.explaining.script import Script
 from birdplay.debugging.repair.edit import Edit
+from birdplay.errors import ServerError
 from birdplay.grading.columns import projected, projections
 from birdplay.grading.strict import canonical_pair
 
@@ -109,7 +110,10 @@ def _of_writes(wrong: Script, right: Script) -> str:
     if len(wrong.statements) == 1 and ours is not None and theirs is not None and ours != theirs:
         return f"changes {count(ours)}, not {theirs:,}"
     snapshot, limits = wrong.prober.snapshot, wrong.prober.limits
-    effects = [effect_of(snapshot, [each.text], limits) for each in (wrong, right)]
+    try:
+        effects = [effect_of(snapshot, [each.text], limits) for each in (wrong, right)]
+    except ServerError:  # The tables are too large to compare in time.
+        return ""
     said = []
     for change in disagreements(*effects):
         if change.rows:

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from birdplay.debugging.explanation import Conclusion, Explanation
 from birdplay.debugging.lucky.search import find_witness
 from birdplay.debugging.repair.edit import Repair, joined
 from birdplay.debugging.repair.search import find_repair
+from birdplay.errors import BirdplayError, CancelledError
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.strict import canonical_rows
 from birdplay.grading.verdict import Cause, Examined, Outcome, Verdict
@@ -34,7 +36,7 @@ _UNREPAIRED = {
     Outcome.NOT_DECIDABLE: Conclusion.NOT_GRADED,
 }
 _TOO_DIFFERENT = "The two are built too differently for a small repair."
-_UNREAD = "No repair was found, since the SQL is of a kind that cannot be taken apart."
+_UNREAD = "birdplay cannot take this SQL apart, and so cannot say more."
 _NONE_FOUND = "No small repair was found."
 _COMPARED_PLACES = 6
 
@@ -59,9 +61,19 @@ def explain(
     else:
         examined = referee.runtime.grader.examine(setup, texts, cancel)
     verdict = examined.verdict
-    found = _Explainer(referee, phase, setup, texts, cancel, examined).findings()
+    try:
+        found = _Explainer(referee, phase, setup, texts, cancel, examined).findings()
+    except BirdplayError:
+        raise
+    except Exception:  # Any text can be submitted, and one must not end a whole run's explaining.
+        logging.getLogger(__name__).debug("The SQL could not be analysed.", exc_info=True)
+        failing = _UNREPAIRED.get(verdict.outcome, Conclusion.NO_REPAIR)
+        conclusion = Conclusion.PASSES if verdict.passed else failing
+        found = {"conclusion": conclusion, "lead": f"{explained(verdict)} {_UNREAD}"}
     if verdict.outcome is Outcome.BROKEN_TASK and not any(each.kind.is_fatal for each in faults):
         found["lead"] += f" {verdict.detail or ''}".rstrip()
+    if cancel.is_set():  # What was cut short must not be taken for a finding.
+        raise CancelledError
     return Explanation(
         phase=phase,
         sql=joined(texts),
@@ -119,8 +131,7 @@ class _Explainer:
 
     def _repaired(self, answer: Script, repair: Repair) -> dict[str, Any]:
         verdict, right = self.examined.verdict, Script(repair.sql, answer.prober)
-        classics = classics_in(answer, right)
-        edits = explained_edits(self.referee, self.phase, answer, right, repair, classics)
+        edits = explained_edits(self.referee, self.phase, answer, right, repair)
         # Of a plainly wrong result, the edits say all.
         is_plain = verdict.outcome is Outcome.WRONG and not (verdict.official or verdict.failed_on)
         is_plain = is_plain and verdict.cause is not Cause.GRADER_REWRITE

@@ -20,12 +20,14 @@ _CLAUSES = {
     Kind.READS_CLOCK: "it reads the clock",
     Kind.ORDER_UNDETERMINED: "it leaves its order to chance",
     Kind.LIMIT_CUTS_TIE: "its `LIMIT` cuts a tie",
+    Kind.NULL_SORTS_FIRST: "a NULL sorts first, and wins",
+    Kind.SORTED_AS_TEXT: "it sorts numbers as text",
     Kind.TRUNCATED: "it has too many rows to compare",
     Kind.PLAN_DEPENDENT: "its result depends on the plan",
     Kind.TEST_ERROR: "its test is broken",
 }
 _OF_ANY_CLAUSE = (Kind.GOLD_EMPTY, Kind.EMPTY_TABLE, Kind.READS_CLOCK)
-_RANKING = (EditKind.ORDER, EditKind.LIMIT, EditKind.NULLS, EditKind.FILTER)
+_RANKING = (EditKind.ORDER, EditKind.LIMIT, EditKind.NULLS, EditKind.FILTER, EditKind.ARITHMETIC)
 """Any other fault lies in which rows come first, which only such edits can copy."""
 
 
@@ -42,7 +44,8 @@ def gold_faults(referee: Referee, phase: int, cancel: threading.Event) -> tuple[
             if kind is not Kind.UNKNOWN_KNOWLEDGE
         )
         # A time-out may be the machine's doing, so what is fatal is checked again.
-        if len(known) < _MOST_KEPT and not any(each.kind.is_fatal for each in faults):
+        is_sure = not cancel.is_set() and not any(each.kind.is_fatal for each in faults)
+        if is_sure and len(known) < _MOST_KEPT:
             known[key] = faults
     return faults
 

@@ -111,11 +111,22 @@ def _steps(script: Script) -> dict[str, _Step]:
 
     return {
         TABLES: _Step(tuple(name for key, name in tables.items() if key not in ctes)),
-        JOINS: step(joins, joined),
+        JOINS: _Step(tuple(_by_tables(script, each) for each in joins), joined),
         FILTERS: step(tests, kept),
         GROUPS: step(grouping, grouped),
         RESULT: step(last, None if result.error else result.row_count),
     }
+
+
+def _by_tables(script: Script, condition: exp.Expr) -> str:
+    """With each column after its table's own name, whatever alias that has."""
+    named = condition.copy()
+    for column, copy in zip(
+        *(list(e.find_all(exp.Column)) for e in (condition, named)), strict=True
+    ):
+        if isinstance(owner := script.owner(column), exp.Table) and owner.name:
+            copy.set("table", owner.this.copy())
+    return script.sql(named)
 
 
 def _main_block(tree: exp.Expr) -> exp.Expr | None:

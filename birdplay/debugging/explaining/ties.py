@@ -32,6 +32,12 @@ def ties_of(edit: Edit, sql: str, task: Task, phase: int, database: Database) ->
     named = [*task.phase(phase).knowledge_ids, *(task.deleted_knowledge if phase == 1 else ())]
     needed = {each for id_ in named for each in foundations(id_, database.knowledge)}
     entries = [each for each in database.knowledge if each.id in needed]
+    # Evidence is split at semicolons, which may leave the mere end of a formula.
+    entries = [
+        e
+        for e in entries
+        if e.type != "evidence" or e.definition.count(")") <= e.definition.count("(")
+    ]
     entry = _entry(edit, gold, entries) or next((e for e in entries if e.id in hidden), None)
     ties = [_of_entry(edit, entry, task)] if entry else []
     for each in ambiguities[:1]:

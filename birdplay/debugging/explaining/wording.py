@@ -23,6 +23,12 @@ _WITHIN_A_CONDITION = (EditKind.OPERATOR, EditKind.ARITHMETIC)
 _LONGEST_CONTEXT = 70
 # What the answer has, what takes its place, and the rule of SQL that a teacher would add.
 _RULES = (
+    (
+        r"\|\||\bconcat\w*\(",
+        r"^[^()]*,",
+        "It runs together what the gold keeps in separate columns.",
+    ),
+    (r"\w'\w", r"\w''\w", "An apostrophe inside a string must be doubled."),
     (r"(?:=|<>)\s*null\b", r"\bis\b", "A comparison with NULL is never true."),
     (r"^(?:inner\s+)?join\b", r"^left\b", "An inner join drops the rows that have no partner."),
     (r"^left\b", r"^(?:inner\s+)?join\b", "A left join keeps the rows that have no partner."),
@@ -34,9 +40,13 @@ _RULES = (
 )
 
 
-def said(edit: Edit, gold: str) -> str:
-    """One sentence."""
-    if edit.kind is EditKind.LIMIT:
+def said(edit: Edit, gold: str, *, shared: bool = False) -> str:
+    """One sentence. If another edit is in the same item, this one names only its `shared` part."""
+    if shared and edit.old and edit.new and len(edit.old_context) <= _LONGEST_CONTEXT:
+        has = _instead(edit.old, edit.new, edit.new, gold)
+        words = f"{code(edit.old_context)} has {code(edit.old)}{has}"
+        words = f"its {'condition' if edit.clause in _CONDITIONS else 'expression'} {words}"
+    elif edit.kind is EditKind.LIMIT:
         words = _of_limit(edit)
     elif (edit.old and edit.new) or _changes_an_item(edit):
         words = _replaced(edit, gold)
@@ -75,17 +85,17 @@ def _replaced(edit: Edit, gold: str) -> str:
     if (max(len(old), len(new)) > _LONGEST_CONTEXT or is_mixed) and edit.old and edit.new:
         is_part, old, new = old != _bare(edit.old), _bare(edit.old), _bare(edit.new)
         if is_part:
-            return f"{_place(edit)} has {code(old)}; {_instead(old, new, new, gold)}"
+            return f"{_place(edit)} has {code(old)}{_instead(old, new, new, gold)}"
     shown = new
     if edit.kind is EditKind.OPERATOR and (at := old.find(edit.old)) > 0 and new[:at] == old[:at]:
         shown = new[at:]
     elif edit.kind is EditKind.LITERAL and edit.clause in _CONDITIONS:
         shown = edit.new or new
-    return f"it {_verb(edit, old)} {code(old)}; {_instead(old, new, shown, gold)}"
+    return f"it {_verb(edit, old)} {code(old)}{_instead(old, new, shown, gold)}"
 
 
 def _instead(old: str, new: str, shown: str, gold: str) -> str:
-    has = "the gold has" if _holds(gold, new) else "to match the gold it needs"
+    has = "; the gold has" if _holds(gold, new) else " where it needs"
     if len(new) > _LONGEST_CONTEXT and len(old) > len(new) / 2 and new.count(old) == 1:
         return f"{has} {code(new.replace(old, '…'))}"
     return f"{has} {code(shown)}"
@@ -112,16 +122,16 @@ def _lacked(edit: Edit, gold: str) -> str:
         is_test and not _WHOLE_CLAUSE.match(bare)
     )
     if not _holds(gold, bare):
-        return f"to match the gold it needs {'the ' * bool(noun)}{noun}{new}"
+        return f"it lacks {f'a {noun}' if noun else 'something '}that it needs, {new}"
     if noun or _WHOLE_CLAUSE.match(bare):
         return f"it lacks the gold’s {noun}{new}"
     match edit.kind:
         case EditKind.COLUMNS if edit.clause == "SELECT":
             return f"it leaves out {new}, which the gold selects"
         case EditKind.GROUPING:
-            return f"it does not group by {new}, as the gold does"
+            return f"it does not group by {new}; the gold does"
         case EditKind.ORDER if not edit.old_context:
-            return f"it does not sort by {new}, as the gold does"
+            return f"it does not sort by {new}; the gold does"
     return f"{_place(edit)} lacks the gold’s {new}"
 
 

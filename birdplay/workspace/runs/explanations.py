@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from birdplay.debugging.case import Case
 from birdplay.debugging.explanation import Conclusion, ExplainedAttempt, Explanation
@@ -13,6 +14,7 @@ from birdplay.jobs import Job, Progress
 from birdplay.parallel import for_each
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.labels import Label
+from birdplay.runs.regrading.records import with_each_gold
 from birdplay.runs.run import Attempt, Run
 from birdplay.session.events import Seats
 from birdplay.session.referee import Referee
@@ -51,9 +53,10 @@ class Explanations:
                 if dataset and not _may_go_on(attempt):
                     self._services.explanations.put(run, dataset, made)
 
-            for_each(
-                [each for each in chosen if each.case not in found], explain, on_progress, cancel
-            )
+            # Somebody may be watching, and the failures are what they wait for.
+            left = [each for each in chosen if each.case not in found]
+            left.sort(key=lambda each: (not each.submitted, not each.failed))
+            for_each(left, explain, on_progress, cancel)
         names = {each.case: each.task for each in run.with_short_names().results}
         return [found[each.case].model_copy(update={"task": names[each.case]}) for each in chosen]
 
@@ -78,10 +81,8 @@ class Explanations:
         return self._jobs.get(run_id)
 
     def _of_attempt(self, run: Run, attempt: Attempt, cancel: threading.Event) -> ExplainedAttempt:
-        transcript, seats = (
-            self._runs.record(attempt).transcript,
-            Seats(agent=run.agent, user=run.user),
-        )
+        transcript = self._runs.record(attempt).transcript
+        seats = Seats(agent=run.agent, user=run.user)
         case = Case(attempt, transcript, run.dataset, run.mode, seats, run, Label(None, ""))
         phases = [n for n in (1, 2) if n == case.phase or case.passed(n)]
         made = [explain_case(self._services, case, n, None, cancel) for n in reversed(phases)]
@@ -118,28 +119,31 @@ def explain_case(
     setup = case.transcript.setup(referee.database, referee.task, phase)
     if sql is not None:
         setup = setup_for(referee, case, phase, texts, cancel)
+        tasks = with_each_gold(referee.task, case.transcript.golds, phase)
+        referee = replace(referee, task=next(t for t in tasks if t.phase(phase) == setup.phase))
     found = explain(referee, phase, setup, texts, cancel, turn.verdict if turn else None)
+    warnings = [found.warning]
     now = referee.dataset.index.find(referee.task.key)
-    changed = now and now.phase(phase).gold != setup.phase.gold
-    changed = changed and not case.transcript.judging_gold(phase)
-    flipped = (
-        turn and turn.passed != found.passed and found.conclusion is not Conclusion.BROKEN_TASK
-    )
-    warnings = (
-        found.warning,
-        _OTHER_GOLD if changed else "",
-        f"It was recorded as {'failed' if found.passed else 'passed'}, but not graded so here."
-        if flipped
-        else "",
-    )
-    return found.model_copy(update={"warning": " ".join(filter(None, warnings))})
+    if (
+        now
+        and now.phase(phase).gold != setup.phase.gold
+        and not case.transcript.judging_gold(phase)
+    ):
+        warnings.append(_OTHER_GOLD)
+    if turn and turn.passed != found.passed and found.conclusion is not Conclusion.BROKEN_TASK:
+        was, is_ = ("failed", "passes") if found.passed else ("passed", "fails")
+        warnings.append(f"It was recorded as {was}, but {is_} here.")
+    return found.model_copy(update={"warning": " ".join(warnings).strip()})
 
 
 def _referee(services: Services, case: Case, phase: int) -> Referee:
-    known = {name.casefold() for name in services.library.names()}
-    if case.dataset and case.dataset.casefold() not in known:
-        raise InputError(f"Its dataset, {case.dataset}, has been removed, so no SQL can be run.")
-    referee = referee_of(services, case)
+    try:
+        referee = referee_of(services, case)
+    except InputError:
+        if case.dataset and case.dataset not in services.library.names():
+            gone = f"Its dataset, {case.dataset}, has been removed, so no SQL can be run."
+            raise InputError(gone) from None
+        raise
     if obstacles := obstacles_of(referee.dataset, referee.task, phase):
         raise InputError(obstacles[0].explanation)
     return referee

@@ -30,7 +30,7 @@ def absent_literals(answer: Script, right: Script) -> Iterator[Classic]:
     shared = {_key(*each) for each in _tests(right)}
     for test in tests:
         if _key(*test) not in shared and (sentence := _if_absent(answer, *test)):
-            span = answer.span(test[2])
+            span = answer.span(test[0])
             yield Classic(
                 name="absent_literal", kind=EditKind.LITERAL, sentence=sentence, span=span
             )

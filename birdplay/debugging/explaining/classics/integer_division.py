@@ -59,13 +59,11 @@ def _example(script: Script, division: exp.Div, block: exp.Expr) -> _Example | N
         rest += f" {script.sql(group)}"
     result = script.ask(
         f"SELECT divided_n, divided_d, divided_q FROM (SELECT {', '.join(items)} {rest}) "
-        "AS divided WHERE divided_q * divided_d <> divided_n LIMIT 1",
+        "AS divided WHERE divided_q * divided_d <> divided_n LIMIT 20",
         division,
     )
-    cells = [cell or "" for row in result.rows for cell in row]
-    if not cells or not all(map(_WHOLE.fullmatch, cells)):
-        return None
-    dividend, divisor, quotient = map(int, cells)
+    rows = [[cell or "" for cell in row] for row in result.rows]
+    whole = [[*map(int, row)] for row in rows if all(map(_WHOLE.fullmatch, row))]
     # A float that is too large for a fraction is whole as well.
-    is_cut = divisor and abs(quotient) == abs(dividend) // abs(divisor) < 10**12
-    return (dividend, divisor, quotient) if is_cut and dividend % divisor else None
+    cut = [(n, d, q) for n, d, q in whole if d and n % d and abs(q) == abs(n) // abs(d) < 10**12]
+    return min(cut, key=lambda example: example[2] == 0, default=None)

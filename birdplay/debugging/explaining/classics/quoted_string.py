@@ -15,7 +15,7 @@ _LEAST_LIKENESS = 60
 
 
 def quoted_strings(answer: Script, right: Script) -> Iterator[Classic]:
-    for column in answer.find(exp.Column) if '"' in answer.text else ():
+    for column in answer.find(exp.Column):
         if not is_double_quoted(answer, column) or _is_meant_as_text(answer, column):
             continue
         start, end = span = answer.span(column)
