@@ -73,7 +73,8 @@ def _read(path: Path, dataset: Dataset) -> _Found:
     if {"db_id", "question"} <= names:
         found, unmatched = gold_in(path, dataset)
         texts = {key: tuple(map(str, gold[("sol_sql",)])) for key, gold in found.items()}
-        warnings, phase = [*encoding_warnings(path), *unmatched_warnings(path, unmatched)], 1
+        other = f"Left out of {path.name}, since no task has their id and question: {some(unmatched)}."
+        warnings, phase = [*encoding_warnings(path), *[other] * bool(unmatched)], 1
     else:
         # Any other file of SQL by task, such as a spreadsheet, has the form of predictions.
         file = read_predictions(path)

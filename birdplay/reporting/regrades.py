@@ -9,7 +9,10 @@ FLIP_HEADER = ("Task", "Before", "Now", "Judged by")
 
 def sentence(run: Run) -> str:
     assert run.regrade
-    before = run.mean(lambda each: each.before.reward if each.before else 0)
+    # A task that can no longer be graded has flipped, and must count.
+    scope = run.gradable if all(each.gradable for each in run.flipped) else run
+    before = scope.mean(lambda each: each.before.reward if each.before else 0)
+    where = f" on the {len(scope.tasks):,} gradable" * (scope is not run)
     changes = [each.reward - each.before.reward for each in run.flipped if each.before]
     gained, lost = sum(each > 0 for each in changes), sum(each < 0 for each in changes)
     begun = f"A regrade of run {run.regrade.parent}, on {run.dataset}."
@@ -17,7 +20,7 @@ def sentence(run: Run) -> str:
         return f"{begun} No task flipped."
     return (
         f"{begun} {gained:,} task{'s earn' if gained != 1 else ' earns'} more and {lost:,} less, "
-        f"which takes the reward on its {len(run.tasks):,} from {before:.1%} to {run.reward:.1%}."
+        f"which takes the reward{where} from {before:.1%} to {scope.reward:.1%}."
     )
 
 

@@ -47,7 +47,9 @@ def accept(
     """They take the place of the dataset's gold, or with `keep_gold` stand beside it."""
     by_task: dict[str, list[AcceptedGold]] = defaultdict(list)
     for each in proposed:
-        by_task[each.task].append(each)
+        # The run warns already of the tasks that have no database.
+        if dataset.find_database(dataset.task(each.task).selected_database):
+            by_task[each.task].append(each)
 
     def of_task(key: str, stop: threading.Event) -> _Choice:
         choice = _Choice(dataset, dataset.task(key), grader, stop)

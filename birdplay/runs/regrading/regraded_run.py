@@ -136,9 +136,10 @@ class Regrading:
     def _stands(self, record: Record, judge: Judge) -> bool:
         """A verdict is kept if nothing that it rests on has changed, so no flip is noise."""
         (attempt, transcript), name = record, judge.task.selected_database
+        ungradable = bool(obstacles_of(self.dataset, judge.first_task, self.parent.phase))
         if attempt.only_read:
-            return bool(obstacles_of(self.dataset, judge.first_task, self.parent.phase))
-        if judge.golds or transcript.golds or attempt.failure in _UNSETTLED:
+            return ungradable
+        if judge.golds or transcript.golds or (attempt.failure in _UNSETTLED and not ungradable):
             return False
         if not (self.earlier and transcript.task):
             return False
@@ -171,7 +172,8 @@ class Regrading:
             f"{name} words the request otherwise than it was answered": [
                 task.instance_id
                 for each, task in pairs
-                if task and (was := each.transcript.task) and _requests(was) != _requests(task)
+                if task and each.attempt.gradable and (was := each.transcript.task)
+                if _requests(was) != _requests(task)
             ],
             "Phase 1 passes now, but the follow-up was never reached, and earns nothing": [
                 each.task for each, _ in found if each.failure is RunFailure.FOLLOW_UP_NOT_REACHED
