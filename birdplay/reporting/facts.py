@@ -83,10 +83,15 @@ def scope_sentence(run: Run) -> str | None:
     return said if count < whole else None
 
 
+def luck(run: Run) -> tuple[int, int]:
+    """How many passes were lucky, and how many have been explained."""
+    gists = [each.gist for each in run.results if each.gist]
+    return sum(each.lucky for each in gists), sum(each.passes for each in gists)
+
+
 def luck_sentence(run: Run) -> str:
     """Blank until a pass has been explained."""
-    gists = [each.gist for each in run.results if each.gist]
-    lucky, passes = sum(each.lucky for each in gists), sum(each.passes for each in gists)
+    lucky, passes = luck(run)
     which = "" if all(each.gist for each in run.results if each.phases_passed) else " explained"
     said = f"{lucky:,} of {passes:,}{which} {'pass' if passes == 1 else 'passes'}"
     return f"{said} {'was' if lucky == 1 else 'were'} lucky" if passes else ""

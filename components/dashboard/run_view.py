@@ -18,7 +18,7 @@ from birdplay.workspace.runs.service import Runs
 from components.dashboard.leaderboard import top_k_table
 from components.dashboard.regrading import flips
 from components.shell.page import DEBUG
-from components.text import empty_state, figures, heading, html, note, quiet, show, table
+from components.text import empty_state, figures, heading, note, quiet, show, table
 from components.widgets.charts import chart
 from components.widgets.clicks import link
 from components.widgets.explaining import Explaining, lucky_passes
@@ -30,7 +30,9 @@ _UNEXPLAINED = "Its failures appear here as they are explained."
 
 
 def run_view(runs: Runs, run: Run, measuring: Watched, explaining: Explaining) -> None:
-    show(figures(facts.headline(run)))
+    lucky, passes = facts.luck(run)
+    luck = {"Lucky passes": lucky_passes(run, f"{lucky:,} of {passes:,}")} if passes else {}
+    show(figures(facts.headline(run) | luck))
     flips(run, runs.all())
     if run.searched:
         show(top_k_table([run], runs.all()))
@@ -47,7 +49,7 @@ def run_view(runs: Runs, run: Run, measuring: Watched, explaining: Explaining) -
         show(quiet(scope))
     left, right = st.columns(2, gap="medium")
     with left:
-        show(heading(facts.EDITS_TITLE) + html('<div id="lucky">{}</div>', lucky_passes(run)))
+        show(heading(facts.EDITS_TITLE))
         explaining.draw([whole])
         if figure := plots.edits(run):
             chart(figure, "edits")

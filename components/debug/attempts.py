@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.reporting.facts import headline
+from birdplay.reporting.facts import headline, luck_sentence
 from birdplay.reporting.slices import Facet
 from birdplay.runs.labels import Fault
 from birdplay.runs.run import Run
@@ -124,7 +124,7 @@ def _score(run: Run) -> None:
     )
     warnings = f", and {counted(len(run.warnings), 'warning')}" * bool(run.warnings)
     more = link(f"Its scores{warnings}", DASHBOARD, urlencode({"view": "One run", "run": run.id}))
-    parts = Markup(" · ").join(filter(None, (scores, lucky_passes(run), more)))
+    parts = Markup(" · ").join(filter(None, (scores, lucky_passes(run, luck_sentence(run)), more)))
     show(html('<div class="bp-quiet" id="score">{}</div>', parts))
 
 

@@ -37,10 +37,10 @@ _REWRITTEN = "The gold was rewritten in the same way. These are the results of b
 
 def debug_case(workspace: AnyWorkspace, case: Case) -> None:
     debugger, slow = workspace.debugger, Slow.of("debug")
-    tab = TabState.of(case, phase := chosen_phase(case))
+    tab = TabState.of(case, phase := chosen_phase(workspace, case))
     editor, submitted = tab.editor, tab.submitted
     editor.receive(tab.act)
-    top_bar(workspace, case)
+    top_bar(workspace, case, phase)
     obstacle, edited, trial = debugger.obstacle(case, phase), tab.edited, (tab.key, tab.tries)
     found: Found = BirdplayError(obstacle) if obstacle else None
     faults: Faults = BirdplayError(obstacle) if obstacle else None

@@ -10,7 +10,7 @@ from birdplay.debugging.case import Case
 from birdplay.players.registry import player_of
 from birdplay.reporting.slices import Facet
 from birdplay.session.events import Seat
-from birdplay.workspace.access.guest import AnyWorkspace
+from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 from birdplay.workspace.runs.debugger import OWN_SESSIONS
 from components.debug.actions import fork_form
 from components.debug.attempts import filters, query_of_url, visible_cases
@@ -20,12 +20,20 @@ from components.text import html, joined, show, tag
 from components.widgets.clicks import link
 
 
-def chosen_phase(case: Case) -> int:
-    phase: int = st.session_state.get(f"phase:{case.id}", case.phase)
-    return phase
+def chosen_phase(workspace: AnyWorkspace, case: Case) -> int:
+    """At first, the one that failed. If none did, or lucky passes are listed, the lucky one."""
+    if (key := f"phase:{case.id}") not in st.session_state:
+        st.session_state[key] = case.phase
+        sought = not case.attempt.failed or query_of_url().facet is Facet.LUCK
+        is_lucky = case.attempt.gist and case.attempt.gist.lucky
+        if sought and is_lucky and case.run and not isinstance(workspace, GuestWorkspace):
+            found = workspace.runs.explanations(case.run).get(case.id)
+            lucky = (each.phase for each in (found.phases if found else ()) if each.lucky)
+            st.session_state[key] = next(lucky, case.phase)
+    return int(st.session_state[key])
 
 
-def top_bar(workspace: AnyWorkspace, case: Case) -> None:
+def top_bar(workspace: AnyWorkspace, case: Case, phase: int) -> None:
     attempt = case.attempt
     players = (player_of(case.seats.of(seat), seat).title for seat in Seat if case.seats.of(seat))
     source = case.run.title if case.run else " · ".join([case.mode.label, *players])
@@ -49,7 +57,6 @@ def top_bar(workspace: AnyWorkspace, case: Case) -> None:
             st.segmented_control(
                 "Phase",
                 (1, 2),
-                default=case.phase,
                 required=True,
                 format_func="Phase {}".format,
                 key=f"phase:{case.id}",
@@ -57,7 +64,7 @@ def top_bar(workspace: AnyWorkspace, case: Case) -> None:
             )
         if not workspace.debugger.obstacle(case, 1):
             with st.popover("Fork", icon=":material/call_split:"):
-                fork_form(workspace, case, chosen_phase(case))
+                fork_form(workspace, case, phase)
         st.html(str(_neighbours(workspace, case)), width="content")
 
 

@@ -28,7 +28,9 @@ def headline(
 ) -> Markup:
     """What is None is still being worked out."""
     passed, sentence, edited = case.passed(phase), case.sentence(phase), tab.edited is not None
-    more = [*(each.sentence for each in misreadings), *case.attempt.flags]
+    readings = {each.ambiguity.term: each.sentence for each in misreadings}
+    tied = {t.name for e in tab.explanation.edits for t in e.ties} if tab.explanation else set()
+    more = [*(said for term, said in readings.items() if term not in tied), *case.attempt.flags]
     if isinstance(found, Diagnosis):
         if edited or (case.was_judged(phase) and found.verdict.passed == passed):
             passed, sentence = found.verdict.passed, found.sentence
@@ -42,8 +44,7 @@ def headline(
     if explanation := tab.explanation:
         first, warned = warning(explanation), {each.detail for each in explanation.gold_faults}
         details = [each for each in details if each not in warned]
-        terms = [each.ambiguity.term for each in misreadings]
-        said = findings(explanation, tab.controls(), terms)
+        said = findings(explanation, tab.controls(), readings)
         if tab.edited == tab.explained and explanation.passed == passed:
             # Its lead says why a pass is lucky or not strict. Of a failure, the verdict says more.
             sentence = explanation.lead if explanation.official and explanation.lead else sentence

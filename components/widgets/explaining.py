@@ -8,7 +8,6 @@ from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.jobs import Job
-from birdplay.reporting import facts
 from birdplay.reporting.slices import LUCKY, Facet, parts, tasks_of
 from birdplay.runs.run import Run
 from birdplay.workspace.workspace import Workspace
@@ -72,10 +71,8 @@ class Explaining:
         return sum(job.progress.done for job in self._jobs)
 
 
-def lucky_passes(run: Run) -> Markup:
-    """It leads to them. Blank until a pass has been explained."""
-    if not (said := facts.luck_sentence(run)):
-        return Markup()
+def lucky_passes(run: Run, said: str) -> Markup:
+    """What is `said` leads to them, if there are any."""
     if not parts(run, Facet.LUCK):
         return html("{}", said)
     return link(said, DEBUG, tasks_of(run, Facet.LUCK, LUCKY))

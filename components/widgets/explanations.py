@@ -1,7 +1,7 @@
 """Draw an explanation: its sentences, where two queries part, and the witness of a lucky pass."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from markupsafe import Markup
 
@@ -32,21 +32,24 @@ def warning(found: Explanation) -> Markup:
 
 
 def findings(
-    found: Explanation, controls: Sequence[Markup] = (), known: Collection[str] = ()
+    found: Explanation, controls: Sequence[Markup] = (), readings: Mapping[str, str] = {}
 ) -> Markup:
     """All but its warning and lead. Each edit is followed by its control.
 
-    Ties to the `known` terms are left out.
+    The `readings` say how the answer took a term, in place of a tie to that ambiguity.
     """
     return html(
         '<div id="explanation" tabindex="-1">{}</div>',
-        joined(_findings(found, controls, set(known))),
+        joined(_findings(found, controls, readings)),
     )
 
 
-def _findings(found: Explanation, controls: Sequence[Markup], known: set[str]) -> Iterator[Markup]:
+def _findings(
+    found: Explanation, controls: Sequence[Markup], readings: Mapping[str, str]
+) -> Iterator[Markup]:
+    known: set[str] = set()
     for number, edit in enumerate(found.edits):
-        ties = " ".join(tie.sentence for tie in edit.ties if tie.name not in known)
+        ties = " ".join(readings.get(t.name, t.sentence) for t in edit.ties if t.name not in known)
         known |= {tie.name for tie in edit.ties}
         yield _line(edit.kind, edit.sentence, ties, controls[number] if controls else "")
     yield from (_line(each.kind, each.sentence) for each in found.classics)

@@ -34,7 +34,7 @@ def test_from_a_run_to_a_lucky_pass_and_a_repair_that_is_applied_and_forked(
     page = visit(player, f"Dashboard?view=Compare&run={run.id}&against={other.id}")
     expect(page.locator(".bp-alike a")).to_have_text(["t1"])
     page.get_by_role("tab", name="One run").click()
-    page.get_by_role("link", name="1 of 1 pass was lucky").click()
+    page.get_by_role("link", name="1 of 1").click()
     page.get_by_role("link", name="t2").click()
     expect(page.locator("#witness .bp-sides tbody tr")).to_have_count(3)
     page.go_back()
