@@ -21,6 +21,7 @@ lint: | $(UV)
 
 bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.submit_to_verdict $(ARGS)
+	$(UV) run --frozen python -m benchmarks.verdict_cost $(ARGS)
 	$(UV) run --frozen python -m benchmarks.import_speed $(ARGS)
 	$(UV) run --frozen python -m benchmarks.spreadsheets
 	$(UV) run --frozen python -m benchmarks.quick_start

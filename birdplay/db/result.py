@@ -1,8 +1,10 @@
 """What running SQL gives, and the limits under which it runs."""
 
 import threading
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from birdplay.settings import MAX_QUERY_ROWS, MAX_RESULT_BYTES
 
@@ -49,6 +51,16 @@ class Result:
     """Whether the SQL needed a private clone, and so may have written."""
     sql: tuple[str, ...] = ()
     """What was run. It is noted only on results that people hold, for the metrics to read."""
+
+    @cached_property
+    def memo(self) -> dict[Hashable, Any]:
+        """What has been worked out from its cells. A changed copy begins without it."""
+        return {}
+
+    def first(self, count: int | None) -> "Result":
+        """With only so many of its rows, or for None with all."""
+        whole = count is None or len(self.rows) <= count
+        return self if whole else replace(self, rows=self.rows[:count])
 
     @property
     def names(self) -> list[str]:

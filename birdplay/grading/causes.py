@@ -3,14 +3,17 @@
 import contextlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from birdplay.db.result import Result
 from birdplay.db.values import DATE_TYPE, MIXED_TYPE, Row
 from birdplay.grading import strict
 from birdplay.grading.columns import projected, projections
+from birdplay.grading.conversions import rows_of
 from birdplay.grading.verdict import Cause
 from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks.task import Phase
@@ -26,7 +29,7 @@ def cause_of(
         return None
     if not answer.rows:
         return Cause.EMPTY_RESULT
-    answer, gold = (replace(each, rows=each.rows[:MAX_GRADED_ROWS]) for each in (answer, gold))
+    answer, gold = answer.first(MAX_GRADED_ROWS), gold.first(MAX_GRADED_ROWS)
     return next(_Difference(answer, gold, phase, rounds, sort_keys).explanations(), Cause.VALUES)
 
 
@@ -45,7 +48,7 @@ class _Difference:
             if any(self._same(given, projected(wanted, p)) for p in projections(wanted, given)):
                 yield Cause.MISSING_COLUMNS
             return
-        if widths[0] == widths[1] and self._same_cells(given, wanted):
+        if widths[0] == widths[1] and strict.same_items(given, wanted):
             yield from self._of_equal_cells(given, wanted)
             return
         if widths[0] == widths[1] and set(given) == set(wanted):
@@ -54,7 +57,7 @@ class _Difference:
             yield Cause.COLUMN_ORDER if widths[0] == widths[1] else Cause.EXTRA_COLUMNS
         if widths[0] == widths[1]:
             yield from self._of_rows(given, wanted)
-            yield from self._of_cells(given, wanted) if len(given) == len(wanted) else ()
+            yield from self._of_cells() if len(given) == len(wanted) else ()
 
     def _of_equal_cells(self, given: list[Row], wanted: list[Row]) -> Iterator[Cause]:
         if self.phase.conditions.order and given != wanted:
@@ -64,8 +67,8 @@ class _Difference:
             yield Cause.EXTRA_ROWS if surplus > 0 else Cause.MISSING_ROWS
         # The strict verdict passes, so the difference is one that only the official one sees.
         finer = strict.DEFAULT_PLACES if self.rounds else None
-        alike = self._same_cells(*self._rows(finer))
-        typed = self.answer.type_oids != self.gold.type_oids or self._same_cells(*self._rows(None))
+        alike = strict.same_items(*self._rows(finer))
+        typed = self.answer.type_oids != self.gold.type_oids or strict.same_items(*self._rows(None))
         yield Cause.TYPES if alike and typed else Cause.PRECISION
 
     def _of_duplicates(self, given: list[Row], wanted: list[Row]) -> Iterator[Cause]:
@@ -81,37 +84,44 @@ class _Difference:
         if self._in_order(kept, wanted, _positions_without(wanted, missing)):
             yield Cause.EXTRA_ROWS if extra else Cause.MISSING_ROWS
 
-    def _of_cells(self, given: list[Row], wanted: list[Row]) -> Iterator[Cause]:
-        types = list(zip(self.answer.type_oids, self.gold.type_oids, strict=True))
+    def _of_cells(self) -> Iterator[Cause]:
+        """Each way stops at the first column that it cannot make alike, so suspects come first."""
         places = compared_places(self.phase, self.rounds)
-        retyped = [
-            _untyped(places) if ours != theirs or ours == MIXED_TYPE else _as_it_is
-            for ours, theirs in types
-        ]
-        if self._same(_relaxed(given, retyped), _relaxed(wanted, retyped)):
-            yield Cause.TYPES
-        exact = self._rows(None)
-        columns = zip(types, *(zip(*rows, strict=True) for rows in exact), strict=True)
-        coarse = [
-            _day
-            if DATE_TYPE in oids
-            else _rounding(ours, theirs, strict.places(self.phase.conditions))
-            for oids, ours, theirs in columns
-        ]
-        if self._same(_relaxed(exact[0], coarse), _relaxed(exact[1], coarse)):
-            yield Cause.PRECISION
-        plain = [_plain_text] * len(types)
-        if self._same(_relaxed(given, plain), _relaxed(wanted, plain)):
-            yield Cause.TEXT_FORM
+        types = list(zip(self.answer.type_oids, self.gold.type_oids, strict=True))
+        columns = partial(strict.canonical_columns, self.answer, self.gold)
+        order = strict.cheapest_first(self.answer)
+        order.sort(key=lambda position: strict.same_items(*columns(position, places)))
+
+        def retyped(position: int) -> strict.Columns:
+            ours, theirs = types[position]
+            found = columns(position, places)
+            is_loose = ours != theirs or ours == MIXED_TYPE
+            return _relaxed(found, _untyped(places)) if is_loose else found
+
+        def coarse(position: int) -> strict.Columns:
+            found = columns(position, places)
+            if not strict.same_items(*map(_containers, found)):
+                return found  # Nothing in these is rounded further, so they will stay unlike.
+            exact, most = columns(position, None), strict.places(self.phase.conditions)
+            return _relaxed(
+                exact, _day if DATE_TYPE in types[position] else _rounding(*exact, most)
+            )
+
+        def plain(position: int) -> strict.Columns:
+            return _relaxed(columns(position, places), _plain_text)
+
+        ways = {Cause.TYPES: retyped, Cause.PRECISION: coarse, Cause.TEXT_FORM: plain}
+        for cause, way in ways.items():
+            alike = list(takewhile(lambda pair: strict.same_items(*pair), map(way, order)))
+            sides = (rows_of(side, 0) for side in zip(*alike, strict=True))
+            if len(alike) == len(order) and self._same(*sides):
+                yield cause
 
     def _rows(self, places: int | None) -> tuple[list[Row], list[Row]]:
         return strict.canonical_pair(self.answer, self.gold, places)
 
-    def _same_cells(self, given: list[Row], wanted: list[Row]) -> bool:
-        return len(given) == len(wanted) and Counter(given) == Counter(wanted)
-
     def _same(self, given: list[Row], wanted: list[Row]) -> bool:
-        return self._same_cells(given, wanted) and self._in_order(given, wanted)
+        return strict.same_items(given, wanted) and self._in_order(given, wanted)
 
     def _in_order(
         self, given: list[Row], wanted: list[Row], among: Sequence[int] | None = None
@@ -140,8 +150,13 @@ def _positions_without(rows: Sequence[Row], unwanted: Counter[Row]) -> list[int]
     return kept[::-1]
 
 
-def _relaxed(rows: Sequence[Row], rules: Sequence[_Relax]) -> list[Row]:
-    return [tuple(rule(cell) for rule, cell in zip(rules, row, strict=True)) for row in rows]
+def _relaxed(columns: strict.Columns, rule: _Relax) -> strict.Columns:
+    return list(map(rule, columns[0])), list(map(rule, columns[1]))
+
+
+def _containers(cells: Sequence[Any]) -> list[Hashable]:
+    """The arrays and the JSON objects."""
+    return [cell for cell in cells if isinstance(cell, tuple | frozenset)]
 
 
 def _as_it_is(cell: Hashable) -> Hashable:
@@ -154,7 +169,7 @@ def _untyped(places: int | None) -> _Relax:
             return cell
         with contextlib.suppress(ArithmeticError):
             if (text := str(cell)) == text.strip() and (number := Decimal(text)).is_finite():
-                return number if places is None else _rounded(number, places)
+                return number if places is None else _rounded(number, _unit(places))
         return {"true": 1, "false": 0}.get(text, text.removesuffix(" 00:00:00"))
 
     return value
@@ -164,17 +179,25 @@ def _rounding(ours: Sequence[Any], theirs: Sequence[Any], most: int) -> _Relax:
     """Rounds to as many decimal places as the less precise of the two columns has."""
 
     def used(cells: Sequence[Any]) -> int:
-        numbers = (cell.normalize() for cell in cells if isinstance(cell, Decimal))
-        return max([0, *(-int(number.as_tuple().exponent) for number in numbers)])
+        found = 0
+        for number in (cell.normalize() for cell in cells if isinstance(cell, Decimal)):
+            if (found := max(found, -int(number.as_tuple().exponent))) >= most:
+                break
+        return found
 
-    places = min(used(ours), used(theirs), most)
-    return lambda cell: _rounded(cell, places) if isinstance(cell, Decimal) else cell
+    unit = _unit(min(used(ours), used(theirs), most))
+    return lambda cell: _rounded(cell, unit) if isinstance(cell, Decimal) else cell
 
 
-def _rounded(number: Decimal, places: int) -> Decimal:
-    with contextlib.suppress(ArithmeticError):
-        return number.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
-    return number
+def _unit(places: int) -> Decimal:
+    return Decimal(1).scaleb(-places)
+
+
+def _rounded(number: Decimal, unit: Decimal) -> Decimal:
+    try:
+        return number.quantize(unit, ROUND_HALF_UP)
+    except ArithmeticError:
+        return number
 
 
 def _day(cell: Any) -> Hashable:

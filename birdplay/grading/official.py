@@ -4,9 +4,12 @@ import json
 from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import partial
 from typing import Any
 
-from birdplay.db.values import CAST_ERRORS, Row, python_rows
+from birdplay.db.result import Result
+from birdplay.db.values import CAST_ERRORS, Row, caster
+from birdplay.grading.conversions import Convert, converted, rows_of
 
 COMPARED_ROWS = 10_000
 _HUNDREDTH = Decimal("0.01")
@@ -19,10 +22,15 @@ def normalise(rows: Iterable[Sequence[Any]]) -> list[Row]:
     return [tuple(_cell(value) for value in row) for row in rows]
 
 
-def comparable(type_oids: Iterable[int], rows: Sequence[Sequence[str | None]]) -> list[Row]:
+def comparable(result: Result, gold: Result | None = None) -> list[Row]:
     """The rows that count, normalised. Empty if that fails, since neither can ever match."""
+    result = result.first(COMPARED_ROWS)
     try:
-        return normalise(python_rows(type_oids, rows[:COMPARED_ROWS]))
+        columns = [
+            converted(result, position, "official", partial(_of_text, caster(oid)), gold)
+            for position, oid in enumerate(result.type_oids)
+        ]
+        return rows_of(columns, len(result.rows))
     except (*CAST_ERRORS, TypeError):
         return []
 
@@ -31,6 +39,10 @@ def matches(answer: list[Row], gold: list[Row], *, ordered: bool) -> bool:
     if not answer or not gold:
         return False
     return answer == gold if ordered else set(answer) == set(gold)
+
+
+def _of_text(cast: Convert, text: str) -> Any:
+    return _cell(cast(text))
 
 
 def _cell(value: Any) -> Any:
@@ -44,10 +56,10 @@ def _cell(value: Any) -> Any:
 def _rounded(value: Any) -> Any:
     if isinstance(value, float):
         return round(value, 2)
-    if isinstance(value, Decimal):
-        return value.quantize(_HUNDREDTH, context=_CONTEXT)
     if isinstance(value, dict):
         return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, Decimal):
+        return value.quantize(_HUNDREDTH, context=_CONTEXT)
     if isinstance(value, list):
         return [_rounded(item) for item in value]
     return value

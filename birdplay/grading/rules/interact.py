@@ -19,6 +19,7 @@ from birdplay.tasks.task import Phase
 
 _MOST_CACHED_GOLDS = 16
 _MOST_CACHED_CHARACTERS = 2_000_000
+_MOST_CONVERTED_CHARACTERS = 250_000
 _golds: WeakKeyDictionary[Snapshot, dict[tuple[str, ...], "_Run"]] = WeakKeyDictionary()
 _lock = threading.Lock()
 
@@ -37,8 +38,8 @@ class Interact(Rule):
         return clean(sql)
 
     def matches(self, answer: Result, gold: Result, phase: Phase, *_: object) -> bool:
-        sides = (official.comparable(each.type_oids, each.rows) for each in (answer, gold))
-        return official.matches(*sides, ordered=self.order_matters(phase))
+        wanted, given = official.comparable(gold), official.comparable(answer, gold)
+        return official.matches(given, wanted, ordered=self.order_matters(phase))
 
     def judge(self, submission: Submission) -> Examined:
         snapshot, phase, limits = submission.snapshot, submission.phase, submission.limits
@@ -47,14 +48,17 @@ class Interact(Rule):
         if written.error:
             return Examined.did_not_run(written)
         gold = _golds.get(snapshot, {}).get(phase.gold) or _Run(phase.gold)
-        given, wanted = answer.comparable(snapshot, limits), gold.comparable(snapshot, limits)
+        rewritten = answer.as_rewritten(snapshot, limits)
+        wanted = gold.comparable(snapshot, limits)
+        given = official.comparable(rewritten, gold.as_rewritten(snapshot, limits))
         passed = official.matches(given, wanted, ordered=self.order_matters(phase))
         gold_written = gold.as_written(snapshot, limits)
         _remember(snapshot, gold)
-        rewritten = answer.as_rewritten(snapshot, limits)
         examined = submission.examined(written, gold_written, passed=passed, rounds=self.rounds)
-        if not passed and self.matches(written, gold_written, phase):
+        changed = rewritten is not written or gold.is_rewritten
+        if not passed and changed and self.matches(written, gold_written, phase):
             examined = examined.but(cause=Cause.GRADER_REWRITE)
+        gold.shrink()
         return replace(examined, timed_out=rewritten.timed_out).but(
             detail=None if given else _why_nothing_counts(rewritten), compared_sql=answer.cleaned
         )
@@ -72,14 +76,28 @@ class _Run:
     @cached_property
     def _rewritten(self) -> tuple[str, ...]:
         """If only comments and spacing went, the text as written already is that SQL."""
-        same = list(map(_tokens, self.cleaned)) == list(map(_tokens, self.texts))
+        same = self.cleaned == self.texts or _tokens(self.cleaned) == _tokens(self.texts)
         return self.texts if same else self.cleaned
 
     @property
+    def is_rewritten(self) -> bool:
+        return self._rewritten != self.texts
+
+    @cached_property
+    def _characters(self) -> int:
+        """Once it has run in both ways."""
+        rows = (row for each in self._results.values() for row in each.rows)
+        return sum(len(cell or "") + 1 for row in rows for cell in row)
+
+    @property
     def worth_keeping(self) -> bool:
-        results = list(self._results.values())
-        size = sum(len(cell or "") + 1 for each in results for row in each.rows for cell in row)
-        return size <= _MOST_CACHED_CHARACTERS and not any(each.timed_out for each in results)
+        timed_out = any(each.timed_out for each in self._results.values())
+        return self._characters <= _MOST_CACHED_CHARACTERS and not timed_out
+
+    def shrink(self) -> None:
+        """Converted cells take many times the memory of their text, so only a few are kept."""
+        for each in self._results.values() if self._characters > _MOST_CONVERTED_CHARACTERS else ():
+            each.memo.clear()
 
     def as_written(self, snapshot: Snapshot, limits: Limits) -> Result:
         return self._result(self.texts, snapshot, limits)
@@ -89,8 +107,7 @@ class _Run:
 
     def comparable(self, snapshot: Snapshot, limits: Limits) -> list[Row]:
         if self._comparable is None:
-            result = self.as_rewritten(snapshot, limits)
-            self._comparable = official.comparable(result.type_oids, result.rows)
+            self._comparable = official.comparable(self.as_rewritten(snapshot, limits))
         return self._comparable
 
     def _result(self, texts: tuple[str, ...], snapshot: Snapshot, limits: Limits) -> Result:
@@ -114,8 +131,8 @@ def _remember(snapshot: Snapshot, gold: _Run) -> None:
                 del runs[next(iter(runs))]
 
 
-def _tokens(text: str) -> list[tuple[str, ...]]:
-    return [statement.tokens for statement in lexer.split(text)]
+def _tokens(texts: Sequence[str]) -> list[list[tuple[str, ...]]]:
+    return [[statement.tokens for statement in lexer.split(text)] for text in texts]
 
 
 def _why_nothing_counts(rewritten: Result) -> str:

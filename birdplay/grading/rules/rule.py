@@ -37,8 +37,11 @@ class Submission:
         def keys() -> Sequence[Hashable] | None:
             from birdplay.grading import ties  # sqlglot is slow to import, and seldom needed.
 
-            limits = replace(self.limits, rows=max(self.limits.rows, len(gold.rows)))
-            return ties.sort_keys(self.phase.gold, gold, self.snapshot, limits)
+            if (found := gold.memo.get("sort keys")) is None:
+                limits = replace(self.limits, rows=max(self.limits.rows, len(gold.rows)))
+                found = ties.sort_keys(self.phase.gold, gold, self.snapshot, limits)
+                gold.memo["sort keys"] = found
+            return found
 
         return keys
 
@@ -110,6 +113,6 @@ class Rule(ABC):
             return Examined.did_not_run(answer)
         phase = submission.phase
         gold = submission.run_whole(phase.gold)
-        given, wanted = (replace(each, rows=each.rows[: self.row_cap]) for each in (answer, gold))
+        given, wanted = answer.first(self.row_cap), gold.first(self.row_cap)
         passed = not gold.error and self.matches(given, wanted, phase, submission.sort_keys(gold))
         return submission.examined(answer, gold, passed=passed, rounds=self.rounds)
