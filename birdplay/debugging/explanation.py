@@ -153,7 +153,7 @@ class ExplainedAttempt(Explanation, frozen=True):
             return ["It passes both phases."]
         if other or self.phase == 2:
             said[0] = f"Phase {self.phase}: {said[0]}"
-        if other and not is_plain:
+        if other and not is_plain and other.conclusion is not Conclusion.NOT_GRADED:
             said.append(f"Phase {other.phase}: {other.sentence}")
         return said
 

@@ -38,6 +38,7 @@ _UNREPAIRED = {
 _TOO_DIFFERENT = "The two are built too differently for a small repair."
 _UNREAD = "birdplay cannot take this SQL apart, and so cannot say more."
 _NONE_FOUND = "No small repair was found."
+_SAY_ALL = (None, Cause.GRADER_REWRITE, Cause.COLUMN_ORDER)
 _COMPARED_PLACES = 6
 
 
@@ -152,12 +153,13 @@ class _Explainer:
             return found
         found["classics"] = tuple({e.sentence: e for e in classics_in(answer, gold)}.values())
         where, stages = parting(answer, gold)
-        if verdict.outcome is Outcome.WRONG:
-            why = (
-                _TOO_DIFFERENT if where else _NONE_FOUND if answer.trees and gold.trees else _UNREAD
-            )
-            return found | {"parting": f"{why} {where}".strip(), "stages": stages}
-        return found | {"parting": f"{_NONE_FOUND} {where}" if where else "", "stages": stages}
+        if not where and verdict.outcome is not Outcome.WRONG:
+            return found
+        # Two queries that are alike up to their select lists are not built differently.
+        differ = any(e.parts or e.answer.lower() != e.gold.lower() for e in stages[:-1])
+        why = _TOO_DIFFERENT if differ and verdict.outcome is Outcome.WRONG else _NONE_FOUND
+        why = why if answer.trees and gold.trees else _UNREAD
+        return found | {"parting": f"{why} {where}".strip(), "stages": stages}
 
     def _symptom(self, *, measured: bool = True) -> str:
         """What the verdict shows, before any fault is named."""
@@ -165,11 +167,13 @@ class _Explainer:
         if verdict.cause is Cause.EMPTY_RESULT and ours and ours.columns is None:
             return "It is not a query, so it returns no rows."
         how = ""
-        if measured and verdict.cause not in (None, Cause.GRADER_REWRITE) and not verdict.failed_on:
+        if measured and verdict.cause not in _SAY_ALL and not verdict.failed_on:
             how = difference(ours, theirs) if ours and theirs and ours.columns else ""
             how = how and f"Compared with the gold, it {how}."
         if verdict.official and not verdict.strict:
             return f"It passes officially. {disagreement(verdict)} {how}".strip()
+        if verdict.cause is Cause.GRADER_REWRITE and (cuts := self.setup.rule.official.cuts):
+            return f"{explained(verdict)} The grader is at fault, since it cuts {cuts} from them."
         return how or explained(verdict)
 
     @contextlib.contextmanager

@@ -59,4 +59,6 @@ def warning(faults: Sequence[GoldFault], edits: Sequence[Edit]) -> str:
         clause = "its `LIMIT` leaves the choice of rows to chance"
     teaches = any(kind in _OF_ANY_CLAUSE or each.kind in _RANKING for each in edits)
     caution = " The repair makes it match the gold, and so may teach that fault." * teaches
+    if detail.startswith("The gold "):
+        return f"The gold is at fault: it{detail.removeprefix('The gold').removeprefix(' SQL')}.{caution}"
     return f"The gold is at fault: {clause}. {detail[0].upper()}{detail[1:]}.{caution}"

@@ -11,12 +11,12 @@ from birdplay.db.values import NUMBER_TYPES, NumberText
 _LONGEST_SQL = 120
 _LONGEST_VALUE = 60
 _QUALIFIER = re.compile(r"""(?:\b[^\W\d]\w*|"[^"]*"|`[^`]*`)\.(?=[^\W\d]|["`])""")
-_LINE_BREAK = re.compile(r"\s*\n\s*")
+_STRING_OR_SPACE = re.compile(r"('[^'\n]*')|\s+")
 
 
 def code(sql: str) -> str:
     """Between backticks, on one line, and with the middle left out if it is long."""
-    text = _LINE_BREAK.sub(" ", sql.strip()).replace("`", '"')
+    text = _STRING_OR_SPACE.sub(lambda found: found[1] or " ", sql.strip()).replace("`", '"')
     if len(text) > _LONGEST_SQL:
         start, end = text[: _LONGEST_SQL * 2 // 3], text[-_LONGEST_SQL // 3 :]
         text = f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"

@@ -76,14 +76,14 @@ def _entry(edit: Edit, gold: str, entries: Sequence[KnowledgeEntry]) -> Knowledg
     alias = _alias_after(gold, edit.gold_span)
     is_column = edit.kind is EditKind.COLUMNS and edit.clause == "SELECT"
 
-    def fit(entry: KnowledgeEntry) -> tuple[bool, float, int]:
+    def fit(entry: KnowledgeEntry) -> tuple[float, bool, int]:
         # That an entry tests a column is no reason to select it.
         words = _words(_CONDITION.sub("", entry.definition) if is_column else entry.definition)
         # An operator has no words, so there the entry must have those of its condition.
         sides = [side for side in (new - old, old - new) if side] or [around]
         share = max(len(side & words) / (len(side) or 1) for side in sides)
         names = {re.sub(r"\W|_", "", each).casefold() for each in re.split("[()]", entry.knowledge)}
-        return alias in names - {""}, share * (share > 0.5), len((around | new) & words)
+        return share * (share > 0.5), alias in names - {""}, len((around | new) & words)
 
     best = max(entries, key=fit, default=None) if edit.new or not is_column else None
     return best if best and any(fit(best)[:2]) else None

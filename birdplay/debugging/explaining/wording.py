@@ -18,6 +18,7 @@ _VERBS = {
 }
 _LINK = re.compile(r"(?i)^(?:,|(?:and|where|having|on|(?:group|order)\s+by)\b)\s*|\s*(?:,|\band)$")
 _WHOLE_CLAUSE = re.compile(r"(?i)(?:\w+\s+){0,3}(?:join|from|limit|offset|fetch|distinct)\b|or\b")
+_LITERAL = re.compile(r"'(?:[^']|'')*'|\b\d[\d.]*")
 _CONDITIONS = ("WHERE", "HAVING", "ON")
 _WITHIN_A_CONDITION = (EditKind.OPERATOR, EditKind.ARITHMETIC)
 _LONGEST_CONTEXT = 70
@@ -90,7 +91,7 @@ def _replaced(edit: Edit, gold: str) -> str:
     if edit.kind is EditKind.OPERATOR and (at := old.find(edit.old)) > 0 and new[:at] == old[:at]:
         shown = new[at:]
     elif edit.kind is EditKind.LITERAL and edit.clause in _CONDITIONS:
-        shown = edit.new or new
+        shown = new if len(_LITERAL.findall(old)) > 1 else edit.new or new
     return f"it {_verb(edit, old)} {code(old)}{_instead(old, new, shown, gold)}"
 
 
@@ -143,6 +144,8 @@ def _spare(edit: Edit, gold: str) -> str:
         return f"it has {old}, which the gold does without"
     if edit.clause == "SELECT" and edit.kind is EditKind.COLUMNS:
         return f"it also selects {old}, which the gold leaves out"
+    if edit.clause in _CONDITIONS and re.search(r"(?i)\bor\b", edit.old_context.replace(bare, "")):
+        return f"it also accepts {old}; the gold does not"
     if edit.old_context and edit.new_context:
         return f"{_place(edit)} has {old}, which the gold does without"
     elsewhere = edit.clause in _CONDITIONS and _holds(gold, bare)

@@ -43,7 +43,7 @@ def classics_in(answer: Script, right: Script, edits: Sequence[Edit] = ()) -> li
         return bool(re.search(finder.sign, answer.text if anywhere else touched, re.IGNORECASE))
 
     found = (each for f in CLASSICS.values() if may_hold(f) for each in f.find(answer, right))
-    return list({(each.name, each.span): each for each in found}.values())
+    return list({(each.sentence, each.span): each for each in found}.values())
 
 
 def _with_context(sql: str, edit: Edit) -> str:
