@@ -73,7 +73,9 @@ def _read(path: Path, dataset: Dataset) -> _Found:
     if {"db_id", "question"} <= names:
         found, unmatched = gold_in(path, dataset)
         texts = {key: tuple(map(str, gold[("sol_sql",)])) for key, gold in found.items()}
-        other = f"Left out of {path.name}, since no task has their id and question: {some(unmatched)}."
+        other = (
+            f"Left out of {path.name}, since no task has their id and question: {some(unmatched)}."
+        )
         warnings, phase = [*encoding_warnings(path), *[other] * bool(unmatched)], 1
     else:
         # Any other file of SQL by task, such as a spreadsheet, has the form of predictions.

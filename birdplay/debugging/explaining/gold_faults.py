@@ -1,5 +1,6 @@
 """Check a task's gold once, and say what is wrong with it."""
 
+import re
 import threading
 from collections.abc import Hashable, Sequence
 from weakref import WeakKeyDictionary
@@ -59,6 +60,7 @@ def warning(faults: Sequence[GoldFault], edits: Sequence[Edit]) -> str:
         clause = "its `LIMIT` leaves the choice of rows to chance"
     teaches = any(kind in _OF_ANY_CLAUSE or each.kind in _RANKING for each in edits)
     caution = " The repair makes it match the gold, and so may teach that fault." * teaches
+    said = f"{clause}. {detail[0].upper()}{detail[1:]}"
     if detail.startswith("The gold "):
-        return f"The gold is at fault: it{detail.removeprefix('The gold').removeprefix(' SQL')}.{caution}"
-    return f"The gold is at fault: {clause}. {detail[0].upper()}{detail[1:]}.{caution}"
+        said = re.sub("The gold( SQL)?", "it", detail, count=1)
+    return f"The gold is at fault: {said}.{caution}"

@@ -43,10 +43,8 @@ _RULES = (
 
 def said(edit: Edit, gold: str, *, shared: bool = False) -> str:
     """One sentence. If another edit is in the same item, this one names only its `shared` part."""
-    if shared and edit.old and edit.new and len(edit.old_context) <= _LONGEST_CONTEXT:
-        has = _instead(edit.old, edit.new, edit.new, gold)
-        words = f"{code(edit.old_context)} has {code(edit.old)}{has}"
-        words = f"its {'condition' if edit.clause in _CONDITIONS else 'expression'} {words}"
+    if shared and 0 < len(edit.old_context) <= _LONGEST_CONTEXT:
+        words = f"within {code(edit.old_context)} {_of_part(edit, gold)}"
     elif edit.kind is EditKind.LIMIT:
         words = _of_limit(edit)
     elif (edit.old and edit.new) or _changes_an_item(edit):
@@ -73,6 +71,14 @@ def reminder(edit: Edit, dialect: str) -> str:
     return ""
 
 
+def _of_part(edit: Edit, gold: str) -> str:
+    if not edit.new:
+        return f"it has {code(edit.old)}, which must go"
+    if not edit.old:
+        return f"it lacks {code(edit.new)}"
+    return f"it has {code(edit.old)}{_instead(edit.old, edit.new, edit.new, gold)}"
+
+
 def _changes_an_item(edit: Edit) -> bool:
     """As DISTINCT in `count(DISTINCT id)` does, which says little on its own."""
     contexts = edit.old_context, edit.new_context
@@ -96,7 +102,7 @@ def _replaced(edit: Edit, gold: str) -> str:
 
 
 def _instead(old: str, new: str, shown: str, gold: str) -> str:
-    has = "; the gold has" if _holds(gold, new) else " where it needs"
+    has = "; the gold has" if _holds(gold, new) else ", but needs"
     if len(new) > _LONGEST_CONTEXT and len(old) > len(new) / 2 and new.count(old) == 1:
         return f"{has} {code(new.replace(old, '…'))}"
     return f"{has} {code(shown)}"
