@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from birdplay.db import lexer
 from birdplay.db.result import Result
 from birdplay.debugging.diagnosis import explained
 from birdplay.debugging.disagreement import disagreement
@@ -18,7 +19,7 @@ from birdplay.debugging.explaining.effects import difference
 from birdplay.debugging.explaining.gold_faults import gold_faults, warning
 from birdplay.debugging.explaining.parting import parting
 from birdplay.debugging.explaining.script import Prober, Script
-from birdplay.debugging.explanation import Conclusion, Explanation
+from birdplay.debugging.explanation import Conclusion, Explanation, GoldFault
 from birdplay.debugging.lucky.search import find_witness
 from birdplay.debugging.repair.edit import Repair, joined
 from birdplay.debugging.repair.search import find_repair
@@ -38,7 +39,7 @@ _UNREPAIRED = {
 _TOO_DIFFERENT = "The two are built too differently for a small repair."
 _UNREAD = "birdplay cannot take this SQL apart, and so cannot say more."
 _NONE_FOUND = "No small repair was found."
-_SAY_ALL = (None, Cause.GRADER_REWRITE, Cause.COLUMN_ORDER)
+_SAY_ALL = (None, Cause.GRADER_REWRITE, Cause.COLUMN_ORDER, Cause.TEST_FAILED)
 _COMPARED_PLACES = 6
 
 
@@ -52,12 +53,11 @@ def explain(
 ) -> Explanation:
     """The caller has checked that the phase can be graded.
 
-    A `recorded` verdict on the same texts spares running a plain pass or a time-out again.
+    A `recorded` verdict on the same texts spares grading them again.
     """
     cancel = cancel or threading.Event()
     faults = gold_faults(referee, phase, cancel)
-    trusted = recorded and (recorded.outcome is Outcome.TIMEOUT or _is_plain_pass(recorded))
-    if recorded and trusted and not any(each.kind.is_fatal for each in faults):
+    if recorded and _still_holds(recorded, texts, faults):
         examined = Examined(recorded)
     else:
         examined = referee.runtime.grader.examine(setup, texts, cancel)
@@ -87,8 +87,11 @@ def explain(
     )
 
 
-def _is_plain_pass(verdict: Verdict) -> bool:
-    return verdict.passed and verdict.strict and verdict.official
+def _still_holds(recorded: Verdict, texts: Sequence[str], faults: Sequence[GoldFault]) -> bool:
+    if recorded.outcome is Outcome.WRONG:
+        return not (faults or any(map(lexer.VOLATILE.search, texts)))
+    is_plain = recorded.outcome is Outcome.TIMEOUT or (recorded.passed and recorded.strict)
+    return is_plain and not any(each.kind.is_fatal for each in faults)
 
 
 @dataclass(frozen=True)
@@ -116,7 +119,8 @@ class _Explainer:
         repair = find_repair(runtime, self.setup, self.texts, self.cancel)
         with self._scripts() as (answer, gold):
             found = self._repaired(answer, repair) if repair else self._unrepaired(answer, gold)
-        return found | {"ways": _ways(self.examined.answer, repair)}
+            is_query = verdict.outcome is Outcome.WRONG and not self.setup.phase.tests
+            return found | {"ways": _ways(answer.result if is_query else None, repair)}
 
     def _of_pass(self) -> dict[str, Any]:
         verdict = self.examined.verdict
@@ -125,7 +129,7 @@ class _Explainer:
         if not verdict.strict and not self.setup.phase.tests:
             with self._scripts() as (answer, gold):
                 found["classics"] = tuple(fan_outs(answer, gold))
-            found |= {"conclusion": Conclusion.NOT_STRICT, "lead": self._symptom()}
+                found |= {"conclusion": Conclusion.NOT_STRICT, "lead": self._symptom(answer, gold)}
         elif witness:
             found["lead"] = "It passes, but only by luck."
         return found | ({"conclusion": Conclusion.LUCKY, "witness": witness} if witness else {})
@@ -138,7 +142,7 @@ class _Explainer:
         is_plain = is_plain and verdict.cause is not Cause.GRADER_REWRITE
         return {
             "conclusion": Conclusion.REPAIRED,
-            "lead": "" if is_plain else self._symptom(measured=False),
+            "lead": "" if is_plain else self._symptom(),
             "edits": edits,
             "repaired_sql": repair.sql,
         }
@@ -147,7 +151,7 @@ class _Explainer:
         verdict = self.examined.verdict
         found: dict[str, Any] = {
             "conclusion": _UNREPAIRED.get(verdict.outcome, Conclusion.NO_REPAIR),
-            "lead": self._symptom(),
+            "lead": self._symptom(answer, gold),
         }
         if verdict.outcome is Outcome.TIMEOUT or verdict.cause is Cause.GRADER_REWRITE:
             return found
@@ -161,14 +165,16 @@ class _Explainer:
         why = why if answer.trees and gold.trees else _UNREAD
         return found | {"parting": f"{why} {where}".strip(), "stages": stages}
 
-    def _symptom(self, *, measured: bool = True) -> str:
-        """What the verdict shows, before any fault is named."""
-        verdict, ours, theirs = self.examined.verdict, self.examined.answer, self.examined.gold
-        if verdict.cause is Cause.EMPTY_RESULT and ours and ours.columns is None:
-            return "It is not a query, so it returns no rows."
+    def _symptom(self, *scripts: Script) -> str:
+        """What the verdict shows, before any fault is named. With both `scripts`, in numbers."""
+        verdict = self.examined.verdict
+        compares = scripts and verdict.cause not in _SAY_ALL and not verdict.failed_on
+        ours, theirs = (each.result for each in scripts) if compares else (None, None)
         how = ""
-        if measured and verdict.cause not in _SAY_ALL and not verdict.failed_on:
-            how = difference(ours, theirs) if ours and theirs and ours.columns else ""
+        if ours and theirs and not (ours.error or theirs.error):
+            if ours.columns is None:
+                return "It is not a query, so it returns no rows."
+            how = difference(ours, theirs)
             how = how and f"Compared with the gold, it {how}."
         if verdict.official and not verdict.strict:
             return f"It passes officially. {disagreement(verdict)} {how}".strip()
