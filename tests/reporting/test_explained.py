@@ -4,7 +4,7 @@ from birdplay import InputError
 from birdplay.reporting import facts, figures
 from birdplay.reporting.slices import LUCKY, Facet
 from birdplay.workspace.runs.debugger import Query
-from tests.support import task, write_jsonl
+from tests.support import eventually, task, write_jsonl
 
 DEAR = "SELECT name FROM items WHERE price > 1.5"
 SLIP, OTHER_SLIP = DEAR.replace(">", ">="), DEAR.replace("1.5", "9")
@@ -46,6 +46,15 @@ def test_only_tasks_that_every_run_fails_in_one_way_suggest_a_wrong_gold(workspa
     report = workspace.runs.as_html(run, two).decode()
     for said in ("fail in the same way", facts.EDITS_TITLE, "1 of 1 pass was lucky", "`&gt;"):
         assert said in report
+
+
+def test_explaining_gives_way_when_its_dataset_is_removed(workspace, add_sqlite, tmp_path):
+    name = add_sqlite(*(task(f"t{n}", DEAR) for n in range(20)))
+    lines = [{"instance_id": f"t{n}", "pred_sqls": [SLIP]} for n in range(20)]
+    job = workspace.explanations.start(workspace.grade(name, write_jsonl(tmp_path / "p", lines)).id)
+    assert eventually(lambda: job.progress.done)
+    workspace.remove_dataset(name)
+    assert job.wait(0) and job.problem is None and name not in workspace.dataset_names()
 
 
 def test_a_debrief_repairs_the_last_try_only_once_the_session_has_ended(workspace, add_sqlite):

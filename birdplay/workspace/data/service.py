@@ -205,12 +205,22 @@ class Datasets:
         """Its sessions stay, and can be read but not played on. So do its annotations."""
         with contextlib.suppress(FileError):  # A dataset that cannot be read can still be removed.
             self.annotations(name)  # It records which dataset its annotations were made on.
+        self._stop_explaining(name)
         self._services.library.remove(name, self._services.runtime.sandboxes.templates)
         self._services.tree_runner.forget_values()
         kept, home = self.dataset_names(), self._services.runtime.settings.home
         for console in consoles(self._services.store):
             if console.rsplit("/", 3)[1] not in kept:
                 shutil.rmtree(saved_copies_of(console, home), ignore_errors=True)
+
+    def _stop_explaining(self, dataset: str) -> None:
+        """A page starts that unasked, so it must not keep its dataset from being removed."""
+        for run_id in self._services.runs.ids():
+            job = self._services.jobs.running(f"explain/{run_id}")
+            run = job and self._services.runs.get(run_id)
+            if job and run and run.dataset.casefold() == dataset.casefold():
+                job.cancel()
+                job.wait(self._services.runtime.settings.sql_timeout)
 
     def check(
         self, dataset: str, *, on_progress: OnProgress = None, cancel: threading.Event | None = None
