@@ -8,6 +8,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 _TOKEN = re.compile(
     r"""
@@ -34,6 +35,7 @@ _SQLITE_TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
+_MOST_REMEMBERED = 10_000
 _READ_VERBS = {"select", "with", "values", "table", "show", "explain"}
 VOLATILE = re.compile(
     r"""(?ix)
@@ -144,9 +146,17 @@ def _is_complete(sql: str) -> bool:
 
 
 def split(text: str, dialect: str = "postgres") -> list[Statement]:
+    """A verdict splits the same few texts several times, so the last short ones are remembered."""
+    return list((_split if len(text) > _MOST_REMEMBERED else _remembered)(text, dialect))
+
+
+def _split(text: str, dialect: str) -> list[Statement]:
     if dialect == "sqlite":
         return list(_split_sqlite(text))
     statements: list[Statement] = []
     while statement := next_statement(text, statements[-1].end if statements else 0):
         statements.append(statement)
     return statements
+
+
+_remembered = lru_cache(maxsize=32)(_split)

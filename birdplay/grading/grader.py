@@ -34,6 +34,7 @@ class Grader:
         self.sandboxes = sandboxes
         self._settings = settings
         self._faults: WeakKeyDictionary[Snapshot, dict[Hashable, str | None]] = WeakKeyDictionary()
+        self._official_order: set[str] = set()
         self._lock = threading.Lock()
 
     def limits(self, cancel: _Cancel) -> Limits:
@@ -128,7 +129,13 @@ class Grader:
         self, setup: PhaseSetup, texts: Sequence[str], verdict: Verdict
     ) -> bool:
         """Only on a server that sorts text otherwise than the official one."""
-        if verdict.outcome is not Outcome.WRONG or self.sandboxes.sorts_officially(setup.database):
+        if (
+            verdict.outcome is not Outcome.WRONG
+            or setup.database.dumps_digest in self._official_order
+        ):
+            return False
+        if self.sandboxes.sorts_officially(setup.database):  # It takes two queries to find out.
+            self._official_order.add(setup.database.dumps_digest)
             return False
         from birdplay.grading.text_order import rests_on_text_order  # sqlglot is slow to import.
 

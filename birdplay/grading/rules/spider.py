@@ -61,6 +61,8 @@ class Spider(Rule):
 
     def matches(self, answer: Result, gold: Result, phase: Phase, *_: object) -> bool:
         """The same rows, as often, with the columns in any one order. Nothing is rounded."""
+        if len(answer.rows) != len(gold.rows):
+            return False
         given, wanted = _rows(answer), _rows(gold)
         if not given or not wanted or len(given[0]) != len(wanted[0]):
             return given == wanted
@@ -91,7 +93,9 @@ class Spider(Rule):
             examined = Examined(Verdict(outcome=Outcome.PASS), answer, gold)
         else:
             examined = submission.examined(answer, gold, passed=passed, rounds=self.rounds)
-        as_written = not (answer.error or gold.error) and self.matches(answer, gold, phase)
+        as_written = passed
+        if given is not answer or wanted is not gold:
+            as_written = not (answer.error or gold.error) and self.matches(answer, gold, phase)
         if as_written and not passed:
             examined = examined.but(cause=Cause.GRADER_REWRITE)
         detail = None
