@@ -52,6 +52,7 @@ LIMITS = {
     "Rows that are embedded": ["MAX_EMBEDDED_ROWS"],
     "A text that is embedded": ["MAX_EMBEDDED_CHARACTERS"],
     "A file that `birdplay compare`": ["MAX_GRADED_ROWS"],
+    "Changes tried": ["MAX_WITNESS_TRIES", "MAX_WITNESS_SECONDS", "MAX_WITNESS_ROWS"],
     "Combinations of readings": ["MAX_TRIED_READINGS", misreading._MOST_SECONDS],
     "The queries that measure": ["MAX_PROBE_SECONDS"],
     "A column's values among": ["MAX_COMPARED_VALUES"],

@@ -1,10 +1,8 @@
 """The record that proves a pass to be lucky."""
 
-from typing import Self
-
 from pydantic import BaseModel
 
-from birdplay.db.result import Result, TextRow
+from birdplay.db.result import TextRow
 
 
 class ChangedRow(BaseModel, frozen=True):
@@ -31,10 +29,6 @@ class Excerpt(BaseModel, frozen=True):
     """Of the whole result."""
     only_here: tuple[int, ...] = ()
     """The positions in `rows` of those that the other result lacks."""
-
-    @classmethod
-    def of(cls, result: Result) -> Self:
-        return cls(columns=tuple(result.names), rows=result.rows[:20], row_count=len(result.rows))
 
 
 class Witness(BaseModel, frozen=True):
