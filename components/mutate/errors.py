@@ -16,7 +16,7 @@ from birdplay.workspace.workspace import Workspace
 from components.mutate.mutants import mutants_behind
 from components.shell.page import MUTATE, page_link
 from components.shell.url import in_url
-from components.text import ASSETS, counted, empty_state, html, quiet, show, table, tag
+from components.text import counted, empty_state, html, quiet, show, table, tag
 from components.widgets.clicks import link
 
 _VIEWS = {"operator": "By operator", "depth": "By depth", "technique": "By technique"}
@@ -37,7 +37,6 @@ class _Row:
 
 def error_report(workspace: Workspace, report_id: str) -> None:
     report = workspace.morphs.error_report(report_id)
-    st.html(ASSETS / "injected_errors.css")
     _title(workspace, report)
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.segmented_control(
