@@ -26,7 +26,7 @@ def regrade(
         list[Path] | None, Option(metavar="FILE", help="Judge by its golds. It may be repeated.")
     ] = None,
     keep_gold: Annotated[
-        bool, Option("--keep-gold", help="Accept the dataset's gold beside the corrections.")
+        bool, Option("--keep-gold", help="Accept the earlier golds as well.")
     ] = False,
     as_json: Json = False,
 ) -> None:

@@ -109,7 +109,7 @@ def overlap(run: Run, technique: Technique) -> go.Figure | None:
     figure = _plot(
         [trace], {"title": "EXR: the gold’s cells found", **wide}, {"title": "EXP", **wide}
     )
-    rows = ((technique.label, *place, n) for place, n in places.most_common())
+    rows = ((technique.label, *place, n) for place, n in places.items())
     return with_table(figure, ("Technique", "EXP", "EXR", "Tasks"), rows)
 
 
@@ -192,7 +192,9 @@ def cost(runs: Sequence[Run], measure: Cost) -> go.Figure:
     series: dict[str, list[Run]] = {}
     for run in runs:
         if measure.of(run) is not None:
-            series.setdefault(f"{run.player} · {run.mode.label}", []).append(run)
+            series.setdefault(
+                f"{run.player} · {run.mode.label}" + " · regraded" * bool(run.regrade), []
+            ).append(run)
     traces = [
         go.Scatter(
             x=list(map(measure.of, members)),

@@ -41,6 +41,7 @@ def for_paper(figure: go.Figure) -> str:
     """As JSON, of which Plotly in a browser makes the SVG. A caption will be its title."""
     paper = go.Figure(figure).update_traces(customdata=None, hovertext=None)
     axis: dict[str, Any] = {"gridcolor": "#e3e3e3", "linecolor": "#444444", "title_font_size": 14}
+    axis |= {"showline": True, "title_standoff": 10}
     paper.update_layout(
         width=_WIDTH,
         height=340,
@@ -48,26 +49,42 @@ def for_paper(figure: go.Figure) -> str:
         paper_bgcolor="white",
         plot_bgcolor="white",
         margin={"l": 16, "r": 24, "t": 12, "b": 12},
-        xaxis=axis | {"showline": True, "ticks": "outside", "title_standoff": 10},
-        yaxis=axis | {"showline": True, "title_standoff": 10},
+        xaxis=axis | {"ticks": "outside"},
+        yaxis=axis | {"ticklabelstandoff": 6},
     )
-    if labels := [_wrapped(each, _LABEL_CHARACTERS) for each in figure.layout.meta["labels"]]:
-        row = 12 + _LINE_PIXELS * max(map(_lines, labels))
-        paper.layout.height = (
-            row * len(labels) + 24 + 48 * (paper.layout.xaxis.visible is not False)
-        )
-        paper.layout.yaxis.ticktext = labels
-        paper.layout.xaxis.title.text = figure.layout.meta["header"][1]
-        paper.data[0].marker.color = "rgba(0, 0, 0, 0)"  # The pale bars are there to be clicked.
-    if paper.layout.showlegend:
-        for trace, symbol in zip(paper.data, cycle(_SYMBOLS)):
-            trace.name = _wrapped(unescape(trace.name), _LEGEND_CHARACTERS)
-            trace.marker.symbol = trace.marker.symbol or symbol  # For print without colour.
-        tall = sum(4 + _LINE_PIXELS * _lines(trace.name) for trace in paper.data) + 12
-        paper.layout.height += tall
-        paper.layout.legend.update(orientation="v", x=0, xanchor="left", maxheight=2 * tall)
+    if labels := figure.layout.meta["labels"]:
+        _fit_bars(paper, labels, figure.layout.meta["header"][1])
+    elif paper.layout.showlegend:
+        _fit_legend(paper)
+    else:
+        # A page tells how many tasks a mark stands for when it is pointed at.
+        counts = [row[-1] for row in figure.layout.meta["rows"]]
+        paper.update_traces(mode="markers+text", text=counts, textposition="top right")
     paper.layout.meta = None
     return str(paper.to_json())
+
+
+def _fit_bars(paper: go.Figure, names: Sequence[str], unit: str) -> None:
+    labels = [_wrapped(each, _LABEL_CHARACTERS) for each in names]
+    track, bars = paper.data
+    paper.data = [bars]  # The pale bars behind are only there to be clicked.
+    bars.update(text=track.text, textposition="outside", error_x_color="#111111")
+    paper.update_layout(
+        height=(12 + _LINE_PIXELS * max(map(_lines, labels))) * len(labels) + 72,
+        xaxis={"visible": True, "title_text": unit},
+        yaxis={"ticktext": labels},
+    )
+    if all(isinstance(each, int) for each in bars.x) and max(bars.x) < 10:
+        paper.layout.xaxis.dtick = 1
+
+
+def _fit_legend(paper: go.Figure) -> None:
+    for trace, symbol in zip(paper.data, cycle(_SYMBOLS)):
+        trace.name = _wrapped(unescape(trace.name), _LEGEND_CHARACTERS)
+        trace.marker.symbol = trace.marker.symbol or symbol  # For print without colour.
+    tall = sum(4 + _LINE_PIXELS * _lines(trace.name) for trace in paper.data) + 12
+    paper.layout.height += tall
+    paper.layout.legend.update(orientation="v", x=0, xanchor="left", maxheight=2 * tall)
 
 
 def _cell(value: object) -> str | None:

@@ -7,6 +7,7 @@ from enum import StrEnum
 from urllib.parse import urlencode
 
 from birdplay.debugging.explanation import Conclusion
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Attempt, Run
 from birdplay.tasks.task import easiest_first
 
@@ -75,6 +76,8 @@ def _edits(attempt: Attempt) -> list[str]:
     """The kinds of edit that a failure needs, or else why it has none."""
     if not (attempt.failed and (gist := attempt.gist)):
         return []
+    if attempt.failure is RunFailure.FOLLOW_UP_NOT_REACHED:
+        return [attempt.failure_label]
     kinds = [kind.capitalize() for kind in gist.kinds] or [Conclusion(gist.conclusion).label]
     return kinds + [GOLD_AT_FAULT] * gist.gold_at_fault
 

@@ -51,7 +51,7 @@ _WORDS: dict[Failure, tuple[str, str]] = {
     RunFailure.NO_SUBMISSION: ("Nothing submitted", "Nothing was submitted"),
     RunFailure.FOLLOW_UP_NOT_REACHED: (
         "Follow-up not reached",
-        "Phase 1 passes only since it was regraded, so the follow-up was never asked",
+        "Phase 1 passes in this regrade, but the follow-up was never asked",
     ),
     RunFailure.UNUSABLE_REPLIES: (
         "Unusable replies",

@@ -67,7 +67,7 @@ def _form(workspace: Workspace, run: Run, watched: Watched) -> None:
         max_upload_size=MAX_TEXT_FILE_BYTES >> 20,
         help="SQL by task: a file of gold, exported disputes, or a spreadsheet.",
     )
-    keep = st.checkbox("Accept the dataset’s gold as well", disabled=not (disputes or files))
+    keep = st.checkbox("Accept the earlier golds as well")
     if st.button("Start", type="primary"):
         options = {"run_id": run.id, "dataset": dataset, "disputes": disputes, "keep_gold": keep}
         watched.start(partial(_regrade, workspace, files, options))

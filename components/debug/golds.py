@@ -21,7 +21,7 @@ def regrade_note(case: Case) -> None:
     if not (run and (was := attempt.before)):
         return
     now = regrades.outcome(attempt.reward, attempt.failure_label)
-    said = f"Regraded from {regrades.outcome(was.reward, was.failure)} to {now}."
+    said = f"Regraded from “{regrades.outcome(was.reward, was.failure)}” to “{now}”."
     said += f" Judged by the gold of {run.dataset}." * (not transcript.golds)
     said += " The conversation was not replayed." * (case.mode is not Mode.SINGLE)
     back = link("All the flips", DASHBOARD, urlencode({"view": "One run", "run": run.id}))

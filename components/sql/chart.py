@@ -34,12 +34,18 @@ _INK = {"labelColor": "#111111", "titleColor": "#111111", "labelFontSize": 13, "
 _FOR_PAPER = {
     "width": 560,
     "height": 260,
-    "padding": 12,
+    "padding": dict.fromkeys(("left", "right", "top", "bottom"), 12),
     "background": "white",
     "autosize": {"type": "pad"},
     "config": {
         "font": "Helvetica, Arial, sans-serif",
-        "axis": _INK | {"labelLimit": 0, "gridColor": "#e3e3e3", "titleFontWeight": "normal"},
+        "axis": _INK
+        | {
+            "labelLimit": 0,
+            "maxExtent": 10_000,
+            "gridColor": "#e3e3e3",
+            "titleFontWeight": "normal",
+        },
     },
 }
 
@@ -65,7 +71,7 @@ def chart_tab(ran: Ran | None) -> None:
     clicks.listen()
     spec = partial(_spec, drawn, mark, names[across], names[up])
     picture.vega_lite_chart(spec=spec(), height=250)
-    with choices.popover("Download", icon=":material/download:", width="stretch"):
+    with choices.popover("Download", icon=":material/download:", width="stretch", key="save-chart"):
         rows = ((row[across], row[up]) for row in grid.rows)
         chart_files("chart", csv_of((names[across], names[up]), rows))
         with st.container(key="paper-chart"):

@@ -137,6 +137,7 @@ def test_a_revised_dataset_may_lack_a_task_reword_one_and_bring_gold(workspace, 
     assert (flips(run), run.summary["tasks"]) == ({"fixed": (0, 1), "late": (0, 1)}, 2)
     assert f"{new} lacks them: gone." in said(run) and "was answered: fixed." in said(run)
     assert run.digest == workspace.dataset(new).digest
+    assert not workspace.regrade(run, old, keep_gold=True).flipped
     back = workspace.regrade(run, old)
     assert [each.failure for each in back.results] == ["values", "not_played"]
 
@@ -159,6 +160,7 @@ def test_other_rows_under_the_same_gold_are_graded_again(workspace, add_sqlite, 
         ("c", [CHEAP, COUNT], {1: DEAR}, (1.0, 0), "values"),
         ("c", [CHEAP, ALL, SUM], {2: SUM}, (0.7, 0.9), None),
         ("a", [CHEAP, COUNT], {2: SUM}, (1.0, 0.7), "values"),
+        ("c", [ALL, CHEAP], {1: ALL}, (0.5, 0.7), "no_submission"),
     ],
 )
 def test_a_conversation_is_paid_by_the_try_that_passes_now(

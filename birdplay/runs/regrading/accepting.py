@@ -89,7 +89,7 @@ class _Choice:
             self.golds.append(own)
         if self.task.phase(phase).tests:
             self.remarks.append(_TESTED)
-        elif not all(
+        elif not keep_gold and not all(
             self.grader.grade(self._setup(new[0]), e.sql, self.cancel).passed for e in new[1:]
         ):
             self.remarks.append(_CONFLICT)

@@ -25,6 +25,7 @@ from birdplay.tasks.task import Task
 _PASSED_BEFORE = "An earlier try passes now."
 _NOT_EARNED = "Phase 1 fails now, so the follow-up would not have been asked."
 _NO_FOLLOW_UP = "The task has no follow-up."
+_NOT_PLAYED = "It could not be played then, so there is no answer to judge."
 _NO_TRIES = "It had no try left."
 _STOPPED = (RunFailure.OUTAGE, RunFailure.UNUSABLE_REPLIES)
 _KEPT = ("questions", "spent", "usage", "temperatures", "flags", "reported_reward")
@@ -132,12 +133,15 @@ def _ending(
     if obstacle:
         ending = rules.Ending.STOPPED.value if passed else SKIPPED
         return {"ending": ending, "failure": RunFailure.NOT_PLAYED, "problem": obstacle}
+    if not transcript.turns and not was.gradable:
+        return {"ending": SKIPPED, "failure": was.failure, "problem": _NOT_PLAYED}
+    tried = transcript.submissions(2) if passed else any(e.is_submission for e in transcript.turns)
+    as_before = passed == was.phases_passed and was.failed
+    if as_before and (was.failure in _STOPPED or not tried):
+        return {"ending": was.ending, "failure": was.failure, "problem": was.problem}
     if passed and not transcript.follow_up and not transcript.submissions(2):
         return {"ending": "failed", "failure": RunFailure.FOLLOW_UP_NOT_REACHED}
-    never_played = not transcript.turns and was.failure is not None
-    if never_played or (was.failure in _STOPPED and passed >= was.phases_passed):
-        return {"ending": was.ending, "failure": was.failure, "problem": was.problem}
-    return {"ending": "failed"}
+    return {"ending": was.ending if as_before else "failed"}
 
 
 def _set_aside(transcript: Transcript, tries: Sequence[Turn], why: str) -> Transcript:

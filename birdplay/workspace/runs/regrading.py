@@ -2,18 +2,20 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from birdplay.errors import InputError
 from birdplay.importing.corrections import proposed_gold, read_corrections
 from birdplay.options import REGRADE_DATASET
+from birdplay.runs.attempts import Record
 from birdplay.runs.regrading.accepting import accept
-from birdplay.runs.regrading.records import AcceptedGold
+from birdplay.runs.regrading.records import OWN_GOLD, AcceptedGold
 from birdplay.runs.regrading.regraded_run import Regrading, tasks_in
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.task import Task
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.home import PathLike
 from birdplay.workspace.runs.records import RunRecords
@@ -41,7 +43,8 @@ class Regrader:
         if not (records := list(map(self._runs.record, parent.results))):
             raise InputError(f"The run {parent.id} has no results yet.")
         with self._library.using(dataset or self._own_dataset(parent)) as source:
-            keys = {task.key for task in tasks_in(source, parent).values()}
+            tasks = tasks_in(source, parent)
+            keys = {task.key for task in tasks.values()}
             proposed, notes = self._disputed(source) if disputes else [], list[str]()
             if disputes and not any(each.task in keys for each in proposed):
                 notes.append(f"Nobody has disputed a gold of this run’s tasks in {source.name}.")
@@ -49,6 +52,8 @@ class Regrader:
                 golds, warnings = read_corrections(Path(path), source)
                 proposed += golds
                 notes += warnings
+            if keep_gold:
+                proposed += _earlier_golds(parent, records, tasks)
             last = parent.phase if parent.mode is Mode.SINGLE else 2
             wanted = (each for each in proposed if each.task in keys and each.phase <= last)
             accepted = accept(wanted, source, runtime.grader, keep_gold, cancel)
@@ -76,3 +81,18 @@ class Regrader:
             return run.dataset
         why = f"Its dataset {run.dataset} was removed" if run.dataset else "It has no dataset"
         raise InputError(f"{why}. Name one to regrade it on, with {REGRADE_DATASET}.")
+
+
+def _earlier_golds(
+    parent: Run, records: Sequence[Record], tasks: dict[str, Task]
+) -> Iterator[AcceptedGold]:
+    """Those that the parent accepted. The `tasks` are by its keys."""
+    for attempt, transcript in records:
+        if not ((task := tasks.get(attempt.key)) and (was := transcript.task)):
+            continue
+        for phase in range(1, min(task.phase_count, was.phase_count) + 1):
+            own = AcceptedGold(task="", phase=phase, sql=was.phase(phase).gold, source=OWN_GOLD)
+            for gold in [each for each in transcript.golds if each.phase == phase] or [own]:
+                source = gold.source.replace(OWN_GOLD, f"The earlier gold of {parent.dataset}")
+                if gold.sql:
+                    yield gold.model_copy(update={"task": task.key, "source": source})
