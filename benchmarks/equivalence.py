@@ -5,7 +5,7 @@ They owe nothing to the search for a witness. A mutant with no reason here count
 
 from sqlglot import exp
 
-from birdplay.debugging.lucky.fields import stored
+from birdplay.debugging.lucky.fields import Field, definitions, stored
 from birdplay.debugging.lucky.query import Query, aggregates, conjuncts, is_aggregate, own
 
 _STRICT = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.In, exp.Between)
@@ -56,9 +56,10 @@ def _why_inner(query: Query, select: exp.Select, join: exp.Join) -> str | None:
     on = conjuncts(join.args.get("on"))
     if len(on) == 1 and isinstance(on[0], exp.EQ):
         sides = sorted(on[0].find_all(exp.Column), key=lambda each: each.table == alias)
-        child, parent = (stored(query, each) for each in (sides[0], sides[-1]))
+        child, parent = (_source(query, each) for each in (sides[0], sides[-1]))
         is_set = any(isinstance(each, exp.EQ) and each.left == sides[0] for each in tests)
-        is_set |= bool(child and not child.column.nullable)
+        outer = [each for each in query.tree.find_all(exp.Join) if each.side]
+        is_set |= bool(child and not child.column.nullable and outer == [join])
         link = child and is_set and child.relation.link_from(child.position)
         if link and parent and (link.parent, link.key) == (parent.relation, (parent.position,)):
             return "It joins along a foreign key that cannot be NULL"
@@ -68,6 +69,14 @@ def _why_inner(query: Query, select: exp.Select, join: exp.Join) -> str | None:
     if skipped and (wants_rows or not select.args.get("group")):
         return "Its aggregates skip the NULLs that LEFT adds"
     return None
+
+
+def _source(query: Query, node: exp.Expr) -> Field | None:
+    """The stored column that a column passes on unchanged, through any CTEs."""
+    if not isinstance(node, exp.Column):
+        return None
+    found = definitions(query, node)
+    return _source(query, found[0]) if len(found) == 1 else stored(query, node)
 
 
 def _needs_a_count(test: exp.Expr) -> bool:

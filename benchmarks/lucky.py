@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.equivalence import why_equivalent
+from benchmarks.rewrites import rewritten
 from birdplay import Workspace
 from birdplay.debugging.lucky.query import read
 from birdplay.debugging.lucky.schema import schema_of
@@ -61,6 +62,20 @@ def injected(workspace: Workspace, name: str, *, equivalents: bool) -> Counter[s
     return counts
 
 
+def false_alarms(workspace: Workspace, name: str) -> Counter[str]:
+    runtime, counts = workspace._runtime, Counter[str]()
+    for title, setup in phases(workspace, name):
+        with runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
+            schema = schema_of(snapshot, setup.database.spider_schema, runtime.grader.limits(None))
+        gold = read(setup.phase.gold[0], schema)
+        if gold and not setup.phase.tests and (sql := rewritten(gold)) != gold.sql(gold.tree):
+            counts["equivalent rewrites of golds"] += 1
+            if find_witness(runtime, setup, [sql]):
+                counts["equivalent, and yet with a witness"] += 1
+                print(f"  A false alarm: {title}")
+    return counts
+
+
 def published(workspace: Workspace, name: str, file: Path) -> None:
     runtime, dataset = workspace._runtime, workspace.dataset(name)
     started = time.perf_counter()
@@ -82,7 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     default = Path(os.environ.get("BIRDPLAY_TEST_DATA", "../shared/data"))
     parser.add_argument("folder", nargs="?", type=Path, default=default, help="the public data")
-    parser.add_argument("--equivalents", action="store_true", help="search these as well")
+    parser.add_argument("--equivalents", action="store_true", help="also search equivalent mutants and rewrites")
     arguments = parser.parse_args()
     if not (bird := arguments.folder / "bird-sql").is_dir():
         parser.error(f"{arguments.folder} has no bird-sql folder.")
@@ -93,6 +108,7 @@ def main() -> None:
         workspace.import_dataset(arguments.folder / "spider", "spider")
         for name in ("demo", "bird", "spider"):
             total += (counts := injected(workspace, name, equivalents=arguments.equivalents))
+            total += false_alarms(workspace, name) if arguments.equivalents else Counter()
             print(
                 f"{name}: {counts['with a witness']} with a witness, {counts['with none']} without"
             )

@@ -149,6 +149,7 @@ def test_a_member_of_json_is_changed_within_it(workspace, phase_of):
     assert witness.statements == (
         """UPDATE probes SET facts = '{"heat": {"top": 5}}' WHERE id = 1""",
     )
+    assert "had `facts.heat.top` 5," in witness.sentence
 
 
 def test_a_new_row_keeps_to_enums_identities_and_generated_columns(workspace, phase_of):

@@ -81,7 +81,15 @@ def _supposed(changes: list[Change], clues: Clues) -> str:
         rows = f"the row of {table} with {_cells(first.row, first.row.key[:_MOST_NAMED])}"
     if not first.after:
         return f"{rows} were deleted"
-    return f"{rows} had {_cells(first.after, list(first.assigned))}"
+    members = [
+        f"`{'.'.join((field.column.name, *field.path))}` {_shown(field.get(first.after))}"
+        for field in clues.fields
+        if field.path and field.relation is first.row.relation
+        if field.get(first.after) != field.get(first.row)
+    ]
+    within_json = members and len(first.assigned) == 1
+    had = _listed(members) if within_json else _cells(first.after, list(first.assigned))
+    return f"{rows} had {had}"
 
 
 def _cells(row: Row, positions: Sequence[int]) -> str:
@@ -117,15 +125,17 @@ def _outcome(own: Result, gold: Result, answer: Excerpt, wanted: Excerpt) -> str
 
 
 def _row(result: Result, row: TextRow) -> str:
-    def shown(cell: Cell, type_oid: int) -> str:
-        is_number = type_oid in NUMBER_TYPES or isinstance(cell, NumberText)
-        if cell and is_number and "." in cell:
-            return f"{float(cell):.10g}"
-        return "NULL" if cell is None else cell if is_number else _cut(f"'{cell}'")
-
-    cells = list(map(shown, row, result.type_oids))
+    cells = [_shown(c, oid in NUMBER_TYPES) for c, oid in zip(row, result.type_oids, strict=True)]
     listed = ", ".join(cells[: 2 * _MOST_NAMED] + ["…"] * (len(cells) > 2 * _MOST_NAMED))
     return listed if len(cells) == 1 else f"({listed})"
+
+
+def _shown(cell: Cell, is_number: bool = False) -> str:
+    if cell is None:
+        return "NULL"
+    if is_number or isinstance(cell, NumberText):
+        return f"{float(cell):.10g}" if "." in cell else cell
+    return _cut(f"'{cell}'")
 
 
 def _cut(text: str) -> str:
