@@ -22,6 +22,12 @@ def grouped(script: Script, changes: Sequence[Change]) -> list[Group]:
     groups = _merged(groups, _of_one_part)
     tangled = {_unit(group) for group in _merged(groups, _unit) if is_tangled(group)}
     groups = _merged(groups, lambda group: _unit(group) in tangled and _unit(group))
+    return groups
+
+
+def edits_of(script: Script, changes: Sequence[Change]) -> list[Group]:
+    """As they are shown. Where they would be many, those of one item or one list are joined."""
+    groups = grouped(script, changes)
     for key in (_unit, _whole_columns):
         groups = _merged(groups, key) if len(groups) > _FEW else groups
     return groups

@@ -17,7 +17,7 @@ from birdplay.debugging.repair.comparison import Comparison
 from birdplay.debugging.repair.describing import edit_of
 from birdplay.debugging.repair.edit import Repair, joined
 from birdplay.debugging.repair.guesses import guesses
-from birdplay.debugging.repair.merging import grouped
+from birdplay.debugging.repair.merging import edits_of
 from birdplay.debugging.repair.parsing import UnreadableError
 from birdplay.debugging.repair.script import Script
 from birdplay.debugging.repair.subsets import Subsets
@@ -59,7 +59,7 @@ def _search(ours: Script, gold: Script, snapshot: Snapshot, trial: Trial) -> Rep
         if not (found := subsets.fewest(changes, more)):
             return None
         if trial.is_proved(sql := subsets.sql(found)):
-            edits = tuple(edit_of(ours, group, found) for group in grouped(ours, found))
+            edits = tuple(edit_of(ours, group, found) for group in edits_of(ours, found))
             return Repair(edits=edits, sql=sql, tries=trial.tries)
         trial.thorough = True
 

@@ -6,7 +6,7 @@ from itertools import combinations, islice
 
 from birdplay.debugging.repair.change import COARSE, Change, puts_for
 from birdplay.debugging.repair.edit import EditKind
-from birdplay.debugging.repair.merging import grouped, is_tangled
+from birdplay.debugging.repair.merging import edits_of, grouped, is_tangled
 from birdplay.debugging.repair.script import Script, substance, words_of
 from birdplay.debugging.repair.splicing import written
 from birdplay.debugging.repair.trial import ExhaustedError, Trial
@@ -117,7 +117,7 @@ class Subsets:
 
     def _is_a_repair(self, changes: Changes) -> bool:
         """Not if it mostly writes the gold in the prediction's place."""
-        edits = len(grouped(self._ours, changes)) if len(changes) > 1 else 1
+        edits = len(edits_of(self._ours, changes)) if len(changes) > 1 else 1
         if edits > MOST_EDITS:
             return False
         own, theirs = substance(self._ours.words), substance(self._gold.words)
@@ -126,9 +126,9 @@ class Subsets:
         added = sum(substance(words_of(change.written)) for change in changes)
         if added <= 2 or (kept == own and edits == 1):
             return kept > 0
-        if added > theirs / 2:
+        if added > theirs / 2 and edits > 1:
             return added <= 0.8 * theirs and kept >= 0.4 * own and edits <= _MOST_COMBINED
-        return kept >= 0.2 * own
+        return added <= 0.8 * theirs and kept >= 0.2 * own
 
 
 def _likelihood(change: Change) -> tuple[bool, float, int, int]:
