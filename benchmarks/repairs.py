@@ -1,6 +1,6 @@
 """How many wrong answers get a repair, whether its kind is right, and what an explanation costs.
 
-Every answer is graded as a file of predictions, and then explained by `Workspace.explain`.
+Every answer is graded as a file of predictions, and then explained as Debug or `explain` does it.
 """
 
 import argparse
@@ -15,11 +15,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from birdplay import Workspace
-from birdplay.debugging.explanation import ExplainedAttempt
+from birdplay.debugging.explanation import Explanation
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.morph.errors.mutants import mutants_of
 from birdplay.morph.errors.operators import OPERATORS
-from birdplay.runs.run import Run
+from birdplay.runs.run import Attempt, Run
 
 REPAIRED, RIGHT_KIND, GOLD_RUNS, FEW_EDITS = 0.70, 0.95, 30, 3
 PUBLISHED = (
@@ -28,9 +28,9 @@ PUBLISHED = (
 )
 
 
-def failures(run: Run) -> list[str]:
+def failures(run: Run) -> list[Attempt]:
     outcomes = ("wrong", "error")
-    return [each.task for each in run.results if each.verdict and each.verdict.outcome in outcomes]
+    return [each for each in run.results if each.verdict and each.verdict.outcome in outcomes]
 
 
 def gold_seconds(workspace: Workspace, name: str, task_id: str) -> float:
@@ -45,16 +45,17 @@ def gold_seconds(workspace: Workspace, name: str, task_id: str) -> float:
     return statistics.median(times)
 
 
-def timed(workspace: Workspace, name: str, file: Path) -> Iterator[tuple[ExplainedAttempt, float]]:
+def timed(workspace: Workspace, name: str, file: Path) -> Iterator[tuple[Explanation, float]]:
     """Each failure's explanation, with its cost in runs of the gold."""
     run = workspace.grade(name, file)
-    for task in failures(run):
-        gold, started = gold_seconds(workspace, name, task), time.perf_counter()
-        (found,) = workspace.explain(run, tasks=[task])
+    for attempt in failures(run):
+        case = workspace.debugger.case(attempt.case)
+        gold, started = gold_seconds(workspace, name, attempt.task), time.perf_counter()
+        found = workspace.debugger.explain(case, 1)
         yield found, (time.perf_counter() - started) / gold
 
 
-def published(title: str, found: list[tuple[ExplainedAttempt, float]]) -> tuple[float, float]:
+def published(title: str, found: list[tuple[Explanation, float]]) -> tuple[float, float]:
     sizes = Counter(len(each.edits) for each, _ in found if each.repaired_sql)
     few = sum(count for size, count in sizes.items() if size <= FEW_EDITS)
     cost = statistics.median(cost for _, cost in found)
@@ -82,7 +83,8 @@ def injected(workspace: Workspace, name: str, step: int, folder: Path) -> Counte
         )
         file.write_text("\n".join(lines), encoding="utf-8")
         run = workspace.grade(name, file, tasks=list(answers))
-        for found in workspace.explain(run, tasks=wrong) if (wrong := failures(run)) else ():
+        wrong = [attempt.task for attempt in failures(run)]
+        for found in workspace.explain(run, tasks=wrong) if wrong else ():
             right[{edit.kind for edit in found.edits} == {OPERATORS[operator].kind}] += 1
     print(f"injected errors in {name}: {right[True]} of {right.total()} get the right kind")
     return right
@@ -99,12 +101,12 @@ def main() -> None:
     if not bird.is_dir() or not spider.is_dir():
         parser.error(f"{arguments.data} does not hold the folders bird-sql and spider.")
     with tempfile.TemporaryDirectory() as home, Workspace(Path(home) / "home") as workspace:
-        found: list[tuple[ExplainedAttempt, float]] = []
+        found: list[tuple[Explanation, float]] = []
         for name, questions, predictions in PUBLISHED:
             workspace.import_dataset(bird, name, tasks=bird / questions)
             found += timed(workspace, name, bird / "predictions" / predictions)
         for each, _ in found if arguments.sentences else ():
-            print(f"{each.task}: {each.sentence}")
+            print(each.sentence)
         repaired, cost = published("BIRD-SQL, Alpha-SQL and GPT-4", found)
         workspace.import_dataset(spider, "spider")
         file = spider / "predictions" / "dail_sql_gpt4.txt"

@@ -24,7 +24,7 @@ def edit_of(script: Script, group: Group, repair: Sequence[Change]) -> Edit:
     context = _context(script, shown, span)
     places = [change.gold_span for change in shown if change.gold_span]
     at = first.at
-    block = at and ((at.query if first.clause != at.clause else None) or at.block or at.query)
+    block = at and (at.query or at.block)
     return Edit(
         kind=_kind(shown),
         old=old,

@@ -121,14 +121,15 @@ class Expressions:
                 cost = (1 - ours.similarity(gold)) * (ours.size + gold.size)
                 options.append(_Plan(cost, _Way.BLOCKS))
             return options
-        if not ours.features & gold.features:
+        shared = ours.features & gold.features
+        if not shared or (isinstance(ours.tree, exp.Predicate) and shared == {ours.label}):
             return options
         if isinstance(ours.tree, (*kinds.ARITHMETIC, exp.Connector)) and _parts(ours) == _parts(
             gold
         ):
             options.append(_Plan(2, _Way.REPLACE))  # Only their order or parentheses differ.
         if not ours.query and not gold.query and _are_akin(ours, gold):
-            options += self._by_children(ours, gold)
+            options += filter(self._keeps_something, self._by_children(ours, gold))
         for child in _could_stand_for(gold, ours):
             if (inner := self._plan(ours, child)).way is not _Way.UNWRAP:
                 cost = 1 + gold.size - child.size + inner.cost
@@ -138,6 +139,15 @@ class Expressions:
                 cost = 1 + ours.size - child.size + inner.cost
                 options.append(_Plan(cost, _Way.UNWRAP, ((child, gold),)))
         return options
+
+    def _keeps_something(self, plan: _Plan) -> bool:
+        """A test with another operator and other operands is simply another test."""
+        ours, gold = (node.parent for node in plan.pairs[0]) if plan.pairs else (None, None)
+        if not (ours and gold and isinstance(ours.tree, exp.Predicate)) or ours.label == gold.label:
+            return True
+        return any(not self._plan(*pair).cost for pair in plan.pairs) or all(
+            a.similarity(b) >= 0.5 or a.is_literal for a, b in plan.pairs
+        )
 
     def _through_names(self, ours: Node, gold: Node) -> list[_Plan]:
         """A name is right if its definition is, and the edit then belongs in the definition."""

@@ -74,7 +74,9 @@ class Joins:
         bridged = self._bridge(own, theirs)
         waiting = [gold for gold in waiting if gold not in bridged]
         present |= set(bridged)
-        while waiting:
+        while (
+            waiting and present
+        ):  # With no table in common, the prediction's would be dead weight.
             gold = next((each for each in waiting if _links(each, present, theirs)), waiting[0])
             waiting.remove(gold)
             with self._comparison.writing(self._ours) as translation:

@@ -21,8 +21,7 @@ def grouped(script: Script, changes: Sequence[Change]) -> list[Group]:
     groups = _merged(groups, lambda group: len(group) == 1 and _run(group[0], changes))
     groups = _merged(groups, _of_one_part)
     tangled = {_unit(group) for group in _merged(groups, _unit) if is_tangled(group)}
-    groups = _merged(groups, lambda group: _unit(group) in tangled and _unit(group))
-    return groups
+    return _merged(groups, lambda group: _unit(group) in tangled and _unit(group))
 
 
 def edits_of(script: Script, changes: Sequence[Change]) -> list[Group]:
@@ -87,7 +86,8 @@ def _of_one_part(group: Group) -> Hashable:
     """Changes of one kind to one operation, such as both ends of a BETWEEN."""
     parts = {c.at and (c.at if c.at.children else c.at.parent) for c in group}
     part = parts.pop()
-    return part and not parts and not part.query and (group[0].kind, part)
+    is_small = part and not part.query and len(part.children) <= _FEW
+    return is_small and not parts and (group[0].kind, part)
 
 
 def _unit(group: Group) -> Node | None:

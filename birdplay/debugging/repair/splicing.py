@@ -65,6 +65,12 @@ def narrowed(script: Script, span: Span, text: str, rank: int = 0) -> Put | None
             unopened = any(depth(each[start : len(each) - end])[0] < 0 for each in (old, new))
             start, end = (start - 1, end) if unopened or not end else (start, end - 1)
     if start + end < most:
+        called = (
+            start
+            and "(" in (old[start].text, new[start].text)
+            and old[start - 1].end == old[start].start
+        )
+        start -= bool(called and old[start - 1].text.isidentifier())
         place = old[start].start, old[-1 - end].end
         return Put(place, text[new[start].start : new[-1 - end].end], rank)
     # Words are only added or only removed, so the spaces beside them go with them.

@@ -18,6 +18,7 @@ _LIKELIEST = (
     *(EditKind.NULLS, EditKind.AGGREGATE, EditKind.FILTER, EditKind.DISTINCT, EditKind.LIMIT),
     *(EditKind.GROUPING, EditKind.JOIN, EditKind.ORDER),
 )
+_NEARLY_ALL = 0.85
 _MOST_COMBINED = 3
 _MOST_CHANGES = 40
 _TRIES_TO_IMPROVE = 40
@@ -124,11 +125,12 @@ class Subsets:
         spans = [span for change in changes for span in change.spans]
         kept = own - sum(substance(self._ours.words_in(span)) for span in spans)
         added = sum(substance(words_of(change.written)) for change in changes)
-        if added <= 2 or (kept == own and edits == 1):
-            return kept > 0
-        if added > theirs / 2 and edits > 1:
-            return added <= 0.8 * theirs and kept >= 0.4 * own and edits <= _MOST_COMBINED
-        return added <= 0.8 * theirs and kept >= 0.2 * own
+        if edits == 1:
+            is_small = (added <= 2 and added < theirs) or kept == own
+            return kept > 0 if is_small else added <= _NEARLY_ALL * theirs and kept >= own / 5
+        if added > theirs / 2:
+            return added <= _NEARLY_ALL * theirs and kept >= 0.4 * own and edits <= _MOST_COMBINED
+        return kept >= 0.3 * own
 
 
 def _likelihood(change: Change) -> tuple[bool, float, int, int]:
