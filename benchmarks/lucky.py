@@ -97,7 +97,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     default = Path(os.environ.get("BIRDPLAY_TEST_DATA", "../shared/data"))
     parser.add_argument("folder", nargs="?", type=Path, default=default, help="the public data")
-    parser.add_argument("--equivalents", action="store_true", help="also search equivalent mutants and rewrites")
+    parser.add_argument(
+        "--equivalents", action="store_true", help="also search equivalent mutants and rewrites"
+    )
     arguments = parser.parse_args()
     if not (bird := arguments.folder / "bird-sql").is_dir():
         parser.error(f"{arguments.folder} has no bird-sql folder.")

@@ -117,7 +117,10 @@ def _of_row(focus: Focus, row: Row, rank: float) -> Iterator[_Move]:
                 yield cost + 3.5, partial(_copies, focus, row, True, breadth=1, changed=changed)
     for distinct in (False, True):
         for turn in range(max(map(len, relation.keys), default=1)):
-            yield rank + (1.6 if relation.keys else 0.9) + turn, partial(_copies, focus, row, distinct, turn=turn)
+            yield (
+                rank + (1.6 if relation.keys else 0.9) + turn,
+                partial(_copies, focus, row, distinct, turn=turn),
+            )
         if relation.children:
             yield rank + 2.5, partial(_copies, focus, row, distinct, breadth=1)
             yield rank + 6, partial(_copies, focus, row, distinct, breadth=_WHOLE_FAMILY)
