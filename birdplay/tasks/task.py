@@ -81,6 +81,15 @@ class QueryAmbiguities(FileRecord):
     non_critical_ambiguity: tuple[Ambiguity, ...] = ()
 
 
+class WrittenAnswer(FileRecord):
+    """What the scripted user says, word for word, to a question like one of these."""
+
+    questions: Texts = ()
+    answer: str = ""
+    term: str = ""
+    """The labelled ambiguity that it settles, if any."""
+
+
 class Conditions(FileRecord):
     decimal: int = -1
     distinct: bool = False
@@ -96,6 +105,7 @@ class _Goal(FileRecord):
     external_knowledge: Annotated[tuple[int | str, ...], BeforeValidator(_as_list)] = ()
     category: str = ""
     conditions: Conditions = Conditions()
+    written_answers: tuple[WrittenAnswer, ...] = ()
 
 
 class FollowUp(_Goal):
@@ -112,6 +122,7 @@ class Phase:
     knowledge_ids: tuple[int, ...]
     tests: tuple[str, ...]
     """The test cases that judge the phase; with none, results are compared."""
+    written_answers: tuple[WrittenAnswer, ...] = ()
 
 
 class Task(_Goal):
@@ -195,6 +206,7 @@ class Task(_Goal):
             conditions=goal.conditions,
             knowledge_ids=tuple(int(k) for k in goal.external_knowledge if str(k).isdecimal()),
             tests=goal.test_cases if _is_management(goal.category or self.category) else (),
+            written_answers=goal.written_answers,
         )
 
 
