@@ -72,6 +72,9 @@ LIMITS = {
     "A query with injected": ["MAX_MUTANT_SECONDS"],
     "Guests": ["MAX_GUESTS"],
     "The cap on one guest": ["MAX_GUEST_CALLS"],
+    "Tasks in one assignment": ["MAX_ASSIGNED_TASKS"],
+    "Tries of a guest": ["MAX_CODE_GUESSES"],
+    "Hints": ["MAX_HINTS", "MAX_HINT_SECONDS"],
     "Idle database states": ["MAX_IDLE_SNAPSHOTS"],
 }
 

@@ -1,13 +1,13 @@
 """A class in the store: its rules, its guests, and whose session is whose."""
 
+import json
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from birdplay.session.assignment import Assignment
 from birdplay.session.events import Seat
 from birdplay.store.file import StoreFile
 
@@ -33,7 +33,6 @@ class Rules(BaseModel, frozen=True):
     """Whether guests may see gold and hidden knowledge outside a debrief."""
     model_calls: int = 0
     """How many requests each guest may make."""
-    assignment: Assignment | None = None
 
 
 class Guest(NamedTuple):
@@ -48,6 +47,15 @@ class Guest(NamedTuple):
         return bool(self.key or (self.signed_out or "") >= since.isoformat())
 
 
+class GuestSessionRow(NamedTuple):
+    guest: str
+    session: str
+    task: str
+    """As `AssignedTask.key`. Blank for a draft or an own question."""
+    updated: str
+    hints: int
+
+
 class StoredClass:
     def __init__(self, store: StoreFile) -> None:
         self._store = store
@@ -59,26 +67,9 @@ class StoredClass:
     def change(self, change: Callable[[Rules], Rules]) -> Rules:
         with self._store.transaction() as store:
             row = store.execute("SELECT body FROM class").fetchone()
-            rules = change(before := Rules.model_validate_json(row[0]) if row else Rules())
-            if before.assignment and before.assignment != rules.assignment:
-                ended = before.assignment.model_copy(update={"ended": datetime.now(UTC)})
-                store.execute(
-                    "INSERT INTO ended_assignments (body) VALUES (?)", (ended.model_dump_json(),)
-                )
+            rules = change(Rules.model_validate_json(row[0]) if row else Rules())
             store.execute("REPLACE INTO class VALUES (1, ?)", (rules.model_dump_json(),))
         return rules
-
-    def assignments(self) -> list[Assignment]:
-        """Each time that a task was set, the earliest first."""
-        present = self.rules().assignment
-        rows = self._store.read("SELECT body FROM ended_assignments ORDER BY id")
-        return [
-            *(Assignment.model_validate_json(body) for (body,) in rows),
-            *filter(None, [present]),
-        ]
-
-    def times_set(self, of: Assignment) -> list[Assignment]:
-        return [e for e in self.assignments() if (e.dataset, e.task) == (of.dataset, of.task)]
 
     def guests(self) -> list[Guest]:
         query = f"SELECT {_GUEST} FROM guests ORDER BY folded"
@@ -112,7 +103,15 @@ class StoredClass:
         )
 
     def let_in(self, guest: str, session: str) -> None:
-        self._store.write("INSERT OR IGNORE INTO guest_sessions VALUES (?, ?)", guest, session)
+        self._store.write(
+            "INSERT OR IGNORE INTO guest_sessions SELECT ?, session, CASE "
+            "WHEN json_extract(body, '$.annotator') != '' OR json_extract(body, '$.own_question') "
+            "THEN '' ELSE json_extract(body, '$.dataset') || '/' "
+            "|| json_extract(body, '$.task.selected_database') || '/' "
+            "|| json_extract(body, '$.task.instance_id') END "
+            "FROM events WHERE session = ? AND position = 0",
+            *(guest, session),
+        )
 
     def is_in(self, guest: str, session: str) -> bool:
         query = "SELECT 1 FROM guest_sessions WHERE guest = ? AND session = ?"
@@ -134,19 +133,23 @@ class StoredClass:
             *(session, seat, guest, instead_of),
         )
 
-    def sessions(
-        self, guest: str, most: int = -1, of: Assignment | None = None
-    ) -> list[tuple[str, str]]:
-        """Each with the time of its last move, the latest first. `of` narrows them to its task."""
-        of_task = (
-            "AND json_extract(body, '$.dataset') = ? AND json_extract(body, '$.annotator') = '' "
-            "AND json_extract(body, '$.task.selected_database') || '/' "
-            "|| json_extract(body, '$.task.instance_id') = ?"
-        )
-        condition, values = (of_task, (of.dataset, of.task)) if of else ("", ())
+    def sessions(self, guest: str, most: int = -1) -> list[tuple[str, str]]:
+        """Each with the time of its last move, the latest first."""
         query = (
-            "SELECT id, updated FROM guest_sessions g JOIN sessions s ON s.id = g.session "
-            f"JOIN events e ON e.session = s.id AND position = 0 WHERE guest = ? {condition} "
-            "ORDER BY updated DESC LIMIT ?"
+            "SELECT id, updated FROM guest_sessions JOIN sessions ON id = session "
+            "WHERE guest = ? ORDER BY updated DESC LIMIT ?"
         )
-        return [(id_, at) for id_, at in self._store.read(query, guest, *values, most)]
+        return [(id_, at) for id_, at in self._store.read(query, guest, most)]
+
+    def played(self, tasks: Sequence[str] | None, guest: str = "") -> list[GuestSessionRow]:
+        """The sessions on the `tasks`, or with None on any. Of one `guest`, or else of all."""
+        conditions = {
+            "AND task IN (SELECT value FROM json_each(?))": tasks is not None and json.dumps(tasks),
+            "AND guest = ?": guest,
+        }
+        given = {condition: value for condition, value in conditions.items() if value}
+        query = (
+            "SELECT guest, id, task, updated, (SELECT count(*) FROM hints h WHERE h.session = id) "
+            f"FROM guest_sessions g JOIN sessions ON id = g.session {' '.join(given)}"
+        )
+        return [GuestSessionRow(*row) for row in self._store.read(query, *given.values())]

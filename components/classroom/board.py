@@ -4,7 +4,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.session.assignment import Assignment
-from birdplay.session.events import Seat, Seats
+from birdplay.session.events import Seat
 from birdplay.session.view import AgentView
 from birdplay.workspace.classroom.board import Board, Standing, Try
 from birdplay.workspace.classroom.service import Classroom
@@ -39,14 +39,14 @@ def live_board(room: Classroom) -> None:
 
 def _chosen_assignment(room: Classroom) -> Assignment | None:
     """At first it is the task that was set last, even if that has ended."""
-    known = {f"{each.dataset}/{each.task}": each for each in room.assignments()}
+    known = {each.id: each for each in room.assignments()}
     if not known:
         return None
 
     def label(key: str) -> str:
         if not (each := known.get(key)):
             return "Everything that was played"
-        return f"{each.dataset} · {each.task.partition('/')[2]}{' · ended' * bool(each.ended)}"
+        return f"{each.name}{' · ended' * (not each.is_open)}"
 
     options = [*known, _EVERY_TASK]
     chosen = st.selectbox(
@@ -122,8 +122,7 @@ def _remarks(standing: Standing, best: Try) -> Markup:
     remarks = [
         tag(f"try {tries.index(best) + 1} of {len(tries)}") * (len(tries) > 1),
         tag(f"agent, with {best.partner}") * bool(best.partner),
-        tag("on other terms", "fail")
-        * (best.on_other_terms or (best.started.seats != Seats() and not best.partner)),
+        tag("on other terms", "fail") * best.on_other_terms,
         tag("had seen the gold", "fail") * (best.knew_gold and best.view.state.reward > 0),
     ]
     remarks += [tag(_other_part(e)) for e in standing.sessions if e.seat is Seat.USER and e.partner]

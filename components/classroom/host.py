@@ -84,13 +84,13 @@ def _address(room: Classroom) -> str:
 
 def _assignment(workspace: Workspace) -> None:
     room = workspace.classroom
-    if now := room.rules().assignment:
+    if now := next((each for each in room.assignments() if each.is_open), None):
         with st.container(horizontal=True, vertical_alignment="center"):
-            terms = f"{now.dataset} · {now.mode.label} · patience {now.patience}"
-            name = now.task.partition("/")[2]
+            terms = f"{now.terms.mode.label} · patience {now.terms.patience}"
+            name = now.name
             show(html("<div>The class’s task is <b>{}</b>{}</div>", name, quiet(terms)))
             if st.button("End it, or set another"):
-                room.unassign()
+                room.close_assignment(now)
                 st.rerun()
         return
     columns = st.columns([2, 6, 2, 1.6, 2], vertical_alignment="bottom")

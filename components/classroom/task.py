@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from birdplay.session.events import Seats
 from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 from components.play.own_seat import session_link
 from components.play.start import start_task
@@ -33,7 +32,10 @@ def class_task(workspace: AnyWorkspace) -> None:
         else:
             starting = st.button("Play it", type="primary", icon=":material/play_arrow:")
         if starting:
-            start_task(workspace, set_.dataset, set_.task, Seats(), set_.mode, set_.patience)
+            first, terms = set_.tasks[0], set_.terms
+            start_task(
+                workspace, first.dataset, first.task, terms.seats, terms.mode, terms.patience
+            )
 
 
 def watch_class_task(workspace: AnyWorkspace) -> None:

@@ -122,7 +122,7 @@ def test_a_class_keeps_its_links_and_its_board(home):
     assert room.is_host(keys["host"]) and room.may_join(keys["join"])
     assert (room.rules().gold, room.rules().model_calls) == (True, 9)
     assert {each.name: bool(each.key) for each in room.guests()} == {"Zoë": True, "Cy": False}
-    (standing,) = (each for each in room.board(room.rules().assignment).standings if each.best)
+    (standing,) = (each for each in room.board(room.assignment("t1")).standings if each.best)
     assert (standing.guest, standing.questions) == (room.guest(keys["guest"]), ["Which things?"])
 
 

@@ -37,7 +37,7 @@ def test_a_store_of_format_9_opens_whole(tmp_path):
     with stored(tmp_path, 9) as workspace:
         (ended,) = workspace.classroom.assignments()
         (standing,) = workspace.classroom.board(ended).standings
-        assert ended.ended and standing.guest.name == "Zoë"
+        assert not ended.is_open and standing.guest.name == "Zoë"
         ((_, verdict),) = workspace.session(standing.best.session).review()[0].submissions
         assert (verdict.passed, verdict.official) == (True, False)
         (run,) = workspace.runs.all()

@@ -9,7 +9,8 @@ from birdplay.workspace.access.guest import GuestWorkspace
 def room(workspace):
     yield workspace.classroom
     workspace.classroom.allow(gold=False, model_calls=0)
-    workspace.classroom.unassign()
+    for assignment in workspace.classroom.assignments():
+        workspace.classroom.remove_assignment(assignment)
     for guest in workspace.classroom.guests():
         workspace.classroom.sign_out(guest)
 

@@ -65,6 +65,7 @@ def test_another_try_can_only_improve_a_result(room, join, lesson):
 
 def test_a_pass_after_a_debrief_says_so(room, join, lesson):
     (ann := join()).start_session(lesson, "t1").end()
+    room.assign(lesson, "t1")
     solved(ann, lesson)
     assert latest(room).standings[0].best.knew_gold
 
@@ -78,12 +79,12 @@ def test_a_task_that_is_ended_or_set_again_keeps_its_results(workspace, room, jo
     room.assign(lesson, "t2", "a", 3)
     unfinished.act("submit_sql", sql=RIGHT)
     assert rewards(latest(room)) == [None, None]
-    assert rewards(room.board(room.assignments()[1])) == [0.7, 0.7]
+    assert rewards(room.board(room.assignments()[1])) == [0.7, 0]
     room.assign(lesson, "t1", "c", 1)
     with Workspace(workspace.home) as restarted:
         board = latest(restarted.classroom)
-    assert rewards(board) == [0.7, 0.7] and not board.standings[0].best.on_other_terms
-    assert [each.task for each in room.assignments()[:2]] == ["shop/t1", "shop/t2"]
+    assert rewards(board) == [0.7, 0] and not board.standings[0].best.on_other_terms
+    assert [each.name for each in room.assignments()] == ["t1", "t2"]
 
 
 def test_with_no_task_chosen_every_task_keeps_its_best_try(room, join, lesson):

@@ -142,7 +142,7 @@ def calls_of(scene):
                 "recent_sessions": [call(4)],
                 "is_hidden": [call(each, "") for each in sessions],
                 "seat_in": [call(scene.pair.id)],
-                "class_task": [call(scene.room.rules().assignment)],
+                "class_task": [call(scene.room.assignments()[0])],
                 "retold": [call(f"{scene.workspace.home} is full.")],
             },
         ),

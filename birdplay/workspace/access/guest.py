@@ -12,6 +12,7 @@ from birdplay.metrics.scores import Scores
 from birdplay.players.player import Player
 from birdplay.session.assignment import Assignment
 from birdplay.session.events import Seat
+from birdplay.store.assignments import StoredAssignments
 from birdplay.store.guests import Guest
 from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.access.allowed import (
@@ -102,16 +103,18 @@ class GuestWorkspace(AllowList):
         )
 
     def assignment(self) -> Assignment | None:
-        return self._class.rules().assignment
+        return next(iter(StoredAssignments(self._services.store).open()), None)
 
     def class_task(self, assignment: Assignment) -> ClassTask | None:
         """None if its dataset has been removed."""
         try:
-            task = self._services.library.open(assignment.dataset).task(assignment.task)
+            task = self._services.library.open(assignment.tasks[0].dataset).task(
+                assignment.tasks[0].task
+            )
         except InputError:
             return None
         with self._services.redaction.errors():
-            line = self._boards.standing(self._services.guest, self._class.times_set(assignment))
+            line = self._boards.of_guest(self._services.guest, assignment)[assignment.tasks[0]]
         own = [
             each.session
             for each in line.sessions

@@ -7,18 +7,19 @@ from datetime import datetime
 
 from birdplay.players.registry import player_of
 from birdplay.session.actions import Tool
-from birdplay.session.assignment import Assignment
-from birdplay.session.events import Replied, Route, Seat, Seats, Started, Submitted
+from birdplay.session.assignment import AssignedTask, Assignment, Period
+from birdplay.session.events import GaveUp, Move, Replied, Route, Seat, Seats, Started, Submitted
 from birdplay.session.rules import Ending
-from birdplay.session.view import Acquired, AgentView
-from birdplay.store.guests import Guest, StoredClass
+from birdplay.session.view import Acquired, AgentView, agent_view
+from birdplay.store.assignments import StoredAssignments
+from birdplay.store.guests import Guest, GuestSessionRow, StoredClass
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.services import Services
 
 
 @dataclass(frozen=True)
 class Try:
-    """One session, as one guest took part in it."""
+    """One session, as one guest took part in it, as far as it counts."""
 
     session: str
     started: Started
@@ -29,19 +30,25 @@ class Try:
     """The ambiguities that were asked about."""
     earned_at: datetime
     """When it last passed a phase, or else began."""
+    counted: int
+    """How many events of its log count. 0 if it began while the assignment was closed."""
+    late: bool
+    """It has moves from after the closing time, which are left out of all else here."""
+    hints: int = 0
+    """How many were taken."""
     seat: Seat | None = None
     """None if they only watched."""
     partner: str = ""
     on_other_terms: bool = False
-    """It is a fork, or its mode or patience is not what the host set."""
+    """It is a fork, or its mode, patience or user is not what the host set."""
     knew_gold: bool = False
-    """They had seen this task's debrief or the user's brief."""
+    """They could see this task's debrief or the user's brief."""
 
     @property
     def merit(self) -> tuple[object, ...]:
         """A sort key, by which the best try comes last."""
         state = self.view.state
-        fair = not (self.on_other_terms or self.knew_gold) and self.started.seats == Seats()
+        fair = not (self.on_other_terms or self.knew_gold)
         coins_saved = state.budget_left if state.ending is Ending.SOLVED else 0
         under_way = not (state.reward or state.finished)
         return (
@@ -103,79 +110,120 @@ class Boards:
 
     def __init__(self, services: Services, stored: StoredClass) -> None:
         self._services, self._stored = services, stored
-        self._seen: dict[str, tuple[str, Try]] = {}
+        self._seen: dict[tuple[str, str], tuple[object, Try]] = {}
 
-    def of_task(self, settings: Sequence[Assignment]) -> Board:
-        """`settings` are the times that one task was set, the earliest first."""
-        standings = (self.standing(guest, settings) for guest in self._stored.guests())
-        since = settings[0].at
-        return Board([each for each in standings if each.sessions or each.guest.was_in(since)])
+    def of_assignment(self, assignment: Assignment) -> dict[AssignedTask, Board]:
+        """It lists those who have played for it, or were in at any time since it began."""
+        played = self._played(assignment)
+        since, lines = assignment.periods[0].opens, []
+        for guest in self._stored.guests():
+            line = self._standings(guest, assignment, played[guest.id])
+            if guest.was_in(since) or any(each.sessions for each in line.values()):
+                lines.append(line)
+        return {task: Board([line[task] for line in lines]) for task in assignment.tasks}
+
+    def of_guest(self, guest: Guest, assignment: Assignment) -> dict[AssignedTask, Standing]:
+        return self._standings(guest, assignment, self._played(assignment, guest.id)[guest.id])
 
     def of_every_task(self) -> Board:
-        standings = []
+        standings, played = [], self._played(None)
+        assignments = StoredAssignments(self._services.store).all()
         for guest in self._stored.guests():
             by_task: dict[object, list[Try]] = defaultdict(list)
-            for each in self._tries(guest):
+            for each in self._tries(guest, played[guest.id], None):
                 task = each.started.task
                 own = task.request if each.started.own_question else each.started.annotator
                 by_task[each.started.dataset, task.key, own].append(each)
-            lines = [Standing(guest, _marking_known_gold(each)) for each in by_task.values()]
+            lines = [Standing(guest, _marking_known_gold(e, assignments)) for e in by_task.values()]
             standings += lines[::-1] or [Standing(guest)]
         return Board(standings)
 
-    def standing(self, guest: Guest, settings: Sequence[Assignment]) -> Standing:
-        """It holds the sessions that began while the task was set."""
-        tries = []
-        for each in _marking_known_gold(self._tries(guest, settings[0])):
-            if set_ := next((s for s in settings if s.was_open(each.started.at)), None):
-                terms = each.started.mode, each.started.patience, each.started.parent
-                as_set = set_.mode, set_.patience, None
-                tries.append(replace(each, on_other_terms=terms != as_set))
-        return Standing(guest, tuple(tries))
+    def _played(self, of: Assignment | None, guest: str = "") -> dict[str, list[GuestSessionRow]]:
+        by_guest = defaultdict(list)
+        for row in self._stored.played([each.key for each in of.tasks] if of else None, guest):
+            by_guest[row.guest].append(row)
+        return by_guest
 
-    def _tries(self, guest: Guest, of: Assignment | None = None) -> list[Try]:
-        found = (self._seated(guest, *each) for each in self._stored.sessions(guest.id, of=of))
+    def _standings(
+        self, guest: Guest, assignment: Assignment, rows: Sequence[GuestSessionRow]
+    ) -> dict[AssignedTask, Standing]:
+        """Each holds the sessions that began while the assignment was open."""
+        standings = {}
+        for task in assignment.tasks:
+            tries = self._tries(guest, [e for e in rows if e.task == task.key], assignment)
+            marked = _marking_known_gold(tries, [assignment])
+            standings[task] = Standing(guest, tuple(each for each in marked if each.counted))
+        return standings
+
+    def _tries(
+        self, guest: Guest, rows: Sequence[GuestSessionRow], of: Assignment | None
+    ) -> list[Try]:
+        found = (self._seated(guest, self._known(row, of)) for row in rows)
         return sorted(found, key=lambda each: each.started.at)
 
-    def _seated(self, guest: Guest, session_id: str, updated: str) -> Try:
-        known = self._seen.get(session_id)
-        if not known or known[0] != updated:
-            known = self._seen[session_id] = updated, self._read(session_id)
-        seats = known[1].started.seats
-        if not is_for_two(seats):
-            played = (seat for seat in Seat if player_of(seats.of(seat), seat).external)
-            return replace(known[1], seat=next(played, None))
-        holders = self._stored.seats(session_id)
+    def _known(self, row: GuestSessionRow, of: Assignment | None) -> Try:
+        key, version = (row.session, of.id if of else ""), (row, of and of.periods)
+        if not (known := self._seen.get(key)) or known[0] != version:
+            known = self._seen[key] = version, replace(self._read(row.session, of), hints=row.hints)
+        return known[1]
+
+    def _seated(self, guest: Guest, try_: Try) -> Try:
+        if not is_for_two(try_.started.seats):
+            return try_
+        holders = self._stored.seats(try_.session)
         seat = next((s for s in Seat if s in holders and holders[s].id == guest.id), None)
         partner = next((each.name for each in holders.values() if each.id != guest.id), "")
         both = len(holders) == len(Seat) and not partner
-        return replace(known[1], seat=seat, partner=partner, knew_gold=both)
+        return replace(try_, seat=seat, partner=partner, knew_gold=both)
 
-    def _read(self, session_id: str) -> Try:
+    def _read(self, session_id: str, of: Assignment | None) -> Try:
         session = self._services.session(session_id)
-        view = session.view()
+        started, whole = session.started, session.events()
+        counted = of.counted(whole) if of else len(whole)
+        events = whole[: counted or None]
+        view = agent_view(started, events, None)
         asked = (each for each in view.steps if each.accepted and each.tool is Tool.ASK_USER)
-        replies = (each for each in session.events() if isinstance(each, Replied))
-        passes = (e.at for e in session.events() if isinstance(e, Submitted) and e.verdict.passed)
+        replies = (each for each in events if isinstance(each, Replied))
+        passes = (e.at for e in events if isinstance(e, Submitted) and e.verdict.passed)
+        played = (seat for seat in Seat if player_of(started.seats.of(seat), seat).external)
         return Try(
             session_id,
-            session.started,
+            started,
             replace(view, steps=(), acquired=Acquired()),
             tuple(each.args["question"] for each in asked if not each.by),
             frozenset(each.subject for each in replies if each.route is Route.AMB and each.subject),
-            max(passes, default=session.started.at),
+            max(passes, default=started.at),
+            counted,
+            late=any(isinstance(e, Move) and not isinstance(e, GaveUp) for e in whole[counted:]),
+            seat=next(played, None),
+            on_other_terms=_on_other_terms(started, of.period_at(started.at) if of else None),
         )
 
 
-def _marking_known_gold(tries: Sequence[Try]) -> tuple[Try, ...]:
-    """Of one guest's `tries` on one task, mark each whose gold another had shown them."""
+def _on_other_terms(started: Started, period: Period | None) -> bool:
+    """A pair is not, since its line says who was the user."""
+    user = period.user if period else Seats().user
+    if started.seats.user != user and not is_for_two(started.seats):
+        return True
+    terms = started.mode, started.patience, started.parent
+    return period is not None and terms != (period.mode, period.patience, None)
+
+
+def _marking_known_gold(tries: Sequence[Try], assignments: Sequence[Assignment]) -> tuple[Try, ...]:
+    """Of one guest's `tries` on one task, mark each whose gold another could have shown them."""
+    if len(tries) < 2:
+        return tuple(tries)
+    task = AssignedTask(dataset=tries[0].started.dataset, task=tries[0].started.task.key)
 
     def showed_gold_before(one: Try, other: Try) -> bool:
-        if one is other:
+        as_agent = one.seat is Seat.AGENT
+        if one is other or (as_agent and not one.view.state.finished):
             return False
-        if one.seat is not Seat.AGENT:
-            return one.started.at < other.earned_at
-        return one.view.state.finished and one.view.updated < other.earned_at
+        since = one.view.updated if as_agent else one.started.at
+        return since < other.earned_at and not any(
+            task in each.tasks and each.withheld(task, since, other.earned_at)
+            for each in assignments
+        )
 
     return tuple(
         replace(each, knew_gold=True) if any(showed_gold_before(e, each) for e in tries) else each

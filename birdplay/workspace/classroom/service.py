@@ -4,25 +4,22 @@ import secrets
 
 from birdplay.db.priority import CROWDED
 from birdplay.errors import InputError, NotAllowedError
-from birdplay.grading.obstacles import obstacles_of
-from birdplay.session.assignment import Assignment
-from birdplay.session.events import Seats
+from birdplay.session.assignment import AssignedTask, Assignment
 from birdplay.settings import MAX_GUEST_CALLS, MAX_GUESTS
 from birdplay.sharing import host_link
-from birdplay.store.guests import Guest, Rules, StoredClass, new_join_key, new_secret
+from birdplay.store.guests import Guest, Rules, new_join_key, new_secret
 from birdplay.store.revisions import annotators
 from birdplay.workspace.annotate.service import checked_name
+from birdplay.workspace.classroom.assignments import Assignments
 from birdplay.workspace.classroom.board import Board, Boards
-from birdplay.workspace.play.seating import Terms
 from birdplay.workspace.services import Services
 
 
-class Classroom:
+class Classroom(Assignments):
     """The links and the rules are stored, so that a lesson outlasts a restart."""
 
     def __init__(self, services: Services) -> None:
-        self._services = services
-        self.stored = StoredClass(services.store)
+        super().__init__(services)
         self.address = ""
         """Blank unless the app is shared."""
         self.boards = Boards(services, self.stored)
@@ -88,33 +85,15 @@ class Classroom:
     def readmit(self, guest: Guest) -> None:
         self.stored.renew_key(guest.id)
 
-    def assign(self, dataset: str, task: str, mode: str, patience: int) -> None:
-        terms, source = Terms.of(Seats(), mode, patience), self._services.library.open(dataset)
-        if obstacles := obstacles_of(source, chosen := source.task(task)):
-            raise InputError(f"{chosen.instance_id} cannot be set. {obstacles[0].explanation}")
-        # So that thirty people do not all wait for the database to be loaded.
-        self._services.started(source, chosen, terms)
-        self._set(
-            assignment=Assignment(
-                dataset=source.name, task=chosen.key, mode=terms.mode, patience=patience
-            )
-        )
+    def results(self, assignment: Assignment | str) -> dict[AssignedTask, Board]:
+        """A board for each of its tasks, in their order. All list the same guests, by name."""
+        return self.boards.of_assignment(self.assignment(assignment))
 
-    def unassign(self) -> None:
-        self._set(assignment=None)
-
-    def assignments(self) -> list[Assignment]:
-        """Each task that was ever set, as it was last set, the latest first."""
-        latest: dict[tuple[str, str], Assignment] = {}
-        for each in reversed(self.stored.assignments()):
-            latest.setdefault((each.dataset, each.task), each)
-        return list(latest.values())
-
-    def board(self, assignment: Assignment | None = None) -> Board:
-        """Of every time that the `assignment`'s task was set. With none, of all that was played."""
+    def board(self, assignment: Assignment | str | None = None, task: int = 0) -> Board:
+        """Of the `assignment`'s task at that place. With none, of all that was played."""
         if assignment is None:
             return self.boards.of_every_task()
-        return self.boards.of_task(self.stored.times_set(assignment))
+        return list(self.results(assignment).values())[task]
 
     def _set(self, **fields: object) -> Rules:
         return self.stored.change(lambda rules: rules.model_copy(update=fields))
