@@ -42,6 +42,16 @@ class Seats(_Record):
         return self.agent if seat is Seat.AGENT else self.user
 
 
+class HandIn(_Record):
+    """Where a session's answers came from, if they were marked from files and not played."""
+
+    assignment: str
+    """Its id. The session counts for no other."""
+    files: tuple[str, ...]
+    late: bool = False
+    """The course system says so."""
+
+
 class Started(_Event):
     kind: Literal["started"] = "started"
     dataset: str
@@ -71,6 +81,7 @@ class Started(_Event):
     """What a draft's database has gained."""
     strictly: bool = False
     """The strict verdict decides whatever the task's rule is, as in a class."""
+    handed_in: HandIn | None = None
 
     @model_validator(mode="before")
     @classmethod
