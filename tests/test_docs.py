@@ -75,6 +75,7 @@ LIMITS = {
     "Guests": ["MAX_GUESTS"],
     "The cap on one guest": ["MAX_GUEST_CALLS"],
     "Tasks in one assignment": ["MAX_ASSIGNED_TASKS"],
+    "Answer files": ["MAX_ANSWER_FILES", "MAX_ANSWER_BYTES"],
     "Tries of a guest": ["MAX_CODE_GUESSES"],
     "Hints": ["MAX_HINTS", "MAX_HINT_SECONDS"],
     "Idle database states": ["MAX_IDLE_SNAPSHOTS"],
