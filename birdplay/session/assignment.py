@@ -74,6 +74,11 @@ class Assignment(BaseModel, frozen=True):
     def is_open(self) -> bool:
         return self.closes is None or now() < self.closes
 
+    @property
+    def is_live_task(self) -> bool:
+        """Whether it is one task that was set live with no name of its own, and is still so."""
+        return self.closes is None and [each.name for each in self.tasks] == [self.name]
+
     def period_at(self, moment: datetime) -> Period | None:
         return next((each for each in self.periods if each.holds(moment)), None)
 

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -12,7 +13,12 @@ from birdplay.session.events import Seat
 from birdplay.store.file import StoreFile
 
 _LEGIBLE = "abcdefghjkmnpqrstuvwxyz23456789"
-_GUEST = "id, name, pass, model_calls, signed_out"
+_GUEST = "id, name, pass, model_calls, signed_out, has_allowance"
+_TAKE_A_LATECOMERS_PLACE = (
+    "UPDATE class "
+    "SET body = json_set(body, '$.latecomers', json_extract(body, '$.latecomers') - 1) "
+    "WHERE json_extract(body, '$.latecomers') > 0"
+)
 
 
 def new_secret() -> str:
@@ -20,8 +26,13 @@ def new_secret() -> str:
 
 
 def new_join_key() -> str:
-    """It is typed from a projector, so it is short and has no look-alikes: 59 bits."""
-    return "-".join("".join(secrets.choice(_LEGIBLE) for _ in range(4)) for _ in range(3))
+    """It is typed from a projector: 59 bits."""
+    return _legible(3)
+
+
+def _legible(groups: int) -> str:
+    """Short, and with no look-alikes."""
+    return "-".join("".join(secrets.choice(_LEGIBLE) for _ in range(4)) for _ in range(groups))
 
 
 class Rules(BaseModel, frozen=True):
@@ -33,6 +44,10 @@ class Rules(BaseModel, frozen=True):
     """Whether guests may see gold and hidden knowledge outside a debrief."""
     model_calls: int = 0
     """How many requests each guest may make."""
+    class_calls: int = 5_000
+    """How many all guests together may make, under whatever names they have joined."""
+    latecomers: int = 0
+    """How many more may join after calls have begun, and still have that allowance."""
 
 
 class Guest(NamedTuple):
@@ -42,6 +57,8 @@ class Guest(NamedTuple):
     model_calls: int
     signed_out: str | None = None
     """When, in ISO form."""
+    has_allowance: bool = True
+    """Whether they may make the model calls that the rules allow."""
 
     def was_in(self, since: datetime) -> bool:
         return bool(self.key or (self.signed_out or "") >= since.isoformat())
@@ -80,11 +97,46 @@ class StoredClass:
         return Guest(*rows[0]) if rows else None
 
     def add(self, name: str) -> Guest | None:
-        """None if the name is taken."""
-        guest = Guest(secrets.token_hex(8), name, new_secret(), 0)
-        statement = "INSERT OR IGNORE INTO guests (id, name, folded, pass) VALUES (?, ?, ?, ?)"
-        added = self._store.write(statement, guest.id, name, name.casefold(), guest.key)
-        return guest if added else None
+        """None if the name is taken.
+
+        Nothing tells a newcomer from a guest who has spent their calls and joins again. So once
+        calls have begun, an allowance takes one of the places that the host has left for it.
+        """
+        with self._store.transaction() as store:
+            if store.execute(
+                "SELECT 1 FROM guests WHERE folded = ?", (name.casefold(),)
+            ).fetchone():
+                return None
+            begun = store.execute("SELECT 1 FROM guests WHERE model_calls").fetchone()
+            allowed = not begun or store.execute(_TAKE_A_LATECOMERS_PLACE).rowcount > 0
+            guest = Guest(secrets.token_hex(8), name, new_secret(), 0, has_allowance=allowed)
+            store.execute(
+                "INSERT INTO guests (id, name, folded, pass, has_allowance) VALUES (?, ?, ?, ?, ?)",
+                (guest.id, name, name.casefold(), guest.key, allowed),
+            )
+        return guest
+
+    def give_allowance(self, guest: str) -> None:
+        self._store.write("UPDATE guests SET has_allowance = 1 WHERE id = ?", guest)
+
+    def code(self, guest: str) -> str:
+        """What they type beside their name to come back: 39 bits."""
+        query = "SELECT code FROM guests WHERE id = ?"
+        if not self._store.value(query, guest):
+            statement = "UPDATE guests SET code = ? WHERE id = ? AND code IS NULL"
+            self._store.write(statement, _legible(2), guest)
+        return str(self._store.value(query, guest))
+
+    def forget_code(self, guest: str) -> None:
+        self._store.write("UPDATE guests SET code = NULL WHERE id = ?", guest)
+
+    def count_guess(self, guest: str, most: int) -> bool:
+        """False once the `most` have been made in this minute."""
+        return self._store.write(
+            "UPDATE guests SET guesses = guesses * (guessed_in = ?1) + 1, guessed_in = ?1 "
+            "WHERE id = ?2 AND (guessed_in != ?1 OR guesses < ?3)",
+            *(int(time.time() // 60), guest, most),
+        )
 
     def sign_out(self, guest: str) -> None:
         statement = "UPDATE guests SET pass = NULL, signed_out = ? WHERE id = ? AND pass NOT NULL"
@@ -94,12 +146,13 @@ class StoredClass:
         statement = "UPDATE guests SET pass = ?, signed_out = NULL WHERE id = ?"
         self._store.write(statement, new_secret(), guest)
 
-    def spend_call(self, guest: str, cap: int) -> bool:
+    def spend_call(self, guest: str, rules: Rules) -> bool:
         """A call is counted before it is made, so that no number of tabs can exceed the cap."""
         return self._store.write(
             "UPDATE guests SET model_calls = model_calls + 1 "
-            "WHERE id = ? AND model_calls < ? AND pass NOT NULL",
-            *(guest, cap),
+            "WHERE id = ? AND model_calls < ? AND has_allowance AND pass NOT NULL "
+            "AND (SELECT sum(model_calls) FROM guests) < ?",
+            *(guest, rules.model_calls, rules.class_calls),
         )
 
     def let_in(self, guest: str, session: str) -> None:

@@ -19,6 +19,7 @@ def room(workspace):
 def join(workspace, room):
     def join_(name="Guest"):
         guest = room.join(room.rules().join_key, f"{name} {secrets.token_hex(3)}")
+        room.give_calls(guest)  # The home is shared, so calls may have begun in another test.
         return GuestWorkspace(workspace, guest)
 
     return join_

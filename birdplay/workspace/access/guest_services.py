@@ -28,6 +28,7 @@ from birdplay.workspace.services import Services
 HOST_ONLY = "Only the host can do that."
 NO_GOLD = "That would show gold SQL or hidden knowledge, which the host keeps for the debrief."
 _NO_MODELS = "The host has not allowed guests to call models."
+_JOINED_LATE = "You joined after the class began to call models. Ask the host to give you calls."
 
 
 class GuestModels(Models):
@@ -51,8 +52,17 @@ class GuestModels(Models):
         return super().client(role)
 
     def _admit(self) -> None:
-        if not self._stored.spend_call(self._guest.id, cap := self._stored.rules().model_calls):
-            raise ModelError(f"You have used your {cap:,} model calls. The host can allow more.")
+        if self._stored.spend_call(self._guest.id, rules := self._stored.rules()):
+            return
+        me = self._stored.holder(self._guest.key or "") or self._guest
+        if not me.has_allowance:
+            raise ModelError(_JOINED_LATE)
+        spent = (
+            f"You have used your {rules.model_calls:,}"
+            if me.model_calls >= rules.model_calls
+            else f"The class has used its {rules.class_calls:,}"
+        )
+        raise ModelError(f"{spent} model calls. The host can allow more.")
 
 
 class GuestJobs(Jobs):

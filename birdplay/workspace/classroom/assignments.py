@@ -126,7 +126,7 @@ class Assignments:
     def unassign(self) -> None:
         """Close the task that `assign` set."""
         for each in self._assignments.open():
-            if each.closes is None and [task.name for task in each.tasks] == [each.name]:
+            if each.is_live_task:
                 self.close_assignment(each)
 
     def _id(self, assignment: Assignment | str) -> str:

@@ -1,11 +1,12 @@
 """The host's side of a shared app: who may come in, what they may do, and how they are doing."""
 
 import secrets
+import unicodedata
 
 from birdplay.db.priority import CROWDED
 from birdplay.errors import InputError, NotAllowedError
 from birdplay.session.assignment import AssignedTask, Assignment
-from birdplay.settings import MAX_GUEST_CALLS, MAX_GUESTS
+from birdplay.settings import MAX_CODE_GUESSES, MAX_GUEST_CALLS, MAX_GUESTS
 from birdplay.sharing import host_link
 from birdplay.store.guests import Guest, Rules, new_join_key, new_secret
 from birdplay.store.revisions import annotators
@@ -64,15 +65,51 @@ class Classroom(Assignments):
         if taken or not (guest := self.stored.add(name)):
             raise InputError(
                 f"Somebody here is called {name} already. Add an initial, or, if that is you, "
-                "ask the host for your own link."
+                "come back with your code."
             )
         return guest
 
-    def allow(self, *, gold: bool | None = None, model_calls: int | None = None) -> None:
+    def come_back(self, name: str, code: str) -> Guest:
+        """The code may be typed in any letter case, with or without its dash."""
+        folded = checked_name(name).casefold()
+        guest = next((each for each in self.guests() if each.name.casefold() == folded), None)
+        if guest and not self.stored.count_guess(guest.id, MAX_CODE_GUESSES):
+            raise NotAllowedError("Too many codes were tried for that name. Wait a minute.")
+        if not (guest and _same(_bare(code), _bare(self.stored.code(guest.id)))):
+            raise InputError(
+                "That name and that code do not go together. If you have lost your code, the host "
+                "can tell you."
+            )
+        if not guest.key:
+            raise NotAllowedError("The host has signed you out, and can let you in again.")
+        return guest
+
+    def allow(
+        self,
+        *,
+        gold: bool | None = None,
+        model_calls: int | None = None,
+        class_calls: int | None = None,
+        latecomers: int | None = None,
+    ) -> None:
         if not 0 <= (model_calls or 0) <= MAX_GUEST_CALLS:
             raise InputError(f"The cap must be from 0 to {MAX_GUEST_CALLS:,} calls.")
-        given = {"gold": gold, "model_calls": model_calls}
+        if (class_calls or 0) < 0:
+            raise InputError("The class’s cap must be 0 calls or more.")
+        if not 0 <= (latecomers or 0) <= MAX_GUESTS:
+            raise InputError(f"The latecomers must number from 0 to {MAX_GUESTS:,}.")
+        given = {
+            "gold": gold,
+            "model_calls": model_calls,
+            "class_calls": class_calls,
+            "latecomers": latecomers,
+        }
         self._set(**{name: each for name, each in given.items() if each is not None})
+
+    def give_calls(self, *guests: Guest) -> None:
+        """Give the allowance to guests who joined after calls had begun."""
+        for each in guests:
+            self.stored.give_allowance(each.id)
 
     def renew_links(self) -> Rules:
         """Those who have joined stay. Every browser that held the host's link is signed out."""
@@ -83,6 +120,8 @@ class Classroom(Assignments):
         self.stored.sign_out(guest.id)
 
     def readmit(self, guest: Guest) -> None:
+        """With a new link and a new code."""
+        self.stored.forget_code(guest.id)
         self.stored.renew_key(guest.id)
 
     def results(self, assignment: Assignment | str) -> dict[AssignedTask, Board]:
@@ -97,6 +136,10 @@ class Classroom(Assignments):
 
     def _set(self, **fields: object) -> Rules:
         return self.stored.change(lambda rules: rules.model_copy(update=fields))
+
+
+def _bare(code: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", code).lower()))
 
 
 def _same(given: str, secret: str) -> bool:
