@@ -4,6 +4,9 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
 
+PASSES_UNTOUCHED = "Its check queries pass the untouched database, so doing nothing would pass."
+NOTHING = ("SELECT 1",)
+
 
 class Kind(StrEnum):
     GOLD_ERROR = "gold_error"
@@ -18,6 +21,7 @@ class Kind(StrEnum):
     TRUNCATED = "truncated"
     PLAN_DEPENDENT = "plan_dependent"
     TEST_ERROR = "test_error"
+    PASSES_UNTOUCHED = "passes_untouched"
     TERM_NOT_IN_QUERY = "term_not_in_query"
     SNIPPET_NOT_IN_GOLD = "snippet_not_in_gold"
     UNKNOWN_KNOWLEDGE = "unknown_knowledge"
@@ -52,6 +56,7 @@ _LABELS = {
     Kind.TRUNCATED: "Too many rows to compare",
     Kind.PLAN_DEPENDENT: "Depends on the plan",
     Kind.TEST_ERROR: "Test is broken",
+    Kind.PASSES_UNTOUCHED: "Doing nothing passes",
     Kind.TERM_NOT_IN_QUERY: "Term is not in the request",
     Kind.SNIPPET_NOT_IN_GOLD: "Snippet is not in the gold",
     Kind.UNKNOWN_KNOWLEDGE: "Unknown knowledge",

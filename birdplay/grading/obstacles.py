@@ -44,7 +44,7 @@ def obstacles_of(dataset: Dataset, task: Task, phase: int = 1) -> list[Obstacle]
     present = {
         Obstacle.NO_GOLD: not goal.gold,
         Obstacle.NO_DATABASE: not dataset.find_database(task.selected_database),
-        Obstacle.UNTRUSTED_TESTS: goal.tests and not dataset.trust_tests,
+        Obstacle.UNTRUSTED_TESTS: goal.code and not dataset.trust_tests,
         Obstacle.UNKNOWN_RULE: why_unknown(task.scoring),
     }
     return [obstacle for obstacle in Obstacle if present[obstacle]]

@@ -208,7 +208,7 @@ class GoldMerge:
 
 
 def _tests(task: Task) -> set[str]:
-    return {*task.phase(1).tests, *task.phase(2).tests}
+    return {*task.phase(1).code, *task.phase(2).code}
 
 
 def _same(first: Collection[object], second: Collection[object]) -> bool:

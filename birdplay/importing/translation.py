@@ -88,7 +88,8 @@ def changes(
                 each.run(runtime.sandboxes, each.phase.gold, limits) for each in setups
             )
             detail = _difference(before, after, task.phase(number))
-            if not detail and trust_tests and task.phase(number).tests:
+            phase = task.phase(number)
+            if not detail and (phase.checks or (trust_tests and phase.code)):
                 old, new = (runtime.grader.fault(setup, limits.cancel) for setup in setups)
                 detail = None if old else new
             if detail:

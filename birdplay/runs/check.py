@@ -14,7 +14,7 @@ from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.db.snapshot import Snapshot
 from birdplay.grading import label_checks
-from birdplay.grading.findings import CheckReport, Evidence, Finding, Kind
+from birdplay.grading.findings import NOTHING, PASSES_UNTOUCHED, CheckReport, Evidence, Finding, Kind
 from birdplay.grading.grader import NO_RESULT
 from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
@@ -163,8 +163,10 @@ def _of_phase(
         return
     gradable = not obstacles_of(dataset, task, number) and Kind.TEST_ERROR not in kinds
     if gradable and (fault := runtime.grader.fault(setup, cancel)):
-        crashed = phase.tests and not re.search(r"Test \d+ raised AssertionError", fault)
+        crashed = phase.code and not re.search(r"Test \d+ raised AssertionError", fault)
         yield Kind.TEST_ERROR if crashed else Kind.GOLD_FAILS_GRADER, fault
+    elif gradable and phase.checks and runtime.grader.grade(setup, NOTHING, cancel).passed:
+        yield Kind.PASSES_UNTOUCHED, PASSES_UNTOUCHED
 
 
 def _why_empty(gold: Result, setup: PhaseSetup) -> str:

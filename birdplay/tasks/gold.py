@@ -1,6 +1,7 @@
 """The fields of a task that are withheld from the public files, and arrive by email."""
 
 from birdplay.tasks import fields
+from birdplay.tasks.checks import CHECKS_FIELD
 from birdplay.tasks.task import FileRecord, Task
 
 FIELDS = ("sol_sql", "test_cases", "external_knowledge")
@@ -30,7 +31,7 @@ def with_later_gold(task: Task, now: Task | None) -> Task:
 def _public(task: Task) -> object:
     record = task.model_dump()
     # A Spider task's difficulty, and whether order counts, come with its gold.
-    for name in (*FIELDS, AS_FOR_SQLITE, "difficulty_tier", "conditions"):
+    for name in (*FIELDS, CHECKS_FIELD, AS_FOR_SQLITE, "difficulty_tier", "conditions"):
         fields.put(record, (name,), None)
         fields.put(record, ("follow_up", name), None)
     return record

@@ -12,6 +12,8 @@ from pydantic import (
     model_validator,
 )
 
+from birdplay.tasks.checks import Check, checks_in
+
 _DIFFICULTIES = {
     "simple": 0,
     "easy": 0,
@@ -122,6 +124,16 @@ class Phase:
     knowledge_ids: tuple[int, ...]
     tests: tuple[str, ...]
     """The test cases that judge the phase; with none, results are compared."""
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        """Its test cases as data, if they all stand for check queries."""
+        return checks_in(self.tests)
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        """Its test cases, if they must be run as Python and so need trust."""
+        return () if self.checks else self.tests
     written_answers: tuple[WrittenAnswer, ...] = ()
 
 

@@ -1,8 +1,9 @@
 """Judge SQL by the phase's test cases, which look at the database that it leaves."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
-from birdplay.grading import official
+from birdplay.grading import checks, official
 from birdplay.grading.rules.interact import Interact
 from birdplay.grading.rules.rule import Submission
 from birdplay.grading.testcases.process import TestProcess
@@ -16,14 +17,19 @@ class TestCases(Interact):
     label = "Test cases"
 
     def judge(self, submission: Submission) -> Examined:
+        phase = submission.phase
         # The process comes first, so that it starts up while the clone is made.
-        with TestProcess() as process, submission.snapshot.clone() as connection:
+        runner = TestProcess() if phase.code else nullcontext()
+        with runner as process, submission.snapshot.clone() as connection:
             limits = replace(submission.limits, rows=official.COMPARED_ROWS)
             result = connection.run(submission.texts, limits)
             if result.error:
                 return Examined.did_not_run(result)
             limits = replace(limits, seconds=submission.test_seconds)
-            failure = process.run(submission.phase, submission.texts, result, connection, limits)
+            if process:
+                failure = process.run(phase, submission.texts, result, connection, limits)
+            else:
+                failure = checks.first_failure(phase.checks, connection, limits)
         if not failure:
             return Examined(Verdict(outcome=Outcome.PASS, strict=True, may_have_written=True))
         verdict = Verdict(

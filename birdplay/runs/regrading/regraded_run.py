@@ -198,5 +198,5 @@ def _grounds(dataset: Dataset, task: Task, database: str) -> object:
     return (
         [(each.gold, each.conditions, each.tests) for each in phases],
         (task.preprocess_sql, task.clean_up_sqls, rules_of(dataset, [task])),
-        (data.dumps_digest, data.time_zone, any(e.tests for e in phases) and dataset.trust_tests),
+        (data.dumps_digest, data.time_zone, any(e.code for e in phases) and dataset.trust_tests),
     )
