@@ -4,6 +4,7 @@
 // Each saved draft is a rerun, which a whole class that is typing would otherwise ask for at every word.
 const PAUSE_MS = 900;
 const REPEAT_MS = 800;
+const PHONE = matchMedia("(max-width: 640px), (pointer: coarse)");
 const HIGHLIGHT = ".bp-edit { position: absolute; z-index: 4; background: rgb(217 115 13 / 0.25); border-bottom: 2px solid #d9730d; }";
 
 const isAway = () => document.body.classList.contains("bp-away");
@@ -222,7 +223,8 @@ function draw(state, editor) {
     button.disabled = spec.disabled;
     button.className = spec.primary ? "primary" : "";
   }
-  write(root.lastElementChild, state.held ? "This is sent as soon as birdplay is back." : data.hint);
+  const hint = PHONE.matches ? data.phone_hint : data.hint;
+  write(root.lastElementChild, state.held ? "This is sent as soon as birdplay is back." : hint);
 }
 
 export default function ({ data, parentElement, setStateValue }) {

@@ -23,7 +23,7 @@ from components.play.moves import Moves, send
 from components.play.schema_panel import schema_panel
 from components.play.status_bar import pause_notice, status_bar
 from components.play.transcript import transcript
-from components.text import empty_state, note, show
+from components.text import amount, empty_state, note, show
 from components.widgets import live
 from components.widgets.cards import completions
 from components.widgets.drafts import kept
@@ -137,18 +137,21 @@ def _toolbar(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Too
     if view.mode is Mode.CONVERSATIONAL:
         submit += f" · try {view.state.failures + 1} of {TRIES_A_PHASE}"
         buttons = []
-        hint = "" if view.state.has_submitted else "Submitting ends your questions"
+        hint = phone_hint = "" if view.state.has_submitted else "Submitting ends your questions"
     else:
         if view.state.budget_left <= view.price(Tool.SUBMIT_SQL):
             submit = "Submit · your last move"
         buttons = [button(moves.label("Run", Tool.EXECUTE_SQL), Tool.EXECUTE_SQL)]
         hint = "Ctrl+Enter runs · Tab completes a name"
+        phone_hint = f"{amount(view.state.budget_left, view.mode)} left"
     buttons.append(button(submit, Tool.SUBMIT_SQL, obstacle))
     words = dict(completions(tables))
     if not tables:
         words = {column: "column" for _, column in view.acquired.meanings}
         words |= {table: "table" for table, _ in view.acquired.meanings}
-    return Toolbar(buttons, Tool.EXECUTE_SQL, hint, list(words.items()), view.position)
+    return Toolbar(
+        buttons, Tool.EXECUTE_SQL, hint, list(words.items()), view.position, phone_hint=phone_hint
+    )
 
 
 def _notices(moves: Moves, obstacle: str | None) -> None:

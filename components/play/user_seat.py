@@ -120,7 +120,7 @@ def _suggestions(session: AnySession, asked: Step) -> None:
     user, to = session.user, asked.position
     suggestions = user.suggestions()
     with st.container(horizontal=True, vertical_alignment="center"):
-        ways = "Answer on the left, or send a suggestion." if suggestions else "Answer on the left."
+        ways = "Write an answer, or send a suggestion." if suggestions else "Write an answer."
         show(html("<b>Your turn.</b> {}", ways))
         st.button("Refuse", key=f"refuse:{to}", on_click=_guarded(lambda: user.refuse(to=to)))
     for number, text in enumerate(suggestions):

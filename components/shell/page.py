@@ -77,6 +77,7 @@ def page(shown: Page, way_back: str = "") -> Iterator[Any]:
     icon = str(ASSETS / "icon.svg")
     st.set_page_config(f"{shown.name} · birdplay", icon, layout="wide", initial_sidebar_state=200)
     st.html(ASSETS / "style.css")
+    st.html(ASSETS / "phone.css")
     st.logo(str(ASSETS / "logo.svg"), size="large", icon_image=icon)
     keep_history_short()
     try:

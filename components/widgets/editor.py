@@ -75,6 +75,8 @@ class Toolbar:
     position: int
     marker: Marker | None = None
     highlights: Highlights | None = None
+    phone_hint: str = ""
+    """It takes the place of the `hint`, which may name keys that a phone lacks."""
 
 
 @dataclass(frozen=True)
