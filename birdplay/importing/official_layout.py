@@ -13,6 +13,7 @@ from birdplay.importing.official_dumps import LOAD_SCRIPT, Dumps, load_script
 from birdplay.importing.unpacking import Scratch
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import Database, Dataset
+from birdplay.tasks.demo_answers.merging import with_demo_answers
 from birdplay.tasks.official_records import official_records
 from birdplay.tasks.textfiles import jsonl, read_records, read_text
 
@@ -49,7 +50,7 @@ class OfficialLayout:
             if not name.startswith(f"{layout.DUMPS_FOLDER}/")
         }
         if (tasks := self.folder / layout.TASKS_FILE).exists():
-            records = [record for _, record in read_records(tasks)]
+            records = [with_demo_answers(record, tasks) for _, record in read_records(tasks)]
             files[layout.TASKS_FILE] = jsonl(official_records(records))
         for database in self.dataset.databases:
             files |= _descriptions(self.folder, database)

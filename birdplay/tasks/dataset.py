@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from birdplay.errors import FileError, InputError
 from birdplay.tasks import benchmark, layout
@@ -125,8 +126,13 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """Changes whenever anything that a score depends on does."""
-        parts = [task.model_dump_json(exclude_defaults=True) for task in self.tasks]
+        """Changes whenever anything that a score depends on does.
+
+        Written answers are left out. Like the scripted user's own wording, they can get better
+        without parting a dataset from its runs and annotations.
+        """
+        answers: dict[str, Any] = {"written_answers": True, "follow_up": {"written_answers": True}}
+        parts = [e.model_dump_json(exclude_defaults=True, exclude=answers) for e in self.tasks]
         for database in self.databases:
             parts += [database.dumps_digest, database.schema_text, repr(database.meanings)]
             parts += [entry.model_dump_json(exclude_defaults=True) for entry in database.knowledge]

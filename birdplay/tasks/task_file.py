@@ -7,6 +7,7 @@ from pathlib import Path
 
 from birdplay.errors import FileError, InputError
 from birdplay.tasks import fields
+from birdplay.tasks.demo_answers.merging import with_demo_answers
 from birdplay.tasks.gold import Gold, gold_of
 from birdplay.tasks.official_ids import ids_of, with_own_id
 from birdplay.tasks.task import FileRecord, FollowUp, Name, Task
@@ -91,7 +92,8 @@ def read_tasks(path: Path, why_unknown: Callable[[str], str | None] | None = Non
     file = TaskFile()
     seen: dict[tuple[str, str], tuple[int, Record]] = {}
     for line, found in read_records(path):
-        task = validate(Task, record := with_own_id(found), path, line)
+        record = with_demo_answers(with_own_id(found), path)
+        task = validate(Task, record, path, line)
         if why_unknown and (problem := why_unknown(task.scoring)):
             raise FileError(path, problem, line)
         identity = (task.selected_database.lower(), task.instance_id)

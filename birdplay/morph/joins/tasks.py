@@ -18,7 +18,7 @@ from birdplay.tasks.textfiles import Record
 
 _REQUESTS = ("amb_user_query", "query")
 # They answer the question as it was.
-_OUTDATED = ("follow_up", "sqlite_sol_sql")
+_OUTDATED = ("follow_up", "sqlite_sol_sql", "written_answers")
 
 
 def task_id(trial: Trial) -> str:
