@@ -36,7 +36,7 @@ def test_from_a_run_to_a_lucky_pass_and_a_repair_that_is_applied_and_forked(
     page.get_by_role("tab", name="One run").click()
     page.get_by_role("link", name="1 of 1").click()
     page.get_by_role("link", name="t2").click()
-    expect(page.locator("#witness .bp-sides tbody tr")).to_have_count(3)
+    expect(page.locator("#witness .bp-sides tr.extra")).to_have_count(1)
     page.go_back()
     page.go_back()
     click_mark(page, ".st-key-chart-edits")

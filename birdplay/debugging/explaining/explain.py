@@ -155,6 +155,12 @@ class _Explainer:
         }
         if verdict.outcome is Outcome.TIMEOUT or verdict.cause is Cause.GRADER_REWRITE:
             return found
+        if (
+            verdict.outcome is Outcome.WRONG
+            and not self.setup.phase.tests
+            and _writes(answer, gold)
+        ):
+            return found
         found["classics"] = tuple({e.sentence: e for e in classics_in(answer, gold)}.values())
         where, stages = parting(answer, gold)
         if not where and verdict.outcome is not Outcome.WRONG:
@@ -198,6 +204,11 @@ class _Explainer:
                 prober.know(answer.text, examined.answer)
                 prober.know(gold.text, examined.gold)
             yield answer, gold
+
+
+def _writes(answer: Script, gold: Script) -> bool:
+    """Whether it is no query, where the gold is one."""
+    return answer.result.columns is None and gold.result.columns is not None
 
 
 def _ways(answer: Result | None, repair: Repair | None) -> tuple[str, ...]:

@@ -33,9 +33,11 @@ def parting(answer: Script, gold: Script) -> tuple[str, tuple[Stage, ...]]:
     uncounted = [n for n in spelled if None in (ours[n].rows, theirs[n].rows)]
     first = next((n for n in names if n == unequal or n in uncounted), RESULT)
     at = _at(first, ours[first], theirs[first])
-    said = f"They first part {at}."
+    said = f"The queries first part {at}."
     if first != TABLES and ours[TABLES].parts:
-        said = f"Both read {listed(map(code, ours[TABLES].parts))}, and they first part {at}."
+        said = (
+            f"Both queries read {listed(map(code, ours[TABLES].parts))}, and they first part {at}."
+        )
     if unequal and first != unequal:
         said += f" Their row counts part {_at(unequal, ours[unequal], theirs[unequal])}."
     stages = (

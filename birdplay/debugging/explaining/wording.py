@@ -19,6 +19,8 @@ _VERBS = {
 _LINK = re.compile(r"(?i)^(?:,|(?:and|where|having|on|(?:group|order)\s+by)\b)\s*|\s*(?:,|\band)$")
 _WHOLE_CLAUSE = re.compile(r"(?i)(?:\w+\s+){0,3}(?:join|from|limit|offset|fetch|distinct)\b|or\b")
 _LITERAL = re.compile(r"'(?:[^']|'')*'|\b\d[\d.]*")
+_SET_OPERATOR = re.compile(r"(?i)(?:union|intersect|except)(?:\s+all)?")
+_LAST_JOIN = re.compile(r"(?i)\s+(?:(?:inner|left|right|full|cross|outer)\s+)*join$")
 _CONDITIONS = ("WHERE", "HAVING", "ON")
 _WITHIN_A_CONDITION = (EditKind.OPERATOR, EditKind.ARITHMETIC)
 _LONGEST_CONTEXT = 70
@@ -98,7 +100,9 @@ def _replaced(edit: Edit, gold: str) -> str:
         shown = new[at:]
     elif edit.kind is EditKind.LITERAL and edit.clause in _CONDITIONS:
         shown = new if len(_LITERAL.findall(old)) > 1 else edit.new or new
-    return f"it {_verb(edit, old)} {code(old)}{_instead(old, new, shown, gold)}"
+    is_misspelt = new.upper() in _VERBS
+    verb = "has" if is_misspelt else _verb(edit, old)
+    return f"it {verb} {code(old)}{_instead(old, new, shown, gold)}"
 
 
 def _instead(old: str, new: str, shown: str, gold: str) -> str:
@@ -111,6 +115,8 @@ def _instead(old: str, new: str, shown: str, gold: str) -> str:
 def _verb(edit: Edit, old: str) -> str:
     if old.upper() in ("AND", "OR"):
         return "combines its conditions with"
+    if _SET_OPERATOR.fullmatch(old):
+        return "combines its queries with"
     if _WHOLE_CLAUSE.match(old):
         return "has"
     if edit.clause == "SELECT" and edit.kind is not EditKind.COLUMNS:
@@ -146,6 +152,8 @@ def _spare(edit: Edit, gold: str) -> str:
     old = code(bare := _bare(edit.old))
     if edit.kind is EditKind.DISTINCT:
         return f"it drops duplicates with {old}; the gold keeps them"
+    if edit.clause == "FROM" and (table := _LAST_JOIN.sub("", bare)) != bare:
+        return f"it also reads {code(table)}, which the gold does without"
     if edit.clause == "FROM" or _WHOLE_CLAUSE.match(bare):
         return f"it has {old}, which the gold does without"
     if edit.clause == "SELECT" and edit.kind is EditKind.COLUMNS:
@@ -154,7 +162,7 @@ def _spare(edit: Edit, gold: str) -> str:
         return f"it also accepts {old}; the gold does not"
     if edit.old_context and edit.new_context:
         return f"{_place(edit)} has {old}, which the gold does without"
-    elsewhere = edit.clause in _CONDITIONS and _holds(gold, bare)
+    elsewhere = edit.clause in _CONDITIONS and _holds(gold, bare, parentheses=True)
     rest = "the gold tests that in another place" if elsewhere else "the gold does not"
     return f"it {_verb(edit, bare)} {old}; {rest}"
 
@@ -186,11 +194,12 @@ def _bare(sql: str) -> str:
     return _LINK.sub("", sql.strip()) or sql.strip()
 
 
-def _holds(gold: str, sql: str) -> bool:
+def _holds(gold: str, sql: str, *, parentheses: bool = False) -> bool:
     """Apart from aliases, quotes, spacing and letter case. A join is always spelled anew."""
 
     def folded(text: str) -> str:
-        return re.sub(r'[\s"`()]', "", unqualified(text)).casefold()
+        words = re.findall(r'\w+|[^\s"`]', unqualified(text).casefold())
+        return f" {' '.join(word for word in words if parentheses or word not in '()')} "
 
     mirrored = "=".join(sql.split(" = ")[::-1])
     is_join = bool(re.search(r"(?i)\b(?:join|on)\b", sql))

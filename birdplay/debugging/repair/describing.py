@@ -14,6 +14,7 @@ from birdplay.debugging.repair.splicing import Add, Drop, separator_of, written
 from birdplay.tasks.spans import Span
 
 _LONGEST_CONTEXT = 400
+_LISTS = ("SELECT", "GROUP BY", "ORDER BY")
 
 
 def edit_of(script: Script, group: Group, repair: Sequence[Change]) -> Edit:
@@ -21,7 +22,7 @@ def edit_of(script: Script, group: Group, repair: Sequence[Change]) -> Edit:
     repeats = {repetition(script, change) for change in group}
     shown = group[:1] if len(repeats) == 1 and all(repeats) else group
     first, (span, old, new) = shown[0], _texts(script, shown)
-    context = _context(script, shown, span)
+    context = _context(script, shown, span) or _joined_table(script, span, new)
     places = [change.gold_span for change in shown if change.gold_span]
     at = first.at
     block = at and (at.query or at.block)
@@ -80,6 +81,8 @@ def _context(script: Script, group: Group, span: Span) -> Span | None:
     node = group[0].at
     if not node or node.query or node.label[:1] == ("table",):
         return None
+    if isinstance(node.tree, exp.SetOperation) and len(script.words_in(span)) == 1:
+        return None
     dropped = [step.item for change in group for step in change.steps if isinstance(step, Drop)]
     path = [each for each in (node, *node.ancestors()) if each not in dropped]
     around = [each for each in path if within(span, each.span) and each.clause == node.clause]
@@ -88,7 +91,27 @@ def _context(script: Script, group: Group, span: Span) -> Span | None:
     found = next((each for each in around if _is_a_test(each)), around[-1]).span
     if node.clause in ("LIMIT", "OFFSET") and script.before(found[0]).text == node.clause:
         return script.before(found[0]).start, found[1]
+    if found == span and node.is_literal and node.clause not in _LISTS:
+        found = _parentheses_around(script, span) or span
     return found if found[1] - found[0] <= _LONGEST_CONTEXT else None
+
+
+def _parentheses_around(script: Script, span: Span) -> Span | None:
+    """As those of a row of VALUES, or of a named window."""
+    opened = []
+    for word in script.words:
+        if word.text == "(":
+            opened.append(word.start)
+        elif word.text == ")" and opened and within(span, found := (opened.pop(), word.end)):
+            return found
+    return None
+
+
+def _joined_table(script: Script, span: Span, new: str) -> Span | None:
+    """Where only the kind of a join changes, its table says which join that is."""
+    words, table = script.words_in(span), script.after(span[1])
+    is_kind = words and words[-1].text == "JOIN" and new.upper().endswith("JOIN")
+    return (span[0], table.end) if is_kind and table.text != "(" else None
 
 
 def _is_a_test(node: Node) -> bool:

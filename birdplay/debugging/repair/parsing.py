@@ -23,7 +23,7 @@ from birdplay.tasks.spans import Span
 _RULES = (
     *("unary", "range", "expression", "function", "ordered", "value", "statement", "table"),
     *("with", "from", "join", "where", "group", "having", "order", "limit", "offset"),
-    *("named_window", "returning"),
+    *("named_window", "returning", "cube_or_rollup", "grouping_sets"),
 )
 _SPAN = "birdplay_span"
 _MERE_WORDS = (exp.Identifier, exp.DataType, exp.TableAlias, exp.JSONPath)

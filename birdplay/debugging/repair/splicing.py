@@ -188,6 +188,8 @@ def _tidied(script: Script, put: Put) -> Put:
     if text.endswith("\n") and script.sql.startswith("\n", end):
         text = text[:-1]
     before, after = script.sql[max(start - 1, 0) : start], script.sql[end : end + 1]
+    if not before:
+        text = text.lstrip()
     if text and not put.text and before.isspace():
         text = text.lstrip() + " " * (not text.endswith("\n") and not after.isspace())
     if _touch(before, text or after):
@@ -196,5 +198,5 @@ def _tidied(script: Script, put: Put) -> Put:
 
 
 def _touch(left: str, right: str) -> bool:
-    pair = left[-1:] + right[:1]
+    pair = left[-1:].replace(")", "a") + right[:1]
     return len(pair) == 2 and (pair.replace("_", "a").isalnum() or pair == "--")
