@@ -2,10 +2,12 @@
 
 import argparse
 import os
+import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from benchmarks.equivalence import why_equivalent
@@ -18,6 +20,8 @@ from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
 from birdplay.morph.errors.mutants import Mutant, mutants_of
 
+WITNESSED = 0.9
+_FLAGGED = "equivalent, and yet with a witness"
 _ONE_AND_TWO = ("SELECT 1", "SELECT 1 UNION ALL SELECT 1")
 
 
@@ -43,16 +47,17 @@ def equivalence(runtime: Runtime, setup: PhaseSetup, mutant: Mutant) -> str | No
     return why_equivalent(mutant.operators[0], ours, theirs, sets=sets) if ours and theirs else None
 
 
-def injected(workspace: Workspace, name: str, *, equivalents: bool) -> Counter[str]:
+def injected(workspace: Workspace, name: str, step: int) -> Counter[str]:
+    """The equivalent mutants of every `step`th gold are searched too."""
     runtime, counts = workspace._runtime, Counter[str]()
-    for title, setup in phases(workspace, name):
+    for number, (title, setup) in enumerate(phases(workspace, name)):
         for mutant in mutants_of(setup.phase.gold[0], setup.database.dialect):
             if not runtime.grader.grade(setup, [mutant.sql]).passed:
                 continue
             if reason := equivalence(runtime, setup, mutant):
                 counts[f"equivalent: {reason}"] += 1
-                if equivalents and find_witness(runtime, setup, [mutant.sql]):
-                    counts["equivalent, and yet with a witness"] += 1
+                if number % step == 0:
+                    counts += _searched(runtime, setup, mutant.sql, f"{title}, {reason}")
             elif witness := find_witness(runtime, setup, [mutant.sql]):
                 counts["with a witness"] += 1
                 counts["with a witness of one row"] += len(witness.changes) == 1
@@ -62,17 +67,21 @@ def injected(workspace: Workspace, name: str, *, equivalents: bool) -> Counter[s
     return counts
 
 
-def false_alarms(workspace: Workspace, name: str) -> Counter[str]:
+def _searched(runtime: Runtime, setup: PhaseSetup, equivalent: str, title: str) -> Counter[str]:
+    if is_flagged := bool(find_witness(runtime, setup, [equivalent])):
+        print(f"  A false alarm: {title}")
+    return Counter({"equivalent queries searched": 1, _FLAGGED: int(is_flagged)})
+
+
+def rewrites(workspace: Workspace, name: str, step: int) -> Counter[str]:
     runtime, counts = workspace._runtime, Counter[str]()
-    for title, setup in phases(workspace, name):
+    for title, setup in islice(phases(workspace, name), 0, None, step):
         with runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
             schema = schema_of(snapshot, setup.database.spider_schema, runtime.grader.limits(None))
         gold = read(setup.phase.gold[0], schema)
         if gold and not setup.phase.tests and (sql := rewritten(gold)) != gold.sql(gold.tree):
             counts["equivalent rewrites of golds"] += 1
-            if find_witness(runtime, setup, [sql]):
-                counts["equivalent, and yet with a witness"] += 1
-                print(f"  A false alarm: {title}")
+            counts += _searched(runtime, setup, sql, title)
     return counts
 
 
@@ -98,27 +107,25 @@ def main() -> None:
     default = Path(os.environ.get("BIRDPLAY_TEST_DATA", "../shared/data"))
     parser.add_argument("folder", nargs="?", type=Path, default=default, help="the public data")
     parser.add_argument(
-        "--equivalents", action="store_true", help="also search equivalent mutants and rewrites"
+        "--step", type=int, default=1, help="search the equivalents of only every Nth gold"
     )
     arguments = parser.parse_args()
     if not (bird := arguments.folder / "bird-sql").is_dir():
         parser.error(f"{arguments.folder} has no bird-sql folder.")
     os.environ.setdefault("BIRDPLAY_SQL_TIMEOUT", "2")  # A join without its ON may run for long.
-    total = Counter[str]()
+    total, step = Counter[str](), arguments.step
     with tempfile.TemporaryDirectory() as home, Workspace(home) as workspace:
         workspace.import_dataset(bird, "bird")
         workspace.import_dataset(arguments.folder / "spider", "spider")
         for name in ("demo", "bird", "spider"):
-            total += (counts := injected(workspace, name, equivalents=arguments.equivalents))
-            total += false_alarms(workspace, name) if arguments.equivalents else Counter()
-            print(
-                f"{name}: {counts['with a witness']} with a witness, {counts['with none']} without"
-            )
-        for what, count in sorted(total.items()):
-            print(f"{count:5} {what}")
+            counts = injected(workspace, name, step) + rewrites(workspace, name, step)
+            print(name, *(f"{n:5} {what}" for what, n in sorted(counts.items())), sep="\n")
+            total += counts
         share = total["with a witness"] / (total["with a witness"] + total["with none"])
         print(f"{share:.1%} of those that pass and are not equivalent have a witness.")
+        print(f"{total[_FLAGGED]} equivalent queries are flagged.")
         published(workspace, "bird", bird / "predictions" / "alpha_sql_dev_pred_sqls.json")
+    sys.exit(share < WITNESSED or total[_FLAGGED] > 0)
 
 
 if __name__ == "__main__":
