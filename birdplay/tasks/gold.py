@@ -22,16 +22,22 @@ def gold_of(task: FileRecord) -> Gold:
 
 
 def with_later_gold(task: Task, now: Task | None) -> Task:
-    """The task as it is `now`, if that only has more gold. Otherwise the copy stays as it is."""
-    if now and gold_of(task).items() < gold_of(now).items() and _public(task) == _public(now):
+    """The task as it is `now`, if that has only gained gold or written answers. Else the copy."""
+    if now and _hidden(task) < _hidden(now) and _public(task) == _public(now):
         return now
     return task
+
+
+def _hidden(task: Task) -> set[object]:
+    answered = (number for number in (1, 2) if task.phase(number).written_answers)
+    return {*gold_of(task).items(), *answered}
 
 
 def _public(task: Task) -> object:
     record = task.model_dump()
     # A Spider task's difficulty, and whether order counts, come with its gold.
-    for name in (*FIELDS, CHECKS_FIELD, AS_FOR_SQLITE, "difficulty_tier", "conditions"):
+    with_gold = (CHECKS_FIELD, AS_FOR_SQLITE, "difficulty_tier", "conditions")
+    for name in (*FIELDS, *with_gold, "written_answers"):
         fields.put(record, (name,), None)
         fields.put(record, ("follow_up", name), None)
     return record
