@@ -134,6 +134,7 @@ class Phase:
     def code(self) -> tuple[str, ...]:
         """Its test cases, if they must be run as Python and so need trust."""
         return () if self.checks else self.tests
+
     written_answers: tuple[WrittenAnswer, ...] = ()
 
 

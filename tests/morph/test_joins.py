@@ -231,7 +231,7 @@ def test_what_is_kept_runs_and_has_one_more_table(
             len(list(sqlglot.parse_one(t.sol_sql[0], dialect).find_all(sqlglot.exp.Table)))
             for t in (old, new)
         ]
-        assert counts[1] == counts[0] + 1
+        assert counts[1] == counts[0] + 1 and not new.written_answers
         assert workspace.sql(name, new.selected_database, new.sol_sql[0]).rows
     assert workspace.run(name, agent="oracle").rate(1) == 1
     seeds = [

@@ -57,5 +57,5 @@ def test_a_home_from_before_the_answers_gains_them_and_keeps_its_work(tmp_path, 
     with Workspace(tmp_path / "home") as workspace:
         assert run.digest == workspace.dataset(DEMO).digest
         assert [each.annotator for each in workspace.annotations(DEMO).disputes()] == ["Ann"]
-        reply = workspace.session(session).act("ask_user", question="Do weekends count too?")
-        assert "weekends and holidays included" in reply.observation
+        (resumed := workspace.session(session)).act("ask_user", question="Do weekends count?")
+        assert resumed.started.task == DATASET.task("cafe_3")
