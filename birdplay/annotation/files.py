@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from birdplay.annotation.draft import PREFIXES, Draft, Status
-from birdplay.errors import FileError
 from birdplay.grading.rules.registry import why_unknown
 from birdplay.tasks import fields, layout
 from birdplay.tasks.additions import Additions
@@ -107,7 +106,7 @@ def description_files(folder: Path, database: str, additions: Additions) -> dict
     def name(path: Path | None, suffix: str) -> str:
         return path.relative_to(folder).as_posix() if path else f"{database}/{database}{suffix}"
 
-    if additions.knowledge:
+    if additions.knowledge or additions.removed:
         read = (record for _, record in read_records(own.knowledge)) if own.knowledge else ()
         records = {KnowledgeEntry.model_validate(record).id: record for record in read}
         for id_, entry in additions.knowledge.items():
@@ -115,7 +114,8 @@ def description_files(folder: Path, database: str, additions: Additions) -> dict
             written["children_knowledge"] = list(entry.builds_on) or -1
             for key, value in written.items():
                 fields.put(records.setdefault(id_, {}), (key,), value)
-        files[name(own.knowledge, layout.KNOWLEDGE_SUFFIX)] = jsonl(records.values())
+        kept = (record for id_, record in records.items() if id_ not in additions.removed)
+        files[name(own.knowledge, layout.KNOWLEDGE_SUFFIX)] = jsonl(kept)
     if additions.meanings:
         parts = read_records(own.meanings) if own.meanings else ()
         meanings = {key: meaning for _, record in parts for key, meaning in record.items()}
@@ -145,7 +145,7 @@ class ReceivedExport:
     def read(cls, path: Path) -> "ReceivedExport":
         present = layout.entries(path)
         if not (tasks := layout.find_tasks_file(path) if path.is_dir() else path):
-            raise FileError(path, f"there is no {layout.TASKS_FILE} here.")
+            return cls(TaskFile(), set(), {})
         file = read_tasks(tasks, why_unknown)
         index = TaskIndex(file.tasks.values())
         annotated, disputes = set(), dict[str, list[_Dispute]]()

@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from birdplay.annotation.revision import Hand, Revision
@@ -15,6 +16,9 @@ from birdplay.tasks.textfiles import Record
 _AT = "dataset = ? AND kind = ? AND subject = ? AND annotator = ?"
 _COLUMNS = "version, at, summary, tab, step, undo_to, redo_to, body"
 _PAUSE_IN_TYPING = timedelta(seconds=30)
+_OVERTAKEN = "This was changed in another tab, so your change was not saved."
+Parts = Callable[[Record], Mapping[Hashable, object]]
+"""Splits a body into what can be changed apart."""
 
 
 class Place(NamedTuple):
@@ -45,11 +49,20 @@ class Document:
         query = f"SELECT {_COLUMNS} FROM revisions WHERE {_AT} ORDER BY version DESC LIMIT ?"
         return list(map(Revision.of, self._store.read(query, *self.place, most)))
 
-    def change(self, make: Callable[[Record], Change], hand: Hand) -> None:
-        """`make` gets the present body, and must not use the store."""
+    def change(
+        self, make: Callable[[Record], Change], hand: Hand, parts: Parts | None = None
+    ) -> None:
+        """`make` gets the present body, and must not use the store.
+
+        With `parts`, another tab's unseen change stands in the way only if it is to the same part.
+        """
         with self._store.transaction() as store:
-            if last := self._admit(store, hand):
-                self._put(store, last, make(last.body), hand)
+            if last := self._admit(store, hand._replace(seen=None) if parts else hand):
+                change = make(last.body)
+                theirs = self._unseen_parts(store, hand, parts) if parts else set()
+                if parts and theirs and theirs & _differing(parts(last.body), parts(change.body)):
+                    raise ConflictError(_OVERTAKEN)
+                self._put(store, last, change, hand)
 
     def undo(self, hand: Hand) -> None:
         with self._store.transaction() as store:
@@ -116,8 +129,23 @@ class Document:
         if repeated and hand.step:
             return None
         if overtaken:
-            raise ConflictError("This was changed in another tab, so your change was not saved.")
+            raise ConflictError(_OVERTAKEN)
         return self._version(store, version or 0)
+
+    def _unseen_parts(self, store: sqlite3.Connection, hand: Hand, parts: Parts) -> set[Hashable]:
+        if hand.seen is None:
+            return set()
+        query = f"SELECT {_COLUMNS} FROM revisions WHERE {_AT} AND version"
+        at = *self.place, hand.seen
+        # The version that was seen may have given way to the typing that went on from it.
+        seen = store.execute(f"{query} <= ? ORDER BY version DESC", at).fetchone()
+        since = map(Revision.of, store.execute(f"{query} > ? ORDER BY version", at))
+        return {
+            part
+            for before, after in pairwise([Revision.of(seen) if seen else Revision(), *since])
+            if after.tab != hand.tab or not after.tab
+            for part in _differing(parts(before.body), parts(after.body))
+        }
 
     def _version(self, store: sqlite3.Connection, version: int) -> Revision:
         query = f"SELECT {_COLUMNS} FROM revisions WHERE {_AT} AND version = ?"
@@ -126,6 +154,10 @@ class Document:
         if version:
             raise InputError(f"There is no version {version}.")
         return Revision()
+
+
+def _differing(old: Mapping[Hashable, object], new: Mapping[Hashable, object]) -> set[Hashable]:
+    return {part for part in old.keys() | new.keys() if old.get(part) != new.get(part)}
 
 
 def latest_revisions(

@@ -16,14 +16,16 @@ class Additions(BaseModel):
     knowledge: dict[int, KnowledgeEntry] = {}
     meanings: dict[str, Meaning] = {}
     """By `database|table|column`, in lower case."""
+    removed: tuple[int, ...] = ()
+    """The ids of the database's own entries that are taken out."""
 
     def __bool__(self) -> bool:
-        return bool(self.knowledge or self.meanings)
+        return bool(self.knowledge or self.meanings or self.removed)
 
     def over(self, database: Database) -> Database:
         knowledge = {entry.id: entry for entry in database.knowledge} | self.knowledge
-        meanings = database.meanings | self.meanings
-        return replace(database, knowledge=tuple(knowledge.values()), meanings=meanings)
+        kept = tuple(entry for entry in knowledge.values() if entry.id not in self.removed)
+        return replace(database, knowledge=kept, meanings=database.meanings | self.meanings)
 
     def in_dataset(self, dataset: Dataset, database: str) -> Dataset:
         if not self:

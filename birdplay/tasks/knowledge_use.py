@@ -1,5 +1,6 @@
 """What a task needs of the knowledge base, what it hides, and which chains that breaks."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -37,6 +38,31 @@ def use_of(task: Task, knowledge: Sequence[KnowledgeEntry]) -> KnowledgeUse:
 def foundations(id_: int, knowledge: Sequence[KnowledgeEntry]) -> frozenset[int]:
     """The entry, and all that it builds on."""
     return frozenset(_ways([id_], {entry.id: entry.builds_on for entry in knowledge}))
+
+
+def way_down(top: int, bottom: int, knowledge: Sequence[KnowledgeEntry]) -> tuple[int, ...]:
+    """How one entry builds on another, with both ends. Empty if it does not."""
+    return _ways([top], {entry.id: entry.builds_on for entry in knowledge}).get(bottom, ())
+
+
+def named_in(text: str, knowledge: Iterable[KnowledgeEntry]) -> list[int]:
+    """The entries whose name, or whose abbreviation as in "Net Sales (NS)", stands in the text.
+
+    A longer name goes first, so "Net Sales" does not also name "Sales".
+    """
+    spellings = []
+    for entry in knowledge:
+        name, _, short = entry.knowledge.removesuffix(")").partition(" (")
+        if words := re.findall(r"[^\W_]+", name):
+            spellings.append((r"(?i:{}(?:e?s)?)".format(r"[\W_]*".join(words)), entry.id))
+        if short:
+            spellings.append((re.escape(short), entry.id))
+    found = set()
+    for pattern, id_ in sorted(spellings, key=lambda each: -len(each[0])):
+        # Scripts without spaces have no word boundaries, so only Latin letters make one.
+        text, count = re.subn(rf"(?<![a-zA-Z\d]){pattern}(?![a-zA-Z\d])", "\0x\0", text)
+        found |= {id_} if count else set()
+    return sorted(found)
 
 
 def relatives(id_: int, knowledge: Sequence[KnowledgeEntry]) -> frozenset[int]:

@@ -7,21 +7,20 @@ from typing import Any
 
 import streamlit as st
 
-from birdplay.annotation import describing, edits
+from birdplay.annotation import edits
 from birdplay.annotation.draft import Status
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE
-from birdplay.annotation.revision import Hand
 from birdplay.annotation.splices import Splice
 from birdplay.errors import BirdplayError, InputError
 from birdplay.jobs import Job
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Seat, Seats
-from birdplay.workspace.access.allowed import AnyAnnotations
 from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.annotate.overlay import ADDITIONS, CHOICES, DRAFT
 from birdplay.workspace.annotate.service import Filter
 from birdplay.workspace.annotate.task_editor import TaskEditor
 from components.annotate.blind import require_visible
+from components.annotate.database_handler import DatabaseHandler, named
 from components.annotate.tab_state import (
     DESCRIBE,
     GOLD,
@@ -36,15 +35,19 @@ from components.widgets import autosave_form, clicks, live
 from components.widgets.autosave_form import Act, Command
 
 KIND_KEYS = dict(zip((kind for kind in KINDS if kind != KNOWLEDGE), "1234567890qwe", strict=True))
-_EVERYWHERE: dict[str, Command] = {
+UNDO_KEYS: dict[str, Command] = {
     **dict.fromkeys(("z", "ctrl+z"), ("undo",)),
     **dict.fromkeys(("y", "ctrl+y", "ctrl+shift+z"), ("redo",)),
+}
+_EVERYWHERE: dict[str, Command] = {
+    **UNDO_KEYS,
     "d": ("finish", Status.DONE),
     "s": ("finish", Status.SKIPPED),
     "n": ("turn", 1),
     "p": ("turn", -1),
 }
 NEW_READING = ".meaning textarea:placeholder-shown"
+NEW_REQUEST = ".autofocus textarea"
 NEW_ENTRY = ".prefilled textarea"
 _MARKING: dict[str, Command] = {
     **{key: ("label", "set_kind", "", kind) for kind, key in KIND_KEYS.items()},
@@ -70,7 +73,6 @@ _OF_A_LABEL = (
     edits.remove,
 )
 _OF_A_DRAFT = (edits.toggle_needed, edits.make_interactive)
-_OF_A_DATABASE = (describing.write_entry, describing.toggle_child, describing.write_meaning)
 # A reload sends again the commands that were never acknowledged. These are dropped then.
 _NOT_REPEATED = ("go", "turn", "step", "select", "mark", "point", "play", "ask")
 _OF_THE_TASK = ("task", "label", "entry", "case", "table", "phase")
@@ -88,7 +90,7 @@ def document_of(view: str) -> str:
 def carry_out(workspace: AnyWorkspace, tab_state: TabState) -> list[int]:
     """Gives the steps that have been received. A rerun can cut in only at a call to Streamlit."""
     acts, query = autosave_form.acts(), tab_state.query or st.query_params.to_dict()
-    if (click := clicks.picked()) and tab_state.at:
+    if (click := clicks.picked()) and "task" in tab_state.at:
         acts.append(Act(tab_state.tab, 0, tab_state.at, ("hide", *click[1])))
     if fresh := [act for act in acts if act.step not in tab_state.handled]:
         tab_state.problem = tab_state.news = ""
@@ -110,8 +112,14 @@ def _attempt(workspace: AnyWorkspace, tab_state: TabState, act: Act, query: dict
         team = workspace.annotations(act.at["dataset"])
         if act.at.get("set", team.id) != team.id:
             raise InputError("The dataset or its annotations were replaced, so that was not saved.")
-        editor = team.editor(act.at["task"], act.at["annotator"])
-        _Handler(workspace, team, editor, tab_state, act, query).do(*act.command)
+        if act.command[0] == "resolve":
+            _resolve(workspace, tab_state, query, mine=act.command[1])
+        elif "task" in act.at:
+            editor = team.editor(act.at["task"], act.at["annotator"])
+            _Handler(workspace, team, editor, tab_state, act, query).do(*act.command)
+        else:
+            shared = team.database_editor(act.at["database"], act.at["annotator"])
+            DatabaseHandler(workspace, team, shared, tab_state, act, query).do(*act.command)
     except InputError as error:
         tab_state.problem = str(error)
     except BirdplayError as error:
@@ -119,22 +127,17 @@ def _attempt(workspace: AnyWorkspace, tab_state: TabState, act: Act, query: dict
         tab_state.refusal = str(error)
 
 
+def _resolve(
+    workspace: AnyWorkspace, tab_state: TabState, query: dict[str, str], *, mine: bool
+) -> None:
+    refused, tab_state.refused = tab_state.refused, []
+    for act in refused if mine else ():
+        _attempt(workspace, tab_state, act._replace(step=0, at=act.at | {"seen": {}}), query)
+
+
 @dataclass(frozen=True)
-class _Handler:
-    """Carries out one command, by the method `_do_` and its name."""
-
-    workspace: AnyWorkspace
-    team: AnyAnnotations
+class _Handler(DatabaseHandler):
     editor: TaskEditor
-    state: TabState
-    act: Act
-    query: dict[str, str]
-
-    def do(self, name: str, *args: Any) -> None:
-        getattr(self, f"_do_{name}")(*args)
-
-    def _hand(self, kind: str = DRAFT) -> Hand:
-        return Hand(self.act.tab, self.act.step, self.act.at["seen"].get(kind))
 
     def _edit(self, change: Any, *args: Any) -> None:
         self.editor.edit(change, *args, hand=self._hand())
@@ -163,10 +166,15 @@ class _Handler:
             self.state.news = f"This is the {'last' if step > 0 else 'first'} task in the queue."
         return bool(key)
 
-    def _do_finish(self, status: str) -> None:
+    def _do_finish(self, status: str, then_new: bool = False) -> None:
+        """With `then_new`, it leads to a new task on the same database, not along the queue."""
         self._edit(edits.set_status, Status(status))
         if status == Status.DONE and (faults := self._faults()):
             self.state.problem = f"It is done, but will not be exported. {' '.join(faults)}"
+        elif then_new:
+            database, name = self.editor.task.selected_database, self.editor.annotator
+            self._do_go({"task": self.team.new_task(database, name, reuse=True).key, "view": ""})
+            self.state.news = f"{self.editor.task.instance_id} is {status}. This is a new task."
         elif status != Status.DRAFT:
             onward = self._do_turn(1)
             last = " It was the last in the queue." * (not onward)
@@ -208,13 +216,14 @@ class _Handler:
             self.state.selection = {}
 
     def _do_label(self, name: str, label: str, *args: Any) -> None:
-        self._edit(_named(_OF_A_LABEL, name), label or self._chosen(), *args)
+        self._edit(named(_OF_A_LABEL, name), label or self._chosen(), *args)
 
     def _do_write(self, field: str, value: Any) -> None:
+        self.state.selection = {}
         self._edit(edits.write, field, value, [Splice(*each) for each in self.act.splices])
 
     def _do_edit(self, name: str, *args: Any) -> None:
-        self._edit(_named(_OF_A_DRAFT, name), *args)
+        self._edit(named(_OF_A_DRAFT, name), *args)
         if name == edits.make_interactive.__name__:
             self._do_go({"view": WRITE})
 
@@ -250,29 +259,19 @@ class _Handler:
         else:
             self.state.asking = Job(partial(self.editor.ask_model, tab=self.state.tab))
 
-    def _do_describe(self, name: str, *args: Any) -> None:
-        self.editor.describe(_named(_OF_A_DATABASE, name), *args, hand=self._hand(ADDITIONS))
-
-    def _do_build_on(self, entry: int, child: str) -> None:
-        if child:
-            self._do_describe(describing.toggle_child.__name__, entry, int(child))
-
-    def _do_add_entry(self) -> None:
-        id_ = describing.next_id(self.editor.require_database())
-        self.editor.describe(describing.add_entry, hand=self._hand(ADDITIONS))
-        self._do_go({"view": DESCRIBE, "entry": str(id_)})
-
-    def _do_remove_entry(self, entry: int) -> None:
-        self.editor.remove_entry(entry, self._hand(ADDITIONS))
-
-    def _do_choose(self, name: str, value: str) -> None:
-        self.query[name] = value
+    def _do_add_needed_entry(self, field: str) -> None:
+        if (id_ := self._do_add_entry()) is not None:
+            self._edit(edits.toggle_needed, field, id_)
+            self._do_go({"view": DESCRIBE})
 
     def _do_settle(self, row: str | None, whose: str) -> None:
         self.team.settle(self.editor.key, self.editor.annotator, row, whose, self._hand(CHOICES))
 
     def _do_undo(self) -> None:
-        self.editor.documents[kind := self._undoable()].undo(self._hand(kind))
+        if (kind := self._undoable()) == ADDITIONS:
+            super()._do_undo()
+        else:
+            self.editor.documents[kind].undo(self._hand(kind))
 
     def _do_redo(self) -> None:
         self.editor.documents[kind := self._undoable()].redo(self._hand(kind))
@@ -291,12 +290,6 @@ class _Handler:
         if seat == Seat.USER:
             self.state.session["user"] = session.key(Seat.USER)
 
-    def _do_resolve(self, mine: bool) -> None:
-        refused, self.state.refused = self.state.refused, []
-        for act in refused if mine else ():
-            again = act._replace(step=0, at=act.at | {"seen": {}})
-            _attempt(self.workspace, self.state, again, self.query)
-
 
 def attempt_of(workspace: AnyWorkspace, query: dict[str, str]) -> tuple[Transcript, Seats] | None:
     """The attempt from which the Debug page has led here, if it has."""
@@ -305,7 +298,3 @@ def attempt_of(workspace: AnyWorkspace, query: dict[str, str]) -> tuple[Transcri
     case = workspace.debugger.case(query["case"])
     require_visible(workspace, case.attempt.session)
     return case.transcript, case.seats
-
-
-def _named(changes: tuple[Any, ...], name: str) -> Any:
-    return next(each for each in changes if each.__name__ == name)

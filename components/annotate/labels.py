@@ -75,6 +75,7 @@ def _form(label: Label) -> Iterator[Markup]:
             key=key.upper(),
             style="chip",
             on=kind == label.kind,
+            focus="" if label.clarification else ".clarification textarea",
             tip=f"{KINDS[kind].definition} {KINDS[kind].example}",
         )
         for kind, key in KIND_KEYS.items()

@@ -9,7 +9,6 @@ from markupsafe import Markup
 from birdplay.annotation.draft import Status
 from birdplay.workspace.access.allowed import AnyAnnotations
 from birdplay.workspace.annotate.service import Filter, Item
-from components.annotate.tab_state import WRITE
 from components.shell.page import ANNOTATE
 from components.shell.url import in_url
 from components.text import empty_state, html, joined, literal, show, table, tag
@@ -71,9 +70,11 @@ def queue_tab(team: AnyAnnotations, name: str) -> None:
             **in_url("words"),
         )
         pages = st.container(width="content")
-        _new_task(team, name)
+        _new_task(team, name, database)
     if not items:
-        empty_state("There is no task here yet. Write the first with New task.")
+        empty_state(
+            "There is no task here yet. Write the first with New task, or begin with Knowledge and meanings."
+        )
         return
     entry = '<span><i class="bp-shade-{}"></i><b>{}</b> {}</span>'
     shades = {**_SHADES, Status.TO_DO: "none"}
@@ -89,10 +90,10 @@ def queue_tab(team: AnyAnnotations, name: str) -> None:
 
 
 def _row(item: Item) -> tuple[object, ...]:
-    task, unwritten = item.task, {} if item.request.strip() else {"view": WRITE}
+    task = item.task
     marks = {"new": item.author, "disputed": item.disputed}
     return (
-        task_link(task.instance_id, task.key, **unwritten)
+        task_link(task.instance_id, task.key)
         + joined(tag(mark) for mark, holds in marks.items() if holds),
         status_tag(item.status),
         item.labels,
@@ -101,14 +102,13 @@ def _row(item: Item) -> tuple[object, ...]:
     )
 
 
-def _new_task(team: AnyAnnotations, name: str) -> None:
+def _new_task(team: AnyAnnotations, name: str, chosen: str) -> None:
     def begin(database: str) -> None:
-        key = team.new_task(database, name).key
-        st.query_params.from_dict(
-            {"dataset": team.dataset.name, "as": name, "task": key, "view": WRITE}
-        )
+        key = team.new_task(database, name, reuse=True).key
+        st.query_params.from_dict({"dataset": team.dataset.name, "as": name, "task": key})
 
     databases = [each.name for each in team.dataset.databases]
+    databases = [each for each in databases if each.lower() == chosen.lower()] or databases
     if len(databases) == 1:
         st.button("New task", type="primary", icon=":material/add:", on_click=begin, args=databases)
     elif databases:

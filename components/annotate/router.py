@@ -8,11 +8,12 @@ from birdplay.workspace.access.allowed import AnyAnnotations, GuestAnnotations
 from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.annotate.service import Annotations
 from components.annotate import handlers
-from components.annotate.context import Context
+from components.annotate.context import Context, DatabaseContext
+from components.annotate.descriptions import descriptions_page
 from components.annotate.exchange import exchange_tab
 from components.annotate.queue import queue_tab
 from components.annotate.review import team_tab
-from components.annotate.tab_state import TabState
+from components.annotate.tab_state import DESCRIPTIONS, TabState
 from components.annotate.task import task_page
 from components.shell.cookies import remember
 from components.shell.database_choice import remembered
@@ -21,7 +22,7 @@ from components.shell.url import open_tab
 from components.text import ASSETS, ago, counted, html, literal, note, show
 from components.widgets import autosave_form, live
 
-_QUEUE, _TEAM, _EXCHANGE = _TABS = "Queue", "Agreement", "Export and import"
+_QUEUE, _TEAM, _EXCHANGE = "Queue", "Agreement", "Export and import"
 _OWN_ONLY = (
     "The host keeps the gold hidden, so the dataset’s own tasks are not listed. "
     "You can write and label tasks of your own."
@@ -52,10 +53,11 @@ def annotate(workspace: AnyWorkspace) -> None:
         editor, slow = team.editor(task, name), live.Slow.of("annotate")
         task_page(Context(workspace, team, editor, tab_state, slow), received)
         return
-    autosave_form.listen(tab_state.tab, {}, {}, received)
     if name:
-        _team_pages(workspace, team, name)
-    elif not isinstance(team, GuestAnnotations):
+        _team_pages(workspace, team, name, received)
+        return
+    autosave_form.listen(tab_state.tab, {}, {}, received)
+    if not isinstance(team, GuestAnnotations):
         _ask_name(team)
 
 
@@ -102,7 +104,9 @@ def _set_aside(team: Annotations) -> None:
             )
 
 
-def _team_pages(workspace: AnyWorkspace, team: AnyAnnotations, name: str) -> None:
+def _team_pages(
+    workspace: AnyWorkspace, team: AnyAnnotations, name: str, received: list[int]
+) -> None:
     def leave() -> None:
         del st.session_state["annotator"], st.query_params["as"]
 
@@ -125,8 +129,24 @@ def _team_pages(workspace: AnyWorkspace, team: AnyAnnotations, name: str) -> Non
         show(note(_OWN_ONLY))
     if whole:
         _set_aside(whole)
-    chosen, tab = open_tab(_TABS if whole else _TABS[:2], "tab")
+    databases = team.dataset.databases
+    tabs = {
+        _QUEUE: True,
+        DESCRIPTIONS: databases and workspace.sees_gold,
+        _TEAM: True,
+        _EXCHANGE: whole,
+    }
+    chosen, tab = open_tab([each for each, offered in tabs.items() if offered], "tab")
+    tab_state = TabState.current()
     with tab:
+        if chosen == DESCRIPTIONS:
+            database = (
+                team.dataset.find_database(st.query_params.get("database", "")) or databases[0]
+            )
+            editor, slow = team.database_editor(database.name, name), live.Slow.of("annotate")
+            descriptions_page(DatabaseContext(workspace, team, editor, tab_state, slow), received)
+            return
+        autosave_form.listen(tab_state.tab, {}, {}, received)
         if whole and chosen == _EXCHANGE:
             exchange_tab(whole, name)
         else:

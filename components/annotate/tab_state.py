@@ -12,6 +12,8 @@ from components.widgets.autosave_form import Act
 
 MARK, WRITE, HIDE, DESCRIBE = "Mark", "Write", "Knowledge", "Database"
 DISPUTE, REVIEW, HISTORY = "Dispute", "Review", "History"
+DESCRIPTIONS = "Knowledge and meanings"
+"""The tab beside the queue that holds the Database view."""
 REQUEST, GOLD = "request", "gold"
 RUNNING_GOLD = "Running the gold…"
 

@@ -14,13 +14,16 @@ from birdplay.workspace.annotate.task_editor import TaskEditor
 from components.annotate import handlers
 from components.annotate import tab_state as views
 from components.annotate.context import Context
-from components.annotate.knowledge import database_view, knowledge_view
+from components.annotate.descriptions import database_view
+from components.annotate.handlers import NEW_REQUEST
+from components.annotate.knowledge import knowledge_view
 from components.annotate.marking import mark_view
 from components.annotate.queue import status_tag
 from components.annotate.review import review_view
+from components.annotate.saving import floating_notices, saved_and_undo
 from components.annotate.tab_state import TabState
 from components.annotate.writing import dispute_view, write_view
-from components.text import ago, counted, empty_state, html, note, quiet, table, tag
+from components.text import ago, counted, empty_state, html, table, tag
 from components.widgets import autosave_form, live
 from components.widgets.autosave_form import block, button, row
 
@@ -43,31 +46,21 @@ def task_page(context: Context, received: list[int]) -> None:
     view = given if (given := st.query_params.get("view")) in _VIEWS else views.MARK
     if st.query_params["task"] != editor.key:
         st.query_params["task"] = editor.key
-    documents = editor.documents.values()
-    seen = {kind: revision.version for kind, revision in editor.revisions.items()}
     if tab_state.at.get("task") != editor.key:
         tab_state.selection = {}
-    tab_state.at = {
-        "dataset": context.team.dataset.name,
-        "task": editor.key,
-        "annotator": editor.annotator,
-        "view": view,
-        "set": context.team.id,
-        "seen": seen,
-        "handled": len(tab_state.handled),
-    }
+    context.note_place("task", view)
     _collect_answer(tab_state)
     autosave_form.listen(tab_state.tab, tab_state.at, handlers.keys(view), received)
     undoable = editor.revisions[handlers.document_of(view)]
     with st.container(key="annotate", gap="xsmall"):
-        top = [_top_bar(editor, undoable), _tabs(editor, view), *_notices(tab_state)]
+        top = [_top_bar(editor, undoable), _tabs(editor, view), floating_notices(tab_state)]
         context.draw("top", block(top))
         _VIEWS[view](context)
     context.slow.watch(st.container(horizontal=True, vertical_alignment="center", key="clock"))
 
     def changed() -> bool:
         answered = bool(tab_state.asking and tab_state.asking.wait(0))
-        return answered or any(e.latest().version != seen[e.place.kind] for e in documents)
+        return answered or context.is_stale()
 
     live.watch(changed)
 
@@ -85,23 +78,31 @@ def _top_bar(editor: TaskEditor, revision: Revision) -> Markup:
     status = editor.draft.status
     tags = tag(editor.task.selected_database) + status_tag(status)
     saved = f"{'Saved as' if editor.revisions[DRAFT].version else 'As'} {editor.annotator}"
-    done = status is Status.DONE
     return row(
         [
             button("← Queue", "go", {"task": "", "view": ""}, style="plain"),
             html('<div class="bp-title bp-one-line">{}{}</div>', editor.task.instance_id, tags),
-            html('<div class="bp-quiet bp-saved" role="status"><span>{}</span></div>', saved),
-            button("Undo", "undo", key="Z", disabled=revision.undo_to is None),
-            button("Redo", "redo", key="Y", disabled=revision.redo_to is None),
-            button("Skip", "finish", Status.SKIPPED, key="S"),
-            button("Reopen", "finish", Status.DRAFT)
-            if done
-            else button("Done", "finish", Status.DONE, key="D", style="primary"),
+            *saved_and_undo(saved, revision),
+            *_ways_to_finish(editor),
             button("←", "turn", -1, key="P", tip="The task before"),
             button("→", "turn", 1, key="N", tip="The next task"),
         ],
         "unbroken",
     )
+
+
+def _ways_to_finish(editor: TaskEditor) -> Iterator[Markup]:
+    """Whoever has written a task is likely to write another."""
+    yield button("Skip", "finish", Status.SKIPPED, key="S")
+    writes = editor.author == editor.annotator
+    if editor.draft.status is Status.DONE:
+        yield button("Reopen", "finish", Status.DRAFT)
+    else:
+        yield button("Done", "finish", Status.DONE, key="D", style="" if writes else "primary")
+    if writes:
+        yield button(
+            "Done, and a new task", "finish", Status.DONE, True, style="primary", focus=NEW_REQUEST
+        )
 
 
 def _tabs(editor: TaskEditor, view: str) -> Markup:
@@ -116,32 +117,6 @@ def _tabs(editor: TaskEditor, view: str) -> Markup:
     )
     plays = (button(f"▶ Play as the {seat}", "play", seat, style="plain") for seat in Seat)
     return row([*tabs, Markup('<span class="bp-gap-wide"></span>'), *plays, keys], "bp-tabs")
-
-
-def _notices(tab_state: TabState) -> Iterator[Markup]:
-    """They float, so that the texts do not move under the mouse."""
-    notices = [
-        note(text, tone)
-        for text, tone in ((tab_state.problem, "fail"), (tab_state.news, ""))
-        if text
-    ]
-    if tab_state.refused:
-        typed = tab_state.refused[-1].command[-1] if tab_state.refused[-1].typed else ""
-        choices = [
-            button("Save mine all the same", "resolve", True, style="primary"),
-            button("Drop mine", "resolve", False),
-        ]
-        said = [
-            html("<b>{}</b>", tab_state.refusal),
-            quiet(f"You typed: {typed[-300:]}") * bool(typed),
-        ]
-        notices.append(block([*said, row(choices)], "bp-note fail"))
-    yield html(
-        '<div class="bp-floating {}" id="notice-{}">{}</div>',
-        "" if tab_state.problem or tab_state.refused else "passing",
-        len(tab_state.handled) * (not tab_state.refused),
-        block(notices),
-    )
 
 
 def _history(context: Context) -> None:

@@ -10,6 +10,7 @@ from birdplay.annotation.draft import PREFIXES, Draft
 from birdplay.annotation.kinds import FOLLOW_UP_TYPES
 from birdplay.errors import BirdplayError
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column
+from birdplay.tasks.knowledge_use import named_in
 from components.annotate import evidence
 from components.annotate.context import Context
 from components.annotate.handlers import NEW_ENTRY
@@ -60,10 +61,32 @@ def dispute_view(context: Context) -> None:
 
 def needed_knowledge(context: Context, name: str) -> Markup:
     """The entries in that field of the draft, and ways to add one."""
-    named, entries = getattr(context.editor.draft, name), context.editor.entries
-    chips = entry_chips("Needs knowledge…", named, entries, "need", name)
-    new = button("New entry", "add_entry", style="plain", focus=NEW_ENTRY)
-    return row([*chips, new * context.workspace.sees_gold], "tight")
+    editor = context.editor
+    draft, entries = editor.draft, editor.entries
+    chips = entry_chips("Needs knowledge…", getattr(draft, name), entries, "need", name)
+    new = button(
+        "New entry",
+        "add_needed_entry",
+        name,
+        style="plain",
+        focus=NEW_ENTRY,
+        tip="Write a knowledge entry that this task needs",
+    )
+    request = f"{draft.vague} {draft.clear}" if name == "knowledge" else draft.next_request
+    likely = [
+        e for e in named_in(request, entries.values()) if e not in editor.knowledge_use.needed
+    ]
+    offered = offered_entries("The request names", likely, entries, "need", name)
+    return row([*chips, new * context.workspace.sees_gold, offered], "tight")
+
+
+def offered_entries(
+    why: str, ids: Sequence[int], entries: Mapping[int, KnowledgeEntry], *command: Any
+) -> Markup:
+    chips = [
+        button(f"+ {entries[e].knowledge}", *command, str(e), style="chip offered") for e in ids
+    ]
+    return row([quiet(why), *chips] if chips else (), "tight")
 
 
 def entry_chips(
@@ -90,16 +113,16 @@ def _form(context: Context) -> Iterator[Markup]:
         draft, "Clear request", "clear", "All that is wanted, with nothing left open", first
     )
     yield _text(draft, "Gold SQL", "gold", f"The answer, for {dialect.label}", "gold sql tall")
-    yield from _conditions(context, "")
+    yield from conditions(context, "")
     yield _text(draft, "Ambiguous request", "vague", "The same, as a person in a hurry would ask")
     yield heading("Then, if that is answered")
     yield _text(draft, "Follow-up", "next_request", "A second request. It is optional.")
     if draft.next_request or draft.next_gold:
         yield _text(draft, "The follow-up’s gold SQL", "next_gold", "", "sql tall")
-        yield from _conditions(context, "next_")
+        yield from conditions(context, "next_")
 
 
-def _conditions(context: Context, prefix: str) -> Iterator[Markup]:
+def conditions(context: Context, prefix: str) -> Iterator[Markup]:
     draft, whose = context.editor.draft, "Follow-up: " * bool(prefix)
 
     def switch(label: str, name: str, tip: str) -> Markup:
@@ -128,10 +151,15 @@ def _results(context: Context) -> Iterator[Markup]:
         for part in (heading(title), evidence.gold_result(context, phase))
     )
     yield evidence.checks(context)
+    yield from tables(context)
+
+
+def tables(context: Context) -> Iterator[Markup]:
+    editor = context.editor
     yield heading("Tables")
     try:
         database = editor.require_database()
-        tables = context.workspace.tables(editor.dataset.name, database.name)
-        yield html("<div>{}</div>", table_list(tables, meanings_by_column(database.meanings)))
+        listed = context.workspace.tables(editor.dataset.name, database.name)
+        yield html("<div>{}</div>", table_list(listed, meanings_by_column(database.meanings)))
     except BirdplayError as error:
         yield note(str(error), "fail")

@@ -105,6 +105,14 @@ function selected() {
   return [...text.textContent].slice(...span).join("").trim() ? { text, span } : null;
 }
 
+// A selection with the mouse in the field that writes a text counts as one in that text.
+function selectedInField() {
+  const field = shared.pressedOn;
+  const text = field?.matches("textarea") && field.closest("[data-source]");
+  if (!text || !field.value.slice(field.selectionStart, field.selectionEnd).trim()) return null;
+  return { text, span: [field.selectionStart, field.selectionEnd].map((end) => [...field.value.slice(0, end)].length) };
+}
+
 // What one input did to a field, in code points. Only the caret tells "ab" typed before "ab" from after.
 function splice(field) {
   const { value, start } = field.prior;
@@ -211,6 +219,16 @@ function pressKey(event) {
   }
 }
 
+function select({ text, span }) {
+  const name = text.dataset.text ?? text.dataset.source;
+  act(["select", name, ...span], text.closest(".bp-form").at);
+  if (text.dataset.text) return getSelection().removeAllRanges();
+  // The field stays open, since its words may be about to be typed over, unless they complete a mark.
+  const other = ([command, of]) => command === "select" && of !== name;
+  const pending = shared.queue.some((each) => other(each.deed)) || document.querySelector(`[data-text]:not([data-text=${name}]) .pending`);
+  if (pending) document.activeElement.blur();
+}
+
 function listen() {
   const listening = new AbortController();
   const on = (name, handle) => window.addEventListener(name, handle, { signal: listening.signal, capture: true });
@@ -235,12 +253,12 @@ function listen() {
     shared.field = target === shared.field ? target : null;
     shared.typedIn = null;
     shared.pressed = button === 0 && !target.closest("select");
+    shared.pressedOn = target;
   });
   const release = () => {
-    const found = shared.pressed && selected();
+    const found = shared.pressed && (selectedInField() ?? selected());
     shared.selecting = Boolean(found);
-    if (found) act(["select", found.text.dataset.text, ...found.span], formOf(found.text).at);
-    if (found) getSelection().removeAllRanges();
+    if (found) select(found);
     shared.pressed = false;
     setTimeout(() => document.querySelectorAll(".bp-form").forEach(redraw));
   };
@@ -248,7 +266,8 @@ function listen() {
   on("click", ({ target, detail }) => {
     const control = formOf(target) && target.closest(`[data-do]:not(${FIELDS})`);
     if (!control || detail > 1 || (detail && shared.selecting)) return;
-    act(JSON.parse(control.dataset.do), formOf(control).at);
+    const command = JSON.parse(control.dataset.do);
+    if (command.length) act(command, formOf(control).at);
     // Or Enter would press it again, in place of its own work.
     if (detail) control.blur();
     if (control.dataset.focus) focusLater(control.dataset.focus);
@@ -263,7 +282,7 @@ export default function ({ data, parentElement, setStateValue }) {
     return redraw(form);
   }
   const first = !shared.report;
-  if (shared.at?.task !== data.at.task || shared.at?.view !== data.at.view) shared.field = null;
+  if (shared.at?.task !== data.at.task || shared.at?.database !== data.at.database || shared.at?.view !== data.at.view) shared.field = null;
   Object.assign(shared, { tab: data.tab, at: data.at, keys: data.keys, report: setStateValue });
   shared.queue = shared.queue.filter((each) => !data.received.includes(each.step));
   keep();

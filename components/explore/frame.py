@@ -11,6 +11,7 @@ from birdplay.tasks.dataset import Database
 from birdplay.workspace.access.guest import AnyWorkspace
 from components.explore.knowledge import knowledge_tab
 from components.explore.tables import tables_tab
+from components.shell import cookies
 from components.shell.database_choice import database_choice
 from components.shell.url import open_tab
 from components.text import counted, empty_state, heading, html, joined, show, tag
@@ -23,7 +24,9 @@ _MOST_HITS = 100
 def explore(workspace: AnyWorkspace) -> None:
     first, second, third = st.columns([1, 1, 3])
     dataset, database = database_choice(workspace, first, second)
-    explorer = workspace.explore(dataset.name, database.name)
+    own, reader = database, st.session_state.get("annotator") or cookies.recall("annotator")
+    dataset = workspace.annotations(dataset.name).annotated(own.name, reader)
+    database, explorer = dataset.database(own.name), workspace.explore(dataset.name, own.name)
     key = f"catalogue:{dataset.name}:{database.name}:{database.dumps_digest}"
     if key not in st.session_state:
         with st.spinner("Preparing the database…"):
@@ -44,11 +47,16 @@ def explore(workspace: AnyWorkspace) -> None:
         view, tab = open_tab(_TABS)
         with tab:
             if view == _TABLES:
-                tables_tab(dataset, explorer, tables)
+                tables_tab(dataset, database, explorer, tables)
             elif view == _KNOWLEDGE:
                 knowledge_tab(dataset, database)
             else:
                 _mismatches(database, tables)
+    if database != own:
+        st.caption(
+            "This includes what was written on Annotate. An agent gets that in a played draft, "
+            "and in a dataset that is exported from there."
+        )
     clicks.listen()
 
 

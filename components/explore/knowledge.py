@@ -8,7 +8,9 @@ from markupsafe import Markup
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.knowledge_use import KnowledgeUse, relatives, use_of
+from components.annotate.tab_state import DESCRIPTIONS
 from components.shell.database_choice import remembered
+from components.shell.page import ANNOTATE, page_link
 from components.text import empty_state, heading, html, joined, quiet, show, tag
 from components.widgets.cards import entry_card
 from components.widgets.clicks import pick
@@ -22,6 +24,8 @@ def knowledge_tab(dataset: Dataset, database: Database) -> None:
     entries = {entry.id: entry for entry in database.knowledge}
     if not entries:
         empty_state("This database has no knowledge base.")
+        query = {"dataset": dataset.name, "database": database.name, "tab": DESCRIPTIONS}
+        page_link(ANNOTATE, "Write one", "edit", **query)
         return
     left, right = st.columns([3, 2], gap="medium")
     tasks = {

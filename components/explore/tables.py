@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from birdplay.db.catalog import Table, TableColumn
 from birdplay.errors import InputError
-from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.knowledge import meanings_by_column
 from birdplay.workspace.data.explorer import Explorer, Profile
 from components.shell.database_choice import remembered
@@ -22,7 +22,9 @@ from components.widgets.result_grid import grid_markup
 _Fact = TypeVar("_Fact")
 
 
-def tables_tab(dataset: Dataset, explorer: Explorer, tables: Sequence[Table]) -> None:
+def tables_tab(
+    dataset: Dataset, database: Database, explorer: Explorer, tables: Sequence[Table]
+) -> None:
     left, right = st.columns(2, gap="medium")
     head = right.container(horizontal=True, vertical_alignment="center", key="table-head")
     by_name = {table.sql_name: table for table in tables}
@@ -36,7 +38,7 @@ def tables_tab(dataset: Dataset, explorer: Explorer, tables: Sequence[Table]) ->
         )
         if columns.open:
             with columns, st.container(key="details", gap="xsmall"):
-                _columns(explorer, table, tables.index(table))
+                _columns(database, explorer, table, tables.index(table))
         else:
             with rows:
                 if sample := _known(explorer, explorer.sample, table):
@@ -51,7 +53,7 @@ def tables_tab(dataset: Dataset, explorer: Explorer, tables: Sequence[Table]) ->
         page_link(SQL, "Query", dataset=dataset.name, database=explorer.database.name, sql=sql)
 
 
-def _columns(explorer: Explorer, table: Table, number: int) -> None:
+def _columns(database: Database, explorer: Explorer, table: Table, number: int) -> None:
     chosen = st.query_params.get("column")
     profile = None
     if chosen is not None and any(column.name == chosen for column in table.columns):
@@ -63,7 +65,7 @@ def _columns(explorer: Explorer, table: Table, number: int) -> None:
 
     beneath = {chosen or "": _profile(profile)} if profile else {}
     hint = quiet("Click a column’s name to see what it holds.")
-    show(hint + columns_card(table, meanings_by_column(explorer.database.meanings), name, beneath))
+    show(hint + columns_card(table, meanings_by_column(database.meanings), name, beneath))
 
 
 def _profile(profile: Profile) -> Markup:

@@ -77,6 +77,7 @@ def test_a_task_is_authored_proved_exported_imported_and_played(player, workspac
     player.button("Start").click()
     player.sees("There is no task here yet.")
     player.button("New task").click()
+    view(player, "Write")
     field(player, "Clear request").fill("Name the items under two euros.")
     field(player, "Gold SQL").fill(gold)
     field(player, "Ambiguous request").fill(request)

@@ -125,14 +125,15 @@ def test_typing_with_no_field_fires_no_shortcut(player, team, ada, more, words):
 def test_a_new_task_and_a_new_entry_take_the_typing(player, team):
     page = visit(player, f"Annotate?dataset={team.dataset.name}&as=Ada")
     player.button("New task").click()
-    expect(field(player, "Clear request")).to_be_focused()
+    expect(field(player, "Ambiguous request")).to_be_focused()
     page.keyboard.type("Spend")
     player.button("New entry").click()
     page.keyboard.type("Spend per day")
     expect(field(player, "Name")).to_have_value("Spend per day")
     saved(player)
     editor = team.editor(team.queue("Ada")[-1].task.key, "Ada")
-    assert (editor.draft.clear, editor.entries[2].knowledge) == ("Spend", "Spend per day")
+    assert (editor.draft.vague, editor.entries[2].knowledge) == ("Spend", "Spend per day")
+    assert editor.draft.knowledge == (2,)
 
 
 def test_done_says_when_the_export_will_hold_a_task_back(player, team, ada):

@@ -13,6 +13,7 @@ from birdplay.session.events import Seat
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.workspace.access.guard import guarded, is_service
 from birdplay.workspace.access.guest_services import HOST_ONLY, GuestServices
+from birdplay.workspace.annotate.database_editor import DatabaseEditor
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.annotate.task_editor import TaskEditor
 from birdplay.workspace.data.console import Console
@@ -24,15 +25,17 @@ from birdplay.workspace.runs.debugger import Debugger
 
 _T = TypeVar("_T")
 _P = ParamSpec("_P")
+_DESCRIBING = """key annotator documents revisions additions database entries require_database
+    describe add_entry remove_entry undo_description"""
 OPEN_MEMBERS: dict[type, str] = {
     AgentSeat: "view act",
     UserSeat: "brief suggestions reply refuse judge",
-    Explorer: "database tables row_count sample profile",
+    Explorer: "database tables row_count sample examples profile",
     Console: """database history transaction changed run explain start job tables formatted
         shelve_draft reset""",
-    TaskEditor: """key annotator author document documents revisions draft task additions dataset
-        database dialect entries knowledge_use results_key can_be_made_interactive require_database
-        others edit describe toggle_hidden remove_entry suggestions model ask_model questions
+    DatabaseEditor: _DESCRIBING,
+    TaskEditor: f"""{_DESCRIBING} author document draft task dataset dialect knowledge_use
+        results_key can_be_made_interactive others edit toggle_hidden suggestions model ask_model questions
         label_findings phase_findings gold_faults advice failing_readings result compare play""",
 }
 """Each of these is made for one person, from what they may see, and so keeps its own type."""
@@ -89,6 +92,8 @@ class GuestAnnotations(AllowList):
         self.version, self.blind = allowed.version, allowed.blind
         self.annotator = allowed.annotator
         self.editor = allowed.editor
+        self.database_editor = allowed.database_editor
+        self.annotated = allowed.annotated
         self.new_task = allowed.new_task
         self.queue = allowed.queue
         self.neighbour = allowed.neighbour

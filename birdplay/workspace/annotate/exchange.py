@@ -21,7 +21,7 @@ from birdplay.tasks.dataset import DEMO, Database
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import TaskIndex, some
 from birdplay.tasks.textfiles import Record, jsonl
-from birdplay.workspace.annotate.overlay import ADDITIONS, DRAFT, ORIGIN, Overlay
+from birdplay.workspace.annotate.overlay import ADDITIONS, DRAFT, ORIGIN, Overlay, is_blank
 from birdplay.workspace.annotate.soundness import faults_of
 
 _IMPORTED = "Imported"
@@ -62,7 +62,11 @@ def gather(
         begun = any(e.status is Status.DRAFT or overlay.author(key) for e in drafts.values())
         return _Outcome(drafts, None, [files.NOT_DONE] if begun else [])
 
-    touched = [key for key in overlay.tasks if bodies[key]]
+    touched = [
+        key
+        for key in overlay.tasks
+        if bodies[key] and not is_blank(bodies[key], overlay.author(key))
+    ]
     outcomes = dict(zip(touched, for_each(touched, outcome, cancel=cancel), strict=True))
     unreasoned = []
     imported = overlay.dataset.name != DEMO and not overlay.dataset.lineage
@@ -174,8 +178,12 @@ def _receive(overlay: Overlay, path: Path, annotator: str) -> Receipt:
             draft = draft.but(status=Status.DRAFT)
         _plan(changes, overlay.document(DRAFT, ours, annotator), draft.layer_over(base))
         taken.append(key)
-    if not taken:
-        why = "no task in it was annotated" if unchanged else "it is of other databases"
+    if not changes:
+        why = (
+            "it is of other databases"
+            if strays
+            else "it has no annotated task and no new description"
+        )
         raise FileError(path, f"nothing was imported into {overlay.dataset.name}, since {why}.")
     Document.change_all(overlay.store, changes)
     notes = {
@@ -211,7 +219,7 @@ def _descriptions(
         name = own.name.lower()
         additions, ids[name], left = describing.merged(overlay.additions(name), own, theirs)
         differing += left
-        if additions:
+        if additions != overlay.additions(name):
             _plan(changes, overlay.document(ADDITIONS, name), additions.model_dump(mode="json"))
     return ids, differing
 

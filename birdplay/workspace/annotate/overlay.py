@@ -33,6 +33,8 @@ ORIGIN = "origin"
 CHOICES = "choices"
 ADDITIONS = "additions"
 TEAM = "team"
+BEGUN: Record = {"status": Status.DRAFT.value}
+"""The first draft of a new task."""
 _PERSONAL = ("status", "offered", "dismissed", *DISPUTE_TITLES, "dispute_phase")
 
 
@@ -137,6 +139,11 @@ class Overlay:
             return self.dataset
         dataset = self.additions(name).in_dataset(self.dataset, name)
         return Referee.of_task(task, "", dataset, runtime).dataset
+
+
+def is_blank(bodies: dict[str, Record], author: str) -> bool:
+    """Whether these drafts are of a new task in which nothing has been written."""
+    return bodies == {author: BEGUN}
 
 
 def status_of(body: Record | None) -> Status:

@@ -4,13 +4,13 @@ import secrets
 import threading
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from birdplay.annotation import by_text, edits
 from birdplay.annotation.agreement import Agreement
-from birdplay.annotation.draft import Status, blank_record
+from birdplay.annotation.draft import Status, blank_record, task_of
 from birdplay.annotation.files import Export
 from birdplay.annotation.revision import ANYBODY, Hand
 from birdplay.annotation.settling import NOBODY, Review
@@ -23,7 +23,17 @@ from birdplay.store.revisions import Change, Document, annotators, last_change
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.workspace.annotate import exchange
-from birdplay.workspace.annotate.overlay import CHOICES, DRAFT, ORIGIN, TEAM, Overlay, status_of
+from birdplay.workspace.annotate.database_editor import DatabaseEditor
+from birdplay.workspace.annotate.overlay import (
+    BEGUN,
+    CHOICES,
+    DRAFT,
+    ORIGIN,
+    TEAM,
+    Overlay,
+    is_blank,
+    status_of,
+)
 from birdplay.workspace.annotate.sets import set_of
 from birdplay.workspace.annotate.task_editor import TaskEditor
 from birdplay.workspace.services import Services
@@ -116,14 +126,46 @@ class Annotations:
         overlay = self._overlay()
         return TaskEditor(self._services, overlay, overlay.key(task), self.annotator(annotator))
 
-    def new_task(self, database: str, annotator: str) -> TaskEditor:
-        """Its id is random, so that the tasks of teams who work apart do not clash."""
+    def database_editor(self, database: str, annotator: str) -> DatabaseEditor:
+        name = self.dataset.database(database).name
+        return DatabaseEditor(self._services, self._overlay(), name, self.annotator(annotator))
+
+    def annotated(self, database: str, reader: str = "") -> Dataset:
+        """With the team's descriptions of that database, its new tasks, and the reader's drafts."""
+        overlay, reader = self._overlay(), reader and self.annotator(reader)
+        bodies = overlay.bodies(DRAFT)
+
+        def seen(key: str, task: Task) -> Task:
+            if not (overlay.author(key) or reader in bodies[key]):
+                return task
+            draft = overlay.base(key, reader).under(bodies[key].get(reader, {}))
+            return task_of(draft.as_record(overlay.record(key)))
+
+        tasks = tuple(
+            seen(*each)
+            for each in overlay.tasks.items()
+            if not is_blank(bodies[each[0]], overlay.author(each[0]))
+        )
+        return overlay.additions(database).in_dataset(replace(self.dataset, tasks=tasks), database)
+
+    def new_task(self, database: str, annotator: str, *, reuse: bool = False) -> TaskEditor:
+        """Its id is random, so that the tasks of teams who work apart do not clash.
+
+        With `reuse`, it is one that they began there and left blank, if there is one.
+        """
         name, author = self.dataset.database(database).name, self.annotator(annotator)
         overlay = self._overlay()
+        for key, bodies in overlay.bodies(DRAFT).items() if reuse else ():
+            if (
+                key.startswith(f"{name}/")
+                and overlay.author(key) == author
+                and is_blank(bodies, author)
+            ):
+                return self.editor(key, author)
         while (key := f"{name}/{(id_ := f'{name}_{secrets.token_hex(3)}')}") in overlay.tasks:
             continue
         origin = {"author": author, "record": blank_record(name, id_)}
-        begun = Change({"status": Status.DRAFT.value}, "Began it")
+        begun = Change(BEGUN, "Began it")
         changes = {
             overlay.document(ORIGIN, key).place: (0, Change(origin, "Began a task")),
             overlay.document(DRAFT, key, author).place: (0, begun),

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from birdplay.annotation import describing, edits, proof, suggestions
+from birdplay.annotation import edits, proof, suggestions
 from birdplay.annotation.draft import Draft, Status, task_of
 from birdplay.annotation.label import Label
-from birdplay.annotation.revision import ANYBODY, Hand, Revision
+from birdplay.annotation.revision import ANYBODY, Hand
 from birdplay.db.result import Limits, Result
 from birdplay.debugging.diagnosis import Diagnosis, diagnose
 from birdplay.errors import InputError
 from birdplay.grading import label_checks
 from birdplay.grading.findings import Evidence
-from birdplay.grading.obstacles import Obstacle, obstacles_of
+from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
@@ -27,17 +27,15 @@ from birdplay.session.events import Route, Seat, Seats, Started
 from birdplay.settings import DEFAULT_PATIENCE, MAX_GRID_BYTES, MAX_GRID_ROWS
 from birdplay.store.revisions import Change, Document
 from birdplay.store.sessions import sessions_of
-from birdplay.tasks.additions import Additions
 from birdplay.tasks.dataset import Database, Dataset, Dialect
-from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.knowledge_use import KnowledgeUse, use_of
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record
-from birdplay.workspace.annotate.overlay import ADDITIONS, CHOICES, DRAFT, Overlay
+from birdplay.workspace.annotate.database_editor import DatabaseEditor
+from birdplay.workspace.annotate.overlay import CHOICES, DRAFT
 from birdplay.workspace.annotate.soundness import faults_of
 from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
-from birdplay.workspace.services import Services
 
 _MOST_SESSIONS = 20
 
@@ -50,13 +48,8 @@ class Question(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TaskEditor:
+class TaskEditor(DatabaseEditor):
     """It shows the task as it was when first read. After a change, get a new one."""
-
-    _services: Services
-    _overlay: Overlay
-    key: str
-    annotator: str
 
     @property
     def document(self) -> Document:
@@ -67,13 +60,9 @@ class TaskEditor:
         """By kind. The team shares the additions to the database, and the reviewers' choices."""
         return {
             DRAFT: self._overlay.document(DRAFT, self.key, self.annotator),
-            ADDITIONS: self._overlay.descriptions(self._database_name),
+            **super().documents,
             CHOICES: self._overlay.document(CHOICES, self.key),
         }
-
-    @cached_property
-    def revisions(self) -> dict[str, Revision]:
-        return {kind: document.latest() for kind, document in self.documents.items()}
 
     @cached_property
     def draft(self) -> Draft:
@@ -93,10 +82,6 @@ class TaskEditor:
         return self._overlay.author(self.key)
 
     @cached_property
-    def additions(self) -> Additions:
-        return Additions.model_validate(self.revisions[ADDITIONS].body)
-
-    @cached_property
     def dataset(self) -> Dataset:
         return self._overlay.dataset_for(self.task, self._services.runtime)
 
@@ -109,17 +94,8 @@ class TaskEditor:
         return self.database.dialect if self.database else Dialect.POSTGRES
 
     @property
-    def entries(self) -> dict[int, KnowledgeEntry]:
-        return {entry.id: entry for entry in self.database.knowledge} if self.database else {}
-
-    @property
     def knowledge_use(self) -> KnowledgeUse:
         return use_of(self.task, list(self.entries.values()))
-
-    def require_database(self) -> Database:
-        if not (database := self.database):
-            raise InputError(Obstacle.NO_DATABASE.explanation)
-        return database
 
     def others(self) -> dict[str, Draft]:
         """The other annotators' drafts. While the team is blind there are none."""
@@ -141,33 +117,11 @@ class TaskEditor:
 
         self.document.change(make, hand)
 
-    def describe(
-        self, change: Callable[..., describing.Edit], *args: Any, hand: Hand = ANYBODY
-    ) -> None:
-        """Apply one of `annotation.describing` to the database."""
-        self._services.require_gold()  # It would reach the entries that tasks hide.
-        own = self._overlay.dataset.database(self._database_name)
-
-        def make(body: Record) -> Change:
-            additions, summary, typing = change(Additions.model_validate(body), own, *args)
-            changed = additions.model_dump(mode="json") if additions else {}
-            return Change(changed, f"{summary} ({self.annotator})", typing)
-
-        self.documents[ADDITIONS].change(make, hand)
-
     def toggle_hidden(self, label_id: str, entry: int, hand: Hand = ANYBODY) -> None:
         if entry not in self.entries:
             raise InputError(f"{self._database_name} has no knowledge entry {entry}.")
         needed = entry in self.knowledge_use.needed
         self.edit(edits.toggle_hidden, label_id, self.entries[entry], needed, hand=hand)
-
-    def remove_entry(self, entry: int, hand: Hand = ANYBODY) -> None:
-        overlay, named = self._overlay, set[int]()
-        for key, bodies in overlay.bodies(DRAFT).items():
-            if key in overlay.tasks and key.lower().startswith(f"{self._database_name.lower()}/"):
-                for draft in overlay.drafts(key, bodies).values():
-                    named |= draft.named_entries
-        self.describe(describing.remove_entry, entry, named, hand=hand)
 
     def suggestions(self) -> list[Label]:
         """A model's, and then the rules'."""

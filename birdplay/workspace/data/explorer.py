@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from birdplay.db import catalog
 from birdplay.db.catalog import Table, quoted
+from birdplay.db.examples import Examples, examples_in
 from birdplay.db.grid import Grid
 from birdplay.db.result import Limits, Result
 from birdplay.errors import InputError
@@ -12,6 +13,7 @@ from birdplay.settings import MAX_GRID_BYTES
 from birdplay.tasks.dataset import Database
 
 _SAMPLE_ROWS = 50
+_EXAMPLE_ROWS = 2_000
 _COMMON_VALUES = 8
 _LONGEST_VALUE = 200
 
@@ -46,6 +48,10 @@ class Explorer:
         return Grid.of(
             self._ask(f"SELECT * FROM {table.quoted} LIMIT {_SAMPLE_ROWS + 1}"), _SAMPLE_ROWS
         )
+
+    def examples(self, table: Table) -> dict[str, Examples]:
+        """From its first rows, by column."""
+        return examples_in(self._ask(f"SELECT * FROM {table.quoted} LIMIT {_EXAMPLE_ROWS}"))
 
     def profile(self, table: Table, column: str) -> Profile:
         # Some types, such as json, have neither an order nor an equality, but all have a text.
