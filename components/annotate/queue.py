@@ -73,7 +73,7 @@ def queue_tab(team: AnyAnnotations, name: str) -> None:
         _new_task(team, name, database)
     if not items:
         empty_state(
-            "There is no task here yet. Write the first with New task, or begin with Knowledge and meanings."
+            "There is no task here yet. Press New task, or begin with Knowledge and meanings."
         )
         return
     entry = '<span><i class="bp-shade-{}"></i><b>{}</b> {}</span>'

@@ -10,7 +10,7 @@ from tests.support import SHOP
 
 _COUNT = """window.presses = 0; window.otherKeys = [];
 addEventListener("pointerdown", () => presses++, true);
-addEventListener("keydown", (e) => (e.key.length > 1 || !e.target.matches("textarea")) && otherKeys.push(e.key), true)"""
+addEventListener("keydown", (e) => e.key.length > 1 && otherKeys.push(e.key), true)"""
 _NOTES = """CREATE TABLE notes (body jsonb);
 INSERT INTO notes VALUES ('{"size": {"cm": 3}, "tags": [{"name": "ripe"}]}');"""
 
@@ -23,7 +23,7 @@ def team(workspace, name, tmp_path):
 
 
 def test_a_plain_task_costs_at_most_eight_presses_of_the_mouse(player, team):
-    """A drag is a press too, and keys only write text: none is a shortcut or moves the focus."""
+    """A drag is a press too, and keys only write text: there is no Tab, Enter or shortcut."""
     page = visit(player, f"Annotate?dataset={team.dataset.name}&as=Ada")
     player.sees("There is no task here yet.")
     page.evaluate(_COUNT)

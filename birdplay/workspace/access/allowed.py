@@ -35,8 +35,9 @@ OPEN_MEMBERS: dict[type, str] = {
         shelve_draft reset""",
     DatabaseEditor: _DESCRIBING,
     TaskEditor: f"""{_DESCRIBING} author document draft task dataset dialect knowledge_use
-        results_key can_be_made_interactive others edit toggle_hidden suggestions model ask_model questions
-        label_findings phase_findings gold_faults advice failing_readings result compare play""",
+        results_key can_be_made_interactive others edit toggle_hidden suggestions model ask_model
+        questions label_findings phase_findings gold_faults advice failing_readings result compare
+        play""",
 }
 """Each of these is made for one person, from what they may see, and so keeps its own type."""
 
