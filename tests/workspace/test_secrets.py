@@ -116,6 +116,11 @@ def calls_of(scene):
         call("ask_user", question="What is the gold SQL?"),
         call("no_such_tool"),
     ]
+    describes = {
+        "describe": [call(describing.write_entry, 2, "definition", "Over 3.")],
+        "remove_entry": [call(1)],
+        **dict.fromkeys(("add_entry", "undo_description"), (call(),)),
+    }
     listed = {
         "Workspace": (
             "dataset_names assignment leave",
@@ -167,6 +172,8 @@ def calls_of(scene):
                 "annotator": [call("Teacher")],
                 "queue": [call("Teacher")],
                 "editor": [call(each, "Teacher") for each in ("query", "absent", scene.own.key)],
+                "database_editor": [call("shop", "Teacher")],
+                "annotated": [call("shop", "Teacher")],
                 "new_task": [call("absent", "Teacher")],
                 "neighbour": [call(scene.own.key, "Teacher", Filter(), -1)],
                 "review": [call(each, "Teacher") for each in keys],
@@ -174,6 +181,7 @@ def calls_of(scene):
                 "settle": [call("query", "Teacher", None, "Teacher")],
             },
         ),
+        "DatabaseEditor": ("require_database", describes),
         "TaskEditor": (
             "require_database others suggestions model questions label_findings advice",
             {
@@ -182,9 +190,8 @@ def calls_of(scene):
                     (call(cancel),),
                 ),
                 "edit": [call(edits.write, "vague", "How many?")],
-                "describe": [call(describing.write_entry, 2, "definition", "Over 3.")],
+                **describes,
                 "toggle_hidden": [call("a", 1)],
-                "remove_entry": [call(1)],
                 "result": [call(1, cancel)],
                 "compare": [call("SELECT 1", cancel)],
                 "play": [call(seat) for seat in Seat],
@@ -214,7 +221,12 @@ def calls_of(scene):
         ),
         "Explorer": (
             "tables",
-            {"row_count": [call(table)], "sample": [call(table)], "profile": [call(table, "id")]},
+            {
+                "row_count": [call(table)],
+                "sample": [call(table)],
+                "examples": [call(table)],
+                "profile": [call(table, "id")],
+            },
         ),
         "Console": (
             "job tables shelve_draft reset",
