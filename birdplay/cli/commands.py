@@ -12,6 +12,7 @@ from typer import Argument, Option
 import birdplay
 from birdplay.cli import (
     annotation_commands,
+    class_commands,
     explain_command,
     grade_command,
     morph_commands,
@@ -258,6 +259,7 @@ app.add_typer(explain_command.app)
 app.add_typer(regrade_command.app)
 app.add_typer(search_commands.app)
 app.add_typer(annotation_commands.app)
+app.add_typer(class_commands.app)
 app.add_typer(morph_commands.app, name="morph")
 datasets_app.command("add-gold")(task_commands.add_gold)
 export_app.command("run")(run_commands.export_run)

@@ -32,11 +32,14 @@ def transfer_folder() -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def saved(files: Sequence[Upload]) -> Iterator[Path]:
-    """The one file, or the folder of several. An error names a file, and not where it lay."""
+def saved(files: Sequence[Upload], *, nested: bool = False) -> Iterator[Path]:
+    """The one file, or the folder of several. An error names a file, and not where it lay.
+
+    With `nested` it is always the folder, in which each file keeps the folders of its name.
+    """
     with transfer_folder() as folder:
         try:
-            yield _write(files, folder)
+            yield _write(files, folder, nested)
         except InputError as error:
             told = str(error).replace(f"{folder}{os.sep}", "").replace(str(folder), "The upload")
             error.args = (told,)
@@ -54,13 +57,15 @@ def holds_uploads(path: Path) -> bool:
     return path.resolve() in _folders
 
 
-def _write(files: Sequence[Upload], folder: Path) -> Path:
-    paths = [folder / Path(file.name).name for file in files]
+def _write(files: Sequence[Upload], folder: Path, nested: bool) -> Path:
+    names = ([e for e in Path(file.name).parts if e == Path(e).name != ".."] for file in files)
+    paths = [folder.joinpath(*(parts if nested else parts[-1:])) for parts in names]
     if len(set(paths)) < len(paths):
         raise InputError("Two of the files have the same name.")
     try:
         for path, file in zip(paths, files, strict=True):
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(file.getbuffer())
     except OSError as error:
         raise InputError(f"The upload cannot be saved: {trouble(error)}.") from None
-    return paths[0] if len(paths) == 1 else folder
+    return paths[0] if len(paths) == 1 and not nested else folder

@@ -9,7 +9,7 @@ from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.workspace import Workspace
 from components.classroom.assignment_form import EDITED, assignment_form, closing_time, settable
-from components.classroom.board import BOARD_OF
+from components.classroom.choice import BOARD_OF
 from components.classroom.terms import term_tags
 from components.text import counted, empty_state, html, note, quiet, show
 

@@ -1,63 +1,40 @@
 """The live board: each guest's progress, coins and questions."""
 
+from collections.abc import Iterable
+
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.session.assignment import Assignment
 from birdplay.session.events import Seat
-from birdplay.session.view import AgentView
-from birdplay.workspace.classroom.board import Board, Standing, Try
+from birdplay.session.rules import Ending
+from birdplay.workspace.classroom.board import CAUTIONS, Board, Standing, Try
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.play.seating import is_for_two
+from components.classroom.choice import chosen_assignment, chosen_task
 from components.shell.auth import check_pass
 from components.shell.page import PLAY
-from components.shell.url import in_url
 from components.text import counted, empty_state, figures, html, joined, quiet, show, table, tag
 from components.widgets.clicks import link
 
-BOARD_OF = "of"
 _SECONDS = 2
-_EVERY_TASK = "all"
 
 
 def live_board(room: Classroom) -> None:
     """Call it last. Only the board is drawn again, so the host can type beside it."""
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        assignment = _chosen_assignment(room)
+        assignment = chosen_assignment(room, "Everything that was played")
+        task = (chosen_task(assignment) or 0) if assignment else 0
         spoilers = _spoilers()
 
     @st.fragment(run_every=_SECONDS)
     def draw() -> None:
         check_pass()
-        if (board := room.board(assignment)).standings:
+        if (board := room.board(assignment, task)).standings:
             show(_board(board, spoilers, one_task=assignment is not None))
         else:
             empty_state("Nobody has joined yet. Give the class the link above.")
 
     draw()
-
-
-def _chosen_assignment(room: Classroom) -> Assignment | None:
-    """At first it is the task that was set last, even if that has ended."""
-    known = {each.id: each for each in room.assignments()}
-    if not known:
-        return None
-
-    def label(key: str) -> str:
-        if not (each := known.get(key)):
-            return "Everything that was played"
-        return f"{each.name}{' · ended' * (not each.is_open)}"
-
-    options = [*known, _EVERY_TASK]
-    chosen = st.selectbox(
-        "Board of",
-        options,
-        format_func=label,
-        label_visibility="collapsed",
-        width=300,
-        **in_url(BOARD_OF, options),
-    )
-    return known.get(chosen)
 
 
 def _spoilers() -> bool:
@@ -94,7 +71,14 @@ def _row(standing: Standing, spoilers: bool, one_task: bool) -> tuple[object, ..
     about = tag("signed out") * (not guest.key)
     about += tag(counted(guest.model_calls, "model call")) * bool(guest.model_calls)
     if not standing.sessions:
-        return html("{}{}", guest.name, about), quiet("Not started"), "", "", "", ""
+        return (
+            html("{}{}", guest.name, about),
+            quiet("Not started") + remark_tags(standing.remarks),
+            "",
+            "",
+            "",
+            "",
+        )
     shown = best or standing.sessions[-1]
     name = _watch(guest.name, shown) + about
     which = tag(shown.view.task) * (not one_task)
@@ -109,8 +93,8 @@ def _row(standing: Standing, spoilers: bool, one_task: bool) -> tuple[object, ..
     asked = " · ".join(reversed(standing.questions)) * spoilers
     return (
         name,
-        _progress(view) + which + _remarks(standing, best),
-        coins,
+        progress_tag(best) + which + _remarks(standing, best),
+        coins * (not best.started.handed_in),
         f"{view.state.reward:.1f}",
         len(standing.questions),
         html('<div class="bp-one-line" title="{0}">{0}</div>', asked),
@@ -119,16 +103,15 @@ def _row(standing: Standing, spoilers: bool, one_task: bool) -> tuple[object, ..
 
 def _remarks(standing: Standing, best: Try) -> Markup:
     tries = standing.tries
-    remarks = [
-        tag(f"try {tries.index(best) + 1} of {len(tries)}") * (len(tries) > 1),
-        tag(f"agent, with {best.partner}") * bool(best.partner),
-        tag("on other terms", "fail") * best.on_other_terms,
-        tag("had seen the gold", "fail") * (best.knew_gold and best.view.state.reward > 0),
-    ]
-    remarks += [tag(_other_part(e)) for e in standing.sessions if e.seat is Seat.USER and e.partner]
+    said = tag(f"try {tries.index(best) + 1} of {len(tries)}") * (len(tries) > 1)
+    said += remark_tags(standing.remarks)
     if tries[-1] is not best and not tries[-1].view.state.finished:
-        remarks.append(html(" {}", _watch("trying again", tries[-1])))
-    return joined(remarks)
+        said += html(" {}", _watch("trying again", tries[-1]))
+    return said
+
+
+def remark_tags(remarks: Iterable[str]) -> Markup:
+    return joined(tag(each, "fail" * (each in CAUTIONS)) for each in remarks)
 
 
 def _other_part(session: Try) -> str:
@@ -141,8 +124,11 @@ def _watch(label: str, session: Try) -> Markup:
     return link(label, PLAY, f"session={session.session}&watch=1")
 
 
-def _progress(view: AgentView) -> Markup:
-    if ending := view.state.ending:
-        tone = "pass" if ending == "solved" else "fail"
+def progress_tag(try_: Try) -> Markup:
+    state = try_.view.state
+    if try_.started.handed_in and state.ending is Ending.STOPPED:
+        return tag("Partly solved", "first") if state.reward else tag("Not solved", "first fail")
+    if ending := state.ending:
+        tone = "pass" if ending is Ending.SOLVED else "fail"
         return tag(ending.replace("_", " ").capitalize(), f"first {tone}")
-    return tag("Paused" if view.state.pause else f"Phase {view.state.phase}", "first")
+    return tag("Paused" if state.pause else f"Phase {state.phase}", "first")

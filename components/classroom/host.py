@@ -10,31 +10,28 @@ from birdplay.workspace.workspace import Workspace
 from components.classroom.access import access
 from components.classroom.assignments import assignments, live_task
 from components.classroom.board import live_board
+from components.classroom.gradebook import GRADEBOOK, gradebook
+from components.classroom.hand_in import hand_in
+from components.classroom.summary import summary
 from components.shell.auth import PASS, is_host, is_shared
 from components.shell.url import open_tab
-from components.text import quiet
+from components.text import ASSETS, quiet
 
-_BOARD, _ASSIGNMENTS, _ACCESS = _TABS = "Board", "Assignments", "Access"
+_BOARD, _ACCESS = "Board", "Access"
+_TABS = {
+    "Assignments": assignments,
+    GRADEBOOK: gradebook,
+    "Summary": summary,
+    "Hand in": hand_in,
+}
+"""They need no class to be connected."""
 _RENEWED = "renewed"
 
 
 def classroom(workspace: Workspace) -> None:
+    st.html(ASSETS / "results.css")
     if not is_shared():
-        st.header("Class", anchor=False)
-        st.write(
-            "Only this computer can reach birdplay now. To let a class in, stop it and serve it "
-            "again like this. It prints a join link for them, and a host link for you."
-        )
-        st.code("birdplay share", None, width=420)
-        st.write(
-            "You can then set assignments here, and watch everybody’s coins and questions live."
-        )
-        if is_host():
-            room = workspace.classroom
-            _host_link(room)
-            if room.guests():
-                st.subheader("Earlier classes", anchor=False)
-                live_board(room)
+        _unshared(workspace)
         return
     room = workspace.classroom
     address = _address(room)
@@ -42,15 +39,33 @@ def classroom(workspace: Workspace) -> None:
         st.header("Class", anchor=False, width="content")
         st.html(str(quiet("Join at")), width="content")
         st.code(room.links(address)["join"], None, width="content")
-    view, tab = open_tab(_TABS)
+    view, tab = open_tab([_BOARD, *_TABS, _ACCESS])
     with tab:
         if view == _BOARD:
             live_task(workspace)
             live_board(room)
-        elif view == _ASSIGNMENTS:
-            assignments(workspace)
-        else:
+        elif view == _ACCESS:
             access(room, address)
+        else:
+            _TABS[view](workspace)
+
+
+def _unshared(workspace: Workspace) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header("Class", anchor=False, width="content")
+        st.markdown(
+            "Only this computer can reach birdplay now. To let a class in, stop it and serve it "
+            "again with `birdplay share`, which prints a join link and a host link."
+        )
+        if not is_host():
+            return
+        _host_link(room := workspace.classroom)
+    view, tab = open_tab([*[_BOARD] * bool(room.guests()), *_TABS])
+    with tab:
+        if view == _BOARD:
+            live_board(room)
+        else:
+            _TABS[view](workspace)
 
 
 def _host_link(room: Classroom) -> None:

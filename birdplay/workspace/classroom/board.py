@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from birdplay.players.registry import player_of
 from birdplay.session.actions import Tool
@@ -15,6 +16,14 @@ from birdplay.store.assignments import StoredAssignments
 from birdplay.store.guests import Guest, GuestSessionRow, StoredClass
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.services import Services
+
+OTHER_TERMS, KNEW_GOLD, HANDED_LATE, PLAYED_LATE = CAUTIONS = (
+    "on other terms",
+    "had seen the gold",
+    "late",
+    "late work not counted",
+)
+"""The remarks that may bear on a grade."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +43,13 @@ class Try:
     """How many events of its log count. 0 if it began while the assignment was closed."""
     late: bool
     """It has moves from after the closing time, which are left out of all else here."""
+    spent: float = 0.0
+    """Of its budget, without what was spent before a fork."""
+    has_moves: bool = False
     hints: int = 0
     """How many were taken."""
     seat: Seat | None = None
-    """None if they only watched."""
+    """None if they only watched, or forked what an automatic agent had passed."""
     partner: str = ""
     on_other_terms: bool = False
     """It is a fork, or its mode, patience or user is not what the host set."""
@@ -49,7 +61,8 @@ class Try:
         """A sort key, by which the best try comes last."""
         state = self.view.state
         fair = not (self.on_other_terms or self.knew_gold)
-        coins_saved = state.budget_left if state.ending is Ending.SOLVED else 0
+        played_out = state.ending is Ending.SOLVED and not self.started.handed_in
+        coins_saved = state.budget_left if played_out else 0
         under_way = not (state.reward or state.finished)
         return (
             state.reward,
@@ -67,11 +80,18 @@ class Standing:
     guest: Guest
     sessions: tuple[Try, ...] = ()
     """In the order in which they began."""
+    too_late: tuple[Try, ...] = ()
+    """Those that began after the assignment had closed, and count for no other."""
 
-    @property
+    @cached_property
     def tries(self) -> list[Try]:
         """Only the agent's seat earns anything."""
         return [each for each in self.sessions if each.seat is Seat.AGENT]
+
+    @cached_property
+    def attempts(self) -> list[Try]:
+        """The tries that the gradebook counts. Opening a task is not attempting it."""
+        return [each for each in self.tries if each.has_moves]
 
     @property
     def best(self) -> Try | None:
@@ -80,6 +100,25 @@ class Standing:
     @property
     def questions(self) -> list[str]:
         return [question for each in self.tries for question in each.questions]
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What a teacher should know beside the figures."""
+        best = self.best
+        origin, hints = best and best.started.handed_in, sum(each.hints for each in self.tries)
+        late = self.too_late or any(each.late for each in self.tries)
+        said = {
+            f"agent, with {best and best.partner}": best and best.partner,
+            **{f"user for {e.partner}": e.seat is Seat.USER and e.partner for e in self.sessions},
+            "handed in": origin,
+            OTHER_TERMS: best and best.on_other_terms,
+            KNEW_GOLD: best and best.knew_gold and best.view.state.reward,
+            HANDED_LATE: origin and origin.late,
+            PLAYED_LATE: late,
+            f"{hints} hint{'s' * (hints > 1)}": hints,
+            "broken task": best and best.view.state.ending is Ending.BROKEN_TASK,
+        }
+        return tuple(remark for remark, holds in said.items() if holds)
 
 
 @dataclass(frozen=True)
@@ -115,10 +154,11 @@ class Boards:
     def of_assignment(self, assignment: Assignment) -> dict[AssignedTask, Board]:
         """It lists those who have played for it, or were in at any time since it began."""
         played = self._played(assignment)
+        others = StoredAssignments(self._services.store).all()
         since, lines = assignment.periods[0].opens, []
         for guest in self._stored.guests():
-            line = self._standings(guest, assignment, played[guest.id])
-            if guest.was_in(since) or any(each.sessions for each in line.values()):
+            line = self._standings(guest, assignment, played[guest.id], others)
+            if guest.was_in(since) or any(e.sessions or e.too_late for e in line.values()):
                 lines.append(line)
         return {task: Board([line[task] for line in lines]) for task in assignment.tasks}
 
@@ -145,14 +185,21 @@ class Boards:
         return by_guest
 
     def _standings(
-        self, guest: Guest, assignment: Assignment, rows: Sequence[GuestSessionRow]
+        self,
+        guest: Guest,
+        assignment: Assignment,
+        rows: Sequence[GuestSessionRow],
+        others: Sequence[Assignment] = (),
     ) -> dict[AssignedTask, Standing]:
         """Each holds the sessions that began while the assignment was open."""
-        standings = {}
+        standings, by_task = {}, defaultdict(list)
+        for row in rows:
+            by_task[row.task].append(row)
         for task in assignment.tasks:
-            tries = self._tries(guest, [e for e in rows if e.task == task.key], assignment)
+            tries = self._tries(guest, by_task[task.key], assignment)
             marked = _marking_known_gold(tries, [assignment])
-            standings[task] = Standing(guest, tuple(each for each in marked if each.counted))
+            late = (e for e in marked if not e.counted and _is_late(e, task, assignment, others))
+            standings[task] = Standing(guest, tuple(e for e in marked if e.counted), tuple(late))
         return standings
 
     def _tries(
@@ -180,11 +227,15 @@ class Boards:
         session = self._services.session(session_id)
         started, whole = session.started, session.events()
         counted = of.counted(whole) if of else len(whole)
+        if of and started.handed_in:
+            counted = len(whole) * (started.handed_in.assignment == of.id)
         events = whole[: counted or None]
         view = agent_view(started, events, None)
         asked = (each for each in view.steps if each.accepted and each.tool is Tool.ASK_USER)
         replies = (each for each in events if isinstance(each, Replied))
-        passes = (e.at for e in events if isinstance(e, Submitted) and e.verdict.passed)
+        passes = [e for e in events if isinstance(e, Submitted) and e.verdict.passed]
+        inherited = any(e.by and not player_of(e.by, Seat.AGENT).external for e in passes)
+        own = [each for each in view.steps if not each.by]
         played = (seat for seat in Seat if player_of(started.seats.of(seat), seat).external)
         return Try(
             session_id,
@@ -192,16 +243,27 @@ class Boards:
             replace(view, steps=(), acquired=Acquired()),
             tuple(each.args["question"] for each in asked if not each.by),
             frozenset(each.subject for each in replies if each.route is Route.AMB and each.subject),
-            max(passes, default=started.at),
+            max((each.at for each in passes), default=started.at),
             counted,
             late=any(isinstance(e, Move) and not isinstance(e, GaveUp) for e in whole[counted:]),
-            seat=next(played, None),
+            spent=sum(each.cost for each in own),
+            has_moves=bool(own or passes),
+            seat=None if inherited else next(played, None),
             on_other_terms=_on_other_terms(started, of.period_at(started.at) if of else None),
         )
 
 
+def _is_late(try_: Try, task: AssignedTask, of: Assignment, others: Sequence[Assignment]) -> bool:
+    began = try_.started.at
+    if try_.started.handed_in or not try_.has_moves or began < of.periods[0].opens:
+        return False
+    return not any(task in each.tasks and each.period_at(began) for each in others)
+
+
 def _on_other_terms(started: Started, period: Period | None) -> bool:
     """A pair is not, since its line says who was the user."""
+    if started.handed_in:
+        return False
     user = period.user if period else Seats().user
     if started.seats.user != user and not is_for_two(started.seats):
         return True
@@ -217,7 +279,7 @@ def _marking_known_gold(tries: Sequence[Try], assignments: Sequence[Assignment])
 
     def showed_gold_before(one: Try, other: Try) -> bool:
         as_agent = one.seat is Seat.AGENT
-        if one is other or (as_agent and not one.view.state.finished):
+        if one is other or other.started.handed_in or (as_agent and not one.view.state.finished):
             return False
         since = one.view.updated if as_agent else one.started.at
         return since < other.earned_at and not any(

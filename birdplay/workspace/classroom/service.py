@@ -5,25 +5,22 @@ import unicodedata
 
 from birdplay.db.priority import CROWDED
 from birdplay.errors import InputError, NotAllowedError
-from birdplay.session.assignment import AssignedTask, Assignment
 from birdplay.settings import MAX_CODE_GUESSES, MAX_GUEST_CALLS, MAX_GUESTS
 from birdplay.sharing import host_link
 from birdplay.store.guests import Guest, Rules, new_join_key, new_secret
 from birdplay.store.revisions import annotators
 from birdplay.workspace.annotate.service import checked_name
-from birdplay.workspace.classroom.assignments import Assignments
-from birdplay.workspace.classroom.board import Board, Boards
+from birdplay.workspace.classroom.results import Results
 from birdplay.workspace.services import Services
 
 
-class Classroom(Assignments):
+class Classroom(Results):
     """The links and the rules are stored, so that a lesson outlasts a restart."""
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self.address = ""
         """Blank unless the app is shared."""
-        self.boards = Boards(services, self.stored)
 
     def share(self, address: str) -> None:
         """From now on every page asks for a link. Guests reach the app at that `address`."""
@@ -123,16 +120,6 @@ class Classroom(Assignments):
         """With a new link and a new code."""
         self.stored.forget_code(guest.id)
         self.stored.renew_key(guest.id)
-
-    def results(self, assignment: Assignment | str) -> dict[AssignedTask, Board]:
-        """A board for each of its tasks, in their order. All list the same guests, by name."""
-        return self.boards.of_assignment(self.assignment(assignment))
-
-    def board(self, assignment: Assignment | str | None = None, task: int = 0) -> Board:
-        """Of the `assignment`'s task at that place. With none, of all that was played."""
-        if assignment is None:
-            return self.boards.of_every_task()
-        return list(self.results(assignment).values())[task]
 
     def _set(self, **fields: object) -> Rules:
         return self.stored.change(lambda rules: rules.model_copy(update=fields))

@@ -1,0 +1,60 @@
+"""What a teacher's results add to the store: marked answer files, and explained faults."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import cast
+
+from pydantic import BaseModel
+
+from birdplay.session.assignment import AssignedTask
+from birdplay.session.events import Entry, Started
+from birdplay.store.file import StoreFile
+from birdplay.store.guests import new_secret
+from birdplay.store.sessions import StoredLog
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Fault(BaseModel, frozen=True):
+    """It is stored, so a field may be added but never changed."""
+
+    sentences: dict[str, str] = {}
+    """For each kind of edit that the answer needs, what is wrong. It quotes the gold."""
+
+
+class StoredResults:
+    def __init__(self, store: StoreFile) -> None:
+        self._store = store
+
+    def faults(self, digests: Collection[str]) -> dict[str, Fault]:
+        query = f"SELECT digest, body FROM faults WHERE digest {_AMONG}"
+        rows = self._store.read(query, json.dumps(list(digests)))
+        return {digest: Fault.model_validate_json(body) for digest, body in rows}
+
+    def put_fault(self, digest: str, fault: Fault) -> None:
+        self._store.write("REPLACE INTO faults VALUES (?, ?)", digest, fault.model_dump_json())
+
+    def existing(self, sessions: Collection[str]) -> set[str]:
+        query = f"SELECT id FROM sessions WHERE id {_AMONG}"
+        return {id_ for (id_,) in self._store.read(query, json.dumps(list(sessions)))}
+
+    def hand_in(self, logs: Mapping[str, Sequence[Entry]]) -> None:
+        """Store all the sessions, by their ids, or none. An owner who is new joins the class."""
+        with self._store.transaction() as store:
+            for session, entries in logs.items():
+                if store.execute("SELECT 1 FROM sessions WHERE id = ?", (session,)).fetchone():
+                    continue
+                started = cast(Started, entries[0].event)
+                task = AssignedTask(dataset=started.dataset, task=started.task.key)
+                store.execute(
+                    "INSERT OR IGNORE INTO guests (id, name, folded, pass) "
+                    "VALUES (lower(hex(randomblob(8))), ?1, casefold(?1), ?2)",
+                    (started.owner, new_secret()),
+                )
+                for position, entry in enumerate(entries):
+                    StoredLog(self._store, session)._insert(store, position, entry)
+                store.execute(
+                    "INSERT INTO guest_sessions (guest, session, task) "
+                    "SELECT id, ?, ? FROM guests WHERE folded = casefold(?)",
+                    (session, task.key, started.owner),
+                )
