@@ -12,6 +12,7 @@ from components.classroom.assignments import assignments, live_task
 from components.classroom.board import live_board
 from components.classroom.gradebook import GRADEBOOK, gradebook
 from components.classroom.hand_in import hand_in
+from components.classroom.qr_code import qr_code_button
 from components.classroom.summary import summary
 from components.shell.auth import PASS, is_host, is_shared
 from components.shell.url import open_tab
@@ -39,6 +40,7 @@ def classroom(workspace: Workspace) -> None:
         st.header("Class", anchor=False, width="content")
         st.html(str(quiet("Join at")), width="content")
         st.code(room.links(address)["join"], None, width="content")
+        qr_code_button(room.links(address)["join"])
     view, tab = open_tab([_BOARD, *_TABS, _ACCESS])
     with tab:
         if view == _BOARD:
