@@ -64,6 +64,7 @@ LIMITS = {
     "A result that a search": ["MAX_GRADED_ROWS", "MAX_RESULT_BYTES"],
     "Values": ["MAX_INDEXED_VALUES", "MAX_INDEXED_CHARACTERS"],
     "Ambiguities": ["MAX_LABELS", "MAX_READINGS"],
+    "Check queries": ["MAX_CHECKS"],
     "Written answers": ["MAX_WRITTEN_ANSWERS"],
     "JSON fields": ["MAX_JSON_FIELDS"],
     "An annotator's name": ["MAX_NAME_CHARACTERS"],

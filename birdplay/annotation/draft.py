@@ -8,11 +8,14 @@ from typing import Any, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from birdplay.annotation.label import Group, Label, Move
+from birdplay.annotation.management import drafted
+from birdplay.annotation.management.drafted import DraftCheck
 from birdplay.annotation.marks import carried
 from birdplay.errors import InputError
 from birdplay.grading.rules.bird_ex import BirdEx
 from birdplay.grading.rules.strict import Strict
 from birdplay.tasks import fields
+from birdplay.tasks.checks import put_checks
 from birdplay.tasks.readings import one_text, several_texts
 from birdplay.tasks.task import FollowUp, Task
 from birdplay.tasks.textfiles import Record
@@ -39,6 +42,7 @@ _TITLES = {
     "distinct": "distinct condition",
     "decimal": "decimal places",
     "knowledge": "knowledge needed",
+    "checks": "check queries",
 }
 TITLES = {
     "clear": "the clear request",
@@ -106,6 +110,8 @@ class Draft(BaseModel):
     next_distinct: bool = False
     next_decimal: int = -1
     next_knowledge: tuple[int | str, ...] = ()
+    checks: tuple[DraftCheck, ...] = ()
+    next_checks: tuple[DraftCheck, ...] = ()
     labels: tuple[Label, ...] = ()
     status: Status = Status.TO_DO
     offered: tuple[Label, ...] = ()
@@ -118,6 +124,8 @@ class Draft(BaseModel):
     next_dispute_sql: str = ""
     inherited: frozenset[str] = Field(frozenset(), exclude=True)
     """The faults that the dataset's own task has already. They are not held against a draft."""
+    coded: frozenset[int] = Field(frozenset(), exclude=True)
+    """The phases that the dataset judges by test cases of its own, which are code."""
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -129,6 +137,11 @@ class Draft(BaseModel):
             own = goal.conditions.model_dump(include={"order", "distinct", "decimal"})
             own |= {"gold": one_text(goal.sol_sql), "knowledge": goal.external_knowledge}
             found |= {prefix + name: value for name, value in own.items()}
+        for phase, prefix in PREFIXES.items():
+            golds = (found["gold"], found["next_gold"])[:phase]
+            checks = task.phase(phase).checks if phase <= task.phase_count else ()
+            found[f"{prefix}checks"] = [DraftCheck.of(each).on(golds) for each in checks]
+        found["coded"] = {n for n in range(1, task.phase_count + 1) if task.phase(n).code}
         request = found["vague"] or found["clear"]
         listed = [(each, group) for group in Group for each in fields.get(record, group.path) or ()]
         labels = (
@@ -174,6 +187,26 @@ class Draft(BaseModel):
         names = "dispute_reason", "dispute_sql", "gold"
         return Dispute(*(getattr(self, PREFIXES[phase] + name) for name in names))
 
+    def golds(self, phase: int) -> tuple[str, ...]:
+        """Those that lead to the state which the phase leaves."""
+        return (self.gold, self.next_gold)[:phase]
+
+    def checks_of(self, phase: int) -> tuple[DraftCheck, ...]:
+        return self.next_checks if phase == 2 else self.checks
+
+    def is_management(self, phase: int) -> bool:
+        """A query that calls a function may write too, and does once it has been given checks."""
+        checks, golds = self.checks_of(phase), self.golds(phase)
+        checked = any(not each.is_stale(golds) for each in checks)
+        return checked or phase in self.coded or drafted.writes(golds[-1])
+
+    def check_faults(self, phase: int) -> list[str]:
+        checks = self.checks_of(phase)
+        if not self.is_management(phase) or (phase in self.coded and not checks):
+            return []
+        found = drafted.faults(checks, self.golds(phase))
+        return ["The follow-up: " * (phase == 2) + each for each in found]
+
     def but(self, **changes: Any) -> Self:
         """For a change of text, the labels must have been `moved` or `adopted` first."""
         changed = self.model_copy(update=changes)
@@ -198,7 +231,7 @@ class Draft(BaseModel):
 
     def layer_over(self, base: "Draft") -> Record:
         """What is stored. A text that was left alone follows the task's author, or the dataset."""
-        same = {name for name in _PATHS if getattr(self, name) == getattr(base, name)}
+        same = {name for name in TITLES if getattr(self, name) == getattr(base, name)}
         return self.model_dump(mode="json", exclude=same) | {_MARKED: [self.request, self.gold]}
 
     def under(self, layer: Record) -> "Draft":
@@ -210,7 +243,8 @@ class Draft(BaseModel):
             layer |= dict.fromkeys(names, "")
         if layer.get("scoring") == "":  # Stored, or exported, before there was a strict rule.
             layer = layer | {"scoring": STRICT if self.scoring == BirdEx.name else self.scoring}
-        draft = Draft.model_validate(self.model_dump() | layer | {"inherited": self.inherited})
+        own = {"inherited": self.inherited, "coded": self.coded}
+        draft = Draft.model_validate(self.model_dump() | layer | own)
         if _MARKED in layer:
             draft = draft.moved(*draft._moves_from(*layer[_MARKED]))
         return draft.but()
@@ -224,6 +258,7 @@ class Draft(BaseModel):
             if (value := getattr(self, name)) != getattr(was, name):
                 value = several_texts(value) if name.endswith("gold") else value
                 fields.put(record, path, list(value) if isinstance(value, tuple) else value)
+        self._put_checks(record, was)
         key = fields.key_of(record, "follow_up")
         if not self.next_request.strip() and record.get(key) != source.get(key):
             del record[key]
@@ -241,11 +276,25 @@ class Draft(BaseModel):
                 fields.put(record, group.path, each)
         return record
 
+    def _put_checks(self, record: Record, was: "Draft") -> None:
+        """The category follows the gold. Checks that are out of date are never written."""
+        for phase, goal in ((1, ()), (2, ("follow_up",)))[: 1 + bool(self.next_request.strip())]:
+            ours, theirs = ([each.check for each in d.checks_of(phase)] for d in (self, was))
+            faulty = set(self.check_faults(phase)) - self.inherited
+            if (self.golds(phase), ours) == (was.golds(phase), theirs) and not faulty:
+                continue
+            manages = self.is_management(phase)
+            if manages or was.is_management(phase):
+                fields.put(record, (*goal, "category"), "Management" if manages else "Query")
+            if theirs or (manages and (ours or phase not in self.coded)):
+                put_checks(record, goal, ours if manages and not faulty else ())
+
     @property
     def unfinished(self) -> list[str]:
         """Why it cannot be marked as done."""
         found = [] if self.request.strip() else ["It has no request yet."]
-        return found + [each for each in self._label_faults() if each not in self.inherited]
+        faults = [*self._label_faults(), *self.check_faults(1), *self.check_faults(2)]
+        return found + [each for each in faults if each not in self.inherited]
 
     @property
     def faults(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Whether another reading of a term changes the answer, and whether its labels can be played."""
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 from itertools import combinations
@@ -11,10 +12,16 @@ from birdplay.grading.verdict import Examined, Outcome
 from birdplay.tasks.spans import overlap
 from birdplay.tasks.task import Reading
 
+_CREATED = re.compile(
+    r"(?:create (?:or replace |materialized )?(?:view|table|function|procedure)|add column)\s+"
+    r"(?:if not exists )?(?:public\.)?(\w+)"
+)
+
 
 class Consequence(StrEnum):
     CHANGES = "It changes the answer."
     UNSEEN = "It changes the result, but the task’s verdict lets it pass."
+    UNNOTICED = "It leaves another database, but the checks do not notice."
     SAME = "It does not change the answer."
     FAILS = "It does not run, so it proves nothing."
     BROKEN = "The gold itself fails, so nothing can be proved."
@@ -44,6 +51,15 @@ def readings_of(draft: Draft) -> dict[str, str]:
         for number, reading in enumerate(label.readings, 1)
         if label.can_try(reading)
     }
+
+
+def unnamed(draft: Draft) -> Iterator[str]:
+    """What the checks look for by a name that no request gives."""
+    for phase, requests in ((1, draft.request), (2, f"{draft.request} {draft.next_request}")):
+        checked = " ".join(each.check.sql for each in draft.checks_of(phase)).lower()
+        for name in dict.fromkeys(_CREATED.findall(draft.golds(phase)[-1].lower())):
+            if re.search(rf"\b{name}\b", checked) and name not in requests.lower():
+                yield f"The checks need the name {name}, which the request does not give."
 
 
 def unplayable(draft: Draft) -> Iterator[str]:

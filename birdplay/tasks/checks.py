@@ -5,13 +5,15 @@ inside it. So birdplay can run the data in place of the code, and the two cannot
 """
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from birdplay.settings import MAX_GRADED_ROWS
+from birdplay.tasks import fields
+from birdplay.tasks.textfiles import Record
 
 CHECKS_FIELD = "checks"
 """Beside `test_cases`, the same checks as plain data for other programs. It never judges."""
@@ -68,3 +70,10 @@ def _check_in(test: str) -> Check | None:
         return check if check.as_test() == test else None
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
+
+
+def put_checks(record: Record, goal: Sequence[str], checks: Sequence[Check]) -> None:
+    """In both forms. `goal` is the path of the phase's fields in the record."""
+    fields.put(record, (*goal, "test_cases"), [each.as_test() for each in checks])
+    if checks or fields.get(record, (*goal, CHECKS_FIELD)):
+        fields.put(record, (*goal, CHECKS_FIELD), [e.model_dump(mode="json") for e in checks])

@@ -11,8 +11,13 @@ from birdplay.annotation.label import Label
 from birdplay.annotation.proof import Consequence
 from birdplay.db.grid import Grid
 from birdplay.db.result import Result
+from birdplay.debugging.changes import Effect
 from birdplay.debugging.diagnosis import Diagnosis
 from birdplay.errors import BirdplayError
+from birdplay.grading.findings import Kind
+from birdplay.grading.grader import NO_RESULT
+from birdplay.workspace.annotate.check_editor import Proof
+from components.annotate import management
 from components.annotate.context import Context
 from components.annotate.tab_state import RUNNING_GOLD
 from components.text import counted, heading, html, note, quiet, tag
@@ -28,6 +33,8 @@ def checks(context: Context) -> Markup:
     editor, key = context.editor, context.editor.results_key
     ran = context.slow.get("Checking the task…", key, editor.phase_findings)
     held = _listed(context.slow.get(RUNNING_GOLD, key, editor.gold_faults))
+    unchecked = [phase for phase in (1, 2) if editor.draft.check_faults(phase)]
+    held = [each for each in held if not (unchecked and NO_RESULT in each)]
     lines = [
         _line("Blocks Done" if each in editor.draft.unfinished else "Blocks export", each)
         for each in dict.fromkeys([*editor.draft.faults, *held])
@@ -40,6 +47,7 @@ def checks(context: Context) -> Markup:
         (phase, (kind, detail))
         for phase, (kind, detail) in _listed(ran)
         if not any(detail in each for each in held)
+        and not (phase in unchecked and kind in (Kind.GOLD_EMPTY, Kind.GOLD_FAILS_GRADER))
     ]
     lines += [
         _line(kind.label, "The follow-up: " * (phase == 2) + detail, warning=kind.is_warning)
@@ -47,7 +55,12 @@ def checks(context: Context) -> Markup:
     ]
     readings = (key, *proof.readings_of(editor.draft).items())
     failing = context.slow.get("Checking the readings…", readings, editor.failing_readings)
-    lines += [_line("To do", each, warning=True) for each in editor.advice() + _listed(failing)]
+    advice = editor.advice() + _listed(failing)
+    if editor.draft.checks:
+        advice += _listed(
+            context.slow.get("Trying the checks…", readings, editor.checks().unnoticed)
+        )
+    lines += [_line("To do", each, warning=True) for each in advice]
     if not isinstance(ran, list):
         lines.append(quiet(f"The gold was not run. {ran}" if ran else "Running the gold…"))
     elif not isinstance(failing, list):
@@ -71,7 +84,16 @@ def gold_result(context: Context, phase: int) -> Markup:
         return quiet("Its result will be shown here.")
     work = partial(editor.result, phase)
     found = context.slow.get(f"Running gold {phase}…", editor.results_key, work)
-    return _result(found, "") if isinstance(found, Result) else _waiting(found)
+    if not isinstance(found, Result):
+        return _waiting(found)
+    manages = editor.draft.is_management(phase)
+    if found.error or not (manages or found.private):
+        return _result(found, "")
+    if not isinstance(effect := management.gold_effect(context, phase), Effect):
+        return _waiting(effect)
+    if manages or effect.changes:
+        return management.panel(context, phase, effect)
+    return _result(found, "")
 
 
 def readings_proof(context: Context, label: Label) -> Markup:
@@ -83,10 +105,30 @@ def readings_proof(context: Context, label: Label) -> Markup:
             parts.append(block([title, quiet(f"{lack}, and it will be run.")]))
             continue
         sql = proof.sql_of(context.editor.draft, label, reading)
+        if context.editor.draft.is_management(1):
+            consequence, shown = _by_database(context, number, sql)
+            consequences += filter(None, [consequence])
+            parts.append(block([title, *shown]))
+            continue
         found = compared(context, f"Running reading {number}…", sql)
         consequences += [Consequence.of(found.examined)] if isinstance(found, Diagnosis) else []
         parts.append(block([title, *side_by_side(found, "This reading")]))
     return block([heading("Proof"), _verdict(label, consequences), *parts]) if parts else Markup()
+
+
+def _by_database(
+    context: Context, number: int, sql: str
+) -> tuple[Consequence | None, list[Markup]]:
+    checks, key = context.editor.checks(), (context.editor.results_key, sql)
+    found = context.slow.get(f"Proving reading {number}…", key, partial(checks.prove, sql))
+    if not isinstance(found, Proof):
+        return None, [_waiting(found)]
+    work = partial(checks.effect, sql=sql)
+    own = context.slow.get(f"Finding what reading {number} changes…", (checks.state_key, sql), work)
+    shown = [html('<div class="bp-text">{} <span class="bp-quiet">{}</span></div>', *found)]
+    if isinstance(own, Effect) and isinstance(gold := management.gold_effect(context, 1), Effect):
+        shown.append(effects_side_by_side(own, gold))
+    return found.consequence, shown
 
 
 def compared(
@@ -113,7 +155,9 @@ def side_by_side(found: Diagnosis | BirdplayError | None, name: str) -> Iterator
 
 
 def _verdict(label: Label, consequences: list[Consequence]) -> Markup:
-    if Consequence.CHANGES in consequences:
+    if Consequence.UNNOTICED in consequences:
+        tone, said = "fail", f"✗ The checks pass a wrong reading of “{label.term}”."
+    elif Consequence.CHANGES in consequences:
         tone, said = "pass", f"✓ “{label.term}” changes the answer."
     elif Consequence.UNSEEN in consequences:
         tone, said = "", f"“{label.term}” changes the result, but not the verdict."

@@ -19,6 +19,7 @@ from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.annotate.overlay import ADDITIONS, CHOICES, DRAFT
 from birdplay.workspace.annotate.service import Filter
 from birdplay.workspace.annotate.task_editor import TaskEditor
+from components.annotate import management
 from components.annotate.blind import require_visible
 from components.annotate.database_handler import DatabaseHandler, named
 from components.annotate.tab_state import (
@@ -75,7 +76,7 @@ _OF_A_LABEL = (
 _OF_A_DRAFT = (edits.toggle_needed, edits.make_interactive)
 # A reload sends again the commands that were never acknowledged. These are dropped then.
 _NOT_REPEATED = ("go", "turn", "step", "select", "mark", "point", "play", "ask")
-_OF_THE_TASK = ("task", "label", "entry", "case", "table", "phase")
+_OF_THE_TASK = ("task", "label", "entry", "case", "table", "phase", "check")
 
 
 def keys(view: str) -> dict[str, Command]:
@@ -226,6 +227,9 @@ class _Handler(DatabaseHandler):
         self._edit(named(_OF_A_DRAFT, name), *args)
         if name == edits.make_interactive.__name__:
             self._do_go({"view": WRITE})
+
+    def _do_check(self, name: str, phase: int, *args: Any) -> None:
+        management.carry_out(self.editor, self.query, self._hand(), name, phase, *args)
 
     def _do_need(self, field: str, entry: int | str) -> None:
         if entry != "":

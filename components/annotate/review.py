@@ -8,6 +8,7 @@ from markupsafe import Markup
 from birdplay.annotation.agreement import TITLES as FIGURES
 from birdplay.annotation.draft import TITLES, Status
 from birdplay.annotation.label import Label
+from birdplay.annotation.management.drafted import DraftCheck
 from birdplay.annotation.settling import NOBODY, Review, Row
 from birdplay.errors import InputError
 from birdplay.workspace.access.allowed import AnyAnnotations
@@ -126,6 +127,9 @@ def _version(value: object) -> Iterator[Markup]:
         yield from (quiet(f"Or: {each.meaning} ({each.sql_snippet})") for each in value.readings)
     elif value in (None, "", ()):
         yield quiet("Not marked." if value is None else "None.")
+    elif isinstance(value, tuple) and isinstance(value[0], DraftCheck):
+        listed = "\n\n".join(f"-- {each.check.title}\n{each.check.sql}" for each in value)
+        yield html('<div class="bp-code">{}</div>', listed)
     else:
         text = ", ".join(map(str, value)) if isinstance(value, tuple) else value
         yield html('<div class="bp-text">{}</div>', text)

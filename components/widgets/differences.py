@@ -68,7 +68,7 @@ def effects(submitted: Effect, gold: Effect, disagreements: Sequence[Change]) ->
 
 def effects_side_by_side(submitted: Effect, gold: Effect) -> Markup:
     sides = (
-        html("<div>{}{}</div>", heading(title), joined(_effect(effect)))
+        html("<div>{}{}</div>", heading(title), joined(effect_lines(effect)))
         for title, effect in (("What it changes", submitted), ("What the gold changes", gold))
     )
     return html('<div class="bp-sides">{}</div>', joined(sides))
@@ -103,7 +103,7 @@ def _disagreement(change: Change) -> Markup:
     return clause_table([diff_lines(change.subject, change.after or "", change.before or "")])
 
 
-def _effect(effect: Effect) -> Iterator[Markup]:
+def effect_lines(effect: Effect) -> Iterator[Markup]:
     if effect.error:
         yield note(effect.error, "fail")
     elif not effect.changes:

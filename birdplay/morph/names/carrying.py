@@ -7,17 +7,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from birdplay.db.result import Limits, Result
+from birdplay.db.sandboxes import SetupError
+from birdplay.grading.findings import NOTHING
 from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.morph import labels
 from birdplay.morph.changes import Changed
-from birdplay.morph.names import prose, test_cases
+from birdplay.morph.names import checks, prose, test_cases
 from birdplay.morph.names.mapping import Mapping
 from birdplay.morph.names.rewriting import by_scope, by_words
 from birdplay.morph.records import DiscardedError, Fate
 from birdplay.morph.source import Source
 from birdplay.settings import MAX_EX_ROWS
 from birdplay.tasks import fields
+from birdplay.tasks.checks import put_checks
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.readings import options, sql_of
 from birdplay.tasks.task import Task
@@ -26,7 +29,6 @@ from birdplay.tasks.textfiles import Record
 _PHASES = {1: (), 2: ("follow_up",)}
 _SQL_FIELDS = ("sol_sql", "preprocess_sql", "clean_up_sqls", "clean_up_sql")
 _DEFINES = re.compile(r"(?i)\b(create|alter)\s")
-_NOTHING = ("SELECT 1",)
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class Carrier:
             for held, name in [(label, "clarification"), *meanings]:
                 fields.change(held, [name], lambda text: prose.code_renamed(text, mapping).new)
         for number in range(1, task.phase_count + 1):
+            if task.phase(number).checks:
+                self._carry_checks(task, record, number, rewrite)
             if task.phase(number).tests:
                 self._prove_tests(task, record, number)
             elif task.phase(number).gold:
@@ -93,6 +97,23 @@ class Carrier:
             why = "once renamed" if _same(before, again, ordered) else "each time that it runs"
             raise DiscardedError(Fate.CHANGED, f"{gold} gives another result {why}.")
 
+    def _carry_checks(
+        self, old: Task, record: Record, number: int, rewrite: Callable[[str], Changed]
+    ) -> None:
+        grader, cancel = self.source.runtime.grader, self.source.cancel
+        before, after = self._setups(old, Task.model_validate(record), number)
+        if broken := grader.fault(before, cancel):
+            raise DiscardedError(Fate.BROKEN, f"Phase {number}: {broken}")
+        limits = grader.limits(cancel)
+        try:
+            with grader.sandboxes.open(after.database, *after.steps) as at, at.clone() as clone:
+                if error := clone.run(after.phase.gold, limits).error:
+                    raise SetupError(error)
+                found = checks.renamed(before.phase.checks, rewrite, self.mapping, clone, limits)
+        except SetupError as error:
+            raise DiscardedError(Fate.CHANGED, f"Phase {number}, once renamed: {error}") from None
+        put_checks(record, _PHASES[number], found)
+
     def _prove_tests(self, old: Task, record: Record, number: int) -> None:
         """If the renamed gold fails a rewritten test, the original test is wrapped instead."""
         grader, cancel = self.source.runtime.grader, self.source.cancel
@@ -100,6 +121,8 @@ class Carrier:
         if fault := grader.fault(after, cancel):
             if broken := grader.fault(before, cancel):
                 raise DiscardedError(Fate.BROKEN, f"Phase {number}: {broken}")
+            if before.phase.checks:
+                raise DiscardedError(Fate.CHANGED, f"Phase {number}, once renamed: {fault}")
             tests: tuple[str, ...] = ()
             for original, rewritten in zip(before.phase.tests, after.phase.tests, strict=True):
                 for way in (rewritten, test_cases.wrapped(original, self.alterations)):
@@ -110,7 +133,7 @@ class Carrier:
                     raise DiscardedError(Fate.CHANGED, f"Phase {number}, once renamed: {fault}")
                 tests = after.phase.tests
             fields.put(record, (*_PHASES[number], "test_cases"), list(tests))
-        if self._passes(after, _NOTHING) and not self._passes(before, _NOTHING):
+        if self._passes(after, NOTHING) and not self._passes(before, NOTHING):
             raise DiscardedError(
                 Fate.CHANGED, f"Once renamed, phase {number} passes with nothing done."
             )

@@ -3,6 +3,7 @@
 import threading
 
 from birdplay.grading import label_checks
+from birdplay.grading.findings import NOTHING, PASSES_UNTOUCHED
 from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
@@ -27,9 +28,9 @@ def faults_of(
         said = [detail for kind, detail in unknown if (kind, detail) not in had]
         if task.sol_sql and task.phase(number).gold:
             setup = PhaseSetup.of_gold(database, task, number)
-            # Test cases cannot be mended here, so they judge only a gold that was edited.
+            # Code cannot be mended here, so it judges only a gold that was edited.
             own = source and source.phase(number).gold == setup.phase.gold
-            judged = not obstacles_of(dataset, task, number) and not (own and setup.phase.tests)
+            judged = not obstacles_of(dataset, task, number) and not (own and setup.phase.code)
             said += filter(None, [_fault(runtime, setup, judged, cancel)])
         found += ["The follow-up: " * (number == 2) + each for each in said]
         if said:
@@ -43,6 +44,7 @@ def _fault(
     """The gold must run, and if it is `judged`, pass its own verdict."""
     fault = runtime.grader.fault(setup, cancel) if judged else None
     if judged and not fault:
-        return None
+        idle = setup.phase.checks and runtime.grader.grade(setup, NOTHING, cancel).passed
+        return PASSES_UNTOUCHED if idle else None
     error = setup.run(runtime.sandboxes, setup.phase.gold, runtime.grader.limits(cancel)).error
     return f"The gold SQL does not run. {error}" if error else fault

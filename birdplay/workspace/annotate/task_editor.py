@@ -31,6 +31,7 @@ from birdplay.tasks.dataset import Database, Dataset, Dialect
 from birdplay.tasks.knowledge_use import KnowledgeUse, use_of
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import Record
+from birdplay.workspace.annotate.check_editor import CheckEditor
 from birdplay.workspace.annotate.database_editor import DatabaseEditor
 from birdplay.workspace.annotate.overlay import CHOICES, DRAFT
 from birdplay.workspace.annotate.soundness import faults_of
@@ -123,6 +124,9 @@ class TaskEditor(DatabaseEditor):
         needed = entry in self.knowledge_use.needed
         self.edit(edits.toggle_hidden, label_id, self.entries[entry], needed, hand=hand)
 
+    def checks(self, phase: int = 1) -> CheckEditor:
+        return CheckEditor(self, self._services.runtime, phase)
+
     def suggestions(self) -> list[Label]:
         """A model's, and then the rules'."""
         from birdplay.annotation.sql_rules import by_rule  # sqlglot is slow to import.
@@ -175,7 +179,7 @@ class TaskEditor(DatabaseEditor):
 
     def advice(self) -> list[str]:
         """What holds nothing back, but deserves a look."""
-        return list(proof.unplayable(self.draft))
+        return [*proof.unplayable(self.draft), *proof.unnamed(self.draft)]
 
     def failing_readings(self, cancel: threading.Event) -> list[str]:
         """Advice too, for which SQL has to run."""
@@ -190,7 +194,7 @@ class TaskEditor(DatabaseEditor):
         """It changes with all that the golds' results and verdicts depend on."""
         task = self.task
         phases = [task.phase(number + 1) for number in range(task.phase_count)]
-        judged = [(p.gold, p.conditions, p.knowledge_ids) for p in phases]
+        judged = [(p.gold, p.conditions, p.knowledge_ids, p.tests) for p in phases]
         known = list(self.entries), sorted(task.deleted_knowledge)
         return repr((self._overlay.dataset.digest, self.key, judged, task.scoring, known))
 
@@ -211,6 +215,9 @@ class TaskEditor(DatabaseEditor):
         self.require_database()
         if not (self.draft.request.strip() and self.draft.gold.strip()):
             raise InputError("It needs a request and gold SQL before it can be played.")
+        faults = [*self.draft.check_faults(1), *self.draft.check_faults(2)]
+        if faults := [each for each in faults if each not in self.draft.inherited]:
+            raise InputError(f"It cannot be played yet. {' '.join(faults)}")
         agent = "scripted"
         if agent_of(agent).why_unplayable(self.task):
             agent = "model" if self.model() else "oracle"

@@ -1,0 +1,1 @@
+"""Tasks whose gold changes the database, and the check queries that judge them."""

@@ -1,0 +1,226 @@
+"""Propose checks that write first: for triggers, constraints, defaults and routines that write.
+
+Many writes are tried after the gold. Those are kept that go otherwise than they did before it,
+with a few that go as before, since an answer must not do too much either.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from birdplay.annotation.management import values
+from birdplay.annotation.management.change import LISTED_ROWS, Change, is_volatile, select
+from birdplay.annotation.management.routines import Routine
+from birdplay.annotation.management.rows import TableChange
+from birdplay.annotation.management.survey import MOMENT, Column, Survey, Table, mentions
+from birdplay.annotation.management.writes import Write, Writer
+from birdplay.tasks.checks import Check
+
+_TRIED_WRITES = 150
+_KEPT_WRITES = 12
+_KEPT_AS_BEFORE = 5
+_CALLS = 12
+_Place = tuple[str, str]
+"""A table and one of its columns."""
+
+
+class _Trial(NamedTuple):
+    write: Write
+    refused: bool
+    effects: set[_Place]
+    """What the write leaves otherwise than it would have before the gold."""
+    is_new: bool
+
+
+@dataclass(frozen=True)
+class _Trials:
+    change: Change
+    definition: str
+    subject: Table | None
+    """What is written to. None for a routine."""
+    changes: dict[str, TableChange]
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        """Those on which the definition can have an effect."""
+        name = self.subject and self.subject.sql_name
+        return [
+            each.table
+            for each in self.changes.values()
+            if each.table is self.subject
+            or mentions(self.definition, each.table.name)
+            or any(c.target and c.target[0] == name for c in each.table.columns)
+        ]
+
+    def accepts(self, write: Write) -> bool:
+        return not self.change.after.run("", *write.statements).error
+
+    def checks(self, writes: Iterable[Write]) -> Iterator[Check]:
+        trials = list(filter(None, map(self._trial, islice(writes, _TRIED_WRITES))))
+        effects = {place for each in trials for place in each.effects}
+        free = self._free(trials, effects)
+        for trial in _chosen(trials):
+            title, statements = trial.write.title, trial.write.statements
+            if trial.refused:
+                yield Check(title=f"{title} is refused", write=statements, fails=True)
+                continue
+            watched = [t for t in self.tables if any(name == t.sql_name for name, _ in effects)]
+            if not watched:
+                yield Check(title=f"{title} is allowed", write=statements)
+            for table in watched:
+                own = [c for c in table.columns if (table.sql_name, c.name) in effects]
+                yield self._observing(trial.write, table, own, free)
+
+    def _trial(self, write: Write) -> _Trial | None:
+        """None if it was refused already before phase 1, and so tells nothing."""
+        change, statements = self.change, write.statements
+        sums = change.after.checksums(self.tables, *statements)
+        if sums is None:
+            error = change.after.run("", *statements)
+            if (error.sqlstate or "").startswith(("42", "SQLITE_ERROR")):
+                return None
+            was = change.start.run("", *statements).error
+            if was == error.error and change.original.run("", *statements).error == was:
+                return None
+            return _Trial(write, True, set(), was != error.error)
+        before = change.start.checksums(self._at_start, *statements)
+        own = self.subject and self.subject.sql_name
+        effects = {
+            at
+            for at, found in sums.items()
+            if (found != self._untouched.get(at) and at[0] != own)
+            or (at[0] == own and before is not None and found != before.get(at))
+        }
+        new = before is None or any(sums[at] != before.get(at) for at in effects)
+        if before is None:  # The gold made what is written to.
+            effects |= {at for at in sums if at[0] == own and sums[at] != self._untouched.get(at)}
+        return _Trial(write, False, effects, new)
+
+    @cached_property
+    def _untouched(self) -> dict[_Place, int]:
+        return self.change.after.checksums(self.tables) or {}
+
+    @cached_property
+    def _at_start(self) -> list[Table]:
+        tables = self.change.start.tables
+        return [tables[each.sql_name] for each in self.tables if each.sql_name in tables]
+
+    def _free(self, trials: Sequence[_Trial], effects: set[_Place]) -> set[_Place]:
+        """The columns whose values the clock, chance, a sequence or the user's name decides."""
+        found, clock = set(), is_volatile(self.definition)
+        for table in self.tables:
+            for column in table.columns:
+                at, filled = (table.sql_name, column.name), table is not self.subject
+                numbered = column.is_serial or (table.key == [column] and not column.references)
+                timed = column.category == MOMENT or column.name.endswith(("_at", "_on", "_by"))
+                if column in self.changes[table.sql_name].free or (
+                    at in effects and ((filled and numbered) or (clock and timed))
+                ):
+                    found.add(at)
+        for trial in values.spread([each for each in trials if each.effects], 3):
+            first, second = (
+                each.checksums(self.tables, *trial.write.statements) or {}
+                for each in (self.change.after, self.change.again)
+            )
+            found |= {at for at in first if first[at] != second.get(at)}
+        return found
+
+    def _observing(self, write: Write, table: Table, own: list[Column], free: set[_Place]) -> Check:
+        change, title = self.change, f"{write.title} leaves {table.name} right"
+        columns = [c for c in table.columns if c in own or c.primary_key]
+        fixed = [c for c in columns if (table.sql_name, c.name) not in free]
+        if change.after.sizes[table.sql_name] > LISTED_ROWS:
+            statements = (*write.statements, *change.in_utc(fixed))
+            return Check(title=title, write=statements, query=change.checksum(table, fixed))
+        shown = [each.shown for each in fixed]
+        shown += [self._is_now(c) for c in own if c not in fixed and self._is_timed(c)]
+        query = select(table, shown)
+        return Check(title=title, write=write.statements, query=query, places=change.places)
+
+    def _is_timed(self, column: Column) -> bool:
+        return column.category == MOMENT or (
+            not self.change.after.on_postgres and (column.name.endswith(("_at", "_on")))
+        )
+
+    def _is_now(self, column: Column) -> str:
+        name = column.sql_name
+        if self.change.after.on_postgres:
+            now = f"now()::{column.type}"
+            return f"({name} BETWEEN {now} AND {now} + interval '1 minute') IS TRUE AS is_now"
+        return f"coalesce(abs(julianday(date({name})) - julianday(date('now'))) <= 1, 0) AS is_now"
+
+
+def of_tables(change: Change, changes: dict[str, TableChange]) -> Iterator[Check]:
+    has_trigger = any(each.kind == "trigger" for each in change.made)
+    for name, table in change.after.tables.items():
+        own = changes.get(name)
+        # A table that comes with a trigger is its log, and one with rows was made for those.
+        is_filled = own and not own.before and (has_trigger or change.after.sizes[name])
+        attached = any(e.table == name and e.kind == "trigger" for e in change.made)
+        if not (definition := _attached_to(change, table)) or (is_filled and not attached):
+            continue
+        if own or attached:
+            trials = _Trials(change, definition, table, changes)
+            writer = Writer(change, table, definition, own.free if own else [], trials.accepts)
+            yield from trials.checks(writer.writes())
+
+
+def of_routine(routine: Routine, changes: dict[str, TableChange]) -> Iterator[Check]:
+    """For one that writes."""
+    calls = [*values.spread(routine.arguments, _CALLS), *routine.absent]
+    writes = (
+        Write(f"call {n}", f"Calling {sql.partition(' ')[2]}", (sql,))
+        for n, sql in enumerate(map(routine.call, calls))
+    )
+    trials = _Trials(routine.change, routine.text, None, changes)
+    checks = list(trials.checks(writes))
+    yield from checks
+    answered = [each.write[0] for each in checks if not each.fails and not routine.is_procedure]
+    for call in values.spread(list(dict.fromkeys(answered)), 2):
+        first, second = (routine.change.after.run(call).rows for _ in range(2))
+        if first == second != (("",),) and "return" in routine.change.request.lower():
+            title = f"{call.removeprefix('SELECT ')} returns the right value"
+            yield Check(title=title, query=call, places=routine.change.places)
+
+
+def _attached_to(change: Change, table: Table) -> str:
+    """The text of the rules that are new or gone on the table. Blank if this phase changes none."""
+
+    def rules(survey: Survey) -> set[str]:
+        found = {
+            survey.with_routines(each.definition)
+            for each in survey.objects
+            if each.table == table.sql_name
+            and (each.kind in ("trigger", "constraint") or mentions(each.definition, "unique"))
+        }
+        own = survey.tables.get(table.sql_name)
+        return found | {
+            f"{c.name} {c.default} {'required' * (not c.nullable)}"
+            for c in (own.columns if own else ())
+            if c.default or c.generated or not c.nullable
+        }
+
+    original, start, now = map(rules, (change.original, change.start, change.after))
+    return "\n".join(sorted((now ^ original) | (now ^ start))) if now != start else ""
+
+
+def _chosen(trials: Sequence[_Trial]) -> list[_Trial]:
+    """One of each kind and outcome, in the order in which they were tried."""
+    kinds: dict[tuple[object, ...], _Trial] = {}
+    for each in trials:
+        kinds.setdefault((each.write.kind, each.refused, each.is_new, *sorted(each.effects)), each)
+    new = [each for each in kinds.values() if each.is_new]
+    as_before = [each for each in kinds.values() if not each.is_new]
+    kept = _varied(new, _KEPT_WRITES) + _varied(as_before, _KEPT_AS_BEFORE)
+    return [each for each in trials if any(each is other for other in kept)]
+
+
+def _varied(trials: list[_Trial], count: int) -> list[_Trial]:
+    """Takes from each family in turn, so that inserts do not crowd out deletes."""
+    families: dict[tuple[object, ...], list[_Trial]] = {}
+    for each in trials:
+        families.setdefault((each.write.kind.split()[0], each.refused), []).append(each)
+    ranked = [(n, each) for family in families.values() for n, each in enumerate(family)]
+    return [each for _, each in sorted(ranked, key=lambda pair: pair[0])[:count]]
