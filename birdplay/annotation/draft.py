@@ -17,7 +17,7 @@ from birdplay.grading.rules.strict import Strict
 from birdplay.tasks import fields
 from birdplay.tasks.checks import put_checks
 from birdplay.tasks.readings import one_text, several_texts
-from birdplay.tasks.task import FollowUp, Task
+from birdplay.tasks.task import FollowUp, Task, WrittenAnswer
 from birdplay.tasks.textfiles import Record
 
 _OF_A_PHASE = {
@@ -26,6 +26,7 @@ _OF_A_PHASE = {
     "distinct": ("conditions", "distinct"),
     "decimal": ("conditions", "decimal"),
     "knowledge": ("external_knowledge",),
+    "answers": ("written_answers",),
 }
 _PATHS = {
     "clear": ("query",),
@@ -42,6 +43,7 @@ _TITLES = {
     "distinct": "distinct condition",
     "decimal": "decimal places",
     "knowledge": "knowledge needed",
+    "answers": "written answers",
     "checks": "check queries",
 }
 TITLES = {
@@ -64,6 +66,7 @@ STRICT = Strict.name
 NO_VAGUE_REQUEST = "Its ambiguous request is empty."
 PREFIXES = {1: "", 2: "next_"}
 """Of each phase's fields."""
+ANSWERS = {phase: f"{prefix}answers" for phase, prefix in PREFIXES.items()}
 _MARKED = "marked"
 """In a layer: the request and the gold that its labels' spans were counted in."""
 _UNWRITTEN = "(No request yet.)"
@@ -112,6 +115,8 @@ class Draft(BaseModel):
     next_knowledge: tuple[int | str, ...] = ()
     checks: tuple[DraftCheck, ...] = ()
     next_checks: tuple[DraftCheck, ...] = ()
+    answers: tuple[WrittenAnswer, ...] = ()
+    next_answers: tuple[WrittenAnswer, ...] = ()
     labels: tuple[Label, ...] = ()
     status: Status = Status.TO_DO
     offered: tuple[Label, ...] = ()
@@ -136,6 +141,7 @@ class Draft(BaseModel):
         for prefix, goal in (("", task), ("next_", follow_up)):
             own = goal.conditions.model_dump(include={"order", "distinct", "decimal"})
             own |= {"gold": one_text(goal.sol_sql), "knowledge": goal.external_knowledge}
+            own["answers"] = goal.written_answers
             found |= {prefix + name: value for name, value in own.items()}
         for phase, prefix in PREFIXES.items():
             golds = (found["gold"], found["next_gold"])[:phase]
@@ -207,6 +213,16 @@ class Draft(BaseModel):
         found = drafted.faults(checks, self.golds(phase))
         return ["The follow-up: " * (phase == 2) + each for each in found]
 
+    def answers_of(self, phase: int) -> tuple[WrittenAnswer, ...]:
+        return self.next_answers if phase == 2 else self.answers
+
+    def with_terms_since(self, before: "Draft") -> Self:
+        """A written answer goes on settling its ambiguity when that gets other words."""
+        now = {each.id: each.term for each in self.labels}
+        terms = {e.term: now[e.id] for e in before.labels if e.term and now.get(e.id)}
+        answers = (e.model_copy(update={"term": terms.get(e.term, e.term)}) for e in self.answers)
+        return self.model_copy(update={"answers": tuple(answers)})
+
     def but(self, **changes: Any) -> Self:
         """For a change of text, the labels must have been `moved` or `adopted` first."""
         changed = self.model_copy(update=changes)
@@ -257,6 +273,7 @@ class Draft(BaseModel):
         for name, path in _PATHS.items():
             if (value := getattr(self, name)) != getattr(was, name):
                 value = several_texts(value) if name.endswith("gold") else value
+                value = _answer_records(value) if name.endswith("answers") else value
                 fields.put(record, path, list(value) if isinstance(value, tuple) else value)
         self._put_checks(record, was)
         key = fields.key_of(record, "follow_up")
@@ -354,6 +371,11 @@ def task_of(record: Record) -> Task:
     if not (vague or clear).strip():
         fields.put(record := dict(record), _PATHS["vague"], _UNWRITTEN)
     return Task.model_validate(record)
+
+
+def _answer_records(answers: tuple[WrittenAnswer, ...]) -> list[Record]:
+    written = (each for each in answers if each.questions or each.answer.strip())
+    return [each.model_dump(mode="json", exclude_defaults=True) for each in written]
 
 
 def _fill(record: Record, blank: Record, above: tuple[str, ...] = ()) -> None:

@@ -1,15 +1,17 @@
 """Set several annotators' drafts of a task side by side, and make one of them."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from birdplay.annotation.draft import TITLES, Draft
+from birdplay.annotation.draft import ANSWERS, TITLES, Draft
 from birdplay.annotation.label import Label
 from birdplay.players.registry import user_of
 from birdplay.tasks.spans import overlap
+from birdplay.tasks.task import WrittenAnswer
 
 _Item = TypeVar("_Item")
 NOBODY = ""
@@ -18,7 +20,7 @@ NOBODY = ""
 
 @dataclass(frozen=True)
 class Row:
-    """One text or one ambiguity, as each annotator has it."""
+    """One text, written answer or ambiguity, as each annotator has it."""
 
     field: str
     """Blank for an ambiguity."""
@@ -27,7 +29,7 @@ class Row:
 
     @cached_property
     def _said(self) -> dict[str, object]:
-        return {n: v.substance if isinstance(v, Label) else v for n, v in self.values.items()}
+        return {name: _substance(each) for name, each in self.values.items()}
 
     @property
     def agreed(self) -> bool:
@@ -53,14 +55,28 @@ class Review:
 
     @cached_property
     def rows(self) -> list[Row]:
-        """The texts that differ, and then every ambiguity."""
+        """The texts and the written answers that differ, and then every ambiguity."""
         texts = (
             Row(field, {name: getattr(draft, field) for name, draft in self.drafts.items()})
             for field in TITLES
+            if field not in ANSWERS.values()
         )
         blank: dict[str, object] = dict.fromkeys(self.drafts)
         labels = (Row("", blank | each) for each in _grouped(self.drafts))
-        return [*(row for row in texts if not row.agreed), *labels]
+        return [*(row for row in (*texts, *self._answer_rows) if not row.agreed), *labels]
+
+    @cached_property
+    def _answer_rows(self) -> list[Row]:
+        """Answers that begin with the same question are versions of one."""
+        found: dict[object, Row] = {}
+        for field in ANSWERS.values():
+            for name, draft in self.drafts.items():
+                seen = Counter[str]()
+                for each in (e for e in getattr(draft, field) if e.questions or e.answer.strip()):
+                    seen[first := (*each.questions, each.answer)[0].strip().casefold()] += 1
+                    blank = Row(field, dict.fromkeys(self.drafts))
+                    found.setdefault((field, first, seen[first]), blank).values[name] = each
+        return list(found.values())
 
     @property
     def differences(self) -> list[Row]:
@@ -76,6 +92,12 @@ class Review:
             return None
         first = next(iter(self.drafts.values()))
         texts = {e.field: e.values[self.choices[e.key]] for e in self.differences if e.field}
+        for field in ANSWERS.values():
+            rows = (row for row in self._answer_rows if row.field == field)
+            chosen = (
+                row.values[self.choices.get(row.key, next(iter(self.drafts)))] for row in rows
+            )
+            texts[field] = tuple(filter(None, chosen))
         draft = first.model_copy(update=texts)
         labels = []
         for row in self.rows:
@@ -101,6 +123,12 @@ def paired(
     worth = [[(like := similarity(a, b)) and like + bonus for b in second] for a in first]
     found = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
     return [(int(row), int(column)) for row, column in found if worth[row][column]]
+
+
+def _substance(value: object) -> object:
+    if isinstance(value, WrittenAnswer):
+        return value.model_dump_json()
+    return value.substance if isinstance(value, Label) else value
 
 
 def _grouped(drafts: Mapping[str, Draft]) -> list[dict[str, Label]]:

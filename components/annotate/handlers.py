@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from birdplay.annotation import edits
+from birdplay.annotation import answers, edits
 from birdplay.annotation.draft import Status
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE
 from birdplay.annotation.splices import Splice
@@ -73,10 +73,16 @@ _OF_A_LABEL = (
     edits.remove_reading,
     edits.remove,
 )
+_OF_AN_ANSWER = (
+    answers.add_answer,
+    answers.write_answer,
+    answers.add_question,
+    answers.remove_answer,
+)
 _OF_A_DRAFT = (edits.toggle_needed, edits.make_interactive)
 # A reload sends again the commands that were never acknowledged. These are dropped then.
 _NOT_REPEATED = ("go", "turn", "step", "select", "mark", "point", "play", "ask")
-_OF_THE_TASK = ("task", "label", "entry", "case", "table", "phase", "check")
+_OF_THE_TASK = ("task", "label", "entry", "case", "table", "trial", "phase", "check")
 
 
 def keys(view: str) -> dict[str, Command]:
@@ -230,6 +236,9 @@ class _Handler(DatabaseHandler):
 
     def _do_check(self, name: str, phase: int, *args: Any) -> None:
         management.carry_out(self.editor, self.query, self._hand(), name, phase, *args)
+
+    def _do_answer(self, name: str, *args: Any) -> None:
+        self._edit(named(_OF_AN_ANSWER, name), *args)
 
     def _do_need(self, field: str, entry: int | str) -> None:
         if entry != "":

@@ -11,6 +11,7 @@ from birdplay.annotation.label import Label
 from birdplay.annotation.management.drafted import DraftCheck
 from birdplay.annotation.settling import NOBODY, Review, Row
 from birdplay.errors import InputError
+from birdplay.tasks.task import WrittenAnswer
 from birdplay.workspace.access.allowed import AnyAnnotations
 from components.annotate.context import Context
 from components.annotate.labels import summary
@@ -125,8 +126,12 @@ def _version(value: object) -> Iterator[Markup]:
         yield html('<div class="bp-code">{}</div>', value.sql_snippet)
         yield html('<div class="bp-text">{}</div>', value.clarification)
         yield from (quiet(f"Or: {each.meaning} ({each.sql_snippet})") for each in value.readings)
+    elif isinstance(value, WrittenAnswer):
+        yield from map(quiet, value.questions)
+        yield html('<div class="bp-text">{}</div>', value.answer)
+        yield quiet(f"It settles “{value.term}”.") * bool(value.term)
     elif value in (None, "", ()):
-        yield quiet("Not marked." if value is None else "None.")
+        yield quiet("None.")
     elif isinstance(value, tuple) and isinstance(value[0], DraftCheck):
         listed = "\n\n".join(f"-- {each.check.title}\n{each.check.sql}" for each in value)
         yield html('<div class="bp-code">{}</div>', listed)

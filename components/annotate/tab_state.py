@@ -11,7 +11,7 @@ from birdplay.tasks.spans import Span
 from components.widgets.autosave_form import Act
 
 MARK, WRITE, HIDE, DESCRIBE = "Mark", "Write", "Knowledge", "Database"
-DISPUTE, REVIEW, HISTORY = "Dispute", "Review", "History"
+ANSWERS, DISPUTE, REVIEW, HISTORY = "Answers", "Dispute", "Review", "History"
 DESCRIPTIONS = "Knowledge and meanings"
 """The tab beside the queue that holds the Database view."""
 REQUEST, GOLD = "request", "gold"

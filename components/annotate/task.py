@@ -13,6 +13,7 @@ from birdplay.workspace.annotate.overlay import DRAFT
 from birdplay.workspace.annotate.task_editor import TaskEditor
 from components.annotate import handlers
 from components.annotate import tab_state as views
+from components.annotate.answers import answers_view
 from components.annotate.context import Context
 from components.annotate.descriptions import database_view
 from components.annotate.handlers import NEW_REQUEST
@@ -138,6 +139,7 @@ def _history(context: Context) -> None:
 _VIEWS = {
     views.MARK: mark_view,
     views.WRITE: write_view,
+    views.ANSWERS: answers_view,
     views.HIDE: knowledge_view,
     views.DESCRIBE: database_view,
     views.DISPUTE: dispute_view,

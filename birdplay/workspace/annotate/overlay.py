@@ -73,7 +73,11 @@ class Overlay:
     def own_records(self) -> dict[str, Record]:
         """The dataset's, by key."""
         path = self.folder / layout.TASKS_FILE
-        return _records(path, self.dataset.digest) if self.dataset.tasks else {}
+        return (
+            _records(path, self.dataset.digest, path.stat().st_mtime_ns)
+            if self.dataset.tasks
+            else {}
+        )
 
     @cached_property
     def origins(self) -> dict[str, Record]:
@@ -112,7 +116,7 @@ class Overlay:
             return base
         layer = self.document(DRAFT, key, author).latest().body
         base = base.under({name: each for name, each in layer.items() if name not in _PERSONAL})
-        return base.but(labels=()) if self.blind else base
+        return base.but(labels=(), answers=(), next_answers=()) if self.blind else base
 
     def drafts(self, key: str, bodies: dict[str, Record] | None = None) -> dict[str, Draft]:
         """By annotator. The `bodies` are read unless given."""
@@ -151,5 +155,5 @@ def status_of(body: Record | None) -> Status:
 
 
 @lru_cache(maxsize=4)
-def _records(path: Path, _digest: str) -> dict[str, Record]:
+def _records(path: Path, _digest: str, _changed: int) -> dict[str, Record]:
     return read_tasks(path).records

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from birdplay.annotation import edits, proof, suggestions
+from birdplay.annotation import answers, edits, proof, suggestions
 from birdplay.annotation.draft import Draft, Status, task_of
 from birdplay.annotation.label import Label
 from birdplay.annotation.revision import ANYBODY, Hand
@@ -23,7 +23,7 @@ from birdplay.llm.endpoint import Role
 from birdplay.players.registry import agent_of
 from birdplay.runs.transcript import Transcript
 from birdplay.session.debrief import Exchange
-from birdplay.session.events import Route, Seat, Seats, Started
+from birdplay.session.events import Replied, Route, Seat, Seats, Started
 from birdplay.settings import DEFAULT_PATIENCE, MAX_GRID_BYTES, MAX_GRID_ROWS
 from birdplay.store.revisions import Change, Document
 from birdplay.store.sessions import sessions_of
@@ -114,7 +114,7 @@ class TaskEditor(DatabaseEditor):
                 return Change(body, summary)
             if draft.status is before.status and before.status in (Status.TO_DO, Status.SKIPPED):
                 draft = draft.but(status=Status.DRAFT)
-            return Change(draft.layer_over(base), summary, typing)
+            return Change(draft.with_terms_since(before).layer_over(base), summary, typing)
 
         self.document.change(make, hand)
 
@@ -162,6 +162,27 @@ class TaskEditor(DatabaseEditor):
         still = suggestions.still_open(self.draft, [each.label for each in found.values()])
         return [found[each.id] for each in still]
 
+    def unanswered(
+        self, phase: int, also: tuple[Transcript, Seats] | None = None
+    ) -> list[Exchange]:
+        """The questions of those sessions that no written answer lists, each once."""
+        played = [*filter(None, [also]), *self._played()]
+        found = {
+            e.question: e for each, _ in played[::-1] for e in each.exchanges if e.phase == phase
+        }
+        return [
+            e for e in found.values() if not answers.has_question(self.draft, phase, e.question)
+        ][::-1]
+
+    def reply(self, phase: int, question: str, cancel: threading.Event) -> Replied:
+        """What the scripted user would say in a session on this draft."""
+        from birdplay.players.users.scripted.user import ScriptedUser  # sqlglot is slow to import.
+
+        if phase > self.task.phase_count:
+            raise InputError("This task has no follow-up.")
+        database = self.dataset.described(self._database_name)
+        return ScriptedUser(self.task, database, phase).answer(edits.within_limit(question))
+
     def label_findings(self) -> list[Evidence]:
         """The checks that run no SQL."""
         return list(label_checks.of_labels(self.task, self.dataset))
@@ -179,7 +200,11 @@ class TaskEditor(DatabaseEditor):
 
     def advice(self) -> list[str]:
         """What holds nothing back, but deserves a look."""
-        return [*proof.unplayable(self.draft), *proof.unnamed(self.draft)]
+        return [
+            *proof.unplayable(self.draft),
+            *proof.unnamed(self.draft),
+            *answers.advice(self.draft),
+        ]
 
     def failing_readings(self, cancel: threading.Event) -> list[str]:
         """Advice too, for which SQL has to run."""
