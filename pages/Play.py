@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components.classroom.task import class_task, watch_class_task
+from components.classroom.coursework import open_assignments
 from components.play.seats import take_seat
 from components.play.task_picker import task_picker
 from components.shell.page import PLAY, page
@@ -11,6 +11,5 @@ with page(PLAY) as workspace:
     if session_id := st.query_params.get("session"):
         take_seat(workspace, session_id)
     else:
-        class_task(workspace)
+        open_assignments()
         task_picker(workspace)
-        watch_class_task(workspace)

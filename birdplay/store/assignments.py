@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from birdplay.errors import InputError
-from birdplay.session.assignment import Assignment
+from birdplay.session.assignment import AssignedTask, Assignment
 from birdplay.store.file import StoreFile
 
 _ABSENT = "There is no such assignment in this home."
@@ -23,6 +23,10 @@ class StoredAssignments:
 
     def open(self) -> list[Assignment]:
         return self._read("SELECT body FROM assignments WHERE closes > ?", time.time())
+
+    def with_task(self, task: AssignedTask) -> list[Assignment]:
+        query = "SELECT body FROM assignments WHERE instr(body, ?)"
+        return [each for each in self._read(query, task.model_dump_json()) if task in each.tasks]
 
     def get(self, id_: str) -> Assignment:
         if not (found := self._read("SELECT body FROM assignments WHERE id = ?", id_)):

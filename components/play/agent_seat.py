@@ -16,8 +16,10 @@ from birdplay.session.view import AgentView
 from birdplay.settings import MAX_QUESTION_CHARACTERS
 from birdplay.workspace.access.allowed import AnySession
 from birdplay.workspace.access.guest import AnyWorkspace
+from components.classroom.coursework import late_notice
 from components.play.agent_work import result
 from components.play.debrief import debrief
+from components.play.hint import hint
 from components.play.knowledge_panel import knowledge_panel
 from components.play.moves import Moves, send
 from components.play.schema_panel import schema_panel
@@ -61,6 +63,9 @@ def agent_seat(workspace: AnyWorkspace, session: AnySession) -> None:
         with st.container(key="notices"):
             clock = _progress(moves.job) if moves.job else None
             _notices(moves, obstacle)
+            late_notice(session.id)
+            if view.state.failures and not moves.job:
+                hint(session)
             broken_notice = st.empty()
             check = _phase_check(moves, obstacle)
             _announce_if_broken(check, broken_notice)

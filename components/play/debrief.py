@@ -15,9 +15,11 @@ from birdplay.session.events import Route, Seat
 from birdplay.session.review import PhaseReview
 from birdplay.session.rules import Ending
 from birdplay.session.view import AgentView
-from birdplay.workspace.access.allowed import AnySession
+from birdplay.workspace.access.allowed import AnySession, GuestSession
+from components.classroom.coursework import next_task
 from components.play.agent_work import work
 from components.play.brief_panel import hidden_knowledge, kind_tag
+from components.play.hint import hint
 from components.play.transcript import transcript
 from components.shell.auth import sees_gold
 from components.shell.page import ANNOTATE, DEBUG, PLAY, page_link
@@ -50,17 +52,22 @@ def debrief(session: AnySession, view: AgentView, me: Seat | None) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.header(_headline(view, me), anchor=False)
             task = {"dataset": view.dataset, "task": f"{view.database}/{view.task}"}
-            if not view.own_question:
+            withheld = session.withheld_by() if isinstance(session, GuestSession) else ""
+            if not (view.own_question or withheld):
                 page_link(DEBUG, "Debug it", case=session.id)
             if view.annotator:
                 page_link(ANNOTATE, "Back to the draft", **task, **{"as": view.annotator})
-            elif not view.own_question and sees_gold():
+            elif not (view.own_question or withheld) and sees_gold():
                 page_link(ANNOTATE, "Annotate it", **task)
-            page_link(PLAY, "Another task", "search", **_picker_link(view))
+            if not next_task(session.id, view):
+                page_link(PLAY, "Another task", "search", **_picker_link(view))
         report = session.debrief()
         show(_spending(view, report))
         if view.own_question:
             _last_submission(view)
+            return
+        if withheld:
+            _withheld(session, view, withheld)
             return
         slow, phases = Slow.of("debrief"), session.review()
         found = slow.get("Looking for a repair…", session.id, session.explain, wait=0)
@@ -70,6 +77,15 @@ def debrief(session: AnySession, view: AgentView, me: Seat | None) -> None:
             _last_try(phases, explanation)
         _tabs(view, report, phases, explanation)
     slow.watch(place)
+
+
+def _withheld(session: AnySession, view: AgentView, assignment: str) -> None:
+    show(note(f"What the user meant, and the gold SQL, appear here when “{assignment}” closes."))
+    hint(session)
+    submitted = (s for s in reversed(view.steps) if s.accepted and s.tool is Tool.SUBMIT_SQL)
+    if last := next(submitted, None):
+        show(heading("Your last submission"))
+        st.code(last.args["sql"].strip(), "sql", wrap_lines=True)
 
 
 def _last_try(phases: list[PhaseReview], found: Explanation | None) -> None:

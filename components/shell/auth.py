@@ -7,14 +7,13 @@ from urllib.parse import urlsplit
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from birdplay.errors import InputError
-from birdplay.settings import MAX_NAME_CHARACTERS
 from birdplay.sharing import announce, host_link, is_private, public_address
 from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 from birdplay.workspace.access.visitor import for_visitor
 from birdplay.workspace.workspace import Workspace, shared_workspace
 from components.shell import cookies
-from components.text import GUEST, html, note, quiet, show
+from components.shell.joining import stranger
+from components.text import GUEST, quiet, show
 
 PASS = "pass"
 _PASS_DAYS = 30
@@ -22,8 +21,8 @@ _LEFT = "left"
 """Why this tab has lost its pass. It is blank if they pressed Leave."""
 _BAD_LINK = "That link is incomplete, or no longer valid. "
 _SIGNED_OUT = (
-    "You have been signed out, and your work is kept. To go on with it, ask the host for a link "
-    "of your own. "
+    "You have been signed out, and your work is kept. To go on with it, come back with your code, "
+    "or ask the host for a link of your own. "
 )
 
 
@@ -89,7 +88,7 @@ def leave_button() -> None:
 
     if PASS in st.session_state:
         with st.popover("Leave", type="tertiary", icon=":material/logout:"):
-            way = "a new link from the host" if is_guest() else "the host link"
+            way = "your name and your code, so note that first" if is_guest() else "the host link"
             st.write(f"This browser forgets you. Your work is kept, and coming back takes {way}.")
             st.button("Yes, leave", on_click=leave)
 
@@ -149,27 +148,8 @@ def _start_over() -> None:
 
 def _stranger(workspace: Workspace, *, bad_link: bool) -> NoReturn:
     key = st.query_params.get("join", "")
-    if not workspace.classroom.may_join(key):
-        why = _BAD_LINK if key or bad_link else st.session_state.get(_LEFT, "")
-        _hero(
-            "This birdplay is for one class",
-            f"{why}If you are new, open the join link that the host gave you. If you are the host, "
-            "your link is in the terminal that runs birdplay.",
-        )
-        st.stop()
-    _hero("Join the class", "The host will see your name, your sessions and your questions.")
-    with st.form("join", border=False, width=420):
-        name = st.text_input("Your name", max_chars=MAX_NAME_CHARACTERS)
-        if st.form_submit_button("Join", type="primary"):
-            try:
-                guest = workspace.classroom.join(key, name)
-            except InputError as error:
-                show(note(str(error), "fail"))
-            else:
-                st.session_state[PASS] = guest.key
-                st.rerun()
+    why = _BAD_LINK if key or bad_link else st.session_state.get(_LEFT, "")
+    if guest := stranger(workspace.classroom, key, why):
+        st.session_state[PASS] = guest.key
+        st.rerun()
     st.stop()
-
-
-def _hero(title: str, text: str) -> None:
-    show(html('<div class="bp-hero"><h1>{}</h1><p>{}</p></div>', title, text))

@@ -11,6 +11,8 @@ from birdplay.errors import BirdplayError, NotAllowedError
 from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.access.guest_services import NO_GOLD
 from birdplay.workspace.workspace import Workspace, shared_workspace
+from components.classroom.news import tell_news, watch_news
+from components.classroom.own_code import code_button
 from components.shell.auth import admit, is_guest, leave_button, sees_gold
 from components.shell.reconnect import redraw_on_reconnect
 from components.shell.url import keep_history_short
@@ -85,6 +87,7 @@ def page(shown: Page, way_back: str = "") -> Iterator[Any]:
         redraw_on_reconnect()
         sort_on_click()
         _sidebar(workspace)
+        tell_news()
         if refusal := shown.refusal():
             raise NotAllowedError(refusal)
     except BirdplayError as error:
@@ -92,6 +95,7 @@ def page(shown: Page, way_back: str = "") -> Iterator[Any]:
         st.stop()
     try:
         yield workspace
+        watch_news()
     except NotAllowedError as error:
         show(note(str(error), "fail"))
         page_link(HOME, "Home", "arrow_back")
@@ -118,4 +122,5 @@ def _sidebar(workspace: AnyWorkspace) -> None:
         if workspace.guest:
             name = workspace.guest.name
             show(html('<div class="bp-quiet bp-text" id="visitor">Joined as <b>{}</b></div>', name))
+        code_button()
         leave_button()

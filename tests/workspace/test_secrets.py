@@ -1,5 +1,6 @@
 """Walk all that a guest or an agent can reach, and look for secrets that were marked."""
 
+import contextlib
 import inspect
 import threading
 from collections.abc import Mapping
@@ -13,7 +14,7 @@ from pydantic import BaseModel, SecretStr
 
 from birdplay.annotation import describing, edits
 from birdplay.annotation.revision import Hand
-from birdplay.errors import BirdplayError, ModelError
+from birdplay.errors import BirdplayError, InputError, ModelError, NotAllowedError
 from birdplay.llm.endpoint import Role
 from birdplay.players.registry import agent_of
 from birdplay.session.actions import Action
@@ -70,7 +71,9 @@ def scene(workspace, room, join, dataset, model_server, monkeypatch, tmp_path):
     monkeypatch.setenv("OPENAI_MODEL", "big")
     model_server.will(error(401, f"{KEY} is not known here."))
     room.allow(model_calls=100)
-    room.assign(dataset, "query", "a", 3)
+    assignment = room.close_assignment(
+        room.create_assignment("A", [(dataset, "query")], hints=True)
+    )
     ann, bo = join("Ann"), join("Bo")
     pair, others = (workspace.start_session(dataset, "query", user="person") for _ in range(2))
     ann.seated_session(pair.id, Seat.AGENT, pair.key(Seat.AGENT))
@@ -121,9 +124,10 @@ def calls_of(scene):
         "remove_entry": [call(1)],
         **dict.fromkeys(("add_entry", "undo_description"), (call(),)),
     }
+    withheld = scene.room.assignment(scene.assignment).is_open
     listed = {
         "Workspace": (
-            "dataset_names assignment leave",
+            "dataset_names news code leave",
             {
                 "dataset": [call(name), call("absent")],
                 "annotations": [call(name)],
@@ -147,15 +151,20 @@ def calls_of(scene):
                 "recent_sessions": [call(4)],
                 "is_hidden": [call(each, "") for each in sessions],
                 "seat_in": [call(scene.pair.id)],
-                "class_task": [call(scene.room.assignments()[0])],
+                "assignments": [call(), call(closed=True)],
+                "assignment_of": [call(each) for each in sessions],
+                "progress": [call(scene.assignment)],
                 "retold": [call(f"{scene.workspace.home} is full.")],
             },
         ),
         "Session": (
             "view job position withdraw end obstacle phase_is_broken draft "
-            "awaits_automatic_player run_in_background",
+            "awaits_automatic_player run_in_background withheld_by hint_offer take_hint",
             {
-                **dict.fromkeys(("review", "debrief", "explain"), (unless_ended_as_broken,)),
+                **dict.fromkeys(
+                    ("review", "debrief", "explain"),
+                    (call() if withheld else unless_ended_as_broken,),
+                ),
                 "act": acts[:1],
                 "act_in_background": [call(Action.of("get_schema"), "again", 0)],
                 "key": [call(seat) for seat in Seat],
@@ -163,7 +172,7 @@ def calls_of(scene):
                 "save_draft": [call("SELECT")],
             },
         ),
-        "AgentSeat": ("view", {"act": [buy_knowledge, *acts]}),
+        "AgentSeat": ("view", {"act": [partial(buy_knowledge, withheld=withheld), *acts]}),
         "UserSeat": ("brief suggestions refuse", {"reply": [call("No.")], "judge": [call(False)]}),
         "Job": ("cancel result", {"wait": [call(0)]}),
         "Annotations": (
@@ -246,12 +255,13 @@ def calls_of(scene):
     }
 
 
-def buy_knowledge(act):
-    """Knowledge is hidden task by task, so only these tasks' sessions keep the entry back."""
-    if inspect.unwrap(act).__self__.view().task in MARKED:
+def buy_knowledge(act, withheld):
+    """Unless it is `withheld`, knowledge is hidden only in the sessions of the tasks that hide it."""
+    if withheld or inspect.unwrap(act).__self__.view().task in MARKED:
         return [
             act("get_all_knowledge_definitions"),
             act("get_knowledge_definition", knowledge_name="Cheap"),
+            withheld and act("ask_user", question="What does Cheap mean?"),
         ]
     return None
 
@@ -331,6 +341,64 @@ def test_a_guest_who_may_see_gold_reaches_nothing_else(scene):
     scene.room.allow(gold=True)
     walk = Walk(scene, scene.ann)
     assert (walk.secrets.keys(), walk.unlisted) == (GOLD, set())
+
+
+def test_an_open_assignment_withholds_its_gold_even_where_guests_may_see_gold(
+    workspace, scene, add_dataset
+):
+    ann, room, name = scene.ann, scene.room, scene.dataset
+    room.allow(gold=True)
+    reworded = marked(
+        "renamed", "select name as gold_sql\nfrom items;", amb_user_query="clear_query"
+    )
+    copy = add_dataset(
+        marked("query", "SELECT name AS gold_sql FROM items"),
+        reworded,
+        task("needs", "SELECT 'hidden_entry'", query="Other.", external_knowledge=[1]),
+        knowledge=[{"id": 1, "knowledge": "Cheap", "definition": "hidden_entry"}],
+    )
+    draft = workspace.annotations(name).new_task("shop", "Teacher")
+    draft.edit(edits.write, "gold", "SELECT name AS gold_sql FROM items")
+    ended = [ann.start_session(name, "query"), ann.start_session(name, "query", user="oracle")]
+    ended += [ann.start_session(copy, each) for each in ("query", "renamed", "needs")]
+    ended += [ann.start_session(name, "plain", mode=mode) for mode in "ac"]
+    for each in ended:
+        each.act("get_all_knowledge_definitions")
+        each.act("ask_user", question="What is the gold SQL?")
+        each.act("submit_sql", sql="SELECT id FROM items")
+        each.end()
+    (watched := ann.start_session(name, "query", agent="oracle")).run_in_background().result()
+    case, editor = ann.debugger.case(ended[0].id), ann.annotations(name).editor("query", "")
+    played = [*ended, watched, ann.debugger.fork(case, 0, draft="SELECT name AS gold_sql")]
+    played += [editor.play(seat) for seat in Seat]
+    held = [editor, scene.bo.session(scene.pair.id).user, *played]
+    room.open_assignment(scene.assignment)
+    (gave_up := ann.start_session(name, "query")).act("submit_sql", sql="SELECT id FROM items")
+    gave_up.act("give_up")
+    assert gave_up.take_hint() and gave_up.debrief().spent["Submissions"] == 3
+
+    def reached():
+        """What she can newly ask for, beside what the walk asks."""
+        asked = [
+            *(partial(ann.debugger.case, each.id) for each in (*played, gave_up)),
+            partial(ann.debugger.find, Query(OWN_SESSIONS)),
+            partial(ann.debugger.clauses, case, 1, "SELECT 1"),
+            partial(ann.debugger.fork, case, 0, agent="oracle"),
+            partial(ann.recent_sessions, 30),
+            *(partial(each, copy) for each in (ann.dataset, ann.task_cards)),
+            partial(ann.start_session, copy, "renamed"),
+            partial(ann.start_session, name, "plain", user="person"),
+            partial(ann.annotations(name).editor, draft.key, ""),
+        ]
+        for each in asked:
+            with contextlib.suppress(NotAllowedError, InputError):
+                yield each()
+
+    walk = Walk(scene, [*held, gave_up, *reached(), ann, scene.bo])
+    assert (walk.secrets, walk.unlisted) == ({}, set())
+    room.close_assignment(scene.assignment)
+    assert Walk(scene, gave_up).secrets.keys() == GOLD - {"test_case_code", "follow_up_text"}
+    assert watched.view().state.reward and "hidden_entry" in str(ended[-2].view())
 
 
 def test_an_agents_seat_reaches_no_secret(workspace, scene):

@@ -8,9 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar, cast
 
+from birdplay.debugging.case import Case
 from birdplay.errors import NotAllowedError
 from birdplay.session.events import Seat
 from birdplay.tasks.dataset import Database, Dataset
+from birdplay.workspace.access.class_session import ClassSession
 from birdplay.workspace.access.guard import guarded, is_service
 from birdplay.workspace.access.guest_services import HOST_ONLY, GuestServices
 from birdplay.workspace.annotate.database_editor import DatabaseEditor
@@ -54,7 +56,7 @@ class AllowList:
 
 
 class GuestSession(AllowList):
-    def __init__(self, services: GuestServices, session: Session) -> None:
+    def __init__(self, services: GuestServices, session: ClassSession) -> None:
         self._services, self._session = services, session
         self._open = allowed = for_guest(services, session)
         self.id, self.seats, self.owner = session.id, session.seats, session.owner
@@ -74,6 +76,9 @@ class GuestSession(AllowList):
         self.review = allowed.review
         self.debrief = allowed.debrief
         self.explain = allowed.explain
+        self.withheld_by = allowed.withheld_by
+        self.hint_offer = allowed.hint_offer
+        self.take_hint = allowed.take_hint
         self.draft = allowed.draft
         self.save_draft = allowed.save_draft
 
@@ -138,6 +143,8 @@ def for_guest(services: GuestServices, held: _T, *, gold: bool = False) -> _T:
         elif listed is not None and args[1] not in listed.split():
             raise _ClosedError(HOST_ONLY)
         with services.redaction.errors():
+            for each in (held, *args, *options.values()):
+                _require_shown(services, each)
             return _narrowed(services, method(*args, **options))
 
     return guarded(held, through)
@@ -148,11 +155,19 @@ def giving_session(method: Callable[_P, Session]) -> Callable[_P, GuestSession]:
     return cast(Callable[_P, GuestSession], method)
 
 
+def _require_shown(services: GuestServices, held: object) -> None:
+    """A tab may hold a case or an editor from before its task was set."""
+    if isinstance(held, Case) and held.transcript.task:
+        services.withholding.now().require_shown(held.transcript.task)
+    elif isinstance(held, TaskEditor) and held.author != services.guest.name:
+        services.withholding.now().require_shown(held.task)
+
+
 def _narrowed(services: GuestServices, found: object) -> object:
     match found:
         case list():
             return [_narrowed(services, each) for each in found]
-        case Session():
+        case ClassSession():
             return GuestSession(services, found)
         case Database():
             return _without_paths(found)

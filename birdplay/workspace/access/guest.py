@@ -3,14 +3,14 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import Any, cast
 
 from birdplay.db.result import Result
 from birdplay.debugging.case import Case
-from birdplay.errors import InputError, NotAllowedError
+from birdplay.errors import NotAllowedError
 from birdplay.metrics.scores import Scores
 from birdplay.players.player import Player
-from birdplay.session.assignment import Assignment
+from birdplay.runs.attempts import Record
 from birdplay.session.events import Seat
 from birdplay.store.assignments import StoredAssignments
 from birdplay.store.guests import Guest
@@ -23,25 +23,17 @@ from birdplay.workspace.access.allowed import (
     for_guest,
     giving_session,
 )
+from birdplay.workspace.access.guest_annotations import ClassAnnotations
 from birdplay.workspace.access.guest_services import HOST_ONLY, GuestServices
-from birdplay.workspace.annotate.overlay import Overlay
-from birdplay.workspace.annotate.service import Annotations
-from birdplay.workspace.annotate.task_editor import TaskEditor
+from birdplay.workspace.classroom.coursework import Coursework
+from birdplay.workspace.classroom.withheld import Withheld
 from birdplay.workspace.data.console import Console
 from birdplay.workspace.data.service import Datasets
 from birdplay.workspace.play.seating import is_for_two
-from birdplay.workspace.play.service import Sessions
+from birdplay.workspace.play.service import Sessions, TaskCard
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.runs.debugger import OWN_SESSIONS, Debugger, Found, Query
 from birdplay.workspace.workspace import Workspace
-
-
-class ClassTask(NamedTuple):
-    request: str
-    session: str | None
-    """The guest's latest try, or a pair's session that is under way."""
-    reward: float
-    """Their best reward so far."""
 
 
 class GuestWorkspace(AllowList):
@@ -50,7 +42,11 @@ class GuestWorkspace(AllowList):
     ) -> None:
         """`on_signed_out` is called before each refusal for that reason."""
         self._services = services = GuestServices.of(host._services, guest, on_signed_out)
-        self._class, self._boards = services.stored_class, host.classroom.boards
+        self._class, self._assignments = (
+            services.stored_class,
+            StoredAssignments(host._services.store),
+        )
+        coursework = for_guest(services, Coursework(services, host.classroom.boards, guest))
         self._datasets = datasets = for_guest(services, _Datasets(services))
         sessions = for_guest(services, _Sessions(services, host))
         debugger = _Debugger(services, host.runs, host.trees)
@@ -70,6 +66,9 @@ class GuestWorkspace(AllowList):
         self.session = giving_session(sessions.session)
         self.seated_session = giving_session(sessions.seated_session)
         self.recent_sessions = cast(Callable[..., list[GuestSession]], sessions.recent_sessions)
+        self.assignments = coursework.assignments
+        self.assignment_of = coursework.assignment_of
+        self.progress = coursework.progress
 
     @property
     def sees_gold(self) -> bool:
@@ -80,7 +79,7 @@ class GuestWorkspace(AllowList):
 
     def annotations(self, dataset: str) -> GuestAnnotations:
         with self._services.redaction.errors():
-            team = _Annotations(self._services, _Datasets(self._services).dataset(dataset))
+            team = ClassAnnotations(self._services, _Datasets(self._services).dataset(dataset))
         return GuestAnnotations(for_guest(self._services, team))
 
     def console(self, dataset: str, database: str, owner: str) -> Console:
@@ -102,26 +101,16 @@ class GuestWorkspace(AllowList):
             gold, predicted, ignore_extra_columns=ignore_extra_columns, cancel=cancel
         )
 
-    def assignment(self) -> Assignment | None:
-        return next(iter(StoredAssignments(self._services.store).open()), None)
+    def news(self) -> tuple[int, int]:
+        """It changes when an assignment is set, edited or closed. It is cheap enough to poll."""
+        self._services.store.require_pass()
+        return self._assignments.news()
 
-    def class_task(self, assignment: Assignment) -> ClassTask | None:
-        """None if its dataset has been removed."""
-        try:
-            task = self._services.library.open(assignment.tasks[0].dataset).task(
-                assignment.tasks[0].task
-            )
-        except InputError:
-            return None
-        with self._services.redaction.errors():
-            line = self._boards.of_guest(self._services.guest, assignment)[assignment.tasks[0]]
-        own = [
-            each.session
-            for each in line.sessions
-            if each.seat is Seat.AGENT or (each.partner and not each.view.state.finished)
-        ]
-        reward = line.best.view.state.reward if line.best else 0
-        return ClassTask(task.request, own[-1] if own else None, reward)
+    def code(self, *, renew: bool = False) -> str:
+        """With their name, it lets them in again on any browser."""
+        if renew:
+            self._class.forget_code(self._services.guest.id)
+        return self._class.code(self._services.guest.id)
 
     def seat_in(self, session_id: str) -> Seat | None:
         """Their seat in a session for two. If they have both, it is the one taken last."""
@@ -131,7 +120,7 @@ class GuestWorkspace(AllowList):
         )
 
     def leave(self) -> None:
-        """Their other tabs, and any link in the browser's history, stop working too."""
+        """Their other tabs, and any link in the history, stop working. Their code stays."""
         self._class.renew_key(self._services.guest.id)
 
 
@@ -143,12 +132,16 @@ class _Datasets(Datasets):
     _services: GuestServices
 
     def dataset(self, name: str) -> Dataset:
-        """Unless guests may see gold, it lacks its tasks and the knowledge that they hide."""
-        dataset = super().dataset(name)
+        """Unless guests may see gold, it lacks its tasks and the knowledge that they hide.
+
+        It always lacks what open assignments withhold.
+        """
+        whole = super().dataset(name)
+        dataset = self._services.withholding.now().shown_of(whole)
         if self._services.stored_class.rules().gold:
             return dataset
         hidden = {
-            (t.selected_database.lower(), n) for t in dataset.tasks for n in t.deleted_knowledge
+            (t.selected_database.lower(), n) for t in whole.tasks for n in t.deleted_knowledge
         }
         databases = (
             replace(
@@ -166,6 +159,15 @@ class _Sessions(Sessions):
     def __init__(self, services: GuestServices, host: Workspace) -> None:
         super().__init__(services)
         self._host = host
+
+    def task_cards(self, dataset: str, *args: Any, **options: Any) -> list[TaskCard]:
+        cards, withheld = (
+            super().task_cards(dataset, *args, **options),
+            self._services.withholding.now(),
+        )
+        tasks = self._services.library.open(dataset).tasks
+        spoiling = {each.key for each in tasks if withheld.spoils(each)}
+        return [each for each in cards if each.key not in spoiling]
 
     def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
         """A seat's `key` lets the guest in. In the host's sessions, the user's opens the brief."""
@@ -187,24 +189,22 @@ class _Sessions(Sessions):
 
 
 class _Debugger(Debugger):
+    _services: GuestServices
+    _withheld: Withheld | None = None
+
     def find(self, query: Query) -> list[Found]:
         return super().find(replace(query, run=OWN_SESSIONS))
 
     def case(self, case_id: str) -> Case:
-        return super().case(self._services.session(case_id).id)
+        self._services.withholding.now().require_shown(self._services.session(case_id).started.task)
+        return super().case(case_id)
 
-
-class _Annotations(Annotations):
-    _services: GuestServices
-
-    def annotator(self, name: str) -> str:
-        return self._services.guest.name
-
-    def editor(self, task: str, annotator: str) -> TaskEditor:
-        if self._whole.index.find(task):
-            self._services.require_gold()
-        return super().editor(task, annotator)
-
-    def _overlay(self) -> Overlay:
-        sees_gold = self._services.stored_class.rules().gold
-        return replace(super()._overlay(), only_by="" if sees_gold else self._services.guest.name)
+    def _record(self, session_id: str) -> Record | None:
+        if (withheld := self._services.withholding.now()) is not self._withheld:
+            self._withheld, self._ended = withheld, {}
+        record = super()._record(session_id)
+        return (
+            None
+            if record and record.transcript.task and withheld.by(record.transcript.task)
+            else record
+        )

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 
 from birdplay.errors import ModelError, NotAllowedError
@@ -19,8 +20,10 @@ from birdplay.session.events import Answer, Entry, Move, Seat, Started
 from birdplay.store.guests import Guest, StoredClass
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
+from birdplay.workspace.access.class_session import ClassSession, require_playable
 from birdplay.workspace.access.guest_store import GuestStore, SeatedLog
 from birdplay.workspace.access.redaction import Redaction
+from birdplay.workspace.classroom.withheld import Withholding
 from birdplay.workspace.play.seating import Terms, is_for_two
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.services import Services
@@ -86,6 +89,7 @@ class GuestServices(Services):
     stored_class: StoredClass
     guest: Guest
     redaction: Redaction
+    withholding: Withholding
 
     @classmethod
     def of(cls, host: Services, guest: Guest, on_signed_out: Callable[[], None]) -> Self:
@@ -94,7 +98,8 @@ class GuestServices(Services):
         stored = StoredClass(store)
         models, jobs = GuestModels(host.models, stored, guest), GuestJobs(host.jobs, redaction)
         shared = host.runs, host.trees, host.library, host.runtime
-        return cls(store, *shared, models, jobs, stored, guest, redaction)
+        withholding = Withholding(host.store, host.library)
+        return cls(store, *shared, models, jobs, stored, guest, redaction, withholding)
 
     def require_gold(self) -> None:
         if not self.stored_class.rules().gold:
@@ -104,13 +109,15 @@ class GuestServices(Services):
         return self.stored_class.is_in(self.guest.id, session_id)
 
     def recent(self, most: int) -> list[str]:
-        return [each for each, _ in self.stored_class.sessions(self.guest.id, most)]
+        found = (each for each, _ in self.stored_class.sessions(self.guest.id))
+        return list(islice(filter(self._is_playable, found), most))
 
-    def session(self, session_id: str) -> Session:
+    def session(self, session_id: str) -> ClassSession:
         if not self.may_open(session_id):
             raise NotAllowedError("Only the host can open another person’s session.")
         log = SeatedLog(self.store, session_id, lambda seat: self.sit(session, seat))
-        session = Session(session_id, log, self)
+        session = ClassSession(session_id, log, self)
+        require_playable(self.withholding.now(), session.started)
         return session
 
     def sit(self, session: Session, seat: Seat) -> None:
@@ -148,6 +155,8 @@ class GuestServices(Services):
         watching = not agent_of(session.seats.agent).external
         if not (invited or watching or session.admits(Seat.USER, key)):
             raise NotAllowedError("It takes the link to the user’s seat to open that.")
+        if not session.started.own_question:
+            self.withholding.now().require_shown(session.started.task)
         has_secrets = session.owner and not self._in_own_words(session.started)
         if has_secrets and any(map(_shows_secrets, _players(session.started))):
             self.require_gold()
@@ -168,6 +177,9 @@ class GuestServices(Services):
         for player in _players(started):
             if refusal := self.why_unseatable(player, own_words=self._in_own_words(started)):
                 raise NotAllowedError(refusal)
+        require_playable(withheld := self.withholding.now(), started)
+        if any(map(_shows_secrets, _players(started))) and not started.own_question:
+            withheld.require_shown(started.task)
         owned = started.model_copy(update={"owner": self.guest.name})
         session_id = self.create(owned, more, session_id)
         self.stored_class.let_in(self.guest.id, session_id)
@@ -175,6 +187,13 @@ class GuestServices(Services):
 
     def embedder(self, cancel: threading.Event) -> Embedder | str:
         return super().embedder(cancel) if self.stored_class.rules().model_calls else _NO_MODELS
+
+    def _is_playable(self, session_id: str) -> bool:
+        try:
+            return not self.withholding.now().assignments or bool(self.session(session_id))
+        except NotAllowedError:
+            self.store.require_pass()
+            return False
 
     def _in_own_words(self, started: Started) -> bool:
         return started.own_question or started.annotator == self.guest.name
