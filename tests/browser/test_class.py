@@ -41,7 +41,8 @@ def arrive(visitor, shared, workspace):
 
     yield arrive_
     workspace.classroom.allow(gold=False, model_calls=0)
-    workspace.classroom.unassign()
+    for each in workspace.classroom.assignments():
+        workspace.classroom.remove_assignment(each)
     for guest in workspace.classroom.guests():
         workspace.classroom.sign_out(guest)
 
@@ -125,7 +126,7 @@ def test_the_host_opens_the_gold_for_annotating_and_signs_a_guest_out(
     guest.page.wait_for_function("!/birdplay-\\d+=\\w/.test(document.cookie)")
     guest.page.goto(shared.join)
     guest.sees("Join the class")
-    twin.sees("You have been signed out")  # Home looks for the class's task, and so finds out.
+    twin.sees("You have been signed out")  # Every page looks for news, and so finds out.
     host.button("Sign everybody out").click()
     host.sees("Make them a new link")
 
@@ -176,7 +177,6 @@ def test_a_tab_that_held_the_old_host_link_cannot_take_the_new_one(arrive, share
 
 def test_each_of_a_pair_resumes_their_own_seat(arrive, shared, workspace, name):
     workspace.classroom.allow(gold=True)
-    workspace.classroom.assign("demo", "cafe_1", "a", 3)
     user, agent = arrive(shared.join, f"{name} U"), arrive(shared.join, f"{name} A")
     visit(user, "Play?search=chalkboard&user-seat=A+person")
     exactly(user, "Play").click()

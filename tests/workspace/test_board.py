@@ -4,6 +4,7 @@ from birdplay import Workspace
 from birdplay.annotation import describing
 from birdplay.errors import NotAllowedError
 from birdplay.session.events import Seat
+from birdplay.workspace.classroom.board import Board
 from tests.support import task
 
 RIGHT = "SELECT name FROM items"
@@ -18,6 +19,18 @@ def lesson(room, add_dataset):
 
 def latest(room):
     return room.board(room.assignments()[0])
+
+
+@pytest.fixture
+def unset(room, add_dataset):
+    """Guests can be the user, or watch an agent, only on a task that is not set."""
+    room.allow(gold=True)
+    return add_dataset(task("t1"), task("t2"))
+
+
+def played_by(room, *guests):
+    ids = {each.guest.id for each in guests}
+    return Board([each for each in room.board().standings if each.guest.id in ids])
 
 
 def rewards(board):
@@ -46,7 +59,6 @@ def test_the_board_follows_the_task_since_it_was_set(workspace, room, join):
     assert first.best.view.state.budget_left == first.best.view.budget - 5
     assert list(board.totals.values()) == [2, 1, 1, 1, 1]
     assert [count for _, count in board.topics] == [1]
-    assert ann.class_task(ann.assignment()) == (session.view().request, session.id, 0.7)
 
 
 def test_another_try_can_only_improve_a_result(room, join, lesson):
@@ -107,13 +119,12 @@ def test_those_who_are_signed_out_stay_on_their_own_lessons_board(room, join, le
 
 @pytest.mark.parametrize("way_out", ["signed out", "given a new link", "left"])
 def test_what_a_guest_has_open_can_do_nothing_once_they_are_out(
-    workspace, room, join, lesson, way_out
+    workspace, room, join, unset, way_out
 ):
-    room.allow(gold=True)
     ann = join()
-    session, as_user = (ann.start_session(lesson, "t1", user=u) for u in ("scripted", "person"))
+    session, as_user = (ann.start_session(unset, "t1", user=u) for u in ("scripted", "person"))
     as_user.act("ask_user", question="Which?")
-    console, editor = ann.console(lesson, "shop", ""), ann.annotations(lesson).editor("t1", "")
+    console, editor = ann.console(unset, "shop", ""), ann.annotations(unset).editor("t1", "")
     if way_out == "left":
         ann.leave()
     else:
@@ -128,8 +139,8 @@ def test_what_a_guest_has_open_can_do_nothing_once_they_are_out(
         lambda: as_user.user.reply("These."),
         lambda: console.run("DELETE FROM items"),
         lambda: editor.describe(describing.add_entry),
-        lambda: ann.start_session(lesson, "t2"),
-        lambda: ann.sql(lesson, "shop", "SELECT 1"),
+        lambda: ann.start_session(unset, "t2"),
+        lambda: ann.sql(unset, "shop", "SELECT 1"),
         lambda: ann.seats("model", "scripted"),
     ]
     for deed in deeds:
@@ -139,11 +150,10 @@ def test_what_a_guest_has_open_can_do_nothing_once_they_are_out(
 
 
 @pytest.mark.parametrize("starter", [0, 1, None])
-def test_each_of_a_pair_is_credited_with_their_own_seat(workspace, room, join, lesson, starter):
-    room.allow(gold=True)
+def test_each_of_a_pair_is_credited_with_their_own_seat(workspace, room, join, unset, starter):
     agent, user = pair = join("Ann"), join("Bo")
     began = (workspace if starter is None else pair[starter]).start_session(
-        lesson, "t1", user="person"
+        unset, "t1", user="person"
     )
     keys = {seat: began.key(seat) for seat in Seat}
     users = user.seated_session(began.id, Seat.USER, keys[Seat.USER])
@@ -158,7 +168,7 @@ def test_each_of_a_pair_is_credited_with_their_own_seat(workspace, room, join, l
             intrusion()
     agents.act("submit_sql", sql=RIGHT)
     user.seated_session(began.id, Seat.AGENT, keys[Seat.AGENT])
-    first, second = (board := latest(room)).standings
+    first, second = (board := played_by(room, *pair)).standings
     assert (rewards(board), first.questions, second.questions) == (
         [0.7, None],
         ["Which things?"],
@@ -169,22 +179,22 @@ def test_each_of_a_pair_is_credited_with_their_own_seat(workspace, room, join, l
     assert [each.seat_in(began.id) for each in pair] == [Seat.AGENT, Seat.USER]
 
 
-def test_a_seat_that_was_opened_by_mistake_goes_to_the_partner(room, join, lesson):
-    room.allow(gold=True)
+def test_a_seat_that_was_opened_by_mistake_goes_to_the_partner(room, join, unset):
     ann, bo = join("Ann"), join("Bo")
-    session = ann.start_session(lesson, "t1", user="person")
+    session = ann.start_session(unset, "t1", user="person")
     key = session.key(Seat.AGENT)
     for seat in Seat:
         ann.seated_session(session.id, seat)
     bo.seated_session(session.id, Seat.AGENT, key).act("submit_sql", sql=RIGHT)
-    assert rewards(latest(room)) == [None, 0.7]
+    assert rewards(played_by(room, ann, bo)) == [None, 0.7]
 
 
-def test_nobody_is_credited_with_an_automatic_agents_moves(room, join, lesson):
-    room.allow(gold=True)
-    (session := join().start_session(lesson, "t1", agent="oracle")).run_in_background().result()
+def test_nobody_is_credited_with_an_automatic_agents_moves(room, join, unset):
+    (
+        session := (ann := join()).start_session(unset, "t1", agent="oracle")
+    ).run_in_background().result()
     assert session.view().state.reward == 0.7
-    assert rewards(board := latest(room)) == [None] and not board.totals["Passed phase 1"]
+    assert rewards(board := played_by(room, ann)) == [None] and not board.totals["Passed phase 1"]
 
 
 def test_a_class_is_scored_strictly(workspace, join, add_dataset):

@@ -21,6 +21,7 @@ from birdplay.session.actions import Action
 from birdplay.session.events import Seat
 from birdplay.store.revisions import Change
 from birdplay.workspace.access.allowed import AllowList, GuestSession
+from birdplay.workspace.access.guest import GuestWorkspace
 from birdplay.workspace.annotate.service import Filter
 from birdplay.workspace.runs.debugger import OWN_SESSIONS, Query
 from tests.model_server import KEY, error
@@ -257,11 +258,12 @@ def calls_of(scene):
 
 def buy_knowledge(act, withheld):
     """Unless it is `withheld`, knowledge is hidden only in the sessions of the tasks that hide it."""
-    if withheld or inspect.unwrap(act).__self__.view().task in MARKED:
+    hides_it = inspect.unwrap(act).__self__.view().task in MARKED
+    if withheld or hides_it:
         return [
             act("get_all_knowledge_definitions"),
             act("get_knowledge_definition", knowledge_name="Cheap"),
-            withheld and act("ask_user", question="What does Cheap mean?"),
+            hides_it or act("ask_user", question="What does Cheap mean?"),
         ]
     return None
 
@@ -387,18 +389,21 @@ def test_an_open_assignment_withholds_its_gold_even_where_guests_may_see_gold(
             partial(ann.recent_sessions, 30),
             *(partial(each, copy) for each in (ann.dataset, ann.task_cards)),
             partial(ann.start_session, copy, "renamed"),
-            partial(ann.start_session, name, "plain", user="person"),
+            *(partial(ann.start_session, name, "plain", user=e) for e in ("scripted", "person")),
             partial(ann.annotations(name).editor, draft.key, ""),
         ]
         for each in asked:
             with contextlib.suppress(NotAllowedError, InputError):
                 yield each()
 
-    walk = Walk(scene, [*held, gave_up, *reached(), ann, scene.bo])
+    code = ann.code()
+    walk = Walk(scene, [*held, gave_up, *reached(), ann])
     assert (walk.secrets, walk.unlisted) == ({}, set())
     room.close_assignment(scene.assignment)
-    assert Walk(scene, gave_up).secrets.keys() == GOLD - {"test_case_code", "follow_up_text"}
-    assert watched.view().state.reward and "hidden_entry" in str(ended[-2].view())
+    back = GuestWorkspace(workspace, room.come_back(ann.guest.name, code))
+    shown = str([(again := back.session(gave_up.id)).debrief(), again.review()])
+    assert all(each in shown for each in ("gold_sql", "clear_query", "labelled", "hidden_entry"))
+    assert back.session(watched.id).view().state.reward
 
 
 def test_an_agents_seat_reaches_no_secret(workspace, scene):

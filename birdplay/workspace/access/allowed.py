@@ -160,7 +160,7 @@ def _require_shown(services: GuestServices, held: object) -> None:
     if isinstance(held, Case) and held.transcript.task:
         services.withholding.now().require_shown(held.transcript.task)
     elif isinstance(held, TaskEditor) and held.author != services.guest.name:
-        services.withholding.now().require_shown(held.task)
+        services.withholding.now().require_shown(held._overlay.tasks[held.key])
 
 
 def _narrowed(services: GuestServices, found: object) -> object:

@@ -73,6 +73,11 @@ class ClassSession(Session):
 
         return UserSeat(view, self._driver)
 
+    def draft(self) -> str:
+        """A fork's may begin as the gold."""
+        require_playable(self._services.withholding.now(), self.started)
+        return super().draft()
+
     def withheld_by(self) -> str:
         """The name of the assignment until whose closing the gold is withheld, or else blank."""
         found = self._services.withholding.now().by(self.started.task)
