@@ -98,7 +98,7 @@ def _replaced(edit: Edit, gold: str) -> str:
     shown = new
     if edit.kind is EditKind.OPERATOR and (at := old.find(edit.old)) > 0 and new[:at] == old[:at]:
         shown = new[at:]
-    elif edit.kind is EditKind.LITERAL and edit.clause in _CONDITIONS:
+    elif edit.kind is EditKind.LITERAL and edit.clause in _CONDITIONS and edit.old:
         shown = new if len(_LITERAL.findall(old)) > 1 else edit.new or new
     is_misspelt = new.upper() in _VERBS
     verb = "has" if is_misspelt else _verb(edit, old)

@@ -23,6 +23,7 @@ from birdplay.settings import MAX_WITNESS_ROWS
 
 _NEAREST = 3
 _ROUNDS = 4
+_TEN, _YEAR = Decimal(10), Decimal("365.25") * 24 * 3600
 _Measure = Callable[[Changes], list[Sample]]
 
 
@@ -109,8 +110,12 @@ def _by_value(
         cell = domain.spelled(amount)
         return (*first, Change(row, field.put(row, cell))) if cell else first
 
-    start, step = measure(first), max(domain.step, Decimal(1))
-    if not (moved := _moved(start, measure(at(x + step)))):
+    start = measure(first)
+    # An age in years, or a number that is rounded, does not move with one small step.
+    for step in (max(domain.step, Decimal(1)), _YEAR if domain.kind is Kind.MOMENT else _TEN):
+        if moved := _moved(start, measure(at(x + step))):
+            break
+    else:
         return
     (gap, next_gap), next_x = moved, x + step
     for _ in range(_ROUNDS):

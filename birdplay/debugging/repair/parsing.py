@@ -23,7 +23,7 @@ from birdplay.tasks.spans import Span
 _RULES = (
     *("unary", "range", "expression", "function", "ordered", "value", "statement", "table"),
     *("with", "from", "join", "where", "group", "having", "order", "limit", "offset"),
-    *("named_window", "returning", "cube_or_rollup", "grouping_sets"),
+    *("named_window", "returning", "cube_or_rollup", "grouping_sets", "derived_table_values"),
 )
 _SPAN = "birdplay_span"
 _MERE_WORDS = (exp.Identifier, exp.DataType, exp.TableAlias, exp.JSONPath)
@@ -74,6 +74,8 @@ def noted(tree: exp.Expr) -> Span | None:
 def _parser(dialect: Dialect) -> type[Parser]:
     base = SqlglotDialect.get_or_raise(dialect.value).parser_class
     rules = {f"_parse_{rule}": _noting(getattr(base, f"_parse_{rule}")) for rule in _RULES}
+    # sqlglot would put a `SELECT *` around a VALUES, and that has no place in the text.
+    rules["_values_to_select"] = lambda _, values: values
     return type("SpanParser", (base,), rules)
 
 

@@ -184,3 +184,11 @@ DELETE FROM visits WHERE minutes < 25;
 -- The query of a view, tested: 1
 CREATE VIEW elders AS SELECT name FROM members WHERE age > 60;
 CREATE VIEW elders AS SELECT name FROM members WHERE age >= 60;
+
+-- Whole years since a day, postgres: 1
+SELECT count(*) FROM members WHERE extract(year FROM age(DATE '2040-06-30', joined)) > 40;
+SELECT count(*) FROM members WHERE extract(year FROM age(DATE '2040-06-30', joined)) >= 40;
+
+-- A number that is rounded down: 1
+SELECT count(*) FROM visits WHERE minutes / 10 > 40;
+SELECT count(*) FROM visits WHERE minutes / 10 >= 40;
