@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from birdplay.annotation.draft import ANSWERS, Draft
+from birdplay.annotation.draft import Draft
+from birdplay.annotation.draft_fields import ANSWERS
 from birdplay.annotation.edits import Edit, within_limit
 from birdplay.errors import InputError
 from birdplay.settings import MAX_WRITTEN_ANSWERS
@@ -33,6 +34,8 @@ def write_answer(draft: Draft, phase: int, place: int, field: str, text: str) ->
 
 def add_question(draft: Draft, phase: int, question: str, place: int | str) -> Edit:
     """One more way of asking for an answer that is there."""
+    if place == "":
+        raise InputError("Choose the written answer that this question should get.")
     known = _at(draft, phase, place := int(place)).questions
     text = "\n".join(dict.fromkeys((*known, " ".join(question.split()))))
     changed = write_answer(draft, phase, place, "questions", text).draft

@@ -3,7 +3,8 @@
 import secrets
 
 from birdplay.annotation import edits
-from birdplay.annotation.draft import PREFIXES, Draft
+from birdplay.annotation.draft import Draft
+from birdplay.annotation.draft_fields import PREFIXES
 from birdplay.annotation.edits import Edit
 from birdplay.annotation.kinds import SUFFIX
 from birdplay.errors import InputError

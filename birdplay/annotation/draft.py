@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from birdplay.annotation.draft_fields import PATHS, PREFIXES, TITLES
 from birdplay.annotation.label import Group, Label, Move
 from birdplay.annotation.management import drafted
 from birdplay.annotation.management.drafted import DraftCheck
@@ -20,53 +21,8 @@ from birdplay.tasks.readings import one_text, several_texts
 from birdplay.tasks.task import FollowUp, Task, WrittenAnswer
 from birdplay.tasks.textfiles import Record
 
-_OF_A_PHASE = {
-    "gold": ("sol_sql",),
-    "order": ("conditions", "order"),
-    "distinct": ("conditions", "distinct"),
-    "decimal": ("conditions", "decimal"),
-    "knowledge": ("external_knowledge",),
-    "answers": ("written_answers",),
-}
-_PATHS = {
-    "clear": ("query",),
-    "vague": ("amb_user_query",),
-    **_OF_A_PHASE,
-    "scoring": ("scoring",),
-    "next_request": ("follow_up", "query"),
-    "next_type": ("follow_up", "type"),
-    **{f"next_{name}": ("follow_up", *path) for name, path in _OF_A_PHASE.items()},
-}
-_TITLES = {
-    "gold": "gold SQL",
-    "order": "order condition",
-    "distinct": "distinct condition",
-    "decimal": "decimal places",
-    "knowledge": "knowledge needed",
-    "answers": "written answers",
-    "checks": "check queries",
-}
-TITLES = {
-    "clear": "the clear request",
-    "vague": "the ambiguous request",
-    **{name: f"the {title}" for name, title in _TITLES.items()},
-    "scoring": "the scoring rule",
-    "next_request": "the follow-up",
-    "next_type": "the follow-up’s type",
-    **{f"next_{name}": f"the follow-up’s {title}" for name, title in _TITLES.items()},
-}
-"""The fields that are written to the task's record, in plain words."""
-DISPUTE_TITLES = {
-    "dispute_reason": "the dispute’s reason",
-    "dispute_sql": "the corrected SQL",
-    "next_dispute_reason": "the reason of the follow-up’s dispute",
-    "next_dispute_sql": "the follow-up’s corrected SQL",
-}
 STRICT = Strict.name
 NO_VAGUE_REQUEST = "Its ambiguous request is empty."
-PREFIXES = {1: "", 2: "next_"}
-"""Of each phase's fields."""
-ANSWERS = {phase: f"{prefix}answers" for phase, prefix in PREFIXES.items()}
 _MARKED = "marked"
 """In a layer: the request and the gold that its labels' spans were counted in."""
 _UNWRITTEN = "(No request yet.)"
@@ -270,7 +226,7 @@ class Draft(BaseModel):
         record, was = dict(source), Draft.of(source)
         if self.next_request.strip() and not was.next_request.strip():
             _fill(record, {"follow_up": {**_BLANK_PHASE, "type": ""}})
-        for name, path in _PATHS.items():
+        for name, path in PATHS.items():
             if (value := getattr(self, name)) != getattr(was, name):
                 value = several_texts(value) if name.endswith("gold") else value
                 value = _answer_records(value) if name.endswith("answers") else value
@@ -360,16 +316,16 @@ def blank_record(database: str, instance_id: str) -> Record:
 
 def scored_strictly(record: Record) -> Record:
     """Unless it names a rule. The official one is only for the benchmark's own golds."""
-    if not fields.get(record, _PATHS["scoring"]):
-        fields.put(record := dict(record), _PATHS["scoring"], STRICT)
+    if not fields.get(record, PATHS["scoring"]):
+        fields.put(record := dict(record), PATHS["scoring"], STRICT)
     return record
 
 
 def task_of(record: Record) -> Task:
     """A task must have a request, so one that is still unwritten gets a stand-in."""
-    vague, clear = (str(fields.get(record, _PATHS[name]) or "") for name in ("vague", "clear"))
+    vague, clear = (str(fields.get(record, PATHS[name]) or "") for name in ("vague", "clear"))
     if not (vague or clear).strip():
-        fields.put(record := dict(record), _PATHS["vague"], _UNWRITTEN)
+        fields.put(record := dict(record), PATHS["vague"], _UNWRITTEN)
     return Task.model_validate(record)
 
 

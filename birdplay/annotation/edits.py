@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from birdplay.annotation.draft import DISPUTE_TITLES, STRICT, TITLES, Draft, Status
+from birdplay.annotation.draft import STRICT, Draft, Status
+from birdplay.annotation.draft_fields import DISPUTE_TITLES, TITLES
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE, SUFFIX
 from birdplay.annotation.label import Group, Label
 from birdplay.annotation.marks import Mark, Trace, carried, followed

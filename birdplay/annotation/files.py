@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from birdplay.annotation.draft import PREFIXES, Draft, Status
+from birdplay.annotation.draft import Draft, Status
+from birdplay.annotation.draft_fields import PREFIXES
 from birdplay.grading.rules.registry import why_unknown
 from birdplay.tasks import fields, layout
 from birdplay.tasks.additions import Additions

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from birdplay.annotation.draft import ANSWERS, TITLES, Draft
+from birdplay.annotation.draft import Draft
+from birdplay.annotation.draft_fields import ANSWERS, TITLES
 from birdplay.annotation.label import Label
 from birdplay.players.registry import user_of
 from birdplay.tasks.spans import overlap

@@ -82,7 +82,7 @@ def _exchange(
     if known := {
         str(n): f"{n + 1}. {e.answer[:50]}" for n, e in enumerate(draft.answers_of(phase))
     }:
-        label, command = "Give it a written one", ("answer", "add_question", phase, question)
+        label, command = "Use a written answer", ("answer", "add_question", phase, question)
         ways.append(choice(label, {"": f"{label}…", **known}, "", *command))
     text = html('<div class="bp-text" id="{}" dir="auto">{}</div>', id_, reply)
     written = answers.has_question(draft, phase, question)

@@ -6,7 +6,8 @@ from functools import partial
 from markupsafe import Markup
 
 from birdplay.annotation.agreement import TITLES as FIGURES
-from birdplay.annotation.draft import TITLES, Status
+from birdplay.annotation.draft import Status
+from birdplay.annotation.draft_fields import TITLES
 from birdplay.annotation.label import Label
 from birdplay.annotation.management.drafted import DraftCheck
 from birdplay.annotation.settling import NOBODY, Review, Row

@@ -15,7 +15,7 @@ from components.annotate.queue import queue_tab
 from components.annotate.review import team_tab
 from components.annotate.tab_state import DESCRIPTIONS, TabState
 from components.annotate.task import task_page
-from components.shell.cookies import remember
+from components.shell import cookies
 from components.shell.database_choice import remembered
 from components.shell.page import PLAY
 from components.shell.url import open_tab
@@ -39,14 +39,14 @@ def annotate(workspace: AnyWorkspace) -> None:
         # that address. So the query keeps the task, but not the key of an earlier session.
         here = {name: each for name, each in st.query_params.items() if name != "user"}
         st.switch_page(PLAY, query_params=here | session)
-    last_dataset, _ = st.session_state.get("last-database", ("", ""))
+    last_dataset = cookies.recall("database").partition("/")[0]
     team = workspace.annotations(st.query_params.get("dataset") or _known(workspace, last_dataset))
     guest = workspace.guest
     name = guest.name if guest else st.query_params.get("as") or st.session_state.get("annotator")
     if name:
         st.session_state["annotator"] = name = team.annotator(name)
         if not guest:
-            remember("annotator", name)
+            cookies.remember("annotator", name)
         if st.query_params.get("as") != name:
             st.query_params["as"] = name
     if name and (task := st.query_params.get("task")):
@@ -125,6 +125,8 @@ def _team_pages(
         show(html('<div class="bp-right bp-one-line">Annotating as <b>{}</b></div>', name))
         if whole:
             st.button("Change", on_click=leave)
+    if cookies.recall("database").partition("/")[0] != team.dataset.name:
+        cookies.remember("database", f"{team.dataset.name}/")
     if not workspace.sees_gold:
         show(note(_OWN_ONLY))
     if whole:

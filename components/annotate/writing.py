@@ -6,7 +6,8 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.annotation.draft import PREFIXES, Draft
+from birdplay.annotation.draft import Draft
+from birdplay.annotation.draft_fields import PREFIXES
 from birdplay.annotation.kinds import FOLLOW_UP_TYPES
 from birdplay.errors import BirdplayError
 from birdplay.tasks.knowledge import KnowledgeEntry, meanings_by_column

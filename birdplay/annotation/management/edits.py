@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from birdplay.annotation.draft import PREFIXES, Draft
+from birdplay.annotation.draft import Draft
+from birdplay.annotation.draft_fields import PREFIXES
 from birdplay.annotation.edits import Edit, within_limit
 from birdplay.annotation.management.drafted import DraftCheck
 from birdplay.errors import InputError

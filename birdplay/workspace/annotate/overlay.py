@@ -5,14 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from birdplay.annotation.draft import (
-    DISPUTE_TITLES,
-    NO_VAGUE_REQUEST,
-    Draft,
-    Status,
-    scored_strictly,
-    task_of,
-)
+from birdplay.annotation.draft import NO_VAGUE_REQUEST, Draft, Status, scored_strictly, task_of
+from birdplay.annotation.draft_fields import DISPUTE_TITLES
 from birdplay.annotation.settling import Review
 from birdplay.errors import InputError
 from birdplay.grading.runtime import Runtime
@@ -122,6 +116,23 @@ class Overlay:
         """By annotator. The `bodies` are read unless given."""
         bodies = self.bodies(DRAFT, key)[key] if bodies is None else bodies
         return {name: self.base(key, name).under(body) for name, body in bodies.items()}
+
+    def tasks_as_seen(self, reader: str) -> tuple[Task, ...]:
+        """With the reader's own drafts in place, and without the new tasks that are still blank."""
+        bodies, found = self.bodies(DRAFT), []
+        for key, task in self.tasks.items():
+            if not (self.author(key) or reader in bodies[key]):
+                found.append(task)
+            elif not is_blank(bodies[key], self.author(key)):
+                draft = self.base(key, reader).under(bodies[key].get(reader, {}))
+                found.append(task_of(draft.as_record(self.record(key))))
+        return tuple(found)
+
+    def blank_task(self, database: str, author: str) -> str | None:
+        """The key of one that they began on that database, and wrote nothing in."""
+        bodies = self.bodies(DRAFT)
+        own = (key for key in self.origins if key.startswith(f"{database}/"))
+        return next((key for key in own if is_blank(bodies[key], author)), None)
 
     def review(self, key: str, drafts: dict[str, Draft]) -> Review | None:
         """None until somebody has done it."""

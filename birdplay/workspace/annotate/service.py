@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from birdplay.annotation import by_text, edits
 from birdplay.annotation.agreement import Agreement
-from birdplay.annotation.draft import Status, blank_record, task_of
+from birdplay.annotation.draft import Status, blank_record
 from birdplay.annotation.files import Export
 from birdplay.annotation.revision import ANYBODY, Hand
 from birdplay.annotation.settling import NOBODY, Review
@@ -31,7 +31,6 @@ from birdplay.workspace.annotate.overlay import (
     ORIGIN,
     TEAM,
     Overlay,
-    is_blank,
     status_of,
 )
 from birdplay.workspace.annotate.sets import set_of
@@ -132,20 +131,8 @@ class Annotations:
 
     def annotated(self, database: str, reader: str = "") -> Dataset:
         """With the team's descriptions of that database, its new tasks, and the reader's drafts."""
-        overlay, reader = self._overlay(), reader and self.annotator(reader)
-        bodies = overlay.bodies(DRAFT)
-
-        def seen(key: str, task: Task) -> Task:
-            if not (overlay.author(key) or reader in bodies[key]):
-                return task
-            draft = overlay.base(key, reader).under(bodies[key].get(reader, {}))
-            return task_of(draft.as_record(overlay.record(key)))
-
-        tasks = tuple(
-            seen(*each)
-            for each in overlay.tasks.items()
-            if not is_blank(bodies[each[0]], overlay.author(each[0]))
-        )
+        overlay = self._overlay()
+        tasks = overlay.tasks_as_seen(reader and self.annotator(reader))
         return overlay.additions(database).in_dataset(replace(self.dataset, tasks=tasks), database)
 
     def new_task(self, database: str, annotator: str, *, reuse: bool = False) -> TaskEditor:
@@ -155,13 +142,8 @@ class Annotations:
         """
         name, author = self.dataset.database(database).name, self.annotator(annotator)
         overlay = self._overlay()
-        for key, bodies in overlay.bodies(DRAFT).items() if reuse else ():
-            if (
-                key.startswith(f"{name}/")
-                and overlay.author(key) == author
-                and is_blank(bodies, author)
-            ):
-                return self.editor(key, author)
+        if reuse and (key := overlay.blank_task(name, author)):
+            return self.editor(key, author)
         while (key := f"{name}/{(id_ := f'{name}_{secrets.token_hex(3)}')}") in overlay.tasks:
             continue
         origin = {"author": author, "record": blank_record(name, id_)}
