@@ -14,13 +14,13 @@ from birdplay.annotation.management import values
 from birdplay.annotation.management.change import LISTED_ROWS, Change, is_volatile, select
 from birdplay.annotation.management.routines import Routine
 from birdplay.annotation.management.rows import TableChange
-from birdplay.annotation.management.survey import MOMENT, Column, Survey, Table, mentions
+from birdplay.annotation.management.survey import MOMENT, TEXT, Column, Survey, Table, mentions
 from birdplay.annotation.management.writes import Write, Writer
 from birdplay.tasks.checks import Check
 
-_TRIED_WRITES = 150
+_TRIED_WRITES = 120
 _KEPT_WRITES = 12
-_KEPT_AS_BEFORE = 5
+_KEPT_AS_BEFORE = 6
 _CALLS = 12
 _Place = tuple[str, str]
 """A table and one of its columns."""
@@ -31,6 +31,8 @@ class _Trial(NamedTuple):
     refused: bool
     effects: set[_Place]
     """What the write leaves otherwise than it would have before the gold."""
+    written: set[_Place]
+    """What it changes in the table that it is sent to."""
     is_new: bool
 
 
@@ -51,7 +53,10 @@ class _Trials:
             for each in self.changes.values()
             if each.table is self.subject
             or mentions(self.definition, each.table.name)
-            or any(c.target and c.target[0] == name for c in each.table.columns)
+            or (
+                mentions(self.definition, "on delete")
+                and any(c.target and c.target[0] == name for c in each.table.columns)
+            )
         ]
 
     def accepts(self, write: Write) -> bool:
@@ -61,42 +66,53 @@ class _Trials:
         trials = list(filter(None, map(self._trial, islice(writes, _TRIED_WRITES))))
         effects = {place for each in trials for place in each.effects}
         free = self._free(trials, effects)
+        verbs = set[str]()
         for trial in _chosen(trials):
             title, statements = trial.write.title, trial.write.statements
             if trial.refused:
                 yield Check(title=f"{title} is refused", write=statements, fails=True)
                 continue
-            watched = [t for t in self.tables if any(name == t.sql_name for name, _ in effects)]
+            watched, verb = set(effects), trial.write.kind.split()[0]
+            # A trigger can swallow the very write that fires it.
+            if mentions(self.definition, "trigger") and verb not in verbs:
+                verbs.add(verb)
+                watched |= trial.written
             if not watched:
                 yield Check(title=f"{title} is allowed", write=statements)
-            for table in watched:
-                own = [c for c in table.columns if (table.sql_name, c.name) in effects]
-                yield self._observing(trial.write, table, own, free)
+            for table in self.tables:
+                if own := [c for c in table.columns if (table.sql_name, c.name) in watched]:
+                    yield self._observing(trial.write, table, own, free)
 
     def _trial(self, write: Write) -> _Trial | None:
         """None if it was refused already before phase 1, and so tells nothing."""
         change, statements = self.change, write.statements
-        sums = change.after.checksums(self.tables, *statements)
-        if sums is None:
+        if (sums := change.after.checksums(self.tables, *statements)) is None:
             error = change.after.run("", *statements)
             if (error.sqlstate or "").startswith(("42", "SQLITE_ERROR")):
                 return None
             was = change.start.run("", *statements).error
             if was == error.error and change.original.run("", *statements).error == was:
                 return None
-            return _Trial(write, True, set(), was != error.error)
+            return _Trial(write, True, set(), set(), was != error.error)
         before = change.start.checksums(self._at_start, *statements)
-        own = self.subject and self.subject.sql_name
-        effects = {
-            at
-            for at, found in sums.items()
-            if (found != self._untouched.get(at) and at[0] != own)
-            or (at[0] == own and before is not None and found != before.get(at))
-        }
+        changed = {at for at in sums.keys() - self._incidental if sums[at] != self._untouched[at]}
+        written = {at for at in changed if self.subject and at[0] == self.subject.sql_name}
+        effects = changed - written
+        if before is not None:
+            effects |= {at for at in written if sums[at] != before.get(at)}
+        elif self.subject and self.subject.sql_name not in change.start.tables:
+            effects = changed
         new = before is None or any(sums[at] != before.get(at) for at in effects)
-        if before is None:  # The gold made what is written to.
-            effects |= {at for at in sums if at[0] == own and sums[at] != self._untouched.get(at)}
-        return _Trial(write, False, effects, new)
+        return _Trial(write, False, effects, written, new)
+
+    @cached_property
+    def _incidental(self) -> set[_Place]:
+        """The subject's columns that the clock or a sequence fills, with no help from the gold."""
+        own = self.changes.get(self.subject.sql_name) if self.subject else None
+        free = (
+            (each for each in own.free if not mentions(self.definition, each.name)) if own else ()
+        )
+        return {(own.table.sql_name, each.name) for each in free if own}
 
     @cached_property
     def _untouched(self) -> dict[_Place, int]:
@@ -113,8 +129,10 @@ class _Trials:
         for table in self.tables:
             for column in table.columns:
                 at, filled = (table.sql_name, column.name), table is not self.subject
+                if column.is_serial and not self.changes[table.sql_name].before:
+                    found.add(at)
                 numbered = column.is_serial or (table.key == [column] and not column.references)
-                timed = column.category == MOMENT or column.name.endswith(("_at", "_on", "_by"))
+                timed = _is_timed(column) or column.name.endswith("_by")
                 if column in self.changes[table.sql_name].free or (
                     at in effects and ((filled and numbered) or (clock and timed))
                 ):
@@ -135,17 +153,14 @@ class _Trials:
             statements = (*write.statements, *change.in_utc(fixed))
             return Check(title=title, write=statements, query=change.checksum(table, fixed))
         shown = [each.shown for each in fixed]
-        shown += [self._is_now(c) for c in own if c not in fixed and self._is_timed(c)]
+        shown += [self._is_now(c) for c in own if c not in fixed and _is_timed(c)]
         query = select(table, shown)
         return Check(title=title, write=write.statements, query=query, places=change.places)
 
-    def _is_timed(self, column: Column) -> bool:
-        return column.category == MOMENT or (
-            not self.change.after.on_postgres and (column.name.endswith(("_at", "_on")))
-        )
-
     def _is_now(self, column: Column) -> str:
         name = column.sql_name
+        if self.change.after.on_postgres and column.category != MOMENT:
+            return f"{name} IS NOT NULL AS is_set"
         if self.change.after.on_postgres:
             now = f"now()::{column.type}"
             return f"({name} BETWEEN {now} AND {now} + interval '1 minute') IS TRUE AS is_now"
@@ -171,7 +186,7 @@ def of_routine(routine: Routine, changes: dict[str, TableChange]) -> Iterator[Ch
     """For one that writes."""
     calls = [*values.spread(routine.arguments, _CALLS), *routine.absent]
     writes = (
-        Write(f"call {n}", f"Calling {sql.partition(' ')[2]}", (sql,))
+        Write(f"call it {n}", f"Calling {sql.partition(' ')[2]}", (sql,))
         for n, sql in enumerate(map(routine.call, calls))
     )
     trials = _Trials(routine.change, routine.text, None, changes)
@@ -206,21 +221,35 @@ def _attached_to(change: Change, table: Table) -> str:
     return "\n".join(sorted((now ^ original) | (now ^ start))) if now != start else ""
 
 
+def _is_timed(column: Column) -> bool:
+    """SQLite keeps times as text."""
+    return column.category == MOMENT or (column.category == TEXT and column.name.endswith("_at"))
+
+
 def _chosen(trials: Sequence[_Trial]) -> list[_Trial]:
-    """One of each kind and outcome, in the order in which they were tried."""
+    """Both sides of each limit, and one of each kind and outcome, in their own order."""
+    edges = [(each, *each.write.edge) for each in trials if each.write.edge]
+    kept = [
+        one
+        for one, what, number in edges
+        if any(w == what and abs(n - number) <= 1 and e.refused != one.refused for e, w, n in edges)
+    ]
     kinds: dict[tuple[object, ...], _Trial] = {}
     for each in trials:
-        kinds.setdefault((each.write.kind, each.refused, each.is_new, *sorted(each.effects)), each)
+        # How large a number may be, where no rule says, depends on a type that is seldom asked for.
+        if each not in kept and (each.refused or " large " not in each.write.kind):
+            kinds.setdefault((each.write.kind, each.refused, each.is_new, *sorted(each.effects)), each)
     new = [each for each in kinds.values() if each.is_new]
     as_before = [each for each in kinds.values() if not each.is_new]
-    kept = _varied(new, _KEPT_WRITES) + _varied(as_before, _KEPT_AS_BEFORE)
-    return [each for each in trials if any(each is other for other in kept)]
+    kept = kept[:_KEPT_WRITES] + _varied(new, _KEPT_WRITES - min(len(kept), _KEPT_WRITES // 2))
+    kept += _varied(as_before, _KEPT_AS_BEFORE)
+    return [each for each in trials if each in kept]
 
 
 def _varied(trials: list[_Trial], count: int) -> list[_Trial]:
     """Takes from each family in turn, so that inserts do not crowd out deletes."""
     families: dict[tuple[object, ...], list[_Trial]] = {}
     for each in trials:
-        families.setdefault((each.write.kind.split()[0], each.refused), []).append(each)
+        families.setdefault((*each.write.kind.split()[:2], each.refused), []).append(each)
     ranked = [(n, each) for family in families.values() for n, each in enumerate(family)]
     return [each for _, each in sorted(ranked, key=lambda pair: pair[0])[:count]]

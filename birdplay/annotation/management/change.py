@@ -15,6 +15,7 @@ from birdplay.tasks.task import Conditions
 LISTED_ROWS = 5_000
 """A table with more is compared by a checksum, so that a verdict stays quick."""
 _WHO = re.compile(r"(?i)\b(current_user|current_role|session_user|user)\b")
+_NOTHING = re.compile(r"(?i)\b(null|blank|exists?|unknown|no such|not found|missing|has no|none)\b")
 _NUMERAL = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -53,6 +54,11 @@ class Change:
         """For the numbers that an answer works out."""
         asked = self.conditions.decimal
         return min(asked, STORED_PLACES) if asked >= 0 else DEFAULT_PLACES
+
+    @property
+    def speaks_of_nothing(self) -> bool:
+        """Whether the request says what is to happen with what is missing. If not, anything may."""
+        return bool(_NOTHING.search(self.request))
 
     def asked_for(self, objects: Iterable[Object]) -> list[Object]:
         """What the request does not name is taken for a helper, unless it names nothing."""

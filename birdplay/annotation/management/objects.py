@@ -18,20 +18,20 @@ _NAMES = """SELECT name FROM (
 ) AS objects (name)
 WHERE name IN ({})"""
 _SQLITE_NAMES = "SELECT lower(name) FROM sqlite_master WHERE name COLLATE NOCASE IN ({})"
-_WIDTHS = f"""SELECT relname, count(*) AS columns FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+_WIDTHS = f"""SELECT relname, count(*) AS columns
+FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
 WHERE relkind IN ('r', 'p') AND attnum > 0 AND NOT attisdropped
   AND relnamespace{OWN}
 GROUP BY relname"""
 _SQLITE_WIDTHS = """SELECT lower(name), (SELECT count(*) FROM pragma_table_xinfo(m.name)) AS columns
 FROM sqlite_master m WHERE type = 'table' AND name NOT LIKE 'sqlite%'"""
-_INDEXES = """SELECT substring(pg_get_indexdef(indexrelid) FROM ' USING (.*?)(?: WHERE .*)?$') AS keys{}
+_INDEXES = """SELECT
+    substring(pg_get_indexdef(indexrelid) FROM ' USING (.*?)(?: WHERE .*)?$') AS keys{}
 FROM pg_index WHERE indrelid = {}::regclass AND NOT indisunique"""
 _COVERED = """CREATE FUNCTION pg_temp.covered(t regclass, condition text, OUT n bigint)
 LANGUAGE plpgsql STRICT AS $$
 BEGIN EXECUTE format('SELECT count(*) FROM %s WHERE %s', t, condition) INTO n; END $$"""
-_COVERED_ROWS = (
-    ",\n       pg_temp.covered(indrelid, pg_get_expr(indpred, indrelid)) AS covered_rows"
-)
+_COVERED_ROWS = ",\n    pg_temp.covered(indrelid, pg_get_expr(indpred, indrelid)) AS covered_rows"
 _SQLITE_INDEXES = """SELECT (SELECT group_concat(coalesce(lower(name), '?') || ' ' || "desc")
         FROM pragma_index_xinfo(i.name) WHERE key) AS keys, partial
 FROM pragma_index_list({}) i WHERE NOT "unique\""""
@@ -40,6 +40,7 @@ WHERE attrelid = {}::regclass AND attname IN ({})"""
 _COMMENTS = """SELECT attname, description FROM pg_description
 LEFT JOIN pg_attribute ON attrelid = objoid AND attnum = objsubid WHERE objoid = {}::regclass"""
 _IF_SENTENCE = re.compile(r"(?i)(?:^|(?<=[.!?] ))if [^.!?]*")
+_BEFORE_A_NAME = r"""(["'`“‘]|\b(called|named|call it|trigger|index|constraint|type|sequence) )"""
 _KINDS_OF_TYPE = "NSDB"
 
 
@@ -139,7 +140,7 @@ def of_schema(change: Change) -> Iterator[Check]:
     firm = _IF_SENTENCE.sub("", change.request)  # "If you need a second trigger, call it…"
     had = {each[:2] for each in change.original.objects}
     checked = ("view", "materialized view", "table")
-    named = [e.name for e in change.made if e.kind not in checked and mentions(firm, e.name)]
+    named = [e.name for e in change.made if e.kind not in checked and _is_named(firm, e.name)]
     if named:
         title = "What the request names is there"
         yield Check(title=title, query=names.format(_listed(named)))
@@ -148,7 +149,7 @@ def of_schema(change: Change) -> Iterator[Check]:
     gone = [
         each.name
         for each in change.dropped
-        if (each.kind, each.table) not in replaced or mentions(change.request, each.name)
+        if (each.kind, each.table) not in replaced or _is_named(change.request, each.name)
     ]
     if gone:
         yield Check(title="What is dropped is gone", query=names.format(_listed(gone)))
@@ -166,6 +167,13 @@ def _type_is_asked_for(change: Change, before: Table | None, column: Column) -> 
     spelled = column.type.replace("character varying", "varchar")
     said = spelled != "text" and mentions(change.request.replace(", ", ","), spelled)
     return only_resized or said
+
+
+def _is_named(request: str, name: str) -> bool:
+    """A plain word may be in the request by chance."""
+    if name.isalpha():
+        return bool(re.search(rf"(?i){_BEFORE_A_NAME}{name}\b|\b{name}\(", request))
+    return mentions(request, name)
 
 
 def _listed(names: Iterable[str]) -> str:

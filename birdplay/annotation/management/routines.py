@@ -26,8 +26,8 @@ FROM pg_proc p WHERE proname = {} AND prokind <> 'a' AND pg_get_functiondef(p.oi
 _WRITES = re.compile(
     r"(?i)\b(insert\s+into|update\s+\S+\s+(\w+\s+)?set|delete\s+from|truncate|merge)\b"
 )
-_SPEAKS_OF_NONE = re.compile(
-    r"(?i)\b(null|exists?|unknown|no such|not found|missing|has no|none)\b"
+_COMPARED = (
+    r'"?\)*(?:::\w+)?\s*(?:[<>!=]+|i?like|between(?:\s+\w+\s+and)?)\s*(?:\w+\()*(?:\w+\.)?"?'
 )
 _ALL_VALUES = 1_000
 _LISTED_CALLS = 60
@@ -76,8 +76,7 @@ class Routine:
 
     @property
     def absent(self) -> list[tuple[str | None, ...]]:
-        """Only if the request says what is to happen then, since otherwise anything may."""
-        if not (self.parameters and _SPEAKS_OF_NONE.search(self.change.request)):
+        if not (self.parameters and self.change.speaks_of_nothing):
             return []
         unknown = _ABSENT.get(self.parameters[0].category)
         return [(unknown, *self.arguments[0][1:])] if unknown and self._source(0) else []
@@ -153,12 +152,11 @@ class Routine:
         """The column that the parameter is compared with, or else the one with a like name."""
         parameter, tables = self.parameters[place], self.change.original.tables
         own = rf"(?:\${place + 1}|{re.escape(parameter.name or '$0')})(?!\w)"
-        link = r'"?\)*(?:::\w+)?\s*(?:[<>!=]+|i?like|between(?:\s+\w+\s+and)?)\s*(?:\w+\()*(?:\w+\.)?"?'
 
         def fit(found: tuple[Table, Column]) -> tuple[float, ...]:
             table, column = found
             name = rf"(?<!\w){re.escape(column.name)}(?!\w)"
-            compared = re.search(rf"(?i){name}{link}{own}|{own}{link}{name}", self.text)
+            compared = re.search(rf"(?i){name}{_COMPARED}{own}|{own}{_COMPARED}{name}", self.text)
             read = mentions(self.text, table.name)
             alike = fuzz.partial_ratio(parameter.name, column.name) * (len(column.name) > 2)
             return bool(compared) and read, alike * (alike >= 80), read, column.primary_key

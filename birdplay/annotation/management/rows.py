@@ -73,7 +73,8 @@ class TableChange:
             if len(others) > len(table.key) and self._touched:
                 yield self.check("Those rows keep their other values", others, where)
             rest = f"NOT ({where})"
-            yield self.check(f"The other rows of {table.name} stay as they are", self.fixed, rest)
+            old = [each for each in table.columns if not is_volatile(each.default)]
+            yield self.check(f"The other rows of {table.name} stay as they are", old, rest)
 
     def check(self, title: str, columns: list[Column], where: str, clocks: bool = False) -> Check:
         change, table = self.change, self.table

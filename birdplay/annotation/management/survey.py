@@ -10,8 +10,6 @@ from birdplay.db import catalog
 from birdplay.db.connection import Connection
 from birdplay.db.result import Limits, Result
 from birdplay.errors import InputError
-from birdplay.grading.checks import tried
-from birdplay.tasks.checks import Check
 from birdplay.tasks.dataset import Dialect
 
 OWN = "::regnamespace::text !~ '^(pg_|information_schema$)'"
@@ -42,12 +40,13 @@ UNION ALL SELECT oid, 'policy', polname, polrelid, pg_get_expr(polqual, polrelid
 WHERE id NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e') ORDER BY 1, 2, 3, 4
 """
 _SQLITE_OBJECTS = r"""
-SELECT type, name, (SELECT o.name FROM sqlite_master o WHERE o.name = m.tbl_name COLLATE NOCASE), sql
+SELECT type, name, (SELECT o.name FROM sqlite_master o WHERE o.name = m.tbl_name COLLATE NOCASE),
+       sql
 FROM sqlite_master m WHERE sql > '' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY 1, 2
 """
 _POSTGRES_COLUMNS = f"""
 SELECT attrelid::regclass::text, attname,
-       CASE WHEN attidentity <> '' THEN 'nextval' ELSE coalesce(pg_get_expr(adbin, adrelid), '') END,
+       CASE attidentity WHEN '' THEN pg_get_expr(adbin, adrelid) ELSE 'nextval' END,
        (attgenerated <> '' OR attidentity = 'a')::int, typcategory
 FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_type t ON t.oid = atttypid
 LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
@@ -115,9 +114,11 @@ class Survey:
         return self.connection.dialect is Dialect.POSTGRES
 
     def run(self, query: str, *write: str) -> Result:
-        result = tried(Check(write=write, query=query), self.connection, self.limits)
-        if result.timed_out:
-            raise InputError("The database took too long to answer, so nothing is proposed.")
+        """The result of the last statement, or the first error."""
+        result = self.connection.execute(";\n".join(["BEGIN", *write, query]), self.limits)
+        if result.timed_out or self.connection.closed:
+            raise InputError(f"Nothing can be proposed. {result.error}")
+        self.connection.execute("ROLLBACK", self.limits)
         return result
 
     def ask(self, query: str) -> Result:

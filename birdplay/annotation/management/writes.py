@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from birdplay.annotation.management import values
-from birdplay.annotation.management.change import Change, select
+from birdplay.annotation.management.change import Change, clause, select
 from birdplay.annotation.management.survey import NUMBER, TEXT, Column, Table, mentions
 
 Row = Mapping[Column, str | None]
@@ -19,14 +20,15 @@ _COLUMNS = 5
 _DATA_VALUES = 6
 _FEW = 8
 _LARGE = Decimal(100_000)
-_HALVINGS = 30
 
 
 class Write(NamedTuple):
     kind: str
-    """Writes of one kind that have the same outcome tell much the same."""
+    """Those of one kind and outcome tell the same. Its first two words name its family."""
     title: str
     statements: tuple[str, ...]
+    edge: tuple[str, Decimal] | None = None
+    """What is set to a number that was chosen to be near a limit, and that number."""
 
 
 @dataclass(frozen=True)
@@ -40,68 +42,101 @@ class Writer:
 
     def writes(self) -> Iterator[Write]:
         """The most telling come first."""
-        rows, columns = self._kinds, self._columns
+        rows, first = self._kinds, self._kinds[0] if self._kinds else {}
         yield from self._in_bulk()
-        for row in rows or [{}]:
-            yield from self._inserts(row, {}, "Inserting a row")
-        yield from self._inserts(rows[0] if rows else {}, {}, "Inserting a bare row", bare=True)
-        for column in columns:
-            yield from self._at_the_limit(column)
-        for column in columns:
-            for kind, value in self._pool(column):
-                said = f"{column.name} = {self.change.literal(value, column)}"
-                first = rows[0] if rows else {}
-                for write in self._inserts(first, {column: value}, f"Inserting a row with {said}"):
-                    yield write._replace(kind=f"insert {column.name} {kind}")
-                for n, row in enumerate(rows[: _KINDS_OF_ROW if kind.startswith("like") else 2]):
-                    if row[column] != value:
-                        write = self._update(column, self.change.literal(value, column), [row])
-                        yield write._replace(kind=f"{write.kind} {kind} {n * (kind[:4] == 'like')}")
-        for row in rows:
-            yield self._delete([row])
+        for n, row in enumerate(rows or [{}]):
+            yield from self._inserts(f"insert copy {n}", row, {})
+        if not self._has_trigger:
+            yield from self._inserts("insert bare", first, {}, bare=True)
         if not rows or not self.table.key:
-            for write in self._inserts({}, {}, "Inserting the same row twice"):
-                yield Write("twice", write.title, write.statements * 2)
+            for write in self._inserts("insert twice", {}, {}):
+                yield Write(write.kind, "Inserting the same row twice", write.statements * 2)
+        for row in rows:
+            yield self._delete("delete one", [row])
+        for column in self._columns:
+            yield from self._at_the_limit(column)
+        for column in self.table.columns if self._has_trigger else ():
+            yield from self._under_each_parent(column, first)
+        # The columns take turns, since there may be no time for all their values.
+        pools = ([(column, *each) for each in self._pool(column)] for column in self._columns)
+        for column, kind, value in filter(None, chain.from_iterable(zip_longest(*pools))):
+            near = kind.startswith("edge") and column.category == NUMBER
+            edge = (column.name, Decimal(value or 0)) if near else None
+            for write in self._inserts(f"insert {kind} {column.name}", first, {column: value}):
+                yield write._replace(edge=edge)
+            others = [row for row in rows if row[column] != value]
+            if self._may_update(column):
+                for n, row in enumerate(others[: 3 if kind.startswith("like") else 1]):
+                    text = self.change.literal(value, column)
+                    yield self._update(f"update {kind} {n}", column, text, [row])
 
     def _in_bulk(self) -> Iterator[Write]:
-        if not (rows := values.spread(self._rows, _BULK_ROWS)):
+        """Every row of a small table, so that a rare kind is among them."""
+        if not self._rows:
             return
-        for column in self._columns:
+        rows = values.spread(self._rows, _BULK_ROWS) if len(self._rows) >= _READ_ROWS else None
+        yield self._delete("delete all", rows)
+        if not self._has_trigger:
+            return
+        for column in filter(self._may_update, self._columns):
             name = column.sql_name
+            yield self._update("update same", column, name, rows)
             if column.category == NUMBER and not column.references:
-                sums = (f"{name} + 1", f"{name} - 1")
-                for n, write in enumerate(self._update(column, each, rows) for each in sums):
-                    yield write._replace(kind=f"bulk {write.kind} {n}")
-            for value in values.spread(self._seen(column), 2 if column.category == NUMBER else 3):
-                write = self._update(column, self.change.literal(value, column), rows)
-                yield write._replace(kind=f"bulk {write.kind} {value}")
-            yield self._update(column, name, rows)._replace(kind=f"bulk same {name}")
-        yield self._delete(rows)._replace(kind="bulk delete")
-        others = [c for c in self.table.columns if self._is_writable(c) and c not in self._columns]
-        for column in others[:1]:
-            for value in self._seen(column)[:1]:
-                write = self._update(column, self.change.literal(value, column), rows)
-                yield write._replace(kind="bulk other")
+                yield self._update("update all 1", column, f"{name} + 1", rows)
+                yield self._update("update all 2", column, f"{name} / 2", rows)
+            for n, value in enumerate(values.spread(self._seen(column), 2)):
+                text = self.change.literal(value, column)
+                yield self._update(f"update every {n}", column, text, rows)
+        others = (c for c in self.table.columns if c not in self._columns and self._seen(c))
+        for column in islice(filter(self._may_update, filter(self._is_writable, others)), 1):
+            text = self.change.literal(self._seen(column)[0], column)
+            yield self._update("update other", column, text, rows)
+
+    def _under_each_parent(self, column: Column, like: Row) -> Iterator[Write]:
+        """One of each kind that the trigger tells apart, which may have no rows here yet."""
+        parent = column.target and self.change.after.tables.get(column.target[0])
+        if not (parent and column.target and mentions(self.definition, parent.name)):
+            return
+        read = (c for c in parent.columns if mentions(self.definition, c.name) and not c.primary_key)
+        few = [c.sql_name for c in read if len(self._distinct(parent.sql_name, c.sql_name)) <= _FEW]
+        query = f"{select(parent, [f'min({column.target[1]})'])} GROUP BY {', '.join(few)}"
+        found = self.change.after.run(f"{query} ORDER BY 1").rows if few else ()
+        for n, (value,) in enumerate(found[:_FEW]):
+            for write in self._inserts(f"insert parent {n}", like, {column: value}):
+                yield write
+                if mentions(self.definition, "delete"):
+                    where = self.change.among([column], [(value,)])
+                    both = (*write.statements, f"DELETE FROM {self.table.sql_name} WHERE {where}")
+                    yield Write(f"delete parent {n}", f"{write.title} and deleting it", both)
 
     def _at_the_limit(self, column: Column) -> Iterator[Write]:
-        """The greatest number that a row takes and the next, where that depends on other data."""
+        """The greatest number that is allowed and the next, where that depends on other data."""
         if column.category != NUMBER or column.references or not self._has_trigger:
             return
-        step = values.step_of(column)
-        for n, row in enumerate(values.spread(self._rows, 4)):
+        for n, row in enumerate(values.spread(self._rows, 3)):
 
-            def write(number: Decimal, row: Row = row) -> Write:
-                return self._update(column, format(number, "f"), [row])
+            def updates(number: str, row: Row = row, n: int = n) -> list[Write]:
+                return [self._update(f"update limit {n}", column, number, [row])]
 
-            low, high = Decimal(row[column] or 0), self._greatest(column)
-            if not low.is_finite() or self.accepts(write(high)) or not self.accepts(write(low)):
-                continue
-            for _ in range(_HALVINGS):
-                if high - low > step:
-                    middle = ((low + high) / 2).quantize(step)
-                    low, high = (middle, high) if self.accepts(write(middle)) else (low, middle)
-            for each in (low, high):
-                yield write(each)._replace(kind=f"limit {column.name} {n}")
+            def inserts(number: str, row: Row = row, n: int = n) -> list[Write]:
+                return list(self._inserts(f"insert limit {n}", row, {column: number}))
+
+            yield from self._bisected(updates, Decimal(row[column] or 0), column)
+            yield from self._bisected(inserts, Decimal(1), column) if not n else ()
+
+    def _bisected(
+        self, writes: Callable[[str], list[Write]], low: Decimal, column: Column
+    ) -> list[Write]:
+        def allowed(number: Decimal) -> bool:
+            return all(map(self.accepts, writes(format(number, "f"))))
+
+        high, step = self._greatest(column), values.step_of(column)
+        if not low.is_finite() or allowed(high) or not allowed(low):
+            return []
+        while high - low > step and low < (middle := ((low + high) / 2).quantize(step)) < high:
+            low, high = (middle, high) if allowed(middle) else (low, middle)
+        pairs = ((each, write) for each in (low, high) for write in writes(format(each, "f")))
+        return [write._replace(edge=(write.kind, each)) for each, write in pairs]
 
     def _greatest(self, column: Column) -> Decimal:
         if size := re.search(r"\((\d+), ?(\d+)\)", column.type):
@@ -109,58 +144,74 @@ class Writer:
         return Decimal(32_000) if column.type == "smallint" else _LARGE
 
     def _pool(self, column: Column) -> Iterator[tuple[str, str | None]]:
-        """Each value with its kind."""
-        if column.nullable or self._newly_required(column):
+        """Each value with its kind. A trigger is spared those that a request seldom settles."""
+        seen, is_rule = self._seen(column), not self._has_trigger
+        may_be_null = column.nullable or self._newly_required(column)
+        if may_be_null and (is_rule or self.change.speaks_of_nothing):
             yield "null", None
+        folds = re.search(r"(?i)\b(lower|upper|nocase|ilike)\b|~\*", self.definition)
+        if column.category == TEXT and folds:
+            own = (row[column] or "" for row in reversed(self._kinds))
+            yield from (("case", each.swapcase()) for each in islice(filter(None, own), 1))
         for each in dict.fromkeys(values.edges(column, self.definition)):
-            if not column.references:
+            if not column.references and (is_rule or not each.startswith("-")):
                 yield f"edge {each}", each
-        for n, row in enumerate(self._kinds):
-            if row[column] is not None and self._is_unique:
+        for n, row in enumerate(self._kinds if self._is_unique else ()):
+            if row[column] is not None:
                 yield f"like {n}", row[column]
-        seen = self._seen(column)
-        shapes = {re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", each)): each for each in seen}
+        if column.category == NUMBER and is_rule:
+            yield from (("small", "0"), ("small", "-1"), ("large", str(self._greatest(column))))
+        elif column.category == TEXT and is_rule:
+            yield "unknown", "zz"
         for n, each in enumerate(values.spread(seen, _DATA_VALUES if len(seen) > _FEW else _FEW)):
             yield f"seen {n * (len(seen) <= _FEW)}", each
-        for shape, each in list(shapes.items())[:_DATA_VALUES] if column.category == TEXT else ():
-            yield f"shape {shape}", each
-        if column.category == NUMBER:
-            yield from (("small", "0"), ("small", "-1"), ("large", str(self._greatest(column))))
-        elif column.category == TEXT:
-            yield "unknown", "zz"
-            if seen and mentions(self.definition, "lower") | mentions(self.definition, "upper"):
-                yield "case", seen[0].swapcase()
+        shapes = {re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", each)): each for each in seen}
+        for n, each in enumerate(list(shapes.values())[:_DATA_VALUES]):
+            yield from [(f"shape {n}", each)] * (column.category == TEXT and len(seen) > _FEW)
 
-    def _update(self, column: Column, value: str, rows: list[Row]) -> Write:
-        name, many = self.table.sql_name, len(rows) > 1
-        sql = f"UPDATE {name} SET {column.sql_name} = {value}\nWHERE {self._where(rows)}"
-        where = f"in {len(rows)} rows" if many else f"where {self._where(rows)}"
-        return Write(f"update {column.name}", f"Setting {column.name} = {value} {where}", (sql,))
+    def _update(self, kind: str, column: Column, value: str, rows: list[Row] | None) -> Write:
+        """With no `rows`, of all."""
+        where = self._where(rows) if rows else ""
+        sql = f"UPDATE {self.table.sql_name} SET {column.sql_name} = {value}{clause(where)}"
+        title = f"Setting {column.name} = {value} in {self._said(rows)}"
+        return Write(f"{kind} {column.name}", title, (sql,))
 
-    def _delete(self, rows: list[Row]) -> Write:
-        sql = f"DELETE FROM {self.table.sql_name} WHERE {self._where(rows)}"
-        what = f"{len(rows)} rows" if len(rows) > 1 else f"the row where {self._where(rows)}"
-        return Write("delete", f"Deleting {what}", (sql,))
+    def _delete(self, kind: str, rows: list[Row] | None) -> Write:
+        sql = f"DELETE FROM {self.table.sql_name}{clause(self._where(rows) if rows else '')}"
+        return Write(kind, f"Deleting {self._said(rows)}", (sql,))
 
-    def _inserts(self, like: Row, given: Row, title: str, bare: bool = False) -> Iterator[Write]:
+    def _said(self, rows: list[Row] | None) -> str:
+        if rows and len(rows) == 1 and self.table.key:
+            return f"row {'/'.join(str(rows[0][each]) for each in self.table.key)}"
+        return "some rows" if rows else "every row"
+
+    def _inserts(self, kind: str, like: Row, given: Row, bare: bool = False) -> Iterator[Write]:
         """One, or none if no key is free. A `bare` one leaves out all that it can."""
         row: dict[Column, str | None] = {}
+        is_new = self.table.sql_name not in self.change.original.tables
         for column in self.table.columns:
             optional = bool(column.default or column.nullable) and not column.primary_key
-            unasked = bare or not like or column in self.free or self._is_added(column)
-            if not column.generated and not (optional and unasked):
+            unasked = bare or column in self.free or self._is_added(column)
+            left_out = optional and (unasked or (is_new and column.default))
+            if not (column.generated or left_out or (is_new and column.is_serial)):
                 row[column] = like.get(column) or self._any_value(column, like)
         if (key := self._free_key(row)) is not None:
             row = {c: v for c, v in (row | key | dict(given)).items() if not c.generated}
             names = ", ".join(each.sql_name for each in row)
             cells = ", ".join(self.change.literal(value, column) for column, value in row.items())
             rest = f"({names})\nVALUES ({cells})" if row else "DEFAULT VALUES"
-            yield Write(title, title, (f"INSERT INTO {self.table.sql_name} {rest}",))
+            said = (f"a row with {c.name} = {self.change.literal(v, c)}" for c, v in given.items())
+            plain = f"a row like {self._said([like])}" if like else "a row"
+            title = f"Inserting {next(said, 'only what is required' if bare else plain)}"
+            yield Write(kind, title, (f"INSERT INTO {self.table.sql_name} {rest}",))
 
     def _any_value(self, column: Column, like: Row) -> str | None:
         if like and column.nullable:
             return like[column]
-        known = self._targets(column) or list(values.edges(column, self.definition))[2:3]
+        lines = (each for each in self.definition.splitlines() if mentions(each, column.name))
+        edges = list(values.edges(column, " ".join(lines)))
+        # Next to a rule's first constant, a value is likely to be allowed.
+        known = self._targets(column) or edges[2 * (column.category == NUMBER) :]
         return known[0] if known else values.made_up(column)
 
     def _free_key(self, row: Row) -> dict[Column, str | None] | None:
@@ -242,6 +293,12 @@ class Writer:
 
     def _is_writable(self, column: Column) -> bool:
         return not (column.generated or column.primary_key or column in self.free)
+
+    def _may_update(self, column: Column) -> bool:
+        """A request for a trigger seldom says what moving a row to another parent does."""
+        name = re.escape(column.name)
+        moves = re.search(rf"(?i)(old\.|\bof ){name} *(<>|!=|is distinct|on )", self.definition)
+        return not (column.references and self._has_trigger) or bool(moves)
 
     def _is_added(self, column: Column) -> bool:
         before = self.change.original.tables.get(self.table.sql_name)

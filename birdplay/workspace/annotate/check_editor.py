@@ -85,7 +85,7 @@ class CheckEditor:
         return Proof(consequence, f"They differ in {', '.join(places)}.")
 
     def unnoticed(self, cancel: threading.Event) -> list[str]:
-        """The readings that leave another database, and pass the annotator's checks all the same."""
+        """The readings that leave another database, and pass the checks all the same."""
         readings = readings_of(self._editor.draft) if self._setup.phase.checks else {}
         return [
             f"{name} leaves another database, but the checks do not notice. {proof.detail}"
