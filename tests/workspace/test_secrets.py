@@ -203,8 +203,18 @@ def calls_of(scene):
                 **describes,
                 "toggle_hidden": [call("a", 1)],
                 "result": [call(1, cancel)],
+                "checks": [call(1)],
+                "reply": [call(1, "Why?", cancel)],
+                "unanswered": [call(1)],
                 "compare": [call("SELECT 1", cancel)],
                 "play": [call(seat) for seat in Seat],
+            },
+        ),
+        "CheckEditor": (
+            "proposed accept update",
+            {
+                **dict.fromkeys(("effect", "unnoticed"), (call(cancel),)),
+                "prove": [call("SELECT 1", cancel)],
             },
         ),
         "Document": (

@@ -238,7 +238,9 @@ def _chosen(trials: Sequence[_Trial]) -> list[_Trial]:
     for each in trials:
         # How large a number may be, where no rule says, depends on a type that is seldom asked for.
         if each not in kept and (each.refused or " large " not in each.write.kind):
-            kinds.setdefault((each.write.kind, each.refused, each.is_new, *sorted(each.effects)), each)
+            kinds.setdefault(
+                (each.write.kind, each.refused, each.is_new, *sorted(each.effects)), each
+            )
     new = [each for each in kinds.values() if each.is_new]
     as_before = [each for each in kinds.values() if not each.is_new]
     kept = kept[:_KEPT_WRITES] + _varied(new, _KEPT_WRITES - min(len(kept), _KEPT_WRITES // 2))

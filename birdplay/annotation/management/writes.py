@@ -97,7 +97,9 @@ class Writer:
         parent = column.target and self.change.after.tables.get(column.target[0])
         if not (parent and column.target and mentions(self.definition, parent.name)):
             return
-        read = (c for c in parent.columns if mentions(self.definition, c.name) and not c.primary_key)
+        read = (
+            c for c in parent.columns if mentions(self.definition, c.name) and not c.primary_key
+        )
         few = [c.sql_name for c in read if len(self._distinct(parent.sql_name, c.sql_name)) <= _FEW]
         query = f"{select(parent, [f'min({column.target[1]})'])} GROUP BY {', '.join(few)}"
         found = self.change.after.run(f"{query} ORDER BY 1").rows if few else ()

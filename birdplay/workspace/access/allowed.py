@@ -15,6 +15,7 @@ from birdplay.tasks.dataset import Database, Dataset
 from birdplay.workspace.access.class_session import ClassSession
 from birdplay.workspace.access.guard import guarded, is_service
 from birdplay.workspace.access.guest_services import HOST_ONLY, GuestServices
+from birdplay.workspace.annotate.check_editor import CheckEditor
 from birdplay.workspace.annotate.database_editor import DatabaseEditor
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.annotate.task_editor import TaskEditor
@@ -39,7 +40,8 @@ OPEN_MEMBERS: dict[type, str] = {
     TaskEditor: f"""{_DESCRIBING} author document draft task dataset dialect knowledge_use
         results_key can_be_made_interactive others edit toggle_hidden suggestions model ask_model
         questions label_findings phase_findings gold_faults advice failing_readings result compare
-        play""",
+        play checks reply unanswered""",
+    CheckEditor: "phase state_key proposal_key effect proposed accept update prove unnoticed",
 }
 """Each of these is made for one person, from what they may see, and so keeps its own type."""
 
