@@ -25,7 +25,7 @@ from birdplay.options import DUMPS, GOLD, NAME, TASKS, TRUST_TESTS
 from birdplay.workspace.workspace import Workspace
 from components.setup.sheet_preview import Review
 from components.shell.auth import is_host, takes_the_host_link
-from components.shell.page import EXPLORE, page_link
+from components.shell.page import ANNOTATE, EXPLORE, page_link
 from components.text import counted, note, quiet, show
 from components.widgets.live import Watched
 
@@ -192,5 +192,7 @@ def _report(report: ImportReport) -> None:
     show(note("\n".join(lines), "pass"))
     if report.databases:
         page_link(EXPLORE, "Explore it", dataset=report.dataset)
+    if report.databases and not report.tasks:
+        page_link(ANNOTATE, "Write its knowledge and tasks", dataset=report.dataset)
     if report.warnings:
         show(note("\n\n".join(report.warnings)))

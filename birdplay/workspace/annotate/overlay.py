@@ -121,7 +121,8 @@ class Overlay:
         """With the reader's own drafts in place, and without the new tasks that are still blank."""
         bodies, found = self.bodies(DRAFT), []
         for key, task in self.tasks.items():
-            if not (self.author(key) or reader in bodies[key]):
+            # A draft of the dataset's task holds its gold, which may have been hidden since.
+            if not (self.author(key) or (reader in bodies[key] and not self.only_by)):
                 found.append(task)
             elif not is_blank(bodies[key], self.author(key)):
                 draft = self.base(key, reader).under(bodies[key].get(reader, {}))
