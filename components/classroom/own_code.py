@@ -13,7 +13,7 @@ def first_sight_of_code() -> None:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             show(
                 html(
-                    '<div>Your code is <b id="code" class="bp-code">{}</b>. Note it down: '
+                    '<div>Your code is <b id="code">{}</b>. Note it down: '
                     "with your name, it lets you back in on any device.</div>",
                     guest.code(),
                 )

@@ -1,9 +1,11 @@
 import re
 import subprocess
+from datetime import timedelta
 
 import pytest
 
-from tests.browser.conftest import App, Bare, Player
+from birdplay.session.assignment import now
+from tests.browser.conftest import SCREEN, App, Bare, Player
 from tests.browser.expectations import expect
 from tests.browser.test_debug_and_dashboard import visit
 from tests.browser.test_play import MARKUP
@@ -80,6 +82,9 @@ def test_every_page_turns_a_stranger_away_and_the_hosts_pages_a_guest(
 def test_a_lesson_from_the_links_to_the_board_across_a_restart(arrive, shared, workspace):
     host, ann = arrive(shared.host), arrive(shared.join, MARKUP[:45])
     host.sees("Not started")
+    host.button("QR code").click()
+    expect(host.page.get_by_test_id("stPopoverBody").locator("img")).to_be_visible()
+    host.page.keyboard.press("Escape")
     assert "host=" not in host.page.url
     host.button("Set the task").click()
     ann.button("Play it").click()
@@ -160,6 +165,50 @@ def test_the_board_keeps_results_and_a_signed_out_tab_cannot_ask(
     host.page.get_by_role("tab", name="Board").click()
     expect(row).to_contain_text(re.compile("signed out.*Solved"))
     assert not host.was_sent("One more question")
+
+
+def test_homework_from_the_form_to_another_device_and_its_closing(
+    arrive, browser, shared, workspace, add_dataset, name
+):
+    room, dataset = workspace.classroom, add_dataset(task(), task("t2", "SELECT id FROM items"))
+    ann = arrive(shared.join, name)
+    code = ann.page.locator("#code").text_content()
+    with (
+        browser.new_context(**SCREEN, timezone_id="Asia/Tokyo") as east,
+        browser.new_context(**SCREEN, timezone_id="Asia/Dubai") as west,
+    ):
+        (host := Player(east.new_page(), shared)).page.goto(f"{shared.host}&view=Assignments")
+        host.button("New assignment").click()
+        host.page.get_by_role("textbox", name="Name").fill(title := MARKUP[:45])
+        choose(host, "Dataset", dataset)
+        for place, each in enumerate(("t2", "t1"), 1):
+            host.settles()
+            choose(host, "Add a task", f"{each}: Show me the things.")
+            host.sees(f"{place}. {each}")
+        host.page.get_by_text("Allow hints").click()
+        host.button("Set the assignment").click()
+        host.sees("23:59 JST")
+        ann.sees(f"The host has set “{title}”")
+        ann.button("Start").click()
+        ann.submit("SELECT price FROM items")
+        ann.button("Take a hint").click()
+        ann.sees("Look at the SELECT list")
+        ann.button("Give up").click()
+        ann.button("Yes, give up").click()
+        ann.sees("appear here when")
+        assert not (ann.was_sent("SELECT id") or ann.was_sent("List the name of every"))
+        (phone := Player(west.new_page(), shared)).page.goto(shared.url)
+        phone.page.get_by_text("Come back with your code").click()
+        phone.page.get_by_role("textbox", name="The name that").fill(name)
+        phone.page.get_by_role("textbox", name="Your code").fill(code.upper())
+        exactly(phone, "Come back").click()
+        phone.sees("18:59 UTC+04")
+        phone.sees("1 of 2 done")
+        phone.button("Continue").click()
+        phone.sees(f"{dataset} · t1")
+        room.open_assignment(title, closes=now() + timedelta(seconds=1))
+        phone.sees("later moves do not count")
+    ann.sees("List the name of every item.")
 
 
 def test_a_tab_that_held_the_old_host_link_cannot_take_the_new_one(arrive, shared, workspace):

@@ -126,6 +126,37 @@ def test_a_class_keeps_its_links_and_its_board(home):
     assert (standing.guest, standing.questions) == (room.guest(keys["guest"]), ["Which things?"])
 
 
+def test_each_task_that_was_set_keeps_its_board_as_it_was_counted(tmp_path):
+    """Zoë began t1 in its first time and asked after that had ended, which then still counted."""
+    script = (ROOT / "birdplay/store/migrations/008_seats_and_assignments.sql").read_text("utf-8")
+    began = (
+        "(SELECT max(json_extract(body, '$.at')) FROM events JOIN guest_sessions USING (session) "
+        "WHERE position = 1)"
+    )
+    earlier = (
+        "INSERT INTO ended_assignments (body) VALUES (json_object('dataset', 'own', 'task', "
+        "'shop/{}', 'mode', 'a', 'patience', 3, 'at', '{}', 'ended', {}))"
+    )
+    statements = (
+        earlier.format("t2", "2020-01-01T00:00:00Z", "'2020-01-02T00:00:00Z'"),
+        earlier.format("t1", "2021-01-01T00:00:00Z", began),
+        "UPDATE class SET body = json_set(body, '$.assignment.at', '2026-12-30T00:00:00Z', "
+        "'$.assignment.patience', 9)",
+    )
+    with Workspace(unpacked(tmp_path, script, *statements, "PRAGMA user_version = 8")) as workspace:
+        live, ended = (room := workspace.classroom).assignments()
+        assert (live.name, live.is_live_task, ended.name, ended.is_open) == (
+            "t1",
+            True,
+            "t2",
+            False,
+        )
+        assert [each.patience for each in live.periods] == [3, 9]
+        (line,) = (each for each in room.board(live).standings if each.best)
+        assert (line.questions, line.remarks) == (["Which things?"], ())
+        assert room.come_back("zoë", room.stored.code(line.guest.id)).key == IDS["keys"]["guest"]
+
+
 def test_sessions_go_on_under_the_rule_that_they_began_with(home, model_server):
     model_server.will(calls("submit_sql", sql=ONLY_OFFICIALLY_RIGHT))
     second_try, paused, pair = (

@@ -4,7 +4,7 @@ from datetime import timedelta, timezone
 import pytest
 
 from birdplay import Workspace
-from birdplay.errors import InputError
+from birdplay.errors import InputError, NotAllowedError
 from birdplay.session.actions import Action, Mode
 from birdplay.session.assignment import Assignment, Period, now
 from birdplay.session.events import Observed
@@ -122,6 +122,17 @@ def test_no_change_loses_a_result(workspace, room, join, homework, dataset):
         "mode": "c",
         "patience": 9,
     }
+
+
+def test_a_set_task_is_played_only_on_its_terms(room, join, homework, dataset):
+    ann = join()
+    for terms in ({"patience": 100}, {"mode": "c"}):
+        with pytest.raises(NotAllowedError, match="only as the host set it"):
+            ann.start_session(dataset, "t1", **terms)
+    room.create_assignment("Patient", [(dataset, "t1")], patience=100)
+    ann.start_session(dataset, "t1", patience=100)
+    assert best(room, homework, ann).on_other_terms
+    assert not best(room, "Patient", ann, 0).on_other_terms
 
 
 def test_a_live_task_leaves_homework_open(room, join, homework, dataset):

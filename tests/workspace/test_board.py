@@ -47,8 +47,7 @@ def test_the_board_follows_the_task_since_it_was_set(workspace, room, join):
     bo.start_session("demo", "cafe_3")
     room.assign("demo", "cafe_3", "a", 3)
     bo.start_session("demo", "cafe_1")
-    ann.start_session("demo", "cafe_3", patience=4).end()
-    assert latest(room).standings[0].best.on_other_terms
+    ann.start_session("demo", "cafe_3").end()
     session = ann.start_session("demo", "cafe_3")
     latest(room)
     session.act("ask_user", question="When are the busy hours?")

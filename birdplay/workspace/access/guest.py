@@ -11,7 +11,9 @@ from birdplay.errors import NotAllowedError
 from birdplay.metrics.scores import Scores
 from birdplay.players.player import Player
 from birdplay.runs.attempts import Record
+from birdplay.session.assignment import AssignedTask
 from birdplay.session.events import Seat
+from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.store.assignments import StoredAssignments
 from birdplay.store.guests import Guest
 from birdplay.tasks.dataset import Dataset
@@ -159,6 +161,31 @@ class _Sessions(Sessions):
     def __init__(self, services: GuestServices, host: Workspace) -> None:
         super().__init__(services)
         self._host = host
+
+    def start_session(
+        self,
+        dataset: str,
+        task: str,
+        *,
+        mode: str = "a",
+        patience: int = DEFAULT_PATIENCE,
+        agent: str = "person",
+        user: str = "scripted",
+        **more: Any,
+    ) -> Session:
+        """A task that is set is played on its terms, or more patience would buy a better grade."""
+        source, seats = self._services.library.open(dataset), self.seats(agent, user)
+        chosen = AssignedTask(dataset=source.name, task=source.task(task).key)
+        holding = [e for e in self._services.withholding.now().assignments if chosen in e.tasks]
+        allowed = [(each.terms.mode, each.terms.patience, each.terms.seats) for each in holding]
+        if holding and (mode, patience, seats) not in allowed:
+            raise NotAllowedError(
+                f"{chosen.name} is in “{holding[0].name}”, and until that closes it is played only "
+                "as the host set it. Start it from your list, on Home."
+            )
+        return super().start_session(
+            dataset, task, mode=mode, patience=patience, agent=agent, user=user, **more
+        )
 
     def task_cards(self, dataset: str, *args: Any, **options: Any) -> list[TaskCard]:
         cards, withheld = (

@@ -28,6 +28,7 @@ class Withheld:
         self._knowledge: dict[str, Sequence[KnowledgeEntry]] = {}
         self._definitions: set[str] = set()
         self._databases: set[str] = set()
+        self._shown: dict[str, tuple[Dataset, Dataset]] = {}
         for assignment in assignments:
             for each in assignment.tasks:
                 self._marks[_plain(each.task)] = assignment
@@ -91,8 +92,11 @@ class Withheld:
     def shown_of(self, dataset: Dataset) -> Dataset:
         if not self.assignments:
             return dataset
-        tasks = tuple(each for each in dataset.tasks if not self.by(each))
-        return replace(self.without_entries(dataset), tasks=tasks)
+        if (known := self._shown.get(dataset.name)) is None or known[0] is not dataset:
+            tasks = tuple(each for each in dataset.tasks if not self.by(each))
+            known = dataset, replace(self.without_entries(dataset), tasks=tasks)
+            self._shown[dataset.name] = known
+        return known[1]
 
     def _add(self, assignment: Assignment, task: Task, database: Database) -> None:
         self._marks |= dict.fromkeys(_marks(task), assignment)
