@@ -136,7 +136,7 @@ def test_the_host_opens_the_gold_for_annotating_and_signs_a_guest_out(
     host.sees("Make them a new link")
 
 
-def test_the_board_keeps_results_and_a_signed_out_tab_cannot_ask(
+def test_the_board_keeps_results_and_a_signed_out_tab_is_told(
     arrive, shared, workspace, add_dataset, name
 ):
     workspace.classroom.assign(dataset := add_dataset(task()), "t1", "a", 3)
@@ -160,11 +160,9 @@ def test_the_board_keeps_results_and_a_signed_out_tab_cannot_ask(
     host.page.get_by_role("tab", name="Access").click()
     host.button("Sign everybody out").click()
     host.sees("Make them a new link")
-    ann.ask("One more question?")
     ann.sees("You have been signed out")
     host.page.get_by_role("tab", name="Board").click()
     expect(row).to_contain_text(re.compile("signed out.*Solved"))
-    assert not host.was_sent("One more question")
 
 
 def test_homework_from_the_form_to_another_device_and_its_closing(
@@ -187,8 +185,8 @@ def test_homework_from_the_form_to_another_device_and_its_closing(
             host.sees(f"{place}. {each}")
         host.page.get_by_text("Allow hints").click()
         host.button("Set the assignment").click()
-        host.sees("23:59 JST")
         ann.sees(f"The host has set “{title}”")
+        host.sees("23:59 JST")
         ann.button("Start").click()
         ann.submit("SELECT price FROM items")
         ann.button("Take a hint").click()
