@@ -228,8 +228,10 @@ class Draft(BaseModel):
             _fill(record, {"follow_up": {**_BLANK_PHASE, "type": ""}})
         for name, path in PATHS.items():
             if (value := getattr(self, name)) != getattr(was, name):
-                value = several_texts(value) if name.endswith("gold") else value
-                value = _answer_records(value) if name.endswith("answers") else value
+                if name.endswith("gold"):
+                    value = several_texts(value)
+                elif name.endswith("answers"):
+                    value = _answer_records(value)
                 fields.put(record, path, list(value) if isinstance(value, tuple) else value)
         self._put_checks(record, was)
         key = fields.key_of(record, "follow_up")

@@ -142,8 +142,8 @@ class Annotations:
         """
         name, author = self.dataset.database(database).name, self.annotator(annotator)
         overlay = self._overlay()
-        if reuse and (key := overlay.blank_task(name, author)):
-            return self.editor(key, author)
+        if reuse and (blank := overlay.blank_task(name, author)):
+            return self.editor(blank, author)
         while (key := f"{name}/{(id_ := f'{name}_{secrets.token_hex(3)}')}") in overlay.tasks:
             continue
         origin = {"author": author, "record": blank_record(name, id_)}
