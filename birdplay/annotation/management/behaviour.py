@@ -99,7 +99,8 @@ class _Trials:
         written = {at for at in changed if self.subject and at[0] == self.subject.sql_name}
         effects = changed - written
         if before is not None:
-            effects |= {at for at in written if sums[at] != before.get(at)}
+            did = {at for at in before.keys() - self._incidental if before[at] != self._was[at]}
+            effects |= {at for at in (written | did) & sums.keys() if sums[at] != before.get(at)}
         elif self.subject and self.subject.sql_name not in change.start.tables:
             effects = changed
         new = before is None or any(sums[at] != before.get(at) for at in effects)
@@ -117,6 +118,10 @@ class _Trials:
     @cached_property
     def _untouched(self) -> dict[_Place, int]:
         return self.change.after.checksums(self.tables) or {}
+
+    @cached_property
+    def _was(self) -> dict[_Place, int]:
+        return self.change.start.checksums(self._at_start) or {}
 
     @cached_property
     def _at_start(self) -> list[Table]:

@@ -1,7 +1,7 @@
 """Writes to try on a table, which may fire its triggers or run into its constraints."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -9,17 +9,13 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from birdplay.annotation.management import values
-from birdplay.annotation.management.change import Change, clause, select
-from birdplay.annotation.management.survey import NUMBER, TEXT, Column, Table, mentions
+from birdplay.annotation.management.change import clause, select
+from birdplay.annotation.management.sample import FEW, READ_ROWS, Row, Sample
+from birdplay.annotation.management.survey import NUMBER, TEXT, Column, mentions
 
-Row = Mapping[Column, str | None]
-_READ_ROWS = 2_000
-_KINDS_OF_ROW = 6
 _BULK_ROWS = 60
 _COLUMNS = 5
 _DATA_VALUES = 6
-_FEW = 8
-_LARGE = Decimal(100_000)
 
 
 class Write(NamedTuple):
@@ -32,17 +28,12 @@ class Write(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Writer:
-    change: Change
-    table: Table
-    definition: str
-    """Of all that the gold has attached to the table."""
-    free: list[Column]
+class Writer(Sample):
     accepts: Callable[[Write], bool]
 
     def writes(self) -> Iterator[Write]:
         """The most telling come first."""
-        rows, first = self._kinds, self._kinds[0] if self._kinds else {}
+        rows, first = self.kinds, self.kinds[0] if self.kinds else {}
         yield from self._in_bulk()
         for n, row in enumerate(rows or [{}]):
             yield from self._inserts(f"insert copy {n}", row, {})
@@ -72,9 +63,9 @@ class Writer:
 
     def _in_bulk(self) -> Iterator[Write]:
         """Every row of a small table, so that a rare kind is among them."""
-        if not self._rows:
+        if not self.rows:
             return
-        rows = values.spread(self._rows, _BULK_ROWS) if len(self._rows) >= _READ_ROWS else None
+        rows = values.spread(self.rows, _BULK_ROWS) if len(self.rows) >= READ_ROWS else None
         yield self._delete("delete all", rows)
         if not self._has_trigger:
             return
@@ -84,12 +75,12 @@ class Writer:
             if column.category == NUMBER and not column.references:
                 yield self._update("update all 1", column, f"{name} + 1", rows)
                 yield self._update("update all 2", column, f"{name} / 2", rows)
-            for n, value in enumerate(values.spread(self._seen(column), 2)):
+            for n, value in enumerate(values.spread(self.seen(column), 2)):
                 text = self.change.literal(value, column)
                 yield self._update(f"update every {n}", column, text, rows)
-        others = (c for c in self.table.columns if c not in self._columns and self._seen(c))
+        others = (c for c in self.table.columns if c not in self._columns and self.seen(c))
         for column in islice(filter(self._may_update, filter(self._is_writable, others)), 1):
-            text = self.change.literal(self._seen(column)[0], column)
+            text = self.change.literal(self.seen(column)[0], column)
             yield self._update("update other", column, text, rows)
 
     def _under_each_parent(self, column: Column, like: Row) -> Iterator[Write]:
@@ -97,13 +88,12 @@ class Writer:
         parent = column.target and self.change.after.tables.get(column.target[0])
         if not (parent and column.target and mentions(self.definition, parent.name)):
             return
-        read = (
-            c for c in parent.columns if mentions(self.definition, c.name) and not c.primary_key
-        )
-        few = [c.sql_name for c in read if len(self._distinct(parent.sql_name, c.sql_name)) <= _FEW]
+        read = (c for c in parent.columns if mentions(self.definition, c.name))
+        folded = (f"lower(trim({c.sql_name}))" if c.category == TEXT else c.sql_name for c in read)
+        few = [each for each in folded if len(self.distinct(parent.sql_name, each)) <= FEW]
         query = f"{select(parent, [f'min({column.target[1]})'])} GROUP BY {', '.join(few)}"
         found = self.change.after.run(f"{query} ORDER BY 1").rows if few else ()
-        for n, (value,) in enumerate(found[:_FEW]):
+        for n, (value,) in enumerate(found[:FEW]):
             for write in self._inserts(f"insert parent {n}", like, {column: value}):
                 yield write
                 if mentions(self.definition, "delete"):
@@ -115,7 +105,7 @@ class Writer:
         """The greatest number that is allowed and the next, where that depends on other data."""
         if column.category != NUMBER or column.references or not self._has_trigger:
             return
-        for n, row in enumerate(values.spread(self._rows, 3)):
+        for n, row in enumerate(values.spread(self.rows, 3)):
 
             def updates(number: str, row: Row = row, n: int = n) -> list[Write]:
                 return [self._update(f"update limit {n}", column, number, [row])]
@@ -132,7 +122,7 @@ class Writer:
         def allowed(number: Decimal) -> bool:
             return all(map(self.accepts, writes(format(number, "f"))))
 
-        high, step = self._greatest(column), values.step_of(column)
+        high, step = self.greatest(column), values.step_of(column)
         if not low.is_finite() or allowed(high) or not allowed(low):
             return []
         while high - low > step and low < (middle := ((low + high) / 2).quantize(step)) < high:
@@ -140,46 +130,41 @@ class Writer:
         pairs = ((each, write) for each in (low, high) for write in writes(format(each, "f")))
         return [write._replace(edge=(write.kind, each)) for each, write in pairs]
 
-    def _greatest(self, column: Column) -> Decimal:
-        if size := re.search(r"\((\d+), ?(\d+)\)", column.type):
-            return min(_LARGE, Decimal(10) ** (int(size[1]) - int(size[2])) - 1)
-        return Decimal(32_000) if column.type == "smallint" else _LARGE
-
     def _pool(self, column: Column) -> Iterator[tuple[str, str | None]]:
         """Each value with its kind. A trigger is spared those that a request seldom settles."""
-        seen, is_rule = self._seen(column), not self._has_trigger
-        may_be_null = column.nullable or self._newly_required(column)
+        seen, is_rule = self.seen(column), not self._has_trigger
+        may_be_null = column.nullable or self.newly_required(column)
         if may_be_null and (is_rule or self.change.speaks_of_nothing):
             yield "null", None
         folds = re.search(r"(?i)\b(lower|upper|nocase|ilike)\b|~\*", self.definition)
         if column.category == TEXT and folds:
-            own = (row[column] or "" for row in reversed(self._kinds))
+            own = (row[column] or "" for row in reversed(self.kinds))
             yield from (("case", each.swapcase()) for each in islice(filter(None, own), 1))
         for each in dict.fromkeys(values.edges(column, self.definition)):
             if not column.references and (is_rule or not each.startswith("-")):
                 yield f"edge {each}", each
-        for n, row in enumerate(self._kinds if self._is_unique else ()):
+        for n, row in enumerate(self.kinds if self._is_unique else ()):
             if row[column] is not None:
                 yield f"like {n}", row[column]
         if column.category == NUMBER and is_rule:
-            yield from (("small", "0"), ("small", "-1"), ("large", str(self._greatest(column))))
+            yield from (("small", "0"), ("small", "-1"), ("large", str(self.greatest(column))))
         elif column.category == TEXT and is_rule:
             yield "unknown", "zz"
-        for n, each in enumerate(values.spread(seen, _DATA_VALUES if len(seen) > _FEW else _FEW)):
-            yield f"seen {n * (len(seen) <= _FEW)}", each
+        for n, each in enumerate(values.spread(seen, _DATA_VALUES if len(seen) > FEW else FEW)):
+            yield f"seen {n * (len(seen) <= FEW)}", each
         shapes = {re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", each)): each for each in seen}
         for n, each in enumerate(list(shapes.values())[:_DATA_VALUES]):
-            yield from [(f"shape {n}", each)] * (column.category == TEXT and len(seen) > _FEW)
+            yield from [(f"shape {n}", each)] * (column.category == TEXT and len(seen) > FEW)
 
     def _update(self, kind: str, column: Column, value: str, rows: list[Row] | None) -> Write:
         """With no `rows`, of all."""
-        where = self._where(rows) if rows else ""
+        where = self.where(rows) if rows else ""
         sql = f"UPDATE {self.table.sql_name} SET {column.sql_name} = {value}{clause(where)}"
         title = f"Setting {column.name} = {value} in {self._said(rows)}"
         return Write(f"{kind} {column.name}", title, (sql,))
 
     def _delete(self, kind: str, rows: list[Row] | None) -> Write:
-        sql = f"DELETE FROM {self.table.sql_name}{clause(self._where(rows) if rows else '')}"
+        sql = f"DELETE FROM {self.table.sql_name}{clause(self.where(rows) if rows else '')}"
         return Write(kind, f"Deleting {self._said(rows)}", (sql,))
 
     def _said(self, rows: list[Row] | None) -> str:
@@ -193,11 +178,11 @@ class Writer:
         is_new = self.table.sql_name not in self.change.original.tables
         for column in self.table.columns:
             optional = bool(column.default or column.nullable) and not column.primary_key
-            unasked = bare or column in self.free or self._is_added(column)
+            unasked = bare or column in self.free or self.is_added(column)
             left_out = optional and (unasked or (is_new and column.default))
             if not (column.generated or left_out or (is_new and column.is_serial)):
-                row[column] = like.get(column) or self._any_value(column, like)
-        if (key := self._free_key(row)) is not None:
+                row[column] = like.get(column) or self.any_value(column, like)
+        if (key := self.free_key(row)) is not None:
             row = {c: v for c, v in (row | key | dict(given)).items() if not c.generated}
             names = ", ".join(each.sql_name for each in row)
             cells = ", ".join(self.change.literal(value, column) for column, value in row.items())
@@ -206,83 +191,6 @@ class Writer:
             plain = f"a row like {self._said([like])}" if like else "a row"
             title = f"Inserting {next(said, 'only what is required' if bare else plain)}"
             yield Write(kind, title, (f"INSERT INTO {self.table.sql_name} {rest}",))
-
-    def _any_value(self, column: Column, like: Row) -> str | None:
-        if like and column.nullable:
-            return like[column]
-        lines = (each for each in self.definition.splitlines() if mentions(each, column.name))
-        edges = list(values.edges(column, " ".join(lines)))
-        # Next to a rule's first constant, a value is likely to be allowed.
-        known = self._targets(column) or edges[2 * (column.category == NUMBER) :]
-        return known[0] if known else values.made_up(column)
-
-    def _free_key(self, row: Row) -> dict[Column, str | None] | None:
-        """Also for the columns that were unique before, so that only the gold's rules refuse."""
-        found = {c: self._fresh(c) for c in row if self._was_unique(c) and not c.references}
-        if not (key := [each for each in self.table.key if each in row]):
-            return found
-        if own := [each for each in key if not each.references]:
-            return found | {own[-1]: self._fresh(own[-1])}
-        taken = {tuple(each[c] for c in key) for each in self._rows}
-        for column in key:
-            for value in self._targets(column):
-                if tuple(value if c is column else row[c] for c in key) not in taken:
-                    return found | {column: value}
-        return None
-
-    def _fresh(self, column: Column) -> str | None:
-        seen = self._seen(column)
-        if column.category == NUMBER:
-            return str(int(max(map(Decimal, seen), default=0)) + 1_000)
-        if column.category == TEXT:
-            return f"~{seen[0][1:]}" if seen else "a"
-        return values.made_up(column)
-
-    def _targets(self, column: Column) -> list[str]:
-        if not column.target:
-            return []
-        return self._distinct(*column.target)
-
-    def _seen(self, column: Column) -> list[str]:
-        return self._distinct(self.table.sql_name, column.sql_name)
-
-    def _distinct(self, table: str, name: str) -> list[str]:
-        if (table, name) not in self._known:
-            query = f"SELECT DISTINCT {name} FROM {table} WHERE {name} IS NOT NULL ORDER BY 1"
-            self._known[table, name] = [row[0] or "" for row in self.change.after.run(query).rows]
-        return self._known[table, name]
-
-    @cached_property
-    def _known(self) -> dict[tuple[str, str], list[str]]:
-        return {}
-
-    def _where(self, rows: list[Row]) -> str:
-        key = self.table.key or [c for c in self.table.columns if c not in self.free][:1]
-        return self.change.among(key, dict.fromkeys(tuple(r[c] for c in key) for r in rows))
-
-    @cached_property
-    def _rows(self) -> list[Row]:
-        """Those that every right answer has under the same key."""
-        table, key = self.table, ", ".join(each.sql_name for each in self.table.key) or "1"
-        order = f" ORDER BY {key} LIMIT {_READ_ROWS}"
-        found = self.change.after.run(select(table, (c.sql_name for c in table.columns)) + order)
-        rows: list[Row] = [dict(zip(table.columns, each, strict=True)) for each in found.rows]
-        if any(each in self.free for each in table.key):
-            old = set(self.change.original.run(select(table, [key]) + order).rows)
-            return [row for row in rows if tuple(row[each] for each in table.key) in old]
-        return rows
-
-    @cached_property
-    def _kinds(self) -> list[Row]:
-        """Rows that differ in what the definition looks at."""
-        looked_at = [each for each in self.table.columns if mentions(self.definition, each.name)]
-        few = [each for each in looked_at if len(self._seen(each)) <= _FEW]
-        kinds: dict[tuple[object, ...], list[Row]] = {}
-        for row in self._rows:
-            kind = tuple(row[each] if each in few else row[each] is None for each in looked_at)
-            kinds.setdefault(kind, []).append(row)
-        pairs = [rows[n] for n in (0, -1) for rows in kinds.values() if len(rows) > -n]
-        return pairs[:_KINDS_OF_ROW]
 
     @cached_property
     def _columns(self) -> list[Column]:
@@ -301,20 +209,6 @@ class Writer:
         name = re.escape(column.name)
         moves = re.search(rf"(?i)(old\.|\bof ){name} *(<>|!=|is distinct|on )", self.definition)
         return not (column.references and self._has_trigger) or bool(moves)
-
-    def _is_added(self, column: Column) -> bool:
-        before = self.change.original.tables.get(self.table.sql_name)
-        return bool(before and not before.column(column.name))
-
-    def _newly_required(self, column: Column) -> bool:
-        before = self.change.original.tables.get(self.table.sql_name)
-        was = before and before.column(column.name)
-        return not was or was.nullable
-
-    def _was_unique(self, column: Column) -> bool:
-        own = (e.definition for e in self.change.original.objects if e.table == self.table.sql_name)
-        lines = (line for each in own for line in each.split(",\n"))
-        return any(mentions(each, "unique") and mentions(each, column.name) for each in lines)
 
     @cached_property
     def _has_trigger(self) -> bool:
