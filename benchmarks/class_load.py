@@ -1,136 +1,175 @@
-"""Thirty guests, each in a Chromium of their own, submit every five seconds. Then one runs away."""
+"""A hundred students play at once, each over a Streamlit connection. Then some SQL runs away."""
 
 import argparse
+import asyncio
+import contextlib
+import itertools
 import random
 import statistics
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 import psutil
-from playwright.sync_api import Page, sync_playwright
+from playwright.async_api import Browser, async_playwright
 
-from benchmarks.serving import chromium, seated, served
+from benchmarks.chromium_tab import ChromiumTab
+from benchmarks.footprint import Footprint
+from benchmarks.serving import CHROMIUM, served
+from benchmarks.student import TASKS, Files, Move, Student
+from benchmarks.tab import Tab
 from birdplay import Workspace
-from birdplay.db.installation import Installation
-from birdplay.workspace.access.guest import GuestWorkspace
 
-# Each runs and is wrong, so that a session lasts.
-QUERY = [
-    ("cafe_1", "SELECT item_id, sum(quantity) + {n} % 9 FROM order_lines GROUP BY 1"),
-    ("windfarm_1", "SELECT wtg_id, sum(gross_mwh) + {n} % 9 FROM prod_readings GROUP BY 1"),
-    (
-        "vetclinic_1",
-        "SELECT spp, count(*) + {n} % 9 FROM animals JOIN visits USING (pat_id) GROUP BY 1",
-    ),
-]
-MANAGEMENT = [
-    ("cafe_4", "UPDATE menu_items SET price = price + {n} % 9"),
-    ("windfarm_4", "DELETE FROM alarms WHERE alm_id < {n} % 9"),
-]
 _PRODUCT = "FROM order_lines a, order_lines b, order_lines c, order_lines d"
-_RUNAWAYS = {
-    "counts": f"SELECT count(*) {_PRODUCT}",
-    "returns rows": f"SELECT a.item_id {_PRODUCT}",
-}
-_EVERY_MS = 5_000
-_DRAWN = 6
-_START = "([how, sql, n, ms, at]) => { window.playing = window[how](sql, n, ms, at - Date.now()); }"
-_Times = list[float | None]
+_RUNAWAYS = (("execute_sql", f"SELECT count(*) {_PRODUCT}"), ("submit_sql", f"SELECT 1 {_PRODUCT}"))
+_DRAFT = "save a draft"
+_LONE_PAUSE = 0.3
 
 
-class Player(NamedTuple):
-    page: Page
-    sql: str
-    drawn: bool
+@dataclass
+class Lesson:
+    url: str
+    workspace: Workspace
+    files: Files = field(default_factory=dict)
+    students: list[Student] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
+    drawn: list[Move] = field(default_factory=list)
+    """Those that were made in Chromium."""
+    playing: bool = True
+
+    def __post_init__(self) -> None:
+        self.tasks = [self.workspace.dataset("demo").task(each) for each in TASKS]
+
+    async def enrol(self, browser: Browser | None = None) -> Student:
+        tab = ChromiumTab(self.url, browser) if browser else Tab(self.url)
+        self.students.append(student := Student(tab, f"Student {len(self.students)}", self.files))
+        await student.join(self.workspace.classroom.rules().join_key)
+        return student
+
+    async def alone(self, sessions: int, browser: Browser | None = None) -> list[Move]:
+        """The second half of the sessions end the other way."""
+        student = await self.enrol(browser)
+        student.pause = _LONE_PAUSE
+        tasks = itertools.islice(itertools.cycle([*self.tasks, *self.tasks[::-1]]), sessions)
+        moves = [move async for move in student.play(tasks)]
+        await student.tab.close()
+        return moves
+
+    async def attend(self, student: Student, pause: float, ready: asyncio.Event) -> None:
+        """A few moves are made at once and not timed, so that the class is not in step."""
+        chance = random.Random(student.name)
+        moves = student.play(itertools.cycle(chance.sample(self.tasks, len(self.tasks))))
+        for _ in range(chance.randrange(20)):
+            await anext(moves)
+        student.pause = pause
+        ready.set()
+        async for move in moves:
+            (self.moves if isinstance(student.tab, Tab) else self.drawn).append(move)
+            if not self.playing:
+                break
+        await student.tab.close()
+
+    @contextlib.asynccontextmanager
+    async def runaways(self, students: int, tabs: int) -> AsyncIterator[None]:
+        """Half of them count without end, and half return rows. Each begins again if stopped."""
+        opened: list[Tab] = []
+        for _ in range(students):
+            first = (student := await self.enrol()).tab
+            assert isinstance(first, Tab)
+            for _ in range(tabs):
+                opened.append(tab := Tab(self.url))
+                tab.cookies = first.cookies
+                await tab.open("/Play?patience=100")
+                await tab.click(f"play:{self.tasks[0].key}")
+            await student.tab.close()
+        running = list(map(asyncio.create_task, map(_run_away, opened, itertools.cycle(_RUNAWAYS))))
+        yield
+        for tab, task in zip(opened, running, strict=True):
+            task.cancel()
+            with contextlib.suppress(LookupError):  # Its query was refused, or has just ended.
+                await tab.click("Cancel")
+            await tab.close()
 
 
-def a_round(players: Sequence[Player], turns: int, every: int = _EVERY_MS) -> dict[bool, _Times]:
-    """By whether they draw. Their turns are spread evenly, in a seeded order."""
-    first = time.time() * 1000 + 100 * len(players)
-    for place, (page, sql, drawn) in enumerate(random.Random(0).sample(players, len(players))):
-        how = "play" if drawn else "playUndrawn"
-        page.evaluate(_START, [how, sql, turns, every, first + place * every / len(players)])
-    times: dict[bool, _Times] = {True: [], False: []}
-    for page, _, drawn in players:
-        times[drawn] += page.evaluate("window.playing")
-    return times
+async def _run_away(tab: Tab, runaway: tuple[str, str]) -> None:
+    while True:
+        await tab.type(f"{runaway[1]} -- {time.time()}")
+        await tab.press(runaway[0])
+        await asyncio.sleep(5)
 
 
-def high(times: _Times) -> float:
-    return statistics.quantiles(filter(None, times), n=20, method="inclusive")[-1]
+def _figures(moves: Iterable[Move], kind: str = "") -> tuple[int, float, float]:
+    """The count, the median and the 95th percentile in ms. A draft is no move unless named."""
+    times = [1000 * e.seconds for e in moves if (e.kind == kind if kind else e.kind != _DRAFT)]
+    if len(times) < 2:
+        return len(times), float("nan"), float("nan")
+    high = statistics.quantiles(times, n=20, method="inclusive")[-1]
+    return len(times), statistics.median(times), high
 
 
-def report(title: str, times: dict[bool, _Times], alone: dict[bool, _Times]) -> None:
-    for drawn, own in times.items():
-        if own:
-            print(
-                f"{title}, {'drawn' if drawn else 'as it arrives'}: "
-                f"median {statistics.median(filter(None, own)):.0f} ms, "
-                f"95th percentile {high(own):.0f} ms, "
-                f"{high(own) / high(alone[drawn]):.2f} times a lone player’s (at most 3); "
-                f"{own.count(None)} errors in {len(own)}"
-            )
+def _line(title: str, moves: Sequence[Move], alone: Sequence[Move], kind: str = "") -> None:
+    (count, median, high), (_, lone_median, lone_high) = (_figures(e, kind) for e in (moves, alone))
+    print(
+        f"  {title:19}{count:6,} moves: median {median:4.0f} ms, p95 {high:4.0f} ms; "
+        f"alone {lone_median:4.0f} ms, {lone_high:4.0f} ms; p95 ratio {high / lone_high:.2f}"
+    )
 
 
-def measure(title: str, players: Sequence[Player], turns: int, alone: dict[bool, _Times]) -> None:
-    """Time that a virtual machine's host takes away slows a class, and is none of its doing."""
-    psutil.cpu_times_percent()
-    report(title, a_round(players, turns), alone)
-    shares = psutil.cpu_times_percent()
-    stolen = getattr(shares, "steal", 0)
-    print(f"The machine was {100 - shares.idle - stolen:.0f}% busy, and {stolen:.1f}% was stolen.")
+async def _measure(lesson: Lesson, app: int, browser: Browser, given: argparse.Namespace) -> None:
+    footprint = Footprint(psutil.Process(app), lesson.workspace)
+    board = ChromiumTab(lesson.url, browser)
+    await board.open(f"/Class?host={lesson.workspace.classroom.rules().host_key}")
+    await lesson.alone(len(TASKS))  # The first sessions load the databases and the code.
+    lone_drawn = await lesson.alone(min(given.alone, len(TASKS)), browser)
+    lone = await lesson.alone(given.alone)
+
+    async def period(title: str, minutes: float, *, by_kind: bool = False) -> None:
+        print(f"{title}, for {minutes:g} min. The target for all moves is a ratio of at most 3.")
+        lesson.moves, lesson.drawn = [], []
+        await footprint.follow(minutes * 60)
+        moves = list(lesson.moves)
+        _line("all", moves, lone)
+        _line("drawn in Chromium", lesson.drawn, lone_drawn)
+        for kind in sorted({each.kind for each in moves} if by_kind else ()):
+            _line(kind, moves, lone, kind)
+
+    async with asyncio.TaskGroup() as group:
+        for number in range(given.players):
+            student, ready = await lesson.enrol(None if number else browser), asyncio.Event()
+            group.create_task(lesson.attend(student, given.every, ready))
+            await ready.wait()
+        await period(f"{given.players} students", given.minutes, by_kind=True)
+        for students, tabs in ((1, 1), (6, 1), (1, 12)) if given.runaway_minutes else ():
+            async with lesson.runaways(students, tabs):
+                title = f"Beside runaway SQL in {students * tabs} tab(s) of {students} student(s)"
+                await period(title, given.runaway_minutes)
+        lesson.playing = False
+    sent = sum(len(moves) for each in lesson.students for moves in each.sent.values())
+    stored = sum(each.stored(lesson.workspace) for each in lesson.students)
+    print(f"Moves in sessions: {sent:,} sent, {stored:,} stored.")
 
 
-def footprint(workspace: Workspace, app: psutil.Process) -> str:
-    time.sleep(3)  # Clones are dropped after their verdicts.
-    cluster = workspace._runtime.sandboxes.cluster
-    files = (Installation(cluster.folder).data / "base").rglob("*")
-    disk, memory = sum(path.stat().st_size for path in files), app.memory_info().rss
-    return f"app {memory >> 20} MiB, {len(cluster.databases())} databases in {disk >> 20} MiB"
+async def _main(given: argparse.Namespace) -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Workspace(folder) as workspace,
+        served(Path(folder), "--share") as (url, app),
+    ):
+        async with async_playwright() as playwright:
+            browser = await playwright.chromium.launch(executable_path=CHROMIUM)
+            await _measure(Lesson(url, workspace), app, browser, given)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--players", type=int, default=30)
-    parser.add_argument("--drawn", type=int, default=_DRAWN, help="how many draw their pages")
-    parser.add_argument("--turns", type=int, default=8, help="of each player, in each round")
-    arguments = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Workspace(folder) as workspace,
-        served(Path(folder), "--share") as (url, pid),
-        sync_playwright() as playwright,
-    ):
-        browser, room, app = chromium(playwright), workspace.classroom, psutil.Process(pid)
-        players: list[Player] = []
-        alone: dict[bool, _Times] = {True: [], False: []}
-        for number in range(arguments.players):
-            kinds = QUERY if number % 3 else MANAGEMENT
-            task, sql = kinds[number // 3 % len(kinds)]
-            guest = room.join(room.rules().join_key, f"Player {number}")
-            session = GuestWorkspace(workspace, guest).start_session("demo", task, patience=100)
-            page = seated(browser, f"{url}/Play?guest={guest.key}&session={session.id}")
-            page.evaluate("sql => play(sql, 1, 300, 0)", sql)
-            players.append(player := Player(page, sql, number < arguments.drawn))
-            # The first six of each kind play alone, which is the class's mix of tasks.
-            if sum(each.drawn == player.drawn for each in players) <= _DRAWN:
-                alone[player.drawn] += a_round([player], 4, 3000)[player.drawn]
-            elif not player.drawn:
-                a_round([player], 0)
-        report("Alone", alone, alone)
-        print(f"Before: {footprint(workspace, app)}")
-        for title in ("The class", "The class again"):
-            measure(title, players, arguments.turns, alone)
-            print(f"After: {footprint(workspace, app)}")
-        page = players.pop(1).page
-        for doing, sql in _RUNAWAYS.items():
-            page.evaluate("sql => { play(sql, 1, 500, 0); }", sql)
-            measure(f"Beside a runaway query that {doing}", players, arguments.turns, alone)
-            page.get_by_role("button", name="Cancel").click()
-            page.get_by_text("Cancelled").wait_for()
+    parser.add_argument("--players", type=int, default=100, help="the first is in Chromium")
+    parser.add_argument("--every", type=float, default=10, help="mean seconds between moves")
+    parser.add_argument("--minutes", type=float, default=3, help="of the class by itself")
+    parser.add_argument("--runaway-minutes", type=float, default=1, help="of each of three cases")
+    parser.add_argument("--alone", type=int, default=24, help="sessions of the lone player")
+    asyncio.run(_main(parser.parse_args()))
 
 
 if __name__ == "__main__":

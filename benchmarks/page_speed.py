@@ -7,7 +7,6 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.class_load import MANAGEMENT, QUERY
 from benchmarks.serving import SCREEN, chromium, opening, seated, served, served_bare
 from birdplay import Workspace
 
@@ -20,6 +19,10 @@ _CLICK = """async (n) => {
   const button = document.querySelector(".stButton button");
   return timed(() => button.click(), () => document.body.textContent.includes(`Clicks: ${n}.`));
 }"""
+_WRONG_ANSWERS = {
+    "a query": ("cafe_1", "SELECT item_id, sum(quantity) + {n} % 9 FROM order_lines GROUP BY 1"),
+    "a Management task": ("cafe_4", "UPDATE menu_items SET price = price + {n} % 9"),
+}
 _CLICKS = 15
 _STARTS = 5
 
@@ -35,7 +38,7 @@ def bare_rerun(browser: Browser, script: Path) -> float:
 def verdicts(browser: Browser, home: Path) -> dict[str, float]:
     found = {}
     with Workspace(home) as workspace, served(home) as (url, _):
-        for name, (task, sql) in {"a query": QUERY[0], "a Management task": MANAGEMENT[0]}.items():
+        for name, (task, sql) in _WRONG_ANSWERS.items():
             session = workspace.start_session("demo", task, patience=100)
             page = seated(browser, f"{url}/Play?session={session.id}")
             times = page.evaluate("([sql, n]) => play(sql, n, 3000, 1000)", [sql, _CLICKS])

@@ -1,6 +1,6 @@
 // Plays inside the page, so that the times hold no delay of the program that drives the browser.
 const pause = (ms) => new Promise((done) => setTimeout(done, ms));
-let sent = 1000000; // It keeps its width, so that a message can be sent again with the next number.
+let sent = 1000000;
 
 // Milliseconds from a click until the page holds what it brings, or null if that never comes.
 window.timed = (click, arrived) =>
@@ -39,51 +39,18 @@ window.play = async (sql, turns, every, delay) => {
   return times;
 };
 
-// In a class, each browser has a computer of its own. Here one can spare the server's processor
-// instead: it stops drawing, and sends its last click's message again, with new SQL in it.
-const wire = {};
-const text = (bytes) => Array.from(new Uint8Array(bytes), (byte) => String.fromCharCode(byte)).join("");
+// Milliseconds from the first message after a click or a key until the page last changed.
+const last = { sent: 0, changed: 0 };
+for (const name of ["click", "keydown"]) addEventListener(name, () => (last.sent = 0), true);
 window.WebSocket = class extends WebSocket {
-  constructor(...given) {
-    super(...given);
-    wire.socket = this;
-    this.addEventListener("message", (event) => {
-      if (!wire.undrawn) return;
-      event.stopImmediatePropagation();
-      wire.heard?.(new TextDecoder().decode(event.data));
-    });
-  }
-
   send(bytes) {
-    if (!wire.undrawn && text(bytes).includes("submit_sql")) wire.last = text(bytes);
+    last.sent ||= performance.now();
     super.send(bytes);
   }
 };
-
-function sendAgain(report) {
-  const numbered = new RegExp(`("${report}":.*?)1\\d{6}(.*?"at":)\\d{13}`, "s");
-  wire.last = wire.last.replace(numbered, (_, before, between) => `${before}${sent}${between}${Date.now()}`);
-  wire.socket.send(Uint8Array.from(wire.last, (letter) => letter.charCodeAt(0)));
-}
-
-window.playUndrawn = async (_, turns, every, delay) => {
-  if (!wire.undrawn) {
-    document.body.remove();
-    for (let timer = setTimeout(() => {}); timer > 0; timer--) clearInterval(timer);
-  }
-  wire.undrawn = true;
-  const times = [];
-  await pause(delay);
-  for (let turn = 0; turn < turns; turn++) {
-    const next = pause(every);
-    const verdict = new RegExp(`${++sent}[^<]*</div></details><div[^>]*>[^<]*not correct`);
-    sendAgain("draft");
-    await pause(every * 0.4);
-    const start = performance.now();
-    const heard = new Promise((done) => (wire.heard = (said) => verdict.test(said) && done(performance.now() - start)));
-    sendAgain("click");
-    times.push((await Promise.race([heard, pause(60000)])) ?? null);
-    await next;
-  }
-  return times;
+new MutationObserver(() => (last.changed = performance.now())).observe(document, { childList: true, subtree: true });
+window.lastRoundTrip = () => {
+  const ms = Math.max(0, last.changed - last.sent);
+  last.sent = 0;
+  return ms;
 };

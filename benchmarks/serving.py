@@ -13,13 +13,14 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, Playwright, ViewportSize
 
 SCREEN = ViewportSize(width=1366, height=768)
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+CHROMIUM = next(filter(None, map(shutil.which, _PROGRAMS)), None)
 Served = tuple[str, int]
 """The address, and the process's id."""
 
 
 def chromium(playwright: Playwright) -> Browser:
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    return playwright.chromium.launch(executable_path=program)
+    return playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 def served(home: Path, *options: str) -> AbstractContextManager[Served]:
