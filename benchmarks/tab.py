@@ -66,7 +66,8 @@ class Screen:
         for each in self.all(kind):
             if each.label.startswith(name) or getattr(each, "id", "").endswith(f"-{name}"):
                 return each
-        raise LookupError(f"The page has no {kind} “{name}”.")
+        others = [each.label for each in self.all(kind)]
+        raise LookupError(f"The page at ?{self.query} has no {kind} “{name}”, only {others}.")
 
     def component(self, name: str) -> Any:
         return next(e for e in self.all("bidi_component") if e.component_name == f"birdplay_{name}")
@@ -131,6 +132,7 @@ class Tab:
     async def follow(self, label: str) -> float:
         link = self.screen.control("page_link", label)
         self.screen.page, self.screen.query = link.page_script_hash, link.query_string
+        self.screen.timers = {}
         return await self._rerun(states=[])
 
     async def ask(self, question: str) -> float:
@@ -209,7 +211,8 @@ class Tab:
     async def _tick(self, fragment: str, seconds: float) -> None:
         while True:
             await asyncio.sleep(seconds)
-            await self._send(list(self._states()), fragment_id=fragment, is_auto_rerun=True)
+            if fragment in self.screen.timers:
+                await self._send(list(self._states()), fragment_id=fragment, is_auto_rerun=True)
 
 
 def _data(component: Any) -> Any:
