@@ -4,10 +4,12 @@ A wrong answer is compared with its gold in several ways, and shares most of its
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from birdplay.db.result import Result
 from birdplay.db.values import MIXED_TYPE, Row
+
+if TYPE_CHECKING:  # The process for test cases imports this file, and must start quickly.
+    from birdplay.db.result import Result
 
 Convert = Callable[[str], Any]
 
@@ -24,7 +26,7 @@ class _Converted(dict[str | None, Any]):
         return value
 
 
-def texts_of(result: Result) -> Sequence[Sequence[str | None]]:
+def texts_of(result: "Result") -> Sequence[Sequence[str | None]]:
     """Its cells by column."""
     if (found := result.memo.get("texts")) is None:
         found = list(zip(*result.rows, strict=True)) or [()] * len(result.names)
@@ -33,7 +35,7 @@ def texts_of(result: Result) -> Sequence[Sequence[str | None]]:
 
 
 def converted(
-    result: Result, position: int, way: Hashable, convert: Convert, gold: Result | None = None
+    result: "Result", position: int, way: Hashable, convert: Convert, gold: "Result | None" = None
 ) -> list[Any]:
     """A column, which is kept with the result. Cells that the `gold` has are taken from it.
 

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from birdplay.db.result import Result
 from birdplay.db.values import CAST_ERRORS, Row, caster
 from birdplay.grading.conversions import Convert, converted, rows_of
+
+if TYPE_CHECKING:  # The process for test cases imports this file, and must start quickly.
+    from birdplay.db.result import Result
 
 COMPARED_ROWS = 10_000
 _HUNDREDTH = Decimal("0.01")
@@ -22,7 +24,7 @@ def normalise(rows: Iterable[Sequence[Any]]) -> list[Row]:
     return [tuple(_cell(value) for value in row) for row in rows]
 
 
-def comparable(result: Result, gold: Result | None = None) -> list[Row]:
+def comparable(result: "Result", gold: "Result | None" = None) -> list[Row]:
     """The rows that count, normalised. Empty if that fails, since neither can ever match."""
     result = result.first(COMPARED_ROWS)
     try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from birdplay.db.grid import Grid
-from birdplay.llm.usage import Usage, total
+from birdplay.llm.usage import Usage
 from birdplay.session import observations, rules
 from birdplay.session.actions import Mode, Tool
 from birdplay.session.events import (
@@ -156,47 +156,68 @@ class AgentView:
 
 def agent_view(started: Started, events: Sequence[Event], database: Database | None) -> AgentView:
     """`events` is the whole log. Without its database, a session can still be read."""
-    acquired = Acquired()
-    if started.mode is Mode.CONVERSATIONAL and database:
-        acquired.schema = database.schema_text
-        acquired.add_all_definitions(visible_knowledge(database, started.task))
+    replay = Replay(started)
     for event in events:
-        if isinstance(event, Observed) and not event.failed:
-            acquired.add(event)
-    return AgentView(
-        dataset=started.dataset,
-        database=started.task.selected_database,
-        task=started.task.instance_id,
-        mode=started.mode,
-        seats=started.seats,
-        budget=started.budget,
-        request=started.task.request,
-        state=rules.replay(started, events),
-        steps=tuple(_steps(started, events)),
-        acquired=acquired,
-        updated=events[-1].at,
-        position=len(events),
-        dialect=started.dialect,
-        own_question=started.own_question,
-        usage=total(event.usage for event in events if not isinstance(event, Started)),
-        wording=wording_label(question_by(started.task)),
-        annotator=started.annotator,
-        unavailable=unavailable(database) if database else {},
-    )
+        replay.add(event)
+    return replay.view(database)
 
 
-def _steps(started: Started, events: Sequence[Event]) -> list[Step]:
-    steps: list[Step] = []
-    state = rules.begin(started)
-    for position, event in enumerate(events):
-        before, state = state, rules.apply(state, event)
+class Replay:
+    """Takes a log one event at a time, each at the same cost however many came before it."""
+
+    def __init__(self, started: Started) -> None:
+        self.started = started
+        self.events: list[Event] = []
+        self.state = rules.begin(started)
+        self._steps: list[Step] = []
+        self._waiting = 0
+        """The index of the last step that had to wait for the user."""
+        self._acquired = Acquired()
+        self._usage = Usage()
+
+    def add(self, event: Event) -> None:
+        position, before, after = len(self.events), self.state, rules.apply(self.state, event)
         if isinstance(event, Move):
-            follow_up = started.task.phase(2).request if state.phase > before.phase else None
-            steps.append(describe_move(event, before, state, position, follow_up))
+            follow_up = self.started.task.phase(2).request if after.phase > before.phase else None
+            step = describe_move(event, before, after, position, follow_up)
+            self._waiting = len(self._steps) if step.waiting else self._waiting
+            self._steps.append(step)
         elif isinstance(event, Answer):
-            index = max(index for index, step in enumerate(steps) if step.waiting)
-            steps[index] = _answered(steps[index], event, before, state, position)
-    return steps
+            asked = self._steps[self._waiting]
+            self._steps[self._waiting] = _answered(asked, event, before, after, position)
+        if isinstance(event, Observed) and not event.failed:
+            self._acquired.add(event)
+        if not isinstance(event, Started) and event.usage:
+            self._usage += event.usage
+        self.state = after
+        self.events.append(event)
+
+    def view(self, database: Database | None) -> AgentView:
+        started, bought = self.started, self._acquired
+        acquired = replace(bought, meanings={**bought.meanings}, definitions={**bought.definitions})
+        if started.mode is Mode.CONVERSATIONAL and database:
+            acquired.schema = database.schema_text
+            acquired.add_all_definitions(visible_knowledge(database, started.task))
+        return AgentView(
+            dataset=started.dataset,
+            database=started.task.selected_database,
+            task=started.task.instance_id,
+            mode=started.mode,
+            seats=started.seats,
+            budget=started.budget,
+            request=started.task.request,
+            state=self.state,
+            steps=tuple(self._steps),
+            acquired=acquired,
+            updated=self.events[-1].at,
+            position=len(self.events),
+            dialect=started.dialect,
+            own_question=started.own_question,
+            usage=self._usage,
+            wording=wording_label(question_by(started.task)),
+            annotator=started.annotator,
+            unavailable=unavailable(database) if database else {},
+        )
 
 
 def describe_move(

@@ -17,6 +17,12 @@ class StoredLog:
         self._store = store
         self._session = session
 
+    def start(self) -> Started | None:
+        """Its first event, or None if there is no such session."""
+        query = "SELECT body FROM events WHERE session = ? AND position = 0"
+        body = self._store.value(query, self._session)
+        return Started.model_validate_json(body) if body else None
+
     def read(self, start: int = 0) -> list[Entry]:
         rows = self._store.read(
             "SELECT action_id, body FROM events WHERE session = ? AND position >= ? "
@@ -29,20 +35,21 @@ class StoredLog:
     def append(self, position: int, entry: Entry) -> None:
         with self._store.transaction() as store:
             length, repeats = store.execute(
-                "SELECT count(*), sum(action_id = ?) FROM events WHERE session = ?",
-                (entry.action_id, self._session),
+                "SELECT coalesce((SELECT max(position) + 1 FROM events WHERE session = :id), 0), "
+                "EXISTS (SELECT 1 FROM events WHERE session = :id AND action_id = :action)",
+                {"id": self._session, "action": entry.action_id},
             ).fetchone()
             if repeats:
                 return
             if length != position:
                 raise ConflictError
-            self._insert(store, position, entry)
+            self.insert(store, position, entry)
 
     def create(self, entries: Sequence[Entry]) -> None:
         """All of the first entries, or none."""
         with self._store.transaction() as store:
             for position, entry in enumerate(entries):
-                self._insert(store, position, entry)
+                self.insert(store, position, entry)
 
     def replace_start(self, started: Started, length: int) -> bool:
         """Only if the log still has that `length`, so that none that has just ended is changed."""
@@ -62,7 +69,8 @@ class StoredLog:
         statement = "UPDATE sessions SET draft = ? WHERE id = ?"
         self._store.write(statement, storable(text), self._session)
 
-    def _insert(self, store: sqlite3.Connection, position: int, entry: Entry) -> None:
+    def insert(self, store: sqlite3.Connection, position: int, entry: Entry) -> None:
+        """Within a transaction of the caller's."""
         run = entry.event.run if isinstance(entry.event, Started) else None
         store.execute(
             "INSERT INTO sessions (id, updated, run) VALUES (?, ?, ?) "

@@ -33,5 +33,6 @@ def enter_session(start: Callable[[], AnySession]) -> None:
     """Two people are first shown a link for each seat."""
     with st.spinner("Preparing the database…"):
         session = start()
+    st.session_state.pop("panel", None)  # The last session's Result would be empty in this one.
     invite = {"invite": session.key(Seat.USER)} if is_for_two(session.seats) else {}
     st.switch_page(PLAY, query_params={"session": session.id, **invite})

@@ -1,6 +1,7 @@
 """Start sessions, and open stored ones."""
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from birdplay.errors import InputError
@@ -21,6 +22,7 @@ from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.services import ONLY_A_PERSON, Services
 
 _OWN_QUESTION = "own question"
+_MOST_SEATED = 8
 
 
 class TaskCard(NamedTuple):
@@ -45,6 +47,7 @@ class TaskCard(NamedTuple):
 class Sessions:
     def __init__(self, services: Services) -> None:
         self._services = services
+        self._seated_lately = lru_cache(_MOST_SEATED)(services.session)
 
     def seats(self, agent: str, user: str) -> Seats:
         """The players by their full names. One that is unknown or not set up is an `InputError`."""
@@ -130,8 +133,8 @@ class Sessions:
         return self._services.session(session_id)
 
     def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
-        """For a page that is to show it from that seat."""
-        return self.session(session_id)
+        """For a page that is to show it from that seat. A redraw reads only what is new."""
+        return self._seated_lately(session_id)
 
     def recent_sessions(self, most: int = 10) -> list[Session]:
         return [self.session(each) for each in self._services.recent(most)]

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import secrets
 import threading
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from birdplay.debugging.explanation import Explanation
 from birdplay.errors import CancelledError, ConflictError, InputError, OutageError
@@ -18,10 +18,10 @@ from birdplay.session import rules
 from birdplay.session.actions import Action, Tool
 from birdplay.session.answers import record_answer
 from birdplay.session.debrief import Debrief, debrief
-from birdplay.session.events import Asked, Entry, Event, GaveUp, Refused, Seat, Started, Withdrawn
+from birdplay.session.events import Asked, Entry, Event, GaveUp, Refused, Seat, Withdrawn
 from birdplay.session.referee import Referee
 from birdplay.session.review import PhaseReview, review
-from birdplay.session.view import AgentView, Step, agent_view, describe_move
+from birdplay.session.view import AgentView, Step, describe_move
 from birdplay.solvers.solver import Context
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.dataset import Database, Dataset
@@ -30,6 +30,7 @@ from birdplay.workspace.access.redaction import Redaction
 from birdplay.workspace.play.agent_context import agent_context
 from birdplay.workspace.play.agent_seat import AgentSeat
 from birdplay.workspace.play.last_try import explain_last_try
+from birdplay.workspace.play.log_reader import LogReader
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.play.user_seat import UserSeat
 
@@ -47,9 +48,9 @@ class Session:
         self._services = services
         self._scripts: dict[int, ScriptedUser] = {}
         self._gold_checked_at = ""
-        self._entries = log.read()
-        if not self._entries or not isinstance(started := self._entries[0].event, Started):
+        if not (started := log.start()):
             raise InputError(f"There is no session {session_id} in this home.")
+        self._reader = LogReader(log, started)
         self.seats, self.owner = started.seats, started.owner
         self.started = started
         """It holds the gold, so it is not for the agent's eyes."""
@@ -66,25 +67,23 @@ class Session:
 
     def position(self) -> int:
         """The length of the log."""
-        return len(self.events())
+        return self._reader.length()
 
     def events(self) -> list[Event]:
         """The whole log. It holds the gold, so it is not for the agent's eyes."""
-        known = self._entries
-        self._entries = entries = known + self._log.read(len(known))
-        return [entry.event for entry in entries]
+        return self._reader.events()
 
     def view(self) -> AgentView:
         """All that the agent may see. It needs no server, nor even the dataset."""
         database = self._database()
-        view = agent_view(self.started, self.events(), database)
+        view = self._reader.view(database)
         # A crash may have come between a question and its answer. Looking never calls a model.
         user = user_of(view.seats.user)
         scripted = not (user.external or user.uses_model)
         if database and view.awaited and scripted and not view.state.pause:
             with contextlib.suppress(ConflictError, OutageError):
                 self._driver().let_user_answer(view, threading.Event())
-            return agent_view(self.started, self.events(), database)
+            return self._reader.view(database)
         return view
 
     def act(self, tool: str, /, **args: str) -> Step:
@@ -195,7 +194,7 @@ class Session:
         self._log.save_draft(text)
 
     def _state(self) -> rules.State:
-        return rules.replay(self.started, self.events())
+        return self._reader.state()
 
     def _referee(self) -> Referee:
         dataset = self._services.library.open(self.started.dataset)
@@ -214,8 +213,8 @@ class Session:
         while not rules.replay(was, events := self.events()).finished:
             if self._log.replace_start(gained, len(events)):
                 break
-        self._entries = self._log.read()
-        self.started = cast("Started", self._entries[0].event)
+        self.started = self._log.start() or was
+        self._reader = LogReader(self._log, self.started)
         self._scripts.clear()
 
     def _require_end(self) -> None:
@@ -263,7 +262,7 @@ class Session:
         self, action: Action, action_id: str, position: int | None, cancel: threading.Event | None
     ) -> Step:
         seen = self.view()
-        if self._position_of(action_id) is None:
+        if self._reader.position_of(action_id) is None:
             if position not in (None, seen.position):
                 raise ConflictError
             if seen.state.finished:
@@ -286,9 +285,5 @@ class Session:
                     self.withdraw()
                     raise
         steps = self.view().steps
-        logged_at = self._position_of(action_id)
-        return next(step for step in steps if step.position == logged_at)
-
-    def _position_of(self, action_id: str) -> int | None:
-        ids = [entry.action_id for entry in self._entries]
-        return ids.index(action_id) if action_id in ids else None
+        logged_at = self._reader.position_of(action_id)
+        return next(step for step in reversed(steps) if step.position == logged_at)
