@@ -52,7 +52,7 @@ class StoredResults:
                     (started.owner, new_secret()),
                 )
                 for position, entry in enumerate(entries):
-                    StoredLog(self._store, session)._insert(store, position, entry)
+                    StoredLog(self._store, session).insert(store, position, entry)
                 store.execute(
                     "INSERT INTO guest_sessions (guest, session, task) "
                     "SELECT id, ?, ? FROM guests WHERE folded = casefold(?)",

@@ -21,7 +21,7 @@ class StoredLog:
         """Its first event, or None if there is no such session."""
         query = "SELECT body FROM events WHERE session = ? AND position = 0"
         body = self._store.value(query, self._session)
-        return Started.model_validate_json(body) if body else None
+        return first if body and isinstance(first := EVENT.validate_json(body), Started) else None
 
     def read(self, start: int = 0) -> list[Entry]:
         rows = self._store.read(

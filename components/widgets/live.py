@@ -11,6 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from birdplay.errors import BirdplayError, CancelledError
 from birdplay.jobs import Job, Jobs, Progress
 from components.text import html, note, show
+from components.widgets.waking import ASLEEP_SECONDS, wake_when
 
 _SECONDS = 0.5
 _T = TypeVar("_T")
@@ -22,10 +23,11 @@ def watch(
 ) -> None:
     """Shows what the `job` is `doing`, and for how long.
 
+    With no job, the tab sleeps while another thread calls `changed`, which cannot use Streamlit.
     Call it last: Streamlit can drop the rest of a page when a fragment runs just after it.
     """
 
-    @st.fragment(run_every=every)
+    @st.fragment(run_every=every if job else ASLEEP_SECONDS)
     def poll() -> None:
         try:
             stale = changed()
@@ -34,10 +36,12 @@ def watch(
         if stale:
             st.rerun()
         words = doing() if callable(doing) else doing
-        if job and job.progress.total:
+        if not job:
+            wake_when(changed, every)
+        elif job.progress.total:
             done, total = job.progress.done, job.progress.total
             st.progress(done / total, f"{words} {done:,} of {total:,}")
-        elif job:
+        else:
             show(html('<div class="bp-quiet bp-busy">{} {} s</div>', words, f"{job.seconds:.0f}"))
 
     poll()

@@ -1,7 +1,9 @@
 """Start sessions, and open stored ones."""
 
 from collections import defaultdict
-from functools import lru_cache
+from collections.abc import Callable
+from datetime import datetime
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from birdplay.errors import InputError
@@ -47,7 +49,6 @@ class TaskCard(NamedTuple):
 class Sessions:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._seated_lately = lru_cache(_MOST_SEATED)(services.session)
 
     def seats(self, agent: str, user: str) -> Seats:
         """The players by their full names. One that is unknown or not set up is an `InputError`."""
@@ -134,7 +135,12 @@ class Sessions:
 
     def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
         """For a page that is to show it from that seat. A redraw reads only what is new."""
-        return self._seated_lately(session_id)
+        return self._seated_lately(session_id, self.session(session_id).started.at)
+
+    @cached_property
+    def _seated_lately(self) -> Callable[[str, datetime], Session]:
+        """By when it began as well, since a removed run's session can be made anew."""
+        return lru_cache(_MOST_SEATED)(lambda session_id, _: self.session(session_id))
 
     def recent_sessions(self, most: int = 10) -> list[Session]:
         return [self.session(each) for each in self._services.recent(most)]
