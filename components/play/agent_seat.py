@@ -25,13 +25,16 @@ from components.play.moves import Moves, send
 from components.play.schema_panel import schema_panel
 from components.play.status_bar import pause_notice, status_bar
 from components.play.transcript import transcript
+from components.shell.auth import check_pass
 from components.text import amount, empty_state, note, show
 from components.widgets import live
 from components.widgets.cards import completions
 from components.widgets.drafts import kept
 from components.widgets.editor import Editor, EditorButton, Toolbar
+from components.widgets.parts import part
 
 _RESULT, _SCHEMA, _KNOWLEDGE = "Result", "Schema", "Knowledge"
+_SEAT = "agent-seat-part"
 _BROKEN = (
     "This phase is a broken task: not even its gold SQL passes. A submission that passes still "
     "pays; any other ends the session, and you keep what you have earned."
@@ -39,12 +42,18 @@ _BROKEN = (
 
 
 def agent_seat(workspace: AnyWorkspace, session: AnySession) -> None:
+    """A move draws the seat again, and not the page around it."""
+    part(_SEAT, lambda: _seat(workspace, session))
+
+
+def _seat(workspace: AnyWorkspace, session: AnySession) -> None:
     def act(tool: str, sql: str, position: int) -> None:
         send(session, Action.of(tool, sql=sql), position)
         if tool == Tool.EXECUTE_SQL:
             st.session_state["wanted-panel"] = _RESULT
 
-    editor = Editor(f"sql-{session.id}", session.draft, session.save_draft)
+    check_pass()
+    editor = Editor(f"sql-{session.id}", session.draft, session.save_draft, within=_SEAT)
     editor.receive(act)
     moves = Moves.settle(session)
     view = moves.view
@@ -66,21 +75,23 @@ def agent_seat(workspace: AnyWorkspace, session: AnySession) -> None:
             late_notice(session.id)
             if view.state.failures and not moves.job:
                 hint(session)
-            broken_notice = st.empty()
             check = _phase_check(moves, obstacle)
-            _announce_if_broken(check, broken_notice)
+            unchecked = not check.wait(0)
+            if announced := _found_broken(check):
+                show(note(_BROKEN, "fail"))
         _panels(moves, tables)
-    # Waiting comes last, and draws as it goes, which lets any click interrupt it.
-    if moves.job and clock:
-        while not moves.job.wait(0.25):
-            clock.html(str(note(f"Running for {moves.job.seconds:.0f} s…")))
-        st.rerun()
-    while not check.wait(0.25):
-        broken_notice.empty()
-    _announce_if_broken(check, broken_notice)
-    if user_of(view.seats.user).external:
+    partnered = user_of(view.seats.user).external
+
+    def changed() -> bool:
+        moved = partnered and session.position() != view.position
+        return moved or _found_broken(check) != announced
+
+    if (job := moves.job) and clock:
+        with clock:
+            live.watch(lambda: job.wait(0), job, "Running for")
+    elif partnered or unchecked:
         with st.container(key="unseen"):
-            live.watch(lambda: session.position() != view.position)
+            live.watch(changed)
 
 
 def _status_bar(moves: Moves) -> None:
@@ -178,7 +189,7 @@ def _progress(job: Job) -> DeltaGenerator:
     """Draws the Cancel button, and gives the place beside it for the running time."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Cancel", on_click=job.cancel)
-        return st.empty()
+        return st.container()
 
 
 def _phase_check(moves: Moves, obstacle: str | None) -> Job:
@@ -190,9 +201,8 @@ def _phase_check(moves: Moves, obstacle: str | None) -> Job:
     return check
 
 
-def _announce_if_broken(check: Job, place: DeltaGenerator) -> None:
-    if check.wait(0) and not check.failed and check.result():
-        place.html(str(note(_BROKEN, "fail")))
+def _found_broken(check: Job) -> bool:
+    return check.wait(0) and not check.failed and bool(check.result())
 
 
 def _panels(moves: Moves, tables: Sequence[Table]) -> None:

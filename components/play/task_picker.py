@@ -1,5 +1,8 @@
 """Find a task and start a session on it. Only what an agent may see is shown or searched."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -21,6 +24,7 @@ from components.text import amount, empty_state, html, joined, note, show, tag
 from components.widgets.player_choice import players_for
 
 _PAGE_SIZE = 20
+_CLICKED = "clicked-task"
 _MODES = {
     Mode.AGENTIC: "In a-Interact you start with nothing, and buy the schema, knowledge, query "
     "results and answers with bird-coins.",
@@ -35,6 +39,9 @@ _PARTS = {
 
 def task_picker(workspace: AnyWorkspace) -> None:
     st.header("Choose a task", anchor=False)
+    # Before anything else, so that the list is not drawn again only to be left.
+    if clicked := st.session_state.pop(_CLICKED, None):
+        start_task(workspace, *clicked)
     columns = st.columns([1.6, 2.8, 2.3, 1.6, 1.6, 1.4], vertical_alignment="bottom")
     names = workspace.dataset_names()
     name = columns[0].selectbox("Dataset", names, **in_url("dataset", names))
@@ -84,8 +91,9 @@ def task_picker(workspace: AnyWorkspace) -> None:
     count = st.session_state.get(shown, _PAGE_SIZE)
     unfinished = _unfinished(workspace, name, mode, seats)
     for card in cards[:count]:
-        if _task_card(card, mode, unfinished.get(card.key)):
-            start_task(workspace, name, card.key, seats, mode, patience)
+        terms = name, card.key, seats, mode, patience
+        start = partial(st.session_state.update, {_CLICKED: terms})
+        _task_card(card, mode, unfinished.get(card.key), start)
     if len(cards) > count:
         st.button(
             "Show more", on_click=lambda: st.session_state.update({shown: count + _PAGE_SIZE})
@@ -109,8 +117,10 @@ def _unfinished(
     workspace: AnyWorkspace, dataset: str, mode: Mode, seats: Seats
 ) -> dict[str, AnySession]:
     """The latest recent session that is still open, for each task that has one."""
-    recent = workspace.recent_sessions(_PAGE_SIZE)
+    finished: set[str] = st.session_state.setdefault("finished-sessions", set())
+    recent = (each for each in workspace.recent_sessions(_PAGE_SIZE) if each.id not in finished)
     views = [(each, each.view()) for each in recent if workspace.guest or not each.owner]
+    finished.update(session.id for session, view in views if view.state.finished)
     return {
         f"{view.database}/{view.task}": session
         for session, view in reversed(views)
@@ -119,7 +129,9 @@ def _unfinished(
     }
 
 
-def _task_card(card: TaskCard, mode: Mode, unfinished: AnySession | None) -> bool:
+def _task_card(
+    card: TaskCard, mode: Mode, unfinished: AnySession | None, start: Callable[[], None]
+) -> None:
     obstacles = card.obstacles
     playable = not card.refusal
     kind = "Changes the database" if card.is_management else "Query"
@@ -130,8 +142,8 @@ def _task_card(card: TaskCard, mode: Mode, unfinished: AnySession | None) -> boo
     tags += [tag(kind.label, "fail") for kind in dict.fromkeys(card.flaws)]
     gravest = sorted(obstacles, key=lambda each: each is not Obstacle.NO_DATABASE)[:1]
     reason = card.refusal or "".join(each.explanation for each in gravest)
-    text, action = st.container(border=True).columns([8, 1], vertical_alignment="center")
-    with text:
+    row = st.container(border=True, horizontal=True, vertical_alignment="center")
+    with row:
         show(
             html(
                 '<b>{}</b>{}<div class="bp-text">{}</div><div class="bp-quiet">{}</div>',
@@ -142,7 +154,7 @@ def _task_card(card: TaskCard, mode: Mode, unfinished: AnySession | None) -> boo
             )
         )
     if unfinished:
-        action.page_link(
+        row.page_link(
             PLAY,
             label="Resume",
             query_params=session_link(unfinished),
@@ -150,4 +162,4 @@ def _task_card(card: TaskCard, mode: Mode, unfinished: AnySession | None) -> boo
             icon_position="right",
         )
     label = "Explore" if obstacles and playable else "Play"
-    return action.button(label, key=f"play:{card.key}", disabled=not playable, width="stretch")
+    row.button(label, key=f"play:{card.key}", on_click=start, disabled=not playable, width=110)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import streamlit as st
 from markupsafe import Markup
 
 from birdplay.players.registry import player_of, user_of
@@ -11,8 +12,10 @@ from birdplay.session.rules import Ending
 from birdplay.session.trace import Trace
 from birdplay.session.view import AgentView, Step
 from components.shell.page import SEARCH
-from components.text import amount, html, joined, note, show, tag
+from components.text import amount, counted, html, joined, note, quiet, show, tag
 from components.widgets.clicks import link
+
+_LATEST_STEPS = 40
 
 
 def transcript(view: AgentView, me: Seat | None) -> None:
@@ -21,7 +24,12 @@ def transcript(view: AgentView, me: Seat | None) -> None:
     # The requests are the task's words, and no model's.
     asker = "User" if user_of(view.seats.user).uses_model else user
     parts = [_bubble(f"{asker} · request", view.request, "request")]
-    for step in view.steps:
+    earlier = _left_out(view)
+    if earlier:
+        parts.append(quiet(f"{counted(earlier, 'earlier step')} not shown."))
+        follow_ups = [step.follow_up for step in view.steps[:earlier] if step.follow_up]
+        parts += [_bubble(f"{asker} · follow-up", each, "request") for each in follow_ups]
+    for step in view.steps[earlier:]:
         actor = _before_fork(step.by, Seat.AGENT) or agent
         if step.thought or step.usage:
             parts.append(_thought(step, actor))
@@ -31,6 +39,14 @@ def transcript(view: AgentView, me: Seat | None) -> None:
     if view.awaited and me is not Seat.USER:
         parts.append(_bubble(user, "…"))
     show(html('<div class="bp-conversation" role="log"><div>{}</div></div>', joined(parts)))
+
+
+def _left_out(view: AgentView) -> int:
+    """So that a move costs the same however long the session is. An ended one is drawn whole."""
+    earlier = len(view.steps) - _LATEST_STEPS
+    if earlier <= 0 or view.state.finished:
+        return 0
+    return 0 if st.toggle("Show every step", key="every-step") else earlier
 
 
 def trace_link(trace: Trace | None) -> Markup:

@@ -2,14 +2,14 @@
 
 streamlit-ace would report its text 200 ms late, and a rerun that comes just after a click loses
 that click. So the toolbar does the reporting, never later than the editor loses focus, and sends
-state, which no rerun can lose. This is not a fragment, because Streamlit can drop part of a page if
-a fragment runs just after it. The browser keeps every key stroke until the app has stored it.
+state, which no rerun can lose. The browser keeps every key stroke until the app has stored it.
 """
 
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import streamlit as st
 from markupsafe import Markup
@@ -21,6 +21,7 @@ from components.shell.reconnect import visit
 from components.shell.scripts import script
 from components.text import ASSETS, html
 from components.widgets.drafts import draft_key
+from components.widgets.parts import is_partial, part
 
 _toolbar = script(
     "toolbar",
@@ -87,6 +88,8 @@ class Editor:
     save_draft: Callable[[str], None]
     stored: bool = True
     """Whether a saved draft outlasts the tab. If not, the browser goes on keeping it."""
+    within: str = ""
+    """The key of the `part` that it stands in. A click draws that again, and a draft does not."""
 
     @cached_property
     def key(self) -> str:
@@ -125,7 +128,6 @@ class Editor:
         st.session_state[f"replacement-{self.key}"] = sent
 
     def draw(self, toolbar: Toolbar) -> None:
-        handled = st.session_state.get(f"handled-{self.key}", {})
         with st.container(key="editor"):
             st_ace(
                 self.load_draft(),
@@ -138,16 +140,31 @@ class Editor:
                 wrap=True,
                 key=self.key,
             )
-            _toolbar(
-                key=f"toolbar-{self.key}",
-                data={
-                    **asdict(toolbar),
-                    "key": self.key,
-                    "visit": visit(),
-                    "stored": [report["at"] for report in handled.values()] if self.stored else [],
-                    "answered": handled.get("click", {}).get("at"),
-                    "replacement": st.session_state.get(f"replacement-{self.key}"),
-                },
-                on_click_change=lambda: None,
-                on_draft_change=lambda: None,
-            )
+            # `asdict` would copy each of the words, of which a large schema has thousands.
+            data = asdict(replace(toolbar, words=())) | {"words": toolbar.words}
+            if self.within:
+                part("toolbar", lambda: self._draw_toolbar(data))
+            else:
+                self._draw_toolbar(data)
+
+    def _draw_toolbar(self, data: dict[str, Any]) -> None:
+        if self.within:
+            self.receive(lambda *_: st.rerun())
+        handled = st.session_state.get(f"handled-{self.key}", {})
+        _toolbar(
+            key=f"toolbar-{self.key}",
+            data={
+                **data,
+                "key": self.key,
+                "visit": visit(),
+                "stored": [report["at"] for report in handled.values()] if self.stored else [],
+                "answered": handled.get("click", {}).get("at"),
+                "replacement": st.session_state.get(f"replacement-{self.key}"),
+            },
+            on_click_change=self._clicked,
+            on_draft_change=lambda: None,
+        )
+
+    def _clicked(self) -> None:
+        if self.within and is_partial():
+            st.rerun(self.within)
