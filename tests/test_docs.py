@@ -74,6 +74,7 @@ LIMITS = {
     "An expanded query": ["MAX_EXPANSION_SECONDS", "MAX_QUERY_ROWS"],
     "A query with injected": ["MAX_MUTANT_SECONDS"],
     "Guests": ["MAX_GUESTS"],
+    "Actions that one guest": ["MAX_GUEST_JOBS"],
     "The cap on one guest": ["MAX_GUEST_CALLS"],
     "Tasks in one assignment": ["MAX_ASSIGNED_TASKS"],
     "Answer files": ["MAX_ANSWER_FILES", "MAX_ANSWER_BYTES"],

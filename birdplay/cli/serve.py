@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import html
 import os
 import runpy
@@ -10,6 +11,7 @@ import sys
 import threading
 import time
 import webbrowser
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -22,6 +24,9 @@ from birdplay.workspace.workspace import shared_workspace
 
 _USUAL_PORTS = range(8501, 8551)
 _MOST_TRIES = 300
+_FIRST_NEEDED_IN_PLAY = ("streamlit", "birdplay.debugging.explaining.explain")
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
+_SWITCH_SECONDS = 0.001
 _REDIRECT = (
     '<!doctype html><meta http-equiv="refresh" content="0; url={0}"><a href="{0}">Open birdplay</a>'
 )
@@ -34,6 +39,7 @@ def serve(port: int | None, host: str, *, browser: bool, share: bool = False) ->
     own = public_address(host, port)
     if share or not is_private(host):
         options = []
+        _tune_for_a_class()
         workspace.classroom.share(own)
         announce(workspace.classroom.links())
         own = workspace.classroom.links()["host"]
@@ -58,6 +64,16 @@ def serve(port: int | None, host: str, *, browser: bool, share: bool = False) ->
         *options,
     ]
     runpy.run_module("streamlit", run_name="__main__")
+
+
+def _tune_for_a_class() -> None:
+    """Many pages share one interpreter, and whatever holds it keeps them all waiting."""
+    for module in _FIRST_NEEDED_IN_PLAY:
+        import_module(module)
+    gc.freeze()  # A full collection would otherwise walk through every module.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # A thread gives the interpreter up at each query, and may wait this long to have it back.
+    sys.setswitchinterval(_SWITCH_SECONDS)
 
 
 def _open_when_ready(link: str, page: Path) -> None:

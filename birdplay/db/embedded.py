@@ -36,7 +36,8 @@ _INITDB = (
 )
 _LOCALES = ("en_US.UTF-8", "C")
 _CONFIGURATION = {
-    "max_connections": 200,
+    # When a class submits all at once, each verdict needs two, beside about 100 that lie idle.
+    "max_connections": 500,
     # Nothing here is precious, so nothing waits for the disk.
     "fsync": "off",
     "synchronous_commit": "off",

@@ -46,8 +46,8 @@ class _Rows:
     def add(self, row: PGresult) -> None:
         full = self.truncated or self.count >= self.limits.rows
         self.count += 1
+        yield_to_pages(self.count)
         if full:
-            yield_to_pages(self.count)
             return
         cells = [row.get_value(0, index) for index in range(row.nfields)]
         self.size += sum(len(cell or b"") + _CELL_OVERHEAD_BYTES for cell in cells)

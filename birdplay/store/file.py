@@ -23,16 +23,12 @@ class StoreFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._lock = threading.Lock()
-        with self._reporting():
-            self._connection = sqlite3.connect(
-                path, timeout=30, isolation_level=None, check_same_thread=False
-            )
+        self._lock, self._connection = threading.Lock(), self._connect()
+        # Its own, so that no page has to wait while another's move goes to the disk.
+        self._reading, self._reader = threading.Lock(), self._connect()
         # It holds the host link. SQLite gives its other files the same mode.
         with contextlib.suppress(PermissionError):  # Not every file system has modes.
             path.chmod(0o600)
-        # SQLite's own lower() knows only ASCII.
-        self._connection.create_function("casefold", 1, str.casefold, deterministic=True)
         try:
             with self._reporting(), FileLock(path.with_suffix(".lock")):
                 self._migrate()
@@ -41,12 +37,13 @@ class StoreFile:
             raise
 
     def close(self) -> None:
-        with self._lock:
+        with self._lock, self._reading:
+            self._reader.close()
             self._connection.close()
 
     def read(self, query: str, *values: object) -> list[sqlite3.Row]:
-        with self._lock, self._reporting():
-            return self._connection.execute(query, values).fetchall()
+        with self._reading, self._reporting():
+            return self._reader.execute(query, values).fetchall()
 
     def value(self, query: str, *values: object) -> Any:
         """The first cell of the first row, or None if there is no row."""
@@ -63,6 +60,15 @@ class StoreFile:
         with self._lock, self._reporting(), self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
+
+    def _connect(self) -> sqlite3.Connection:
+        with self._reporting():
+            connection = sqlite3.connect(
+                self._path, timeout=30, isolation_level=None, check_same_thread=False
+            )
+        # SQLite's own lower() knows only ASCII.
+        connection.create_function("casefold", 1, str.casefold, deterministic=True)
+        return connection
 
     def _migrate(self) -> None:
         """All or nothing."""

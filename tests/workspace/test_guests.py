@@ -13,9 +13,12 @@ from birdplay.llm.endpoint import Role
 from birdplay.llm.models import Models
 from birdplay.players.registry import USERS, choices
 from birdplay.players.users.kinds import UserKind
+from birdplay.session.actions import Action
 from birdplay.session.events import Seat
+from birdplay.settings import MAX_GUEST_JOBS
 from birdplay.sharing import is_private, public_address
 from birdplay.workspace.access.allowed import OPEN_MEMBERS
+from birdplay.workspace.access.guest import GuestWorkspace
 from birdplay.workspace.annotate.service import Annotations
 from birdplay.workspace.runs.debugger import Debugger, Query
 from tests.model_server import says
@@ -264,7 +267,7 @@ def test_in_a_class_slow_sql_gives_way_and_is_not_held_against_the_next(workspac
         with ThreadPoolExecutor() as pool:
             running = pool.submit(workspace.sql, "demo", "cafe", f"SELECT pg_sleep({seconds})")
             ((pid,),) = eventually(lambda: cluster_of(workspace).query(busy))
-            lowered = eventually(lambda: psutil.Process(pid).nice() == 12, seconds / 2)
+            lowered = eventually(lambda: psutil.Process(pid).nice() == 19, seconds / 2)
         assert not running.result().error
         return lowered
 
@@ -272,3 +275,22 @@ def test_in_a_class_slow_sql_gives_way_and_is_not_held_against_the_next(workspac
     assert niceness(2)
     crowded.clear()
     assert not niceness(2)
+
+
+def test_a_guest_has_only_a_few_actions_under_way_in_all_their_tabs(join, workspace):
+    ann, slow = join(), Action.of("execute_sql", sql="SELECT pg_sleep(60)")
+
+    def act(guest, action):
+        session = GuestWorkspace(workspace, guest.guest).start_session("demo", "cafe_1")
+        return session.act_in_background(action, "first", 1)
+
+    jobs = [act(ann, slow) for _ in range(MAX_GUEST_JOBS)]
+    asleep = "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    assert eventually(lambda: len(cluster_of(workspace).query(asleep)) == len(jobs))
+    with pytest.raises(InputError, match="under way in other tabs"):
+        act(ann, slow).result()
+    assert act(join(), Action.of("get_schema")).result().accepted
+    for job in jobs:
+        job.cancel()
+        assert job.wait(10)
+    assert act(ann, Action.of("get_schema")).result().accepted

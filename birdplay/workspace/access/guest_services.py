@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Self
 
-from birdplay.errors import ModelError, NotAllowedError
+from birdplay.errors import InputError, ModelError, NotAllowedError
 from birdplay.jobs import Job, Jobs, Progress
 from birdplay.llm.client import ModelClient
 from birdplay.llm.endpoint import Endpoint, Role
@@ -17,6 +17,7 @@ from birdplay.players.player import Player
 from birdplay.players.registry import agent_of, player_of
 from birdplay.players.users.kinds import UserKind
 from birdplay.session.events import Answer, Entry, Move, Seat, Started
+from birdplay.settings import MAX_GUEST_JOBS
 from birdplay.store.guests import Guest, StoredClass
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
@@ -31,6 +32,12 @@ from birdplay.workspace.services import Services
 HOST_ONLY = "Only the host can do that."
 NO_GOLD = "That would show gold SQL or hidden knowledge, which the host keeps for the debrief."
 _NO_MODELS = "The host has not allowed guests to call models."
+_BUSY = (
+    f"You have {MAX_GUEST_JOBS} actions under way in other tabs. Wait for one of them, or cancel "
+    "it, and try again. Nothing was charged."
+)
+_slots: dict[str, threading.Semaphore] = {}
+"""By guest, since each of their tabs has services of its own."""
 _JOINED_LATE = "You joined after the class began to call models. Ask the host to give you calls."
 
 
@@ -71,13 +78,23 @@ class GuestModels(Models):
 class GuestJobs(Jobs):
     """The host's jobs, whose errors are raised long after the call that started them."""
 
-    def __init__(self, host: Jobs, redaction: Redaction) -> None:
+    def __init__(self, host: Jobs, redaction: Redaction, guest: Guest) -> None:
         self._host, self._redaction = host, redaction
+        self._slots = _slots.setdefault(guest.id, threading.Semaphore(MAX_GUEST_JOBS))
 
     def start(
         self, key: str, work: Callable[[threading.Event], object], progress: Progress | None = None
     ) -> Job:
-        return self._host.start(key, self._redaction.errors()(work), progress)
+        def in_a_slot(cancel: threading.Event) -> object:
+            if not self._slots.acquire(blocking=False):
+                raise InputError(_BUSY)
+            try:
+                with self._redaction.errors():
+                    return work(cancel)
+            finally:
+                self._slots.release()
+
+        return self._host.start(key, in_a_slot, progress)
 
     def running(self, key: str) -> Job | None:
         return self._host.running(key)
@@ -96,7 +113,10 @@ class GuestServices(Services):
         redaction = Redaction(host.runtime.settings.home, host.models)
         store = GuestStore(host.store, guest, redaction, on_signed_out)
         stored = StoredClass(store)
-        models, jobs = GuestModels(host.models, stored, guest), GuestJobs(host.jobs, redaction)
+        models, jobs = (
+            GuestModels(host.models, stored, guest),
+            GuestJobs(host.jobs, redaction, guest),
+        )
         shared = host.runs, host.trees, host.library, host.runtime
         withholding = Withholding(host.store, host.library)
         return cls(store, *shared, models, jobs, stored, guest, redaction, withholding)
