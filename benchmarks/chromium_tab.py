@@ -50,7 +50,7 @@ class ChromiumTab:
         return await self._click(button.or_(self._page.locator(f".st-key-{key} button")))
 
     async def follow(self, label: str) -> float:
-        return await self._click(self._page.get_by_role("link", name=label))
+        return await self._click(self._page.get_by_test_id("stPageLink").get_by_text(label))
 
     async def ask(self, question: str) -> float:
         box = self._page.get_by_test_id("stChatInputTextArea")

@@ -32,6 +32,7 @@ _LONE_PAUSE = 0.3
 class Lesson:
     url: str
     workspace: Workspace
+    surname: str = "Student"
     files: Files = field(default_factory=dict)
     students: list[Student] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
@@ -42,25 +43,33 @@ class Lesson:
     def __post_init__(self) -> None:
         self.tasks = [self.workspace.dataset("demo").task(each) for each in TASKS]
 
+    def set_assignment(self) -> None:
+        """Of half the tasks. The others are practice, whose debriefs look for repairs."""
+        chosen = [("demo", each.key) for each in self.tasks[: len(TASKS) // 2]]
+        self.workspace.classroom.create_assignment("Lesson 1", chosen)
+
     async def enrol(self, browser: Browser | None = None) -> Student:
         tab = ChromiumTab(self.url, browser) if browser else Tab(self.url)
-        self.students.append(student := Student(tab, f"Student {len(self.students)}", self.files))
+        self.students.append(
+            student := Student(tab, f"{self.surname} {len(self.students)}", self.files)
+        )
         await student.join(self.workspace.classroom.rules().join_key)
         return student
 
     async def alone(self, sessions: int, browser: Browser | None = None) -> list[Move]:
-        """The second half of the sessions end the other way."""
+        """Each task is solved in one round, and not in the next."""
         student = await self.enrol(browser)
         student.pause = _LONE_PAUSE
         tasks = itertools.islice(itertools.cycle([*self.tasks, *self.tasks[::-1]]), sessions)
-        moves = [move async for move in student.play(tasks)]
+        moves = [move async for move in student.play(tasks, itertools.cycle((True, False)))]
         await student.tab.close()
         return moves
 
     async def attend(self, student: Student, pause: float, ready: asyncio.Event) -> None:
         """A few moves are made at once and not timed, so that the class is not in step."""
         chance = random.Random(student.name)
-        moves = student.play(itertools.cycle(chance.sample(self.tasks, len(self.tasks))))
+        tasks = itertools.cycle(chance.sample(self.tasks, len(self.tasks)))
+        moves = student.play(tasks, (chance.random() < 0.5 for _ in itertools.count()))
         for _ in range(chance.randrange(20)):
             await anext(moves)
         student.pause = pause
@@ -82,7 +91,7 @@ class Lesson:
                 opened.append(tab := Tab(self.url))
                 tab.cookies = first.cookies
                 await tab.open("/Play?patience=100")
-                await tab.click(f"play:{self.tasks[0].key}")
+                await tab.click(f"play:{self.tasks[-1].key}")
             await student.tab.close()
         running = list(map(asyncio.create_task, map(_run_away, opened, itertools.cycle(_RUNAWAYS))))
         yield
@@ -97,6 +106,7 @@ async def _run_away(tab: Tab, runaway: tuple[str, str]) -> None:
     while True:
         await tab.type(f"{runaway[1]} -- {time.time()}")
         await tab.press(runaway[0])
+        await tab.screen.until_answered()
         await asyncio.sleep(5)
 
 
@@ -119,6 +129,7 @@ def _line(title: str, moves: Sequence[Move], alone: Sequence[Move], kind: str = 
 
 async def _measure(lesson: Lesson, app: int, browser: Browser, given: argparse.Namespace) -> None:
     footprint = Footprint(psutil.Process(app), lesson.workspace)
+    lesson.set_assignment()
     board = ChromiumTab(lesson.url, browser)
     await board.open(f"/Class?host={lesson.workspace.classroom.rules().host_key}")
     await lesson.alone(len(TASKS))  # The first sessions load the databases and the code.

@@ -29,10 +29,14 @@ class Footprint:
             memory = await asyncio.to_thread(self._memory)
             print(f"  At {(time.monotonic() - began) / 60:4.1f} min: {memory}", flush=True)
         spent, machine = time.monotonic() - began, psutil.cpu_times_percent()
-        shares = [f"{k} {(v - before[k]) / spent:.0%}" for k, v in self._processor_seconds().items()]
+        shares = [
+            f"{k} {(v - before[k]) / spent:.0%}" for k, v in self._processor_seconds().items()
+        ]
         stolen = getattr(machine, "steal", 0)
         print(f"  Of one core: {', '.join(shares)}.")
-        print(f"  The machine was {100 - machine.idle - stolen:.0f}% busy; {stolen:.1f}% was stolen.")
+        print(
+            f"  The machine was {100 - machine.idle - stolen:.0f}% busy; {stolen:.1f}% was stolen."
+        )
 
     def _memory(self) -> str:
         app, server = (_family(each) for each in (self._app, self._server))

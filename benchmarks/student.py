@@ -49,15 +49,14 @@ class Student:
     async def start(self, task: Task) -> Move:
         return await self._move("start", self.tab.click(f"play:{task.key}"))
 
-    async def play(self, tasks: Iterable[Task]) -> AsyncIterator[Move]:
-        """Every second session ends on a wrong try, which its debrief then has to repair."""
-        for number, task in enumerate(tasks):
+    async def play(self, tasks: Iterable[Task], solving: Iterable[bool]) -> AsyncIterator[Move]:
+        """An unsolved session ends on a wrong try, which its debrief then has to repair."""
+        for task, solves in zip(tasks, solving, strict=False):
             await self.think()
-            link = "Another task" if self.finished else "Choose a task"
-            yield await self._move("choose a task", self.tab.follow(link))
+            yield await self._move("choose a task", self.tab.follow("Play"))
             await self.think()
             yield await self.start(task)
-            async for move in self._session(task, solves=bool((number + len(self.name)) % 2)):
+            async for move in self._session(task, solves=solves):
                 yield move
 
     @property
@@ -94,7 +93,9 @@ class Student:
             name, act = self._action(tool, text, kind)
             yield await self._move(name, act())
 
-    def _action(self, tool: str, text: str, kind: str) -> tuple[str, Callable[[], Awaitable[float]]]:
+    def _action(
+        self, tool: str, text: str, kind: str
+    ) -> tuple[str, Callable[[], Awaitable[float]]]:
         return {
             "get_schema": ("look up", lambda: self.tab.click("use:get_schema")),
             "ask_user": ("ask", lambda: self.tab.ask(text)),
@@ -105,6 +106,7 @@ class Student:
 
     async def _move(self, kind: str, action: Awaitable[float]) -> Move:
         seconds, key = await action, (kind, not self._made[kind])
+        seconds += await self.tab.screen.until_answered()
         self._made[kind] += 1
         if isinstance(self.tab, ChromiumTab):
             self.files.setdefault(key, self.tab.fetched)

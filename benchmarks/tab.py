@@ -29,11 +29,14 @@ class Screen:
         """The seconds between reruns, by fragment."""
         self.drawn = asyncio.Event()
         self.drawn_at = 0.0
-        self._elements: dict[tuple[int, ...], Any] = {}
-        self._runs = 0
+        self._deltas: dict[tuple[int, ...], Any] = {}
+        self.received = self._runs = 0
+        self.redrawn: set[tuple[int, ...]] = set()
+        """The places that the last run drew."""
 
     def receive(self, data: bytes | str) -> None:
         assert isinstance(data, bytes)
+        self.received += len(data)
         message = ForwardMsg.FromString(data)
         place = tuple(message.metadata.delta_path)
         if message.ref_hash:
@@ -41,25 +44,60 @@ class Screen:
         if message.metadata.cacheable:
             self.cache[message.hash] = message, self._runs
         match message.WhichOneof("type"):
-            case "new_session" if not message.metadata.run.fragment_ids:
-                self._elements, self.timers = {}, {}
-            case "delta" if message.delta.HasField("new_element"):
-                self._elements[place] = message.delta.new_element
+            case "new_session":
+                self.redrawn = set()
+                if not message.metadata.run.fragment_ids:
+                    self._deltas, self.timers = {}, {}
+            case "delta":
+                self._deltas[place] = message.delta
+                self.redrawn.add(place)
             case "navigation":
                 self.page = message.navigation.page_script_hash
             case "page_info_changed":
                 self.query = message.page_info_changed.query_string
             case "auto_rerun":
                 self.timers[message.auto_rerun.fragment_id] = message.auto_rerun.interval
-            case "script_finished" if message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
-                self._runs += 1
-                oldest = self._runs - _CACHED_RUNS
-                self.cache = {key: kept for key, kept in self.cache.items() if kept[1] >= oldest}
-                self.drawn_at = time.perf_counter()
-                self.drawn.set()
+            case "stop_auto_rerun":
+                for fragment in message.stop_auto_rerun.fragment_ids:
+                    self.timers.pop(fragment, None)
+            case "script_finished" if (
+                message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
+            ):
+                self._finish(set(message.metadata.run.fragment_ids))
+
+    def _finish(self, fragments: set[str]) -> None:
+        """A timer's fragment only looks for a change, and answers nobody's action."""
+        if fragments and fragments <= self.timers.keys():
+            return
+        roots = [at for at, each in self._deltas.items() if each.fragment_id in fragments]
+        root = min(roots, key=len, default=())
+        for place in [at for at in self._deltas if at[: len(root)] == root]:
+            if place not in self.redrawn:
+                del self._deltas[place]
+        self._runs += not fragments
+        oldest = self._runs - _CACHED_RUNS
+        self.cache = {key: kept for key, kept in self.cache.items() if kept[1] >= oldest}
+        self.drawn_at = time.perf_counter()
+        self.drawn.set()
+
+    async def until_answered(self) -> float:
+        """A slow move is first drawn as under way. Gives the seconds from then until its answer."""
+        began = self.drawn_at
+        while self.shows("Running for"):
+            self.drawn.clear()
+            await asyncio.wait_for(self.drawn.wait(), PATIENCE_SECONDS)
+        return self.drawn_at - began
 
     def all(self, kind: str) -> list[Any]:
-        return [getattr(each, kind) for each in self._elements.values() if each.HasField(kind)]
+        elements = (each.new_element for each in self._deltas.values())
+        return [getattr(each, kind) for each in elements if each.HasField(kind)]
+
+    def fragment_of(self, kind: str, widget: Any) -> str:
+        """Blank if it stands in none."""
+        drawn = self._deltas.values()
+        return str(
+            next(e.fragment_id for e in drawn if getattr(e.new_element, kind).id == widget.id)
+        )
 
     def control(self, kind: str, name: str) -> Any:
         """By the start of its label, or by its key."""
@@ -123,7 +161,8 @@ class Tab:
 
     async def click(self, name: str) -> float:
         button = self.screen.control("button", name)
-        seconds = await self._rerun(WidgetState(id=button.id, trigger_value=True))
+        pressed = WidgetState(id=button.id, trigger_value=True)
+        seconds = await self._rerun(pressed, fragment_id=self.screen.fragment_of("button", button))
         for each in self.screen.all("bidi_component"):
             if each.component_name == "birdplay_cookie":
                 self.cookies = "{name}={value}".format(**_data(each))
@@ -136,9 +175,10 @@ class Tab:
         return await self._rerun(states=[])
 
     async def ask(self, question: str) -> float:
-        said = WidgetState(id=self.screen.all("chat_input")[0].id)
+        (box,) = self.screen.all("chat_input")
+        said = WidgetState(id=box.id)
         said.chat_input_value.data = question
-        return await self._rerun(said)
+        return await self._rerun(said, fragment_id=self.screen.fragment_of("chat_input", box))
 
     async def type(self, sql: str) -> float:
         """And then pause, so that the draft is saved."""
@@ -157,7 +197,7 @@ class Tab:
         self._values[toolbar.id] = WidgetState(
             id=toolbar.id, json_value=json.dumps(reports[toolbar.id])
         )
-        return await self._rerun()
+        return await self._rerun(fragment_id=self.screen.fragment_of("bidi_component", toolbar))
 
     async def _rerun(
         self, *triggers: WidgetState, states: list[WidgetState] | None = None, **fields: Any
