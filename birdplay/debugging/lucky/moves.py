@@ -25,6 +25,12 @@ def of_few_rows(focus: Focus) -> Iterator[Changes]:
     return _in_order(m for row, rank in focus.ranks.items() for m in _of_row(focus, row, rank))
 
 
+def of_first_rows(focus: Focus) -> Iterator[Changes]:
+    """Of each table's likeliest row alone, and so soon in the columns that are not disputed."""
+    first = {row.relation: row for row in reversed(focus.ranks)}
+    return _in_order(move for row in first.values() for move in _of_row(focus, row, 0))
+
+
 def of_many_rows(focus: Focus) -> Iterator[Changes]:
     """Enough rows to reach a LIMIT, or to give a ranking another winner."""
     if focus.clues.count_rows:

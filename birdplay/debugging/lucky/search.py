@@ -14,7 +14,7 @@ from birdplay.debugging.lucky.clues import Clues
 from birdplay.debugging.lucky.focus import Focus
 from birdplay.debugging.lucky.footholds import footholds
 from birdplay.debugging.lucky.free_choices import rests_on_chance
-from birdplay.debugging.lucky.moves import of_few_rows, of_many_rows
+from birdplay.debugging.lucky.moves import of_few_rows, of_first_rows, of_many_rows
 from birdplay.debugging.lucky.proof import Proof
 from birdplay.debugging.lucky.query import Query, read
 from birdplay.debugging.lucky.rows import Change, Changes, merged
@@ -105,7 +105,10 @@ class _Search:
         if clues.look_alike:
             return self._first(few, _TENTH)
         found = self._in_stages(focus, few) or self._from_footholds(focus)
-        if found and len(found) > 1:  # A less likely change may do it with one row.
+        if not found:
+            trials.start_from(())
+            return self._first(of_first_rows(focus), _TENTH)
+        if len(found) > 1:  # A less likely change may do it with one row.
             trials.start_from(())
             return self._first((each for each in few if len(each) == 1), 2 * _TENTH) or found
         return found

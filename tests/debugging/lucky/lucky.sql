@@ -192,3 +192,7 @@ SELECT count(*) FROM members WHERE extract(year FROM age(DATE '2040-06-30', join
 -- A number that is rounded down: 1
 SELECT count(*) FROM visits WHERE minutes / 10 > 40;
 SELECT count(*) FROM visits WHERE minutes / 10 >= 40;
+
+-- A share that is whole with its filter and without it, sqlite: 1
+SELECT sum(CASE WHEN v.paid >= 0 THEN 100 ELSE 0 END) / count(*) FROM visits v JOIN members m ON m.id = v.member_id WHERE m.level = 'senior' AND m.age > 0;
+SELECT sum(CASE WHEN v.paid >= 0 THEN 100 ELSE 0 END) / count(*) FROM visits v JOIN members m ON m.id = v.member_id;
