@@ -9,9 +9,11 @@ from birdplay.workspace.classroom.gradebook import task_names
 from birdplay.workspace.classroom.service import Classroom
 from components.shell.url import in_url
 
-BOARD_OF, TASK, STUDENT, TRY = "of", "task", "student", "try"
+BOARD_OF = "of"
+STUDENT, COLUMN, TRY = "student", "column", "try"
+"""They name a cell of the gradebook, and the try in it that is shown."""
 NO_ASSIGNMENT = "There is no assignment yet. Make one under Assignments."
-_ALL = "all"
+_ALL, _TASK = "all", "task"
 
 
 def chosen_assignment(room: Classroom, all_of_them: str = "") -> Assignment | None:
@@ -30,7 +32,7 @@ def chosen_assignment(room: Classroom, all_of_them: str = "") -> Assignment | No
         format_func=label,
         label_visibility="collapsed",
         width=260,
-        **in_url(BOARD_OF, options, resets=(TASK, STUDENT, TRY)),
+        **in_url(BOARD_OF, options, resets=(_TASK, STUDENT, COLUMN, TRY)),
     )
     return known.get(chosen)
 
@@ -46,7 +48,7 @@ def chosen_task(assignment: Assignment, all_of_them: str = "") -> int | None:
         format_func=lambda each: each if each in names else all_of_them,
         label_visibility="collapsed",
         width=200,
-        **in_url(TASK, options),
+        **in_url(_TASK, options),
     )
     return names.index(chosen) if chosen in names else None
 

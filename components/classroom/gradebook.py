@@ -15,7 +15,7 @@ from components.classroom.choice import (
     BOARD_OF,
     NO_ASSIGNMENT,
     STUDENT,
-    TASK,
+    COLUMN,
     chosen_assignment,
     file_name,
 )
@@ -24,7 +24,7 @@ from components.shell.url import in_url
 from components.text import empty_state, html, joined, quiet, show
 
 GRADEBOOK = "Gradebook"
-_EVERYTHING = "Everything"
+_SHOW, _EVERYTHING = "show", "Everything"
 _SHOWN = (_EVERYTHING, *(each.capitalize() for each in FIGURES))
 _UNTRIED = Markup('<td class="untried" title="Not attempted">–</td>')
 _LEGEND = (
@@ -38,12 +38,12 @@ def gradebook(workspace: Workspace) -> None:
     if not room.assignments():
         empty_state(NO_ASSIGNMENT)
         return
-    if STUDENT in query and tries(workspace, back=_address(query.get(BOARD_OF, ""))):
+    if STUDENT in query and tries(workspace, back=_address(query.get(BOARD_OF, ""), query.get(_SHOW, ""))):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         assignment = chosen_assignment(room, "The whole course")
         shown = st.segmented_control(
-            "Figures", _SHOWN, required=True, label_visibility="collapsed", **in_url("show", _SHOWN)
+            "Figures", _SHOWN, required=True, label_visibility="collapsed", **in_url(_SHOW, _SHOWN)
         )
         with st.spinner("Reading the sessions…"):
             book = room.gradebook(assignment)
@@ -76,12 +76,13 @@ def _downloads(book: Gradebook) -> None:
 
 def table(book: Gradebook, assignment: Assignment | None, figure: str = "") -> Markup:
     """With a `figure`, each cell holds only that."""
+    shown = figure.capitalize()
 
     def cell(row: Row, column: Column, mark: Mark) -> Markup:
         if not (mark.tries or mark.remarks):
             return _UNTRIED
-        place = {TASK: column.name, STUDENT: row.guest.id}
-        address = _address(assignment.id, **place) if assignment else _address(column.key)
+        place = {COLUMN: column.name, STUDENT: row.guest.id}
+        address = _address(assignment.id, shown, **place) if assignment else _address(column.key, shown)
         return html(
             '<td style="--share: {}%"><a class="bp-link" href="{}">{}</a></td>',
             round(100 * (mark.best or 0) / (column.possible or 1)),
@@ -146,6 +147,6 @@ def _number(value: float | None, figure: str) -> str:
     return "–" if value is None else f"{value:.1f}" if figure in ("best", "first") else f"{value:g}"
 
 
-def _address(assignment: str, **more: str) -> str:
-    kept = {"show": st.query_params["show"]} if "show" in st.query_params else {}
-    return f"Class?{urlencode({'view': GRADEBOOK, BOARD_OF: assignment, **kept, **more})}"
+def _address(assignment: str, shown: str, **cell: str) -> str:
+    query = {"view": GRADEBOOK, BOARD_OF: assignment, _SHOW: shown, **cell}
+    return f"Class?{urlencode({name: value for name, value in query.items() if value})}"

@@ -83,7 +83,7 @@ def _panels(found: Summary, *, one_task: bool) -> Markup:
             "Did asking pay?", "Mean best reward on a task", asking, "Nothing was played out yet."
         ),
     ]
-    return html('<div class="bp-projector">{}</div>', joined(panels))
+    return html('<div class="bp-projector {}">{}</div>', "one" * one_task, joined(panels))
 
 
 def _panel(title: str, measure: str, bars: Iterable[Markup], instead: str) -> Markup:

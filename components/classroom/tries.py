@@ -5,13 +5,14 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.session.actions import Mode
+from birdplay.session.actions import Mode, Tool
 from birdplay.session.events import Seat
+from birdplay.session.view import AgentView, Step
 from birdplay.workspace.classroom.board import KNEW_GOLD, OTHER_TERMS, Standing, Try
 from birdplay.workspace.classroom.gradebook import task_names
 from birdplay.workspace.workspace import Workspace
 from components.classroom.board import progress_tag, remark_tags
-from components.classroom.choice import BOARD_OF, STUDENT, TASK, TRY
+from components.classroom.choice import BOARD_OF, STUDENT, COLUMN, TRY
 from components.play.transcript import transcript
 from components.shell.page import CLASS, DEBUG, PLAY, page_link
 from components.text import html, joined, note, quiet, show, table, tag
@@ -30,6 +31,7 @@ def tries(workspace: Workspace, back: str) -> bool:
         return False
     usual = standing.best or sessions[0]
     shown = next((each for each in sessions if each.session == query.get(TRY)), usual)
+    view = workspace.session(shown.session).view()
     left, right = st.columns([3, 2], gap="medium")
     with left:
         show(
@@ -38,7 +40,7 @@ def tries(workspace: Workspace, back: str) -> bool:
                 '<div class="bp-title bp-text">{} · {}</div>',
                 back,
                 standing.guest.name,
-                query[TASK],
+                query[COLUMN],
             )
             + table(_HEADER, (_row(standing, each, shown) for each in sessions), "bp-tries")
         )
@@ -55,17 +57,29 @@ def tries(workspace: Workspace, back: str) -> bool:
             label = "Open its debrief" if finished else "Watch it"
             page_link(PLAY, label, session=shown.session, watch="1")
             page_link(DEBUG, "Debug it", case=shown.session)
+        show(_submissions(view))
     with right, st.container(key="graded-transcript"):
-        transcript(workspace.session(shown.session).view(), None)
+        transcript(view, None)
     return True
+
+
+def _submissions(view: AgentView) -> Markup:
+    """The latest first."""
+
+    def block(step: Step) -> Markup:
+        verdict = tag("wrong", "fail") if step.failed else tag("right", "pass")
+        title = html("Phase {}{}", step.phase, verdict) if step.accepted else "Not graded"
+        return html('<b>{}</b><div class="bp-code bp-block">{}</div>', title, step.args["sql"])
+
+    return joined(block(each) for each in reversed(view.steps) if each.tool is Tool.SUBMIT_SQL)
 
 
 def _standing(workspace: Workspace) -> Standing | None:
     room, query = workspace.classroom, st.query_params
     assignment = next((e for e in room.assignments() if e.id == query.get(BOARD_OF)), None)
-    if not assignment or query.get(TASK) not in (names := task_names(assignment)):
+    if not assignment or query.get(COLUMN) not in (names := task_names(assignment)):
         return None
-    standings = room.board(assignment, names.index(query[TASK])).standings
+    standings = room.board(assignment, names.index(query[COLUMN])).standings
     return next((each for each in standings if each.guest.id == query[STUDENT]), None)
 
 

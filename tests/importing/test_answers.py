@@ -45,6 +45,7 @@ def read(path, tasks=TASKS, members=CLASS, **chosen):
         ("Bo/3.sql", "Bo", "cafe_10", 1),
         ("Bo_Q1 follow-up.txt", "Bo", "cafe_3", 2),
         ("Student 1_cafe_3.sql", "Student 1", "cafe_3", 1),
+        ("cafe_3_Fu Wei.sql", "Fu Wei", "cafe_3", 1),
         ("007_cafe_3.sql", "007", "cafe_3", 1),
         ("7_cafe_3.sql", "7", "cafe_3", 1),
         ("Ann Lee 20231234_cafe_3.sql", "Ann Lee", "cafe_3", 1),
@@ -73,6 +74,7 @@ def test_a_path_says_whose_answer_it_is_and_to_what(tmp_path, name, student, tas
         f"### Follow-up\n```\n{R}\n```\n**cafe_1**\n~~~SQL\n{Q}\n~~~\nThanks!",
         f"```sql\n-- cafe_3\n{Q}\n-- cafe_3 (phase 2)\n{R}\n-- cafe_1\n{Q}\n```",
         f"cafe_3:\n{Q}\n\nFollow-up:\n{R}\n\ncafe_1\n{Q}",
+        f"-- cafe/cafe_3\n-- Q2 2025 only\n{Q}\n-- follow up\n{R}\n-- cafe_1 popular items\n{Q}",
         f"-- 1.\n{Q}\n-- 1b\n{R}\n-- 2)\n{Q}",
     ],
 )
@@ -84,9 +86,14 @@ def test_one_file_holds_several_answers_under_headings(tmp_path, text, encoding)
 
 
 def test_a_comment_or_a_name_inside_a_query_is_no_heading(tmp_path):
-    sql = "-- 1. count them\nSELECT\n-- cafe_1 had this too\nq2\nFROM t\n-- like in cafe_1\nWHERE x"
+    sql = f"-- {'1' * 99} x cafe_1\n-- 1. count them\nSELECT\n-- cafe_1 had this too\nq2\nFROM t\n-- like in cafe_1\nWHERE x"
     answers, _ = read(written(tmp_path, {"Bo_cafe_3.sql": sql, "Ann Lee.sql": f"-- cafe_3\n{sql}"}))
     assert answers == [(each, "cafe_3", 1, sql) for each in ("Ann Lee", "Bo")]
+
+
+def test_a_files_name_overrules_a_number_in_it(tmp_path):
+    path = written(tmp_path, {"Bo_cafe_3.sql": f"-- Task 3\n{Q}\n-- Task 3 follow-up\n{R}"})
+    assert read(path) == ([("Bo", "cafe_3", 1, Q), ("Bo", "cafe_3", 2, R)], {})
 
 
 def test_with_one_task_or_numbered_ids_a_name_is_enough(tmp_path):

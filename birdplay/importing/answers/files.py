@@ -68,7 +68,7 @@ def text_of(file: Path, shown: str, warnings: list[str]) -> str:
     warnings += (each.replace(file.name, shown, 1) for each in encoding_warnings(file, data))
     if is_page:
         lines = re.sub(
-            r"(?i)<br[^>]*>|</(p|div|pre|h\d|li)>", "\n", text.partition("</head>")[2] or text
+            r"(?i)<br[^<>]*>|</(p|div|pre|h\d|li)>", "\n", text.partition("</head>")[2] or text
         )
-        return html.unescape(re.sub(r"<[^>]*>", "", lines)).replace("\xa0", " ")
+        return html.unescape(re.sub(r"<[^<>]*>", "", lines)).replace("\xa0", " ")
     return text

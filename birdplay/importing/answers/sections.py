@@ -9,8 +9,11 @@ _FENCE = re.compile(r"\s*(?:```+|~~~+)\s*([\w-]*)\s*")
 _SQL_FENCES = re.compile(r"(?i)\w*(sql|postgres)\w*|")
 _MARKED = re.compile(r"\s*(--|#+\s|\*\*|//\s|/\*.*\*/\s*$)")
 _STUDENT = re.compile(r"(?im)^\W*(?:student|name|author)(?: name)?\W*?:[\s*]*?([^\n*]*\w)")
-_LEADING = re.compile(r"((answers?|solution|task|question|q|exercise|problem|to|for|\d+) ?)*")
+_LEADING = re.compile(r"answers?|solution|task|question|q|exercise|problem|to|for|\d+")
+_STATEMENT = re.compile(r"(?i)(\s|--.*+)*+(select|with|insert|update|delete|create|alter|drop)\b")
+_DATABASE = re.compile(r"(\w+/)+$")
 _LONGEST_HEADING = 400
+_LINES_AHEAD = 10
 
 
 @dataclass
@@ -18,6 +21,7 @@ class Section:
     heading: Mention | None
     """None for what stands before the first heading."""
     line: int
+    has_sql: bool = False
     _fenced: list[str] = field(default_factory=list)
     _plain: list[str] = field(default_factory=list)
 
@@ -28,6 +32,7 @@ class Section:
 
     def add(self, line: str, *, fenced: bool) -> None:
         (self._fenced if fenced else self._plain).append(line)
+        self.has_sql |= bool(line.strip()) and not _MARKED.match(line)
 
 
 def student_in(text: str) -> str:
@@ -42,19 +47,27 @@ def sections_of(text: str, names: TaskNames, named: Mention | None) -> list[Sect
 
 
 def _split(text: str, names: TaskNames, named: Mention | None, *, bare: bool) -> list[Section]:
-    sections, fence, between = [Section(None, 1)], None, True
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    sections, fence, ended = [Section(None, 1)], None, True
+    lines = re.split(r"\r\n?|\n", text)
+    for number, line in enumerate(lines, 1):
         if edge := _FENCE.fullmatch(line):
-            fence, between = edge[1] if fence is None else None, True
+            fence, ended = edge[1] if fence is None else None, True
             continue
-        current = sections[-1].heading or named
+        last = sections[-1]
+        current = last.heading or named
+        ahead = "\n".join(lines[number : number + _LINES_AHEAD])
+        between = ended or bool(line and _STATEMENT.match(ahead))
         heading = _heading(line, names, current, bare=bare, between=between)
-        if heading and not (sections[1:] and current and heading[:2] == current[:2]):
+        # Below a task's own name, `Q1` is a quarter or a slip, and not another task.
+        owner = named or (None if last.has_sql else last.heading)
+        if heading and heading.by_number and owner and not owner.by_number:
+            heading = owner._replace(phase=max(heading.phase, (current or owner).phase))
+        if heading and not (current and heading[:2] == current[:2]):
             sections.append(Section(heading, number))
         elif not heading and (fence is None or _SQL_FENCES.fullmatch(fence)):
-            sections[-1].add(line, fenced=fence is not None)
-        if not line.lstrip().startswith("--"):
-            between = bool(heading) or line.rstrip()[-1:] in ("", ";")
+            last.add(line, fenced=fence is not None)
+        if heading or not line.lstrip().startswith("--"):
+            ended = bool(heading) or line.rstrip()[-1:] in ("", ";")
     return sections
 
 
@@ -63,10 +76,10 @@ def _heading(
 ) -> Mention | None:
     """Inside a statement, or with no comment's mark, a line must hold nothing but the name."""
     marked, line = bool(_MARKED.match(line)), line[:_LONGEST_HEADING]
-    if not (marked or between):
+    if not (line and (marked or between)):
         return None
     found = names.find(line, bare=bare)
-    if found and _LEADING.fullmatch(" ".join(words_of(found.before))):
+    if found and all(map(_LEADING.fullmatch, words_of(_DATABASE.sub("", found.before)))):
         alone = not words_of(found.after) and (marked or not re.search(r"[(,;]", line))
         titled = marked and between and not found.said.isdecimal()
         return found if alone or titled or (marked and re.match(r"\s*:", found.after)) else None

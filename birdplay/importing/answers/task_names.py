@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 _NUMBERED = {"task", "question", "q", "exercise", "ex", "problem"}
-_FOLLOW_UP = re.compile(r"(follow ?up|fu|(phase|part|p) (2|b))\b|(2|b)$")
+_FOLLOW_UP = re.compile(r"(follow ?up|(phase|part|p) (2|b))\b|(2|b|fu)$")
 _FOLLOW_UP_OF = re.compile(r"\b(follow ?up|phase 2)( (to|of|for))?$")
 _FIRST = re.compile(r"(phase|part|p) (1|a)\b|(1|a)$")
 _Words = tuple[str, ...]
@@ -35,6 +35,7 @@ class Mention(NamedTuple):
     said: str
     before: str
     after: str
+    by_number: bool = False
 
 
 class TaskNames:
@@ -54,7 +55,8 @@ class TaskNames:
         """A name counts before `Task 2`, and that before a `bare` number at either end."""
         text = _composed(text)
         found, words = list(_WORD.finditer(text)), words_of(text)
-        if not (where := self._by_name(words) or self._by_number(words, bare)):
+        named = self._by_name(words)
+        if not (where := named or self._by_number(words, bare)):
             return None
         task, start, end = where
         said = text[found[start].start() : found[end - 1].end()]
@@ -64,7 +66,7 @@ class TaskNames:
         if leads := _FOLLOW_UP_OF.search(" ".join(words[:start])):
             start -= len(leads[0].split())
         before, after = text[: found[start].start()], text[found[end - 1].end() :]
-        return Mention(task, 2 if follows or leads else 1, said, before, after)
+        return Mention(task, 2 if follows or leads else 1, said, before, after, not named)
 
     def _by_name(self, words: _Words) -> tuple[int | None, int, int] | None:
         spans = [
