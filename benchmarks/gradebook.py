@@ -1,4 +1,4 @@
-"""The time to draw a gradebook of 100 students by 30 tasks again, against replaying its sessions."""
+"""The time to draw a gradebook of 100 students by 30 tasks, against replaying its sessions."""
 
 import random
 import statistics
@@ -25,7 +25,11 @@ def plays(workspace: Workspace, task: Task) -> list[list[Event]]:
         for each in ambiguities[:asked]:
             session.act("ask_user", question=f"What do you mean by {each.term}?")
         for each in ambiguities[asked:]:
-            sql = sql.replace(each.sql_snippet, each.readings[0].sql_snippet) if each.readings else sql
+            sql = (
+                sql.replace(each.sql_snippet, each.readings[0].sql_snippet)
+                if each.readings
+                else sql
+            )
         if not session.act("submit_sql", sql=sql).failed:
             session.act("submit_sql", sql="\n".join(task.phase(2).gold))
         session.end()

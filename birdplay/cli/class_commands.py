@@ -141,9 +141,11 @@ def _print(done: "Marking", preview: bool) -> None:
     output.print_table(("Student", "Task", "Reward", "From"), rows)
     for each in done.left_out:
         output.say(f"Left out {each.file}: {each.reason}")
-    for found, name, is_new, near in done.students:
-        if is_new and near and preview:
+    for found, name, _, near, _ in done.students:
+        if near and preview:
             output.say(f'If {name} is {near[0]}, add --student "{found}={near[0]}".')
+        elif near:
+            output.warn([f"{name} was added as a new student, though {near[0]} is in the class."])
     output.warn(done.warnings)
     if done.newcomers:
         output.say(f"New to the class: {', '.join(done.newcomers)}.")

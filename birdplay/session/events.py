@@ -48,6 +48,8 @@ class HandIn(_Record):
     assignment: str
     """Its id. The session counts for no other."""
     files: tuple[str, ...]
+    signed_as: str = ""
+    """The student's name in the files."""
     late: bool = False
     """The course system says so."""
 

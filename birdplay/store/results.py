@@ -12,6 +12,8 @@ from birdplay.store.file import StoreFile
 from birdplay.store.guests import new_secret
 from birdplay.store.sessions import StoredLog
 
+HANDED_IN = "handed in"
+"""The action id of such a session's first event."""
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -37,6 +39,16 @@ class StoredResults:
     def existing(self, sessions: Collection[str]) -> set[str]:
         query = f"SELECT id FROM sessions WHERE id {_AMONG}"
         return {id_ for (id_,) in self._store.read(query, json.dumps(list(sessions)))}
+
+    def signatures(self) -> dict[str, str]:
+        """Who each name in answer files was last taken for."""
+        rows = self._store.read(
+            "SELECT json_extract(body, '$.handed_in.signed_as') AS signed, name FROM events "
+            "JOIN guest_sessions USING (session) JOIN guests ON guests.id = guest "
+            "WHERE position = 0 AND action_id = ? AND signed != '' ORDER BY events.rowid",
+            HANDED_IN,
+        )
+        return {row[0]: row[1] for row in rows}
 
     def hand_in(self, logs: Mapping[str, Sequence[Entry]]) -> None:
         """Store all the sessions, by their ids, or none. An owner who is new joins the class."""

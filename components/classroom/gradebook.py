@@ -13,9 +13,9 @@ from birdplay.workspace.classroom.gradebook import FIGURES, Column, Gradebook, M
 from birdplay.workspace.workspace import Workspace
 from components.classroom.choice import (
     BOARD_OF,
+    COLUMN,
     NO_ASSIGNMENT,
     STUDENT,
-    COLUMN,
     chosen_assignment,
     file_name,
 )
@@ -38,7 +38,9 @@ def gradebook(workspace: Workspace) -> None:
     if not room.assignments():
         empty_state(NO_ASSIGNMENT)
         return
-    if STUDENT in query and tries(workspace, back=_address(query.get(BOARD_OF, ""), query.get(_SHOW, ""))):
+    if STUDENT in query and tries(
+        workspace, back=_address(query.get(BOARD_OF, ""), query.get(_SHOW, ""))
+    ):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         assignment = chosen_assignment(room, "The whole course")
@@ -54,7 +56,7 @@ def gradebook(workspace: Workspace) -> None:
         empty_state("Nobody is in the class yet. Give out the join link, or mark answer files.")
         return
     figure = "" if shown == _EVERYTHING else shown.lower()
-    legend = quiet(_LEGEND if not figure else "A dash means not attempted.")
+    legend = quiet(_LEGEND if not figure else "A dash means not attempted, and a dot a remark.")
     show(
         html('<div class="bp-scroll bp-grades">{}</div>{}', table(book, assignment, figure), legend)
     )
@@ -82,7 +84,9 @@ def table(book: Gradebook, assignment: Assignment | None, figure: str = "") -> M
         if not (mark.tries or mark.remarks):
             return _UNTRIED
         place = {COLUMN: column.name, STUDENT: row.guest.id}
-        address = _address(assignment.id, shown, **place) if assignment else _address(column.key, shown)
+        address = (
+            _address(assignment.id, shown, **place) if assignment else _address(column.key, shown)
+        )
         return html(
             '<td style="--share: {}%"><a class="bp-link" href="{}">{}</a></td>',
             round(100 * (mark.best or 0) / (column.possible or 1)),

@@ -146,18 +146,22 @@ def _who_is_who(room: Classroom, planned: Marking) -> dict[str, str]:
     """A name that the class lacks may still be that of a member who has no file."""
     matched = {each.name for each in planned.students}
     absent = [each.name for each in room.guests() if each.name not in matched]
-    if not absent or not (unsure := [e for e in planned.students if e.is_new or not e.name]):
+    if not absent or not (
+        unsure := [e for e in planned.students if e.is_new or e.recalled or not e.name]
+    ):
         return {}
     show(heading("Who is this?"))
     chosen = {}
     with st.container(key="who-is-who", gap="xsmall"):
         for each in sorted(unsure, key=lambda each: not each.near):
+            usual = f"{each.name}, as before" if each.recalled else "Left out"
+            usual = "A new student" if each.is_new else usual
             perhaps = f", perhaps {' or '.join(each.near)}" * bool(each.near)
             if name := st.selectbox(
                 literal(each.in_files + perhaps),
                 list(dict.fromkeys([*each.near, *absent])),
                 index=None,
-                placeholder="A new student" if each.name else "Left out",
+                placeholder=usual,
                 key=f"who:{each.in_files}",
             ):
                 chosen[each.in_files] = name

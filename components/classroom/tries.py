@@ -12,7 +12,7 @@ from birdplay.workspace.classroom.board import KNEW_GOLD, OTHER_TERMS, Standing,
 from birdplay.workspace.classroom.gradebook import task_names
 from birdplay.workspace.workspace import Workspace
 from components.classroom.board import progress_tag, remark_tags
-from components.classroom.choice import BOARD_OF, STUDENT, COLUMN, TRY
+from components.classroom.choice import BOARD_OF, COLUMN, STUDENT, TRY
 from components.play.transcript import transcript
 from components.shell.page import CLASS, DEBUG, PLAY, page_link
 from components.text import html, joined, note, quiet, show, table, tag

@@ -101,6 +101,11 @@ def test_with_one_task_or_numbered_ids_a_name_is_enough(tmp_path):
     assert [each[0] for each in read(path, ["cafe_3"])[0]] == ["Bo", "Student 1"]
     path = written(tmp_path / "b", {"Bo_2.sql": Q, "007.sql": f"-- 1500\n{R}"})
     assert read(path, ["2", "1500"]) == ([("007", "1500", 1, R), ("Bo", "2", 1, Q)], {})
+    path = written(tmp_path / "c", {"Bo.sql": f"-- 5\n{Q}\n-- 6\n{Q}\n-- cafe_3\n{R}"})
+    assert read(path, ["5", "cafe_3"]) == (
+        [("Bo", "5", 1, Q), ("Bo", "cafe_3", 1, R)],
+        {"Bo.sql, line 3": "6 is not a task of this assignment."},
+    )
 
 
 def test_what_cannot_be_used_is_left_out_with_its_reason(tmp_path):

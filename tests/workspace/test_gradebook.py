@@ -168,6 +168,31 @@ def test_answer_files_are_marked_once_and_for_one_assignment(
     assert room.gradebook(week).mark(name, "t2") == Mark(1, 0, 2, remarks=("handed in",))
 
 
+def test_who_a_name_in_the_files_is_need_be_said_only_once(room, join, week, tmp_path):
+    ann = join("Ann").guest.name
+    path = written(tmp_path, {f"{ann} Lee_t1.sql": RIGHT})
+    assert room.match_answers(week, path).students == [(f"{ann} Lee",) * 2 + (True, [ann], False)]
+    room.mark_answers(week, path, students={f"{ann} Lee": ann})
+    again = room.mark_answers(week, path)
+    assert (again.newcomers, again.unmarked, again.answers[0].student) == ([], [], ann)
+
+
+def test_a_fork_repeats_no_cost_and_inherits_no_automatic_pass(room, join, dataset, week):
+    room.close_assignment(week)
+    room.allow(gold=True)
+    ann, bo = join("Ann"), join("Bo")
+    watched = bo.start_session(dataset, "t2", agent="oracle")
+    watched.run_in_background().result()
+    (own := play(ann, dataset, "t2", RIGHT, ask=1)).end()
+    for guest, session in ((ann, own), (bo, watched)):
+        first_pass = next(n for n, e in enumerate(session.view().steps) if e.follow_up)
+        fork = guest.debugger.fork(guest.debugger.case(session.id), first_pass + 1)
+        fork.act("submit_sql", sql=PRICES)
+    lines = {e.guest.id: Mark.of(e) for e in room.board().standings}
+    assert lines[ann.guest.id] == Mark(1, 0.7, 2, 8, 1, ("had seen the gold",))
+    assert lines[bo.guest.id] == Mark()
+
+
 def test_marking_is_strict_and_a_cancel_stores_nothing(room, add_dataset, tmp_path, week, name):
     gold = "SELECT count( DISTINCT price) FROM items"
     strict = room.create_assignment("Strict", [(add_dataset(task(gold=gold)), "t1")])

@@ -36,6 +36,7 @@ class Answer(NamedTuple):
     phase: int
     sql: str
     file: str
+    signed_as: str
     late: bool = False
     """The course system says so."""
 
@@ -73,7 +74,7 @@ class AnswerFiles:
             elif meant[1:]:
                 left_out.append(LeftOut(file, f"{label} could be {' or '.join(meant)}."))
             else:
-                answer = Answer(meant[0], task, phase, sql, file, signature.late)
+                answer = Answer(meant[0], task, phase, sql, file, label, signature.late)
                 grouped[answer[:3]].append(answer)
         answers = []
         for (student, task, phase), same in sorted(grouped.items()):

@@ -42,7 +42,7 @@ def student_in(text: str) -> str:
 
 def sections_of(text: str, names: TaskNames, named: Mention | None) -> list[Section]:
     """`named` is the task that the file's name gives. A bare number is a last resort."""
-    found = _split(text, names, named, bare=False)
+    found = _split(text, names, named, bare=not (names.numbered or named))
     return found if named or found[1:] else _split(text, names, named, bare=True)
 
 
@@ -60,7 +60,7 @@ def _split(text: str, names: TaskNames, named: Mention | None, *, bare: bool) ->
         heading = _heading(line, names, current, bare=bare, between=between)
         # Below a task's own name, `Q1` is a quarter or a slip, and not another task.
         owner = named or (None if last.has_sql else last.heading)
-        if heading and heading.by_number and owner and not owner.by_number:
+        if names.numbered and heading and heading.by_number and owner and not owner.by_number:
             heading = owner._replace(phase=max(heading.phase, (current or owner).phase))
         if heading and not (current and heading[:2] == current[:2]):
             sections.append(Section(heading, number))
@@ -83,6 +83,9 @@ def _heading(
         alone = not words_of(found.after) and (marked or not re.search(r"[(,;]", line))
         titled = marked and between and not found.said.isdecimal()
         return found if alone or titled or (marked and re.match(r"\s*:", found.after)) else None
-    if current and is_follow_up(line) and (marked or len(words_of(line)) <= 2):
+    words = words_of(line)
+    if bare and marked and between and current and [*map(str.isdecimal, words)] == [True]:
+        return Mention(None, 1, words[0], "", "", by_number=True)
+    if current and is_follow_up(line) and (marked or len(words) <= 2):
         return current._replace(phase=2)
     return None

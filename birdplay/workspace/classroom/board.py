@@ -14,6 +14,7 @@ from birdplay.session.rules import Ending
 from birdplay.session.view import Acquired, AgentView, agent_view
 from birdplay.store.assignments import StoredAssignments
 from birdplay.store.guests import Guest, GuestSessionRow, StoredClass
+from birdplay.tasks.task import Task
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.services import Services
 
@@ -150,6 +151,7 @@ class Boards:
     def __init__(self, services: Services, stored: StoredClass) -> None:
         self._services, self._stored = services, stored
         self._seen: dict[tuple[str, str], tuple[object, Try]] = {}
+        self._tasks: dict[tuple[str, str], Task] = {}
 
     def of_assignment(self, assignment: Assignment) -> dict[AssignedTask, Board]:
         """It lists those who have played for it, or were in at any time since it began."""
@@ -226,6 +228,10 @@ class Boards:
     def _read(self, session_id: str, of: Assignment | None) -> Try:
         session = self._services.session(session_id)
         started, whole = session.started, session.events()
+        # A class's sessions hold the same few tasks, which are most of their size.
+        shared = self._tasks.setdefault((started.digest, started.task.key), started.task)
+        if shared == started.task:
+            started = started.model_copy(update={"task": shared})
         counted = of.counted(whole) if of else len(whole)
         if of and started.handed_in:
             counted = len(whole) * (started.handed_in.assignment == of.id)

@@ -14,6 +14,8 @@ from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.knowledge import flattened, meanings_by_column
 from birdplay.tasks.task import Task
 
+_PAGE_CHARACTERS = 105
+
 
 @dataclass(frozen=True)
 class _Request:
@@ -86,5 +88,14 @@ def _reference(name: str, database: Database, hidden: Collection[int]) -> _Refer
         if each.id not in hidden
     ]
     first, *others = database.schema_text.split("\nCREATE ")
-    tables = [each.strip() for each in (first, *(f"CREATE {e}" for e in others)) if each.strip()]
+    tables = [
+        _printable(each) for each in (first, *(f"CREATE {e}" for e in others)) if each.strip()
+    ]
     return _Reference(name, database.dialect.label, tables, meanings, knowledge)
+
+
+def _printable(table: str) -> str:
+    """Rows that are wider than the page cannot be read once they are folded."""
+    definition, _, rows = table.partition("\nFirst 3 rows:")
+    fits = all(len(line) <= _PAGE_CHARACTERS for line in rows.splitlines())
+    return (table if fits else definition).strip()

@@ -20,7 +20,7 @@ from birdplay.session.events import Entry, Event, GaveUp, HandIn, Move, Refused,
 from birdplay.session.referee import Referee
 from birdplay.settings import MAX_GUESTS
 from birdplay.store.guests import StoredClass
-from birdplay.store.results import StoredResults
+from birdplay.store.results import HANDED_IN, StoredResults
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.workspace.annotate.service import checked_name
@@ -61,6 +61,8 @@ class Student(NamedTuple):
     is_new: bool
     near: list[str]
     """The members whom a newcomer may really be."""
+    recalled: bool = False
+    """The teacher said who this is when marking earlier files."""
 
 
 @dataclass(frozen=True)
@@ -92,9 +94,11 @@ def plan(
 ) -> Marking:
     guests = StoredClass(services.store).guests()
     roster = Roster(each.name for each in guests)
-    answers, names, left_out = files.matched(
-        roster, {a: checked_name(b) for a, b in chosen.items()}
-    )
+    stored = StoredResults(services.store)
+    signed, plain = stored.signatures(), files.matched(roster, {})[1]
+    recalled = {a: signed[a] for a, b in plain.items() if a in signed and b not in roster.members}
+    chosen = recalled | {name: checked_name(meant) for name, meant in chosen.items()}
+    answers, names, left_out = files.matched(roster, chosen)
     grouped: dict[tuple[str, int], dict[int, Answer]] = defaultdict(dict)
     for each in answers:
         grouped[each.student, each.task][each.phase] = each
@@ -110,13 +114,14 @@ def plan(
             origin = HandIn(
                 assignment=assignment.id,
                 files=tuple(each.file for each in kept),
+                signed_as=kept[0].signed_as,
                 late=any(each.late for each in kept),
             )
             handed.append(Handed(student, name, assigned, tuple(e.sql for e in kept), origin))
-    known = StoredResults(services.store).existing([each.session for each in handed])
+    known = stored.existing([each.session for each in handed])
     absent = Roster(set(roster.members) - set(names.values()))
     students = [
-        Student(found, name, is_new, absent.near(name) if is_new else [])
+        Student(found, name, is_new, absent.near(name) if is_new else [], found in recalled)
         for found, name in sorted(names.items(), key=lambda each: each[0].casefold())
         for is_new in [bool(name) and name not in roster.members]
     ]
@@ -185,7 +190,9 @@ def mark(
         own = {"owner": each.student, "handed_in": each.origin}
         events: list[Event] = [starts[each.assigned].model_copy(update=own)]
         logs[each.session] = [
-            Entry(f"marked {position}", event.model_copy(update={"at": at}))
+            Entry(
+                f"move {position}" if position else HANDED_IN, event.model_copy(update={"at": at})
+            )
             for position, event in enumerate(events + graded[each.assigned, each.sql])
         ]
     StoredResults(services.store).hand_in(logs)
