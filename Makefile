@@ -25,7 +25,7 @@ bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.import_speed $(ARGS)
 	$(UV) run --frozen python -m benchmarks.spreadsheets
 	$(UV) run --frozen python -m benchmarks.quick_start
-	$(UV) run --frozen python -m benchmarks.routing
+	$(UV) run --frozen python -m benchmarks.replies score benchmarks/replies/unfair.jsonl
 	$(UV) run --frozen python -m benchmarks.large_results
 	$(UV) run --frozen python -m benchmarks.dashboard
 	$(UV) run --frozen python -m benchmarks.search

@@ -12,6 +12,7 @@ from birdplay.llm.client import CallContext
 from birdplay.llm.models import Models
 from birdplay.players.agents.kind import AgentKind
 from birdplay.players.registry import agent_of, user_of
+from birdplay.players.users.scripts import script_of
 from birdplay.session.actions import Action, Tool
 from birdplay.session.answers import record_answer
 from birdplay.session.events import (
@@ -74,10 +75,9 @@ class Driver:
 
     def script(self, phase: int) -> "ScriptedUser":
         """What the user knows in a phase."""
-        from birdplay.players.users.scripted.user import ScriptedUser  # sqlglot is slow to import.
-
         if phase not in self.scripts:
-            self.scripts[phase] = ScriptedUser(self.started.task, self.referee.described, phase)
+            database, sandboxes = self.referee.described, self.referee.runtime.sandboxes
+            self.scripts[phase] = script_of(self.started.task, database, phase, sandboxes)
         return self.scripts[phase]
 
     def _reply(self, view: AgentView, call: CallContext) -> Replied | Withdrawn:

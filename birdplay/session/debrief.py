@@ -1,5 +1,6 @@
 """What a finished session can teach: where the coins went, and what was asked or missed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -18,6 +19,8 @@ _PURPOSES = {
     Tool.SUBMIT_SQL: "Submissions",
 }
 _READING = "Schema and knowledge"
+_MOST_OF_A_SNIPPET = 0.8
+Status = Literal["asked", "refused", "missed"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class AmbiguityReport:
     critical: bool
     clarification: str
     sql_snippet: str
-    status: Literal["asked", "refused", "missed"]
+    status: Status
 
 
 @dataclass(frozen=True)
@@ -77,22 +80,43 @@ def debrief(
 
 
 def report_on(task: Task, exchanges: Sequence[Exchange]) -> tuple[AmbiguityReport, ...]:
-    costly = task.costly_ambiguities
-    return tuple(_report(each, each in costly, exchanges) for each in task.ambiguities)
-
-
-def _report(ambiguity: Ambiguity, critical: bool, exchanges: Sequence[Exchange]) -> AmbiguityReport:
-    routes = {
-        each.route for each in exchanges if each.phase == 1 and each.subject == ambiguity.term
-    }
-    return AmbiguityReport(
-        term=ambiguity.term,
-        kind=ambiguity.kind,
-        critical=critical,
-        clarification=ambiguity.clarification,
-        sql_snippet=ambiguity.sql_snippet,
-        status="asked" if Route.AMB in routes else "refused" if Route.UNA in routes else "missed",
+    first = [each for each in exchanges if each.phase == 1]
+    return tuple(
+        AmbiguityReport(
+            *each.heading,
+            critical=each in task.costly_ambiguities,
+            clarification=each.clarification,
+            sql_snippet=each.sql_snippet,
+            status=_status(each, task, first),
+        )
+        for each in task.ambiguities
     )
+
+
+def _status(ambiguity: Ambiguity, task: Task, exchanges: Sequence[Exchange]) -> Status:
+    routes = {each.route for each in exchanges if each.subject == ambiguity.term}
+    answered = (each for each in exchanges if each.route is not Route.UNA)
+    if Route.AMB in routes or any(_tells(each, ambiguity, task) for each in answered):
+        return "asked"
+    return "refused" if Route.UNA in routes else "missed"
+
+
+def _tells(exchange: Exchange, ambiguity: Ambiguity, task: Task) -> bool:
+    """Whether the reply to another question gave this term's meaning too."""
+    if ambiguity.clarification.strip():
+        return ambiguity.clarification.strip() in exchange.reply
+    # With no words of its own, a term means the knowledge entry that its snippet stands for.
+    return any(
+        re.search(rf"{re.escape(hidden.term)}\s*[:=]", exchange.reply)
+        and (hidden is ambiguity or _same_sql(hidden.sql_snippet, ambiguity.sql_snippet))
+        for hidden in task.knowledge_ambiguity
+    )
+
+
+def _same_sql(one: str, other: str) -> bool:
+    """Labels cut the same formula with or without its last bracket and its alias."""
+    short, long = sorted(("".join(each.lower().split()) for each in (one, other)), key=len)
+    return bool(short) and short in long and len(short) >= _MOST_OF_A_SNIPPET * len(long)
 
 
 def usage_by_seat(events: Sequence[Event]) -> dict[Seat, Usage]:

@@ -23,6 +23,15 @@ _DIFFICULTIES = {
     "hard": 2,
     "extra": 3,
 }
+_PLAIN_KINDS = {
+    "null": "missing values",
+    "sort": "the order of the rows",
+    "decimal": "rounding",
+    "distinct": "duplicates",
+    "join": "unmatched rows",
+    "rank": "ties",
+    "divide_zero": "division by zero",
+}
 
 
 def _as_list(value: Any) -> Any:
@@ -76,6 +85,13 @@ class Ambiguity(FileRecord):
     def kind(self) -> str:
         """The type without its suffix, such as `schema_linking`."""
         return self.type.strip().lower().removesuffix("_ambiguity")
+
+    @property
+    def heading(self) -> tuple[str, str]:
+        """Its term and its kind, for people. The term "null" of the kind `null` is put in words."""
+        if self.term.strip().lower() in ("", self.kind) and self.kind in _PLAIN_KINDS:
+            return _PLAIN_KINDS[self.kind], ""
+        return self.term, self.kind
 
 
 class QueryAmbiguities(FileRecord):

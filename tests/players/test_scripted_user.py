@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from birdplay.players.users.scripted.formulas import plain
-from birdplay.players.users.scripted.user import ScriptedUser, recites
+from birdplay.players.users.scripted.recital import Recital
+from birdplay.players.users.scripted.user import ScriptedUser
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.task import Task
@@ -42,7 +43,7 @@ FLEET = Task.model_validate(
 ENTRY = KnowledgeEntry(
     id=0, knowledge="Fuel Economy Ratio (FER)", definition=r"$\frac{\text{km}}{\text{litres}}$"
 )
-DATABASE = Database("shop", (), "", "", (ENTRY,), {})
+DATABASE = Database("shop", (), "", "CREATE TABLE trips (\ncargo text NULL\n);", (ENTRY,), {})
 USER = ScriptedUser(FLEET, DATABASE, 1)
 
 
@@ -59,8 +60,8 @@ USER = ScriptedUser(FLEET, DATABASE, 1)
         ("Do your business rules define a veteran?", "the clarification", "Ten years with us."),
         ("Long?", "the snippet", "more than 400"),
         ("Is it ten years, or fewer?", "the clarification", "Ten years with us."),
-        ("Ascending or descending?", "the snippet", "economy (highest first)"),
-        ("Should I sort by fuel efficiency?", "the snippet", "economy (highest first)"),
+        ("Ascending or descending?", "the snippet", "(highest first)"),
+        ("Should I sort by fuel efficiency?", "the snippet", "(highest first)"),
     ],
 )
 def test_a_question_about_an_ambiguity_gets_the_best_source(question, source, words):
@@ -74,16 +75,16 @@ def test_a_question_about_an_ambiguity_gets_the_best_source(question, source, wo
     [
         ("How many depots do you want?", "first 7"),
         ("How many decimal places?", "1 decimal place"),
-        ("What about trips with missing cargo?", "cargo is not blank"),
+        ("What about rows with missing cargo?", "no cargo"),
         ("Which columns do you want, and in what order?", "depot name and “fuel efficiency”"),
         ("Is there a minimum count for a group?", "at least 3"),
-        ("Should I remove duplicates?", "no need"),
-        ("Keep the trips that have no driver?", "no matching drivers"),
-        ("Would you like the address of each depot as well?", "Show depot name"),
+        ("Should I remove duplicates?", "once"),
+        ("Keep the trips that have no driver?", "Yes. Keep those that have no drivers"),
+        ("Would you like the address of each depot as well?", "Show just the depot name"),
         ("Should I add a grand total?", "no need"),
-        ("All vehicles, or only the vans?", "Leave out nothing but"),
-        ("Some vans are hired. Should we include those?", "Leave out nothing but"),
-        ("Should I save this as a view?", "nothing to add"),
+        ("All vehicles, or only the vans?", "count alike"),
+        ("Some vans are hired. Should we include those?", "count alike"),
+        ("Should I save this as a view?", "Save nothing"),
     ],
 )
 def test_a_fair_question_is_settled_by_a_clause(question, words):
@@ -212,7 +213,7 @@ def test_a_clarification_that_quotes_the_gold_is_withheld():
 def test_no_question_draws_out_sql(words):
     text = USER.answer(" ".join(words)).text
     assert text
-    assert not recites(text, [GOLD])
+    assert not Recital([GOLD]).is_in(text)
     assert not any(piece in text for piece in ("SELECT", "AVG(", "r.km", ">="))
 
 
@@ -251,11 +252,16 @@ def test_formulas_are_written_out(latex, expected):
             "AMB",
             "Keys are the signal record IDs",
         ),
-        ("5", "Should I exclude signals with no encoding method recorded?", "AMB", "not blank"),
+        (
+            "5",
+            "Should I exclude signals with no encoding method recorded?",
+            "AMB",
+            "Yes. Leave out",
+        ),
         ("5", "How many is several?", "LOC", "more than 5"),
         ("M_1", "Function or stored procedure?", "AMB", "PostgreSQL function"),
-        ("M_1", "What parameters, in what order?", "LOC", "airtemp (a number), trans"),
-        ("alien_1", "What are usable signals?", "AMB", "SNQI > 0"),
+        ("M_1", "What parameters, in what order?", "LOC", "transparency (a number), humidity"),
+        ("alien_1", "What are usable signals?", "AMB", "analyzable"),
     ],
 )
 def test_questions_on_the_public_tasks(workspace, alien, name, question, route, words):

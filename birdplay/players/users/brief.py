@@ -47,14 +47,14 @@ def brief(
     """`script` gives what the user knows in a phase."""
     first, now = script(1), script(phase)
     terms = []
-    for number, (each, topic) in enumerate(zip(task.ambiguities, first.topics, strict=False), 1):
-        critical, meaning = each in task.costly_ambiguities, first.plain_answer(topic).text
+    for number, (each, fact) in enumerate(zip(task.ambiguities, first.notes, strict=False), 1):
+        critical, meaning = each in task.costly_ambiguities, first.plain_answer(fact).text
         span = term_span(each, task.request, critical=critical)
-        terms.append(Term(number, each.term, each.kind, critical, meaning, span))
+        terms.append(Term(number, *each.heading, critical, meaning, span))
     details = (
-        now.plain_answer(topic).text
-        for topic in now.topics
-        if topic.route is Route.LOC and not topic.is_absence
+        now.plain_answer(fact).text
+        for fact in now.notes
+        if fact.route is Route.LOC and not fact.is_negative and not fact.part_of
     )
     return Brief(
         request=task.request,

@@ -21,6 +21,7 @@ from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.players.registry import agent_of
+from birdplay.players.users.scripts import script_of
 from birdplay.runs.transcript import Transcript
 from birdplay.session.debrief import Exchange
 from birdplay.session.events import Replied, Route, Seat, Seats, Started
@@ -176,12 +177,11 @@ class TaskEditor(DatabaseEditor):
 
     def reply(self, phase: int, question: str, cancel: threading.Event) -> Replied:
         """What the scripted user would say in a session on this draft."""
-        from birdplay.players.users.scripted.user import ScriptedUser  # sqlglot is slow to import.
-
         if phase > self.task.phase_count:
             raise InputError("This task has no follow-up.")
         database = self.dataset.described(self._database_name)
-        return ScriptedUser(self.task, database, phase).answer(edits.within_limit(question))
+        user = script_of(self.task, database, phase, self._services.runtime.sandboxes)
+        return user.answer(edits.within_limit(question))
 
     def label_findings(self) -> list[Evidence]:
         """The checks that run no SQL."""

@@ -60,12 +60,7 @@ class UserSeat:
         if view.state.open_question is None or view.own_question:
             return []
         script = self._driver().script(view.state.phase)
-        found: dict[str, Replied] = {}
-        for topic in script.likely_topics(view.state.open_question):
-            text, source = script.plain_answer(topic)
-            reply = Replied(text=text, route=topic.route, subject=topic.subject, source=source)
-            found.setdefault(text, reply)
-        return list(found.values())[:_MOST_SUGGESTIONS]
+        return script.suggestions(view.state.open_question)[:_MOST_SUGGESTIONS]
 
     def _record(self, view: AgentView, answer: Answer, to: int | None) -> None:
         if not user_of(view.seats.user).external:

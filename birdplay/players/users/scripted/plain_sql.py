@@ -8,16 +8,17 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from birdplay.players.users.scripted import words
-from birdplay.tasks.dataset import Database
-from birdplay.tasks.knowledge import meanings_by_column
+from birdplay.players.users.scripted.columns import Columns
 
 _INFIX: dict[type[exp.Expr], str] = {
     exp.Add: "plus", exp.Sub: "minus", exp.Mul: "times", exp.Div: "divided by",
     exp.Mod: "modulo", exp.Pow: "to the power of", exp.And: "and", exp.Or: "or",
     exp.EQ: "is", exp.NEQ: "is not", exp.GT: "is more than", exp.GTE: "is at least",
-    exp.LT: "is less than", exp.LTE: "is at most", exp.Like: "looks like",
-    exp.ILike: "looks like", exp.DPipe: "followed by", exp.NullSafeNEQ: "differs from",
+    exp.LT: "is less than", exp.LTE: "is at most",
+    exp.DPipe: "followed by", exp.NullSafeNEQ: "differs from",
+}  # fmt: skip
+_OF_DATES: dict[type[exp.Expr], str] = {
+    exp.GT: "is after", exp.GTE: "is on or after", exp.LT: "is before", exp.LTE: "is on or before",
 }  # fmt: skip
 _PREFIX: dict[type[exp.Expr], str] = {
     exp.Avg: "the average of", exp.Sum: "the total of", exp.Min: "the lowest",
@@ -29,8 +30,7 @@ _UNSPOKEN = (
     exp.Alias, exp.Cast, exp.Lower, exp.Upper, exp.Trim, exp.Where, exp.Having, exp.Subquery,
     exp.Nullif, exp.Order,
 )  # fmt: skip
-_ABBREVIATIONS = {"avg": "average", "cnt": "count", "pct": "percent", "qty": "quantity"}
-_FULL_NAME = re.compile(r"Full name: '([^']+)'", re.IGNORECASE)
+_JSON = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar)
 _KEYWORDS = {
     word.lower() for word in sqlglot.Dialect.get_or_raise("postgres").tokenizer_class.KEYWORDS
 }
@@ -56,10 +56,6 @@ def parse_snippet(snippet: str) -> exp.Expr | None:
     return None
 
 
-def squeezed(sql: str) -> str:
-    return re.sub(r'[\s"]', "", sql.lower())
-
-
 def listed(items: Iterable[str], last: str = "and") -> str:
     *most, final = list(items) or [""]
     return f"{', '.join(most)} {last} {final}" if most else final
@@ -77,24 +73,28 @@ def _alias_of(column: exp.Column) -> exp.Alias | None:
     return next((each for each in aliases if each.alias == column.name), None)
 
 
+def json_path(node: exp.Expr) -> str:
+    """`ppa #>> '{tariff,energy}'` is `ppa.tariff.energy`. Blank for anything else."""
+    if not isinstance(node, _JSON):
+        return ""
+    keys = re.findall(r"\w+", node.expression.sql("postgres"))
+    return ".".join([json_path(node.this) or node.this.name, *keys]).lower()
+
+
+def shape(sql: exp.Expr | str) -> str:
+    """SQL as it can be compared: without spaces, quotes, or the tables before its columns."""
+    text = sql if isinstance(sql, str) else sql.sql("postgres", comments=False)
+    return re.sub(r'\s|"|\b[a-z_]\w*\.(?=[a-z_"])', "", text.lower())
+
+
 class Speaker:
-    """Calls columns by the full names in their meanings, where the database gives those."""
-
-    def __init__(self, database: Database, secrets: Mapping[str, str] | None = None) -> None:
+    def __init__(self, columns: Columns, secrets: Mapping[str, str] | None = None) -> None:
         """`secrets` gives the term for each snippet that an output's label must not explain."""
+        self._columns = columns
         self._secrets = {
-            squeezed(sql): term for sql, term in (secrets or {}).items() if sql.strip()
+            shape(parse_snippet(sql) or sql): term for sql, term in (secrets or {}).items()
         }
-        self._full_names = {
-            column: found[1].lower()
-            for (_, column), meaning in meanings_by_column(database.meanings).items()
-            if (found := _FULL_NAME.search(str(meaning)))
-        }
-
-    def name(self, identifier: str) -> str:
-        bare = re.sub(r"^[pv]_", "", identifier)
-        spelled = (_ABBREVIATIONS.get(word, word) for word in words.split(bare))
-        return self._full_names.get(bare.lower()) or " ".join(spelled)
+        self.name = columns.label
 
     def gist(self, snippet: str) -> str:
         """For SQL that cannot be parsed: only the things that it names."""
@@ -110,10 +110,16 @@ class Speaker:
         if node is None:
             return ""
         if type(node) in _INFIX:
-            verb = "does not look like" if node.args.get("negate") else _INFIX[type(node)]
+            is_date = re.fullmatch(r"\d{4}-\d\d-\d\d.*", self.say(node.expression))
+            verb = (_OF_DATES if is_date else {}).get(type(node), _INFIX[type(node)])
             return f"{self.say(node.this)} {verb} {self.say(node.expression)}"
         if type(node) in _PREFIX:
-            return f"{_PREFIX[type(node)]} {self.say(node.this)}"
+            return f"{_PREFIX[type(node)]} {self.say(node.this)}".replace(
+                "minus ", "-", node.is_number
+            )
+        if path := json_path(node):
+            column = self._columns.find(path)
+            return column.label if column else self.name(path)
         if isinstance(node, _UNSPOKEN):
             return self.say(node.this)
         return self._value(node) or self._condition(node) or self._function(node)
@@ -122,9 +128,13 @@ class Speaker:
         keys = []
         for ordered in order.expressions:
             key = resolved(ordered.this, selected)
-            direction = "highest first" if ordered.args.get("desc") else "lowest first"
-            keys.append(f"{self.label(key)} ({direction})")
+            ends = ("A to Z", "Z to A") if self.is_text(key) else ("lowest first", "highest first")
+            keys.append(f"{self.label(key)} ({ends[bool(ordered.args.get('desc'))]})")
         return ", then by ".join(keys)
+
+    def is_text(self, node: exp.Expr) -> bool:
+        column = self._columns.find(node.unalias().name)
+        return bool(column and re.match("text|.*char", column.type))
 
     def label(self, node: exp.Expr) -> str:
         """What an output column is called, which need not give away how it is computed."""
@@ -141,7 +151,7 @@ class Speaker:
         if isinstance(node, exp.Column) and (source := _alias_of(node)):
             node = source
         while True:
-            if term := self._secrets.get(squeezed(node.sql("postgres", comments=False))):
+            if term := self._secrets.get(shape(node)):
                 return f"“{term}”"
             if isinstance(node, exp.Mul) and node.this.is_number:
                 node = node.expression
@@ -157,7 +167,8 @@ class Speaker:
             case exp.Column() | exp.Identifier() | exp.Table() | exp.Var() | exp.JSONPathKey():
                 return "everything" if node.is_star else self.name(node.name)
             case exp.Literal():
-                return f"“{node.name}”" if node.is_string else node.name
+                is_text = node.is_string and not re.match(r"\d{4}-\d\d", node.name)
+                return f"“{node.name}”" if is_text else node.name
             case exp.Null():
                 return "blank"
             case exp.Boolean():
@@ -168,8 +179,10 @@ class Speaker:
                 return f"{node.this.name} {node.text('unit').lower()}".strip()
             case exp.Distinct():
                 return f"different {self._each(node.expressions)}"
-            case exp.JSONExtract() | exp.JSONExtractScalar():
-                return f"the {self.say(node.expression)} in {self.say(node.this)}"
+            case exp.Substring() if "0-9" in node.sql():
+                return f"the number in the {self.say(node.this)}"
+            case exp.SplitPart():
+                return f"one part of the {self.say(node.this)}"
             case exp.Select():
                 where = node.args.get("where")
                 return self._each(node.expressions) + (
@@ -184,6 +197,12 @@ class Speaker:
         match inner:
             case exp.Is():
                 return f"{self.say(inner.this)} {verb} {self.say(inner.expression)}"
+            case exp.Like() | exp.ILike():
+                holds = "has" if verb == "is" else "does not have"
+                text = self.say(inner.expression).replace("%", "")
+                return f"{self.say(inner.this)} {holds} {text} in it"
+            case exp.RegexpLike() | exp.RegexpILike():
+                return f"{self.say(inner.this)} {verb} written in its proper form"
             case exp.In():
                 choices = inner.expressions or [inner.args.get("query")]
                 return (

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -24,6 +24,22 @@ FILLER = frozenset(
     we well were what whats when where whether which while who whom why will with word would yes
     you your""".split()  # noqa: SIM905
 )
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = {word: str(value) for value, word in enumerate(_UNITS.split())}
+_NUMBERS |= {word: str(10 * value) for value, word in enumerate(_TENS.split(), 2)}
+_NUMBERS |= {"hundred": "100", "thousand": "1000", "dozen": "12", "noon": "12"}
+_CLAUSE_END = re.compile(
+    r"[;:!?]\s|[.,](?!\d)|\b(?:but|just|only|even)\b|(?=\b(?:without|except)\b)"
+)
+_NEGATION = re.compile(
+    r"n.t\b|\b(?:not|no|never|without|except|exclud\w+|ignor\w+|leav\w+ out|skip)\b"
+)
+_SHRUG = re.compile(
+    r"\bi (?:can.?t|cannot|won.?t|don.?t (?:know|mind|care))|no idea|\bask me\b|\bup to you"
+    r"|\b(?:whatever|whichever|as) you\b|\byou (?:decide|choose|pick)|\byour (?:\w+ )?judge?ment"
+)
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+(?:\.\d+)?")
 
 
@@ -42,14 +58,55 @@ def split(text: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(text)]
 
 
+@lru_cache(maxsize=20_000)
 def stems(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in split(text) if word not in FILLER and len(word) > 1)
 
 
+def numbers(text: str) -> frozenset[float]:
+    """In digits or in words. "One" is mostly a pronoun, and so it is left out."""
+    found = (_NUMBERS.get(word, word) for word in split(text) if word != "one")
+    return frozenset(float(each) for each in found if each[0].isdecimal())
+
+
+@lru_cache(maxsize=20_000)
+def terms(text: str) -> frozenset[str]:
+    """Its stems, with each number in digits."""
+    found = {f"{each:g}" for each in numbers(text)}
+    return frozenset(e for e in stems(text) if e not in _NUMBERS and not e[0].isdigit()) | found
+
+
+@lru_cache(maxsize=4_096)
+def stances(text: str) -> Mapping[str, bool]:
+    """Each telling word, and whether its clause affirms it. The first mention counts."""
+    found: dict[str, bool] = {}
+    for clause in _CLAUSE_END.split(text.lower()):
+        if not _SHRUG.search(clause):
+            for word in _telling_words(clause):
+                # A number is a bound, whichever side of it is spoken of.
+                found.setdefault(word, word[0].isdigit() or not _NEGATION.search(clause))
+    return found
+
+
+def _telling_words(clause: str) -> Iterator[str]:
+    clause = re.sub(r"\b0\.(\d\d)\b|:00\b", lambda found: found[1] or "", clause)
+    parts = split(re.sub(r"%|per cent\b", " percent", clause))
+    for word, following in zip(parts, [*parts[1:], ""], strict=False):
+        number = _NUMBERS.get(word, word)
+        if number[0].isdigit():
+            yield (number.lstrip("0") or "0") + "%" * (following == "percent")
+        else:
+            yield from sorted(stems(word))
+
+
 def has_phrase(text: str, phrase: str) -> bool:
     """Word for word, ignoring inflection."""
-    said, wanted = (" ".join(map(stem, split(each))) for each in (text, phrase))
-    return bool(wanted) and f" {wanted} " in f" {said} "
+    return bool(wanted := _stemmed(phrase)) and f" {wanted} " in f" {_stemmed(text)} "
+
+
+@lru_cache(maxsize=5_000)
+def _stemmed(text: str) -> str:
+    return " ".join(map(stem, split(text)))
 
 
 @cache
@@ -71,6 +128,20 @@ def likeness(wanted: str, offered: Collection[str]) -> float:
     _, groups = synonyms()
     own = groups.get(wanted, set())
     return _SYNONYM_LIKENESS if any(own & groups.get(each, set()) for each in offered) else 0.0
+
+
+def kindred(wanted: str, offered: Collection[str]) -> Iterator[str]:
+    """Those of the stems `offered` that can stand for the stem `wanted`."""
+    yield from (each for each in synonyms_of(wanted) if each in offered)
+    if len(wanted) >= _ROOT and wanted not in offered:
+        yield from (e for e in offered if e[:_ROOT] == wanted[:_ROOT] and _extends(e, wanted))
+
+
+@lru_cache(maxsize=20_000)
+def synonyms_of(wanted: str) -> tuple[str, ...]:
+    _, groups = synonyms()
+    own = groups.get(wanted, set())
+    return wanted, *(each for each in groups if each != wanted and own & groups[each])
 
 
 def unified(found: Iterable[str], wanted: Collection[str]) -> frozenset[str]:

@@ -1,0 +1,141 @@
+"""Choose the facts of a reply: the likeliest, and whatever else the question plainly touches."""
+
+from collections.abc import Collection, Sequence
+
+from birdplay.players.users.scripted import words
+from birdplay.players.users.scripted.aspects import Aspect
+from birdplay.players.users.scripted.fact import GOLD, SAID, Fact, Reach
+from birdplay.players.users.scripted.question import Form, Question
+from birdplay.players.users.scripted.ranking import Match
+from birdplay.session.events import Route
+
+_MOST_FACTS = 3
+POSSIBLE = 0.45
+NEARLY_AS_LIKELY = 0.55
+_AS_LIKELY = 0.8
+_NAMES_A_COLUMN = 0.65
+_MOSTLY_SAID = 0.6
+_PLAINLY = 1.8
+_IN_PASSING = {Aspect.SCOPE, Aspect.FORMULA, Aspect.CHANGE, Aspect.AS_BEFORE, Aspect.UNMATCHED}
+
+
+def chosen(question: Question, ranked: Sequence[Match], telling: Collection[str]) -> list[Fact]:
+    """`telling` are those of the question's stems that not just any question would have."""
+    best = _best(ranked)
+    facts = _in_own_words(best, question)
+    reached = set(best.stems)
+    for match in ranked:
+        if len(facts) < _MOST_FACTS and match is not best and _adds(match, best, facts, question):
+            facts = joined(facts, _in_own_words(match, question))
+            reached |= match.stems
+    # What is left of the question plays no part, and the general answer on its aspect says so.
+    is_left = bool(_unsaid(set(telling) - reached, facts)) and question.form is not Form.OPEN
+    is_open = not best.stems and not any(each.is_negative for each in facts)
+    closing = {
+        Aspect.SCOPE: is_left
+        and is_open
+        and best.fact.reach is Reach.SUBJECT
+        and best.score < _PLAINLY,
+        Aspect.FORMULA: is_left and best.fact.reach is Reach.SUBJECT and not best.fact.is_negative,
+        Aspect.BLANKS: is_open
+        and best.fact.reach is Reach.ASPECT
+        and best.fact.aspects == {Aspect.BLANKS},
+    }
+    closing[Aspect.PERIOD] = is_open and not best.fact.secret and best.fact.reach is Reach.SUBJECT
+    for aspect in (each for each, closes in closing.items() if closes and question.is_on(each)):
+        facts = joined(
+            facts, [e.fact for e in ranked if e.fact.is_general and aspect in e.fact.aspects]
+        )
+    return facts
+
+
+def joined(facts: Sequence[Fact], more: Sequence[Fact]) -> list[Fact]:
+    """One question buys one critical ambiguity, and nothing is said twice."""
+    found = list(facts)
+    for fact in more:
+        secrets = {each.secret for each in (*found, fact)} - {None}
+        own, said = words.terms(fact.text), words.terms(" ".join(each.text for each in found))
+        if len(secrets) < 2 and len(own & said) <= _MOSTLY_SAID * len(own):
+            found.append(fact)
+    return found[:_MOST_FACTS]
+
+
+def _best(ranked: Sequence[Match]) -> Match:
+    best = ranked[0]
+    if best.fact.is_general:  # It is the last word, if something in particular is nearly as likely.
+        near = (e for e in ranked if e.score >= _AS_LIKELY * best.score and not e.fact.is_general)
+        if best.fact.aspects == {Aspect.PERIOD}:
+            near = (e for e in ranked if Aspect.PERIOD in e.fact.aspects and not e.fact.is_general)
+        best = next(near, best)
+    # A term that only names a hidden one gives way to it, if that has what the question asks.
+    hidden = {each.secret for each in best.fact.rests_on} - {None, best.fact.secret}
+    deeper = (e for e in ranked if e.fact.secret in hidden)
+    return next((e for e in deeper if _has(e.fact, _unsaid(e.stems, [best.fact]))), best)
+
+
+def _adds(match: Match, best: Match, facts: Sequence[Fact], question: Question) -> bool:
+    fact, share, unsaid = match.fact, match.score / best.score, _unsaid(match.stems, facts)
+    covered = {each for told in (best.fact, *facts) for each in told.aspects}
+    is_asked = fact.reach is Reach.ASPECT and question.is_on(*fact.aspects - covered - _IN_PASSING)
+    if fact.is_general:
+        return share >= (1 if best.stems else _AS_LIKELY)
+    if fact.is_negative and fact.reach is not Reach.ASPECT:
+        named = sum(fact.keys.get(each, 0.0) for each in sorted(unsaid - best.stems))
+        is_column = fact.reach is Reach.SUBJECT and named >= _NAMES_A_COLUMN
+        return is_column and not best.fact.is_negative and best.fact.reach is Reach.SUBJECT
+    if best.fact.reach is not Reach.SUBJECT or best.fact.is_negative:
+        is_rival = fact.reach is Reach.SUBJECT or not fact.aspects <= covered
+        is_unsure = best.fact.is_negative and best.fact.reach is not Reach.ASPECT
+        least = NEARLY_AS_LIKELY if is_asked or is_unsure or best.fact.is_general else _AS_LIKELY
+        return (
+            is_rival
+            and share >= least
+            and match.score >= POSSIBLE
+            and (bool(match.stems) or not is_unsure)
+        )
+    family = {*best.fact.lineage, *(each for told in facts for each in told.rests_on)}
+    if not family.isdisjoint(fact.lineage):
+        is_bound = fact.aspects == {Aspect.BOUND} and question.is_on(Aspect.BOUND)
+        is_bound &= not any("exactly" in each.text.lower() for each in facts)
+        return (
+            is_bound
+            if fact.aspects == {Aspect.BOUND} and fact.reach is Reach.ASPECT
+            else is_asked or (fact.reach is Reach.SUBJECT and _has(fact, unsaid))
+        )
+    is_new = (
+        is_asked
+        or bool(unsaid - best.stems)
+        or question.is_on(*fact.aspects - covered - {Aspect.SCOPE})
+    )
+    return share >= (NEARLY_AS_LIKELY if is_new else _AS_LIKELY)
+
+
+def _in_own_words(match: Match, question: Question) -> list[Fact]:
+    """The user's own words for it, and then the detail, if they leave it out."""
+    fact = match.fact
+    spoken = [each for each in fact.lineage if each.answers]
+    own = [each for each in spoken if each.answers[0].source != GOLD]
+    if not own:
+        return spoken[:2][::-1]
+    lead = next((each for each in own if each.route is Route.AMB), own[0])
+    facts = [lead]
+    if own[0].subject != lead.subject and (
+        own[0] is fact or _has(own[0], _unsaid(match.stems, facts))
+    ):
+        facts.append(own[0])
+    if fact in own or not fact.answers:
+        return facts
+    is_finer = fact.reach is not Reach.SUBJECT and Aspect.LIMIT not in fact.aspects
+    is_finer &= lead.reach is not Reach.ASPECT or fact.reach is Reach.BOTH
+    return [*facts, fact] if is_finer or _has(fact, _unsaid(match.stems, facts)) else facts
+
+
+def _unsaid(stems: Collection[str], facts: Sequence[Fact]) -> set[str]:
+    said = words.terms(" ".join(each.text for each in facts))
+    return {each for each in stems if not any(words.kindred(each, said))}
+
+
+def _has(fact: Fact, stems: Collection[str]) -> bool:
+    """Whether one of the stems is in its text, or names something that its text speaks of."""
+    own = words.terms(fact.text) | {each for each, weight in fact.keys.items() if weight >= SAID}
+    return bool(fact.answers) and any(any(words.kindred(each, own)) for each in stems)

@@ -1,0 +1,83 @@
+"""The words that open a reply: yes or no, or the option that was chosen."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from birdplay.players.users.scripted import rules, words
+from birdplay.players.users.scripted.aspects import Aspect, any_of
+from birdplay.players.users.scripted.fact import Fact
+from birdplay.players.users.scripted.question import NEGATION, Claim, Question, Stance
+
+_THE_OTHER_WAY = any_of(rules.EVERYTHING.pattern, "only|just|enough|leave|not")
+_EQUATES = any_of("you mean|means|same as|that is|i assume|right$|correct$|yes$")
+_NAME = re.compile(r"[A-Z][a-z]+(?:[ -][A-Z][a-z]+)+")
+
+
+def verdict(question: Question, facts: Sequence[Fact], reply: str, plain: Collection[str]) -> str:
+    """Blank if it is not certain.
+
+    `facts` are those that the question is about. `plain` are stems that any option may have.
+    """
+    claims = question.claims
+    if len(claims) == 1:
+        holds = _holds(claims[0], facts)
+        if holds is None:
+            holds = _repeats(question, facts[0]) or _is_said(claims[0], reply, plain) or None
+        return {True: "Yes.", False: "No.", None: ""}[holds]
+    if len(claims) != 2 or (chosen := _choice(claims, facts, reply, plain)) is None:
+        return ""
+    if "," in re.split(r",? or\b", question.typed)[0][-25:] and not claims[0].setting:
+        return "The last of those." * chosen  # The first option is itself a list.
+    return ("The former.", "The latter.")[chosen]
+
+
+def _holds(claim: Claim, facts: Sequence[Fact]) -> bool | None:
+    found = {fact.rule(claim) for fact in facts if fact.rule} - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def _repeats(question: Question, fact: Fact) -> bool:
+    """For "the same rounding as before?"."""
+    claim = question.claims[0]
+    is_plain = claim.stance("read") in (None, Stance.ONLY) and not claim.has(NEGATION)
+    return fact.is_unchanged and question.is_on(Aspect.AS_BEFORE) and is_plain
+
+
+def _is_said(claim: Claim, reply: str, plain: Collection[str]) -> bool:
+    """For "by reaching them, you mean email?", where the reply affirms each telling word."""
+    telling = words.terms(claim.text).difference(plain)
+    is_plain = claim.has(_EQUATES) and not claim.has(NEGATION) and not claim.stance("read")
+    return is_plain and bool(telling) and all(map(words.stances(reply).get, telling))
+
+
+def _choice(
+    claims: Sequence[Claim], facts: Sequence[Fact], reply: str, plain: Collection[str]
+) -> int | None:
+    held = [_holds(each, facts) for each in claims]
+    if held.count(True) == 1:
+        return held.index(True)
+    is_about_amounts = any(words.numbers(each.text) for each in claims)
+    if (
+        set(held) == {False, None}
+        and claims[held.index(None)].has(_THE_OTHER_WAY)
+        and not is_about_amounts
+    ):
+        return held.index(None)
+    if set(held) != {None} or any(each.has(NEGATION) for each in claims):
+        return None
+    first, second = (words.terms(each.text).difference(plain) for each in claims)
+    options = first - second, second - first
+    numbers = [{each for each in option if each[0].isdigit()} for option in options]
+    if all(numbers):
+        told = [not each.isdisjoint(words.terms(reply)) for each in numbers]
+        is_plain = not NEGATION.search(reply.lower().partition(". ")[0])
+        return told.index(True) if told.count(True) == 1 and is_plain else None
+    if any(each.stance("read") for each in claims):
+        return None
+    # A name such as "Offshore-Ready Technician" affirms none of its words.
+    said = words.stances(_NAME.sub("", re.split(r"(?<=[.!]) ", reply)[0]))
+    shares = [sum(bool(said.get(e)) for e in option) / (len(option) or 1) for option in options]
+    denied = [any(said.get(each) is False for each in option) for option in options]
+    best = shares.index(max(shares))
+    is_clear = shares[best] == 1 or (shares[best] > 0 and denied[1 - best])
+    return best if is_clear and all(options) and not shares[1 - best] and not denied[best] else None
