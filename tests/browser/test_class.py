@@ -177,7 +177,7 @@ def test_homework_from_the_form_to_another_device_and_its_closing(
     ):
         (host := Player(east.new_page(), shared)).page.goto(f"{shared.host}&view=Assignments")
         host.button("New assignment").click()
-        host.page.get_by_role("textbox", name="Name").fill(title := MARKUP[:45])
+        host.page.get_by_role("textbox", name="Name").fill(title := MARKUP[:44])
         choose(host, "Dataset", dataset)
         for place, each in enumerate(("t2", "t1"), 1):
             host.settles()
