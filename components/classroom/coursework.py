@@ -122,15 +122,20 @@ def _tasks(guest: GuestWorkspace, progress: Progress) -> None:
     assignment = progress.assignment
     for number, each in enumerate(progress.tasks, 1):
         key = f"{assignment.id}:{each.task.key}"
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             show(html('<div class="bp-text">{}. {}{}</div>', number, _request(each), _status(each)))
             playable = assignment.is_open and each.request
             label = "Review" if each.finished else "Resume" if each.session else "Play"
-            if (each.session or playable) and st.button(label, key=f"go:{key}", type="tertiary"):
+            if (each.session or playable) and _button(label, key):
                 _go_on(guest, assignment, each)
             again = playable and each.finished and not each.solved
-            if again and st.button("Try again", key=f"again:{key}", type="tertiary"):
+            if again and _button("Try again", key):
                 _start(guest, assignment, each.task)
+
+
+def _button(label: str, key: str) -> bool:
+    icon = {"Review": "description", "Try again": "replay"}.get(label, "play_arrow")
+    return st.button(label, key=f"{label}:{key}", type="tertiary", icon=f":material/{icon}:")
 
 
 def _request(task: TaskProgress) -> str:
