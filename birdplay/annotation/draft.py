@@ -164,7 +164,8 @@ class Draft(BaseModel):
 
     def check_faults(self, phase: int) -> list[str]:
         checks = self.checks_of(phase)
-        if not self.is_management(phase) or (phase in self.coded and not checks):
+        asked = phase == 1 or self.next_request.strip()
+        if not (asked and self.is_management(phase)) or (phase in self.coded and not checks):
             return []
         found = drafted.faults(checks, self.golds(phase))
         return ["The follow-up: " * (phase == 2) + each for each in found]

@@ -19,9 +19,9 @@ from birdplay.grading.grader import NO_RESULT
 from birdplay.workspace.annotate.check_editor import Proof
 from components.annotate import management
 from components.annotate.context import Context
-from components.annotate.tab_state import RUNNING_GOLD
+from components.annotate.tab_state import RUNNING_GOLD, WRITE
 from components.text import counted, heading, html, note, quiet, tag
-from components.widgets.autosave_form import block
+from components.widgets.autosave_form import block, button, row
 from components.widgets.differences import effects_side_by_side
 from components.widgets.result_grid import grid_markup
 
@@ -39,6 +39,8 @@ def checks(context: Context) -> Markup:
         _line("Blocks Done" if each in editor.draft.unfinished else "Blocks export", each)
         for each in dict.fromkeys([*editor.draft.faults, *held])
     ]
+    if unchecked and context.wanted("view") != WRITE:
+        lines.append(row([button("Go to the check queries", "go", {"view": WRITE}, style="plain")]))
     # What is said above is not said again, in the words of `birdplay check`.
     found = [
         (1, e) for e in editor.label_findings() if not (e[0].is_warning and editor.draft.unfinished)

@@ -11,6 +11,7 @@ from birdplay.annotation.revision import Hand
 from birdplay.db.grid import Grid
 from birdplay.db.result import Column, Result
 from birdplay.db.values import TEXT_TYPE
+from birdplay.debugging.alignment import Mark
 from birdplay.debugging.changes import Effect
 from birdplay.errors import BirdplayError, InputError
 from birdplay.grading.findings import PASSES_UNTOUCHED
@@ -26,6 +27,7 @@ from components.widgets.live import Slow
 from components.widgets.result_grid import grid_markup
 
 _SHOWN_ROWS = 50
+_NEW_QUERY = ".query textarea:placeholder-shown"
 _PLACES = {n: f"Numbers to {counted(n, 'place')}" for n in range(STORED_PLACES + 1)}
 _EDITS = (edits.add_check, edits.remove_check, edits.remove_checks, edits.write_check)
 
@@ -33,7 +35,7 @@ _EDITS = (edits.add_check, edits.remove_check, edits.remove_checks, edits.write_
 def carry_out(
     editor: TaskEditor, query: dict[str, str], hand: Hand, name: str, phase: int, *args: Any
 ) -> None:
-    checks = editor.checks(phase)
+    checks, count = editor.checks(phase), len(editor.draft.checks_of(phase))
     if name == "update":
         checks.update(hand)
     elif name == "accept":
@@ -43,7 +45,7 @@ def carry_out(
     else:
         editor.edit(next(each for each in _EDITS if each.__name__ == name), phase, *args, hand=hand)
     if name == edits.add_check.__name__:
-        query["check"] = f"{phase}.{len(editor.draft.checks_of(phase))}"
+        query["check"] = f"{phase}.{count}"
     elif name.startswith("remove"):
         query["check"] = ""
 
@@ -56,6 +58,8 @@ def gold_effect(context: Context, phase: int) -> Effect | BirdplayError | None:
 def panel(context: Context, phase: int, effect: Effect) -> Markup:
     said = quiet("It changes the database, so check queries judge an answer to it.")
     parts = [row([tag("Management", "first"), said], "unbroken"), joined(effect_lines(effect))]
+    if any(each.rows and each.rows.counts[Mark.CHANGED] for each in effect.changes):
+        parts.append(quiet("Under an updated value stands the one from before, in blue."))
     title = "Check queries" if phase == 1 else "The follow-up’s check queries"
     listed = block([heading(title), *_checks(context, phase)], f"bp-queries phase-{phase}")
     return block([*parts, listed])
@@ -63,7 +67,7 @@ def panel(context: Context, phase: int, effect: Effect) -> Markup:
 
 def _checks(context: Context, phase: int) -> Iterator[Markup]:
     draft = context.editor.draft
-    add = button("Add a check", "check", "add_check", phase, style="plain", focus=".query textarea")
+    add = button("Add a check", "check", "add_check", phase, style="plain", focus=_NEW_QUERY)
     if checks := draft.checks_of(phase):
         golds = draft.golds(phase)
         if any(each.is_stale(golds) for each in checks):
@@ -133,7 +137,8 @@ def _fields(phase: int, place: int, own: DraftCheck) -> Iterator[Markup]:
     yield field("Title", check.title, *write, "title", style="beside", hint="What it makes sure of")
     hint = "Optional: SQL that fires a trigger, say. It is undone afterwards."
     yield field("Write first", own.write, *write, "write", style="beside sql", hint=hint)
-    yield field("Query", check.query, *write, "query", style="beside sql query")
+    hint = "One query. What it gives after the gold is what it expects."
+    yield field("Query", check.query, *write, "query", style="beside sql query", hint=hint)
     yield row(
         [
             switch("Expects an error", "fails"),

@@ -22,6 +22,8 @@ _TRIED_WRITES = 120
 _KEPT_WRITES = 12
 _KEPT_AS_BEFORE = 6
 _CALLS = 12
+_NO_RULE = ("42", "SQLITE_ERROR", "2D000")
+"""The errors of SQL that is not understood, and of a procedure that commits inside a check."""
 _Place = tuple[str, str]
 """A table and one of its columns."""
 
@@ -88,7 +90,7 @@ class _Trials:
         change, statements = self.change, write.statements
         if (sums := change.after.checksums(self.tables, *statements)) is None:
             error = change.after.run("", *statements)
-            if (error.sqlstate or "").startswith(("42", "SQLITE_ERROR")):
+            if (error.sqlstate or "").startswith(_NO_RULE):
                 return None
             was = change.start.run("", *statements).error
             if was == error.error and change.original.run("", *statements).error == was:
@@ -206,7 +208,7 @@ def of_routine(routine: Routine, changes: dict[str, TableChange]) -> Iterator[Ch
 
 
 def _attached_to(change: Change, table: Table) -> str:
-    """The text of the rules that are new or gone on the table. Blank if this phase changes none."""
+    """The rules that are new or gone on the table. A follow-up must keep phase 1's."""
 
     def rules(survey: Survey) -> set[str]:
         found = {
@@ -223,7 +225,7 @@ def _attached_to(change: Change, table: Table) -> str:
         }
 
     original, start, now = map(rules, (change.original, change.start, change.after))
-    return "\n".join(sorted((now ^ original) | (now ^ start))) if now != start else ""
+    return "\n".join(sorted((now ^ original) | (now ^ start)))
 
 
 def _is_timed(column: Column) -> bool:
@@ -248,6 +250,7 @@ def _chosen(trials: Sequence[_Trial]) -> list[_Trial]:
             )
     new = [each for each in kinds.values() if each.is_new]
     as_before = [each for each in kinds.values() if not each.is_new]
+    as_before.sort(key=lambda each: not (each.effects or each.refused))
     kept = kept[:_KEPT_WRITES] + _varied(new, _KEPT_WRITES - min(len(kept), _KEPT_WRITES // 2))
     kept += _varied(as_before, _KEPT_AS_BEFORE)
     return [each for each in trials if each in kept]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from birdplay.annotation.management.survey import NUMBER, Column, Object, Survey, Table, mentions
+from birdplay.annotation.management.values import number
 from birdplay.db.catalog import literal
 from birdplay.db.lexer import VOLATILE
 from birdplay.db.result import TextRow
@@ -16,7 +17,6 @@ LISTED_ROWS = 5_000
 """A table with more is compared by a checksum, so that a verdict stays quick."""
 _WHO = re.compile(r"(?i)\b(current_user|current_role|session_user|user)\b")
 _NOTHING = re.compile(r"(?i)\b(null|blank|exists?|unknown|no such|not found|missing|has no|none)\b")
-_NUMERAL = re.compile(r"-?\d+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Change:
     def literal(self, value: str | None, column: Column | None = None) -> str:
         if value is None:
             return "NULL"
-        is_number = column and column.category == NUMBER and _NUMERAL.fullmatch(value)
+        is_number = column and column.category == NUMBER and number(value) is not None
         return value if is_number else literal(value)
 
     def among(self, columns: Sequence[Column], rows: Iterable[TextRow]) -> str:

@@ -1,6 +1,6 @@
 """Propose the checks of the tables' rows: those that the gold writes, and all the others."""
 
-import re
+import contextlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from functools import cached_property
 
 from birdplay.annotation.management.change import LISTED_ROWS, Change, is_volatile, select
 from birdplay.annotation.management.survey import NUMBER, Column, Survey, Table, mentions
+from birdplay.annotation.management.values import number
 from birdplay.db.result import TextRow
 from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks.checks import STORED_PLACES, Check
 
 _LISTED_KEYS = 200
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
@@ -111,9 +111,11 @@ class TableChange:
         at = self.table.columns.index(column)
         old = {None, *(row[at] for row in self._was)}
         days = {(row[at] or "")[:10] for row in self._touched if row[at] not in old}
-        if len(days) != 1 or not _DAY.fullmatch(day := days.pop()) or day in change.golds:
+        if len(days) != 1 or (day := days.pop()) in change.golds:
             return None
-        return (date.fromisoformat(day) - date.today()).days
+        with contextlib.suppress(ValueError):
+            return (date.fromisoformat(day) - date.today()).days if "-" in day else None
+        return None
 
     def _is_numbered(self, column: Column) -> bool:
         """Whether new rows took the next free numbers, which they may do in any order."""
@@ -211,8 +213,8 @@ class TableChange:
         old = [each for each in keys if each in was]
         if len(key) > 1 or key[0].category != NUMBER or len(old) > _LISTED_KEYS:
             return ""
-        last = next(iter(was))[0] or ""
-        if any(float(each[0] or 0) < float(last) for each in keys if each not in was):
+        last = number(next(iter(was))[0])
+        if last is None or any((number(e[0]) or last) <= last for e in keys if e not in was):
             return ""
         return f"{key[0].sql_name} > {last}" + f" OR {self.change.among(key, old)}" * bool(old)
 

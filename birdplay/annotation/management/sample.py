@@ -52,7 +52,7 @@ class Sample:
     def fresh(self, column: Column) -> str | None:
         seen = self.seen(column)
         if column.category == NUMBER:
-            return str(int(max(map(Decimal, seen), default=0)) + 1_000)
+            return str(int(max(filter(None, map(values.number, seen)), default=0)) + 1_000)
         if column.category == TEXT:
             return f"~{seen[0][1:]}" if seen else "a"
         return values.made_up(column)

@@ -11,7 +11,7 @@ from birdplay.annotation.management.survey import BOOLEAN, MOMENT, NUMBER, TEXT,
 _T = TypeVar("_T")
 _NUMBER = re.compile(r"(?<![\w.$])\d{1,9}(?:\.\d+)?(?![\w.])")
 _STRING = re.compile(r"'((?:[^']|'')*)'")
-_DAY = re.compile(r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])-(?:[01]\d|2[0-8])")
+_DAY = re.compile(r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])")
 _LONGEST_STRING = 30
 _MOST_CONSTANTS = 8
 _BY_CATEGORY = {NUMBER: "1", TEXT: "a", MOMENT: "2020-01-15 12:00:00", BOOLEAN: "true", "A": "{}"}
@@ -23,6 +23,11 @@ def spread(items: Sequence[_T], count: int) -> list[_T]:
     if len(items) <= count:
         return list(items)
     return [items[round(n * (len(items) - 1) / max(count - 1, 1))] for n in range(count)]
+
+
+def number(text: str | None) -> Decimal | None:
+    """None for NaN, for `money`, and for the words that SQLite allows among numbers."""
+    return Decimal(text) if text and re.fullmatch(r"-?\d{1,18}(\.\d+)?", text) else None
 
 
 def made_up(column: Column) -> str | None:
@@ -41,9 +46,9 @@ def edges(column: Column, definition: str) -> Iterator[str]:
     if column.category == NUMBER:
         step = step_of(column)
         numbers = dict.fromkeys(map(Decimal, _NUMBER.findall(definition)))
-        for number in list(numbers)[:_MOST_CONSTANTS]:
-            if number % step == 0:
-                yield from (format(number.quantize(step) + n * step, "f") for n in (0, -1, 1))
+        for each in list(numbers)[:_MOST_CONSTANTS]:
+            if each % step == 0:
+                yield from (format(each.quantize(step) + n * step, "f") for n in (0, -1, 1))
     elif column.category == MOMENT:
         for day in map(date.fromisoformat, _DAY.findall(" ".join(strings))):
             yield from (str(day + timedelta(n)) for n in (0, -1, 1))

@@ -113,7 +113,7 @@ class Writer(Sample):
             def inserts(number: str, row: Row = row, n: int = n) -> list[Write]:
                 return list(self._inserts(f"insert limit {n}", row, {column: number}))
 
-            yield from self._bisected(updates, Decimal(row[column] or 0), column)
+            yield from self._bisected(updates, values.number(row[column]) or Decimal(0), column)
             yield from self._bisected(inserts, Decimal(1), column) if not n else ()
 
     def _bisected(
@@ -123,7 +123,7 @@ class Writer(Sample):
             return all(map(self.accepts, writes(format(number, "f"))))
 
         high, step = self.greatest(column), values.step_of(column)
-        if not low.is_finite() or allowed(high) or not allowed(low):
+        if allowed(high) or not allowed(low):
             return []
         while high - low > step and low < (middle := ((low + high) / 2).quantize(step)) < high:
             low, high = (middle, high) if allowed(middle) else (low, middle)
