@@ -10,6 +10,7 @@ from typing import TypeVar
 from birdplay.annotation.draft import Draft
 from birdplay.annotation.draft_fields import ANSWERS, TITLES
 from birdplay.annotation.label import Label
+from birdplay.annotation.management.drafted import DraftCheck
 from birdplay.players.registry import user_of
 from birdplay.tasks.spans import overlap
 from birdplay.tasks.task import WrittenAnswer
@@ -129,6 +130,8 @@ def paired(
 def _substance(value: object) -> object:
     if isinstance(value, WrittenAnswer):
         return value.model_dump_json()
+    if isinstance(value, tuple):
+        return tuple(each.check if isinstance(each, DraftCheck) else each for each in value)
     return value.substance if isinstance(value, Label) else value
 
 

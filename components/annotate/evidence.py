@@ -99,7 +99,7 @@ def gold_result(context: Context, phase: int) -> Markup:
 
 
 def readings_proof(context: Context, label: Label) -> Markup:
-    parts, consequences = [], []
+    parts, consequences = [], list[Consequence]()
     for number, reading in enumerate(label.readings, 1):
         title = html("<b>Reading {}{}</b>", number, reading.meaning and f": {reading.meaning}")
         if not label.can_try(reading):

@@ -247,3 +247,79 @@ DELETE FROM items WHERE id NOT IN (SELECT item_id FROM sales)
 DELETE FROM items WHERE name = 'cherry'
 -- wrong
 DELETE FROM sales; DELETE FROM items
+
+-- # a follow-up that must keep the trigger of phase 1
+-- first
+CREATE FUNCTION sell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE items SET stock = stock - NEW.quantity WHERE id = NEW.item_id; RETURN NEW; END $$;
+CREATE TRIGGER sells AFTER INSERT ON sales FOR EACH ROW EXECUTE FUNCTION sell()
+-- first otherwise
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE items SET stock = stock - NEW.quantity WHERE id = NEW.item_id; RETURN NEW; END $$;
+CREATE TRIGGER t BEFORE INSERT ON sales FOR EACH ROW EXECUTE FUNCTION f()
+-- request
+Never let the stock go below zero.
+-- gold
+ALTER TABLE items ADD CHECK (stock >= 0)
+-- right
+ALTER TABLE items ADD CONSTRAINT enough CHECK (NOT stock < 0)
+-- wrong
+ALTER TABLE items ADD CHECK (stock >= 0); DROP FUNCTION f CASCADE
+
+-- # a trigger that notes the time
+-- request
+Whenever a sale is changed, set its sold_at to that moment.
+-- gold
+CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.sold_at = now(); RETURN NEW; END $$;
+CREATE TRIGGER touches BEFORE UPDATE ON sales FOR EACH ROW EXECUTE FUNCTION touch()
+-- right
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.sold_at := clock_timestamp(); RETURN NEW; END $$;
+CREATE TRIGGER t BEFORE UPDATE ON sales FOR EACH ROW EXECUTE FUNCTION f()
+-- wrong
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.sold_at := NULL; RETURN NEW; END $$;
+CREATE TRIGGER t BEFORE UPDATE ON sales FOR EACH ROW EXECUTE FUNCTION f()
+
+-- # columns and an index that are renamed and dropped [both]
+-- request
+Call the price cost, and drop the tags and the index sales_by_item.
+-- gold
+ALTER TABLE items RENAME COLUMN price TO cost; ALTER TABLE items DROP COLUMN tags; DROP INDEX sales_by_item
+-- right
+DROP INDEX sales_by_item; ALTER TABLE items DROP tags; ALTER TABLE items RENAME price TO cost
+-- wrong
+ALTER TABLE items RENAME COLUMN price TO cost; ALTER TABLE items DROP COLUMN tags
+-- wrong
+ALTER TABLE items RENAME COLUMN price TO cost; ALTER TABLE items DROP COLUMN due; DROP INDEX sales_by_item
+
+-- # an archive, with quoted names
+-- request
+Move the small sales to a new table "Old Sales" with the same columns, and add a uuid column ref to the items, filled at random.
+-- gold
+CREATE TABLE "Old Sales" AS SELECT * FROM sales WHERE quantity < 4; DELETE FROM sales WHERE quantity < 4;
+ALTER TABLE items ADD ref uuid DEFAULT gen_random_uuid()
+-- right
+CREATE TABLE "Old Sales" (LIKE sales); ALTER TABLE items ADD ref uuid DEFAULT md5(random()::text)::uuid;
+WITH gone AS (DELETE FROM sales WHERE sale_id < 3 RETURNING *) INSERT INTO "Old Sales" SELECT * FROM gone
+-- wrong
+CREATE TABLE "Old Sales" AS SELECT * FROM sales WHERE quantity < 4; DELETE FROM sales WHERE quantity < 4;
+ALTER TABLE items ADD ref uuid
+
+-- # a function that returns a table
+-- request
+Write dearer_than(amount), which lists the name and price of what costs more.
+-- gold
+CREATE FUNCTION dearer_than(amount numeric) RETURNS TABLE (name text, price numeric) LANGUAGE sql AS $$ SELECT name, price FROM items WHERE price > amount $$
+-- right
+CREATE FUNCTION dearer_than(numeric) RETURNS TABLE (p float, n varchar) LANGUAGE sql AS $$ SELECT price, name FROM items WHERE $1 < price $$
+-- wrong
+CREATE FUNCTION dearer_than(amount numeric) RETURNS TABLE (name text, price numeric) LANGUAGE sql AS $$ SELECT name, price FROM items WHERE price >= amount $$
+
+-- # a foreign key that cascades
+-- request
+Deleting an item deletes its sales.
+-- gold
+ALTER TABLE sales DROP CONSTRAINT sales_item_id_fkey, ADD FOREIGN KEY (item_id) REFERENCES items ON DELETE CASCADE
+-- right
+ALTER TABLE sales DROP CONSTRAINT sales_item_id_fkey, ADD CONSTRAINT own FOREIGN KEY (item_id) REFERENCES items ON DELETE CASCADE
+-- wrong
+ALTER TABLE sales DROP CONSTRAINT sales_item_id_fkey, ADD FOREIGN KEY (item_id) REFERENCES items ON DELETE SET NULL
+-- wrong
+ALTER TABLE sales DROP CONSTRAINT sales_item_id_fkey

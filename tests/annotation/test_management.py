@@ -180,7 +180,9 @@ def test_renamed_checks_are_still_data(workspace, author, name, tmp_path):
     author.finishes().team.export(tmp_path / "out")
     workspace.import_dataset(tmp_path / "out", f"{name}0")
 
-    workspace.morphs.names(f"{name}0", name, renames={"items": "itm", "items.price": "prc"})
+    workspace.morphs.names(
+        f"{name}0", name, renames={"shop.items": "itm", "shop.items.price": "prc"}
+    )
 
     tasks = [each for each in workspace.dataset(name).tasks if each.is_management]
     assert tasks and all("prc FROM itm" in each.phase(1).checks[0].query for each in tasks)

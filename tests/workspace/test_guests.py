@@ -95,6 +95,7 @@ HELD = [
     lambda w: w.explore("demo", "cafe"),
     lambda w: w.console("demo", "cafe", "own"),
     lambda w: w.annotations("demo").editor("cafe_1", "Ann"),
+    lambda w: w.annotations("demo").editor("cafe_4", "Ann").checks(),
     lambda w: w.annotations("demo").database_editor("cafe", "Ann"),
 ]
 

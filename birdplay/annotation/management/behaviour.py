@@ -217,6 +217,11 @@ def _attached_to(change: Change, table: Table) -> str:
             if each.table == table.sql_name
             and (each.kind in ("trigger", "constraint") or mentions(each.definition, "unique"))
         }
+        found |= {
+            each.definition
+            for each in survey.objects
+            if f"REFERENCES {table.sql_name}(" in each.definition and "ON DELETE" in each.definition
+        }
         own = survey.tables.get(table.sql_name)
         return found | {
             f"{c.name} {c.default} {'required' * (not c.nullable)}"

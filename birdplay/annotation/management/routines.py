@@ -131,8 +131,9 @@ class Routine:
             found = [each.partition(".")[0] for each in found]
         usual = ["1", "2", "5", "10", "50"] if parameter.category == NUMBER else []
         usual = ["true", "false"] if parameter.type == "boolean" else usual
-        own = values.spread(found, _LISTED_CALLS // 2) or usual or [values.made_up(parameter)]
-        return list(dict.fromkeys([*own, *self._edges(place)]))
+        own = values.spread(found, _LISTED_CALLS // 2) or usual
+        first: list[str | None] = [*own] or [values.made_up(parameter)]
+        return list(dict.fromkeys([*first, *self._edges(place)]))
 
     def _edges(self, place: int) -> list[str]:
         """An id has none, and nor has a word that is looked up."""
