@@ -102,6 +102,20 @@ class Lesson:
             await tab.close()
 
 
+async def _all_at_once(lesson: Lesson, count: int) -> None:
+    """As when a teacher says that time is up. It must lose nothing, however long it takes."""
+    students = [await lesson.enrol() for _ in range(count)]
+    for student, task in zip(students, itertools.cycle(lesson.tasks)):
+        await student.tab.follow("Play")
+        await student.start(task)
+        await student.tab.type("SELECT 1")
+    moves = await asyncio.gather(*(each.act("submit_sql", "SELECT 1") for each in students))
+    for student in students:
+        await student.tab.close()
+    _, median, high = _figures(moves)
+    print(f"{len(moves)} submit in one instant: median {median:.0f} ms, p95 {high:.0f} ms.")
+
+
 async def _run_away(tab: Tab, runaway: tuple[str, str]) -> None:
     while True:
         await tab.type(f"{runaway[1]} -- {time.time()}")
@@ -157,6 +171,7 @@ async def _measure(lesson: Lesson, app: int, browser: Browser, given: argparse.N
                 title = f"Beside runaway SQL in {students * tabs} tab(s) of {students} student(s)"
                 await period(title, given.runaway_minutes)
         lesson.playing = False
+    await _all_at_once(lesson, given.players)
     sent = sum(len(moves) for each in lesson.students for moves in each.sent.values())
     stored = sum(each.stored(lesson.workspace) for each in lesson.students)
     print(f"Moves in sessions: {sent:,} sent, {stored:,} stored.")

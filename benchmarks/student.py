@@ -5,7 +5,7 @@ import itertools
 import random
 import re
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import parse_qs
@@ -88,21 +88,21 @@ class Student:
                     await self.think(1 / 3)
                     yield await self._move("save a draft", self.tab.type(typed))
             await self.think(1 / 3 if tool.endswith("_sql") else 1)
-            session = parse_qs(self.tab.screen.query)["session"][0]
-            self.sent.setdefault(session, []).append((tool, text))
-            name, act = self._action(tool, text, kind)
-            yield await self._move(name, act())
+            yield await self.act(tool, text, kind)
 
-    def _action(
-        self, tool: str, text: str, kind: str
-    ) -> tuple[str, Callable[[], Awaitable[float]]]:
-        return {
-            "get_schema": ("look up", lambda: self.tab.click("use:get_schema")),
-            "ask_user": ("ask", lambda: self.tab.ask(text)),
-            "execute_sql": (f"run, {kind}", lambda: self.tab.press(tool)),
-            "submit_sql": (f"submit, {kind}", lambda: self.tab.press(tool)),
-            "give_up": ("give up", lambda: self.tab.click("Yes, give up")),
-        }[tool]
+    async def act(self, tool: str, text: str, kind: str = "") -> Move:
+        """SQL has been typed already. `kind` is that of the task."""
+        session = parse_qs(self.tab.screen.query)["session"][0]
+        self.sent.setdefault(session, []).append((tool, text))
+        match tool:
+            case "get_schema":
+                return await self._move("look up", self.tab.click("use:get_schema"))
+            case "ask_user":
+                return await self._move("ask", self.tab.ask(text))
+            case "give_up":
+                return await self._move("give up", self.tab.click("Yes, give up"))
+        verb = "run" if tool == "execute_sql" else "submit"
+        return await self._move(f"{verb}, {kind}", self.tab.press(tool))
 
     async def _move(self, kind: str, action: Awaitable[float]) -> Move:
         seconds, key = await action, (kind, not self._made[kind])

@@ -21,7 +21,7 @@ services:
   # The official harness's version. It holds nothing that birdplay cannot make again.
   postgres:
     image: postgres:14
-    command: ["postgres", "-c", "max_connections=200", "-c", "fsync=off", "-c", "autovacuum=off"]
+    command: ["postgres", "-c", "max_connections=500", "-c", "fsync=off", "-c", "autovacuum=off"]
     environment:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Choose a password}
     shm_size: 256mb

@@ -1,7 +1,9 @@
 """Sessions in the store: their logs, and the text in their editors."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
+from functools import lru_cache
 
 from birdplay.errors import ConflictError
 from birdplay.session.events import EVENT, Entry, Started
@@ -19,9 +21,14 @@ class StoredLog:
 
     def start(self) -> Started | None:
         """Its first event, or None if there is no such session."""
-        query = "SELECT body FROM events WHERE session = ? AND position = 0"
-        body = self._store.value(query, self._session)
-        return first if body and isinstance(first := EVENT.validate_json(body), Started) else None
+        rows = self._store.read(
+            "SELECT json_extract(body, '$.task'), json_remove(body, '$.task') FROM events "
+            "WHERE session = ? AND position = 0",
+            self._session,
+        )
+        for task, rest in rows:
+            return Started.model_validate(json.loads(rest) | {"task": _shared_task(task)})
+        return None
 
     def read(self, start: int = 0) -> list[Entry]:
         rows = self._store.read(
@@ -81,6 +88,12 @@ class StoredLog:
             "INSERT INTO events VALUES (?, ?, ?, ?)",
             (self._session, position, entry.action_id, entry.event.model_dump_json()),
         )
+
+
+@lru_cache(maxsize=64)
+def _shared_task(text: str) -> Task:
+    """A class has thousands of sessions on a few tasks, and a task is most of a session's start."""
+    return Task.model_validate_json(text)
 
 
 def recent_sessions(store: StoreFile, most: int) -> list[str]:

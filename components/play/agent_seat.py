@@ -21,7 +21,7 @@ from components.play.agent_work import result
 from components.play.debrief import debrief
 from components.play.hint import hint
 from components.play.knowledge_panel import knowledge_panel
-from components.play.moves import Moves, send
+from components.play.moves import Moves, send, tab_memory
 from components.play.schema_panel import schema_panel
 from components.play.status_bar import pause_notice, status_bar
 from components.play.transcript import transcript
@@ -133,13 +133,12 @@ def _bought_tables(
 ) -> Sequence[Table]:
     if view.acquired.schema is None:
         return []
-    key = f"tables:{session.id}"
-    if key not in st.session_state:
+    if "tables" not in (memory := tab_memory(session)):
         try:
-            st.session_state[key] = workspace.tables(view.dataset, view.database)
+            memory["tables"] = workspace.tables(view.dataset, view.database)
         except InputError:
             return []  # The database is absent, which the notice under the editor says.
-    return list(st.session_state[key])
+    return list(memory["tables"])
 
 
 def _toolbar(moves: Moves, tables: Sequence[Table], obstacle: str | None) -> Toolbar:
@@ -194,10 +193,10 @@ def _progress(job: Job) -> DeltaGenerator:
 
 def _phase_check(moves: Moves, obstacle: str | None) -> Job:
     """Finds whether the phase is broken, and so readies the gold for the first submission."""
-    key = f"check:{moves.session.id}:{moves.view.state.phase}:{obstacle}"
-    if key not in st.session_state:
-        st.session_state[key] = Job(lambda _: moves.session.phase_is_broken())
-    check: Job = st.session_state[key]
+    key, memory = f"check:{moves.view.state.phase}:{obstacle}", tab_memory(moves.session)
+    if key not in memory:
+        memory[key] = Job(lambda _: moves.session.phase_is_broken())
+    check: Job = memory[key]
     return check
 
 

@@ -16,12 +16,21 @@ from components.text import amount
 # Most actions end within this time, and are then drawn with no progress message before them.
 _PATIENT_SECONDS = 1.5
 _QUEUE_SECONDS = 3.0
+_MEMORY = "memory-of-session"
 _REPEATABLE = (Tool.EXECUTE_SQL, Tool.SUBMIT_SQL, Tool.ASK_USER)
+
+
+def tab_memory(session: AnySession) -> dict[str, Any]:
+    """What this tab keeps about a session, until it opens another."""
+    if st.session_state.get(_MEMORY, [None])[0] != session.id:
+        st.session_state[_MEMORY] = session.id, {}
+    memory: dict[str, Any] = st.session_state[_MEMORY][1]
+    return memory
 
 
 def _sent(session: AnySession) -> dict[str, Any]:
     """The `id` and the `job` of this tab's last action."""
-    sent: dict[str, Any] = st.session_state.setdefault(f"sent:{session.id}", {})
+    sent: dict[str, Any] = tab_memory(session).setdefault("sent", {})
     return sent
 
 

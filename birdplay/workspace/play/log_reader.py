@@ -16,6 +16,7 @@ class LogReader:
         self._log = log
         self._lock = threading.Lock()
         self._replay = Replay(started)
+        self._replay.add(started)
         self._positions: dict[str, int] = {}
 
     def events(self) -> list[Event]:
