@@ -31,6 +31,7 @@ bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.search
 	$(UV) run --frozen python -m benchmarks.page_speed
 	$(UV) run --frozen python -m benchmarks.class_load
+	$(UV) run --frozen python -m benchmarks.long_session
 	$(UV) run --frozen python -m benchmarks.repairs
 	$(UV) run --frozen python -m benchmarks.lucky
 
