@@ -69,6 +69,6 @@ def hint(found: Explanation | None, cause: Cause | None) -> str:
 
 
 def _place(edit: Edit) -> str:
-    clause = _CLAUSES.get(edit.clause, "what the statement defines or changes")
+    clause = _CLAUSES.get(edit.clause, "the values or definitions that you write")
     within = "a subquery" if edit.scope == "subquery" else "a WITH query"
     return f"{clause} in {within}" if edit.scope else clause

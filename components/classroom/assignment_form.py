@@ -163,5 +163,5 @@ def _line(workspace: Workspace, chosen: list[str], place: int, task: AssignedTas
         key=f"out:{task.key}",
         help="Take it out",
         type="tertiary",
-        on_click=lambda: task.key in chosen and chosen.remove(task.key),
+        on_click=lambda: chosen.remove(task.key) if task.key in chosen else None,
     )

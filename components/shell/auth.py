@@ -149,7 +149,7 @@ def _start_over() -> None:
 def _stranger(workspace: Workspace, *, bad_link: bool) -> NoReturn:
     key = st.query_params.get("join", "")
     why = _BAD_LINK if key or bad_link else st.session_state.get(_LEFT, "")
-    if guest := stranger(workspace.classroom, key, why):
-        st.session_state[PASS] = guest.key
+    if given := stranger(workspace.classroom, key, why):
+        st.session_state[PASS] = given
         st.rerun()
     st.stop()

@@ -6,15 +6,14 @@ import streamlit as st
 
 from birdplay.errors import InputError, NotAllowedError
 from birdplay.settings import MAX_NAME_CHARACTERS
-from birdplay.store.guests import Guest
 from birdplay.workspace.classroom.service import Classroom
 from components.text import html, note, show
 
 JUST_JOINED = "just-joined"
 
 
-def stranger(room: Classroom, key: str, why: str) -> Guest | None:
-    """The guest that they have now become, if any. `why` says why they are not one already."""
+def stranger(room: Classroom, key: str, why: str) -> str | None:
+    """Their pass, once they have one. `why` says why they have none now."""
     if not room.may_join(key):
         _hero(
             "This birdplay is for one class",
@@ -25,12 +24,12 @@ def stranger(room: Classroom, key: str, why: str) -> Guest | None:
     _hero("Join the class", "The host will see your name, your sessions and your questions.")
     with st.form("join", border=False, width=420):
         name = st.text_input("Your name", max_chars=MAX_NAME_CHARACTERS)
-        if guest := _submitted("Join", lambda: room.join(key, name)):
+        if given := _submitted("Join", lambda: room.join(key, name).key):
             st.session_state[JUST_JOINED] = True
-    return guest or _coming_back(room)
+    return given or _coming_back(room)
 
 
-def _coming_back(room: Classroom) -> Guest | None:
+def _coming_back(room: Classroom) -> str | None:
     with (
         st.expander("Been here before? Come back with your code", width=420),
         st.form("back", border=False),
@@ -39,10 +38,10 @@ def _coming_back(room: Classroom) -> Guest | None:
         code = st.text_input(
             "Your code", max_chars=MAX_NAME_CHARACTERS, placeholder="abcd-2345", autocomplete="off"
         )
-        return _submitted("Come back", lambda: room.come_back(name, code))
+        return _submitted("Come back", lambda: room.come_back(name, code).key)
 
 
-def _submitted(label: str, enter: Callable[[], Guest]) -> Guest | None:
+def _submitted(label: str, enter: Callable[[], str | None]) -> str | None:
     try:
         return enter() if st.form_submit_button(label, type="primary") else None
     except (InputError, NotAllowedError) as error:

@@ -71,8 +71,10 @@ class Assignments:
             "hints": was.hints if hints is None else hints,
         }
         old = was.terms.model_dump(include={"mode", "patience", "user"})
-        given = {"mode": mode, "patience": patience, "user": user}
-        terms = old | {name: each for name, each in given.items() if each is not None}
+        given: dict[str, Any] = {"mode": mode, "patience": patience, "user": user}
+        terms: dict[str, Any] = old | {
+            name: each for name, each in given.items() if each is not None
+        }
         terms = terms if terms == old else self._terms(**terms)
 
         def edited(was: Assignment) -> Assignment:
