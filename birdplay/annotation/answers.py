@@ -7,6 +7,7 @@ from birdplay.annotation.draft import Draft
 from birdplay.annotation.draft_fields import ANSWERS
 from birdplay.annotation.edits import Edit, within_limit
 from birdplay.errors import InputError
+from birdplay.players.users.scripted.recital import Recital
 from birdplay.settings import MAX_WRITTEN_ANSWERS
 from birdplay.tasks.task import WrittenAnswer
 
@@ -54,13 +55,11 @@ def has_question(draft: Draft, phase: int, question: str) -> bool:
 
 def flaws(draft: Draft, answer: WrittenAnswer) -> Iterator[str]:
     """Each goes on from the answer's name, as in "Written answer 2 has no question"."""
-    from birdplay.players.users.scripted.user import recites  # sqlglot is slow to import.
-
     if not answer.answer.strip():
         yield "has no reply yet, so it is never given."
     elif not answer.questions:
         yield "has no question yet, so it is never given."
-    if recites(answer.answer, (draft.gold, draft.next_gold)):
+    if Recital((draft.gold, draft.next_gold)).is_in(answer.answer):
         yield "recites the gold, so it is never given. Say it in plain words."
     if _YES_OR_NO.match(answer.answer):
         yield "begins with yes or no, which is wrong when the question is put the other way round."

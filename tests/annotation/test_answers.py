@@ -7,6 +7,7 @@ import pytest
 from birdplay import InputError
 from birdplay.annotation import answers, edits
 from birdplay.annotation.revision import ANYBODY
+from birdplay.session.events import Seat
 from tests.annotation.conftest import GOLD, KNOWLEDGE, Annotator, cheap, span
 
 NEVER = threading.Event()
@@ -25,6 +26,18 @@ def writes(annotator, question, text, phase=1):
     place = len(annotator.draft.answers_of(phase))
     annotator.does(answers.add_answer, phase, question)
     return annotator.does(answers.write_answer, phase, place, "answer", text)
+
+
+def test_a_question_from_a_session_gets_an_answer_in_its_phase_alone(ada):
+    ada.editor.play(Seat.AGENT).act("ask_user", question=ASKED)
+    (exchange,) = ada.editor.unanswered(1)
+    assert exchange.reply == ada.editor.reply(1, ASKED, NEVER).text
+    assert not ada.editor.unanswered(2)
+    writes(ada, exchange.question, SAID)
+    assert not ada.editor.unanswered(1)
+    assert SAID in ada.editor.reply(1, ASKED, NEVER).text
+    assert SAID not in ada.editor.reply(2, ASKED, NEVER).text
+    assert SAID in ada.editor.play(Seat.AGENT).act("ask_user", question=ASKED).observation
 
 
 def test_they_are_exported_and_imported_and_blank_ones_are_not(team, ada, tmp_path):

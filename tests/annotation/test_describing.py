@@ -40,13 +40,14 @@ def adds(team, title, definition="", *children):
 
 
 def test_a_hidden_link_reaches_play_the_export_and_an_import(workspace, bare, name, tmp_path):
-    bargain = adds(bare, "Bargain", "An item that costs under two euros.")
+    bargain = adds(bare, "Steal", "An item that costs under two euros.")
     hit = adds(bare, "Hit", "Any Bargain.", bargain)
     shop(bare).describe(describing.write_field, "notes", "body", ["size", "cm"], "Its length.")
     ada = Annotator(bare, "Ada", bare.new_task("shop", "Ada").key)
     ada.does(edits.write, "vague", "List the hits.")
     ada.does(edits.write, "gold", "SELECT name FROM items WHERE price < 2")
     ada.does(edits.toggle_needed, "knowledge", hit).editor.toggle_hidden("h", bargain)
+    shop(bare).describe(describing.write_entry, bargain, "knowledge", "Bargain")
     ada.finishes()
     assert bare.annotated("shop").task(ada.key).deleted_knowledge == {bargain}
     bare.export(out := tmp_path / "out.zip")

@@ -221,3 +221,14 @@ def test_markup_stays_text_and_a_model_is_named(player, workspace, add_dataset, 
         view(player, each)
         expect(main).to_contain_text(MARKUP[:12])
         assert main.locator("img, a[href*=example], a[href=b]").count() == 0
+
+
+def test_a_poor_reply_becomes_a_written_answer(player, team):
+    page = open_task(player, team, more="&view=Answers")
+    field(player, "Try a question").fill("Does bruised fruit count?")
+    player.button("Write the answer").click()
+    page.keyboard.type("Bruised fruit counts like any other.")
+    expect(page.locator("#trial-reply")).to_contain_text("Bruised fruit counts like any other.")
+    field(player, "Answer 1").fill("SELECT name FROM items WHERE price < 2")
+    player.sees("It recites the gold")
+    expect(page.locator("#trial-reply")).not_to_contain_text("SELECT")
