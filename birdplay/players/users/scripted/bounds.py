@@ -74,7 +74,8 @@ _COLUMNS = any_of(
 _MACHINERY = any_of("tables?|columns?|schema|database|db|json|jsonb|indexes|sql|query|postgres")
 _OF_THE_OUTPUT = any_of("outputs?|results?|report|headers?|headings?|alias(?:es)?|new column")
 _TO_SHOW = any_of(
-    "matter|any|particular|should (?:\\w+ ){0,4}be|show|shown|display|return|include|appear|list"
+    "have|contain|matter|any|particular|should (?:\\w+ ){0,4}be|show|shown|display|return|include"
+    "|appear|list"
 )
 _WISH = any_of(
     r"(?:you|u) (?:\w+ )?(?:want|wanted|need|expect|intend|require|wish|consider|care|asked|mean"
@@ -83,7 +84,10 @@ _WISH = any_of(
     r"(?:which|what) (?:\w+ ){0,2}you prefer|preference|preferred|clarify|confirm|specify",
     "you (?:re |are )?(?:after|asking|looking for|interested)",
 )
-_PROPOSAL = any_of("should|shall|do i|can i|must|supposed to|ok|okay|fine|need|needed|right$")
+_PROPOSAL = any_of(
+    "what (?:happens|if|about)|should|shall|do i|can i|must|supposed to|ok|okay|fine|need|needed"
+    "|right$"
+)
 _ON_THE_RESULT = (
     "want|like|prefer|plan|defin|decid|determin|identif|tell|know|recogni|interpret|handl|deal"
     "|count|calculat|comput|work|measur|break|resolv|sort|order|rank|round|compar|judg|show|pick"

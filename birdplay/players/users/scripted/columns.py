@@ -1,16 +1,27 @@
 """What a database's columns are called and what they hold, by its descriptions and its data."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
+
+from sqlglot import exp
 
 from birdplay.players.users.scripted import words
 from birdplay.players.users.scripted.fact import BACKGROUND, NAMED, RELATED, SAID
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import meanings_by_column, parts_of
 
-Sampler = Callable[[str], Mapping[str, Sequence[str]]]
-"""Gives the values of those of a table's columns that have only a few."""
+
+class Data(Protocol):
+    """The database's rows, as far as the user looks at them."""
+
+    def values(self, table: str) -> Mapping[str, Sequence[str]]:
+        """Those of each column that has only a few."""
+
+    def rows(self, query: exp.Select) -> Sequence[Sequence[str | None]]:
+        """No rows, if it fails or has too many."""
+
 
 _ABBREVIATIONS = {"avg": "average", "cnt": "count", "pct": "percent", "qty": "quantity"}
 _FULL_NAME = re.compile(r"Full name: '([^']+)'\.?", re.IGNORECASE)
@@ -66,7 +77,7 @@ class Column:
 
 
 class Columns:
-    def __init__(self, database: Database, tables: Sequence[str], sample: Sampler | None) -> None:
+    def __init__(self, database: Database, tables: Sequence[str], data: Data | None) -> None:
         """Where tables share a column's name, those of `tables` come first."""
         found: dict[tuple[str, str], Column] = {}
         for table, body in _TABLE.findall(database.schema_text):
@@ -79,7 +90,7 @@ class Columns:
             found |= {(each.table, each.name): each for each in _described(column, meaning)}
         self.tables = {table for table, _ in found}
         sampled = sorted(self.tables, key=lambda each: (each not in tables, each))[:_MOST_SAMPLED]
-        samples = {table: sample(table) for table in sampled} if sample else {}
+        samples = {table: data.values(table) for table in sampled} if data else {}
         for table, columns in samples.items():
             for name, texts in columns.items():
                 held = found.get((table, name.lower()))

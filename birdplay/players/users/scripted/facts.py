@@ -10,7 +10,7 @@ from birdplay.players.users.scripted.aspects import Aspect
 from birdplay.players.users.scripted.blank_facts import blank_facts
 from birdplay.players.users.scripted.change_facts import change_facts
 from birdplay.players.users.scripted.clear_query import Alignment
-from birdplay.players.users.scripted.columns import Sampler
+from birdplay.players.users.scripted.columns import Data
 from birdplay.players.users.scripted.fact import GOLD, NAMED, RELATED, Answer, Fact, Reach
 from birdplay.players.users.scripted.gold import Gold
 from birdplay.players.users.scripted.plain_sql import Speaker, listed, shape
@@ -32,10 +32,10 @@ _LONG = 150
 _CARRIED = 0.9
 
 
-def facts_of(task: Task, database: Database, phase: int, sample: Sampler | None) -> list[Fact]:
+def facts_of(task: Task, database: Database, phase: int, data: Data | None) -> list[Fact]:
     """In phase 1 the first are the task's ambiguities, in their order."""
-    own, first = task.phase(phase), Gold(task.sol_sql, database, sample)
-    gold = first if phase == 1 else Gold(own.gold, database, sample)
+    own, first = task.phase(phase), Gold(task.sol_sql, database, data)
+    gold = first if phase == 1 else Gold(own.gold, database, data)
     terms = [term_facts.of_term(each, task, database.knowledge, first) for each in task.ambiguities]
     critical = task.user_query_ambiguity.critical_ambiguity if phase == 1 else ()
     secrets = {each.sql_snippet: each.term for each in critical if each.sql_snippet}

@@ -7,7 +7,7 @@ from typing import TypeVar
 from sqlglot import exp
 
 from birdplay.db import lexer
-from birdplay.players.users.scripted.columns import Column, Columns, Sampler
+from birdplay.players.users.scripted.columns import Column, Columns, Data
 from birdplay.players.users.scripted.plain_sql import json_path, parse
 from birdplay.tasks.dataset import Database
 
@@ -22,7 +22,7 @@ _ASSIGNMENT = re.compile(r"(?is)(\w+) (?:\w+ )?: ?= (.+)")
 
 
 class Gold:
-    def __init__(self, texts: Sequence[str], database: Database, sample: Sampler | None) -> None:
+    def __init__(self, texts: Sequence[str], database: Database, data: Data | None) -> None:
         statements = [each for text in texts for each in lexer.split(text)]
         self.code = " ; ".join(" ".join(each.tokens) for each in statements)
         """Without comments, and with a space between tokens."""
@@ -38,7 +38,8 @@ class Gold:
         self.action = "delete" if deletes else "read" if self.result else "change"
         self._tables = {e.alias_or_name.lower(): e.name.lower() for e in self.find(exp.Table)}
         self.tables = list(dict.fromkeys(e.name.lower() for e in self.find(exp.Table)))
-        self.columns = Columns(database, self.tables, sample)
+        self.data = data
+        self.columns = Columns(database, self.tables, data)
         self._aliases = {
             each.alias.lower(): each.this
             for each in self.find(exp.Alias)

@@ -25,6 +25,7 @@ _VAGUE_WORD = 0.25
 _NOT_WHAT_IS_MISSING = 0.35
 _SHARED = 0.1
 _MOST_SHARING = 7
+_LEAST_DENIAL = 0.6
 
 # What a strong cue is worth. Some aspects are cued in passing, by questions on other things.
 _CUE = 2.6
@@ -94,7 +95,10 @@ class Ranker:
     def familiarity(self, question: Question) -> float:
         """The share of its words that belong to the task's world, or to asking about any task."""
         own = {each for each in question.stems - VAGUE if not each[0].isdigit()}
-        known = (each in self._index or each in self._request or each in _CUE_WORDS for each in own)
+        known = (
+            any(words.kindred(each, self._index)) or each in self._request or each in _CUE_WORDS
+            for each in own
+        )
         return (
             sum(known) / len(own)
             if own
@@ -127,7 +131,8 @@ class Ranker:
         found = (
             Match(fact, score, frozenset(own[fact]))
             for fact, score in scores
-            if score and (not _is_a_denial(fact) or own[fact] & telling)
+            if score
+            and (not _is_a_denial(fact) or (own[fact] & telling and score >= _LEAST_DENIAL))
         )
         return sorted(found, key=lambda each: -each.score)
 

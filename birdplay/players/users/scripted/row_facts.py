@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sqlglot import exp
 
 from birdplay.players.users.scripted import rules, words
+from birdplay.players.users.scripted.absent_values import absent_values
 from birdplay.players.users.scripted.aspects import Aspect
 from birdplay.players.users.scripted.columns import Column
 from birdplay.players.users.scripted.fact import BACKGROUND, NAMED, RELATED, SAID, Fact, Reach
@@ -20,6 +22,7 @@ _DAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Satu
 _WEEKDAY = r"\b(?:iso)?dow\b|%w|'(?:fm)?d(?:a?y)?'"
 _DATE = r"\d{4}-\d\d|'\d{4}|\b(?:19|20)\d\d\b|now \(|current_|\b(?:month|year|quarter)\b"
 _MOST_LISTED = 6
+_MOST_ABSENT = 2
 
 
 def conditions_of(gold: Gold) -> list[exp.Expr]:
@@ -56,9 +59,24 @@ def row_facts(gold: Gold, speaker: Speaker) -> Iterator[Fact]:
         isinstance(tree, exp.Insert) and not conditions for tree in gold.trees
     ):
         names = {column.name.partition(".")[0] for column in tested} | {e.name for e in tested}
-        for column in gold.columns.all:
-            if column.name not in names and not column.is_key:
-                yield _of_free_column(column, gold, is_used=column in used)
+        free = [e for e in gold.columns.all if e.name not in names and not e.is_key]
+        absent = absent_values(gold, free)
+        for column in free:
+            # Where many are absent, that is only because few rows count.
+            few = lacking if len(lacking := absent.get(column, [])) <= _MOST_ABSENT else []
+            rest = replace(column, values={v: e for v, e in column.values.items() if v not in few})
+            fact = _of_free_column(rest, gold, is_used=column in used)
+            if few:
+                called = listed((column.values[each] for each in few), "or")
+                text = (
+                    f"I have no rule on the {column.label}, but as it happens none of those that "
+                    f"count is {called}, so that adds nothing and does not appear."
+                )
+                stems = words.stems(f"{called} {' '.join(few)}")
+                fact.keys = {e: n for e, n in fact.keys.items() if e not in stems}
+                lack = Fact.of(fact.subject, text, Aspect.SCOPE).negative()
+                yield lack.link_stems((each, NAMED) for each in stems)
+            yield fact
         yield from _of_time(gold, conditions)
     yield _of_spelling(gold)
     if gold.find(exp.Group) and not any(
@@ -118,6 +136,8 @@ def _of_condition(named: exp.Expr, gold: Gold, speaker: Speaker) -> Iterator[Fac
     if re.search(_WEEKDAY, node.sql("postgres"), re.IGNORECASE):
         fact.aspects.add(Aspect.WEEKDAYS)
         fact.link(NAMED, "weekend weekday", *_DAYS)
+    elif re.search(r"(?i)\bhour\b", node.sql("postgres")):
+        fact.link(NAMED, "window morning afternoon evening night")
     elif _is_on_dates(node, gold):
         fact.aspects.add(Aspect.PERIOD)
         fact.link(RELATED, "period year date month recent old")
@@ -130,7 +150,7 @@ def _kept_values(node: exp.Expr, column: Column) -> list[str]:
     if not isinstance(node, exp.EQ | exp.NEQ | exp.In) or node.args.get("query"):
         return []
     literals = node.expressions or [node.expression]
-    if not all(each.is_string for each in literals):
+    if not all(each and each.is_string for each in literals):
         return []
     named = [each.name.strip().lower() for each in literals]
     if isinstance(node, exp.NEQ):
@@ -177,7 +197,12 @@ def _of_free_column(column: Column, gold: Gold, *, is_used: bool) -> Fact:
     if is_used:
         text = f"Leave nothing out on account of its {column.label}"
     else:
-        text = f"The {column.label} makes no difference, and plays no part in this"
+        text = f"The {column.label} makes no difference, and "
+        text += (
+            "is left as it is"
+            if gold.action == "change" and column.table in gold.tables
+            else "plays no part in this"
+        )
     if 1 < len(column.values) <= _MOST_LISTED and not any(
         map(words.numbers, column.values.values())
     ):

@@ -15,6 +15,7 @@ _DOES_WITHOUT = any_of("ok|okay|fine|alright|enough|leave|keep|skip|only|just|st
 _ON_THE_LINE = any_of("exactly|sharp|right (?:on|at)|equal to|inclusive")
 _OFFERS = any_of("too|as well|also|besides?|next to|alongside|add|extra")
 _SHOWS = any_of(r"shown?|display\w*|see|add|columns?|listed")
+_OF_THE_COLUMN = any_of("include (?:the|their|its)|become|set|^is (?:every|all)\\w*")
 _UNTOUCHED = any_of("untouched|unchanged|alone|as (?:they are|it is)")
 _HIGH_FIRST = any_of(r"descending|desc|(?:high|larg|bigg|long|great)est|most")
 _LOW_FIRST = any_of(r"ascending|asc|(?:low|small|short|few)est|least")
@@ -25,6 +26,8 @@ def counted(action: str, *, counts: bool) -> Rule:
     """For rows that are all in, or all out."""
 
     def rule(claim: Claim) -> bool | None:
+        if claim.has(any_of("become|set")):
+            return None
         return {Stance.IN: counts, Stance.OUT: not counts, None: None}.get(claim.stance(action))
 
     return rule
@@ -34,7 +37,7 @@ def indifferent(action: str) -> Rule:
     """For something that has no bearing on which rows count."""
 
     def rule(claim: Claim) -> bool | None:
-        if claim.has(_SHOWS) and claim.has(_OFFERS):
+        if claim.has(_OF_THE_COLUMN) or (claim.has(_SHOWS) and claim.has(_OFFERS)):
             return None
         if stance := claim.stance(action):
             return stance is Stance.IN
@@ -92,7 +95,9 @@ def among(action: str, values: Mapping[str, str], kept: Collection[str]) -> Rule
     def rule(claim: Claim) -> bool | None:
         # In "does a trial count as a member?" it is only the trial that is in question.
         said = words.stems(re.sub(r"\bcount(?:s|ed)? (?:as|towards) .*", "", claim.whole))
-        named = {value for value, stems in own.items() if stems & said}
+        named = {
+            value for value, stems in own.items() if any(any(words.kindred(e, said)) for e in stems)
+        }
         stance, inside = claim.stance(action), {each in kept for each in named}
         if len(inside) != 1 or NEGATION.search(claim.whole):
             return None
@@ -114,7 +119,11 @@ def bounded(action: str, bound: Collection[float], *, inclusive: bool) -> Rule:
 def numbered(number: float) -> Rule:
     def rule(claim: Claim) -> bool | None:
         said = words.numbers(claim.text)
-        return number in said if len(said) == 1 and not claim.has(NEGATION) else None
+        return (
+            number in said
+            if len(said) == 1 and not claim.has(NEGATION) and "too" not in claim.text.split()
+            else None
+        )
 
     return rule
 

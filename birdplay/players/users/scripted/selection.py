@@ -119,6 +119,9 @@ def _in_own_words(match: Match, question: Question) -> list[Fact]:
         return spoken[:2][::-1]
     lead = next((each for each in own if each.route is Route.AMB), own[0])
     facts = [lead]
+    is_on_its_part = Aspect.FORMULA in question.aspects and not question.wants_a_definition
+    if lead is fact and lead.route is Route.LOC and own[1:] and is_on_its_part:
+        facts.append(own[1])  # The entry that builds on it says what part it plays.
     if own[0].subject != lead.subject and (
         own[0] is fact or _has(own[0], _unsaid(match.stems, facts))
     ):

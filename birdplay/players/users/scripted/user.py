@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from birdplay.players.users.scripted import aspects, bounds, words
-from birdplay.players.users.scripted.columns import Sampler
+from birdplay.players.users.scripted.columns import Data
 from birdplay.players.users.scripted.fact import NAMED, Answer, Fact, Reach
 from birdplay.players.users.scripted.facts import facts_of
 from birdplay.players.users.scripted.question import IDENTIFIER, Question
@@ -47,13 +47,13 @@ _OF_AN_OPTION = words.stems("total whole full single first last high low before 
 
 class ScriptedUser:
     def __init__(
-        self, task: Task, database: Database, phase: int, sample: Sampler | None = None
+        self, task: Task, database: Database, phase: int, data: Data | None = None
     ) -> None:
-        """Without a `sample` of the data, it knows only the values that the descriptions name."""
+        """Without the `data`, it knows only the values that the descriptions name."""
         self._request = " ".join(task.phase(number).request for number in range(1, phase + 1))
         self.clear_query = task.query
         self.gives_away = Recital(task.phase(1).gold + task.phase(2).gold).is_in
-        self._facts = facts_of(task, database, phase, sample)
+        self._facts = facts_of(task, database, phase, data)
         tables = " ".join(sorted({table for table, _ in meanings_by_column(database.meanings)}))
         self._ranker = Ranker(self._facts, self._request, tables)
         self._plain = VAGUE - _OF_AN_OPTION | words.stems(f"{self._request} {tables}")
@@ -192,7 +192,13 @@ def _deciding(ranked: Sequence[Match], said: Sequence[Fact]) -> list[Fact]:
     if best.fact.reach is not Reach.SUBJECT:
         return [best.fact]
     family = {e for fact in said for e in (fact, *fact.rests_on)}
-    voiced = (e.fact for e in ranked if e.fact.reach is not Reach.BOTH and not e.fact.is_negative)
+    # "Do finished retrofits count?" is not for the rule on retrofits to answer.
+    voiced = (
+        each.fact
+        for each in ranked
+        if each.fact.reach is not Reach.BOTH and not each.fact.is_negative
+        if each.stems >= best.stems or each.stems
+    )
     # "Even if it was refunded" agrees with a status that makes no difference.
     affirmed = {stem for stem, is_so in words.stances(said[0].text).items() if is_so}
     agreeing = (

@@ -19,16 +19,25 @@ def verdict(question: Question, facts: Sequence[Fact], reply: str, plain: Collec
     `facts` are those that the question is about. `plain` are stems that any option may have.
     """
     claims = question.claims
+    first = re.split(r"\bor\b", question.typed)[0].rstrip()
+    if len(claims) == 2 and not first.endswith(",") and _is_one_proposal(claims):
+        claims = (Claim(f"{claims[0].text} {claims[1].text}", claims[0].setting),)
     if len(claims) == 1:
         holds = _holds(claims[0], facts)
-        if holds is None:
+        if holds is None and len(question.claims) == 1:
             holds = _repeats(question, facts[0]) or _is_said(claims[0], reply, plain) or None
         return {True: "Yes.", False: "No.", None: ""}[holds]
-    if len(claims) != 2 or (chosen := _choice(claims, facts, reply, plain)) is None:
+    is_a_list = "," in first[-25:-1] and not (claims and claims[0].setting)
+    if len(claims) != 2 or is_a_list or (chosen := _choice(claims, facts, reply, plain)) is None:
         return ""
-    if "," in re.split(r",? or\b", question.typed)[0][-25:] and not claims[0].setting:
-        return "The last of those." * chosen  # The first option is itself a list.
     return ("The former.", "The latter.")[chosen]
+
+
+def _is_one_proposal(claims: Sequence[Claim]) -> bool:
+    """As in "do charity or plan clients count?", where the two share a verb."""
+    stances = {each.stance("read") for each in claims}
+    is_contrast = any(each.has(_THE_OTHER_WAY) or words.numbers(each.text) for each in claims)
+    return None in stances and bool(stances & {Stance.IN, Stance.OUT}) and not is_contrast
 
 
 def _holds(claim: Claim, facts: Sequence[Fact]) -> bool | None:
@@ -72,7 +81,7 @@ def _choice(
         told = [not each.isdisjoint(words.terms(reply)) for each in numbers]
         is_plain = not NEGATION.search(reply.lower().partition(". ")[0])
         return told.index(True) if told.count(True) == 1 and is_plain else None
-    if any(each.stance("read") for each in claims):
+    if any(each.stance("read") for each in claims) or facts[0].is_negative:
         return None
     # A name such as "Offshore-Ready Technician" affirms none of its words.
     said = words.stances(_NAME.sub("", re.split(r"(?<=[.!]) ", reply)[0]))

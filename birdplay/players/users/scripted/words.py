@@ -133,6 +133,8 @@ def likeness(wanted: str, offered: Collection[str]) -> float:
 def kindred(wanted: str, offered: Collection[str]) -> Iterator[str]:
     """Those of the stems `offered` that can stand for the stem `wanted`."""
     yield from (each for each in synonyms_of(wanted) if each in offered)
+    if wanted.startswith("un") and wanted[2:] in offered and len(wanted) > _ROOT:
+        yield wanted[2:]
     if len(wanted) >= _ROOT and wanted not in offered:
         yield from (e for e in offered if e[:_ROOT] == wanted[:_ROOT] and _extends(e, wanted))
 
