@@ -71,7 +71,7 @@ def test_a_yes_or_no_question_gets_one_and_a_choice_gets_its_choice(
         # To keep a row from a DELETE is to leave it out.
         ("windfarm_4", "Should I keep alarms with no end logged?", "Yes."),
         ("windfarm_4", "Should I delete alarms with no end logged?", "No."),
-        # Only the data says that Fernhill is a branch, and that PLAN is what people call the plan.
+        # Only the data says that Fernhill is a branch.
         ("vetclinic_7", "Should I include Fernhill?", "No."),
     ],
 )
@@ -84,6 +84,22 @@ def test_the_yes_or_the_no_follows_the_gold_and_the_way_of_asking(ask, name, que
 )
 def test_a_question_with_a_negation_gets_the_fact_alone(ask, question):
     assert ask("cafe_1", question).text.startswith("Add up the quantities, but only of orders")
+
+
+@pytest.mark.parametrize(
+    ("name", "question"),
+    [
+        ("vetclinic_2", "Do cancelled visits count?"),
+        ("windfarm_8", "Should I include Torrin Head?"),
+    ],
+)
+def test_a_value_that_never_gets_through_the_gold_is_not_said_to_count(ask, name, question):
+    assert "none of those that count is" in ask(name, question, phase=2).text
+
+
+def test_two_values_joined_by_or_are_no_choice(ask):
+    assert ask("cafe_2", "Do app or phone orders count?").text.startswith("Yes.")
+    assert ask("cafe_2", "Only app orders, or phone ones too?").text.startswith("The latter.")
 
 
 def test_a_column_that_is_offered_for_showing_is_not_taken_for_a_filter(ask):

@@ -77,6 +77,11 @@ class Fact:
         return self.answers[0].text if self.answers else ""
 
     @property
+    def is_denial(self) -> bool:
+        """Whether it says of one column, or one knowledge entry, that it plays no part."""
+        return self.is_negative and self.reach is not Reach.ASPECT
+
+    @property
     def lineage(self) -> list["Fact"]:
         """Itself, and then all that it is part of."""
         return [self, *(self.part_of.lineage if self.part_of else ())]

@@ -139,9 +139,8 @@ def _put_under(detail: Fact, terms: Sequence[Fact], entries: Sequence[Fact]) -> 
     explaining = [each for each in entries if is_substance and _explains(each, detail)]
     detail.part_of = owner = next(iter([*typed, *holding, *held, *explaining]), None)
     if owner is None:
-        detail.keys = (
-            {} if len(detail.text) > _LONG and _SPELT_OUT.search(detail.text) else detail.keys
-        )
+        if len(detail.text) > _LONG and _SPELT_OUT.search(detail.text):
+            detail.keys = {}
         return
     if owner.answers and owner.answers[0].source == term_facts.SNIPPET and owner not in held:
         if typed or owner.sql.endswith(detail.sql):  # The detail puts the same thing better.
@@ -149,6 +148,7 @@ def _put_under(detail: Fact, terms: Sequence[Fact], entries: Sequence[Fact]) -> 
     elif (owner in held and owner not in holding) or _SPELT_OUT.search(detail.text):
         detail.answers = []
     if owner.reach is Reach.SUBJECT:
+        owner.rests_on += detail.rests_on
         owner.aspects |= detail.aspects & _OF_A_TERM
         owner.rests_on += [each for each in explaining if each is not owner]
 

@@ -10,6 +10,11 @@ from birdplay.players.users.scripted.fact import MENTIONED, NAMED, RELATED, SAID
 from birdplay.players.users.scripted.question import Form, Question
 from birdplay.session.events import Route
 
+# How much a score says that a question is about a fact.
+POSSIBLE, LIKELY, SURE, PLAIN, DEFINING = 0.45, 0.75, 0.9, 1.8, 3.0
+NEARLY_AS_LIKELY, AS_LIKELY = 0.55, 0.8
+"""As shares of the best score."""
+
 _SINGLED_OUT = 20.0
 _DEFINES_THE_NAME = 3.0
 _WHOLE_NAME = 0.5
@@ -132,7 +137,7 @@ class Ranker:
             Match(fact, score, frozenset(own[fact]))
             for fact, score in scores
             if score
-            and (not _is_a_denial(fact) or (own[fact] & telling and score >= _LEAST_DENIAL))
+            and (not _frees_a_column(fact) or (own[fact] & telling and score >= _LEAST_DENIAL))
         )
         return sorted(found, key=lambda each: -each.score)
 
@@ -150,9 +155,8 @@ class Ranker:
         return worth * (_ALSO_AFFIRMED if fact.is_negative and stem in self._affirmed else 1)
 
 
-def _is_a_denial(fact: Fact) -> bool:
-    """Whether it says of one column that it plays no part."""
-    return fact.is_negative and Aspect.SCOPE in fact.aspects and not fact.is_general
+def _frees_a_column(fact: Fact) -> bool:
+    return fact.is_denial and Aspect.SCOPE in fact.aspects
 
 
 def singles_out(question: Question, fact: Fact) -> bool:
@@ -180,7 +184,7 @@ def _score(question: Question, fact: Fact, link: float, *, is_told: bool) -> flo
         is_named = any(words.stems(e) - VAGUE & question.stems for e in fact.names)
         link *= 1 if is_told or is_named or question.form is Form.OPEN else _IN_PASSING
         score = link * (1 + 0.2 * fit) + cue * min(1.0, link + 0.35 * (not fact.is_negative))
-    if _is_a_denial(fact) and question.is_on(Aspect.COLUMNS):
+    if _frees_a_column(fact) and question.is_on(Aspect.COLUMNS):
         score /= 2
     score += max((_of_name(question, fact, name) for name in fact.names), default=0.0)
     if singles_out(question, fact) and not question.claims:

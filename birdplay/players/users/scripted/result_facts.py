@@ -136,6 +136,7 @@ def _of_order(query: exp.Query, gold: Gold, speaker: Speaker) -> Iterator[Fact]:
             key = resolved(order.expressions[0].this, query.selects)
             text = f"Rank them by {speaker.label(key)} alone, with no adjustment."
             ranking = Fact.of("the ranking", text, Aspect.FORMULA)
+            fact.rests_on.append(ranking)
             yield ranking.link(NAMED, "rank judged relative").link(RELATED, "top best worst")
     else:
         text = "I want all that qualify, with no limit on their number."

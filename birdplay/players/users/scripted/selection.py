@@ -1,52 +1,51 @@
 """Choose the facts of a reply: the likeliest, and whatever else the question plainly touches."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from birdplay.players.users.scripted import words
 from birdplay.players.users.scripted.aspects import Aspect
 from birdplay.players.users.scripted.fact import GOLD, SAID, Fact, Reach
 from birdplay.players.users.scripted.question import Form, Question
-from birdplay.players.users.scripted.ranking import Match
+from birdplay.players.users.scripted.ranking import (
+    AS_LIKELY,
+    NEARLY_AS_LIKELY,
+    PLAIN,
+    POSSIBLE,
+    Match,
+)
 from birdplay.session.events import Route
 
 _MOST_FACTS = 3
-POSSIBLE = 0.45
-NEARLY_AS_LIKELY = 0.55
-_AS_LIKELY = 0.8
 _NAMES_A_COLUMN = 0.65
 _MOSTLY_SAID = 0.6
-_PLAINLY = 1.8
 _IN_PASSING = {Aspect.SCOPE, Aspect.FORMULA, Aspect.CHANGE, Aspect.AS_BEFORE, Aspect.UNMATCHED}
 
 
 def chosen(question: Question, ranked: Sequence[Match], telling: Collection[str]) -> list[Fact]:
     """`telling` are those of the question's stems that not just any question would have."""
     best = _best(ranked)
-    facts = _in_own_words(best, question)
-    reached = set(best.stems)
+    facts, reached = _in_own_words(best, question), set(best.stems)
     for match in ranked:
         if len(facts) < _MOST_FACTS and match is not best and _adds(match, best, facts, question):
             facts = joined(facts, _in_own_words(match, question))
             reached |= match.stems
-    # What is left of the question plays no part, and the general answer on its aspect says so.
     is_left = bool(_unsaid(set(telling) - reached, facts)) and question.form is not Form.OPEN
-    is_open = not best.stems and not any(each.is_negative for each in facts)
-    closing = {
-        Aspect.SCOPE: is_left
-        and is_open
-        and best.fact.reach is Reach.SUBJECT
-        and best.score < _PLAINLY,
-        Aspect.FORMULA: is_left and best.fact.reach is Reach.SUBJECT and not best.fact.is_negative,
-        Aspect.BLANKS: is_open
-        and best.fact.reach is Reach.ASPECT
-        and best.fact.aspects == {Aspect.BLANKS},
-    }
-    closing[Aspect.PERIOD] = is_open and not best.fact.secret and best.fact.reach is Reach.SUBJECT
-    for aspect in (each for each, closes in closing.items() if closes and question.is_on(each)):
-        facts = joined(
-            facts, [e.fact for e in ranked if e.fact.is_general and aspect in e.fact.aspects]
-        )
-    return facts
+    if is_left and len(facts) == 1:  # The knowledge behind a term may have what the term lacks.
+        facts = joined(facts, [e for e in facts[0].rests_on if e.subject != facts[0].subject][:1])
+    closing = set(filter(question.is_on, _left_open(best, facts, is_left=is_left)))
+    return joined(facts, [e.fact for e in ranked if e.fact.is_general and e.fact.aspects & closing])
+
+
+def _left_open(best: Match, facts: Sequence[Fact], *, is_left: bool) -> Iterator[Aspect]:
+    """The aspects on which the general answer should follow. `is_left` is of a word unanswered."""
+    fact = best.fact
+    is_loose = not best.stems and not any(each.is_negative for each in facts)
+    if fact.reach is Reach.SUBJECT:
+        yield from [Aspect.SCOPE] * (is_left and is_loose and best.score < PLAIN)
+        yield from [Aspect.FORMULA] * (is_left and not fact.is_negative)
+        yield from [Aspect.PERIOD] * (is_loose and not fact.secret)
+    elif is_loose and fact.reach is Reach.ASPECT and fact.aspects == {Aspect.BLANKS}:
+        yield Aspect.BLANKS
 
 
 def joined(facts: Sequence[Fact], more: Sequence[Fact]) -> list[Fact]:
@@ -63,7 +62,7 @@ def joined(facts: Sequence[Fact], more: Sequence[Fact]) -> list[Fact]:
 def _best(ranked: Sequence[Match]) -> Match:
     best = ranked[0]
     if best.fact.is_general:  # It is the last word, if something in particular is nearly as likely.
-        near = (e for e in ranked if e.score >= _AS_LIKELY * best.score and not e.fact.is_general)
+        near = (e for e in ranked if e.score >= AS_LIKELY * best.score and not e.fact.is_general)
         if best.fact.aspects == {Aspect.PERIOD}:
             near = (e for e in ranked if Aspect.PERIOD in e.fact.aspects and not e.fact.is_general)
         best = next(near, best)
@@ -74,40 +73,31 @@ def _best(ranked: Sequence[Match]) -> Match:
 
 
 def _adds(match: Match, best: Match, facts: Sequence[Fact], question: Question) -> bool:
+    """Whether a further fact is worth saying after the `facts` that the best one led to."""
     fact, share, unsaid = match.fact, match.score / best.score, _unsaid(match.stems, facts)
-    covered = {each for told in (best.fact, *facts) for each in told.aspects}
-    is_asked = fact.reach is Reach.ASPECT and question.is_on(*fact.aspects - covered - _IN_PASSING)
+    new = fact.aspects.difference(*(each.aspects for each in (best.fact, *facts)))
+    is_asked = fact.reach is Reach.ASPECT and question.is_on(*new - _IN_PASSING)
     if fact.is_general:
-        return share >= (1 if best.stems else _AS_LIKELY)
-    if fact.is_negative and fact.reach is not Reach.ASPECT:
+        return share >= (1 if best.stems else AS_LIKELY)
+    is_on_a_subject = best.fact.reach is Reach.SUBJECT and not best.fact.is_negative
+    if fact.is_denial:
         named = sum(fact.keys.get(each, 0.0) for each in sorted(unsaid - best.stems))
-        is_column = fact.reach is Reach.SUBJECT and named >= _NAMES_A_COLUMN
-        return is_column and not best.fact.is_negative and best.fact.reach is Reach.SUBJECT
-    if best.fact.reach is not Reach.SUBJECT or best.fact.is_negative:
-        is_rival = fact.reach is Reach.SUBJECT or not fact.aspects <= covered
-        is_unsure = best.fact.is_negative and best.fact.reach is not Reach.ASPECT
-        least = NEARLY_AS_LIKELY if is_asked or is_unsure or best.fact.is_general else _AS_LIKELY
-        return (
-            is_rival
-            and share >= least
-            and match.score >= POSSIBLE
-            and (bool(match.stems) or not is_unsure)
+        return is_on_a_subject and fact.reach is Reach.SUBJECT and named >= _NAMES_A_COLUMN
+    if not is_on_a_subject:
+        is_rival = (fact.reach is Reach.SUBJECT or bool(new)) and match.score >= POSSIBLE
+        if best.fact.is_denial:
+            return is_rival and bool(match.stems) and share >= NEARLY_AS_LIKELY
+        return is_rival and share >= (
+            NEARLY_AS_LIKELY if is_asked or best.fact.is_general else AS_LIKELY
         )
     family = {*best.fact.lineage, *(each for told in facts for each in told.rests_on)}
-    if not family.isdisjoint(fact.lineage):
-        is_bound = fact.aspects == {Aspect.BOUND} and question.is_on(Aspect.BOUND)
-        is_bound &= not any("exactly" in each.text.lower() for each in facts)
-        return (
-            is_bound
-            if fact.aspects == {Aspect.BOUND} and fact.reach is Reach.ASPECT
-            else is_asked or (fact.reach is Reach.SUBJECT and _has(fact, unsaid))
-        )
-    is_new = (
-        is_asked
-        or bool(unsaid - best.stems)
-        or question.is_on(*fact.aspects - covered - {Aspect.SCOPE})
-    )
-    return share >= (NEARLY_AS_LIKELY if is_new else _AS_LIKELY)
+    if family.isdisjoint(fact.lineage):
+        is_new = is_asked or bool(unsaid - best.stems) or question.is_on(*new - {Aspect.SCOPE})
+        return share >= (NEARLY_AS_LIKELY if is_new else AS_LIKELY)
+    if fact.reach is Reach.ASPECT and fact.aspects == {Aspect.BOUND}:
+        is_said = any("exactly" in each.text.lower() for each in facts)
+        return question.is_on(Aspect.BOUND) and not is_said
+    return is_asked or (fact.reach is Reach.SUBJECT and _has(fact, unsaid))
 
 
 def _in_own_words(match: Match, question: Question) -> list[Fact]:

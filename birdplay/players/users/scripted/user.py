@@ -1,20 +1,28 @@
 """The scripted user: find the fact that a question is about, and say it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from birdplay.players.users.scripted import aspects, bounds, words
 from birdplay.players.users.scripted.columns import Data
-from birdplay.players.users.scripted.fact import NAMED, Answer, Fact, Reach
+from birdplay.players.users.scripted.fact import Answer, Fact
 from birdplay.players.users.scripted.facts import facts_of
 from birdplay.players.users.scripted.question import IDENTIFIER, Question
-from birdplay.players.users.scripted.ranking import VAGUE, Match, Ranker, singles_out
+from birdplay.players.users.scripted.ranking import (
+    LIKELY,
+    PLAIN,
+    POSSIBLE,
+    SURE,
+    VAGUE,
+    Match,
+    Ranker,
+    singles_out,
+)
 from birdplay.players.users.scripted.recital import Recital
-from birdplay.players.users.scripted.selection import NEARLY_AS_LIKELY, POSSIBLE, chosen, joined
+from birdplay.players.users.scripted.selection import chosen
 from birdplay.players.users.scripted.term_facts import KNOWLEDGE
-from birdplay.players.users.scripted.verdict import verdict
-from birdplay.players.users.scripted.written import WRITTEN, Likeness, Written
+from birdplay.players.users.scripted.verdict import deciding, verdict
+from birdplay.players.users.scripted.written import ALIKE, SO_ALIKE, WRITTEN, Written, merged
 from birdplay.session.events import Replied, Route
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import meanings_by_column
@@ -32,15 +40,7 @@ _NOTHING_FOUND = (
     "if a word of it is unclear, ask me what I mean by that word."
 )
 _NO_PLAIN_ANSWER = Answer("I can’t put that more plainly than I already have.", "nothing")
-# In the unit of `ranking`.
-_SURE = 0.75
-_CERTAIN = 0.9
-_PLAIN = 1.8
-_NAMES_A_TERM = 3.0
-# In the unit of `written`.
-_ALIKE = 0.5
-_SO_ALIKE = 0.72
-_MOST_FACTS = 3
+_MOST_OTHERS = 3
 _LEAVES_OUT = aspects.any_of("[Oo]nly|out|off")
 _OF_AN_OPTION = words.stems("total whole full single first last high low before after own")
 
@@ -80,12 +80,11 @@ class ScriptedUser:
 
         A detail of a term is left to the term, and so are the many columns that play no part.
         """
-        return [
+        labelled = [each for each in self._facts if each.route is Route.AMB]
+        return labelled + [
             each
             for each in self._facts
-            if each.route is Route.AMB
-            or (each.answers and not any(e.route is Route.AMB for e in each.lineage))
-            if each.route is Route.AMB or each.reach is Reach.ASPECT or not each.is_negative
+            if each.answers and not each.is_denial and set(each.lineage).isdisjoint(labelled)
         ]
 
     def answer(self, question: str) -> Replied:
@@ -96,30 +95,23 @@ class ScriptedUser:
         if ranked and singles_out(asked, ranked[0].fact) and not asked.claims:
             return self._reply([ranked[0].fact])
         written = self._written.nearest(asked, ranked)
-        score = ranked[0].score if ranked else 0.0
-        likeness = written[0].score if written else 0.0
-        familiar = self._ranker.familiarity(asked)
-        fits = any(e.score >= POSSIBLE and e.fact.names and not e.fact.is_negative for e in ranked)
-        fits |= (likeness >= _ALIKE and familiar > 0.5) or (
-            score >= _PLAIN and not ranked[0].fact.is_negative
-        )
-        if likeness < _SO_ALIKE and bounds.is_small_talk(asked, self._request, familiar, fits=fits):
+        score, likeness = (each[0].score if each else 0.0 for each in (ranked, written))
+        if likeness < SO_ALIKE and self._is_small_talk(asked, ranked, likeness):
             return Replied(text=_NOT_UNDERSTOOD, route=Route.UNA)
         own = chosen(asked, ranked, self._ranker.telling(asked)) if ranked else []
-        if not (facts := _with_written(own, written, score, is_open=not asked.claims)):
+        if not (facts := merged(asked, written, own, score)):
             return Replied(text=_NOTHING_FOUND, route=Route.LOC, source="the request")
-        reply = self._reply(facts)
-        if written and written[0].agrees and reply.route is Route.LOC and not own[0].secret:
+        reply, agrees = self._reply(facts), not written or written[0].agrees
+        if written and agrees and reply.route is Route.LOC and not own[0].secret:
             reply = reply.model_copy(update={"route": own[0].route, "subject": own[0].subject})
-        if score < _SURE and likeness < _ALIKE:
+        lead = ""
+        if score < LIKELY and likeness < ALIKE:
             lead = f"I take that to be about {_named(facts[0])}."
-        elif score >= _CERTAIN and (not written or written[0].agrees):
-            lead = verdict(asked, _deciding(ranked, own), reply.text, self._plain)
-            # A column may be free in the gold and yet, as its author knows, not in the data.
-            if written and ranked[0].fact.is_negative and _LEAVES_OUT.search(reply.text):
-                lead *= ranked[0].fact.reach is Reach.ASPECT
-        else:
-            lead = ""
+        elif score >= SURE and agrees:
+            # The writer of an answer may know of a restriction that the gold does not show.
+            is_disputed = written and ranked[0].fact.is_denial and _LEAVES_OUT.search(reply.text)
+            if not is_disputed:
+                lead = verdict(asked, deciding(ranked, own), reply.text, self._plain)
         return reply.model_copy(update={"text": f"{lead} {reply.text}".strip()})
 
     def suggestions(self, question: str) -> list[Replied]:
@@ -129,7 +121,7 @@ class ScriptedUser:
         replies = [own] * (own.route is not Route.UNA)
         replies += [
             self._reply([each]) for each in others if each.answers and each.text not in own.text
-        ][:_MOST_FACTS]
+        ][:_MOST_OTHERS]
         return list({each.text: each for each in replies}.values())
 
     def plain_answer(self, fact: Fact) -> Answer:
@@ -141,73 +133,24 @@ class ScriptedUser:
         typed = IDENTIFIER.sub(lambda name: "it" if name[0] in self._labels else name[0], typed)
         return Question.read(typed, self._speller.respell)
 
+    def _is_small_talk(self, asked: Question, ranked: Sequence[Match], likeness: float) -> bool:
+        familiar = self._ranker.familiarity(asked)
+        fits = (likeness >= ALIKE and familiar > 1 / 2) or any(
+            each.score >= (POSSIBLE if each.fact.names else PLAIN) and not each.fact.is_negative
+            for each in ranked
+        )
+        return bounds.is_small_talk(asked, self._request, familiar, fits=fits)
+
     def _reply(self, facts: Sequence[Fact]) -> Replied:
         answers = [self.plain_answer(each) for each in facts]
-        texts: list[str] = []
-        for answer in answers:
-            if not any(answer.text in each for each in texts) and (
-                not texts or answer is not _NO_PLAIN_ANSWER
-            ):
-                texts.append(answer.text)
+        texts = [each.text for each in answers if each is not _NO_PLAIN_ANSWER] or [answers[0].text]
         labelled = [e for fact in facts for e in fact.lineage if e.route is Route.AMB]
         # An entry that is asked for by its name says nothing of the term that rests on it.
         if [each.source for each in answers] == [KNOWLEDGE]:
             labelled = [each for each in labelled if each.subject == facts[0].subject]
         first = next((e for e in labelled if e.is_secret), next(iter(labelled), facts[0]))
-        text, source = " ".join(texts), answers[0].source
+        text, source = " ".join(dict.fromkeys(texts)), answers[0].source
         return Replied(text=text, route=first.route, subject=first.subject, source=source)
-
-
-def _with_written(
-    own: list[Fact], written: Sequence[Likeness], score: float, *, is_open: bool
-) -> list[Fact]:
-    """A written answer takes the place of the gold's facts where it surely is on the same thing."""
-    if not written:
-        return own
-    first, facts = written[0], [each.fact for each in written[:2]]
-    # Whoever asks what a term means is owed all of that, and not one side of it.
-    if score >= _NAMES_A_TERM and own[0].is_secret:
-        if first.score < _SO_ALIKE:
-            return own
-        if is_open and first.fact.secret in (None, own[0]):
-            return joined(own[:1], facts[:1])
-    if first.score >= _SO_ALIKE or (first.agrees and first.score >= _ALIKE):
-        return joined(facts[:1], facts[1:] + own[:1] * (score >= _PLAIN and not first.agrees))
-    if score < _CERTAIN:
-        return joined(facts[:1], facts[1:] or own[:1] * (first.score < _ALIKE))
-    return joined(own[:2], facts[:1]) if first.score < _ALIKE else joined(facts[:1], own[:1])
-
-
-def _deciding(ranked: Sequence[Match], said: Sequence[Fact]) -> list[Fact]:
-    """The facts whose rules may speak: the best, and the near ones that the reply puts in words.
-
-    A denial speaks only if nothing that the gold does is nearly as likely.
-    """
-    best = ranked[0]
-    if best.fact.is_negative:
-        near = (e for e in ranked if e.score >= NEARLY_AS_LIKELY * best.score and e.stems)
-        is_unsure = any(not e.fact.is_negative and e.fact.reach is Reach.SUBJECT for e in near)
-        is_unsure &= best.fact.reach is not Reach.ASPECT
-        return [replace(best.fact, rule=None) if is_unsure else best.fact]
-    if best.fact.reach is not Reach.SUBJECT:
-        return [best.fact]
-    family = {e for fact in said for e in (fact, *fact.rests_on)}
-    # "Do finished retrofits count?" is not for the rule on retrofits to answer.
-    voiced = (
-        each.fact
-        for each in ranked
-        if each.fact.reach is not Reach.BOTH and not each.fact.is_negative
-        if each.stems >= best.stems or each.stems
-    )
-    # "Even if it was refunded" agrees with a status that makes no difference.
-    affirmed = {stem for stem, is_so in words.stances(said[0].text).items() if is_so}
-    agreeing = (
-        each.fact
-        for each in ranked
-        if each.fact.is_negative and each.fact.reach is Reach.SUBJECT and each.stems
-        if best.stems == each.stems <= affirmed and each.fact.keys[min(each.stems)] >= NAMED
-    )
-    return [best.fact, *(e for e in voiced if not family.isdisjoint(e.lineage)), *agreeing]
 
 
 def _named(fact: Fact) -> str:

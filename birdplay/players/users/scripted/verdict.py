@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from birdplay.players.users.scripted import rules, words
 from birdplay.players.users.scripted.aspects import Aspect, any_of
-from birdplay.players.users.scripted.fact import Fact
+from birdplay.players.users.scripted.fact import NAMED, Fact, Reach
 from birdplay.players.users.scripted.question import NEGATION, Claim, Question, Stance
+from birdplay.players.users.scripted.ranking import NEARLY_AS_LIKELY, Match
 
 _THE_OTHER_WAY = any_of(rules.EVERYTHING.pattern, "only|just|enough|leave|not")
 _EQUATES = any_of("you mean|means|same as|that is|i assume|right$|correct$|yes$")
@@ -31,6 +33,36 @@ def verdict(question: Question, facts: Sequence[Fact], reply: str, plain: Collec
     if len(claims) != 2 or is_a_list or (chosen := _choice(claims, facts, reply, plain)) is None:
         return ""
     return ("The former.", "The latter.")[chosen]
+
+
+def deciding(ranked: Sequence[Match], said: Sequence[Fact]) -> list[Fact]:
+    """The facts whose rules may speak: the best, and the near ones that the reply puts in words.
+
+    A denial speaks only if nothing that the gold does is nearly as likely.
+    """
+    best = ranked[0]
+    if best.fact.is_negative:
+        near = (e for e in ranked if e.score >= NEARLY_AS_LIKELY * best.score and e.stems)
+        is_unsure = any(not e.fact.is_negative and e.fact.reach is Reach.SUBJECT for e in near)
+        return [replace(best.fact, rule=None) if is_unsure and best.fact.is_denial else best.fact]
+    if best.fact.reach is not Reach.SUBJECT:
+        return [best.fact]
+    family = {e for fact in said for e in (fact, *fact.rests_on)}
+    voiced = (
+        each.fact
+        for each in ranked
+        if each.fact.reach is not Reach.BOTH and not each.fact.is_negative
+        if each.stems or not best.stems
+    )
+    # "Even if it was refunded" agrees with a status that makes no difference.
+    affirmed = {stem for stem, is_so in words.stances(said[0].text).items() if is_so}
+    agreeing = (
+        each.fact
+        for each in ranked
+        if each.fact.is_negative and each.fact.reach is Reach.SUBJECT and each.stems
+        if best.stems == each.stems <= affirmed and each.fact.keys[min(each.stems)] >= NAMED
+    )
+    return [best.fact, *(e for e in voiced if not family.isdisjoint(e.lineage)), *agreeing]
 
 
 def _is_one_proposal(claims: Sequence[Claim]) -> bool:
