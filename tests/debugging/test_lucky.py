@@ -62,7 +62,8 @@ def phase_of(workspace, add_dataset, add_sqlite):
 def reproduces(workspace, setup, answer, witness):
     """On a copy in which the engine itself enforces the foreign keys."""
     runtime = workspace._runtime
-    limits, table = runtime.grader.limits(None), re.match(r"(?:UPDATE|DELETE FROM) (\w+)", answer)
+    limits = runtime.grader.limits(None)
+    table = re.match(r"(?:UPDATE|DELETE FROM|INSERT INTO) (\w+)", answer)
     enforce = ["PRAGMA foreign_keys = ON"] * bool(setup.database.sqlite)
     results = []
     with runtime.sandboxes.open(setup.database) as snapshot, snapshot.clone() as copy:

@@ -18,11 +18,13 @@ from birdplay.debugging.lucky.focus import Focus
 from birdplay.debugging.lucky.probes import Sample, behind, probe
 from birdplay.debugging.lucky.query import Query, conjuncts, is_aggregate, own
 from birdplay.debugging.lucky.rows import Change, Changes, Row, inserts
+from birdplay.debugging.lucky.schema import Relation
 from birdplay.debugging.lucky.values import Kind, amount_of
 from birdplay.settings import MAX_WITNESS_ROWS
 
 _NEAREST = 3
 _ROUNDS = 4
+_MOST_DESCENDANTS = 20
 _TEN, _YEAR = Decimal(10), Decimal("365.25") * 24 * 3600
 _Measure = Callable[[Changes], list[Sample]]
 
@@ -32,12 +34,17 @@ def on_boundaries(focus: Focus, *, only_disputed: bool = False) -> Iterator[Chan
         if only_disputed and not comparison.disputed:
             return
         if isinstance(comparison.node, (*BOUNDS, *EQUALITIES, exp.Between)):
-            yield from _of_comparison(focus, comparison)
+            place, sides = _where_it_is_worked_out(comparison.query, comparison)
+            yield from _of_comparison(focus, comparison, place, sides)
+            if place is not comparison.node:  # Only here are the other filters known.
+                sides = [comparison.left, comparison.right]
+                yield from _of_comparison(focus, comparison, comparison.node, sides)
 
 
-def _of_comparison(focus: Focus, comparison: Comparison) -> Iterator[Changes]:
+def _of_comparison(
+    focus: Focus, comparison: Comparison, place: exp.Expr, sides: list[exp.Expr]
+) -> Iterator[Changes]:
     query = comparison.query
-    place, sides = _where_it_is_worked_out(query, comparison)
     select = place.find_ancestor(exp.Select)
     plain = all(isinstance(each, exp.Column | exp.Literal) for each in sides)
     if not select or (plain and not isinstance(comparison.node, BOUNDS)):
@@ -60,10 +67,29 @@ def _of_comparison(focus: Focus, comparison: Comparison) -> Iterator[Changes]:
         rows = list(sample.joined(focus.trials).values())
         for field in fields:
             known = [row for row in rows if row.relation is field.relation]
+            if not known:
+                below = _descendants(focus, rows, field.relation)
+                moves = (list(_by_value(focus, field, row, measure)) for row in below)
+                yield from next(filter(None, moves), ())
             for row in (known or focus.rows_of(field.relation))[:2]:
                 yield from _by_value(focus, field, row, measure)
                 if sample is samples[0] and any(each.find(exp.Avg) for each in sides):
                     yield from _to_an_average(focus, field, row, sample, measure)
+
+
+def _descendants(focus: Focus, rows: list[Row], relation: Relation) -> list[Row]:
+    """A CTE hides its rows, but they are likely to refer to those that it is joined with."""
+    for _ in range(2):
+        rows = [
+            child
+            for row in rows[:_MOST_DESCENDANTS]
+            for link in focus.clues.links
+            if link.parent is row.relation
+            for child in focus.children(row, link, _MOST_DESCENDANTS)
+        ]
+        if found := [row for row in rows if row.relation is relation]:
+            return found[:_MOST_DESCENDANTS]
+    return []
 
 
 def _asks(side: exp.Expr) -> bool:

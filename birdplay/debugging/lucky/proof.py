@@ -36,6 +36,7 @@ class Proof:
         """`pairs` are the answer and the gold as written, and then as the rule rewrites them."""
         self._trials, self._rule, self._phase, self._pairs = trials, setup.rule, setup.phase, pairs
         self._writes = bool(pairs[0][1].target)
+        self._compared = ", ".join(sorted(pairs[0][0].filled & pairs[0][1].filled)) or "*"
         self._ordered = self._rule.order_matters(self._phase) and not self._writes
         self._extremes = cache(lambda query: extremes(query, ordered=self._ordered))
         self._inner_extremes = cache(lambda query: list(inner_extremes(query)))
@@ -45,7 +46,8 @@ class Proof:
 
     def result(self, query: Query, changes: Changes) -> Result:
         """Of a write, the table that it leaves."""
-        left = f";\nSELECT * FROM {query.target.table.sql_name}" if query.target else ""
+        table = query.target and query.target.table.sql_name
+        left = f";\nSELECT {self._compared} FROM {table}" if table else ""
         return self._trials.run(query.text + left, changes, writes=bool(left))
 
     def holds(self, changes: Changes) -> bool:

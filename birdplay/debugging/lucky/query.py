@@ -29,7 +29,9 @@ class Query:
     """With its views spelled out. For a write, it selects the rows that are written."""
     schema: Schema
     target: Relation | None = None
-    """The table that it updates or deletes from."""
+    """The table that it writes to."""
+    filled: frozenset[str] = frozenset()
+    """The columns that an INSERT gives values. The others may come from a sequence or the clock."""
 
     @property
     def dialect(self) -> Dialect:
@@ -83,12 +85,14 @@ class Query:
 
 
 def read(text: str, schema: Schema) -> Query | None:
-    """None for anything but one query, CREATE VIEW, UPDATE or DELETE that sqlglot can read."""
+    """None unless sqlglot reads one query, CREATE VIEW, UPDATE, DELETE or INSERT ... SELECT."""
     if len(found := lexer.split(text, schema.dialect)) != 1:
         return None
     text = VIEW_HEAD.sub("", found[0].text.removesuffix(";"))
     try:
         tree, target = _parsed(text, schema.dialect), None
+        if isinstance(tree, exp.Insert):
+            return _insert(text, tree, schema)
         if isinstance(tree, exp.Update | exp.Delete):
             target, tree = schema.find(tree.this.name, tree.this.db), _written_rows(tree)
             if not target:
@@ -140,6 +144,28 @@ def _parsed(text: str, dialect: Dialect) -> exp.Expr:
     for name in tree.find_all(exp.Identifier):
         name.meta["as_written"] = name.name
     return normalize_identifiers(tree, dialect=dialect.value)
+
+
+def _insert(text: str, insert: exp.Insert, schema: Schema) -> Query | None:
+    """Not one that settles conflicts, since the engine chooses which of two rows comes first."""
+    table, rows = insert.this.find(exp.Table), insert.expression
+    target = schema.find(table.name, table.db) if table else None
+    settles = insert.args.get("conflict") or insert.args.get("alternative")
+    if not target or settles or not isinstance(rows, exp.Query):
+        return None
+    rows = rows.unnest().copy()
+    if ctes := insert.args.get("with_"):
+        ctes.set("expressions", [*ctes.expressions, *rows.ctes])
+        rows.set("with_", ctes)
+    if rows.find(exp.DML):
+        return None
+    tree = _qualified(rows, schema)
+    listed = [each.name for each in insert.this.expressions] or table.alias_column_names
+    names = listed or list(target.positions)[: len(tree.selects)]
+    if not set(names) <= set(target.positions):
+        return None
+    filled = frozenset(target.columns[target.positions[name]].sql_name for name in names)
+    return Query(text, tree, schema, target, filled)
 
 
 def _written_rows(write: exp.Update | exp.Delete) -> exp.Select:

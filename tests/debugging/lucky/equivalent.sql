@@ -164,3 +164,11 @@ SELECT 100 / nullif(minutes, 0) FROM visits;
 -- A write, tested
 DELETE FROM visits WHERE minutes > 59;
 DELETE FROM visits WHERE id IN (SELECT id FROM visits WHERE minutes >= 60);
+
+-- An INSERT with its columns in another order, tested
+INSERT INTO notes SELECT id, name FROM members WHERE age > 59;
+WITH old AS (SELECT * FROM members WHERE age >= 60) INSERT INTO notes (body, member_id) SELECT name, id FROM old;
+
+-- An INSERT that takes its ids from a sequence, tested, postgres
+INSERT INTO probes ("Mood", size) SELECT 'low', age FROM members WHERE age > 59;
+INSERT INTO probes ("Mood", size) SELECT 'low', age FROM members WHERE age >= 60;

@@ -193,6 +193,14 @@ SELECT count(*) FROM members WHERE extract(year FROM age(DATE '2040-06-30', join
 SELECT count(*) FROM visits WHERE minutes / 10 > 40;
 SELECT count(*) FROM visits WHERE minutes / 10 >= 40;
 
--- A share that is whole with its filter and without it, sqlite: 1
+-- A share that is whole with its filter and without it: 1
 SELECT sum(CASE WHEN v.paid >= 0 THEN 100 ELSE 0 END) / count(*) FROM visits v JOIN members m ON m.id = v.member_id WHERE m.level = 'senior' AND m.age > 0;
 SELECT sum(CASE WHEN v.paid >= 0 THEN 100 ELSE 0 END) / count(*) FROM visits v JOIN members m ON m.id = v.member_id;
+
+-- The query of an INSERT, tested: 1
+INSERT INTO towns (id, name) SELECT id + 10, name FROM members WHERE age > 60;
+INSERT INTO towns (name, id) SELECT name, id + 10 FROM members WHERE age >= 60;
+
+-- A bound on a value of a CTE whose rows a later filter picks: 1
+WITH hours AS (SELECT member_id, minutes * 2 + 10 AS spent, row_number() OVER (PARTITION BY member_id ORDER BY id DESC) AS place FROM visits), latest AS (SELECT * FROM hours WHERE place = 1) SELECT m.name FROM latest l JOIN members m ON m.id = l.member_id WHERE m.name = 'Di' AND l.spent > 500;
+WITH hours AS (SELECT member_id, minutes * 2 + 10 AS spent, row_number() OVER (PARTITION BY member_id ORDER BY id DESC) AS place FROM visits), latest AS (SELECT * FROM hours WHERE place = 1) SELECT m.name FROM latest l JOIN members m ON m.id = l.member_id WHERE m.name = 'Di' AND l.spent >= 500;
