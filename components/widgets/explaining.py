@@ -43,7 +43,12 @@ class Explaining:
                 if job.problem:
                     show(note(job.problem, "fail"))
         self._place = st.container(horizontal=True, vertical_alignment="center", key="explaining")
-        self._redraw_at = 2 * self._done() + _FIRST_REDRAW
+        done = self._done()
+        self._redraw_at = 2 * done + _FIRST_REDRAW
+        if self._jobs and (waited_for := [run.id for run in runs if _unexplained_failures(run)]):
+            # Failures come first, and should not wait for the slow search among the passes.
+            left = sum(_unexplained_failures(stored.get(each)) for each in waited_for)
+            self._redraw_at = min(self._redraw_at, done + left)
         if self._jobs:
             self._place.button("Cancel", key="stop-explaining", on_click=self.cancel)
         elif stopped and self._place.button(
@@ -58,7 +63,7 @@ class Explaining:
             job.cancel()
 
     def watch(self) -> None:
-        """Call it last. The page is drawn again each time that the work done has doubled."""
+        """Call it last. The page is drawn again when the failures are done, or the work doubles."""
 
         def changed() -> bool:
             return any(job.wait(0) for job in self._jobs) or self._done() >= self._redraw_at
@@ -69,6 +74,10 @@ class Explaining:
 
     def _done(self) -> int:
         return sum(job.progress.done for job in self._jobs)
+
+
+def _unexplained_failures(run: Run) -> int:
+    return sum(each.failed and each.submitted and not each.gist for each in run.results)
 
 
 def lucky_passes(run: Run, said: str) -> Markup:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp, parse_one
 
 from birdplay.db import lexer
-from birdplay.debugging.lucky.fields import origins
+from birdplay.debugging.lucky.fields import definitions, outputs, stored
 from birdplay.debugging.lucky.query import Query, aggregates, is_aggregate, own
 from birdplay.tasks.dataset import Dialect
 
@@ -23,6 +23,7 @@ _BY_POSITION = (
 )
 _LISTS = re.compile(r"(?i)group_?concat|(array|json\w*|xml|object)_?agg|json_?group")
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Sum, exp.Avg)
+_DEEPEST = 8
 _FLOAT = re.compile("real|double|float")
 _ROUNDED = parse_one(
     "CASE typeof(:x) WHEN 'real' THEN CAST(printf('%.12g', round(:x, 9)) AS REAL) ELSE :x END",
@@ -66,7 +67,7 @@ def _fixed(query: Query, node: exp.Query, last: bool, ordered: bool) -> exp.Quer
     if dialect is Dialect.POSTGRES:
         sums = (each.find_all(exp.Sum, exp.Avg) for each in (node, tree))
         for old, new in list(zip(*sums, strict=True)):
-            if _adds_floats(query, old):
+            if _is_float(query, old):
                 _add_exactly(new)
     for part in reversed(list(tree.find_all(exp.Query))):
         if isinstance(part, exp.Select):
@@ -187,10 +188,24 @@ def _round_floats(tree: exp.Expr) -> None:
             node.replace(exp.replace_placeholders(_ROUNDED, x=node.copy()))
 
 
-def _adds_floats(query: Query, call: exp.Expr) -> bool:
-    casts = (each.to.sql().lower() for each in call.find_all(exp.Cast))
-    types = (each.column.type for each in origins(query, call))
-    return any(map(_FLOAT.match, (*casts, *types)))
+def _is_float(query: Query, node: exp.Expr, depth: int = _DEEPEST) -> bool:
+    """A float that is only tested, counted or cast to another type does not make it one."""
+    parts = list(node.iter_expressions())
+    if isinstance(node, exp.Cast):
+        return bool(_FLOAT.match(node.to.sql().lower()))
+    if isinstance(node, exp.Predicate | exp.Count | exp.Where) or not depth:
+        return False
+    if isinstance(node, exp.Column):
+        if field := stored(query, node):
+            return bool(_FLOAT.match(field.column.type))
+        parts, depth = definitions(query, node), depth - 1
+    elif isinstance(node, exp.Query):
+        parts = list(outputs(node, 0))
+    elif isinstance(node, exp.Window):
+        parts = [node.this]
+    elif isinstance(node, exp.Case):
+        parts = [each for each in parts if each is not node.this]
+    return any(_is_float(query, each, depth) for each in parts)
 
 
 def _add_exactly(call: exp.Expr) -> None:

@@ -121,7 +121,7 @@ class _Search:
     def _from_footholds(self, focus: Focus) -> Changes | None:
         trials, clues = self._trials, self._clues
         for base in footholds(focus, list(reversed(self._felt.values()))):
-            if len(self._tried) + _TRIES_ON_A_FOOTHOLD + _TENTH >= MAX_WITNESS_TRIES:
+            if len(self._tried) >= MAX_WITNESS_TRIES - _TENTH:
                 return None  # The last tenth is for the columns that are not disputed.
             trials.start_from(())
             if found := self._first([base], 1):

@@ -204,3 +204,7 @@ INSERT INTO towns (name, id) SELECT name, id + 10 FROM members WHERE age >= 60;
 -- A bound on a value of a CTE whose rows a later filter picks: 1
 WITH hours AS (SELECT member_id, minutes * 2 + 10 AS spent, row_number() OVER (PARTITION BY member_id ORDER BY id DESC) AS place FROM visits), latest AS (SELECT * FROM hours WHERE place = 1) SELECT m.name FROM latest l JOIN members m ON m.id = l.member_id WHERE m.name = 'Di' AND l.spent > 500;
 WITH hours AS (SELECT member_id, minutes * 2 + 10 AS spent, row_number() OVER (PARTITION BY member_id ORDER BY id DESC) AS place FROM visits), latest AS (SELECT * FROM hours WHERE place = 1) SELECT m.name FROM latest l JOIN members m ON m.id = l.member_id WHERE m.name = 'Di' AND l.spent >= 500;
+
+-- An average of floats that are cast to be rounded, postgres: 1
+SELECT round(avg(weight::numeric), 2) FROM members WHERE age > 60;
+SELECT round(avg(weight::numeric), 2) FROM members WHERE age >= 60;
