@@ -103,7 +103,7 @@ def _cells(result: Result, places: int) -> Rows:
 
 
 def _spelled(value: Any, places: int) -> str:
-    """Values that differ only in their type, or in the time zone that shows them, come out alike."""
+    """Values that differ only in their type, or in the zone that shows them, come out alike."""
     match value:
         case str() | bool() | None:
             return json.dumps(value, ensure_ascii=False)

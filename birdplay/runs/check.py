@@ -14,7 +14,14 @@ from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import SetupError
 from birdplay.db.snapshot import Snapshot
 from birdplay.grading import label_checks
-from birdplay.grading.findings import NOTHING, PASSES_UNTOUCHED, CheckReport, Evidence, Finding, Kind
+from birdplay.grading.findings import (
+    NOTHING,
+    PASSES_UNTOUCHED,
+    CheckReport,
+    Evidence,
+    Finding,
+    Kind,
+)
 from birdplay.grading.grader import NO_RESULT
 from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
