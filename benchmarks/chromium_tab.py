@@ -24,7 +24,7 @@ class ChromiumTab:
         """The files that it has asked the app for."""
 
     async def open(self, path: str) -> float:
-        page = self._page = await self._browser.new_page(viewport=SCREEN)
+        page = self._page = await self._browser.new_page(viewport=SCREEN, reduced_motion="reduce")
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
         await page.add_init_script(path=Path(__file__).with_name("player.js"))
         page.on("websocket", self._listen)

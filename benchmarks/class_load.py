@@ -25,6 +25,7 @@ from birdplay import Workspace
 _PRODUCT = "FROM order_lines a, order_lines b, order_lines c, order_lines d"
 _RUNAWAYS = (("execute_sql", f"SELECT count(*) {_PRODUCT}"), ("submit_sql", f"SELECT 1 {_PRODUCT}"))
 _DRAFT = "save a draft"
+_NO_GRAPHICS_CARD = ["--disable-gpu", "--disable-software-rasterizer"]
 _LONE_PAUSE = 0.3
 
 
@@ -184,7 +185,7 @@ async def _main(given: argparse.Namespace) -> None:
         served(Path(folder), "--share") as (url, app),
     ):
         async with async_playwright() as playwright:
-            browser = await playwright.chromium.launch(executable_path=CHROMIUM)
+            browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=_NO_GRAPHICS_CARD)
             await _measure(Lesson(url, workspace), app, browser, given)
 
 

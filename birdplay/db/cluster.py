@@ -153,7 +153,10 @@ class Cluster:
 
     def space_of(self, login: Login) -> int:
         """What its database and its temporary files take."""
-        return self.size(login.database) + self._temporary_size(f"^{login.role}$")
+        return self.size(login.database) + self.temporary_space_of(login)
+
+    def temporary_space_of(self, login: Login) -> int:
+        return self._temporary_size(f"^{login.role}$")
 
     def _temporary_size(self, roles: str) -> int:
         """Of the roles that match a pattern. Only a superuser can see such files."""

@@ -141,7 +141,7 @@ class PostgresSnapshot(Snapshot):
             login = cluster.create_login(self._shared, self._time_zone, allowance)
             self._reader_roles.add(login.role)
         quota = Quota(
-            cluster.disk, allowance, lambda: cluster.space_of(login) - size, writable=False
+            cluster.disk, allowance, lambda: cluster.temporary_space_of(login), writable=False
         )
         return login, cluster.connect(login, quota)
 

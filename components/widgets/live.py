@@ -11,9 +11,11 @@ from streamlit.delta_generator import DeltaGenerator
 from birdplay.errors import BirdplayError, CancelledError
 from birdplay.jobs import Job, Jobs, Progress
 from components.text import html, note, show
-from components.widgets.waking import ASLEEP_SECONDS, wake_when
+from components.widgets.waking import wake_when
 
 _SECONDS = 0.5
+_IDLE_SECONDS = 60.0
+_CLOCK_SECONDS = 1.0
 _T = TypeVar("_T")
 Doing = str | Callable[[], str]
 
@@ -23,11 +25,12 @@ def watch(
 ) -> None:
     """Shows what the `job` is `doing`, and for how long.
 
-    With no job, the tab sleeps while another thread calls `changed`, which cannot use Streamlit.
+    Another thread calls `changed` for the tab, so it cannot use Streamlit.
     Call it last: Streamlit can drop the rest of a page when a fragment runs just after it.
     """
+    timer = _CLOCK_SECONDS if job else _IDLE_SECONDS
 
-    @st.fragment(run_every=every if job else ASLEEP_SECONDS)
+    @st.fragment(run_every=timer)
     def poll() -> None:
         try:
             stale = changed()
@@ -36,12 +39,11 @@ def watch(
         if stale:
             st.rerun()
         words = doing() if callable(doing) else doing
-        if not job:
-            wake_when(changed, every)
-        elif job.progress.total:
+        wake_when(changed, every, timer)
+        if job and job.progress.total:
             done, total = job.progress.done, job.progress.total
             st.progress(done / total, f"{words} {done:,} of {total:,}")
-        else:
+        elif job:
             show(html('<div class="bp-quiet bp-busy">{} {} s</div>', words, f"{job.seconds:.0f}"))
 
     poll()

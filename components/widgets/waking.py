@@ -13,8 +13,6 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner_utils.script_run_context import ThreadState, get_script_run_ctx
 
-ASLEEP_SECONDS = 60.0
-"""The timer of a fragment that waits to be woken."""
 _AWAKE_SECONDS = 0.2
 _ROUND_SECONDS = 0.25
 
@@ -31,12 +29,12 @@ _watches: dict[tuple[str, str], _Watch] = {}
 _lock = threading.Lock()
 
 
-def wake_when(changed: Callable[[], bool], every: float) -> None:
-    """Call it in a fragment. `changed` is called on another thread, and so cannot use Streamlit."""
+def wake_when(changed: Callable[[], bool], every: float, timer: float) -> None:
+    """Call it in a fragment, with its usual `timer`. Another thread calls `changed`."""
     context, fragment = get_script_run_ctx(), ThreadState.get().fragment_id
     assert context and fragment
     if fragment in (context.fragment_ids_this_run or ()):
-        context.enqueue(_timer(fragment, ASLEEP_SECONDS))
+        context.enqueue(_timer(fragment, timer))
     with _lock:
         _watches[context.session_id, fragment] = _Watch(changed, every, time.monotonic() + every)
         if not _watcher.ident:
