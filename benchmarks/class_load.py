@@ -185,7 +185,9 @@ async def _main(given: argparse.Namespace) -> None:
         served(Path(folder), "--share") as (url, app),
     ):
         async with async_playwright() as playwright:
-            browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=_NO_GRAPHICS_CARD)
+            browser = await playwright.chromium.launch(
+                executable_path=CHROMIUM, args=_NO_GRAPHICS_CARD
+            )
             await _measure(Lesson(url, workspace), app, browser, given)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
+from markupsafe import Markup
 
 from birdplay.db.catalog import Table, TableColumn
 from birdplay.db.overlay import meaning_keys
 from birdplay.session.actions import Mode, Tool
+from birdplay.session.view import Acquired
 from birdplay.tasks.meanings import typed_key
-from components.play.moves import Moves
+from components.play.moves import Moves, tab_memory
 from components.text import empty_state, html, show
 from components.widgets import clicks
 from components.widgets.cards import Meanings, table_list
@@ -37,6 +39,14 @@ def schema_panel(moves: Moves, tables: Sequence[Table]) -> None:
         schema_graph(tables, None, "play")
         clicks.listen()
         return
+    # Building the list would be a tenth of the work of every move.
+    memory, bought = tab_memory(moves.session), (acquired.schema, acquired.meanings, bool(tables))
+    if memory.get("schema", [None])[0] != bought:
+        memory["schema"] = bought, _table_list(shown, acquired, opened=not tables)
+    show(memory["schema"][1])
+
+
+def _table_list(shown: Sequence[Table], acquired: Acquired, *, opened: bool) -> Markup:
     # A comment in the catalogue is a meaning, and has to be bought like one.
     bare = [replace(t, columns=tuple(replace(c, comment="") for c in t.columns)) for t in shown]
     sections = table_list(bare, acquired.meanings)
@@ -44,10 +54,10 @@ def schema_panel(moves: Moves, tables: Sequence[Table]) -> None:
         sections += html(
             '<details class="bp-table" {}><summary>The schema as text, with sample rows</summary>'
             '<div class="bp-code wide">{}</div></details>',
-            "" if tables else "open",
+            "open" * opened,
             acquired.schema,
         )
-    show(html('<div class="bp-scroll">{}</div>', sections))
+    return html('<div class="bp-scroll">{}</div>', sections)
 
 
 def _buy_one_meaning(moves: Moves, tables: Sequence[Table]) -> None:
