@@ -60,12 +60,17 @@ class Comparison:
         changed = [(a, b) for a, b in self.pairs if a.reward != b.reward]
         return sorted(changed, key=lambda pair: pair[1].reward - pair[0].reward)
 
+    @property
+    def same_answers(self) -> bool:
+        """Then it is no sign of a wrong gold that both fail alike."""
+        return _are_kin(self.run, self.other)
+
     def failed_alike(self, more: Sequence["Comparison"] = ()) -> list[list[Attempt]]:
         """Each run's attempt at the tasks that all fail in one way, as far as they are explained.
 
         `more` compares this run with yet others.
         """
-        if _are_kin(self.run, self.other) and not more:
+        if self.same_answers and not more:
             return []
         others = [{a.case: b for a, b in each.pairs} for each in (self, *more)]
         shared = (a for a, _ in self.pairs if all(a.case in each for each in others))

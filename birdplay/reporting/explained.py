@@ -12,7 +12,7 @@ def explained_sentence(explained: dict[str, Any] | None, attempts: int = 0) -> s
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in explained["kinds"].items())
     parts = {
         f"Only {done:,} of {attempts:,} tasks {_was(done)} explained.": done < attempts,
-        f"{lucky:,} of {passes:,} pass{'es' * (passes != 1)} {_was(lucky)} lucky.": passes,
+        f"{lucky:,} of {passes:,} pass{'es' * (passes != 1)} {_was(lucky or passes)} lucky.": passes,
         f"{repaired:,} {'failure has' if repaired == 1 else 'failures have'} a proven repair.": (
             repaired or not passes
         ),

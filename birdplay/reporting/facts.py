@@ -94,7 +94,7 @@ def luck_sentence(run: Run) -> str:
     lucky, passes = luck(run)
     which = "" if all(each.gist for each in run.results if each.phases_passed) else " explained"
     said = f"{lucky:,} of {passes:,}{which} {'pass' if passes == 1 else 'passes'}"
-    return f"{said} {'was' if lucky == 1 else 'were'} lucky" if passes else ""
+    return f"{said} {'was' if (lucky or passes) == 1 else 'were'} lucky" if passes else ""
 
 
 def spending_title(run: Run) -> str:

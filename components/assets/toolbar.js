@@ -112,6 +112,14 @@ function reveal(editor, tool) {
   if (range) editor.renderer.scrollCursorIntoView(range.start.getPosition(), 0.5);
 }
 
+// An edit that adds words can push them past the editor's last visible line.
+function revealChange(editor, before) {
+  const after = editor.getValue();
+  let same = 0;
+  while (same < after.length && after.at(-1 - same) === before.at(-1 - same)) same++;
+  editor.renderer.scrollCursorIntoView(editor.session.doc.indexToPosition(after.length - same), 0.5);
+}
+
 // Puts in the text that the app has sent, and marks the place of an error.
 function obey(state, editor) {
   const { replacement, marker } = state.data;
@@ -121,7 +129,10 @@ function obey(state, editor) {
     const top = editor.session.getScrollTop();
     if (text !== replacement.text && text === (replacement.only ?? text)) {
       editor.setValue(replacement.text, -1);
-      if (replacement.only) editor.session.setScrollTop(top);
+      if (replacement.only) {
+        editor.session.setScrollTop(top);
+        revealChange(editor, text);
+      }
     }
   }
   highlight(state, editor);

@@ -96,7 +96,7 @@ def _failed_alike(
     stored: Runs, comparison: Comparison, runs: Sequence[Run], explaining: Explaining
 ) -> None:
     first, compared = comparison.run, [comparison.run, comparison.other]
-    if first.id == comparison.other.id:
+    if first.id == comparison.other.id or comparison.same_answers:
         return
     show(heading("The tasks that every run fails in the same way"))
     others = {r.id: r for r in runs if r.dataset == first.dataset and r not in compared}

@@ -64,7 +64,7 @@ def headline(
         first,
         said + why if explanation and (explanation.edits or is_symptom) else why + said,
         joined(html('<div class="bp-text">{}</div>', each) for each in more),
-        joined(map(quiet, filter(None, [*details, problem]))),
+        joined(quiet(each) for each in dict.fromkeys([*details, problem]) if each not in sentence),
     )
 
 

@@ -48,6 +48,12 @@ def test_only_tasks_that_every_run_fails_in_one_way_suggest_a_wrong_gold(workspa
         assert said in report
 
 
+def test_a_run_and_its_regrade_are_not_said_to_fail_alike(workspace, graded):
+    run = graded(SLIP, SLIP, SLIP)
+    assert workspace.runs.compare(run, workspace.regrade(run, disputes=True)).same_answers
+    assert not workspace.runs.compare(run, graded(SLIP, SLIP, SLIP)).same_answers
+
+
 def test_explaining_gives_way_when_its_dataset_is_removed(workspace, add_sqlite, tmp_path):
     name = add_sqlite(*(task(f"t{n}", DEAR) for n in range(20)))
     lines = [{"instance_id": f"t{n}", "pred_sqls": [SLIP]} for n in range(20)]
