@@ -164,7 +164,13 @@ def _insert(text: str, insert: exp.Insert, schema: Schema) -> Query | None:
     names = listed or list(target.positions)[: len(tree.selects)]
     if not set(names) <= set(target.positions):
         return None
-    filled = frozenset(target.columns[target.positions[name]].sql_name for name in names)
+    positions = [target.positions[name] for name in names]
+    filled = frozenset(
+        target.columns[position].sql_name
+        for position, item in zip(positions, tree.selects, strict=False)
+        # For a NULL key, SQLite numbers the rows in whichever order they come.
+        if not (position in target.primary_key and isinstance(item.unalias(), exp.Null))
+    )
     return Query(text, tree, schema, target, filled)
 
 

@@ -176,3 +176,7 @@ INSERT INTO probes ("Mood", size) SELECT 'low', age FROM members WHERE age >= 60
 -- A sum of floats that come through a CASE and a CTE, on its bound
 WITH kept AS (SELECT member_id, CASE WHEN minutes > 0 THEN paid ELSE 0 END AS due FROM visits ORDER BY id DESC LIMIT 1000) SELECT member_id FROM kept GROUP BY member_id HAVING sum(due) > 5;
 SELECT member_id FROM (SELECT * FROM visits ORDER BY id LIMIT 1000) AS v GROUP BY member_id HAVING sum(CASE WHEN minutes > 0 THEN paid ELSE 0 END) > 5;
+
+-- An INSERT whose rows are numbered as they come, tested, sqlite
+INSERT INTO towns (id, name) SELECT NULL, name FROM members WHERE age > 69 ORDER BY name;
+INSERT INTO towns (id, name) SELECT NULL, name FROM members WHERE age >= 70 ORDER BY name DESC;
