@@ -18,6 +18,7 @@ class Aspect(Enum):
     # What is worked out.
     FORMULA = auto()
     AGGREGATE = auto()
+    FILTER_FIRST = auto()
     DUPLICATES = auto()
     ZERO_DIVISION = auto()
     NEGATIVES = auto()

@@ -166,6 +166,7 @@ def is_small_talk(question: Question, request: str, familiar: float, *, fits: bo
             and (question.form is not Form.OPEN or familiar >= _MOSTLY),
         ),
         (0.4, fits),
+        (-0.7, familiar < _MOSTLY and not question.aspects and not question.wants_a_definition),
         (-0.3, question.form is Form.OPEN and not fits),
         (0.6, question.form is Form.CHOICE),
         (0.2, question.form is not Form.OPEN),

@@ -31,7 +31,8 @@ _OPEN = any_of(
     "^(?:can|could|would) you (?!like|want|prefer)|^(?:please )?(?:tell|give|define|explain)",
 )
 DEFINITION = any_of(
-    "(?<!the )(?<!a )(?<!^)mean|means|meant|meaning|define|defined|definition|refers?|referring",
+    "(?<!the )(?<!a )(?<!plain )(?<!simple )(?<!^)mean|means|meant|meaning|define|defined"
+    "|definition|refers?|referring",
     "stands? for|formula|(?:counts?|qualify|qualifies|consider|regard|class) as|interpret",
     "what makes|do you consider|you call|in mind|what (?:exactly )?(?:is|are|s) (?:an?|your"
     "|\\w+(?: \\w+){0,2}$)",
@@ -40,7 +41,8 @@ DEFINITION = any_of(
 )
 _MISSING = re.compile(
     r"\b(?=(?:no|not|t|never|without|missing|blank|null|empty|unknown|nothing|nobody|lacks?) "
-    r"((?:\w+ ?){1,4})|((?:\w+ ){1,4})(?:missing|blank|null|empty|unknown|absent|not|t|never)\b"
+    r"((?:\w+ ?){1,4})|((?:\w+ ){1,4})(?<!with )(?<! a )(?<! an )(?<!has )(?<!have )(?:missing"
+    r"|blank|null|empty|unknown|absent|not|t|never)\b"
     r"|un(\w+ed)\b)"
 )
 # "Does a cancelled or refunded order count?" offers no choice.

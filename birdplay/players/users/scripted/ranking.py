@@ -67,7 +67,7 @@ VAGUE = words.stems(
     between under before after assume okay ok rest anyone here now missing blank null empty known
     unknown nothing gave given different able possible based towards altogether appear noticed
     shown entire particular general simply plain real ever though happen
-    high low date text code table next apply took"""
+    high low date text code table next apply took metric indicator"""
 ) | {"0", "1"}
 
 
@@ -145,7 +145,8 @@ class Ranker:
         worth = (1 if stem == key else _SYNONYM) / (1 + _SHARED * max(0, self._spread[key] - 1))
         if fact.reach is Reach.BOTH and Aspect.BLANKS in fact.aspects:
             if stem in question.missing and stem not in VAGUE:
-                is_plain = stem in self._vague and fact.keys[key] < NAMED
+                is_a_key = fact.subject.endswith(" id") and fact.keys[key] == NAMED
+                is_plain = stem in self._vague and not is_a_key
                 return max(worth, _SYNONYM) * (_OF_THE_REQUEST if is_plain else 1)
             worth *= _NOT_WHAT_IS_MISSING
         if stem in self._vague or key in self._vague:
@@ -203,6 +204,7 @@ def _of_name(question: Question, fact: Fact, name: str) -> float:
     weights = {each: _VAGUE_WORD if each in VAGUE else 1.0 for each in parts}
     share = sum(weights[each] for each in sorted(parts & asked)) / sum(sorted(weights.values()))
     is_whole = words.has_phrase(question.text, name)
+    share *= is_whole or bool(parts & asked - VAGUE)
     is_open = question.form is Form.OPEN
     if fact.is_negative:
         return _DEFINES_THE_NAME * is_whole * question.wants_a_definition * is_open

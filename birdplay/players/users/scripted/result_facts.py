@@ -83,6 +83,9 @@ def _of_grain(select: exp.Select, gold: Gold, speaker: Speaker) -> Iterator[Fact
     else:
         text = "I want one row for each that qualifies, in a single list, with no grouping."
     yield Fact.on(Aspect.GRAIN, "the rows", text).link(BACKGROUND, each)
+    if keys and select.args.get("where") and not gold.find(exp.Window):
+        text = "Leave rows out first, and group after: each figure rests only on those that count."
+        yield Fact.on(Aspect.FILTER_FIRST, "what the figures rest on", text)
     if not gold.has("rollup|cube|grouping|union"):
         text = "There is no need for a row of totals."
         yield Fact.on(Aspect.TOTALS, "a row of totals", text, rules.unwanted).negative()
@@ -168,7 +171,12 @@ def _of_aggregates(outputs: list[exp.Expr], gold: Gold, speaker: Speaker) -> Ite
                     "it pooled: add up each side over all its rows and then divide, not an average"
                 )
             case exp.Count():
-                how = "a plain count, a total over all the data, not an average or a daily rate"
+                of = (
+                    f" of the {gold.tables[0]}"
+                    if len(gold.tables) == 1 and found[0].this.is_star
+                    else ""
+                )
+                how = f"a plain count{of}, one total, not an average or a daily rate"
             case exp.Sum():
                 column = None if speaker.term_for(output) else gold.column(found[0].this)
                 of = f" of the {column.label}" if column else ""
@@ -178,9 +186,8 @@ def _of_aggregates(outputs: list[exp.Expr], gold: Gold, speaker: Speaker) -> Ite
             case _:
                 continue
         label = speaker.label(output)
-        yield Fact.on(Aspect.AGGREGATE, f"the {label}", f"For the {label}, I want {how}.").link(
-            SAID, label
-        )
+        fact = Fact.on(Aspect.AGGREGATE, f"the {label}", f"For the {label}, I want {how}.")
+        yield fact.link(SAID, label, how.partition(",")[0].removeprefix("a plain"))
 
 
 def _of_numbers(outputs: list[exp.Expr], gold: Gold, speaker: Speaker, said: str) -> Iterator[Fact]:
@@ -208,8 +215,8 @@ def _of_numbers(outputs: list[exp.Expr], gold: Gold, speaker: Speaker, said: str
         fact = Fact.on(Aspect.NEGATIVES, "the bound", text)
         fact.aspects |= {Aspect.BOUND, Aspect.ERRORS}
         yield fact.link(SAID, beyond, "threshold minimum maximum cap floor")
-    if not gold.has(r"greatest|least|abs \("):
-        text = "Leave a figure as it comes out, even if it is negative. Do not cap it."
+    if not gold.has("greatest|least"):
+        text = "A negative value needs no special treatment: use it or show it as it is, uncapped."
         yield Fact.on(Aspect.NEGATIVES, "negative figures", text).negative()
     for output in outputs:
         parts, label = list(gold.parts(output)), speaker.label(output)

@@ -97,7 +97,7 @@ def about(fact: Fact, node: exp.Expr, gold: Gold) -> Fact:
     named = (e.output_name for e in node.find_all(exp.Literal, exp.Column))
     fact.link(RELATED, *named)
     if any(isinstance(each, exp.Count) for each in gold.parts(node)):
-        fact.link(RELATED, "minimum occurrences many often", *gold.tables)
+        fact.link(RELATED, "minimum occurrences many often couple handful rare", *gold.tables)
     return fact
 
 

@@ -1,5 +1,6 @@
 """The scripted user: find the fact that a question is about, and say it."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -22,7 +23,14 @@ from birdplay.players.users.scripted.recital import Recital
 from birdplay.players.users.scripted.selection import chosen
 from birdplay.players.users.scripted.term_facts import KNOWLEDGE
 from birdplay.players.users.scripted.verdict import deciding, verdict
-from birdplay.players.users.scripted.written import ALIKE, SO_ALIKE, WRITTEN, Written, merged
+from birdplay.players.users.scripted.written import (
+    ALIKE,
+    SO_ALIKE,
+    THE_SAME,
+    WRITTEN,
+    Written,
+    merged,
+)
 from birdplay.session.events import Replied, Route
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import meanings_by_column
@@ -89,13 +97,13 @@ class ScriptedUser:
 
     def answer(self, question: str) -> Replied:
         asked = self._read(question)
-        if bounds.is_out_of_bounds(asked, self._request):
-            return Replied(text=_OUT_OF_BOUNDS, route=Route.UNA)
         ranked = self._ranker.ranked(asked)
-        if ranked and singles_out(asked, ranked[0].fact) and not asked.claims:
-            return self._reply([ranked[0].fact])
         written = self._written.nearest(asked, ranked)
         score, likeness = (each[0].score if each else 0.0 for each in (ranked, written))
+        if likeness < THE_SAME and bounds.is_out_of_bounds(asked, self._request):
+            return Replied(text=_OUT_OF_BOUNDS, route=Route.UNA)
+        if ranked and singles_out(asked, ranked[0].fact) and not asked.claims:
+            return self._reply([ranked[0].fact])
         if likeness < SO_ALIKE and self._is_small_talk(asked, ranked, likeness):
             return Replied(text=_NOT_UNDERSTOOD, route=Route.UNA)
         own = chosen(asked, ranked, self._ranker.telling(asked)) if ranked else []
@@ -149,7 +157,10 @@ class ScriptedUser:
         if [each.source for each in answers] == [KNOWLEDGE]:
             labelled = [each for each in labelled if each.subject == facts[0].subject]
         first = next((e for e in labelled if e.is_secret), next(iter(labelled), facts[0]))
-        text, source = " ".join(dict.fromkeys(texts)), answers[0].source
+        text, source = (
+            " ".join(dict.fromkeys(re.split(r"(?<=\.) ", " ".join(texts)))),
+            answers[0].source,
+        )
         return Replied(text=text, route=first.route, subject=first.subject, source=source)
 
 

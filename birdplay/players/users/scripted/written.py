@@ -17,7 +17,7 @@ from birdplay.tasks.task import WrittenAnswer
 
 WRITTEN = "a written answer"
 # Likeness runs from 0 to about 1.
-_POSSIBLY_ALIKE, ALIKE, SO_ALIKE = 0.36, 0.5, 0.72
+_POSSIBLY_ALIKE, ALIKE, SO_ALIKE, THE_SAME = 0.36, 0.5, 0.72, 0.99
 _AS_LIKELY = 0.92
 _SAME_FACT = 0.12
 _IN_THE_ANSWER = 0.7
