@@ -10,9 +10,10 @@ def explained_sentence(explained: dict[str, Any] | None, attempts: int = 0) -> s
     done, passes, lucky = explained["tasks"], explained["passes"], explained["lucky"]
     repaired, faulty = explained["conclusions"].get("repaired", 0), explained["gold_at_fault"]
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in explained["kinds"].items())
+    share = f"{lucky:,} of {passes:,} pass{'es' * (passes != 1)}"
     parts = {
         f"Only {done:,} of {attempts:,} tasks {_was(done)} explained.": done < attempts,
-        f"{lucky:,} of {passes:,} pass{'es' * (passes != 1)} {_was(lucky or passes)} lucky.": passes,
+        f"{share} {_was(lucky or passes)} lucky.": passes,
         f"{repaired:,} {'failure has' if repaired == 1 else 'failures have'} a proven repair.": (
             repaired or not passes
         ),

@@ -154,6 +154,7 @@ def _insert(text: str, insert: exp.Insert, schema: Schema) -> Query | None:
     if not target or settles or not isinstance(rows, exp.Query):
         return None
     rows = rows.unnest().copy()
+    assert isinstance(rows, exp.Query)
     if ctes := insert.args.get("with_"):
         ctes.set("expressions", [*ctes.expressions, *rows.ctes])
         rows.set("with_", ctes)
