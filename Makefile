@@ -28,6 +28,7 @@ bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.replies score benchmarks/replies/unfair.jsonl
 	$(UV) run --frozen python -m benchmarks.large_results
 	$(UV) run --frozen python -m benchmarks.dashboard
+	$(UV) run --frozen python -m benchmarks.proposed_checks
 	$(UV) run --frozen python -m benchmarks.gradebook
 	$(UV) run --frozen python -m benchmarks.search
 	$(UV) run --frozen python -m benchmarks.page_speed
