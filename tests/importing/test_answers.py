@@ -41,6 +41,8 @@ def read(path, tasks=TASKS, members=CLASS, **chosen):
         ("Bo/cafe_3_2.sql", "Bo", "cafe_3", 2),
         ("Bo/cafe_3b.sql", "Bo", "cafe_3", 2),
         ("Bo/cafe_3 phase 1.sql", "Bo", "cafe_3", 1),
+        ("eli.ross_week1_cafe_3_v2.SQL", "eli.ross", "cafe_3", 1),
+        ("Copy of Lee Ann cafe_3 revised.sql", "Ann Lee", "cafe_3", 1),
         ("Bo/task2.sql", "Bo", "cafe_1", 1),
         ("Bo/3.sql", "Bo", "cafe_10", 1),
         ("Bo_Q1 follow-up.txt", "Bo", "cafe_3", 2),
@@ -83,6 +85,47 @@ def test_one_file_holds_several_answers_under_headings(tmp_path, text, encoding)
     answers, left_out = read(written(tmp_path, {"Student 1.sql": text.encode(encoding)}))
     expected = [("cafe_3", 1, Q), ("cafe_3", 2, R), ("cafe_1", 1, Q)]
     assert (answers, left_out) == ([("Student 1", *each) for each in expected], {})
+
+
+PAID = "SELECT a\nFROM t WHERE b = 'paid';"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PAID.replace(" ", "\xa0"),
+        PAID.replace("'paid'", "‘paid’"),
+        f"Hi Dr Wu,\n\nHere's my answer:\n\n{PAID}\n\nThanks, Bo",
+        f"USE cafe;\n{PAID}",
+        f"\\c cafe\n{PAID}",
+        "cafe=# SELECT a\ncafe-# FROM t WHERE b = 'paid';\n a | set\n---+----\n 1 | 2\n(1 row)",
+    ],
+)
+def test_sql_is_taken_out_of_what_was_pasted_with_it(tmp_path, text):
+    path = written(tmp_path, {"Bo_cafe_3.txt": text})
+    assert read(path) == ([("Bo", "cafe_3", 1, PAID)], {})
+    (warning,) = read_answers(path, TaskNames(TASKS), Roster(CLASS)).warnings
+    assert warning.startswith("Bo_cafe_3.txt: its SQL was taken without")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT 'it’s\xa0so' -- it’s\xa0so",
+        "SELEC a FROM (\nSELECT 1 AS a) t",
+        "SELECT a FROM t;\nORDER BY a",
+        "BEGIN;\nDELETE FROM t;\nROLLBACK",
+        "CREATE VIEW v AS SELECT 1;\nSELECT 2",
+    ],
+)
+def test_a_students_own_sql_is_never_mended(tmp_path, sql):
+    assert read(written(tmp_path, {"Bo_cafe_3.sql": sql}))[0] == [("Bo", "cafe_3", 1, sql)]
+
+
+def test_numbered_headings_need_not_be_written_alike(tmp_path):
+    text = f"-- Question 1\n{Q}\n\n2.\n{R}\n\n-- 3)\n{Q}"
+    answers, _ = read(written(tmp_path, {"Bo.sql": text}))
+    assert [each[1::2] for each in answers] == [("cafe_3", Q), ("cafe_1", R), ("cafe_10", Q)]
 
 
 def test_a_comment_or_a_name_inside_a_query_is_no_heading(tmp_path):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from birdplay.db import lexer
 from birdplay.errors import FileError, InputError, did_you_mean
 from birdplay.importing.answers.files import LeftOut, files_in, left_out_for, text_of
+from birdplay.importing.answers.pasted import sql_in
 from birdplay.importing.answers.sections import Section, sections_of, student_in
 from birdplay.importing.answers.students import (
     Roster,
@@ -26,6 +27,7 @@ from birdplay.importing.unpacking import Scratch
 from birdplay.settings import MAX_ANSWER_FILES, MAX_SQL_CHARACTERS
 
 _SUFFIX = re.compile(r"(?i)(\.(p?g?sql|sqlite|txt|text|md|markdown|html?))+$")
+_TIDIED = "its SQL was taken without the words, prompts or typographic marks around it."
 _NAMELESS = "Its name does not say whose it is. Begin it with the student’s, as in Ann Lee_."
 
 
@@ -170,6 +172,8 @@ def _take(
         elif len(section.sql) > MAX_SQL_CHARACTERS:
             reason = f"The SQL is longer than the limit of {MAX_SQL_CHARACTERS:,} characters."
         else:
-            read.found.append(_Found(whose, mention.task, mention.phase, section.sql, where))
+            if (sql := sql_in(section.sql)) != section.sql:
+                read.warnings.append(f"{where}: {_TIDIED}")
+            read.found.append(_Found(whose, mention.task, mention.phase, sql, where))
             continue
         read.left_out.append(LeftOut(where, reason))

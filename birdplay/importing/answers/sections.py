@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from birdplay.importing.answers.pasted import STATEMENT
 from birdplay.importing.answers.task_names import Mention, TaskNames, is_follow_up, words_of
 
 _FENCE = re.compile(r"\s*(?:```+|~~~+)\s*([\w-]*)\s*")
@@ -10,7 +11,6 @@ _SQL_FENCES = re.compile(r"(?i)\w*(sql|postgres)\w*|")
 _MARKED = re.compile(r"\s*(--|#+\s|\*\*|//\s|/\*.*\*/\s*$)")
 _STUDENT = re.compile(r"(?im)^\W*(?:student|name|author)(?: name)?\W*?:[\s*]*?([^\n*]*\w)")
 _LEADING = re.compile(r"answers?|solution|task|question|q|exercise|problem|to|for|\d+")
-_STATEMENT = re.compile(r"(?i)(\s|--.*+)*+(select|with|insert|update|delete|create|alter|drop)\b")
 _DATABASE = re.compile(r"(\w+/)+$")
 _LONGEST_HEADING = 400
 _LINES_AHEAD = 10
@@ -56,7 +56,7 @@ def _split(text: str, names: TaskNames, named: Mention | None, *, bare: bool) ->
         last = sections[-1]
         current = last.heading or named
         ahead = "\n".join(lines[number : number + _LINES_AHEAD])
-        between = ended or bool(line and _STATEMENT.match(ahead))
+        between = ended or bool(line and STATEMENT.match(ahead))
         heading = _heading(line, names, current, bare=bare, between=between)
         # Below a task's own name, `Q1` is a quarter or a slip, and not another task.
         owner = named or (None if last.has_sql else last.heading)
@@ -78,12 +78,15 @@ def _heading(
     marked, line = bool(_MARKED.match(line)), line[:_LONGEST_HEADING]
     if not (line and (marked or between)):
         return None
+    words = words_of(line)
+    # Headings are seldom written alike: `-- Question 2` may be followed by `-- 3)`.
+    if between and current and current.by_number and current.task is not None:
+        bare |= words == (str(current.task + 2),) and bool(marked or re.search("[.)]", line))
     found = names.find(line, bare=bare)
     if found and all(map(_LEADING.fullmatch, words_of(_DATABASE.sub("", found.before)))):
         alone = not words_of(found.after) and (marked or not re.search(r"[(,;]", line))
         titled = marked and between and not found.said.isdecimal()
         return found if alone or titled or (marked and re.match(r"\s*:", found.after)) else None
-    words = words_of(line)
     if bare and marked and between and current and [*map(str.isdecimal, words)] == [True]:
         return Mention(None, 1, words[0], "", "", by_number=True)
     if current and is_follow_up(line) and (marked or len(words) <= 2):

@@ -11,10 +11,11 @@ _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<re
 _CANVAS = re.compile(
     r"(?i)(?P<name>\D+?)_(?P<late>late_)?(?P<id>\d+)_(?:\d+_|(?=text$))(?P<rest>.*?)(?:-\d+)?"
 )
-_COPY = re.compile(r"(?i)(\s*\(\d+\)|[\s_-]+copy( \d+)?)+$")
+_COPY = re.compile(r"(?i)^copy of |(\s*\(\d+\)|[\s_-]+(copy( \d+)?|v\d+))+$")
 _NO_NAME = re.compile(
     r"(?i)(?<![^\W_])(answers?|solutions?|submissions?|uploads?|archive|homework|hw|assignment|lab"
-    r"|week|group|section|class|students|sql|quer(y|ies)|tasks?|final|late|onlinetext)"
+    r"|week|group|section|class|students|sql|quer(y|ies)|tasks?|final|late|onlinetext"
+    r"|draft|fixed|updated|revised|corrected|resubmi(t|tted|ssion)|version|attempt)"
     r"([\s_-]*\d+|[\s_-][a-z])?(?![^\W_])"
 )
 _LONG_NUMBER = re.compile(r"\d{4,}")
