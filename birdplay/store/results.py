@@ -1,8 +1,10 @@
 """What a teacher's results add to the store: marked answer files, and explained faults."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import cast
+from datetime import datetime
+from typing import NamedTuple, cast
 
 from pydantic import BaseModel
 
@@ -22,6 +24,14 @@ class Fault(BaseModel, frozen=True):
 
     sentences: dict[str, str] = {}
     """For each kind of edit that the answer needs, what is wrong. It quotes the gold."""
+
+
+class Marked(NamedTuple):
+    """The answers that were marked in one go."""
+
+    at: datetime
+    sessions: list[str]
+    students: list[str]
 
 
 class StoredResults:
@@ -50,6 +60,34 @@ class StoredResults:
         )
         return {row[0]: row[1] for row in rows}
 
+    def markings(self, assignment: str) -> list[Marked]:
+        """The latest first."""
+        rows = self._store.read(
+            "SELECT json_extract(body, '$.at'), session, json_extract(body, '$.owner') FROM events "
+            "WHERE position = 0 AND action_id = ? "
+            "AND json_extract(body, '$.handed_in.assignment') = ? ORDER BY rowid DESC",
+            *(HANDED_IN, assignment),
+        )
+        owners: dict[str, dict[str, str]] = defaultdict(dict)
+        for at, session, owner in rows:
+            owners[at][session] = owner
+        return [
+            Marked(datetime.fromisoformat(at), list(own), sorted(set(own.values())))
+            for at, own in owners.items()
+        ]
+
+    def unmark(self, marked: Marked) -> None:
+        """A student who is known only from these answers leaves the class with them."""
+        sessions = json.dumps(marked.sessions)
+        with self._store.transaction() as store:
+            for table in ("hints", "guest_sessions", "events"):
+                store.execute(f"DELETE FROM {table} WHERE session {_AMONG}", (sessions,))
+            store.execute(f"DELETE FROM sessions WHERE id {_AMONG}", (sessions,))
+            store.execute(
+                "DELETE FROM guests WHERE from_files AND code IS NULL "
+                "AND id NOT IN (SELECT guest FROM guest_sessions)"
+            )
+
     def hand_in(self, logs: Mapping[str, Sequence[Entry]]) -> None:
         """Store all the sessions, by their ids, or none. An owner who is new joins the class."""
         with self._store.transaction() as store:
@@ -59,8 +97,8 @@ class StoredResults:
                 started = cast(Started, entries[0].event)
                 task = AssignedTask(dataset=started.dataset, task=started.task.key)
                 store.execute(
-                    "INSERT OR IGNORE INTO guests (id, name, folded, pass) "
-                    "VALUES (lower(hex(randomblob(8))), ?1, casefold(?1), ?2)",
+                    "INSERT OR IGNORE INTO guests (id, name, folded, pass, from_files) "
+                    "VALUES (lower(hex(randomblob(8))), ?1, casefold(?1), ?2, 1)",
                     (started.owner, new_secret()),
                 )
                 for position, entry in enumerate(entries):

@@ -101,10 +101,17 @@ def _model_calls(room: Classroom) -> None:
         return
     guests = room.guests()
     show(quiet(f"The class has made {counted(sum(e.model_calls for e in guests), 'call')} in all."))
-    if waiting := [each for each in guests if each.key and not each.has_allowance]:
+
+
+def latecomers(room: Classroom) -> None:
+    """It stands above every tab, since they cannot go on until the host has seen it."""
+    waiting = [each for each in room.guests() if each.key and not each.has_allowance]
+    if waiting and room.rules().model_calls:
         names = ", ".join(each.name for each in waiting)
-        show(note(f"These joined after calls began, and have none: {names}."))
-        st.button("Give them all their calls", on_click=_as_host(lambda: room.give_calls(*waiting)))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show(note(f"These joined after model calls began, and have none: {names}."))
+            give = _as_host(lambda: room.give_calls(*waiting))
+            st.button("Give them all their calls", on_click=give)
 
 
 def _guests(room: Classroom, address: str) -> None:
@@ -119,11 +126,12 @@ def _guests(room: Classroom, address: str) -> None:
     ]
     with st.container(horizontal=True):
         if guest.key:
-            with st.popover("Their own link"):
-                st.write("Send it to them. It lets them in again, on any browser.")
-                st.code(f"{address}/?guest={guest.key}", None, wrap_lines=True)
-                st.write("Or tell them their code, which they type beside their name.")
-                st.code(room.stored.code(guest.id), None)
+            if (box := st.popover("Their own link", key="their-link", on_change="rerun")).open:
+                with box:
+                    st.write("Send it to them. It lets them in again, on any browser.")
+                    st.code(f"{address}/?guest={guest.key}", None, wrap_lines=True)
+                    st.write("Or tell them their code, which they type beside their name.")
+                    st.code(room.stored.code(guest.id), None)
             if room.rules().model_calls and not guest.has_allowance:
                 st.button(
                     "Give them their calls", on_click=_as_host(lambda: room.give_calls(guest))

@@ -70,6 +70,7 @@ def _row(standing: Standing, spoilers: bool, one_task: bool) -> tuple[object, ..
     guest, best = standing.guest, standing.best
     about = tag("signed out") * (not guest.key)
     about += tag(counted(guest.model_calls, "model call")) * bool(guest.model_calls)
+    about += tag("no model calls", "fail") * bool(guest.key and not guest.has_allowance)
     if not standing.sessions:
         return (
             html("{}{}", guest.name, about),

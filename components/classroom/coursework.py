@@ -16,11 +16,18 @@ from components.shell.page import HOME, PLAY, page_link
 from components.text import heading, html, note, quiet, show, tag
 from components.widgets.local_time import local_time
 
+_NO_CALLS = (
+    "You joined after the class began to call models, so you can play only with a scripted user "
+    "until the host gives you calls. The host’s page says that you are waiting."
+)
+
 
 def open_assignments() -> None:
     """Only the first lists its tasks at once, so that the page stays in reach."""
     if not (guest := guest_workspace()):
         return
+    if guest.waits_for_calls:
+        show(note(_NO_CALLS))
     for place, each in enumerate(guest.assignments()):
         with st.container(border=True, key=f"class-task-{each.id}", gap="xsmall"):
             if each.is_live_task:
@@ -59,7 +66,8 @@ def late_notice(session_id: str) -> None:
     """For a session that is still under way."""
     if (found := _assignment_of(session_id)) and found.closes and not found.is_open:
         closed = f"“{found.name}” closed on {local_time(found.closes)}."
-        show(note(f"{closed} What you earned until then is kept, and later moves do not count."))
+        kept = "What you earned until then is kept, and later moves do not count."
+        show(note(f"{closed} {kept} Finish for practice, or give up, to see the debrief."))
 
 
 def _assignment_of(session_id: str) -> Assignment | None:
@@ -123,7 +131,8 @@ def _tasks(guest: GuestWorkspace, progress: Progress) -> None:
     for number, each in enumerate(progress.tasks, 1):
         key = f"{assignment.id}:{each.task.key}"
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            show(html('<div class="bp-text">{}. {}{}</div>', number, _request(each), _status(each)))
+            line = '<div class="bp-text">{}. <b>{}</b> {}{}</div>'
+            show(html(line, number, each.task.name, _request(each), _status(each)))
             playable = assignment.is_open and each.request
             label = "Review" if each.finished else "Resume" if each.session else "Play"
             if (each.session or playable) and _button(label, key):
@@ -139,7 +148,7 @@ def _button(label: str, key: str) -> bool:
 
 
 def _request(task: TaskProgress) -> str:
-    return task.request or f"{task.task.name} is no longer in its dataset."
+    return task.request or "This task is no longer in its dataset."
 
 
 def _status(task: TaskProgress) -> Markup:

@@ -35,7 +35,7 @@ from components.text import (
 )
 from components.widgets.clicks import link
 from components.widgets.live import Watched
-from components.widgets.local_time import browser_zone
+from components.widgets.local_time import browser_zone, local_time
 
 _FORMS = (
     "A folder for each student, files such as Ann Lee_cafe_3.sql, one file for each student with "
@@ -65,6 +65,7 @@ def hand_in(workspace: Workspace) -> None:
         _preview(room, assignment, held, watched)
     else:
         _uploads(room, assignment, watched)
+        _markings(room, assignment, watched)
 
 
 def _handout(room: Classroom, assignment: Assignment) -> None:
@@ -98,6 +99,24 @@ def _uploads(room: Classroom, assignment: Assignment, watched: Watched) -> None:
     if st.button("Match the files", type="primary", disabled=not files):
         watched.start(lambda cancel, _: _read(room, assignment, files, cancel))
         st.rerun()
+
+
+def _markings(room: Classroom, assignment: Assignment, watched: Watched) -> None:
+    if markings := room.markings(assignment):
+        show(heading("Marked so far"))
+    for each in markings:
+        what = f"{local_time(each.at)}: {counted(len(each.sessions), 'answer')}"
+        with st.container(horizontal=True, vertical_alignment="center"):
+            with st.popover("Undo", key=f"undo:{each.at}"):
+                st.write(
+                    "These answers leave the gradebook, and so do students who are known only "
+                    "from them. You can mark the files again."
+                )
+                if st.button("Undo this marking", key=f"undone:{each.at}"):
+                    room.undo_marking(each)
+                    watched.result = None
+                    st.rerun()
+            show(html('<div class="bp-one-line">{} of {}</div>', what, ", ".join(each.students)))
 
 
 def _read(

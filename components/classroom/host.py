@@ -7,7 +7,7 @@ import streamlit as st
 from birdplay.sharing import is_private
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.workspace import Workspace
-from components.classroom.access import access
+from components.classroom.access import access, latecomers
 from components.classroom.assignments import assignments, live_task
 from components.classroom.board import live_board
 from components.classroom.gradebook import GRADEBOOK, gradebook
@@ -41,6 +41,8 @@ def classroom(workspace: Workspace) -> None:
         st.html(str(quiet("Join at")), width="content")
         st.code(room.links(address)["join"], None, width="content")
         qr_code_button(room.links(address)["join"])
+    with st.container(key="latecomers-waiting"):
+        latecomers(room)
     view, tab = open_tab([_BOARD, *_TABS, _ACCESS])
     with tab:
         if view == _BOARD:

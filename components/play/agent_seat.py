@@ -99,7 +99,7 @@ def _status_bar(moves: Moves) -> None:
         status_bar(moves.view)
         if not moves.view.state.finished:
             with st.popover("Give up"):
-                st.write("End the session, keep what you have earned, and see the debrief?")
+                st.write("End the session, and keep what you have earned?")
                 moves.button("Yes, give up", Tool.GIVE_UP)
 
 

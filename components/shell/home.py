@@ -46,7 +46,9 @@ def introduction(workspace: AnyWorkspace) -> None:
                 seats = Seats(agent="scripted", user="scripted")
         page_link(PLAY, "Choose a task", "search")
     if seats:
-        task = workspace.task_cards(DEMO)[0].key
+        # One that is set for a class may be closed to these seats.
+        cards = workspace.task_cards(DEMO, agent=seats.agent)
+        task = min(cards, key=lambda each: bool(each.refusal)).key
         start_task(workspace, DEMO, task, seats, Mode.AGENTIC, DEFAULT_PATIENCE)
 
 

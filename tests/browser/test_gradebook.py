@@ -40,6 +40,11 @@ def test_a_folder_is_marked_into_the_gradebook_with_no_class_connected(
         page.get_by_role("tab", name="Summary").click()
         expect(page.locator(".bp-projector")).to_contain_text("1 of 2")
         expect(page.locator(".bp-projector")).not_to_contain_text(member.name)
+        page.get_by_role("tab", name="Hand in").click()
+        host.button("Undo").click()
+        host.button("Undo this marking").click()
+        expect(page.get_by_text("Marked so far")).to_have_count(0)
+        assert room.gradebook(week).mark(name, "t1").best is None
     finally:
         room.remove_assignment(week)
         for each in room.guests():

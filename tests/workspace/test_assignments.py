@@ -129,10 +129,15 @@ def test_a_set_task_is_played_only_on_its_terms(room, join, homework, dataset):
     for terms in ({"patience": 100}, {"mode": "c"}):
         with pytest.raises(NotAllowedError, match="only as the host set it"):
             ann.start_session(dataset, "t1", **terms)
-    room.create_assignment("Patient", [(dataset, "t1")], patience=100)
-    ann.start_session(dataset, "t1", patience=100)
-    assert best(room, homework, ann).on_other_terms
-    assert not best(room, "Patient", ann, 0).on_other_terms
+        refused = {each.name for each in ann.task_cards(dataset, **terms) if each.refusal}
+        assert refused == {"t1", "t2", "t3"}
+    assert not any(each.refusal for each in ann.task_cards(dataset))
+    patient = room.create_assignment("Patient", [(dataset, "t1")], patience=100)
+    (session := ann.start_session(dataset, "t1", patience=100)).act("submit_sql", sql=NAMES)
+    assert best(room, homework, ann) is None and ann.progress(homework).tasks[1].reward == 0
+    assert best(room, patient, ann, 0).view.state.reward == 0.7
+    assert ann.assignment_of(session.id) == patient
+    assert ann.assignment_of(ann.start_session(dataset, "t1").id) == homework
 
 
 def test_a_live_task_leaves_homework_open(room, join, homework, dataset):

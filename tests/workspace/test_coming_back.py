@@ -15,7 +15,9 @@ def test_a_name_and_a_code_lead_back_however_they_are_typed(workspace, room, joi
     ann.leave()
     room.renew_links()
     for typed in (code, code.upper(), f" {code.replace('-', ' ')} ", code.replace("-", "–")):
-        again = GuestWorkspace(workspace, room.come_back(f" {name.upper()}", typed))
+        again = GuestWorkspace(
+            workspace, room.come_back(f" {name.upper().replace('Ë', 'E')}", typed)
+        )
         assert [each.id for each in again.recent_sessions()] == [session.id]
     assert again.code(renew=True) != code
     with pytest.raises(InputError, match="do not go together"):
@@ -71,7 +73,9 @@ def test_joining_again_earns_no_model_calls(workspace, room, join, model_server,
     assert "used your 1" in refusal(room.come_back(ann.guest.name, code))
     late = newcomer(1)
     assert "joined after" in refusal(late) and len(model_server.requests) == 1
+    assert (waiting := GuestWorkspace(workspace, late)).waits_for_calls
     room.give_calls(late)
+    assert not waiting.waits_for_calls
     room.allow(latecomers=1)
     assert all("used your 1" in refusal(each) for each in (late, newcomer(2)))
     assert "joined after" in refusal(newcomer(3))

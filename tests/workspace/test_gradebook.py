@@ -193,6 +193,29 @@ def test_a_fork_repeats_no_cost_and_inherits_no_automatic_pass(room, join, datas
     assert lines[bo.guest.id] == Mark()
 
 
+def test_a_marking_is_undone_with_the_students_that_only_it_brought(
+    room, join, dataset, week, tmp_path, name
+):
+    play(ann := join("Ann"), dataset, "t1", WRONG)
+    idle, before = join("Idle"), room.gradebook(week)
+    known = (ann.guest.name, idle.guest.name, f"{name} Kept", f"{name} Stray")
+    wrong = written(tmp_path / "wrong", {f"{each}/t1.sql": RIGHT for each in known})
+    room.mark_answers(week, wrong)
+    room.mark_answers(week, written(tmp_path, {f"{name} Kept/t2.sql": RIGHT}))
+    marked = room.gradebook(week)
+    later, first = room.markings(week)
+    assert (len(first.sessions), later.students) == (4, [f"{name} Kept"])
+    room.undo_marking(first)
+    book = room.gradebook(week)
+    assert {each.student for each in book.rows} == set(known[:3])
+    assert (book.mark(known[0], "t1").best, book.mark(known[2], "t2").best) == (0, 0.7)
+    room.mark_answers(week, wrong)
+    assert [e.marks for e in room.gradebook(week).rows] == [e.marks for e in marked.rows]
+    for each in room.markings(week):
+        room.undo_marking(each)
+    assert room.gradebook(week) == before
+
+
 def test_marking_is_strict_and_a_cancel_stores_nothing(room, add_dataset, tmp_path, week, name):
     gold = "SELECT count( DISTINCT price) FROM items"
     strict = room.create_assignment("Strict", [(add_dataset(task(gold=gold)), "t1")])

@@ -11,8 +11,9 @@ from birdplay.errors import NotAllowedError
 from birdplay.metrics.scores import Scores
 from birdplay.players.player import Player
 from birdplay.runs.attempts import Record
+from birdplay.session.actions import Mode
 from birdplay.session.assignment import AssignedTask
-from birdplay.session.events import Seat
+from birdplay.session.events import Seat, Seats
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.store.assignments import StoredAssignments
 from birdplay.store.guests import Guest
@@ -75,6 +76,12 @@ class GuestWorkspace(AllowList):
     @property
     def sees_gold(self) -> bool:
         return self._class.rules().gold
+
+    @property
+    def waits_for_calls(self) -> bool:
+        """Whether guests may call models, but they joined too late to have any calls."""
+        me = self._class.holder(self.guest.key or "")
+        return bool(me and not me.has_allowance and self._class.rules().model_calls)
 
     def may_seat(self, player: Player, *, own_question: bool = False) -> bool:
         return not self._services.why_unseatable(player, own_words=own_question)
@@ -176,25 +183,30 @@ class _Sessions(Sessions):
         """A task that is set is played on its terms, or more patience would buy a better grade."""
         source, seats = self._services.library.open(dataset), self.seats(agent, user)
         chosen = AssignedTask(dataset=source.name, task=source.task(task).key)
-        holding = [e for e in self._services.withholding.now().assignments if chosen in e.tasks]
-        allowed = [(each.terms.mode, each.terms.patience, each.terms.seats) for each in holding]
-        if holding and (mode, patience, seats) not in allowed:
-            raise NotAllowedError(
-                f"{chosen.name} is in “{holding[0].name}”, and until that closes it is played only "
-                "as the host set it. Start it from your list, on Home."
-            )
+        if refusal := self._services.withholding.now().why_not_on(chosen, mode, patience, seats):
+            raise NotAllowedError(refusal)
         return super().start_session(
             dataset, task, mode=mode, patience=patience, agent=agent, user=user, **more
         )
 
-    def task_cards(self, dataset: str, *args: Any, **options: Any) -> list[TaskCard]:
-        cards, withheld = (
-            super().task_cards(dataset, *args, **options),
-            self._services.withholding.now(),
-        )
-        tasks = self._services.library.open(dataset).tasks
-        spoiling = {each.key for each in tasks if withheld.spoils(each)}
-        return [each for each in cards if each.key not in spoiling]
+    def task_cards(
+        self,
+        dataset: str,
+        words: str = "",
+        agent: str = "person",
+        mode: Mode = Mode.AGENTIC,
+        patience: int = DEFAULT_PATIENCE,
+    ) -> list[TaskCard]:
+        withheld, source = self._services.withholding.now(), self._services.library.open(dataset)
+        spoiling = {each.key for each in source.tasks if withheld.spoils(each)}
+
+        def on_terms(card: TaskCard) -> TaskCard:
+            task = AssignedTask(dataset=source.name, task=card.key)
+            refusal = withheld.why_not_on(task, mode, patience, Seats(agent=agent))
+            return card._replace(refusal=card.refusal or refusal)
+
+        cards = super().task_cards(dataset, words, agent, mode, patience)
+        return [on_terms(each) for each in cards if each.key not in spoiling]
 
     def seated_session(self, session_id: str, seat: Seat, key: str = "") -> Session:
         """A seat's `key` lets the guest in. In the host's sessions, the user's opens the brief."""

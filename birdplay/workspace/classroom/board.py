@@ -200,9 +200,18 @@ class Boards:
         for task in assignment.tasks:
             tries = self._tries(guest, by_task[task.key], assignment)
             marked = _marking_known_gold(tries, [assignment])
+            marked = tuple(each for each in marked if not self._is_anothers(each, task))
             late = (e for e in marked if not e.counted and _is_late(e, task, assignment, others))
             standings[task] = Standing(guest, tuple(e for e in marked if e.counted), tuple(late))
         return standings
+
+    def _is_anothers(self, try_: Try, task: AssignedTask) -> bool:
+        """Or the patience of an assignment for practice would buy a grade in a strict one."""
+        return try_.on_other_terms and any(
+            period and not (period.lenient or on_other_terms(try_.started, period))
+            for each in StoredAssignments(self._services.store).with_task(task)
+            for period in [each.period_at(try_.started.at)]
+        )
 
     def _tries(
         self, guest: Guest, rows: Sequence[GuestSessionRow], of: Assignment | None
@@ -255,7 +264,7 @@ class Boards:
             spent=sum(each.cost for each in own),
             has_moves=bool(own or passes),
             seat=None if inherited else next(played, None),
-            on_other_terms=_on_other_terms(started, of.period_at(started.at) if of else None),
+            on_other_terms=on_other_terms(started, of.period_at(started.at) if of else None),
         )
 
 
@@ -266,7 +275,7 @@ def _is_late(try_: Try, task: AssignedTask, of: Assignment, others: Sequence[Ass
     return not any(task in each.tasks and each.period_at(began) for each in others)
 
 
-def _on_other_terms(started: Started, period: Period | None) -> bool:
+def on_other_terms(started: Started, period: Period | None) -> bool:
     """A pair is not, since its line says who was the user."""
     if started.handed_in:
         return False

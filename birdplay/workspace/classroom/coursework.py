@@ -7,7 +7,7 @@ from birdplay.session.assignment import AssignedTask, Assignment
 from birdplay.session.events import Seat
 from birdplay.store.assignments import StoredAssignments
 from birdplay.store.guests import Guest
-from birdplay.workspace.classroom.board import Boards, Standing
+from birdplay.workspace.classroom.board import Boards, Standing, on_other_terms
 from birdplay.workspace.services import Services
 
 
@@ -59,7 +59,7 @@ class Coursework:
         return Progress(assignment, [self._of_task(*each) for each in lines.items()])
 
     def assignment_of(self, session_id: str) -> Assignment | None:
-        """The one with its task that was open when it began. One that still is comes first."""
+        """The one with its task that was open when it began. One on its terms comes first."""
         started = self._services.session(session_id).started
         task = AssignedTask(dataset=started.dataset, task=started.task.key)
         holding = (
@@ -67,7 +67,12 @@ class Coursework:
             for each in self._stored.with_task(task)
             if each.period_at(started.at) and not (each.removed or started.annotator)
         )
-        return max(holding, key=lambda each: each.is_open, default=None)
+
+        def fit(assignment: Assignment) -> tuple[bool, bool]:
+            period = assignment.period_at(started.at)
+            return not on_other_terms(started, period), assignment.is_open
+
+        return max(holding, key=fit, default=None)
 
     def _of_task(self, task: AssignedTask, line: Standing) -> TaskProgress:
         try:

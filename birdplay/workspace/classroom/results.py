@@ -11,6 +11,7 @@ from birdplay.importing.answers.folder import AnswerFiles, read_answers
 from birdplay.importing.answers.students import Roster
 from birdplay.importing.answers.task_names import TaskNames
 from birdplay.session.assignment import AssignedTask, Assignment
+from birdplay.store.results import Marked, StoredResults
 from birdplay.workspace.classroom import grade_files, marking
 from birdplay.workspace.classroom.assignments import Assignments
 from birdplay.workspace.classroom.board import Board, Boards
@@ -137,6 +138,14 @@ class Results(Assignments):
             raise InputError(f"None of these files can be marked.{first}")
         sources = self._sources(planned.assignment)
         return marking.mark(self._services, planned, sources, on_progress, cancel)
+
+    def markings(self, assignment: Assignment | str) -> list[Marked]:
+        """One for each time that files were marked into it, the latest first."""
+        return StoredResults(self._services.store).markings(self.assignment(assignment).id)
+
+    def undo_marking(self, marked: Marked) -> None:
+        """Its tries go, and the students whom only it brought in. What was played stays."""
+        StoredResults(self._services.store).unmark(marked)
 
     def _sources(self, assignment: Assignment) -> Sources:
         datasets = {}

@@ -5,6 +5,7 @@ import unicodedata
 
 from birdplay.db.priority import CROWDED
 from birdplay.errors import InputError, NotAllowedError
+from birdplay.importing.answers.students import Roster
 from birdplay.settings import MAX_CODE_GUESSES, MAX_GUEST_CALLS, MAX_GUESTS
 from birdplay.sharing import host_link
 from birdplay.store.guests import Guest, Rules, new_join_key, new_secret
@@ -67,9 +68,10 @@ class Classroom(Results):
         return guest
 
     def come_back(self, name: str, code: str) -> Guest:
-        """The code may be typed in any letter case, with or without its dash."""
-        folded = checked_name(name).casefold()
-        guest = next((each for each in self.guests() if each.name.casefold() == folded), None)
+        """Letter case, the name's accents and the code's dash do not matter."""
+        guests = {each.name: each for each in self.guests()}
+        named = Roster(guests).matches(checked_name(name))
+        guest = guests[named[0]] if len(named) == 1 else None
         if guest and not self.stored.count_guess(guest.id, MAX_CODE_GUESSES):
             raise NotAllowedError("Too many codes were tried for that name. Wait a minute.")
         if not (guest and _same(_bare(code), _bare(self.stored.code(guest.id)))):

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from birdplay.errors import InputError, NotAllowedError
 from birdplay.importing.library import Library
-from birdplay.session.assignment import Assignment
+from birdplay.session.assignment import AssignedTask, Assignment
+from birdplay.session.events import Seats
 from birdplay.store.assignments import StoredAssignments
 from birdplay.store.file import StoreFile
 from birdplay.tasks.dataset import Database, Dataset
@@ -47,6 +48,17 @@ class Withheld:
                 f"That would give away a task of “{assignment.name}”, so it is withheld until "
                 "that assignment closes."
             )
+
+    def why_not_on(self, task: AssignedTask, mode: str, patience: int, seats: Seats) -> str | None:
+        """Why it cannot be started on these terms."""
+        holding = [each for each in self.assignments if task in each.tasks]
+        allowed = [(each.terms.mode, each.terms.patience, each.terms.seats) for each in holding]
+        if not holding or (mode, patience, seats) in allowed:
+            return None
+        return (
+            f"{task.name} is in “{holding[0].name}”, and until that closes it is played only as "
+            "the host set it. Start it from your list, at the top of Home or Play."
+        )
 
     def spoils(self, task: Task) -> bool:
         """Whether merely playing it tells more than the set task does.
