@@ -35,14 +35,18 @@ def _median_seconds(work: Callable[[], object]) -> float:
     return statistics.median(once() for _ in range(_REPEATS))
 
 
-async def _on_the_page(url: str, session: Session) -> float:
-    await (tab := Tab(url)).open(f"/Play?session={session.id}")
-    times = []
+async def _on_the_page(url: str, *sessions: Session) -> list[float]:
+    """Their tabs take turns, so that whatever else slows the machine slows both."""
+    times: dict[Tab, list[float]] = {Tab(url): [] for _ in sessions}
+    for tab, session in zip(times, sessions, strict=True):
+        await tab.open(f"/Play?session={session.id}")
     for number in range(_REPEATS):
-        await tab.type(f"SELECT {number}")
-        times.append(await tab.press("execute_sql"))
-    await tab.close()
-    return statistics.median(times)
+        for tab, own in times.items():
+            await tab.type(f"SELECT {number}")
+            own.append(await tab.press("execute_sql"))
+    for tab in times:
+        await tab.close()
+    return [statistics.median(own) for own in times.values()]
 
 
 def _report(title: str, short: float, long: float) -> None:
@@ -60,7 +64,7 @@ def main() -> None:
         _report("A step, on average", short_seconds / _SHORT, long_seconds / _LONG)
         _report("A view", *(_median_seconds(each.view) for each in (short, long)))
         with served(Path(folder)) as (url, _):
-            _report("Run, on Play", *(asyncio.run(_on_the_page(url, e)) for e in (short, long)))
+            _report("Run, on Play", *asyncio.run(_on_the_page(url, short, long)))
 
 
 if __name__ == "__main__":
