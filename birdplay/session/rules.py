@@ -157,8 +157,9 @@ def begin(started: Started) -> State:
 
 def apply(state: State, event: Event) -> State:
     """What awaits the user is charged when they answer, so that an outage costs nothing."""
-    if not (isinstance(event, Refused) and state.turn is Seat.USER):
-        state = replace(state, pause=event.reason if isinstance(event, Paused) else None)
+    pause = event.reason if isinstance(event, Paused) else None
+    if pause != state.pause and not (isinstance(event, Refused) and state.turn is Seat.USER):
+        state = replace(state, pause=pause)
     match event:
         case Observed():
             return _charged(state, event.action.tool)

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 from pydantic import BaseModel
 
 from birdplay.session.assignment import AssignedTask
-from birdplay.session.events import Entry, Started
+from birdplay.session.events import Entry, Event, Started
 from birdplay.store.file import StoreFile
 from birdplay.store.guests import new_secret
 from birdplay.store.sessions import StoredLog
@@ -17,6 +17,13 @@ from birdplay.store.sessions import StoredLog
 HANDED_IN = "handed in"
 """The action id of such a session's first event."""
 _AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+def whole_log(store: StoreFile, session: str) -> tuple[Started, list[Event]]:
+    """Unlike a `Session`, it replays nothing, which counts when a class has thousands."""
+    log = StoredLog(store, session)
+    started = cast(Started, log.start())
+    return started, [started, *(each.event for each in log.read(1))]
 
 
 class Fault(BaseModel, frozen=True):

@@ -139,10 +139,14 @@ def _guests(room: Classroom, address: str) -> None:
             st.button("Sign them out", on_click=_as_host(lambda: room.sign_out(guest)))
         else:
             st.button("Make them a new link", on_click=_as_host(lambda: room.readmit(guest)))
-        if st.button("Sign everybody out"):
-            for each in guests.values():
-                room.sign_out(each)
-            st.rerun()
+        # With a new key, it is shut once they are out.
+        present = sum(bool(each.key) for each in guests.values())
+        with st.popover("Sign everybody out", key=f"all-out:{present}"):
+            st.write("Their codes stop working too, until you let each of them in again.")
+            if st.button("Yes, sign them all out"):
+                for each in guests.values():
+                    room.sign_out(each)
+                st.rerun()
     show(
         quiet(
             "Their work stays on the board. Renew the links too, "

@@ -130,7 +130,7 @@ def _tasks(guest: GuestWorkspace, progress: Progress) -> None:
     assignment = progress.assignment
     for number, each in enumerate(progress.tasks, 1):
         key = f"{assignment.id}:{each.task.key}"
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", key=f"set-task-{key}"):
             line = '<div class="bp-text">{}. <b>{}</b> {}{}</div>'
             show(html(line, number, each.task.name, _request(each), _status(each)))
             playable = assignment.is_open and each.request

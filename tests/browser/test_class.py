@@ -133,6 +133,7 @@ def test_the_host_opens_the_gold_for_annotating_and_signs_a_guest_out(
     guest.sees("Join the class")
     twin.sees("You have been signed out")  # Every page looks for news, and so finds out.
     host.button("Sign everybody out").click()
+    host.button("Yes, sign them all out").click()
     host.sees("Make them a new link")
 
 
@@ -159,6 +160,7 @@ def test_the_board_keeps_results_and_a_signed_out_tab_is_told(
     expect(row).to_contain_text("Solved")
     host.page.get_by_role("tab", name="Access").click()
     host.button("Sign everybody out").click()
+    host.button("Yes, sign them all out").click()
     host.sees("Make them a new link")
     ann.sees("You have been signed out")
     host.page.get_by_role("tab", name="Board").click()

@@ -14,6 +14,7 @@ from birdplay.session.rules import Ending
 from birdplay.session.view import Acquired, AgentView, agent_view
 from birdplay.store.assignments import StoredAssignments
 from birdplay.store.guests import Guest, GuestSessionRow, StoredClass
+from birdplay.store.results import whole_log
 from birdplay.tasks.task import Task
 from birdplay.workspace.play.seating import is_for_two
 from birdplay.workspace.services import Services
@@ -235,8 +236,7 @@ class Boards:
         return replace(try_, seat=seat, partner=partner, knew_gold=both)
 
     def _read(self, session_id: str, of: Assignment | None) -> Try:
-        session = self._services.session(session_id)
-        started, whole = session.started, session.events()
+        started, whole = whole_log(self._services.store, session_id)
         # A class's sessions hold the same few tasks, which are most of their size.
         shared = self._tasks.setdefault((started.digest, started.task.key), started.task)
         if shared == started.task:

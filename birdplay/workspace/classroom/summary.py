@@ -14,10 +14,10 @@ from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.runs import failures
 from birdplay.session import rules
 from birdplay.session.debrief import AmbiguityReport, debrief
-from birdplay.session.events import Started, Submitted
+from birdplay.session.events import Submitted
 from birdplay.session.referee import Referee
-from birdplay.session.view import agent_view
-from birdplay.store.results import Fault, StoredResults
+from birdplay.session.view import Replay
+from birdplay.store.results import Fault, StoredResults, whole_log
 from birdplay.workspace.classroom.board import Board, Standing, Try
 from birdplay.workspace.services import Services
 
@@ -138,7 +138,9 @@ class Summaries:
         from birdplay.debugging.explaining.explain import explain  # sqlglot is slow to import.
 
         try:
-            referee = self._referee(self._services.session(wrong.session).started)
+            started = self._services.session(wrong.session).started
+            dataset = self._services.library.open(started.dataset)
+            referee = Referee.of(started, dataset, self._services.runtime)
         except InputError:
             return Fault()  # Its dataset has gone, so its cause is all that can be said.
         setup = referee.setup(wrong.state)
@@ -175,27 +177,18 @@ class Summaries:
         return known[1]
 
     def _read(self, try_: Try) -> _Lesson:
-        started = try_.started
-        events = self._services.session(try_.session).events()[: try_.counted]
-        try:
-            database = self._referee(started).described
-        except InputError:
-            database = None
-        state, wrong = rules.begin(started), []
-        for each in events:
+        started, events = whole_log(self._services.store, try_.session)
+        replay, wrong = Replay(started), []
+        for each in events[: try_.counted]:
+            state = replay.state
             failure = isinstance(each, Submitted) and failures.of_verdict(each.verdict)
             if isinstance(each, Submitted) and failure and failure not in failures.BLAMELESS:
                 sql, task = each.action.args["sql"], started.task.model_dump_json()
                 parts = task, started.dumps_digest, state.phase, state.accepted_writes, sql
                 digest = hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
                 wrong += [] if each.by else [_Wrong(try_.session, state, sql, each.verdict, digest)]
-            state = rules.apply(state, each)
-        report = debrief(started, events, agent_view(started, events, None), database)
-        return _Lesson(report.ambiguities, wrong)
-
-    def _referee(self, started: Started) -> Referee:
-        dataset = self._services.library.open(started.dataset)
-        return Referee.of(started, dataset, self._services.runtime)
+            replay.add(each)
+        return _Lesson(debrief(started, replay.events, replay.view(None), None).ambiguities, wrong)
 
 
 def _explainable(wrong: _Wrong) -> bool:
