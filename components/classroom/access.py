@@ -104,7 +104,7 @@ def _model_calls(room: Classroom) -> None:
 
 
 def latecomers(room: Classroom) -> None:
-    """It stands above every tab, since they cannot go on until the host has seen it."""
+    """They cannot go on until the host has seen this."""
     waiting = [each for each in room.guests() if each.key and not each.has_allowance]
     if waiting and room.rules().model_calls:
         names = ", ".join(each.name for each in waiting)

@@ -18,11 +18,11 @@ from components.shell.auth import PASS, is_host, is_shared
 from components.shell.url import open_tab
 from components.text import ASSETS, quiet
 
-_BOARD, _ACCESS = "Board", "Access"
+_BOARD, _SUMMARY, _ACCESS = "Board", "Summary", "Access"
 _TABS = {
     "Assignments": assignments,
     GRADEBOOK: gradebook,
-    "Summary": summary,
+    _SUMMARY: summary,
     "Hand in": hand_in,
 }
 """They need no class to be connected."""
@@ -41,10 +41,10 @@ def classroom(workspace: Workspace) -> None:
         st.html(str(quiet("Join at")), width="content")
         st.code(room.links(address)["join"], None, width="content")
         qr_code_button(room.links(address)["join"])
-    with st.container(key="latecomers-waiting"):
-        latecomers(room)
     view, tab = open_tab([_BOARD, *_TABS, _ACCESS])
     with tab:
+        if view != _SUMMARY:  # It names nobody.
+            latecomers(room)
         if view == _BOARD:
             live_task(workspace)
             live_board(room)

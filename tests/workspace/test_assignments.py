@@ -140,6 +140,18 @@ def test_a_set_task_is_played_only_on_its_terms(room, join, homework, dataset):
     assert ann.assignment_of(ann.start_session(dataset, "t1").id) == homework
 
 
+def test_a_removed_dataset_leaves_a_guest_their_tries_but_no_gold(
+    workspace, room, join, add_dataset
+):
+    room.create_assignment("Lost", [(dataset := add_dataset(task()), "t1")])
+    (session := (ann := join()).start_session(dataset, "t1")).act("submit_sql", sql=NAMES)
+    workspace.remove_dataset(dataset)
+    again = ann.session(session.id)
+    assert (again.view().state.reward, again.withheld_by()) == (0.7, "Lost")
+    with pytest.raises(NotAllowedError, match="withheld"):
+        again.review()
+
+
 def test_a_live_task_leaves_homework_open(room, join, homework, dataset):
     room.assign(dataset, "t1")
     live = room.assign(dataset, "t3")

@@ -155,7 +155,8 @@ def require_playable(withheld: Withheld, started: Started) -> None:
     """Refuse a session whose moves, or whose very request, would tell what is withheld."""
     seats, user = started.seats, user_of(started.seats.user)
     tells = not agent_of(seats.agent).external or (user.tells_secrets and not user.external)
-    spoils = not started.annotator and withheld.spoils(started.task)
+    lost = AssignedTask(dataset=started.dataset, task=started.task.key) in withheld.lost
+    spoils = not (started.annotator or lost) and withheld.spoils(started.task)
     if (tells or started.parent or spoils) and not started.own_question:
         withheld.require_shown(started.task)
 

@@ -23,6 +23,8 @@ class Withheld:
 
     def __init__(self, assignments: Sequence[Assignment], datasets: Mapping[str, Dataset]) -> None:
         self.assignments = assignments
+        self.lost: set[AssignedTask] = set()
+        """The set tasks that are no longer in their datasets."""
         self._marks: dict[str, Assignment] = {}
         self._requests: set[str] = set()
         self._hiders: dict[str, dict[int, Assignment]] = defaultdict(dict)
@@ -37,6 +39,8 @@ class Withheld:
                 source = datasets.get(each.dataset)
                 if source and (task := source.index.find(each.task)):
                     self._add(assignment, task, source.described(task.selected_database))
+                else:
+                    self.lost.add(each)
 
     def by(self, task: Task) -> Assignment | None:
         """The assignment that has this task or a copy of it, or hides knowledge that it needs."""
