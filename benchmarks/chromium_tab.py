@@ -69,7 +69,7 @@ class ChromiumTab:
         return await self._timed(control.filter(visible=True).first.click())
 
     async def _timed(self, action: Awaitable[object]) -> float:
-        self.screen.drawn.clear()
+        self.screen.expect_answer()
         await action
         await asyncio.wait_for(self.screen.drawn.wait(), PATIENCE_SECONDS)
         await asyncio.sleep(_DRAWING_SECONDS)

@@ -98,7 +98,7 @@ class Lesson:
         yield
         for tab, task in zip(opened, running, strict=True):
             task.cancel()
-            with contextlib.suppress(LookupError):  # Its query was refused, or has just ended.
+            if tab.screen.shows("Running for"):  # Or else its query was refused, or has just ended.
                 await tab.click("Cancel")
             await tab.close()
 

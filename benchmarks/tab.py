@@ -31,6 +31,8 @@ class Screen:
         self.drawn_at = 0.0
         self._deltas: dict[tuple[int, ...], Any] = {}
         self.received = self._runs = 0
+        self._polls: set[str] = set()
+        self._begun = False
         self.redrawn: set[tuple[int, ...]] = set()
         """The places that the last run drew."""
 
@@ -45,9 +47,9 @@ class Screen:
             self.cache[message.hash] = message, self._runs
         match message.WhichOneof("type"):
             case "new_session":
-                self.redrawn = set()
+                self.redrawn, self._begun = set(), True
                 if not message.metadata.run.fragment_ids:
-                    self._deltas, self.timers = {}, {}
+                    self.timers = {}
             case "delta":
                 self._deltas[place] = message.delta
                 self.redrawn.add(place)
@@ -56,6 +58,7 @@ class Screen:
             case "page_info_changed":
                 self.query = message.page_info_changed.query_string
             case "auto_rerun":
+                self._polls.add(message.auto_rerun.fragment_id)
                 self.timers[message.auto_rerun.fragment_id] = message.auto_rerun.interval
             case "stop_auto_rerun":
                 for fragment in message.stop_auto_rerun.fragment_ids:
@@ -67,7 +70,7 @@ class Screen:
 
     def _finish(self, fragments: set[str]) -> None:
         """A timer's fragment only looks for a change, and answers nobody's action."""
-        if fragments and fragments <= self.timers.keys():
+        if fragments and fragments <= self._polls:
             return
         roots = [at for at, each in self._deltas.items() if each.fragment_id in fragments]
         root = min(roots, key=len, default=())
@@ -77,8 +80,14 @@ class Screen:
         self._runs += not fragments
         oldest = self._runs - _CACHED_RUNS
         self.cache = {key: kept for key, kept in self.cache.items() if kept[1] >= oldest}
-        self.drawn_at = time.perf_counter()
-        self.drawn.set()
+        if self._begun:
+            self.drawn_at = time.perf_counter()
+            self.drawn.set()
+
+    def expect_answer(self) -> None:
+        """A run that is already under way will not be it."""
+        self.drawn.clear()
+        self._begun = False
 
     async def until_answered(self) -> float:
         """A slow move is first drawn as under way. Gives the seconds from then until its answer."""
@@ -100,12 +109,11 @@ class Screen:
         )
 
     def control(self, kind: str, name: str) -> Any:
-        """By the start of its label, or by its key."""
+        """By the start of its label, or by its key. None if the page lacks it."""
         for each in self.all(kind):
             if each.label.startswith(name) or getattr(each, "id", "").endswith(f"-{name}"):
                 return each
-        others = [each.label for each in self.all(kind)]
-        raise LookupError(f"The page at ?{self.query} has no {kind} “{name}”, only {others}.")
+        return None
 
     def component(self, name: str) -> Any:
         return next(e for e in self.all("bidi_component") if e.component_name == f"birdplay_{name}")
@@ -160,7 +168,9 @@ class Tab:
         self._values[box.id] = WidgetState(id=box.id, string_value=text)
 
     async def click(self, name: str) -> float:
-        button = self.screen.control("button", name)
+        async with asyncio.timeout(PATIENCE_SECONDS):  # The page may still be arriving.
+            while not (button := self.screen.control("button", name)):
+                await asyncio.sleep(0.05)
         pressed = WidgetState(id=button.id, trigger_value=True)
         seconds = await self._rerun(pressed, fragment_id=self.screen.fragment_of("button", button))
         for each in self.screen.all("bidi_component"):
@@ -202,7 +212,7 @@ class Tab:
     async def _rerun(
         self, *triggers: WidgetState, states: list[WidgetState] | None = None, **fields: Any
     ) -> float:
-        self.screen.drawn.clear()
+        self.screen.expect_answer()
         began = time.perf_counter()
         await self._send([*self._states(), *triggers] if states is None else states, **fields)
         await asyncio.wait_for(self.screen.drawn.wait(), PATIENCE_SECONDS)
