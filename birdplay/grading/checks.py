@@ -15,6 +15,7 @@ from birdplay.db.connection import Connection, remaining
 from birdplay.db.result import Limits, Result, TextRow
 from birdplay.db.values import CAST_ERRORS, python_rows
 from birdplay.errors import InputError
+from birdplay.grading.near_rows import first_lacking, has_fractions
 from birdplay.grading.testcases.process import Failure
 from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.tasks.checks import Check, Rows
@@ -23,8 +24,11 @@ _EXACT = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP)
 _NOISE_PLACES = 6
 _KEPT_ROWS = 200
 _KEPT_CHARACTERS = 20_000
+_APPROXIMATE_TIMES = 25
+"""So many times more is kept of fractions that may be off, since no digest can stand for them."""
 _FIRST_ROWS = 5
 _NAMED_ROWS = 3
+_NARROW = 3
 _LONGEST_CELL = 60
 _QUERY_CANCELED = "57014"
 _NOT_UNDERSTOOD = ("42", "SQLITE_ERROR")
@@ -69,7 +73,10 @@ def mismatch(check: Check, result: Result) -> str | None:
     if len(rows) != check.count:
         count = f"{'over ' * result.truncated}{len(rows):,} row{'s' * (len(rows) != 1)}"
         return f"gives {count}, not {check.count:,}. {_difference(check, rows)}".strip()
-    if result.truncated or _digest(check, rows) != (check.digest or _digest(check, check.rows)):
+    same = _digest(check, rows) == (check.digest or _digest(check, check.rows))
+    if check.approximate and not (same or check.digest):
+        same = first_lacking(check, rows) is None
+    if result.truncated or not same:
         return f"gives other values than expected. {_difference(check, rows)}".strip()
     return None
 
@@ -85,7 +92,8 @@ def expecting(check: Check, result: Result) -> Check:
         raise InputError("Its result is too large to compare. Count or sum its rows instead.")
     rows = _cells(result, check.places)
     found = {"columns": tuple(result.names), "count": len(rows), "rows": rows, "digest": ""}
-    if len(rows) > _KEPT_ROWS or len(repr(rows)) > _KEPT_CHARACTERS:
+    times = _APPROXIMATE_TIMES if check.approximate and has_fractions(rows) else 1
+    if len(rows) > _KEPT_ROWS * times or len(repr(rows)) > _KEPT_CHARACTERS * times:
         first = tuple(tuple(map(_shortened, row)) for row in rows[:_FIRST_ROWS])
         found |= {"rows": first, "digest": _digest(check, rows)}
     return check.model_copy(update=found)
@@ -141,6 +149,9 @@ def _difference(check: Check, rows: Rows) -> str:
         return f"The number of its columns is {len(rows[0])}, not {len(check.rows[0])}."
     if check.digest:
         return ""
+    if check.approximate and has_fractions(check.rows):
+        row = first_lacking(check, rows)
+        return f"The first that is missing: {_named([row])}." if row else ""
 
     def lacking(these: Rows, those: Rows) -> Iterable[TextRow]:
         left = Counter(map(form, those))
@@ -152,15 +163,37 @@ def _difference(check: Check, rows: Rows) -> str:
     def form(row: TextRow) -> TextRow:
         return tuple(sorted(row, key=repr)) if check.any_column_order else row
 
-    sides = {"Missing": lacking(check.rows, rows), "Not expected": lacking(rows, check.rows)}
-    said = [f"{name}: {shown}." for name, each in sides.items() if (shown := _named(list(each)))]
+    missing, extra = list(lacking(check.rows, rows)), list(lacking(rows, check.rows))
+    if changed := _changed_cells(check, missing, extra):
+        return changed
+    sides = {"Missing": missing, "Not expected": extra}
+    said = [f"{name}: {_named(each)}." for name, each in sides.items() if each]
     return " ".join(said) or "They are in another order."
 
 
+def _changed_cells(check: Check, missing: list[TextRow], extra: list[TextRow]) -> str:
+    """For wide rows that their first column pairs off, in which a change is hard to spot."""
+    found = {row[0]: row for row in extra}
+    paired = len(found) == len(extra) == len(missing) and {e[0] for e in missing} == found.keys()
+    if check.any_column_order or len(check.columns) <= _NARROW or not (missing and paired):
+        return ""
+    said = [
+        f"Where {check.columns[0]} is {_shown(row[0])}, {name} is {_shown(got)}, not {_shown(own)}."
+        for row in missing
+        for name, own, got in zip(check.columns, row, found[row[0]], strict=False)
+        if own != got
+    ]
+    more = f" {len(said) - _NAMED_ROWS:,} more differ." * (len(said) > _NAMED_ROWS)
+    return " ".join(said[:_NAMED_ROWS]) + more
+
+
 def _named(rows: Sequence[TextRow]) -> str:
-    cells = (("NULL" if c is None else _shortened(c) for c in row) for row in rows[:_NAMED_ROWS])
     more = f" and {len(rows) - _NAMED_ROWS:,} more" * (len(rows) > _NAMED_ROWS)
-    return ", ".join(f"({', '.join(map(str, row))})" for row in cells) + more
+    return ", ".join(f"({', '.join(map(_shown, row))})" for row in rows[:_NAMED_ROWS]) + more
+
+
+def _shown(cell: str | None) -> str:
+    return "NULL" if cell is None else str(_shortened(cell))
 
 
 def _shortened(cell: str | None) -> str | None:

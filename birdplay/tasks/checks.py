@@ -39,6 +39,8 @@ class Check(BaseModel):
     ordered: bool = False
     any_column_order: bool = False
     places: int = Field(DEFAULT_PLACES, ge=0, le=STORED_PLACES)
+    approximate: bool = False
+    """Whether a fraction may be off by a little. It has no effect beside a `digest`."""
     columns: tuple[str, ...] = ()
     """Only to be shown."""
     count: int = Field(0, ge=0, le=MAX_GRADED_ROWS)

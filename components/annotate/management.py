@@ -144,6 +144,7 @@ def _fields(phase: int, place: int, own: DraftCheck) -> Iterator[Markup]:
             switch("Expects an error", "fails"),
             switch("Row order counts", "ordered"),
             switch("Any column order", "any_column_order"),
+            switch("Approximate", "approximate"),
             choice("Decimal places", _PLACES, check.places, *write, "places"),
             button("Remove", "check", "remove_check", phase, place, style="plain"),
         ]

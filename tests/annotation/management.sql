@@ -1,6 +1,6 @@
 -- Each case has a title, a request, a gold, and answers that its proposed checks must judge rightly.
 -- A case with "first" is a follow-up, whose right answers follow another right answer to phase 1.
--- "both" in a title's brackets runs it on SQLite too, and "sqlite" only there.
+-- "both" in a title's brackets runs it on SQLite too, and "sqlite" only there. "wider" has other tables.
 
 -- # an update [both]
 -- request
@@ -17,6 +17,17 @@ UPDATE items SET price = 1.65, name = lower(name) WHERE price < 2
 UPDATE items SET price = 1.65 WHERE price < 2; UPDATE sales SET quantity = 9 WHERE sale_id = 1
 -- wrong
 UPDATE items SET price = 1.65 WHERE price < 2; DROP INDEX sales_by_item
+
+-- # a delete that must leave its foreign key as it is
+-- request
+Remove the bananas and their sales.
+-- gold
+DELETE FROM sales WHERE item_id = 2; DELETE FROM items WHERE id = 2
+-- right
+WITH gone AS (DELETE FROM items WHERE name = 'Banana' RETURNING id) DELETE FROM sales USING gone WHERE item_id = id
+-- wrong
+ALTER TABLE sales DROP CONSTRAINT sales_item_id_fkey, ADD FOREIGN KEY (item_id) REFERENCES items ON DELETE CASCADE;
+DELETE FROM items WHERE id = 2
 
 -- # a delete and an insert, with serial numbers and the clock
 -- request
@@ -45,6 +56,8 @@ UPDATE items SET due = current_date WHERE id = 3
 UPDATE items SET due = current_date + 30
 
 -- # quotes, braces and JSON
+-- in a process too
+yes
 -- request
 Tag the apple.
 -- gold
@@ -99,6 +112,8 @@ CREATE INDEX large ON sales (sold_at)
 CREATE INDEX large ON sales (quantity) WHERE quantity > 2
 
 -- # uniqueness in any letter case [both]
+-- in a process too
+yes
 -- request
 No two items may have one name, in any letter case.
 -- gold
@@ -188,7 +203,7 @@ CREATE TABLE price_log (item_id integer, old_price numeric, changed_at timestamp
 CREATE FUNCTION log_it() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO price_log VALUES (OLD.id, OLD.price); RETURN NEW; END $$;
 CREATE TRIGGER logs AFTER UPDATE ON items FOR EACH ROW WHEN (OLD.price <> NEW.price) EXECUTE FUNCTION log_it()
 -- right
-CREATE TABLE price_log (changed_by text, changed_at timestamp, old_price numeric(9, 2), item_id bigint);
+CREATE TABLE price_log (changed_by text, changed_at timestamp, old_price numeric(9, 2), item_id bigint, n serial PRIMARY KEY);
 CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF OLD.price <> NEW.price THEN INSERT INTO price_log VALUES (user, clock_timestamp(), OLD.price, NEW.id); END IF; RETURN NEW; END $$;
 CREATE TRIGGER t BEFORE UPDATE OF price ON items FOR EACH ROW EXECUTE FUNCTION f()
 -- wrong
@@ -323,3 +338,83 @@ ALTER TABLE sales DROP CONSTRAINT sales_item_id_fkey, ADD CONSTRAINT own FOREIGN
 ALTER TABLE sales DROP CONSTRAINT sales_item_id_fkey, ADD FOREIGN KEY (item_id) REFERENCES items ON DELETE SET NULL
 -- wrong
 ALTER TABLE sales DROP CONSTRAINT sales_item_id_fkey
+
+-- # a filled table with a default, whose rows only the gold numbers
+-- request
+Make a table queue of the cheap items' item_id, with a queued_at that defaults to now. An item must not be in it twice.
+-- gold
+CREATE TABLE queue (n serial, item_id integer UNIQUE, queued_at timestamp DEFAULT now());
+INSERT INTO queue (item_id) SELECT id FROM items WHERE price < 2
+-- right
+CREATE TABLE queue (item_id bigint UNIQUE, queued_at timestamptz DEFAULT CURRENT_TIMESTAMP); INSERT INTO queue VALUES (2), (1)
+-- wrong
+CREATE TABLE queue (item_id integer UNIQUE, queued_at timestamp); INSERT INTO queue VALUES (1, now()), (2, now())
+-- wrong
+CREATE TABLE queue (item_id integer, queued_at timestamp DEFAULT now()); INSERT INTO queue VALUES (1), (2)
+
+-- # an update in single precision [wider]
+-- request
+Raise all freight by 7 percent.
+-- gold
+UPDATE orders SET freight = freight * 1.07
+-- right
+UPDATE orders SET freight = freight::numeric * 1.07
+-- wrong
+UPDATE orders SET freight = round(freight::numeric * 1.07, 2)
+-- wrong
+UPDATE orders SET freight = freight * 1.07, vat = 0.150001
+
+-- # a view in single precision [wider]
+-- request
+Create a view gross with each order's freight before and after VAT.
+-- gold
+CREATE VIEW gross AS SELECT freight AS a, freight * (1 + vat) AS b FROM orders
+-- right
+CREATE VIEW gross AS SELECT freight::numeric * (1 + vat::numeric) AS x, freight AS y FROM orders ORDER BY id DESC
+-- wrong
+CREATE VIEW gross AS SELECT freight AS a, freight * (1 + vat) + (id = 7)::int * 0.01 AS b FROM orders
+
+-- # a rule between two columns [wider]
+-- request
+No order is shipped before the day on which it was placed.
+-- gold
+ALTER TABLE orders ADD CHECK (shipped >= placed)
+-- right
+ALTER TABLE orders ADD CHECK (shipped - placed > -1)
+-- wrong
+ALTER TABLE orders ADD CHECK (shipped > placed)
+-- wrong
+ALTER TABLE orders ADD CHECK (shipped >= placed - 1)
+
+-- # a function of a small id [wider]
+-- request
+Write wait_of(order id): the days until it was shipped.
+-- gold
+CREATE FUNCTION wait_of(own integer) RETURNS integer LANGUAGE sql AS $$ SELECT shipped - placed FROM orders WHERE id = own $$
+-- right
+CREATE FUNCTION wait_of(smallint) RETURNS bigint LANGUAGE sql AS $$ SELECT shipped - placed FROM orders WHERE id = $1 $$
+-- wrong
+CREATE FUNCTION wait_of(integer) RETURNS bigint LANGUAGE sql AS $$ SELECT placed - shipped FROM orders WHERE id = $1 $$
+
+-- # a procedure of a small id [wider]
+-- request
+Write a procedure unship(order id).
+-- gold
+CREATE PROCEDURE unship(own smallint) LANGUAGE sql AS $$ UPDATE orders SET shipped = NULL WHERE id = own $$
+-- right
+CREATE PROCEDURE unship(n integer) LANGUAGE sql AS $$ UPDATE orders SET shipped = NULL WHERE id = n $$
+-- wrong
+CREATE PROCEDURE unship(n integer) LANGUAGE sql AS $$ UPDATE orders SET placed = NULL WHERE id = n $$
+
+-- # a trigger on a large table [wider]
+-- request
+A new ping with a wind of over 25 is off.
+-- gold
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF NEW.wind > 25 THEN NEW.state = 'off'; END IF; RETURN NEW; END $$;
+CREATE TRIGGER t BEFORE INSERT ON pings FOR EACH ROW EXECUTE FUNCTION f()
+-- right
+CREATE FUNCTION g() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.state = 'off'; RETURN NEW; END $$;
+CREATE TRIGGER u BEFORE INSERT ON pings FOR EACH ROW WHEN (NEW.wind >= 26) EXECUTE FUNCTION g()
+-- wrong
+CREATE FUNCTION g() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.state = 'off'; RETURN NEW; END $$;
+CREATE TRIGGER u BEFORE INSERT ON pings FOR EACH ROW WHEN (NEW.wind >= 25) EXECUTE FUNCTION g()

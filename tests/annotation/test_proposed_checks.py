@@ -24,6 +24,14 @@ CREATE INDEX sales_by_item ON sales (item_id);
 INSERT INTO items (name, price) VALUES ('apple', 1.50), ('Banana', 1.50), ('cherry', 4.00);
 INSERT INTO sales (item_id, quantity) VALUES (1, 3), (1, 1), (2, 5);
 """
+# For the cases marked [wider]: single precision, small integers, and a table too large to list.
+WIDER = """
+CREATE TABLE orders (id smallint PRIMARY KEY, placed date, shipped date, freight real, vat real);
+INSERT INTO orders SELECT n, day, day + n % 9 + 1, n * 7.31, 0.15
+FROM generate_series(1, 250) n, LATERAL (SELECT date '2024-01-30' + n) AS d (day);
+CREATE TABLE pings (id integer PRIMARY KEY, wind integer, state text);
+INSERT INTO pings SELECT n, n % 20, 'on' FROM generate_series(1, 5001) n;
+"""
 LIMITS = Limits(60)
 
 
@@ -40,16 +48,17 @@ def cases():
 def stores(add_dataset, add_sqlite):
     return {
         "postgres": add_dataset(task(), dumps={"store.sql": STORE}, trust_tests=False),
+        "wider": add_dataset(task(), dumps={"store.sql": WIDER}, trust_tests=False),
         "sqlite": add_sqlite(task(), script=STORE.replace("serial", "integer")),
     }
 
 
-def official_connection(copy, clone):
+def official_connection(clone):
     """The harness's own driver, and on PostgreSQL its containers' time zone."""
     if clone.dialect == "sqlite":
         return sqlite3.connect(clone.database)
     info = clone._connection.info
-    connection = psycopg2.connect(info.dsn, password=copy._login.password)
+    connection = psycopg2.connect(info.dsn, password=info.password)
     connection.cursor().execute("SET TIME ZONE 'Asia/Hong_Kong'")
     connection.commit()
     return connection
@@ -67,22 +76,21 @@ def passes_officially(tests, connection):
     return True
 
 
-def verdicts(workspace, setup, sql):
-    with workspace._runtime.sandboxes.open(setup.database, *setup.steps) as snapshot:
-        copy = snapshot.new_copy()
-        with copy.connected() as clone, Runner() as runner:
-            result = clone.run([sql], LIMITS)
-            assert not result.error, sql
-            failure = first_failure(setup.phase.checks, clone, LIMITS)
-            as_code = not runner.run(setup.phase, [sql], result, clone, LIMITS)
-            with closing(official_connection(copy, clone)) as connection:
-                officially = passes_officially(setup.phase.tests, connection)
-        copy.drop()
-    assert (not failure) == as_code == officially, (sql, failure)
+def verdicts(workspace, setup, sql, in_a_process):
+    """A process is slow to start, and runs the same code as the harness."""
+    with workspace._runtime.sandboxes.open(setup.database, *setup.steps) as at, at.clone() as clone:
+        result = clone.run([sql], LIMITS)
+        assert not result.error, sql
+        failure = first_failure(setup.phase.checks, clone, LIMITS)
+        with closing(official_connection(clone)) as connection:
+            assert passes_officially(setup.phase.tests, connection) == (not failure), (sql, failure)
+        if in_a_process:
+            with Runner() as runner:
+                assert bool(runner.run(setup.phase, [sql], result, clone, LIMITS)) == bool(failure)
     return failure
 
 
-@pytest.mark.parametrize(("engine", "parts"), cases())
+@pytest.mark.parametrize(("engine", "parts"), list(cases()))
 def test_proposed_checks_pass_right_answers_and_fail_wrong_ones(workspace, stores, engine, parts):
     case, team = dict(parts), workspace.annotations(stores[engine])
     key, phase = team.new_task("shop", "Ada").key, 2 if "first" in case else 1
@@ -102,8 +110,8 @@ def test_proposed_checks_pass_right_answers_and_fail_wrong_ones(workspace, store
         first = case.get("first otherwise", case["first"])
         setup = PhaseSetup.second(editor.database, editor.task, [first])
     listed = "\n".join(each.title for each in setup.phase.checks)
-    for kind, sql in [*parts, ("wrong", "SELECT 1")]:
-        if kind == "right":
-            assert verdicts(workspace, setup, sql) is None, sql
-        elif kind == "wrong":
-            assert verdicts(workspace, setup, sql), f"{sql}\n{listed}"
+    assert not all(each.passes_untouched for each in editor.draft.checks_of(phase))
+    for kind, sql in parts:
+        if kind in ("right", "wrong"):
+            failure = verdicts(workspace, setup, sql, "in a process too" in case)
+            assert bool(failure) == (kind == "wrong"), f"{sql}\n{failure or listed}"

@@ -4,6 +4,7 @@ Many writes are tried after the gold. Those are kept that go otherwise than they
 with a few that go as before, since an answer must not do too much either.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,16 @@ from birdplay.annotation.management import values
 from birdplay.annotation.management.change import LISTED_ROWS, Change, is_volatile, select
 from birdplay.annotation.management.routines import Routine
 from birdplay.annotation.management.rows import TableChange
-from birdplay.annotation.management.survey import MOMENT, TEXT, Column, Survey, Table, mentions
+from birdplay.annotation.management.sample import READ_ROWS
+from birdplay.annotation.management.survey import (
+    MOMENT,
+    NUMBER,
+    TEXT,
+    Column,
+    Survey,
+    Table,
+    mentions,
+)
 from birdplay.annotation.management.writes import Write, Writer
 from birdplay.tasks.checks import Check
 
@@ -24,6 +34,7 @@ _KEPT_AS_BEFORE = 6
 _CALLS = 12
 _NO_RULE = ("42", "SQLITE_ERROR", "2D000")
 """The errors of SQL that is not understood, and of a procedure that commits inside a check."""
+_ASKS_FOR_RULES = re.compile(r"(?i)\b(must|never|unique|(primary|foreign) key|constraint|not null)")
 _Place = tuple[str, str]
 """A table and one of its columns."""
 
@@ -36,6 +47,10 @@ class _Trial(NamedTuple):
     written: set[_Place]
     """What it changes in the table that it is sent to."""
     is_new: bool
+
+    @property
+    def outcome(self) -> tuple[bool, set[_Place]]:
+        return self.refused, self.effects
 
 
 @dataclass(frozen=True)
@@ -88,7 +103,7 @@ class _Trials:
     def _trial(self, write: Write) -> _Trial | None:
         """None if it was refused already before phase 1, and so tells nothing."""
         change, statements = self.change, write.statements
-        if (sums := change.after.checksums(self.tables, *statements)) is None:
+        if (sums := self._sums(change.after, *statements)) is None:
             error = change.after.run("", *statements)
             if (error.sqlstate or "").startswith(_NO_RULE):
                 return None
@@ -96,7 +111,7 @@ class _Trials:
             if was == error.error and change.original.run("", *statements).error == was:
                 return None
             return _Trial(write, True, set(), set(), was != error.error)
-        before = change.start.checksums(self._at_start, *statements)
+        before = self._sums(change.start, *statements)
         changed = {at for at in sums.keys() - self._incidental if sums[at] != self._untouched[at]}
         written = {at for at in changed if self.subject and at[0] == self.subject.sql_name}
         effects = changed - written
@@ -119,16 +134,30 @@ class _Trials:
 
     @cached_property
     def _untouched(self) -> dict[_Place, int]:
-        return self.change.after.checksums(self.tables) or {}
+        return self._sums(self.change.after) or {}
 
     @cached_property
     def _was(self) -> dict[_Place, int]:
-        return self.change.start.checksums(self._at_start) or {}
+        return self._sums(self.change.start) or {}
+
+    def _sums(self, survey: Survey, *write: str) -> dict[_Place, int] | None:
+        tables = [own for each in self.tables if (own := survey.tables.get(each.sql_name))]
+        return survey.checksums(tables, *write, where=self._within_reach)
 
     @cached_property
-    def _at_start(self) -> list[Table]:
-        tables = self.change.start.tables
-        return [tables[each.sql_name] for each in self.tables if each.sql_name in tables]
+    def _within_reach(self) -> dict[str, str]:
+        """Of a large subject, the rows that the writes go to, since each write reads them twice."""
+        table, original = self.subject, self.change.original
+        if not (table and table.sql_name in original.sizes and len(table.key) == 1):
+            return {}
+        (key,), own = table.key, original.tables[table.sql_name]
+        large = original.sizes[own.sql_name] > LISTED_ROWS
+        if not (large and key.category == NUMBER and key in own.key):
+            return {}
+        name = key.sql_name
+        first = f"({select(own, [name])} ORDER BY 1 LIMIT 1 OFFSET {READ_ROWS - 1})"
+        low, high = original.ask(select(own, [first, f"max({name})"])).rows[0]
+        return {own.sql_name: f"{name} <= {low} OR {name} > {high}"}
 
     def _free(self, trials: Sequence[_Trial], effects: set[_Place]) -> set[_Place]:
         """The columns whose values the clock, chance, a sequence or the user's name decides."""
@@ -146,7 +175,7 @@ class _Trials:
                     found.add(at)
         for trial in values.spread([each for each in trials if each.effects], 3):
             first, second = (
-                each.checksums(self.tables, *trial.write.statements) or {}
+                self._sums(each, *trial.write.statements) or {}
                 for each in (self.change.after, self.change.again)
             )
             found |= {at for at in first if first[at] != second.get(at)}
@@ -156,13 +185,13 @@ class _Trials:
         change, title = self.change, f"{write.title} leaves {table.name} right"
         columns = [c for c in table.columns if c in own or c.primary_key]
         fixed = [c for c in columns if (table.sql_name, c.name) not in free]
-        if change.after.sizes[table.sql_name] > LISTED_ROWS:
+        where = self._within_reach.get(table.sql_name, "")
+        if change.after.sizes[table.sql_name] > LISTED_ROWS and not where:
             statements = (*write.statements, *change.in_utc(fixed))
             return Check(title=title, write=statements, query=change.checksum(table, fixed))
         shown = [each.shown for each in fixed]
         shown += [self._is_now(c) for c in own if c not in fixed and _is_timed(c)]
-        query = select(table, shown)
-        return Check(title=title, write=write.statements, query=query, places=change.places)
+        return change.computing(title, select(table, shown, where), write=write.statements)
 
     def _is_now(self, column: Column) -> str:
         name = column.sql_name
@@ -179,7 +208,8 @@ def of_tables(change: Change, changes: dict[str, TableChange]) -> Iterator[Check
     for name, table in change.after.tables.items():
         own = changes.get(name)
         # A table that comes with a trigger is its log, and one with rows was made for those.
-        is_filled = own and not own.before and (has_trigger or change.after.sizes[name])
+        only_rows = change.after.sizes.get(name) and not _ASKS_FOR_RULES.search(change.request)
+        is_filled = own and not own.before and (has_trigger or only_rows)
         attached = any(e.table == name and e.kind == "trigger" for e in change.made)
         if not (definition := _attached_to(change, table)) or (is_filled and not attached):
             continue
@@ -204,7 +234,7 @@ def of_routine(routine: Routine, changes: dict[str, TableChange]) -> Iterator[Ch
         first, second = (routine.change.after.run(call).rows for _ in range(2))
         if first == second != (("",),) and "return" in routine.change.request.lower():
             title = f"{call.removeprefix('SELECT ')} returns the right value"
-            yield Check(title=title, query=call, places=routine.change.places)
+            yield routine.change.computing(title, call)
 
 
 def _attached_to(change: Change, table: Table) -> str:
@@ -244,7 +274,7 @@ def _chosen(trials: Sequence[_Trial]) -> list[_Trial]:
     kept = [
         one
         for one, what, number in edges
-        if any(w == what and abs(n - number) <= 1 and e.refused != one.refused for e, w, n in edges)
+        if any(w == what and abs(n - number) <= 1 and e.outcome != one.outcome for e, w, n in edges)
     ]
     kinds: dict[tuple[object, ...], _Trial] = {}
     for each in trials:

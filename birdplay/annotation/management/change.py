@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from birdplay.annotation.management.survey import NUMBER, Column, Object, Survey, Table, mentions
 from birdplay.annotation.management.values import number
 from birdplay.db.catalog import literal
 from birdplay.db.lexer import VOLATILE
 from birdplay.db.result import TextRow
-from birdplay.tasks.checks import DEFAULT_PLACES, STORED_PLACES
+from birdplay.tasks.checks import DEFAULT_PLACES, STORED_PLACES, Check
 from birdplay.tasks.task import Conditions
 
 LISTED_ROWS = 5_000
@@ -49,6 +50,23 @@ class Change:
     def reads_clock(self) -> bool:
         return is_volatile(self.after.with_routines(self.golds))
 
+    @cached_property
+    def reads_reals(self) -> bool:
+        """Whether it works with single precision, in which equal formulas give unequal digits."""
+        views = (each.definition for each in self.made if each.kind.endswith("view"))
+        text = self.after.with_routines("\n".join([self.golds, *views]))
+        return self.after.on_postgres and any(
+            column.type == "real" and mentions(text, column.name)
+            for table in self.after.tables.values()
+            for column in table.columns
+            if mentions(text, table.name)
+        )
+
+    def computing(self, title: str, query: str, **more: Any) -> Check:
+        """A check of numbers that an answer works out."""
+        options = {"places": self.places, "approximate": self.reads_reals} | more
+        return Check.model_validate({"title": title, "query": query, **options})
+
     @property
     def places(self) -> int:
         """For the numbers that an answer works out."""
@@ -78,6 +96,11 @@ class Change:
         before = self.original.tables.get(table.sql_name)
         was = before and before.column(column.name)
         return not was or was.type != column.type
+
+    def is_optional(self, table: Table, column: Column) -> bool:
+        """Whether it only numbers the rows of a new table, and was not asked for."""
+        is_new = table.sql_name not in self.original.tables
+        return is_new and column.is_serial and not mentions(self.request, column.name)
 
     def literal(self, value: str | None, column: Column | None = None) -> str:
         if value is None:

@@ -48,7 +48,7 @@ class DraftCheck(BaseModel):
     def _basis(self, golds: Sequence[str]) -> str:
         own = self.check
         texts = [each.strip() for each in (*golds, self.write, own.query)]
-        options = own.fails, own.ordered, own.any_column_order, own.places
+        options = own.fails, own.ordered, own.any_column_order, own.places, own.approximate
         return hashlib.sha256(ascii((texts, options)).encode()).hexdigest()[:16]
 
 

@@ -14,7 +14,7 @@ from birdplay.settings import MAX_CHECKS
 from birdplay.tasks.checks import Check
 from birdplay.tasks.textfiles import explain
 
-_OPTIONS = ("title", "query", "fails", "ordered", "any_column_order", "places")
+_OPTIONS = ("title", "query", "fails", "ordered", "any_column_order", "places", "approximate")
 
 
 def put_checks(draft: Draft, phase: int, checks: Sequence[DraftCheck], summary: str) -> Edit:

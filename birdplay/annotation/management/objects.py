@@ -21,8 +21,17 @@ _SQLITE_NAMES = "SELECT lower(name) FROM sqlite_master WHERE name COLLATE NOCASE
 _WIDTHS = f"""SELECT relname, count(*) AS columns
 FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
 WHERE relkind IN ('r', 'p') AND attnum > 0 AND NOT attisdropped
-  AND relnamespace{OWN}
+  AND relnamespace{OWN}{{}}
 GROUP BY relname"""
+_BUT_ROW_NUMBERS = """
+  AND (relname <> {} OR attname IN ({})
+       OR pg_get_serial_sequence(c.oid::regclass::text, attname) IS NULL)"""
+_DEFAULTS = """SELECT attname FROM pg_attribute
+WHERE attrelid = {}::regclass AND attname IN ({}) AND (atthasdef OR attidentity <> '')"""
+_ACTIONS = """
+UNION ALL SELECT concat(conname, ': on delete ', confdeltype, ', on update ', confupdtype)
+FROM pg_constraint WHERE conname IN ({})"""
+_ASKS_FOR_DEFAULT = re.compile(r"(?i)\b(default|auto|serial|identity)")
 _SQLITE_WIDTHS = """SELECT lower(name), (SELECT count(*) FROM pragma_table_xinfo(m.name)) AS columns
 FROM sqlite_master m WHERE type = 'table' AND name NOT LIKE 'sqlite%'"""
 _INDEXES = """SELECT
@@ -87,13 +96,8 @@ def view_check(change: Change, view: Table, title: str) -> Check:
         return Check(
             title=title, write=change.in_utc(columns), query=change.checksum(view, columns)
         )
-    return Check(
-        title=title,
-        query=query,
-        any_column_order=not by_name,
-        ordered=change.conditions.order and mentions(definition, "order by"),
-        places=change.places,
-    )
+    ordered = change.conditions.order and mentions(definition, "order by")
+    return change.computing(title, query, any_column_order=not by_name, ordered=ordered)
 
 
 def of_indexes(change: Change) -> Iterator[Check]:
@@ -115,6 +119,7 @@ def of_columns(change: Change, tables: Iterable[TableChange]) -> Iterator[Check]
     for each in tables if change.after.on_postgres else ():
         table, name = each.table, literal(each.table.sql_name)
         new = [c for c in table.columns if change.is_new(table, c) and not each.is_anonymous]
+        new = [c for c in new if not change.is_optional(table, c)]
         exact = [c for c in new if _type_is_asked_for(change, each.before, c)]
         loose = [c for c in new if c not in exact and c.category in _KINDS_OF_TYPE]
         ways = (
@@ -125,6 +130,11 @@ def of_columns(change: Change, tables: Iterable[TableChange]) -> Iterator[Check]
             if columns:
                 query = _TYPES.format(shown, name, _listed(c.name for c in columns))
                 yield Check(title=f"The columns of {table.name} have the right {what}", query=query)
+        clauses = list(filter(_ASKS_FOR_DEFAULT.search, re.split(r"[,;.]", change.request)))
+        filled = [c.name for c in new if c.default and any(mentions(e, c.name) for e in clauses)]
+        if filled and not each.before and change.after.sizes[table.sql_name]:
+            query = _DEFAULTS.format(name, _listed(filled))
+            yield Check(title=f"The columns of {table.name} have their defaults", query=query)
         if mentions(change.golds, "comment on") and mentions(change.golds, table.name):
             query = _COMMENTS.format(name)
             if change.after.run(query).rows != change.original.run(query).rows:
@@ -153,12 +163,21 @@ def of_schema(change: Change) -> Iterator[Check]:
     ]
     if gone:
         yield Check(title="What is dropped is gone", query=names.format(_listed(gone)))
-    query = _WIDTHS if after.on_postgres else _SQLITE_WIDTHS
+    query = _WIDTHS.format("".join(_row_numbers(change))) if after.on_postgres else _SQLITE_WIDTHS
     yield Check(title="There are no other tables or columns", query=query)
-    kept = [e.name for e in after.objects if e[:2] in had and e not in change.made]
-    if kept:
-        title = "The keys, indexes, views and triggers stay"
-        yield Check(title=title, query=names.format(_listed(kept)))
+    if kept := [e for e in after.objects if e[:2] in had and e not in change.made]:
+        query = names.format(_listed(each.name for each in kept))
+        if foreign := [each.name for each in kept if each.definition.startswith("FOREIGN KEY")]:
+            query += _ACTIONS.format(_listed(foreign))
+        yield Check(title="The keys, indexes, views and triggers stay", query=query)
+
+
+def _row_numbers(change: Change) -> Iterator[str]:
+    """An answer may number the rows of a new table or not, as it likes."""
+    for name, table in change.after.tables.items():
+        asked = [each.name for each in table.columns if not change.is_optional(table, each)]
+        if asked and not (table.is_view or name in change.original.tables):
+            yield _BUT_ROW_NUMBERS.format(literal(table.name), _listed(asked))
 
 
 def _type_is_asked_for(change: Change, before: Table | None, column: Column) -> bool:

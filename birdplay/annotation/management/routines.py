@@ -29,6 +29,7 @@ _WRITES = re.compile(
 _COMPARED = (
     r'"?\)*(?:::\w+)?\s*(?:[<>!=]+|i?like|between(?:\s+\w+\s+and)?)\s*(?:\w+\()*(?:\w+\.)?"?'
 )
+_INTEGERS = ("smallint", "integer", "bigint")
 _ALL_VALUES = 1_000
 _LISTED_CALLS = 60
 _ABSENT = {NUMBER: "-1", "S": "no such value"}
@@ -53,10 +54,26 @@ class Routine:
         return self.is_procedure or bool(_WRITES.search(self.text))
 
     def call(self, arguments: tuple[str | None, ...]) -> str:
-        given = list(map(self.change.literal, arguments, self.parameters))
+        cells = zip(map(self.change.literal, arguments, self.parameters), self._types, strict=True)
+        given = [cell + "::smallint" * (type_ == "smallint") for cell, type_ in cells]
         for place in self.outputs:
             given.insert(place, "NULL")
         return f"{'CALL' if self.is_procedure else 'SELECT'} {self.name}({', '.join(given)})"
+
+    @cached_property
+    def _types(self) -> list[str]:
+        """To pass each argument as, so that it suits the other types that an answer may declare."""
+
+        def narrowest(place: int, parameter: Column) -> str:
+            source = self._source(place)
+            if parameter.type in _INTEGERS and source and source[1].type in _INTEGERS:
+                is_id = source[1].primary_key or source[1].references
+                return min(
+                    parameter.type, source[1].type if is_id else "bigint", key=_INTEGERS.index
+                )
+            return "numeric" if parameter.type in ("real", "double precision") else parameter.type
+
+        return [narrowest(*each) for each in enumerate(self.parameters)]
 
     @cached_property
     def arguments(self) -> list[tuple[str | None, ...]]:
@@ -84,7 +101,7 @@ class Routine:
     def checks(self) -> Iterator[Check]:
         """For one that only reads."""
         after, title = self.change.after, f"{self.object.name} gives the right results"
-        check = Check(title=title, any_column_order=True, places=self.change.places)
+        check = self.change.computing(title, "", any_column_order=True)
         if not self.parameters:
             query, ordered = f"SELECT * FROM {self.name}()", self.change.conditions.order
             yield check.model_copy(update={"query": query, "ordered": ordered})
@@ -104,9 +121,14 @@ class Routine:
             yield Check(title=title, query=self._on([each]), fails=True)
 
     def _on(self, calls: list[tuple[str | None, ...]]) -> str:
-        def row(arguments: tuple[str | None, ...], cast: bool) -> str:
-            pairs = zip(arguments, self.parameters, strict=True)
-            cells = (self.change.literal(v, p) + f"::{p.type}" * cast for v, p in pairs)
+        def row(arguments: tuple[str | None, ...], first: bool) -> str:
+            pairs = zip(arguments, self.parameters, self._types, strict=True)
+            # A bare number in a later row would widen the column to an integer.
+            cells = (
+                self.change.literal(value, parameter)
+                + f"::{type_}" * (first or type_ == "smallint")
+                for value, parameter, type_ in pairs
+            )
             return f"({', '.join(cells)})"
 
         return self._over(f"VALUES {', '.join(row(e, not n) for n, e in enumerate(calls))}")
@@ -115,7 +137,7 @@ class Routine:
         if len(self.parameters) != 1 or not (source := self._source(0)):
             return None
         table, column = source
-        cast = f"::{self.parameters[0].type}" * (column.type != self.parameters[0].type)
+        cast = f"::{self._types[0]}" * (column.type != self._types[0])
         listed = f"SELECT DISTINCT {column.sql_name}{cast} FROM {table.sql_name}"
         listed += f" WHERE {column.sql_name} IS NOT NULL" * column.nullable
         return self._over(listed) if len(self._values(source)) <= _ALL_VALUES else None

@@ -57,9 +57,12 @@ class TableChange:
     def checks(self) -> Iterator[Check]:
         table, where = self.table, self._where
         if self.is_anonymous and self._size <= LISTED_ROWS:
-            query = select(table, "*")
             title = f"{table.name} has the right rows"
-            yield Check(title=title, query=query, any_column_order=True, places=self.change.places)
+            yield self.change.computing(title, select(table, "*"), any_column_order=True)
+        elif not where and (kept := self._beside_inexact):
+            columns = [each for each in self.fixed if each not in kept]
+            yield self.check(f"{table.name} has the right rows", columns, "", clocks=True)
+            yield self.check(f"{table.name} keeps its other values", table.key + kept, "")
         elif not where:
             yield self.check(f"{table.name} has the right rows", self.fixed, "", clocks=True)
         else:
@@ -84,9 +87,20 @@ class TableChange:
             query = change.checksum(table, columns, where)
             return Check(title=title, write=change.in_utc(columns), query=query)
         shown = [each.shown for each in columns]
-        shown += [self._loosely(each) for each in self.free if clocks and each in self.written]
-        places = change.places if computed else STORED_PLACES
-        return Check(title=title, query=select(table, shown, where), places=places)
+        loose = (c for c in self.free if c in self.written and not change.is_optional(table, c))
+        shown += map(self._loosely, loose if clocks else ())
+        query, inexact = select(table, shown, where), clocks and change.reads_reals
+        if computed:
+            return change.computing(title, query)
+        return Check(title=title, query=query, places=STORED_PLACES, approximate=inexact)
+
+    @property
+    def _beside_inexact(self) -> list[Column]:
+        """The columns that must stay exactly, while those that are written may be a little off."""
+        key = self.table.key
+        if not (self.change.reads_reals and key) or any(each in self.free for each in key):
+            return []
+        return [each for each in self.fixed if each not in (*key, *self.written)]
 
     def _loosely(self, column: Column) -> str:
         """What still holds of a value that the clock, chance or a sequence decides."""
@@ -168,6 +182,8 @@ class TableChange:
         # Of a very large table, the end is where the new rows are.
         key = [f"{each.sql_name} DESC" for each in own.key]
         order = f" ORDER BY {', '.join(key)}" if key else ""
+        if self._size > MAX_GRADED_ROWS and not self.change.reads_clock:
+            order += f" LIMIT {LISTED_ROWS}"
         return list(survey.ask(select(own, names) + order).rows)
 
     @cached_property

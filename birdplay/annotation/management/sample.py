@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from birdplay.annotation.management import values
-from birdplay.annotation.management.change import Change, select
+from birdplay.annotation.management.change import LISTED_ROWS, Change, select
 from birdplay.annotation.management.survey import NUMBER, TEXT, Column, Table, mentions
 
 Row = Mapping[Column, str | None]
@@ -50,10 +50,11 @@ class Sample:
         return None
 
     def fresh(self, column: Column) -> str | None:
-        seen = self.seen(column)
         if column.category == NUMBER:
-            return str(int(max(filter(None, map(values.number, seen)), default=0)) + 1_000)
+            greatest = self.change.after.run(select(self.table, [f"max({column.sql_name})"])).rows
+            return str(int((greatest and values.number(greatest[0][0])) or 0) + 1_000)
         if column.category == TEXT:
+            seen = self.seen(column)
             return f"~{seen[0][1:]}" if seen else "a"
         return values.made_up(column)
 
@@ -68,7 +69,8 @@ class Sample:
     def distinct(self, table: str, name: str) -> list[str]:
         if (table, name) not in self._known:
             query = f"SELECT DISTINCT {name} FROM {table} WHERE {name} IS NOT NULL ORDER BY 1"
-            self._known[table, name] = [row[0] or "" for row in self.change.after.run(query).rows]
+            rows = self.change.after.run(f"{query} LIMIT {LISTED_ROWS}").rows
+            self._known[table, name] = [row[0] or "" for row in rows]
         return self._known[table, name]
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -161,8 +162,13 @@ class Survey:
             left = [each for each in left if each not in called]
         return definition
 
-    def checksums(self, tables: list[Table], *write: str) -> dict[tuple[str, str], int] | None:
-        """Of each column of each table, after the write. None if that fails."""
+    def checksums(
+        self, tables: list[Table], *write: str, where: Mapping[str, str] | None = None
+    ) -> dict[tuple[str, str], int] | None:
+        """Of each column of each table, after the write. None if that fails.
+
+        `where` has a condition, by `sql_name`, for the tables of which only a part counts.
+        """
         if self.on_postgres:
             spread, each = "json_build_array", "sum(hashtextextended(ROW({})::text, 0))"
         else:
@@ -171,7 +177,7 @@ class Survey:
         # A function takes at most 100 arguments.
         parts = [
             f"(SELECT {spread}({', '.join(each.format(c.sql_name) for c in t.columns[n : n + 90])})"
-            f" FROM {t.sql_name})"
+            f" FROM {t.sql_name} WHERE {(where or {}).get(t.sql_name, 'true')})"
             for t in tables
             for n in range(0, len(t.columns), 90)
         ]

@@ -40,6 +40,15 @@ def step_of(column: Column) -> Decimal:
     return Decimal(1) if re.search(r"int|,0\)|serial", column.type) else Decimal("0.01")
 
 
+def beside(column: Column, value: str, steps: int) -> str | None:
+    """The number or the day that lies so many steps from the value."""
+    if column.category == NUMBER and (own := number(value)) is not None:
+        return format(own + steps * step_of(column), "f")
+    if column.category == MOMENT and re.match(r"[12]\d{3}-\d\d-\d\d", value):
+        return f"{date.fromisoformat(value[:10]) + timedelta(steps)}{value[10:]}"
+    return None
+
+
 def edges(column: Column, definition: str) -> Iterator[str]:
     """The definition's constants that suit the column, each with its neighbours."""
     strings = list(dict.fromkeys(each.replace("''", "'") for each in _STRING.findall(definition)))

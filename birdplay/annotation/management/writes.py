@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, permutations, zip_longest
 from typing import NamedTuple
 
 from birdplay.annotation.management import values
@@ -16,6 +16,7 @@ from birdplay.annotation.management.survey import NUMBER, TEXT, Column, mentions
 _BULK_ROWS = 60
 _COLUMNS = 5
 _DATA_VALUES = 6
+_COMPARED = r'"?\)*(?:::[\w ]+)?\s*[<>!=]+\s*\(*(?:\w+\.)?"?'
 
 
 class Write(NamedTuple):
@@ -46,6 +47,8 @@ class Writer(Sample):
             yield self._delete("delete one", [row])
         for column in self._columns:
             yield from self._at_the_limit(column)
+        for column, other in permutations(self._columns, 2):
+            yield from self._level_with(column, other)
         for column in self.table.columns if self._has_trigger else ():
             yield from self._under_each_parent(column, first)
         # The columns take turns, since there may be no time for all their values.
@@ -74,7 +77,7 @@ class Writer(Sample):
             yield self._update("update same", column, name, rows)
             if column.category == NUMBER and not column.references:
                 yield self._update("update all 1", column, f"{name} + 1", rows)
-                yield self._update("update all 2", column, f"{name} / 2", rows)
+                yield self._update("update all 2", column, f"round({name} / 2)", rows)
             for n, value in enumerate(values.spread(self.seen(column), 2)):
                 text = self.change.literal(value, column)
                 yield self._update(f"update every {n}", column, text, rows)
@@ -115,6 +118,19 @@ class Writer(Sample):
 
             yield from self._bisected(updates, values.number(row[column]) or Decimal(0), column)
             yield from self._bisected(inserts, Decimal(1), column) if not n else ()
+
+    def _level_with(self, column: Column, other: Column) -> Iterator[Write]:
+        """On and beside another column's value, where the definition compares the two."""
+        one, two = (rf"(?<!\w){re.escape(each.name)}(?!\w)" for each in (column, other))
+        compared = re.search(rf"(?i){one}{_COMPARED}{two}", self.definition)
+        row = next((each for each in self.rows if each[column] and each[other]), None)
+        for steps in (-1, 0, 1) if compared and row else ():
+            if row and (value := values.beside(column, row[other] or "", steps)):
+                kind, text = f"level {other.name} {steps}", self.change.literal(value, column)
+                inserts = self._inserts(f"insert {kind}", row, {column: value})
+                edge = f"{column.name} {other.name}", Decimal(steps)
+                for write in (*inserts, self._update(f"update {kind}", column, text, [row])):
+                    yield write._replace(edge=edge)
 
     def _bisected(
         self, writes: Callable[[str], list[Write]], low: Decimal, column: Column

@@ -1,0 +1,54 @@
+"""Tasks that check queries judge, once they have left Annotate."""
+
+from pathlib import Path
+
+import pytest
+
+from birdplay.db.result import Column, Result
+from birdplay.db.values import TEXT_TYPE
+from birdplay.grading.checks import mismatch
+from birdplay.tasks.checks import Check
+from tests.annotation.test_management import GOLD, checked
+
+EXPORTED = Path(__file__).with_name("exported_test_case.txt").read_text("utf-8")
+"""As users have it in their datasets, so it must never be written anew."""
+
+
+@pytest.fixture
+def dataset(add_dataset):
+    return add_dataset(checked(EXPORTED), trust_tests=False)
+
+
+def test_an_exported_test_case_judges_without_trust(workspace, dataset):
+    session = workspace.start_session(dataset, "t1")
+    session.act("submit_sql", sql=f"{GOLD} OR id = 3")
+    session.act("submit_sql", sql="UPDATE items SET price = 2.5 WHERE id < 3")
+    assert [verdict.passed for _, verdict in session.review()[0].submissions] == [False, True]
+
+
+def gives(*rows):
+    return Result(tuple(Column("", TEXT_TYPE) for _ in rows[0]), rows)
+
+
+@pytest.mark.parametrize(
+    ("expected", "given", "passes"),
+    [
+        (["15648.7026", "2"], ["2.00001", "15648.71"], True),
+        (["15648.7026"], ["15649"], False),
+        (["0.1234"], ["0.1235"], True),
+        (["0.1234"], ["0.1236"], False),
+        (["1000000"], ["1000001"], False),
+        (["1.5", "1.5"], ["1.5", "2.5"], False),
+        (["0.0001"], [None], False),
+    ],
+)
+def test_an_approximate_check_allows_only_a_fraction_to_be_a_little_off(expected, given, passes):
+    check = Check(approximate=True, count=len(expected), rows=[[each] for each in expected])
+    assert (mismatch(check, gives(*((each,) for each in given))) is None) is passes
+
+
+def test_a_change_in_a_wide_row_is_named_by_its_column():
+    check = Check(columns=("id", "name", "stock", "gone"), count=1, rows=[["3", "fig", "9", "0"]])
+    assert mismatch(check, gives(("3", "fig", "9", None))).endswith(
+        "Where id is 3, gone is NULL, not 0."
+    )
