@@ -12,28 +12,27 @@ from birdplay.annotation.label import Group, Label, Move
 from birdplay.annotation.management import drafted
 from birdplay.annotation.management.drafted import DraftCheck
 from birdplay.annotation.marks import carried
+from birdplay.annotation.records import (
+    BLANK_PHASE,
+    STRICT,
+    UNWRITTEN,
+    answer_records,
+    blank_record,
+    fill,
+    scored_strictly,
+    task_of,
+)
 from birdplay.errors import InputError
 from birdplay.grading.rules.bird_ex import BirdEx
-from birdplay.grading.rules.strict import Strict
 from birdplay.tasks import fields
 from birdplay.tasks.checks import put_checks
 from birdplay.tasks.readings import one_text, several_texts
-from birdplay.tasks.task import FollowUp, Task, WrittenAnswer
+from birdplay.tasks.task import FollowUp, WrittenAnswer
 from birdplay.tasks.textfiles import Record
 
-STRICT = Strict.name
 NO_VAGUE_REQUEST = "Its ambiguous request is empty."
 _MARKED = "marked"
 """In a layer: the request and the gold that its labels' spans were counted in."""
-_UNWRITTEN = "(No request yet.)"
-_BLANK_PHASE: Record = {
-    "query": "",
-    "sol_sql": [],
-    "external_knowledge": [],
-    "test_cases": [],
-    "category": "Query",
-    "conditions": {"decimal": -1, "distinct": False, "order": False},
-}
 
 
 class Status(StrEnum):
@@ -92,7 +91,7 @@ class Draft(BaseModel):
     def of(cls, record: Record) -> Self:
         task = task_of(record)
         follow_up = task.follow_up or FollowUp()
-        vague = "" if task.amb_user_query == _UNWRITTEN else task.amb_user_query
+        vague = "" if task.amb_user_query == UNWRITTEN else task.amb_user_query
         found: dict[str, Any] = {"clear": task.query, "vague": vague}
         for prefix, goal in (("", task), ("next_", follow_up)):
             own = goal.conditions.model_dump(include={"order", "distinct", "decimal"})
@@ -226,20 +225,20 @@ class Draft(BaseModel):
         """The source, with only what differs from it written anew."""
         record, was = dict(source), Draft.of(source)
         if self.next_request.strip() and not was.next_request.strip():
-            _fill(record, {"follow_up": {**_BLANK_PHASE, "type": ""}})
+            fill(record, {"follow_up": {**BLANK_PHASE, "type": ""}})
         for name, path in PATHS.items():
             if (value := getattr(self, name)) != getattr(was, name):
                 if name.endswith("gold"):
                     value = several_texts(value)
                 elif name.endswith("answers"):
-                    value = _answer_records(value)
+                    value = answer_records(value)
                 fields.put(record, path, list(value) if isinstance(value, tuple) else value)
         self._put_checks(record, was)
         key = fields.key_of(record, "follow_up")
         if not self.next_request.strip() and record.get(key) != source.get(key):
             del record[key]
         if self.vague and task_of(source).has_evidence:
-            _fill(record, blank_record("", ""))
+            fill(record, blank_record("", ""))
         golds = ((self.gold, was.gold), (self.next_gold or was.next_gold, was.next_gold))
         if any(ours.split() != theirs.split() for ours, theirs in golds):
             record = scored_strictly(record)
@@ -300,47 +299,3 @@ class Draft(BaseModel):
         if label.sql_snippet.strip() and self.gold.strip() and not label.sql_span:
             snippet = " ".join(label.sql_snippet.split())
             yield f"The snippet {snippet} is loose: it has no place in the gold."
-
-
-def blank_record(database: str, instance_id: str) -> Record:
-    """With every field that the official harness reads."""
-    return {
-        "instance_id": instance_id,
-        "selected_database": database,
-        "amb_user_query": "",
-        **_BLANK_PHASE,
-        "preprocess_sql": [],
-        "clean_up_sqls": [],
-        "user_query_ambiguity": {Group.CRITICAL.value: [], Group.HARMLESS.value: []},
-        Group.KNOWLEDGE.value: [],
-        "scoring": STRICT,
-    }
-
-
-def scored_strictly(record: Record) -> Record:
-    """Unless it names a rule. The official one is only for the benchmark's own golds."""
-    if not fields.get(record, PATHS["scoring"]):
-        fields.put(record := dict(record), PATHS["scoring"], STRICT)
-    return record
-
-
-def task_of(record: Record) -> Task:
-    """A task must have a request, so one that is still unwritten gets a stand-in."""
-    vague, clear = (str(fields.get(record, PATHS[name]) or "") for name in ("vague", "clear"))
-    if not (vague or clear).strip():
-        fields.put(record := dict(record), PATHS["vague"], _UNWRITTEN)
-    return Task.model_validate(record)
-
-
-def _answer_records(answers: tuple[WrittenAnswer, ...]) -> list[Record]:
-    written = (each for each in answers if each.questions or each.answer.strip())
-    return [each.model_dump(mode="json", exclude_defaults=True) for each in written]
-
-
-def _fill(record: Record, blank: Record, above: tuple[str, ...] = ()) -> None:
-    """Add the fields that it lacks."""
-    for name, value in blank.items():
-        if isinstance(value, dict):
-            _fill(record, value, (*above, name))
-        elif fields.get(record, (*above, name)) is None:
-            fields.put(record, (*above, name), value)

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from birdplay.annotation.draft import STRICT, Draft, Status
+from birdplay.annotation.draft import Draft, Status
 from birdplay.annotation.draft_fields import DISPUTE_TITLES, TITLES
 from birdplay.annotation.kinds import KINDS, KNOWLEDGE, SUFFIX
 from birdplay.annotation.label import Group, Label
 from birdplay.annotation.marks import Mark, Trace, carried, followed
+from birdplay.annotation.records import STRICT
 from birdplay.annotation.splices import Splice, leading_to
 from birdplay.errors import InputError
 from birdplay.settings import MAX_LABELS, MAX_QUESTION_CHARACTERS, MAX_READINGS, MAX_SQL_CHARACTERS

@@ -100,7 +100,8 @@ def _entry(context: DatabaseContext, entry: KnowledgeEntry) -> Iterator[Markup]:
     yield field("Definition", entry.definition, *command, "definition", style="beside", hint=hint)
     others = {id_: each for id_, each in entries.items() if id_ != entry.id}
     likely = describing.likely_children(entry, list(entries.values()))
-    yield row(entry_chips("Builds on…", entry.builds_on, others, "build_on", entry.id), "tight")
+    chips = entry_chips("Builds on…", entry.builds_on, others, "build_on", entry.id)
+    yield row([quiet("Builds on"), *chips] if entry.builds_on else chips, "tight")
     yield offered_entries("Its definition names", likely, entries, "build_on", entry.id)
     above = [each.knowledge for each in entries.values() if entry.id in each.builds_on]
     yield quiet(f"Used by {', '.join(above)}.") if above else html("<div></div>")

@@ -17,7 +17,7 @@ from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Seat, Seats
 from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.annotate.overlay import ADDITIONS, CHOICES, DRAFT
-from birdplay.workspace.annotate.service import Filter
+from birdplay.workspace.annotate.queue import Filter
 from birdplay.workspace.annotate.task_editor import TaskEditor
 from components.annotate import management
 from components.annotate.blind import require_visible
@@ -81,7 +81,7 @@ _OF_AN_ANSWER = (
 )
 _OF_A_DRAFT = (edits.toggle_needed, edits.make_interactive)
 # A reload sends again the commands that were never acknowledged. These are dropped then.
-_NOT_REPEATED = ("go", "turn", "step", "select", "mark", "point", "play", "ask")
+_NOT_REPEATED = ("go", "turn", "step", "select", "mark", "point", "play", "ask", "delete")
 _OF_THE_TASK = ("task", "label", "entry", "case", "table", "trial", "phase", "check")
 
 
@@ -186,6 +186,10 @@ class _Handler(DatabaseHandler):
             onward = self._do_turn(1)
             last = " It was the last in the queue." * (not onward)
             self.state.news = f"{self.editor.task.instance_id} is {status}.{last}"
+
+    def _do_delete(self) -> None:
+        self.team.delete_task(self.editor.key, self.editor.annotator)
+        self._do_go({"task": "", "view": ""})
 
     def _faults(self) -> list[str]:
         """A slow gold is not waited for. The export runs it all the same."""

@@ -1,6 +1,7 @@
 """One annotator's queue: progress, filters, and the way to a new task."""
 
 from collections import Counter
+from textwrap import shorten
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -8,7 +9,7 @@ from markupsafe import Markup
 
 from birdplay.annotation.draft import Status
 from birdplay.workspace.access.allowed import AnyAnnotations
-from birdplay.workspace.annotate.service import Filter, Item
+from birdplay.workspace.annotate.queue import Filter, Item
 from components.shell.page import ANNOTATE
 from components.shell.url import in_url
 from components.text import empty_state, html, joined, literal, show, table, tag
@@ -17,6 +18,7 @@ from components.widgets.pager import one_page
 
 _ALL = "All"
 _PAGE_SIZE = 100
+_REQUEST_WIDTH = 60
 _TONES = {Status.DONE: "pass", Status.DRAFT: "scripted"}
 _SHADES = {Status.DONE: 0, Status.DRAFT: 1, Status.SKIPPED: 2}
 
@@ -70,6 +72,7 @@ def queue_tab(team: AnyAnnotations, name: str) -> None:
             **in_url("words"),
         )
         pages = st.container(width="content")
+        _deleted(team, name)
         _new_task(team, name, database)
     if not items:
         empty_state(
@@ -100,6 +103,18 @@ def _row(item: Item) -> tuple[object, ...]:
         joined(status_tag(status, f"{name}: {status}") for name, status in item.others.items()),
         html('<div class="bp-one-line">{}</div>', item.request),
     )
+
+
+def _deleted(team: AnyAnnotations, name: str) -> None:
+    def restore(key: str) -> None:
+        if key in team.deleted_tasks(name):  # Another tab may have brought it back.
+            team.restore_task(key, name)
+
+    if found := team.deleted_tasks(name):
+        with st.popover(f"Deleted ({len(found)})"):
+            for key, request in found.items():
+                label = f"Bring back {key.partition('/')[2]} {shorten(request, _REQUEST_WIDTH)}"
+                st.button(literal(label), type="tertiary", on_click=restore, args=(key,))
 
 
 def _new_task(team: AnyAnnotations, name: str, chosen: str) -> None:

@@ -117,7 +117,9 @@ def _tabs(editor: TaskEditor, view: str) -> Markup:
         table((), _SHORTCUTS.items(), "bp-facts"),
     )
     plays = (button(f"▶ Play as the {seat}", "play", seat, style="plain") for seat in Seat)
-    return row([*tabs, Markup('<span class="bp-gap-wide"></span>'), *plays, keys], "bp-tabs")
+    delete = button("Delete", "delete", style="plain", tip="The queue can bring it back")
+    own = [delete] if editor.author == editor.annotator else []
+    return row([*tabs, Markup('<span class="bp-gap-wide"></span>'), *plays, *own, keys], "bp-tabs")
 
 
 def _history(context: Context) -> None:

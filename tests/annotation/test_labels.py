@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from birdplay import InputError
 from birdplay.annotation import edits
-from birdplay.annotation.draft import Draft, blank_record
+from birdplay.annotation.draft import Draft
 from birdplay.annotation.label import Group
+from birdplay.annotation.records import blank_record
 from birdplay.settings import MAX_LABELS, MAX_QUESTION_CHARACTERS
 from birdplay.tasks.spans import find_snippet, find_term, pieces
 from birdplay.tasks.task_file import read_tasks

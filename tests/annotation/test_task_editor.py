@@ -8,7 +8,7 @@ from birdplay.annotation.draft import Status
 from birdplay.annotation.proof import Consequence
 from birdplay.annotation.revision import Hand
 from birdplay.session.events import Seat
-from birdplay.workspace.annotate.service import Filter
+from birdplay.workspace.annotate.queue import Filter
 from tests.annotation.conftest import GOLD, Annotator, cheap, span
 
 NEVER = threading.Event()
@@ -213,3 +213,24 @@ def test_a_reading_that_does_not_run_is_named(ada):
     assert ada.editor.failing_readings(NEVER) == []
     ada.does(edits.write_reading, "cheap", 0, "sql_snippet", "nonsense(")
     assert ada.editor.failing_readings(NEVER) == ["Reading 1 of “cheap” does not run."]
+
+
+def test_a_new_task_is_deleted_and_brought_back_by_its_author_alone(team):
+    key = team.new_task("shop", "Ada").key
+    ada = Annotator(team, "Ada", key).does(edits.write, "vague", "List them.")
+    ada.does(edits.write, "gold", "SELECT name FROM items").finishes()
+    with pytest.raises(InputError, match="Only Ada"):
+        team.delete_task(key, "Bo")
+    with pytest.raises(InputError, match="Skip it"):
+        team.delete_task("t1", "Ada")
+
+    team.delete_task(key, "Ada")
+    team.delete_task(team.new_task("shop", "Ada").key, "Ada")
+    export = team.gather()
+    assert (len(team.queue("Bo")), len(export.tasks), export.held_back) == (2, 2, [])
+    assert (team.deleted_tasks("Ada"), team.deleted_tasks("Bo")) == ({key: "List them."}, {})
+    with pytest.raises(InputError, match="not among"):
+        team.restore_task(key, "Bo")
+
+    team.restore_task(key, "Ada")
+    assert (ada.draft.status, len(team.gather().tasks)) == (Status.DONE, 3)

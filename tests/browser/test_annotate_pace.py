@@ -68,6 +68,12 @@ def test_the_gold_is_marked_while_it_is_still_a_field_and_can_be_edited_again(pl
     draft = team.editor(key, "Ada").draft
     assert draft.gold.endswith("< 2 ORDER BY id") and draft.status is Status.DRAFT
 
+    player.button("Delete").click()
+    player.sees("There is no task here yet.")
+    player.button("Deleted (1)").click()
+    player.button("Bring back").click()
+    expect(page.locator(".bp-queue")).to_contain_text("What is cheap?")
+
 
 def test_knowledge_is_written_with_no_task_and_then_hidden_by_one(player, team):
     page = visit(player, f"Annotate?dataset={team.dataset.name}&as=Ada")

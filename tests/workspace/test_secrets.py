@@ -22,7 +22,7 @@ from birdplay.session.events import Seat
 from birdplay.store.revisions import Change
 from birdplay.workspace.access.allowed import AllowList, GuestSession
 from birdplay.workspace.access.guest import GuestWorkspace
-from birdplay.workspace.annotate.service import Filter
+from birdplay.workspace.annotate.queue import Filter
 from birdplay.workspace.runs.debugger import OWN_SESSIONS, Query
 from tests.model_server import KEY, error
 from tests.support import python_test, task
@@ -185,6 +185,9 @@ def calls_of(scene):
                 "database_editor": [call("shop", "Teacher")],
                 "annotated": [call("shop", "Teacher")],
                 "new_task": [call("absent", "Teacher")],
+                "delete_task": [call("query", "Teacher")],
+                "deleted_tasks": [call("Teacher")],
+                "restore_task": [call("query", "Teacher")],
                 "neighbour": [call(scene.own.key, "Teacher", Filter(), -1)],
                 "review": [call(each, "Teacher") for each in keys],
                 "faults": [call("absent", review, cancel)],

@@ -103,6 +103,9 @@ class GuestAnnotations(AllowList):
         self.database_editor = allowed.database_editor
         self.annotated = allowed.annotated
         self.new_task = allowed.new_task
+        self.delete_task = allowed.delete_task
+        self.deleted_tasks = allowed.deleted_tasks
+        self.restore_task = allowed.restore_task
         self.queue = allowed.queue
         self.neighbour = allowed.neighbour
         self.progress = allowed.progress

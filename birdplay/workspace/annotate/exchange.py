@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from birdplay.annotation import describing, files
-from birdplay.annotation.draft import Draft, Status, task_of
+from birdplay.annotation.draft import Draft, Status
 from birdplay.annotation.files import Export, HeldBack, ReceivedExport
+from birdplay.annotation.records import task_of
 from birdplay.annotation.settling import Review
 from birdplay.errors import FileError, InputError
 from birdplay.grading.runtime import Runtime

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from birdplay.annotation.draft import NO_VAGUE_REQUEST, Draft, Status, scored_strictly, task_of
+from birdplay.annotation.draft import NO_VAGUE_REQUEST, Draft, Status
 from birdplay.annotation.draft_fields import DISPUTE_TITLES
+from birdplay.annotation.records import scored_strictly, task_of
 from birdplay.annotation.settling import Review
 from birdplay.errors import InputError
 from birdplay.grading.runtime import Runtime

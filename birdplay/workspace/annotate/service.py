@@ -1,16 +1,15 @@
 """A team's work on one dataset: its queue, its new tasks, and the review of what differs."""
 
-import secrets
 import threading
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from birdplay.annotation import by_text, edits
 from birdplay.annotation.agreement import Agreement
-from birdplay.annotation.draft import Status, blank_record
+from birdplay.annotation.draft import Status
 from birdplay.annotation.files import Export
 from birdplay.annotation.revision import ANYBODY, Hand
 from birdplay.annotation.settling import NOBODY, Review
@@ -19,35 +18,21 @@ from birdplay.importing import exporter
 from birdplay.session.events import Started
 from birdplay.settings import MAX_NAME_CHARACTERS
 from birdplay.store.annotation_sets import AnnotationSet, sets_with_work, use_set
-from birdplay.store.revisions import Change, Document, annotators, last_change
+from birdplay.store.revisions import Change, annotators, last_change
 from birdplay.tasks.dataset import Dataset
-from birdplay.tasks.task import Task
-from birdplay.workspace.annotate import exchange
+from birdplay.workspace.annotate import exchange, new_tasks
 from birdplay.workspace.annotate.database_editor import DatabaseEditor
 from birdplay.workspace.annotate.overlay import (
-    BEGUN,
     CHOICES,
     DRAFT,
-    ORIGIN,
     TEAM,
     Overlay,
     status_of,
 )
+from birdplay.workspace.annotate.queue import Filter, Item, items_of, progress_of
 from birdplay.workspace.annotate.sets import set_of
 from birdplay.workspace.annotate.task_editor import TaskEditor
 from birdplay.workspace.services import Services
-
-
-class Item(NamedTuple):
-    """A line of one annotator's queue."""
-
-    task: Task
-    request: str
-    status: Status
-    labels: int
-    disputed: bool
-    author: str
-    others: dict[str, Status]
 
 
 class Disputed(NamedTuple):
@@ -58,23 +43,6 @@ class Disputed(NamedTuple):
     reason: str
     sql: str
     """The corrected gold. It may be blank."""
-
-
-@dataclass(frozen=True)
-class Filter:
-    """What is blank does not narrow it."""
-
-    status: str = ""
-    database: str = ""
-    words: str = ""
-
-    def admits(self, item: Item) -> bool:
-        text = f"{item.task.key} {item.request} {'disputed' * item.disputed}".casefold()
-        return (
-            (self.status == item.status or self.status not in list(Status))
-            and self.database.lower() in ("", item.task.selected_database.lower())
-            and all(word in text for word in self.words.casefold().split())
-        )
 
 
 class Annotations:
@@ -142,18 +110,20 @@ class Annotations:
         """
         name, author = self.dataset.database(database).name, self.annotator(annotator)
         overlay = self._overlay()
-        if reuse and (blank := overlay.blank_task(name, author)):
-            return self.editor(blank, author)
-        while (key := f"{name}/{(id_ := f'{name}_{secrets.token_hex(3)}')}") in overlay.tasks:
-            continue
-        origin = {"author": author, "record": blank_record(name, id_)}
-        begun = Change(BEGUN, "Began it")
-        changes = {
-            overlay.document(ORIGIN, key).place: (0, Change(origin, "Began a task")),
-            overlay.document(DRAFT, key, author).place: (0, begun),
-        }
-        Document.change_all(self._services.store, changes)
-        return self.editor(key, author)
+        blank = overlay.blank_task(name, author) if reuse else None
+        return self.editor(blank or new_tasks.begin(overlay, name, author), author)
+
+    def delete_task(self, task: str, annotator: str) -> None:
+        """A new task of their own. Its history stays, so `restore_task` can bring it back."""
+        overlay = self._overlay()
+        new_tasks.delete(overlay, overlay.key(task), self.annotator(annotator))
+
+    def deleted_tasks(self, annotator: str) -> dict[str, str]:
+        """The requests of those that they have deleted, by key."""
+        return new_tasks.deleted(self._overlay(), self.annotator(annotator))
+
+    def restore_task(self, key: str, annotator: str) -> None:
+        new_tasks.restore(self._overlay(), key, self.annotator(annotator))
 
     def mark(
         self,
@@ -189,24 +159,7 @@ class Annotations:
         ]
 
     def queue(self, annotator: str) -> list[Item]:
-        overlay, annotator = self._overlay(), self.annotator(annotator)
-        bodies = overlay.bodies(DRAFT)
-
-        def item(key: str, task: Task) -> Item:
-            own, author = bodies[key].get(annotator), overlay.author(key)
-            draft = overlay.base(key, annotator).under(own or {}) if own or author else None
-            others = {n: status_of(e) for n, e in bodies[key].items() if n != annotator}
-            return Item(
-                task,
-                draft.request if draft else task.request,
-                status_of(own),
-                len(draft.labels if draft else task.ambiguities),
-                bool(draft and draft.disputes),
-                author,
-                others,
-            )
-
-        return [item(*each) for each in overlay.tasks.items()]
+        return items_of(self._overlay(), self.annotator(annotator))
 
     def neighbour(self, task: str, annotator: str, within: Filter, step: int) -> str | None:
         """The key of the next task that the filter admits, or with -1 of the one before."""
@@ -216,13 +169,7 @@ class Annotations:
 
     def progress(self) -> dict[str, Counter[Status]]:
         """By annotator."""
-        overlay, found = self._overlay(), dict[str, Counter[Status]]()
-        for key, bodies in overlay.bodies(DRAFT).items():
-            for name, body in bodies.items() if key in overlay.tasks else ():
-                counts = found.setdefault(name, Counter({Status.TO_DO: len(overlay.tasks)}))
-                counts[Status.TO_DO] -= 1
-                counts[status_of(body)] += 1
-        return found
+        return progress_of(self._overlay())
 
     def reviews(self, reader: str | None = None) -> dict[str, Review]:
         """Of the tasks done by several. A blind `reader` gets only those they did or skipped."""

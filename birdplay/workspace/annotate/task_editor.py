@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from birdplay.annotation import answers, edits, proof, suggestions
-from birdplay.annotation.draft import Draft, Status, task_of
+from birdplay.annotation.draft import Draft, Status
 from birdplay.annotation.label import Label
+from birdplay.annotation.records import task_of
 from birdplay.annotation.revision import ANYBODY, Hand
 from birdplay.db.result import Limits, Result
 from birdplay.debugging.diagnosis import Diagnosis, diagnose
