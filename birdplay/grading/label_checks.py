@@ -21,6 +21,10 @@ _CLOCK = re.compile(
     """
 )
 _CLOCK_WORD = re.compile("'(now|today|tomorrow|yesterday)'")
+_STAMP = re.compile(
+    r"(?i)(\bdefault|\bset \w+ =|\bnew ?\. ?\w+ (: ?)?=) [( ]*\w+|\bvalues ?\((?:(?!select)[^;])*"
+)
+"""Where a gold only stores the time. Check queries take that from the day on which they run."""
 
 
 def of_labels(task: Task, dataset: Dataset) -> Iterator[Evidence]:
@@ -58,7 +62,8 @@ def of_knowledge(task: Task, number: int, database: Database) -> Iterator[Eviden
 
 
 def of_text(phase: Phase, dialect: Dialect) -> Iterator[Evidence]:
-    if clock := _CLOCK.search(_code_of(phase, dialect)):
+    code = _code_of(phase, dialect)
+    if clock := _CLOCK.search(_STAMP.sub("", code) if phase.checks else code):
         call = clock[0].strip(" (")
         yield Kind.READS_CLOCK, f"The gold uses {call}, so its result can change from day to day."
     for number, source in enumerate(phase.tests, 1):

@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from birdplay.db.sandboxes import SetupError
+from birdplay.errors import InputError
+from birdplay.grading.checks import expecting, tried
 from birdplay.grading.grader import Grader
 from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
@@ -82,18 +85,34 @@ class _Choice:
         if any(not each.sql for each in proposed):
             self.remarks.append(_NO_SQL)
         given = _distinct(each for each in proposed if each.sql)
-        new = [each for each in given if _text(each) != _text(own) and self._is_sound(each)]
-        if not new:
+        others = (self._with_its_checks(each) for each in given if _text(each) != _text(own))
+        if not (new := list(filter(self._is_sound, others))):
             return
         if own.sql and (keep_gold or _text(own) in map(_text, given)):
             self.golds.append(own)
-        if self.task.phase(phase).tests:
+        if self.task.phase(phase).code:
             self.remarks.append(_TESTED)
         elif not keep_gold and not all(
             self.grader.grade(self._setup(new[0]), e.sql, self.cancel).passed for e in new[1:]
         ):
             self.remarks.append(_CONFLICT)
         self.golds += new
+
+    def _with_its_checks(self, gold: AcceptedGold) -> AcceptedGold:
+        """Check queries expect what their gold gives. A follow-up's would hold the old one's."""
+        task, phase, limits = self.task, gold.phase, self.grader.limits(self.cancel)
+        checked = [n for n in range(1, task.phase_count + 1) if task.phase(n).checks]
+        if checked[-1:] != [phase] or obstacles_of(self.dataset, gold.in_task(task), phase):
+            return gold
+        setup, sandboxes = self._setup(gold), self.grader.sandboxes
+        try:
+            with sandboxes.open(setup.database, *setup.steps) as at, at.clone() as clone:
+                if clone.run(gold.sql, limits).error:
+                    return gold
+                checks = [expecting(e, tried(e, clone, limits)) for e in setup.phase.checks]
+        except (InputError, SetupError):  # It then fails its own verdict, which is reported.
+            return gold
+        return gold.model_copy(update={"tests": tuple(each.as_test() for each in checks)})
 
     def _is_sound(self, gold: AcceptedGold) -> bool:
         """One that fails its own verdict would fail every answer, and is left out."""

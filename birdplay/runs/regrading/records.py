@@ -21,12 +21,15 @@ class AcceptedGold(BaseModel, frozen=True):
     reason: str = ""
     order: bool | None = None
     """Whether the order of rows counts, where the gold's own text settles that."""
+    tests: tuple[str, ...] = ()
+    """The phase's check queries with the results that this gold gives."""
 
     def in_task(self, task: Task) -> Task:
         goal = task.follow_up if self.phase == 2 and task.follow_up else task
         ordered = {} if self.order is None else {"order": self.order}
         conditions = goal.conditions.model_copy(update=ordered)
-        own = {"sol_sql": self.sql, "conditions": conditions}
+        tests = self.tests or goal.test_cases
+        own = {"sol_sql": self.sql, "conditions": conditions, "test_cases": tests}
         return task.model_copy(
             update=own if goal is task else {"follow_up": goal.model_copy(update=own)}
         )
