@@ -33,9 +33,12 @@ def latest_news() -> object:
 def watch_news() -> None:
     """Call it last."""
     if guest := guest_workspace():
-        shown = latest_news()
+        shown, waiting = latest_news(), guest.waits_for_calls
         with st.container(key="unseen-news"):
-            live.watch(lambda: guest.news() != shown, every=_SECONDS)
+            live.watch(
+                lambda: guest.news() != shown or (waiting and not guest.waits_for_calls),
+                every=_SECONDS,
+            )
 
 
 def _change(was: Assignment | None, now: Assignment | None) -> str:

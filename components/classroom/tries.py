@@ -53,8 +53,7 @@ def tries(workspace: Workspace, back: str) -> bool:
                 )
             )
         with st.container(horizontal=True):
-            finished = shown.view.state.finished
-            label = "Open its debrief" if finished else "Watch it"
+            label = "Open its debrief" if view.state.finished else "Watch it"
             page_link(PLAY, label, session=shown.session, watch="1")
             page_link(DEBUG, "Debug it", case=shown.session)
         show(_submissions(view))
@@ -104,7 +103,8 @@ def _remarks(standing: Standing, try_: Try) -> Markup:
     said = {
         "handed in": origin,
         "after closing": not try_.counted,
-        "only opened": not try_.has_moves,
+        "went on after closing": try_.counted and try_.late,
+        "only opened": not (try_.has_moves or try_.late),
         "as the user": try_.seat is Seat.USER,
         "watched": try_.seat is None,
         f"with {try_.partner}": try_.partner,

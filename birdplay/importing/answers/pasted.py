@@ -26,9 +26,9 @@ def sql_in(text: str) -> str:
     text = _STRING_OR_SPACE.sub(lambda found: found[1] or " ", text)
     if not STATEMENT.match(text) and STATEMENT.match(rest := _GREETING.sub("", text)):
         text = rest
-    *before, last = lexer.split(text) or [None]
-    if before and last and not (last.text.endswith(";") or _may_be_sql(last.text)):
-        return text[: before[-1].end]
+    found = lexer.split(text)
+    if found[1:] and not (found[-1].text.endswith(";") or _may_be_sql(found[-1].text)):
+        return text[: found[-2].end]
     return text
 
 
