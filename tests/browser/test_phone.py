@@ -42,3 +42,8 @@ def test_a_session_fits_a_phone_from_the_first_question_to_the_debrief(phone, wo
     meaning = page.locator(".st-key-review-ambiguities td .bp-text").first
     assert meaning.bounding_box()["width"] > 0.85 * WIDTH
     assert main.evaluate("main => main.scrollWidth") == WIDTH
+
+    page.get_by_test_id("stExpandSidebarButton").tap()
+    page.locator(".stSidebar").get_by_role("link", name="Home").tap()
+    phone.sees("People never say")
+    expect(page.locator(".stSidebar")).to_have_attribute("data-collapsed", "true")
