@@ -78,14 +78,16 @@ _TO_SHOW = any_of(
     "|appear|list"
 )
 _WISH = any_of(
+    "what should happen|how do you (?:know|tell)|^so ",
     r"(?:you|u) (?:\w+ )?(?:want|wanted|need|expect|intend|require|wish|consider|care|asked|mean"
-    r"|decide)",
+    r"|decide|tell that)",
     r"(?:would you|you d|you would) (?:\w+ )?(?:like|prefer|rather)|^(?:want|need)|in mind",
     r"(?:which|what) (?:\w+ ){0,2}you prefer|preference|preferred|clarify|confirm|specify",
     "you (?:re |are )?(?:after|asking|looking for|interested)",
 )
 _PROPOSAL = any_of(
-    "what (?:happens|if|about)|should|shall|do i|can i|must|supposed to|ok|okay|fine|need|needed"
+    "what (?:happens|if|about)|acceptable|should|shall|do i|can i|must|supposed to|ok|okay|fine"
+    "|need|needed"
     "|right$"
 )
 _ON_THE_RESULT = (
@@ -101,7 +103,8 @@ _SMALL_TALK = any_of(
     "going to|^was|will (?!you|that|it|this|there|do|be (?:fine|ok))|to blame|next (?:year|week"
     "|month|season)",
     # An opinion, or advice.
-    "do you (?:think|believe|feel|enjoy|like|reckon)|your (?:opinion|view on|morning|day|name)",
+    "do you (?:think(?! of as)|believe|feel|enjoy|like|reckon)|your (?:opinion|view on|morning|day"
+    "|name)",
     "favou?rite|personally|deserves? (?:a|an)|worried|better(?! to| if)|any good|the best",
     "(?:it|this|that) (?:fair|ethical|safe|wise|normal)|recommend|advice|advise|easiest way",
     f"how (?:do|can|could|would|should) (?:i|you|we|one) (?!{_ON_THE_RESULT})",
@@ -166,6 +169,7 @@ def is_small_talk(question: Question, request: str, familiar: float, *, fits: bo
             and (question.form is not Form.OPEN or familiar >= _MOSTLY),
         ),
         (0.4, fits),
+        (0.7, any(each.setting for each in question.claims)),
         (-0.7, familiar < _MOSTLY and not question.aspects and not question.wants_a_definition),
         (-0.3, question.form is Form.OPEN and not fits),
         (0.6, question.form is Form.CHOICE),

@@ -61,6 +61,8 @@ def change_facts(gold: Gold, speaker: Speaker) -> Iterator[Fact]:
         where = f" among those where the {speaker.say(e)}" if (e := index.find(exp.Where)) else ""
         text = f"No two may have the same {keys}{where}. Any others may, and so may blanks."
         yield Fact.on(Aspect.DUPLICATES, "duplicates", text)
+        text = "The data that is there already keeps the rule, so change none of it."
+        yield Fact.on(Aspect.EXISTING, "existing data", text)
     if any(isinstance(each.expression, exp.Query) for each in gold.find(exp.Insert)):
         text = "Add one new row for each that qualifies, with no grouping."
         yield Fact.on(Aspect.GRAIN, "the rows", text)
@@ -71,7 +73,7 @@ def change_facts(gold: Gold, speaker: Speaker) -> Iterator[Fact]:
         "Just do what I asked, directly and for good. I need no backup, copy, log, preview, "
         "index, rows back or anything else with it."
     )
-    yield Fact.on(Aspect.EXTRAS, "anything extra", text, rules.unwanted).negative()
+    yield Fact.on(Aspect.EXTRAS, "anything extra", text, rules.no_extras).negative()
     if events := _EVENTS.search(gold.code):
         said = re.sub(r"(?i)\bof (\w+)", lambda e: f"of the {speaker.name(e[1])}", events[1])
         fact = Fact.of(
@@ -136,7 +138,8 @@ def _of_columns(gold: Gold, speaker: Speaker) -> Iterator[Fact]:
     for node in gold.find(exp.CheckColumnConstraint, exp.Check):
         text = f"Allow only values where the {speaker.say(node.this)}, or blanks."
         fact = Fact.of("the values allowed", text, Aspect.BOUND, Aspect.ERRORS)
-        yield about(fact, node.this, gold).link(NAMED, "allowed longest shortest zero accept")
+        fact.sql = shape(node.this)
+        yield fact.link(NAMED, "allowed longest shortest zero accept").link(RELATED, text)
 
 
 def _of_the_rest(gold: Gold, speaker: Speaker) -> Fact:
@@ -150,6 +153,8 @@ def _of_the_rest(gold: Gold, speaker: Speaker) -> Fact:
     text = (
         f"Only {listed(does) or 'make what I asked for'}. Everything else stays exactly as it is."
     )
+    if gold.find(exp.Update, exp.Delete) and gold.find(exp.Where):
+        text = text.replace(". Every", ", and only where it qualifies. Every")
     fact = Fact.on(Aspect.THE_REST, "what stays as it is", text)
     fact.rule = rules.untouched(words.stems(touched))
     for column in (each for each in gold.columns.all if each.table in gold.tables):
@@ -167,20 +172,24 @@ def _of_function(gold: Gold, speaker: Speaker) -> Iterator[Fact]:
         default = re.search(r"(?i)(?:default|=) (.+)", rest)
         optional = f", {default[1].replace(' ', '')} if left out" if default else ""
         # `p_airtemp` is likely to stand for the one column that has "airtemp" in its name.
-        alike = [e.label for e in gold.columns.all if re.sub("^p_|_", "", name.lower()) in e.name]
-        label = alike[0] if len(alike) == 1 else speaker.name(name)
+        alike = [e for e in gold.columns.all if re.sub("^p_|_", "", name.lower()) in e.name]
+        label = alike[0].label if len(alike) == 1 else speaker.name(name)
         inputs.append(f"{label} ({_kind_of_value(rest or name).split(',')[0]}{optional})")
     text = f"It takes, in this order: {listed(inputs)}." if inputs else "It takes no inputs."
-    text += " Name them as you like." * bool(inputs)
+    text += " They are in the units in which the data has them. Name them as you like." * bool(
+        inputs
+    )
     if not gold.has(r"\bfrom\b"):
         alone = "It works from the values that it is given, and reads and stores nothing."
         text += f" {alone}"
         fact = Fact.on(Aspect.SCOPE, "what it works on", f"{alone} Each call gives one result.")
-        fact.aspects |= {Aspect.GRAIN, Aspect.THE_REST, Aspect.RETURNS}
+        fact.aspects |= {Aspect.GRAIN, Aspect.EXTRAS}
         yield fact.link_stems(
             (each, 2 * NAMED) for each in words.stems("table single row store save")
         )
-    yield Fact.on(Aspect.INPUTS, "the inputs", text).link(RELATED, text)
+    fact = Fact.on(Aspect.INPUTS, "the inputs", text).link(NAMED, *inputs)
+    fact.aspects.add(Aspect.UNITS)
+    yield fact
     if header["returns"]:
         text = f"It should give back {_kind_of_value(header['returns'])}."
         yield Fact.on(Aspect.RETURNS, "the result", text).link(RELATED, "return value single")

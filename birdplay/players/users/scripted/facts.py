@@ -60,8 +60,9 @@ def facts_of(task: Task, database: Database, phase: int, data: Data | None) -> l
         if not _is_named(entry, said)
     ]
     _put_under_terms(list(entries.values()), terms, unneeded)
+    tables = words.stems(" ".join(gold.columns.tables))
     for detail in details:
-        _put_under(detail, terms, list(entries.values()))
+        _put_under(detail, terms, list(entries.values()), tables)
     facts = [*terms, *entries.values(), *details, *unneeded]
     text = "Nothing else goes into it, and it needs no other adjustment."
     facts += [Fact.on(Aspect.FORMULA, "how it is worked out", text).general()] * bool(gold.code)
@@ -122,7 +123,9 @@ def _put_under_terms(
             term.rule = rules.standing_for(meant[0].names, others)
 
 
-def _put_under(detail: Fact, terms: Sequence[Fact], entries: Sequence[Fact]) -> None:
+def _put_under(
+    detail: Fact, terms: Sequence[Fact], entries: Sequence[Fact], tables: frozenset[str]
+) -> None:
     """Its term then speaks for it. What would only spell out an expression stays unsaid."""
     if detail.part_of:
         if detail.part_of.secret:
@@ -136,11 +139,11 @@ def _put_under(detail: Fact, terms: Sequence[Fact], entries: Sequence[Fact]) -> 
     holding = sorted((e for e in plain if detail.sql in e.sql), key=lambda each: len(each.sql))
     holding *= is_substance or bool(detail.aspects & {Aspect.LIMIT, Aspect.BLANKS, Aspect.OBJECT})
     held = [e for e in plain if e.sql in detail.sql and not e.sql.isidentifier()] * is_substance
-    explaining = [each for each in entries if is_substance and _explains(each, detail)]
+    explaining = [each for each in entries if is_substance and _explains(each, detail, tables)]
     detail.part_of = owner = next(iter([*typed, *holding, *held, *explaining]), None)
     if owner is None:
         if len(detail.text) > _LONG and _SPELT_OUT.search(detail.text):
-            detail.keys = {}
+            detail.keys, detail.names = {}, []
         return
     if owner.answers and owner.answers[0].source == term_facts.SNIPPET and owner not in held:
         if typed or owner.sql.endswith(detail.sql):  # The detail puts the same thing better.
@@ -153,7 +156,8 @@ def _put_under(detail: Fact, terms: Sequence[Fact], entries: Sequence[Fact]) -> 
         owner.rests_on += [each for each in explaining if each is not owner]
 
 
-def _explains(entry: Fact, detail: Fact) -> bool:
+def _explains(entry: Fact, detail: Fact, tables: frozenset[str]) -> bool:
+    """`tables` are the stems of their names, which any entry may have."""
     if detail.names:
         return words.stems(detail.names[0]) <= words.stems(entry.subject)
     if detail.aspects == {Aspect.FORMULA, Aspect.UNITS}:  # A conversion, such as from weeks.
@@ -163,7 +167,9 @@ def _explains(entry: Fact, detail: Fact) -> bool:
     return (
         bool(values)
         and all("".join(each) in said for each in values)
-        and any(weight == NAMED and stem in entry.keys for stem, weight in detail.keys.items())
+        and not (
+            words.stems(detail.subject.removeprefix("a condition")) - tables or detail.keys.keys()
+        ).isdisjoint(entry.keys)
     )
 
 
@@ -211,7 +217,9 @@ def _of_scope(details: Sequence[Fact], gold: Gold) -> Fact:
         said = [f"they meet my conditions on {listed(subjects) or 'them'}"]
     said = [f"they fit what I mean by {listed(terms)}"] * bool(terms) + said
     text = f"All of them count alike, as long as {listed(said)}. Nothing else makes a difference."
-    return Fact.on(Aspect.SCOPE, "which ones count", text).general()
+    fact = Fact.on(Aspect.SCOPE, "which ones count", text).general()
+    fact.rests_on = list(filter(None, (each.secret for each in conditions))) * (len(terms) == 1)
+    return fact
 
 
 def _of_follow_up(gold: Gold, before: Gold) -> Iterator[Fact]:

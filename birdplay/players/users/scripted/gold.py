@@ -37,7 +37,8 @@ class Gold:
         deletes = any(isinstance(each, exp.Delete) for each in changes)
         self.action = "delete" if deletes else "read" if self.result else "change"
         self._tables = {e.alias_or_name.lower(): e.name.lower() for e in self.find(exp.Table)}
-        self.tables = list(dict.fromkeys(e.name.lower() for e in self.find(exp.Table)))
+        read = (e for e in self.find(exp.Table) if not e.find_ancestor(exp.UserDefinedFunction))
+        self.tables = list(dict.fromkeys(each.name.lower() for each in read))
         self.data = data
         self.columns = Columns(database, self.tables, data)
         self._aliases = {

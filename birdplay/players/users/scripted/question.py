@@ -13,6 +13,8 @@ from birdplay.players.users.scripted.aspects import FEW, STRONG, WEAK, Aspect, a
 IDENTIFIER = re.compile(r"\b[^\W_]+_\w+")
 _SENTENCE_END = re.compile(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.)\s+|\n")
 _QUOTED = re.compile(r"[“\"‘]([^“”\"]+)[”\"’](?!\w)|(?<!\w)'([^']+)'(?!\w)")
+# A long quotation of the request says where the question arose, and not what it proposes.
+_LONG_QUOTE = re.compile(r"[“\"](?:[^\s“”\"]+ ){3,}[^\s“”\"]+[”\"]")
 _SINGLED_OUT = re.compile(
     r"\b(?:meant? by|define|definition of|meaning of|you (?:say|said)|called) (?=([^,:;?.]{1,200}))"
     r"|\bby ([^,:;?]{1,200}),? (?:do |did |are )?you (?:mean|refer)"
@@ -71,7 +73,7 @@ class Stance(Enum):
 _LEFT_OUT = (
     rf"exclud\w+|ignor\w+|skip\w*|omit\w*|disregard\w*|(?:leave|left|leaving"
     rf"|filter\w*) {FEW}{FEW}(?:out|off)"
-    "|off limits|exempt|spared?"
+    "|off limits|exempt|spared?|(?:stays?|keep|kept) (?:\\w+ )?(?:out|off)"
 )
 _TAKEN = (
     r"includ\w+|(?<!the )(?<!a )counts?(?! as \d| as (?:one|two|three|four|five|zero)\b)|counted"
@@ -150,7 +152,9 @@ class Question:
         asks = sentences[first:]
         main = _LEAD_IN.sub("", asks[0])
         setting = respell(" ".join([*sentences[:first], asks[0].removesuffix(main)]))
-        options = _OR.split(main)
+        options = _OR.split(_LONG_QUOTE.sub("it", main))
+        if options[1:]:  # In "a, b or c" the first part is two options.
+            options = [*filter(None, options[0].split(",")), *options[1:]]
         form = Form.CHOICE if options[1:] else Form.YES_NO
         if _OPEN.search(respell(main)) or re.search(r"(?i), (?:and )?(?:what|which|how)\b", main):
             form = Form.OPEN

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from birdplay.players.users.scripted import words
@@ -11,7 +12,7 @@ from birdplay.players.users.scripted.question import Form, Question
 from birdplay.session.events import Route
 
 # How much a score says that a question is about a fact.
-POSSIBLE, LIKELY, SURE, PLAIN, DEFINING = 0.45, 0.75, 0.9, 1.8, 3.0
+POSSIBLE, SURE, PLAIN, DEFINING = 0.45, 0.9, 1.8, 3.0
 NEARLY_AS_LIKELY, AS_LIKELY = 0.55, 0.8
 """As shares of the best score."""
 
@@ -100,6 +101,7 @@ class Ranker:
     def familiarity(self, question: Question) -> float:
         """The share of its words that belong to the task's world, or to asking about any task."""
         own = {each for each in question.stems - VAGUE if not each[0].isdigit()}
+        own = own or set(question.stems & self._request)
         known = (
             any(words.kindred(each, self._index)) or each in self._request or each in _CUE_WORDS
             for each in own
@@ -128,7 +130,7 @@ class Ranker:
                         links[fact][stem] = max(worth, links[fact].get(stem, 0.0))
                         own[fact].update([stem] * (is_telling and weight >= MENTIONED))
         scores = (
-            (fact, _score(question, fact, sum(links[fact].values()), is_told=bool(own[fact])))
+            (fact, self._score(question, fact, sum(links[fact].values()), is_told=bool(own[fact])))
             for fact in self._facts
         )
         telling = {each for each in self.telling(question) if not each[0].isdigit()}
@@ -149,15 +151,72 @@ class Ranker:
                 is_plain = stem in self._vague and not is_a_key
                 return max(worth, _SYNONYM) * (_OF_THE_REQUEST if is_plain else 1)
             worth *= _NOT_WHAT_IS_MISSING
+        if stem[0].isdigit() and fact.aspects == {Aspect.BOUND}:
+            return 2 * worth
         if stem in self._vague or key in self._vague:
             worth *= _VAGUE_WORD
         elif stem in self._request:
             worth *= _OF_A_NAME if key in words.stems(" ".join(fact.names)) else _OF_THE_REQUEST
         return worth * (_ALSO_AFFIRMED if fact.is_negative and stem in self._affirmed else 1)
 
+    def _score(self, question: Question, fact: Fact, link: float, *, is_told: bool) -> float:
+        """`is_told` is whether a telling word is among those that link the two."""
+        fit = max((question.aspects.get(each, 0.0) for each in fact.aspects), default=0.0)
+        cues = (_CUES.get(e, _CUE) for e in fact.aspects if fit and question.aspects.get(e) == fit)
+        cue = max(cues, default=0.0)
+        cue = cue if fit == STRONG else min(cue / 2, _HINT)
+        if fact.reach is Reach.ASPECT:
+            score = cue + link * (0.7 if fit else _WITHOUT_ITS_ASPECT)
+        elif fact.reach is Reach.BOTH:
+            score = link * (1 + 0.5 * fit if fit else _WITHOUT_ITS_ASPECT) + cue * min(1.0, link)
+            score *= _ONLY_DENIES if fact.is_negative else 1
+            score *= _WITHOUT_ITS_ASPECT if question.wants_a_definition and fit < STRONG else 1
+        else:
+            # A question that proposes something repeats the request's words in passing.
+            is_named = any(words.stems(e) - VAGUE & question.stems for e in fact.names)
+            link *= 1 if is_told or is_named or question.form is Form.OPEN else _IN_PASSING
+            score = link * (1 + 0.2 * fit) + cue * min(1.0, link + 0.35 * (not fact.is_negative))
+        is_offered = question.is_on(Aspect.COLUMNS) and question.stems & words.stems(fact.subject)
+        if _frees_a_column(fact) and is_offered:
+            score /= 2
+        score += max((self._of_name(question, fact, name) for name in fact.names), default=0.0)
+        if singles_out(question, fact) and not question.claims:
+            score += _SINGLED_OUT
+        elif not fact.is_negative and fact.names:
+            phrases = [each for each in map(words.stems, question.phrases) if each - self._vague]
+            worth = _QUOTED if question.claims else _DEFINES_THE_NAME
+            score += worth * any(each <= words.stems(fact.subject) for each in phrases)
+        return score * (_LABELLED if fact.route is Route.AMB else 1.0)
+
+    def _of_name(self, question: Question, fact: Fact, name: str) -> float:
+        if not (parts := words.stems(name)):
+            return 0.0
+        asked = words.unified(question.stems, parts)
+        weights = {each: _VAGUE_WORD if each in VAGUE else 1.0 for each in parts}
+        share = sum(weights[each] for each in sorted(parts & asked)) / sum(sorted(weights.values()))
+        is_whole = words.has_phrase(question.text, name)
+        share *= is_whole or bool(parts & asked - self._vague)
+        # "Too many" points to "take too many", though neither word alone says anything.
+        pairs = map(" ".join, pairwise(words.split(name)))
+        if not parts - self._vague and any(f" {e} " in f" {question.text} " for e in pairs):
+            share = 1.0
+        is_open = question.form is Form.OPEN
+        if fact.is_negative:
+            return _DEFINES_THE_NAME * is_whole * question.wants_a_definition * is_open
+        # An open question of nothing but the name's words can only ask what they mean.
+        defines = question.wants_a_definition or (is_open and asked - VAGUE <= parts)
+        whole = _WHOLE_NAME * is_whole * (3 if fact.is_secret and defines else 1)
+        return whole + _DEFINES_THE_NAME * share**2 * defines * (1 if is_open else 0.5)
+
 
 def _frees_a_column(fact: Fact) -> bool:
     return fact.is_denial and Aspect.SCOPE in fact.aspects
+
+
+def is_asked_for(question: Question, fact: Fact) -> bool:
+    """Whether the question is on the fact's aspect, in words that are never said in passing."""
+    firm = (each for each in fact.aspects if _CUES.get(each, _CUE) >= _CUE)
+    return fact.reach is Reach.ASPECT and question.is_on(*firm)
 
 
 def singles_out(question: Question, fact: Fact) -> bool:
@@ -167,48 +226,3 @@ def singles_out(question: Question, fact: Fact) -> bool:
         if name == question.text or (question.wants_a_definition and name in question.phrases):
             return True
     return False
-
-
-def _score(question: Question, fact: Fact, link: float, *, is_told: bool) -> float:
-    """`is_told` is whether a telling word is among those that link the two."""
-    fit = max((question.aspects.get(each, 0.0) for each in fact.aspects), default=0.0)
-    cues = (_CUES.get(e, _CUE) for e in fact.aspects if fit and question.aspects.get(e) == fit)
-    cue = max(cues, default=0.0)
-    cue = cue if fit == STRONG else min(cue / 2, _HINT)
-    if fact.reach is Reach.ASPECT:
-        score = cue + link * (0.7 if fit else _WITHOUT_ITS_ASPECT)
-    elif fact.reach is Reach.BOTH:
-        score = link * (1 + 0.5 * fit if fit else _WITHOUT_ITS_ASPECT) + cue * min(1.0, link)
-        score *= _ONLY_DENIES if fact.is_negative else 1
-    else:
-        # A question that proposes something repeats the request's words in passing.
-        is_named = any(words.stems(e) - VAGUE & question.stems for e in fact.names)
-        link *= 1 if is_told or is_named or question.form is Form.OPEN else _IN_PASSING
-        score = link * (1 + 0.2 * fit) + cue * min(1.0, link + 0.35 * (not fact.is_negative))
-    if _frees_a_column(fact) and question.is_on(Aspect.COLUMNS):
-        score /= 2
-    score += max((_of_name(question, fact, name) for name in fact.names), default=0.0)
-    if singles_out(question, fact) and not question.claims:
-        score += _SINGLED_OUT
-    elif not fact.is_negative and fact.names:
-        phrases = [each for each in map(words.stems, question.phrases) if each]
-        worth = _QUOTED if question.claims else _DEFINES_THE_NAME
-        score += worth * any(each <= words.stems(fact.subject) for each in phrases)
-    return score * (_LABELLED if fact.route is Route.AMB else 1.0)
-
-
-def _of_name(question: Question, fact: Fact, name: str) -> float:
-    if not (parts := words.stems(name)):
-        return 0.0
-    asked = words.unified(question.stems, parts)
-    weights = {each: _VAGUE_WORD if each in VAGUE else 1.0 for each in parts}
-    share = sum(weights[each] for each in sorted(parts & asked)) / sum(sorted(weights.values()))
-    is_whole = words.has_phrase(question.text, name)
-    share *= is_whole or bool(parts & asked - VAGUE)
-    is_open = question.form is Form.OPEN
-    if fact.is_negative:
-        return _DEFINES_THE_NAME * is_whole * question.wants_a_definition * is_open
-    # An open question of nothing but the name's words can only ask what they mean.
-    defines = question.wants_a_definition or (is_open and asked - VAGUE <= parts)
-    whole = _WHOLE_NAME * is_whole * (3 if fact.is_secret and defines else 1)
-    return whole + _DEFINES_THE_NAME * share**2 * defines * (1 if is_open else 0.5)

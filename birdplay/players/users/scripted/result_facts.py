@@ -213,9 +213,9 @@ def _of_numbers(outputs: list[exp.Expr], gold: Gold, speaker: Speaker, said: str
             "error. Any number will do as the bound, and a blank one is ignored."
         )
         fact = Fact.on(Aspect.NEGATIVES, "the bound", text)
-        fact.aspects |= {Aspect.BOUND, Aspect.ERRORS}
-        yield fact.link(SAID, beyond, "threshold minimum maximum cap floor")
-    if not gold.has("greatest|least"):
+        fact.aspects |= {Aspect.BOUND, Aspect.ERRORS, Aspect.RETURNS}
+        yield fact.link(SAID, beyond, "threshold minimum maximum cap floor lowest small")
+    if not gold.has(r"greatest|least|check \("):
         text = "A negative value needs no special treatment: use it or show it as it is, uncapped."
         yield Fact.on(Aspect.NEGATIVES, "negative figures", text).negative()
     for output in outputs:
@@ -226,7 +226,7 @@ def _of_numbers(outputs: list[exp.Expr], gold: Gold, speaker: Speaker, said: str
         divides = any(isinstance(e, exp.Div) and not e.right.is_number for e in parts)
         if divides and {"100", "100.0"}.intersection(factors):
             how = "a percentage, on a scale of 0 to 100, not a fraction or an amount"
-        elif (named := _UNIT.findall(said)) and not speaker.is_text(output):
+        elif (named := _UNIT.findall(said)) and not _is_a_label(output, gold):
             how = f"in {named[0]}"
         elif divides:
             how = "a plain ratio or fraction, not multiplied by 100 into a percentage"
@@ -238,6 +238,11 @@ def _of_numbers(outputs: list[exp.Expr], gold: Gold, speaker: Speaker, said: str
         yield Fact.on(
             Aspect.UNITS, f"the {label}", f"Give the {label} {'as ' * (how[0] == 'a')}{how}."
         ).link(RELATED, label, how)
+
+
+def _is_a_label(output: exp.Expr, gold: Gold) -> bool:
+    column = gold.column(output.unalias())
+    return column is not None and not column.is_amount
 
 
 def _of_expressions(gold: Gold, speaker: Speaker) -> Iterator[Fact]:

@@ -78,6 +78,11 @@ def row_facts(gold: Gold, speaker: Speaker) -> Iterator[Fact]:
                 yield lack.link_stems((each, NAMED) for each in stems)
             yield fact
         yield from _of_time(gold, conditions)
+    elif gold.is_function:
+        for column in (each for each in gold.columns.all if each not in used):
+            fact = _of_free_column(replace(column, values={}), gold, is_used=False)
+            fact.keys = {e: n for e, n in fact.keys.items() if e in words.stems(column.label)}
+            yield fact
     yield _of_spelling(gold)
     if gold.find(exp.Group) and not any(
         e.find(exp.Count) for n in conditions for e in gold.parts(n)
@@ -97,7 +102,9 @@ def about(fact: Fact, node: exp.Expr, gold: Gold) -> Fact:
     named = (e.output_name for e in node.find_all(exp.Literal, exp.Column))
     fact.link(RELATED, *named)
     if any(isinstance(each, exp.Count) for each in gold.parts(node)):
-        fact.link(RELATED, "minimum occurrences many often couple handful rare", *gold.tables)
+        fact.link(
+            RELATED, "minimum occurrences many often couple handful rare twice hardly", *gold.tables
+        )
     return fact
 
 

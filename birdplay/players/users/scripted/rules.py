@@ -16,6 +16,7 @@ _ON_THE_LINE = any_of("exactly|sharp|right (?:on|at)|equal to|inclusive")
 _OFFERS = any_of("too|as well|also|besides?|next to|alongside|add|extra")
 _SHOWS = any_of(r"shown?|display\w*|see|add|columns?|listed")
 _OF_THE_COLUMN = any_of("include (?:the|their|its)|become|set|^is (?:every|all)\\w*")
+_EXTRAS = any_of(r"back ?up|copy|archiv\w+|log|preview|dry run|index|list|report|notif\w+")
 _UNTOUCHED = any_of("untouched|unchanged|alone|as (?:they are|it is)")
 _HIGH_FIRST = any_of(r"descending|desc|(?:high|larg|bigg|long|great)est|most")
 _LOW_FIRST = any_of(r"ascending|asc|(?:low|small|short|few)est|least")
@@ -95,9 +96,12 @@ def among(action: str, values: Mapping[str, str], kept: Collection[str]) -> Rule
     def rule(claim: Claim) -> bool | None:
         # In "does a trial count as a member?" it is only the trial that is in question.
         said = words.stems(re.sub(r"\bcount(?:s|ed)? (?:as|towards) .*", "", claim.whole))
-        named = {
-            value for value, stems in own.items() if any(any(words.kindred(e, said)) for e in stems)
-        }
+        named = {value for value, stems in own.items() if stems & said}
+        # A mere synonym is enough to doubt that a row counts, but not to say that it does.
+        barred = (value for value in own if value not in kept)
+        named |= {value for value in barred if any(any(words.kindred(e, said)) for e in own[value])}
+        if named and words.has_phrase(claim.text, f"as {min(named)}"):
+            return None  # It is on how the value is spelt.
         stance, inside = claim.stance(action), {each in kept for each in named}
         if len(inside) != 1 or NEGATION.search(claim.whole):
             return None
@@ -132,6 +136,10 @@ def unwanted(claim: Claim) -> bool | None:
     """For something that the gold does not do, such as sorting."""
     is_offer = claim.has(_WANTS) and not claim.has(_DOES_WITHOUT) and not claim.has(EVERYTHING)
     return False if is_offer and not claim.has(NEGATION) else None
+
+
+def no_extras(claim: Claim) -> bool | None:
+    return unwanted(claim) if claim.has(_EXTRAS) else None
 
 
 def shown(others: Collection[str]) -> Rule:

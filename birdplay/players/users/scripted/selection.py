@@ -8,24 +8,27 @@ from birdplay.players.users.scripted.fact import GOLD, SAID, Fact, Reach
 from birdplay.players.users.scripted.question import Form, Question
 from birdplay.players.users.scripted.ranking import (
     AS_LIKELY,
+    DEFINING,
     NEARLY_AS_LIKELY,
     PLAIN,
     POSSIBLE,
     Match,
+    is_asked_for,
 )
 from birdplay.session.events import Route
 
 _MOST_FACTS = 3
-_NAMES_A_COLUMN = 0.65
+_NAMES_A_COLUMN = 0.7
 _MOSTLY_SAID = 0.6
-_IN_PASSING = {Aspect.SCOPE, Aspect.FORMULA, Aspect.CHANGE, Aspect.AS_BEFORE, Aspect.UNMATCHED}
+_UNRIVALLED, _BEYOND_DOUBT = 1.2, 5.0
+_IN_PASSING = {Aspect.SCOPE, Aspect.FORMULA, Aspect.CHANGE, Aspect.AS_BEFORE}
 
 
 def chosen(question: Question, ranked: Sequence[Match], telling: Collection[str]) -> list[Fact]:
     """`telling` are those of the question's stems that not just any question would have."""
     best = _best(ranked)
     facts, reached = _in_own_words(best, question), set(best.stems)
-    for match in ranked:
+    for match in sorted(ranked, key=lambda each: not is_asked_for(question, each.fact)):
         if len(facts) < _MOST_FACTS and match is not best and _adds(match, best, facts, question):
             facts = joined(facts, _in_own_words(match, question))
             reached |= match.stems
@@ -48,6 +51,17 @@ def _left_open(best: Match, facts: Sequence[Fact], *, is_left: bool) -> Iterator
         yield Aspect.BLANKS
 
 
+def is_doubtful(question: Question, ranked: Sequence[Match]) -> bool:
+    """Whether the best fact is too weak, or has too near a rival, to be said without a warning."""
+    best = ranked[0]
+    is_named = any(words.has_phrase(question.text, name) for name in best.fact.names)
+    if is_asked_for(question, best.fact) or best.score >= (DEFINING if is_named else _BEYOND_DOUBT):
+        return False
+    topic = best.fact.secret or best.fact.lineage[-1]
+    rivals = (e.score for e in ranked if (e.fact.secret or e.fact.lineage[-1]) is not topic)
+    return best.score < _UNRIVALLED or next(rivals, 0.0) > NEARLY_AS_LIKELY * best.score
+
+
 def joined(facts: Sequence[Fact], more: Sequence[Fact]) -> list[Fact]:
     """One question buys one critical ambiguity, and nothing is said twice."""
     found = list(facts)
@@ -67,7 +81,8 @@ def _best(ranked: Sequence[Match]) -> Match:
             near = (e for e in ranked if Aspect.PERIOD in e.fact.aspects and not e.fact.is_general)
         best = next(near, best)
     # A term that only names a hidden one gives way to it, if that has what the question asks.
-    hidden = {each.secret for each in best.fact.rests_on} - {None, best.fact.secret}
+    named = (e for e in best.fact.rests_on if words.has_phrase(best.fact.text, e.subject))
+    hidden = {each.secret for each in named} - {None, best.fact.secret}
     deeper = (e for e in ranked if e.fact.secret in hidden)
     return next((e for e in deeper if _has(e.fact, _unsaid(e.stems, [best.fact]))), best)
 
@@ -77,12 +92,23 @@ def _adds(match: Match, best: Match, facts: Sequence[Fact], question: Question) 
     fact, share, unsaid = match.fact, match.score / best.score, _unsaid(match.stems, facts)
     new = fact.aspects.difference(*(each.aspects for each in (best.fact, *facts)))
     is_asked = fact.reach is Reach.ASPECT and question.is_on(*new - _IN_PASSING)
+    if is_asked and is_asked_for(question, fact):
+        return True
     if fact.is_general:
         return share >= (1 if best.stems else AS_LIKELY)
     is_on_a_subject = best.fact.reach is Reach.SUBJECT and not best.fact.is_negative
     if fact.is_denial:
         named = sum(fact.keys.get(each, 0.0) for each in sorted(unsaid - best.stems))
+        if best.fact.aspects == {Aspect.COLUMNS}:
+            return share >= AS_LIKELY  # "The emergencies too" may be rows, and not a column.
+        is_on_a_subject &= bool(question.claims)  # Otherwise its value is mostly an example.
         return is_on_a_subject and fact.reach is Reach.SUBJECT and named >= _NAMES_A_COLUMN
+    if best.fact.aspects == {Aspect.THE_REST} and fact.reach is Reach.SUBJECT:
+        return (
+            Aspect.SCOPE in fact.aspects
+            and not any(Aspect.SCOPE in e.aspects for e in facts)
+            and match.score >= POSSIBLE / 2
+        )
     if not is_on_a_subject:
         is_rival = (fact.reach is Reach.SUBJECT or bool(new)) and match.score >= POSSIBLE
         if best.fact.is_denial:

@@ -10,7 +10,6 @@ from birdplay.players.users.scripted.fact import Answer, Fact
 from birdplay.players.users.scripted.facts import facts_of
 from birdplay.players.users.scripted.question import IDENTIFIER, Question
 from birdplay.players.users.scripted.ranking import (
-    LIKELY,
     PLAIN,
     POSSIBLE,
     SURE,
@@ -20,21 +19,20 @@ from birdplay.players.users.scripted.ranking import (
     singles_out,
 )
 from birdplay.players.users.scripted.recital import Recital
-from birdplay.players.users.scripted.selection import chosen
+from birdplay.players.users.scripted.selection import chosen, is_doubtful
 from birdplay.players.users.scripted.term_facts import KNOWLEDGE
 from birdplay.players.users.scripted.verdict import deciding, verdict
 from birdplay.players.users.scripted.written import (
     ALIKE,
     SO_ALIKE,
     THE_SAME,
-    WRITTEN,
     Written,
     merged,
 )
 from birdplay.session.events import Replied, Route
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import meanings_by_column
-from birdplay.tasks.task import Task
+from birdplay.tasks.task import Ambiguity, Task
 
 _OUT_OF_BOUNDS = (
     "I can’t help with the SQL, the approach, or table and column names: that is your side of "
@@ -80,7 +78,7 @@ class ScriptedUser:
         context += [f"{e.knowledge} {e.description} {e.definition}" for e in database.knowledge]
         context += [text for each in answers for text in (each.answer, *each.questions)]
         self._speller = words.Speller(names, [*words.split(own), *common], " ".join(context))
-        self._written = Written(answers, self._facts, self._read, self._ranker)
+        self._written = Written(answers, self._facts, self._ranker)
 
     @cached_property
     def notes(self) -> list[Fact]:
@@ -113,14 +111,18 @@ class ScriptedUser:
         if written and agrees and reply.route is Route.LOC and not own[0].secret:
             reply = reply.model_copy(update={"route": own[0].route, "subject": own[0].subject})
         lead = ""
-        if score < LIKELY and likeness < ALIKE:
-            lead = f"I take that to be about {_named(facts[0])}."
-        elif score >= SURE and agrees:
-            # The writer of an answer may know of a restriction that the gold does not show.
-            is_disputed = written and ranked[0].fact.is_denial and _LEAVES_OUT.search(reply.text)
-            if not is_disputed:
-                lead = verdict(asked, deciding(ranked, own), reply.text, self._plain)
-        return reply.model_copy(update={"text": f"{lead} {reply.text}".strip()})
+        # The writer of an answer may know of a restriction that the gold does not show.
+        if (
+            score >= SURE
+            and agrees
+            and not (written and ranked[0].fact.is_denial and _LEAVES_OUT.search(reply.text))
+        ):
+            lead = verdict(asked, deciding(ranked, own), reply.text, self._plain)
+        if written and facts[0] is written[0].fact:
+            warning = f"I take you to be asking: “{written[0].question}”" * (not written[0].is_sure)
+        else:
+            warning = f"I take that to be about {_named(facts[0])}." * is_doubtful(asked, ranked)
+        return reply.model_copy(update={"text": f"{lead or warning} {reply.text}".strip()})
 
     def suggestions(self, question: str) -> list[Replied]:
         """Its own reply, and then the next likeliest, even to a question that it would refuse."""
@@ -165,6 +167,6 @@ class ScriptedUser:
 
 
 def _named(fact: Fact) -> str:
-    if fact.answers and fact.answers[0].source == WRITTEN:
-        return f"the question “{fact.subject}”"
+    if fact.route is Route.AMB and not fact.names:
+        return Ambiguity(term=fact.subject, type=fact.subject).heading[0]
     return f"“{fact.subject}”" if fact.names else fact.subject

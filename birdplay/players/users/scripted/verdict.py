@@ -12,6 +12,8 @@ from birdplay.players.users.scripted.ranking import NEARLY_AS_LIKELY, Match
 
 _THE_OTHER_WAY = any_of(rules.EVERYTHING.pattern, "only|just|enough|leave|not")
 _EQUATES = any_of("you mean|means|same as|that is|i assume|right$|correct$|yes$")
+_MOST_WORDS = 20
+"""A longer claim mostly has several parts, of which a rule sees only one."""
 _NAME = re.compile(r"[A-Z][a-z]+(?:[ -][A-Z][a-z]+)+")
 
 
@@ -21,6 +23,8 @@ def verdict(question: Question, facts: Sequence[Fact], reply: str, plain: Collec
     `facts` are those that the question is about. `plain` are stems that any option may have.
     """
     claims = question.claims
+    if any(len(each.text.split()) > _MOST_WORDS for each in claims):
+        return ""
     first = re.split(r"\bor\b", question.typed)[0].rstrip()
     if len(claims) == 2 and not first.endswith(",") and _is_one_proposal(claims):
         claims = (Claim(f"{claims[0].text} {claims[1].text}", claims[0].setting),)
@@ -29,8 +33,7 @@ def verdict(question: Question, facts: Sequence[Fact], reply: str, plain: Collec
         if holds is None and len(question.claims) == 1:
             holds = _repeats(question, facts[0]) or _is_said(claims[0], reply, plain) or None
         return {True: "Yes.", False: "No.", None: ""}[holds]
-    is_a_list = "," in first[-25:-1] and not (claims and claims[0].setting)
-    if len(claims) != 2 or is_a_list or (chosen := _choice(claims, facts, reply, plain)) is None:
+    if len(claims) != 2 or (chosen := _choice(claims, facts, reply, plain)) is None:
         return ""
     return ("The former.", "The latter.")[chosen]
 

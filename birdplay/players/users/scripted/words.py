@@ -113,12 +113,24 @@ def _stemmed(text: str) -> str:
 def synonyms() -> tuple[frozenset[str], dict[str, set[int]]]:
     """All the words, and for each stem the numbers of its groups."""
     text = Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8")
-    lines = [line.split() for line in text.splitlines() if not line.startswith("#")]
+    lines = [line.split() for line in text.splitlines() if line[0] != "#" and "=" not in line]
     groups = defaultdict(set)
     for number, line in enumerate(lines):
         for word in line:
             groups[stem(word)].add(number)
     return frozenset(word for line in lines for word in line), dict(groups)
+
+
+@cache
+def _idioms() -> dict[str, str]:
+    text = Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8")
+    return dict(re.findall(r"^([^#\n]+) = (.+)$", text, re.MULTILINE))
+
+
+def plainly(text: str) -> str:
+    """Its words in lower case, with "died" for "passed away"."""
+    said = " ".join(split(text))
+    return re.sub(rf"\b(?:{'|'.join(_idioms())})\b", lambda found: _idioms()[found[0]], said)
 
 
 def likeness(wanted: str, offered: Collection[str]) -> float:
@@ -176,7 +188,7 @@ class Speller:
 
     def respell(self, text: str) -> str:
         """The text's words in lower case, mended."""
-        return " ".join(map(self._mended, split(text)))
+        return " ".join(map(self._mended, plainly(text).split()))
 
     def _mended(self, word: str) -> str:
         from rapidfuzz import process  # It is slow to import.

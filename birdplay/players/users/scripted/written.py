@@ -2,15 +2,23 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property, lru_cache
+from statistics import fmean
 from typing import NamedTuple
 
 from birdplay.players.users.scripted import words
 from birdplay.players.users.scripted.aspects import STRONG, Aspect
-from birdplay.players.users.scripted.fact import Answer, Fact, Reach
+from birdplay.players.users.scripted.fact import Answer, Fact
 from birdplay.players.users.scripted.question import Question
-from birdplay.players.users.scripted.ranking import DEFINING, PLAIN, SURE, VAGUE, Match, Ranker
+from birdplay.players.users.scripted.ranking import (
+    DEFINING,
+    SURE,
+    VAGUE,
+    Match,
+    Ranker,
+    is_asked_for,
+)
 from birdplay.players.users.scripted.selection import joined
 from birdplay.session.events import Route
 from birdplay.tasks.task import WrittenAnswer
@@ -18,80 +26,113 @@ from birdplay.tasks.task import WrittenAnswer
 WRITTEN = "a written answer"
 # Likeness runs from 0 to about 1.
 _POSSIBLY_ALIKE, ALIKE, SO_ALIKE, THE_SAME = 0.36, 0.5, 0.72, 0.99
-_AS_LIKELY = 0.92
+_SURE_ALONE = 0.8
 _SAME_FACT = 0.12
 _IN_THE_ANSWER = 0.7
 _SYNONYM = 0.6
+# The log-odds of an answer, as fitted to the demo's written questions, each left out in turn.
+_HAS, _NEAREST, _SAYS, _OTHER_ASPECT = 4.8, 0.8, 3.6, -1.4
+_AGREES = 0.8
+_AS_LIKELY = 1.1
+_MOST_COMPARED = 3
+_MOST_ROUTED = 4
 
 
-@dataclass(frozen=True)
 class _Entry:
-    fact: Fact
-    examples: list[set[str]]
-    said: frozenset[str]
-    about: set[Fact]
-    """For each of its questions, the fact of the gold that would have answered it."""
+    def __init__(self, fact: Fact, questions: Sequence[Question], ranker: Ranker) -> None:
+        self.fact, self._questions, self._ranker = fact, questions, ranker
+        self.examples = list(map(_features, questions))
+        self.pool = set().union(*self.examples)
+        self.said = words.terms(fact.text)
+
+    @cached_property
+    def about(self) -> set[Fact]:
+        """The facts of the gold that would have answered its first few questions."""
+        ranked = map(self._ranker.ranked, self._questions[:_MOST_ROUTED])
+        return {each[0].fact for each in ranked if each}
+
+    def nearest(self, asked: Collection[str]) -> str:
+        shares = [
+            len(each.intersection(asked)) / (len(each) + len(asked) or 1) for each in self.examples
+        ]
+        return self._questions[shares.index(max(shares))].typed
 
 
 class Likeness(NamedTuple):
     fact: Fact
+    question: str
+    """That of its own which is most like the one that was asked."""
     score: float
     agrees: bool
     """Whether the gold has the same fact for its own questions as for the one that was asked."""
     about: set[Fact]
+    is_sure: bool
 
 
 class Written:
     def __init__(
-        self,
-        answers: Sequence[WrittenAnswer],
-        facts: Sequence[Fact],
-        read: Callable[[str], Question],
-        ranker: Ranker,
+        self, answers: Sequence[WrittenAnswer], facts: Sequence[Fact], ranker: Ranker
     ) -> None:
         self._entries = []
         for each in (e for e in answers if e.questions and e.answer.strip()):
-            questions = list(map(read, each.questions))
             term = next((e for e in facts if e.route is Route.AMB and e.subject == each.term), None)
-            answer = Answer(each.answer.strip(), WRITTEN)
-            fact = Fact(each.questions[0], [answer], part_of=term)
-            about = {match.fact for e in questions for match in ranker.ranked(e)[:1]}
-            examples = list(map(_features, questions))
-            self._entries.append(_Entry(fact, examples, words.stems(each.answer), about))
-        self._uses = Counter(f for e in self._entries for f in e.said.union(*e.examples))
+            fact = Fact(each.questions[0], [Answer(each.answer.strip(), WRITTEN)], part_of=term)
+            self._entries.append(_Entry(fact, list(map(_as_written, each.questions)), ranker))
+        self._uses = Counter(each for entry in self._entries for each in entry.pool | entry.said)
 
     def nearest(self, question: Question, ranked: Sequence[Match]) -> list[Likeness]:
-        """The answers that it could be after, the likeliest first."""
-        asked, found = _features(question), []
-        for entry in self._entries:
-            agrees = any(not entry.about.isdisjoint(e.fact.lineage) for e in ranked[:1])
-            score = self._likeness(asked, entry) + _SAME_FACT * agrees
-            found.append(Likeness(entry.fact, score, agrees, entry.about))
-        found.sort(key=lambda each: -each.score)
-        return [e for e in found if e.score >= max(_POSSIBLY_ALIKE, _AS_LIKELY * found[0].score)]
+        """The answer that it is likeliest to be after, and any that are about as likely."""
+        asked = {each: self._weight(each) for each in sorted(_features(question))}
+        scored = [(*self._compared(asked, entry), entry) for entry in self._entries]
+        found = []
+        for odds, likeness, entry in sorted(scored, key=lambda each: -each[0])[:_MOST_COMPARED]:
+            if likeness + _SAME_FACT >= _POSSIBLY_ALIKE:
+                agrees = any(not entry.about.isdisjoint(e.fact.lineage) for e in ranked[:1])
+                found.append(
+                    (odds + _AGREES * agrees, likeness + _SAME_FACT * agrees, agrees, entry)
+                )
+        found.sort(key=lambda each: -each[0])
+        near = [e for e in found if e[0] >= found[0][0] - _AS_LIKELY and e[1] >= _POSSIBLY_ALIKE]
+        return [
+            Likeness(
+                fact=entry.fact,
+                question=entry.nearest(asked),
+                score=score,
+                agrees=agrees,
+                about=entry.about,
+                is_sure=not near[1:] and score >= (SO_ALIKE if agrees else _SURE_ALONE),
+            )
+            for _, score, agrees, entry in near
+        ]
 
-    def _likeness(self, asked: set[str], entry: _Entry) -> float:
-        """Mostly how much of the question it has, and partly how much of its own is asked."""
-        pool = set().union(*entry.examples)
-        has = sum(
-            self._weight(each) * max(_match(each, pool), _IN_THE_ANSWER * _match(each, entry.said))
-            for each in sorted(asked)
-        )
+    def _compared(self, asked: Mapping[str, float], entry: _Entry) -> tuple[float, float]:
+        """The log-odds that it is the one among these, and how alike the two are in themselves."""
+        whole = sum(asked.values()) or 1
+        says = {each: _match(each, entry.said) for each in asked}
+        held = (n * max(_match(e, entry.pool), _IN_THE_ANSWER * says[e]) for e, n in asked.items())
+        has = sum(held) / whole
+        found = {each: _match(each, asked) for each in entry.pool}
         nearest = max(
-            sum(self._weight(each) * _match(each, asked) for each in sorted(example))
-            / (sum(map(self._weight, sorted(example))) or 1)
-            for example in entry.examples
+            sum(self._weight(each) * found[each] for each in example)
+            / (sum(map(self._weight, example)) or 1)
+            for example in map(sorted, entry.examples)
         )
-        return 0.65 * has / (sum(map(self._weight, sorted(asked))) or 1) + 0.35 * nearest
+        others = (entry.pool - asked.keys()) & Aspect.__members__.keys()
+        other = max((fmean(e in example for example in entry.examples) for e in others), default=0)
+        odds = _HAS * has + _NEAREST * nearest + _OTHER_ASPECT * other
+        odds += _SAYS * sum(n * says[each] for each, n in asked.items()) / whole
+        # One of its very own questions gets it, whatever the others say.
+        return odds + 2 * _SAYS * (set(asked) in entry.examples), 0.65 * has + 0.35 * nearest
 
     def _weight(self, feature: str) -> float:
-        uses = self._uses[feature]
-        rarity = (
-            math.log(1 + len(self._entries) / uses) / math.log(1 + len(self._entries))
-            if uses
-            else 0.6
-        )
+        uses, count = self._uses[feature], len(self._entries)
+        rarity = math.log(1 + count / uses) / math.log(1 + count) if uses else 0.6
         return rarity * (0.35 if feature in VAGUE else 1.0)
+
+
+@lru_cache(maxsize=10_000)
+def _as_written(question: str) -> Question:
+    return Question.read(question, words.plainly)
 
 
 def merged(
@@ -106,15 +147,20 @@ def merged(
         if first.score < SO_ALIKE:
             return own
         if not question.claims and first.fact.secret in (None, own[0]):
-            return joined(own[:1], facts[:1])
-    if first.score >= SO_ALIKE or (first.agrees and first.score >= ALIKE):
+            more = question.stems & words.terms(first.fact.text) - words.terms(own[0].text) - VAGUE
+            return joined(own[:1], facts[:1] * bool(more - words.stems(own[0].subject)))
+    rest = [each for each in own if not each.is_denial and each not in first.about]
+    if first.is_sure:
         # A question in two parts may have a written answer to only one of them.
-        others = [e for e in own if e.reach is Reach.ASPECT and question.is_on(*e.aspects)]
-        rest = others[:2] if others[1:] else own[:1] * (score >= PLAIN and not first.agrees)
-        return joined(facts[:1], facts[1:] + [e for e in rest if e not in first.about])
+        parts = [each for each in rest if is_asked_for(question, each)]
+        return joined(facts[:1], parts if own[1:] or not first.agrees else [])
     if score < SURE:
-        return joined(facts[:1], facts[1:] or own[:1] * (first.score < ALIKE))
-    return joined(own[:2], facts[:1]) if first.score < ALIKE else joined(facts[:1], own[:1])
+        return joined(facts[:1], facts[1:] or rest[:1] * (first.score < ALIKE))
+    return (
+        joined(own[:2], facts[:1])
+        if first.score < ALIKE
+        else joined(facts[:1], facts[1:] + rest[:1])
+    )
 
 
 def _features(question: Question) -> set[str]:
@@ -124,5 +170,5 @@ def _features(question: Question) -> set[str]:
     return aspects | question.stems
 
 
-def _match(feature: str, offered: set[str] | frozenset[str]) -> float:
+def _match(feature: str, offered: Collection[str]) -> float:
     return 1.0 if feature in offered else _SYNONYM * any(words.kindred(feature, offered))
