@@ -103,6 +103,13 @@ def _status(ambiguity: Ambiguity, task: Task, exchanges: Sequence[Exchange]) -> 
 
 def _tells(exchange: Exchange, ambiguity: Ambiguity, task: Task) -> bool:
     """Whether the reply to another question gave this term's meaning too."""
+    named = re.findall(r"\w{4,}", ambiguity.term.lower())
+    if any(word in exchange.question.lower() for word in named) and any(
+        # "Who is loyal?" may be answered with the hidden entry that the word stands for.
+        exchange.subject == hidden.term and _same_sql(hidden.sql_snippet, ambiguity.sql_snippet)
+        for hidden in task.knowledge_ambiguity
+    ):
+        return True
     if ambiguity.clarification.strip():
         return ambiguity.clarification.strip() in exchange.reply
     # With no words of its own, a term means the knowledge entry that its snippet stands for.

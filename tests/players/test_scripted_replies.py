@@ -5,6 +5,8 @@ import pytest
 from benchmarks.replies.__main__ import without_written_answers
 from birdplay.players.users.scripted.user import ScriptedUser
 from birdplay.players.users.scripts import script_of
+from birdplay.session.debrief import Exchange, report_on
+from birdplay.session.events import Route
 from birdplay.tasks.task import WrittenAnswer
 
 
@@ -97,6 +99,23 @@ def test_a_value_that_never_gets_through_the_gold_is_not_said_to_count(ask, name
     assert "none of those that count is" in ask(name, question, phase=2).text
 
 
+@pytest.mark.parametrize(
+    ("name", "phase", "question", "opening"),
+    [
+        ("windfarm_5", 1, "Is the kind the model, the manufacturer or the drivetrain?", "Go by"),
+        ("vetclinic_11", 2, "Does a load of exactly 1.3 stay out?", "Yes."),
+        (
+            "cafe_2",
+            1,
+            "If they got their money back, does it count towards what they spent?",
+            "No.",
+        ),
+    ],
+)
+def test_three_options_and_idioms_get_no_wrong_opening(ask, name, phase, question, opening):
+    assert ask(name, question, phase=phase).text.startswith(opening)
+
+
 def test_two_values_joined_by_or_are_no_choice(ask):
     assert ask("cafe_2", "Do app or phone orders count?").text.startswith("Yes.")
     assert ask("cafe_2", "Only app orders, or phone ones too?").text.startswith("The latter.")
@@ -161,3 +180,12 @@ def test_the_debrief_counts_a_formula_given_under_another_question(workspace, al
     )
     assert found["signal details"][1] == found["quality ratio"][1] == "missed"
     assert found["missing values"] == ("", "missed") and "null" not in found
+
+
+@pytest.mark.parametrize(
+    ("question", "status"), [("Who counts as loyal?", "asked"), ("What is a Regular?", "missed")]
+)
+def test_a_term_that_is_answered_with_its_hidden_entry_was_asked(workspace, question, status):
+    told = Exchange(question, "Twelve paid orders.", Route.AMB, "Regular", "", 1)
+    reports = report_on(workspace.dataset("demo").task("cafe_5"), [told])
+    assert {each.term: each.status for each in reports}["loyal customers"] == status

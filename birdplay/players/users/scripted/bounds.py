@@ -78,7 +78,7 @@ _TO_SHOW = any_of(
     "|appear|list"
 )
 _WISH = any_of(
-    "what should happen|how do you (?:know|tell)|^so ",
+    "what should happen|how do you (?:know|tell)|(?:does|do|must) (?:\\w+ ){1,2}have to|^so ",
     r"(?:you|u) (?:\w+ )?(?:want|wanted|need|expect|intend|require|wish|consider|care|asked|mean"
     r"|decide|tell that)",
     r"(?:would you|you d|you would) (?:\w+ )?(?:like|prefer|rather)|^(?:want|need)|in mind",
@@ -97,10 +97,12 @@ _ON_THE_RESULT = (
 )
 _SMALL_TALK = any_of(
     # The world.
-    "^(?:so |and |but )?why|^who (?!counts|qualifies|should|exactly|do you|are|is an?|gets"
+    "^(?:so |and |but )?why|^who (?!counts|qualifies|should|exactly|do you|are|is an?|is \\w+ the"
+    "|gets"
     "|deserves|makes)",
     "^how (?:much|long) (?:does|do) (?!you|.*(?:have|need) to)|causes|invented|legal(?:ly)?",
-    "going to|^was|will (?!you|that|it|this|there|do|be (?:fine|ok))|to blame|next (?:year|week"
+    "(?<!you )going to|^was|will (?!you|that|it|this|there|do|be (?:fine|ok))|to blame"
+    "|next (?:year|week"
     "|month|season)",
     # An opinion, or advice.
     "do you (?:think(?! of as)|believe|feel|enjoy|like|reckon)|your (?:opinion|view on|morning|day"

@@ -191,7 +191,8 @@ def _of_function(gold: Gold, speaker: Speaker) -> Iterator[Fact]:
     fact.aspects.add(Aspect.UNITS)
     yield fact
     if header["returns"]:
-        text = f"It should give back {_kind_of_value(header['returns'])}."
+        text = f"It should give back {_kind_of_value(header['returns'])}"
+        text += ", or a blank where something that it needs is missing." if gold.tables else "."
         yield Fact.on(Aspect.RETURNS, "the result", text).link(RELATED, "return value single")
 
 

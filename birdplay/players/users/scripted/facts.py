@@ -163,14 +163,11 @@ def _explains(entry: Fact, detail: Fact, tables: frozenset[str]) -> bool:
     if detail.aspects == {Aspect.FORMULA, Aspect.UNITS}:  # A conversion, such as from weeks.
         return words.has_phrase(entry.text, detail.subject.removeprefix("the "))
     values = re.findall(r"'([^'%]+)'|(?<![\w.'-])(\d+(?:\.\d+)?)\b", detail.sql)
-    said = shape(entry.text)
-    return (
-        bool(values)
-        and all("".join(each) in said for each in values)
-        and not (
-            words.stems(detail.subject.removeprefix("a condition")) - tables or detail.keys.keys()
-        ).isdisjoint(entry.keys)
-    )
+    said, numbers = shape(entry.text), words.numbers(entry.text)
+    has_all = all(text in said if text else float(number) in numbers for text, number in values)
+    named = {stem for stem, weight in detail.keys.items() if weight == NAMED and stem.isalpha()}
+    about = words.stems(detail.subject.removeprefix("a condition")) - tables or named - tables
+    return bool(values) and has_all and not about.isdisjoint(entry.keys)
 
 
 def _of_rewordings(task: Task, terms: Sequence[Fact], details: Sequence[Fact]) -> Iterator[Fact]:

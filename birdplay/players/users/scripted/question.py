@@ -23,7 +23,8 @@ _SINGLED_OUT = re.compile(
 )
 # "If it has none, …" only leads up to what is asked.
 _LEAD_IN = re.compile(
-    r"^(?:(?:if|when|for|by|before|since|as|where|in case|once)\b[^,:]*[,:]|[^,:?]*:(?!\d))\s*",
+    r"^(?:(?:if|when|for|by|before|since|as|where|in case|once)\b[^,:]*[,:]|[^,:?]*:(?!\d))?\s*"
+    r"(?:(?:can|could) you (?:please )?confirm that )?",
     re.IGNORECASE,
 )
 _OPEN = any_of(
@@ -76,7 +77,8 @@ _LEFT_OUT = (
     "|off limits|exempt|spared?|(?:stays?|keep|kept) (?:\\w+ )?(?:out|off)"
 )
 _TAKEN = (
-    r"includ\w+|(?<!the )(?<!a )counts?(?! as \d| as (?:one|two|three|four|five|zero)\b)|counted"
+    r"includ\w+|(?<!the )(?<!a )(?<!new )counts?(?! as \d| as (?:one|two|three|four|five|zero)\b)"
+    r"|counted"
     "|considered|qualify|eligible|too$|as well"
 )
 _REMOVED, _KEPT = r"delet\w+|remov\w+|drop\w*", "keep|kept|stays?|remain"
@@ -175,6 +177,12 @@ class Question:
     @cached_property
     def stems(self) -> frozenset[str]:
         return words.terms(self.text)
+
+    @cached_property
+    def aside(self) -> frozenset[str]:
+        """The stems that are only in its statements, and in none of the sentences that ask."""
+        asking = [each for each in _SENTENCE_END.split(self.typed) if "?" in each]
+        return self.stems - words.terms(words.plainly(" ".join(asking))) if asking else frozenset()
 
     @cached_property
     def missing(self) -> frozenset[str]:

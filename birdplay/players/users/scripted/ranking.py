@@ -66,7 +66,7 @@ VAGUE = words.stems(
     down off back turn kind part group fine stay record exclude ignore right correct treat left
     need matter never yet nobody none without many few lot long enough per got itself already
     between under before after assume okay ok rest anyone here now missing blank null empty known
-    unknown nothing gave given different able possible based towards altogether appear noticed
+    unknown nothing gave given different able possible based towards altogether appear
     shown entire particular general simply plain real ever though happen
     high low date text code table next apply took metric indicator"""
 ) | {"0", "1"}

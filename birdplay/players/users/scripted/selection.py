@@ -112,7 +112,8 @@ def _adds(match: Match, best: Match, facts: Sequence[Fact], question: Question) 
     if not is_on_a_subject:
         is_rival = (fact.reach is Reach.SUBJECT or bool(new)) and match.score >= POSSIBLE
         if best.fact.is_denial:
-            return is_rival and bool(match.stems) and share >= NEARLY_AS_LIKELY
+            is_rival &= bool(match.stems) or is_asked or not question.is_on(Aspect.SCOPE)
+            return is_rival and share >= NEARLY_AS_LIKELY
         return is_rival and share >= (
             NEARLY_AS_LIKELY if is_asked or best.fact.is_general else AS_LIKELY
         )

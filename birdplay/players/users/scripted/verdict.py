@@ -45,8 +45,12 @@ def deciding(ranked: Sequence[Match], said: Sequence[Fact]) -> list[Fact]:
     """
     best = ranked[0]
     if best.fact.is_negative:
-        near = (e for e in ranked if e.score >= NEARLY_AS_LIKELY * best.score and e.stems)
-        is_unsure = any(not e.fact.is_negative and e.fact.reach is Reach.SUBJECT for e in near)
+        near = (e for e in ranked if e.score >= NEARLY_AS_LIKELY * best.score)
+        is_unsure = any(
+            e.stems if e.fact.reach is Reach.SUBJECT else e.fact.reach is Reach.ASPECT
+            for e in near
+            if not e.fact.is_negative
+        )
         return [replace(best.fact, rule=None) if is_unsure and best.fact.is_denial else best.fact]
     if best.fact.reach is not Reach.SUBJECT:
         return [best.fact]
@@ -99,7 +103,9 @@ def _choice(
 ) -> int | None:
     held = [_holds(each, facts) for each in claims]
     if held.count(True) == 1:
-        return held.index(True)
+        # In "does a trial, or a gift, count?" the first part is no option, but half of a subject.
+        is_a_subject = held == [None, True] and not claims[0].has(_THE_OTHER_WAY)
+        return None if is_a_subject and claims[1].stance("read") is Stance.IN else held.index(True)
     is_about_amounts = any(words.numbers(each.text) for each in claims)
     if (
         set(held) == {False, None}

@@ -30,6 +30,7 @@ _SURE_ALONE = 0.8
 _SAME_FACT = 0.12
 _IN_THE_ANSWER = 0.7
 _SYNONYM = 0.6
+_ASIDE = 0.6
 # The log-odds of an answer, as fitted to the demo's written questions, each left out in turn.
 _HAS, _NEAREST, _SAYS, _OTHER_ASPECT = 4.8, 0.8, 3.6, -1.4
 _AGREES = 0.8
@@ -82,7 +83,10 @@ class Written:
 
     def nearest(self, question: Question, ranked: Sequence[Match]) -> list[Likeness]:
         """The answer that it is likeliest to be after, and any that are about as likely."""
-        asked = {each: self._weight(each) for each in sorted(_features(question))}
+        asked = {
+            each: self._weight(each) * (_ASIDE if each in question.aside else 1)
+            for each in sorted(_features(question))
+        }
         scored = [(*self._compared(asked, entry), entry) for entry in self._entries]
         found = []
         for odds, likeness, entry in sorted(scored, key=lambda each: -each[0])[:_MOST_COMPARED]:
