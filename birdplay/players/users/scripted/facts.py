@@ -15,7 +15,7 @@ from birdplay.players.users.scripted.fact import GOLD, NAMED, RELATED, Answer, F
 from birdplay.players.users.scripted.gold import Gold
 from birdplay.players.users.scripted.plain_sql import Speaker, listed, shape
 from birdplay.players.users.scripted.result_facts import result_facts
-from birdplay.players.users.scripted.row_facts import conditions_of, row_facts
+from birdplay.players.users.scripted.row_facts import UNNAMED, conditions_of, row_facts
 from birdplay.session.events import Route
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.knowledge import KnowledgeEntry
@@ -164,9 +164,10 @@ def _explains(entry: Fact, detail: Fact, tables: frozenset[str]) -> bool:
         return words.has_phrase(entry.text, detail.subject.removeprefix("the "))
     values = re.findall(r"'([^'%]+)'|(?<![\w.'-])(\d+(?:\.\d+)?)\b", detail.sql)
     said, numbers = shape(entry.text), words.numbers(entry.text)
+    numbers |= {0.0}  # An entry may say "positive".
     has_all = all(text in said if text else float(number) in numbers for text, number in values)
     named = {stem for stem, weight in detail.keys.items() if weight == NAMED and stem.isalpha()}
-    about = words.stems(detail.subject.removeprefix("a condition")) - tables or named - tables
+    about = words.stems(detail.subject.removeprefix(UNNAMED)) - tables or named - tables
     return bool(values) and has_all and not about.isdisjoint(entry.keys)
 
 
@@ -209,7 +210,7 @@ def _of_scope(details: Sequence[Fact], gold: Gold) -> Fact:
         or not all(e.text.startswith("Only") for e in open_)
     ):
         subjects = dict.fromkeys(
-            e.lineage[-1].subject for e in open_ if e.lineage[-1].subject != "a condition"
+            e.lineage[-1].subject for e in open_ if e.lineage[-1].subject != UNNAMED
         )
         said = [f"they meet my conditions on {listed(subjects) or 'them'}"]
     said = [f"they fit what I mean by {listed(terms)}"] * bool(terms) + said

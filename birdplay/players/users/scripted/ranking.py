@@ -192,7 +192,7 @@ class Ranker:
         if not (parts := words.stems(name)):
             return 0.0
         asked = words.unified(question.stems, parts)
-        weights = {each: _VAGUE_WORD if each in VAGUE else 1.0 for each in parts}
+        weights = {each: _VAGUE_WORD if each in self._vague else 1.0 for each in parts}
         share = sum(weights[each] for each in sorted(parts & asked)) / sum(sorted(weights.values()))
         is_whole = words.has_phrase(question.text, name)
         share *= is_whole or bool(parts & asked - self._vague)

@@ -15,6 +15,7 @@ from birdplay.players.users.scripted.gold import Gold
 from birdplay.players.users.scripted.plain_sql import Speaker, listed, shape
 from birdplay.players.users.scripted.ranking import VAGUE
 
+UNNAMED = "one of my conditions"
 _BOUNDS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _RANKS = (exp.Rank, exp.DenseRank, exp.RowNumber)
 _TAKE = {"read": "Only take", "delete": "Only delete", "change": "Only do it for"}
@@ -135,7 +136,7 @@ def _of_condition(named: exp.Expr, gold: Gold, speaker: Speaker) -> Iterator[Fac
         said = f"{column.label} is {listed((values[each] for each in kept), 'or')}"
         said += f", not {listed(barred, 'or')}" * (0 < len(barred) <= _MOST_LISTED)
         rule = rules.among(gold.action, values, kept) if decides_rows(named) else None
-    fact = Fact.of("a condition", f"{lead} those where the {_with_days(said)}.", Aspect.SCOPE)
+    fact = Fact.of(UNNAMED, f"{lead} those where the {_with_days(said)}.", Aspect.SCOPE)
     about(fact, node, gold).rule = rule
     if column and isinstance(node, exp.Is) and not node.args.get("negate"):
         fact.link(SAID, column.label, column.when_blank)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import NamedTuple
@@ -45,6 +45,9 @@ class _Entry:
         self.examples = list(map(_features, questions))
         self.pool = set().union(*self.examples)
         self.said = words.terms(fact.text)
+        named = self.pool & Aspect.__members__.keys()
+        self.aspects = {e: fmean(e in example for example in self.examples) for e in named}
+        """The share of its questions that are on each."""
 
     @cached_property
     def about(self) -> set[Fact]:
@@ -80,6 +83,7 @@ class Written:
             fact = Fact(each.questions[0], [Answer(each.answer.strip(), WRITTEN)], part_of=term)
             self._entries.append(_Entry(fact, list(map(_as_written, each.questions)), ranker))
         self._uses = Counter(each for entry in self._entries for each in entry.pool | entry.said)
+        self._shares = {e: list(map(self._shares_of, e.examples)) for e in self._entries}
 
     def nearest(self, question: Question, ranked: Sequence[Match]) -> list[Likeness]:
         """The answer that it is likeliest to be after, and any that are about as likely."""
@@ -87,7 +91,8 @@ class Written:
             each: self._weight(each) * (_ASIDE if each in question.aside else 1)
             for each in sorted(_features(question))
         }
-        scored = [(*self._compared(asked, entry), entry) for entry in self._entries]
+        kin = {each: set(words.kindred(each, self._uses)) for each in asked}
+        scored = [(*self._compared(asked, kin, entry), entry) for entry in self._entries]
         found = []
         for odds, likeness, entry in sorted(scored, key=lambda each: -each[0])[:_MOST_COMPARED]:
             if likeness + _SAME_FACT >= _POSSIBLY_ALIKE:
@@ -109,24 +114,35 @@ class Written:
             for _, score, agrees, entry in near
         ]
 
-    def _compared(self, asked: Mapping[str, float], entry: _Entry) -> tuple[float, float]:
-        """The log-odds that it is the one among these, and how alike the two are in themselves."""
+    def _compared(
+        self, asked: Mapping[str, float], kin: Mapping[str, set[str]], entry: _Entry
+    ) -> tuple[float, float]:
+        """The log-odds that it is the one among these, and how alike the two are in themselves.
+
+        `kin` has the written words that could stand for each of those that were asked.
+        """
+
+        def match(feature: str, offered: Set[str]) -> float:
+            return 1.0 if feature in offered else _SYNONYM * bool(kin[feature] & offered)
+
         whole = sum(asked.values()) or 1
-        says = {each: _match(each, entry.said) for each in asked}
-        held = (n * max(_match(e, entry.pool), _IN_THE_ANSWER * says[e]) for e, n in asked.items())
+        says = {each: match(each, entry.said) for each in asked}
+        held = (n * max(match(e, entry.pool), _IN_THE_ANSWER * says[e]) for e, n in asked.items())
         has = sum(held) / whole
-        found = {each: _match(each, asked) for each in entry.pool}
+        found = dict.fromkeys(set().union(*kin.values()), _SYNONYM) | dict.fromkeys(asked, 1.0)
         nearest = max(
-            sum(self._weight(each) * found[each] for each in example)
-            / (sum(map(self._weight, example)) or 1)
-            for example in map(sorted, entry.examples)
+            sum(share * found[each] for each, share in example if each in found)
+            for example in self._shares[entry]
         )
-        others = (entry.pool - asked.keys()) & Aspect.__members__.keys()
-        other = max((fmean(e in example for example in entry.examples) for e in others), default=0)
+        other = max((n for each, n in entry.aspects.items() if each not in asked), default=0)
         odds = _HAS * has + _NEAREST * nearest + _OTHER_ASPECT * other
         odds += _SAYS * sum(n * says[each] for each, n in asked.items()) / whole
         # One of its very own questions gets it, whatever the others say.
         return odds + 2 * _SAYS * (set(asked) in entry.examples), 0.65 * has + 0.35 * nearest
+
+    def _shares_of(self, example: Set[str]) -> list[tuple[str, float]]:
+        weights = {each: self._weight(each) for each in sorted(example)}
+        return [(each, weight / sum(weights.values())) for each, weight in weights.items()]
 
     def _weight(self, feature: str) -> float:
         uses, count = self._uses[feature], len(self._entries)
@@ -172,7 +188,3 @@ def _features(question: Question) -> set[str]:
         e.name for e, fit in question.aspects.items() if fit == STRONG and e is not Aspect.SCOPE
     }
     return aspects | question.stems
-
-
-def _match(feature: str, offered: Collection[str]) -> float:
-    return 1.0 if feature in offered else _SYNONYM * any(words.kindred(feature, offered))
