@@ -82,7 +82,7 @@ def test_a_full_store_says_so_and_keeps_every_acknowledged_move_and_label(
     editor = workspace.annotations(dataset).editor("t1", "Ann")
     editor.edit(edits.set_status, Status.DONE)
     # SQLite answers this limit with the very error that a full disk gives.
-    workspace._store.read("PRAGMA max_page_count = 1")
+    workspace._store.write("PRAGMA max_page_count = 1")
     acknowledged = 0
     with pytest.raises(ServerError, match=r"disk is full.*Free some space"):
         for acknowledged in range(100):
