@@ -418,3 +418,26 @@ CREATE TRIGGER u BEFORE INSERT ON pings FOR EACH ROW WHEN (NEW.wind >= 26) EXECU
 -- wrong
 CREATE FUNCTION g() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.state = 'off'; RETURN NEW; END $$;
 CREATE TRIGGER u BEFORE INSERT ON pings FOR EACH ROW WHEN (NEW.wind >= 25) EXECUTE FUNCTION g()
+
+-- # a function of a year [wider]
+-- request
+Write orders_in(year), which counts the orders that were placed in it.
+-- gold
+CREATE FUNCTION orders_in(y integer) RETURNS bigint LANGUAGE sql AS $$ SELECT count(*) FROM orders o WHERE extract(year FROM o.placed) = y $$
+-- right
+CREATE FUNCTION orders_in(bigint) RETURNS integer LANGUAGE sql AS $$ SELECT count(*) FROM orders WHERE date_part('year', placed) = $1 $$
+-- wrong
+CREATE FUNCTION orders_in(y integer) RETURNS bigint LANGUAGE sql AS $$ SELECT count(*) FROM orders WHERE extract(year FROM shipped) = y $$
+
+-- # a trigger that asks whether the parent has a value [wider]
+-- request
+Refuse to delete a line of an order that has been shipped.
+-- gold
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ASSERT (SELECT shipped IS NULL FROM orders WHERE id = OLD.order_id); RETURN OLD; END $$;
+CREATE TRIGGER t BEFORE DELETE ON lines FOR EACH ROW EXECUTE FUNCTION f()
+-- right
+CREATE FUNCTION g() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ASSERT OLD.order_id IN (SELECT id FROM orders WHERE shipped IS NULL); RETURN NULL; END $$;
+CREATE TRIGGER u AFTER DELETE ON lines FOR EACH ROW EXECUTE FUNCTION g()
+-- wrong
+CREATE FUNCTION g() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$;
+CREATE TRIGGER u BEFORE DELETE ON lines FOR EACH ROW EXECUTE FUNCTION g()

@@ -29,6 +29,9 @@ WIDER = """
 CREATE TABLE orders (id smallint PRIMARY KEY, placed date, shipped date, freight real, vat real);
 INSERT INTO orders SELECT n, day, day + n % 9 + 1, n * 7.31, 0.15
 FROM generate_series(1, 250) n, LATERAL (SELECT date '2024-01-30' + n) AS d (day);
+INSERT INTO orders VALUES (251, '2025-01-02', NULL, 1, 0), (252, '2023-12-31', '2024-01-01', 1, 0);
+CREATE TABLE lines (order_id smallint REFERENCES orders, n integer, PRIMARY KEY (order_id, n));
+INSERT INTO lines VALUES (1, 1), (251, 1), (252, 1);
 CREATE TABLE pings (id integer PRIMARY KEY, wind integer, state text);
 INSERT INTO pings SELECT n, n % 20, 'on' FROM generate_series(1, 5001) n;
 """

@@ -11,7 +11,7 @@ from rapidfuzz import fuzz
 
 from birdplay.annotation.management import values
 from birdplay.annotation.management.change import Change
-from birdplay.annotation.management.survey import NUMBER, Column, Object, Table, mentions
+from birdplay.annotation.management.survey import MOMENT, NUMBER, Column, Object, Table, mentions
 from birdplay.db.catalog import literal
 from birdplay.tasks.checks import Check
 
@@ -29,6 +29,7 @@ _WRITES = re.compile(
 _COMPARED = (
     r'"?\)*(?:::\w+)?\s*(?:[<>!=]+|i?like|between(?:\s+\w+\s+and)?)\s*(?:\w+\()*(?:\w+\.)?"?'
 )
+_CALL = r"(\w+\s*\([^()]*\))(?:::\w+)?"
 _INTEGERS = ("smallint", "integer", "bigint")
 _ALL_VALUES = 1_000
 _LISTED_CALLS = 60
@@ -134,7 +135,7 @@ class Routine:
         return self._over(f"VALUES {', '.join(row(e, not n) for n, e in enumerate(calls))}")
 
     def _on_every_value(self) -> str | None:
-        if len(self.parameters) != 1 or not (source := self._source(0)):
+        if len(self.parameters) != 1 or self._derived(0) or not (source := self._source(0)):
             return None
         table, column = source
         cast = f"::{self._types[0]}" * (column.type != self._types[0])
@@ -148,7 +149,7 @@ class Routine:
 
     def _pool(self, place: int) -> list[str | None]:
         source, parameter = self._source(place), self.parameters[place]
-        found = self._values(source) if source else []
+        found = self._derived(place) or (self._values(source) if source else [])
         if values.step_of(parameter) == 1 and parameter.category == NUMBER:
             found = [each.partition(".")[0] for each in found]
         usual = ["1", "2", "5", "10", "50"] if parameter.category == NUMBER else []
@@ -166,6 +167,30 @@ class Routine:
         found = values.edges(parameter, body) if parameter.category != "S" or not source else ()
         return [each for each in dict.fromkeys(found) if not each.startswith("-")]
 
+    def _pattern(self, place: int) -> str:
+        return rf"(?:\${place + 1}|{re.escape(self.parameters[place].name or '$0')})(?!\w)"
+
+    def _derived(self, place: int) -> list[str]:
+        """The values of a call that the parameter is compared with, such as a date's year."""
+        own, parameter = self._pattern(place), self.parameters[place]
+        pairs = re.findall(rf"(?i){_CALL}\s*[<>!=]+\s*{own}|{own}\s*[<>!=]+\s*{_CALL}", self.text)
+        calls = [re.sub(r"(?i)\b[a-z_]\w*\.", "", "".join(each)) for each in pairs]
+        is_year = parameter.category == NUMBER and "year" in parameter.name.lower().split("_")
+        for table in self.change.original.tables.values():
+            if not mentions(self.text, table.name):
+                continue
+            days = (
+                c for c in table.columns if c.category == MOMENT and mentions(self.text, c.name)
+            )
+            for call in [*calls, *(f"extract(year FROM {c.sql_name})" for c in days if is_year)]:
+                query = f"SELECT DISTINCT {call} FROM {table.sql_name} ORDER BY 1"
+                if (
+                    len(found := [row[0] for row in self.change.after.run(query).rows if row[0]])
+                    > 1
+                ):
+                    return found
+        return []
+
     def _values(self, source: tuple[Table, Column]) -> list[str]:
         table, name = source[0].sql_name, source[1].sql_name
         query = f"SELECT DISTINCT {name} FROM {table} WHERE {name} IS NOT NULL ORDER BY 1"
@@ -174,7 +199,7 @@ class Routine:
     def _source(self, place: int) -> tuple[Table, Column] | None:
         """The column that the parameter is compared with, or else the one with a like name."""
         parameter, tables = self.parameters[place], self.change.original.tables
-        own = rf"(?:\${place + 1}|{re.escape(parameter.name or '$0')})(?!\w)"
+        own = self._pattern(place)
 
         def fit(found: tuple[Table, Column]) -> tuple[float, ...]:
             table, column = found

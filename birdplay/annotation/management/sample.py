@@ -35,7 +35,7 @@ class Sample:
         known = self.targets(column) or edges[2 * (column.category == NUMBER) :]
         return known[0] if known else values.made_up(column)
 
-    def free_key(self, row: Row) -> dict[Column, str | None] | None:
+    def free_key(self, row: Row, given: Row) -> dict[Column, str | None] | None:
         """Also for the columns that were unique before, so that only the gold's rules refuse."""
         found = {c: self.fresh(c) for c in row if self._was_unique(c) and not c.references}
         if not (key := [each for each in self.table.key if each in row]):
@@ -43,7 +43,7 @@ class Sample:
         if own := [each for each in key if not each.references]:
             return found | {own[-1]: self.fresh(own[-1])}
         taken = {tuple(each[c] for c in key) for each in self.rows}
-        for column in key:
+        for column in (each for each in key if each not in given):
             for value in self.targets(column):
                 if tuple(value if c is column else row[c] for c in key) not in taken:
                     return found | {column: value}

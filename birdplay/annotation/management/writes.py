@@ -91,9 +91,10 @@ class Writer(Sample):
         parent = column.target and self.change.after.tables.get(column.target[0])
         if not (parent and column.target and mentions(self.definition, parent.name)):
             return
-        read = (c for c in parent.columns if mentions(self.definition, c.name))
+        read = [c for c in parent.columns if mentions(self.definition, c.name)]
         folded = (f"lower(trim({c.sql_name}))" if c.category == TEXT else c.sql_name for c in read)
         few = [each for each in folded if len(self.distinct(parent.sql_name, each)) <= FEW]
+        few += [f"{each.sql_name} IS NULL" for each in read if each.nullable]
         query = f"{select(parent, [f'min({column.target[1]})'])} GROUP BY {', '.join(few)}"
         found = self.change.after.run(f"{query} ORDER BY 1").rows if few else ()
         for n, (value,) in enumerate(found[:FEW]):
@@ -198,7 +199,7 @@ class Writer(Sample):
             left_out = optional and (unasked or (is_new and column.default))
             if not (column.generated or left_out or (is_new and column.is_serial)):
                 row[column] = like.get(column) or self.any_value(column, like)
-        if (key := self.free_key(row)) is not None:
+        if (key := self.free_key(row | dict(given), given)) is not None:
             row = {c: v for c, v in (row | key | dict(given)).items() if not c.generated}
             names = ", ".join(each.sql_name for each in row)
             cells = ", ".join(self.change.literal(value, column) for column, value in row.items())
