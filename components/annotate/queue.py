@@ -112,8 +112,9 @@ def _deleted(team: AnyAnnotations, name: str) -> None:
 
     if found := team.deleted_tasks(name):
         with st.popover(f"Deleted ({len(found)})"):
-            for key, request in found.items():
-                label = f"Bring back {key.partition('/')[2]} {shorten(request, _REQUEST_WIDTH)}"
+            for key, request in reversed(found.items()):
+                words = shorten(request, _REQUEST_WIDTH, placeholder="…") or "No request"
+                label = f"Bring back {key.partition('/')[2]}: {words}"
                 st.button(literal(label), type="tertiary", on_click=restore, args=(key,))
 
 

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from birdplay.annotation.management import values
 from birdplay.annotation.management.change import LISTED_ROWS, Change, is_volatile, select
@@ -25,32 +24,15 @@ from birdplay.annotation.management.survey import (
     Table,
     mentions,
 )
+from birdplay.annotation.management.trials import Place, Trial, chosen
 from birdplay.annotation.management.writes import Write, Writer
 from birdplay.tasks.checks import Check
 
 _TRIED_WRITES = 120
-_KEPT_WRITES = 12
-_KEPT_AS_BEFORE = 6
 _CALLS = 12
 _NO_RULE = ("42", "SQLITE_ERROR", "2D000")
 """The errors of SQL that is not understood, and of a procedure that commits inside a check."""
 _ASKS_FOR_RULES = re.compile(r"(?i)\b(must|never|unique|(primary|foreign) key|constraint|not null)")
-_Place = tuple[str, str]
-"""A table and one of its columns."""
-
-
-class _Trial(NamedTuple):
-    write: Write
-    refused: bool
-    effects: set[_Place]
-    """What the write leaves otherwise than it would have before the gold."""
-    written: set[_Place]
-    """What it changes in the table that it is sent to."""
-    is_new: bool
-
-    @property
-    def outcome(self) -> tuple[bool, set[_Place]]:
-        return self.refused, self.effects
 
 
 @dataclass(frozen=True)
@@ -84,7 +66,7 @@ class _Trials:
         effects = {place for each in trials for place in each.effects}
         free = self._free(trials, effects)
         verbs = set[str]()
-        for trial in _chosen(trials):
+        for trial in chosen(trials):
             title, statements = trial.write.title, trial.write.statements
             if trial.refused:
                 yield Check(title=f"{title} is refused", write=statements, fails=True)
@@ -100,7 +82,7 @@ class _Trials:
                 if own := [c for c in table.columns if (table.sql_name, c.name) in watched]:
                     yield self._observing(trial.write, table, own, free)
 
-    def _trial(self, write: Write) -> _Trial | None:
+    def _trial(self, write: Write) -> Trial | None:
         """None if it was refused already before phase 1, and so tells nothing."""
         change, statements = self.change, write.statements
         if (sums := self._sums(change.after, *statements)) is None:
@@ -110,7 +92,7 @@ class _Trials:
             was = change.start.run("", *statements).error
             if was == error.error and change.original.run("", *statements).error == was:
                 return None
-            return _Trial(write, True, set(), set(), was != error.error)
+            return Trial(write, True, set(), set(), was != error.error)
         before = self._sums(change.start, *statements)
         changed = {at for at in sums.keys() - self._incidental if sums[at] != self._untouched[at]}
         written = {at for at in changed if self.subject and at[0] == self.subject.sql_name}
@@ -121,10 +103,10 @@ class _Trials:
         elif self.subject and self.subject.sql_name not in change.start.tables:
             effects = changed
         new = before is None or any(sums[at] != before.get(at) for at in effects)
-        return _Trial(write, False, effects, written, new)
+        return Trial(write, False, effects, written, new)
 
     @cached_property
-    def _incidental(self) -> set[_Place]:
+    def _incidental(self) -> set[Place]:
         """The subject's columns that the clock or a sequence fills, with no help from the gold."""
         own = self.changes.get(self.subject.sql_name) if self.subject else None
         free = (
@@ -133,14 +115,14 @@ class _Trials:
         return {(own.table.sql_name, each.name) for each in free if own}
 
     @cached_property
-    def _untouched(self) -> dict[_Place, int]:
+    def _untouched(self) -> dict[Place, int]:
         return self._sums(self.change.after) or {}
 
     @cached_property
-    def _was(self) -> dict[_Place, int]:
+    def _was(self) -> dict[Place, int]:
         return self._sums(self.change.start) or {}
 
-    def _sums(self, survey: Survey, *write: str) -> dict[_Place, int] | None:
+    def _sums(self, survey: Survey, *write: str) -> dict[Place, int] | None:
         tables = [own for each in self.tables if (own := survey.tables.get(each.sql_name))]
         return survey.checksums(tables, *write, where=self._within_reach)
 
@@ -159,7 +141,7 @@ class _Trials:
         low, high = original.ask(select(own, [first, f"max({name})"])).rows[0]
         return {own.sql_name: f"{name} <= {low} OR {name} > {high}"}
 
-    def _free(self, trials: Sequence[_Trial], effects: set[_Place]) -> set[_Place]:
+    def _free(self, trials: Sequence[Trial], effects: set[Place]) -> set[Place]:
         """The columns whose values the clock, chance, a sequence or the user's name decides."""
         found, clock = set(), is_volatile(self.definition)
         for table in self.tables:
@@ -181,7 +163,7 @@ class _Trials:
             found |= {at for at in first if first[at] != second.get(at)}
         return found
 
-    def _observing(self, write: Write, table: Table, own: list[Column], free: set[_Place]) -> Check:
+    def _observing(self, write: Write, table: Table, own: list[Column], free: set[Place]) -> Check:
         change, title = self.change, f"{write.title} leaves {table.name} right"
         columns = [c for c in table.columns if c in own or c.primary_key]
         fixed = [c for c in columns if (table.sql_name, c.name) not in free]
@@ -266,35 +248,3 @@ def _attached_to(change: Change, table: Table) -> str:
 def _is_timed(column: Column) -> bool:
     """SQLite keeps times as text."""
     return column.category == MOMENT or (column.category == TEXT and column.name.endswith("_at"))
-
-
-def _chosen(trials: Sequence[_Trial]) -> list[_Trial]:
-    """Both sides of each limit, and one of each kind and outcome, in their own order."""
-    edges = [(each, *each.write.edge) for each in trials if each.write.edge]
-    kept = [
-        one
-        for one, what, number in edges
-        if any(w == what and abs(n - number) <= 1 and e.outcome != one.outcome for e, w, n in edges)
-    ]
-    kinds: dict[tuple[object, ...], _Trial] = {}
-    for each in trials:
-        # How large a number may be, where no rule says, depends on a type that is seldom asked for.
-        if each not in kept and (each.refused or " large " not in each.write.kind):
-            kinds.setdefault(
-                (each.write.kind, each.refused, each.is_new, *sorted(each.effects)), each
-            )
-    new = [each for each in kinds.values() if each.is_new]
-    as_before = [each for each in kinds.values() if not each.is_new]
-    as_before.sort(key=lambda each: not (each.effects or each.refused))
-    kept = kept[:_KEPT_WRITES] + _varied(new, _KEPT_WRITES - min(len(kept), _KEPT_WRITES // 2))
-    kept += _varied(as_before, _KEPT_AS_BEFORE)
-    return [each for each in trials if each in kept]
-
-
-def _varied(trials: list[_Trial], count: int) -> list[_Trial]:
-    """Takes from each family in turn, so that inserts do not crowd out deletes."""
-    families: dict[tuple[object, ...], list[_Trial]] = {}
-    for each in trials:
-        families.setdefault((*each.write.kind.split()[:2], each.refused), []).append(each)
-    ranked = [(n, each) for family in families.values() for n, each in enumerate(family)]
-    return [each for _, each in sorted(ranked, key=lambda pair: pair[0])[:count]]

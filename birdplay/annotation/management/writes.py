@@ -21,11 +21,15 @@ _COMPARED = r'"?\)*(?:::[\w ]+)?\s*[<>!=]+\s*\(*(?:\w+\.)?"?'
 
 class Write(NamedTuple):
     kind: str
-    """Those of one kind and outcome tell the same. Its first two words name its family."""
+    """Those of one kind and outcome tell the same."""
     title: str
     statements: tuple[str, ...]
     edge: tuple[str, Decimal] | None = None
     """What is set to a number that was chosen to be near a limit, and that number."""
+
+    @property
+    def family(self) -> str:
+        return " ".join(self.kind.split()[:2])
 
 
 @dataclass(frozen=True)

@@ -35,9 +35,10 @@ def delete(overlay: Overlay, key: str, annotator: str) -> None:
 
 
 def deleted(overlay: Overlay, author: str) -> dict[str, str]:
-    """Their requests by key, without those in which nothing was written."""
+    """Their requests by key, in the order of deletion, without those in which nothing was written."""
     found = {}
-    for place, last in latest_revisions(overlay.store, overlay.annotation_set, ORIGIN).items():
+    origins = latest_revisions(overlay.store, overlay.annotation_set, ORIGIN)
+    for place, last in sorted(origins.items(), key=lambda each: each[1].at):
         if last.body or (key := place.subject) in overlay.tasks:
             continue
         if overlay.document(ORIGIN, key).history(2)[-1].body.get("author") != author:
