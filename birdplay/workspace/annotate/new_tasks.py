@@ -35,7 +35,7 @@ def delete(overlay: Overlay, key: str, annotator: str) -> None:
 
 
 def deleted(overlay: Overlay, author: str) -> dict[str, str]:
-    """Their requests by key, in the order of deletion, without those in which nothing was written."""
+    """Their requests by key, the latest last, without those in which nothing was written."""
     found = {}
     origins = latest_revisions(overlay.store, overlay.annotation_set, ORIGIN)
     for place, last in sorted(origins.items(), key=lambda each: each[1].at):
