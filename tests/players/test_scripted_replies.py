@@ -189,3 +189,20 @@ def test_a_term_that_is_answered_with_its_hidden_entry_was_asked(workspace, ques
     told = Exchange(question, "Twelve paid orders.", Route.AMB, "Regular", "", 1)
     reports = report_on(workspace.dataset("demo").task("cafe_5"), [told])
     assert {each.term: each.status for each in reports}["loyal customers"] == status
+
+
+@pytest.mark.parametrize("written", [False, True])
+@pytest.mark.parametrize(
+    ("name", "phase", "question", "false_opening"),
+    [
+        ("windfarm_5", 1, "By kind do you mean model, manufacturer or drivetrain?", "The "),
+        ("vetclinic_7", 2, "Does a missing answer about reminders count as not agreed?", "No."),
+        ("windfarm_1", 2, "Torrin Head has no turbines yet. Can I leave it out?", "No."),
+    ],
+)
+def test_a_reply_does_not_open_with_a_verdict_on_another_claim(
+    ask, name, phase, question, false_opening, written
+):
+    reply = ask(name, question, phase=phase, written=written)
+    assert reply.route is not Route.UNA
+    assert not reply.text.startswith(false_opening)

@@ -23,7 +23,8 @@ _SINGLED_OUT = re.compile(
 )
 # "If it has none, …" only leads up to what is asked.
 _LEAD_IN = re.compile(
-    r"^(?:(?:if|when|for|by|before|since|as|where|in case|once)\b[^,:]*[,:]|[^,:?]*:(?!\d))?\s*"
+    r"^(?:(?:if|when|for|by|before|since|as|where|in case|once)\b"
+    r"(?![^,:]*\b(?:do you|did you|should i|shall i)\b)[^,:]*[,:]|[^,:?]*:(?!\d))?\s*"
     r"(?:(?:can|could) you (?:please )?confirm that )?",
     re.IGNORECASE,
 )
@@ -122,6 +123,8 @@ class Claim:
         taken, left = (rf"\b(?:{each})\b" for each in _STANCES[action])
         if re.search(rf"\b(?:not|t|never) (?:\w+ ){{0,2}}(?:{taken}|{left})", self.text):
             return None  # Neither yes nor no is a clear answer to "they don't count?".
+        if NEGATION.match(self.text.partition(" as ")[2]):
+            return None  # To count "as not agreed" is to be left out, or taken, as the gold has it.
         if self.has(_MATTERS):
             return Stance.MATTERS
         rest, leaves = re.subn(left, "", self.text)

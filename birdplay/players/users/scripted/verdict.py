@@ -14,6 +14,7 @@ _THE_OTHER_WAY = any_of(rules.EVERYTHING.pattern, "only|just|enough|leave|not")
 _EQUATES = any_of("you mean|means|same as|that is|i assume|right$|correct$|yes$")
 _MOST_WORDS = 20
 """A longer claim mostly has several parts, of which a rule sees only one."""
+_LACKING = Aspect.BLANKS, Aspect.UNMATCHED
 _NAME = re.compile(r"[A-Z][a-z]+(?:[ -][A-Z][a-z]+)+")
 
 
@@ -24,6 +25,9 @@ def verdict(question: Question, facts: Sequence[Fact], reply: str, plain: Collec
     """
     claims = question.claims
     if any(len(each.text.split()) > _MOST_WORDS for each in claims):
+        return ""
+    # That a site's name plays no part says nothing of a site that has no turbines.
+    if facts[0].is_denial and question.is_on(*_LACKING) and facts[0].aspects.isdisjoint(_LACKING):
         return ""
     first = re.split(r"\bor\b", question.typed)[0].rstrip()
     if len(claims) == 2 and not first.endswith(",") and _is_one_proposal(claims):
