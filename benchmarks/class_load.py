@@ -39,6 +39,7 @@ class Lesson:
     moves: list[Move] = field(default_factory=list)
     drawn: list[Move] = field(default_factory=list)
     """Those that were made in Chromium."""
+    begun: asyncio.Event = field(default_factory=asyncio.Event)
     playing: bool = True
 
     def __post_init__(self) -> None:
@@ -75,6 +76,8 @@ class Lesson:
             await anext(moves)
         student.pause = pause
         ready.set()
+        await self.begun.wait()
+        await asyncio.sleep(chance.uniform(0, pause))
         async for move in moves:
             (self.moves if isinstance(student.tab, Tab) else self.drawn).append(move)
             if not self.playing:
@@ -166,6 +169,8 @@ async def _measure(lesson: Lesson, app: int, browser: Browser, given: argparse.N
             student, ready = await lesson.enrol(None if number else browser), asyncio.Event()
             group.create_task(lesson.attend(student, given.every, ready))
             await ready.wait()
+        lesson.begun.set()
+        await asyncio.sleep(given.every)
         await period(f"{given.players} students", given.minutes, by_kind=True)
         for students, tabs in ((1, 1), (6, 1), (1, 12)) if given.runaway_minutes else ():
             async with lesson.runaways(students, tabs):
