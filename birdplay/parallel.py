@@ -38,4 +38,6 @@ def for_each(
         except BaseException:
             stop.set()  # After Ctrl+C, the work under way must not be waited for.
             raise
+    if stop.is_set():  # The threads may have been ahead of the progress that was shown.
+        raise CancelledError
     return done

@@ -54,7 +54,7 @@ def exchanges(workspace: Workspace, name: str, questions: Path) -> Iterator[Exch
         if any(each.phase(n).written_answers for each in dataset.tasks for n in (1, 2)):
             versions[True] = task
         for with_written, version in versions.items():
-            user = script_of(version, database, phase, workspace._runtime.sandboxes)
+            user = script_of(version, database, phase, workspace._runtime)
             began = time.thread_time()
             reply = user.answer(line["question"])
             seconds = time.thread_time() - began

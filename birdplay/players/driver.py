@@ -76,8 +76,8 @@ class Driver:
     def script(self, phase: int) -> "ScriptedUser":
         """What the user knows in a phase."""
         if phase not in self.scripts:
-            database, sandboxes = self.referee.described, self.referee.runtime.sandboxes
-            self.scripts[phase] = script_of(self.started.task, database, phase, sandboxes)
+            database, runtime = self.referee.described, self.referee.runtime
+            self.scripts[phase] = script_of(self.started.task, database, phase, runtime)
         return self.scripts[phase]
 
     def _reply(self, view: AgentView, call: CallContext) -> Replied | Withdrawn:
@@ -89,6 +89,8 @@ class Driver:
                 raise
             _log.exception("The scripted user cannot read the task %s.", self.started.task.key)
             reason = "The scripted user failed on this question, by a fault of birdplay’s own."
+            if isinstance(error, ServerError):
+                reason = "The scripted user cannot answer while the database server is down."
             # An automatic agent would only ask again, and end with a score that is not its own.
             if not agent_of(view.seats.agent).external:
                 raise OutageError(reason) from error

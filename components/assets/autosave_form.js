@@ -147,6 +147,7 @@ function focusLater(selector) {
     if (!field) return wish.typed && stray();
     enter(field);
     if (wish.typed) document.execCommand("insertText", false, wish.typed);
+    wish.next?.();
   };
   attempt();
 }
@@ -266,11 +267,16 @@ function listen() {
   on("click", ({ target, detail }) => {
     const control = formOf(target) && target.closest(`[data-do]:not(${FIELDS})`);
     if (!control || detail > 1 || (detail && shared.selecting)) return;
-    const command = JSON.parse(control.dataset.do);
-    if (command.length) act(command, formOf(control).at);
+    const [form, command, { focus }] = [formOf(control), JSON.parse(control.dataset.do), control.dataset];
+    const press = () => {
+      if (command.length) act(command, form.at);
+      if (focus) focusLater(focus);
+    };
     // Or Enter would press it again, in place of its own work.
     if (detail) control.blur();
-    if (control.dataset.focus) focusLater(control.dataset.focus);
+    // What was typed for a field that is not drawn yet comes first, or Done would leave it behind.
+    if (shared.wish?.typed) shared.wish.next ??= press;
+    else press();
   });
   return listening;
 }

@@ -14,6 +14,11 @@ function hold(event) {
   tab.held ??= () => (sends ? control.dispatchEvent(new KeyboardEvent(type, event)) : control.click());
 }
 
+// A tab opens when it is pressed, before there is a click to hold.
+function keepTab(event) {
+  if (tab.asked && event.target.closest("[role=tab]")) event.stopImmediatePropagation();
+}
+
 function release() {
   const { held } = tab;
   tab.away = tab.asked = tab.held = null;
@@ -52,6 +57,7 @@ export default function ({ data, setStateValue }) {
     tab.watcher.observe(document.querySelector(".stApp"), { attributes: true });
     new MutationObserver(() => tab.away && closeDialog()).observe(document.body, { childList: true, subtree: true });
     for (const name of ["click", "keydown"]) window.addEventListener(name, hold, true);
+    for (const name of ["pointerdown", "mousedown", "focusin"]) window.addEventListener(name, keepTab, true);
   }
   check();
 }

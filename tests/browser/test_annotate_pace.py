@@ -1,5 +1,8 @@
 """From a database with no tasks: what a task costs, and its knowledge."""
 
+from contextlib import contextmanager
+
+import psutil
 import pytest
 
 from birdplay.annotation.draft import Status
@@ -22,6 +25,15 @@ def team(workspace, name, tmp_path):
     return workspace.annotations(name)
 
 
+@contextmanager
+def stalled(app):
+    (process := psutil.Process(app.process.pid)).suspend()
+    try:
+        yield
+    finally:
+        process.resume()
+
+
 def test_a_plain_task_costs_at_most_eight_presses_of_the_mouse(player, team):
     """A drag is a press too, and keys only write text: there is no Tab, Enter or shortcut."""
     page = visit(player, f"Annotate?dataset={team.dataset.name}&as=Ada")
@@ -37,9 +49,11 @@ def test_a_plain_task_costs_at_most_eight_presses_of_the_mouse(player, team):
         page.keyboard.type(f"SELECT name FROM items WHERE {sql}")
         select(player, "request", word)
         select(player, "gold", sql)
-        player.button("intent").click()
-        page.keyboard.type("Go by two euros.")
-        player.button("Done, and a new task").click()
+        player.button("intent").wait_for()
+        with stalled(player.app):  # So Done is pressed before the clarification's field is drawn.
+            player.button("intent").click()
+            page.keyboard.type("Go by two euros.")
+            player.button("Done, and a new task").click()
         player.sees("This is a new task.")
         expect(page.locator(".bp-label")).to_have_count(0)
         costs.append(page.evaluate("presses") - sum(costs))

@@ -32,7 +32,7 @@ def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, 
     expect(page.locator("#reward b")).not_to_have_text("0.0")
     visit(player, f"Mutate?mutation={name}")
     (last := page.locator(".bp-candidates .bp-pick").last).wait_for()
-    player.settles()
+    page.wait_for_function("document.querySelector('.bp-candidates').restored")  # It listens now.
     last.click()
     expect(last).to_have_class(re.compile("here"))
     expect(last).to_be_in_viewport()

@@ -16,7 +16,7 @@ def ask(workspace):
         demo = workspace.dataset("demo")
         task = demo.task(name) if written else without_written_answers(demo.task(name))
         database = demo.database(task.selected_database)
-        return script_of(task, database, phase, workspace._runtime.sandboxes).answer(question)
+        return script_of(task, database, phase, workspace._runtime).answer(question)
 
     return reply
 
@@ -162,11 +162,11 @@ def test_no_question_of_the_demo_buys_two_terms_or_recites_the_gold(workspace):
 
 
 def test_sessions_of_one_task_share_what_the_user_knows(workspace):
-    demo, sandboxes = workspace.dataset("demo"), workspace._runtime.sandboxes
+    demo, runtime = workspace.dataset("demo"), workspace._runtime
     task, database = demo.task("cafe_1"), demo.database("cafe")
-    first = script_of(task, database, 1, sandboxes)
-    assert script_of(task.model_copy(), database, 1, sandboxes) is first
-    assert script_of(without_written_answers(task), database, 1, sandboxes) is not first
+    first = script_of(task, database, 1, runtime)
+    assert script_of(task.model_copy(), database, 1, runtime) is first
+    assert script_of(without_written_answers(task), database, 1, runtime) is not first
 
 
 @pytest.mark.parametrize("question", ["What is the complexity measure?", "What is the MCS?"])

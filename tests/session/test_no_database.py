@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from birdplay import InputError
+from birdplay import InputError, Workspace
 from tests.support import run_birdplay, task, write_dataset, write_jsonl
 
 TERM = {"term": "things", "sql_snippet": "name", "clarification": "The fruit that we sell."}
@@ -69,3 +69,14 @@ def test_the_users_of_the_public_samples_answer(workspace, data, name, file):
         session.end()
         assert len(session.debrief().ambiguities) == len(each.ambiguities)
         assert workspace.debugger.obstacle(workspace.debugger.case(session.id), 1)
+
+
+def test_a_question_costs_nothing_while_the_server_of_its_database_is_down(
+    workspace, add_dataset, tmp_path
+):
+    begun = workspace.start_session(add_dataset(LABELLED | {"instance_id": "new"}), "new")
+    with Workspace(workspace.home, postgres=f"host={tmp_path}/no-server") as cut_off:
+        session = cut_off.session(begun.id)
+        asked = session.act("ask_user", question="What do you mean by things?")
+        assert "while the database server is down" in asked.observation
+        assert session.view().state.budget_left == session.view().budget

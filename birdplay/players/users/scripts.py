@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import Sandboxes
+from birdplay.grading.runtime import Runtime
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
 
@@ -20,11 +21,11 @@ _MOST_VALUES = 40
 _LONGEST_VALUE = 40
 
 
-def script_of(task: Task, database: Database, phase: int, sandboxes: Sandboxes) -> "ScriptedUser":
+def script_of(task: Task, database: Database, phase: int, runtime: Runtime) -> "ScriptedUser":
     from birdplay.players.users.scripted.user import ScriptedUser  # sqlglot is slow to import.
 
     if phase not in (made := _scripts(task.model_dump_json(), hash(repr(database)))):
-        data = _Data(database, sandboxes) if database.has_data else None
+        data = _Data(database, runtime.sandboxes) if database.has_data else None
         made[phase] = ScriptedUser(task, database, phase, data)
     return made[phase]
 

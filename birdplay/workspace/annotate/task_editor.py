@@ -181,7 +181,7 @@ class TaskEditor(DatabaseEditor):
         if phase > self.task.phase_count:
             raise InputError("This task has no follow-up.")
         database = self.dataset.described(self._database_name)
-        user = script_of(self.task, database, phase, self._services.runtime.sandboxes)
+        user = script_of(self.task, database, phase, self._services.runtime)
         return user.answer(edits.within_limit(question))
 
     def label_findings(self) -> list[Evidence]:
