@@ -43,6 +43,8 @@ def test_a_newcomer_plays_a_demo_task_to_full_reward_across_a_reload(player, wor
 def test_what_runs_is_the_text_on_screen_once(player, workspace):
     session = workspace.start_session("demo", "cafe_1")
     player.open(session)
+    player.page.locator(".toolbar[data-ready=true]").wait_for()
+    player.settles()
     player.button("Schema · 1 coin").dblclick(delay=60)
     player.has(15)
     for number in range(6):
