@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from birdplay.db.catalog import quoted
 from birdplay.db.result import Limits, Result
 from birdplay.db.sandboxes import Sandboxes
 from birdplay.grading.runtime import Runtime
@@ -38,8 +39,7 @@ class _Data:
     def values(self, table: str) -> dict[str, list[str]]:
         """What the first rows hold, in each column that has only a few short values."""
         if table not in (known := _values(self.database.dumps_digest)):
-            name = table.replace('"', '""')
-            result = self._query(f'SELECT * FROM "{name}" LIMIT {_SAMPLE.rows}')
+            result = self._query(f"SELECT * FROM {quoted(table)} LIMIT {_SAMPLE.rows}")
             columns = zip(*result.rows, strict=True)
             held = ({(cell or "").strip() for cell in cells} - {""} for cells in columns)
             known[table] = {
