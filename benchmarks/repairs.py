@@ -19,7 +19,8 @@ from birdplay.debugging.explanation import Explanation
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.morph.errors.mutants import mutants_of
 from birdplay.morph.errors.operators import OPERATORS
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.attempt import Attempt
+from birdplay.runs.run import Run
 
 REPAIRED, RIGHT_KIND, GOLD_RUNS, FEW_EDITS = 0.70, 0.95, 30, 3
 PUBLISHED = (

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from birdplay.debugging.diagnosis import explained
 from birdplay.runs import failures
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.labels import Label
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import Run
 from birdplay.runs.transcript import Transcript
 from birdplay.session.actions import Mode
 from birdplay.session.debrief import AmbiguityReport, report_on

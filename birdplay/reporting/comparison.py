@@ -7,9 +7,10 @@ from typing import Any
 from birdplay.db import lexer
 from birdplay.errors import InputError
 from birdplay.metrics.inference import PairedTest, paired_test
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.gist import fail_alike
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.tasks.task import Task
 from birdplay.tasks.task_file import some

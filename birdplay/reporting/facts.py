@@ -4,8 +4,9 @@ from birdplay.grading.rules.registry import RULES
 from birdplay.metrics.registry import METRICS, metrics_for
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Speed, Technique
 from birdplay.metrics.sqlmorph import Techniques
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.failures import BLAMELESS, RunFailure
-from birdplay.runs.run import Attempt, ModelSettings, Run
+from birdplay.runs.run import ModelSettings, Run
 from birdplay.session.actions import Mode
 from birdplay.tasks.task_file import some
 

@@ -11,8 +11,9 @@ from birdplay.reporting import facts, figures, paper, regrades, top_k
 from birdplay.reporting.comparison import ALIKE, Comparison
 from birdplay.reporting.scaling import sweeps
 from birdplay.reporting.slices import LUCKY, Facet, parts, tasks_of
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.labels import Label
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import Run
 
 
 def html_report(

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, Self
 from birdplay.errors import InputError
 from birdplay.morph.joins.graphs import Shapes, Structure
 from birdplay.morph.records import BUCKETS, Candidate, Fate, JoinGraph, Mutation
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.failures import BLAMELESS
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import Run
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Variant
 
 SOURCE, EXPANDED = "Source", "Expanded"

@@ -7,8 +7,9 @@ from enum import StrEnum
 from urllib.parse import urlencode
 
 from birdplay.debugging.explanation import Conclusion
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.failures import RunFailure
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import Run
 from birdplay.tasks.task import easiest_first
 
 _MANY_JOINS = 4

@@ -6,8 +6,8 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from birdplay.runs import failures
+from birdplay.runs.attempt import PAUSED, SKIPPED, Attempt, Traits
 from birdplay.runs.failures import Failure, RunFailure
-from birdplay.runs.run import PAUSED, SKIPPED, Attempt, Traits
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session.actions import Tool
 from birdplay.session.debrief import usage_by_seat

@@ -8,10 +8,11 @@ from birdplay.db.downloads import csv_of
 from birdplay.metrics.metric import Metric
 from birdplay.metrics.registry import metrics_for
 from birdplay.players.registry import agent_of, user_of
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.labels import Label
-from birdplay.runs.run import FIRST_OPTIONS, Attempt, Run
+from birdplay.runs.run import FIRST_OPTIONS, Run
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
 from birdplay.session.actions import Mode, Tool

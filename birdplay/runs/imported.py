@@ -14,12 +14,13 @@ from birdplay.metrics.scores import Scores
 from birdplay.parallel import for_each
 from birdplay.players.agents.model import MODEL
 from birdplay.players.registry import agent_of
+from birdplay.runs.attempt import PAUSED, SKIPPED, with_trials
 from birdplay.runs.attempts import Record, case_id, summed_up
 from birdplay.runs.claimed_tasks import asks_otherwise, tasks_of
 from birdplay.runs.claims import Claim, ResultFile, recount
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.measures import scores_of
-from birdplay.runs.run import PAUSED, SKIPPED, Run, with_trials
+from birdplay.runs.run import Run
 from birdplay.runs.transcript import Transcript
 from birdplay.session import rules
 from birdplay.session.actions import Mode

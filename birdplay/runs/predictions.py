@@ -12,11 +12,12 @@ from birdplay.grading.runtime import Runtime
 from birdplay.grading.verdict import Outcome, Verdict
 from birdplay.parallel import for_each
 from birdplay.runs import failures
+from birdplay.runs.attempt import SKIPPED
 from birdplay.runs.attempts import Record, case_id, of_one_shot
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.matching import Predictions
 from birdplay.runs.measures import scores_of
-from birdplay.runs.run import SKIPPED, Run
+from birdplay.runs.run import Run
 from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Mode
 from birdplay.tasks.dataset import Dataset

@@ -1,7 +1,8 @@
 """Narrow a stored run to some of its tasks, for a report."""
 
 from birdplay.grading.rules.registry import rules_of, scored_strictly
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.attempt import Attempt
+from birdplay.runs.run import Run
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.selection import Selection
 from birdplay.tasks.task import Task

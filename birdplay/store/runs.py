@@ -3,8 +3,9 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.attempts import Record
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import Run
 from birdplay.runs.transcript import Transcript
 from birdplay.store.file import StoreFile
 from birdplay.tasks.textfiles import storable

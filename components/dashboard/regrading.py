@@ -16,7 +16,8 @@ from birdplay.importing.uploads import saved
 from birdplay.jobs import Progress
 from birdplay.options import REGRADE_DATASET
 from birdplay.reporting import regrades
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.attempt import Attempt
+from birdplay.runs.run import Run
 from birdplay.settings import MAX_TEXT_FILE_BYTES
 from birdplay.workspace.workspace import Workspace
 from components.dashboard.run_forms import OPEN_FORM, close_form

@@ -10,7 +10,8 @@ from birdplay.reporting import figures as plots
 from birdplay.reporting.comparison import ALIKE, Comparison
 from birdplay.reporting.costs import Cost
 from birdplay.reporting.scaling import sweeps
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.attempt import Attempt
+from birdplay.runs.run import Run
 from birdplay.workspace.runs.service import Runs
 from components.shell.page import DEBUG
 from components.shell.url import in_url

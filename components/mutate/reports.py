@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from birdplay.reporting import figures as plots
 from birdplay.reporting.morphs import MorphReport, Pair, solved
-from birdplay.runs.run import Attempt
+from birdplay.runs.attempt import Attempt
 from birdplay.workspace.workspace import Workspace
 from components.dashboard.run_forms import OPEN_FORM, new_run
 from components.shell.page import DEBUG, MUTATE, page_link

@@ -10,7 +10,8 @@ import pytest
 from birdplay import InputError
 from birdplay.reporting import facts
 from birdplay.reporting.leaderboard import Leaderboard, place
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.attempt import Attempt
+from birdplay.runs.run import Run
 from tests.support import run_birdplay, task, write_jsonl
 
 NAMES, DISTINCT = "SELECT name FROM items", "SELECT COUNT( DISTINCT price) FROM items"

@@ -8,7 +8,8 @@ from birdplay.reporting import figures, paper
 from birdplay.reporting.costs import Cost
 from birdplay.reporting.scaling import sweeps
 from birdplay.reporting.slices import Facet
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.attempt import Attempt
+from birdplay.runs.run import Run
 
 LONG = "=a database whose name is <b>far</b> too long for any page to show"
 

@@ -10,7 +10,8 @@ from birdplay.reporting.comparison import Comparison
 from birdplay.reporting.costs import Cost
 from birdplay.reporting.scaling import sweeps
 from birdplay.reporting.slices import Facet
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.attempt import Attempt
+from birdplay.runs.run import Run
 from birdplay.workspace.runs.debugger import Query
 from tests.support import run_birdplay
 

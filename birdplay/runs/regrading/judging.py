@@ -9,13 +9,14 @@ from birdplay.grading.grader import Grader
 from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.verdict import Examined
+from birdplay.runs.attempt import SKIPPED, Attempt
 from birdplay.runs.attempts import Record, summed_up
 from birdplay.runs.claims import tries_of
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.measures import scores_of
 from birdplay.runs.predictions import graded
 from birdplay.runs.regrading.records import AcceptedGold, with_each_gold
-from birdplay.runs.run import SKIPPED, Attempt, Run
+from birdplay.runs.run import Run
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
 from birdplay.session.actions import Mode

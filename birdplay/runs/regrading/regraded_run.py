@@ -11,12 +11,13 @@ from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.rules.registry import rules_of, scored_strictly
 from birdplay.grading.runtime import Runtime
 from birdplay.parallel import for_each
+from birdplay.runs.attempt import with_trials
 from birdplay.runs.attempts import Record, case_id
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.regrading.accepting import Accepted
 from birdplay.runs.regrading.judging import Judge
 from birdplay.runs.regrading.records import OWN_GOLD, Before, Regrade
-from birdplay.runs.run import Run, with_trials
+from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task

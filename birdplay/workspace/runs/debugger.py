@@ -19,10 +19,11 @@ from birdplay.metrics.scores import Scores
 from birdplay.players.registry import agent_of
 from birdplay.reporting.slices import Facet
 from birdplay.runs import attempts
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.attempts import Record
 from birdplay.runs.labels import Fault, Label
 from birdplay.runs.measures import scores_of
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import Run
 from birdplay.runs.transcript import Transcript, Turn
 from birdplay.session import rules
 from birdplay.session.actions import Mode

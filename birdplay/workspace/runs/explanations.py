@@ -12,10 +12,11 @@ from birdplay.errors import InputError, did_you_mean
 from birdplay.grading.obstacles import obstacles_of
 from birdplay.jobs import Job, Progress
 from birdplay.parallel import for_each
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.labels import Label
 from birdplay.runs.regrading.records import with_each_gold
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import Run
 from birdplay.session.events import Seats
 from birdplay.session.referee import Referee
 from birdplay.workspace.runs.referees import referee_of, setup_for

@@ -6,8 +6,9 @@ from birdplay.errors import InputError
 from birdplay.importing.library import Library
 from birdplay.reporting.comparison import Comparison
 from birdplay.runs import export
+from birdplay.runs.attempt import Attempt
 from birdplay.runs.attempts import Record
-from birdplay.runs.run import Attempt, Run
+from birdplay.runs.run import Run
 from birdplay.runs.subset import subset
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Event, Started

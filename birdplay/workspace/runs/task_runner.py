@@ -16,10 +16,11 @@ from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder, Speed
 from birdplay.players import problems
 from birdplay.players.registry import agent_of
 from birdplay.runs import attempts
+from birdplay.runs.attempt import PAUSED, with_trials
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.measures import scores_of, speed_of
-from birdplay.runs.run import PAUSED, Run, with_trials
+from birdplay.runs.run import Run
 from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
