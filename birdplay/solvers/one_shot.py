@@ -1,6 +1,7 @@
 """One prompt and one reply, which is the benchmarks' baseline."""
 
 import json
+from collections.abc import Callable, Sequence
 
 from pydantic import Field
 
@@ -11,7 +12,10 @@ from birdplay.solvers.options import Options
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.prompts import prompt
 from birdplay.solvers.solver import Answer, Context, Solver
+from birdplay.tasks.dataset import Database
 from birdplay.tasks.textfiles import storable
+
+Tables = Callable[[], Sequence[catalog.Table]]
 
 
 class OneShotOptions(Options):
@@ -28,25 +32,29 @@ class OneShot(Solver):
     options = OneShotOptions
 
     def solve(self, problem: Problem, context: Context) -> Answer:
-        known = _known(problem, context)
-        text = prompt(
-            "one_shot",
-            dialect=problem.dialect.label,
-            known="\n\n".join(f"# {title}\n\n{body}" for title, body in known.items() if body),
-            request=problem.question,
-            manner=prompt("one_shot_reasoned" if context.options.cot else "one_shot_bare"),
-        )
+        text = one_shot_prompt(problem, context.database, context.tables, cot=context.options.cot)
         return context.client().ask(text, _read, context.call)
 
 
-def _known(problem: Problem, context: Context) -> dict[str, str]:
+def one_shot_prompt(problem: Problem, database: Database, tables: Tables, *, cot: bool) -> str:
+    known = _known(problem, database, tables)
+    return prompt(
+        "one_shot",
+        dialect=problem.dialect.label,
+        known="\n\n".join(f"# {title}\n\n{body}" for title, body in known.items() if body),
+        request=problem.question,
+        manner=prompt("one_shot_reasoned" if cot else "one_shot_bare"),
+    )
+
+
+def _known(problem: Problem, database: Database, tables: Tables) -> dict[str, str]:
     """BIRD-SQL's baseline gets only the bare tables, and perhaps the question's evidence."""
     if problem.has_evidence:
-        tables = (catalog.definition(table) for table in context.tables() if not table.is_view)
-        return {"The tables": "\n\n".join(tables), "What is known": problem.hint}
+        definitions = (catalog.definition(table) for table in tables() if not table.is_view)
+        return {"The tables": "\n\n".join(definitions), "What is known": problem.hint}
     meanings = json.dumps(problem.meanings, ensure_ascii=False) if problem.meanings else ""
     return {
-        "The tables": context.database.schema_text,
+        "The tables": database.schema_text,
         "What the columns mean": meanings,
         "What is known": problem.knowledge,
         "What the user has said": "\n".join(f"Q: {q}\nA: {a}" for q, a in problem.clarified),
