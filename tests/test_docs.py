@@ -47,6 +47,7 @@ LIMITS = {
     "A model's reply": [Endpoint.model_fields["max_tokens"].default, "MAX_REPLY_TOKENS"],
     "Turns": ["MAX_MODEL_TURNS"],
     "Tasks that a run": ["MAX_WORKERS"],
+    "Trials": ["MAX_TRIALS"],
     "Repeats": ["MAX_TIMING_REPEATS"],
     "Differing rows": ["MAX_PAIRED_ROWS"],
     "Rows that are embedded": ["MAX_EMBEDDED_ROWS"],

@@ -45,7 +45,8 @@ def run(
     category: Only = None,
     difficulty: Only = None,
     limit: Limit = None,
-    seed: Annotated[int, Option(help="For a search, and the scripted agent's guesses.")] = 0,
+    trials: Annotated[int, Option(help="How often each task is played, for pass@k.")] = 1,
+    seed: Annotated[int, Option(help="For a model, a search and a script's guesses.")] = 0,
     workers: Annotated[int, Option(help="How many tasks are played at once.")] = DEFAULT_WORKERS,
     resume: Annotated[
         str | None, Option(metavar="RUN", help="Finish a run and its sweep, on their own terms.")
@@ -69,7 +70,9 @@ def run(
                 items(tasks), items(database), items(category), items(difficulty), limit
             )
             options = given_options(context)
-            plan = Plan(dataset, agent, user, mode, levels, part, max_questions, seed, options)
+            plan = Plan(
+                dataset, agent, user, mode, levels, part, max_questions, seed, options, trials
+            )
             first = workspace.runs.plan(plan)[0]
         else:
             raise InputError("Name a dataset and an --agent, or a run to --resume.")

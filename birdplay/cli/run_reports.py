@@ -32,7 +32,7 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
         return
     first = runs[0]
     players = " · ".join(filter(None, [first.player, first.user and user_of(first.user).title]))
-    tasks = output.count(len(first.tasks), "task")
+    tasks = output.count(first.task_count, "task")
     output.say(f"{first.dataset}, {tasks}, {first.mode.label} · {players}\n")
     means = [facts.mean_scores(run) for run in runs]
     metrics = max(means, key=len)

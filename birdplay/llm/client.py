@@ -43,6 +43,8 @@ class CallContext:
     meter: Meter = field(default_factory=Meter)
     admit: Callable[[], None] = lambda: None
     """It is called before every request, retries included, and may raise to forbid it."""
+    seed: int | None = None
+    """It is sent with every chat, so that a cache cannot answer one trial with another's reply."""
 
 
 class ModelClient:
@@ -106,6 +108,8 @@ class ModelClient:
             "temperature": self.endpoint.temperature,
             "max_tokens": self.endpoint.max_tokens,
         }
+        if context.seed is not None:
+            body["seed"] = context.seed
         if tools:
             body[quirks.TOOLS] = list(tools)
         if schema:

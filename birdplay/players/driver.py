@@ -13,6 +13,7 @@ from birdplay.llm.models import Models
 from birdplay.players.agents.kind import AgentKind
 from birdplay.players.registry import agent_of, user_of
 from birdplay.players.users.scripts import script_of
+from birdplay.session import seeds
 from birdplay.session.actions import Action, Tool
 from birdplay.session.answers import record_answer
 from birdplay.session.events import (
@@ -101,7 +102,8 @@ class Driver:
         self, seat: Seat, view: AgentView, cancel: threading.Event
     ) -> Iterator[CallContext]:
         """A failure pauses the session, with a record of what the model used until then."""
-        context = CallContext(cancel)
+        seed = seeds.of_request(self.started.seed, self.started.task.key, view.position)
+        context = CallContext(cancel, seed=seed)
         try:
             yield context
         except (ServerError, CancelledError) as error:

@@ -83,6 +83,11 @@ class Attempt(BaseModel, frozen=True):
         """A task that could not be played does not count, since it has nothing to debug."""
         return self.failure not in (None, RunFailure.NOT_PLAYED)
 
+    @property
+    def solved(self) -> bool:
+        """Whether it passed every phase, which is what pass@k counts."""
+        return self.ending == "solved" or self.phases_passed >= self.traits.phases
+
     def temperatures_of(self, seat: Seat) -> tuple[float | None, ...]:
         return (self.temperatures or {Seat.AGENT: self.usage.temperatures}).get(seat, ())
 
@@ -108,6 +113,14 @@ class Attempt(BaseModel, frozen=True):
     @property
     def key(self) -> str:
         return f"{self.database}/{self.task}"
+
+
+def by_task(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
+    """Each task's trials, by its key."""
+    found = defaultdict(list)
+    for each in attempts:
+        found[each.key].append(each)
+    return dict(found)
 
 
 def with_trials(keys: Iterable[str]) -> list[tuple[str, int]]:

@@ -17,6 +17,7 @@ from birdplay.runs.attempt import Attempt, with_trials
 from birdplay.runs.failures import Failure, RunFailure
 from birdplay.runs.gist import summed
 from birdplay.runs.regrading.records import Regrade
+from birdplay.runs.reliability import Reliability
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
 from birdplay.solvers.alpha_sql.vote import Judgement
@@ -85,6 +86,20 @@ class Run(BaseModel, frozen=True):
         return bool(self.options.get("evidence"))
 
     @property
+    def task_count(self) -> int:
+        """Each task once, however many trials it has."""
+        return len(set(self.tasks))
+
+    @property
+    def trials(self) -> int:
+        """The most that any task has."""
+        return max(Counter(self.tasks).values(), default=1)
+
+    @property
+    def reliability(self) -> Reliability:
+        return Reliability.of(self.results)
+
+    @property
     def parent(self) -> str | None:
         return self.regrade.parent if self.regrade else None
 
@@ -112,7 +127,7 @@ class Run(BaseModel, frozen=True):
 
     def with_short_names(self) -> "Run":
         """Each result's `task` is its id, or its key if the id is in several databases."""
-        ids = Counter(each.task for each in self.results)
+        ids = Counter(task for task, _ in {(each.task, each.database) for each in self.results})
         results = tuple(
             each.model_copy(update={"task": each.key}) if ids[each.task] > 1 else each
             for each in self.results
@@ -137,6 +152,7 @@ class Run(BaseModel, frozen=True):
             **dict.fromkeys(option_terms(model, self.options), True),
             "follow-ups": self.phase == 2,
             f"seed {self.seed}": bool(self.seed),
+            f"{(trials := self.trials)} trials": trials > 1,
             "imported": self.kind == "imported",
             "regraded": bool(self.regrade),
         }
@@ -173,8 +189,11 @@ class Run(BaseModel, frozen=True):
         )
 
     def mean(self, value: Callable[[Attempt], float]) -> float:
-        """Over every task, as the official scores are."""
-        return round(sum(map(value, self.results)) / (len(self.tasks) or 1), 6)
+        """Over every task, as the official scores are. Each counts by the mean of its trials."""
+        trials = Counter(self.tasks)
+        if len(set(trials.values())) < 2:
+            return round(sum(map(value, self.results)) / (len(self.tasks) or 1), 6)
+        return round(sum(value(each) / trials[each.key] for each in self.results) / len(trials), 6)
 
     @property
     def reward(self) -> float:
@@ -182,7 +201,7 @@ class Run(BaseModel, frozen=True):
 
     @property
     def reward_interval(self) -> tuple[float, float]:
-        return interval(self.reward, len(self.tasks))
+        return interval(self.reward, self.task_count)
 
     def rate(self, phase: int) -> float:
         return self.mean(lambda each: each.phases_passed >= phase)
@@ -217,7 +236,9 @@ class Run(BaseModel, frozen=True):
     def summary(self) -> dict[str, Any]:
         failures, gradable, metrics = self.failures, self.gradable, self.metrics
         summary = {
-            "tasks": len(self.tasks),
+            "tasks": self.task_count,
+            "trials": self.trials,
+            "attempts": len(self.tasks),
             "done": len(self.results),
             "reward": self.reward,
             "reward_interval": list(self.reward_interval),
@@ -225,7 +246,8 @@ class Run(BaseModel, frozen=True):
             "phase2": self.rate(2),
             **self.verdicts,
             "scored_strictly": self.scored_strictly,
-            "gradable": len(gradable.tasks),
+            **self.reliability.summary,
+            "gradable": gradable.task_count,
             "of_gradable": {
                 "reward": gradable.reward,
                 "phase1": gradable.rate(1),

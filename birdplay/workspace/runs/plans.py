@@ -20,7 +20,7 @@ from birdplay.players.registry import (
 from birdplay.runs.run import ModelSettings, Run
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
-from birdplay.settings import DEFAULT_PATIENCE
+from birdplay.settings import DEFAULT_PATIENCE, MAX_TRIALS
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.selection import Selection
 from birdplay.tasks.task import Task
@@ -42,10 +42,14 @@ class Plan:
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)
     """The agent's options."""
+    trials: int = 1
+    """Every task is played once before any is played again."""
 
     def runs(self, services: Services, group: str) -> list[Run]:
         if self.mode not in list(Mode):
             raise InputError(f"The mode must be a, c or single, not {self.mode}.")
+        if self.trials not in range(1, MAX_TRIALS + 1):
+            raise InputError(f"The trials must be from 1 to {MAX_TRIALS}, not {self.trials!r}.")
         mode, source = Mode(self.mode), services.library.open(self.dataset)
         single = mode is Mode.SINGLE
         agent = parse(self.agent, automatic(agent_kinds()), Seat.AGENT)
@@ -69,6 +73,7 @@ class Plan:
         if single and agent.uses_model and agent.solver and agent.solver.temperature is not None:
             sampled = {"temperature": agent.solver.temperature}
             models[Seat.AGENT] = models[Seat.AGENT].model_copy(update=sampled)
+        tasks = tasks * int(self.trials)
         return [
             Run(
                 id=new_id(),

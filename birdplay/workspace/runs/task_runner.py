@@ -22,6 +22,7 @@ from birdplay.runs.failures import RunFailure
 from birdplay.runs.measures import scores_of, speed_of
 from birdplay.runs.run import Run
 from birdplay.runs.transcript import Turn
+from birdplay.session import seeds
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import MAX_EX_ROWS
@@ -52,12 +53,13 @@ class TaskRunner:
 
     def play(self, position: int) -> Record:
         """A session that was cut short goes on from where it stood."""
-        task = self._task(self.run.tasks[position])
+        key = self.run.tasks[position]
+        task, trial = self._task(key), self.run.tasks[:position].count(key)
         case = attempts.case_id(self.run.id, position)
         if reason := why_skipped(self.dataset, task, self.run.agent, self.run.mode):
-            return attempts.skipped(case, task, self.dataset, reason)
+            return attempts.skipped(case, task, self.dataset, reason).with_(trial=trial)
         play = self._single_turn if self.run.mode is Mode.SINGLE else self._session
-        return play(case, task)
+        return play(case, task, seeds.of_trial(self.run.seed, trial)).with_(trial=trial)
 
     def _task(self, key: str) -> Task:
         """A run that began before the strict rule was a default goes on under the official one."""
@@ -93,11 +95,11 @@ class TaskRunner:
             return None
         return PhaseSetup.of_gold(self.dataset.database(task.selected_database), task, phase), turn
 
-    def _session(self, case: str, task: Task) -> Record:
+    def _session(self, case: str, task: Task, seed: int) -> Record:
         run, services = self.run, self.services
         if not StoredLog(services.store, case).exists():
             seats = Seats(agent=run.agent, user=run.user, options=run.options)
-            terms = Terms.of(seats, run.mode, run.patience or 0, run.seed, run.max_questions)
+            terms = Terms.of(seats, run.mode, run.patience or 0, seed, run.max_questions)
             started = services.started(self.dataset, task, terms).model_copy(update={"run": run.id})
             services.begin(started, session_id=case)
         session, unusable = services.session(case), False
@@ -110,8 +112,9 @@ class TaskRunner:
         record = self.scored(attempts.of_session(case, session.events(), session.view()))
         return record.with_(failure=RunFailure.UNUSABLE_REPLIES) if unusable else record
 
-    def _single_turn(self, case: str, task: Task) -> Record:
-        database, call = self.dataset.database(task.selected_database), CallContext(self.cancel)
+    def _single_turn(self, case: str, task: Task, seed: int) -> Record:
+        database = self.dataset.database(task.selected_database)
+        call = CallContext(self.cancel, seed=seeds.of_request(seed, task.key))
         run, agent = self.run, agent_of(self.run.agent)
         problem = problems.of_task(self.dataset, task, evidence=run.evidence)
         context = agent_context(
@@ -121,7 +124,7 @@ class TaskRunner:
             task,
             database,
             call,
-            seed=run.seed,
+            seed=seed,
             trace_id=case,
             run=run.id,
         )
