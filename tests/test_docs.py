@@ -46,7 +46,7 @@ LIMITS = {
     "Temporary files": ["MAX_TEMP_FILE_BYTES"],
     "A model's reply": [Endpoint.model_fields["max_tokens"].default, "MAX_REPLY_TOKENS"],
     "Turns": ["MAX_MODEL_TURNS"],
-    "Tasks that a run": ["MAX_WORKERS"],
+    "Tasks that a run": ["MAX_WORKERS", "MAX_CLUSTER_WORKERS"],
     "Trials": ["MAX_TRIALS"],
     "Repeats": ["MAX_TIMING_REPEATS"],
     "Differing rows": ["MAX_PAIRED_ROWS"],

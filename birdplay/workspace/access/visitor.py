@@ -21,7 +21,11 @@ _T = TypeVar("_T")
 _SERVER = "Naming a server"
 _KEY = "Changing a key that is set"
 _MEMBERS = {"close": "That", "classroom": "That", "forget_key": _KEY}
-_ARGUMENTS = {"server": _SERVER, "trust_tests": "Trusting a dataset’s test cases"}
+_ARGUMENTS = {
+    "server": _SERVER,
+    "scheduler": "Playing on processes or a cluster",
+    "trust_tests": "Trusting a dataset’s test cases",
+}
 _PATH = re.compile(r"Path|^(\w+_)?(path|file|folder|dir|out)s?:|^\w+(=|$)")
 """A parameter as it is written: with a path's type, with a path's name, or with no type."""
 
