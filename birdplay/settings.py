@@ -84,6 +84,11 @@ MAX_ANSWER_BYTES = 1 * _MIB
 MAX_CODE_GUESSES = 10
 MAX_HINT_SECONDS = 10
 MAX_HINTS = 3
+MAX_OPEN_EPISODES = 512
+MAX_REQUEST_BYTES = 1 * _MIB
+MAX_ACTION_ID_CHARACTERS = 200
+MAX_WAIT_SECONDS = 60
+MIN_TOKEN_CHARACTERS = 16
 
 DEFAULT_PATIENCE = 3
 DEFAULT_WORKERS = 4
@@ -107,6 +112,9 @@ class Settings(BaseModel, frozen=True, validate_default=True):
     load_timeout: float = Field(default=1800, gt=0, le=MAX_SECONDS)
     idle_timeout: float = Field(default=600, gt=0, le=MAX_SECONDS)
     model_timeout: float = Field(default=300, gt=0, le=MAX_SECONDS)
+    episode_timeout: float = Field(default=1800, gt=0, le=MAX_SECONDS)
+    api_token: SecretStr | None = None
+    api_rate: float = Field(default=200, ge=1, allow_inf_nan=False)
     copy_disk_mib: int = Field(default=512, gt=0, le=MAX_DISK_MIB)
     total_disk_mib: int = Field(default=16_384, gt=0, le=MAX_DISK_MIB)
 

@@ -81,6 +81,11 @@ LIMITS = {
     "Answer files": ["MAX_ANSWER_FILES", "MAX_ANSWER_BYTES"],
     "Tries of a guest": ["MAX_CODE_GUESSES"],
     "Hints": ["MAX_HINTS", "MAX_HINT_SECONDS"],
+    "Outside agents' episodes": ["MAX_OPEN_EPISODES"],
+    "The body of an outside": ["MAX_REQUEST_BYTES"],
+    "An action's id": ["MAX_ACTION_ID_CHARACTERS"],
+    "One request's wait": ["MAX_WAIT_SECONDS"],
+    "A token that is set": ["MIN_TOKEN_CHARACTERS"],
     "Idle database states": ["MAX_IDLE_SNAPSHOTS"],
 }
 

@@ -118,16 +118,21 @@ class Sandboxes:
                 entry.private.drop()  # It holds part of a run that is on no record.
                 raise
 
+    def release(self, database: Database, *steps: SetupStep) -> None:
+        """Drop the copy in which `steps` ran without waiting for it to lie idle, unless in use."""
+        key = self._key(database, tuple(step for step in steps if step.texts))
+        with self._lock:
+            if (entry := self._entries.get(key)) and entry.copy and not entry.users:
+                self._discard(self._entries.pop(key))
+
+    def _key(self, database: Database, state: tuple[SetupStep, ...] | str) -> Hashable:
+        # Two datasets can share a template, but each has its own SQLite file, and may be removed.
+        epoch = self.cluster.epoch()
+        return epoch, database.sqlite, database.dumps_digest, database.time_zone, state
+
     @contextlib.contextmanager
     def _using(self, database: Database, state: tuple[SetupStep, ...] | str) -> Iterator[_Entry]:
-        # Two datasets can share a template, but each has its own SQLite file, and may be removed.
-        key = (
-            self.cluster.epoch(),
-            database.sqlite,
-            database.dumps_digest,
-            database.time_zone,
-            state,
-        )
+        key = self._key(database, state)
         with self._lock:
             entry = self._entries.setdefault(key, _Entry())
             entry.users += 1

@@ -20,7 +20,7 @@ class Uses:
         self.folder.mkdir(parents=True, exist_ok=True)
         path = self.folder / secrets.token_hex(8)
         try:
-            with FileLock(path):
+            with FileLock(path, thread_local=False):
                 yield
         finally:
             path.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from birdplay.errors import InputError, did_you_mean
 from birdplay.players.agents.kind import PERSON, AgentKind
 from birdplay.players.agents.model import MODEL
 from birdplay.players.agents.oracle import ORACLE
+from birdplay.players.agents.outside import OUTSIDE
 from birdplay.players.agents.scripted import SCRIPTED
 from birdplay.players.agents.solver import SolverAgent
 from birdplay.players.player import Player
@@ -63,7 +64,7 @@ def parse(name: str, table: Mapping[str, _P], noun: str) -> _P:
 
 def agent_of(name: str) -> AgentKind:
     """The agent of a stored name. An unknown one counts as external, so its records still open."""
-    return find(name, agent_kinds()) or _unknown(name, PERSON)
+    return find(name, agent_kinds() | {OUTSIDE.name: OUTSIDE}) or _unknown(name, PERSON)
 
 
 def user_of(name: str) -> UserKind:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
+from birdplay.players.agents.outside import is_outside
 from birdplay.players.registry import agent_of
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
@@ -52,7 +53,7 @@ def place(run: Run, ranking: Sequence[Run]) -> int:
 
 def _why_unranked(run: Run) -> str | None:
     agent = agent_of(run.agent)
-    if run.kind == "played" and agent.external:
+    if run.kind == "played" and agent.external and not is_outside(run.agent):
         return "Its kind of agent is not known"
     if agent.needs_gold:
         return "Plays from the answer key"
@@ -69,6 +70,6 @@ def _conditions(run: Run) -> Hashable:
     told = run.regrade.played_digest if run.regrade and run.kind != "graded" else None
     return (
         told,
-        (run.digest, tuple(sorted(run.tasks)), run.phase, run.scored_strictly),
+        (run.digest, frozenset(run.tasks), run.phase, run.scored_strictly),
         (run.kind, run.mode, run.user, run.patience, run.max_questions, run.evidence),
     )

@@ -23,7 +23,7 @@ class Lease:
     def taken(self) -> Iterator[Callable[[], bool]]:
         """Gives a way to learn whether somebody has asked it to stop."""
         self.folder.mkdir(exist_ok=True)
-        lock = FileLock(self._file(".lock"))
+        lock = FileLock(self._file(".lock"), thread_local=False)
         try:
             lock.acquire(timeout=0.5)  # Whoever merely looks holds it for a moment.
         except Timeout:

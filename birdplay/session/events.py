@@ -141,9 +141,12 @@ class Proposed(_Move):
     grid: Grid | None = None
 
 
+CutShort = Literal["gave_up", "out_of_turns", "stopped", "expired"]
+
+
 class GaveUp(_Move):
     kind: Literal["gave_up"] = "gave_up"
-    ending: Literal["gave_up", "out_of_turns", "stopped"] = "gave_up"
+    ending: CutShort = "gave_up"
 
 
 class Route(StrEnum):

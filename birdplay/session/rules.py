@@ -40,6 +40,7 @@ class Ending(StrEnum):
     GAVE_UP = "gave_up"
     OUT_OF_TURNS = "out_of_turns"
     STOPPED = "stopped"
+    EXPIRED = "expired"
 
 
 @dataclass(frozen=True)

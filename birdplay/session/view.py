@@ -31,7 +31,7 @@ from birdplay.tasks.dataset import Database, Dialect
 from birdplay.tasks.knowledge import Meaning, meanings_by_column
 from birdplay.tasks.lineage import question_by, wording_label
 
-_FOLLOW_UP = "\nFollow-up: "
+FOLLOW_UP = "\nFollow-up: "
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,12 @@ class Step:
     answered_by: str = ""
     trace: Trace | None = None
     """How a solver arrived at its SQL, if one wrote it."""
+    earned: float = 0.0
+    """What it added to the reward."""
+    reward: float = 0.0
+    """All that has been earned, up to and with it."""
+    ending: rules.Ending | None = None
+    """How the session ended, if it did so with this step or before it."""
 
     @property
     def next_position(self) -> int:
@@ -77,7 +83,7 @@ class Step:
     @property
     def result_text(self) -> str:
         """The observation without the follow-up."""
-        return self.observation.removesuffix(f"{_FOLLOW_UP}{self.follow_up}")
+        return self.observation.removesuffix(f"{FOLLOW_UP}{self.follow_up}")
 
 
 @dataclass
@@ -124,6 +130,7 @@ class AgentView:
     seats: Seats
     budget: float
     request: str
+    """The first request. `phase_request` is the one at hand."""
     state: rules.State
     steps: tuple[Step, ...]
     acquired: Acquired
@@ -140,6 +147,16 @@ class AgentView:
     """Whose draft the task is, if it is not the dataset's own."""
     unavailable: dict[Tool, str] = field(default_factory=dict)
     """The tools that a task without its database lacks, each with the reason."""
+
+    @property
+    def follow_up(self) -> str | None:
+        """The second request, once it has been revealed."""
+        return next((step.follow_up for step in self.steps if step.follow_up), None)
+
+    @property
+    def phase_request(self) -> str:
+        """What the user wants in the phase at hand."""
+        return self.follow_up or self.request
 
     @property
     def awaited(self) -> Step | None:
@@ -242,7 +259,7 @@ def describe_move(
         tool=move.action.tool,
         args=move.action.args,
         accepted=not isinstance(move, Refused),
-        observation=f"{text}{_FOLLOW_UP}{follow_up}" if follow_up else text,
+        observation=f"{text}{FOLLOW_UP}{follow_up}" if follow_up else text,
         cost=before.budget_left - after.budget_left,
         budget_left=after.budget_left,
         phase=before.phase,
@@ -257,6 +274,9 @@ def describe_move(
         usage=move.usage,
         effect=move.observation if isinstance(move, Proposed) and not grid else "",
         waiting=before.turn is Seat.AGENT and after.turn is Seat.USER,
+        earned=round(after.reward - before.reward, 2),
+        reward=after.reward,
+        ending=after.ending,
     )
 
 
@@ -273,7 +293,13 @@ def _answered(
     else:
         text = observations.of_judgement(answer, after)
         step = replace(step, observation=text, failed=not answer.accepted)
-    cost = before.budget_left - after.budget_left
     return replace(
-        step, cost=cost, budget_left=after.budget_left, waiting=False, answered_at=position
+        step,
+        cost=before.budget_left - after.budget_left,
+        budget_left=after.budget_left,
+        waiting=False,
+        answered_at=position,
+        earned=round(after.reward - before.reward, 2),
+        reward=after.reward,
+        ending=after.ending,
     )

@@ -24,6 +24,7 @@ from birdplay.tasks.selection import Selection
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.data.morphs import Morphs
 from birdplay.workspace.data.service import Datasets, OnProgress
+from birdplay.workspace.episodes.service import Episodes
 from birdplay.workspace.home import Home, PathLike
 from birdplay.workspace.play.service import Sessions
 from birdplay.workspace.runs.debugger import Debugger
@@ -62,6 +63,7 @@ class Workspace(Datasets, Sessions):
             self.jobs,
         )
         self.runs = Runs(self._services)
+        self.episodes = Episodes(self._services)
         self.grading = Grading(self._services, self.runs)
         self.regrader = Regrader(self._services, self.runs)
         self.trees = Trees(self._services)
@@ -74,6 +76,7 @@ class Workspace(Datasets, Sessions):
     def close(self) -> None:
         """Drop this process's clones, and stop the embedded server if nobody else uses it."""
         atexit.unregister(self.close)
+        self.episodes.close()
         self.jobs.cancel_all()
         self._runtime.close()
         self._store.close()
@@ -139,6 +142,7 @@ class Workspace(Datasets, Sessions):
         difficulties: Sequence[str] | None = None,
         limit: int | None = None,
         seed: int = 0,
+        trials: int = 1,
         workers: int = DEFAULT_WORKERS,
         on_progress: OnProgress = None,
         **options: object,
@@ -149,7 +153,7 @@ class Workspace(Datasets, Sessions):
         """
         selection = Selection(tasks, databases, categories, difficulties, limit)
         plan = Plan(
-            dataset, agent, user, mode, (patience,), selection, max_questions, seed, options
+            dataset, agent, user, mode, (patience,), selection, max_questions, seed, options, trials
         )
         self.runs.check_workers(workers)
         (run,) = self.runs.plan(plan)

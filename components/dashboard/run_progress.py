@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from birdplay.players.agents.outside import is_outside
 from birdplay.runs.run import Run
 from birdplay.workspace.runs.service import Runs
 from components.text import counted, html, literal, show
@@ -23,13 +24,17 @@ def unfinished(runs: Runs, listed: Sequence[Run]) -> Callable[[], None]:
         first = group[0]
         row = st.container(horizontal=True, vertical_alignment="center", key=f"group-{name}")
         if runs.under_way(first):
-            row.button("Cancel", key=f"stop:{name}", on_click=runs.cancel, args=(first.id,))
+            stop = "Stop waiting" if is_outside(first.agent) else "Cancel"
+            row.button(stop, key=f"stop:{name}", on_click=runs.cancel, args=(first.id,))
             places.append((row, group))
             continue
-        if row.button("Resume", key=f"resume:{name}"):
-            runs.play_in_background(first.id)
-            st.rerun()
-        why = runs.stopped_by(first) or next(filter(None, (run.outage for run in group)), "")
+        if is_outside(first.agent):
+            why = f"They earn 0 until the agent carries on the run {first.id}."
+        else:
+            if row.button("Resume", key=f"resume:{name}"):
+                runs.play_in_background(first.id)
+                st.rerun()
+            why = runs.stopped_by(first) or next(filter(None, (run.outage for run in group)), "")
         said = f"{_name(group)}: stopped with {counted(left, 'task')} left. {why}"
         with row:
             show(html('<div class="bp-text" role="status">{}</div>', said))

@@ -18,7 +18,7 @@ from birdplay.session import rules
 from birdplay.session.actions import Action, Tool
 from birdplay.session.answers import record_answer
 from birdplay.session.debrief import Debrief, debrief
-from birdplay.session.events import Asked, Entry, Event, GaveUp, Refused, Seat, Withdrawn
+from birdplay.session.events import Asked, CutShort, Entry, Event, GaveUp, Refused, Seat, Withdrawn
 from birdplay.session.referee import Referee
 from birdplay.session.review import PhaseReview, review
 from birdplay.session.view import AgentView, Step, describe_move
@@ -69,6 +69,9 @@ class Session:
         """The length of the log."""
         return self._reader.length()
 
+    def state(self) -> rules.State:
+        return self._reader.state()
+
     def events(self) -> list[Event]:
         """The whole log. It holds the gold, so it is not for the agent's eyes."""
         return self._reader.events()
@@ -88,7 +91,7 @@ class Session:
 
     def act(self, tool: str, /, **args: str) -> Step:
         """Use a tool as the agent. A step that the rules refuse is not accepted, and is free."""
-        return self._perform(Action.of(tool, **args), secrets.token_hex(8), None, None)
+        return self.perform(Action.of(tool, **args), secrets.token_hex(8))
 
     def act_in_background(self, action: Action, action_id: str, position: int) -> Job:
         """Act on the view whose `position` this is, unless another action is under way.
@@ -97,7 +100,7 @@ class Session:
         has moved on.
         """
         return self._services.jobs.start(
-            self.id, lambda cancel: self._perform(action, action_id, position, cancel)
+            self.id, lambda cancel: self.perform(action, action_id, position, cancel)
         )
 
     def step(self) -> bool:
@@ -124,7 +127,7 @@ class Session:
         return self._services.jobs.start(self.id, work)
 
     def awaits_automatic_player(self) -> bool:
-        turn = self._state().turn
+        turn = self.state().turn
         return turn is not None and not player_of(self.seats.of(turn), turn).external
 
     def withdraw(self) -> None:
@@ -133,11 +136,11 @@ class Session:
             with contextlib.suppress(ConflictError):
                 record_answer(self._log, seen.awaited.position, Withdrawn())
 
-    def end(self) -> None:
+    def end(self, ending: CutShort = "stopped") -> None:
         """End the session from outside the agent's seat. What was earned is kept."""
         if job := self.job():
             job.cancel()
-        stopped = GaveUp(action=Action.of(Tool.GIVE_UP), ending="stopped")
+        stopped = GaveUp(action=Action.of(Tool.GIVE_UP), ending=ending)
         while not rules.replay(self.started, events := self.events()).finished:
             with contextlib.suppress(ConflictError):
                 self._log.append(len(events), Entry("end", stopped))
@@ -159,7 +162,7 @@ class Session:
     def obstacle(self) -> str | None:
         """Why this phase takes no submissions, or None if it does."""
         try:
-            return self._referee().obstacle(self._state())
+            return self._referee().obstacle(self.state())
         except InputError as error:
             return str(error)
 
@@ -167,7 +170,7 @@ class Session:
         """Whether this phase's own gold fails its verdict. That may take as long as the gold."""
         if self.obstacle() or self.started.own_question:
             return False
-        return self._services.runtime.grader.fault(self._referee().setup(self._state())) is not None
+        return self._services.runtime.grader.fault(self._referee().setup(self.state())) is not None
 
     def review(self) -> list[PhaseReview]:
         """The gold and the strict verdicts, once the session has ended."""
@@ -193,9 +196,6 @@ class Session:
     def save_draft(self, text: str) -> None:
         self._log.save_draft(text)
 
-    def _state(self) -> rules.State:
-        return self._reader.state()
-
     def _referee(self) -> Referee:
         dataset = self._services.library.open(self.started.dataset)
         if dataset.digest != self._gold_checked_at:
@@ -218,7 +218,7 @@ class Session:
         self._scripts.clear()
 
     def _require_end(self) -> None:
-        if not self._state().finished:
+        if not self.state().finished:
             raise InputError("The gold stays hidden until the session has ended.")
 
     def _database(self) -> Database | None:
@@ -258,9 +258,14 @@ class Session:
         if (seen := self.view()).awaited and not user_of(seen.seats.user).external:
             self._driver().let_user_answer(seen, cancel)
 
-    def _perform(
-        self, action: Action, action_id: str, position: int | None, cancel: threading.Event | None
+    def perform(
+        self,
+        action: Action,
+        action_id: str,
+        position: int | None = None,
+        cancel: threading.Event | None = None,
     ) -> Step:
+        """Repeating an `action_id` does nothing, and gives the step that it first made."""
         seen = self.view()
         if self._reader.position_of(action_id) is None:
             if position not in (None, seen.position):

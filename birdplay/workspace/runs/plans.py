@@ -9,6 +9,7 @@ from birdplay.errors import InputError
 from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.rules.registry import rules_of, scored_strictly
 from birdplay.llm.endpoint import Role
+from birdplay.players.agents.kind import AgentKind
 from birdplay.players.registry import (
     USERS,
     agent_kinds,
@@ -17,6 +18,7 @@ from birdplay.players.registry import (
     checked_options,
     parse,
 )
+from birdplay.players.users.kinds import UserKind
 from birdplay.runs.run import ModelSettings, Run
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
@@ -48,12 +50,9 @@ class Plan:
     def runs(self, services: Services, group: str) -> list[Run]:
         if self.mode not in list(Mode):
             raise InputError(f"The mode must be a, c or single, not {self.mode}.")
-        if self.trials not in range(1, MAX_TRIALS + 1):
-            raise InputError(f"The trials must be from 1 to {MAX_TRIALS}, not {self.trials!r}.")
         mode, source = Mode(self.mode), services.library.open(self.dataset)
         single = mode is Mode.SINGLE
-        agent = parse(self.agent, automatic(agent_kinds()), Seat.AGENT)
-        user = None if single else parse(self.user, automatic(USERS), Seat.USER)
+        agent, user = self._players(single)
         seats = Seats(
             agent=seated(agent, services.models),
             user=seated(user, services.models) if user else "",
@@ -99,7 +98,13 @@ class Plan:
             for level in ([None] if single else dict.fromkeys(self.patience))
         ]
 
+    def _players(self, single: bool) -> tuple[AgentKind, UserKind | None]:
+        agent = parse(self.agent, automatic(agent_kinds()), Seat.AGENT)
+        return agent, None if single else parse(self.user, automatic(USERS), Seat.USER)
+
     def _check(self, seats: Seats, mode: Mode, source: Dataset, tasks: list[Task]) -> None:
+        if self.trials not in range(1, MAX_TRIALS + 1):
+            raise InputError(f"The trials must be from 1 to {MAX_TRIALS}, not {self.trials!r}.")
         if mode is not Mode.SINGLE:
             if not self.patience:
                 raise InputError("No patience is named.")

@@ -11,6 +11,7 @@ from pathlib import Path
 from birdplay.errors import CancelledError, InputError
 from birdplay.importing.results import read_results
 from birdplay.jobs import Job
+from birdplay.players.agents.outside import is_outside
 from birdplay.players.registry import agent_kinds, parse, user_of
 from birdplay.runs.attempts import Record
 from birdplay.runs.executor import play_all
@@ -67,6 +68,8 @@ class Runs(RunRecords):
         """Play what is left of the run's group: tasks not reached, and those an outage stopped."""
         run, cancel = self.get(run_id), cancel or threading.Event()
         self.check_workers(workers)
+        if is_outside(run.agent):
+            raise InputError("An outside agent plays this run, so only that agent can carry it on.")
         with self._working_on(run) as asked_to_stop, ThreadPoolExecutor(workers) as pool:
             group = self.group(run)
             runners = [self._runner(each, cancel) for each in group if each.left]

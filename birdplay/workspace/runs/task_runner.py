@@ -32,6 +32,7 @@ from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.workspace.play.agent_context import agent_context
 from birdplay.workspace.play.seating import Terms
+from birdplay.workspace.play.session import Session
 from birdplay.workspace.runs.plans import why_skipped
 from birdplay.workspace.services import Services
 
@@ -53,13 +54,33 @@ class TaskRunner:
 
     def play(self, position: int) -> Record:
         """A session that was cut short goes on from where it stood."""
-        key = self.run.tasks[position]
-        task, trial = self._task(key), self.run.tasks[:position].count(key)
+        task, trial = self._task(self.run.tasks[position]), self._trial(position)
         case = attempts.case_id(self.run.id, position)
         if reason := why_skipped(self.dataset, task, self.run.agent, self.run.mode):
             return attempts.skipped(case, task, self.dataset, reason).with_(trial=trial)
-        play = self._single_turn if self.run.mode is Mode.SINGLE else self._session
-        return play(case, task, seeds.of_trial(self.run.seed, trial)).with_(trial=trial)
+        if self.run.mode is not Mode.SINGLE:
+            return self._play_session(position)
+        seed = seeds.of_trial(self.run.seed, trial)
+        return self._single_turn(case, task, seed).with_(trial=trial)
+
+    def session(self, position: int) -> Session:
+        """It is begun, unless it is stored already."""
+        run, services, case = self.run, self.services, attempts.case_id(self.run.id, position)
+        if not StoredLog(services.store, case).exists():
+            seats = Seats(agent=run.agent, user=run.user, options=run.options)
+            seed = seeds.of_trial(run.seed, self._trial(position))
+            terms = Terms.of(seats, run.mode, run.patience or 0, seed, run.max_questions)
+            started = services.started(self.dataset, self._task(run.tasks[position]), terms)
+            services.create(started.model_copy(update={"run": run.id}), (), case)
+        return services.session(case)
+
+    def record(self, position: int, session: Session) -> Record:
+        """Of the session at that position, as it stands."""
+        record = attempts.of_session(session.id, session.events(), session.view())
+        return self.scored(record).with_(trial=self._trial(position))
+
+    def _trial(self, position: int) -> int:
+        return self.run.tasks[:position].count(self.run.tasks[position])
 
     def _task(self, key: str) -> Task:
         """A run that began before the strict rule was a default goes on under the official one."""
@@ -95,21 +116,15 @@ class TaskRunner:
             return None
         return PhaseSetup.of_gold(self.dataset.database(task.selected_database), task, phase), turn
 
-    def _session(self, case: str, task: Task, seed: int) -> Record:
-        run, services = self.run, self.services
-        if not StoredLog(services.store, case).exists():
-            seats = Seats(agent=run.agent, user=run.user, options=run.options)
-            terms = Terms.of(seats, run.mode, run.patience or 0, seed, run.max_questions)
-            started = services.started(self.dataset, task, terms).model_copy(update={"run": run.id})
-            services.begin(started, session_id=case)
-        session, unusable = services.session(case), False
+    def _play_session(self, position: int) -> Record:
+        session, unusable = self.session(position), False
         try:
             session.run(cancel=self.cancel)
         except OutageError as error:
             # If it is the user's model that gives nothing usable, the agent is not to blame.
             agents_turn = session.view().state.turn is Seat.AGENT
             unusable = agents_turn and isinstance(error, ModelReplyError)
-        record = self.scored(attempts.of_session(case, session.events(), session.view()))
+        record = self.record(position, session)
         return record.with_(failure=RunFailure.UNUSABLE_REPLIES) if unusable else record
 
     def _single_turn(self, case: str, task: Task, seed: int) -> Record:

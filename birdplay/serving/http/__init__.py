@@ -1,0 +1,1 @@
+"""The HTTP door: a small JSON API, and its description."""

@@ -1,0 +1,102 @@
+"""One task of a run, as the outside agent who plays it holds it."""
+
+import contextlib
+import secrets
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from birdplay.errors import ConflictError
+from birdplay.session.actions import Action
+from birdplay.session.observations import ENDINGS
+from birdplay.session.view import AgentView, Step
+from birdplay.settings import MAX_MODEL_TURNS
+from birdplay.workspace.episodes.errors import TakenError
+from birdplay.workspace.play.agent_seat import AgentSeat
+
+if TYPE_CHECKING:
+    from birdplay.workspace.episodes.held_run import HeldRun, Sitting
+
+_POLL_SECONDS = 0.1
+
+
+class Episode:
+    """Safe for many threads. Every call counts as a sign of life, and none gives a secret."""
+
+    def __init__(self, run: "HeldRun", sitting: "Sitting") -> None:
+        self._run, self._sitting, self._session = run, sitting, sitting.session
+        self.id, self.run, self.trial = sitting.session.id, run.id, sitting.trial
+        self.seat = AgentSeat(self._view, self._act_anew, run.redaction)
+
+    def view(self) -> AgentView:
+        return self.seat.view()
+
+    def act(self, action: Action, action_id: str = "", *, wait: float = 0.0) -> Step:
+        """Repeating an `action_id` is free, and gives the same step.
+
+        A question to a person is still `waiting` if they do not answer in `wait` seconds.
+        """
+        with self._run.redaction.errors():
+            with self._playing():
+                step = self._perform(action, f"agent-{action_id or secrets.token_hex(8)}")
+            return self.reply(step, wait)
+
+    def reply(self, step: Step, wait: float = 0.0) -> Step:
+        """The step as it stands once the user has answered, or after `wait` seconds.
+
+        A model user who had an outage is asked again.
+        """
+        deadline = time.monotonic() + wait
+        while step.waiting:
+            with self._run.redaction.errors(), self._playing():
+                with contextlib.suppress(ConflictError):
+                    self._session.run(cancel=self._run.closing)
+                view = self._session.view()
+            step = next(each for each in view.steps if each.position == step.position)
+            if step.waiting and (ending := view.state.ending):
+                said = ENDINGS[ending]
+                return replace(step, waiting=False, accepted=False, observation=said, ending=ending)
+            if not step.waiting or time.monotonic() >= deadline:
+                break
+            if self._run.closing.wait(_POLL_SECONDS):
+                break
+        return step
+
+    def _view(self) -> AgentView:
+        view = self._session.view()
+        if view.state.finished:
+            self._run.finish(self._sitting)
+        else:
+            self._run.touch(self._sitting)
+        return view
+
+    def _act_anew(self, tool: str, /, **args: str) -> Step:
+        return self.act(Action.of(tool, **args))
+
+    def _perform(self, action: Action, action_id: str) -> Step:
+        step = self._session.perform(action, action_id, cancel=self._run.closing)
+        if (step.tool, step.args) != (action.tool, action.args):
+            raise TakenError(
+                f"That id was used for another action, {step.tool}. Give each action its own id, "
+                "and repeat one only to retry. Nothing was charged."
+            )
+        # Refusals are free, so nothing else would end an agent that is stuck on one.
+        if not (step.accepted or step.ending):
+            view = self._session.view()
+            refused = sum(not each.accepted for each in view.steps)
+            if refused >= MAX_MODEL_TURNS and not view.awaited:
+                self._session.end("out_of_turns")
+        return step
+
+    @contextlib.contextmanager
+    def _playing(self) -> Iterator[None]:
+        with self._sitting.acting:
+            if not self._session.state().finished:
+                self._run.touch(self._sitting)
+            try:
+                yield
+            finally:
+                self._sitting.touched = time.monotonic()
+            if self._session.state().finished:
+                self._run.finish(self._sitting)

@@ -1,0 +1,15 @@
+"""The refusals that an outside agent may want to tell apart."""
+
+from birdplay.errors import InputError
+
+
+class UnknownError(InputError):
+    """There is no such run or episode."""
+
+
+class TakenError(InputError):
+    """The task has been played in this trial, or the action's id was used for another action."""
+
+
+class BusyError(InputError):
+    """Too many episodes are open. It may be tried again once one has ended."""

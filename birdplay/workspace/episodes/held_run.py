@@ -1,0 +1,221 @@
+"""An outside agent's run while this process serves it: what is left, and what is open."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from birdplay.errors import CancelledError, InputError
+from birdplay.runs.attempt import with_trials
+from birdplay.runs.attempts import case_id
+from birdplay.runs.failures import RunFailure
+from birdplay.runs.leases import Lease
+from birdplay.runs.run import Run
+from birdplay.session.events import CutShort
+from birdplay.session.referee import Referee
+from birdplay.workspace.access.redaction import Redaction
+from birdplay.workspace.episodes.errors import TakenError, UnknownError
+from birdplay.workspace.play.session import Session
+from birdplay.workspace.runs.task_runner import TaskRunner
+from birdplay.workspace.services import Services
+
+_LEFT_OPEN = "It was still open when the agent’s run stopped, and can be carried on."
+
+
+@dataclass
+class Sitting:
+    """The session at one position of the run."""
+
+    position: int
+    trial: int
+    session: Session
+    start_id: str = ""
+    acting: threading.Lock = field(default_factory=threading.Lock)
+    touched: float = field(default_factory=time.monotonic)
+
+
+class HeldRun:
+    """Safe for many threads. It holds the run's lease from a call until `let_go`."""
+
+    def __init__(self, services: Services, run: Run, closing: threading.Event) -> None:
+        if not (dataset := services.library.as_it_was(run.dataset, run.dataset_digest)):
+            raise InputError(f"{run.dataset} has changed since this run began. Start a new run.")
+        self.id, self.closing, self._services = run.id, closing, services
+        self.redaction = Redaction(services.runtime.settings.home, services.models)
+        # An attempt is scored to its end even while the server stops.
+        self._runner = TaskRunner(services, run, dataset, threading.Event())
+        self._places = with_trials(run.tasks)
+        self._lock, self._starting = threading.RLock(), threading.Lock()
+        self._held: contextlib.ExitStack | None = None
+        self._asked_to_stop: Callable[[], bool] = lambda: False
+        self._touched = time.monotonic()
+        self._left = dict.fromkeys(self._runner.left())
+        self.open: dict[int, Sitting] = {}
+
+    @property
+    def is_held(self) -> bool:
+        return self._held is not None
+
+    def start(
+        self, task: str | None, trial: int | None, start_id: str, make_room: Callable[[], None]
+    ) -> Sitting | None:
+        """A session that was begun before goes on with the budget that it had left."""
+        with self._starting:
+            for sitting in list(self.open.values()):
+                if start_id and sitting.start_id == start_id:
+                    return sitting
+            while (position := self._choose(task, trial)) is not None:
+                if not (found := self.open.get(position)):
+                    make_room()
+                sitting = found or self._sitting(position)
+                sitting.start_id = sitting.start_id or start_id
+                if not sitting.session.state().finished:
+                    return self.touch(sitting)
+                self.finish(sitting)
+            return None
+
+    def sitting_of(self, episode: str) -> Sitting:
+        """Of one of its sessions."""
+        positions = range(len(self._places))
+        position = next(each for each in positions if case_id(self.id, each) == episode)
+        return self.open.get(position) or self._sitting(position)
+
+    def touch(self, sitting: Sitting) -> Sitting:
+        with self._lock:
+            self._hold()
+            if sitting.position in self._left:
+                sitting = self.open.setdefault(sitting.position, sitting)
+            sitting.touched = time.monotonic()
+            return sitting
+
+    def finish(self, sitting: Sitting) -> None:
+        """Record a session that has ended, unless that is done."""
+        if sitting.position not in self._left:
+            return
+        record = self._runner.record(sitting.position, sitting.session)
+        with self._lock:
+            self._hold()
+            if sitting.position in self._left:
+                self._services.runs.put(self.id, record)
+                del self._left[sitting.position]
+            self.open.pop(sitting.position, None)
+            if not self._left:
+                self._release()
+
+    def sweep(self) -> None:
+        """Record what ended elsewhere, expire what lies idle, and heed a request to stop."""
+        stop = self._asked_to_stop()
+        cutoff = time.monotonic() - self._services.runtime.settings.episode_timeout
+        for sitting in list(self.open.values()):
+            if sitting.acting.acquire(blocking=False):
+                try:
+                    self._settle(sitting, stop, idle=sitting.touched < cutoff)
+                finally:
+                    sitting.acting.release()
+        with self._lock:
+            if not self.open and not self._starting.locked() and (stop or self._touched < cutoff):
+                self._release()
+
+    def let_go(self) -> None:
+        """What is open is recorded as it stands, and can be carried on."""
+        try:
+            for sitting in list(self.open.values()):
+                with sitting.acting:
+                    self._set_aside(sitting)
+        finally:
+            with self._lock:
+                self.open.clear()
+                self._release()
+
+    def _choose(self, task: str | None, trial: int | None) -> int | None:
+        if trial is not None and not 0 <= trial <= (last := max(n for _, n in self._places)):
+            raise InputError(f"The trial must be from 0 to {last}, not {trial}.")
+        key = None if task is None else self._runner.dataset.task(task).key
+        with self._lock:
+            self._hold()
+            left = (
+                each
+                for each in self._left
+                if key in (None, self._places[each][0]) and trial in (None, self._places[each][1])
+            )
+            first = next(left, None)
+            position = (
+                next((e for e in left if e not in self.open), None) if first in self.open else first
+            )
+            if not self._left:
+                self._release()
+        if position is not None or key is None:
+            return position
+        if first is not None:
+            return first
+        raise self._refusal(key, task or "", trial)
+
+    def _refusal(self, key: str, task: str, trial: int | None) -> InputError:
+        attempts = [each for each in self._stored().results if each.key == key]
+        if not attempts:
+            return InputError(f"The task {task} is not among this run’s tasks.")
+        if not attempts[0].gradable:
+            return InputError(f"The task {task} cannot be played. {attempts[0].problem}")
+        which = "every trial of this run" if trial is None else f"trial {trial}"
+        return TakenError(
+            f"The task {task} has been played in {which}, and cannot be started again."
+        )
+
+    def _sitting(self, position: int) -> Sitting:
+        return Sitting(position, self._places[position][1], self._runner.session(position))
+
+    def _settle(self, sitting: Sitting, stop: bool, *, idle: bool) -> None:
+        state = sitting.session.state()
+        if state.finished:
+            self.finish(sitting)
+        elif stop:
+            self._end(sitting, "stopped")
+        elif idle and state.open_question is not None:
+            self._set_aside(sitting)  # It is the user who has not answered.
+        elif idle:
+            self._end(sitting, "expired")
+
+    def _end(self, sitting: Sitting, ending: CutShort) -> None:
+        session, runtime = sitting.session, self._services.runtime
+        session.end(ending)
+        self.finish(sitting)
+        setup = Referee.of(session.started, self._runner.dataset, runtime).setup(session.state())
+        runtime.sandboxes.release(setup.database, *setup.steps)
+
+    def _set_aside(self, sitting: Sitting) -> None:
+        if sitting.session.state().finished:
+            return self.finish(sitting)
+        record = self._runner.record(sitting.position, sitting.session)
+        problem = record.attempt.problem or _LEFT_OPEN
+        with self._lock:
+            self._services.runs.put(
+                self.id, record.with_(failure=RunFailure.OUTAGE, problem=problem)
+            )
+            self.open.pop(sitting.position, None)
+        return None
+
+    def _hold(self) -> None:
+        self._touched = time.monotonic()
+        if self._held:
+            return
+        if self.closing.is_set():
+            raise CancelledError("birdplay is stopping. Nothing was charged.")
+        services, run = self._services, self._runner.run
+        with contextlib.ExitStack() as held:
+            lease = Lease(services.runtime.settings.home / "runs", run.group)
+            self._asked_to_stop = held.enter_context(lease.taken())
+            held.enter_context(services.library.using(run.dataset))
+            # Another process may have played some of it, or removed it.
+            self._left = dict.fromkeys(replace(self._runner, run=self._stored()).left())
+            self._held = held.pop_all()
+
+    def _release(self) -> None:
+        if held := self._held:
+            self._held = None
+            held.close()
+
+    def _stored(self) -> Run:
+        if run := self._services.runs.get(self.id):
+            return run
+        raise UnknownError(f"The run {self.id} has been removed.")

@@ -1,0 +1,178 @@
+"""Begin the runs of outside agents, hand out their episodes, and expire the abandoned ones."""
+
+import contextlib
+import logging
+import threading
+
+from pydantic import BaseModel, Field
+
+from birdplay.errors import BirdplayError
+from birdplay.players.agents.outside import is_outside
+from birdplay.runs.failures import RunFailure
+from birdplay.runs.run import Run
+from birdplay.session.actions import Mode
+from birdplay.settings import MAX_OPEN_EPISODES
+from birdplay.store.sessions import StoredLog
+from birdplay.tasks.textfiles import storable
+from birdplay.workspace.access.redaction import Redaction
+from birdplay.workspace.episodes.episode import Episode
+from birdplay.workspace.episodes.errors import BusyError, UnknownError
+from birdplay.workspace.episodes.held_run import HeldRun
+from birdplay.workspace.episodes.terms import OutsidePlan, RunTerms
+from birdplay.workspace.runs.plans import why_skipped
+from birdplay.workspace.runs.task_runner import TaskRunner
+from birdplay.workspace.services import Services, new_id
+
+_log = logging.getLogger(__name__)
+
+_LONGEST_NAP_SECONDS = 2.0
+
+
+class Standing(BaseModel, frozen=True):
+    """How far a run has got."""
+
+    run: str = Field(description="Its id")
+    dataset: str
+    agent: str
+    mode: Mode
+    tasks: int
+    trials: int
+    episodes: int = Field(description="Its tasks times its trials, which the next three add up to")
+    played: int
+    skipped: int = Field(description="Those that nobody can play, such as tasks with no gold")
+    left: int
+    reward: float = Field(description="The mean over all its episodes. One not yet played earns 0.")
+    open: tuple[str, ...] = Field(description="The episodes that were begun and have not ended")
+
+
+class Episodes:
+    """Safe for many threads. Nothing that it gives or raises holds a secret."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._redaction = Redaction(services.runtime.settings.home, services.models)
+        self._lock, self._closing = threading.Lock(), threading.Event()
+        self._runs: dict[str, HeldRun] = {}
+        self._sweeper: threading.Thread | None = None
+
+    def datasets(self) -> list[str]:
+        return self._services.library.names()
+
+    def tasks(self, dataset: str) -> list[tuple[str, str]]:
+        """The name and the database of each."""
+        with self._redaction.errors():
+            source = self._services.library.open(dataset)
+        return [(source.index.short_name(task), task.selected_database) for task in source.tasks]
+
+    def check(self, terms: RunTerms) -> None:
+        """Raise whatever `begin` would for these terms. It stores and starts nothing."""
+        with self._redaction.errors():
+            OutsidePlan.checked(terms, self._services)
+
+    def begin(self, terms: RunTerms) -> str:
+        """Store a new run, and give its id."""
+        services = self._services
+        with self._redaction.errors():
+            (run,) = OutsidePlan.checked(terms, services).runs(services, new_id())
+            dataset = services.library.open(run.dataset)
+            runner = TaskRunner(services, run, dataset, self._closing)
+            skipped = [
+                runner.play(position)
+                for position, key in enumerate(run.tasks)
+                if why_skipped(dataset, dataset.task(key), run.agent, run.mode)
+            ]
+            services.runs.add([(run, skipped)])
+        return run.id
+
+    def start(
+        self, run: str, task: str | None = None, trial: int | None = None, *, start_id: str = ""
+    ) -> Episode | None:
+        """The next task that is neither finished nor open, or None if there is none.
+
+        A named `task` gets its first such trial, or else one that is open. Repeating a `start_id`
+        gives the same episode while that is open.
+        """
+        with self._redaction.errors():
+            held = self._held(run)
+            sitting = held.start(task, trial, start_id, self._require_room)
+            return sitting and Episode(held, sitting)
+
+    def episode(self, episode: str) -> Episode:
+        """By its id, whether it is open or has ended, and after a restart too."""
+        for held in list(self._runs.values()):
+            for sitting in list(held.open.values()):
+                if sitting.session.id == episode:
+                    return Episode(held, sitting)
+        with self._redaction.errors():
+            started = StoredLog(self._services.store, storable(episode)).start()
+            if not (started and started.run and is_outside(started.seats.agent)):
+                raise UnknownError(f"There is no episode {episode}.")
+            held = self._held(started.run)
+            return Episode(held, held.sitting_of(episode))
+
+    def standing(self, run: str) -> Standing:
+        with self._redaction.errors():
+            found, held = self._stored(run), self._runs.get(run)
+        skipped = sum(not each.gradable for each in found.results)
+        aside = (each.case for each in found.results if each.failure is RunFailure.OUTAGE)
+        playing = [each.session.id for each in list(held.open.values())] if held else []
+        return Standing(
+            run=found.id,
+            dataset=found.dataset,
+            agent=found.player,
+            mode=found.mode,
+            tasks=found.task_count,
+            trials=found.trials,
+            episodes=len(found.tasks),
+            played=len(found.tasks) - found.left - skipped,
+            skipped=skipped,
+            left=found.left,
+            reward=found.reward,
+            open=tuple(dict.fromkeys([*playing, *aside])),
+        )
+
+    def let_go(self, run: str) -> None:
+        """Leave a run for later or for another process. Its open episodes keep their budgets."""
+        if held := self._runs.get(run):
+            with self._redaction.errors():
+                held.let_go()
+
+    def close(self) -> None:
+        """Stop the actions under way, at no charge, and let go of every run."""
+        self._closing.set()
+        if self._sweeper:
+            self._sweeper.join()
+        for held in list(self._runs.values()):
+            with contextlib.suppress(BirdplayError):  # Their sessions are stored whatever fails.
+                held.let_go()
+
+    def _stored(self, run: str) -> Run:
+        found = self._services.runs.get(run)
+        if not (found and found.kind == "played" and is_outside(found.agent) and not found.regrade):
+            raise UnknownError(f"There is no run {run} of an outside agent.")
+        return found
+
+    def _held(self, run: str) -> HeldRun:
+        with self._lock:
+            if run not in self._runs:
+                self._runs[run] = HeldRun(self._services, self._stored(run), self._closing)
+            if not self._sweeper:
+                self._sweeper = threading.Thread(target=self._sweep, name="episodes", daemon=True)
+                self._sweeper.start()
+            return self._runs[run]
+
+    def _require_room(self) -> None:
+        if sum(len(each.open) for each in list(self._runs.values())) >= MAX_OPEN_EPISODES:
+            raise BusyError(
+                f"{MAX_OPEN_EPISODES:,} episodes are open, which is the limit. "
+                "Finish one, or end it with give_up."
+            )
+
+    def _sweep(self) -> None:
+        nap = min(self._services.runtime.settings.episode_timeout / 4, _LONGEST_NAP_SECONDS)
+        while not self._closing.wait(nap):
+            for held in [each for each in list(self._runs.values()) if each.is_held]:
+                try:
+                    held.sweep()
+                except BirdplayError as error:
+                    _log.warning("An idle episode is left for later: %s", error)
