@@ -25,6 +25,7 @@ from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.data.morphs import Morphs
 from birdplay.workspace.data.service import Datasets, OnProgress
 from birdplay.workspace.episodes.service import Episodes
+from birdplay.workspace.episodes.watching import Watching
 from birdplay.workspace.home import Home, PathLike
 from birdplay.workspace.play.service import Sessions
 from birdplay.workspace.runs.debugger import Debugger
@@ -64,6 +65,7 @@ class Workspace(Datasets, Sessions):
         )
         self.runs = Runs(self._services)
         self.episodes = Episodes(self._services)
+        self.watching = Watching(self._services, self.runs)
         self.grading = Grading(self._services, self.runs)
         self.regrader = Regrader(self._services, self.runs)
         self.trees = Trees(self._services)

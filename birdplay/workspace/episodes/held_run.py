@@ -57,6 +57,14 @@ class HeldRun:
     def is_held(self) -> bool:
         return self._held is not None
 
+    def take(self) -> bool:
+        """Hold it, unless this process or another does so already."""
+        with self._lock, contextlib.suppress(InputError):
+            if not self._held:
+                self._hold()
+                return True
+        return False
+
     def start(
         self, task: str | None, trial: int | None, start_id: str, make_room: Callable[[], None]
     ) -> Sitting | None:

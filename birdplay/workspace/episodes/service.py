@@ -12,6 +12,7 @@ from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.settings import MAX_OPEN_EPISODES
+from birdplay.store.outside_runs import outside_runs
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.textfiles import storable
 from birdplay.workspace.access.redaction import Redaction
@@ -26,6 +27,18 @@ from birdplay.workspace.services import Services, new_id
 _log = logging.getLogger(__name__)
 
 _LONGEST_NAP_SECONDS = 2.0
+_MOST_TAKEN_UP = 100
+_TERMS = {
+    "dataset",
+    "digest",
+    "agent",
+    "user",
+    "mode",
+    "patience",
+    "max_questions",
+    "seed",
+    "tasks",
+}
 
 
 class Standing(BaseModel, frozen=True):
@@ -83,6 +96,18 @@ class Episodes:
             ]
             services.runs.add([(run, skipped)])
         return run.id
+
+    def take_up(self, terms: RunTerms) -> str | None:
+        """The unfinished run on these terms that was played last, of those that nobody holds."""
+        services = self._services
+        with self._redaction.errors():
+            (planned,) = OutsidePlan.checked(terms, services).runs(services, "")
+            wanted = planned.model_dump(include=_TERMS)
+            for run in map(services.runs.get, outside_runs(services.store, _MOST_TAKEN_UP)):
+                alike = run and run.left and run.model_dump(include=_TERMS) == wanted
+                if run and alike and not run.regrade and self._held(run.id).take():
+                    return run.id
+        return None
 
     def start(
         self, run: str, task: str | None = None, trial: int | None = None, *, start_id: str = ""
