@@ -1,15 +1,34 @@
 """Serve an ASGI app on a socket, and stop it without cutting a reply short."""
 
 import asyncio
+import errno
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import uvicorn
 from starlette.types import ASGIApp
 
+from birdplay.errors import InputError
+
 _GRACE_SECONDS = 5
 # An agent may think for minutes between steps, and a client's next request can cross a close.
 _KEEP_ALIVE_SECONDS = 3600
+
+
+def listen(host: str, ports: Sequence[int]) -> socket.socket:
+    """On the first of the `ports` that is free. A client can connect from then on."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for port in ports:
+        try:
+            listening = socket.create_server((host, port), family=family)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
+        else:
+            # Otherwise each reply's body would wait 40 ms for its head to be acknowledged.
+            listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listening
+    raise InputError(f"Port {ports[0]} is in use. Choose another.")
 
 
 class Server(uvicorn.Server):
