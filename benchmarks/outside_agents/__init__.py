@@ -1,0 +1,1 @@
+"""What it costs to play from outside: one module for each measure."""

@@ -1,0 +1,36 @@
+"""What it costs to play from outside, as ratios within one run. It fails if a target is missed.
+
+Each module of this package that has `measure(workspace) -> bool` is a measure. The workspace has
+the dataset `alien`, and the result says whether the target was met.
+"""
+
+import argparse
+import pkgutil
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.setting import with_alien
+from birdplay import Workspace
+
+
+def main() -> None:
+    names = (each.name for each in pkgutil.iter_modules([str(Path(__file__).parent)]))
+    modules = {name: import_module(f"{__package__}.{name}") for name in names if name[0] != "_"}
+    measures = {name: each for name, each in modules.items() if hasattr(each, "measure")}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=list(measures), help="default: all")
+    arguments, missed = with_alien(parser), []
+    with tempfile.TemporaryDirectory() as home, Workspace(home) as workspace:
+        workspace.import_dataset(arguments.folder, "alien", trust_tests=True)
+        print(f"PostgreSQL {workspace.server_version()}")
+        for name in arguments.only or measures:
+            print(f"\n{name}: {(measures[name].__doc__ or '').splitlines()[0]}", flush=True)
+            if not measures[name].measure(workspace):
+                missed.append(name)
+    sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
+
+
+if __name__ == "__main__":
+    main()
