@@ -45,15 +45,17 @@ def explain(
         ]
         output.print_json({"run": run, "summary": summary, "results": results})
         return
-    unanswered = defaultdict(list)
+    unanswered, repeats = defaultdict(list), any(each.trial for each in found)
     for each in found:
         if each.conclusion in ("no_answer", "not_graded"):  # They come by the thousand.
             unanswered[each.sentence].append(each.task)
         elif tasks or any(one.conclusion != "passes" or one.warning for one in each.phases):
-            _print(each)
-    for sentence, names in unanswered.items():
+            _print(each, repeats)
+    for sentence, listed in unanswered.items():
+        names = list(dict.fromkeys(listed))
         output.say(f"Task{'s' * (len(names) > 1)} {some(names)}\n{_indented(sentence)}\n")
-    output.say(explained_sentence(summary) or "This run has no attempts yet.")
+    unit = "trial" if repeats else "task"
+    output.say(explained_sentence(summary, unit=unit) or "This run has no attempts yet.")
 
 
 def _described(found: "Explanation") -> dict[str, Any]:
@@ -67,9 +69,9 @@ def _described(found: "Explanation") -> dict[str, Any]:
     }
 
 
-def _print(found: "ExplainedAttempt") -> None:
+def _print(found: "ExplainedAttempt", repeats: bool) -> None:
     kinds = f" ({', '.join(found.kinds)})" if found.edits else ""
-    trial = f", trial {found.trial + 1}" if found.trial else ""
+    trial = f", trial {found.trial + 1}" if repeats else ""
     output.say(f"Task {found.task}{trial}: {found.conclusion.label}{kinds}")
     for sentence in found.sentences:
         output.say(_indented(sentence))

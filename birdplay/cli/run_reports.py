@@ -7,7 +7,7 @@ from birdplay.cli import output
 from birdplay.llm.usage import total
 from birdplay.metrics.scores import Scores
 from birdplay.players.registry import user_of
-from birdplay.reporting import facts, top_k
+from birdplay.reporting import facts, top_k, trials
 from birdplay.reporting.comparison import Comparison
 from birdplay.reporting.explained import explained_sentence
 from birdplay.reporting.slices import breakdowns
@@ -33,6 +33,7 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
     first = runs[0]
     players = " · ".join(filter(None, [first.player, first.user and user_of(first.user).title]))
     tasks = output.count(first.task_count, "task")
+    tasks += f", {first.trials} trials each" * (first.trials > 1)
     output.say(f"{first.dataset}, {tasks}, {first.mode.label} · {players}\n")
     means = [facts.mean_scores(run) for run in runs]
     metrics = max(means, key=len)
@@ -55,6 +56,10 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
         f"{facts.scored_by(first)} decides the reward."
     )
     _section(top_k.HEADER, [top_k.row(run, others) for run in runs if run.searched])
+    for run in runs:
+        _print_trials(run, f"At patience {run.patience}: " * (len(runs) > 1))
+    if first.trials > 1:
+        output.say(f"\n{trials.METHOD}")
     if (usage := total(run.usage for run in runs)).calls:
         output.say(f"\nThe models took {usage}.")
     output.warn(dict.fromkeys(warning for run in runs for warning in run.warnings))
@@ -139,14 +144,16 @@ def print_graded(run: Run, as_json: bool) -> None:
 def print_imported(run: Run, as_json: bool) -> None:
     if as_json:
         fields = {"case", "task", "database", "reward", "reported_reward", "failure", "flags"}
+        fields.add("trial")
         sessions = [each.model_dump(mode="json", include=fields) for each in run.results]
         output.print_json(
             {"run": run.id, "sessions": sessions, "summary": run.summary, "warnings": run.warnings}
         )
         return
+    most = run.trials
     rows = [
         (
-            each.task,
+            facts.with_trial(each.task, each, most),
             f"{each.reward:g}",
             "" if each.reported_reward is None else f"{each.reported_reward:g}",
             each.failure_label,
@@ -155,6 +162,7 @@ def print_imported(run: Run, as_json: bool) -> None:
     ]
     output.print_table(("Task", "By the rules", "Reported", "Cause"), rows)
     output.say(f"\n{run.title}: a reward of {run.reward:.3f} by the rules. Run {run.id}.")
+    _print_trials(run)
     output.warn(run.warnings)
 
 
@@ -165,7 +173,7 @@ def print_report(
     if as_json:
         against = comparison.summary if comparison else None
         cut = {
-            facet.value: [{"name": p.name, "n": len(p.attempts), "reward": p.reward} for p in found]
+            facet.value: [{"name": p.name, "n": p.task_count, "reward": p.reward} for p in found]
             for facet, found in breakdowns(run).items()
         }
         output.print_json(
@@ -183,16 +191,20 @@ def print_report(
     output.print_table(list(headline), [list(headline.values())])
     if blameless := facts.blameless_sentence(run):
         output.say(f"\n{blameless}")
-    if explained := explained_sentence(run.summary["explained"], len(run.results)):
+    _print_trials(run)
+    if run.trials > 1:
+        output.say(f"\n{trials.METHOD}")
+    unit = facts.unit(run)
+    if explained := explained_sentence(run.summary["explained"], len(run.results), unit):
         output.say(f"\n{explained}")
     _section(top_k.HEADER, [top_k.row(run, others)] if run.searched else [])
     if scope := facts.scope_sentence(run):
         output.say(f"\n{scope}")
     for facet, found in breakdowns(run).items():
-        rows = [(part.name, f"{len(part.attempts):,}", f"{part.reward:.1%}") for part in found]
+        rows = [(part.name, f"{part.task_count:,}", f"{part.reward:.1%}") for part in found]
         _section((facet.label, "Tasks", "Reward"), rows)
     causes = [(failures.label(each), n) for each, n in run.gradable.failures.most_common()]
-    _section(("Why tasks failed", "Tasks"), causes)
+    _section(("Why tasks failed", f"{unit.capitalize()}s"), causes)
     _section(facts.TECHNIQUE_HEADER, facts.mean_techniques(run))
     _section(("How it was made", ""), list(facts.provenance(run).items()))
     if comparison:
@@ -207,6 +219,13 @@ def print_scores(scores: Scores, as_json: bool) -> None:
     else:
         output.say(facts.in_a_line(facts.own_scores(scores)))
         _section(facts.TECHNIQUE_HEADER, facts.techniques(scores))
+
+
+def _print_trials(run: Run, lead: str = "") -> None:
+    if run.trials > 1:
+        output.say(f"\n{lead}{trials.sentence(run)}")
+        _section(trials.HEADER, trials.rows(run))
+        _section(trials.FLAKY_HEADER, trials.flaky_rows(run))
 
 
 def _section(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -31,6 +31,14 @@ class Case:
         return self.attempt.case
 
     @property
+    def trials(self) -> list[Attempt]:
+        """All of its run's attempts at its task, itself among them."""
+        key = self.attempt.key
+        return (
+            [each for each in self.run.results if each.key == key] if self.run else [self.attempt]
+        )
+
+    @property
     def phase(self) -> int:
         """The one at which it failed, or else the last."""
         if self.run and self.run.phase == 2:

@@ -1,15 +1,16 @@
 """Two runs on the tasks that both have played."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from birdplay.db import lexer
 from birdplay.errors import InputError
 from birdplay.metrics.inference import PairedTest, paired_test
-from birdplay.runs.attempt import Attempt
+from birdplay.runs.attempt import Attempt, by_task
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.gist import fail_alike
+from birdplay.runs.reliability import TaskTrials
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.tasks.task import Task
@@ -27,7 +28,7 @@ _UNPLAYED = {RunFailure.OUTAGE, RunFailure.NOT_DECIDABLE, RunFailure.NOT_PLAYED}
 class Comparison:
     run: Run
     other: Run
-    pairs: list[tuple[Attempt, Attempt]]
+    pairs: list[tuple[TaskTrials, TaskTrials]]
     test: PairedTest
     left_out: int
     other_gold: list[Attempt]
@@ -35,31 +36,30 @@ class Comparison:
 
     @classmethod
     def of(cls, run: Run, other: Run, task_of: Callable[[Attempt], Task | None]) -> "Comparison":
-        """Where a run has several trials of a task, the first is taken."""
+        """A task counts once, by the mean of the trials that each run has played of it."""
         if run.phase != other.phase:
             raise InputError("One run is of the follow-ups alone, and the other is not.")
-        theirs = {each.key.casefold(): each for each in reversed(other.results)}
-        shared = [(a, theirs.pop(key)) for a in run.results if (key := a.key.casefold()) in theirs]
-        played = [(a, b) for a, b in shared if not {a.failure, b.failure} & _UNPLAYED]
+        ours, theirs = _played(run), _played(other)
+        shared = [(own, theirs[key]) for key, own in ours.items() if key in theirs]
+        played = [(TaskTrials.of(a), TaskTrials.of(b)) for a, b in shared if a and b]
         phases = (run.phase,) if Mode.SINGLE in (run.mode, other.mode) else (1, 2)
-        same_dataset = bool(run.digest) and run.digest == other.digest
+        comparable = (run.digest and run.digest == other.digest) or _are_kin(run, other)
         pairs, other_gold = [], []
         for a, b in played:
-            if same_dataset or _are_kin(run, other) or _same_gold(task_of(a), task_of(b), phases):
+            if comparable or _same_gold(task_of(a.first), task_of(b.first), phases):
                 pairs.append((a, b))
             else:
-                other_gold.append(a)
+                other_gold.append(a.first)
         if not pairs:
             which = " with the same gold" if played else " that both played" * bool(shared)
             raise InputError(f"The two runs have no task in common{which}.")
-        test = paired_test([(a.reward, b.reward) for a, b in pairs])
-        return cls(run, other, pairs, test, len(shared) - len(played), other_gold)
+        return cls(run, other, pairs, _test(pairs), len(shared) - len(played), other_gold)
 
     @property
-    def flipped(self) -> list[tuple[Attempt, Attempt]]:
+    def flipped(self) -> list[tuple[TaskTrials, TaskTrials]]:
         """The greatest gain first."""
-        changed = [(a, b) for a, b in self.pairs if a.reward != b.reward]
-        return sorted(changed, key=lambda pair: pair[1].reward - pair[0].reward)
+        changed = [(a, b) for a, b in self.pairs if a.reward() != b.reward()]
+        return sorted(changed, key=lambda pair: pair[1].reward() - pair[0].reward())
 
     @property
     def same_answers(self) -> bool:
@@ -67,25 +67,25 @@ class Comparison:
         return _are_kin(self.run, self.other)
 
     def failed_alike(self, more: Sequence["Comparison"] = ()) -> list[list[Attempt]]:
-        """Each run's attempt at the tasks that all fail in one way, as far as they are explained.
+        """Every run's attempts at each task that all fail in one way, as far as is explained.
 
         `more` compares this run with yet others.
         """
         if self.same_answers and not more:
             return []
-        others = [{a.case: b for a, b in each.pairs} for each in (self, *more)]
-        shared = (a for a, _ in self.pairs if all(a.case in each for each in others))
-        groups = ([a, *(each[a.case] for each in others)] for a in shared)
+        others = [{a.first.key: b.attempts for a, b in each.pairs} for each in (self, *more)]
+        shared = (a for a, _ in self.pairs if all(a.first.key in each for each in others))
+        groups = (sum((each[a.first.key] for each in others), a.attempts) for a in shared)
         return [g for g in groups if all(a.failed for a in g) and fail_alike([a.gist for a in g])]
 
     @property
     def flipped_rows(self) -> list[tuple[str, str, str]]:
         """Each task, with this run's reward and the other's."""
-        return [(a.key, f"{a.reward:g}", f"{b.reward:g}") for a, b in self.flipped]
+        return [(a.first.key, f"{a.reward():.3g}", f"{b.reward():.3g}") for a, b in self.flipped]
 
     @property
     def rewards(self) -> tuple[float, float]:
-        ours, theirs = (sum(a.reward for a in side) for side in zip(*self.pairs, strict=True))
+        ours, theirs = (sum(a.reward() for a in side) for side in zip(*self.pairs, strict=True))
         return ours / len(self.pairs), theirs / len(self.pairs)
 
     @property
@@ -94,11 +94,15 @@ class Comparison:
         chance = "is unlikely to be" if test.p_value < _SIGNIFICANT else "could be"
         p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
         shared = f"On {count:,} shared task{'s' * (count != 1)}"
+        if any(len(each.attempts) > 1 for pair in self.pairs for each in pair):
+            shared += ", each by the mean of its trials"
         if not self.flipped:
             return f"{shared}, both runs earn the same on each."
+        uneven = any(len(a.attempts) != len(b.attempts) for a, b in self.pairs)
+        method = "sign test" + " on as many trials from each run" * uneven
         return (
             f"{shared}, the first run earns more on {test.better:,} and less on {test.worse:,}: "
-            f"{test.difference * 100:+.1f} points, which {chance} chance (sign test, {p_value})."
+            f"{test.difference * 100:+.1f} points, which {chance} chance ({method}, {p_value})."
         )
 
     @property
@@ -127,13 +131,31 @@ class Comparison:
             **vars(self.test),
             "other_gold": [{"task": a.task, "database": a.database} for a in self.other_gold],
             "failed_alike": [
-                {"task": a.task, "database": a.database} for a, _ in self.failed_alike()
+                {"task": a.task, "database": a.database} for a, *_ in self.failed_alike()
             ],
             "flipped": [
-                {"task": a.task, "database": a.database, "reward": a.reward, "against": b.reward}
+                {"task": a.task, "database": a.first.database}
+                | {"reward": a.reward(), "against": b.reward()}
                 for a, b in self.flipped
             ],
         }
+
+
+def _played(run: Run) -> dict[str, list[Attempt]]:
+    return {
+        key.casefold(): [each for each in own if each.failure not in _UNPLAYED]
+        for key, own in by_task(run.results).items()
+    }
+
+
+def _test(pairs: Sequence[tuple[TaskTrials, TaskTrials]]) -> PairedTest:
+    """Its p-value takes as many trials from each side, since only then is either as likely to lead.
+
+    One trial of an agent that mostly passes will mostly beat the mean of five of its own.
+    """
+    even = [(a.reward(len(b.attempts)), b.reward(len(a.attempts))) for a, b in pairs]
+    whole = paired_test([(a.reward(), b.reward()) for a, b in pairs])
+    return replace(whole, p_value=paired_test(even).p_value)
 
 
 def _are_kin(run: Run, other: Run) -> bool:

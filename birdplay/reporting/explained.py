@@ -3,7 +3,9 @@
 from typing import Any
 
 
-def explained_sentence(explained: dict[str, Any] | None, attempts: int = 0) -> str:
+def explained_sentence(
+    explained: dict[str, Any] | None, attempts: int = 0, unit: str = "task"
+) -> str:
     """Of a summary's `explained`. It is blank for a run that has not been explained."""
     if not explained:
         return ""
@@ -12,13 +14,13 @@ def explained_sentence(explained: dict[str, Any] | None, attempts: int = 0) -> s
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in explained["kinds"].items())
     share = f"{lucky:,} of {passes:,} pass{'es' * (passes != 1)}"
     parts = {
-        f"Only {done:,} of {attempts:,} tasks {_was(done)} explained.": done < attempts,
+        f"Only {done:,} of {attempts:,} {unit}s {_was(done)} explained.": done < attempts,
         f"{share} {_was(lucky or passes)} lucky.": passes,
         f"{repaired:,} {'failure has' if repaired == 1 else 'failures have'} a proven repair.": (
             repaired or not passes
         ),
         f"Failures by kind of edit: {kinds}.": kinds,
-        f"The gold is at fault in {faulty:,} {'task' if faulty == 1 else 'tasks'}.": faulty,
+        f"The gold is at fault in {faulty:,} {unit}{'s' * (faulty != 1)}.": faulty,
     }
     return " ".join(part for part, holds in parts.items() if holds)
 

@@ -4,7 +4,7 @@ from birdplay.grading.rules.registry import RULES
 from birdplay.metrics.registry import METRICS, metrics_for
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Speed, Technique
 from birdplay.metrics.sqlmorph import Techniques
-from birdplay.runs.attempt import Attempt
+from birdplay.runs.attempt import Attempt, mean_by_task
 from birdplay.runs.failures import BLAMELESS, RunFailure
 from birdplay.runs.run import ModelSettings, Run
 from birdplay.session.actions import Mode
@@ -20,10 +20,10 @@ def headline(run: Run) -> dict[str, str]:
     found = {
         "Reward": f"{run.reward:.1%}",
         "95% interval": f"{low:.0%} to {high:.0%}",
-        "Tasks": f"{len(run.tasks):,}",
+        "Tasks": f"{run.task_count:,}",
     }
     if 0 < len((gradable := run.gradable).tasks) < len(run.tasks):
-        found[f"Reward on the {len(gradable.tasks):,} gradable"] = f"{gradable.reward:.1%}"
+        found[f"Reward on the {gradable.task_count:,} gradable"] = f"{gradable.reward:.1%}"
     if run.mode is not Mode.SINGLE:
         found |= {"Phase 1": f"{run.rate(1):.1%}", "Phase 2": f"{run.rate(2):.1%}"}
     of_phase = "" if run.mode is Mode.SINGLE else ", phase 1"
@@ -31,6 +31,16 @@ def headline(run: Run) -> dict[str, str]:
         if share is not None:
             found[f"{name.capitalize()}{of_phase}"] = f"{share:.1%}"
     return found | mean_scores(run)
+
+
+def unit(run: Run) -> str:
+    """What a count of its attempts is a count of."""
+    return "trial" if run.trials > 1 else "task"
+
+
+def with_trial(name: str, attempt: Attempt, trials: int) -> str:
+    """A task's name, which in a run of several `trials` does not tell its attempts apart."""
+    return f"{name}, {attempt.trial_label}" if trials > 1 else name
 
 
 def mean_scores(run: Run) -> dict[str, str]:
@@ -52,7 +62,7 @@ def in_a_line(figures: dict[str, str]) -> str:
 
 
 def blameless(run: Run) -> dict[str, int]:
-    """How many tasks count as failed, as they do officially, through no fault of the agent's."""
+    """How many attempts count as failed, as they do officially, through no fault of the agent's."""
     failures = run.failures
     found = {
         "Outages": failures[RunFailure.OUTAGE],
@@ -68,16 +78,17 @@ def blameless_sentence(run: Run) -> str | None:
     if not (counts := blameless(run)):
         return None
     listed = ", ".join(f"{name.lower()}: {count:,}" for name, count in counts.items())
-    rest = [each.reward for each in run.results if each.failure not in BLAMELESS]
-    without = (
-        f" On the other {len(rest):,}, the reward is {sum(rest) / len(rest):.1%}." if rest else ""
-    )
-    return f"Counted in every score, as they are officially ({listed}).{without}"
+    where = "Trials that count against the reward" if run.trials > 1 else "Counted in every score"
+    said = f"{where}, as they are officially ({listed})."
+    if not (rest := [each for each in run.results if each.failure not in BLAMELESS]):
+        return said
+    reward = mean_by_task(rest, lambda each: each.reward)
+    return f"{said} On the other {len(rest):,}, the reward is {reward:.1%}."
 
 
 def scope_sentence(run: Run) -> str | None:
     """Which tasks its breakdowns cover. None if they cover all."""
-    count, whole = len(run.gradable.tasks), len(run.tasks)
+    count, whole = run.gradable.task_count, run.task_count
     said = (
         f"The breakdowns are of the {count:,} tasks that can be graded, and not of all {whole:,}."
     )
@@ -106,7 +117,8 @@ def scored_by(run: Run) -> str:
     if run.kind == "imported":
         return "The file’s own verdicts" + ", and birdplay’s on other golds" * bool(run.regrade)
     if 0 < run.scored_strictly < len(run.gradable.tasks):
-        return f"The strict verdict on {run.scored_strictly:,} tasks, and else the official one"
+        count = f"{run.scored_strictly:,} {unit(run)}s"
+        return f"The strict verdict on {count}, and else the official one"
     return f"The {'strict' if run.scored_strictly else 'official'} verdict"
 
 

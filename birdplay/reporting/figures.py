@@ -2,17 +2,31 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from html import escape
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import plotly.graph_objects as go
 
 from birdplay.debugging.repair.edit import EditKind
-from birdplay.metrics.inference import interval
 from birdplay.metrics.scores import Technique
+from birdplay.reporting import facts
 from birdplay.reporting.costs import Cost
 from birdplay.reporting.paper import with_table
+from birdplay.reporting.plotting import (
+    AFTER_A_SCORE,
+    BAR_PIXELS,
+    GOLD,
+    GREY,
+    ORANGE,
+    PERCENT,
+    SERIES,
+    TEAL,
+    error_bars,
+    escaped,
+    plot,
+    short,
+    with_interval,
+)
 from birdplay.reporting.scaling import Sweep
 from birdplay.reporting.slices import STAGES, Facet, overlap_part, parts, tasks_of
 from birdplay.runs import failures
@@ -22,25 +36,19 @@ from birdplay.session.actions import Mode
 if TYPE_CHECKING:
     from birdplay.reporting.morphs import System
 
-_TEAL, _ORANGE, _GOLD, _GREY = "#1299a8", "#d9730d", "#e0a817", "#80949c"
-_SERIES = (_TEAL, "#cc79a7", "#3b6fd0", _ORANGE, _GOLD, "#2e9e6b")
-_PERCENT = {"range": [-0.03, 1.05], "tickformat": ".0%"}
-_BAR_PIXELS = 28
-_AFTER_A_SCORE = ("95% from", "95% to", "Tasks")
-
 
 def funnel(run: Run) -> go.Figure:
     reached = {part.name: len(part.attempts) for part in parts(run, Facet.STAGE)}
     stages = STAGES if any(each.traits.phases == 2 for each in run.results) else STAGES[:3]
     counts = {stage: reached.get(stage, 0) for stage in stages}
-    return _bars(run, Facet.STAGE, counts, lambda n: f"{n:,} · {n / len(run.tasks):.0%}", _TEAL)
+    return _bars(run, Facet.STAGE, counts, lambda n: f"{n:,} · {n / len(run.tasks):.0%}", TEAL)
 
 
 def causes(run: Run) -> go.Figure | None:
     """What is not the agent's doing is grey."""
     ranked = run.failures.most_common()
     counts = {failures.label(each): count for each, count in ranked}
-    colours = [_GREY if each in failures.BLAMELESS else _ORANGE for each, _ in ranked]
+    colours = [GREY if each in failures.BLAMELESS else ORANGE for each, _ in ranked]
     return _bars(run, Facet.FAILURE, counts, "{:,}".format, colours) if counts else None
 
 
@@ -49,7 +57,7 @@ def edits(run: Run) -> go.Figure | None:
     found = parts(run, Facet.EDIT)
     found.sort(key=lambda part: (part.name.lower() not in list(EditKind), -len(part.attempts)))
     counts = {part.name: len(part.attempts) for part in found}
-    colours = [_ORANGE if name.lower() in list(EditKind) else _GREY for name in counts]
+    colours = [ORANGE if name.lower() in list(EditKind) else GREY for name in counts]
     return _bars(run, Facet.EDIT, counts, "{:,}".format, colours) if counts else None
 
 
@@ -61,26 +69,25 @@ def spending(run: Run) -> go.Figure | None:
             spent[tool] += coins / len(run.results)
     ranked = dict(sorted(spent.items(), key=lambda item: -item[1]))
     unit = f"{'Coins' if run.mode is Mode.AGENTIC else 'Questions'} a task"
-    return _bars(run, Facet.ACTION, ranked, "{:.2f}".format, _GOLD, unit) if ranked else None
+    return _bars(run, Facet.ACTION, ranked, "{:.2f}".format, GOLD, unit) if ranked else None
 
 
 def slices(run: Run, facet: Facet) -> go.Figure | None:
     if not (found := parts(run, facet)):
         return None
-    figure = _bars(run, facet, {part.name: part.reward for part in found}, lambda _: "", _TEAL)
-    figure.data[-1].error_x = _error_bars([(part.reward, len(part.attempts)) for part in found])
+    figure = _bars(run, facet, {part.name: part.reward for part in found}, lambda _: "", TEAL)
+    figure.data[-1].error_x = error_bars([(part.reward, part.task_count) for part in found])
     figure.update_traces(
         hovertext=[
-            f"{_escaped(part.name)}: {part.reward:.1%} of the reward, "
-            f"on {len(part.attempts):,} tasks"
+            f"{escaped(part.name)}: {part.reward:.1%} of the reward, on {part.task_count:,} tasks"
             for part in found
         ],
     )
-    labels = [f"{_short(part.name)} ({len(part.attempts):,})" for part in found]
+    labels = [f"{short(part.name)} ({part.task_count:,})" for part in found]
     figure.update_yaxes(ticktext=labels)
-    rows = ((part.name, *_scored(part.reward, len(part.attempts))) for part in found)
-    whole = [f"{part.name} ({len(part.attempts):,})" for part in found]
-    with_table(figure, (facet.label, "Reward", *_AFTER_A_SCORE), rows, whole)
+    rows = ((part.name, *with_interval(part.reward, part.task_count)) for part in found)
+    whole = [f"{part.name} ({part.task_count:,})" for part in found]
+    with_table(figure, (facet.label, "Reward", *AFTER_A_SCORE), rows, whole)
     return figure.update_xaxes(visible=True, range=[0, 1.02], tickformat=".0%")
 
 
@@ -99,18 +106,18 @@ def overlap(run: Run, technique: Technique) -> go.Figure | None:
         x=[exr for _, exr in places],
         y=[exp for exp, _ in places],
         mode="markers",
-        marker={"size": [9 + 21 * (n / most) ** 0.5 for n in places.values()], "color": _TEAL},
+        marker={"size": [9 + 21 * (n / most) ** 0.5 for n in places.values()], "color": TEAL},
         hovertext=[f"{n:,} at EXP {exp:.2f}, EXR {exr:.2f}" for (exp, exr), n in places.items()],
         customdata=[
             tasks_of(run, Facet.OVERLAP, overlap_part(technique.label, *p)) for p in places
         ],
     )
-    wide = _PERCENT | {"range": [-0.1, 1.1]}
-    figure = _plot(
+    wide = PERCENT | {"range": [-0.1, 1.1]}
+    figure = plot(
         [trace], {"title": "EXR: the gold’s cells found", **wide}, {"title": "EXP", **wide}
     )
     rows = ((technique.label, *place, n) for place, n in places.items())
-    return with_table(figure, ("Technique", "EXP", "EXR", "Tasks"), rows)
+    return with_table(figure, ("Technique", "EXP", "EXR", f"{facts.unit(run).capitalize()}s"), rows)
 
 
 def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
@@ -119,13 +126,13 @@ def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
         go.Scatter(
             x=list(shares),
             y=[each.rate for each in shares.values()],
-            name=_escaped(f"{side}: {system.title}"),
+            name=escaped(f"{side}: {system.title}"),
             mode="lines+markers",
             line={"color": colour, "dash": dash},
             marker={"size": 10, "symbol": symbol},
             hovertext=[f"{side}, {joins} joins: {each}" for joins, each in shares.items()],
         )
-        for system, colour in zip(systems, cycle(_SERIES))
+        for system, colour in zip(systems, cycle(SERIES))
         for (side, shares), dash, symbol in zip(
             system.by_join_count().items(), ("dot", "solid"), ("circle-open", "circle"), strict=True
         )
@@ -139,7 +146,7 @@ def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
         for side, shares in system.by_join_count().items()
         for joins, each in shares.items()
     )
-    figure = _plot(traces, {"title": "Joins", "dtick": 1}, {"title": "EX", **_PERCENT}, legend=True)
+    figure = plot(traces, {"title": "Joins", "dtick": 1}, {"title": "EX", **PERCENT}, legend=True)
     return with_table(figure, ("System", "Queries", "Joins", "EX", "Passed", "Tasks"), rows)
 
 
@@ -147,15 +154,17 @@ def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
     traces, rows = [], list[tuple[object, ...]]()
     singles = {sweep.single.id: sweep.single for sweep in sweeps if sweep.single}
     levels = sorted({run.patience or 0 for sweep in sweeps for run in sweep.runs})
-    uneven = len({len(sweep.runs[0].tasks) for sweep in sweeps}) > 1
+    uneven = len({sweep.runs[0].task_count for sweep in sweeps}) > 1
 
     def name(title: str, run: Run) -> str:
-        return _escaped(title + f" · {len(run.tasks):,} tasks" * uneven)
+        return escaped(title + f" · {run.task_count:,} tasks" * uneven)
 
-    for sweep, colour in zip(sorted(sweeps, key=lambda each: each.title), cycle(_SERIES)):
+    for sweep, colour in zip(sorted(sweeps, key=lambda each: each.title), cycle(SERIES)):
         scores = [run.rate(1) if phase_1 else run.reward for run in sweep.runs]
         scored = list(zip(sweep.runs, scores, strict=True))
-        rows += [(sweep.title, r.patience, *_scored(n, len(r.tasks)), r.id) for r, n in scored]
+        rows += [
+            (sweep.title, r.patience, *with_interval(n, r.task_count), r.id) for r, n in scored
+        ]
         traces.append(
             go.Scatter(
                 x=[run.patience for run in sweep.runs],
@@ -163,29 +172,29 @@ def patience(sweeps: Sequence[Sweep], *, phase_1: bool) -> go.Figure:
                 name=name(sweep.title, sweep.runs[0]),
                 mode="lines+markers",
                 marker={"size": 11, "color": colour},
-                error_y=_error_bars([(score, len(run.tasks)) for run, score in scored], colour),
-                hovertext=[f"{_escaped(run.title)}: {score:.1%}" for run, score in scored],
+                error_y=error_bars([(score, run.task_count) for run, score in scored], colour),
+                hovertext=[f"{escaped(run.title)}: {score:.1%}" for run, score in scored],
                 customdata=list(map(tasks_of, sweep.runs)),
             )
         )
     for run, dash in zip(singles.values(), cycle(("dash", "dot", "dashdot"))):
-        rows.append((run.title, None, *_scored(run.rate(1), len(run.tasks)), run.id))
+        rows.append((run.title, None, *with_interval(run.rate(1), run.task_count), run.id))
         traces.append(
             go.Scatter(
                 x=[levels[0] - 0.4, levels[-1] + 0.4],
                 y=[run.rate(1)] * 2,
                 name=name(run.title, run),
                 mode="lines+markers",
-                line={"dash": dash, "color": _GREY},
+                line={"dash": dash, "color": GREY},
                 marker={"size": 8, "symbol": "diamond"},
-                hovertext=f"{_escaped(run.title)}: {run.rate(1):.1%}",
+                hovertext=f"{escaped(run.title)}: {run.rate(1):.1%}",
                 customdata=[tasks_of(run)] * 2,
             )
         )
     title = "Phase 1 solved" if phase_1 else "Reward"
-    across, up = {"title": "Patience", "tickvals": levels}, {"title": title, **_PERCENT}
-    header = ("Series", "Patience", title, *_AFTER_A_SCORE, "Run")
-    return with_table(_plot(traces, across, up, legend=True), header, rows)
+    across, up = {"title": "Patience", "tickvals": levels}, {"title": title, **PERCENT}
+    header = ("Series", "Patience", title, *AFTER_A_SCORE, "Run")
+    return with_table(plot(traces, across, up, legend=True), header, rows)
 
 
 def cost(runs: Sequence[Run], measure: Cost) -> go.Figure:
@@ -199,24 +208,24 @@ def cost(runs: Sequence[Run], measure: Cost) -> go.Figure:
         go.Scatter(
             x=list(map(measure.of, members)),
             y=[run.reward for run in members],
-            name=_escaped(name),
+            name=escaped(name),
             mode="markers",
             marker={"size": 12, "color": colour},
             hovertext=[
-                f"{_escaped(r.title)}: {r.reward:.1%} for {measure.of(r):.4g}" for r in members
+                f"{escaped(r.title)}: {r.reward:.1%} for {measure.of(r):.4g}" for r in members
             ],
             customdata=list(map(tasks_of, members)),
         )
-        for (name, members), colour in zip(sorted(series.items()), cycle(_SERIES))
+        for (name, members), colour in zip(sorted(series.items()), cycle(SERIES))
     ]
     across = {"title": f"{measure} a task", "rangemode": "tozero"}
-    figure = _plot(traces, across, {"title": "Reward", **_PERCENT}, legend=True)
+    figure = plot(traces, across, {"title": "Reward", **PERCENT}, legend=True)
     rows = (
-        (name, run.patience, measure.of(run), *_scored(run.reward, len(run.tasks)), run.id)
+        (name, run.patience, measure.of(run), *with_interval(run.reward, run.task_count), run.id)
         for name, members in sorted(series.items())
         for run in members
     )
-    header = ("Series", "Patience", across["title"], "Reward", *_AFTER_A_SCORE, "Run")
+    header = ("Series", "Patience", across["title"], "Reward", *AFTER_A_SCORE, "Run")
     return with_table(figure, header, rows)
 
 
@@ -226,7 +235,7 @@ def _bars(
     values: dict[str, Any],
     said: Callable[[Any], str],
     colour: object,
-    unit: str = "Tasks",
+    unit: str = "",
 ) -> go.Figure:
     """A pale bar behind each makes a short one as easy to click as a long one."""
     whole = 1 if facet.is_trait else len(run.tasks) if facet is Facet.STAGE else 0
@@ -234,7 +243,7 @@ def _bars(
     shared = {
         "y": places,
         "orientation": "h",
-        "hovertext": [f"{_escaped(name)}: {said(value)}" for name, value in values.items()],
+        "hovertext": [f"{escaped(name)}: {said(value)}" for name, value in values.items()],
         "customdata": [tasks_of(run, facet, name) for name in values],
     }
     texts = list(map(said, values.values()))
@@ -243,53 +252,12 @@ def _bars(
         go.Bar(x=[most] * len(values), marker=track, text=texts, textposition="outside", **shared),
         go.Bar(x=list(values.values()), marker={"color": colour, "line_width": 0}, **shared),
     ]
-    names = {"tickvals": places, "ticktext": list(map(_short, values)), "autorange": "reversed"}
-    figure = _plot(traces, {"visible": False, "range": [0, most * 1.3]}, names)
+    names = {"tickvals": places, "ticktext": list(map(short, values)), "autorange": "reversed"}
+    figure = plot(traces, {"visible": False, "range": [0, most * 1.3]}, names)
     figure.update_yaxes(showgrid=False, ticklabelstandoff=8)
     rows = ((name, value, len(run.tasks)) for name, value in values.items())
-    with_table(figure, (facet.label, unit, "Of tasks"), rows, list(values))
-    return figure.update_layout(
-        barmode="overlay", bargap=0.3, height=_BAR_PIXELS * len(values) + 40
+    counted = f"{facts.unit(run)}s"
+    with_table(
+        figure, (facet.label, unit or counted.capitalize(), f"Of {counted}"), rows, list(values)
     )
-
-
-def _scored(mean: float, count: int) -> tuple[float, ...]:
-    return mean, *interval(mean, count), count
-
-
-def _error_bars(means: Sequence[tuple[float, int]], colour: str = _GREY) -> dict[str, Any]:
-    bounds = [(mean, *interval(mean, count)) for mean, count in means]
-    return {
-        "array": [high - mean for mean, _, high in bounds],
-        "arrayminus": [mean - low for mean, low, _ in bounds],
-        "color": colour,
-        "thickness": 1.2,
-    }
-
-
-def _plot(
-    traces: Sequence[Any], x: dict[str, Any], y: dict[str, Any], *, legend: bool = False
-) -> go.Figure:
-    fixed = {"fixedrange": True, "automargin": True, "zeroline": False, "title_font_size": 13}
-    layout = {
-        "template": "none",
-        "xaxis": fixed | x,
-        "yaxis": fixed | y,
-        "height": 280 + 22 * len(traces) * legend,
-        "margin": {"l": 10, "r": 10, "t": 5, "b": 5},
-        "minreducedheight": _BAR_PIXELS,  # Or a chart of one bar has no room for its axis.
-        "showlegend": legend,
-        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02},
-        "hovermode": "closest",
-        "font": {"size": 13},
-    }
-    return go.Figure(traces, layout).update_traces(hoverinfo="text")
-
-
-def _escaped(text: str) -> str:
-    """Plotly reads some HTML in every label, links included."""
-    return escape(text, quote=False)
-
-
-def _short(text: str) -> str:
-    return _escaped(text if len(text) <= 36 else text[:35] + "…")
+    return figure.update_layout(barmode="overlay", bargap=0.3, height=BAR_PIXELS * len(values) + 40)

@@ -7,7 +7,7 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from birdplay.metrics.scores import Technique
-from birdplay.reporting import facts, figures, paper, regrades, top_k
+from birdplay.reporting import facts, figures, paper, regrades, top_k, trial_figures, trials
 from birdplay.reporting.comparison import ALIKE, Comparison
 from birdplay.reporting.scaling import sweeps
 from birdplay.reporting.slices import LUCKY, Facet, parts, tasks_of
@@ -31,6 +31,7 @@ def html_report(
     swept = [each for each in found if len(each.runs) > 1 and any(r is run for r in each.runs)]
     gradable = run.gradable
     charts = {
+        trials.TITLE: trial_figures.curves(run),
         "From request to follow-up": figures.funnel(gradable) if gradable.results else None,
         facts.EDITS_TITLE: figures.edits(gradable),
         "Why tasks failed": figures.causes(gradable),
@@ -41,7 +42,7 @@ def html_report(
     }
     notes = [facts.blameless_sentence(run), *run.warnings, *(each.sentence for each in swept)]
     notes.append(facts.scope_sentence(run))
-    metrics = list(facts.mean_scores(run))
+    metrics, most = list(facts.mean_scores(run)), run.trials
     alike = comparison.failed_alike() if comparison else []
     template = (files(__package__) / "report.html").read_text(encoding="utf-8")
     page = Environment(autoescape=True, undefined=StrictUndefined).from_string(template)
@@ -49,12 +50,13 @@ def html_report(
         run=run,
         facts=facts,
         top_k=top_k,
+        trials=trials,
         paper=paper,
         regrades=regrades,
         others=others,
         notes=filter(None, [*notes, *(comparison.warnings if comparison else ())]),
         comparison=comparison,
-        alike=[(a.key, sentences.get(a.case, "")) for a, _ in alike],
+        alike=[(a.key, sentences.get(a.case, "")) for a, *_ in alike],
         why_alike=ALIKE,
         lucky=tasks_of(run, Facet.LUCK, LUCKY) if parts(run, Facet.LUCK) else "",
         charts={title: figure for title, figure in charts.items() if figure},
@@ -62,7 +64,7 @@ def html_report(
         tasks=[
             (
                 _links(run, each),
-                _cells(each, labels.get(each.case), metrics),
+                _cells(each, most, labels.get(each.case), metrics),
                 sentences.get(each.case),
             )
             for each in run.results
@@ -75,10 +77,13 @@ def _links(run: Run, attempt: Attempt) -> list[str]:
     return [tasks_of(run), *(tasks_of(run, f, value) for f in Facet for value in f.of(attempt))]
 
 
-def _cells(attempt: Attempt, label: Label | None, metrics: Sequence[str]) -> tuple[str, ...]:
+def _cells(
+    attempt: Attempt, most: int, label: Label | None, metrics: Sequence[str]
+) -> tuple[str, ...]:
     said = ": ".join(filter(None, (label.fault, label.note))) if label else ""
     reward = f"{attempt.reward:g}" if attempt.gradable else ""
     scores = facts.own_scores(attempt.scores, attempt.speed) if attempt.scores else {}
     measured = (scores.get(name, "") for name in metrics)
     verdicts = facts.both_verdicts(attempt)
-    return attempt.key, reward, *verdicts, *measured, attempt.failure_label, said, attempt.request
+    name = facts.with_trial(attempt.key, attempt, most)
+    return name, reward, *verdicts, *measured, attempt.failure_label, said, attempt.request

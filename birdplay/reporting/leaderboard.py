@@ -70,6 +70,6 @@ def _conditions(run: Run) -> Hashable:
     told = run.regrade.played_digest if run.regrade and run.kind != "graded" else None
     return (
         told,
-        (run.digest, frozenset(run.tasks), run.phase, run.scored_strictly),
+        (run.digest, frozenset(run.tasks), run.phase, bool(run.scored_strictly)),
         (run.kind, run.mode, run.user, run.patience, run.max_questions, run.evidence),
     )

@@ -1,7 +1,7 @@
 """SQLMorph's reports: what a mutation did to the queries, and what that did to each system."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple, Self
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from birdplay.errors import InputError
 from birdplay.morph.joins.graphs import Shapes, Structure
 from birdplay.morph.records import BUCKETS, Candidate, Fate, JoinGraph, Mutation
-from birdplay.runs.attempt import Attempt
+from birdplay.runs.attempt import Attempt, by_task
 from birdplay.runs.failures import BLAMELESS
 from birdplay.runs.run import Run
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Variant
@@ -20,12 +20,13 @@ _Digests = Mapping[str, Variant | None]
 
 
 class Share(NamedTuple):
-    solved: int
+    solved: float
+    """A task counts by the share of its trials that pass."""
     tasks: int
 
     @classmethod
-    def of(cls, attempts: Sequence[Attempt]) -> Self:
-        return cls(sum(map(solved, attempts)), len(attempts))
+    def of(cls, tasks: Sequence[list[Attempt]]) -> Self:
+        return cls(_whole(sum(fmean(map(solved, each)) for each in tasks)), len(tasks))
 
     @property
     def rate(self) -> float:
@@ -36,12 +37,14 @@ class Share(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """One system's attempts at a task, and at what was made of it."""
+    """One system's attempts at a task, and at what was made of it, in the same trial."""
 
     candidate: Candidate
     variant: Variant
     before: Attempt
     after: Attempt
+    trials: int = 1
+    """How many pairs the task has, which together count once."""
 
     @property
     def delta(self) -> int:
@@ -64,40 +67,38 @@ class System:
     ) -> None:
         self.title, self._mutation = title, mutation
         self.runs: list[str] = []
-        self._attempts: dict[Variant | None, dict[str, Attempt]] = defaultdict(dict)
+        self._attempts: dict[Variant | None, dict[str, list[Attempt]]] = defaultdict(dict)
         for variant, run in runs:
             self.runs.append(run.id)
-            for each in run.results:
-                if each.failure not in BLAMELESS:
-                    self._attempts[variant].setdefault(each.key.casefold(), each)
+            for key, own in by_task(e for e in run.results if e.failure not in BLAMELESS).items():
+                self._attempts[variant].setdefault(key.casefold(), own)
         # The variant in which nothing changed is a run on the source by another name.
         self._before = self._attempts[None] | self._attempts[Variant.ORIGINAL]
 
     def by_join_count(self) -> dict[str, dict[int, Share]]:
         """A join is an edge of the query's graph. Both buckets count as expanded."""
-        found: dict[str, dict[int, list[Attempt]]] = {
+        found: dict[str, dict[int, list[list[Attempt]]]] = {
             SOURCE: defaultdict(list),
             EXPANDED: defaultdict(list),
         }
         for key, task in self._mutation.before.items():
-            if task.graph.nodes and (attempt := self._before.get(key.casefold())):
-                found[SOURCE][len(task.graph.edges)].append(attempt)
+            if task.graph.nodes and (own := self._before.get(key.casefold())):
+                found[SOURCE][len(task.graph.edges)].append(own)
         for each in self._mutation.candidates:
-            if each.after and each.task and (attempt := self._after(each, BUCKETS[each.fate])):
-                found[EXPANDED][len(each.after.graph.edges)].append(attempt)
+            if each.after and each.task and (own := self._after(each, BUCKETS[each.fate])):
+                found[EXPANDED][len(each.after.graph.edges)].append(own)
         return {
             side: {n: Share.of(groups[n]) for n in sorted(groups)} for side, groups in found.items()
         }
 
     def _pairs(self, variant: Variant) -> list[Pair]:
         fate = Fate.REPEATED_SHAPE if variant is Variant.DISCARDED else Fate.KEPT
-        return [
-            Pair(each, variant, before, after)
-            for each in self._mutation.candidates
-            if each.fate is fate
-            and (before := self._before.get(each.source.casefold()))
-            and (after := self._after(each, variant))
-        ]
+        pairs = []
+        for each in (each for each in self._mutation.candidates if each.fate is fate):
+            before = {a.trial: a for a in self._before.get(each.source.casefold(), ())}
+            after = [a for a in self._after(each, variant) if a.trial in before]
+            pairs += [Pair(each, variant, before[a.trial], a, len(after)) for a in after]
+        return pairs
 
     def deltas(self) -> dict[Variant, list[Pair]]:
         return {variant: pairs for variant in EXPANSIONS if (pairs := self._pairs(variant))}
@@ -114,7 +115,7 @@ class System:
         head = {"system": self.title, "runs": self.runs}
         if self._mutation.kind == "names":
             drops = {
-                v.value: {"first_solved": len(p), "drop": abs(mean_delta(p))}
+                v.value: {"first_solved": task_count(p), "drop": abs(mean_delta(p))}
                 for v, p in self.first_solved().items()
             }
             return head | {"drops": drops}
@@ -129,18 +130,33 @@ class System:
                 variant.value: mean_delta(pairs) for variant, pairs in self.deltas().items()
             },
             "queries": [
-                {"task": p.candidate.key, "source": p.candidate.source, "delta_ex": p.delta}
+                {"task": p.candidate.key, "source": p.candidate.source}
+                | {"trial": p.after.trial, "delta_ex": p.delta}
                 for pairs in self.deltas().values()
                 for p in pairs
             ],
         }
 
-    def _after(self, candidate: Candidate, variant: Variant) -> Attempt | None:
-        return self._attempts[variant].get(candidate.key.casefold())
+    def _after(self, candidate: Candidate, variant: Variant) -> list[Attempt]:
+        return self._attempts[variant].get(candidate.key.casefold(), [])
 
 
 def mean_delta(pairs: Sequence[Pair]) -> float:
-    return fmean(each.delta for each in pairs)
+    return _mean(pairs, lambda each: each.delta)
+
+
+def _mean(pairs: Sequence[Pair], value: Callable[[Pair], float]) -> float:
+    return fmean(list(map(value, pairs)), [1 / each.trials for each in pairs])
+
+
+def task_count(pairs: Iterable[Pair]) -> float:
+    """Some of a task's trials are a part of a task."""
+    return _whole(sum(1 / each.trials for each in pairs))
+
+
+def _whole(count: float) -> float:
+    """To two places, and with none if it has none."""
+    return round(count, 2 if round(count, 2) % 1 else None)
 
 
 @dataclass(frozen=True)
@@ -197,9 +213,10 @@ class MorphReport:
             drops = []
             for system in self.systems:
                 for variant, pairs in system.first_solved().items():
-                    still = sum(solved(each.after) for each in pairs)
-                    figures = f"{len(pairs):,}", f"{still:,}", f"{abs(mean_delta(pairs)):.1%}"
-                    drops.append((system.title, variant.label, *figures))
+                    still = task_count(each for each in pairs if solved(each.after))
+                    figures = f"{task_count(pairs):,}", f"{still:,}"
+                    drop = f"{abs(mean_delta(pairs)):.1%}"
+                    drops.append((system.title, variant.label, *figures, drop))
             return {"The drop on the tasks first solved": (header, drops)}
         counts, deltas = [], []
         for system in self.systems:
@@ -207,10 +224,10 @@ class MorphReport:
             for joins in sorted({n for shares in sides for n in shares}):
                 counts.append((system.title, str(joins), *(str(e.get(joins, "")) for e in sides)))
             for variant, pairs in system.deltas().items():
-                before = f"{fmean(solved(each.before) for each in pairs):.1%}"
-                after = f"{fmean(solved(each.after) for each in pairs):.1%}"
+                before = f"{_mean(pairs, lambda each: solved(each.before)):.1%}"
+                after = f"{_mean(pairs, lambda each: solved(each.after)):.1%}"
                 delta = f"{100 * mean_delta(pairs):+.1f} points"
-                cells = f"{len(pairs):,}", before, after, delta
+                cells = f"{task_count(pairs):,}", before, after, delta
                 deltas.append((system.title, variant.label, *cells))
         graphs = [
             (

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from birdplay.reporting.facts import with_trial
+from birdplay.runs.attempt import by_task
 from birdplay.runs.run import Run
 
 FLIP_HEADER = ("Task", "Before", "Now", "Judged by")
@@ -12,8 +14,11 @@ def sentence(run: Run) -> str:
     # A task that can no longer be graded has flipped, and must count.
     scope = run.gradable if all(each.gradable for each in run.flipped) else run
     before = scope.mean(lambda each: each.before.reward if each.before else 0)
-    where = f" on the {len(scope.tasks):,} gradable" * (scope is not run)
-    changes = [each.reward - each.before.reward for each in run.flipped if each.before]
+    where = f" on the {scope.task_count:,} gradable" * (scope is not run)
+    changes = [
+        round(sum(each.reward - each.before.reward for each in own if each.before), 9)
+        for own in by_task(run.flipped).values()
+    ]
     gained, lost = sum(each > 0 for each in changes), sum(each < 0 for each in changes)
     begun = f"A regrade of run {run.regrade.parent}, on {run.dataset}."
     if not changes:
@@ -29,9 +34,10 @@ def outcome(reward: float, failure: str) -> str:
 
 
 def flip_rows(run: Run) -> list[tuple[str, str, str, str]]:
+    trials = run.trials
     return [
         (
-            each.task,
+            with_trial(each.task, each, trials),
             outcome(was.reward, was.failure),
             outcome(each.reward, each.failure_label),
             was.judged_by or run.dataset,

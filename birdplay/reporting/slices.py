@@ -7,7 +7,7 @@ from enum import StrEnum
 from urllib.parse import urlencode
 
 from birdplay.debugging.explanation import Conclusion
-from birdplay.runs.attempt import Attempt
+from birdplay.runs.attempt import Attempt, mean_by_task
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
 from birdplay.tasks.task import easiest_first
@@ -126,7 +126,11 @@ class Part:
 
     @property
     def reward(self) -> float:
-        return sum(each.reward for each in self.attempts) / len(self.attempts)
+        return mean_by_task(self.attempts, lambda each: each.reward)
+
+    @property
+    def task_count(self) -> int:
+        return len({each.key for each in self.attempts})
 
 
 def parts(run: Run, facet: Facet) -> list[Part]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from birdplay.players.registry import agent_of
+from birdplay.runs.attempt import mean_by_task
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import TOP_COUNTS, Run
 from birdplay.session.actions import Mode
@@ -18,11 +19,12 @@ METHOD = (
 def one_shot(run: Run, others: Sequence[Run]) -> float | None:
     """By the first of the `others` that answered all of the searched tasks on the same terms."""
     terms = (Mode.SINGLE, run.digest, agent_of(run.agent).chooser.name, run.evidence)
+    keys = {each.key for each in run.searched}
     for other in others:
         if (other.mode, other.digest, other.agent, other.evidence) == terms:
-            earned = {a.key: a.reward for a in other.results if a.failure is not RunFailure.OUTAGE}
-            if all(each.key in earned for each in run.searched):
-                return sum(earned[each.key] for each in run.searched) / len(run.searched)
+            own = [a for a in other.results if a.key in keys and a.failure is not RunFailure.OUTAGE]
+            if {each.key for each in own} == keys:
+                return mean_by_task(own, lambda each: each.reward)
     return None
 
 

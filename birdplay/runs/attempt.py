@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from pydantic import BaseModel, Field
 
@@ -88,6 +88,11 @@ class Attempt(BaseModel, frozen=True):
         """Whether it passed every phase, which is what pass@k counts."""
         return self.ending == "solved" or self.phases_passed >= self.traits.phases
 
+    @property
+    def finished(self) -> bool:
+        """One that an outage stopped is played on when its run is resumed."""
+        return self.failure is not RunFailure.OUTAGE
+
     def temperatures_of(self, seat: Seat) -> tuple[float | None, ...]:
         return (self.temperatures or {Seat.AGENT: self.usage.temperatures}).get(seat, ())
 
@@ -114,6 +119,11 @@ class Attempt(BaseModel, frozen=True):
     def key(self) -> str:
         return f"{self.database}/{self.task}"
 
+    @property
+    def trial_label(self) -> str:
+        """People count from 1."""
+        return f"trial {self.trial + 1}"
+
 
 def by_task(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
     """Each task's trials, by its key."""
@@ -121,6 +131,12 @@ def by_task(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
     for each in attempts:
         found[each.key].append(each)
     return dict(found)
+
+
+def mean_by_task(attempts: Iterable[Attempt], value: Callable[[Attempt], float]) -> float:
+    """Each task counts once, by the mean of its trials."""
+    means = [sum(map(value, own)) / len(own) for own in by_task(attempts).values()]
+    return sum(means) / len(means)
 
 
 def with_trials(keys: Iterable[str]) -> list[tuple[str, int]]:

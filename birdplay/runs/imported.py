@@ -57,7 +57,7 @@ def import_run(
     records = [each.with_(trial=n) for each, (_, n) in zip(records, with_trials(keys), strict=True)]
     notes = [*map(storable, file.notes), *_notes(claims, tasks, dataset)]
     if repeats := [key for key, count in Counter(keys).items() if count > 1]:
-        notes.append(f"Tasks that come more than once, and count each time: {some(repeats)}.")
+        notes.append(f"Tasks that come more than once, and so have trials: {some(repeats)}.")
     run = Run(
         id=run_id,
         kind="imported",

@@ -1,13 +1,20 @@
 """How often a run's tasks pass over their trials: pass@k, pass^k and the flaky tasks."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from math import comb
+from operator import attrgetter
 from statistics import fmean
 from typing import Any
 
 from birdplay.runs.attempt import Attempt, by_task
-from birdplay.runs.failures import RunFailure
+
+ALIKE_TRIALS = (
+    "The agent’s model is at temperature 0, so its trials may be alike, and pass^k then says "
+    "little of how reliable it is."
+)
+_solved = attrgetter("solved")
 
 
 @dataclass(frozen=True)
@@ -17,13 +24,30 @@ class TaskTrials:
     attempts: list[Attempt]
     passes: int
 
+    @classmethod
+    def of(cls, attempts: list[Attempt]) -> "TaskTrials":
+        return cls(attempts, sum(map(_solved, attempts)))
+
     @property
     def first(self) -> Attempt:
         return self.attempts[0]
 
     @property
+    def task(self) -> str:
+        return self.first.task
+
+    def reward(self, most: int | None = None) -> float:
+        """The mean of its first trials, rounded so that equal means compare as equal."""
+        return round(fmean(each.reward for each in self.attempts[:most]), 9)
+
+    @property
     def is_flaky(self) -> bool:
         return 0 < self.passes < len(self.attempts)
+
+    @property
+    def contrast(self) -> tuple[Attempt, Attempt]:
+        """If it is flaky, its first pass and its first failure."""
+        return max(self.attempts, key=_solved), min(self.attempts, key=_solved)
 
     def pass_at(self, k: int) -> float:
         """The chance that at least one of k trials passes."""
@@ -42,8 +66,8 @@ class Reliability:
 
     @classmethod
     def of(cls, attempts: Iterable[Attempt]) -> "Reliability":
-        finished = by_task(each for each in attempts if each.failure is not RunFailure.OUTAGE)
-        return cls([TaskTrials(own, sum(e.solved for e in own)) for own in finished.values()])
+        finished = by_task(each for each in attempts if each.finished)
+        return cls(list(map(TaskTrials.of, finished.values())))
 
     @property
     def ks(self) -> range:
@@ -60,21 +84,21 @@ class Reliability:
         return self._curve(TaskTrials.pass_all)
 
     @property
-    def flaky(self) -> list[TaskTrials]:
-        return [each for each in self.tasks if each.is_flaky]
+    def flaky(self) -> dict[str, TaskTrials]:
+        """By id, or by key if the id is in several databases."""
+        ids = Counter(each.task for each in self.tasks)
+        return {e.first.key if ids[e.task] > 1 else e.task: e for e in self.tasks if e.is_flaky}
+
+    @property
+    def flaky_attempts(self) -> list[Attempt]:
+        return [attempt for each in self.flaky.values() for attempt in each.attempts]
 
     @property
     def summary(self) -> dict[str, Any]:
-        """A flaky task is named by its id, or by its key if the id is in several databases."""
-        ids = [each.first.task for each in self.tasks]
-        repeated = len(set(ids)) < len(ids)
         return {
             "pass_at": {str(k): share for k, share in self.pass_at.items()},
             "pass_all": {str(k): share for k, share in self.pass_all.items()},
-            "flaky": [
-                each.first.key if repeated and ids.count(each.first.task) > 1 else each.first.task
-                for each in self.flaky
-            ],
+            "flaky": list(self.flaky),
         }
 
     def _curve(self, chance: Callable[[TaskTrials, int], float]) -> dict[int, float]:

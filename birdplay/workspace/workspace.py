@@ -204,15 +204,30 @@ class Workspace(Datasets, Sessions):
             on_progress=on_progress,
         )
 
-    def label(self, run: str | Run, task: str, fault: str | None, note: str = "") -> None:
-        """Say whose fault a task's failure is. With no fault and no note, remove the label."""
-        for attempt in self.report(run, tasks=[task]).results:
+    def label(
+        self,
+        run: str | Run,
+        task: str,
+        fault: str | None,
+        note: str = "",
+        *,
+        trial: int | None = None,
+    ) -> None:
+        """Say whose fault a task's failure is, in one trial or in all.
+
+        With no fault and no note, remove the label.
+        """
+        found = [e for e in self.report(run, tasks=[task]).results if trial in (None, e.trial)]
+        if not found and trial is not None:
+            raise InputError(f"The run has no trial {trial} of {task}. They count from 0.")
+        for attempt in found:
             self.debugger.label(self.debugger.case(attempt.case), fault, note)
 
-    def labels(self, run: str | Run) -> dict[str, Label]:
-        """Those of a run, by task."""
+    def labels(self, run: str | Run, *, trial: int | None = None) -> dict[str, Label]:
+        """Those of a run, by task: of that trial, or else of the last that has one."""
         found, labels = self.runs.get(_id(run)).with_short_names(), load_labels(self._store)
-        return {each.task: labels[each.case] for each in found.results if each.case in labels}
+        own = (each for each in found.results if trial in (None, each.trial))
+        return {each.task: labels[each.case] for each in own if each.case in labels}
 
     def search(
         self,

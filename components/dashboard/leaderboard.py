@@ -11,7 +11,7 @@ from birdplay.reporting.slices import tasks_of
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from components.shell.page import DASHBOARD, DEBUG
-from components.text import heading, html, joined, note, quiet, show, table, tag
+from components.text import counted, heading, html, joined, note, quiet, show, table, tag
 from components.widgets.clicks import link
 
 _HEADER = ("Reward, with its 95% interval", "Phase 1", "Phase 2", "Tasks", "Failed")
@@ -59,6 +59,7 @@ def _row(run: Run, rank: str = "", why: str = "") -> tuple[object, ...]:
     blameless = joined(tag(f"{name}: {count:,}") for name, count in facts.blameless(run).items())
     flagged = sum(bool(each.flags) for each in run.results)
     failed = sum(each.failed for each in run.results)
+    count = f"{failed:,}" if run.trials == 1 else counted(failed, "trial")
     return (
         html(
             '{}{} <span class="bp-quiet">{}</span>{}{}{}',
@@ -72,8 +73,8 @@ def _row(run: Run, rank: str = "", why: str = "") -> tuple[object, ...]:
         link(_reward_with_interval(run), DEBUG, tasks_of(run), "bp-reward"),
         f"{run.rate(1):.1%}",
         "" if run.mode is Mode.SINGLE else f"{run.rate(2):.1%}",
-        f"{len(run.tasks):,}",
-        link(f"{failed:,} failed", DEBUG, tasks_of(run, failed=True)) if failed else "none",
+        f"{run.task_count:,}",
+        link(f"{count} failed", DEBUG, tasks_of(run, failed=True)) if failed else "none",
     )
 
 

@@ -15,7 +15,7 @@ from birdplay.errors import BirdplayError
 from birdplay.importing.uploads import saved
 from birdplay.jobs import Progress
 from birdplay.options import REGRADE_DATASET
-from birdplay.reporting import regrades
+from birdplay.reporting import facts, regrades
 from birdplay.runs.attempt import Attempt
 from birdplay.runs.run import Run
 from birdplay.settings import MAX_TEXT_FILE_BYTES
@@ -98,21 +98,22 @@ def flips(run: Run, runs: Sequence[Run]) -> None:
     parent = link("Open the parent", DASHBOARD, query) if kept else "The parent has been removed."
     show(html('<div class="bp-note" id="regrade">{} {}</div>', regrades.sentence(run), parent))
     if flipped := run.with_short_names().flipped:
-        rows = [_row(run, each, kept) for each in flipped[:_SHOWN_FLIPS]]
+        trials = run.trials
+        rows = [_row(run, each, kept, trials) for each in flipped[:_SHOWN_FLIPS]]
         listed = table((*regrades.FLIP_HEADER, "Request"), rows, "bp-cases")
         cut = quiet(f"These are the first {_SHOWN_FLIPS}. The run’s CSV has them all.")
         pane = html('<div class="bp-scroll" style="max-height: 16rem" id="flips">{}</div>', listed)
         show(heading("The tasks that flipped") + pane + cut * (len(flipped) > _SHOWN_FLIPS))
 
 
-def _row(run: Run, attempt: Attempt, parent_is_kept: bool) -> tuple[object, ...]:
+def _row(run: Run, attempt: Attempt, parent_is_kept: bool, trials: int) -> tuple[object, ...]:
     was = attempt.before
     assert was
     before = regrades.outcome(was.reward, was.failure)
     now = regrades.outcome(attempt.reward, attempt.failure_label)
     tone = "pass" if attempt.reward > was.reward else "fail"
     return (
-        _case_link(attempt.task, attempt.case),
+        _case_link(facts.with_trial(attempt.task, attempt, trials), attempt.case),
         _case_link(before, was.case, "bp-tag first") if parent_is_kept else before,
         _case_link(now, attempt.case, f"bp-tag first {tone}"),
         was.judged_by or run.dataset,

@@ -1,15 +1,18 @@
 """Start a run."""
 
+import contextlib
 from typing import Any
 
 import streamlit as st
 
 from birdplay.errors import BirdplayError
+from birdplay.llm.endpoint import Role
 from birdplay.morph.records import Mutation
 from birdplay.players.registry import agent_of, automatic, choices
+from birdplay.runs.reliability import ALIKE_TRIALS
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
-from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_WORKERS
+from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_TRIALS, MAX_WORKERS
 from birdplay.solvers.options import Options, schemas
 from birdplay.tasks.bird_sql import evidence_of
 from birdplay.tasks.dataset import Dataset
@@ -61,6 +64,7 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         levels = st.pills(
             "Patience: one run for each", range(11), selection_mode="multi", default=levels
         )
+    trials = _trials(workspace, agent)
     with st.expander("Only some tasks, and how many at once"):
         databases, categories, difficulties = (
             column.multiselect(noun.capitalize(), facet_values(dataset, noun), placeholder="All")
@@ -76,7 +80,7 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         for name, ids in targets.items()
     }
     plans = [
-        Plan(name, agent, user, mode, sorted(levels), part, None, seed, options)
+        Plan(name, agent, user, mode, sorted(levels), part, None, seed, options, trials)
         for name, part in parts.items()
     ]
     try:
@@ -84,6 +88,7 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         tasks = counted(count, "task")
         runs = counted(len(levels) * len(plans), "run")
         each = f"{runs}, on {tasks} in all" if mutation else f"{runs} of {tasks}"
+        each += f", each played {trials} times" * (trials > 1)
         show(quiet(f"{each}. It goes on if you close this tab."))
         if st.button("Start", type="primary"):
             workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id, workers=workers)
@@ -93,6 +98,16 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
             st.rerun()
     except BirdplayError as error:
         show(note(str(error), "fail"))
+
+
+def _trials(workspace: Workspace, agent: str) -> int:
+    why = "Play each task several times, to see how reliably it passes: pass@k and pass^k."
+    trials = st.number_input("Trials of each task", 1, MAX_TRIALS, 1, help=why, width=200)
+    if trials > 1 and agent_of(agent).uses_model:
+        with contextlib.suppress(BirdplayError):  # Starting says that there is no model.
+            if workspace.models.endpoint(Role.AGENT).temperature == 0:
+                show(note(f"{ALIKE_TRIALS} The temperature is on the Set-up page."))
+    return trials
 
 
 def _options(model: type[Options], dataset: Dataset) -> dict[str, object]:

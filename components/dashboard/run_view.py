@@ -17,6 +17,7 @@ from birdplay.session.actions import Mode
 from birdplay.workspace.runs.service import Runs
 from components.dashboard.leaderboard import top_k_table
 from components.dashboard.regrading import flips
+from components.dashboard.trials import trials_view
 from components.shell.page import DEBUG
 from components.text import empty_state, figures, heading, note, quiet, show, table
 from components.widgets.charts import chart
@@ -42,11 +43,14 @@ def run_view(runs: Runs, run: Run, measuring: Watched, explaining: Explaining) -
         more = len(warnings) - _SHOWN_WARNINGS
         lines = [*warnings[:_SHOWN_WARNINGS], *[f"And {more:,} more."] * (more > 0)]
         show(note("\n".join(lines), "fail"))
+    trials_view(run)
     whole, run = run, run.gradable
     if not run.results:
         return
     if scope := facts.scope_sentence(whole):
         show(quiet(scope))
+    if run.trials > 1:
+        show(quiet("The counts below are of trials. Rewards and their intervals are by task."))
     left, right = st.columns(2, gap="medium")
     with left:
         show(heading(facts.EDITS_TITLE))

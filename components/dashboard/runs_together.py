@@ -10,7 +10,7 @@ from birdplay.reporting import figures as plots
 from birdplay.reporting.comparison import ALIKE, Comparison
 from birdplay.reporting.costs import Cost
 from birdplay.reporting.scaling import sweeps
-from birdplay.runs.attempt import Attempt
+from birdplay.runs.reliability import TaskTrials
 from birdplay.runs.run import Run
 from birdplay.workspace.runs.service import Runs
 from components.shell.page import DEBUG
@@ -27,6 +27,7 @@ _LAW = (
     "request as it does on the clear one in a single turn."
 )
 _SHOWN_FLIPS = 500
+_ONE_LINE = '<div class="bp-one-line">{}</div>'
 
 
 def choose_run(label: str, name: str, runs: Sequence[Run], usual: int = 0) -> Run:
@@ -85,7 +86,7 @@ def two_runs(
     _failed_alike(stored, comparison, runs, explaining)
     if flipped := comparison.flipped:
         rows = [
-            (a.task, _outcome(a), _outcome(b), html('<div class="bp-one-line">{}</div>', a.request))
+            (a.task, _outcome(a), _outcome(b), html(_ONE_LINE, a.first.request))
             for a, b in flipped[:_SHOWN_FLIPS]
         ]
         cut = quiet(f"These are the first {_SHOWN_FLIPS}.") * (len(flipped) > _SHOWN_FLIPS)
@@ -145,10 +146,14 @@ def _more_runs(runs: dict[str, Run]) -> list[Run]:
     return [runs[each] for each in chosen]
 
 
-def _outcome(attempt: Attempt) -> str:
+def _outcome(trials: TaskTrials) -> str:
+    """It leads to a trial that failed, if one did."""
+    attempt = next((each for each in trials.attempts if each.failure), trials.first)
     said = attempt.failure_label or "Solved"
+    if (count := len(trials.attempts)) > 1:
+        said = f"{trials.passes} of {count} pass"
     tone = "bp-tag first " + ("fail" if attempt.failure else "pass")
-    return link(f"{attempt.reward:g} · {said}", DEBUG, urlencode({"case": attempt.case}), tone)
+    return link(f"{trials.reward():.3g} · {said}", DEBUG, urlencode({"case": attempt.case}), tone)
 
 
 def _pick(label: str, options: list[str]) -> str:

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.reporting.facts import headline, luck_sentence
+from birdplay.reporting.facts import headline, luck_sentence, with_trial
 from birdplay.reporting.slices import Facet
 from birdplay.runs.labels import Fault
 from birdplay.runs.run import Run
@@ -21,6 +21,7 @@ from components.widgets.explaining import Explaining, lucky_passes
 from components.widgets.explanations import in_brief
 from components.widgets.pager import one_page
 from components.widgets.run_names import run_name
+from components.widgets.trial_links import FLAKY
 
 _FILTERS = ("run", "by", "is", "words", "label", "show")
 _SHOWN = {"failed": "Failed", "all": "All"}
@@ -41,7 +42,8 @@ def query_of_url() -> Query:
         value=given.get("is", ""),
         words=given.get("words", ""),
         label=Fault(given["label"]) if given.get("label") in list(Fault) else None,
-        failed=given.get("show") != "all",
+        failed=given.get("show") not in ("all", FLAKY),
+        flaky=given.get("show") == FLAKY,
     )
 
 
@@ -54,8 +56,10 @@ def debug_list(workspace: AnyWorkspace) -> None:
     st.header("Debug", anchor=False)
     query = query_of_url()
     found = visible_cases(workspace, query)
-    _controls(workspace)
     runs = [] if isinstance(workspace, GuestWorkspace) else workspace.runs.all()
+    trials = {run.id: run.trials for run in runs if query.run in ("", run.id)}
+    repeats = max(trials.values(), default=1) > 1
+    _controls(runs, offers_flaky=repeats or query.flaky)
     if run := next((each for each in runs if each.id == query.run), None):
         _score(run)
     bar = st.container(horizontal=True, vertical_alignment="center")
@@ -63,7 +67,7 @@ def debug_list(workspace: AnyWorkspace) -> None:
     if query.facet:
         anywhere = filters(**{"by": "", "is": ""})
         part = link(f"{query.facet.label}: {query.value} ✕", DEBUG, anywhere, "bp-tag")
-    count = counted(len(found), "failure" if query.failed else "task")
+    count = counted(len(found), "failure" if query.failed else "trial" if repeats else "task")
     bar.html(str(html('<b id="found">{}</b> {}', count, part)))
     explaining = None
     if run and not isinstance(workspace, GuestWorkspace):
@@ -72,7 +76,7 @@ def debug_list(workspace: AnyWorkspace) -> None:
     if found:
         page = one_page(bar, "Tasks", found, _PAGE, f"page:{filters()}")
         said = _sentences(workspace, page)
-        rows = (_row(each, said.get(each.attempt.case, ""), not query.run) for each in page)
+        rows = (_row(each, said.get(each.attempt.case, ""), not query.run, trials) for each in page)
         show(table(("Task", "Database", "Reward", "Cause", "Request"), rows, "bp-cases"))
     else:
         _nothing(workspace, query)
@@ -87,11 +91,11 @@ def _sentences(workspace: AnyWorkspace, page: Sequence[Found]) -> dict[str, str]
     return {c: said for run in runs.values() for c, said in workspace.runs.sentences(run).items()}
 
 
-def _controls(workspace: AnyWorkspace) -> None:
+def _controls(runs: Sequence[Run], *, offers_flaky: bool) -> None:
     titles = {"": "Everything", OWN_SESSIONS: "Sessions of the Play page"}
-    if not isinstance(workspace, GuestWorkspace):
-        titles |= {run.id: run_name(run) for run in workspace.runs.all()}
-    where, search, label, shown = st.columns([5, 4, 2, 2], vertical_alignment="bottom")
+    titles |= {run.id: run_name(run) for run in runs}
+    kinds = _SHOWN | ({FLAKY: "Flaky"} if offers_flaky else {})
+    where, search, label, shown = st.columns([5, 4, 2, len(kinds)], vertical_alignment="bottom")
     where.selectbox(
         "Run",
         titles,
@@ -110,10 +114,10 @@ def _controls(workspace: AnyWorkspace) -> None:
     )
     shown.segmented_control(
         "Show",
-        _SHOWN,
+        kinds,
         required=True,
-        format_func=_SHOWN.__getitem__,
-        **in_url("show", list(_SHOWN)),
+        format_func=kinds.__getitem__,
+        **in_url("show", list(kinds)),
     )
 
 
@@ -137,7 +141,7 @@ def _nothing(workspace: AnyWorkspace, query: Query) -> None:
     page_link(PLAY, "Play a task")
 
 
-def _row(found: Found, sentence: str, with_run: bool) -> tuple[object, ...]:
+def _row(found: Found, sentence: str, with_run: bool, trials: dict[str, int]) -> tuple[object, ...]:
     attempt, run, label = found
     marks = [
         tag(attempt.failure_label, "first fail")
@@ -149,7 +153,11 @@ def _row(found: Found, sentence: str, with_run: bool) -> tuple[object, ...]:
     marks += [tag("Flagged", "fail")] if attempt.flags else []
     source = run.title if run else "A session of the Play page"
     return (
-        link(attempt.task, DEBUG, filters(case=attempt.case)),
+        link(
+            with_trial(attempt.task, attempt, trials.get(run.id, 1) if run else 1),
+            DEBUG,
+            filters(case=attempt.case),
+        ),
         attempt.database,
         f"{attempt.reward:g}",
         joined(marks),

@@ -16,8 +16,9 @@ from components.debug.actions import fork_form
 from components.debug.attempts import filters, query_of_url, visible_cases
 from components.play.transcript import trace_link
 from components.shell.page import ANNOTATE, DEBUG
-from components.text import html, joined, show, tag
+from components.text import ASSETS, html, joined, show, tag
 from components.widgets.clicks import link
+from components.widgets.trial_links import side_by_side, trial_strip
 
 
 def chosen_phase(workspace: AnyWorkspace, case: Case) -> int:
@@ -66,6 +67,23 @@ def top_bar(workspace: AnyWorkspace, case: Case, phase: int) -> None:
             with st.popover("Fork", icon=":material/call_split:"):
                 fork_form(workspace, case, phase)
         st.html(str(_neighbours(workspace, case)), width="content")
+    if len(case.trials) > 1:
+        _trials(case)
+
+
+def _trials(case: Case) -> None:
+    """Side by side, it is shown with a trial that went the other way, if there is one."""
+    own, trials = case.attempt, case.trials
+    others = (each for each in trials if each.case != own.case)
+    other = max(others, key=lambda each: (each.finished, each.solved != own.solved))
+    which = "a passing trial" if other.solved else "a failing trial"
+    label = f"Side by side with {which if other.solved != own.solved else 'another trial'}"
+    pair = (other, own) if other.solved and not own.solved else (own, other)
+    strip = trial_strip(trials, own, lambda each: filters(case=each.case))
+    st.html(ASSETS / "trials.css")
+    show(
+        html('<div class="bp-trial-bar">{}{}</div>', strip, link(label, DEBUG, side_by_side(*pair)))
+    )
 
 
 def _annotate_link(case: Case) -> Markup:

@@ -26,7 +26,7 @@ def timeline(case: Case) -> None:
         return
     unit = {Mode.AGENTIC: "Coins", Mode.CONVERSATIONAL: "Questions"}.get(case.mode, "")
     request = html('<div class="bp-text"><b>Request</b> {}</div>', case.transcript.request)
-    steps = ((n, joined(_step(turn)), _budget(turn)) for n, turn in enumerate(turns, 1))
+    steps = ((n, step_markup(turn), _budget(turn)) for n, turn in enumerate(turns, 1))
     listed = table(("", "Step", unit), [("", request, ""), *steps], "bp-timeline")
     show(html('<div class="bp-scroll bp-pane" tabindex="0">{}</div>', listed))
 
@@ -34,6 +34,10 @@ def timeline(case: Case) -> None:
 def _budget(turn: Turn) -> Markup:
     left = quiet(f"{turn.budget_left:g} left") if turn.budget_left is not None else ""
     return html("{}{}", f"−{turn.cost:g}" if turn.cost else "", left)
+
+
+def step_markup(turn: Turn) -> Markup:
+    return joined(_step(turn))
 
 
 def _step(turn: Turn) -> Iterator[Markup]:

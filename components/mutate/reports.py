@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.reporting import figures as plots
+from birdplay.reporting.facts import with_trial
 from birdplay.reporting.morphs import MorphReport, Pair, solved
 from birdplay.runs.attempt import Attempt
 from birdplay.workspace.workspace import Workspace
@@ -95,7 +96,8 @@ def _row(system: str, pair: Pair) -> tuple[object, ...]:
     request = html('<div class="bp-one-line">{}</div>', pair.before.request)
     delta = f"{pair.delta:+}".replace("+0", "0").replace("-", "−")
     before, after = _outcome(pair.before), _outcome(pair.after)
-    return pair.after.task, pair.variant.name.capitalize(), system, before, after, delta, request
+    name = with_trial(pair.after.task, pair.after, pair.trials)
+    return name, pair.variant.name.capitalize(), system, before, after, delta, request
 
 
 def _outcome(attempt: Attempt) -> Markup:

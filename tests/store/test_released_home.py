@@ -15,6 +15,7 @@ import pytest
 
 from birdplay import ServerError, Workspace
 from birdplay.llm.endpoint import Role
+from birdplay.metrics.inference import interval
 from tests.model_server import calls
 from tests.search.served import action_of, answering
 from tests.store.released.readings import readings
@@ -23,6 +24,7 @@ from tests.support import ROOT, run_birdplay
 RELEASED = Path(__file__).with_name("released")
 THEN = json.loads((RELEASED / "read.json").read_text("utf-8"))
 IDS = THEN.pop("ids")
+TWO_TRIALS = ("imported", "2 trials · imported")
 ONLY_OFFICIALLY_RIGHT = "SELECT name FROM items UNION ALL SELECT name FROM items"
 
 
@@ -76,6 +78,10 @@ def is_meant(then, now, path):
         return {then, now} in ({"", "0"}, {"", "0.0"})
     if path.endswith("/elapsed_seconds"):  # A null crashed the ADK's report.
         return (then, now) == (None, 0)
+    if path.startswith(("lists/runs/runs/2/", "runs/imported/")):  # Its one task comes twice.
+        as_trials = {"tasks": 1, "0": interval(1, 1)[0], "title": str(then).replace(*TWO_TRIALS)}
+        if now == as_trials.get(path.rpartition("/")[2], then):
+            return True
     return "/warnings/" in path
 
 

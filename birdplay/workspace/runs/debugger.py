@@ -61,6 +61,8 @@ class Query:
     words: str = ""
     label: Fault | None = None
     failed: bool = False
+    flaky: bool = False
+    """Only the trials of tasks that both pass and fail in their run, task by task."""
 
 
 class Found(NamedTuple):
@@ -234,7 +236,7 @@ class Debugger:
         self, query: Query, labels: dict[str, Label]
     ) -> Iterator[tuple[Attempt, Run | None]]:
         words = query.words.casefold().split()
-        if query.run in ("", OWN_SESSIONS):
+        if query.run in ("", OWN_SESSIONS) and not query.flaky:
             for session_id in self._services.recent(MAX_LISTED_SESSIONS):
                 record = self._record(session_id)
                 note = labels[session_id].note.casefold() if session_id in labels else ""
@@ -244,7 +246,8 @@ class Debugger:
             runs = [self._runs.get(query.run)] if query.run else self._runs.all()
             hits = self._services.runs.search(words, query.run) if words else None
             for run in runs:
-                yield from ((a, run) for a in run.results if hits is None or a.case in hits)
+                own = run.reliability.flaky_attempts if query.flaky else run.results
+                yield from ((a, run) for a in own if hits is None or a.case in hits)
 
     def _record(self, session_id: str) -> Record | None:
         """Only once it has ended, after which it never changes."""

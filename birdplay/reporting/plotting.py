@@ -1,0 +1,57 @@
+"""What every chart shares: its frame, its colours and its intervals."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+
+from birdplay.metrics.inference import interval
+
+TEAL, ORANGE, GOLD, GREY = "#1299a8", "#d9730d", "#e0a817", "#80949c"
+SERIES = (TEAL, "#cc79a7", "#3b6fd0", ORANGE, GOLD, "#2e9e6b")
+PERCENT = {"range": [-0.03, 1.05], "tickformat": ".0%"}
+BAR_PIXELS = 28
+AFTER_A_SCORE = ("95% from", "95% to", "Tasks")
+
+
+def with_interval(mean: float, count: int) -> tuple[float, ...]:
+    return mean, *interval(mean, count), count
+
+
+def error_bars(means: Sequence[tuple[float, int]], colour: str = GREY) -> dict[str, Any]:
+    bounds = [(mean, *interval(mean, count)) for mean, count in means]
+    return {
+        "array": [high - mean for mean, _, high in bounds],
+        "arrayminus": [mean - low for mean, low, _ in bounds],
+        "color": colour,
+        "thickness": 1.2,
+    }
+
+
+def plot(
+    traces: Sequence[Any], x: dict[str, Any], y: dict[str, Any], *, legend: bool = False
+) -> go.Figure:
+    fixed = {"fixedrange": True, "automargin": True, "zeroline": False, "title_font_size": 13}
+    layout = {
+        "template": "none",
+        "xaxis": fixed | x,
+        "yaxis": fixed | y,
+        "height": 280 + 22 * len(traces) * legend,
+        "margin": {"l": 10, "r": 10, "t": 5, "b": 5},
+        "minreducedheight": BAR_PIXELS,  # Or a chart of one bar has no room for its axis.
+        "showlegend": legend,
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02},
+        "hovermode": "closest",
+        "font": {"size": 13},
+    }
+    return go.Figure(traces, layout).update_traces(hoverinfo="text")
+
+
+def escaped(text: str) -> str:
+    """Plotly reads some HTML in every label, links included."""
+    return escape(text, quote=False)
+
+
+def short(text: str) -> str:
+    return escaped(text if len(text) <= 36 else text[:35] + "…")
