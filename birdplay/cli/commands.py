@@ -14,6 +14,7 @@ from birdplay.cli import (
     annotation_commands,
     class_commands,
     explain_command,
+    export_command,
     grade_command,
     morph_commands,
     output,
@@ -262,6 +263,6 @@ app.add_typer(annotation_commands.app)
 app.add_typer(class_commands.app)
 app.add_typer(morph_commands.app, name="morph")
 datasets_app.command("add-gold")(task_commands.add_gold)
-export_app.command("run")(run_commands.export_run)
+export_app.command("run")(export_command.export_run)
 export_app.command("annotations")(annotation_commands.export_annotations)
 export_app.command("tree")(search_commands.export_tree)

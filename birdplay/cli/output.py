@@ -79,10 +79,17 @@ def write_file(path: Path, content: bytes) -> None:
     """All or nothing, and never over anything."""
     from birdplay.tasks.textfiles import write_whole  # Pydantic would slow `--help` down.
 
+    with writing(path):
+        write_whole(path, content)
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """For a block that makes the new file or folder."""
     require_new(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, content)
+        yield
     except OSError as error:
         raise FileError(path, f"cannot be written: {trouble(error)}.") from None
 

@@ -206,18 +206,6 @@ def compare(
         output.warn(encoding_warnings(path, read_bytes(path)))
 
 
-def export_run(
-    run: RunId,
-    out: Annotated[Path, Option(help="A new file: CSV if it ends in .csv, and else JSON.")],
-    as_json: Json = False,
-) -> None:
-    """Write a run in the ADK's format, or as CSV."""
-    with _records() as runs:
-        write = runs.as_csv if out.suffix.lower() == ".csv" else runs.as_adk
-        output.write_file(out, write(runs.get(run)))
-    output.done({"run": run, "out": str(out)}, f"Exported {run} to {out}.", as_json)
-
-
 @contextlib.contextmanager
 def _records() -> Iterator["RunRecords"]:
     from birdplay.workspace.home import Home

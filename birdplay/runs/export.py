@@ -1,5 +1,6 @@
 """Write a run in the ADK's format, or as CSV."""
 
+import itertools
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -19,7 +20,7 @@ from birdplay.session.actions import Mode, Tool
 from birdplay.tasks.official_ids import OWN_ID_FIELD, official_ids
 
 _PLAIN_FIELDS = ("task", "database", "reward", "reported_reward", "phases_passed", "ending")
-_VERDICTS = ("official", "strict", "follow_up_official", "follow_up_strict")
+VERDICTS = ("official", "strict", "follow_up_official", "follow_up_strict")
 _SCORES = ("reward", "phases_passed", "questions", "spent")
 _UNREACHED = "The run was stopped before this task."
 _SETTINGS = {"id", "dataset", "digest", "server_version", "seed", "models", "phase"}
@@ -71,21 +72,30 @@ def _metrics(run: Run, results: list[dict[str, Any]]) -> dict[str, float]:
 
 def as_csv(run: Run, labels: dict[str, Label], answers: dict[str, dict[str, object]]) -> bytes:
     """The `answers` are further columns, by case. They come last."""
-    unreached = (
-        Attempt(case="", task=task, database=database, ending="", problem=_UNREACHED)
-        for database, task in run.unreached
-    )
+    blank = dict.fromkeys(next(iter(answers.values()), ()))
+    rows = [row | answers.get(each.case, blank) for each, row in rows_of(run, labels)]
+    cells = [tuple(None if each is None else str(each) for each in row.values()) for row in rows]
+    return csv_of(list(rows[0]), cells)
+
+
+def rows_of(run: Run, labels: dict[str, Label]) -> Iterator[tuple[Attempt, dict[str, Any]]]:
+    """A row for each task and trial. Those that were not reached come last."""
     judged = run.verdicts["official"] is not None
     means = run.metrics or {}
     metrics = metrics_for([each.scores for each in run.results if each.scores])
     was_measured = {m: means.get(name, 0) is not None for name, m in metrics.items()}
-    blank = dict.fromkeys(next(iter(answers.values()), ()))
-    rows = [
-        _row(run, each, labels.get(each.case), judged, was_measured) | answers.get(each.case, blank)
-        for each in (*run.results, *unreached)
-    ]
-    cells = [tuple(None if each is None else str(each) for each in row.values()) for row in rows]
-    return csv_of(list(rows[0]), cells)
+    for each in (*run.results, *_unreached(run)):
+        yield each, _row(run, each, labels.get(each.case), judged, was_measured)
+
+
+def _unreached(run: Run) -> Iterator[Attempt]:
+    taken = {(each.database, each.task, each.trial) for each in run.results}
+    for database, task in run.unreached:
+        trial = next(n for n in itertools.count() if (database, task, n) not in taken)
+        taken.add((database, task, trial))
+        yield Attempt(
+            case="", task=task, database=database, trial=trial, ending="", problem=_UNREACHED
+        )
 
 
 def _row(
@@ -100,8 +110,8 @@ def _row(
         measured |= metric.columns(attempt.scores, attempt.speed, default)
     decidable = not attempt.only_read and attempt.failure is not RunFailure.NOT_DECIDABLE
     unjudged = False if gradable and judged and decidable else None
-    verdicts = {name: getattr(attempt, name) for name in _VERDICTS}
-    verdicts |= {name: unjudged for name in _VERDICTS[:2] if verdicts[name] is None}
+    verdicts = {name: getattr(attempt, name) for name in VERDICTS}
+    verdicts |= {name: unjudged for name in VERDICTS[:2] if verdicts[name] is None}
     row = {
         **{name: getattr(attempt, name) for name in _PLAIN_FIELDS},
         "failure": attempt.failure,
@@ -117,6 +127,7 @@ def _row(
         "flags": " ".join(attempt.flags),
         "run": run.id,
         "case": attempt.case,
+        "trial": attempt.trial,
         "gradable": int(gradable),
         **{name: None if passed is None else int(passed) for name, passed in verdicts.items()},
     }
@@ -134,6 +145,7 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
         "task_id": attempt.task,
         "instance_id": attempt.task,
         "database": attempt.database,
+        "trial": attempt.trial,
         "phase1_passed": 1 in passed,
         "phase2_passed": 2 in passed,
         "has_follow_up": attempt.traits.phases == 2,

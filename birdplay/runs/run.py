@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -23,6 +23,9 @@ from birdplay.session.events import Seat
 from birdplay.solvers.alpha_sql.vote import Judgement
 from birdplay.solvers.options import option_terms
 from birdplay.tasks.task_file import some
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MOST_OUTAGES_IN_A_ROW = 3
 TOP_COUNTS = range(1, 6)
@@ -133,6 +136,12 @@ class Run(BaseModel, frozen=True):
             for each in self.results
         )
         return self.model_copy(update={"results": results, "tasks": tuple(e.key for e in results)})
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each task and trial."""
+        from birdplay.runs.frame import frame_of  # pandas is slow to import.
+
+        return frame_of(self)
 
     @property
     def player(self) -> str:

@@ -1,5 +1,6 @@
-"""Narrow a stored run to some of its tasks, for a report."""
+"""Narrow a stored run to some of its tasks, for a report or an export."""
 
+from birdplay.errors import InputError
 from birdplay.grading.rules.registry import rules_of, scored_strictly
 from birdplay.runs.attempt import Attempt
 from birdplay.runs.run import Run
@@ -28,6 +29,27 @@ def subset(run: Run, selection: Selection, dataset: Dataset | None) -> Run:
     if dataset and run.scored_strictly:
         fields["scored_strictly"] = scored_strictly(dataset, planned)
         fields["rules"] = tuple(rules_of(dataset, planned))
+    return run.model_copy(update=fields)
+
+
+def earning(run: Run, least: float) -> Run:
+    """Only its attempts that earned the `least` or more."""
+    if not (kept := tuple(each for each in run.results if round(each.reward, 6) >= least)):
+        best = max((each.reward for each in run.results), default=0)
+        raise InputError(
+            f"No attempt of the run {run.id} earned at least {least:g}. The best earned {best:g}."
+        )
+    note = (
+        f"This is of the {len(kept):,} of the run’s {len(run.tasks):,} attempts that earned at "
+        f"least {least:g}, so its scores are not the run’s."
+    )
+    fields = {
+        "tasks": tuple(each.key for each in kept),
+        "results": kept,
+        "tested": run.tested and sum(each.traits.by_tests for each in kept),
+        "scored_strictly": min(run.scored_strictly, len(kept)),
+        "notes": (note, *run.notes),
+    }
     return run.model_copy(update=fields)
 
 

@@ -60,6 +60,10 @@ _DEMO = {
 }
 
 
+def has_official_name(name: str) -> bool:
+    return name.lower() in _OFFICIAL
+
+
 def is_official(name: str, schema_text: str) -> bool:
     return _is_among(_OFFICIAL, name, schema_text)
 

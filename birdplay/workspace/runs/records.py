@@ -1,5 +1,9 @@
 """Read, compare, report and export the stored runs, which needs no server and no player."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from birdplay.db.catalog import Table
 from birdplay.debugging.answer_columns import answer_columns
 from birdplay.debugging.explanation import ExplainedAttempt
 from birdplay.errors import InputError
@@ -8,8 +12,9 @@ from birdplay.reporting.comparison import Comparison
 from birdplay.runs import export
 from birdplay.runs.attempt import Attempt
 from birdplay.runs.attempts import Record
+from birdplay.runs.conversations import Conversations
 from birdplay.runs.run import Run
-from birdplay.runs.subset import subset
+from birdplay.runs.subset import earning, subset
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Event, Started
 from birdplay.session.view import agent_view
@@ -18,9 +23,16 @@ from birdplay.store.file import StoreFile
 from birdplay.store.labels import load_labels
 from birdplay.store.runs import StoredRuns
 from birdplay.store.sessions import StoredLog
-from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.benchmark import has_official_name, is_official
+from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.selection import WHOLE, Selection
 from birdplay.tasks.task import Task
+from birdplay.workspace.runs.exports import Export, format_named
+
+_WITHHELD = (
+    "An export of this run holds answers to BIRD-Interact’s tasks, whose gold its authors keep "
+    "from crawlers. Do not publish it."
+)
 
 
 class RunRecords:
@@ -67,6 +79,27 @@ class RunRecords:
         found = self.explanations(run).items()
         return {case: each.sentence for case, each in found if each.lucky or not each.passed}
 
+    def export(
+        self, run: Run, format: str = "adk", *, min_reward: float | None = None, suffix: str = ""
+    ) -> Export:
+        """In one of the `FORMATS`. The `suffix` is the file's, if it is not the format's own."""
+        chosen = format_named(format)
+        kept = run if min_reward is None else earning(run, min_reward)
+        found = chosen.export(self, kept, suffix.removeprefix(".") or chosen.suffix)
+        return replace(found, warnings=[*filter(None, [self.gold_warning(kept)]), *found.warnings])
+
+    def gold_warning(self, run: Run) -> str | None:
+        """Tables and reports quote the gold, and in any format an answer that passes is as good."""
+        names = set(filter(has_official_name, {e.database for e in run.results if e.gradable}))
+        if names and (dataset := self.dataset_of(run)):
+            names = {
+                each for each in names if is_official(each, dataset.described(each).schema_text)
+            }
+        return _WITHHELD if names else None
+
+    def conversations(self, run: Run) -> Conversations:
+        return Conversations(run, self.dataset_of(run), self._events, self._tables)
+
     def as_adk(self, run: Run) -> bytes:
         return export.as_adk(run, map(self.record, run.results))
 
@@ -91,7 +124,13 @@ class RunRecords:
             return self._log(attempt.session)[0].task
         return self._stored.transcript(attempt.case).task
 
+    def _tables(self, database: Database) -> Sequence[Table]:
+        raise NotImplementedError("A catalogue is read only by a workspace.")
+
+    def _events(self, session: str) -> list[Event]:
+        return [entry.event for entry in StoredLog(self._store, session).read()]
+
     def _log(self, session: str) -> tuple[Started, list[Event]]:
-        events = [entry.event for entry in StoredLog(self._store, session).read()]
+        events = self._events(session)
         assert isinstance(events[0], Started)
         return events[0], events

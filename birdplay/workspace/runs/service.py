@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from birdplay.db.catalog import Table
 from birdplay.errors import CancelledError, InputError
 from birdplay.importing.results import read_results
 from birdplay.jobs import Job
@@ -26,6 +27,7 @@ from birdplay.settings import (
     MAX_WORKERS,
 )
 from birdplay.store.labels import load_labels
+from birdplay.tasks.dataset import Database
 from birdplay.tasks.selection import WHOLE, Selection
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.runs.plans import Plan
@@ -200,3 +202,6 @@ class Runs(RunRecords):
 
     def _lease(self, run: Run) -> Lease:
         return Lease(self._services.runtime.settings.home / "runs", run.group or run.id)
+
+    def _tables(self, database: Database) -> list[Table]:
+        return self._services.tables(database)
