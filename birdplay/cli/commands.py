@@ -12,6 +12,7 @@ from typer import Argument, Option
 import birdplay
 from birdplay.cli import (
     annotation_commands,
+    api_command,
     class_commands,
     explain_command,
     export_command,
@@ -256,6 +257,7 @@ def play(
 app.add_typer(grade_command.app)
 app.add_typer(task_commands.app)
 app.add_typer(run_commands.app)
+app.add_typer(api_command.app)
 app.add_typer(explain_command.app)
 app.add_typer(regrade_command.app)
 app.add_typer(search_commands.app)

@@ -17,6 +17,7 @@ from birdplay.errors import (
     ConflictError,
     InputError,
     ServerError,
+    did_you_mean,
 )
 from birdplay.serving.gate import Gate, refusal
 from birdplay.serving.http.description import openapi, page
@@ -76,10 +77,14 @@ def _read(model: type[BaseModel], body: bytes) -> BaseModel:
         raise InputError(f"The body is not JSON: {error}.") from None
     if not isinstance(fields, dict):
         raise InputError("The body must be a JSON object.")
+    for name in fields.keys() - (known := model.model_fields):
+        raise InputError(
+            f"There is no field {name}.{did_you_mean(name, known)} The fields are {', '.join(known)}."
+        )
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        raise InputError(explain(error)) from None
+        raise InputError(f"The body is wrong: {explain(error)}") from None
 
 
 async def _no_route(request: Request, error: Exception) -> Response:
