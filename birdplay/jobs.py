@@ -7,6 +7,7 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
 from birdplay.errors import CancelledError
+from birdplay.llm import waits
 
 
 @dataclass
@@ -33,6 +34,11 @@ class Job:
     @property
     def seconds(self) -> float:
         return time.monotonic() - self._started
+
+    @property
+    def waiting(self) -> str:
+        """A sentence while a model server makes it wait, and otherwise a blank."""
+        return waits.notice(self._cancel)
 
     @property
     def failed(self) -> bool:

@@ -80,7 +80,7 @@ def model_server(monkeypatch):
         # Each address gets a client, which would read the whole file of trusted certificates.
         monkeypatch.delenv("SSL_CERT_FILE", raising=False)
         monkeypatch.setenv("SSL_CERT_DIR", os.environ.get("SSL_CERT_DIR", "/etc/ssl/certs"))
-        monkeypatch.setattr("birdplay.llm.client._WAITS", (0.01, 0.01, 0.01))
+        monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.005)
         yield server
 
 

@@ -45,6 +45,7 @@ LIMITS = {
     "A small copy": ["SMALL_COPY_BYTES"],
     "Temporary files": ["MAX_TEMP_FILE_BYTES"],
     "A model's reply": [Endpoint.model_fields["max_tokens"].default, "MAX_REPLY_TOKENS"],
+    "Waiting for a model": ["MAX_RATE_LIMIT_SECONDS"],
     "Turns": ["MAX_MODEL_TURNS"],
     "Tasks that a run": ["MAX_WORKERS", "MAX_CLUSTER_WORKERS"],
     "Trials": ["MAX_TRIALS"],

@@ -1,50 +1,27 @@
 """Get usable replies from any OpenAI-compatible server. Every kind of retry is bounded."""
 
 import contextlib
-import textwrap
-import threading
-import time
-from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
-
-from birdplay.errors import CancelledError, ModelError, ModelReplyError
-from birdplay.llm import quirks, transport, window
+from birdplay.errors import ModelReplyError
+from birdplay.llm import quirks, window
 from birdplay.llm.endpoint import Endpoint
-from birdplay.llm.replies import Body, Completion, Embeddings, Reply, Tokens, UnusableReplyError
-from birdplay.llm.usage import Meter, Usage
+from birdplay.llm.reasoning import Message
+from birdplay.llm.replies import Completion, Embeddings, Reply, UnusableReplyError
+from birdplay.llm.reply_limit import ReplyLimit
+from birdplay.llm.server import CallContext, NoToolsError, Server, TooLargeError
+from birdplay.llm.usage import Usage
 from birdplay.settings import MAX_REPLY_TOKENS
 
-Message = window.Message
+__all__ = ["CallContext", "Message", "ModelClient", "NoToolsError"]
+
 _Read = TypeVar("_Read")
-_Body = TypeVar("_Body", bound=Body)
 
-_WAITS = (0.5, 1.0, 2.0)
-"""Seconds before each further try at a server that is busy or down."""
-_LONGEST_WAIT = 30
-_MOST_TIME_OUTS = 2
 _MOST_UNUSABLE_REPLIES = 3
-_EMBEDDINGS_AT_ONCE = 128
+_EMBEDDINGS_AT_ONCE = 100
 _TOKENS_WHEN_COUNTING = 16
-_TRANSIENT = (0, 200, 408, 409, 425, 429)
-
-
-class NoToolsError(Exception):
-    """The server takes no tools, so the prompt must ask for the action in another way."""
-
-
-@dataclass(frozen=True)
-class CallContext:
-    """One piece of work that may take several calls: how to stop it, and what it has used."""
-
-    cancel: threading.Event = field(default_factory=threading.Event)
-    meter: Meter = field(default_factory=Meter)
-    admit: Callable[[], None] = lambda: None
-    """It is called before every request, retries included, and may raise to forbid it."""
-    seed: int | None = None
-    """It is sent with every chat, so that a cache cannot answer one trial with another's reply."""
+_NO_ROOM = "has too little room for a reply after this prompt. Raise its context length"
 
 
 class ModelClient:
@@ -55,33 +32,27 @@ class ModelClient:
     ) -> None:
         """`admit` is like a call context's own, but holds for every call."""
         self.endpoint = endpoint
-        self._admit = admit
-        self._timeout = timeout
-        self._refused: frozenset[str] = frozenset()
-        self._suspected: frozenset[str] = frozenset()
+        self._server = Server(endpoint, timeout, admit)
+        self._embeddings_at_once = _EMBEDDINGS_AT_ONCE
         self._has_called_a_tool = False
         self._window = window.Window()
 
     @property
     def takes_tools(self) -> bool:
         """True until the server shows otherwise."""
-        return quirks.TOOLS not in self._refused
+        return not self._server.has(quirks.TOOLS)
 
     def with_tools_or_else(
-        self, with_tools: Callable[[], _Read], without: Callable[[], _Read]
+        self, with_tools: Callable[[], _Read], without: Callable[[], _Read], context: CallContext
     ) -> _Read:
         """Tools are given up for good only once the other way has twice worked in their place."""
         if self.takes_tools:
             with contextlib.suppress(NoToolsError):
                 return with_tools()
         result = without()
-        self._suspect({quirks.TOOLS})
+        context.meter.add(Usage(fallbacks=("json",)))
+        self._server.suspect({quirks.TOOLS})
         return result
-
-    def _suspect(self, parameters: Set[str]) -> None:
-        """A request worked without them. The first time, the error may only have been transient."""
-        self._refused |= self._suspected & parameters
-        self._suspected |= parameters
 
     def ask(
         self, prompt: str, read: Callable[[Reply], _Read], context: CallContext, **more: Any
@@ -119,17 +90,18 @@ class ModelClient:
             reply = self._complete(body, context)[0]
             if reply.tool_call:
                 self._has_called_a_tool = True
-                self._suspected -= {quirks.TOOLS}
+                self._server.acquit({quirks.TOOLS})
             try:
                 return read(_whole(reply))
             except UnusableReplyError as error:
                 problem = str(error)
             if reply.cut_off:
                 body["max_tokens"] = min(2 * body["max_tokens"], MAX_REPLY_TOKENS)
-            elif tools and reply.text and not self._has_called_a_tool:
+            elif tools and reply.text and not reply.refusal and not self._has_called_a_tool:
                 raise NoToolsError  # The server accepted them, but did not pass them on.
             else:
                 said = {"role": "assistant", "content": reply.text or "…"}
+                said |= reply.to_send_back.of_message if reply.to_send_back and tools else {}
                 body["messages"] = [*messages, said, {"role": "user", "content": problem}]
         raise ModelReplyError(
             f"The model {self.endpoint.model} gave {_MOST_UNUSABLE_REPLIES} unusable replies. "
@@ -146,117 +118,47 @@ class ModelClient:
 
     def embed(self, texts: Sequence[str], context: CallContext) -> list[list[float]]:
         vectors: list[list[float]] = []
-        for start in range(0, len(texts), _EMBEDDINGS_AT_ONCE):
-            batch = list(texts[start : start + _EMBEDDINGS_AT_ONCE])
+        while batch := list(texts[len(vectors) : len(vectors) + self._embeddings_at_once]):
             body = {"input": batch, "encoding_format": "float"}
-            vectors += self._fetch("embeddings", body, Embeddings, context).vectors()
-            if len(vectors) != start + len(batch):
-                raise self._error("did not send one embedding for each text")
+            try:
+                found = self._server.fetch("embeddings", body, Embeddings, context).vectors()
+            except TooLargeError:
+                if len(batch) == 1:
+                    raise
+                self._embeddings_at_once = len(batch) // 2
+                continue
+            if len(found) != len(batch):
+                raise self._server.error("did not send one embedding for each text")
+            vectors += found
         return vectors
 
     def _complete(self, body: dict[str, Any], context: CallContext) -> list[Reply]:
-        """Raises if the server cut the prompt, since such a reply would misrepresent the model."""
+        """Raises if the context window cut the prompt or the reply: that misrepresents a model."""
 
         def count(messages: list[Message]) -> int:
             brief = {"messages": messages, "max_tokens": _TOKENS_WHEN_COUNTING}
             once = {name: value for name, value in body.items() if name != "n"}
-            return self._fetch("chat", once | brief, Completion, context).tokens_read
+            with contextlib.suppress(TooLargeError):  # A server that refuses does not cut.
+                return self._server.fetch("chat", once | brief, Completion, context).tokens_read
+            return 0
 
-        completion = self._fetch("chat", body, Completion, context)
+        limit = ReplyLimit(body["max_tokens"])
+        completion = self._server.fetch("chat", body, Completion, context, limit)
         messages, read = body["messages"], completion.tokens_read
         ollama = completion.system_fingerprint == "fp_ollama"
-        if self._window.was_cut(messages, read, count, ollama=ollama):
-            raise self._error(window.advice(messages, read, body["max_tokens"]))
-        return completion.replies()
-
-    def _fetch(
-        self,
-        service: transport.Service,
-        wanted: dict[str, Any],
-        kind: type[_Body],
-        context: CallContext,
-    ) -> _Body:
-        named, guessed = self._refused, frozenset[str]()
-        waits, time_outs = list(_WAITS), 0
-        while True:
-            refused = named | guessed
-            if quirks.TOOLS in refused and quirks.TOOLS in wanted:
-                raise NoToolsError
-            body = quirks.without({"model": self.endpoint.model, **wanted}, refused)
-            response, parsed = self._call(service, body, kind, context)
-            if parsed:
-                self._refused |= named  # Only success shows that they were the trouble.
-                self._suspect(guessed)
-                self._suspected -= body.keys() - {quirks.TOOLS}
-                return parsed
-            culprit, suspects = quirks.blame(response.status, response.complaint, body)
-            if culprit or suspects:
-                named, guessed = named | culprit, guessed | suspects
-                continue
-            time_outs += response.timed_out
-            if not waits or time_outs == _MOST_TIME_OUTS or not _is_transient(response):
-                raise self._error(_describe(response))
-            if context.cancel.wait(max(waits.pop(0), response.retry_after)):
-                raise CancelledError
-
-    def _call(
-        self,
-        service: transport.Service,
-        body: dict[str, Any],
-        kind: type[_Body],
-        context: CallContext,
-    ) -> tuple[transport.Response, _Body | None]:
-        context.admit()
-        self._admit()
-        started = time.monotonic()
-        response = transport.send(self.endpoint, service, body, self._timeout, context.cancel)
-        try:
-            parsed = kind.model_validate_json(response.text) if response.status == 200 else None
-        except ValidationError:
-            parsed = None
-        tokens = (parsed and parsed.usage) or Tokens()
-        read, written = tokens.prompt_tokens or 0, tokens.completion_tokens or 0
-        context.meter.add(
-            Usage(
-                calls=1,
-                input_tokens=read,
-                output_tokens=written,
-                seconds=time.monotonic() - started,
-                cost=self.endpoint.cost(read, written),
-                temperatures=(body.get("temperature"),) * isinstance(parsed, Completion),
-            )
-        )
-        return response, parsed
-
-    def _error(self, problem: str) -> ModelError:
-        stop = "" if problem[-1] in ".?!" else "."
-        return ModelError(f"The model server at {self.endpoint.address} {problem}{stop}")
+        if not limit.crowded and self._window.was_cut(messages, read, count, ollama=ollama):
+            raise self._server.error(window.advice(messages, read, body["max_tokens"]))
+        replies = completion.replies(self.endpoint.model)
+        room = limit.tokens or completion.tokens[1] // len(replies)
+        cramped = limit.crowded and 2 * room < self.endpoint.max_tokens
+        if cramped and all(each.cut_off for each in replies):
+            raise self._server.error(_NO_ROOM)
+        return replies
 
 
 def _whole(reply: Reply) -> Reply:
     if reply.cut_off:
         raise UnusableReplyError("The reply was cut off at its limit of tokens.")
     if not reply.text and not reply.tool_call:
-        raise UnusableReplyError("The reply was empty.")
+        raise UnusableReplyError(reply.refusal or "The reply was empty.")
     return reply
-
-
-def _is_transient(response: transport.Response) -> bool:
-    if response.retry_after > _LONGEST_WAIT or "insufficient_quota" in response.text:
-        return False
-    return response.status in _TRANSIENT or response.status >= 500
-
-
-def _describe(response: transport.Response) -> str:
-    if not response.status:
-        return response.text
-    if response.status in (401, 403):
-        # Its own words are left out, because they often quote a part of the key.
-        return f"refused the key, or the lack of one (HTTP {response.status})"
-    if response.status == 200 and '"error"' not in response.text:
-        return "sent something other than an OpenAI reply. Is the address right?"
-    said = textwrap.shorten(response.complaint[:1000], 240, placeholder="…")
-    if response.status == 404:
-        return f"has no such model or path. Most addresses end in /v1. It said: {said}"
-    what = "is limiting requests" if response.status == 429 else "answered with an error"
-    return f"{what} (HTTP {response.status}). It said: {said or 'nothing'}"

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
 from birdplay.settings import MAX_REPLY_TOKENS
 
 OPENAI_ADDRESS = "https://api.openai.com/v1"
+_PORTS = {"http": 80, "https": 443}
 
 
 class Role(StrEnum):
@@ -32,6 +33,15 @@ def tidy_address(address: str) -> str:
         raise ValueError("it must hold no password and no ?query; the key has a place of its own")
     path = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
     return f"{parts.scheme}://{parts.netloc.lower()}{path}"
+
+
+def same_server(one: str, other: str) -> bool:
+    """Whether two addresses differ at most in their paths, so that a key for one suits both."""
+    origins = {
+        (each.scheme, each.hostname, each.port or _PORTS[each.scheme])
+        for each in map(urlsplit, (one, other))
+    }
+    return len(origins) == 1
 
 
 def tidy_key(key: SecretStr) -> SecretStr:

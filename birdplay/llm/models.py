@@ -14,7 +14,7 @@ from pydantic import BaseModel, SecretStr, ValidationError
 
 from birdplay.errors import FileError, InputError, trouble
 from birdplay.llm.client import CallContext, ModelClient
-from birdplay.llm.endpoint import OPENAI_ADDRESS, Address, Choice, Endpoint, Key, Role
+from birdplay.llm.endpoint import OPENAI_ADDRESS, Address, Choice, Endpoint, Key, Role, same_server
 from birdplay.llm.local import embed_locally, local_model
 from birdplay.tasks.textfiles import explain, read_records, validate, write_whole
 
@@ -23,7 +23,7 @@ _SET_UP = "on the Set-up page"
 
 
 class _Credential(BaseModel):
-    """A key goes to the address that it was given for, and to no other."""
+    """A key goes to the server that it was given for, and to no other."""
 
     address: Address
     key: Key
@@ -63,7 +63,7 @@ class Models:
         with self._changing():
             choices, kept = _read(self._choices_file, Choice), self._remembered()
             own = given if given.key else self._typed.get(role) or kept.get(role)
-            if own and own.address != address:
+            if own and not same_server(own.address, address):
                 own = None
             _write(self._choices_file, {**choices, role: choice})
             self._keep(role, own, remember)
@@ -85,8 +85,10 @@ class Models:
         usual = choice.model or os.environ.get(variable, "").strip()
         address = choice.address or environment.address
         known = {**self._remembered(), **self._typed}
-        offers = [known.get(role), *known.values(), environment]
-        key = next((e.key for e in offers if e and e.key and e.address == address), SecretStr(""))
+        offers = [e for e in (known.get(role), *known.values(), environment) if e and e.key]
+        # A gateway may want a key for each path, so one for this very address comes first.
+        offers.sort(key=lambda each: each is not known.get(role) and each.address != address)
+        key = next((e.key for e in offers if same_server(e.address, address)), SecretStr(""))
         unpriced = {"input_price", "output_price"} if model not in ("", usual) else set()
         fields = choice.model_dump(exclude={"model", "address", *unpriced})
         return Endpoint(model=model or usual, address=address, key=key, **fields)
@@ -96,7 +98,7 @@ class Models:
         endpoint = self.endpoint(role, model)
         if not endpoint.model:
             raise InputError(f"No model is named for the {role}. Name one {_SET_UP}.")
-        if endpoint.address == OPENAI_ADDRESS and not endpoint.key:
+        if same_server(endpoint.address, OPENAI_ADDRESS) and not endpoint.key:
             raise InputError(
                 f"The {role}’s model has neither a server of its own nor a key for OpenAI. "
                 f"Set one {_SET_UP}, or with OPENAI_BASE_URL or OPENAI_API_KEY."

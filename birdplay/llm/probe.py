@@ -8,6 +8,7 @@ from birdplay.llm.local import local_model
 from birdplay.llm.models import Models
 from birdplay.llm.replies import Reply, UnusableReplyError
 
+_SECONDS = 20
 _READY = {
     "name": "ready",
     "description": "Report that you are ready.",
@@ -27,6 +28,8 @@ def probe(client: ModelClient, role: Role, context: CallContext) -> str:
         try:
             _call(client, context)
             able = ", and it calls tools"
+            if context.meter.usage.fallbacks:
+                able += ", but only with its reasoning off"
         except NoToolsError:
             _talk(client, context)
             able = ". It calls no tools, so it will act in JSON"
@@ -36,7 +39,7 @@ def probe(client: ModelClient, role: Role, context: CallContext) -> str:
 def probe_role(models: Models, role: Role, cancel: threading.Event) -> str:
     """Of the model that is set up for the role, which may run on this computer."""
     if role is not Role.EMBEDDINGS or not local_model(models.endpoint(role).model):
-        return probe(models.client(role), role, CallContext(cancel))
+        return probe(models.client(role), role, CallContext(cancel, one_try_within=_SECONDS))
     (vector,) = (model := models.embeddings()).embed(["ready"], CallContext(cancel))
     return f"{model.name} runs on this computer, with embeddings of {len(vector):,} numbers."
 

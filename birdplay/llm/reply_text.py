@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 _MOST_BLOCKS = 50  # A model that is caught in a loop writes thousands.
 _ANY_CASE = re.IGNORECASE | re.DOTALL
-_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>|\[(/?)think\]", re.IGNORECASE)
+_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)think\]", re.IGNORECASE)
 _COMMENT = r"--[^\n]*+|/\*.*?(?:\*/|\Z)"
 _VERBS = "SELECT|WITH|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP|DO"
 _STATEMENT = re.compile(

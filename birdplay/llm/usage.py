@@ -2,9 +2,16 @@
 
 import threading
 from collections.abc import Iterable
+from operator import not_
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+
+FALLBACKS = {
+    "json": "acted in JSON, because it or its server did not take tools",
+    "no_reasoning": "ran with its reasoning off, because its server takes tools only so",
+}
+"""What a model had to do otherwise than it was asked to, which may bear on its score."""
 
 
 class Usage(BaseModel):
@@ -21,6 +28,8 @@ class Usage(BaseModel):
     """In the currency of the prices. None if no call had prices."""
     temperatures: Annotated[tuple[float | None, ...], PlainSerializer(list)] = ()
     """Those of the chats that were answered. None where it had to be left to the server."""
+    fallbacks: Annotated[tuple[str, ...], PlainSerializer(list)] = Field((), exclude_if=not_)
+    """The keys of `FALLBACKS` that were needed."""
 
     def __add__(self, other: "Usage") -> "Usage":
         costs = [cost for cost in (self.cost, other.cost) if cost is not None]
@@ -32,6 +41,7 @@ class Usage(BaseModel):
             seconds=self.seconds + other.seconds,
             cost=sum(costs) if costs else None,
             temperatures=tuple(sorted(temperatures, key=lambda each: (each is None, each))),
+            fallbacks=tuple(sorted({*self.fallbacks, *other.fallbacks})),
         )
 
     def __str__(self) -> str:

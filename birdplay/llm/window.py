@@ -12,9 +12,9 @@ import re
 import secrets
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
 
-Message = dict[str, Any]
+from birdplay.llm.reasoning import Message
+
 Count = Callable[[list[Message]], int]
 """Asks the server how many tokens it reads of a prompt. 0 if it does not say."""
 

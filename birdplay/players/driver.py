@@ -102,8 +102,9 @@ class Driver:
         self, seat: Seat, view: AgentView, cancel: threading.Event
     ) -> Iterator[CallContext]:
         """A failure pauses the session, with a record of what the model used until then."""
-        seed = seeds.of_request(self.started.seed, self.started.task.key, view.position)
-        context = CallContext(cancel, seed=seed)
+        seed = self.started.seed if self.started.run else 0  # A fork must sample anew.
+        seeded = seeds.of_request(seed, self.started.task.key, view.position)
+        context = CallContext(cancel, seed=seeded)
         try:
             yield context
         except (ServerError, CancelledError) as error:

@@ -119,7 +119,7 @@ def _row(
         "note": label and label.note,
         "questions": attempt.questions,
         "spent": sum(attempt.spent.values()),
-        **attempt.usage.model_dump(exclude={"temperatures"}),
+        **attempt.usage.model_dump(exclude={"temperatures", "fallbacks"}),
         **attempt.traits.model_dump(include={"category", "difficulty", "joins"}),
         "ambiguities": " ".join(attempt.traits.ambiguities),
         **measured,

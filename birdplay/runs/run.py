@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, Field, model_validator
 
 from birdplay.grading.verdict import Verdict
-from birdplay.llm.usage import Usage, total
+from birdplay.llm.usage import FALLBACKS, Usage, total
 from birdplay.metrics.inference import interval
 from birdplay.metrics.metric import Metric
 from birdplay.metrics.registry import metrics_for
@@ -332,8 +332,13 @@ class Run(BaseModel, frozen=True):
     def warnings(self) -> list[str]:
         problems = Counter((each.ending, each.problem) for each in self.results if each.problem)
         broken = [each.task for each in self.results if each.failure is RunFailure.BROKEN_TASK]
+        fallbacks = Counter(name for each in self.results for name in each.usage.fallbacks)
         return [
             *self.notes,
+            *(
+                f"In {count} of {len(self.tasks)} tasks the model {FALLBACKS[name]}."
+                for name, count in fallbacks.items()
+            ),
             *(f"{each.task}: {flag}" for each in self.results for flag in each.flags),
             *[f"Broken tasks, whose own SQL fails: {some(broken)}."] * bool(broken),
             *(

@@ -29,7 +29,7 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
     trees, slow = workspace.trees, live.Slow.of("tree")
     # In this order, so that a search which ends meanwhile is drawn once more.
     growing, revision = trees.under_way(tree_id), trees.revision(tree_id)
-    tree = trees.get(tree_id)
+    tree, waiting = trees.get(tree_id), trees.waiting(tree_id)
     _follow_clicks()
     node = tree.nodes[_number("node", len(tree.nodes) - 1) or 0]
     at = _number("at", len(tree.rollouts))
@@ -39,6 +39,8 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
         with st.container(key="notices"):
             if not growing and (stopped := trees.stopped_by(tree.id) or tree.why_stopped):
                 show(note(f"{stopped} What had grown is kept.", "fail"))
+            elif waiting:
+                show(note(waiting))
         left, right = st.columns([3, 2], gap="medium")
     with left:
         picture.draw(tree, node if "node" in st.query_params else None, at, growing)
@@ -55,8 +57,13 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
                 show(table((), _provenance(tree).items(), "bp-facts"))
         clock = st.container(horizontal=True, vertical_alignment="center", key="clock")
     slow.watch(clock)
+
+    def changed() -> bool:
+        moved = trees.revision(tree_id) != revision or not trees.under_way(tree_id)
+        return moved or trees.waiting(tree_id) != waiting
+
     if growing:
-        live.watch(lambda: trees.revision(tree_id) != revision or not trees.under_way(tree_id))
+        live.watch(changed)
 
 
 def _follow_clicks() -> None:

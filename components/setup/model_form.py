@@ -23,6 +23,9 @@ _PURPOSES = {
     Role.USER: "Answers the agent’s questions.",
     Role.EMBEDDINGS: "For the semantic metrics.",
 }
+_LOST_KEY = (
+    "The key was for the old server, and is not sent to this one. If it needs a key, type it."
+)
 
 
 @dataclass
@@ -31,6 +34,8 @@ class _Form:
     """Raised by each save, which gives new widgets, and so empties the key's field."""
     message: tuple[str, str] | None = None
     test: Job | None = None
+    lost_key: bool = False
+    """The last save changed the server, and so left the role without the key that it had."""
 
 
 def model_forms(models: Models) -> None:
@@ -66,6 +71,8 @@ def _model_form(models: Models, role: Role) -> tuple[DeltaGenerator, Job | None]
     if testing or saving:
         form.message = _outcome(lambda: _save(models, role, form, fields, testing))
         st.rerun()
+    if form.lost_key and not _has_key(models, role):
+        show(note(_LOST_KEY))
     if form.message and not form.test:
         show(note(*form.message))
     row = st.container(horizontal=True, vertical_alignment="center")
@@ -75,8 +82,8 @@ def _model_form(models: Models, role: Role) -> tuple[DeltaGenerator, Job | None]
         "Forget the key", key=f"forget:{role}", disabled=not is_host()
     ):
         models.forget_key(role)
-        shared = " Another role, or the environment, still has one for this address."
-        form.message = ("The key is forgotten." + shared * bool(models.endpoint(role).key), "")
+        shared = " Another role, or the environment, still has one for this server."
+        form.message = ("The key is forgotten." + shared * _has_key(models, role), "")
         st.rerun()
     return row, job
 
@@ -141,11 +148,17 @@ def _save(models: Models, role: Role, form: _Form, fields: dict[str, Any], testi
     if form.test:
         form.test.cancel()
         form.test = None
+    had_key = form.lost_key or _has_key(models, role)
     models.choose(role, **fields)
+    form.lost_key = had_key and not _has_key(models, role)
     form.edition += 1
     if testing:
         form.test = Job(lambda cancel: probe_role(models, role, cancel))
     return "Saved."
+
+
+def _has_key(models: Models, role: Role) -> bool:
+    return bool(models.endpoint(role).key)
 
 
 def _outcome(work: Callable[[], str]) -> tuple[str, str]:

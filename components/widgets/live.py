@@ -42,7 +42,9 @@ def watch(
         wake_when(changed, every, timer)
         if job and job.progress.total:
             done, total = job.progress.done, job.progress.total
-            st.progress(done / total, f"{words} {done:,} of {total:,}")
+            st.progress(done / total, f"{words} {done:,} of {total:,} · {job.waiting}".rstrip(" ·"))
+        elif job and (waiting := job.waiting):
+            show(html('<div class="bp-quiet bp-busy">{}</div>', waiting))
         elif job:
             show(html('<div class="bp-quiet bp-busy">{} {} s</div>', words, f"{job.seconds:.0f}"))
 

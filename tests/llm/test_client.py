@@ -48,7 +48,6 @@ def test_without_prices_the_cost_is_unknown_and_not_zero(model_server):
 
 
 FAULTS = {
-    "rate limit": (error(429, "Slow down"), 4, "limiting requests.*Slow down"),
     "overload": (Raw(502, "<html>Bad gateway</html>"), 4, "HTTP 502"),
     "dropped connection": (DROP, 4, "dropped the connection"),
     "not JSON": (Raw(200, "<html>Welcome</html>"), 4, "other than an OpenAI reply"),
@@ -81,8 +80,6 @@ def test_a_server_that_never_finishes_times_out_twice(model_server, fault):
     [
         (error(401, "Incorrect key sk-test-01***def"), r"refused the key.*401\)\.$"),
         (error(404, "model 'm' not found"), "no such model.*'m' not found"),
-        (error(429, "Wait", Retry_After="3600"), "limiting requests"),
-        (Raw(429, {"error": {"message": "Pay up", "code": "insufficient_quota"}}), "Pay up"),
         (error(400, "the request exceeds the available context size"), "context size"),
     ],
 )
@@ -91,18 +88,6 @@ def test_what_waiting_cannot_mend_is_not_retried(model_server, fault, message):
     with pytest.raises(ModelError, match=message):
         ask(client_of(model_server))
     assert len(model_server.requests) == 1
-
-
-def test_the_wait_that_a_server_asks_for_is_kept(model_server):
-    class Waits(threading.Event):
-        asked = ()
-
-        def wait(self, seconds):
-            self.asked += (seconds,)
-
-    model_server.will(error(429, "Wait", Retry_After="7"), says("Hi"))
-    ask(client_of(model_server), context := CallContext(Waits()))
-    assert context.cancel.asked == (7,)
 
 
 def test_a_closed_port_is_named(model_server):
@@ -156,7 +141,7 @@ def test_an_error_that_names_nothing_must_come_twice_to_cost_a_parameter(model_s
 
 
 def test_a_prompt_that_is_too_long_is_sent_once(model_server):
-    model_server.will(error(400, "max_tokens and tools exceed the context length"))
+    model_server.will(error(400, "The tools exceed the context length"))
     with pytest.raises(ModelError):
         ask(client_of(model_server), tools=TOOLS)
     assert len(model_server.requests) == 1
@@ -200,7 +185,12 @@ def test_a_server_that_refuses_or_ignores_tools_is_found_out(model_server, answe
     model_server.will(answer)
     client = client_of(model_server)
     for still in (True, False):
-        assert client.with_tools_or_else(lambda: ask(client, tools=TOOLS), lambda: "JSON") == "JSON"
+        assert (
+            client.with_tools_or_else(
+                lambda: ask(client, tools=TOOLS), lambda: "JSON", CallContext()
+            )
+            == "JSON"
+        )
         assert client.takes_tools == still
 
 
@@ -208,7 +198,9 @@ def test_a_server_that_refuses_everything_for_a_while_does_not_lose_its_tools(mo
     model_server.will(error(400, "Bad request"))
     client = client_of(model_server)
     with pytest.raises(ModelError):
-        client.with_tools_or_else(lambda: ask(client, tools=TOOLS), lambda: ask(client))
+        client.with_tools_or_else(
+            lambda: ask(client, tools=TOOLS), lambda: ask(client), CallContext()
+        )
     assert client.takes_tools
 
 

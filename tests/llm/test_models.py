@@ -41,6 +41,28 @@ def test_a_key_goes_only_to_the_address_that_it_was_given_for(models, model_serv
     assert not models.has_own_key(Role.AGENT)
 
 
+@pytest.mark.parametrize("remember", [True, False])
+@pytest.mark.parametrize(
+    ("address", "kept"),
+    [
+        ("https://models.invalid/v1", True),
+        ("https://Models.invalid:443/api/v1", True),
+        ("http://models.invalid/v1", False),
+        ("https://models.invalid:8443/v1", False),
+        ("https://models.invalid.other.invalid/v1", False),
+    ],
+)
+def test_a_key_outlives_a_change_of_path_alone(models, address, kept, remember):
+    models.choose(Role.AGENT, address="https://models.invalid", key="typed", remember=remember)
+    models.choose(Role.AGENT, address=address, remember=remember)
+    assert (key_of(models), models.has_own_key(Role.AGENT)) == ("typed" * kept, kept)
+
+
+def test_the_environments_key_holds_for_any_path_of_its_server(models, model_server):
+    models.choose(Role.AGENT, address=model_server.address.removesuffix("/v1"))
+    assert key_of(models) == KEY
+
+
 def test_a_key_is_written_only_while_it_is_to_be_remembered(models, tmp_path):
     def holders():
         return [path for path in tmp_path.rglob("*") if "typed-secret" in path.read_text()]

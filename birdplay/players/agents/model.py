@@ -25,7 +25,7 @@ class ModelAgent(AgentKind):
     def decide(self, view: AgentView, context: Context) -> Decision:
         client, call = context.client(), context.call
         return client.with_tools_or_else(
-            lambda: _by_tool_call(view, client, call), lambda: _by_json(view, client, call)
+            lambda: _by_tool_call(view, client, call), lambda: _by_json(view, client, call), call
         )
 
     def solve(self, problem: Problem, context: Context) -> Answer:

@@ -109,6 +109,10 @@ class Runs(RunRecords):
         """In this process or in another."""
         return bool(self._services.jobs.running(f"run/{run.group}")) or self._lease(run).held
 
+    def waiting(self, run: Run) -> str:
+        """A sentence while a model server makes this process's work on it wait, or a blank."""
+        return job.waiting if (job := self._jobs.get(run.group)) else ""
+
     def stopped_by(self, run: Run) -> str | None:
         """The error that ended this process's last try at the run's group, if one did."""
         return job.problem if (job := self._jobs.get(run.group)) else None

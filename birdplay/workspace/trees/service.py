@@ -127,6 +127,10 @@ class Trees(TreeRecords):
         """In this process or in another."""
         return bool(self._services.jobs.running(f"search/{tree_id}")) or self._lease(tree_id).held
 
+    def waiting(self, tree_id: str) -> str:
+        """A sentence while a model server makes this process's search wait, or a blank."""
+        return job.waiting if (job := self._services.jobs.running(f"search/{tree_id}")) else ""
+
     def stopped_by(self, tree_id: str) -> str | None:
         """The error that ended this process's last try at the tree, if one did."""
         return job.problem if (job := self._jobs.get(tree_id)) else None
