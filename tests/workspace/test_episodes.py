@@ -1,6 +1,5 @@
 """An outside agent's episodes, through the service that every door shares."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,7 +11,7 @@ from birdplay.tasks.selection import Selection
 from birdplay.workspace.episodes.errors import BusyError, TakenError, UnknownError
 from birdplay.workspace.episodes.terms import RunTerms
 from tests.model_server import error
-from tests.support import python_test, task
+from tests.support import eventually, python_test, task
 
 RIGHT = Action.of("submit_sql", sql="SELECT name FROM items")
 LOOK, QUIT = Action.of("get_schema"), Action.of("give_up")
@@ -39,13 +38,6 @@ def episodes(open_workspace):
 
 def terms(dataset, *tasks, **more):
     return RunTerms(dataset, selection=Selection(tasks or None), **more)
-
-
-def until(holds):
-    deadline = time.monotonic() + 30
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_what_an_agent_plays_is_an_ordinary_run(workspace, episodes, dataset):
@@ -141,7 +133,7 @@ def test_an_abandoned_episode_expires_with_what_it_earned_and_frees_its_copy(
     ((count, copy),) = seen.grid.rows
     exists = f"SELECT 1 FROM pg_database WHERE datname = '{copy}'"
     assert count == "0" and own.sql(dataset, "shop", exists).rows
-    until(lambda: not own.sql(dataset, "shop", exists).rows)
+    assert eventually(lambda: not own.sql(dataset, "shop", exists).rows)
     (attempt,) = own.played_run(run).results
     assert (attempt.ending, attempt.reward) == ("expired", 0.7)
     assert episode.act(LOOK).ending == "expired"
@@ -157,7 +149,7 @@ def test_a_person_answers_from_another_process_or_ends_it(workspace, episodes, d
     assert episode.reply(asked, 30).observation == "Their names."
     asked = episode.act(ASK)
     workspace.session(episode.id).end()
-    until(lambda: not episodes.standing(run).left)
+    assert eventually(lambda: not episodes.standing(run).left)
     assert episode.reply(asked, 30).ending == "stopped"
 
 
@@ -165,7 +157,7 @@ def test_a_wait_for_the_user_is_not_held_against_the_agent(open_workspace, datas
     own = open_workspace(episode_timeout=0.2)
     run = own.episodes.begin(terms(dataset, "one", user="person"))
     asked = (episode := own.episodes.start(run)).act(ASK)
-    until(lambda: own.played_run(run).results)
+    assert eventually(lambda: own.played_run(run).results)
     own.session(episode.id).user.reply("Their names.")
     assert asked.waiting and own.played_run(run).left == 1
     assert own.session(episode.id).view().state.ending is None
@@ -194,7 +186,7 @@ def test_a_request_to_stop_ends_the_open_episodes_and_frees_the_run(
     run = episodes.begin(terms(dataset, "one", "two"))
     episode = episodes.start(run)
     workspace.runs.cancel(run)
-    until(lambda: not workspace.runs.under_way(workspace.played_run(run)))
+    assert eventually(lambda: not workspace.runs.under_way(workspace.played_run(run)))
     assert episode.view().state.ending == "stopped"
     workspace.runs.remove(run)
     with pytest.raises(UnknownError):

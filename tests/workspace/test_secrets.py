@@ -23,13 +23,14 @@ from birdplay.store.revisions import Change
 from birdplay.workspace.access.allowed import AllowList, GuestSession
 from birdplay.workspace.access.guest import GuestWorkspace
 from birdplay.workspace.annotate.queue import Filter
+from birdplay.workspace.episodes.terms import RunTerms
 from birdplay.workspace.runs.debugger import OWN_SESSIONS, Query
 from tests.model_server import KEY, error
 from tests.support import python_test, task
 
 GOLD = {"gold_sql", "test_case_code", "clear_query", "labelled", "hidden_entry", "follow_up_text"}
 MARKED = ("query", "tested", "broken")
-LAST = ("Job.cancel", "Session.end", "Workspace.leave")
+LAST = ("Job.cancel", "Session.end", "Workspace.leave", "Episodes.close")
 """An ended session shows its gold by design, so these are called when all else has been seen."""
 
 
@@ -174,6 +175,23 @@ def calls_of(scene):
             },
         ),
         "AgentSeat": ("view", {"act": [partial(buy_knowledge, withheld=withheld), *acts]}),
+        "Episodes": (
+            "datasets close",
+            {
+                "tasks": [call(name)],
+                **dict.fromkeys(("check", "begin", "take_up"), (call(RunTerms(name)),)),
+                "start": [lambda f, key=key: f(scene.outside, key) for key in (*MARKED, "absent")],
+                "episode": [call(each) for each in sessions],
+                **dict.fromkeys(("standing", "let_go"), (lambda f: f(scene.outside),)),
+            },
+        ),
+        "Episode": (
+            "view",
+            {
+                "act": [call(Action.of("submit_sql", sql="SELECT 2"), "once")],
+                "reply": [lambda f: f(f.__self__.act(Action.of("ask_user", question="Gold?")))],
+            },
+        ),
         "UserSeat": ("brief suggestions refuse", {"reply": [call("No.")], "judge": [call(False)]}),
         "Job": ("cancel result", {"wait": [call(0)]}),
         "Annotations": (
@@ -348,7 +366,7 @@ class Walk:
 def test_a_guest_reaches_no_secret(scene):
     walk = Walk(scene, scene.ann)
     assert (walk.secrets, walk.unlisted) == ({}, set())
-    hosts_alone = {"Classroom", "Models"}
+    hosts_alone = {"Classroom", "Models", "Episodes", "Episode"}
     assert {each.split(".")[0] for each in walk.calls.keys() - walk.called} == hosts_alone
 
 
@@ -427,7 +445,16 @@ def test_an_agents_seat_reaches_no_secret(workspace, scene):
     assert walk.called == {"AgentSeat.view", "AgentSeat.act"}
 
 
+def test_a_door_for_outside_agents_reaches_no_secret(open_workspace, scene):
+    episodes = open_workspace().episodes
+    scene.outside = episodes.begin(RunTerms(scene.dataset, patience=20))
+    walk = Walk(scene, episodes)
+    assert (walk.secrets, walk.unlisted) == ({}, set())
+    assert {"Episodes.start", "Episode.act", "Episode.reply", "AgentSeat.act"} <= walk.called
+
+
 def test_the_walk_finds_every_secret_on_the_hosts_workspace(workspace, scene):
+    scene.outside = "absent"
     walk = Walk(scene, workspace)
     assert walk.secrets.keys() == scene.secrets.keys()
     assert "Workspace.import_dataset" in walk.unlisted

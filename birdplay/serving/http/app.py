@@ -77,10 +77,10 @@ def _read(model: type[BaseModel], body: bytes) -> BaseModel:
         raise InputError(f"The body is not JSON: {error}.") from None
     if not isinstance(fields, dict):
         raise InputError("The body must be a JSON object.")
-    for name in fields.keys() - (known := model.model_fields):
-        raise InputError(
-            f"There is no field {name}.{did_you_mean(name, known)} The fields are {', '.join(known)}."
-        )
+    if unknown := fields.keys() - model.model_fields:
+        name, known = min(unknown), list(model.model_fields)
+        hint = did_you_mean(name, known) or f" The fields are {', '.join(known)}."
+        raise InputError(f"There is no field {name}.{hint}")
     try:
         return model.model_validate(fields)
     except ValidationError as error:
