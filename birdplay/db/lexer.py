@@ -12,16 +12,18 @@ from functools import lru_cache
 
 _TOKEN = re.compile(
     r"""
-      (?P<skip>[ \t\n\r\f]+|--[^\r\n]*)
-    | (?P<comment>/\*)
-    | (?P<dollar>\$(?:[^\W\d]\w*)?\$)
-    | [eE]'(?:[^'\\]++|\\.|'')*+'?
-    | '(?:[^']++|'')*+'?
-    | "(?:[^"]++|"")*+"?
-    | \w[\w$]*
-    | (?:(?!--|/\*)[-+*/<>=~!@\#%^&|`?:])+
-    | \\[^\n]*
-    | .
+    (?:[ \t\n\r\f]++|--[^\r\n]*+)*+
+    (?: (?P<comment>/\*)
+      | (?P<dollar>\$(?:[^\W\d]\w*)?\$)
+      | (?P<plain>
+          [eE]'(?:[^'\\]++|\\.|'')*+'?
+        | '(?:[^']++|'')*+'?
+        | "(?:[^"]++|"")*+"?
+        | \w[\w$]*
+        | (?:(?!--|/\*)[-+*/<>=~!@\#%^&|`?:])+
+        | \\[^\n]*
+        | .
+    ))
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -73,17 +75,16 @@ class Statement:
 
 def _spans(text: str, position: int) -> Iterator[tuple[int, int]]:
     while match := _TOKEN.match(text, position):
-        start, position = match.span()
-        if match.lastgroup == "comment":
+        start, position = match.span(kind := match.lastgroup or 0)
+        if kind == "comment":
             closed = _comment_end(text, start)
             position = closed or len(text)
             if closed:
                 continue
-        elif match.lastgroup == "dollar":
-            close = text.find(match[0], position)
-            position = len(text) if close < 0 else close + len(match[0])
-        if match.lastgroup != "skip":
-            yield start, position
+        elif kind == "dollar":
+            close = text.find(match[kind], position)
+            position = len(text) if close < 0 else close + len(match[kind])
+        yield start, position
 
 
 def _comment_end(text: str, start: int) -> int | None:
@@ -103,9 +104,11 @@ def next_statement(text: str, position: int = 0) -> Statement | None:
     in_atomic_body = False
     for start, end in _spans(text, position):
         token = text[start:end]
-        if token == ";" and not tokens:
-            continue
         if not tokens:
+            if token == ";":
+                continue
+            if token[0] == "\\":
+                return Statement(token, start, end, (token,))
             first = start
         last = end
         if token == ";" and depth <= 0:
@@ -119,8 +122,6 @@ def next_statement(text: str, position: int = 0) -> Statement | None:
         elif word == ")" or (in_atomic_body and word == "end"):
             depth -= 1
         tokens.append(token)
-        if tokens[0].startswith("\\"):
-            break
     return Statement(text[first:last], first, last, tuple(tokens)) if tokens else None
 
 

@@ -64,6 +64,11 @@ class Database:
         known = (self.name, self.schema_text)
         return benchmark.is_official(*known) or benchmark.is_demo(*known)
 
+    @cached_property
+    def fingerprint(self) -> int:
+        """Of all its fields, as a key within this process."""
+        return hash(repr(self))
+
     @property
     def has_data(self) -> bool:
         return bool(self.dumps_digest)

@@ -25,7 +25,7 @@ _LONGEST_VALUE = 40
 def script_of(task: Task, database: Database, phase: int, runtime: Runtime) -> "ScriptedUser":
     from birdplay.players.users.scripted.user import ScriptedUser  # sqlglot is slow to import.
 
-    if phase not in (made := _scripts(task.model_dump_json(), hash(repr(database)))):
+    if phase not in (made := _scripts(task.model_dump_json(), database.fingerprint)):
         data = _Data(database, runtime.sandboxes) if database.has_data else None
         made[phase] = ScriptedUser(task, database, phase, data)
     return made[phase]

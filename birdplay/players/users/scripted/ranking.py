@@ -97,6 +97,8 @@ class Ranker:
                 if weight >= SAID and not fact.is_negative and fact.reach is Reach.SUBJECT:
                     self._affirmed.add(stem)
         self._spread = Counter(stem for stem, _ in subjects)
+        named = (each for each in facts if each.names or each.route is Route.AMB)
+        self._roots = {e: words.roots(" . ".join([e.subject, *e.names])) for e in named}
 
     def familiarity(self, question: Question) -> float:
         """The share of its words that belong to the task's world, or to asking about any task."""
@@ -129,9 +131,13 @@ class Ranker:
                         worth = weight * self._worth(stem, key, fact, question)
                         links[fact][stem] = max(worth, links[fact].get(stem, 0.0))
                         own[fact].update([stem] * (is_telling and weight >= MENTIONED))
+        # Most of a database's facts share nothing with a question, and would all score 0.
+        roots = words.roots(" . ".join([question.text, *question.phrases]))
+        named = {fact for fact, its in self._roots.items() if not its or its & roots}
         scores = (
             (fact, self._score(question, fact, sum(links[fact].values()), is_told=bool(own[fact])))
             for fact in self._facts
+            if fact in links or fact in named or not fact.aspects.isdisjoint(question.aspects)
         )
         telling = {each for each in self.telling(question) if not each[0].isdigit()}
         telling = {each for each in telling if self._spread[each] <= _MOST_SHARING}

@@ -168,6 +168,11 @@ def unified(found: Iterable[str], wanted: Collection[str]) -> frozenset[str]:
     return frozenset(map(nearest, found))
 
 
+def roots(text: str) -> frozenset[str]:
+    """How each word's stem begins. Texts that share none have no word, or form of one, alike."""
+    return frozenset(each[:_ROOT] for each in (*_stemmed(text).split(), *terms(text)))
+
+
 def _extends(one: str, other: str) -> bool:
     return abs(len(one) - len(other)) <= _SUFFIX and (
         one.startswith(other) or other.startswith(one)
