@@ -11,9 +11,10 @@ _TYPES = {"boolean": bool, "integer": int, "number": float}
 
 
 def _agents() -> str:
+    from birdplay.players.agents.python import PYTHON
     from birdplay.players.registry import agent_kinds, automatic, listed
 
-    return f"{listed(automatic(agent_kinds()))}."
+    return f"{listed(automatic(agent_kinds()) | {PYTHON.name: PYTHON})}."
 
 
 def _users() -> str:

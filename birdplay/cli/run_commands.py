@@ -1,6 +1,7 @@
 """The commands that make, read and compare runs."""
 
 import contextlib
+import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -55,31 +56,40 @@ def run(
 ) -> None:
     """Let automatic players play a dataset's tasks, and score them."""
     from birdplay.cli.run_reports import print_played_runs
+    from birdplay.players.agents.python import is_python, own_or_named
     from birdplay.tasks.selection import Selection
     from birdplay.workspace.runs.plans import Plan
 
     levels = _patience_levels(patience)
+    # What an agent prints must not mix with the JSON.
+    agents_output = contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout)
+    with agents_output:
+        player = own_or_named(agent) if agent else None
     with birdplay.Workspace() as workspace:
         workspace.runs.check_workers(workers)
         if resume:
             first = workspace.runs.get(resume)
             if dataset and dataset.casefold() != first.dataset.casefold():
                 raise InputError(f"The run {first.id} is not of {dataset}, but of {first.dataset}.")
-        elif dataset and agent:
+        elif dataset and player:
             part = Selection(
                 items(tasks), items(database), items(category), items(difficulty), limit
             )
             options = given_options(context)
             plan = Plan(
-                dataset, agent, user, mode, levels, part, max_questions, seed, options, trials
+                dataset, player, user, mode, levels, part, max_questions, seed, options, trials
             )
             first = workspace.runs.plan(plan)[0]
         else:
             raise InputError("Name a dataset and an --agent, or a run to --resume.")
         again = f"To go on: birdplay run --resume {first.id}"
+        if is_python(first.agent):
+            again += f" --agent {shlex.quote(agent or first.agent)}"
         try:
-            with output.progress("Playing") as on_progress:
-                runs = workspace.runs.play(first.id, workers=workers, on_progress=on_progress)
+            with agents_output, output.progress("Playing") as on_progress:
+                runs = workspace.runs.play(
+                    first.id, agent=player, workers=workers, on_progress=on_progress
+                )
         except BaseException:
             output.warn([f"What has finished is kept. {again}"])
             raise

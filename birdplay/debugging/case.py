@@ -67,7 +67,7 @@ class Case:
     def was_judged(self, phase: int) -> bool:
         """Whether our own verdict on a submission is what decided the phase."""
         turn = self.transcript.decisive(phase)
-        stopped = self.attempt.failure in (RunFailure.OUTAGE, RunFailure.UNUSABLE_REPLIES)
+        stopped = self.attempt.failure in failures.INTERRUPTIONS
         judged = bool(turn and turn.verdict and turn.verdict.passed == turn.passed)
         return judged and not (stopped and phase == self.phase)
 

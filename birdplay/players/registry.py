@@ -11,6 +11,7 @@ from birdplay.players.agents.kind import PERSON, AgentKind
 from birdplay.players.agents.model import MODEL
 from birdplay.players.agents.oracle import ORACLE
 from birdplay.players.agents.outside import OUTSIDE
+from birdplay.players.agents.python import PYTHON
 from birdplay.players.agents.scripted import SCRIPTED
 from birdplay.players.agents.solver import SolverAgent
 from birdplay.players.player import Player
@@ -28,6 +29,8 @@ AGENTS: dict[str, AgentKind] = {each.name: each for each in (PERSON, SCRIPTED, O
 USERS: dict[str, UserKind] = {
     each.name: each for each in (users.SCRIPTED, users.PERSON, users.ORACLE, users.MODEL)
 }
+_BROUGHT = {each.name: each for each in (OUTSIDE, PYTHON)}
+"""Users bring these, so no picker offers them and no typed name seats them."""
 PROPOSERS: dict[str, AgentKind] = {each.name: each for each in (SCRIPTED, ORACLE, MODEL)}
 """Those who can propose the steps of a search."""
 
@@ -64,7 +67,7 @@ def parse(name: str, table: Mapping[str, _P], noun: str) -> _P:
 
 def agent_of(name: str) -> AgentKind:
     """The agent of a stored name. An unknown one counts as external, so its records still open."""
-    return find(name, agent_kinds() | {OUTSIDE.name: OUTSIDE}) or _unknown(name, PERSON)
+    return find(name, agent_kinds() | _BROUGHT) or _unknown(name, PERSON)
 
 
 def user_of(name: str) -> UserKind:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from birdplay.players.agents.outside import is_outside
+from birdplay.players.agents.python import is_python
 from birdplay.players.registry import agent_of
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
@@ -53,7 +54,8 @@ def place(run: Run, ranking: Sequence[Run]) -> int:
 
 def _why_unranked(run: Run) -> str | None:
     agent = agent_of(run.agent)
-    if run.kind == "played" and agent.external and not is_outside(run.agent):
+    known = not agent.external or is_outside(run.agent) or is_python(run.agent)
+    if run.kind == "played" and not known:
         return "Its kind of agent is not known"
     if agent.needs_gold:
         return "Plays from the answer key"

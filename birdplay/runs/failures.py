@@ -11,6 +11,7 @@ class RunFailure(StrEnum):
     NO_SUBMISSION = "no_submission"
     FOLLOW_UP_NOT_REACHED = "follow_up_not_reached"
     UNUSABLE_REPLIES = "unusable_replies"
+    AGENT_ERROR = "agent_error"
     OUTAGE = "outage"
     BROKEN_TASK = "broken_task"
     NOT_DECIDABLE = "not_decidable"
@@ -23,6 +24,8 @@ Failure = Cause | RunFailure
 BLAMELESS = frozenset(
     {RunFailure.OUTAGE, RunFailure.BROKEN_TASK, RunFailure.NOT_DECIDABLE, RunFailure.NOT_PLAYED}
 )
+INTERRUPTIONS = frozenset({RunFailure.OUTAGE, RunFailure.UNUSABLE_REPLIES, RunFailure.AGENT_ERROR})
+"""They stop an attempt whatever its last submission was."""
 
 _WORDS: dict[Failure, tuple[str, str]] = {
     Cause.GRADER_REWRITE: (
@@ -57,6 +60,7 @@ _WORDS: dict[Failure, tuple[str, str]] = {
         "Unusable replies",
         "The model answered, but with no usable move",
     ),
+    RunFailure.AGENT_ERROR: ("Agent’s error", "An error in the agent’s own code stopped it"),
     RunFailure.OUTAGE: ("Outage", "An outage stopped it, through no fault of the agent’s"),
     RunFailure.BROKEN_TASK: (
         "Broken task",

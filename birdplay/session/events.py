@@ -141,7 +141,7 @@ class Proposed(_Move):
     grid: Grid | None = None
 
 
-CutShort = Literal["gave_up", "out_of_turns", "stopped", "expired"]
+CutShort = Literal["gave_up", "out_of_turns", "stopped", "expired", "aborted"]
 
 
 class GaveUp(_Move):

@@ -21,14 +21,14 @@ class Definition:
     description: str
     definition: str
 
+    @classmethod
+    def of(cls, entry: KnowledgeEntry) -> "Definition":
+        return cls(entry.id, entry.knowledge, entry.description, entry.definition)
+
 
 def visible_knowledge(database: Database, task: Task) -> list[Definition]:
     deleted = task.deleted_knowledge
-    return [
-        Definition(entry.id, entry.knowledge, entry.description, entry.definition)
-        for entry in database.knowledge
-        if entry.id not in deleted
-    ]
+    return [Definition.of(entry) for entry in database.knowledge if entry.id not in deleted]
 
 
 def listed(entries: Iterable[Definition | KnowledgeEntry]) -> str:

@@ -24,6 +24,7 @@ ENDINGS = {
     Ending.OUT_OF_TURNS: "The agent has had all its turns, so the session has ended.",
     Ending.STOPPED: "The session was ended from the user’s seat.",
     Ending.EXPIRED: "The agent left the session idle for too long, so it has expired.",
+    Ending.ABORTED: "The agent’s code raised an error, so the session has ended.",
 }
 
 

@@ -41,6 +41,7 @@ class Ending(StrEnum):
     OUT_OF_TURNS = "out_of_turns"
     STOPPED = "stopped"
     EXPIRED = "expired"
+    ABORTED = "aborted"
 
 
 @dataclass(frozen=True)

@@ -147,6 +147,8 @@ class AgentView:
     """Whose draft the task is, if it is not the dataset's own."""
     unavailable: dict[Tool, str] = field(default_factory=dict)
     """The tools that a task without its database lacks, each with the reason."""
+    seed: int = 0
+    """For an agent that draws at random. Each trial has its own."""
 
     @property
     def follow_up(self) -> str | None:
@@ -233,6 +235,7 @@ class Replay:
             usage=self._usage,
             wording=wording_label(question_by(started.task)),
             annotator=started.annotator,
+            seed=started.seed,
             unavailable=unavailable(database) if database else {},
         )
 

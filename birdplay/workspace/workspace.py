@@ -10,6 +10,7 @@ from birdplay.errors import InputError
 from birdplay.grading.runtime import Runtime
 from birdplay.jobs import Jobs
 from birdplay.llm.models import Models
+from birdplay.players.agents.python import Function, own_or_named
 from birdplay.players.player import Player
 from birdplay.runs.labels import Label
 from birdplay.runs.prediction_file import Keys
@@ -133,7 +134,7 @@ class Workspace(Datasets, Sessions):
         self,
         dataset: str,
         *,
-        agent: str,
+        agent: str | Function,
         user: str = "scripted",
         mode: str = "a",
         patience: int = DEFAULT_PATIENCE,
@@ -151,15 +152,28 @@ class Workspace(Datasets, Sessions):
     ) -> Run:
         """Let automatic players play the tasks, by default all. It is stored after each task.
 
-        The `options` are the agent's, such as `evidence`, `cot` and `rollouts`.
+        The `agent` may be a function that plays one task through its seat. The `options` are
+        the agent's, such as `evidence`, `cot` and `rollouts`.
         """
         selection = Selection(tasks, databases, categories, difficulties, limit)
-        plan = Plan(
-            dataset, agent, user, mode, (patience,), selection, max_questions, seed, options, trials
-        )
+        player = own_or_named(agent)
+        terms = (mode, (patience,), selection, max_questions, seed, options, trials)
         self.runs.check_workers(workers)
-        (run,) = self.runs.plan(plan)
-        return self.runs.play(run.id, workers=workers, on_progress=on_progress)[0]
+        (run,) = self.runs.plan(Plan(dataset, player, user, *terms))
+        return self.runs.play(run.id, agent=player, workers=workers, on_progress=on_progress)[0]
+
+    def resume(
+        self,
+        run: str | Run,
+        *,
+        agent: str | Function | None = None,
+        workers: int = DEFAULT_WORKERS,
+        on_progress: OnProgress = None,
+    ) -> Run:
+        """Play what is left of a run. A run holds no code, so give its Python agent again."""
+        player = None if agent is None else own_or_named(agent)
+        self.runs.play(_id(run), agent=player, workers=workers, on_progress=on_progress)
+        return self.runs.get(_id(run))
 
     def played_run(self, run_id: str) -> Run:
         return self.runs.get(run_id)

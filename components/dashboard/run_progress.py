@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from birdplay.players.agents.outside import is_outside
+from birdplay.players.agents.python import is_python
 from birdplay.runs.run import Run
 from birdplay.workspace.runs.service import Runs
 from components.text import counted, html, literal, show
@@ -30,6 +31,8 @@ def unfinished(runs: Runs, listed: Sequence[Run]) -> Callable[[], None]:
             continue
         if is_outside(first.agent):
             why = f"They earn 0 until the agent carries on the run {first.id}."
+        elif is_python(first.agent):
+            why = f"Pages run no Python, so resume the run {first.id} where you started it."
         else:
             if row.button("Resume", key=f"resume:{name}"):
                 runs.play_in_background(first.id)

@@ -35,6 +35,7 @@ _HEADLINES = {
     Ending.BROKEN_TASK: "Broken task, through no fault of yours",
     Ending.GAVE_UP: "The agent gave up",
     Ending.STOPPED: "Ended early",
+    Ending.ABORTED: "The agent’s code raised an error",
     Ending.EXPIRED: "Abandoned by the agent",
 }
 _STATUSES = {"asked": "✓ Asked about", "refused": "✗ Asked, but refused", "missed": "✗ Missed"}

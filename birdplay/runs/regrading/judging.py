@@ -12,7 +12,7 @@ from birdplay.grading.verdict import Examined
 from birdplay.runs.attempt import SKIPPED, Attempt
 from birdplay.runs.attempts import Record, summed_up
 from birdplay.runs.claims import tries_of
-from birdplay.runs.failures import RunFailure
+from birdplay.runs.failures import INTERRUPTIONS, RunFailure
 from birdplay.runs.measures import scores_of
 from birdplay.runs.predictions import graded
 from birdplay.runs.regrading.records import AcceptedGold, with_each_gold
@@ -28,7 +28,6 @@ _NOT_EARNED = "Phase 1 fails now, so the follow-up would not have been asked."
 _NO_FOLLOW_UP = "The task has no follow-up."
 _NOT_PLAYED = "It could not be played then, so there is no answer to judge."
 _NO_TRIES = "It had no try left."
-_STOPPED = (RunFailure.OUTAGE, RunFailure.UNUSABLE_REPLIES)
 _KEPT = ("questions", "spent", "usage", "temperatures", "flags", "reported_reward")
 
 
@@ -138,7 +137,7 @@ def _ending(
         return {"ending": SKIPPED, "failure": was.failure, "problem": _NOT_PLAYED}
     tried = transcript.submissions(2) if passed else any(e.is_submission for e in transcript.turns)
     as_before = passed == was.phases_passed and was.failed
-    if as_before and (was.failure in _STOPPED or not tried):
+    if as_before and (was.failure in INTERRUPTIONS or not tried):
         return {"ending": was.ending, "failure": was.failure, "problem": was.problem}
     if passed and not transcript.follow_up and not transcript.submissions(2):
         return {"ending": "failed", "failure": RunFailure.FOLLOW_UP_NOT_REACHED}

@@ -15,6 +15,7 @@ from birdplay.importing.uploads import is_upload
 from birdplay.llm.endpoint import Role
 from birdplay.llm.local import local_model
 from birdplay.llm.models import Models
+from birdplay.players.agents.python import is_python
 from birdplay.workspace.access.guard import guarded, is_service
 
 _T = TypeVar("_T")
@@ -52,6 +53,8 @@ def _check_arguments(bound: inspect.BoundArguments) -> None:
     for name, value in (bound.arguments | bound.kwargs).items():
         if name in _ARGUMENTS and value:
             _refuse(_ARGUMENTS[name])
+        if name == "agent" and is_python(value):
+            _refuse("Running Python code")
         takes_path = _PATH.search(str(bound.signature.parameters.get(name, f"{name}:")))
         for each in value if isinstance(value, list | tuple) else [value]:
             is_path = isinstance(each, os.PathLike) or (takes_path and isinstance(each, str))

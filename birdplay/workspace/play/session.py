@@ -136,11 +136,11 @@ class Session:
             with contextlib.suppress(ConflictError):
                 record_answer(self._log, seen.awaited.position, Withdrawn())
 
-    def end(self, ending: CutShort = "stopped") -> None:
+    def end(self, ending: CutShort = "stopped", why: str = "") -> None:
         """End the session from outside the agent's seat. What was earned is kept."""
         if job := self.job():
             job.cancel()
-        stopped = GaveUp(action=Action.of(Tool.GIVE_UP), ending=ending)
+        stopped = GaveUp(action=Action.of(Tool.GIVE_UP), ending=ending, thought=why)
         while not rules.replay(self.started, events := self.events()).finished:
             with contextlib.suppress(ConflictError):
                 self._log.append(len(events), Entry("end", stopped))

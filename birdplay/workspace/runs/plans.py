@@ -10,6 +10,7 @@ from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.rules.registry import rules_of, scored_strictly
 from birdplay.llm.endpoint import Role
 from birdplay.players.agents.kind import AgentKind
+from birdplay.players.agents.python import PythonAgent
 from birdplay.players.registry import (
     USERS,
     agent_kinds,
@@ -35,7 +36,7 @@ class Plan:
     """One run for each patience. A single turn has no patience, and so one run."""
 
     dataset: str
-    agent: str
+    agent: str | PythonAgent
     user: str = "scripted"
     mode: str = "a"
     patience: Sequence[int] = (DEFAULT_PATIENCE,)
@@ -99,7 +100,10 @@ class Plan:
         ]
 
     def _players(self, single: bool) -> tuple[AgentKind, UserKind | None]:
-        agent = parse(self.agent, automatic(agent_kinds()), Seat.AGENT)
+        if isinstance(self.agent, PythonAgent):
+            agent = agent_of(self.agent.name)
+        else:
+            agent = parse(self.agent, automatic(agent_kinds()), Seat.AGENT)
         return agent, None if single else parse(self.user, automatic(USERS), Seat.USER)
 
     def _check(self, seats: Seats, mode: Mode, source: Dataset, tasks: list[Task]) -> None:

@@ -13,6 +13,7 @@ from birdplay.errors import CancelledError, InputError
 from birdplay.importing.results import read_results
 from birdplay.jobs import Job
 from birdplay.players.agents.outside import is_outside
+from birdplay.players.agents.python import PythonAgent, is_python
 from birdplay.players.registry import agent_kinds, parse, user_of
 from birdplay.runs.attempts import Record
 from birdplay.runs.executor import play_all
@@ -31,6 +32,7 @@ from birdplay.tasks.dataset import Database
 from birdplay.tasks.selection import WHOLE, Selection
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.runs.plans import Plan
+from birdplay.workspace.runs.python_runner import PythonRunner, agent_of_run
 from birdplay.workspace.runs.records import RunRecords
 from birdplay.workspace.runs.task_runner import TaskRunner
 from birdplay.workspace.services import Services, new_id
@@ -63,18 +65,23 @@ class Runs(RunRecords):
         self,
         run_id: str,
         *,
+        agent: str | PythonAgent | None = None,
         workers: int = DEFAULT_WORKERS,
         on_progress: _Progress = None,
         cancel: _Cancel = None,
     ) -> list[Run]:
-        """Play what is left of the run's group: tasks not reached, and those an outage stopped."""
+        """Play what is left of the run's group: tasks not reached, and those an outage stopped.
+
+        Only a Python agent's run needs its `agent`, since a stored name is never imported.
+        """
         run, cancel = self.get(run_id), cancel or threading.Event()
         self.check_workers(workers)
         if is_outside(run.agent):
             raise InputError("An outside agent plays this run, so only that agent can carry it on.")
+        own = agent_of_run(run, agent) if any(each.left for each in self.group(run)) else None
         with self._working_on(run) as asked_to_stop, ThreadPoolExecutor(workers) as pool:
             group = self.group(run)
-            runners = [self._runner(each, cancel) for each in group if each.left]
+            runners = [self._runner(each, cancel, own) for each in group if each.left]
             for runner in runners:
                 self._check_players(runner.run)
             total = sum(len(each.tasks) for each in group)
@@ -192,16 +199,21 @@ class Runs(RunRecords):
         with self._lease(run).taken() as asked_to_stop, in_use or contextlib.nullcontext():
             yield asked_to_stop
 
-    def _runner(self, run: Run, cancel: threading.Event) -> TaskRunner:
+    def _runner(
+        self, run: Run, cancel: threading.Event, agent: PythonAgent | None = None
+    ) -> TaskRunner:
         if not run.dataset:
             raise InputError("This run was imported without its dataset, so no SQL of it can run.")
         if not (dataset := self._services.library.as_it_was(run.dataset, run.dataset_digest)):
             raise InputError(f"{run.dataset} has changed since this run began. Start a new run.")
+        if agent:
+            return PythonRunner(self._services, run, dataset, cancel, agent)
         return TaskRunner(self._services, run, dataset, cancel)
 
     def _check_players(self, run: Run) -> None:
         """A kind may have left its table since the run began, or a model lost its key."""
-        seated(parse(run.agent, agent_kinds(), Seat.AGENT), self._services.models)
+        if not is_python(run.agent):
+            seated(parse(run.agent, agent_kinds(), Seat.AGENT), self._services.models)
         seated(user_of(run.user), self._services.models)
 
     def _lease(self, run: Run) -> Lease:

@@ -24,7 +24,7 @@ from birdplay.runs.run import Run
 from birdplay.runs.transcript import Turn
 from birdplay.session import seeds
 from birdplay.session.actions import Mode
-from birdplay.session.events import Seat, Seats
+from birdplay.session.events import Seat, Seats, Started
 from birdplay.settings import MAX_EX_ROWS
 from birdplay.solvers.solver import Answer
 from birdplay.store.sessions import StoredLog
@@ -65,19 +65,25 @@ class TaskRunner:
 
     def session(self, position: int) -> Session:
         """It is begun, unless it is stored already."""
-        run, services, case = self.run, self.services, attempts.case_id(self.run.id, position)
+        services, case = self.services, attempts.case_id(self.run.id, position)
         if not StoredLog(services.store, case).exists():
-            seats = Seats(agent=run.agent, user=run.user, options=run.options)
-            seed = seeds.of_trial(run.seed, self._trial(position))
-            terms = Terms.of(seats, run.mode, run.patience or 0, seed, run.max_questions)
-            started = services.started(self.dataset, self._task(run.tasks[position]), terms)
-            services.create(started.model_copy(update={"run": run.id}), (), case)
+            services.create(self._started_at(position), (), case)
         return services.session(case)
+
+    def started(self, task: Task, seed: int) -> Started:
+        run = self.run
+        seats = Seats(agent=run.agent, user=run.user, options=run.options)
+        terms = Terms.of(seats, run.mode, run.patience or 0, seed, run.max_questions)
+        return self.services.started(self.dataset, task, terms).model_copy(update={"run": run.id})
 
     def record(self, position: int, session: Session) -> Record:
         """Of the session at that position, as it stands."""
         record = attempts.of_session(session.id, session.events(), session.view())
         return self.scored(record).with_(trial=self._trial(position))
+
+    def _started_at(self, position: int) -> Started:
+        seed = seeds.of_trial(self.run.seed, self._trial(position))
+        return self.started(self._task(self.run.tasks[position]), seed)
 
     def _trial(self, position: int) -> int:
         return self.run.tasks[:position].count(self.run.tasks[position])
