@@ -11,16 +11,28 @@ from typing import TYPE_CHECKING, Any
 from birdplay.errors import BirdplayError, ConflictError, InputError, ServerError
 
 if TYPE_CHECKING:
+    from birdplay.serving.env import Env
     from birdplay.workspace.play.session import Session
     from birdplay.workspace.workspace import Workspace
 
-__all__ = ["BirdplayError", "ConflictError", "InputError", "ServerError", "Session", "Workspace"]
+__all__ = [
+    "BirdplayError",
+    "ConflictError",
+    "InputError",
+    "ServerError",
+    "Session",
+    "Workspace",
+]
 
 # sqlglot warns of every statement that it cannot parse, and quotes it, though it may be gold.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 # Imported on first use, so that the helper processes and `--help` start quickly.
-_LAZY = {"Session": "birdplay.workspace.play.session", "Workspace": "birdplay.workspace.workspace"}
+_LAZY = {
+    "Env": "birdplay.serving.env",
+    "Session": "birdplay.workspace.play.session",
+    "Workspace": "birdplay.workspace.workspace",
+}
 
 
 def __getattr__(name: str) -> Any:

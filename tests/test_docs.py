@@ -47,6 +47,7 @@ LIMITS = {
     "A model's reply": [Endpoint.model_fields["max_tokens"].default, "MAX_REPLY_TOKENS"],
     "Waiting for a model": ["MAX_RATE_LIMIT_SECONDS"],
     "Turns": ["MAX_MODEL_TURNS"],
+    "An observation or an action": ["MAX_ENV_CHARACTERS"],
     "Tasks that a run": ["MAX_WORKERS", "MAX_CLUSTER_WORKERS"],
     "Trials": ["MAX_TRIALS"],
     "Repeats": ["MAX_TIMING_REPEATS"],

@@ -125,12 +125,14 @@ def view_text(view: AgentView) -> str:
     if view.follow_up:
         parts.append(f"Request at hand: {view.follow_up}")
     ending = view.state.ending
-    parts.append(ENDINGS[ending] if ending else _left(view.mode, view.state.budget_left))
+    parts.append(ENDINGS[ending] if ending else left_text(view.mode, view.state.budget_left))
     return "\n\n".join(parts)
 
 
 def step_text(step: Step, mode: Mode) -> str:
-    end = f"[Finished. Reward: {step.reward:g}]" if step.ending else _left(mode, step.budget_left)
+    end = (
+        f"[Finished. Reward: {step.reward:g}]" if step.ending else left_text(mode, step.budget_left)
+    )
     return f"{_outcome(step)}\n{end}"
 
 
@@ -140,7 +142,7 @@ def _outcome(step: Step) -> str:
     return step.observation if step.accepted else f"Refused, at no cost. {step.observation}"
 
 
-def _left(mode: Mode, budget_left: float) -> str:
+def left_text(mode: Mode, budget_left: float) -> str:
     return f"[{'Bird-coins' if mode is Mode.AGENTIC else 'Questions'} left: {budget_left:g}]"
 
 

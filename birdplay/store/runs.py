@@ -7,7 +7,9 @@ from birdplay.runs.attempt import Attempt
 from birdplay.runs.attempts import Record
 from birdplay.runs.run import Run
 from birdplay.runs.transcript import Transcript
+from birdplay.session.events import Entry
 from birdplay.store.file import StoreFile
+from birdplay.store.sessions import StoredLog
 from birdplay.tasks.textfiles import storable
 
 
@@ -33,6 +35,18 @@ class StoredRuns:
             _put(store, run, record)
             # So that a reader knows when its copy is stale.
             store.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", (run,))
+
+    def grow(self, run: Run, record: Record, log: Sequence[Entry]) -> None:
+        """Store a run that has gained a task, with the attempt at that and its session."""
+        with self._store.transaction() as store:
+            store.execute(
+                "INSERT INTO runs VALUES (?, ?, 0) "
+                "ON CONFLICT (id) DO UPDATE SET body = excluded.body, revision = revision + 1",
+                (run.id, run.model_dump_json(exclude={"results"})),
+            )
+            for position, entry in enumerate(log):
+                StoredLog(self._store, record.attempt.case).insert(store, position, entry)
+            _put(store, run.id, record)
 
     def remove(self, run: str) -> None:
         """With its sessions, trees and labels."""

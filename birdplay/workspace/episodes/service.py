@@ -19,6 +19,7 @@ from birdplay.workspace.access.redaction import Redaction
 from birdplay.workspace.episodes.episode import Episode
 from birdplay.workspace.episodes.errors import BusyError, UnknownError
 from birdplay.workspace.episodes.held_run import HeldRun
+from birdplay.workspace.episodes.practice import Practice
 from birdplay.workspace.episodes.terms import OutsidePlan, RunTerms
 from birdplay.workspace.runs.plans import why_skipped
 from birdplay.workspace.runs.task_runner import TaskRunner
@@ -108,6 +109,12 @@ class Episodes:
                 if run and alike and not run.regrade and self._held(run.id).take():
                     return run.id
         return None
+
+    def practice(
+        self, terms: RunTerms, split: str | None, test_share: float, *, store: bool
+    ) -> Practice:
+        """Episodes that are not planned beforehand. The caller closes it."""
+        return Practice(self._services, terms, split, test_share, store=store)
 
     def start(
         self, run: str, task: str | None = None, trial: int | None = None, *, start_id: str = ""

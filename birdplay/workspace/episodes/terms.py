@@ -31,6 +31,8 @@ class RunTerms:
 class OutsidePlan(Plan):
     """Its `agent` is an outside agent's own name, and its user may be a person."""
 
+    agent: str
+
     @classmethod
     def checked(cls, terms: RunTerms, services: Services) -> "OutsidePlan":
         """This needs no database server."""
