@@ -65,7 +65,7 @@ class NewAction(_Request, Action):
     )
 
     def action(self) -> Action:
-        return Action.model_construct(tool=self.tool, args=self.args)
+        return Action(tool=self.tool, args=self.args)
 
 
 class EpisodeForm(ViewForm):

@@ -3,19 +3,18 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
 from birdplay.serving.forms import StepForm
 from birdplay.serving.http import bodies
+from birdplay.serving.threads import Threads
 from birdplay.settings import MAX_OPEN_EPISODES
 from birdplay.workspace.episodes.episode import Episode
 from birdplay.workspace.episodes.service import Episodes, Standing
 
-_T = TypeVar("_T")
 _POLL_SECONDS = 0.2
 
 
@@ -25,7 +24,7 @@ class Api:
     def __init__(self, episodes: Episodes) -> None:
         self._episodes = episodes
         # One for every episode, so that a slow query or model keeps no other episode waiting.
-        self._threads = ThreadPoolExecutor(MAX_OPEN_EPISODES, "api")
+        self._off_loop = Threads(MAX_OPEN_EPISODES).run
 
     async def begin_run(self, body: bodies.NewRun) -> Standing:
         """Begin a run.
@@ -33,7 +32,7 @@ class Api:
         A run is a set of tasks, each of which is played once in each trial. It appears on the
         Dashboard at once.
         """
-        return await self.read_run(await self._off_loop(self._episodes.begin, body.terms()))
+        return await self.read_run(await self._off_loop(lambda: self._episodes.begin(body.terms())))
 
     async def start_episode(self, run: str, body: bodies.NewEpisode) -> bodies.EpisodeForm | None:
         """Start an episode.
@@ -56,7 +55,8 @@ class Api:
         An action that the rules refuse is answered with 200 and accepted: false. If the reply says
         waiting: true, a person has not answered yet: send the same request again.
         """
-        deadline, action = time.monotonic() + body.wait, body.action()
+        deadline = time.monotonic() + body.wait
+        action = body.action()
         while True:
             step = await self._off_loop(
                 lambda: self._episodes.episode(episode).act(action, body.id)
@@ -74,7 +74,7 @@ class Api:
 
     async def read_run(self, run: str) -> Standing:
         """Read a run’s progress and reward."""
-        return await self._off_loop(self._episodes.standing, run)
+        return await self._off_loop(lambda: self._episodes.standing(run))
 
     async def list_datasets(self) -> bodies.Datasets:
         """List the datasets."""
@@ -82,15 +82,12 @@ class Api:
 
     async def list_tasks(self, dataset: str) -> bodies.Tasks:
         """List a dataset’s tasks."""
-        found = await self._off_loop(self._episodes.tasks, dataset)
+        found = await self._off_loop(lambda: self._episodes.tasks(dataset))
         return bodies.Tasks(tasks=[bodies.TaskForm(task=t, database=d) for t, d in found])
 
     async def check_health(self) -> bodies.Health:
         """Check the address and the token."""
         return bodies.Health()
-
-    def _off_loop(self, work: Callable[..., _T], *args: object) -> Awaitable[_T]:
-        return asyncio.get_running_loop().run_in_executor(self._threads, work, *args)
 
 
 def _form(episode: Episode) -> bodies.EpisodeForm:

@@ -3,7 +3,7 @@
 import contextlib
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -27,7 +27,10 @@ class Episode:
     def __init__(self, run: "HeldRun", sitting: "Sitting") -> None:
         self._run, self._sitting, self._session = run, sitting, sitting.session
         self.id, self.run, self.trial = sitting.session.id, run.id, sitting.trial
-        self.seat = AgentSeat(self._view, self._act_anew, run.redaction)
+
+    @property
+    def seat(self) -> AgentSeat:
+        return AgentSeat(self._view, self._act_anew, self._run.redaction)
 
     def view(self) -> AgentView:
         return self.seat.view()
@@ -37,10 +40,8 @@ class Episode:
 
         A question to a person is still `waiting` if they do not answer in `wait` seconds.
         """
-        with self._run.redaction.errors():
-            with self._playing():
-                step = self._perform(action, f"agent-{action_id or secrets.token_hex(8)}")
-            return self.reply(step, wait)
+        logged_as = f"agent-{action_id or secrets.token_hex(8)}"
+        return self.reply(self._playing(self._perform, action, logged_as), wait)
 
     def reply(self, step: Step, wait: float = 0.0) -> Step:
         """The step as it stands once the user has answered, or after `wait` seconds.
@@ -48,18 +49,8 @@ class Episode:
         A model user who had an outage is asked again.
         """
         deadline = time.monotonic() + wait
-        while step.waiting:
-            with self._run.redaction.errors(), self._playing():
-                with contextlib.suppress(ConflictError):
-                    self._session.run(cancel=self._run.closing)
-                view = self._session.view()
-            step = next(each for each in view.steps if each.position == step.position)
-            if step.waiting and (ending := view.state.ending):
-                said = ENDINGS[ending]
-                return replace(step, waiting=False, accepted=False, observation=said, ending=ending)
-            if not step.waiting or time.monotonic() >= deadline:
-                break
-            if self._run.closing.wait(_POLL_SECONDS):
+        while step.waiting and (step := self._playing(self._answered, step)).waiting:
+            if time.monotonic() >= deadline or self._run.closing.wait(_POLL_SECONDS):
                 break
         return step
 
@@ -74,6 +65,17 @@ class Episode:
     def _act_anew(self, tool: str, /, **args: str) -> Step:
         return self.act(Action.of(tool, **args))
 
+    def _playing(self, work: Callable[..., Step], *args: object) -> Step:
+        with self._run.redaction.errors(), self._sitting.acting:
+            self._run.touch(self._sitting)
+            try:
+                step = work(*args)
+            finally:
+                self._sitting.touched = time.monotonic()
+            if step.ending:
+                self._run.finish(self._sitting)
+            return step
+
     def _perform(self, action: Action, action_id: str) -> Step:
         step = self._session.perform(action, action_id, cancel=self._run.closing)
         if (step.tool, step.args) != (action.tool, action.args):
@@ -87,16 +89,15 @@ class Episode:
             refused = sum(not each.accepted for each in view.steps)
             if refused >= MAX_MODEL_TURNS and not view.awaited:
                 self._session.end("out_of_turns")
+                self._run.finish(self._sitting)
         return step
 
-    @contextlib.contextmanager
-    def _playing(self) -> Iterator[None]:
-        with self._sitting.acting:
-            if not self._session.state().finished:
-                self._run.touch(self._sitting)
-            try:
-                yield
-            finally:
-                self._sitting.touched = time.monotonic()
-            if self._session.state().finished:
-                self._run.finish(self._sitting)
+    def _answered(self, asked: Step) -> Step:
+        with contextlib.suppress(ConflictError):
+            self._session.run(cancel=self._run.closing)
+        view = self._session.view()
+        step = next(each for each in view.steps if each.position == asked.position)
+        if step.waiting and (ending := view.state.ending):
+            said = ENDINGS[ending]
+            return replace(step, waiting=False, accepted=False, observation=said, ending=ending)
+        return step

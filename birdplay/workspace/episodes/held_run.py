@@ -91,8 +91,9 @@ class HeldRun:
 
     def touch(self, sitting: Sitting) -> Sitting:
         with self._lock:
-            self._hold()
             if sitting.position in self._left:
+                self._hold()
+            if sitting.position in self._left:  # Holding it reads the run again.
                 sitting = self.open.setdefault(sitting.position, sitting)
             sitting.touched = time.monotonic()
             return sitting
