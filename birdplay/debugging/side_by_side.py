@@ -25,11 +25,13 @@ class Row(NamedTuple):
 
 
 def lined_up(left: Sequence[Turn], right: Sequence[Turn]) -> list[Row]:
-    """Equal actions share a row. Between those, so do steps with the same tool."""
+    """Equal actions share a row. Between those, and where they part, so do uses of one tool."""
     start = 0
-    while start < min(len(left), len(right)) and Row(left[start], right[start]).same_action:
-        start += 1
-    rest = _rows(left[start:], right[start:], (_action, lambda turn: (turn.tool, turn.phase)))
+    for row in map(Row, left, right):
+        start += _tool(left[start]) == _tool(right[start])
+        if not row.same_action:
+            break
+    rest = _rows(left[start:], right[start:], (_action, _tool))
     return [*map(Row, left[:start], right[:start]), *rest]
 
 
@@ -44,8 +46,12 @@ def sentence(rows: Sequence[Row]) -> str:
     return f"The trials first differ at step {place + 1}, where {why}."
 
 
+def _tool(turn: Turn) -> Hashable:
+    return turn.tool, turn.phase
+
+
 def _action(turn: Turn) -> Hashable:
-    return turn.tool, turn.phase, frozenset((name, arg.strip()) for name, arg in turn.args.items())
+    return _tool(turn), frozenset((name, arg.strip()) for name, arg in turn.args.items())
 
 
 def _rows(

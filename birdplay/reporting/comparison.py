@@ -21,7 +21,7 @@ ALIKE = (
     "or a question that does not say what the gold does."
 )
 _SIGNIFICANT = 0.05
-_UNPLAYED = {RunFailure.OUTAGE, RunFailure.NOT_DECIDABLE, RunFailure.NOT_PLAYED}
+_UNPLAYED = {RunFailure.NOT_DECIDABLE, RunFailure.NOT_PLAYED}
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class Comparison:
 
 def _played(run: Run) -> dict[str, list[Attempt]]:
     return {
-        key.casefold(): [each for each in own if each.failure not in _UNPLAYED]
+        key.casefold(): [each for each in own if each.finished and each.failure not in _UNPLAYED]
         for key, own in by_task(run.results).items()
     }
 

@@ -90,8 +90,8 @@ class Attempt(BaseModel, frozen=True):
 
     @property
     def finished(self) -> bool:
-        """One that an outage stopped is played on when its run is resumed."""
-        return self.failure is not RunFailure.OUTAGE
+        """Not if an outage or the host stopped it, which says nothing of the agent."""
+        return self.failure is not RunFailure.OUTAGE and self.ending != "stopped"
 
     def temperatures_of(self, seat: Seat) -> tuple[float | None, ...]:
         return (self.temperatures or {Seat.AGENT: self.usage.temperatures}).get(seat, ())

@@ -18,7 +18,7 @@ def subset(run: Run, selection: Selection, dataset: Dataset | None) -> Run:
     keys = tuple(key for key in run.tasks if key in chosen)
     planned = [chosen[key] for key in keys]
     results = tuple(each for each in run.results if each.key in chosen)
-    note = f"This is of {len(keys):,} of the run’s {len(run.tasks):,} tasks."
+    note = f"This is of {len(chosen):,} of the run’s {run.task_count:,} tasks."
     fields = {
         "tasks": keys,
         "results": results,

@@ -59,7 +59,7 @@ def _row(run: Run, rank: str = "", why: str = "") -> tuple[object, ...]:
     blameless = joined(tag(f"{name}: {count:,}") for name, count in facts.blameless(run).items())
     flagged = sum(bool(each.flags) for each in run.results)
     failed = sum(each.failed for each in run.results)
-    count = f"{failed:,}" if run.trials == 1 else counted(failed, "trial")
+    count = f"{failed:,} failed" if run.trials == 1 else counted(failed, "trial")
     return (
         html(
             '{}{} <span class="bp-quiet">{}</span>{}{}{}',
@@ -74,7 +74,7 @@ def _row(run: Run, rank: str = "", why: str = "") -> tuple[object, ...]:
         f"{run.rate(1):.1%}",
         "" if run.mode is Mode.SINGLE else f"{run.rate(2):.1%}",
         f"{run.task_count:,}",
-        link(f"{count} failed", DEBUG, tasks_of(run, failed=True)) if failed else "none",
+        link(count, DEBUG, tasks_of(run, failed=True)) if failed else "none",
     )
 
 

@@ -48,7 +48,7 @@ def _flaky(run: Run, flaky: dict[str, TaskTrials]) -> Markup:
         for name, each in list(flaky.items())[:_SHOWN_FLAKY]
     )
     return html(
-        '<div class="bp-scroll" style="max-height: 13rem" id="flaky" tabindex="0">{}</div>'
+        '<div class="bp-scroll" style="max-height: 14rem" id="flaky" tabindex="0">{}</div>'
         '<div class="bp-quiet">Click a task for a pass and a failure side by side. {}</div>',
         table(trials.FLAKY_HEADER, rows, "bp-cases"),
         link(f"List all {len(flaky):,}", DEBUG, flaky_tasks(run)),

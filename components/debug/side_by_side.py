@@ -1,5 +1,6 @@
 """Two trials of one task on the Debug page, step by step."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlencode
 
@@ -32,13 +33,15 @@ def two_trials(left: Case, right: Case) -> None:
         trial_strip(left.trials, right.attempt, lambda e: side_by_side(left.attempt, e)),
     )
     sides = [left.attempt.trial_label.capitalize(), right.attempt.trial_label.capitalize()]
+    phase = min(left.phase, right.phase)
+    deciding = Row(left.transcript.decisive(phase), right.transcript.decisive(phase))
     show(
         note(sentence(rows))
         + html(
             '<table class="bp-list bp-beside" id="beside">'
             "<thead><tr><th></th><th>{}</th><th>{}</th></tr></thead><tbody>{}</tbody></table>",
             *(strip + _outcome(case) for strip, case in zip(strips, (left, right), strict=True)),
-            joined(_steps(rows, sides)),
+            _sql(deciding, sides) + joined(_steps(rows, deciding, sides)),
         )
     )
 
@@ -75,11 +78,12 @@ def _outcome(case: Case) -> Markup:
     )
 
 
-def _steps(rows: Sequence[Row], sides: Sequence[str]) -> Iterator[Markup]:
-    """Steps are numbered by row, so that both sides go by one number."""
-    first = first_difference(rows)
+def _steps(rows: Sequence[Row], deciding: Row, sides: Sequence[str]) -> Iterator[Markup]:
+    """Each side has the numbers of its own timeline. The `deciding` queries are compared above."""
+    first, counters = first_difference(rows), (itertools.count(1), itertools.count(1))
     for place, row in enumerate(rows):
-        number = html("Step {}", place + 1)
+        own = (next(counter) for turn, counter in zip(row, counters, strict=True) if turn)
+        number = "Step " + " / ".join(map(str, dict.fromkeys(own)))
         if row.left and row.same:
             yield html(
                 '<tr class="same"><th>{}</th><td colspan="2">{}</td></tr>', number, _both(row.left)
@@ -90,11 +94,10 @@ def _steps(rows: Sequence[Row], sides: Sequence[str]) -> Iterator[Markup]:
             "parting" if place == first else "",
             number,
             html("<div>First difference</div>") if place == first else "",
-            *(step_markup(turn) if turn else quiet("No such step.") for turn in row),
+            *(step_markup(turn) if turn else "" for turn in row),
         )
-        queries = [turn.args["sql"] for turn in row if turn and "sql" in turn.args]
-        if len(set(queries)) == 2:
-            yield html('<tr><td colspan="3" class="sql">{}</td></tr>', _sql(queries, sides))
+        if row != deciding:
+            yield _sql(row, sides)
 
 
 def _both(turn: Turn) -> Markup:
@@ -106,7 +109,13 @@ def _both(turn: Turn) -> Markup:
     )
 
 
-def _sql(queries: Sequence[str], sides: Sequence[str]) -> Markup:
+def _sql(row: Row, sides: Sequence[str]) -> Markup:
+    """The clauses in which its two queries differ, if it has two."""
     from birdplay.debugging.clauses import diff_clauses  # sqlglot is slow to import.
 
-    return clause_table(diff_clauses(queries[0], queries[1], Dialect.POSTGRES), sides)
+    left, right = (turn.args.get("sql") if turn else None for turn in row)
+    found = diff_clauses(left, right, Dialect.POSTGRES) if left and right else []
+    if not (differing := [each for each in found if not each.same]):
+        return Markup()
+    listed = clause_table(differing, [f"{side}: where its SQL differs" for side in sides])
+    return html('<tr><td colspan="3" class="sql">{}</td></tr>', listed)

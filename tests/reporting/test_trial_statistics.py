@@ -21,6 +21,7 @@ OUTCOMES = {
     "h": {"ending": "failed", "reward": 0.7, "phases_passed": 1, "failure": "values"},
     "0": {"ending": "failed", "failure": "values"},
     "o": {"ending": "paused", "failure": "outage"},
+    "x": {"ending": "stopped", "failure": "no_submission"},
     "s": {"ending": "skipped", "failure": "not_played"},
 }
 
@@ -65,7 +66,7 @@ def test_both_curves_equal_the_count_over_every_subset_of_trials():
 
 
 def test_an_unfinished_trial_makes_no_task_flaky_and_a_skipped_task_never_passes():
-    run = run_of("11o", "11-", "101", "sss", "o--")
+    run = run_of("11x", "11-", "101", "sss", "o--")
     summary = run.summary
     assert (summary["tasks"], summary["trials"], summary["attempts"]) == (5, 3, 15)
     assert summary["flaky"] == ["t2"]
