@@ -194,7 +194,7 @@ def print_report(
     _print_trials(run)
     if run.trials > 1:
         output.say(f"\n{trials.METHOD}")
-    unit = facts.unit(run)
+    unit = run.unit
     if explained := explained_sentence(run.summary["explained"], len(run.results), unit):
         output.say(f"\n{explained}")
     _section(top_k.HEADER, [top_k.row(run, others)] if run.searched else [])

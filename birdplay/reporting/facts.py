@@ -33,11 +33,6 @@ def headline(run: Run) -> dict[str, str]:
     return found | mean_scores(run)
 
 
-def unit(run: Run) -> str:
-    """What a count of its attempts is a count of."""
-    return "trial" if run.trials > 1 else "task"
-
-
 def with_trial(name: str, attempt: Attempt, trials: int) -> str:
     """A task's name, which in a run of several `trials` does not tell its attempts apart."""
     return f"{name}, {attempt.trial_label}" if trials > 1 else name
@@ -117,7 +112,7 @@ def scored_by(run: Run) -> str:
     if run.kind == "imported":
         return "The file’s own verdicts" + ", and birdplay’s on other golds" * bool(run.regrade)
     if 0 < run.scored_strictly < len(run.gradable.tasks):
-        count = f"{run.scored_strictly:,} {unit(run)}s"
+        count = f"{run.scored_strictly:,} {run.unit}s"
         return f"The strict verdict on {count}, and else the official one"
     return f"The {'strict' if run.scored_strictly else 'official'} verdict"
 

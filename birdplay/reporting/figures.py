@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 
 from birdplay.debugging.repair.edit import EditKind
 from birdplay.metrics.scores import Technique
-from birdplay.reporting import facts
 from birdplay.reporting.costs import Cost
 from birdplay.reporting.paper import with_table
 from birdplay.reporting.plotting import (
@@ -117,7 +116,7 @@ def overlap(run: Run, technique: Technique) -> go.Figure | None:
         [trace], {"title": "EXR: the gold’s cells found", **wide}, {"title": "EXP", **wide}
     )
     rows = ((technique.label, *place, n) for place, n in places.items())
-    return with_table(figure, ("Technique", "EXP", "EXR", f"{facts.unit(run).capitalize()}s"), rows)
+    return with_table(figure, ("Technique", "EXP", "EXR", f"{run.unit.capitalize()}s"), rows)
 
 
 def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
@@ -256,7 +255,7 @@ def _bars(
     figure = plot(traces, {"visible": False, "range": [0, most * 1.3]}, names)
     figure.update_yaxes(showgrid=False, ticklabelstandoff=8)
     rows = ((name, value, len(run.tasks)) for name, value in values.items())
-    counted = f"{facts.unit(run)}s"
+    counted = f"{run.unit}s"
     with_table(
         figure, (facet.label, unit or counted.capitalize(), f"Of {counted}"), rows, list(values)
     )

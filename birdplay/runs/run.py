@@ -8,21 +8,20 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, Field, model_validator
 
 from birdplay.grading.verdict import Verdict
-from birdplay.llm.usage import FALLBACKS, Usage, total
+from birdplay.llm.usage import Usage, total
 from birdplay.metrics.inference import interval
 from birdplay.metrics.metric import Metric
 from birdplay.metrics.registry import metrics_for
 from birdplay.players.registry import agent_of, user_of
 from birdplay.runs.attempt import Attempt, with_trials
 from birdplay.runs.failures import Failure, RunFailure
-from birdplay.runs.gist import summed
 from birdplay.runs.regrading.records import Regrade
 from birdplay.runs.reliability import Reliability
+from birdplay.runs.summary import summary_of, warnings_of
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
 from birdplay.solvers.alpha_sql.vote import Judgement
 from birdplay.solvers.options import option_terms
-from birdplay.tasks.task_file import some
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +64,7 @@ class Run(BaseModel, frozen=True):
     tasks: tuple[str, ...]
     """The key of each planned task, once for each trial. A run cut short has fewer results."""
     tested: int = 0
-    """How many of them test cases judge, if that was known before they were played."""
+    """How many of those trials test cases judge, if that was known before they were played."""
     scored_strictly: int = 0
     """How many of them the strict verdict scores."""
     rules: tuple[str, ...] = ()
@@ -97,6 +96,11 @@ class Run(BaseModel, frozen=True):
     def trials(self) -> int:
         """The most that any task has."""
         return max(Counter(self.tasks).values(), default=1)
+
+    @property
+    def unit(self) -> str:
+        """What a count of its attempts is a count of."""
+        return "trial" if self.trials > 1 else "task"
 
     @property
     def reliability(self) -> Reliability:
@@ -221,7 +225,7 @@ class Run(BaseModel, frozen=True):
 
         A missing prediction is a verdict too, so a graded run always has both, and unrounded.
         """
-        if graded := self._graded:
+        if graded := self.graded:
             return {
                 "official": sum(each.official for each in graded) / len(self.tasks),
                 "strict": sum(each.strict for each in graded) / len(self.tasks),
@@ -243,45 +247,10 @@ class Run(BaseModel, frozen=True):
 
     @property
     def summary(self) -> dict[str, Any]:
-        failures, gradable, metrics = self.failures, self.gradable, self.metrics
-        summary = {
-            "tasks": self.task_count,
-            "trials": self.trials,
-            "attempts": len(self.tasks),
-            "done": len(self.results),
-            "reward": self.reward,
-            "reward_interval": list(self.reward_interval),
-            "phase1": self.rate(1),
-            "phase2": self.rate(2),
-            **self.verdicts,
-            "scored_strictly": self.scored_strictly,
-            **self.reliability.summary,
-            "gradable": gradable.task_count,
-            "of_gradable": {
-                "reward": gradable.reward,
-                "phase1": gradable.rate(1),
-                "phase2": gradable.rate(2),
-                **gradable.verdicts,
-                "metrics": metrics if gradable is self else gradable.metrics,
-            },
-            "questions": self.mean(lambda each: each.questions),
-            "outages": failures[RunFailure.OUTAGE],
-            "broken": failures[RunFailure.BROKEN_TASK],
-            "endings": dict(Counter(each.ending for each in self.results)),
-            "failures": {failure.value: count for failure, count in failures.most_common()},
-            "usage": self.usage.model_dump(),
-            "metrics": metrics,
-            "search": self.search_scores,
-            "explained": (explained := summed([each.gist for each in self.results if each.gist])),
-            "lucky": explained and explained["lucky"],
-        }
-        if graded := self._graded:
-            summary["passed"] = sum(each.passed for each in graded)
-            summary["outcomes"] = dict(Counter(each.outcome.value for each in graded))
-        return summary
+        return summary_of(self)
 
     @property
-    def _graded(self) -> list[Verdict]:
+    def graded(self) -> list[Verdict]:
         """Empty unless it is a run of graded predictions."""
         return [each.verdict for each in self.results if each.verdict]
 
@@ -301,7 +270,8 @@ class Run(BaseModel, frozen=True):
             return None
         passed = {f"top{count}": sum(each.top(count) for each in found) for count in TOP_COUNTS}
         passed["upper_bound"] = sum(each.upper_bound for each in found)
-        return {"tasks": len(found)} | {name: n / len(found) for name, n in passed.items()}
+        count = len({each.key for each in self.searched})
+        return {"tasks": count} | {name: n / len(found) for name, n in passed.items()}
 
     @property
     def metrics(self) -> dict[str, Any] | None:
@@ -329,21 +299,10 @@ class Run(BaseModel, frozen=True):
         return out[-1].problem if out and stopped else None
 
     @property
+    def trials_may_be_alike(self) -> bool:
+        model = self.models.get(Seat.AGENT)
+        return bool(model and model.temperature == 0) and self.trials > 1
+
+    @property
     def warnings(self) -> list[str]:
-        problems = Counter((each.ending, each.problem) for each in self.results if each.problem)
-        broken = [each.task for each in self.results if each.failure is RunFailure.BROKEN_TASK]
-        fallbacks = Counter(name for each in self.results for name in each.usage.fallbacks)
-        return [
-            *self.notes,
-            *(
-                f"In {count} of {len(self.tasks)} tasks the model {FALLBACKS[name]}."
-                for name, count in fallbacks.items()
-            ),
-            *(f"{each.task}: {flag}" for each in self.results for flag in each.flags),
-            *[f"Broken tasks, whose own SQL fails: {some(broken)}."] * bool(broken),
-            *(
-                f"{count} of {len(self.tasks)} tasks {'was' if count == 1 else 'were'} {ending}, "
-                f"and earned nothing more. {problem}"
-                for (ending, problem), count in problems.items()
-            ),
-        ]
+        return warnings_of(self)

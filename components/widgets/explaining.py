@@ -8,7 +8,6 @@ from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
 from birdplay.jobs import Job
-from birdplay.reporting.facts import unit
 from birdplay.reporting.slices import LUCKY, Facet, parts, tasks_of
 from birdplay.runs.run import Run
 from birdplay.workspace.workspace import Workspace
@@ -53,7 +52,7 @@ class Explaining:
         if self._jobs:
             self._place.button("Cancel", key="stop-explaining", on_click=self.cancel)
         elif stopped and self._place.button(
-            f"Explain {counted(sum(stopped.values()), f'more {unit(runs[0])}')}"
+            f"Explain {counted(sum(stopped.values()), f'more {runs[0].unit}')}"
         ):
             for run_id in stopped:
                 explanations.start(run_id)

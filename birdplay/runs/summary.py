@@ -1,0 +1,73 @@
+"""What is said of a whole run: its figures as JSON gives them, and its warnings."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from birdplay.llm.usage import FALLBACKS
+from birdplay.runs.failures import RunFailure
+from birdplay.runs.gist import summed
+from birdplay.runs.reliability import ALIKE_TRIALS
+from birdplay.tasks.task_file import some
+
+if TYPE_CHECKING:
+    from birdplay.runs.run import Run
+
+
+def summary_of(run: "Run") -> dict[str, Any]:
+    failures, gradable, metrics = run.failures, run.gradable, run.metrics
+    summary = {
+        "tasks": run.task_count,
+        "trials": run.trials,
+        "attempts": len(run.tasks),
+        "done": len(run.results),
+        "reward": run.reward,
+        "reward_interval": list(run.reward_interval),
+        "phase1": run.rate(1),
+        "phase2": run.rate(2),
+        **run.verdicts,
+        "scored_strictly": run.scored_strictly * run.task_count // (len(run.tasks) or 1),
+        **run.reliability.summary,
+        "gradable": gradable.task_count,
+        "of_gradable": {
+            "reward": gradable.reward,
+            "phase1": gradable.rate(1),
+            "phase2": gradable.rate(2),
+            **gradable.verdicts,
+            "metrics": metrics if gradable is run else gradable.metrics,
+        },
+        "questions": run.mean(lambda each: each.questions),
+        "outages": failures[RunFailure.OUTAGE],
+        "broken": failures[RunFailure.BROKEN_TASK],
+        "endings": dict(Counter(each.ending for each in run.results)),
+        "failures": {failure.value: count for failure, count in failures.most_common()},
+        "usage": run.usage.model_dump(),
+        "metrics": metrics,
+        "search": run.search_scores,
+        "explained": (explained := summed([each.gist for each in run.results if each.gist])),
+        "lucky": explained and explained["lucky"],
+    }
+    if graded := run.graded:
+        summary["passed"] = sum(each.passed for each in graded)
+        summary["outcomes"] = dict(Counter(each.outcome.value for each in graded))
+    return summary
+
+
+def warnings_of(run: "Run") -> list[str]:
+    problems = Counter((each.ending, each.problem) for each in run.results if each.problem)
+    broken = [each.task for each in run.results if each.failure is RunFailure.BROKEN_TASK]
+    fallbacks = Counter(name for each in run.results for name in each.usage.fallbacks)
+    return [
+        *run.notes,
+        *[ALIKE_TRIALS] * run.trials_may_be_alike,
+        *(
+            f"In {count} of {len(run.tasks)} {run.unit}s the model {FALLBACKS[name]}."
+            for name, count in fallbacks.items()
+        ),
+        *(f"{each.task}: {flag}" for each in run.results for flag in each.flags),
+        *[f"Broken tasks, whose own SQL fails: {some(dict.fromkeys(broken))}."] * bool(broken),
+        *(
+            f"{count} of {len(run.tasks)} {run.unit}s {'was' if count == 1 else 'were'} "
+            f"{ending}, and earned nothing more. {problem}"
+            for (ending, problem), count in problems.items()
+        ),
+    ]
