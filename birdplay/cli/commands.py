@@ -17,6 +17,7 @@ from birdplay.cli import (
     explain_command,
     export_command,
     grade_command,
+    mcp_command,
     morph_commands,
     output,
     regrade_command,
@@ -258,6 +259,7 @@ app.add_typer(grade_command.app)
 app.add_typer(task_commands.app)
 app.add_typer(run_commands.app)
 app.add_typer(api_command.app)
+app.add_typer(mcp_command.app)
 app.add_typer(explain_command.app)
 app.add_typer(regrade_command.app)
 app.add_typer(search_commands.app)
