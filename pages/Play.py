@@ -3,6 +3,7 @@
 import streamlit as st
 
 from components.classroom.coursework import open_assignments
+from components.play.outside import connected_agents
 from components.play.seats import take_seat
 from components.play.task_picker import task_picker
 from components.shell.page import PLAY, page
@@ -12,4 +13,5 @@ with page(PLAY) as workspace:
         take_seat(workspace, session_id)
     else:
         open_assignments()
-        task_picker(workspace)
+        with connected_agents(workspace):
+            task_picker(workspace)

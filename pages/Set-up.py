@@ -1,7 +1,8 @@
-"""Set-up: connect models, and import and check datasets."""
+"""Set-up: connect models and outside agents, and import and check datasets."""
 
 import streamlit as st
 
+from components.setup.agent_form import agent_form
 from components.setup.dataset_list import dataset_list
 from components.setup.import_form import import_form
 from components.setup.model_form import model_forms
@@ -10,12 +11,15 @@ from components.shell.page import SET_UP, page
 
 with page(SET_UP) as workspace:
     st.header("Set-up", anchor=False)
-    models, datasets = st.tabs(
-        ["Models", "Datasets"], key="tab", on_change="rerun", bind="query-params"
+    models, datasets, agents = st.tabs(
+        ["Models", "Datasets", "Your own agent"], key="tab", on_change="rerun", bind="query-params"
     )
     if models.open:
         with models:
             model_forms(workspace.models)
+    elif agents.open:
+        with agents:
+            agent_form(workspace)
     else:
         with datasets:
             importing, checks = sheet_preview(workspace), []

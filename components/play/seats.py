@@ -8,9 +8,11 @@ from birdplay.errors import InputError
 from birdplay.players.registry import agent_of
 from birdplay.session.events import Seat
 from birdplay.workspace.access.allowed import AnySession
-from birdplay.workspace.access.guest import AnyWorkspace
+from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
+from birdplay.workspace.workspace import Workspace
 from components.annotate.blind import require_visible
 from components.play.agent_seat import agent_seat
+from components.play.outside import outside_session
 from components.play.own_seat import remember_seat
 from components.play.user_seat import user_seat
 from components.shell.auth import guest_workspace, is_shared
@@ -25,6 +27,11 @@ _ROLES = {
 
 def take_seat(workspace: AnyWorkspace, session_id: str) -> None:
     query = st.query_params
+    if not isinstance(workspace, GuestWorkspace) and _is_outside(workspace, session_id):
+        key, own = query.get("user", ""), workspace.seated_session(session_id, Seat.USER)
+        _checked(own, key)
+        outside_session(workspace, own, seated=bool(key))
+        return
     if invite := query.get("invite"):
         _lobby(_checked(workspace.session(session_id), invite), invite, shared=is_shared())
         return
@@ -45,6 +52,12 @@ def take_seat(workspace: AnyWorkspace, session_id: str) -> None:
         user_seat(workspace.seated_session(session_id, Seat.USER, key), watching=watching)
     else:
         agent_seat(workspace, session)
+
+
+def _is_outside(workspace: Workspace, session_id: str) -> bool:
+    """Whether somebody's own program plays it, through MCP, HTTP or Python."""
+    started = workspace.seated_session(session_id, Seat.USER).started
+    return bool(started.run) and agent_of(started.seats.agent).external
 
 
 def _checked(session: AnySession, key: str) -> AnySession:
