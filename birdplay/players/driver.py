@@ -4,12 +4,13 @@ import contextlib
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from birdplay.errors import CancelledError, ConflictError, InputError, OutageError, ServerError
 from birdplay.llm.client import CallContext
 from birdplay.llm.models import Models
+from birdplay.llm.reasoning import Reasoning
 from birdplay.players.agents.kind import AgentKind
 from birdplay.players.registry import agent_of, user_of
 from birdplay.players.users.scripts import script_of
@@ -60,12 +61,17 @@ class Driver:
             move = GaveUp(action=Action.of(Tool.GIVE_UP), ending="out_of_turns")
         else:
             with self._calling(Seat.AGENT, view, cancel) as call:
-                action, thought, trace = agent.decide(view, self.agent_context(agent, view, call))
+                context = self.agent_context(agent, view, call)
+                action, thought, trace, reasoning = agent.decide(
+                    view, replace(context, reasonings=self._reasonings)
+                )
                 move = self.referee.perform(view.state, action, cancel)
                 if cancel.is_set():
                     raise CancelledError
             usage = call.meter.usage if call.meter.usage.calls else None
-            move = move.model_copy(update={"thought": thought, "usage": usage, "trace": trace})
+            move = move.model_copy(
+                update={"thought": thought, "usage": usage, "trace": trace, "reasoning": reasoning}
+            )
         self.log.append(view.position, Entry(f"move-{view.position}", move))
 
     def let_user_answer(self, view: AgentView, cancel: threading.Event) -> None:
@@ -80,6 +86,13 @@ class Driver:
             database, runtime = self.referee.described, self.referee.runtime
             self.scripts[phase] = script_of(self.started.task, database, phase, runtime)
         return self.scripts[phase]
+
+    def _reasonings(self) -> dict[int, Reasoning]:
+        return {
+            position: event.reasoning
+            for position, (_, event) in enumerate(self.log.read())
+            if isinstance(event, Move) and event.reasoning
+        }
 
     def _reply(self, view: AgentView, call: CallContext) -> Replied | Withdrawn:
         user = user_of(view.seats.user)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
 from birdplay.db.grid import Grid
 from birdplay.grading.verdict import Verdict
+from birdplay.llm.reasoning import Reasoning
 from birdplay.llm.usage import Usage
 from birdplay.session.actions import Action, Mode
 from birdplay.session.trace import StoredTrace
@@ -106,6 +107,7 @@ class _Move(_Turn):
     seconds: float = 0.0
     thought: str = ""
     trace: StoredTrace = None
+    reasoning: Reasoning | None = None
 
 
 class Refused(_Move):

@@ -1,10 +1,11 @@
 """What every solver does: write the SQL for one problem, with nobody to ask."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 from birdplay.llm.client import CallContext, ModelClient
+from birdplay.llm.reasoning import Reasoning
 from birdplay.llm.usage import Usage
 from birdplay.session.trace import Trace
 from birdplay.solvers.options import Options
@@ -32,6 +33,8 @@ class Context:
     """The agent's model. A `ModelError` if it is not set up."""
     answer_key: Callable[[], Task]
     """An `InputError` unless the agent `needs_gold`."""
+    reasonings: Callable[[], Mapping[int, Reasoning]] = field(default=dict, kw_only=True)
+    """What came with a model's earlier tool calls, by their positions. No view holds it."""
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,8 @@ def _progress(runs: Runs, drawn: list[Run]) -> None:
     total = sum(len(run.tasks) for run in group)
     done = total - sum(run.left for run in group)
     st.progress(done / total, literal(f"{_name(group)}: {done:,} of {total:,} tasks"))
+    if waiting := runs.waiting(drawn[0]):
+        show(html('<div class="bp-quiet" role="status">{}</div>', waiting))
 
 
 def _name(group: Sequence[Run]) -> str:

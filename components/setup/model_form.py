@@ -24,7 +24,7 @@ _PURPOSES = {
     Role.EMBEDDINGS: "For the semantic metrics.",
 }
 _LOST_KEY = (
-    "The key was for the old server, and is not sent to this one. If it needs a key, type it."
+    "The key was for the old server, and is not sent to this one. Type a key again if it needs one."
 )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from birdplay.llm.reasoning import Reasoning
 from birdplay.players.player import Player
 from birdplay.session.actions import Action
 from birdplay.session.events import Seat
@@ -18,6 +19,7 @@ class Decision(NamedTuple):
     action: Action
     thought: str = ""
     trace: Trace | None = None
+    reasoning: Reasoning | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

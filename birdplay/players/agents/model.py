@@ -25,7 +25,7 @@ class ModelAgent(AgentKind):
     def decide(self, view: AgentView, context: Context) -> Decision:
         client, call = context.client(), context.call
         return client.with_tools_or_else(
-            lambda: _by_tool_call(view, client, call), lambda: _by_json(view, client, call), call
+            lambda: _by_tool_call(view, client, context), lambda: _by_json(view, client, call), call
         )
 
     def solve(self, problem: Problem, context: Context) -> Answer:
@@ -38,12 +38,15 @@ class ModelAgent(AgentKind):
 MODEL = ModelAgent("model", "A model", "Model agent", uses_model=True)
 
 
-def _by_tool_call(view: AgentView, client: ModelClient, call: CallContext) -> Decision:
-    messages = [
-        *prompting.opening(view),
-        *(each for s in view.steps for each in prompting.as_call(s, view)),
-    ]
-    return client.chat(messages, _read, call, tools=prompting.functions(view))
+def _by_tool_call(view: AgentView, client: ModelClient, context: Context) -> Decision:
+    messages, reasonings = prompting.opening(view), context.reasonings()
+    for step in view.steps:
+        said, result = prompting.as_call(step, view)
+        reasoning = reasonings.get(step.position)
+        if reasoning and reasoning.model == client.endpoint.model:  # A fork's may be another's.
+            said, result = reasoning.restore(said, result, messages)
+        messages += [said, result]
+    return client.chat(messages, _read, context.call, tools=prompting.functions(view))
 
 
 def _by_json(view: AgentView, client: ModelClient, call: CallContext) -> Decision:
@@ -80,4 +83,5 @@ def _read(reply: Reply) -> Decision:
         raise UnusableReplyError(f"That action is not valid: {storable(explain(error))}") from None
     except (ValueError, RecursionError):
         raise UnusableReplyError("The arguments are not a JSON object.") from None
-    return Decision(action, storable("\n\n".join(filter(None, (reply.reasoning, said)))))
+    thought = storable("\n\n".join(filter(None, (reply.reasoning, said))))
+    return Decision(action, thought, reasoning=reply.to_send_back if reply.tool_call else None)

@@ -4,14 +4,11 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from birdplay.llm.client import Message
+from birdplay.llm.reasoning import MOST_RECALLED_CHARACTERS, Message
 from birdplay.players.prompts import prompt
 from birdplay.session import lookups, rules
 from birdplay.session.actions import ARGUMENTS, Mode, Tool
 from birdplay.session.view import AgentView, Step
-
-# A reasoning model thinks at length, and all of it again would crowd out the rest.
-_MOST_RECALLED_CHARACTERS = 1500
 
 
 def opening(view: AgentView, *more: str) -> list[Message]:
@@ -33,14 +30,14 @@ def as_call(step: Step, view: AgentView) -> Iterator[Message]:
     function = {"name": step.tool, "arguments": json.dumps(step.args, ensure_ascii=False)}
     yield {
         "role": "assistant",
-        "content": step.thought[-_MOST_RECALLED_CHARACTERS:] or None,
+        "content": step.thought[-MOST_RECALLED_CHARACTERS:] or None,
         "tool_calls": [{"id": call_id, "type": "function", "function": function}],
     }
     yield {"role": "tool", "tool_call_id": call_id, "content": outcome(step, view)}
 
 
 def as_json(step: Step, view: AgentView) -> Iterator[Message]:
-    thought = step.thought[-_MOST_RECALLED_CHARACTERS:]
+    thought = step.thought[-MOST_RECALLED_CHARACTERS:]
     action = {"thought": thought, "tool": step.tool, "args": step.args}
     yield {"role": "assistant", "content": json.dumps(action, ensure_ascii=False)}
     yield {"role": "user", "content": outcome(step, view)}
@@ -49,7 +46,7 @@ def as_json(step: Step, view: AgentView) -> Iterator[Message]:
 def outcome(step: Step, view: AgentView) -> str:
     text = step.observation if step.accepted else f"Refused, at no cost. {step.observation}"
     earlier = (each.observation for each in view.steps if each.position < step.position)
-    if len(text) > _MOST_RECALLED_CHARACTERS and text in earlier:
+    if len(text) > MOST_RECALLED_CHARACTERS and text in earlier:
         # A model that reads the schema again and again would soon overflow its context.
         text = "The same as before. You have read this already."
     if view.mode is Mode.AGENTIC:

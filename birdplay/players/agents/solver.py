@@ -79,9 +79,9 @@ class SolverAgent(AgentKind):
         none_runs = answer.candidates is not None and not answer.candidates
         if none_runs or not any(answer.texts):
             thought = f"{answer.thought} I submit my own.\n\n{own.thought}"
-            return Decision(own.action, thought.strip(), answer.trace)
+            return own._replace(thought=thought.strip(), trace=answer.trace)
         action = Action.of(Tool.SUBMIT_SQL, sql=one_text(answer.texts))
-        return Decision(action, answer.thought, answer.trace)
+        return Decision(action, answer.thought, answer.trace, own.reasoning)
 
     def _is_for_the_solver(self, action: Action, view: AgentView) -> bool:
         if action.tool is not Tool.SUBMIT_SQL or view.refusal(Tool.SUBMIT_SQL):
