@@ -57,6 +57,7 @@ def run(
     """Let automatic players play a dataset's tasks, and score them."""
     from birdplay.cli.run_reports import print_played_runs
     from birdplay.players.agents.python import is_python, own_or_named
+    from birdplay.runs.reliability import ALIKE_TRIALS
     from birdplay.tasks.selection import Selection
     from birdplay.workspace.runs.plans import Plan
 
@@ -82,6 +83,7 @@ def run(
             first = workspace.runs.plan(plan)[0]
         else:
             raise InputError("Name a dataset and an --agent, or a run to --resume.")
+        output.warn([ALIKE_TRIALS] * first.trials_may_be_alike)  # Before anything is paid for.
         again = f"To go on: birdplay run --resume {first.id}"
         if is_python(first.agent):
             again += f" --agent {shlex.quote(agent or first.agent)}"

@@ -12,6 +12,7 @@ from birdplay.reporting.comparison import Comparison
 from birdplay.reporting.explained import explained_sentence
 from birdplay.reporting.slices import breakdowns
 from birdplay.runs import failures
+from birdplay.runs.reliability import ALIKE_TRIALS
 from birdplay.runs.run import FIRST_OPTIONS, Run
 
 
@@ -62,7 +63,8 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
         output.say(f"\n{trials.METHOD}")
     if (usage := total(run.usage for run in runs)).calls:
         output.say(f"\nThe models took {usage}.")
-    output.warn(dict.fromkeys(warning for run in runs for warning in run.warnings))
+    warnings = dict.fromkeys(warning for run in runs for warning in run.warnings)
+    output.warn(each for each in warnings if each != ALIKE_TRIALS)  # That was said at the start.
 
 
 def print_runs(runs: Sequence[Run], as_json: bool) -> None:

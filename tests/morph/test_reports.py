@@ -105,6 +105,13 @@ def test_the_scripted_agent_guesses_alike_in_every_variant(workspace, add_librar
     assert drop["drop"] == 0 and 0 < drop["first_solved"] < 12
     queries = workspace.morphs.report(f"{name}-joined").systems[0].summary["queries"]
     assert {each["delta_ex"] for each in queries} == {0}
+    runs = [
+        workspace.run(each, agent="scripted", mode="single", trials=3) for each in (source, name)
+    ]
+    (system,) = workspace.morphs.report(name, [run.id for run in runs]).systems
+    (drop,) = system.summary["drops"].values()
+    assert runs[0].summary["flaky"]
+    assert drop == {"drop": 0, "first_solved": pytest.approx(12 * runs[0].reward, abs=0.01)}
 
 
 def test_a_mutation_is_found_by_any_of_its_datasets_that_is_left(workspace, add_library, name):

@@ -102,6 +102,9 @@ def test_trials_at_temperature_0_are_said_to_be_alike(workspace, add_dataset, mo
     name, terms = add_dataset(task()), {"agent": "model:big", "mode": "single"}
     assert workspace.run(name, trials=2, **terms).warnings == [ALIKE_TRIALS]
     assert workspace.run(name, **terms).warnings == []
+    command = ("run", name, "--agent", "model:big", "--mode", "single", "--trials", "2")
+    done = run_birdplay(workspace.home, *command)
+    assert done.stderr.count("temperature 0") == 1 and "1 task, 2 trials each" in done.stdout
     try:
         workspace.models.choose(
             Role.AGENT, model="big", address=model_server.address, temperature=1

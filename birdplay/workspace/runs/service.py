@@ -136,7 +136,8 @@ class Runs(RunRecords):
         labels = load_labels(self._services.store)
         if not (count := sum(each.case in labels for each in run.results)):
             return None
-        return f"People have labelled {count:,} of this run’s tasks, and their labels go with it."
+        which = f"{count:,} of this run’s {run.unit}s"
+        return f"People have labelled {which}, and their labels go with it."
 
     def remove(self, run_id: str) -> None:
         """With its sessions, trees, labels and explanations."""
