@@ -36,6 +36,7 @@ bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.long_session
 	$(UV) run --frozen python -m benchmarks.repairs
 	$(UV) run --frozen python -m benchmarks.lucky
+	$(UV) run --frozen python -m benchmarks.outside_agents $(ARGS)
 
 requirements: | $(UV)
 	$(UV) lock

@@ -122,6 +122,15 @@ def test_a_restart_gives_no_fresh_budget_and_no_second_try(workspace, open_works
     assert (episodes.start(run), workspace.played_run(run).warnings) == (None, [])
 
 
+def test_workers_that_share_a_run_get_each_others_episodes_last(episodes, dataset):
+    run = episodes.begin(terms(dataset, "one", "two"))
+    episodes.start(run).act(LOOK)
+    episodes.let_go(run)
+    views = [episodes.start(run, shared=True).view() for _ in range(2)]
+    assert [(each.task, len(each.steps)) for each in views] == [("two", 0), ("one", 1)]
+    assert episodes.start(run, shared=True) is None
+
+
 def test_an_abandoned_episode_expires_with_what_it_earned_and_frees_its_copy(
     open_workspace, dataset
 ):

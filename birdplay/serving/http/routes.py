@@ -43,7 +43,9 @@ class Api:
         """
 
         def start() -> bodies.EpisodeForm | None:
-            episode = self._episodes.start(run, body.task, body.trial, start_id=body.id or "")
+            episode = self._episodes.start(
+                run, body.task, body.trial, start_id=body.id or "", shared=True
+            )
             return episode and _form(episode)
 
         return await self._off_loop(start)

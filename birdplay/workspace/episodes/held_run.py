@@ -14,6 +14,7 @@ from birdplay.runs.leases import Lease
 from birdplay.runs.run import Run
 from birdplay.session.events import CutShort
 from birdplay.session.referee import Referee
+from birdplay.store.outside_runs import unscored_sessions
 from birdplay.workspace.access.redaction import Redaction
 from birdplay.workspace.episodes.errors import TakenError, UnknownError
 from birdplay.workspace.play.session import Session
@@ -38,13 +39,17 @@ class Sitting:
 class HeldRun:
     """Safe for many threads. It holds the run's lease from a call until `let_go`."""
 
-    def __init__(self, services: Services, run: Run, closing: threading.Event) -> None:
+    def __init__(
+        self, services: Services, run: Run, closing: threading.Event, holding: set["HeldRun"]
+    ) -> None:
+        """It is in `holding` for as long as it has the lease."""
         if not (dataset := services.library.as_it_was(run.dataset, run.dataset_digest)):
             raise InputError(f"{run.dataset} has changed since this run began. Start a new run.")
         self.id, self.closing, self._services = run.id, closing, services
         self.redaction = Redaction(services.runtime.settings.home, services.models)
         # An attempt is scored to its end even while the server stops.
         self._runner = TaskRunner(services, run, dataset, threading.Event())
+        self._holding, self._begun_before = holding, set[str]()
         self._places = with_trials(run.tasks)
         self._lock, self._starting = threading.RLock(), threading.Lock()
         self._held: contextlib.ExitStack | None = None
@@ -52,10 +57,6 @@ class HeldRun:
         self._touched = time.monotonic()
         self._left = dict.fromkeys(self._runner.left())
         self.open: dict[int, Sitting] = {}
-
-    @property
-    def is_held(self) -> bool:
-        return self._held is not None
 
     def take(self) -> bool:
         """Hold it, unless this process or another does so already."""
@@ -66,14 +67,19 @@ class HeldRun:
         return False
 
     def start(
-        self, task: str | None, trial: int | None, start_id: str, make_room: Callable[[], None]
+        self,
+        task: str | None,
+        trial: int | None,
+        start_id: str,
+        shared: bool,
+        make_room: Callable[[], None],
     ) -> Sitting | None:
         """A session that was begun before goes on with the budget that it had left."""
         with self._starting:
             for sitting in list(self.open.values()):
                 if start_id and sitting.start_id == start_id:
                     return sitting
-            while (position := self._choose(task, trial)) is not None:
+            while (position := self._choose(task, trial, shared)) is not None:
                 if not (found := self.open.get(position)):
                     make_room()
                 sitting = found or self._sitting(position)
@@ -137,28 +143,30 @@ class HeldRun:
                 self.open.clear()
                 self._release()
 
-    def _choose(self, task: str | None, trial: int | None) -> int | None:
+    def _choose(self, task: str | None, trial: int | None, shared: bool) -> int | None:
         if trial is not None and not 0 <= trial <= (last := max(n for _, n in self._places)):
             raise InputError(f"The trial must be from 0 to {last}, not {trial}.")
         key = None if task is None else self._runner.dataset.task(task).key
+        postponed = taken = None
         with self._lock:
             self._hold()
-            left = (
-                each
-                for each in self._left
-                if key in (None, self._places[each][0]) and trial in (None, self._places[each][1])
-            )
-            first = next(left, None)
-            position = (
-                next((e for e in left if e not in self.open), None) if first in self.open else first
-            )
+            for position in self._left:
+                its_key, its_trial = self._places[position]
+                if key not in (None, its_key) or trial not in (None, its_trial):
+                    continue
+                if position in self.open:
+                    taken = position
+                elif shared and not key and case_id(self.id, position) in self._begun_before:
+                    postponed = position
+                else:
+                    return position
             if not self._left:
                 self._release()
-        if position is not None or key is None:
-            return position
-        if first is not None:
-            return first
-        raise self._refusal(key, task or "", trial)
+        if task is None or key is None:
+            return postponed
+        if taken is None:
+            raise self._refusal(key, task, trial)
+        return taken
 
     def _refusal(self, key: str, task: str, trial: int | None) -> InputError:
         attempts = [each for each in self._stored().results if each.key == key]
@@ -217,11 +225,14 @@ class HeldRun:
             held.enter_context(services.library.using(run.dataset))
             # Another process may have played some of it, or removed it.
             self._left = dict.fromkeys(replace(self._runner, run=self._stored()).left())
+            self._begun_before = set(unscored_sessions(services.store, self.id, len(self._left)))
             self._held = held.pop_all()
+            self._holding.add(self)
 
     def _release(self) -> None:
         if held := self._held:
             self._held = None
+            self._holding.discard(self)
             held.close()
 
     def _stored(self) -> Run:

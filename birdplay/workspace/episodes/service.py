@@ -3,16 +3,16 @@
 import contextlib
 import logging
 import threading
+from weakref import WeakValueDictionary
 
 from pydantic import BaseModel, Field
 
 from birdplay.errors import BirdplayError
 from birdplay.players.agents.outside import is_outside
-from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.settings import MAX_OPEN_EPISODES
-from birdplay.store.outside_runs import outside_runs
+from birdplay.store.outside_runs import outside_runs, unscored_sessions
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.textfiles import storable
 from birdplay.workspace.access.redaction import Redaction
@@ -66,7 +66,9 @@ class Episodes:
         self._services = services
         self._redaction = Redaction(services.runtime.settings.home, services.models)
         self._lock, self._closing = threading.Lock(), threading.Event()
-        self._runs: dict[str, HeldRun] = {}
+        self._holding: set[HeldRun] = set()
+        # A run that is not held is forgotten with the last of its episodes.
+        self._runs: WeakValueDictionary[str, HeldRun] = WeakValueDictionary()
         self._sweeper: threading.Thread | None = None
 
     def datasets(self) -> list[str]:
@@ -117,21 +119,28 @@ class Episodes:
         return Practice(self._services, terms, split, test_share, store=store)
 
     def start(
-        self, run: str, task: str | None = None, trial: int | None = None, *, start_id: str = ""
+        self,
+        run: str,
+        task: str | None = None,
+        trial: int | None = None,
+        *,
+        start_id: str = "",
+        shared: bool = False,
     ) -> Episode | None:
         """The next task that is neither finished nor open, or None if there is none.
 
         A named `task` gets its first such trial, or else one that is open. Repeating a `start_id`
-        gives the same episode while that is open.
+        gives the same episode while that is open. A session from before a restart comes first,
+        but last if the run is `shared` by workers, since one of them may be about to return to it.
         """
         with self._redaction.errors():
             held = self._held(run)
-            sitting = held.start(task, trial, start_id, self._require_room)
+            sitting = held.start(task, trial, start_id, shared, self._require_room)
             return sitting and Episode(held, sitting)
 
     def episode(self, episode: str) -> Episode:
         """By its id, whether it is open or has ended, and after a restart too."""
-        for held in list(self._runs.values()):
+        for held in list(self._holding):
             for sitting in list(held.open.values()):
                 if sitting.session.id == episode:
                     return Episode(held, sitting)
@@ -144,10 +153,9 @@ class Episodes:
 
     def standing(self, run: str) -> Standing:
         with self._redaction.errors():
-            found, held = self._stored(run), self._runs.get(run)
+            found = self._stored(run)
+            begun = unscored_sessions(self._services.store, run, len(found.tasks))
         skipped = sum(not each.gradable for each in found.results)
-        aside = (each.case for each in found.results if each.failure is RunFailure.OUTAGE)
-        playing = [each.session.id for each in list(held.open.values())] if held else []
         return Standing(
             run=found.id,
             dataset=found.dataset,
@@ -160,7 +168,7 @@ class Episodes:
             skipped=skipped,
             left=found.left,
             reward=found.reward,
-            open=tuple(dict.fromkeys([*playing, *aside])),
+            open=tuple(begun),
         )
 
     def let_go(self, run: str) -> None:
@@ -174,7 +182,7 @@ class Episodes:
         self._closing.set()
         if self._sweeper:
             self._sweeper.join()
-        for held in list(self._runs.values()):
+        for held in list(self._holding):
             with contextlib.suppress(BirdplayError):  # Their sessions are stored whatever fails.
                 held.let_go()
 
@@ -186,15 +194,16 @@ class Episodes:
 
     def _held(self, run: str) -> HeldRun:
         with self._lock:
-            if run not in self._runs:
-                self._runs[run] = HeldRun(self._services, self._stored(run), self._closing)
+            if not (held := self._runs.get(run)):
+                held = HeldRun(self._services, self._stored(run), self._closing, self._holding)
+                self._runs[run] = held
             if not self._sweeper:
                 self._sweeper = threading.Thread(target=self._sweep, name="episodes", daemon=True)
                 self._sweeper.start()
-            return self._runs[run]
+            return held
 
     def _require_room(self) -> None:
-        if sum(len(each.open) for each in list(self._runs.values())) >= MAX_OPEN_EPISODES:
+        if sum(len(each.open) for each in list(self._holding)) >= MAX_OPEN_EPISODES:
             raise BusyError(
                 f"{MAX_OPEN_EPISODES:,} episodes are open, which is the limit. "
                 "Finish one, or end it with give_up."
@@ -203,8 +212,8 @@ class Episodes:
     def _sweep(self) -> None:
         nap = min(self._services.runtime.settings.episode_timeout / 4, _LONGEST_NAP_SECONDS)
         while not self._closing.wait(nap):
-            for held in [each for each in list(self._runs.values()) if each.is_held]:
+            for held in list(self._holding):
                 try:
                     held.sweep()
-                except BirdplayError as error:
-                    _log.warning("An idle episode is left for later: %s", error)
+                except Exception as error:  # The other runs' episodes must still expire.
+                    _log.warning("An idle episode is left for later: %r", error)
