@@ -1,19 +1,19 @@
 """Choose the terms on which an outside agent plays, and show the lines that connect it."""
 
 import secrets
+from typing import Any
 
 import streamlit as st
 
 from birdplay.errors import InputError
 from birdplay.players.registry import USERS
-from birdplay.session.actions import SESSION_MODES, Mode
+from birdplay.session.actions import SESSION_MODES
 from birdplay.settings import DEFAULT_PATIENCE, MAX_PATIENCE, MAX_TRIALS
 from birdplay.tasks.selection import Selection
 from birdplay.workspace.episodes.terms import RunTerms
 from birdplay.workspace.workspace import Workspace
 from components.setup.agent_lines import API_PORT, Lines
 from components.shell.page import DASHBOARD, PLAY, page_link
-from components.shell.url import in_url, open_tab
 from components.text import note, show
 
 _USERS = {
@@ -44,7 +44,8 @@ def agent_form(workspace: Workspace) -> None:
         except InputError as error:
             show(note(str(error), "fail"))
             return
-        door, tab = open_tab(list(_DOORS), "door")
+        tabs = st.tabs(list(_DOORS), on_change="rerun", **_kept("door"))
+        door, tab = next(each for each in zip(_DOORS, tabs, strict=True) if each[1].open)
         with tab:
             _DOORS[door](lines)
             if lines.user == "model":
@@ -52,31 +53,40 @@ def agent_form(workspace: Workspace) -> None:
 
 
 def _terms(workspace: Workspace) -> Lines:
-    names = workspace.dataset_names()
-    name = st.selectbox("Dataset", names, **in_url("dataset", names))
+    name = st.selectbox("Dataset", workspace.dataset_names(), **_kept("dataset"))
     dataset = workspace.dataset(name)
     ids = [dataset.index.short_name(task) for task in dataset.tasks]
-    tasks = st.multiselect("Tasks", ids, placeholder=f"All {len(ids):,}", key=f"tasks:{name}")
+    tasks = st.multiselect("Tasks", ids, placeholder=f"All {len(ids):,}", **_kept("tasks"))
     first, second = st.columns(2)
-    modes = [mode.value for mode in SESSION_MODES]
     mode = first.selectbox(
-        "Mode", modes, format_func=lambda each: Mode(each).label, **in_url("agent-mode", modes)
-    )
-    user = second.selectbox(
-        "User", _USERS, format_func=_USERS.__getitem__, **in_url("agent-user", list(_USERS))
-    )
+        "Mode", SESSION_MODES, format_func=lambda each: each.label, **_kept("mode")
+    ).value
+    user = second.selectbox("User", _USERS, format_func=_USERS.__getitem__, **_kept("user"))
     patience = first.number_input(
-        "Patience", 0, MAX_PATIENCE, DEFAULT_PATIENCE, help="More gives a larger budget."
+        "Patience",
+        0,
+        MAX_PATIENCE,
+        DEFAULT_PATIENCE,
+        help="More gives a larger budget.",
+        **_kept("patience"),
     )
-    trials = second.number_input("Trials", 1, MAX_TRIALS, help="How often each task is played.")
+    trials = second.number_input(
+        "Trials", 1, MAX_TRIALS, help="How often each task is played.", **_kept("trials")
+    )
     carry_on = st.checkbox(
         "Carry on after a restart",
         help="An MCP client that connects again takes up its unfinished run, with the budget that "
         "it had left. Otherwise each connection begins a new run.",
+        **_kept("carry-on"),
     )
     page_link(PLAY, "Watch it or answer it on Play")
     page_link(DASHBOARD, "Read its run on the Dashboard")
     return Lines(workspace.home, name, mode, user, patience, trials, tuple(tasks), carry_on)
+
+
+def _kept(name: str) -> dict[str, Any]:
+    """A widget's arguments that keep its value in the URL."""
+    return {"key": f"own-{name}", "bind": "query-params"}
 
 
 def _mcp(lines: Lines) -> None:
