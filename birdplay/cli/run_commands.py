@@ -18,7 +18,6 @@ from birdplay.errors import InputError, ModelError
 from birdplay.settings import (
     DEFAULT_PATIENCE,
     DEFAULT_TIMING_REPEATS,
-    DEFAULT_WORKERS,
     MAX_PATIENCE,
 )
 
@@ -48,7 +47,13 @@ def run(
     limit: Limit = None,
     trials: Annotated[int, Option(help="How often each task is played, for pass@k.")] = 1,
     seed: Annotated[int, Option(help="For a model, a search and a script's guesses.")] = 0,
-    workers: Annotated[int, Option(help="How many tasks are played at once.")] = DEFAULT_WORKERS,
+    workers: Annotated[
+        int | None, Option(help="How many tasks are played at once. On threads: 4.")
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="local|ADDRESS", help="Play on Dask's processes, or on a Dask cluster."),
+    ] = None,
     resume: Annotated[
         str | None, Option(metavar="RUN", help="Finish a run and its sweep, on their own terms.")
     ] = None,
@@ -67,7 +72,7 @@ def run(
     with agents_output:
         player = own_or_named(agent) if agent else None
     with birdplay.Workspace() as workspace:
-        workspace.runs.check_workers(workers)
+        workspace.runs.check_workers(workers, scheduler)
         if resume:
             first = workspace.runs.get(resume)
             if dataset and dataset.casefold() != first.dataset.casefold():
@@ -87,10 +92,16 @@ def run(
         again = f"To go on: birdplay run --resume {first.id}"
         if is_python(first.agent):
             again += f" --agent {shlex.quote(agent or first.agent)}"
+        if scheduler:
+            again += f" --scheduler {shlex.quote(scheduler)}"
         try:
             with agents_output, output.progress("Playing") as on_progress:
                 runs = workspace.runs.play(
-                    first.id, agent=player, workers=workers, on_progress=on_progress
+                    first.id,
+                    agent=player,
+                    workers=workers,
+                    scheduler=scheduler,
+                    on_progress=on_progress,
                 )
         except BaseException:
             output.warn([f"What has finished is kept. {again}"])

@@ -15,7 +15,7 @@ from birdplay.players.player import Player
 from birdplay.runs.labels import Label
 from birdplay.runs.prediction_file import Keys
 from birdplay.runs.run import Run
-from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS
+from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.store.guests import Guest
 from birdplay.store.labels import load_labels
@@ -146,7 +146,8 @@ class Workspace(Datasets, Sessions):
         limit: int | None = None,
         seed: int = 0,
         trials: int = 1,
-        workers: int = DEFAULT_WORKERS,
+        workers: int | None = None,
+        scheduler: str | None = None,
         on_progress: OnProgress = None,
         **options: object,
     ) -> Run:
@@ -158,21 +159,26 @@ class Workspace(Datasets, Sessions):
         selection = Selection(tasks, databases, categories, difficulties, limit)
         player = own_or_named(agent)
         terms = (mode, (patience,), selection, max_questions, seed, options, trials)
-        self.runs.check_workers(workers)
+        self.runs.check_workers(workers, scheduler)
         (run,) = self.runs.plan(Plan(dataset, player, user, *terms))
-        return self.runs.play(run.id, agent=player, workers=workers, on_progress=on_progress)[0]
+        return self.runs.play(
+            run.id, agent=player, workers=workers, scheduler=scheduler, on_progress=on_progress
+        )[0]
 
     def resume(
         self,
         run: str | Run,
         *,
         agent: str | Function | None = None,
-        workers: int = DEFAULT_WORKERS,
+        workers: int | None = None,
+        scheduler: str | None = None,
         on_progress: OnProgress = None,
     ) -> Run:
         """Play what is left of a run. A run holds no code, so give its Python agent again."""
         player = None if agent is None else own_or_named(agent)
-        self.runs.play(_id(run), agent=player, workers=workers, on_progress=on_progress)
+        self.runs.play(
+            _id(run), agent=player, workers=workers, scheduler=scheduler, on_progress=on_progress
+        )
         return self.runs.get(_id(run))
 
     def played_run(self, run_id: str) -> Run:

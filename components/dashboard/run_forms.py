@@ -19,8 +19,9 @@ from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.lineage import Variant
 from birdplay.tasks.selection import FACETS, Selection, facet_values
 from birdplay.workspace.runs.plans import Plan
+from birdplay.workspace.workers.scheduler import LOCAL, why_no_processes
 from birdplay.workspace.workspace import Workspace
-from components.shell.auth import check_pass
+from components.shell.auth import check_pass, is_host
 from components.text import counted, literal, note, quiet, show
 from components.widgets.player_choice import player_choice
 
@@ -75,6 +76,7 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         limit = first.number_input("At most", 1, value=None, placeholder="All")
         workers = second.number_input("At once", 1, MAX_WORKERS, DEFAULT_WORKERS)
         seed = third.number_input("Seed", 0, 10**9, 0)
+        scheduler = _scheduler() if is_host() else None
     parts = {
         name: Selection(ids, databases, categories, difficulties, limit)
         for name, ids in targets.items()
@@ -91,7 +93,8 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         each += f", each played {trials} times" * (trials > 1)
         show(quiet(f"{each}. It goes on if you close this tab."))
         if st.button("Start", type="primary"):
-            workspace.runs.play_in_background(workspace.runs.plan(*plans)[0].id, workers=workers)
+            planned = workspace.runs.plan(*plans)[0]
+            workspace.runs.play_in_background(planned.id, workers=workers, scheduler=scheduler)
             if not mutation:
                 st.query_params.from_dict({"dataset": dataset.name})
             close_form()
@@ -108,6 +111,20 @@ def _trials(workspace: Workspace, agent: str) -> int:
             if workspace.models.endpoint(Role.AGENT).temperature == 0:
                 show(note(f"{ALIKE_TRIALS} The temperature is on the Set-up page."))
     return trials
+
+
+def _scheduler() -> str | None:
+    problem = why_no_processes()
+    chosen = st.radio(
+        "Play on",
+        ["Threads", "Processes"],
+        captions=["Best while tasks wait for a model.", "Every core, after some seconds to start."],
+        horizontal=True,
+        disabled=bool(problem),
+    )
+    if problem:
+        show(quiet(problem))
+    return LOCAL if chosen == "Processes" else None
 
 
 def _options(model: type[Options], dataset: Dataset) -> dict[str, object]:

@@ -117,16 +117,20 @@ def test_a_fork_opens_in_play_and_leads_back(player, run):
     expect(page).to_have_url(re.compile(run.results[0].case))
 
 
-def test_a_run_is_started_from_the_form(player, workspace, add_dataset):
-    name = add_dataset(task(), task("t2"))
+def test_a_run_is_started_from_the_form(host, workspace, add_dataset):
+    name, player = add_dataset(task(), task("t2")), host
     page = visit(player, "Dashboard")
     player.button("New run").click()
     for label, value in (("Dataset", name), ("Agent", "Oracle")):
         page.get_by_role("dialog").get_by_role("combobox", name=label).fill(value)
         page.get_by_role("option", name=value, exact=True).click()
         player.sees("run of 2 tasks")
+    page.get_by_text("how many at once").click()
+    page.get_by_text("Processes", exact=True).click()
+    expect(page.get_by_role("radio", name="Processes")).to_be_checked()
     player.button("Start").click()
-    expect(page.locator(".bp-board .bp-reward b")).to_have_text(["70.0%"])
+    expect(page.locator(".bp-board .bp-reward b")).to_have_text(["70.0%"], timeout=120_000)
+    assert (workspace.home / "workers").is_dir()
     assert (workspace.runs.all()[0].dataset, workspace.runs.all()[0].agent) == (name, "oracle")
 
 

@@ -21,12 +21,7 @@ from birdplay.runs.imported import import_run
 from birdplay.runs.leases import Lease
 from birdplay.runs.run import Run
 from birdplay.session.events import Seat
-from birdplay.settings import (
-    DEFAULT_TIMING_REPEATS,
-    DEFAULT_WORKERS,
-    MAX_TIMING_REPEATS,
-    MAX_WORKERS,
-)
+from birdplay.settings import DEFAULT_TIMING_REPEATS, MAX_TIMING_REPEATS
 from birdplay.store.labels import load_labels
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.selection import WHOLE, Selection
@@ -36,6 +31,7 @@ from birdplay.workspace.runs.python_runner import PythonRunner, agent_of_run
 from birdplay.workspace.runs.records import RunRecords
 from birdplay.workspace.runs.task_runner import TaskRunner
 from birdplay.workspace.services import Services, new_id
+from birdplay.workspace.workers.scheduler import Scheduler
 
 _Progress = Callable[[int, int], object] | None
 _Cancel = threading.Event | None
@@ -66,7 +62,8 @@ class Runs(RunRecords):
         run_id: str,
         *,
         agent: str | PythonAgent | None = None,
-        workers: int = DEFAULT_WORKERS,
+        workers: int | None = None,
+        scheduler: str | None = None,
         on_progress: _Progress = None,
         cancel: _Cancel = None,
     ) -> list[Run]:
@@ -75,11 +72,11 @@ class Runs(RunRecords):
         Only a Python agent's run needs its `agent`, since a stored name is never imported.
         """
         run, cancel = self.get(run_id), cancel or threading.Event()
-        self.check_workers(workers)
+        chosen = Scheduler.of(scheduler, workers)
         if is_outside(run.agent):
             raise InputError("An outside agent plays this run, so only that agent can carry it on.")
         own = agent_of_run(run, agent) if any(each.left for each in self.group(run)) else None
-        with self._working_on(run) as asked_to_stop, ThreadPoolExecutor(workers) as pool:
+        with self._working_on(run) as asked_to_stop, contextlib.ExitStack() as stack:
             group = self.group(run)
             runners = [self._runner(each, cancel, own) for each in group if each.left]
             for runner in runners:
@@ -92,25 +89,30 @@ class Runs(RunRecords):
                 if on_progress:
                     on_progress(next(done), total)
 
+            play, at_once = stack.enter_context(chosen.opened(runners, cancel))
+            pool = stack.enter_context(ThreadPoolExecutor(at_once))
             for runner in runners:
-                left, keep_own = runner.left(), partial(keep, runner.run.id)
-                play_all(left, runner.play, keep_own, pool, workers, cancel, asked_to_stop)
+                own_play, own_keep = partial(play, runner), partial(keep, runner.run.id)
+                play_all(runner.left(), own_play, own_keep, pool, at_once, cancel, asked_to_stop)
                 if self.get(runner.run.id).outage:
                     break
         return self.group(run)
 
-    def play_in_background(self, run_id: str, *, workers: int = DEFAULT_WORKERS) -> Job:
+    def play_in_background(
+        self, run_id: str, *, workers: int | None = None, scheduler: str | None = None
+    ) -> Job:
         run = self.get(run_id)
-        self.check_workers(workers)
+        Scheduler.of(scheduler, workers)
         self._jobs[run.group] = self._services.jobs.start(
-            f"run/{run.group}", lambda cancel: self.play(run_id, workers=workers, cancel=cancel)
+            f"run/{run.group}",
+            lambda cancel: self.play(run_id, workers=workers, scheduler=scheduler, cancel=cancel),
         )
         return self._jobs[run.group]
 
     @staticmethod
-    def check_workers(workers: int) -> None:
-        if not 1 <= workers <= MAX_WORKERS:
-            raise InputError(f"The workers must be from 1 to {MAX_WORKERS}, not {workers}.")
+    def check_workers(workers: int | None, scheduler: str | None = None) -> None:
+        """Before a run is planned, so that none is stored which cannot be played."""
+        Scheduler.of(scheduler, workers).check()
 
     def under_way(self, run: Run) -> bool:
         """In this process or in another."""

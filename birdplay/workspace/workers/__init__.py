@@ -1,0 +1,1 @@
+"""Play a run's tasks on Dask's workers, which return attempts and never touch the store."""

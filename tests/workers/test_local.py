@@ -1,0 +1,133 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from birdplay.workspace.workers import scheduler
+from tests.model_server import HANG, calls
+from tests.support import birdplay_command, environment, eventually, task
+from tests.workers.support import outcomes, processes_under
+
+UNGUARDED = """
+import sys, birdplay
+
+def agent(seat):
+    print("Thinking")
+    seat.act("submit_sql", sql="SELECT name FROM items")
+
+print(birdplay.Workspace().run(sys.argv[1], agent=agent, scheduler="local", workers=1).reward)
+"""
+
+
+def what_is_there(workspace):
+    """The processes and folders of the workers' server, at a moment when that is running."""
+    home = workspace.home / "workers"
+    folders = [Path(each.read_text()) for each in home.rglob("location")]
+    servers = [each for each in processes_under(home) if each.name() == "postgres"]
+    record = (Path(servers[0].cwd()) / "postmaster.pid").read_text().splitlines()
+    return processes_under(home), [*home.iterdir(), *folders, Path(record[4])]
+
+
+def is_gone(processes, folders):
+    def ended(process):
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+
+    return eventually(lambda: all(map(ended, processes)) and not any(map(Path.exists, folders)))
+
+
+def local_workers():
+    return [
+        e for e in psutil.Process().children(recursive=True) if "spawn_main" in str(e.cmdline())
+    ]
+
+
+def test_a_killed_worker_loses_and_doubles_nothing(workspace, monkeypatch, capfd):
+    monkeypatch.setattr(scheduler, "_cores", lambda: 2)
+    terms = {"agent": "scripted", "databases": ["cafe"], "limit": 6, "trials": 2}
+    progress, seen = [], []
+
+    def kill(done, _total):
+        progress.append(done)
+        if done == 3:
+            seen.extend(what_is_there(workspace))
+            family = psutil.Process().children(recursive=True)
+            ports = [each for process in family for each in process.net_connections()]
+            assert {each.laddr.ip for each in ports} == {"127.0.0.1"}
+            local_workers()[0].kill()
+
+    run = workspace.run("demo", **terms, scheduler="local", workers=4, on_progress=kill)
+    assert outcomes(run) == outcomes(workspace.run("demo", **terms))
+    assert progress == list(range(1, 13)) and is_gone(*seen) and not local_workers()
+    assert [workspace.session(each.session).view().state.finished for each in run.results] == [
+        True
+    ] * 12
+    assert capfd.readouterr().err == ""
+
+
+def test_a_task_that_kills_every_worker_is_an_outage_and_takes_no_other_along(
+    workspace, add_dataset, monkeypatch
+):
+    monkeypatch.setattr(scheduler, "_cores", lambda: 1)
+    monkeypatch.setattr("birdplay.workspace.workers.dispatcher._MOST_DEATHS", 2)
+
+    def agent(seat):
+        if seat.view().task == "t1":
+            os.kill(os.getpid(), signal.SIGKILL)
+        seat.act("submit_sql", sql="SELECT name FROM items")
+
+    run = workspace.run(add_dataset(task(), task("t2")), agent=agent, scheduler="local")
+    assert [(each.failure, each.reward) for each in run.results] == [("outage", 0), (None, 0.7)]
+    assert "worker died" in workspace.debugger.case(run.results[0].case).attempt.problem
+    assert run.left == 1
+
+
+def test_a_script_needs_no_guard(workspace, add_sqlite, tmp_path):
+    (script := tmp_path / "script.py").write_text(UNGUARDED)
+    command = [sys.executable, script, add_sqlite(task())]
+    printed = subprocess.run(
+        command, env=environment(workspace.home), capture_output=True, text=True, timeout=120
+    )
+    assert (printed.stdout, printed.stderr) == ("0.7\n", "Thinking\n")
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl_c", "killed"])
+def test_nothing_outlives_the_caller(workspace, model_server, how):
+    model_server.will(calls("get_schema"), HANG)
+    arguments = ("--agent", "model:big", "--tasks", "cafe_1", "--scheduler", "local")
+    with subprocess.Popen(
+        birdplay_command("run", "demo", *arguments),
+        env=environment(workspace.home),
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as caller:
+        try:
+            assert eventually(lambda: len(model_server.requests) == 2, 90)
+            processes, folders = what_is_there(workspace)
+            processes += psutil.Process(caller.pid).children(recursive=True)
+        finally:
+            caller.send_signal(how)
+        said = caller.stderr.read()
+    assert is_gone(processes, folders) and "Traceback" not in said
+    if how == signal.SIGINT:
+        run = workspace.runs.all()[0]
+        assert f"--resume {run.id} --scheduler local" in said
+        model_server.will(calls("give_up"))
+        assert workspace.runs.play(run.id)[0].results[0].usage.calls == 2
+
+
+def test_only_the_caller_has_the_credentials(workspace):
+    from distributed import Client, Security
+
+    from birdplay.workspace.workers.local import local_cluster
+
+    with local_cluster(workspace._runtime.settings, 0, 1) as (_, started):
+        address, security = started()
+        with Client(address, security=security, set_as_default=False) as client:
+            assert client.nthreads() == {}
+        for other, own in ((address, Security.temporary()), (address.replace("tls", "tcp"), None)):
+            with pytest.raises(OSError):
+                Client(other, security=own, timeout=0.5, set_as_default=False)
