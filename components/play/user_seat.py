@@ -161,7 +161,7 @@ def _panels(session: AnySession, view: AgentView, watching: bool) -> None:
         return
     # A host may watch on a projector, where the brief would give the task away.
     labels = ["Secret brief", "The agent’s latest work"]
-    brief, latest = st.tabs(labels, default=labels[watching])
+    brief, latest = st.tabs(labels, default=labels[watching], key=f"panels-{watching}")
     with brief:
         brief_panel(_brief(session, view))
     with latest:

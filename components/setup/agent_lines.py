@@ -19,7 +19,8 @@ import requests
 
 api, http = "http://127.0.0.1:{port}", requests.Session()
 http.headers["Authorization"] = "Bearer {token}"
-run = http.post(f"{{api}}/runs", json={terms}).json()["run"]
+terms = {terms}
+run = http.post(f"{{api}}/runs", json=terms).json()["run"]
 episode = http.post(f"{{api}}/runs/{{run}}/episodes").json()
 action = {{"id": "1", "tool": "submit_sql", "args": {{"sql": "SELECT 1"}}}}
 print(http.post(f"{{api}}/episodes/{{episode['episode']}}/actions", json=action).json())"""
