@@ -1,5 +1,6 @@
 """Runs that are not finished: their progress, and the way to stop or resume them."""
 
+import itertools
 from collections.abc import Callable, Sequence
 
 import streamlit as st
@@ -11,6 +12,7 @@ from birdplay.workspace.runs.service import Runs
 from components.text import counted, html, literal, show
 
 _SECONDS = 1.0
+_MOST_OUTSIDE = 3
 
 
 def unfinished(runs: Runs, listed: Sequence[Run]) -> Callable[[], None]:
@@ -18,20 +20,22 @@ def unfinished(runs: Runs, listed: Sequence[Run]) -> Callable[[], None]:
     groups: dict[str, list[Run]] = {}
     for run in reversed(listed):
         groups.setdefault(run.group, []).append(run)
-    places = []
+    places, shown_outside = [], itertools.count()
     for name, group in reversed(groups.items()):
         if not (left := sum(run.left for run in group)):
             continue
-        first = group[0]
+        first, outside = group[0], is_outside(group[0].agent)
+        under_way = runs.under_way(first)
+        # Whoever is building an agent leaves many runs unfinished, and no button could resume one.
+        if outside and not (under_way and next(shown_outside) < _MOST_OUTSIDE):
+            continue
         row = st.container(horizontal=True, vertical_alignment="center", key=f"group-{name}")
-        if runs.under_way(first):
-            stop = "Stop waiting" if is_outside(first.agent) else "Cancel"
+        if under_way:
+            stop = "Stop waiting" if outside else "Cancel"
             row.button(stop, key=f"stop:{name}", on_click=runs.cancel, args=(first.id,))
             places.append((row, group))
             continue
-        if is_outside(first.agent):
-            why = f"They earn 0 until the agent carries on the run {first.id}."
-        elif is_python(first.agent):
+        if is_python(first.agent):
             why = f"Pages run no Python, so resume the run {first.id} where you started it."
         else:
             if row.button("Resume", key=f"resume:{name}"):

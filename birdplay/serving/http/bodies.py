@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from birdplay.serving.forms import ViewForm
-from birdplay.session.actions import Action
+from birdplay.session.actions import Action, Tool
 from birdplay.settings import (
     DEFAULT_PATIENCE,
     MAX_ACTION_ID_CHARACTERS,
@@ -24,7 +24,7 @@ class _Request(BaseModel):
 
 
 class NewRun(_Request):
-    dataset: str = Field(examples=["demo"])
+    dataset: str = Field(description="Its name, such as demo", examples=["demo"])
     agent: str = Field(default="", description="Your agent’s name", examples=["my-agent"])
     tasks: list[str] | None = Field(default=None, description="All of them, if left out")
     databases: list[str] | None = Field(default=None, description="Only the tasks on these")
@@ -56,9 +56,13 @@ class NewEpisode(_Request):
 
 
 class NewAction(_Request, Action):
+    tool: Tool = Field(description="An episode lists its tools", examples=["execute_sql"])
+    args: dict[str, str] = Field(
+        default={}, description="The tool’s arguments, by name", examples=[{"sql": "SELECT 1"}]
+    )
     id: _Id = Field(description="Any text that is new in this episode", examples=["1"])
     wait: float = Field(
-        default=MAX_WAIT_SECONDS / 2,
+        default=MAX_WAIT_SECONDS // 2,
         ge=0,
         le=MAX_WAIT_SECONDS,
         description="The most seconds to wait for a person’s answer",

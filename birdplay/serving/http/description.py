@@ -20,6 +20,7 @@ _ABOUT = (
     "Let your own agent play interactive text-to-SQL tasks. Begin a run, start an episode, and "
     "take actions until it has finished. The run then opens on the Dashboard like any other."
 )
+_CALLED = {"Tool": "a tool’s name", "ToolForm": "tools", "StepForm": "actions’ replies"}
 _ERRORS = {
     "400": "The body is not JSON, or names an unknown field, tool, dataset or task.",
     "401": "The token is missing or wrong.",
@@ -57,12 +58,14 @@ def page(described: dict[str, Any]) -> str:
     def kind(schema: dict[str, Any]) -> str:
         """A field's type, in words."""
         if "$ref" in schema:
-            named = schemas[name := schema["$ref"].removeprefix(_SCHEMAS)]
-            return kind(named) if "enum" in named else name
+            name = schema["$ref"].removeprefix(_SCHEMAS)
+            return _CALLED.get(name) or kind(schemas[name])
         if "anyOf" in schema:
             return " or ".join(map(kind, schema["anyOf"]))
         if "items" in schema:
             return f"list of {kind(schema['items'])}"
+        if "properties" in schema:
+            return f"{{{', '.join(schema['properties'])}}}"
         return " | ".join(schema.get("enum", [schema.get("type")]))
 
     def body_of(part: dict[str, Any]) -> dict[str, Any]:

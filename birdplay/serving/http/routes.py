@@ -75,7 +75,7 @@ class Api:
         return await self._off_loop(lambda: _form(self._episodes.episode(episode)))
 
     async def read_run(self, run: str) -> Standing:
-        """Read a run’s progress and reward."""
+        """Read a run."""
         return await self._off_loop(lambda: self._episodes.standing(run))
 
     async def list_datasets(self) -> bodies.Datasets:
@@ -88,7 +88,7 @@ class Api:
         return bodies.Tasks(tasks=[bodies.TaskForm(task=t, database=d) for t, d in found])
 
     async def check_health(self) -> bodies.Health:
-        """Check the address and the token."""
+        """Check the token."""
         return bodies.Health()
 
 
