@@ -89,11 +89,14 @@ class Tries:
         except (httpx2.RequestError, SOCKSError):
             last = Response(0, _unreachable(self._request.endpoint.address))
         self._last = last = replace(
-            last, seconds=time.monotonic() - started, retry_after=headers.get("retry-after", "")
+            last,
+            status=last.meant_status,
+            seconds=time.monotonic() - started,
+            retry_after=headers.get("retry-after", ""),
         )
-        if self._request.settles(last):
+        # Reading a long reply here would hold up every other request.
+        if await asyncio.to_thread(self._request.settles, last):
             raise _SettledError
-        self._last = last = replace(last, status=last.meant_status)
         self._failures += last.status != 429
         self._time_outs += last.timed_out
         spent = self._failures == _MOST_FAILURES or self._time_outs == _MOST_TIME_OUTS

@@ -49,7 +49,8 @@ class Response:
     @property
     def meant_status(self) -> int:
         """A gateway that has begun its answer with a 200 puts the true status in the body."""
-        code = _within(_error_in(self.text), "code") if self.status == 200 else None
+        failed = self.status == 200 and '"error"' in self.text
+        code = _within(_error_in(self.text), "code") if failed else None
         return code if isinstance(code, int) and 400 <= code < 600 else self.status
 
     @property

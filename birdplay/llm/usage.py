@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
 FALLBACKS = {
     "json": "acted in JSON, because it or its server did not take tools",
-    "no_reasoning": "ran with its reasoning off, because its server takes tools only so",
+    "no_reasoning": "ran with its reasoning off, which its server requires with tools",
 }
 """What a model had to do otherwise than it was asked to, which may bear on its score."""
 
