@@ -38,8 +38,8 @@ class ScriptedAgent(AgentKind):
     def solve(self, problem: Problem, context: Context) -> Answer:
         task = context.answer_key()
         answers = clear_answers(task, context.database.knowledge)
-        action, thought, _ = _Script(task, context.seed).submission(answers)
-        return Answer(action.args["sql"], thought)
+        decision = _Script(task, context.seed).submission(answers)
+        return Answer(decision.action.args["sql"], decision.thought)
 
     def why_unplayable(self, task: Task, *, single: bool = False) -> str | None:
         if task.sol_sql and not has_readings(task):
