@@ -46,7 +46,7 @@ class Api:
             episode = self._episodes.start(
                 run, body.task, body.trial, start_id=body.id or "", shared=True
             )
-            return episode and _form(episode)
+            return _form(episode) if episode else None
 
         return await self._off_loop(start)
 
