@@ -24,6 +24,8 @@ def remove_comments(sql: str) -> str:
 
 
 def remove_distinct(sql: str) -> str:
+    if "distinct" not in sql.lower():
+        return sql
     return " ".join(piece for piece in sql.split(" ") if piece.lower() != "distinct")
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from birdplay.runs import failures
@@ -142,6 +143,7 @@ def _traits(task: Task | None, dialect: Dialect, phase: int, phases: int) -> Tra
     )
 
 
+@lru_cache(maxsize=1024)
 def _joins(gold: tuple[str, ...], dialect: Dialect) -> int | None:
     import sqlglot  # It is slow to import.
 

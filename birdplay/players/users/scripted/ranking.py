@@ -99,6 +99,10 @@ class Ranker:
         self._spread = Counter(stem for stem, _ in subjects)
         named = (each for each in facts if each.names or each.route is Route.AMB)
         self._roots = {e: words.roots(" . ".join([e.subject, *e.names])) for e in named}
+        self._cued = {
+            aspect: [each for each in facts if aspect in each.aspects and _needs_no_link(each)]
+            for aspect in Aspect
+        }
 
     def familiarity(self, question: Question) -> float:
         """The share of its words that belong to the task's world, or to asking about any task."""
@@ -131,22 +135,19 @@ class Ranker:
                         worth = weight * self._worth(stem, key, fact, question)
                         links[fact][stem] = max(worth, links[fact].get(stem, 0.0))
                         own[fact].update([stem] * (is_telling and weight >= MENTIONED))
-        # Most of a database's facts share nothing with a question, and would all score 0.
-        roots = words.roots(" . ".join([question.text, *question.phrases]))
-        named = {fact for fact, its in self._roots.items() if not its or its & roots}
-        scores = (
-            (fact, self._score(question, fact, sum(links[fact].values()), is_told=bool(own[fact])))
-            for fact in self._facts
-            if fact in links or fact in named or not fact.aspects.isdisjoint(question.aspects)
-        )
         telling = {each for each in self.telling(question) if not each[0].isdigit()}
         telling = {each for each in telling if self._spread[each] <= _MOST_SHARING}
-        found = (
-            Match(fact, score, frozenset(own[fact]))
-            for fact, score in scores
-            if score
-            and (not _frees_a_column(fact) or (own[fact] & telling and score >= _LEAST_DENIAL))
-        )
+        # Most of a database's facts share nothing with a question, and would all score 0.
+        roots = words.roots(" . ".join([question.text, *question.phrases]))
+        reached = {fact for fact, its in self._roots.items() if not its or its & roots}
+        reached.update(links, *(self._cued[aspect] for aspect in question.aspects))
+        found = []
+        for fact in filter(reached.__contains__, self._facts):
+            if not (frees := _frees_a_column(fact)) or own[fact] & telling:
+                link = sum(links[fact].values())
+                score = self._score(question, fact, link, is_told=bool(own[fact]))
+                if score and (not frees or score >= _LEAST_DENIAL):
+                    found.append(Match(fact, score, frozenset(own[fact])))
         return sorted(found, key=lambda each: -each.score)
 
     def _worth(self, stem: str, key: str, fact: Fact, question: Question) -> float:
@@ -182,8 +183,8 @@ class Ranker:
             is_named = any(words.stems(e) - VAGUE & question.stems for e in fact.names)
             link *= 1 if is_told or is_named or question.form is Form.OPEN else _IN_PASSING
             score = link * (1 + 0.2 * fit) + cue * min(1.0, link + 0.35 * (not fact.is_negative))
-        is_offered = question.is_on(Aspect.COLUMNS) and question.stems & words.stems(fact.subject)
-        if _frees_a_column(fact) and is_offered:
+        is_offered = _frees_a_column(fact) and question.stems & words.stems(fact.subject)
+        if is_offered and question.is_on(Aspect.COLUMNS):
             score /= 2
         score += max((self._of_name(question, fact, name) for name in fact.names), default=0.0)
         if singles_out(question, fact) and not question.claims:
@@ -213,6 +214,11 @@ class Ranker:
         defines = question.wants_a_definition or (is_open and asked - VAGUE <= parts)
         whole = _WHOLE_NAME * is_whole * (3 if fact.is_secret and defines else 1)
         return whole + _DEFINES_THE_NAME * share**2 * defines * (1 if is_open else 0.5)
+
+
+def _needs_no_link(fact: Fact) -> bool:
+    """Whether a question on its aspect gives it a score even if they share no word."""
+    return fact.reach is Reach.ASPECT or (fact.reach is Reach.SUBJECT and not fact.is_negative)
 
 
 def _frees_a_column(fact: Fact) -> bool:
