@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BirdplayError",
     "ConflictError",
+    "Env",
     "InputError",
     "ServerError",
     "Session",

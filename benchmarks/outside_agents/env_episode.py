@@ -1,10 +1,10 @@
 """A whole scripted episode through `Env`, against its bare SQL.
 
-The episode is alien's task 5: it reads the schema and a definition, asks the user, runs two queries,
-and submits the answers to both phases. Its bare SQL is those four statements, each run once and
-fetched on an open psycopg connection to a copy of the same database. Every round asks another
-question and sends other text, so that no cache of answers could help. The golds have been graded
-before, as they have for all but a task's first episode.
+The episode is alien's task 5: it reads the schema and a definition, asks the user, runs two
+queries, and submits the answers to both phases. Its bare SQL is those four statements, each run
+once and fetched on an open psycopg connection to a copy of the same database. Every round asks
+another question and sends other text, so that no cache of answers could help. The golds have been
+graded before, as they have for all but a task's first episode.
 """
 
 import json

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import warnings
@@ -255,3 +256,12 @@ def test_the_example_plays(workspace):
     )
     assert "cafe_3 earned 0.7" in done.stdout
     assert workspace.runs.all()[0].player == "Outside agent (Scripted example)"
+
+
+def test_the_docs_examples_run(workspace, monkeypatch, capsys):
+    monkeypatch.setenv("BIRDPLAY_HOME", str(workspace.home))
+    page = (ROOT / "docs" / "python-agents.md").read_text("utf-8")
+    for example in re.findall(r"```python(.*?)```", page, re.DOTALL):
+        exec(example, {"__name__": "mine"})
+    printed = capsys.readouterr().out
+    assert "Python agent (mine.agent) {" in printed and "Phase 1 failed" in printed

@@ -30,7 +30,7 @@ from tests.support import python_test, task
 
 GOLD = {"gold_sql", "test_case_code", "clear_query", "labelled", "hidden_entry", "follow_up_text"}
 MARKED = ("query", "tested", "broken")
-LAST = ("Job.cancel", "Session.end", "Workspace.leave", "Episodes.close")
+LAST = ("Job.cancel", "Session.end", "Workspace.leave", "Practice.close", "Episodes.close")
 """An ended session shows its gold by design, so these are called when all else has been seen."""
 
 
@@ -180,11 +180,13 @@ def calls_of(scene):
             {
                 "tasks": [call(name)],
                 **dict.fromkeys(("check", "begin", "take_up"), (call(RunTerms(name)),)),
+                "practice": [call(RunTerms(name, patience=20), None, 0.2, store=False)],
                 "start": [lambda f, key=key: f(scene.outside, key) for key in (*MARKED, "absent")],
                 "episode": [call(each) for each in sessions],
                 **dict.fromkeys(("standing", "let_go"), (lambda f: f(scene.outside),)),
             },
         ),
+        "Practice": ("end close", {"begin": [call(key, 0) for key in (*MARKED, "absent")]}),
         "Episode": (
             "view",
             {
@@ -366,7 +368,7 @@ class Walk:
 def test_a_guest_reaches_no_secret(scene):
     walk = Walk(scene, scene.ann)
     assert (walk.secrets, walk.unlisted) == ({}, set())
-    hosts_alone = {"Classroom", "Models", "Episodes", "Episode"}
+    hosts_alone = {"Classroom", "Models", "Episodes", "Episode", "Practice"}
     assert {each.split(".")[0] for each in walk.calls.keys() - walk.called} == hosts_alone
 
 
