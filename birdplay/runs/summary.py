@@ -1,12 +1,10 @@
 """What is said of a whole run: its figures as JSON gives them, and its warnings."""
 
 from collections import Counter
-from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from birdplay.llm.usage import FALLBACKS
 from birdplay.players.agents.outside import is_outside
-from birdplay.runs.attempt import PAUSED
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.gist import summed
 from birdplay.runs.reliability import ALIKE_TRIALS
@@ -59,8 +57,9 @@ def warnings_of(run: "Run") -> list[str]:
     problems = Counter((each.ending, each.problem) for each in run.results if each.problem)
     broken = [each.task for each in run.results if each.failure is RunFailure.BROKEN_TASK]
     fallbacks = Counter(name for each in run.results for name in each.usage.fallbacks)
+    awaited = f"This run is not finished. Only its agent can carry it on, by the id {run.id}."
     return [
-        *_unfinished(run),
+        *[awaited] * bool(run.left and is_outside(run.agent)),
         *run.notes,
         *[ALIKE_TRIALS] * run.trials_may_be_alike,
         *(
@@ -74,17 +73,4 @@ def warnings_of(run: "Run") -> list[str]:
             f"{ending}, and earned nothing more. {problem}"
             for (ending, problem), count in problems.items()
         ),
-    ]
-
-
-def _unfinished(run: "Run") -> list[str]:
-    """People often try an outside agent on a few tasks of a run, and never finish it."""
-    if not (run.left and is_outside(run.agent)):
-        return []
-    ended = [each.reward for each in run.results if each.gradable and each.ending != PAUSED]
-    earned = f", for a mean reward of {fmean(ended):.3f}" if ended else ""
-    return [
-        f"The agent has finished {len(ended):,} of {len(run.tasks):,} {run.unit}s{earned}. The "
-        f"figures here are over all {len(run.tasks):,}, and one that was not played earns 0. "
-        f"Only the agent can carry on this run, whose id is {run.id}."
     ]
