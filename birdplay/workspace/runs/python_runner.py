@@ -57,8 +57,8 @@ class PythonRunner(TaskRunner):
             lambda sql: self._graded(case, task, setup, Answer(sql)),
         )
         error = self._called(turn).error
-        ending = {"ending": Ending.ABORTED.value} if error else {}
-        record = turn.record or attempts.of_one_shot(case, task, self.dataset, None, **ending)
+        ending = Ending.ABORTED.value if error else "failed"
+        record = turn.record or attempts.of_one_shot(case, task, self.dataset, None, ending=ending)
         return _with_error(record, error)
 
     def _called(self, game: Game) -> PythonCall:
