@@ -8,6 +8,7 @@ import streamlit as st
 from birdplay.errors import BirdplayError
 from birdplay.llm.endpoint import Role
 from birdplay.morph.records import Mutation
+from birdplay.players.agents.kind import AgentKind
 from birdplay.players.registry import agent_of, automatic, choices
 from birdplay.runs.reliability import ALIKE_TRIALS
 from birdplay.session.actions import Mode
@@ -65,7 +66,7 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         levels = st.pills(
             "Patience: one run for each", range(11), selection_mode="multi", default=levels
         )
-    trials = _trials(workspace, agent)
+    trials = _trials(workspace, agent_of(agent), single=single)
     with st.expander("Only some tasks, and how many at once"):
         databases, categories, difficulties = (
             column.multiselect(noun.capitalize(), facet_values(dataset, noun), placeholder="All")
@@ -103,10 +104,11 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         show(note(str(error), "fail"))
 
 
-def _trials(workspace: Workspace, agent: str) -> int:
+def _trials(workspace: Workspace, agent: AgentKind, *, single: bool) -> int:
     why = "Play each task several times, to see how reliably it passes: pass@k and pass^k."
     trials = st.number_input("Trials of each task", 1, MAX_TRIALS, 1, help=why, width=200)
-    if trials > 1 and agent_of(agent).uses_model:
+    samples = single and agent.solver and agent.solver.temperature  # At its own temperature.
+    if trials > 1 and agent.uses_model and not samples:
         with contextlib.suppress(BirdplayError):  # Starting says that there is no model.
             if workspace.models.endpoint(Role.AGENT).temperature == 0:
                 show(note(f"{ALIKE_TRIALS} The temperature is on the Set-up page."))

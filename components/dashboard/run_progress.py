@@ -42,7 +42,7 @@ def unfinished(runs: Runs, listed: Sequence[Run]) -> Callable[[], None]:
                 runs.play_in_background(first.id)
                 st.rerun()
             why = runs.stopped_by(first) or next(filter(None, (run.outage for run in group)), "")
-        said = f"{_name(group)}: stopped with {counted(left, 'task')} left. {why}"
+        said = f"{_name(group)}: stopped with {counted(left, first.unit)} left. {why}"
         with row:
             show(html('<div class="bp-text" role="status">{}</div>', said))
 
@@ -62,7 +62,7 @@ def _progress(runs: Runs, drawn: list[Run]) -> None:
         st.rerun()
     total = sum(len(run.tasks) for run in group)
     done = total - sum(run.left for run in group)
-    st.progress(done / total, literal(f"{_name(group)}: {done:,} of {total:,} tasks"))
+    st.progress(done / total, literal(f"{_name(group)}: {done:,} of {total:,} {group[0].unit}s"))
     if waiting := runs.waiting(drawn[0]):
         show(html('<div class="bp-quiet" role="status">{}</div>', waiting))
 
