@@ -22,6 +22,7 @@ class ChromiumTab:
         self.sent: list[ClientState] = []
         self.fetched: list[str] = []
         """The files that it has asked the app for."""
+        self._cached: set[str] = set()
 
     async def open(self, path: str) -> float:
         page = self._page = await self._browser.new_page(viewport=SCREEN, reduced_motion="reduce")
@@ -30,6 +31,7 @@ class ChromiumTab:
         page.on("websocket", self._listen)
         network = await page.context.new_cdp_session(page)
         await network.send("Network.enable")
+        network.on("Network.requestServedFromCache", lambda e: self._cached.add(e["requestId"]))
         network.on("Network.responseReceived", self._note_response)
         return await self._timed(page.goto(self.url + path))
 
@@ -60,7 +62,9 @@ class ChromiumTab:
     async def type(self, sql: str) -> float:
         await self._page.locator(".toolbar[data-ready=true]").wait_for()
         area = self._page.frame_locator(".st-key-editor iframe").get_by_label("SQL editor")
-        return await self._timed(area.evaluate(_TYPE, sql))
+        async with self._page.expect_event("response", lambda each: "/drafts/" in each.url) as sent:
+            await area.evaluate(_TYPE, sql)
+        return (await sent.value).request.timing["responseStart"] / 1000
 
     async def press(self, tool: str) -> float:
         return await self._click(self._page.locator(f'[data-tool="{tool}"]'))
@@ -85,6 +89,7 @@ class ChromiumTab:
             self.sent = [*self.sent[-20:], message.rerun_script]
 
     def _note_response(self, event: dict[str, Any]) -> None:
-        """Only one that came over the network has extra information."""
-        if event["hasExtraInfo"] and (address := event["response"]["url"]).startswith(self.url):
-            self.fetched.append(address.removeprefix(self.url))
+        response = event["response"]
+        is_file = response["url"].startswith(self.url) and event["type"] != "Fetch"
+        if is_file and not (response["fromDiskCache"] or event["requestId"] in self._cached):
+            self.fetched.append(response["url"].removeprefix(self.url))

@@ -5,6 +5,7 @@ import http.client
 import json
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -130,7 +131,6 @@ class Tab:
         self.sent: list[ClientState] = []
         self.cookies = ""
         self._values: dict[str, WidgetState] = {}
-        self._reports: dict[str, dict[str, object]] = {}
 
     async def open(self, path: str) -> float:
         self._socket = await connect(
@@ -152,16 +152,18 @@ class Tab:
 
     async def fetch(self, paths: Sequence[str]) -> None:
         """The files that a browser would not have in its cache."""
-
-        def get() -> None:
-            server = http.client.HTTPConnection(urlsplit(self.url).netloc)
-            for path in paths:
-                server.request("GET", path, headers={"Accept-Encoding": "gzip"})
-                server.getresponse().read()
-            server.close()
-
         if paths:
-            await asyncio.to_thread(get)
+            await self._request("GET", paths)
+
+    async def _request(self, method: str, paths: Sequence[str], body: str = "") -> list[int]:
+        def request() -> Iterator[int]:
+            with closing(http.client.HTTPConnection(urlsplit(self.url).netloc)) as server:
+                for path in paths:
+                    server.request(method, path, body or None, {"Accept-Encoding": "gzip"})
+                    (response := server.getresponse()).read()
+                    yield response.status
+
+        return await asyncio.to_thread(list, request())
 
     async def fill(self, label: str, text: str) -> None:
         box = self.screen.control("text_input", label)
@@ -192,21 +194,19 @@ class Tab:
 
     async def type(self, sql: str) -> float:
         """And then pause, so that the draft is saved."""
-        self._sql = sql
-        return await self._report("draft")
+        self._sql, began = sql, time.perf_counter()
+        address = _data(self.screen.component("toolbar"))["post_to"]
+        draft = json.dumps({"sql": sql, "at": time.time() * 1000})
+        (status,) = await self._request("POST", [f"/{address}"], draft)
+        assert status == http.client.NO_CONTENT
+        return time.perf_counter() - began
 
     async def press(self, tool: str) -> float:
-        position = _data(self.screen.component("toolbar"))["position"]
-        return await self._report("click", tool=tool, spans=[], position=position)
-
-    async def _report(self, kind: str, **more: object) -> float:
-        toolbar = self.screen.component("toolbar")
-        reports = self._reports = {toolbar.id: self._reports.get(toolbar.id, {})}
-        report = {"sql": self._sql, "visit": _data(toolbar)["visit"], "at": time.time() * 1000}
-        reports[toolbar.id][kind] = report | more
-        self._values[toolbar.id] = WidgetState(
-            id=toolbar.id, json_value=json.dumps(reports[toolbar.id])
-        )
+        data = _data(toolbar := self.screen.component("toolbar"))
+        click = {"tool": tool, "sql": self._sql, "spans": [], "at": time.time() * 1000}
+        click |= {name: data[name] for name in ("visit", "position")}
+        report = json.dumps({"click": click})
+        self._values[toolbar.id] = WidgetState(id=toolbar.id, json_value=report)
         return await self._rerun(fragment_id=self.screen.fragment_of("bidi_component", toolbar))
 
     async def _rerun(

@@ -5,7 +5,6 @@ import errno
 import gc
 import html
 import os
-import runpy
 import socket
 import sys
 import threading
@@ -37,33 +36,31 @@ def serve(port: int | None, host: str, *, browser: bool, share: bool = False) ->
     workspace = shared_workspace()
     output.say(f"Home: {workspace.home}\nPostgreSQL {workspace.server_version()}")
     own = public_address(host, port)
+    config: dict[str, object] = {
+        "server.port": port,
+        "server.address": host,
+        "server.headless": True,
+        "browser.serverAddress": urlsplit(own).hostname,
+        "logger.hideWelcomeMessage": True,
+    }
     if share or not is_private(host):
-        options = []
         _tune_for_a_class()
         workspace.classroom.share(own)
         announce(workspace.classroom.links())
         own = workspace.classroom.links()["host"]
     else:
         # Otherwise a web page could reach the app by pointing its own name at this machine.
-        options = [f"--server.allowedHosts={name}" for name in (host, "localhost")]
+        config["server.allowedHosts"] = [host, "localhost"]
         output.say(f"Open {own}")
         own = host_link(own, workspace.classroom.rules().host_key)
         announce({"host": own})
     if browser and _has_screen():
         page = workspace.home / "open.html"
         threading.Thread(target=_open_when_ready, args=(own, page), daemon=True).start()
-    sys.argv = [
-        "streamlit",
-        "run",
-        str(_app_folder() / "app.py"),
-        f"--server.port={port}",
-        f"--server.address={host}",
-        f"--browser.serverAddress={urlsplit(own).hostname}",
-        "--server.headless=true",
-        "--logger.hideWelcomeMessage=true",
-        *options,
-    ]
-    runpy.run_module("streamlit", run_name="__main__")
+    script = _app_folder() / "app.py"
+    sys.argv = [str(script)]  # Streamlit looks for its settings beside the program.
+    sys.path.insert(0, str(script.parent))
+    import_module("components.shell.server").run(script, config)
 
 
 def _tune_for_a_class() -> None:

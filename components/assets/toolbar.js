@@ -1,7 +1,7 @@
 // The editor's buttons, completions and draft. They read the text straight from the editor, whose
 // frame has our origin, and a click sends it together with the action.
 
-// Each saved draft is a rerun, which a whole class that is typing would otherwise ask for at every word.
+// Each saved draft is a write to disk, which a whole class that is typing would otherwise ask for at every word.
 const PAUSE_MS = 900;
 const REPEAT_MS = 800;
 const PHONE = matchMedia("(max-width: 640px), (pointer: coarse)");
@@ -53,8 +53,18 @@ function sendQueued(state, editor) {
   state.awaited = state.reported;
 }
 
-function saveDraft(editor) {
-  if (editor.unsaved && !isAway()) report(editor.toolbar, editor, "draft");
+async function saveDraft(editor) {
+  if (!editor.unsaved || isAway()) return;
+  const state = editor.toolbar;
+  const { key, post_to: address } = state.data;
+  if (!address) return report(state, editor, "draft");
+  clearTimeout(editor.unsaved);
+  editor.unsaved = null;
+  const sql = editor.getValue();
+  const posting = fetch(address, { method: "POST", body: JSON.stringify({ sql, at: Date.now() }) });
+  const saved = (await posting.catch(() => null))?.status === 204;
+  if (saved && localStorage.getItem(key) === sql) localStorage.removeItem(key);
+  if (!saved && !isAway() && findEditor(state) === editor) report(state, editor, "draft");
 }
 
 function noteChange(editor) {

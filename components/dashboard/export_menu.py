@@ -22,7 +22,7 @@ def export_menu(runs: Runs, run: Run) -> None:
                 _downloads(runs, run)
 
     with st.container(width="content"):
-        part("export-menu", draw)
+        part(draw)
 
 
 def _downloads(runs: Runs, run: Run) -> None:

@@ -32,9 +32,9 @@ from components.widgets.cards import completions
 from components.widgets.drafts import kept
 from components.widgets.editor import Editor, EditorButton, Toolbar
 from components.widgets.parts import part
+from components.widgets.posted_drafts import DraftSaver
 
 _RESULT, _SCHEMA, _KNOWLEDGE = "Result", "Schema", "Knowledge"
-_SEAT = "agent-seat-part"
 _BROKEN = (
     "This phase is a broken task: not even its gold SQL passes. A submission that passes still "
     "pays; any other ends the session, and you keep what you have earned."
@@ -43,7 +43,7 @@ _BROKEN = (
 
 def agent_seat(workspace: AnyWorkspace, session: AnySession) -> None:
     """A move draws the seat again, and not the page around it."""
-    part(_SEAT, lambda: _seat(workspace, session))
+    part(lambda: _seat(workspace, session))
 
 
 def _seat(workspace: AnyWorkspace, session: AnySession) -> None:
@@ -53,7 +53,9 @@ def _seat(workspace: AnyWorkspace, session: AnySession) -> None:
             st.session_state["wanted-panel"] = _RESULT
 
     check_pass()
-    editor = Editor(f"sql-{session.id}", session.draft, session.save_draft, within=_SEAT)
+    if "saver" not in (memory := tab_memory(session)):
+        memory["saver"] = DraftSaver(session.save_draft)
+    editor = Editor(f"sql-{session.id}", session.draft, session.save_draft, saver=memory["saver"])
     editor.receive(act)
     moves = Moves.settle(session)
     view = moves.view

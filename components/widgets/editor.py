@@ -9,7 +9,6 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import streamlit as st
 from markupsafe import Markup
@@ -21,7 +20,7 @@ from components.shell.reconnect import visit
 from components.shell.scripts import script
 from components.text import ASSETS, html
 from components.widgets.drafts import draft_key
-from components.widgets.parts import is_partial, part
+from components.widgets.posted_drafts import DraftSaver
 
 _toolbar = script(
     "toolbar",
@@ -88,8 +87,8 @@ class Editor:
     save_draft: Callable[[str], None]
     stored: bool = True
     """Whether a saved draft outlasts the tab. If not, the browser goes on keeping it."""
-    within: str = ""
-    """The key of the `part` that it stands in. A click draws that again, and a draft does not."""
+    saver: DraftSaver | None = None
+    """With one, typing is saved without a rerun, so nothing else on the page can follow it."""
 
     @cached_property
     def key(self) -> str:
@@ -112,7 +111,10 @@ class Editor:
             if each and each["visit"] == visit() and each != handled.get(kind)
         ]
         for kind, report in sorted(fresh, key=lambda item: item[1]["at"]):
-            self.save_draft(report["sql"])
+            if self.saver:
+                self.saver.save(report["sql"], report["at"])
+            else:
+                self.save_draft(report["sql"])
             st.session_state.pop(f"replacement-{self.key}", None)
             if kind == "click":
                 act(report["tool"], self.selection.sql, report["position"])
@@ -140,31 +142,23 @@ class Editor:
                 wrap=True,
                 key=self.key,
             )
-            # `asdict` would copy each of the words, of which a large schema has thousands.
-            data = asdict(replace(toolbar, words=())) | {"words": toolbar.words}
-            if self.within:
-                part("toolbar", lambda: self._draw_toolbar(data))
-            else:
-                self._draw_toolbar(data)
+            self._draw_toolbar(toolbar)
 
-    def _draw_toolbar(self, data: dict[str, Any]) -> None:
-        if self.within:
-            self.receive(lambda *_: st.rerun())
+    def _draw_toolbar(self, toolbar: Toolbar) -> None:
         handled = st.session_state.get(f"handled-{self.key}", {})
         _toolbar(
             key=f"toolbar-{self.key}",
             data={
-                **data,
+                # `asdict` would copy each of the words, of which a large schema has thousands.
+                **asdict(replace(toolbar, words=())),
+                "words": toolbar.words,
                 "key": self.key,
                 "visit": visit(),
                 "stored": [report["at"] for report in handled.values()] if self.stored else [],
                 "answered": handled.get("click", {}).get("at"),
                 "replacement": st.session_state.get(f"replacement-{self.key}"),
+                "post_to": self.saver and self.saver.address,
             },
-            on_click_change=self._clicked,
+            on_click_change=lambda: None,
             on_draft_change=lambda: None,
         )
-
-    def _clicked(self) -> None:
-        if self.within and is_partial():
-            st.rerun(self.within)

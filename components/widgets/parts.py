@@ -8,16 +8,16 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 _FAILURE = "failure-of-a-part"
 
 
-def part(key: str, draw: Callable[[], None]) -> None:
+def part(draw: Callable[[], None]) -> None:
     """A fragment whose errors are raised in its page, which knows how to show them."""
 
-    @st.fragment(key=key)
+    @st.fragment
     def fragment() -> None:
         try:
             draw()
         except Exception as error:
             st.session_state[_FAILURE] = error
-            if is_partial():
+            if _is_partial():
                 st.rerun()
 
     if _FAILURE not in st.session_state:
@@ -26,7 +26,7 @@ def part(key: str, draw: Callable[[], None]) -> None:
         raise failure
 
 
-def is_partial() -> bool:
+def _is_partial() -> bool:
     """Whether only some part of the page is being drawn."""
     context = get_script_run_ctx()
     return bool(context and context.fragment_ids_this_run)

@@ -86,13 +86,13 @@ def test_an_idle_tab_asks_for_nothing_until_there_is_news(lesson, workspace):
     assert screen.shows("The class’s task")
 
 
-def test_a_move_sends_no_more_after_300_steps_than_after_50_and_a_draft_little(lesson, workspace):
+def test_a_move_sends_no_more_after_300_steps_than_after_50_and_a_draft_nothing(lesson, workspace):
     async def bytes_of_a_move(session):
         host = workspace.classroom.rules().host_key
         await (tab := Tab(lesson.url)).open(f"/Play?session={session.id}&host={host}")
-        await tab.type("SELECT 1")
-        assert len(tab.screen.redrawn) <= 2
         before = tab.screen.received
+        await tab.type("SELECT 1")
+        assert (tab.screen.received, session.draft()) == (before, "SELECT 1")
         await tab.press("execute_sql")
         await tab.close()
         assert tab.screen.shows("earlier steps not shown")
