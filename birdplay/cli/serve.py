@@ -60,7 +60,10 @@ def serve(port: int | None, host: str, *, browser: bool, share: bool = False) ->
     script = _app_folder() / "app.py"
     sys.argv = [str(script)]  # Streamlit looks for its settings beside the program.
     sys.path.insert(0, str(script.parent))
-    import_module("components.shell.server").run(script, config)
+    try:
+        import_module("components.shell.server").run(script, config)
+    finally:
+        workspace.jobs.cancel_all()  # Python waits for their pools before it closes the workspace.
 
 
 def _tune_for_a_class() -> None:
