@@ -1,5 +1,6 @@
 """The caller's connection to a Dask cluster. No wait on it outlasts a cancel or a loss."""
 
+import asyncio
 import contextlib
 import logging
 import pickle
@@ -7,15 +8,18 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError as FutureCancelledError
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 import psutil
-from distributed import Client
+from distributed import Client, KilledWorker
 
 from birdplay.errors import CancelledError, InputError, ServerError
 from birdplay.jobs import Job
+from birdplay.settings import MAX_WORKERS
 from birdplay.workspace.workers import worker as remote
 from birdplay.workspace.workers.roster import Roster, Worker
 from birdplay.workspace.workers.version import fingerprint
@@ -30,6 +34,10 @@ _STOPPING_SECONDS = 10
 
 class WorkerLostError(Exception):
     """It died, was restarted, or cannot be reached."""
+
+
+class _RemoteError(ServerError):
+    """Our code on a worker returns its errors, so this one kept that code from being loaded."""
 
 
 @dataclass(frozen=True)
@@ -74,23 +82,23 @@ class Connection:
         self._check_scheduler()
 
     def check_versions(self) -> None:
-        jobs = [Job(lambda _, e=each: self.check_version(e)) for each in self.roster.workers]  # type: ignore[misc]
-        for job in jobs:
-            with contextlib.suppress(WorkerLostError):
-                job.result()
+        with ThreadPoolExecutor(MAX_WORKERS) as pool:
+            for checked in [pool.submit(self.check_version, e) for e in self.roster.workers]:
+                with contextlib.suppress(WorkerLostError):
+                    checked.result()
 
     def check_version(self, worker: Worker) -> None:
+        has = "another birdplay than this computer"
         try:
-            theirs = self._run(worker, fingerprint)
-        except (ImportError, AttributeError) as error:
-            none = getattr(error, "name", "") == "birdplay"
-            theirs = "no birdplay" if none else ""
-        if theirs != fingerprint():
-            has = theirs if theirs == "no birdplay" else "another birdplay than this computer"
-            raise InputError(
-                f"The worker {worker.address} has {has}. Install this very version there, with "
-                "the extra called dask, and restart the worker."
-            )
+            if self._run(worker, fingerprint) == fingerprint():
+                return
+        except _RemoteError as error:
+            missing = getattr(error.__cause__, "name", None)
+            has = "no birdplay" if missing == "birdplay" else has
+        raise InputError(
+            f"The worker {worker.address} has {has}. Install this very version there, with the "
+            "extra called dask, and restart the worker."
+        )
 
     def is_private(self, worker: Worker) -> bool:
         """Whether what is sent to it is encrypted, or never leaves this computer."""
@@ -167,7 +175,7 @@ class Connection:
             with contextlib.suppress(Exception):
                 self.roster.update(self._client.nthreads())
                 self._answered = time.monotonic()
-            if time.monotonic() > beaten + _HEARTBEAT_SECONDS:
+            if self._tickets and time.monotonic() > beaten + _HEARTBEAT_SECONDS:
                 self._tell_all(remote.hear)
                 beaten = time.monotonic()
             self._closed.wait(_POLL_SECONDS)
@@ -208,13 +216,12 @@ def _quiet() -> Iterator[None]:
 
 
 def _or_lost(work: Callable[[], Any]) -> Any:
-    """Workers return their errors, so one that is raised is Dask's, or is of a failed import."""
     try:
         return work()
-    except (ImportError, AttributeError):
-        raise
-    except BaseException as error:  # A future that Dask cancels raises no plain Exception.
+    except (OSError, KilledWorker, asyncio.CancelledError, FutureCancelledError) as error:
         raise WorkerLostError from error
+    except Exception as error:
+        raise _RemoteError(f"A worker failed: {type(error).__name__}: {error}") from error
 
 
 def _reply(sent: bytes) -> remote.Reply:

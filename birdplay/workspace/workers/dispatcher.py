@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from pathlib import Path
 
+from birdplay.errors import ServerError
 from birdplay.runs.attempt import PAUSED
 from birdplay.runs.attempts import Record, case_id, skipped
 from birdplay.runs.failures import RunFailure
@@ -35,6 +36,7 @@ class Dispatcher:
         """After a death a task plays alone, so that one which kills takes no other along."""
         deaths = 0
         for _ in range(_MOST_TRIES):
+            self._connection.check()
             with self._connection.roster.taken(deaths > 0, self._connection.check) as worker:
                 playing = False
                 try:
@@ -48,8 +50,11 @@ class Dispatcher:
                         _log.info("The worker %s was lost while it played %s.", worker.address, key)
                     worker.lost, deaths = True, deaths + playing
             if deaths == _MOST_DEATHS:
-                break
-        return _outage(runner, position)
+                return _outage(runner, position)
+        raise ServerError(
+            f"The workers at {self._connection.address} keep dying before they can play, or "
+            "their scheduler cannot reach them. Their logs should say why."
+        )
 
     def _play(self, worker: Worker, runner: TaskRunner, position: int) -> Record | None:
         """None if the session has moved on here meanwhile, as when the host has ended it."""

@@ -18,6 +18,7 @@ from typing import Any
 import psutil
 
 from birdplay.db.installation import EXTENSIONS_FOLDER
+from birdplay.db.removal import remove_home
 from birdplay.db.subprocesses import python_command
 from birdplay.errors import ServerError
 from birdplay.settings import Settings
@@ -55,6 +56,7 @@ def local_cluster(
         python_command(__name__),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONUNBUFFERED": "1"},  # The workers are killed in the end.
         start_new_session=True,
     ) as keeper:
         assert keeper.stdin and keeper.stdout
@@ -74,7 +76,8 @@ def local_cluster(
             yield home, started
         finally:
             orders.close()
-            keeper.wait()
+            if keeper.wait():  # It was killed, and its workers have followed it.
+                remove_home(own, lambda: None)
 
 
 def main() -> None:
@@ -89,8 +92,6 @@ def main() -> None:
             pickle.dump((cluster.scheduler_address, cluster.security), answers)
         sys.stdin.buffer.read()
     finally:
-        from birdplay.db.removal import remove_home
-
         remove_home(settings, lambda: _end(clusters))
 
 
