@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from birdplay.errors import BirdplayError, InputError, OutageError, did_you_mean
 from birdplay.serving.forms import StepForm, ViewForm, step_text, view_text
-from birdplay.session.actions import ARGUMENTS, Action, Mode, Tool
+from birdplay.session.actions import ARGUMENTS, PRICES, Action, Mode, Tool
 from birdplay.session.observations import ENDINGS
 from birdplay.session.rules import tools_of
 from birdplay.session.view import Step
@@ -74,7 +74,7 @@ class McpPlayer:
             self._episodes.let_go(self._run)
 
     def _action(self, tool: str, args: dict[str, Any]) -> Action:
-        if tool not in list(Tool):
+        if tool not in PRICES:
             known = [NEXT_TASK, *tools_of(self._mode)]
             raise InputError(f"There is no tool {tool[:100]}.{did_you_mean(tool[:100], known)}")
         # Some clients make up an argument for a tool that takes none.

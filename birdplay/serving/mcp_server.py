@@ -1,22 +1,25 @@
 """Offer `next_task` and the agent's tools over the Model Context Protocol."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from birdplay.errors import CancelledError
 from birdplay.jobs import Job
 from birdplay.players.prompts import prompt
 from birdplay.serving import forms
 from birdplay.serving.mcp_player import NEXT_TASK, McpPlayer, Reply
+from birdplay.serving.threads import Threads
 from birdplay.session.actions import Mode
-from birdplay.settings import MAX_NAME_CHARACTERS
+from birdplay.settings import MAX_NAME_CHARACTERS, MAX_OPEN_EPISODES
 from birdplay.workspace.episodes.service import Episodes
 from birdplay.workspace.episodes.terms import RunTerms
 
@@ -34,25 +37,37 @@ Context = ServerRequestContext[Any, Any]
 class Connection:
     """A client's calls, made one at a time in the order in which they came."""
 
-    def __init__(self, player: McpPlayer) -> None:
-        self._player = player
-        self._turn, self._thread = asyncio.Lock(), ThreadPoolExecutor(1, "mcp")
+    def __init__(self, player: McpPlayer, threads: Threads) -> None:
+        self._player, self._threads = player, threads
+        # A call that is cancelled gives up its turn, while its thread is still playing.
+        self._turn, self._playing = asyncio.Lock(), threading.Lock()
+        self._calls = 0
         self.used = time.monotonic()
 
     async def call(self, tool: str, args: dict[str, Any]) -> Reply:
         """If it is cancelled, a step under way is still taken, and is owed to the client."""
-        self.used, loop = time.monotonic(), asyncio.get_running_loop()
+        self.used = time.monotonic()
         deadline = self.used + WAIT_SECONDS
         async with self._turn:
-            while True:
-                reply = await loop.run_in_executor(self._thread, self._player.call, tool, args)
-                if not reply.waiting or time.monotonic() >= deadline:
-                    self._player.delivered()
-                    return reply
+            self._calls += 1
+            play = partial(self._play, self._calls, tool, args)
+            while (reply := await self._threads.run(play)).waiting and time.monotonic() < deadline:
                 await asyncio.sleep(_POLL_SECONDS)
+            self._player.delivered()
+            return reply
 
     async def leave(self) -> None:
-        await asyncio.get_running_loop().run_in_executor(self._thread, self._player.leave)
+        await self._threads.run(self._leave)
+
+    def _play(self, number: int, tool: str, args: dict[str, Any]) -> Reply:
+        with self._playing:
+            if number != self._calls:
+                raise CancelledError
+            return self._player.call(tool, args)
+
+    def _leave(self) -> None:
+        with self._playing:
+            self._player.leave()
 
 
 @dataclass(frozen=True)
@@ -63,6 +78,7 @@ class Offer:
     terms: RunTerms
     carry_on: bool = False
     """It takes up an unfinished run on the same terms, if there is one."""
+    _threads: Threads = field(default_factory=lambda: Threads(MAX_OPEN_EPISODES))
 
     def connect(self, context: Context, name: str = "") -> Connection:
         """Unless it has been named, the agent is called what its client calls itself."""
@@ -70,7 +86,7 @@ class Offer:
         name = name or self.terms.name or (client.client_info.name if client else "")
         name = "".join(filter(str.isprintable, name))[:MAX_NAME_CHARACTERS]
         terms = replace(self.terms, name=name)
-        return Connection(McpPlayer(self.episodes, terms, carry_on=self.carry_on))
+        return Connection(McpPlayer(self.episodes, terms, carry_on=self.carry_on), self._threads)
 
 
 def mcp_server(mode: Mode, connection_of: Callable[[Context], Connection]) -> Server[Any]:
@@ -80,23 +96,21 @@ def mcp_server(mode: Mode, connection_of: Callable[[Context], Connection]) -> Se
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         return listed
 
-    async def call_tool(
-        context: Context, call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    async def call_tool(context: Context, call: types.CallToolRequestParams) -> dict[str, Any]:
+        """The SDK checks the result, so a model of it would only be built to be taken apart."""
         reply = await connection_of(context).call(call.name, call.arguments or {})
-        return types.CallToolResult(
-            content=[types.TextContent(text=reply.text)],
-            structured_content=reply.data or None,
-            is_error=reply.is_error,
-        )
+        content = [{"type": "text", "text": reply.text}]
+        result = {"resultType": "complete", "content": content, "isError": reply.is_error}
+        return result | {"structuredContent": reply.data} if reply.data else result
 
-    return Server(
+    server = Server(
         "birdplay",
         instructions=prompt("outside", rules=prompt(f"outside_{mode.value}")),
         get_tool_input_schema=schemas.get,
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
     )
+    server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
+    return server
 
 
 def only_connection(offer: Offer) -> Callable[[Context], Connection]:
