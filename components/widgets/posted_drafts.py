@@ -1,4 +1,4 @@
-"""Save an editor's draft from a plain request, which costs a tenth of the smallest rerun."""
+"""Save an editor's draft from a plain request, which costs far less than any rerun."""
 
 import secrets
 import threading
