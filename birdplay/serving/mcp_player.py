@@ -25,6 +25,7 @@ NEXT_TASK = "next_task"
 _NO_TASK = f"No task is open. Call {NEXT_TASK} first."
 _UNFINISHED = "This task is not finished. Carry on with it, or call give_up to move on."
 _ASK_AGAIN = "To go on waiting, call ask_user again with the same question. It is charged once."
+_WAITING = f"They answer on birdplay’s Play page. {_ASK_AGAIN}"
 _NOT_MADE = "This call was not made, and cost nothing, because your earlier question came first:"
 
 
@@ -139,7 +140,7 @@ class McpPlayer:
 
     def _told(self, step: Step) -> Reply:
         self._owed = step
-        data, advice = StepForm.of(step).model_dump(mode="json"), _ASK_AGAIN * step.waiting
+        data, advice = StepForm.of(step).model_dump(mode="json"), _WAITING * step.waiting
         if step.ending:
             standing = self._episodes.standing(self._run)
             advice = f"Call {NEXT_TASK} to go on." if standing.left else _summary(standing)

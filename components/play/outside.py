@@ -1,6 +1,6 @@
 """Find an outside agent's session, and follow the agent from one task to the next."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import streamlit as st
@@ -30,8 +30,10 @@ def connected_agents(workspace: AnyWorkspace) -> Iterator[None]:
     with st.container(gap="xsmall", key="agents" if shown else "unseen-no-agents"):
         for each in shown:
             _connected(each)
+    place = st.container(key="unseen-agents")
     yield
-    _watch(lambda: watching.connected() != shown, _SECONDS)
+    with place:
+        live.watch(lambda: watching.connected() != shown, every=_SECONDS)
 
 
 def outside_session(workspace: Workspace, session: Session, *, seated: bool) -> None:
@@ -51,7 +53,7 @@ def outside_session(workspace: Workspace, session: Session, *, seated: bool) -> 
         if not (finished or seated) and (key := session.key(Seat.USER)):
             page_link(PLAY, _SEAT, "record_voice_over", session=session.id, user=key, follow="1")
         if progress.played:
-            page_link(DASHBOARD, "Its run", run=run)
+            page_link(DASHBOARD, "Its run", view="One run", run=run)
         if progress.played < progress.tasks:
             st.toggle(
                 "Follow",
@@ -60,9 +62,10 @@ def outside_session(workspace: Workspace, session: Session, *, seated: bool) -> 
                 help="When a task ends, go to the agent’s next one.",
                 on_change=_switch_following,
             )
+    place = st.container(key="unseen-agent")
     user_seat(session, watching=not seated)
-    if progress.played < progress.tasks:
-        _watch(lambda: workspace.watching.progress(run) != progress, 0.5 if finished else _SECONDS)
+    with place:
+        live.watch(lambda: workspace.watching.progress(run) != progress, every=_SECONDS / 2)
 
 
 def _switch_following() -> None:
@@ -109,8 +112,3 @@ def _last_task(session: Session) -> None:
 
 def _link(task: OpenTask, seated: bool) -> dict[str, str]:
     return {"session": task.session, "follow": "1"} | ({"user": task.user_key} if seated else {})
-
-
-def _watch(changed: Callable[[], bool], every: float) -> None:
-    with st.container(key="unseen-agents"):
-        live.watch(changed, every=every)

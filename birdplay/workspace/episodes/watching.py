@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from birdplay.players.registry import user_of
+from birdplay.runs.run import Run
 from birdplay.session.events import Seat
 from birdplay.store.outside_runs import outside_runs, unscored_sessions
 from birdplay.workspace.runs.service import Runs
@@ -41,22 +42,22 @@ class Watching:
     def connected(self) -> list[Progress]:
         """The newest run first."""
         runs = map(self._services.runs.get, outside_runs(self._services.store, _MOST_RUNS))
-        live = [run for run in runs if run and run.left and self._runs.under_way(run)]
-        return [self.progress(run.id) for run in sorted(live, key=lambda e: e.at, reverse=True)]
+        live = sorted(filter(None, runs), key=lambda run: run.at, reverse=True)
+        return [self._progress(run, True) for run in live if self._is_connected(run)]
 
     def progress(self, run_id: str) -> Progress:
+        # The first reads no explanations, and the second says that there is no such run.
         run = self._services.runs.get(run_id) or self._runs.get(run_id)
-        skipped = sum(not each.gradable for each in run.results)
-        tasks = len(run.tasks) - skipped
-        connected = bool(run.left) and self._runs.under_way(run)
+        return self._progress(run, self._is_connected(run))
+
+    def _is_connected(self, run: Run) -> bool:
+        return bool(run.left) and self._runs.under_way(run)
+
+    def _progress(self, run: Run, connected: bool) -> Progress:
+        tasks = len(run.tasks) - sum(not each.gradable for each in run.results)
+        at_hand = self._at_hand(run.id) if run.left else None
         return Progress(
-            run.id,
-            run.player,
-            run.dataset,
-            tasks - run.left,
-            tasks,
-            connected,
-            self._at_hand(run_id),
+            run.id, run.player, run.dataset, tasks - run.left, tasks, connected, at_hand
         )
 
     def _at_hand(self, run: str) -> OpenTask | None:
