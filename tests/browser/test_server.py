@@ -8,6 +8,7 @@ from tests.support import eventually
 
 
 def posted(player, sql):
+    player.page.locator(".toolbar[data-ready=true]").wait_for()
     with player.page.expect_response("**/drafts/*") as answer:
         player.type_sql(sql)
     return answer.value
