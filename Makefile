@@ -27,7 +27,6 @@ bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.quick_start
 	$(UV) run --frozen python -m benchmarks.replies score benchmarks/replies/unfair.jsonl
 	$(UV) run --frozen python -m benchmarks.large_results
-	$(UV) run --frozen python -m benchmarks.dashboard
 	$(UV) run --frozen python -m benchmarks.proposed_checks
 	$(UV) run --frozen python -m benchmarks.gradebook
 	$(UV) run --frozen python -m benchmarks.search

@@ -63,10 +63,12 @@ class StoredExplanations:
             case or run.id,
         )
         dataset = self._dataset(run) if rows else None
+        keys = {key for _, key, *_ in rows}  # A task's trials share its digest.
+        digests = {key: dataset and gold_digest(dataset, key) for key in keys}
         return {
             attempt: text
             for attempt, key, digest, text in rows
-            if dataset is None or digest == gold_digest(dataset, key)
+            if dataset is None or digest == digests[key]
         }
 
     def _dataset(self, run: Run) -> Dataset | None:

@@ -2,15 +2,28 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from birdplay.runs.attempt import Attempt
 from birdplay.runs.attempts import Record
+from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Entry
 from birdplay.store.file import StoreFile
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.textfiles import storable
+
+
+class Header(NamedTuple):
+    run: Run
+    """Without its results."""
+    attempts: int
+    outages: int
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.run.left > self.attempts - self.outages
 
 
 class StoredRuns:
@@ -65,6 +78,16 @@ class StoredRuns:
     def ids(self) -> list[str]:
         """The newest first."""
         return [id_ for (id_,) in self._store.read("SELECT id FROM runs ORDER BY rowid DESC")]
+
+    def headers(self) -> list[Header]:
+        """The newest first. No attempt is parsed, which counts when the runs have thousands."""
+        rows = self._store.read(
+            "SELECT body, (SELECT count(*) FROM attempts WHERE run = runs.id), "
+            "(SELECT count(*) FROM attempts WHERE run = runs.id AND instr(attempts.body, ?1) "
+            "AND json_extract(attempts.body, '$.failure') = ?1) FROM runs ORDER BY rowid DESC",
+            RunFailure.OUTAGE.value,
+        )
+        return [Header(Run.model_validate_json(body), *counts) for body, *counts in rows]
 
     def get(self, run: str) -> Run | None:
         rows = self._store.read("SELECT revision, body FROM runs WHERE id = ?", storable(run))

@@ -1,9 +1,9 @@
-// Reports clicks on picks, follows links and charts' marks, saves charts, and lets graphs be zoomed and dragged.
+// Reports clicks on picks, follows links, labels and saves charts, and lets graphs be zoomed and dragged.
 // Streamlit draws them all, in this same document, but gives them no way to be clicked.
 
 const FRAME = '[class*="st-key-graph-"]';
 const LIST = ".bp-candidates";
-const CHART = '[class*="st-key-chart-"] .js-plotly-plot';
+const CHART = ".bp-bars, .bp-plot";
 // Below this scale the names cannot be read, so a large graph scrolls instead.
 const READABLE = 0.7;
 const DRAG_PIXELS = 4;
@@ -74,12 +74,17 @@ function go(address) {
   document.querySelector(".stMain")?.scrollTo(0, 0);
 }
 
-const toTasks = ({ points }) => go(`Debug?${points[0].customdata}`);
-
-// Plotly drops a chart's listeners whenever it builds the chart anew.
-function linkMarks(chart) {
-  chart.removeListener?.("plotly_click", toTasks);
-  chart.on?.("plotly_click", toTasks);
+// Shows what a chart's mark stands for, just above it. With no mark, it takes the label away.
+function label(mark) {
+  document.querySelector(".hovertext.bp-label")?.remove();
+  const chart = mark?.closest(CHART);
+  if (!chart) return;
+  const shown = Object.assign(document.createElement("div"), { className: "hovertext bp-label", textContent: mark.ariaLabel });
+  chart.append(shown);
+  const [own, whole] = [mark, chart].map((each) => each.getBoundingClientRect());
+  const left = own.x + own.width / 2 - whole.x - shown.offsetWidth / 2;
+  shown.style.left = `${Math.max(0, Math.min(left, whole.width - shown.offsetWidth))}px`;
+  shown.style.bottom = `${whole.bottom - own.top + 2}px`;
 }
 
 function save(name, content, type) {
@@ -88,7 +93,7 @@ function save(name, content, type) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-// Streamlit loads Plotly with the first of its charts, so a click may come before it does.
+// A click may come before Streamlit has loaded what draws the chart.
 async function svgOf(figure) {
   const drawn = () => (figure ? window.Plotly : document.querySelector(".st-key-paper-chart svg.marks"));
   for (let tries = 0; !drawn() && tries < 300; tries++) await new Promise((go) => setTimeout(go, 100));
@@ -132,11 +137,13 @@ export default function ({ setStateValue }) {
     go(link.getAttribute("href"));
   });
   on("click", ({ target }) => {
-    if (target.matches("[data-file] button")) saveChart(target);
+    if (!target.matches("[data-file] button")) return;
+    if (target.dataset.svg && !window.Plotly) setStateValue("plotly", Date.now());
+    saveChart(target);
   });
+  for (const name of ["pointerover", "focusin"]) on(name, ({ target }) => label(target.closest("a.point")));
   const timer = setInterval(() => {
     document.querySelectorAll(FRAME).forEach(adopt);
-    document.querySelectorAll(CHART).forEach(linkMarks);
     document.querySelectorAll(LIST).forEach((list) => restore(list, listTop));
     reveal();
   }, 100);

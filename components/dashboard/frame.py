@@ -13,6 +13,7 @@ from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, new_run
 from components.dashboard.run_progress import unfinished
 from components.shell.url import in_url, open_tab
 from components.text import empty_state
+from components.widgets.charts import await_pandas
 from components.widgets.explaining import Explaining
 from components.widgets.live import Watched
 
@@ -24,7 +25,9 @@ def dashboard(workspace: Workspace) -> None:
     zone = DropZone.of(workspace)
     measuring = Watched.of(workspace.jobs, "measure-run")
     regrading = watched_regrade(workspace)
-    runs, explaining = workspace.runs.all(), Explaining(workspace)
+    headers, explaining = workspace.runs.headers(), Explaining(workspace)
+    # These lack their results, which each view reads only of the runs that it shows.
+    runs, begun = [each.run for each in headers], {each.run.id for each in headers if each.attempts}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Dashboard", anchor=False)
         is_of_all = zone.fills_page or st.query_params.get("view") == "Mutations"
@@ -37,8 +40,9 @@ def dashboard(workspace: Workspace) -> None:
     if zone.fills_page:
         return
     with st.container(key="under-way", gap="xsmall"):
-        watch_progress = unfinished(workspace.runs, runs)
+        watch_progress = unfinished(workspace.runs, workspace.runs.unfinished(headers))
     view, tab = open_tab(_VIEWS)
+    await_pandas()
     with tab:
         if view == "Published":
             published_leaderboard()
@@ -48,15 +52,15 @@ def dashboard(workspace: Workspace) -> None:
             mutation_reports(workspace)
         elif not runs:
             _first_visit(workspace)
-        elif not (begun := [run for run in shown if run.results]):
+        elif not (shown := [run for run in shown if run.id in begun]):
             empty_state("The first results appear here when the first run has finished.")
         elif view == "Leaderboard":
-            leaderboard(begun)
+            leaderboard(workspace.runs.whole(shown))
             if not any(run.dataset == "demo" and run.kind == "played" for run in runs):
                 _demo_button(workspace)
         else:
-            played = [run for run in runs if run.results]
-            _charts(workspace, view, played, begun, measuring, explaining, regrading)
+            played = [run for run in runs if run.id in begun]
+            _charts(workspace, view, played, shown, measuring, explaining, regrading)
     watch_progress()
     explaining.watch()
     if view == "One run":
@@ -106,14 +110,15 @@ def _charts(
 ) -> None:
     from components.dashboard import run_view, runs_together  # Plotly is slow to import.
 
+    stored = workspace.runs
     if view == "One run":
         with st.container(horizontal=True, vertical_alignment="center"):
-            run = runs_together.choose_run("Run", "run", shown)
-            run_view.run_actions(workspace.runs, run)
+            run = stored.get(runs_together.choose_run("Run", "run", shown).id)
+            run_view.run_actions(stored, run)
             regrade_button(workspace, run, regrading)
         regrading.draw("Regrading…")
-        run_view.run_view(workspace.runs, run, measuring, explaining)
+        run_view.run_view(stored, run, measuring, explaining)
     elif view == "Compare":
-        runs_together.two_runs(workspace.runs, runs, shown, explaining)
+        runs_together.two_runs(stored, stored.whole(runs), stored.whole(shown), explaining)
     else:
-        runs_together.patience_and_cost(shown)
+        runs_together.patience_and_cost(stored.whole(shown))

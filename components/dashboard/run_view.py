@@ -15,6 +15,7 @@ from birdplay.reporting.slices import Facet, breakdowns, tasks_of
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.workspace.runs.service import Runs
+from components.dashboard.export_menu import export_menu
 from components.dashboard.leaderboard import top_k_table
 from components.dashboard.regrading import flips
 from components.dashboard.trials import trials_view
@@ -34,7 +35,8 @@ def run_view(runs: Runs, run: Run, measuring: Watched, explaining: Explaining) -
     lucky, passes = facts.luck(run)
     luck = {"Lucky passes": lucky_passes(run, f"{lucky:,} of {passes:,}")} if passes else {}
     show(figures(facts.headline(run) | luck))
-    flips(run, runs.all())
+    if run.regrade:
+        flips(run, [each.run for each in runs.headers()])
     if run.searched:
         show(top_k_table([run], runs.all()))
     if blameless := facts.blameless_sentence(run):
@@ -77,17 +79,7 @@ def run_view(runs: Runs, run: Run, measuring: Watched, explaining: Explaining) -
 
 def run_actions(runs: Runs, run: Run) -> None:
     st.html(str(link("All its tasks", DEBUG, tasks_of(run))), width="content")
-    files = {
-        "Report (HTML)": (runs.as_html, "html", "text/html"),
-        "ADK format (JSON)": (runs.as_adk, "json", "application/json"),
-        "Table (CSV)": (runs.as_csv, "csv", "text/csv"),
-    }
-    with st.popover("Export", icon=":material/download:"):
-        for label, (write, suffix, mime) in files.items():
-            name = f"run-{run.id}.{suffix}"
-            st.download_button(
-                label, partial(write, run), name, mime, on_click="ignore", width="stretch"
-            )
+    export_menu(runs, run)
     with st.popover("Remove", key=f"remove:{run.id}"):
         st.write(f"Remove this run, with its sessions and trees? {runs.loss(run) or ''}")
         if st.button("Yes, remove it"):

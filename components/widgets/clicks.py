@@ -36,4 +36,7 @@ def link(label: str, page: Page, query: str, style: str = "") -> Markup:
 
 def listen() -> None:
     with st.container(key="unseen-picks"):
-        _listener(key="picks", on_pick_change=lambda: None)
+        _listener(key="picks", on_pick_change=lambda: None, on_plotly_change=lambda: None)
+        if (st.session_state.get("picks") or {}).get("plotly"):
+            # Plotly makes a chart's SVG, and Streamlit loads it only with a chart of its own.
+            st.plotly_chart({"data": [{"type": "bar"}]})

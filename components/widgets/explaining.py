@@ -17,6 +17,8 @@ from components.widgets import live
 from components.widgets.clicks import link
 
 _FIRST_REDRAW = 10
+_HEAD_START_SECONDS = 1.5
+"""For the page, which would otherwise share the processor with the work that it starts."""
 
 
 @dataclass
@@ -33,7 +35,7 @@ class Explaining:
         for run in runs:
             job, left = explanations.job(run.id), explanations.left(run)
             if not job and left and not stored.under_way(run):
-                job = explanations.start(run.id)
+                job = explanations.start(run.id, after=_HEAD_START_SECONDS)
             if job and not job.wait(0):
                 self._jobs.append(job)
             elif job and stored.get(run.id).results != run.results and not stored.under_way(run):

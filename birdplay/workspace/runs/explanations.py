@@ -67,14 +67,15 @@ class Explanations:
             return 0
         return sum(not (each.gist or _may_go_on(each)) for each in self._runs.get(run.id).results)
 
-    def start(self, run_id: str) -> Job:
-        """`of_run` in the background, unless that is under way."""
+    def start(self, run_id: str, *, after: float = 0) -> Job:
+        """`of_run` in the background `after` so many seconds, unless that is under way."""
         run, progress = self._runs.get(run_id), Progress()
-        self._jobs[run.id] = self._services.jobs.start(
-            f"explain/{run.id}",
-            lambda cancel: self.of_run(run.id, on_progress=progress, cancel=cancel),
-            progress,
-        )
+
+        def explain(cancel: threading.Event) -> list[ExplainedAttempt]:
+            cancel.wait(after)
+            return self.of_run(run.id, on_progress=progress, cancel=cancel)
+
+        self._jobs[run.id] = self._services.jobs.start(f"explain/{run.id}", explain, progress)
         return self._jobs[run.id]
 
     def job(self, run_id: str) -> Job | None:

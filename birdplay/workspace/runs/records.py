@@ -1,6 +1,6 @@
 """Read, compare, report and export the stored runs, which needs no server and no player."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from birdplay.db.catalog import Table
@@ -21,7 +21,7 @@ from birdplay.session.view import agent_view
 from birdplay.store.explanations import StoredExplanations
 from birdplay.store.file import StoreFile
 from birdplay.store.labels import load_labels
-from birdplay.store.runs import StoredRuns
+from birdplay.store.runs import Header, StoredRuns
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.benchmark import has_official_name, is_official
 from birdplay.tasks.dataset import Database, Dataset
@@ -46,6 +46,20 @@ class RunRecords:
     def all(self) -> list[Run]:
         """The newest first."""
         runs = filter(None, map(self._stored.get, self._stored.ids()))
+        return list(map(self._explained.with_gists, runs))
+
+    def headers(self) -> list[Header]:
+        """The newest first. They are much quicker to read than the runs."""
+        return self._stored.headers()
+
+    def unfinished(self, headers: Sequence[Header]) -> list[Run]:
+        """Every run of each group that has tasks left."""
+        groups = {each.run.group for each in headers if each.is_unfinished}
+        return self.whole(each.run for each in headers if each.run.group in groups)
+
+    def whole(self, headers: Iterable[Run]) -> list[Run]:
+        """With their results. One that has been removed meanwhile is left out."""
+        runs = filter(None, (self._stored.get(each.id) for each in headers))
         return list(map(self._explained.with_gists, runs))
 
     def get(self, run_id: str) -> Run:
