@@ -93,19 +93,23 @@ function save(name, content, type) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-// A click may come before Streamlit has loaded what draws the chart.
-async function svgOf(figure) {
-  const drawn = () => (figure ? window.Plotly : document.querySelector(".st-key-paper-chart svg.marks"));
-  for (let tries = 0; !drawn() && tries < 300; tries++) await new Promise((go) => setTimeout(go, 100));
-  if (!figure) return new XMLSerializer().serializeToString(drawn());
-  const { data, layout } = JSON.parse(figure);
+// A click may come before the page has what the file is made of.
+async function awaited(find) {
+  for (let tries = 0; !find() && tries < 600; tries++) await new Promise((go) => setTimeout(go, 100));
+  return find();
+}
+
+async function svgOf(name, ofPlotly) {
+  if (!ofPlotly) return new XMLSerializer().serializeToString(await awaited(() => document.querySelector(".st-key-paper-chart svg.marks")));
+  const button = await awaited(() => window.Plotly && document.querySelector(`[data-file="${name}"] [data-svg^="{"]`));
+  const { data, layout } = JSON.parse(button.dataset.svg);
   return window.Plotly.toImage({ data, layout }, { format: "svg", imageDataOnly: true, width: layout.width, height: layout.height });
 }
 
 async function saveChart(button) {
   const [name, { svg, csv }] = [button.parentElement.dataset.file, button.dataset];
   if (csv) save(`${name}.csv`, Uint8Array.from(atob(csv), (each) => each.charCodeAt(0)), "text/csv");
-  else save(`${name}.svg`, await svgOf(svg), "image/svg+xml");
+  else save(`${name}.svg`, await svgOf(name, svg), "image/svg+xml");
 }
 
 export default function ({ setStateValue }) {
@@ -138,7 +142,7 @@ export default function ({ setStateValue }) {
   });
   on("click", ({ target }) => {
     if (!target.matches("[data-file] button")) return;
-    if (target.dataset.svg && !window.Plotly) setStateValue("plotly", Date.now());
+    if (target.dataset.svg === "later") setStateValue("plotly", Date.now());
     saveChart(target);
   });
   for (const name of ["pointerover", "focusin"]) on(name, ({ target }) => label(target.closest("a.point")));

@@ -6,11 +6,13 @@ import streamlit as st
 
 from birdplay.runs.run import Run
 from birdplay.workspace.workspace import Workspace
+from components.dashboard import run_view, runs_together
 from components.dashboard.drop_zone import DropZone
 from components.dashboard.leaderboard import leaderboard, published_leaderboard
 from components.dashboard.regrading import regrade_button, watched_regrade
 from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, new_run
 from components.dashboard.run_progress import unfinished
+from components.mutate.reports import mutation_reports
 from components.shell.url import in_url, open_tab
 from components.text import empty_state
 from components.widgets.charts import await_pandas
@@ -47,8 +49,6 @@ def dashboard(workspace: Workspace) -> None:
         if view == "Published":
             published_leaderboard()
         elif view == "Mutations":
-            from components.mutate.reports import mutation_reports  # Plotly is slow to import.
-
             mutation_reports(workspace)
         elif not runs:
             _first_visit(workspace)
@@ -108,8 +108,6 @@ def _charts(
     explaining: Explaining,
     regrading: Watched,
 ) -> None:
-    from components.dashboard import run_view, runs_together  # Plotly is slow to import.
-
     stored = workspace.runs
     if view == "One run":
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -10,6 +10,7 @@ from birdplay.reporting import paper
 from components.text import empty_state, show
 from components.widgets.chart_files import chart_files
 from components.widgets.chart_markup import markup
+from components.widgets.clicks import wants_svg
 
 
 def await_pandas() -> None:
@@ -25,4 +26,5 @@ def chart(figure: Any, name: str, instead: str = "") -> None:
         return
     with st.container(gap=None, key=f"chart-{name}"):
         show(markup(figure.to_dict()))
-        chart_files(name, paper.table_csv(figure), paper.for_paper(figure))
+        for_paper = paper.for_paper(figure) if wants_svg() else "later"  # `clicks.js` then asks.
+        chart_files(name, paper.table_csv(figure), for_paper)

@@ -34,9 +34,14 @@ def link(label: str, page: Page, query: str, style: str = "") -> Markup:
     return html('<a class="bp-link {}" href="{}?{}">{}</a>', style, Path(page).stem, query, label)
 
 
+def wants_svg() -> bool:
+    """Whether the SVG of a chart has been asked for on this page."""
+    return bool((st.session_state.get("picks") or {}).get("plotly"))
+
+
 def listen() -> None:
     with st.container(key="unseen-picks"):
         _listener(key="picks", on_pick_change=lambda: None, on_plotly_change=lambda: None)
-        if (st.session_state.get("picks") or {}).get("plotly"):
+        if wants_svg():
             # Plotly makes a chart's SVG, and Streamlit loads it only with a chart of its own.
             st.plotly_chart({"data": [{"type": "bar"}]})
