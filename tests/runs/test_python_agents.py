@@ -283,3 +283,18 @@ def test_only_a_name_that_the_host_types_is_ever_imported(workspace, dataset, mo
         workspace.home, "run", "--resume", waiting.id, "--agent", named
     ).returncode
     assert module.with_name("imported").exists() and not workspace.runs.get(waiting.id).left
+
+
+@pytest.mark.parametrize("evidence", [False, True])
+def test_a_single_turn_gives_only_its_own_evidence_and_only_if_asked(workspace, bird, evidence):
+    given = []
+
+    def agent(seat):
+        given.extend(each.knowledge for each in seat.view().acquired.definitions.values())
+        raise ValueError
+
+    run = workspace.run(
+        "bird", agent=agent, mode="single", databases=["superhero"], limit=1, evidence=evidence
+    )
+    assert given == ["Evidence"] * evidence
+    assert (run.results[0].failure, run.evidence) == ("agent_error", evidence)
