@@ -1,8 +1,8 @@
 import contextlib
+import os
 import shutil
 import socket
 import sys
-import threading
 
 import pytest
 
@@ -135,7 +135,7 @@ def test_a_metric_that_only_the_caller_has_is_not_left_out_in_silence(
 
 
 def test_a_cluster_that_cannot_play_says_why(workspace, add_dataset, tmp_path, monkeypatch):
-    monkeypatch.setattr(connection, "_CONNECT_SECONDS", 2)
+    monkeypatch.setattr(connection, "_CONNECT_SECONDS", 3)
     monkeypatch.setattr(roster, "_SECONDS_WITHOUT_WORKERS", 2)
     name, stored = add_dataset(task()), len(workspace.runs.all())
 
@@ -148,17 +148,21 @@ def test_a_cluster_that_cannot_play_says_why(workspace, add_dataset, tmp_path, m
         refused(f"127.0.0.1:{closed.getsockname()[1]}", "No Dask scheduler answered")
     with contextlib.closing(Cluster(tmp_path)) as cluster:
         refused(cluster.address, "has no workers")
-        other = shutil.copytree(ROOT / "birdplay", tmp_path / "other" / "birdplay")
-        (other / "extra.py").write_text("NEW = True\n")
+        other = tmp_path / "other" / "birdplay"
+        other.mkdir(parents=True)
+        (other / "__init__.py").write_text("raise ImportError(\"No module named 'birdplay'\")")
         cluster.add_workers(1, PYTHONPATH=str(other.parent))
+        refused(cluster.address, "has no birdplay")
+        shutil.copytree(ROOT / "birdplay", other, dirs_exist_ok=True)
+        (other / "extra.py").write_text("NEW = True\n")
         refused(cluster.address, "has another birdplay")
         assert len(workspace.runs.all()) == stored
         cluster.workers[0].kill()
         cluster.add_workers(1)
-        refused(cluster.address, "lost all of its workers", lambda _: __import__("os")._exit(1))
+        refused(cluster.address, "lost all of its workers", lambda _: os._exit(1))
         cluster.add_workers(1)
-        threading.Timer(3, cluster.scheduler.kill).start()
-        refused(cluster.address, "scheduler at .* was lost", lambda _: __import__("time").sleep(60))
+        scheduler = cluster.scheduler.pid
+        refused(cluster.address, "scheduler at .* was lost", lambda _: os.kill(scheduler, 9))
 
 
 @pytest.mark.parametrize("typed", ["locl", "tcp://head", "http://head:8787", "head:port"])

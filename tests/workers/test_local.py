@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -131,3 +132,4 @@ def test_only_the_caller_has_the_credentials(workspace):
         for other, own in ((address, Security.temporary()), (address.replace("tls", "tcp"), None)):
             with pytest.raises(OSError):
                 Client(other, security=own, timeout=0.5, set_as_default=False)
+            gc.collect()  # Or Dask may collect the failed client while it starts the next.

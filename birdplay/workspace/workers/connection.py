@@ -93,8 +93,7 @@ class Connection:
             if self._run(worker, fingerprint) == fingerprint():
                 return
         except _RemoteError as error:
-            missing = getattr(error.__cause__, "name", None)
-            has = "no birdplay" if missing == "birdplay" else has
+            has = "no birdplay" if "No module named 'birdplay'" in str(error) else has
         raise InputError(
             f"The worker {worker.address} has {has}. Install this very version there, with the "
             "extra called dask, and restart the worker."
@@ -186,9 +185,16 @@ def connected(address: str, cancel: threading.Event, security: Any = None) -> It
     """With no `security`, the credentials are those of Dask's own configuration."""
     seconds = _SILENCE_SECONDS if security else _CONNECT_SECONDS  # Our own can only be busy.
     with _quiet():
+        # Made in two steps, so that one which fails can be closed. Left to the garbage collector,
+        # it may be closed on the next one's thread, where it waits for a lock that that one holds.
+        client = Client.__new__(Client)
         try:
-            client = Client(address, timeout=seconds, security=security, set_as_default=False)
+            Client.__init__(
+                client, address, timeout=seconds, security=security, set_as_default=False
+            )
         except (OSError, RuntimeError, TypeError, ValueError) as error:
+            with contextlib.suppress(Exception):
+                client.close()
             raise ServerError(_unreachable(address, error)) from None
         with contextlib.closing(Connection(client, address, cancel)) as connection:
             connection.wait_for_workers(seconds)
