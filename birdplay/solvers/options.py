@@ -9,7 +9,7 @@ from birdplay.errors import InputError
 
 RUN_PARAMETERS = frozenset(
     """agent categories category database databases dataset difficulties difficulty help json
-    limit max_questions mode on_progress patience resume seed tasks trials user
+    limit max_questions mode on_progress patience resume scheduler seed tasks trials user
     workers""".split()  # noqa: SIM905
 )
 """Those of the `run` command and of `Workspace.run`, beside which an agent's options are given."""

@@ -120,7 +120,7 @@ def _scheduler() -> str | None:
     chosen = st.radio(
         "Play on",
         ["Threads", "Processes"],
-        captions=["Best while tasks wait for a model.", "Every core, after some seconds to start."],
+        captions=["Best while tasks wait for a model.", "Uses more cores, but starts slowly."],
         horizontal=True,
         disabled=bool(problem),
     )

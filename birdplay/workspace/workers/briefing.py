@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -75,7 +75,7 @@ class Briefing:
 
 
 def parts() -> set[str]:
-    tables = {"agent": agent_kinds(), "rule": RULES, "metric": METRICS}
+    tables: dict[str, Iterable[str]] = {"agent": agent_kinds(), "rule": RULES, "metric": METRICS}
     return {f"the {kind} {name}" for kind, table in tables.items() for name in table}
 
 

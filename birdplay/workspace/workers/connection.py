@@ -187,9 +187,9 @@ def connected(address: str, cancel: threading.Event, security: Any = None) -> It
     with _quiet():
         # Made in two steps, so that one which fails can be closed. Left to the garbage collector,
         # it may be closed on the next one's thread, where it waits for a lock that that one holds.
-        client = Client.__new__(Client)
+        client: Any = Client.__new__(Client)
         try:
-            Client.__init__(
+            Client.__init__(  # type: ignore[no-untyped-call]
                 client, address, timeout=seconds, security=security, set_as_default=False
             )
         except (OSError, RuntimeError, TypeError, ValueError) as error:

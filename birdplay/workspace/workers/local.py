@@ -101,7 +101,7 @@ def _start(home: Path, processes: int, threads: int) -> Any:
     dask.config.set(_CONFIGURATION | {"temporary-directory": str(home)})
     from distributed import LocalCluster
 
-    return LocalCluster(
+    return LocalCluster(  # type: ignore[no-untyped-call]
         n_workers=processes,
         threads_per_worker=threads,
         host="127.0.0.1",

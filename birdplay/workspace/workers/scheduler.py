@@ -68,19 +68,19 @@ class Scheduler:
 
         briefing = Briefing.of(runners, local=self.name == LOCAL)
         with contextlib.ExitStack() as stack:
-            at_once, home, reach = self.workers, None, lambda: (self.name, None)
+            at_once, home, started = self.workers, None, None
             if self.name == LOCAL:
                 cores = _cores()
                 at_once = at_once or min(max(DEFAULT_WORKERS, cores), MAX_WORKERS)
                 processes = min(at_once, cores, max(each.run.left for each in runners))
                 settings, threads = runners[0].services.runtime.settings, at_once / processes
                 cluster = local_cluster(settings, processes, math.ceil(threads))
-                home, reach = stack.enter_context(cluster)
+                home, started = stack.enter_context(cluster)
             # Dask is slow to import, so that is done while the processes start.
             from birdplay.workspace.workers.connection import connected
             from birdplay.workspace.workers.dispatcher import Dispatcher
 
-            address, security = reach()
+            address, security = started() if started else (self.name, None)
             connection = stack.enter_context(connected(address, cancel, security))
             dispatcher = Dispatcher(connection, briefing, home)
             yield dispatcher.play, at_once or min(connection.threads, MAX_CLUSTER_WORKERS)
