@@ -2,7 +2,7 @@
 
 The target is for searches, whose work is Python's own, as that of an agent that computes is.
 Sessions are printed too: PostgreSQL does much of their work, and can use a second core already.
-Each is the demo's cafe tasks in several trials. The pace is taken after the first trial, since
+Each is the demo's cafe tasks in several trials. The pace is taken after the first third, since
 start-up is paid once however long a run is. The ratio of the whole runs is printed beside it.
 """
 
@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from birdplay import Workspace
 
 _TARGET = 1.6
-_SEARCHES = {"agent": "search:scripted", "mode": "single", "categories": ["Query"], "trials": 8}
-_SESSIONS = {"agent": "scripted", "trials": 8}
+_SEARCHES = {"agent": "search:scripted", "mode": "single", "categories": ["Query"], "trials": 24}
+_SESSIONS = {"agent": "scripted", "trials": 15}
 
 
 class _Timing(NamedTuple):
     pace: float
-    """Attempts a second, after the first trial."""
+    """Attempts a second, after the first third, by when every worker has warmed up."""
     seconds: float
     """Of the whole run, with starting Dask and PostgreSQL, loading the database and clearing up."""
     rewards: list[float]
@@ -47,7 +47,7 @@ def _timed(workspace: Workspace, label: str, terms: dict[str, Any]) -> _Timing:
     run = workspace.run(
         "demo", databases=["cafe"], on_progress=lambda *_: ends.append(time.perf_counter()), **terms
     )
-    seconds, warm = time.perf_counter() - start, ends[run.task_count :]
+    seconds, warm = time.perf_counter() - start, ends[len(ends) // 3 :]
     pace = (len(warm) - 1) / (warm[-1] - warm[0])
     print(
         f"  {label:<12} {pace:5.1f} attempts a second; {len(ends)} in {seconds:.1f} s, "
