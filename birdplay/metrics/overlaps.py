@@ -67,10 +67,12 @@ class _Scorer:
             return _overlap(0, 0)
         wanted = [tuple(row[position] for position, _ in pairs) for row in self.gold.rows]
         given = [tuple(row[position] for _, position in pairs) for row in self.predicted.rows]
-        width = len(pairs if self.ignore_extra_columns else self.predicted.columns)
-        return _of_counts(
-            count(wanted, given), len(given) * width, len(wanted) * len(self.gold.columns)
-        )
+        matched, cells_wanted = count(wanted, given), len(wanted) * len(self.gold.columns)
+        lenient = _of_counts(matched, len(given) * len(pairs), cells_wanted)
+        if self.ignore_extra_columns:
+            return lenient
+        penalised = _of_counts(matched, len(given) * len(self.predicted.columns), cells_wanted)
+        return penalised.model_copy(update={"exp_without_penalty": lenient.exp})
 
     def _unified(self) -> Overlap:
         assert not isinstance(self.embedder, str)
@@ -85,4 +87,5 @@ def _of_counts(matched: float, predicted: int, gold: int) -> Overlap:
 
 
 def _overlap(precision: float, recall: float) -> Overlap:
-    return Overlap(exp=precision, exr=recall, f1=bird.harmonic_mean(precision, recall))
+    f1 = bird.harmonic_mean(precision, recall)
+    return Overlap(exp=precision, exr=recall, f1=f1, exp_without_penalty=precision)

@@ -55,6 +55,8 @@ class Overlap(BaseModel, frozen=True):
     exr: float | None = None
     f1: float | None = None
     note: str | None = None
+    exp_without_penalty: float | None = None
+    """If extra columns did not count against it. Scores of the first releases lack it."""
 
 
 class Scores(BaseModel, frozen=True, extra="allow"):

@@ -13,13 +13,13 @@ from birdplay.reporting.costs import Cost
 from birdplay.reporting.paper import with_table
 from birdplay.reporting.plotting import (
     AFTER_A_SCORE,
-    BAR_PIXELS,
     GOLD,
     GREY,
     ORANGE,
     PERCENT,
     SERIES,
     TEAL,
+    bars,
     error_bars,
     escaped,
     plot,
@@ -236,27 +236,10 @@ def _bars(
     colour: object,
     unit: str = "",
 ) -> go.Figure:
-    """A pale bar behind each makes a short one as easy to click as a long one."""
     whole = 1 if facet.is_trait else len(run.tasks) if facet is Facet.STAGE else 0
-    places, most = list(range(len(values))), whole or max(values.values()) or 1
-    shared = {
-        "y": places,
-        "orientation": "h",
-        "hovertext": [f"{escaped(name)}: {said(value)}" for name, value in values.items()],
-        "customdata": [tasks_of(run, facet, name) for name in values],
-    }
-    texts = list(map(said, values.values()))
-    track = {"color": "rgba(128, 148, 156, 0.1)", "line_width": 0}
-    traces = [
-        go.Bar(x=[most] * len(values), marker=track, text=texts, textposition="outside", **shared),
-        go.Bar(x=list(values.values()), marker={"color": colour, "line_width": 0}, **shared),
-    ]
-    names = {"tickvals": places, "ticktext": list(map(short, values)), "autorange": "reversed"}
-    figure = plot(traces, {"visible": False, "range": [0, most * 1.3]}, names)
-    figure.update_yaxes(showgrid=False, ticklabelstandoff=8)
+    links = [tasks_of(run, facet, name) for name in values]
+    figure = bars(values, list(map(said, values.values())), links, colour, whole)
     rows = ((name, value, len(run.tasks)) for name, value in values.items())
     counted = f"{run.unit}s"
-    with_table(
-        figure, (facet.label, unit or counted.capitalize(), f"Of {counted}"), rows, list(values)
-    )
-    return figure.update_layout(barmode="overlay", bargap=0.3, height=BAR_PIXELS * len(values) + 40)
+    header = (facet.label, unit or counted.capitalize(), f"Of {counted}")
+    return with_table(figure, header, rows, list(values))

@@ -1,6 +1,6 @@
 """What every chart shares: its frame, its colours and its intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -46,6 +46,32 @@ def plot(
         "font": {"size": 13},
     }
     return go.Figure(traces, layout).update_traces(hoverinfo="text")
+
+
+def bars(
+    values: Mapping[str, float],
+    texts: Sequence[str],
+    links: Sequence[str],
+    colour: object,
+    whole: float = 0,
+) -> go.Figure:
+    """A pale bar behind each makes a short one as easy to click as a long one."""
+    places, most = list(range(len(values))), whole or max(values.values()) or 1
+    shared = {
+        "y": places,
+        "orientation": "h",
+        "hovertext": [f"{escaped(name)}: {text}" for name, text in zip(values, texts, strict=True)],
+        "customdata": links,
+    }
+    track = {"color": "rgba(128, 148, 156, 0.1)", "line_width": 0}
+    traces = [
+        go.Bar(x=[most] * len(values), marker=track, text=texts, textposition="outside", **shared),
+        go.Bar(x=list(values.values()), marker={"color": colour, "line_width": 0}, **shared),
+    ]
+    names = {"tickvals": places, "ticktext": list(map(short, values)), "autorange": "reversed"}
+    figure = plot(traces, {"visible": False, "range": [0, most * 1.3]}, names)
+    figure.update_yaxes(showgrid=False, ticklabelstandoff=8)
+    return figure.update_layout(barmode="overlay", bargap=0.3, height=BAR_PIXELS * len(values) + 40)
 
 
 def escaped(text: str) -> str:

@@ -29,6 +29,8 @@ from components.widgets.player_choice import player_choice
 OPEN_FORM = "run-form"
 """It stays open until it is closed, even if a run that ends has the page drawn again."""
 _SWEEP = (0, 3, 5, 7)
+Targets = dict[str, list[str] | None]
+"""Datasets, each with the tasks to run where that is not all."""
 
 
 def fill_with_demo(workspace: Workspace) -> None:
@@ -41,12 +43,18 @@ def close_form() -> None:
 
 
 @st.dialog("New run", width="medium", on_dismiss=close_form)
-def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
-    """With a `mutation`, the same player runs on each of the datasets that its reports compare."""
+def new_run(
+    workspace: Workspace, mutation: Mutation | None = None, only: Targets | None = None
+) -> None:
+    """With a `mutation`, the same player runs on each of the datasets that its reports compare.
+
+    With `only`, it runs on those.
+    """
     check_pass()
-    first, second = (st.container(), st.container()) if mutation else st.columns([2, 3])
+    several = bool(mutation or only)
+    first, second = (st.container(), st.container()) if several else st.columns([2, 3])
     with first:
-        targets = _targets(workspace, mutation)
+        targets = only or _targets(workspace, mutation)
     if not targets:
         show(quiet("Choose at least one dataset."))
         return
@@ -90,13 +98,13 @@ def new_run(workspace: Workspace, mutation: Mutation | None = None) -> None:
         count = sum(len(part.of(workspace.dataset(name))) for name, part in parts.items())
         tasks = counted(count, "task")
         runs = counted(len(levels) * len(plans), "run")
-        each = f"{runs}, on {tasks} in all" if mutation else f"{runs} of {tasks}"
+        each = f"{runs}, on {tasks} in all" if several else f"{runs} of {tasks}"
         each += f", each played {trials} times" * (trials > 1)
         show(quiet(f"{each}. It goes on if you close this tab."))
         if st.button("Start", type="primary"):
             planned = workspace.runs.plan(*plans)[0]
             workspace.runs.play_in_background(planned.id, workers=workers, scheduler=scheduler)
-            if not mutation:
+            if not several:
                 st.query_params.from_dict({"dataset": dataset.name})
             close_form()
             st.rerun()
@@ -152,7 +160,7 @@ def _field(schema: dict[str, Any]) -> object:
     return st.number_input(label, least, most, number(usual))
 
 
-def _targets(workspace: Workspace, mutation: Mutation | None) -> dict[str, list[str] | None]:
+def _targets(workspace: Workspace, mutation: Mutation | None) -> Targets:
     """A mutation's discarded bucket can be very large, so it is run only on request."""
     if not mutation:
         return {st.selectbox("Dataset", workspace.dataset_names()): None}

@@ -28,11 +28,15 @@ def _bars(traces: Sequence[_Json], layout: _Json) -> Markup:
     track, bars = traces
     whole, rows = track["x"][0], []
     columns = (layout["yaxis"]["ticktext"], bars["x"], track["text"], bars["hovertext"])
-    more = (bars["customdata"], _each(bars["marker"]["color"]), _spans(bars, "x"))
-    for name, value, said, hover, link, colour, span in zip(*columns, *more, strict=False):
-        bar = html('<i style="width: {:.2%}; background: {}"></i>', value / whole, colour)
+    more = (_each(bars.get("customdata")), _each(bars["marker"]["color"]), _spans(bars, "x"))
+    for name, value, said, hover, link, colour, span, base in zip(
+        *columns, *more, _each(bars.get("base", 0)), strict=False
+    ):
+        style = f"margin-left: {base / whole:.2%}; width: {value / whole:.2%}; background: {colour}"
+        bar = html('<i style="{}"></i>', style)
         if span:
-            bar += html('<u style="left: {:.2%}; right: {:.2%}"></u>', span[0], 1 - span[1])
+            low, high = (base + each for each in span)
+            bar += html('<u style="left: {:.2%}; right: {:.2%}"></u>', low, 1 - high)
         cells = html(
             '<span>{}</span><span class="track">{}</span><span>{}</span>', unescape(name), bar, said
         )
@@ -116,8 +120,9 @@ def _line(trace: _Json, places: Sequence[tuple[float, float]]) -> Markup:
 
 
 def _point(link: str | None, hover: str, style: str, content: Markup) -> Markup:
-    """`clicks.js` shows its label when it is pointed at."""
-    target = html('class="point bp-link" href="Debug?{}"', link) if link else html('class="point"')
+    """The `link` is a page with its query, or Debug's query. `clicks.js` shows the label."""
+    address = link if "?" in (link or "") else f"Debug?{link}"
+    target = html('class="point bp-link" href="{}"', address) if link else html('class="point"')
     return html('<a {} aria-label="{}" style="{}">{}</a>', target, unescape(hover), style, content)
 
 

@@ -54,7 +54,7 @@ class ScoredMutant(BaseModel, frozen=True):
     @property
     def summary(self) -> dict[str, Any]:
         own = self.model_dump(mode="json", exclude={"scores", "edits"})
-        notes = {"techniques": {"__all__": {"note"}}}
+        notes = {"techniques": {"__all__": {"note", "exp_without_penalty"}}}
         scores = self.scores.model_dump(mode="json", exclude=notes)
         return {**own, "kinds": [OPERATORS[name].kind for name in self.operators], **scores}
 
