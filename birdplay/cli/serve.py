@@ -34,6 +34,9 @@ _REDIRECT = (
 def serve(port: int | None, host: str, *, browser: bool, share: bool = False) -> None:
     port = _free_port([port] if port else list(_USUAL_PORTS), host)
     workspace = shared_workspace()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # A thread gives the interpreter up at each query, and may wait this long to have it back.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     output.say(f"Home: {workspace.home}\nPostgreSQL {workspace.server_version()}")
     own = public_address(host, port)
     config: dict[str, object] = {
@@ -71,9 +74,6 @@ def _tune_for_a_class() -> None:
     for module in _FIRST_NEEDED_IN_PLAY:
         import_module(module)
     gc.freeze()  # A full collection would otherwise walk through every module.
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    # A thread gives the interpreter up at each query, and may wait this long to have it back.
-    sys.setswitchinterval(_SWITCH_SECONDS)
 
 
 def _open_when_ready(link: str, page: Path) -> None:

@@ -12,7 +12,6 @@ from components.dashboard.leaderboard import leaderboard, published_leaderboard
 from components.dashboard.regrading import regrade_button, watched_regrade
 from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, new_run
 from components.dashboard.run_progress import unfinished
-from components.mutate.reports import mutation_reports
 from components.shell.url import in_url, open_tab
 from components.text import empty_state
 from components.widgets.charts import await_pandas
@@ -24,10 +23,11 @@ _NO_DATASET = "Without a dataset"
 
 
 def dashboard(workspace: Workspace) -> None:
+    (explaining := Explaining(workspace)).give_way()
     zone = DropZone.of(workspace)
     measuring = Watched.of(workspace.jobs, "measure-run")
     regrading = watched_regrade(workspace)
-    headers, explaining = workspace.runs.headers(), Explaining(workspace)
+    headers = workspace.runs.headers()
     # These lack their results, which each view reads only of the runs that it shows.
     runs, begun = [each.run for each in headers], {each.run.id for each in headers if each.attempts}
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -49,6 +49,8 @@ def dashboard(workspace: Workspace) -> None:
         if view == "Published":
             published_leaderboard()
         elif view == "Mutations":
+            from components.mutate.reports import mutation_reports  # NetworkX is slow to import.
+
             mutation_reports(workspace)
         elif not runs:
             _first_visit(workspace)

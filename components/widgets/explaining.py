@@ -17,8 +17,7 @@ from components.widgets import live
 from components.widgets.clicks import link
 
 _FIRST_REDRAW = 10
-_HEAD_START_SECONDS = 1.5
-"""For the page, which would otherwise share the processor with the work that it starts."""
+_MOST_DRAWING_SECONDS, _BROWSER_SECONDS = 5, 0.7
 
 
 @dataclass
@@ -28,6 +27,10 @@ class Explaining:
     _place: DeltaGenerator | None = None
     _redraw_at: int = 0
 
+    def give_way(self) -> None:
+        """The work waits until `watch`, since it would slow the page that is being drawn."""
+        self._workspace.explanations.pause(_MOST_DRAWING_SECONDS)
+
     def draw(self, runs: Sequence[Run]) -> None:
         """Starts unasked, once a run has been played. One that was cancelled waits for a click."""
         stored, explanations = self._workspace.runs, self._workspace.explanations
@@ -35,7 +38,7 @@ class Explaining:
         for run in runs:
             job, left = explanations.job(run.id), explanations.left(run)
             if not job and left and not stored.under_way(run):
-                job = explanations.start(run.id, after=_HEAD_START_SECONDS)
+                job = explanations.start(run.id)
             if job and not job.wait(0):
                 self._jobs.append(job)
             elif job and stored.get(run.id).results != run.results and not stored.under_way(run):
@@ -70,6 +73,7 @@ class Explaining:
         def changed() -> bool:
             return any(job.wait(0) for job in self._jobs) or self._done() >= self._redraw_at
 
+        self._workspace.explanations.pause(_BROWSER_SECONDS)
         if self._jobs and self._place:
             with self._place:
                 live.watch(changed, self._jobs[0], "Explaining…", every=1)

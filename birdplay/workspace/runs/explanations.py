@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -32,6 +33,7 @@ class Explanations:
         self._services = services
         self._runs = runs
         self._jobs: dict[str, Job] = {}
+        self._paused_until = 0.0
 
     def of_run(
         self,
@@ -50,6 +52,8 @@ class Explanations:
                 dataset = stack.enter_context(library.using(run.dataset)) if run.dataset else None
 
             def explain(attempt: Attempt, stop: threading.Event) -> None:
+                while time.monotonic() < self._paused_until and not stop.wait(0.1):
+                    pass
                 found[attempt.case] = made = self._of_attempt(run, attempt, stop)
                 if dataset and not _may_go_on(attempt):
                     self._services.explanations.put(run, dataset, made)
@@ -67,15 +71,18 @@ class Explanations:
             return 0
         return sum(not (each.gist or _may_go_on(each)) for each in self._runs.get(run.id).results)
 
-    def start(self, run_id: str, *, after: float = 0) -> Job:
-        """`of_run` in the background `after` so many seconds, unless that is under way."""
+    def pause(self, seconds: float) -> None:
+        """Begin no attempt's explanation for so long. It replaces any earlier pause."""
+        self._paused_until = time.monotonic() + seconds
+
+    def start(self, run_id: str) -> Job:
+        """`of_run` in the background, unless that is under way."""
         run, progress = self._runs.get(run_id), Progress()
-
-        def explain(cancel: threading.Event) -> list[ExplainedAttempt]:
-            cancel.wait(after)
-            return self.of_run(run.id, on_progress=progress, cancel=cancel)
-
-        self._jobs[run.id] = self._services.jobs.start(f"explain/{run.id}", explain, progress)
+        self._jobs[run.id] = self._services.jobs.start(
+            f"explain/{run.id}",
+            lambda cancel: self.of_run(run.id, on_progress=progress, cancel=cancel),
+            progress,
+        )
         return self._jobs[run.id]
 
     def job(self, run_id: str) -> Job | None:
