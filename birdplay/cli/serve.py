@@ -1,7 +1,6 @@
 """Launch Streamlit on the app, in this process, so that killing it leaves nothing listening."""
 
 import contextlib
-import errno
 import gc
 import html
 import os
@@ -16,7 +15,7 @@ from urllib.parse import urlsplit
 
 import birdplay
 from birdplay.cli import output
-from birdplay.errors import InputError
+from birdplay.serving.server import listen
 from birdplay.sharing import announce, host_link, is_private, public_address
 from birdplay.tasks.textfiles import write_whole
 from birdplay.workspace.workspace import shared_workspace
@@ -32,7 +31,8 @@ _REDIRECT = (
 
 
 def serve(port: int | None, host: str, *, browser: bool, share: bool = False) -> None:
-    port = _free_port([port] if port else list(_USUAL_PORTS), host)
+    with listen(host, [port] if port else _USUAL_PORTS) as free:
+        port = int(free.getsockname()[1])
     workspace = shared_workspace()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     # A thread gives the interpreter up at each query, and may wait this long to have it back.
@@ -94,19 +94,6 @@ def _app_folder() -> Path:
     """Inside the package in a wheel, and beside it in a checkout."""
     package = Path(birdplay.__file__).parent
     return package / "_app" if (package / "_app").is_dir() else package.parent
-
-
-def _free_port(ports: list[int], host: str) -> int:
-    for port in ports:
-        try:
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            socket.create_server((host, port), family=family).close()
-        except OSError as error:
-            if error.errno != errno.EADDRINUSE:
-                raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
-        else:
-            return port
-    raise InputError(f"Port {ports[0]} is in use. Choose another with --port.")
 
 
 def _has_screen() -> bool:

@@ -61,6 +61,7 @@ def blameless(run: Run) -> dict[str, int]:
     failures = run.failures
     found = {
         "Outages": failures[RunFailure.OUTAGE],
+        "Left open": failures[RunFailure.LEFT_OPEN],
         "Broken tasks": failures[RunFailure.BROKEN_TASK],
         "Not decidable here": failures[RunFailure.NOT_DECIDABLE],
         "Not playable": failures[RunFailure.NOT_PLAYED],

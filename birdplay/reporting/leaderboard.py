@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from birdplay.players.agents.outside import is_outside
 from birdplay.players.agents.python import is_python
 from birdplay.players.registry import agent_of
-from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 
@@ -62,7 +61,7 @@ def _why_unranked(run: Run) -> str | None:
     if agent.solver and run.mode is not Mode.SINGLE:
         return f"Its {agent.solver.label} reads the database for free"
     # A regrade cannot be resumed, but may be of a run that was cut short.
-    stopped = run.kind == "played" and (run.unreached or run.failures[RunFailure.OUTAGE])
+    stopped = run.kind == "played" and (run.unreached or any(e.resumable for e in run.results))
     return "Not finished" if stopped else None
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from birdplay.grading.verdict import Verdict
 from birdplay.llm.usage import Usage
 from birdplay.metrics.scores import Scores, Speed
-from birdplay.runs.failures import Failure, RunFailure, label
+from birdplay.runs.failures import RESUMABLE, Failure, RunFailure, label
 from birdplay.runs.gist import Gist
 from birdplay.runs.regrading.records import Before
 from birdplay.session.actions import TOOL_LABELS
@@ -89,9 +89,14 @@ class Attempt(BaseModel, frozen=True):
         return self.ending == "solved" or self.phases_passed >= self.traits.phases
 
     @property
+    def resumable(self) -> bool:
+        """An outage stopped it, or an outside agent left it open."""
+        return self.failure in RESUMABLE
+
+    @property
     def finished(self) -> bool:
-        """Not if an outage or the host stopped it, which says nothing of the agent."""
-        return self.failure is not RunFailure.OUTAGE and self.ending != "stopped"
+        """Not if it can go on or the host stopped it, which says nothing of the agent."""
+        return not self.resumable and self.ending != "stopped"
 
     def temperatures_of(self, seat: Seat) -> tuple[float | None, ...]:
         return (self.temperatures or {Seat.AGENT: self.usage.temperatures}).get(seat, ())

@@ -164,8 +164,8 @@ def _result(run: Run, attempt: Attempt, transcript: Transcript) -> dict[str, Any
     if mode is Mode.AGENTIC and transcript.budget is not None:
         used = sum(attempt.spent.values())
         result |= {"budget_used": used, "budget_remaining": transcript.budget - used}
-    if attempt.failure is RunFailure.OUTAGE:
-        result["error"] = attempt.problem or "?"
+    if attempt.resumable:
+        result["error"] = attempt.problem or attempt.failure_label
     elif attempt.failure is RunFailure.NOT_PLAYED:
         result["skipped"] = attempt.problem or "?"
     return result

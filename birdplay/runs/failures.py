@@ -13,6 +13,7 @@ class RunFailure(StrEnum):
     UNUSABLE_REPLIES = "unusable_replies"
     AGENT_ERROR = "agent_error"
     OUTAGE = "outage"
+    LEFT_OPEN = "left_open"
     BROKEN_TASK = "broken_task"
     NOT_DECIDABLE = "not_decidable"
     NOT_PLAYED = "not_played"
@@ -21,10 +22,12 @@ class RunFailure(StrEnum):
 
 
 Failure = Cause | RunFailure
+RESUMABLE = (RunFailure.OUTAGE, RunFailure.LEFT_OPEN)
+"""An attempt that has one of these can still be played to its end."""
 BLAMELESS = frozenset(
-    {RunFailure.OUTAGE, RunFailure.BROKEN_TASK, RunFailure.NOT_DECIDABLE, RunFailure.NOT_PLAYED}
+    {*RESUMABLE, RunFailure.BROKEN_TASK, RunFailure.NOT_DECIDABLE, RunFailure.NOT_PLAYED}
 )
-INTERRUPTIONS = frozenset({RunFailure.OUTAGE, RunFailure.UNUSABLE_REPLIES, RunFailure.AGENT_ERROR})
+INTERRUPTIONS = frozenset({*RESUMABLE, RunFailure.UNUSABLE_REPLIES, RunFailure.AGENT_ERROR})
 """They stop an attempt whatever its last submission was."""
 
 _WORDS: dict[Failure, tuple[str, str]] = {
@@ -62,6 +65,7 @@ _WORDS: dict[Failure, tuple[str, str]] = {
     ),
     RunFailure.AGENT_ERROR: ("Agent’s error", "An error in the agent’s own code stopped it"),
     RunFailure.OUTAGE: ("Outage", "An outage stopped it, through no fault of the agent’s"),
+    RunFailure.LEFT_OPEN: ("Left open", "It has not ended, and its agent can still carry it on"),
     RunFailure.BROKEN_TASK: (
         "Broken task",
         "The task is broken: its own gold, preparation or clean-up fails",

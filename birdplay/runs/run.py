@@ -183,8 +183,8 @@ class Run(BaseModel, frozen=True):
 
     @property
     def left(self) -> int:
-        """How many tasks resuming would play: those not reached, and those an outage stopped."""
-        done = sum(each.failure is not RunFailure.OUTAGE for each in self.results)
+        """How many tasks resuming would play: those not reached, and those that can go on."""
+        done = sum(not each.resumable for each in self.results)
         return len(self.tasks) - done if self.kind == "played" and not self.regrade else 0
 
     @property

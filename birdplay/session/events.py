@@ -149,6 +149,8 @@ CutShort = Literal["gave_up", "out_of_turns", "stopped", "expired", "aborted"]
 class GaveUp(_Move):
     kind: Literal["gave_up"] = "gave_up"
     ending: CutShort = "gave_up"
+    why: str = ""
+    """It is said in place of the ending's usual sentence."""
 
 
 class Route(StrEnum):

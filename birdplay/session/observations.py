@@ -22,7 +22,7 @@ ENDINGS = {
     "The session has ended, and you keep what you earned.",
     Ending.GAVE_UP: "You gave up, so the session has ended.",
     Ending.OUT_OF_TURNS: "The agent has had all its turns, so the session has ended.",
-    Ending.STOPPED: "The session was ended from the user’s seat.",
+    Ending.STOPPED: "The user or the host ended the session.",
     Ending.EXPIRED: "The agent left the session idle for too long, so it has expired.",
     Ending.ABORTED: "The agent’s code raised an error, so the session has ended.",
 }

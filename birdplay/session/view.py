@@ -257,7 +257,7 @@ def describe_move(
             text = observations.of_verdict(move.verdict, before, after)
             failed = not move.verdict.passed
         case GaveUp():
-            text = observations.ENDINGS[rules.Ending(move.ending)]
+            text = move.why or observations.ENDINGS[rules.Ending(move.ending)]
     return Step(
         tool=move.action.tool,
         args=move.action.args,

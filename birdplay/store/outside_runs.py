@@ -1,7 +1,7 @@
 """Find the runs of outside agents, and their open sessions, without reading either."""
 
 from birdplay.players.agents.outside import OUTSIDE
-from birdplay.runs.failures import RunFailure
+from birdplay.runs.failures import RESUMABLE
 from birdplay.store.file import StoreFile
 
 
@@ -19,8 +19,8 @@ def unscored_sessions(store: StoreFile, run: str, most: int) -> list[str]:
     """Those that have no attempt yet, or only one that can be carried on. The oldest first."""
     rows = store.read(
         "SELECT id FROM sessions WHERE run = ? AND NOT EXISTS (SELECT 1 FROM attempts "
-        "WHERE id = sessions.id AND json_extract(body, '$.failure') IS NOT ?) "
+        "WHERE id = sessions.id AND coalesce(json_extract(body, '$.failure'), '') NOT IN (?, ?)) "
         "ORDER BY rowid LIMIT ?",
-        *(run, RunFailure.OUTAGE.value, most),
+        *(run, *RESUMABLE, most),
     )
     return [id_ for (id_,) in rows]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from birdplay.runs.attempt import Attempt
 from birdplay.runs.attempts import Record
-from birdplay.runs.failures import RunFailure
+from birdplay.runs.failures import RESUMABLE
 from birdplay.runs.run import Run
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Entry
@@ -19,11 +19,11 @@ class Header(NamedTuple):
     run: Run
     """Without its results."""
     attempts: int
-    outages: int
+    resumable: int
 
     @property
     def is_unfinished(self) -> bool:
-        return self.run.left > self.attempts - self.outages
+        return self.run.left > self.attempts - self.resumable
 
 
 class StoredRuns:
@@ -83,9 +83,11 @@ class StoredRuns:
         """The newest first. No attempt is parsed, which counts when the runs have thousands."""
         rows = self._store.read(
             "SELECT body, (SELECT count(*) FROM attempts WHERE run = runs.id), "
-            "(SELECT count(*) FROM attempts WHERE run = runs.id AND instr(attempts.body, ?1) "
-            "AND json_extract(attempts.body, '$.failure') = ?1) FROM runs ORDER BY rowid DESC",
-            RunFailure.OUTAGE.value,
+            "(SELECT count(*) FROM attempts WHERE run = runs.id "
+            "AND (instr(attempts.body, ?1) OR instr(attempts.body, ?2)) "
+            "AND json_extract(attempts.body, '$.failure') IN (?1, ?2)) "
+            "FROM runs ORDER BY rowid DESC",
+            *RESUMABLE,
         )
         return [Header(Run.model_validate_json(body), *counts) for body, *counts in rows]
 

@@ -8,6 +8,8 @@ from birdplay.debugging.case import Case
 from birdplay.debugging.diagnosis import explained
 from birdplay.runs.transcript import Turn
 from birdplay.session.actions import TOOL_LABELS, Mode, Tool
+from birdplay.session.observations import ENDINGS
+from birdplay.session.rules import Ending
 from components.play.debrief import route_tag
 from components.play.transcript import trace_link
 from components.text import empty_state, html, joined, note, quiet, show, table, tag
@@ -16,6 +18,8 @@ _LONGEST_OBSERVATION = 4_000
 
 
 def tool_label(turn: Turn) -> str:
+    if turn.tool == Tool.GIVE_UP and turn.observation != ENDINGS[Ending.GAVE_UP]:
+        return "Ended"  # By an expiry, an error or a person, and so by no choice of the agent's.
     return TOOL_LABELS.get(turn.tool, turn.tool)
 
 

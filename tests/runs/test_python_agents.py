@@ -92,6 +92,8 @@ def test_an_error_fails_its_own_attempt_with_its_line(workspace, dataset, fault,
     assert (failed.ending, failed.failure, failed.reward) == ("aborted", "agent_error", 0.7)
     assert where in failed.problem and where in run.warnings[0]
     assert where in workspace.debugger.case(failed.case).sentence(2)
+    last = workspace.session(failed.session).view().steps[-1]
+    assert where in last.observation and not last.thought
     assert (passed.ending, run.left) == ("solved", 0)
 
 

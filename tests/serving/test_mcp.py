@@ -147,7 +147,7 @@ def test_an_agent_can_wait_again_and_misses_no_answer(workspace, shop, impatient
         assert agent.data("ask_user", question="Which fruit?")["budget_left"] == 10
         session.end()
         ended = agent.call("ask_user", question="Which fruit?")
-        assert "ended from the user’s seat" in text(ended) and "Call next_task" in text(ended)
+        assert "the host ended the session" in text(ended) and "Call next_task" in text(ended)
         agent.data("next_task")
         agent.data("ask_user", question="Anybody there?")
         assert agent.data("give_up")["finished"]

@@ -112,7 +112,9 @@ def test_a_restart_gives_no_fresh_budget_and_no_second_try(workspace, open_works
     first.episodes.close()
     stored = workspace.played_run(run)
     assert (stored.left, stored.reward) == (1, 0.35)
-    assert f"carry it on, by the id {run}" in stored.warnings[0]
+    assert (stored.results[1].failure_label, stored.summary["outages"]) == ("Left open", 0)
+    (warning,) = stored.warnings
+    assert f"carry it on, by the id {run}" in warning
     episodes = open_workspace().episodes
     assert episodes.standing(run).open == (episode.id,)
     with pytest.raises(TakenError, match="cannot be started again"):

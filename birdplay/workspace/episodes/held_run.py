@@ -21,8 +21,6 @@ from birdplay.workspace.play.session import Session
 from birdplay.workspace.runs.task_runner import TaskRunner
 from birdplay.workspace.services import Services
 
-_LEFT_OPEN = "It was still open when the agent’s run stopped, and can be carried on."
-
 
 @dataclass
 class Sitting:
@@ -204,11 +202,10 @@ class HeldRun:
         if sitting.session.state().finished:
             return self.finish(sitting)
         record = self._runner.record(sitting.position, sitting.session)
-        problem = record.attempt.problem or _LEFT_OPEN
+        if not record.attempt.resumable:  # As it is if the user's model had an outage.
+            record = record.with_(failure=RunFailure.LEFT_OPEN)
         with self._lock:
-            self._services.runs.put(
-                self.id, record.with_(failure=RunFailure.OUTAGE, problem=problem)
-            )
+            self._services.runs.put(self.id, record)
             self.open.pop(sitting.position, None)
         return None
 

@@ -140,7 +140,7 @@ class Session:
         """End the session from outside the agent's seat. What was earned is kept."""
         if job := self.job():
             job.cancel()
-        stopped = GaveUp(action=Action.of(Tool.GIVE_UP), ending=ending, thought=why)
+        stopped = GaveUp(action=Action.of(Tool.GIVE_UP), ending=ending, why=why)
         while not rules.replay(self.started, events := self.events()).finished:
             with contextlib.suppress(ConflictError):
                 self._log.append(len(events), Entry("end", stopped))

@@ -55,7 +55,7 @@ class Explanations:
                 while time.monotonic() < self._paused_until and not stop.wait(0.1):
                     pass
                 found[attempt.case] = made = self._of_attempt(run, attempt, stop)
-                if dataset and not _may_go_on(attempt):
+                if dataset and not attempt.resumable:
                     self._services.explanations.put(run, dataset, made)
 
             # Somebody may be watching, and the failures are what they wait for.
@@ -69,7 +69,7 @@ class Explanations:
         """How many attempts `of_run` would still explain and store."""
         if run.dataset not in self._services.library.names():
             return 0
-        return sum(not (each.gist or _may_go_on(each)) for each in self._runs.get(run.id).results)
+        return sum(not (each.gist or each.resumable) for each in self._runs.get(run.id).results)
 
     def pause(self, seconds: float) -> None:
         """Begin no attempt's explanation for so long. It replaces any earlier pause."""
@@ -177,11 +177,6 @@ def _why_nothing(case: Case, phase: int) -> str:
     if case.attempt.failure is RunFailure.NO_SUBMISSION and case.run and case.run.kind == "graded":
         return "The file has no prediction for this task."
     return case.sentence(phase)
-
-
-def _may_go_on(attempt: Attempt) -> bool:
-    """Resuming the run would play it further."""
-    return attempt.failure is RunFailure.OUTAGE
 
 
 def _chosen(run: Run, tasks: Sequence[str] | None) -> list[Attempt]:

@@ -45,7 +45,7 @@ class PythonRunner(TaskRunner):
     def record(self, position: int, session: Session) -> Record:
         record, view = super().record(position, session), session.view()
         aborted = view.state.ending is Ending.ABORTED
-        return _with_error(record, view.steps[-1].thought) if aborted else record
+        return _with_error(record, view.steps[-1].observation) if aborted else record
 
     def _single_turn(self, case: str, task: Task, seed: int) -> Record:
         setup = PhaseSetup.first(self.dataset.database(task.selected_database), task)

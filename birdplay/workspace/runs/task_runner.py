@@ -47,9 +47,9 @@ class TaskRunner:
     cancel: threading.Event
 
     def left(self) -> list[int]:
-        """The positions of the tasks that were not reached, or that an outage stopped."""
+        """The positions of the tasks that were not reached, or that can go on."""
         run = self.run
-        done = {(e.key, e.trial) for e in run.results if e.failure is not RunFailure.OUTAGE}
+        done = {(e.key, e.trial) for e in run.results if not e.resumable}
         return [position for position, key in enumerate(with_trials(run.tasks)) if key not in done]
 
     def play(self, position: int) -> Record:
