@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import birdplay
-from birdplay.cli import output
+from birdplay.cli import output, study_commands
 from birdplay.cli.options import Dataset, Ids, Json, Limit, Only, items
 from birdplay.errors import InputError
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
@@ -122,23 +122,8 @@ def errors(
         print_report(found)
 
 
-@app.command()
-def report(
-    dataset: Annotated[str, Argument(help="Any dataset that the mutation made.")],
-    runs: Annotated[str, Option(help="Ids with commas between, to count as one system.")] = "",
-    as_json: Json = False,
-) -> None:
-    """Compare the runs on a source and on its variants."""
-    with birdplay.Workspace() as workspace:
-        found = workspace.morphs.report(dataset, runs.replace(",", " ").split())
-    if as_json:
-        output.print_json(found.summary)
-        return
-    for title, (header, rows) in found.tables().items():
-        output.say(f"{title}\n" if rows else f"{title}: {found.advice}")
-        if rows:
-            output.print_table(header, rows)
-        output.say("")
+for command in study_commands.COMMANDS:
+    app.command()(command)
 
 
 def _chosen(model: str | None, no_model: bool) -> str | bool | None:

@@ -1,9 +1,8 @@
 """A run as one HTML file, which needs no network and no birdplay to be read."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from birdplay.metrics.scores import Technique
@@ -44,14 +43,12 @@ def html_report(
     notes.append(facts.scope_sentence(run))
     metrics, most = list(facts.mean_scores(run)), run.trials
     alike = comparison.failed_alike() if comparison else []
-    template = (files(__package__) / "report.html").read_text(encoding="utf-8")
-    page = Environment(autoescape=True, undefined=StrictUndefined).from_string(template)
-    return page.render(
+    return rendered(
+        "report.html",
         run=run,
         facts=facts,
         top_k=top_k,
         trials=trials,
-        paper=paper,
         regrades=regrades,
         others=others,
         notes=filter(None, [*notes, *(comparison.warnings if comparison else ())]),
@@ -69,8 +66,15 @@ def html_report(
             )
             for each in run.results
         ],
-        plotly=get_plotlyjs(),
-    ).encode()
+    )
+
+
+def rendered(template: str, **values: object) -> bytes:
+    templates = Environment(
+        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
+    )
+    page = templates.get_template(template)
+    return page.render(values, paper=paper, plotly=get_plotlyjs()).encode()
 
 
 def _links(run: Run, attempt: Attempt) -> list[str]:

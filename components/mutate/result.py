@@ -10,6 +10,7 @@ from birdplay.workspace.workspace import Workspace
 from components.mutate.candidates import candidates
 from components.mutate.renames import renames_table
 from components.mutate.start import KINDS
+from components.mutate.study import study
 from components.shell.page import ANNOTATE, DASHBOARD, EXPLORE, MUTATE, PLAY, SET_UP, page_link
 from components.shell.url import open_tab
 from components.text import html, note, quiet, show, table, tag
@@ -26,13 +27,15 @@ def mutation_result(workspace: Workspace, dataset: str) -> None:
         page_link(MUTATE, "New mutation", "add")
     if mutation.soundness:
         show((note if mutation.is_unchecked else quiet)(mutation.soundness))
-    views = ["Candidates", "Datasets", *["Names"] * bool(mutation.renames)]
+    views = ["Candidates", "Datasets", *["Names"] * bool(mutation.renames), "Study"]
     view, tab = open_tab(views)
     with tab:
         if view == "Candidates":
             candidates(workspace, mutation)
         elif view == "Names":
             renames_table(mutation.renames)
+        elif view == "Study":
+            study(workspace, dataset)
         else:
             _datasets(workspace, mutation)
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from birdplay.morph.errors.report import ErrorReport, Header
     from birdplay.reporting.morphs import MorphReport
     from birdplay.store.error_reports import StoredErrorReports
+    from birdplay.workspace.data.studies import Studies
 
 _Cancel = threading.Event | None
 _Names = Sequence[str] | None
@@ -43,6 +44,12 @@ class Morphs:
         self._services = services
         self._library = services.library
         self._runs = runs
+
+    @cached_property
+    def study(self) -> "Studies":
+        from birdplay.workspace.data.studies import Studies
+
+        return Studies(self._services, self._runs, self)
 
     def all(self) -> dict[str, Lineage]:
         """One of each mutation's datasets that are still here."""

@@ -1,0 +1,1 @@
+"""The experiments of SQLMorph that need more than a report on runs."""

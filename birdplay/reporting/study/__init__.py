@@ -1,0 +1,1 @@
+"""SQLMorph's experiments, each as a section of tables and charts."""
