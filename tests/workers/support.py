@@ -60,7 +60,7 @@ def outcomes(run):
 
 def processes_under(folder):
     """Those that work in it, or were started for it. Root's server lies in a folder it names."""
-    places = [folder, *(path.read_text() for path in folder.rglob("location"))]
+    places = [folder, *(path.read_text() for path in folder.glob("*/postgres/embedded/location"))]
     found = []
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):

@@ -1,3 +1,4 @@
+import contextlib
 import gc
 import os
 import signal
@@ -8,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from birdplay.db.watchdog import is_alive
 from birdplay.workspace.workers import scheduler
 from tests.model_server import HANG, calls
 from tests.support import birdplay_command, environment, eventually, task
@@ -27,23 +29,23 @@ print(birdplay.Workspace().run(sys.argv[1], agent=agent, scheduler="local", work
 def what_is_there(workspace):
     """The processes and folders of the workers' server, at a moment when that is running."""
     home = workspace.home / "workers"
-    folders = [Path(each.read_text()) for each in home.rglob("location")]
-    servers = [each for each in processes_under(home) if each.name() == "postgres"]
-    record = (Path(servers[0].cwd()) / "postmaster.pid").read_text().splitlines()
+    folders = [Path(each.read_text()) for each in home.glob("*/postgres/embedded/location")]
+    root = folders[0] if folders else next(home.glob("*/postgres/embedded"))
+    record = (root / "server" / "data" / "postmaster.pid").read_text().splitlines()
     return processes_under(home), [*home.iterdir(), *folders, Path(record[4])]
 
 
 def is_gone(processes, folders):
-    def ended(process):
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-
-    return eventually(lambda: all(map(ended, processes)) and not any(map(Path.exists, folders)))
+    return eventually(lambda: not any([*map(is_alive, processes), *map(Path.exists, folders)]))
 
 
-def local_workers():
-    return [
-        e for e in psutil.Process().children(recursive=True) if "spawn_main" in str(e.cmdline())
-    ]
+def descendants(words):
+    """Others come and go meanwhile, such as those that run test cases."""
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            found += [process] * (words in " ".join(process.cmdline()))
+    return found
 
 
 def test_a_killed_worker_loses_and_doubles_nothing(workspace, monkeypatch, capfd):
@@ -55,14 +57,16 @@ def test_a_killed_worker_loses_and_doubles_nothing(workspace, monkeypatch, capfd
         progress.append(done)
         if done == 3:
             seen.extend(what_is_there(workspace))
-            family = psutil.Process().children(recursive=True)
+            (keeper,) = descendants("workers.local")
+            workers = [each for each in descendants("spawn_main") if each.ppid() == keeper.pid]
+            seen[0].extend(family := [keeper, *workers])
             ports = [each for process in family for each in process.net_connections()]
             assert {each.laddr.ip for each in ports} == {"127.0.0.1"}
-            local_workers()[0].kill()
+            workers[0].kill()
 
     run = workspace.run("demo", **terms, scheduler="local", workers=4, on_progress=kill)
     assert outcomes(run) == outcomes(workspace.run("demo", **terms))
-    assert progress == list(range(1, 13)) and is_gone(*seen) and not local_workers()
+    assert progress == list(range(1, 13)) and is_gone(*seen)
     assert [workspace.session(each.session).view().state.finished for each in run.results] == [
         True
     ] * 12
