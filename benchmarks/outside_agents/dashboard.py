@@ -52,7 +52,7 @@ def round_of(browser: Browser, home: Path, script: Path) -> dict[str, float]:
     with served_bare(script) as (url, _):
         times = {"empty": min(opening(browser, url, ".stText") for _ in range(2))}
     with served(home) as (url, _):
-        opening(browser, url, ".bp-hero")
+        times["home"] = min(opening(browser, url, ".bp-hero") for _ in range(2))
         for name in ("first opened after a start", "opened again"):
             times[name] = opening(browser, f"{url}/Dashboard?view=One run", _DRAWN)
     return times
@@ -66,7 +66,8 @@ def measure(_: Workspace) -> bool:
         browser = chromium(playwright)
         rounds = [round_of(browser, home, script) for _ in range(_ROUNDS)]
     times = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
-    empty = times.pop("empty")
+    empty, home_page = times.pop("empty"), times.pop("home")
+    print(f"Home, for comparison: {home_page:.2f} s against {empty:.2f} s: {home_page / empty:.2f}")
     for name, took in times.items():
         ratio = f"{took / empty:.2f} (at most {_MOST})"
         print(f"One run, {name}: {took:.2f} s against {empty:.2f} s: {ratio}")
