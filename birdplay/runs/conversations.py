@@ -58,7 +58,7 @@ class Conversations:
     def view(self, record: Record) -> AgentView:
         """Of a session, with only the steps that the agent chose."""
         attempt, transcript = record
-        database = self.dataset and self.dataset.find_database(attempt.database)
+        database = self.dataset.find_database(attempt.database) if self.dataset else None
         if attempt.session:
             events = self.events(attempt.session)
             view = agent_view(cast(Started, events[0]), events, database)

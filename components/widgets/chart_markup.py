@@ -52,10 +52,10 @@ class _Axis:
         self._given, self.title = given, given["title"]["text"]
         low, high = 0 if "rangemode" in given else min(values), max(values)
         margin = (high - low) * 0.06 or 0.5
-        self._low, self._high = given.get("range") or (low - margin, high + margin)
+        self._low, self._high = map(float, given.get("range") or (low - margin, high + margin))
 
     def share(self, value: float) -> float:
-        return float((value - self._low) / (self._high - self._low))
+        return (value - self._low) / (self._high - self._low)
 
     def ticks(self, side: str) -> Markup:
         least = (self._high - self._low) / _TICKS

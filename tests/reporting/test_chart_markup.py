@@ -18,7 +18,7 @@ def drawn(x, y, across, **trace):
 
 def test_a_bar_is_as_long_as_its_value(workspace):
     tasks = ["cafe_1", "cafe_2", "cafe_3"]
-    run = workspace.run("demo", agent="scripted", patience=0, max_questions=1, tasks=tasks)
+    run = workspace.run("demo", agent="scripted", patience=0, tasks=tasks)
     html = markup(figures.slices(run, Facet.AMBIGUITY).to_dict())
     rewards = [100 * each.reward for each in parts(run, Facet.AMBIGUITY)]
     widths = list(map(float, re.findall(r"width: ([\d.]+)%", html)))
