@@ -62,6 +62,7 @@ LIMITS = {
     "Sessions": ["MAX_LISTED_SESSIONS"],
     "Rollouts": ["MAX_ROLLOUTS"],
     "A search's cap": ["MAX_SEARCH_CALLS"],
+    "A pipeline's calls at once": ["MAX_CALLS_AT_ONCE"],
     "A search's samples": ["MAX_SAMPLES", "MAX_WORKERS"],
     "A person's hints": ["MAX_HINTS_ON_A_PATH"],
     "A result that a search": ["MAX_GRADED_ROWS", "MAX_RESULT_BYTES"],

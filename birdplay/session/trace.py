@@ -10,7 +10,7 @@ class Trace(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    kind: Literal["tree"] = "tree"
+    kind: Literal["tree", "pipeline"] = "tree"
     """The form of that record, which decides where it is kept and how it is drawn."""
     id: str
 

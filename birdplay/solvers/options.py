@@ -19,7 +19,8 @@ class Options(BaseModel):
     """Each field is a bool, a number, a text or a `Literal`, and has a default.
 
     Its `title` labels it on a form, and its `description` is the command line's help. A run's title
-    names each that is set, by the `term` in its `json_schema_extra` if there is one.
+    names each that is set, by the `term` in its `json_schema_extra` if there is one, unless it has
+    the value that is `unsaid` there.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -59,5 +60,6 @@ def option_terms(options: type[Options], values: dict[str, Any]) -> list[str]:
     return [
         known.get(name, {}).get("term", name if value is True else f"{name} {{}}").format(value)
         for name in known | values
-        if (value := values.get(name, False)) is not False and value != ""
+        if (value := values.get(name, False)) is not False
+        and value not in ("", known.get(name, {}).get("unsaid", ""))
     ]

@@ -1,4 +1,4 @@
-"""Carry the session and the trees of one case from a store to another."""
+"""Carry the session, the trees and the traces of one case from a store to another."""
 
 import threading
 from dataclasses import dataclass
@@ -34,6 +34,7 @@ class CaseRows:
     sessions: _Rows
     events: _Rows
     trees: _Rows
+    traces: _Rows
 
     @classmethod
     def read(cls, store: StoreFile, case: str) -> Self:
@@ -43,8 +44,9 @@ class CaseRows:
 
         events = rows("events", "session", case)
         # A single turn's tree has the case's id, and a session may have one for each step.
-        trees = rows("trees", "id", case, *(case_id(case, step) for step in range(len(events))))
-        return cls(case, rows("sessions", "id", case), events, trees)
+        ids = case, *(case_id(case, step) for step in range(len(events)))
+        trees, traces = rows("trees", "id", *ids), rows("traces", "id", *ids)
+        return cls(case, rows("sessions", "id", case), events, trees, traces)
 
     def write(self, store: StoreFile, known: int = 0) -> bool:
         """All or nothing. False if the store's log no longer has just the `known` events."""
@@ -58,6 +60,7 @@ class CaseRows:
             )
             connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", self.events[known:])
             connection.executemany("REPLACE INTO trees VALUES (?, ?, ?, ?, ?)", self.trees)
+            connection.executemany("REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?)", self.traces)
         return True
 
     def remove(self, store: StoreFile) -> None:
@@ -65,3 +68,4 @@ class CaseRows:
             connection.execute("DELETE FROM events WHERE session = ?", [self.case])
             connection.execute("DELETE FROM sessions WHERE id = ?", [self.case])
             connection.executemany("DELETE FROM trees WHERE id = ?", (e[:1] for e in self.trees))
+            connection.executemany("DELETE FROM traces WHERE id = ?", (e[:1] for e in self.traces))

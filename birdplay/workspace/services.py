@@ -21,12 +21,14 @@ from birdplay.store.explanations import StoredExplanations
 from birdplay.store.file import StoreFile
 from birdplay.store.runs import StoredRuns
 from birdplay.store.sessions import StoredLog, recent_sessions
+from birdplay.store.traces import StoredTraces
 from birdplay.store.trees import StoredTrees
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.task import Task
 from birdplay.workspace.data.comparing import embedder_of
 from birdplay.workspace.play.seating import Terms, is_for_two
 from birdplay.workspace.play.session import Session
+from birdplay.workspace.traces.runner import PipelineRunner
 from birdplay.workspace.trees.runner import TreeRunner
 
 ONLY_A_PERSON = (
@@ -53,6 +55,10 @@ class Services:
     @cached_property
     def tree_runner(self) -> TreeRunner:
         return TreeRunner(self.trees, self.library, self.runtime, self.models, self.embedder)
+
+    @cached_property
+    def pipeline_runner(self) -> PipelineRunner:
+        return PipelineRunner(StoredTraces(self.store), self.tree_runner)
 
     @cached_property
     def explanations(self) -> StoredExplanations:

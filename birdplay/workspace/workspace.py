@@ -36,6 +36,7 @@ from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.runs.regrading import Regrader
 from birdplay.workspace.runs.service import Runs
 from birdplay.workspace.services import Services
+from birdplay.workspace.traces.service import Traces
 from birdplay.workspace.trees.service import Trees
 
 
@@ -70,6 +71,7 @@ class Workspace(Datasets, Sessions):
         self.grading = Grading(self._services, self.runs)
         self.regrader = Regrader(self._services, self.runs)
         self.trees = Trees(self._services)
+        self.traces = Traces(self._services)
         self.debugger = Debugger(self._services, self.runs, self.trees)
         self.explanations = Explanations(self._services, self.runs)
         self.morphs = Morphs(self._services, self.runs)

@@ -4,8 +4,8 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
-from birdplay.solvers.alpha_sql.records import Trial
 from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.solvers.stages.records import Trial
 from birdplay.workspace.trees.service import Trees
 from components.shell.page import DEBUG, SQL
 from components.text import counted, html, note

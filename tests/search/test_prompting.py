@@ -7,9 +7,9 @@ from datasketch import MinHashLSH
 
 from birdplay.llm.endpoint import Role
 from birdplay.llm.replies import Reply, UnusableReplyError
-from birdplay.solvers.alpha_sql import replies, value_index
-from birdplay.solvers.alpha_sql.retrieval import EDIT_FILTER_ALONE
-from birdplay.solvers.alpha_sql.schema import Schema
+from birdplay.solvers.stages import replies, value_index
+from birdplay.solvers.stages.retrieval import EDIT_FILTER_ALONE
+from birdplay.solvers.stages.schema import Schema
 from tests.model_server import Raw
 from tests.search.served import answering
 from tests.support import SHOP_SQLITE, task

@@ -19,7 +19,7 @@ from birdplay.solvers.alpha_sql import replay, steering
 from birdplay.solvers.alpha_sql.mcts import Environment, grow
 from birdplay.solvers.alpha_sql.records import SearchSettings
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.solvers.alpha_sql.trials import Trials
+from birdplay.solvers.stages.trials import Trials
 from tests.search.served import grown, tagged
 
 # The table of the paper, written out apart from the one that the search uses.

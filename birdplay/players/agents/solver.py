@@ -59,7 +59,7 @@ class SolverAgent(AgentKind):
 
     def why_unplayable(self, task: Task, *, single: bool = False) -> str | None:
         if single and self.solver.only_reads and task.is_management:
-            return f"The {self.solver.label} only reads, and this task changes the database."
+            return f"{_subject(self.solver)} only reads, and this task changes the database."
         return self.chooser.why_unplayable(task)
 
     def solve(self, problem: Problem, context: Context) -> Answer:
@@ -89,6 +89,11 @@ class SolverAgent(AgentKind):
         if view.state.phase == 2 and not self.uses_model:
             return False  # A follow-up has no readings for a script to propose.
         return not self.solver.only_reads or _is_a_query(action.args["sql"], view.dialect)
+
+
+def _subject(solver: Solver) -> str:
+    """A label is a name, such as DIN-SQL, or else a noun."""
+    return solver.label if solver.label[:1].isupper() else f"The {solver.label}"
 
 
 def _is_a_query(sql: str, dialect: str) -> bool:

@@ -6,8 +6,8 @@ from typing import Protocol
 from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.replies import Reply
 from birdplay.solvers.alpha_sql.actions import Action
-from birdplay.solvers.alpha_sql.schema import Schema
 from birdplay.solvers.alpha_sql.state import State
+from birdplay.solvers.stages.schema import Schema
 
 TEMPERATURE = 0.8
 TOP_P = 0.8

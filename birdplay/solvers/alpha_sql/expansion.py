@@ -10,14 +10,14 @@ from typing import TypeVar
 from birdplay.errors import CancelledError
 from birdplay.llm.client import CallContext
 from birdplay.llm.replies import Reply, UnusableReplyError
-from birdplay.solvers.alpha_sql import replies
 from birdplay.solvers.alpha_sql.action_model import ActionModel, Ask
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.records import Call, Node, Sample
-from birdplay.solvers.alpha_sql.schema import Schema
 from birdplay.solvers.alpha_sql.state import State
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.solvers.alpha_sql.trials import Trials
+from birdplay.solvers.stages import replies
+from birdplay.solvers.stages.schema import Schema
+from birdplay.solvers.stages.trials import Trials
 from birdplay.tasks.textfiles import storable
 
 _Read = TypeVar("_Read")

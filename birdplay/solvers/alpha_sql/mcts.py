@@ -1,9 +1,8 @@
 """The rollouts: select by UCT, expand, simulate to an end, and credit the path with its reward."""
 
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from birdplay.db.catalog import Table
 from birdplay.db.result import Limits
@@ -11,19 +10,17 @@ from birdplay.db.snapshot import Snapshot
 from birdplay.errors import CancelledError, ServerError
 from birdplay.llm.client import CallContext
 from birdplay.metrics.scores import Embedder
-from birdplay.solvers.alpha_sql import retrieval
 from birdplay.solvers.alpha_sql.action_model import ActionModel
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.expansion import Expander
-from birdplay.solvers.alpha_sql.records import Ending, Node, Rollout
-from birdplay.solvers.alpha_sql.schema import Schema
+from birdplay.solvers.alpha_sql.records import Node, Rollout
 from birdplay.solvers.alpha_sql.tree import Score, Tree
-from birdplay.solvers.alpha_sql.trials import Trials
-from birdplay.solvers.alpha_sql.value_index import ValueIndex
-
-
-class _CallCapError(Exception):
-    pass
+from birdplay.solvers.stages import retrieval
+from birdplay.solvers.stages.calls import CallCapError, capped
+from birdplay.solvers.stages.records import Ending
+from birdplay.solvers.stages.schema import Schema
+from birdplay.solvers.stages.trials import Trials
+from birdplay.solvers.stages.value_index import ValueIndex
 
 
 @dataclass(frozen=True)
@@ -48,19 +45,14 @@ def grow(
 
     A cancel or an outage raises, and the tree keeps every completed expansion and rollout.
     """
-    permits = threading.Semaphore(tree.settings.max_calls)
-
-    def admit() -> None:
-        if not permits.acquire(blocking=False):
-            raise _CallCapError
-
     tree.ending, tree.trouble = None, ""
     trials = Trials(tree.trials, environment.snapshot, environment.limits)
     with ThreadPoolExecutor(tree.settings.at_once) as calling:
         try:
-            expander = Expander(tree, model, trials, replace(context, admit=admit), calling)
+            within_cap = capped(context, tree.settings.max_calls)
+            expander = Expander(tree, model, trials, within_cap, calling)
             tree.ending = _roll_out(expander, environment, changed)
-        except _CallCapError:
+        except CallCapError:
             tree.ending = Ending.CALL_CAP
         except ServerError as error:
             tree.ending, tree.trouble = Ending.OUTAGE, str(error)

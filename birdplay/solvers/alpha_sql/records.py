@@ -1,11 +1,7 @@
 """What a tree is made of. It is stored and exported, so a field may be added but never changed."""
 
-from enum import StrEnum
-from typing import Self
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
-
-from birdplay.db.grid import Grid
 from birdplay.errors import InputError, did_you_mean
 from birdplay.settings import (
     DEFAULT_CALLS_AT_ONCE,
@@ -17,14 +13,11 @@ from birdplay.settings import (
     MAX_WORKERS,
 )
 from birdplay.solvers.alpha_sql.actions import Action
+from birdplay.solvers.stages.records import Record
 from birdplay.tasks.textfiles import explain
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class SearchSettings(_Record):
+class SearchSettings(Record):
     rollouts: int = Field(default=DEFAULT_ROLLOUTS, ge=1, le=MAX_ROLLOUTS)
     seed: int = 0
     max_calls: int = Field(default=DEFAULT_SEARCH_CALLS, ge=1, le=MAX_SEARCH_CALLS)
@@ -48,35 +41,14 @@ def search_settings(**given: int | None) -> SearchSettings:
         raise InputError(f"The search cannot be set so. {explain(error)}") from None
 
 
-class Trial(_Record):
-    """One distinct SQL text, and what came of running it."""
-
-    sql: str
-    error: str | None = None
-    digest: str = ""
-    """The same for two results that are the same set of rows."""
-    rows: int = 0
-    empty: bool = False
-    """It has no rows, or only NULLs."""
-    grid: Grid | None = None
-    """Its first rows."""
-
-    @model_validator(mode="after")
-    def _is_rectangular(self) -> Self:
-        grid = self.grid
-        if grid and {len(grid.columns)} != set(map(len, (grid.numeric, *grid.rows))):
-            raise ValueError("its rows must be as wide as its columns")
-        return self
-
-
-class Sample(_Record):
+class Sample(Record):
     text: str
     trial: int | None = None
     problem: str = ""
     """Why it could not be read."""
 
 
-class Call(_Record):
+class Call(Record):
     """One prompt, and the replies to it."""
 
     node: int
@@ -85,22 +57,6 @@ class Call(_Record):
     prompt: tuple[int, ...]
     """Places in the tree's `passages`."""
     samples: tuple[Sample, ...]
-
-
-class Match(_Record):
-    """A value in the database that resembles a keyword."""
-
-    table: str
-    column: str
-    value: str
-    keyword: str
-    score: float
-
-
-class Retrieval(_Record):
-    keywords: tuple[str, ...] = ()
-    matches: tuple[Match, ...] = ()
-    notes: tuple[str, ...] = ()
 
 
 class Node(BaseModel):
@@ -127,16 +83,7 @@ class Node(BaseModel):
         return rollouts is None or self.born <= rollouts
 
 
-class Rollout(_Record):
+class Rollout(Record):
     leaf: int
     """Where it ended. The nodes from the root to there were updated."""
     reward: float = Field(ge=0, le=1)
-
-
-class Ending(StrEnum):
-    FINISHED = "finished"
-    CANCELLED = "cancelled"
-    CALL_CAP = "call_cap"
-    OUTAGE = "outage"
-    DEAD_END = "dead_end"
-    """Every path has been pruned, or got no usable reply."""

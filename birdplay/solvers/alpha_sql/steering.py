@@ -5,7 +5,7 @@ from birdplay.settings import MAX_HINTS_ON_A_PATH
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.records import Node
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.solvers.alpha_sql.trials import Trials
+from birdplay.solvers.stages.trials import Trials
 
 
 def anchor(tree: Tree, node: Node) -> Node:

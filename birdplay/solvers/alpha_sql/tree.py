@@ -13,20 +13,13 @@ from pydantic import AwareDatetime, BaseModel, Field, model_validator
 from birdplay.llm.usage import Usage
 from birdplay.settings import MAX_HINTS_ON_A_PATH, MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql.actions import Action, legal_after
-from birdplay.solvers.alpha_sql.records import (
-    Call,
-    Ending,
-    Node,
-    Retrieval,
-    Rollout,
-    SearchSettings,
-    Trial,
-)
+from birdplay.solvers.alpha_sql.records import Call, Node, Rollout, SearchSettings
 from birdplay.solvers.alpha_sql.vote import Candidate, count_votes
 from birdplay.solvers.problem import Problem
+from birdplay.solvers.stages.passages import Passages
+from birdplay.solvers.stages.records import Ending, Retrieval, Trial
 
 EXPLORATION = 1.414
-_BREAK = "\n\n"
 
 
 class Score(NamedTuple):
@@ -45,7 +38,7 @@ class Score(NamedTuple):
         return EXPLORATION * math.sqrt(math.log(parent.visits) / self.visits)
 
 
-class Tree(BaseModel):
+class Tree(Passages, BaseModel):
     """For one thread at a time. A node's id is its place in `nodes`."""
 
     format: Literal["birdplay search tree"] = "birdplay search tree"
@@ -152,17 +145,6 @@ class Tree(BaseModel):
         made = (node.parent or 0, node.action)
         return [] if node.by_person else [c for c in self.calls if (c.node, c.action) == made]
 
-    def prompt_of(self, call: Call) -> str:
-        return _BREAK.join(self.passages[place] for place in call.prompt)
-
-    def keep_prompt(self, prompt: str) -> tuple[int, ...]:
-        places = self._places
-        for passage in (passages := prompt.split(_BREAK)):
-            if passage not in places:
-                places[passage] = len(self.passages)
-                self.passages.append(passage)
-        return tuple(places[passage] for passage in passages)
-
     def copied(self, **fields: object) -> "Tree":
         """It shares nothing with this one."""
         return Tree.model_validate(self.model_dump() | fields)
@@ -173,10 +155,6 @@ class Tree(BaseModel):
         for node in self.nodes[1:]:
             children.setdefault(node.parent or 0, []).append(node)
         return children
-
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {passage: place for place, passage in enumerate(self.passages)}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -6,7 +6,8 @@ from functools import cache
 
 from pydantic import BaseModel, ConfigDict
 
-from birdplay.solvers.alpha_sql.records import Node, Trial
+from birdplay.solvers.alpha_sql.records import Node
+from birdplay.solvers.stages.records import Trial
 
 
 @dataclass(frozen=True)

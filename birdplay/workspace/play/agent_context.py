@@ -7,6 +7,7 @@ from birdplay.errors import InputError
 from birdplay.llm.client import CallContext
 from birdplay.players.agents.kind import AgentKind
 from birdplay.solvers.solver import Context
+from birdplay.solvers.stages.pipeline import Pipeline
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
 
@@ -43,5 +44,8 @@ def agent_context(
         client=lambda: agent.client(services.models),
         answer_key=answer_key,
     )
+    if isinstance(agent.solver, Pipeline):
+        runner = services.pipeline_runner
+        return runner.for_pipeline(context, trace_id, agent, session=session, run=run)
     model = agent.chooser.name
     return services.tree_runner.for_search(context, trace_id, model, session=session, run=run)

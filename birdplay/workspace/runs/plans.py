@@ -24,11 +24,13 @@ from birdplay.runs.run import ModelSettings, Run
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats
 from birdplay.settings import DEFAULT_PATIENCE, MAX_TRIALS
+from birdplay.solvers.stages.pipeline import Pipeline
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.selection import Selection
 from birdplay.tasks.task import Task
 from birdplay.workspace.play.seating import Terms, seated
 from birdplay.workspace.services import Services, new_id
+from birdplay.workspace.traces.runner import stand_ins
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,9 @@ class Plan:
         if single and agent.uses_model and agent.solver and agent.solver.temperature is not None:
             sampled = {"temperature": agent.solver.temperature}
             models[Seat.AGENT] = models[Seat.AGENT].model_copy(update=sampled)
+        notes = [warning] if warning else []
+        if isinstance(agent.solver, Pipeline):
+            notes += [agent.solver.disclaimer, *stand_ins(agent_of(seats.agent), seats.options)]
         tasks = tasks * int(self.trials)
         return [
             Run(
@@ -94,7 +99,7 @@ class Plan:
                 tested=sum(bool(task.phase(1).tests) for task in tasks),
                 scored_strictly=scored_strictly(source, tasks),
                 rules=tuple(rules_of(source, tasks)),
-                notes=(warning,) if warning else (),
+                notes=tuple(notes),
             )
             for level in ([None] if single else dict.fromkeys(self.patience))
         ]

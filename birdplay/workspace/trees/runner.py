@@ -37,7 +37,7 @@ from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
 
 if TYPE_CHECKING:
-    from birdplay.solvers.alpha_sql.value_index import ValueIndex
+    from birdplay.solvers.stages.value_index import ValueIndex
 
 _SECONDS_BETWEEN_SAVES = 0.5
 
@@ -97,7 +97,7 @@ class TreeRunner:
                 snapshot,
                 limits,
                 catalog.read_tables(snapshot, database.own_tables),
-                self._index(database, limits),
+                self.index(database, limits),
                 None if isinstance(embedder, str) else embedder,
             )
             if isinstance(model, ServedModel):
@@ -163,8 +163,8 @@ class TreeRunner:
     def _index_folder(self) -> Path:
         return self.runtime.settings.home / "values"
 
-    def _index(self, database: Database, limits: Limits) -> "ValueIndex":
-        from birdplay.solvers.alpha_sql.value_index import ValueIndex
+    def index(self, database: Database, limits: Limits) -> "ValueIndex":
+        from birdplay.solvers.stages.value_index import ValueIndex
 
         # Several databases can share one dump.
         name = f"{database.dumps_digest}.{case_id(str(sorted(database.own_tables)), 0)}.npz"

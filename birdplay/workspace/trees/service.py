@@ -27,9 +27,9 @@ from birdplay.solvers.alpha_sql import steering, tree_file
 from birdplay.solvers.alpha_sql.records import Node, search_settings
 from birdplay.solvers.alpha_sql.solver import AlphaSql
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.solvers.alpha_sql.trials import Trials
 from birdplay.solvers.alpha_sql.vote import Judgement
 from birdplay.solvers.problem import Problem
+from birdplay.solvers.stages.trials import Trials
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
 from birdplay.tasks.textfiles import storable

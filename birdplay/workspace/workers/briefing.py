@@ -19,6 +19,7 @@ from birdplay.metrics.registry import METRICS
 from birdplay.players.agents.python import PythonAgent
 from birdplay.players.registry import agent_kinds, agent_of, user_of
 from birdplay.runs.run import Run
+from birdplay.solvers.stages.pipeline import Pipeline
 from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.runs.python_runner import PythonRunner
 from birdplay.workspace.runs.task_runner import TaskRunner
@@ -90,6 +91,9 @@ def _models(runs: Sequence[Run]) -> Iterator[tuple[Role, str]]:
             yield Role.AGENT, agent.model
         if agent.uses_model and agent.solver:
             yield Role.EMBEDDINGS, ""
+        if agent.uses_model and isinstance(agent.solver, Pipeline):
+            named = agent.solver.options.model_validate(run.options).stage_models().values()
+            yield from ((Role.AGENT, model) for model in named if model)
         if user.uses_model:
             yield Role.USER, user.model
 

@@ -23,7 +23,7 @@ class Schema:
 
     def text(self, selection: Selection) -> str:
         """An empty selection stands for all."""
-        return "\n\n".join(map(self._definition, self._part(selection) or self.tables))
+        return "\n\n".join(map(self.definition, self.part(selection)))
 
     def select(self, named: Collection[tuple[str, str]], rng: random.Random) -> Selection:
         """The named tables and columns that exist, with the keys that join them, in any order.
@@ -31,7 +31,7 @@ class Schema:
         `named` holds pairs of `plain` names.
         """
         wanted = {table for table, _ in named}
-        chosen = [table for table in self.tables if _names(table) & wanted]
+        chosen = [table for table in self.tables if names_of(table) & wanted]
         present = {table.sql_name for table in chosen}
         joins = [
             ((table.sql_name, column.sql_name), column.target)
@@ -42,7 +42,7 @@ class Schema:
         ends = {(table, plain(column)) for join in joins for table, column in join}
 
         def kept(table: Table) -> list[str]:
-            own = {column for name, column in named if name in _names(table)}
+            own = {column for name, column in named if name in names_of(table)}
             own |= {column for name, column in ends if name == table.sql_name}
             found = [c for c in table.columns if c.primary_key or {plain(c.name), "*"} & own]
             return [column.sql_name for column in found or table.columns]
@@ -50,7 +50,8 @@ class Schema:
         rng.shuffle(chosen)
         return {table.sql_name: kept(table) for table in chosen}
 
-    def _part(self, selection: Selection) -> list[Table]:
+    def part(self, selection: Selection) -> list[Table]:
+        """In the selection's order, without the foreign keys to tables that it leaves out."""
         by_name = {table.sql_name: table for table in self.tables}
 
         def pruned(column: TableColumn) -> TableColumn:
@@ -61,9 +62,9 @@ class Schema:
             replace(table, columns=tuple(pruned(c) for c in table.columns if c.sql_name in columns))
             for name, columns in selection.items()
             if (table := by_name.get(name))
-        ]
+        ] or list(self.tables)
 
-    def _definition(self, table: Table) -> str:
+    def definition(self, table: Table) -> str:
         lines = [(f"{c.sql_name} {c.type}", self._comment(table, c)) for c in table.columns]
         if key := [column.sql_name for column in table.columns if column.primary_key]:
             lines.append((f"PRIMARY KEY ({', '.join(key)})", ""))
@@ -78,17 +79,20 @@ class Schema:
         )
         return f"CREATE TABLE {table.sql_name} (\n{body}\n);"
 
-    def _comment(self, table: Table, column: TableColumn) -> str:
+    def meaning(self, table: Table, column: TableColumn) -> str:
+        """On one line. It is blank if it only repeats the name."""
         keys = map("|".join, column_keys(table.schema, table.name, column.name))
         meaning = next((self.meanings[key] for key in keys if key in self.meanings), "")
         if _letters(meaning) == _letters(column.name):
-            meaning = ""
+            return ""
+        is_long = len(meaning) > _LONGEST_MEANING
+        said = textwrap.shorten(meaning, _LONGEST_MEANING) if is_long else meaning
+        return " ".join(said.splitlines())
+
+    def _comment(self, table: Table, column: TableColumn) -> str:
         examples = self.examples.get((table.sql_name, column.sql_name), ())
         shown = f"Examples: {', '.join(map(literal, examples))}" * bool(examples)
-        said = (
-            textwrap.shorten(meaning, _LONGEST_MEANING) if meaning[_LONGEST_MEANING:] else meaning
-        )
-        return " ".join(f"{said} {shown}".splitlines()).strip()
+        return " ".join(f"{self.meaning(table, column)} {shown}".splitlines()).strip()
 
 
 def plain(name: str) -> str:
@@ -96,7 +100,8 @@ def plain(name: str) -> str:
     return re.sub(r'["`\[\]]', "", name).strip().casefold()
 
 
-def _names(table: Table) -> set[str]:
+def names_of(table: Table) -> set[str]:
+    """The `plain` names by which a model may call it."""
     return {plain(table.name), plain(f"{table.schema}.{table.name}")}
 
 

@@ -1,16 +1,17 @@
-"""Read what the action model said. Nothing in a reply is ever evaluated."""
+"""Read what a model said. Nothing in a reply is ever evaluated."""
 
 import json
 import re
 
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.llm.reply_text import find_sql
-from birdplay.solvers.alpha_sql.schema import plain
+from birdplay.solvers.stages.schema import plain
 
 _MOST_KEYWORDS = 30
 _LONGEST_KEYWORD = 200
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _LIST = re.compile(rf"\[\s*(?:{_STRING}\s*,\s*)*(?:{_STRING}\s*)?\]")
+_QUERY = re.compile(r"(?is)(?:[\s(]|--[^\n]*+|/\*.*?\*/)*+(?:select|with|values|table)\b")
 _SINGLY_QUOTED = re.compile(r"[\[,]\s*'(.+?)'\s*(?=[,\]])")
 
 
@@ -28,6 +29,16 @@ def read_sql(reply: Reply) -> str:
         return found.sql
     read_prose(reply)
     raise UnusableReplyError("It holds no SQL between <sql> tags.")
+
+
+def read_query(reply: Reply) -> str:
+    """As `read_sql`, but a query will also do without tags or a fence if it is whole."""
+    found = find_sql(reply.text)
+    if not found.is_enclosed:
+        read_prose(reply)
+    if not _QUERY.match(found.sql):
+        raise UnusableReplyError("It holds no query.")
+    return found.sql
 
 
 def read_columns(reply: Reply) -> frozenset[tuple[str, str]]:

@@ -23,7 +23,7 @@ from birdplay.db.result import Limits
 from birdplay.db.snapshot import Snapshot
 from birdplay.errors import CancelledError
 from birdplay.settings import MAX_INDEXED_CHARACTERS, MAX_INDEXED_VALUES
-from birdplay.solvers.alpha_sql.schema import Examples
+from birdplay.solvers.stages.schema import Examples
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.textfiles import write_whole
 

@@ -13,7 +13,7 @@ from birdplay.db.result import Limits, Result
 from birdplay.db.snapshot import MOST_IDLE_READERS, Snapshot
 from birdplay.db.values import NUMBER_TYPES, NumberText
 from birdplay.settings import MAX_SQL_CHARACTERS
-from birdplay.solvers.alpha_sql.records import Trial
+from birdplay.solvers.stages.records import Trial
 
 _KEPT_ROWS = 10
 _KEPT_CHARACTERS = 100
@@ -21,10 +21,13 @@ _EXACT = Context(prec=MAX_PREC)
 
 
 class Trials:
-    """It adds to `known`, which is a tree's list. For one thread at a time."""
+    """It adds to `known`, and keeps so many `rows` of each result. For one thread at a time."""
 
-    def __init__(self, known: list[Trial], snapshot: Snapshot, limits: Limits) -> None:
+    def __init__(
+        self, known: list[Trial], snapshot: Snapshot, limits: Limits, rows: int = _KEPT_ROWS
+    ) -> None:
         self.known = known
+        self._rows = rows
         self._snapshot = snapshot
         self._limits = limits
         self._places = {self._key(trial.sql): place for place, trial in enumerate(known)}
@@ -51,16 +54,23 @@ class Trials:
             return Trial(sql=sql, error=error)
         result = self._snapshot.query(sql, self._limits)
         if result.error:
-            return Trial(sql=sql, error=result.error)
-        grid = Grid.of(result, _KEPT_ROWS)
-        rows = tuple(tuple(map(_shortened, row)) for row in grid.rows)
+            return Trial(sql=sql, error=result.error, timed_out=result.timed_out)
+        numeric = [oid in NUMBER_TYPES for oid in result.type_oids]
+        comparable = [json.dumps(list(map(_comparable, row, numeric))) for row in result.rows]
         return Trial(
             sql=sql,
-            digest=_digest(result),
+            digest=_digest(result.truncated, sorted(set(comparable))),
+            ordered=_digest(result.truncated, comparable),
             rows=len(result.rows),
             empty=all(cell is None for row in result.rows for cell in row),
-            grid=grid.model_copy(update={"rows": rows}),
+            grid=first_rows(result, self._rows),
         )
+
+
+def first_rows(result: Result, most: int) -> Grid:
+    """With long cells cut short."""
+    grid = Grid.of(result, most)
+    return grid.model_copy(update={"rows": tuple(tuple(map(_shortened, r)) for r in grid.rows)})
 
 
 @lru_cache(maxsize=256)
@@ -77,10 +87,8 @@ def _shortened(cell: str | None) -> str | None:
     return f"{cell[:_KEPT_CHARACTERS]}…" if cell and len(cell) > _KEPT_CHARACTERS else cell
 
 
-def _digest(result: Result) -> str:
-    numeric = [oid in NUMBER_TYPES for oid in result.type_oids]
-    rows = {json.dumps(list(map(_comparable, row, numeric))) for row in result.rows}
-    return hashlib.sha256(repr((result.truncated, sorted(rows))).encode()).hexdigest()[:16]
+def _digest(truncated: bool, rows: list[str]) -> str:
+    return hashlib.sha256(repr((truncated, rows)).encode()).hexdigest()[:16]
 
 
 def _comparable(cell: str | None, numeric: bool) -> object:

@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from birdplay.metrics.scores import Embedder
-from birdplay.solvers.alpha_sql.records import Match, Retrieval
-from birdplay.solvers.alpha_sql.schema import Examples
-from birdplay.solvers.alpha_sql.value_index import EXAMPLES, ValueIndex
+from birdplay.solvers.stages.records import Match, Retrieval
+from birdplay.solvers.stages.schema import Examples
+from birdplay.solvers.stages.value_index import EXAMPLES, ValueIndex
 from birdplay.tasks.task_file import some
 
 EDIT_FILTER_ALONE = "No model for embeddings is in use, so values are matched by spelling alone."

@@ -1,0 +1,1 @@
+"""DIN-SQL (Pourreza and Rafiei, 2023)."""

@@ -1,0 +1,1 @@
+"""MAC-SQL (Wang and others, 2023)."""

@@ -1,0 +1,1 @@
+"""The stages from which pipelines are built, and what they share with the search."""

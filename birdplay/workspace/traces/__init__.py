@@ -1,0 +1,1 @@
+"""Stored traces of pipelines: play, edit and remove them."""
