@@ -83,7 +83,7 @@ def search(workspace, shop):
     dataset, tree_runner = workspace.dataset(shop), workspace._services.tree_runner
     problem = problems.of_task(dataset, dataset.tasks[0])
     with tree_runner.opened(problem, threading.Event()) as (snapshot, limits):
-        index = tree_runner._index(dataset.databases[0], limits)
+        index = tree_runner.index(dataset.databases[0], limits)
         environment = Environment(snapshot, limits, catalog.read_tables(snapshot), index)
 
         def search(model, terms, tree=None):
