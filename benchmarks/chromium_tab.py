@@ -64,7 +64,7 @@ class ChromiumTab:
         area = self._page.frame_locator(".st-key-editor iframe").get_by_label("SQL editor")
         async with self._page.expect_event("response", lambda each: "/drafts/" in each.url) as sent:
             await area.evaluate(_TYPE, sql)
-        return (await sent.value).request.timing["responseStart"] / 1000
+        return float((await sent.value).request.timing["responseStart"]) / 1000
 
     async def press(self, tool: str) -> float:
         return await self._click(self._page.locator(f'[data-tool="{tool}"]'))

@@ -29,7 +29,11 @@ def scores_of(
         wanted = Table((), ())
     if not wanted:
         return None
-    given = Table.of(answer)
+    # Reading the cells is most of the work, and a right answer's are usually the gold's.
+    alike = (
+        gold and not answer.error and (answer.type_oids, answer.rows) == (gold.type_oids, gold.rows)
+    )
+    given = Table(tuple(answer.names), wanted.rows) if alike else Table.of(answer)
     pair = Pair(wanted, given, embedder, gold_sql=phase.gold, predicted_sql=examined.texts)
     return measure(replace(pair, spider_schema=examined.spider_schema, own_ex=examined.own_ex))
 

@@ -10,7 +10,7 @@ from birdplay.errors import InputError
 from birdplay.grading.obstacles import Obstacle, obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.runtime import Runtime
-from birdplay.grading.verdict import Outcome, Verdict
+from birdplay.grading.verdict import Examined, Outcome, Verdict
 from birdplay.session import lookups, observations, rules
 from birdplay.session.actions import Action, Tool
 from birdplay.session.events import Asked, GaveUp, Move, Proposed, Refused, Started, Submitted
@@ -28,6 +28,8 @@ class Referee:
     runtime: Runtime
     own_question: bool = False
     strictly: bool = False
+    examined: dict[int, Examined] | None = None
+    """If given, it keeps the results of each phase's last submission, by the phase's number."""
 
     @classmethod
     def of(cls, started: Started, dataset: Dataset, runtime: Runtime) -> "Referee":
@@ -97,7 +99,7 @@ class Referee:
                 if obstacle := self.obstacle(state):
                     reason = f"This phase takes no submissions. {obstacle}"
                     return Refused(action=action, reason=reason)
-                return self._submit(self.setup(state), action, cancel)
+                return self._submit(state, action, cancel)
         return lookups.look_up(action, self.described, self.task)
 
     def _execute(self, setup: PhaseSetup, action: Action, cancel: threading.Event | None) -> Move:
@@ -107,11 +109,14 @@ class Referee:
             reason = "This phase is a broken task: the SQL that prepares its database fails."
             return Refused(action=action, reason=reason)
 
-    def _submit(self, setup: PhaseSetup, action: Action, cancel: threading.Event | None) -> Move:
-        verdict = self.runtime.grader.grade(setup, [action.args["sql"]], cancel)
-        if reason := setup.rule.why_free(verdict, action.args["sql"]):
+    def _submit(self, state: rules.State, action: Action, cancel: threading.Event | None) -> Move:
+        setup, sql = self.setup(state), action.args["sql"]
+        examined = self.runtime.grader.examine(setup, (sql,), cancel)
+        if reason := setup.rule.why_free(examined.verdict, sql):
             return Refused(action=action, reason=reason)
-        return Submitted(action=action, verdict=verdict)
+        if self.examined is not None:
+            self.examined[state.phase] = examined
+        return Submitted(action=action, verdict=examined.verdict)
 
     def _propose(self, setup: PhaseSetup, action: Action, cancel: threading.Event | None) -> Move:
         result = self._run(setup, action, cancel)

@@ -166,6 +166,25 @@ def test_stored_episodes_are_a_run_in_which_repeats_are_trials(workspace, make):
     workspace.runs.remove(run.id)
 
 
+@pytest.mark.parametrize(
+    "tries", [[NAMES], ["SELECT 1", NAMES], [f"{NAMES} LIMIT 1"], ["nonsense"]]
+)
+def test_an_episode_is_recorded_as_any_other_agents_is(workspace, dataset, make, tries):
+    env = make(store=True)
+    env.reset(options={"task": "t1"})
+    for sql in tries:
+        env.step(submit(sql))
+    env.close()
+    other = workspace.run(
+        dataset, agent=lambda seat: [seat.act("submit_sql", sql=e) for e in tries], tasks=["t1"]
+    )
+    ours, theirs = (
+        run.results[0].model_dump(exclude={"case", "session"})
+        for run in (workspace.played_run(env.run_id), other)
+    )
+    assert ours == theirs and ours["scores"]
+
+
 def test_a_split_shares_no_database_and_no_filter_moves_one(make):
     train, test = (make("demo", split=each) for each in ("train", "test"))
     assert {name.split("_")[0] for name in test.tasks} == {"windfarm"}

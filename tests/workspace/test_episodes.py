@@ -100,6 +100,8 @@ def test_agents_that_start_at_once_get_different_episodes(episodes, dataset):
     assert len({each.id for each in started if each}) == 8 and started.count(None) == 2
     first = next(n for n, each in enumerate(started) if each)
     assert episodes.start(run, start_id=str(first)).id == started[first].id
+    with pytest.raises(TakenError, match="another episode"):
+        episodes.start(run, trial=3 - started[first].trial, start_id=str(first))
 
 
 def test_a_restart_gives_no_fresh_budget_and_no_second_try(workspace, open_workspace, dataset):
@@ -158,11 +160,11 @@ def test_a_person_answers_from_another_process_or_ends_it(workspace, episodes, d
     episode = episodes.start(run)
     assert (asked := episode.act(ASK)).waiting
     workspace.session(episode.id).user.reply("Their names.")
-    assert episode.reply(asked, 30).observation == "Their names."
+    assert episode.reply(asked).observation == "Their names."
     asked = episode.act(ASK)
     workspace.session(episode.id).end()
     assert eventually(lambda: not episodes.standing(run).left)
-    assert episode.reply(asked, 30).ending == "stopped"
+    assert episode.reply(asked).ending == "stopped"
 
 
 def test_a_wait_for_the_user_is_not_held_against_the_agent(open_workspace, dataset):

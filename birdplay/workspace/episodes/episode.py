@@ -18,8 +18,6 @@ from birdplay.workspace.play.agent_seat import AgentSeat
 if TYPE_CHECKING:
     from birdplay.workspace.episodes.held_run import HeldRun, Sitting
 
-_POLL_SECONDS = 0.1
-
 
 class Episode:
     """Safe for many threads. Every call counts as a sign of life, and none gives a secret."""
@@ -35,24 +33,17 @@ class Episode:
     def view(self) -> AgentView:
         return self.seat.view()
 
-    def act(self, action: Action, action_id: str = "", *, wait: float = 0.0) -> Step:
+    def act(self, action: Action, action_id: str = "") -> Step:
         """Repeating an `action_id` is free, and gives the same step.
 
-        A question to a person is still `waiting` if they do not answer in `wait` seconds.
+        A question to a person is still `waiting` if they have not answered.
         """
         logged_as = f"agent-{action_id or secrets.token_hex(8)}"
-        return self.reply(self._playing(self._perform, action, logged_as), wait)
+        return self.reply(self._playing(self._perform, action, logged_as))
 
-    def reply(self, step: Step, wait: float = 0.0) -> Step:
-        """The step as it stands once the user has answered, or after `wait` seconds.
-
-        A model user who had an outage is asked again.
-        """
-        deadline = time.monotonic() + wait
-        while step.waiting and (step := self._playing(self._answered, step)).waiting:
-            if time.monotonic() >= deadline or self._run.closing.wait(_POLL_SECONDS):
-                break
-        return step
+    def reply(self, step: Step) -> Step:
+        """The step as it stands now. A model user who had an outage is asked again."""
+        return self._playing(self._answered, step) if step.waiting else step
 
     def _view(self) -> AgentView:
         view = self._session.view()

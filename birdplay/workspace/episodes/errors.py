@@ -8,7 +8,7 @@ class UnknownError(InputError):
 
 
 class TakenError(InputError):
-    """The task has been played in this trial, or the action's id was used for another action."""
+    """The task has been played in this trial, or an id was used for another request."""
 
 
 class BusyError(InputError):

@@ -21,6 +21,8 @@ from birdplay.workspace.play.session import Session
 from birdplay.workspace.runs.task_runner import TaskRunner
 from birdplay.workspace.services import Services
 
+_ID_TAKEN = "That id was used to start another episode. Repeat an id only to retry."
+
 
 @dataclass
 class Sitting:
@@ -73,11 +75,14 @@ class HeldRun:
         make_room: Callable[[], None],
     ) -> Sitting | None:
         """A session that was begun before goes on with the budget that it had left."""
+        key = None if task is None else self._runner.dataset.task(task).key
         with self._starting:
             for sitting in list(self.open.values()):
                 if start_id and sitting.start_id == start_id:
-                    return sitting
-            while (position := self._choose(task, trial, shared)) is not None:
+                    if not self._fits(sitting.position, key, trial):
+                        raise TakenError(_ID_TAKEN)
+                    return self.touch(sitting)
+            while (position := self._choose(task, key, trial, shared)) is not None:
                 if not (found := self.open.get(position)):
                     make_room()
                 sitting = found or self._sitting(position)
@@ -141,16 +146,20 @@ class HeldRun:
                 self.open.clear()
                 self._release()
 
-    def _choose(self, task: str | None, trial: int | None, shared: bool) -> int | None:
+    def _fits(self, position: int, key: str | None, trial: int | None) -> bool:
+        its_key, its_trial = self._places[position]
+        return key in (None, its_key) and trial in (None, its_trial)
+
+    def _choose(
+        self, task: str | None, key: str | None, trial: int | None, shared: bool
+    ) -> int | None:
         if trial is not None and not 0 <= trial <= (last := max(n for _, n in self._places)):
             raise InputError(f"The trial must be from 0 to {last}, not {trial}.")
-        key = None if task is None else self._runner.dataset.task(task).key
         postponed = taken = None
         with self._lock:
             self._hold()
             for position in self._left:
-                its_key, its_trial = self._places[position]
-                if key not in (None, its_key) or trial not in (None, its_trial):
+                if not self._fits(position, key, trial):
                     continue
                 if position in self.open:
                     taken = position

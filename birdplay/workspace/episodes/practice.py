@@ -116,9 +116,8 @@ class Practice:
 
     def _store(self, session: UnstoredSession) -> None:
         task, run = session.started.task, self._run
-        record = self._runner.scored(
-            attempts.of_session(session.id, session.events(), session.view())
-        )
+        record = attempts.of_session(session.id, session.events(), session.view())
+        record = self._runner.scored(record, examined=session.examined.get(1))
         grown = {
             "tasks": (*run.tasks, task.key),
             "tested": run.tested + bool(task.phase(1).tests),

@@ -136,7 +136,7 @@ class Episodes:
         with self._redaction.errors():
             held = self._held(run)
             sitting = held.start(task, trial, start_id, shared, self._require_room)
-            return sitting and Episode(held, sitting)
+            return Episode(held, sitting) if sitting else None
 
     def episode(self, episode: str) -> Episode:
         """By its id, whether it is open or has ended, and after a restart too."""

@@ -1,9 +1,11 @@
 """A session that is played in memory, and stored only if and when it is wanted."""
 
 import threading
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from birdplay.errors import ConflictError
+from birdplay.grading.verdict import Examined
 from birdplay.session.events import Entry, Started
 from birdplay.session.referee import Referee
 from birdplay.store.sessions import StoredLog
@@ -21,7 +23,10 @@ class UnstoredSession(Session):
         self, session_id: str, started: Started, dataset: Dataset, services: "Services"
     ) -> None:
         super().__init__(session_id, cast(StoredLog, _MemoryLog(started)), services)
-        self._fixed = Referee.of(started, dataset, services.runtime)
+        self.examined: dict[int, Examined] = {}
+        """The last submission to each phase, so that it can be measured without running again."""
+        referee = Referee.of(started, dataset, services.runtime)
+        self._fixed = replace(referee, examined=self.examined)
 
     def entries(self) -> list[Entry]:
         return self._log.read()

@@ -11,6 +11,7 @@ from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.grading.rules.interact import Interact
 from birdplay.grading.rules.registry import scored_strictly
+from birdplay.grading.verdict import Examined
 from birdplay.llm.client import CallContext
 from birdplay.metrics.scores import NOT_ASKED_FOR, Embedder, Speed
 from birdplay.players import problems
@@ -95,11 +96,17 @@ class TaskRunner:
             return task.model_copy(update={"scoring": Interact.name})
         return task
 
-    def scored(self, record: Record, embedder: Embedder | str = NOT_ASKED_FOR) -> Record:
+    def scored(
+        self,
+        record: Record,
+        embedder: Embedder | str = NOT_ASKED_FOR,
+        examined: Examined | None = None,
+    ) -> Record:
+        """The submission is run, unless its results are given as `examined`."""
         if not (found := self._submission(record)):
             return record
         setup, turn = found
-        examined = self.services.runtime.grader.examine(setup, turn.sql, self.cancel)
+        examined = examined or self.services.runtime.grader.examine(setup, turn.sql, self.cancel)
         return record.with_(scores=scores_of(examined, setup.phase, embedder))
 
     def timed(self, record: Record, repeats: int) -> Record:
