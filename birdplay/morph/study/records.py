@@ -1,4 +1,4 @@
-"""What the experiments that call a model find for one task. It is stored, so fields are only added."""
+"""What an experiment with a model finds for one task. It is stored, so fields are only added."""
 
 from collections.abc import Set
 from enum import StrEnum
