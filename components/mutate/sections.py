@@ -31,18 +31,22 @@ def sections(found: Sequence[Section], *, charts_first: bool = False) -> None:
             empty_state(section.advice)
         if charts_first:
             show(quiet(section.method))
+        # A lone chart stands beside its table.
+        beside = st.columns([3, 2], gap="medium") if len(section.charts) == 1 else None
+        first, second = beside or (st.container(), st.container())
+        with second if charts_first else first:
+            for title, (header, rows) in section.tables.items():
+                listed = table(header, (map(_cell, row) for row in rows), "bp-scores")
+                show(heading(title) + html('<div class="bp-study-table">{}</div>', listed))
+        with first if charts_first else second:
             _charts(section, number)
-        for title, (header, rows) in section.tables.items():
-            listed = table(header, (map(_cell, row) for row in rows), "bp-scores")
-            show(heading(title) + html('<div class="bp-study-table">{}</div>', listed))
         if not charts_first:
-            _charts(section, number)
             show(quiet(section.method))
 
 
 def _charts(section: Section, number: int) -> None:
     charts = list(section.charts.items())
-    across = 3 if len(charts) % 3 == 0 else 2
+    across = 1 if len(charts) == 1 else 3 if len(charts) % 3 == 0 else 2
     for start in range(0, len(charts), across):
         columns = st.columns(across, gap="medium")
         for place, (title, figure) in enumerate(charts[start : start + across], start):

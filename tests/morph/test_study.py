@@ -65,7 +65,7 @@ def test_failures_are_scored_alone_and_shared_with_and_without_the_penalty(works
         ["shop/c"],
     ]
     box = section.charts["F1: median, middle half and range"].layout.meta["rows"][0]
-    assert list(box) == ["1. Own failures", "0.5", "0.0", "0.25", "0.583333", "0.666667", "3"]
+    assert list(box) == ["A. Own failures", "0.5", "0.0", "0.25", "0.583333", "0.666667", "3"]
     assert "38.9%" in run_birdplay(workspace.home, "morph", "report", books).stdout
 
 
@@ -134,6 +134,14 @@ def test_the_sample_takes_the_fewest_of_each_stratum_that_has_every_size():
         for name, count in (("plain", 2), ("two", 1))
         for joins in range(1, 5)
     }
+
+
+@pytest.mark.parametrize(("clause", "strata"), [("a FROM t", 3), ("a, b FROM t", 1)])
+def test_a_small_sample_takes_the_longest_range_and_at_worst_balances_by_database(clause, strata):
+    made = [expansion("d/3", 3), expansion("d/4", 4, clause), expansion("d/1", 1)]
+    mutation = Mutation(kind="joins", name="m", source="s", source_digest="", candidates=made)
+    sample = balanced_sample(mutation, {"d": Dialect.POSTGRES})
+    assert (sample.joins, sample.keys, len(sample.strata)) == (range(3, 5), ["d/3", "d/4"], strata)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,13 +14,16 @@ from birdplay.morph.records import BUCKETS, JoinGraph, Mutation
 from birdplay.tasks.dataset import Dialect
 
 MOST_JOINS = 4
+STRATA = ("database", "conditions", "projections")
 _MOST_OF_A_CLAUSE = 6
+_RANGES = [range(n, n + count) for count in (4, 3, 2) for n in range(1, MOST_JOINS + 2 - count)]
 
 
 class Sample(NamedTuple):
-    joins: range
-    sets: list[tuple[str, ...]]
+    joins: range = range(0)
+    sets: Sequence[tuple[str, ...]] = ()
     """Each has one task's key for every join count, and all its tasks are of one stratum."""
+    strata: tuple[str, ...] = STRATA
 
     @property
     def keys(self) -> list[str]:
@@ -28,24 +31,30 @@ class Sample(NamedTuple):
 
 
 def balanced_sample(mutation: Mutation, dialects: Mapping[str, Dialect]) -> Sample:
-    """Of 1 to 4 joins, or of fewer if no stratum has all four. It is the same every time."""
-    strata: dict[tuple[str, int, int], dict[int, list[str]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    """Of 1 to 4 joins, or else of the longest range that a stratum has. It is always the same.
+
+    If no stratum has two neighbouring sizes, it is balanced only by database.
+    """
+    queries = []
     for each in mutation.candidates:
         dialect = dialects.get(each.database.casefold())
         if not (dialect and each.after and each.fate in BUCKETS and _is_tree(each.after.graph)):
             continue
         if (counts := _counts(each.after.sql, dialect)) and max(counts) <= _MOST_OF_A_CLAUSE:
-            strata[each.database, *counts][len(each.after.graph.edges)].append(each.key)
-    for most in range(MOST_JOINS, 1, -1):
-        joins, chance, sets = range(1, most + 1), random.Random(0), list[tuple[str, ...]]()
-        for _, sizes in sorted(strata.items()):
-            fewest = min(len(sizes[n]) for n in joins)
-            sets += zip(*(chance.sample(sizes[n], fewest) for n in joins), strict=True)
-        if sets:
-            return Sample(joins, sets)
-    return Sample(range(0), [])
+            queries.append(((each.database, *counts), len(each.after.graph.edges), each.key))
+    for strata in (STRATA, STRATA[:1]):
+        keys: dict[tuple[object, ...], list[str]] = defaultdict(list)
+        for stratum, size, key in queries:
+            keys[*stratum[: len(strata)], size].append(key)
+        for joins in _RANGES:
+            chance, sets = random.Random(0), list[tuple[str, ...]]()
+            for name in dict.fromkeys(each[:-1] for each in list(keys)):
+                sizes = [keys[*name, n] for n in joins]
+                fewest = min(map(len, sizes))
+                sets += zip(*(chance.sample(own, fewest) for own in sizes), strict=True)
+            if sets:
+                return Sample(joins, sets, strata)
+    return Sample()
 
 
 def _is_tree(graph: JoinGraph) -> bool:

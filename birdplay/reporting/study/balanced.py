@@ -5,7 +5,7 @@ from itertools import cycle
 
 import plotly.graph_objects as go
 
-from birdplay.morph.study.balance import MOST_JOINS, Sample
+from birdplay.morph.study.balance import MOST_JOINS, STRATA, Sample
 from birdplay.reporting.morphs import Share
 from birdplay.reporting.paper import with_table
 from birdplay.reporting.plotting import (
@@ -17,7 +17,7 @@ from birdplay.reporting.plotting import (
     plot,
     with_interval,
 )
-from birdplay.reporting.study.section import Cell, Section, Table, Trials, outcome
+from birdplay.reporting.study.section import REQUEST, Cell, Section, Table, Trials, outcome
 
 _TITLE = "The balanced join curve"
 _METHOD = (
@@ -29,11 +29,12 @@ _METHOD = (
 
 def balanced(sample: Sample, systems: Mapping[str, Trials]) -> Section:
     section = Section(_TITLE, _METHOD)
-    section.summary = {"joins": list(sample.joins), "tasks": sample.keys, "systems": []}
+    section.summary = {"joins": list(sample.joins), "strata": sample.strata}
+    section.summary |= {"tasks": sample.keys, "systems": []}
     if not sample.sets:
         section.advice = (
-            "No group of these queries has both one join and two, so nothing can be balanced. Add "
-            "a join to a dataset with more golds, some of which read one table and some two."
+            "No database has trees of two neighbouring sizes, so nothing can be balanced. Add a "
+            "join to a dataset with more golds, which read different numbers of tables."
         )
         return section
     section.notes.append(_about(sample))
@@ -52,9 +53,13 @@ def balanced(sample: Sample, systems: Mapping[str, Trials]) -> Section:
 
 
 def _about(sample: Sample) -> str:
-    said = f"The sample has {len(sample.sets):,} queries at each of 1 to {sample.joins[-1]} joins."
-    short = f" No group has queries of every size up to {sample.joins[-1] + 1}."
-    return said + short * (sample.joins[-1] < MOST_JOINS)
+    least, *_, most = sample.joins
+    parts = {
+        f"The sample has {len(sample.sets):,} queries at each of {least} to {most} joins.": True,
+        "No group has queries of all four sizes.": len(sample.joins) < MOST_JOINS,
+        "There are so few that they are balanced only by database.": sample.strata != STRATA,
+    }
+    return " ".join(part for part, holds in parts.items() if holds)
 
 
 _Curve = dict[int, tuple[Share, str]]
@@ -75,7 +80,7 @@ def _curve(section: Section, sample: Sample, title: str, trials: Trials) -> _Cur
         tasks = [own[key.casefold()] for key in keys]
         rows = ((a.key, outcome(a, len(each)), a.request) for each in tasks for a in each)
         name = f"{joins} join{'s' * (joins > 1)}: {title}"
-        curve[joins] = Share.of(tasks), section.add_part(name, ("Task", "Outcome", "Request"), rows)
+        curve[joins] = Share.of(tasks), section.add_part(name, ("Task", "Outcome", REQUEST), rows)
     points = [{"joins": n, "tasks": each.tasks, "ex": each.rate} for n, (each, _) in curve.items()]
     section.summary["systems"].append({"system": title, "ex_by_joins": points})
     return curve

@@ -8,7 +8,7 @@ from birdplay.morph.names.words import naturalness
 from birdplay.morph.records import BUCKETS, Fate, Mutation, Naturalness, Rename, Wording
 from birdplay.reporting.morphs import System, task_count
 from birdplay.reporting.plotting import GOLD, GREY, ORANGE, TEAL
-from birdplay.reporting.study.section import Bar, Cell, Section, Table, outcome, percent
+from birdplay.reporting.study.section import REQUEST, Bar, Cell, Section, Table, outcome, percent
 
 _DELTAS = {-1: "−1", 0: "0", 1: "+1"}
 
@@ -51,7 +51,7 @@ def deltas(mutation: Mutation, systems: Sequence[System]) -> Section:
         "and otherwise 0. Both buckets count. With trials, each is a part of its task.",
         summary={"systems": []},
     )
-    rows, header = [], ("Task", "Seed", "Expanded", "Request of the seed")
+    rows, header = [], ("Task", "Seed", "Expanded", REQUEST)
     for system in systems:
         if not (pairs := [each for own in system.deltas().values() for each in own]):
             continue
@@ -59,7 +59,7 @@ def deltas(mutation: Mutation, systems: Sequence[System]) -> Section:
         for delta, label in _DELTAS.items():
             own = [each for each in pairs if each.delta == delta]
             listed = (
-                (p.after.key, outcome(p.before), outcome(p.after, p.trials), p.before.request)
+                (p.after.key, outcome(p.before), outcome(p.after, p.trials), p.after.request)
                 for p in own
             )
             part = section.add_part(f"ΔEX {label}: {system.title}", header, listed)

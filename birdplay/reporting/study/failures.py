@@ -1,8 +1,9 @@
 """The partial credit that systems earn on their own failures, and on those that all share."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, quantiles
+from string import ascii_uppercase
 
 import plotly.graph_objects as go
 
@@ -11,7 +12,7 @@ from birdplay.metrics.scores import NEEDS_A_MODEL, NOT_ASKED_FOR, Overlap, Techn
 from birdplay.reporting.morphs import solved
 from birdplay.reporting.paper import with_table
 from birdplay.reporting.plotting import GREY, ORANGE, TEAL, bars
-from birdplay.reporting.study.section import Bar, Cell, Section, Table, Trials, outcome, percent
+from birdplay.reporting.study.section import REQUEST, Bar, Cell, Section, Table, Trials, outcome, percent
 from birdplay.runs.attempt import Attempt
 
 USUAL_TECHNIQUE = Technique.EXACT_PARTIAL
@@ -65,7 +66,7 @@ def failures(
     boxes: dict[str, tuple[Trials, str]] = {}
     rows: dict[Technique, list[list[str | Cell]]] = defaultdict(list)
     section.summary |= {"shared": sorted(shared), "systems": []}
-    for number, title in enumerate(tried, 1):
+    for title, letter in _letters(tried).items():
         subsets = {"all": tried[title], "own": own[title]}
         if len(tried) > 1:
             subsets["shared"] = {key: each for key, each in own[title].items() if key in shared}
@@ -77,14 +78,14 @@ def failures(
             ex = fmean(fmean(map(_ex, each)) for each in tasks.values()) if tasks else None
             means = {each: _means(tasks, each) for each in techniques}
             summary[subset] = {"tasks": len(tasks), "ex": ex, "techniques": means}
-            name = f"{number}. {title}" * (subset == "all")
+            name = f"{letter}. {title}" * (subset == "all")
             for technique, mean in means.items():
                 figures = map(percent, (ex, *mean.values()))
                 rows[technique].append([name, label, Cell(f"{len(tasks):,}", part), *figures])
                 if mean["exp"] is not None and mean["exp_without_penalty"] is None:
                     section.notes = [_OLDER]
             if subset != "all":
-                boxes[f"{number}. {label}"] = tasks, part
+                boxes[f"{letter}. {label}"] = tasks, part
     header = ("System", "Over", "Tasks", "EX", *SCORES.values())
     section.tables = {each.label: Table(header, rows[each]) for each in techniques}
     for score in (each for each in SCORES if each.startswith(drawn)):
@@ -95,6 +96,11 @@ def failures(
     else:
         section.notes.append("Run a second player to see the failures that they share.")
     return section
+
+
+def _letters(titles: Iterable[str]) -> dict[str, str]:
+    """A title is too long for a chart. After Z comes AA."""
+    return {title: ascii_uppercase[n % 26] * (1 + n // 26) for n, title in enumerate(titles)}
 
 
 def _comparable(trials: Trials) -> Trials:
@@ -151,7 +157,7 @@ def _list(section: Section, name: str, tasks: Trials, tried: Trials, technique: 
         for key, own in tasks.items()
         for a in own
     )
-    return section.add_part(name, ("Task", "Outcome", *SCORES.values(), "Request"), rows)
+    return section.add_part(name, ("Task", "Outcome", *SCORES.values(), REQUEST), rows)
 
 
 def _box_plot(
@@ -191,17 +197,17 @@ def _overlaps(section: Section, own: Mapping[str, Trials], common: set[str]) -> 
             regions[failing].append(key)
     ranked = sorted(regions.items(), key=lambda each: (-len(each[0]), -len(each[1])))
     section.summary["failed_by"] = [{"systems": who, "tasks": len(keys)} for who, keys in ranked]
-    numbers, marks = {title: str(n) for n, title in enumerate(own, 1)}, {}
+    letters, marks = _letters(own), {}
     largest = sorted(ranked, key=lambda each: -len(each[1]))[:_MOST_OVERLAPS]
     for who, keys in (each for each in ranked if each in largest):
-        name = "All" if len(who) == len(own) else f"Only {', '.join(numbers[e] for e in who)}"
+        name = "all" if len(who) == len(own) else f"only {', '.join(letters[e] for e in who)}"
         rows = (
             (key, *(outcome(own[title][key][0]) for title in who), own[who[0]][key][0].request)
             for key in keys
         )
-        part = section.add_part(f"Failed by {name.lower()}", ("Task", *who, "Request"), rows)
+        part = section.add_part(f"Failed by {name}", ("Task", *who, REQUEST), rows)
         marks[name] = Bar(len(keys), f"{len(keys):,}", part)
     if marks:
         section.add_bars("Which systems fail a task", ("Failed by", "Tasks"), marks, ORANGE, 0)
-    counts = "; ".join(f"{name.lower()}: {each.text}" for name, each in marks.items()) or "none"
+    counts = "; ".join(f"{name}: {each.text}" for name, each in marks.items()) or "none"
     section.notes.append(f"Tasks that every system tried: {len(common):,}. Failed by {counts}.")

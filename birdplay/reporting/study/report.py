@@ -23,7 +23,7 @@ class Study:
     runs: dict[str, list[Run]]
     """By dataset, the newest first."""
     report: MorphReport | None = None
-    sample: Callable[[], Sample] = lambda: Sample(range(0), [])
+    sample: Callable[[], Sample] = Sample
     linked: dict[str, list[Linked]] = field(default_factory=dict)
     controlled: dict[str, list[Controlled]] = field(default_factory=dict)
     """Both are by model."""

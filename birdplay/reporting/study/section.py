@@ -16,6 +16,7 @@ from birdplay.runs.attempt import Attempt, by_task
 from birdplay.runs.failures import BLAMELESS
 from birdplay.runs.run import Run
 
+REQUEST = "How the request begins"
 Trials = dict[str, list[Attempt]]
 """One system's attempts, by the key of their task."""
 
