@@ -5,8 +5,9 @@ import re
 from sqlglot import Dialect as SqlglotDialect
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
-from sqlglot.tokenizer_core import Token, TokenType
+from sqlglot.tokenizer_core import Token
 
+from birdplay.grading.statements import statements
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.spans import Span
 
@@ -18,15 +19,9 @@ def tokens_of(sql: str, dialect: Dialect) -> list[Token]:
 def parse(sql: str, dialect: Dialect) -> exp.Expr | None:
     """The one statement, if sqlglot can read it. It is for study, and not to be written out."""
     try:
-        tokens = tokens_of(sql, dialect)
-        for token in tokens:
-            # As an argument, `doc -> 'key'` would be read as a lambda, and its column be lost.
-            if token.token_type is TokenType.ARROW:
-                token.token_type = TokenType.DARROW
-        trees = SqlglotDialect.get_or_raise(dialect.value).parser().parse(tokens, sql)
+        found = statements(sql, dialect)
     except (SqlglotError, RecursionError):
         return None
-    found = [tree for tree in trees if tree and not isinstance(tree, exp.Semicolon)]
     return found[0] if len(found) == 1 else None
 
 

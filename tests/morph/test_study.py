@@ -137,11 +137,11 @@ def test_the_sample_takes_the_fewest_of_each_stratum_that_has_every_size():
 
 
 @pytest.mark.parametrize(("clause", "strata"), [("a FROM t", 3), ("a, b FROM t", 1)])
-def test_a_small_sample_takes_the_longest_range_and_at_worst_balances_by_database(clause, strata):
-    made = [expansion("d/3", 3), expansion("d/4", 4, clause), expansion("d/1", 1)]
+def test_a_small_sample_takes_the_sizes_it_has_and_at_worst_balances_by_database(clause, strata):
+    made = [expansion("d/2", 2), expansion("d/4", 4, clause)]
     mutation = Mutation(kind="joins", name="m", source="s", source_digest="", candidates=made)
     sample = balanced_sample(mutation, {"d": Dialect.POSTGRES})
-    assert (sample.joins, sample.keys, len(sample.strata)) == (range(3, 5), ["d/3", "d/4"], strata)
+    assert (sample.joins, sample.keys, len(sample.strata)) == ((2, 4), ["d/2", "d/4"], strata)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -16,11 +17,11 @@ from birdplay.tasks.dataset import Dialect
 MOST_JOINS = 4
 STRATA = ("database", "conditions", "projections")
 _MOST_OF_A_CLAUSE = 6
-_RANGES = [range(n, n + count) for count in (4, 3, 2) for n in range(1, MOST_JOINS + 2 - count)]
+_SIZES = [each for count in (4, 3, 2) for each in combinations(range(1, MOST_JOINS + 1), count)]
 
 
 class Sample(NamedTuple):
-    joins: range = range(0)
+    joins: tuple[int, ...] = ()
     sets: Sequence[tuple[str, ...]] = ()
     """Each has one task's key for every join count, and all its tasks are of one stratum."""
     strata: tuple[str, ...] = STRATA
@@ -31,9 +32,9 @@ class Sample(NamedTuple):
 
 
 def balanced_sample(mutation: Mutation, dialects: Mapping[str, Dialect]) -> Sample:
-    """Of 1 to 4 joins, or else of the longest range that a stratum has. It is always the same.
+    """Of 1 to 4 joins, or else of as many of those as a stratum has. It is always the same.
 
-    If no stratum has two neighbouring sizes, it is balanced only by database.
+    If no stratum has two sizes, it is balanced only by database.
     """
     queries = []
     for each in mutation.candidates:
@@ -46,7 +47,7 @@ def balanced_sample(mutation: Mutation, dialects: Mapping[str, Dialect]) -> Samp
         keys: dict[tuple[object, ...], list[str]] = defaultdict(list)
         for stratum, size, key in queries:
             keys[*stratum[: len(strata)], size].append(key)
-        for joins in _RANGES:
+        for joins in _SIZES:
             chance, sets = random.Random(0), list[tuple[str, ...]]()
             for name in dict.fromkeys(each[:-1] for each in list(keys)):
                 sizes = [keys[*name, n] for n in joins]

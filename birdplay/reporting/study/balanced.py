@@ -33,7 +33,7 @@ def balanced(sample: Sample, systems: Mapping[str, Trials]) -> Section:
     section.summary |= {"tasks": sample.keys, "systems": []}
     if not sample.sets:
         section.advice = (
-            "No database has trees of two neighbouring sizes, so nothing can be balanced. Add a "
+            "No database has trees of two sizes, so nothing can be balanced. Add a "
             "join to a dataset with more golds, which read different numbers of tables."
         )
         return section
@@ -53,9 +53,9 @@ def balanced(sample: Sample, systems: Mapping[str, Trials]) -> Section:
 
 
 def _about(sample: Sample) -> str:
-    least, *_, most = sample.joins
+    sizes = f"{', '.join(map(str, sample.joins[:-1]))} and {sample.joins[-1]}"
     parts = {
-        f"The sample has {len(sample.sets):,} queries at each of {least} to {most} joins.": True,
+        f"The sample has {len(sample.sets):,} queries at each of {sizes} joins.": True,
         "No group has queries of all four sizes.": len(sample.joins) < MOST_JOINS,
         "There are so few that they are balanced only by database.": sample.strata != STRATA,
     }

@@ -12,7 +12,16 @@ from birdplay.metrics.scores import NEEDS_A_MODEL, NOT_ASKED_FOR, Overlap, Techn
 from birdplay.reporting.morphs import solved
 from birdplay.reporting.paper import with_table
 from birdplay.reporting.plotting import GREY, ORANGE, TEAL, bars
-from birdplay.reporting.study.section import REQUEST, Bar, Cell, Section, Table, Trials, outcome, percent
+from birdplay.reporting.study.section import (
+    REQUEST,
+    Bar,
+    Cell,
+    Section,
+    Table,
+    Trials,
+    outcome,
+    percent,
+)
 from birdplay.runs.attempt import Attempt
 
 USUAL_TECHNIQUE = Technique.EXACT_PARTIAL
