@@ -89,6 +89,8 @@ def run(
         else:
             raise InputError("Name a dataset and an --agent, or a run to --resume.")
         output.warn([ALIKE_TRIALS] * first.trials_may_be_alike)  # Before anything is paid for.
+        if calls := workspace.runs.expected_calls(*workspace.runs.group(first)):
+            output.aside(calls)
         again = f"To go on: birdplay run --resume {first.id}"
         if is_python(first.agent):
             again += f" --agent {shlex.quote(agent or first.agent)}"

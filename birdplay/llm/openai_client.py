@@ -140,7 +140,11 @@ def _client(address: str, key: str, custom_headers: str) -> openai.AsyncOpenAI:
     headers: dict[str, Any] = {n: openai.omit for n in custom if n.lower() != "authorization"}
     try:
         # With a transport of its own, a client ignores the environment's proxies.
-        http = _Watched(transport=httpx2.AsyncHTTPTransport() if _is_local(address) else None)
+        http = _Watched(
+            transport=httpx2.AsyncHTTPTransport(limits=openai.DEFAULT_CONNECTION_LIMITS)
+            if _is_local(address)
+            else None
+        )
     except (ValueError, httpx2.InvalidURL):
         # The library's message quotes the proxy's address, which may hold a password.
         raise ModelError(

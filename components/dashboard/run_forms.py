@@ -15,6 +15,7 @@ from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
 from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_TRIALS, MAX_WORKERS
 from birdplay.solvers.options import Options, schemas
+from birdplay.solvers.stages.pipeline import Pipeline
 from birdplay.tasks.bird_sql import evidence_of
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.lineage import Variant
@@ -101,6 +102,10 @@ def new_run(
         each = f"{runs}, on {tasks} in all" if several else f"{runs} of {tasks}"
         each += f", each played {trials} times" * (trials > 1)
         show(quiet(f"{each}. It goes on if you close this tab."))
+        if isinstance(pipeline := agent_of(agent).solver, Pipeline):
+            with st.spinner("Counting the calls"):
+                show(note(workspace.runs.expected_calls(*plans) or "It can play none of them."))
+            show(quiet(pipeline.disclaimer))
         if st.button("Start", type="primary"):
             planned = workspace.runs.plan(*plans)[0]
             workspace.runs.play_in_background(planned.id, workers=workers, scheduler=scheduler)

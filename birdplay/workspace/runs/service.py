@@ -26,6 +26,7 @@ from birdplay.store.labels import load_labels
 from birdplay.tasks.dataset import Database
 from birdplay.tasks.selection import WHOLE, Selection
 from birdplay.workspace.play.seating import seated
+from birdplay.workspace.runs.expected_calls import expected_calls
 from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.runs.python_runner import PythonRunner, agent_of_run
 from birdplay.workspace.runs.records import RunRecords
@@ -56,6 +57,10 @@ class Runs(RunRecords):
         runs = [run for plan in plans for run in plan.runs(self._services, group)]
         self._stored.add((run, ()) for run in runs)
         return runs
+
+    def expected_calls(self, *batch: Plan | Run) -> str:
+        """A sentence on the calls that a pipeline will take, or a blank for any other agent."""
+        return expected_calls(self._services, batch)
 
     def play(
         self,

@@ -9,6 +9,7 @@ from typing import Any
 
 from birdplay.db import catalog
 from birdplay.errors import InputError, ModelError
+from birdplay.grading.rules.spider import Spider
 from birdplay.llm.client import CallContext, ModelClient
 from birdplay.llm.endpoint import Role
 from birdplay.metrics.scores import Embedder
@@ -89,7 +90,7 @@ class PipelineRunner:
         search, problem = self.search, trace.problem
         database, setup = search.database(problem), search.setup(problem)
         state = database.dumps_digest, database.own_tables, repr(setup and setup.steps)
-        facts = self._facts(state)
+        facts, task = self._facts(state), search.task(problem)
 
         @cache
         def embedder() -> Embedder | None:
@@ -106,7 +107,7 @@ class PipelineRunner:
                 catalog.with_listed_keys(facts["tables"], database.spider_schema),
                 lambda: search.index(database, limits),
                 embedder,
-                database.spider_schema is not None,
+                bool(database.spider_schema or (task and task.scoring == Spider.name)),
                 facts,
             )
 
