@@ -65,6 +65,8 @@ class Solver(Protocol):
     """If not, it also plays as `name:scripted` and `name:oracle`."""
     only_reads: bool = False
     """If so, it is given no task that changes the database."""
+    has_candidates: bool = False
+    """It may write several queries. In a session, the user is asked where those disagree."""
     temperature: float | None = None
     """Its sampling temperature, if it overrides the model's own."""
 

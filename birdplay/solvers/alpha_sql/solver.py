@@ -35,7 +35,7 @@ class AlphaSql(Solver):
     name = label = "search"
     options = SearchOptions
     needs_model = False
-    only_reads = True
+    only_reads = has_candidates = True
     temperature = TEMPERATURE
 
     def solve(self, problem: Problem, context: Context) -> Answer:

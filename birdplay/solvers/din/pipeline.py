@@ -26,6 +26,7 @@ class Din(Pipeline):
     name = "din"
     label = method = "DIN-SQL"
     temperature = 0.0
+    has_candidates = False
 
     def stages(self, flow: Flow) -> None:
         links = link(flow)

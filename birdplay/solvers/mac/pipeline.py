@@ -23,6 +23,7 @@ class Mac(Pipeline):
     name = "mac"
     label = method = "MAC-SQL"
     temperature = _TEMPERATURE
+    has_candidates = False
 
     def stages(self, flow: Flow) -> None:
         columns = select(flow)

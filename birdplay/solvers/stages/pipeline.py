@@ -30,7 +30,9 @@ class Pipeline(Solver):
     """Its name in its paper, such as DIN-SQL."""
     options: type[PipelineOptions] = PipelineOptions
     needs_model = False
-    only_reads = True
+    only_reads = has_candidates = True
+    without_embeddings = ""
+    """If it uses embeddings: a clause on what it does when no model for them is set up."""
 
     def stages(self, flow: Flow) -> None:
         """Its answer is that of its last `Choice`, or else its one candidate."""
