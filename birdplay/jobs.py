@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
+from birdplay.db.cores import on_every_core
 from birdplay.errors import CancelledError
 from birdplay.llm import waits
 
@@ -63,6 +64,7 @@ class Job:
         """What the work returned. If it raised, so does this."""
         return self._future.result()
 
+    @on_every_core()
     def _run(self, work: Callable[[threading.Event], object]) -> None:
         try:
             self._future.set_result(work(self._cancel))

@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from birdplay.db.cores import on_every_core
 from birdplay.errors import ServerError
 from birdplay.settings import MAX_PROCESS_BYTES
 from birdplay.tasks.textfiles import write_whole
@@ -125,7 +126,7 @@ class Installation:
         if self._account:
             account = {"user": self._account[0], "group": self._account[1], "extra_groups": []}
         self.log.touch(0o600)
-        with self.log.open("ab") as log:
+        with self.log.open("ab") as log, on_every_core():
             finished = subprocess.run(
                 command,
                 cwd=self.folder,

@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from birdplay.db import lexer
 from birdplay.db.connection import NO_STATEMENT, TIME_UP, Connection
+from birdplay.db.cores import on_every_core
 from birdplay.db.disk import OverQuotaError, Quota
 from birdplay.db.installation import zone_variables
 from birdplay.db.priority import Priority
@@ -32,6 +33,7 @@ _IDLE_ENDINGS = ("commit", "rollback", "end")
 class SqliteConnection(Connection):
     dialect = Dialect.SQLITE
 
+    @on_every_core()
     def __init__(
         self,
         path: Path,
