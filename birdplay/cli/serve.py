@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 import birdplay
 from birdplay.cli import output
+from birdplay.db.cores import keep_to_one_core
 from birdplay.serving.server import listen
 from birdplay.sharing import announce, host_link, is_private, public_address
 from birdplay.tasks.textfiles import write_whole
@@ -74,6 +75,7 @@ def _tune_for_a_class() -> None:
     for module in _FIRST_NEEDED_IN_PLAY:
         import_module(module)
     gc.freeze()  # A full collection would otherwise walk through every module.
+    keep_to_one_core()
 
 
 def _open_when_ready(link: str, page: Path) -> None:
