@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 from birdplay.morph.changes import Changed, Edit
+from birdplay.morph.english import singular
 from birdplay.morph.names.mapping import Mapping
+from birdplay.morph.names.nouns import is_noun
 from birdplay.morph.names.words import words_of
 from birdplay.tasks.knowledge import FORMULA
 from birdplay.tasks.spans import Span, overlap
@@ -78,16 +79,17 @@ def _code_edits(text: str, mapping: Mapping, context: str, plain: set[str]) -> I
 
 def _phrase_edits(text: str, mapping: Mapping) -> Iterator[Edit]:
     phrases, words = _phrases(mapping), list(_WORD.finditer(text))
-    stems = [_stem(word[0].lower()) for word in words]
+    said = [word[0].lower() for word in words]
     at = 0
     while at < len(words):
         for size in range(min(_LONGEST_PHRASE, len(words) - at), 0, -1):
             start, end = words[at].start(), words[at + size - 1].end()
-            new = phrases.get(tuple(stems[at : at + size]))
+            new = phrases.get(_phrase(said[at : at + size]))
             if (
                 new
                 and re.fullmatch(r"[\w -]+", text[start:end])
                 and not _is_another_use(text, start, end)
+                and (size > 1 or is_noun(text, start, end))
             ):
                 yield Edit(start, end, new)
                 break
@@ -111,13 +113,12 @@ def _phrases(mapping: Mapping) -> dict[tuple[str, ...], str]:
     for each in sorted(mapping.renames, key=lambda each: bool(each.column)):
         if not (words := words_of(each.old)) or _GLUE.issuperset(words):
             continue
-        found.setdefault(tuple(map(_stem, words)), each.new)
+        found.setdefault(_phrase(words), each.new)
         if len(words) > 2 and words[-1] == "id":
-            found.setdefault(tuple(map(_stem, words[:-1])), each.new.removesuffix("_id"))
+            found.setdefault(_phrase(words[:-1]), each.new.removesuffix("_id"))
     return found
 
 
-@cache
-def _stem(word: str) -> str:
-    """Only a plural's ending comes off: "ordered" is no mention of the table `orders`."""
-    return re.sub(r"(?:ie|y|e)$", "", re.sub(r"(?<!s)s$", "", word)) if len(word) > 3 else word
+def _phrase(words: list[str]) -> tuple[str, ...]:
+    """Only its last word may be a plural: "items cost" is no mention of `item_cost`."""
+    return *words[:-1], singular(words[-1])

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from itertools import count
 
+from birdplay.morph.english import dictionary
 from birdplay.morph.records import Naturalness
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
@@ -28,23 +28,17 @@ _TRIES = 20
 
 
 @cache
-def _dictionary() -> frozenset[str]:
-    listed = files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt").read_text("utf-8")
-    return frozenset(listed.split()[::2])
-
-
-@cache
 def _beginnings() -> frozenset[str]:
-    return frozenset(w[:n] for w in _dictionary() for n in range(_RECOGNISABLE, len(w)))
+    return frozenset(w[:n] for w in dictionary() for n in range(_RECOGNISABLE, len(w)))
 
 
-def _is_word(word: str) -> bool:
-    known = len(word) >= _SHORTEST_WORD and word in _dictionary()
+def is_word(word: str) -> bool:
+    known = len(word) >= _SHORTEST_WORD and word in dictionary()
     return (known and word not in _ABBREVIATIONS) or word in _SHORT_WORDS
 
 
 def _rating(word: str) -> Naturalness:
-    if _is_word(word) or not word.isascii():
+    if is_word(word) or not word.isascii():
         return Naturalness.REGULAR
     return Naturalness.LOW if word in _ABBREVIATIONS or word in _beginnings() else Naturalness.LEAST
 
