@@ -59,11 +59,15 @@ class Dumps:
         if own.keys() == {name.lower() for name in names} and all(map(_suits_psql, own.values())):
             return {name: own[name.lower()] for name in names}
         first, *others = names or _tables_of(database)
+        return {first: self.whole(database)} | dict.fromkeys(others, PLACEHOLDER)
+
+    def whole(self, database: Database) -> Path:
+        """One file, of which psql makes the database."""
         key = database.dumps_digest, database.time_zone  # Mini-Dev's databases share one dump.
         if key not in self._whole:
             alone = len(database.dumps) == 1 and _suits_psql(database.dumps[0])
             self._whole[key] = database.dumps[0] if alone else self._dumped(database)
-        return {first: self._whole[key]} | dict.fromkeys(others, PLACEHOLDER)
+        return self._whole[key]
 
     def _dumped(self, database: Database) -> Path:
         archive = self._scratch.place("database.dump", f"The dump of {database.name}")

@@ -62,7 +62,12 @@ class OfficialLayout:
                 files |= {f"{place}/{name}.sql": content for name, content in own.items()}
             if loaded:
                 files[LOAD_SCRIPT] = load_script(loaded)
-            yield files | dumps.originals | dict(self.edited)
+            files |= dumps.originals
+            if self.dataset.lineage:
+                from birdplay.importing import bird_layout  # sqlglot is slow to import.
+
+                files |= bird_layout.files(self.dataset, self.sandboxes(), dumps.whole)
+            yield files | dict(self.edited)
 
 
 def _descriptions(folder: Path, database: Database) -> dict[str, bytes]:
