@@ -1,7 +1,5 @@
 """Read SQL as trees whose names know their place in the text."""
 
-import re
-
 from sqlglot import Dialect as SqlglotDialect
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
@@ -40,14 +38,3 @@ def name_of(node: object, dialect: Dialect) -> str:
     if not isinstance(node, exp.Identifier):
         return ""
     return folded(node.name, dialect, quoted=node.quoted)
-
-
-def one_line(sql: str, dialect: Dialect) -> str:
-    """Without its comments, which would swallow the rest of it."""
-    tokens = tokens_of(sql, dialect)
-    ends = [tokens[0].start - 1, *(token.end for token in tokens)]
-    parts = (
-        " " * (t.start > end + 1) + sql[t.start : t.end + 1]
-        for end, t in zip(ends, tokens, strict=False)
-    )
-    return re.sub(r"[\t\r\n]", " ", "".join(parts))

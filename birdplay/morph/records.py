@@ -24,6 +24,7 @@ class Fate(StrEnum):
     KEPT = "kept"
     REPEATED_SHAPE = "repeated_shape"
     REDUNDANT = "redundant"
+    DUPLICATE = "duplicate"
     CAPTURED = "captured"
     ERROR = "error"
     EMPTY = "empty"
@@ -42,6 +43,7 @@ class Fate(StrEnum):
             Fate.KEPT: "Kept",
             Fate.REPEATED_SHAPE: "Repeats a shape",
             Fate.REDUNDANT: "Redundant join",
+            Fate.DUPLICATE: "Made of another seed too",
             Fate.CAPTURED: "Would change a name’s meaning",
             Fate.ERROR: "Fails or is too slow",
             Fate.EMPTY: "Returns nothing",
@@ -155,6 +157,7 @@ class JoinSettings(_Record):
     max_isomorphic: int = Field(default=DEFAULT_ISOMORPHIC, ge=0)
     sort_asc: bool = True
     filter: Filter = Filter.SOUND
+    graph_first: bool = False
 
 
 class Mutation(_Record):
@@ -209,6 +212,10 @@ class Mutation(_Record):
         return sum(each.fate in (Fate.UNCHANGED, Fate.UNSETTLED) for each in self.candidates)
 
     @property
+    def is_graph_first(self) -> bool:
+        return bool(self.settings.get("graph_first"))
+
+    @property
     def is_unchecked(self) -> bool:
         """Mutations that name no filter were made with SQLMorph's."""
         return self.kind == "joins" and self.settings.get("filter") != Filter.SOUND
@@ -216,6 +223,8 @@ class Mutation(_Record):
     @property
     def soundness(self) -> str:
         """What was mended and what was dropped, in a sentence. Blank for a renaming."""
+        if self.is_graph_first:
+            return "Graph first: each query is new, and has only its join graph from its seed."
         if self.is_unchecked:
             return (
                 "Made with SQLMorph’s own filter: a gold may count a row once for each match, "
@@ -229,6 +238,12 @@ class Mutation(_Record):
             f"{f' ({both:,} had both faults)' * bool(both)}. "
             f"Dropped {self.unsound:,} that could not be mended."
         ) * (self.kind == "joins")
+
+    @property
+    def rewritten(self) -> list[Candidate]:
+        """The tasks whose question is not their source's."""
+        own = (each for each in self.candidates if each.task)
+        return [e for e in own if e.after and e.after.question != self.before[e.source].question]
 
     def size(self, variant: Variant) -> int:
         return self.discarded if variant is Variant.DISCARDED else self.kept

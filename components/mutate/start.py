@@ -37,6 +37,7 @@ _ABOUT = {
     "which shows what every metric makes of every error, and which errors pass unseen. "
     "No dataset is made or changed.",
 }
+_MODES = {False: "The old one, with one more table", True: "Graph first: built afresh"}
 _FILTERS = {
     Filter.SOUND: "What is right, and changes the result",
     Filter.SQLMORPH: "Whatever returns rows, as in SQLMorph",
@@ -90,7 +91,7 @@ def mutation_start(workspace: Workspace) -> None:
             work = partial(workspace.morphs.names, **names)
         waiting = st.container(horizontal=True, vertical_alignment="center")
     with right:
-        _earlier(workspace)
+        _earlier(workspace, dataset)
     if pressed:
         make = partial(work, dataset, name, model=by_model)
         watched.start(lambda cancel, progress: make(on_progress=progress, cancel=cancel))
@@ -124,7 +125,7 @@ def _inject_errors(
             help="They call the model for embeddings that the Set-up page names.",
         )
     with right:
-        _earlier(workspace)
+        _earlier(workspace, dataset)
     if pressed:
         inject = partial(workspace.morphs.errors, dataset, depth=depth, seed=seed, limit=limit)
         inject = partial(inject, databases=databases or known or None, semantic=semantic)
@@ -158,7 +159,15 @@ def _join_settings() -> dict[str, Any]:
         help="SQLMorph’s filter keeps a gold that counts a row once for each match, and one that "
         "gives the same result as its seed. Choose it only to reproduce the paper.",
     )
+    graph_first = second.selectbox(
+        "The new query",
+        _MODES,
+        format_func=_MODES.__getitem__,
+        help="Graph first keeps only the expanded join graph. Over it, a new query shows and "
+        "filters on the columns that the database’s golds use most, and gets a new question.",
+    )
     return {
+        "graph_first": graph_first,
         "num_tables": tables,
         "max_queries": most,
         "max_isomorphic": same,
@@ -167,7 +176,7 @@ def _join_settings() -> dict[str, Any]:
     }
 
 
-def _earlier(workspace: Workspace) -> None:
+def _earlier(workspace: Workspace, chosen: str) -> None:
     rows = []
     for dataset, each in workspace.morphs.all().items():
         kind = KINDS["joins" if each.variant in EXPANSIONS else "names"]
@@ -178,6 +187,8 @@ def _earlier(workspace: Workspace) -> None:
         terms = f"{counted(report.tasks, 'task')}, depth {report.depth}, seed {report.seed}"
         rows.append([title + quiet(f"{terms}, {ago(report.at)}")])
     show(heading("Mutations") + (table((), rows) if rows else quiet("None yet.")))
+    study = link(f"Study the failures on {chosen}", MUTATE, urlencode({"study": chosen}))
+    show(heading("SQLMorph’s study") + study + quiet("Each mutation has the rest, under Study."))
 
 
 def _free_name(taken: list[str], stem: str) -> str:

@@ -46,8 +46,8 @@ def test_every_combination_of_conditions_is_tried_in_order(workspace, add_librar
     new = workspace.dataset(name).task("t1_j003")
     assert new.sol_sql[0].startswith("SELECT book.name FROM book INNER")
     assert new.request == (
-        "Show me the things. Before anything else, pair each record with every record in loan "
-        "whose book id equals the id in book, and leave out those with none."
+        "Show me the things. Consider only books that have at least one loan, "
+        "and take each once for every such loan."
     )
     assert new.morph == {
         "source": source,

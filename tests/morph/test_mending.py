@@ -43,9 +43,7 @@ def test_a_book_with_two_reviews_counts_once(expanded, passes, engine, scoring):
     seed = 'SELECT count(*), sum("Unit Price") FROM book'
     candidate = expanded(seed, "review", engine, scoring=scoring)
     assert (candidate.fate, candidate.mends) == (Fate.KEPT, (Mend.GROUPED,))
-    assert candidate.after.question.endswith(
-        "only the records in book that have at least one record in review whose book id equals the id in book."
-    )
+    assert candidate.after.question.endswith("Consider only books that have at least one review.")
     assert passes(candidate, "SELECT 2, 10.5")
     assert not passes(candidate, f"{seed} JOIN review ON book_id = book.id")
     assert not passes(candidate, seed)
@@ -60,7 +58,7 @@ def test_a_join_that_repeats_nothing_stays_plain(expanded):
 def test_a_join_that_changes_nothing_gets_a_condition(expanded, passes, engine):
     candidate = expanded("SELECT count(*) FROM copy", "shelf", engine)
     assert candidate.mends == (Mend.CONDITION,)
-    assert candidate.after.question.endswith("and whose room is “Attic”.")
+    assert candidate.after.question.endswith("copies whose shelf’s room is “Attic”.")
     assert passes(candidate, "SELECT 3")
 
 

@@ -77,6 +77,18 @@ class Expansion:
         on = f"({', '.join(ours)}) IN ({theirs})"
         return self.query.text_with(f"INNER JOIN (SELECT 1 AS {alias}) AS {alias} ON {on}")
 
+    @property
+    def unjoined_sql(self) -> str:
+        """All that can be asked of a match without the new table: that the keys are there."""
+        nodes, alias = self.query.nodes, self.node.alias
+        first: dict[TableColumn, str] = {}
+        tests = []
+        for old, new in self.equalities:
+            ours = f"{nodes[old.node].alias}.{old.column.sql_name}"
+            tests.append(f"{ours} = {first.setdefault(new.column, ours)}")
+        on = " AND ".join(tests)
+        return self.query.text_with(f"INNER JOIN (SELECT 1 AS {alias}) AS {alias} ON {on}")
+
     def _select(self, columns: list[str]) -> str:
         where = f" WHERE {self.condition.sql}" if self.condition else ""
         return f"SELECT {', '.join(columns)} FROM {self.node.table.sql_name}{where}"

@@ -16,6 +16,7 @@ from birdplay.grading.result_checks import ResultChecks
 from birdplay.grading.verdict import Outcome
 from birdplay.morph.joins import running
 from birdplay.morph.joins.expansions import Condition, Expansion
+from birdplay.morph.joins.phrases import Phrases
 from birdplay.morph.joins.queries import counting
 from birdplay.morph.records import DiscardedError, Fate
 from birdplay.morph.source import Source
@@ -40,6 +41,11 @@ class Mender:
         if any(old.node in expansion.query.optional for old, _ in expansion.equalities):
             raise DiscardedError(
                 Fate.UNSETTLED, "The new join would lose the rows that an outer join is to keep."
+            )
+        named = Phrases(expansion.query.nodes, expansion.query.equalities)
+        if not all(named.is_distinct(old.node) for old, _ in expansion.equalities):
+            raise DiscardedError(
+                Fate.UNSETTLED, "The query reads a table twice, and no word tells which is meant."
             )
         if task.key not in self._seed_rows:
             self._seed_rows[task.key] = self._count(task, expansion.query.sql)
@@ -67,13 +73,19 @@ class Mender:
             raise DiscardedError(
                 Fate.UNCHANGED, "Every row has a match, so the seed’s SQL would still pass."
             )
+        if matched == self._count(task, expansion.unjoined_sql):
+            raise DiscardedError(
+                Fate.UNCHANGED, "Every key has a match, so a test for NULL would do for the join."
+            )
         mend = ""
         if self._repeats(task, expansion, matched):
             expansion = replace(expansion, grouped=True)
             mend = " A plain join repeated rows, so the new table is grouped by its key."
         expanded = task.model_copy(update={"sol_sql": (expansion.sql,)})
         setup = PhaseSetup.first(self._database, expanded)
-        result = running.result_of(self._source, setup, expansion)
+        result = running.result_of(
+            self._source, setup, expansion.sql, aggregates=expansion.query.aggregates
+        )
         self._judge(setup, expansion, result)
         return expansion, running.returns(result) + mend
 

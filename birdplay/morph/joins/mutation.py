@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from birdplay.errors import InputError
+from birdplay.importing import bird_layout
 from birdplay.morph import writing
 from birdplay.morph.joins.sifting import Sieve, Trial
-from birdplay.morph.joins.tasks import expanded_record, in_bird_format
-from birdplay.morph.parsing import one_line
+from birdplay.morph.joins.tasks import expanded_record
 from birdplay.morph.records import (
     BUCKETS,
     Candidate,
@@ -93,12 +93,7 @@ def _candidate(trial: Trial, record: Record | None) -> Candidate:
 
 
 def _write_bird_format(folder: Path, name: str, tasks: Sequence[Task], source: Source) -> None:
-    """For systems that read only BIRD's own files. Line by line, the two sets are pairs."""
-
-    def line(task: Task) -> str:
-        sql = one_line(task.sol_sql[0], source.database(task).dialect)
-        return f"{sql}\t{task.selected_database}\n"
-
-    (own := folder / "bird_format").mkdir(exist_ok=True)
-    writing.write_json(own / f"{name}.json", list(map(in_bird_format, tasks)))
-    write_whole(own / f"{name}_gold.txt", "".join(map(line, tasks)).encode())
+    """Line by line, the two sets are pairs."""
+    (own := folder / bird_layout.FOLDER).mkdir(exist_ok=True)
+    write_whole(own / f"{name}.json", bird_layout.questions(tasks, source.dataset))
+    write_whole(own / f"{name}_gold.txt", bird_layout.gold(tasks, source.dataset))

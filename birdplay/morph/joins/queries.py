@@ -26,6 +26,7 @@ _AFTER_FROM = {
     "for",
     ";",
 }
+_LOGIC = exp.Connector | exp.Paren
 
 
 class Node(NamedTuple):
@@ -82,6 +83,19 @@ class Query:
             found |= {place} if join.side in ("LEFT", "FULL") else set()
             found |= set(range(place)) if join.side in ("RIGHT", "FULL") else set()
         return found
+
+    @property
+    def projections(self) -> list[list[End]]:
+        """The columns in each item of its select list."""
+        return list(map(self._ends_in, self._tree.expressions))
+
+    @property
+    def filters(self) -> list[list[End]]:
+        """The columns in each predicate of its WHERE, but for those that join."""
+        where = self._tree.args.get("where")
+        parts = where.this.walk(prune=lambda n: not isinstance(n, _LOGIC)) if where else ()
+        found = [self._ends_in(each) for each in parts if not isinstance(each, _LOGIC)]
+        return [ends for ends in found if not any({*ends} == {*e} for e in self.equalities)]
 
     def new_alias(self) -> str:
         used = {each.name.lower() for each in self._tree.find_all(exp.Identifier)}
@@ -196,6 +210,10 @@ class Query:
     def _columns(self, tree: exp.Select | None = None) -> Iterator[exp.Column]:
         tree = tree or self._tree
         return (each for each in tree.find_all(exp.Column) if each.parent_select is tree)
+
+    def _ends_in(self, part: exp.Expr) -> list[End]:
+        own = (each for each in part.find_all(exp.Column) if each.parent_select is self._tree)
+        return [end for each in own if (end := self._end(each))]
 
     def _end(self, column: exp.Expr) -> End | None:
         if not isinstance(column, exp.Column):

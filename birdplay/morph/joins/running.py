@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from birdplay.db.result import Limits, Result
 from birdplay.grading.phase_setup import PhaseSetup
-from birdplay.morph.joins.expansions import Expansion
 from birdplay.morph.records import DiscardedError, Fate
 from birdplay.morph.source import Source
 from birdplay.settings import MAX_EXPANSION_SECONDS, MAX_QUERY_ROWS
@@ -15,9 +14,9 @@ def limits(source: Source) -> Limits:
     return Limits(seconds, MAX_QUERY_ROWS, cancel=source.cancel, gentle=True)
 
 
-def result_of(source: Source, setup: PhaseSetup, expansion: Expansion) -> Result:
+def result_of(source: Source, setup: PhaseSetup, sql: str, *, aggregates: bool = False) -> Result:
     """Or a `DiscardedError`."""
-    result = source.run(setup, (expansion.sql,), limits(source))
+    result = source.run(setup, (sql,), limits(source))
     if result.error:
         raise DiscardedError(Fate.ERROR, result.error)
     if result.truncated:
@@ -25,7 +24,7 @@ def result_of(source: Source, setup: PhaseSetup, expansion: Expansion) -> Result
     if not result.rows:
         raise DiscardedError(Fate.EMPTY, "It returns no rows.")
     cells = [cell for row in result.rows for cell in row]
-    if expansion.query.aggregates and len(cells) == 1 and _is_nothing(cells[0]):
+    if aggregates and len(cells) == 1 and _is_nothing(cells[0]):
         raise DiscardedError(Fate.EMPTY, f"Its one aggregate is {cells[0] or 'NULL'}.")
     return result
 

@@ -8,8 +8,10 @@ from itertools import chain, zip_longest
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.morph.joins import running
 from birdplay.morph.joins.expansions import Expansion, expansions
+from birdplay.morph.joins.graph_first import Builder, FreshQuery
 from birdplay.morph.joins.graphs import Shapes, schema_graph
 from birdplay.morph.joins.mending import Mender
+from birdplay.morph.joins.naming import with_meanings
 from birdplay.morph.joins.queries import Query, graph_of, not_a_seed
 from birdplay.morph.records import DiscardedError, Fate, Filter, JoinGraph, JoinSettings
 from birdplay.morph.source import Source, own_tables
@@ -27,6 +29,8 @@ class Trial:
     expansion: Expansion | None = None
     number: int = 0
     sql: str = ""
+    fresh: FreshQuery | None = None
+    """In graph-first mode, the query that stands in for the expansion."""
     fate: Fate = Fate.NOT_REACHED
     reason: str = "Enough queries had been found before its turn."
 
@@ -34,13 +38,16 @@ class Trial:
 class Sieve:
     def __init__(self, source: Source, database: Database, settings: JoinSettings) -> None:
         self._source, self._database, self._settings = source, database, settings
-        self.tables = source.tables(database)
+        self.tables = with_meanings(source.tables(database), database)
         self._schema = schema_graph(own_tables(database, self.tables))
         self.filter = settings.filter
         self._mender = Mender(source, database)
         self.graphs: dict[str, JoinGraph] = {}
         """Of the source's tasks, by key."""
+        self._golds: list[Query] = []
         rows = [self._trials(task) for task in source.tasks if source.database(task) is database]
+        self._builder = Builder(source, database, self._golds, settings.filter)
+        self._made: dict[object, Trial] = {}
         self.trials = list(chain.from_iterable(rows))
         # Each seed has a turn before any has a second, so that a few do not fill every shape.
         self._in_turn = [t for t in chain.from_iterable(zip_longest(*rows)) if t and t.expansion]
@@ -85,6 +92,7 @@ class Sieve:
             raise not_a_seed("It changes the database." if task.sol_sql else "It has no gold.")
         query = Query(gold_text(task, 1), self._database.dialect, self.tables)
         self.graphs[task.key] = graph_of(query.nodes, query.equalities)
+        self._golds.append(query)
         if query.has_subquery:
             raise not_a_seed("Its gold has a subquery.")
         if (wanted := self._settings.num_tables) not in (None, count := len(query.nodes) + 1):
@@ -98,9 +106,20 @@ class Sieve:
             size = min(wanted, _AT_A_TIME)
             batch, waiting = waiting[:size], waiting[size:]
             passed = for_each(batch, lambda each, _: self._runs(each), None, self._source.cancel)
+            passed = [ran and self._is_first(t) for t, ran in zip(batch, passed, strict=True)]
             wanted -= sum(passed)
             advance(len(batch))
             yield from (trial for trial, ran in zip(batch, passed, strict=True) if ran)
+
+    def _is_first(self, trial: Trial) -> bool:
+        """Seeds that have one join graph give the same fresh queries."""
+        if (
+            trial.fresh
+            and (first := self._made.setdefault(trial.fresh.identity, trial)) is not trial
+        ):
+            trial.fate = Fate.DUPLICATE
+            trial.reason = f"The same query was made of {first.task.instance_id}."
+        return trial.fate is not Fate.DUPLICATE
 
     def _runs(self, trial: Trial) -> bool:
         try:
@@ -117,11 +136,16 @@ class Sieve:
         trial.sql = expansion.sql
         if condition := expansion.redundant():
             raise DiscardedError(Fate.REDUNDANT, f"The other conditions imply {condition}.")
+        if self._settings.graph_first:
+            trial.fresh = self._builder.build(trial.task, expansion)
+            trial.sql = trial.fresh.sql
+            return self._builder.check(trial.task, trial.fresh)
         if word := query.captured_by(expansion.node.table):
             raise DiscardedError(Fate.CAPTURED, f"“{word}” would become a column of the new table.")
         if self.filter is Filter.SQLMORPH:
             setup = PhaseSetup.first(self._database, trial.task)
-            return running.returns(running.result_of(self._source, setup, expansion))
+            result = running.result_of(self._source, setup, trial.sql, aggregates=query.aggregates)
+            return running.returns(result)
         trial.expansion, found = self._mender.sound(trial.task, expansion)
         trial.sql = trial.expansion.sql
         return found

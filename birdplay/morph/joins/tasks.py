@@ -1,16 +1,17 @@
 """Make a task of an expansion that runs."""
 
 from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.grading.rules.bird_ex import BirdEx
 from birdplay.morph import labels
 from birdplay.morph.changes import Changed
 from birdplay.morph.joins import running
+from birdplay.morph.joins.graph_first import FreshQuery
 from birdplay.morph.joins.queries import Query
-from birdplay.morph.joins.questions import reword
+from birdplay.morph.joins.questions import reword, word_afresh
 from birdplay.morph.joins.sifting import Sieve, Trial
 from birdplay.morph.records import BUCKETS, DiscardedError
 from birdplay.morph.source import Source
 from birdplay.tasks import fields, spans
-from birdplay.tasks.bird_sql import evidence_of
 from birdplay.tasks.lineage import ORIGIN_FIELD, origin
 from birdplay.tasks.readings import options, sql_of
 from birdplay.tasks.task import Ambiguity, Task
@@ -31,6 +32,8 @@ def task_id(trial: Trial) -> str:
 def expanded_record(source: Source, sieve: Sieve, trial: Trial) -> Record:
     task, expansion = trial.task, trial.expansion
     assert expansion
+    if trial.fresh:
+        return _fresh_record(source, trial, trial.fresh)
 
     def rewrite(sql: str) -> Changed:
         try:
@@ -60,6 +63,25 @@ def expanded_record(source: Source, sieve: Sieve, trial: Trial) -> Record:
     return record
 
 
+def _fresh_record(source: Source, trial: Trial, fresh: FreshQuery) -> Record:
+    """Of its seed it keeps only the database, and what sets that up."""
+    task, (question, by) = trial.task, word_afresh(source, fresh)
+    made = origin(source.dataset.name, task, BUCKETS[trial.fate]) | {"question_by": by}
+    return {
+        "instance_id": task_id(trial),
+        "selected_database": task.selected_database,
+        "query": question,
+        "preprocess_sql": list(task.preprocess_sql),
+        "sol_sql": [fresh.sql],
+        "clean_up_sqls": list(task.clean_up_sqls),
+        "category": "Query",
+        "difficulty_tier": "Challenging",
+        # BIRD-Interact's grader would cut DISTINCT out, and count the rows that it merges.
+        "scoring": BirdEx.name,
+        ORIGIN_FIELD: {name: each for name, each in made.items() if name != "root"},
+    }
+
+
 def _drop_broken_readings(source: Source, record: Record) -> None:
     """A reading may take away the very table that the new join leads from."""
     task = Task.model_validate(record)
@@ -73,15 +95,3 @@ def _drop_broken_readings(source: Source, record: Record) -> None:
                 if not source.run(setup, (sql,), running.limits(source)).error:
                     sound.append(held)
             fields.put(label, ["readings"], sound)
-
-
-def in_bird_format(task: Task) -> Record:
-    number = task.instance_id
-    return {
-        "question_id": int(number) if number.isascii() and number.isdecimal() else number,
-        "db_id": task.selected_database,
-        "question": task.query or task.request,
-        "evidence": evidence_of(task),
-        "SQL": task.sol_sql[0],
-        "difficulty": task.difficulty_tier.lower(),
-    }
