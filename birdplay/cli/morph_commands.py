@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 import birdplay
 from birdplay.cli import output, study_commands
@@ -39,6 +39,9 @@ def joins(
     filter: Annotated[
         str, Option(help="sound, or sqlmorph for the paper’s, which keeps whatever returns rows.")
     ] = "sound",
+    graph_first: Annotated[
+        bool, Option("--graph-first", help="Build a new query over each expanded join graph.")
+    ] = False,
     model: _Model = None,
     no_model: _NoModel = False,
     as_json: Json = False,
@@ -53,6 +56,7 @@ def joins(
             max_isomorphic=max_isomorphic,
             sort_asc=sort_asc,
             filter=filter.lower(),
+            graph_first=graph_first,
             model=_chosen(model, no_model),
             on_progress=on_progress,
         )
@@ -124,6 +128,20 @@ def errors(
 
 for command in study_commands.COMMANDS:
     app.command()(command)
+
+
+@app.command()
+def rate(
+    dataset: Annotated[str, Argument(help="Any dataset that the mutation made.")],
+    task: Annotated[str, Argument(help="Its id, or database/id.")],
+    rating: Annotated[str, Argument(help="aligned, partly or lost, or none to take it back.")],
+    as_json: Json = False,
+) -> None:
+    """Rate how well a rewritten question says what its gold does."""
+    with birdplay.Workspace() as workspace:
+        workspace.morphs.rate(dataset, task, None if rating.lower() == "none" else rating)
+        ratings = workspace.morphs.ratings(dataset)
+    output.done(ratings.summary, ratings.sentence, as_json)
 
 
 def _chosen(model: str | None, no_model: bool) -> str | bool | None:

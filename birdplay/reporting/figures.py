@@ -27,13 +27,13 @@ from birdplay.reporting.plotting import (
     with_interval,
 )
 from birdplay.reporting.scaling import Sweep
-from birdplay.reporting.slices import STAGES, Facet, overlap_part, parts, tasks_of
+from birdplay.reporting.slices import STAGES, Facet, JoinCount, overlap_part, parts, tasks_of
 from birdplay.runs import failures
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 
 if TYPE_CHECKING:
-    from birdplay.reporting.morphs import System
+    from birdplay.reporting.morphs import MorphReport
 
 
 def funnel(run: Run) -> go.Figure:
@@ -119,7 +119,7 @@ def overlap(run: Run, technique: Technique) -> go.Figure | None:
     return with_table(figure, ("Technique", "EXP", "EXR", f"{run.unit.capitalize()}s"), rows)
 
 
-def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
+def ex_by_join_count(report: "MorphReport") -> go.Figure | None:
     """A colour is a system. Its source queries are dotted."""
     traces = [
         go.Scatter(
@@ -130,8 +130,9 @@ def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
             line={"color": colour, "dash": dash},
             marker={"size": 10, "symbol": symbol},
             hovertext=[f"{side}, {joins} joins: {each}" for joins, each in shares.items()],
+            customdata=[JoinCount(report.dataset, system.runs, side, n).link for n in shares],
         )
-        for system, colour in zip(systems, cycle(SERIES))
+        for system, colour in zip(report.systems, cycle(SERIES))
         for (side, shares), dash, symbol in zip(
             system.by_join_count().items(), ("dot", "solid"), ("circle-open", "circle"), strict=True
         )
@@ -141,7 +142,7 @@ def ex_by_join_count(systems: Sequence["System"]) -> go.Figure | None:
         return None
     rows = (
         (system.title, side, joins, each.rate, *each)
-        for system in systems
+        for system in report.systems
         for side, shares in system.by_join_count().items()
         for joins, each in shares.items()
     )

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
 from birdplay.errors import InputError
 from birdplay.morph.joins.graphs import Shapes, Structure
+from birdplay.morph.ratings import Ratings
 from birdplay.morph.records import BUCKETS, Candidate, Fate, JoinGraph, Mutation
 from birdplay.runs.attempt import Attempt, by_task
 from birdplay.runs.failures import BLAMELESS
@@ -76,6 +77,17 @@ class System:
         self._before = self._attempts[None] | self._attempts[Variant.ORIGINAL]
 
     def by_join_count(self) -> dict[str, dict[int, Share]]:
+        return {
+            side: {n: Share.of(groups[n]) for n in sorted(groups)}
+            for side, groups in self._tasks_by_join_count().items()
+        }
+
+    def cases(self, side: str, joins: int) -> set[str]:
+        """The attempts behind one of those shares."""
+        tasks = self._tasks_by_join_count().get(side, {}).get(joins, ())
+        return {attempt.case for own in tasks for attempt in own}
+
+    def _tasks_by_join_count(self) -> dict[str, dict[int, list[list[Attempt]]]]:
         """A join is an edge of the query's graph. Both buckets count as expanded."""
         found: dict[str, dict[int, list[list[Attempt]]]] = {
             SOURCE: defaultdict(list),
@@ -87,9 +99,7 @@ class System:
         for each in self._mutation.candidates:
             if each.after and each.task and (own := self._after(each, BUCKETS[each.fate])):
                 found[EXPANDED][len(each.after.graph.edges)].append(own)
-        return {
-            side: {n: Share.of(groups[n]) for n in sorted(groups)} for side, groups in found.items()
-        }
+        return found
 
     def _pairs(self, variant: Variant) -> list[Pair]:
         fate = Fate.REPEATED_SHAPE if variant is Variant.DISCARDED else Fate.KEPT
@@ -165,6 +175,9 @@ class MorphReport:
     systems: list[System]
     runs: list[Run]
     """All that are on its source or on one of its datasets."""
+    dataset: str = ""
+    """The one of its datasets by which it was asked for."""
+    ratings: Ratings = field(default_factory=Ratings)
 
     @classmethod
     def of(cls, mutation: Mutation, known: _Digests, runs: Sequence[Run]) -> Self:
@@ -208,6 +221,10 @@ class MorphReport:
 
     def tables(self) -> dict[str, tuple[Sequence[str], Sequence[Sequence[str]]]]:
         """By title, each with its header: the same on the page and in a terminal."""
+        rated = {"Ratings of the rewritten questions": self.ratings.table()}
+        return self._scores() | (rated if self.ratings.given else {})
+
+    def _scores(self) -> dict[str, tuple[Sequence[str], Sequence[Sequence[str]]]]:
         if self.mutation.kind == "names":
             header = "System", "Variant", "First solved", "Still solved", "Drop"
             drops = []
@@ -266,5 +283,6 @@ class MorphReport:
             "kind": self.mutation.kind,
             "source": self.mutation.source,
             "structure": self.structure(),
+            "ratings": self.ratings.summary,
             "systems": [each.summary for each in self.systems],
         }

@@ -32,6 +32,10 @@ def error_bars(means: Sequence[tuple[float, int]], colour: str = GREY) -> dict[s
 def plot(
     traces: Sequence[Any], x: dict[str, Any], y: dict[str, Any], *, legend: bool = False
 ) -> go.Figure:
+    """A trace's `customdata` has each mark's link to its tasks, or "" for a mark with none."""
+    for trace in traces:
+        if len(trace.customdata or ()) != len(trace.x):
+            raise ValueError("Each mark needs a link to its tasks, or a blank if it has none.")
     fixed = {"fixedrange": True, "automargin": True, "zeroline": False, "title_font_size": 13}
     layout = {
         "template": "none",

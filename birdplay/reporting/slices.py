@@ -1,9 +1,10 @@
 """The ways to cut a run into parts. A chart's mark and the list behind it are cut alike."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from birdplay.debugging.explanation import Conclusion
@@ -147,6 +148,31 @@ def tasks_of(run: Run, facet: Facet | None = None, value: str = "", *, failed: b
     """The query string with which the Debug page lists the run's tasks, or one part of them."""
     part = {"by": facet.value, "is": value} if facet else {}
     return urlencode({"run": run.id, **part, "show": "failed" if failed else "all"})
+
+
+class JoinCount(NamedTuple):
+    """One system's attempts at the queries with so many joins, on one side of a mutation."""
+
+    mutation: str
+    runs: Sequence[str]
+    side: str
+    joins: int
+
+    @classmethod
+    def in_link(cls, given: Mapping[str, str]) -> "JoinCount | None":
+        mutation, runs, side, joins = (given.get(name, "") for name in cls._fields)
+        is_whole = mutation and runs and joins.isdecimal()
+        return cls(mutation, tuple(runs.split(",")), side, int(joins)) if is_whole else None
+
+    @property
+    def link(self) -> str:
+        """The query string with which the Debug page lists them."""
+        return urlencode(self._asdict() | {"runs": ",".join(self.runs), "show": "all"})
+
+    @property
+    def label(self) -> str:
+        joins = f"{self.joins} join{'s' * (self.joins != 1)}"
+        return f"{self.mutation}: {self.side.lower()} queries with {joins}"
 
 
 def breakdowns(run: Run) -> dict[Facet, list[Part]]:

@@ -1,13 +1,13 @@
 """The Debug page's list: every attempt that fits the filters in the URL."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from urllib.parse import urlencode
 
 import streamlit as st
 from markupsafe import Markup
 
 from birdplay.reporting.facts import headline, luck_sentence, with_trial
-from birdplay.reporting.slices import Facet
+from birdplay.reporting.slices import Facet, JoinCount
 from birdplay.runs.labels import Fault
 from birdplay.runs.run import Run
 from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
@@ -23,7 +23,8 @@ from components.widgets.pager import one_page
 from components.widgets.run_names import run_name
 from components.widgets.trial_links import FLAKY
 
-_FILTERS = ("run", "by", "is", "words", "label", "show")
+_PART = ("by", "is", *JoinCount._fields)
+_FILTERS = ("run", *_PART, "words", "label", "show")
 _SHOWN = {"failed": "Failed", "all": "All"}
 _PAGE = 50
 
@@ -34,8 +35,7 @@ def filters(**changed: str) -> str:
     return urlencode({name: value for name, value in kept.items() if value})
 
 
-def query_of_url() -> Query:
-    given = st.query_params
+def query_of(given: Mapping[str, str]) -> Query:
     return Query(
         run=given.get("run", ""),
         facet=Facet(given["by"]) if given.get("by") in list(Facet) else None,
@@ -44,6 +44,7 @@ def query_of_url() -> Query:
         label=Fault(given["label"]) if given.get("label") in list(Fault) else None,
         failed=given.get("show") not in ("all", FLAKY),
         flaky=given.get("show") == FLAKY,
+        mark=JoinCount.in_link(given),
     )
 
 
@@ -54,7 +55,7 @@ def visible_cases(workspace: AnyWorkspace, query: Query) -> list[Found]:
 
 def debug_list(workspace: AnyWorkspace) -> None:
     st.header("Debug", anchor=False)
-    query = query_of_url()
+    query = query_of(st.query_params)
     found = visible_cases(workspace, query)
     runs = [] if isinstance(workspace, GuestWorkspace) else workspace.runs.all()
     trials = {run.id: run.trials for run in runs if query.run in ("", run.id)}
@@ -63,10 +64,9 @@ def debug_list(workspace: AnyWorkspace) -> None:
     if run := next((each for each in runs if each.id == query.run), None):
         _score(run)
     bar = st.container(horizontal=True, vertical_alignment="center")
-    part = Markup()
-    if query.facet:
-        anywhere = filters(**{"by": "", "is": ""})
-        part = link(f"{query.facet.label}: {query.value} ✕", DEBUG, anywhere, "bp-tag")
+    mark, anywhere = query.mark, filters(**dict.fromkeys(_PART, ""))
+    name = f"{query.facet.label}: {query.value}" if query.facet else mark.label if mark else ""
+    part = link(f"{name} ✕", DEBUG, anywhere, "bp-tag") if name else Markup()
     count = counted(len(found), "failure" if query.failed else "trial" if repeats else "task")
     bar.html(str(html('<b id="found">{}</b> {}', count, part)))
     explaining = None
@@ -100,7 +100,7 @@ def _controls(runs: Sequence[Run], *, offers_flaky: bool) -> None:
         "Run",
         titles,
         format_func=titles.__getitem__,
-        **in_url("run", list(titles), "", ("by", "is")),
+        **in_url("run", list(titles), "", _PART),
     )
     search.text_input(
         "Search", placeholder="Words in a request, question, thought or SQL", **in_url("words")

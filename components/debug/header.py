@@ -13,7 +13,7 @@ from birdplay.session.events import Seat
 from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 from birdplay.workspace.runs.debugger import OWN_SESSIONS
 from components.debug.actions import fork_form
-from components.debug.attempts import filters, query_of_url, visible_cases
+from components.debug.attempts import filters, query_of, visible_cases
 from components.play.transcript import trace_link
 from components.shell.page import ANNOTATE, DEBUG
 from components.text import ASSETS, html, joined, show, tag
@@ -25,7 +25,7 @@ def chosen_phase(workspace: AnyWorkspace, case: Case) -> int:
     """At first, the one that failed. If none did, or lucky passes are listed, the lucky one."""
     if (key := f"phase:{case.id}") not in st.session_state:
         st.session_state[key] = case.phase
-        sought = not case.attempt.failed or query_of_url().facet is Facet.LUCK
+        sought = not case.attempt.failed or query_of(st.query_params).facet is Facet.LUCK
         is_lucky = case.attempt.gist and case.attempt.gist.lucky
         if sought and is_lucky and case.run and not isinstance(workspace, GuestWorkspace):
             found = workspace.runs.explanations(case.run).get(case.id)
@@ -95,7 +95,7 @@ def _annotate_link(case: Case) -> Markup:
 
 def _neighbours(workspace: AnyWorkspace, case: Case) -> Markup:
     """Among what the list showed, or else among the case's own run."""
-    query, kept = replace(query_of_url(), failed=False), {}
+    query, kept = replace(query_of(st.query_params), failed=False), {}
     if not filters():
         kept = {"run": case.run.id if case.run else OWN_SESSIONS}
         query = replace(query, run=kept["run"])

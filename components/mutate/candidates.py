@@ -9,6 +9,7 @@ from birdplay.session.actions import Mode
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.tasks.lineage import Variant, wording_label
 from birdplay.workspace.workspace import Workspace
+from components.mutate.ratings import rating_bar
 from components.play.start import start_task
 from components.shell.url import in_url
 from components.text import empty_state, heading, html, note, quiet, show, table, tag
@@ -83,6 +84,7 @@ def _candidate(workspace: Workspace, mutation: Mutation, candidate: Candidate) -
             task = workspace.dataset(dataset).task(candidate.key)
             seats = workspace.seats("person", "scripted")
             start_task(workspace, dataset, task.key, seats, Mode.AGENTIC, DEFAULT_PATIENCE)
+    rating_bar(workspace, st.query_params["mutation"], mutation, candidate)
     if after is None:
         question = html('<div class="bp-text">{}</div>', before.question)
         show(question + html('<div class="bp-code bp-block">{}</div>', before.sql or "No gold."))

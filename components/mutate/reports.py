@@ -66,7 +66,7 @@ def _report(report: MorphReport) -> None:
         heading(title) + (table(header, rows, "bp-scores") if rows else quiet(report.advice))
         for title, (header, rows) in report.tables().items()
     ]
-    if figure := report.mutation.kind == "joins" and plots.ex_by_join_count(report.systems):
+    if figure := report.mutation.kind == "joins" and plots.ex_by_join_count(report):
         left, right = st.columns(2, gap="medium")
         left.html(str(blocks.pop(0)))
         with right:

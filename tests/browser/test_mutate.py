@@ -25,8 +25,11 @@ def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, 
     expect(page.locator(".st-key-graph-join-before .node:visible")).to_have_count(3)
     expect(page.locator(".st-key-graph-join-after .node.chosen")).to_contain_text("customers")
     expect(page.locator(".bp-code ins")).to_contain_text("INNER JOIN customers AS t4")
+    page.get_by_role("radio", name="Intent lost").click()
+    expect(page.locator("#tally")).to_contain_text("1 intent lost")
+    player.settles()
     player.button("Play it").click()
-    player.sees("the records in orders that have at least one record in customers")
+    player.sees("orders whose customer’s district is “University”")
     expect(page.locator(".bp-status")).to_contain_text("Template question")
     player.submit(workspace.dataset(name).task("cafe_1_j000").sol_sql[0])
     expect(page.locator("#reward b")).not_to_have_text("0.0")
@@ -54,8 +57,13 @@ def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, 
     player.button("Start").click()
     expect(page.get_by_text("Each expanded query, the losses first")).to_be_visible(timeout=90_000)
     player.settles()
-    page.get_by_role("link", name="Solved").first.click()
-    expect(page).to_have_url(re.compile("Debug"))
+    expect(page.get_by_role("link", name="Solved").first).to_have_attribute(
+        "href", re.compile("Debug")
+    )
+    mark = page.locator('.st-key-chart-joins a[aria-label^="Expanded"]').last
+    tasks = mark.get_attribute("aria-label").split()[-1]
+    mark.click()
+    expect(page.locator("#found")).to_have_text(re.compile(f"^{tasks} task"))
 
 
 def test_a_name_is_edited_and_the_renamed_task_is_played(player, workspace, add_dataset, name):

@@ -12,6 +12,7 @@ from components.widgets.chart_markup import markup
 
 
 def drawn(x, y, across, **trace):
+    trace["customdata"] = [""] * len(x)
     marks = go.Scatter(x=x, y=y, mode="markers", marker={"size": 9, "color": TEAL}, **trace)
     return str(markup(plot([marks], {"title": "x", **across}, {"title": "y", **PERCENT}).to_dict()))
 

@@ -4,6 +4,7 @@ import hashlib
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -13,9 +14,11 @@ from birdplay.errors import FileError, InputError
 from birdplay.llm.client import CallContext
 from birdplay.llm.endpoint import Role
 from birdplay.metrics.scores import NOT_ASKED_FOR
+from birdplay.morph.ratings import Rating, Ratings, rewritten_task
 from birdplay.morph.records import MUTATION_FILE, Filter, Mutation, Rename, join_settings
 from birdplay.morph.source import Progress, Source
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
+from birdplay.store.ratings import load_ratings, save_rating
 from birdplay.tasks.gold import with_later_gold
 from birdplay.tasks.lineage import EXPANSIONS, RENAMINGS, Lineage, Variant
 from birdplay.tasks.selection import Selection
@@ -97,6 +100,7 @@ class Morphs:
         max_isomorphic: int = DEFAULT_ISOMORPHIC,
         sort_asc: bool = True,
         filter: str = Filter.SOUND,
+        graph_first: bool = False,
         model: _Model = None,
         on_progress: Progress = None,
         cancel: _Cancel = None,
@@ -110,6 +114,7 @@ class Morphs:
             max_isomorphic=max_isomorphic,
             sort_asc=sort_asc,
             filter=filter,
+            graph_first=graph_first,
         )
         with self._adding(name, EXPANSIONS) as folders:
             source = self._source(dataset, model, cancel)
@@ -211,6 +216,14 @@ class Morphs:
     def remove_error_report(self, report_id: str) -> None:
         self._stored().remove(report_id)
 
+    def rate(self, dataset: str, task: str, rating: str | None) -> None:
+        """Say how well a rewritten question fits its gold. None takes the rating back."""
+        mutation, given = self.get(dataset), None if rating is None else Rating.named(rating)
+        save_rating(self._services.store, mutation, rewritten_task(mutation, task).key, given)
+
+    def ratings(self, dataset: str) -> Ratings:
+        return load_ratings(self._services.store, self.get(dataset))
+
     def selections(self, mutation: Mutation) -> dict[str, list[str] | None]:
         """The datasets that its reports need runs on, and the tasks where not all are needed."""
         found: dict[str, list[str] | None] = dict.fromkeys(self.datasets(mutation).values())
@@ -227,8 +240,10 @@ class Morphs:
         digests = {self._library.open(n).digest: v for v, n in self.datasets(mutation).items()}
         known = {**dict.fromkeys(self._source_digests(mutation)), **digests}
         if runs:
-            return MorphReport.of_one_system(mutation, known, list(map(self._runs.get, runs)))
-        return MorphReport.of(mutation, known, self._runs.all())
+            found = MorphReport.of_one_system(mutation, known, list(map(self._runs.get, runs)))
+        else:
+            found = MorphReport.of(mutation, known, self._runs.all())
+        return replace(found, dataset=dataset, ratings=self.ratings(dataset))
 
     def _stored(self) -> "StoredErrorReports":
         from birdplay.store.error_reports import StoredErrorReports

@@ -17,7 +17,7 @@ from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.metrics.scores import Scores
 from birdplay.players.registry import agent_of
-from birdplay.reporting.slices import Facet
+from birdplay.reporting.slices import Facet, JoinCount
 from birdplay.runs import attempts
 from birdplay.runs.attempt import Attempt
 from birdplay.runs.attempts import Record
@@ -32,6 +32,7 @@ from birdplay.settings import DEFAULT_PATIENCE, MAX_LISTED_SESSIONS
 from birdplay.store.labels import load_labels, save_label
 from birdplay.tasks.dataset import Dialect
 from birdplay.tasks.readings import gold_text
+from birdplay.workspace.data.morphs import Morphs
 from birdplay.workspace.play import forks
 from birdplay.workspace.play.seating import Terms, both_seated
 from birdplay.workspace.play.session import Session
@@ -63,6 +64,7 @@ class Query:
     failed: bool = False
     flaky: bool = False
     """Only the trials of tasks that both pass and fail in their run, task by task."""
+    mark: JoinCount | None = None
 
 
 class Found(NamedTuple):
@@ -82,11 +84,13 @@ class Debugger:
     def find(self, query: Query) -> list[Found]:
         """Run by run, the newest first, and each in the order of its tasks."""
         labels = load_labels(self._services.store)
+        marked = self._marked(query.mark) if query.mark else None
         found = (Found(a, run, labels.get(a.case)) for a, run in self._searched(query, labels))
         return [
             each
             for each in found
             if (each.attempt.failed or not query.failed)
+            and (marked is None or each.attempt.case in marked)
             and (not query.facet or query.value in query.facet.of(each.attempt))
             and (not query.label or (each.label and each.label.fault is query.label))
         ]
@@ -231,6 +235,10 @@ class Debugger:
         if draft:
             fork.save_draft(draft)
         return fork
+
+    def _marked(self, mark: JoinCount) -> set[str]:
+        (system,) = Morphs(self._services, self._runs).report(mark.mutation, mark.runs).systems
+        return system.cases(mark.side, mark.joins)
 
     def _searched(
         self, query: Query, labels: dict[str, Label]
