@@ -1,22 +1,17 @@
 """A search of 24 rollouts against a model with a fixed latency: concurrent, and a reply at a time.
 
-The server has a process of its own, so that the CPU time here is the search's alone. Its reply
-depends only on the prompt and the seed, as a seeded model's does.
+The server's reply depends only on the prompt and the seed, as a seeded model's does.
 """
 
 import argparse
 import asyncio
 import json
-import multiprocessing
-import os
 import random
 import tempfile
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from multiprocessing.connection import Connection
 from statistics import median
-from typing import Any
 
+from benchmarks import slow_model
 from birdplay import Workspace
 from birdplay.llm import transport
 from birdplay.settings import DEFAULT_CALLS_AT_ONCE
@@ -43,33 +38,6 @@ def reply(prompt: str, seed: int) -> str:
     )
 
 
-def _serve(latency: float, port: Connection) -> None:
-    class Handler(BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
-        wbufsize = -1
-
-        def do_POST(self) -> None:
-            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            prompt, seeds = asked["messages"][0]["content"], range(asked.get("n", 1))
-            choices = [{"message": {"content": reply(prompt, asked["seed"] + n)}} for n in seeds]
-            time.sleep(latency)
-            body = json.dumps({"choices": choices}).encode()
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_: Any) -> None:
-            pass
-
-    class Server(ThreadingHTTPServer):
-        request_queue_size = 64
-
-    server = Server(("127.0.0.1", 0), Handler)
-    port.send(server.server_port)
-    server.serve_forever()
-
-
 def _clocks() -> tuple[float, float, float]:
     """The wall, the process's CPU, and the part of that which the `openai` package used."""
 
@@ -89,14 +57,7 @@ def _timed(workspace: Workspace, seed: int, at_once: int) -> tuple[Tree, list[fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--latency", type=float, default=0.1, help="seconds for each request")
-    ours, theirs = multiprocessing.Pipe()
-    latency = parser.parse_args().latency
-    multiprocessing.Process(target=_serve, args=(latency, theirs), daemon=True).start()
-    os.environ.update(
-        OPENAI_BASE_URL=f"http://127.0.0.1:{ours.recv()}/v1",
-        OPENAI_API_KEY="",
-        OPENAI_EMBEDDING_MODEL="",
-    )
+    slow_model.start(reply, parser.parse_args().latency)
     with tempfile.TemporaryDirectory() as home, Workspace(home) as workspace:
         # This starts the server, loads the libraries and indexes the values.
         workspace.search("demo", "cafe_1", model="model:fixed", rollouts=1)

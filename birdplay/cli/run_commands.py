@@ -15,6 +15,7 @@ from birdplay.cli import output
 from birdplay.cli.agent_options import RunCommand, given_options
 from birdplay.cli.options import Ids, Json, Limit, Only, RunId, help_from, items
 from birdplay.errors import InputError, ModelError
+from birdplay.options import with_flags
 from birdplay.settings import (
     DEFAULT_PATIENCE,
     DEFAULT_TIMING_REPEATS,
@@ -90,7 +91,7 @@ def run(
             raise InputError("Name a dataset and an --agent, or a run to --resume.")
         output.warn([ALIKE_TRIALS] * first.trials_may_be_alike)  # Before anything is paid for.
         if calls := workspace.runs.expected_calls(*workspace.runs.group(first)):
-            output.aside(calls)
+            output.aside(with_flags(calls))
         again = f"To go on: birdplay run --resume {first.id}"
         if is_python(first.agent):
             again += f" --agent {shlex.quote(agent or first.agent)}"

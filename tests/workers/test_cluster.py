@@ -43,6 +43,15 @@ def test_sessions_and_trees_come_back_as_threads_would_store_them(workspace, clu
     assert eventually(lambda: not processes_under(cluster.folder / "worker0" / "workers"))
 
 
+def test_traces_come_back_as_threads_would_store_them(workspace, cluster):
+    for mode in ("a", "single"):
+        terms = {"agent": "mac:scripted", "mode": mode, "tasks": CAFE[:1]}
+        runs = [workspace.run("demo", **terms, scheduler=each) for each in (None, cluster.address)]
+        turns = [workspace.runs.record(run.results[0]).transcript.turns for run in runs]
+        here, there = ([workspace.traces.get(t.trace.id) for t in own if t.trace] for own in turns)
+        assert there and [each.results for each in there] == [each.results for each in here]
+
+
 def test_a_database_is_sent_once_in_pieces_and_again_if_its_copy_is_damaged(
     workspace, cluster, add_either, monkeypatch, caplog
 ):

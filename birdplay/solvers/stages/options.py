@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
+from birdplay.options import MAX_CALLS
 from birdplay.settings import DEFAULT_SEARCH_CALLS, MAX_CALLS_AT_ONCE, MAX_SEARCH_CALLS
 from birdplay.solvers.options import Options, schemas
 
@@ -13,7 +14,7 @@ class PipelineOptions(Options):
         default=DEFAULT_SEARCH_CALLS,
         ge=1,
         le=MAX_SEARCH_CALLS,
-        title="Most calls for a question",
+        title=MAX_CALLS.control,
         description="The most calls that a pipeline makes for one question.",
         json_schema_extra={"term": "at most {} calls", "unsaid": DEFAULT_SEARCH_CALLS},
     )

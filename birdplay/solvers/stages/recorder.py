@@ -94,6 +94,7 @@ class Recorder:
             round=round_,
             model=model,
             temperature=ask.temperature,
+            seed=seed,
             prompt=prompt,
             reply=storable(reply.text),
             reasoning=storable(reply.reasoning),

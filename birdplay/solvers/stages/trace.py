@@ -25,6 +25,7 @@ class Call(Record):
     model: str
     """The model's name, or `scripted` or `oracle`."""
     temperature: float
+    seed: int = 0
     prompt: tuple[int, ...]
     """Places in the trace's `passages`."""
     reply: str

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from birdplay.options import MAX_CALLS
 from birdplay.players.registry import agent_kinds, agent_of, checked_options, parse
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
@@ -28,9 +29,10 @@ class _Work(NamedTuple):
 def expected_calls(services: Services, batch: Sequence[Plan | Run]) -> str:
     """For one agent's plans, or for what is left of its runs. Blank unless it is a pipeline."""
     works = [work for each in batch if (work := _work(services, each))]
-    ranges = Counter(each for work in works for each in _ranges(services, work))
-    if not ranges:
+    if not (wanted := [each for work in works for each in _ranges(services, work)]):
         return ""
+    cap = works[0].options["max_calls"]
+    ranges = Counter((min(least, cap), min(most, cap)) for least, most in wanted)
     agent, count = agent_of(works[0].agent), ranges.total()
     assert isinstance(agent.solver, Pipeline)
     each = _span(min(least for least, _ in ranges), max(most for _, most in ranges))
@@ -41,7 +43,14 @@ def expected_calls(services: Services, batch: Sequence[Plan | Run]) -> str:
     else:
         own = " The agent’s own moves take more." * agent.uses_model
         said = f"{takes} for each query that it submits: {total} if {many} take one each.{own}"
-    return said + " A script answers them, and no model is called." * (not agent.uses_model)
+    said += " A script answers them, and no model is called." * (not agent.uses_model)
+    needed, possible = (max(ends) for ends in zip(*wanted, strict=True))
+    if needed > cap:
+        enough = MAX_CALLS(str(possible))
+        return f"{said} It cannot finish under its cap of {cap:,}. Raise that, with {enough}."
+    if possible > cap:
+        return f"{said} It could take {possible:,}, but {MAX_CALLS} stops it at {cap:,}."
+    return said
 
 
 def _work(services: Services, given: Plan | Run) -> _Work | None:
@@ -74,8 +83,7 @@ def _ranges(services: Services, work: _Work) -> Iterator[tuple[int, int]]:
         if not task.is_management and not why_skipped(work.dataset, task, work.agent, work.mode)
     )
     for name, count in played.items():
-        least, most = pipeline.calls(options, services.tables(work.dataset.database(name)))
-        yield from [(min(least, options.max_calls), min(most, options.max_calls))] * count
+        yield from [pipeline.calls(options, services.tables(work.dataset.database(name)))] * count
 
 
 def _span(least: int, most: int) -> str:
