@@ -62,6 +62,7 @@ def run(
 ) -> None:
     """Let automatic players play a dataset's tasks, and score them."""
     from birdplay.cli.run_reports import print_played_runs
+    from birdplay.players.agents.outside import is_outside
     from birdplay.players.agents.python import is_python, own_or_named
     from birdplay.runs.reliability import ALIKE_TRIALS
     from birdplay.tasks.selection import Selection
@@ -107,7 +108,8 @@ def run(
                     on_progress=on_progress,
                 )
         except BaseException:
-            output.warn([f"What has finished is kept. {again}"])
+            if not is_outside(first.agent):
+                output.warn([f"What has finished is kept. {again}"])
             raise
         print_played_runs([each for each in runs if each.results], workspace.runs.all(), as_json)
     if outage := next(filter(None, (each.outage for each in runs)), None):
