@@ -15,6 +15,7 @@ from birdplay.runs.regrading.records import Before
 from birdplay.session.actions import TOOL_LABELS
 from birdplay.session.events import Seat
 from birdplay.solvers.alpha_sql.vote import Judgement
+from birdplay.solvers.stages.losses import Diagnosis
 
 PAUSED, SKIPPED = "paused", "skipped"
 
@@ -73,6 +74,8 @@ class Attempt(BaseModel, frozen=True):
     """It was imported, and its SQL could not be run here."""
     judgement: Judgement | None = None
     """Which of a solver's candidates pass, if it ranked several in a single turn."""
+    diagnosis: Diagnosis | None = None
+    """Where a pipeline or the search lost the right answer, in a single turn."""
     before: Before | None = None
     """Only in a regrade."""
     gist: Gist | None = Field(default=None, exclude=True)

@@ -72,7 +72,8 @@ class Regrading:
         def regraded(position: int, stop: threading.Event) -> Record:
             record = kept[position]
             found = self._regraded(record, tasks.get(record.attempt.key), stop)
-            return found.with_(case=case_id(run_id, position), session=None, judgement=None)
+            own = {"session": None, "judgement": None, "diagnosis": None}
+            return found.with_(case=case_id(run_id, position), **own)
 
         found = for_each(range(len(kept)), regraded, on_progress, cancel)
         keys = [each.attempt.key for each in found]

@@ -27,6 +27,7 @@ from birdplay.session import seeds
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat, Seats, Started
 from birdplay.settings import MAX_EX_ROWS
+from birdplay.solvers.alpha_sql import vote
 from birdplay.solvers.solver import Answer
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.dataset import Dataset
@@ -36,6 +37,7 @@ from birdplay.workspace.play.seating import Terms
 from birdplay.workspace.play.session import Session
 from birdplay.workspace.runs.plans import why_skipped
 from birdplay.workspace.services import Services
+from birdplay.workspace.traces.judging import Judge
 
 
 @dataclass(frozen=True)
@@ -172,9 +174,9 @@ class TaskRunner:
         else:
             record = unanswered(failure=RunFailure.UNUSABLE_REPLIES)
         if answer.candidates is not None:
-            record = record.with_(
-                judgement=self.services.tree_runner.judge(setup, answer.candidates, self.cancel)
-            )
+            judge = Judge(self.services, setup, self.cancel)
+            judgement = vote.judge(answer.candidates, judge.passes)
+            record = record.with_(judgement=judgement, diagnosis=judge.diagnose(answer.trace))
         return record.with_(usage=answer.usage or call.meter.usage)
 
     def _graded(self, case: str, task: Task, setup: PhaseSetup, answer: Answer) -> Record:

@@ -22,6 +22,7 @@ from birdplay.solvers.stages.trials import Trials
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.services import Services, new_id
+from birdplay.workspace.traces.judging import Judge, Review, why_unjudged
 from birdplay.workspace.traces.runner import new_trace
 
 
@@ -151,6 +152,17 @@ class Traces:
         if not trace.session or trace.run:
             return False
         return not self._services.session(trace.session).view().state.finished
+
+    def why_unjudged(self, trace: PipelineTrace) -> str | None:
+        return why_unjudged(self._services, trace.problem, self.in_play(trace))
+
+    def review(self, trace: PipelineTrace, cancel: threading.Event | None = None) -> Review:
+        """What the gold makes of it. The pipeline itself never learns of that."""
+        if reason := self.why_unjudged(trace):
+            raise InputError(reason)
+        setup = self._runner.search.setup(trace.problem)
+        assert setup
+        return Judge(self._services, setup, cancel or threading.Event()).review(trace)
 
     def remove(self, trace_id: str) -> None:
         self._check_is_own(trace_id)
