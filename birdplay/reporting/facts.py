@@ -74,7 +74,7 @@ def blameless_sentence(run: Run) -> str | None:
     if not (counts := blameless(run)):
         return None
     listed = ", ".join(f"{name.lower()}: {count:,}" for name, count in counts.items())
-    where = "Trials that count against the reward" if run.trials > 1 else "Counted in every score"
+    where = "Counted against the reward" if run.trials > 1 else "Counted in every score"
     said = f"{where}, as they are officially ({listed})."
     if not (rest := [each for each in run.results if each.failure not in BLAMELESS]):
         return said

@@ -13,6 +13,7 @@ from birdplay.metrics.inference import interval
 from birdplay.metrics.metric import Metric
 from birdplay.metrics.registry import metrics_for
 from birdplay.players.registry import agent_of, user_of
+from birdplay.players.users.kinds import PERSON
 from birdplay.runs.attempt import Attempt, with_trials
 from birdplay.runs.failures import Failure, RunFailure
 from birdplay.runs.regrading.records import Regrade
@@ -158,10 +159,11 @@ class Run(BaseModel, frozen=True):
         """The settings that distinguish it from the player's other runs in its mode."""
         single = self.mode is Mode.SINGLE
         model = agent_of(self.agent).options_in(single=single)
+        user = "a person as the user" if self.user == PERSON.name else user_of(self.user).title
         terms = {
             f"patience {self.patience}": self.patience is not None,
             f"at most {self.max_questions} questions": self.max_questions is not None,
-            user_of(self.user).title: bool(self.user) and not single,
+            user: bool(self.user) and not single,
             **dict.fromkeys(option_terms(model, self.options), True),
             "follow-ups": self.phase == 2,
             f"seed {self.seed}": bool(self.seed),

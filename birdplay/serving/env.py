@@ -133,13 +133,13 @@ def _read(action: object) -> Action | str:
     """Or why it is none."""
     if isinstance(action, str | bytes):
         if len(action) > MAX_ENV_CHARACTERS:
-            return f"It is longer than the limit of {MAX_ENV_CHARACTERS:,} characters."
+            return f"it is longer than the limit of {MAX_ENV_CHARACTERS:,} characters."
         try:
             action = json.loads(action, strict=False)
         except (ValueError, RecursionError) as error:
-            return f"It is not JSON: {error}."
+            return f"it is not JSON ({error})."
     if not isinstance(action, Mapping):
-        return "It is not a JSON object."
+        return "it is not a JSON object."
     try:
         return Action.model_validate(dict(action))
     except ValidationError as error:

@@ -27,7 +27,7 @@ def opening(view: AgentView) -> str:
 
 def malformed(why: str, view: AgentView) -> str:
     left = forms.left_text(view.mode, view.state.budget_left)
-    return f"Refused, at no cost. That action is not valid. {why}\n{_FORM}\n{left}"
+    return f"Refused, at no cost. That action is not valid: {why}\n{_FORM}\n{left}"
 
 
 def truncated(view: AgentView) -> str:

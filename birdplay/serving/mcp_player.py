@@ -83,7 +83,7 @@ class McpPlayer:
         try:
             return Action.model_validate({"tool": tool, "args": given})
         except ValidationError as error:
-            raise InputError(f"Refused, at no cost. {explain(error)}") from None
+            raise InputError(f"Refused, at no cost: {explain(error)}") from None
 
     def _next_task(self) -> Reply:
         if not (self._episode and not self._episode.view().state.finished):

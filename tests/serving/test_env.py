@@ -201,6 +201,8 @@ def test_a_split_shares_no_database_and_no_filter_moves_one(make):
         (lambda make: make("demo", split="dev"), "train or test"),
         (lambda make: make("demo", split="test", test_share=20), "between 0 and 1"),
         (lambda make: make(mode="single"), "a or c"),
+        (lambda make: make(patience="3"), "from 0 to 100, not '3'"),
+        (lambda make: make(patience=2.5), "from 0 to 100, not 2.5"),
         (lambda make: make(user="person"), "A person cannot"),
         (lambda make: make("absent"), "no dataset absent"),
         (lambda make: make().step("{}"), "Call reset first"),

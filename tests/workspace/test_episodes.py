@@ -165,6 +165,7 @@ def test_a_person_answers_from_another_process_or_ends_it(workspace, episodes, d
     workspace.session(episode.id).end()
     assert eventually(lambda: not episodes.standing(run).left)
     assert episode.reply(asked).ending == "stopped"
+    assert workspace.played_run(run).title.endswith("a person as the user")
 
 
 def test_a_wait_for_the_user_is_not_held_against_the_agent(open_workspace, dataset):

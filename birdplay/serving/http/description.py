@@ -26,7 +26,7 @@ _ERRORS = {
     "401": "The token is missing or wrong.",
     "403": "The request came from a web page, or by a name that is not this computer’s.",
     "404": "There is no such run or episode.",
-    "409": "The task is finished in that trial, or the action’s id was used for another action.",
+    "409": "The task is finished in that trial, or the id was used for another request.",
     "413": f"The body is larger than {MAX_REQUEST_BYTES:,} bytes.",
     "429": f"Too many requests, or {MAX_OPEN_EPISODES} episodes are open. See Retry-After.",
     "503": "The database or the user’s model is out of order, or birdplay is stopping. Retry.",

@@ -26,8 +26,8 @@ class Terms:
     ) -> "Terms":
         if mode not in SESSION_MODES:
             raise InputError(f"The mode must be a or c, not {mode}.")
-        if not 0 <= patience <= MAX_PATIENCE:
-            raise InputError(f"Patience must be from 0 to {MAX_PATIENCE}, not {patience}.")
+        if patience not in range(MAX_PATIENCE + 1):
+            raise InputError(f"Patience must be from 0 to {MAX_PATIENCE}, not {patience!r}.")
         if max_questions is not None and max_questions < 0:
             raise InputError(f"The most questions must be 0 or more, not {max_questions}.")
         return cls(seats, Mode(mode), patience, seed, max_questions)
