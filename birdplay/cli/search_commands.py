@@ -69,10 +69,16 @@ def _trees(context: typer.Context, as_json: Json = False) -> None:
 def continue_(
     tree: _Tree,
     rollouts: Annotated[int, Option(help="So many more. Default: those still wanted.")] = 0,
+    hint: Annotated[str | None, Option(help="Add it below the root, and try it first.")] = None,
     as_json: Json = False,
 ) -> None:
     """Go on with a search."""
     with birdplay.Workspace() as workspace:
+        if hint is not None:
+            from birdplay.solvers.alpha_sql.steering import ROLLOUTS_AFTER
+
+            rollouts = rollouts or ROLLOUTS_AFTER
+            workspace.trees.add_hint(tree, 0, hint)
         _grow(workspace, tree, rollouts, as_json)
 
 

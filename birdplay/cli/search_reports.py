@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from birdplay.cli import output
 from birdplay.players.registry import proposer_label
-from birdplay.solvers.alpha_sql import vote
+from birdplay.solvers.alpha_sql import steering, vote
 from birdplay.solvers.alpha_sql.summary import TreeSummary
 from birdplay.solvers.alpha_sql.tree import Tree
 
@@ -12,8 +12,9 @@ from birdplay.solvers.alpha_sql.tree import Tree
 def print_search(tree: Tree, judgement: vote.Judgement | None, as_json: bool) -> None:
     found = tree.candidates()
     accepted: Sequence[bool | None] = judgement.accepted if judgement else [None] * len(found)
+    hints = [steering.hint_report(tree, node) for node in tree.unpruned()]
     warnings = [
-        *filter(None, [tree.why_stopped]),
+        *filter(None, [tree.why_stopped, *(missed for _, missed in hints)]),
         *(tree.retrieval.notes if tree.retrieval else ()),
     ]
     if as_json:
@@ -43,6 +44,8 @@ def print_search(tree: Tree, judgement: vote.Judgement | None, as_json: bool) ->
         return
     nodes_grown = output.count(len(tree.nodes), "node")
     output.say(f"{tree.problem.subject} · {proposer_label(tree.model)} · {nodes_grown}")
+    for followed in filter(None, (each for each, _ in hints)):
+        output.say(followed)
     output.say(f"{tree.outcome}\n")
     if found:
         said = {True: "accepts it", False: "rejects it", None: ""}

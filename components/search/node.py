@@ -1,55 +1,54 @@
 """One node of a tree: what it holds, its UCT beside its siblings', and the calls behind it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from markupsafe import Markup
 
 from birdplay.players.registry import agent_of
 from birdplay.solvers.alpha_sql.actions import Action
+from birdplay.solvers.alpha_sql.history import Moment
 from birdplay.solvers.alpha_sql.records import Call, Node, Sample
-from birdplay.solvers.alpha_sql.tree import EXPLORATION, Score, Tree
+from birdplay.solvers.alpha_sql.replay import Step
+from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.workspace.trees.service import Trees
 from components.search.query import block, query_links, query_markup
+from components.search.step import uct_table
 from components.text import counted, heading, html, joined, note, quiet, show, table, tag
 from components.widgets.clicks import pick
 
-_UCT = (
-    f"UCT is the mean reward plus a bonus for being little tried: {EXPLORATION} × "
-    "√(ln(the parent’s visits) / visits). An untried node goes first, and then the highest."
-)
 
-
-def node_name(node: Node) -> str:
-    return "Root" if node.parent is None else f"{node.action.label} {node.id}"
-
-
-def node_panel(trees: Trees, tree: Tree, node: Node, at: int | None) -> None:
-    """The figures are those after rollout `at`, or with None the latest."""
-    scores = tree.scores(at)
+def node_panel(trees: Trees, tree: Tree, node: Node, step: Step | None) -> None:
+    """`tree` is as it stood at the step."""
+    now = Moment.latest(tree)
+    scores = now.scores
     score, path = scores[node.id], tree.path(node)
     tags = {
         counted(score.visits, "visit"): True,
         f"mean reward {score.mean:.2f}": score.visits,
-        f"after rollout {at}": at is not None,
+        f"after {counted(len(tree.rollouts), 'rollout')}": step,
         "a person’s": node.by_person,
         "pruned": any(each.pruned for each in path),
     }
     purpose = (
         "A person’s own SQL." if node.by_person and node.action.writes_sql else node.action.purpose
     )
-    above = joined(html("{} / ", pick(node_name(each), "node", each.id)) for each in path[:-1])
+    above = joined(html("{} / ", pick(each.name, "node", each.id)) for each in path[:-1])
     show(
         html(
             '<div class="bp-quiet">{}</div><div id="node"><b>{}</b>{}</div>{}',
             above,
-            node_name(node),
+            node.name,
             joined(tag(name) for name, holds in tags.items() if holds),
             quiet(purpose),
         )
         + joined(_content(trees, tree, node))
     )
     if node.parent is not None:
-        show(_uct(tree, node, scores, at))
+        parent = tree.nodes[node.parent]
+        ranked = uct_table(parent, scores[parent.id].visits, now.options(parent), node)
+        is_deciding = step and step.options and step.path[-2].id == parent.id
+        when = "in this selection" if is_deciding else "for the next selection"
+        show(heading(f"Beside its siblings, {when}") + ranked)
     if calls := tree.calls_for(node):
         scripted = " (scripted)" * (not agent_of(tree.model).uses_model)
         shown = joined(_call(trees, tree, each) for each in calls)
@@ -95,41 +94,6 @@ def _root(tree: Tree) -> Iterator[Markup]:
             else quiet("No value does.")
         )
         yield from map(quiet, found.notes)
-
-
-def _uct(tree: Tree, node: Node, scores: Sequence[Score], at: int | None) -> Markup:
-    parent = tree.nodes[node.parent or 0]
-    siblings = [each for each in tree.children(parent) if each.is_there(at) or each is node]
-    terms = {
-        each.id: (scores[each.id].mean, scores[each.id].bonus(scores[parent.id]))
-        for each in siblings
-        if scores[each.id].visits
-    }
-    highest = max(map(sum, terms.values()), default=0) or 1
-
-    def row(each: Node) -> tuple[object, ...]:
-        name = node_name(each) + " (pruned)" * each.pruned
-        label = (
-            html('<b class="here">{}</b>', name) if each is node else pick(name, "node", each.id)
-        )
-        if each.id not in terms:
-            return label, 0, "", "", "∞", ""
-        mean, bonus = terms[each.id]
-        bar = html(
-            '<div class="bp-spending"><i class="bp-shade-0" style="width: {}%"></i>'
-            '<i class="bp-shade-1" style="width: {}%"></i></div>',
-            *(round(100 * term / highest, 1) for term in (mean, bonus)),
-        )
-        return (
-            label,
-            scores[each.id].visits,
-            *(f"{n:.2f}" for n in (mean, bonus, mean + bonus)),
-            bar,
-        )
-
-    siblings.sort(key=lambda each: -sum(terms.get(each.id, [highest + 1])))
-    listed = table(("", "Visits", "Mean", "+ Bonus", "= UCT", ""), map(row, siblings), "bp-uct")
-    return heading("Beside its siblings") + listed + quiet(_UCT)
 
 
 def _call(trees: Trees, tree: Tree, call: Call) -> Markup:

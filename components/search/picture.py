@@ -1,57 +1,104 @@
 """The picture of a search tree. `tree.js` lays it out, folds it and replays it in the browser."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import streamlit as st
 
-from birdplay.solvers.alpha_sql import replay
 from birdplay.solvers.alpha_sql.actions import Action
+from birdplay.solvers.alpha_sql.history import Option
 from birdplay.solvers.alpha_sql.records import Node
+from birdplay.solvers.alpha_sql.replay import Step
 from birdplay.solvers.alpha_sql.tree import Tree
 from components.text import ASSETS
 
-_KEY = "tree"
+_KEY, _HEARD = "tree", "last-tree-report"
 _picture = st.components.v2.component(
     "birdplay_tree",
     html=(ASSETS / "tree.html").read_text(encoding="utf-8"),
     css=(ASSETS / "tree.css").read_text(encoding="utf-8"),
-    js=(ASSETS / "tree.js").read_text(encoding="utf-8"),
+    js="\n".join(
+        (ASSETS / name).read_text(encoding="utf-8") for name in ("tree_drawing.js", "tree.js")
+    ),
 )
 
 
-def letter(rank: int) -> str:
-    """What a candidate is called, counting from 0: A to Z, and then AA."""
-    return (letter(rank // 26 - 1) if rank >= 26 else "") + chr(ord("A") + rank % 26)
+def letters(tree: Tree) -> dict[str, str]:
+    """What each result is called, by its digest. The last vote decides, even in a replay."""
+    ends = (tree.trials[node.trial or 0] for node in tree.nodes if node.action is Action.END)
+    ranked = [each.trials[0] for each in tree.candidates()]
+    digests = dict.fromkeys(each.digest for each in (*ranked, *ends) if not each.error)
+    return {digest: _letter(rank) for rank, digest in enumerate(digests)}
 
 
 def reported() -> dict[str, int | None] | None:
-    """A new request from the picture: the rollout that it is `at`, and perhaps a `node`."""
+    """A new request from the picture: the place of its `step`, and perhaps a `node`."""
     report = (st.session_state.get(_KEY) or {}).get("report")
-    if not report or report == st.session_state.get("last-tree-report"):
+    if not report or report["sent"] == st.session_state.get(_HEARD):
         return None
-    st.session_state["last-tree-report"] = report
+    st.session_state[_HEARD] = report["sent"]
     return dict(report["wish"])
 
 
-def draw(tree: Tree, selected: Node | None, at: int | None, growing: bool) -> None:
-    found = tree.candidates()
-    letters = {node.id: letter(rank) for rank, each in enumerate(found) for node in each.nodes}
-    unpruned = {node.id for node in tree.unpruned()}
+def draw(
+    tree: Tree,
+    steps: Sequence[Step],
+    place: int | None,
+    *,
+    selected: Node | None,
+    growing: bool,
+    revision: int,
+    marks: Mapping[int, str],
+) -> None:
+    """`place` is that of the step on show. `marks` gives nodes a class, outside the replay."""
+    found, named = tree.candidates(), letters(tree)
+
+    def outcome(node: Node) -> str:
+        if node.action is not Action.END:
+            return ""
+        trial = tree.trials[node.trial or 0]
+        return "✗" if trial.error else named[trial.digest]
+
     nodes = [
-        {
-            **node.model_dump(include={"id", "parent", "action", "born", "by_person"}),
-            "pruned": node.id not in unpruned,
-            "failed": node.trial is not None and bool(tree.trials[node.trial].error),
-            "letter": letters.get(node.id, ""),
-        }
-        for node in tree.nodes
+        {"parent": n.parent, "action": n.action, "name": n.name, "outcome": outcome(n)}
+        for n in tree.nodes
     ]
     data = {
         "id": tree.id,
         "nodes": nodes,
-        "frames": [frame._asdict() for frame in replay.frames(tree)],
-        "labels": {action: action.label for action in Action},
+        "rollouts": [(each.leaf, each.reward) for each in tree.rollouts],
+        "steps": list(map(_step, steps)),
+        "pruned": [node.id for node in tree.nodes if node.pruned],
+        "persons": [node.id for node in tree.nodes if node.by_person],
+        "marks": marks,
         "chosen": found[0].nodes[0].id if found else None,
         "selected": selected and selected.id,
-        "at": at,
+        "step": place,
         "growing": growing,
+        "version": f"{revision} {growing}",
+        "heard": st.session_state.get(_HEARD),
     }
     _picture(key=_KEY, data=data, on_report_change=lambda: None)
+
+
+def _letter(rank: int) -> str:
+    """Counting from 0: A to Z, and then AA."""
+    return (_letter(rank // 26 - 1) if rank >= 26 else "") + chr(ord("A") + rank % 26)
+
+
+def _step(step: Step) -> dict[str, Any]:
+    return {
+        "rollout": step.rollout,
+        "done": step.done,
+        "phase": step.phase,
+        "sentence": step.sentence,
+        "size": step.size,
+        "reached": step.path[-1].id if step.path else None,
+        "pruned": list(step.pruned),
+        "options": {each.node.id: _uct(each) for each in step.options},
+        "changed": [node.id for node in step.changed],
+    }
+
+
+def _uct(option: Option) -> str:
+    return option.closed or (f"UCT {option.uct:.2f}" if option.score.visits else "")

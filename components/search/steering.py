@@ -6,22 +6,19 @@ import streamlit as st
 
 from birdplay.settings import MAX_QUESTION_CHARACTERS, MAX_ROLLOUTS, MAX_SQL_CHARACTERS
 from birdplay.solvers.alpha_sql.records import Node
-from birdplay.solvers.alpha_sql.steering import anchor
+from birdplay.solvers.alpha_sql.steering import ROLLOUTS_AFTER, anchor
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.workspace.trees.service import Trees
-from components.search.node import node_name
 from components.search.start import errors_shown, open_tree
 from components.text import empty_state, html, quiet, show
 from components.widgets.drafts import kept
-
-_ROLLOUTS = 4
 
 
 def steering_panel(trees: Trees, tree: Tree, node: Node, growing: bool) -> None:
     if growing:
         empty_state("Stop the search, or wait for it, to steer.")
         return
-    show(html("<div>At <b>{}</b>. Click another node to steer there.</div>", node_name(node)))
+    show(html("<div>At <b>{}</b>. Click another node to steer there.</div>", node.name))
     if trees.is_a_record(tree):
         show(quiet("This tree is a record, and stays as it is. You can steer a copy."))
         if st.button("Steer a copy", type="primary"):
@@ -32,19 +29,18 @@ def steering_panel(trees: Trees, tree: Tree, node: Node, growing: bool) -> None:
     def steer(change: Callable[[], Node], *, search: bool = True) -> None:
         with errors_shown():
             changed = change()
-            if more := search * min(_ROLLOUTS, MAX_ROLLOUTS - len(tree.rollouts)):
+            if more := search * min(ROLLOUTS_AFTER, MAX_ROLLOUTS - len(tree.rollouts)):
                 trees.grow_in_background(tree.id, more)
             open_tree(tree.id, node=str(changed.id), view="Vote" if search else "Steer")
 
-    below = node_name(anchor(tree, node))
-    show(
-        quiet(f"Yours goes below {below}. {_ROLLOUTS} more rollouts follow, the first from there.")
-    )
+    below = anchor(tree, node).name
+    then = f"{ROLLOUTS_AFTER} more rollouts follow, the first from there."
+    show(quiet(f"Yours goes below {below}. {then}"))
     with st.form("hint", border=False):
         hint = kept(f"hint:{tree.id}:{node.id}").text_input(
             "A hint",
             max_chars=MAX_QUESTION_CHARACTERS,
-            placeholder="What the user would say, if they were asked",
+            placeholder="What the user would say, such as “Only the top five”",
         )
         if st.form_submit_button("Add the hint and search"):
             steer(lambda: trees.add_hint(tree.id, node.id, hint))
@@ -56,7 +52,7 @@ def steering_panel(trees: Trees, tree: Tree, node: Node, growing: bool) -> None:
         if st.form_submit_button("Add the SQL and search"):
             steer(lambda: trees.add_sql(tree.id, node.id, sql))
     pruned = next((each for each in tree.path(node) if each.pruned), None)
-    if pruned and st.button(f"Restore {node_name(pruned)}", icon=":material/undo:"):
+    if pruned and st.button(f"Restore {pruned.name}", icon=":material/undo:"):
         steer(lambda: trees.prune(tree.id, pruned.id, pruned=False), search=False)
     if not pruned and node.parent is not None:
         effect = "Nothing below it is selected or votes. It can be restored."

@@ -1,12 +1,15 @@
 """One search tree: what it is, its picture, and the panels beside that."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
 from birdplay.players.registry import proposer_label
 from birdplay.settings import MAX_ROLLOUTS
+from birdplay.solvers.alpha_sql import replay, steering
 from birdplay.solvers.alpha_sql.action_model import TEMPERATURE, TOP_P
+from birdplay.solvers.alpha_sql.replay import Step
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
@@ -15,13 +18,14 @@ from components.search import picture
 from components.search.node import node_panel
 from components.search.start import errors_shown, open_tree, proposer_tag
 from components.search.steering import steering_panel
+from components.search.step import step_panel
 from components.search.vote import vote_panel
 from components.shell.page import PLAY, page_link
 from components.shell.url import open_tab
-from components.text import counted, html, note, show, table, tag
+from components.text import counted, empty_state, heading, html, note, show, table, tag
 from components.widgets import clicks, live
 
-_VOTE, _NODE, _STEER, _ABOUT = _VIEWS = "Vote", "Node", "Steer", "About"
+_VOTE, _STEP, _NODE, _STEER, _ABOUT = _VIEWS = "Vote", "Step", "Node", "Steer", "About"
 _MORE_ROLLOUTS = 8
 
 
@@ -30,9 +34,11 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
     # In this order, so that a search which ends meanwhile is drawn once more.
     growing, revision = trees.under_way(tree_id), trees.revision(tree_id)
     tree, waiting = trees.get(tree_id), trees.waiting(tree_id)
-    _follow_clicks()
-    node = tree.nodes[_number("node", len(tree.nodes) - 1) or 0]
-    at = _number("at", len(tree.rollouts))
+    steps = _steps(tree, (tree.id, len(tree.nodes), len(tree.rollouts), len(tree.prunings)))
+    _follow_clicks(steps)
+    node, place = tree.nodes[_number("node", len(tree.nodes) - 1) or 0], _place(steps)
+    step = None if place is None else steps[place]
+    then, letters = replay.tree_at(tree, step) if step else tree, picture.letters(tree)
     with st.container(key="tree-page"):
         _top_bar(workspace, tree, growing)
         show(html('<div class="bp-question bp-text" tabindex="0">{}</div>', tree.problem.question))
@@ -41,16 +47,29 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
                 show(note(f"{stopped} What had grown is kept.", "fail"))
             elif waiting:
                 show(note(waiting))
-        left, right = st.columns([3, 2], gap="medium")
+            followed, missed = steering.hint_report(tree, node)
+            if followed or missed:
+                show(note(f"{followed} {missed}".strip(), "fail" * bool(missed)))
+        left, right = st.columns([9, 5], gap="small")
     with left:
-        picture.draw(tree, node if "node" in st.query_params else None, at, growing)
+        selected = node if "node" in st.query_params else None
+        picture.draw(
+            tree, steps, place, selected=selected, growing=growing, revision=revision, marks={}
+        )
     with right:
         view, tab = open_tab(_VIEWS)
         with tab, st.container(key="inspector", gap="xsmall"):
             if view == _VOTE:
-                vote_panel(trees, tree, None if growing else slow, revision)
+                if step and step.rollout:
+                    show(heading(f"As it stood in rollout {step.rollout}"))
+                settled = not growing and not step
+                vote_panel(trees, then, letters, None if growing else slow, settled=settled)
+            elif view == _STEP:
+                step_panel(then, step, letters)
+            elif view == _NODE and node.id >= len(then.nodes):
+                empty_state(f"{node.name} is not there yet. It comes with rollout {node.born}.")
             elif view == _NODE:
-                node_panel(trees, tree, node, at)
+                node_panel(trees, then, then.nodes[node.id], step)
             elif view == _STEER:
                 steering_panel(trees, tree, node, growing)
             else:
@@ -66,16 +85,46 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
         live.watch(changed)
 
 
-def _follow_clicks() -> None:
-    wanted = dict(st.query_params)
-    if report := picture.reported():
-        wanted |= {name: "" if each is None else str(each) for name, each in report.items()}
-    if click := clicks.picked():
-        wanted["node"] = str(click[1][0])
-    if (click or (report and "node" in report)) and wanted.get("view") != _STEER:
-        wanted["view"] = _NODE
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _steps(_tree: Tree, version: tuple[object, ...]) -> list[Step]:
+    """Kept, since every step of a replay draws the page again. A tree changes only by growing."""
+    return replay.steps(_tree)
+
+
+def _follow_clicks(steps: Sequence[Step]) -> None:
+    wanted, report = dict(st.query_params), picture.reported() or {}
+    if report:
+        wanted |= _address(steps, report["step"])
+        # The first move opens the steps' own panel, and the last one gives way to the vote.
+        if "at" not in st.query_params and wanted["at"] and wanted.get("view", _VOTE) == _VOTE:
+            wanted["view"] = _STEP
+        elif "at" in st.query_params and not wanted["at"] and wanted.get("view") == _STEP:
+            wanted["view"] = ""
+    node = click[1][0] if (click := clicks.picked()) else report.get("node")
+    if node is not None:
+        wanted |= {"node": str(node), "view": _STEER if wanted.get("view") == _STEER else _NODE}
     if (wanted := {name: each for name, each in wanted.items() if each}) != dict(st.query_params):
         st.query_params.from_dict(wanted)
+
+
+def _address(steps: Sequence[Step], place: int | None) -> dict[str, str]:
+    """A rollout, and a step of it, counting from 1. Its last step needs no number."""
+    if place is None or place not in range(len(steps)):
+        return {"at": "", "step": ""}
+    own = _places(steps, steps[place].rollout)
+    return {"at": str(steps[place].rollout), "step": str(place - own[0] + 1) * (place != own[-1])}
+
+
+def _place(steps: Sequence[Step]) -> int | None:
+    """That of the step which the URL names."""
+    if (rollout := _number("at", steps[-1].rollout)) is None:
+        return None
+    own = _places(steps, rollout)
+    return own[(_number("step", len(own)) or 0) - 1]
+
+
+def _places(steps: Sequence[Step], rollout: int) -> list[int]:
+    return [place for place, step in enumerate(steps) if step.rollout == rollout]
 
 
 def _number(name: str, most: int) -> int | None:

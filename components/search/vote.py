@@ -1,6 +1,6 @@
 """A tree's vote: its candidates by result, the gold's word on each, and where they disagree."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from markupsafe import Markup
@@ -9,7 +9,6 @@ from birdplay.errors import BirdplayError
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.alpha_sql.vote import Candidate, Judgement
 from birdplay.workspace.trees.service import Trees
-from components.search.picture import letter
 from components.search.query import query_markup
 from components.text import counted, empty_state, heading, html, joined, note, quiet, show, tag
 from components.widgets.clicks import pick
@@ -17,38 +16,73 @@ from components.widgets.differences import clause_table
 from components.widgets.live import Slow
 
 _SHOWN = 50
+_NO_VOTE = "No path has ended in SQL that runs yet."
 _LESSON = (
     "Each end of a path has one vote for its result, and the most votes win. Reward only steered "
     "the search: it is how far sampled queries agreed, and not whether they were right. "
-    "Letters go by rank, so a result’s letter can change as the tree grows."
+    "Letters go by rank in the whole search."
 )
 
 
-def vote_panel(trees: Trees, tree: Tree, slow: Slow | None, revision: int) -> None:
-    """With no `slow`, the search is still going, and the gold is not asked."""
+def vote_panel(
+    trees: Trees, tree: Tree, letters: Mapping[str, str], slow: Slow | None, *, settled: bool
+) -> None:
+    """With no `slow`, the gold is not asked. A vote is `settled` once the search is over."""
     if not (found := tree.candidates()):
-        empty_state("No path has ended in SQL that runs." if slow else "No path has ended yet.")
+        empty_state("No path has ended in SQL that runs." if settled else _NO_VOTE)
         return
+    names = [letters[each.trials[0].digest] for each in found]
     unjudged, judgement = trees.why_unjudged(tree), None
     if slow and not unjudged:
-        basis = tree.id, revision, trees.gold_version(tree)
+        basis = tree.id, tuple(tuple(each.queries) for each in found), trees.gold_version(tree)
         given = slow.get("Asking the gold…", basis, partial(trees.judge, tree))
         unjudged, judgement = (
             (str(given), None) if isinstance(given, BirdplayError) else (None, given)
         )
-    rows = (_row(trees, tree, found, rank, judgement) for rank in range(min(len(found), _SHOWN)))
+    accepted = judgement.accepted if judgement else [None] * len(found)
+    rows = (
+        _row(trees, tree, each, name, each.votes / found[0].votes, verdict)
+        for each, name, verdict in zip(found[:_SHOWN], names, accepted, strict=False)
+    )
     rest = quiet(f"And {len(found) - _SHOWN:,} more results.") * (len(found) > _SHOWN)
-    show(_headline(found, judgement, settled=bool(slow)) + quiet(unjudged or "") + quiet(_LESSON))
+    headline = _headline(found, names, judgement, settled=settled)
+    show(headline + quiet(unjudged or "") + quiet(_LESSON))
     show(html('<div id="candidates">{}</div>{}', joined(rows), rest))
     if len(found) > 1:
         clauses = trees.disagreement(tree, found[0].sql, found[1].sql)
-        lead = quiet("A and B differ in these clauses. A vote cannot tell which the user means.")
-        show(heading("What to ask the user about") + lead + clause_table(clauses, ("A", "B")))
+        first, second = names[:2]
+        lead = quiet(
+            f"{first} and {second} differ in these clauses. "
+            "A vote cannot tell which the user means."
+        )
+        show(heading("What to ask the user about") + lead + clause_table(clauses, (first, second)))
 
 
-def _headline(found: Sequence[Candidate], judgement: Judgement | None, *, settled: bool) -> Markup:
-    votes = sum(each.votes for each in found)
-    said = f"A {'wins' if settled else 'leads'} with {found[0].votes} of {counted(votes, 'vote')}"
+def tally(tree: Tree, letters: Mapping[str, str]) -> Markup:
+    """The votes alone, as the search knows them."""
+    if not (found := tree.candidates()[:_SHOWN]):
+        return quiet(_NO_VOTE)
+    rows = (
+        html(
+            '<tr><td><b>{}</b></td><td>{}</td><td style="width: 70%">{}</td></tr>',
+            letters[each.trials[0].digest],
+            counted(each.votes, "vote"),
+            _bar(each.votes / found[0].votes),
+        )
+        for each in found
+    )
+    return html('<table id="tally" class="bp-list bp-uct">{}</table>', joined(rows))
+
+
+def _bar(share: float) -> Markup:
+    return html('<div class="bp-bar"><div style="width: {}%"></div></div>', round(100 * share))
+
+
+def _headline(
+    found: Sequence[Candidate], names: Sequence[str], judgement: Judgement | None, *, settled: bool
+) -> Markup:
+    votes = counted(sum(each.votes for each in found), "vote")
+    said = f"{names[0]} {'wins' if settled else 'leads'} with {found[0].votes} of {votes}"
     tied = len(found) > 1 and found[1].votes == found[0].votes
     said += ", on a tie-break." if tied else "."
     if not judgement:
@@ -56,7 +90,7 @@ def _headline(found: Sequence[Candidate], judgement: Judgement | None, *, settle
     if judgement.top(1):
         return note(f"✓ {said} The gold accepts it.", "pass")
     if any(judgement.accepted):
-        instead = f", and would accept {letter(judgement.accepted.index(True))}"
+        instead = f", and would accept {names[judgement.accepted.index(True)]}"
     elif judgement.upper_bound:
         instead = ", but would accept another query with the rows of one of these results"
     else:
@@ -65,23 +99,16 @@ def _headline(found: Sequence[Candidate], judgement: Judgement | None, *, settle
 
 
 def _row(
-    trees: Trees,
-    tree: Tree,
-    found: Sequence[Candidate],
-    rank: int,
-    judgement: Judgement | None,
+    trees: Trees, tree: Tree, each: Candidate, name: str, share: float, accepted: bool | None
 ) -> Markup:
-    each, verdict = found[rank], Markup()
-    if judgement:
-        verdict = tag("✓ accepted", "pass") if judgement.accepted[rank] else tag("✗ rejected")
+    verdict = {True: tag("✓ accepted", "pass"), False: tag("✗ rejected"), None: ""}[accepted]
     voters = joined(pick(str(node.id), "node", node.id, style="bp-chip") for node in each.nodes)
     return html(
-        '<details class="bp-candidate"><summary><b>{}</b>'
-        '<div class="bp-bar"><div style="width: {}%"></div></div><span>{}</span>'
+        '<details class="bp-candidate"><summary><b>{}</b>{}<span>{}</span>'
         '<span class="bp-quiet">reward {}</span><span>{}</span></summary>'
         '{}<div class="bp-quiet">Its voters: {}</div></details>',
-        letter(rank),
-        round(100 * each.votes / found[0].votes),
+        name,
+        _bar(share),
         counted(each.votes, "vote"),
         f"{each.reward:.2f}",
         verdict,

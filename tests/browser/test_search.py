@@ -25,33 +25,47 @@ def tree(workspace):
     return workspace.search("demo", "cafe_1", vague=True, seed=1)
 
 
-def test_a_tree_is_replayed_and_a_node_is_opened(player, tree):
-    page, frames = visit(player, f"Search?tree={tree.id}"), replay.frames(tree)
+def test_no_press_is_lost_and_the_address_restores_the_step(player, tree):
+    page, steps = visit(player, f"Search?tree={tree.id}"), replay.steps(tree)
     player.sees("The gold rejects it, and would accept")
-    player.sees("Scripted, no model")
     player.button("Replay").click()
-    expect(page.locator("output")).to_have_text(re.compile(r"Rollout [2-9] of 24"))
-    player.button("Pause").click()
-    page.get_by_label("Rollout").fill("17")
-    expect(page).to_have_url(re.compile("at=17"))
+    expect(page.locator("output")).to_contain_text("Rollout 1 of 24")
+    page.keyboard.press("Home")
+    place = next(n for n, each in enumerate(steps) if "by UCT" in each.sentence)
+    for count in range(place + 1):
+        # At times the app's answer to a press arrives among the next ones.
+        page.keyboard.press("ArrowRight", delay=150 * (count % 4 == 0))
+    player.button("Previous").click(click_count=3)
+    player.button("Next").click(click_count=2)
+    step = steps[place]
+    expect(page).to_have_url(re.compile(f"at={step.rollout}&step=1"))
     page.reload()
-    expect(page.locator(".caption")).to_have_text(frames[16].sentence)
-    for name in ("selected", "expanded", "added", "updated"):
-        assert marked(page, name) == sorted(getattr(frames[16], name))
-    player.settles()
-
-    top = tree.nodes[frames[16].updated[1]]
-    node(page, top.id).click()
-    player.sees("after rollout 17")
-    scores = tree.scores(17)
-    terms = scores[top.id].mean, scores[top.id].bonus(scores[0])
-    figures = [str(scores[top.id].visits), *(f"{n:.2f}" for n in (*terms, sum(terms)))]
-    expect(page.locator(".bp-uct tr:has(.here) td")).to_have_text(
-        [f"{top.action.label} {top.id}", *figures, ""]
+    expect(page.locator(".caption")).to_have_text(step.sentence)
+    best = step.options[0]
+    figures = [f"{n:.2f}" for n in (best.score.mean, best.bonus, best.uct)]
+    expect(page.locator("#step tbody tr").first.locator("td")).to_have_text(
+        [best.node.name, str(best.score.visits), *figures, ""]
     )
+    expect(node(page, best.node.id).locator("text")).to_have_text(
+        [best.node.name, f"{best.score.visits}× {figures[0]}", f"UCT {figures[2]}", ""]
+    )
+    expect(page.locator("#tally tr")).to_have_count(len(replay.tree_at(tree, step).candidates()))
+
+
+def test_a_reward_is_seen_going_up_and_a_node_is_opened(player, tree):
+    page = visit(player, f"Search?tree={tree.id}&at=17")
+    step = [each for each in replay.steps(tree) if each.rollout == 17][-1]
+    votes = sum(each.votes for each in replay.tree_at(tree, step).candidates())
+    player.sees(f"of {votes} votes")
+    player.sees("Scripted, no model")
+    assert marked(page, "updated") == [each.id for each in step.path]
+    old, new = (tree.scores(done)[0].mean for done in (16, 17))
+    expect(node(page, 0)).to_contain_text(f"16 → 17×{old:.2f} → {new:.2f}")
+    node(page, step.path[1].id).click()
+    player.sees("after 17 rollouts")
     expect(page.locator(".bp-uct tbody tr")).to_have_count(len(tree.children(tree.root)))
 
-    writer = next(n for n in frames[16].updated if tree.nodes[n].action == "generation")
+    writer = next(each.id for each in step.path if each.action == "generation")
     node(page, writer).click()
     expect(page.locator("#node")).to_contain_text(f"Write {writer}")
     player.settles()
@@ -81,8 +95,13 @@ def test_a_newcomer_starts_stops_steers_and_exports_a_search(player, workspace, 
     player.button("Stop").click()
     player.sees("The search was stopped. What had grown is kept.")
     page.get_by_role("tab", name="Steer").click()
-    page.get_by_role("textbox", name="A hint").fill("The top three, of paid orders.")
-    player.button("Add the hint").click()
+    for hint, said in (
+        ("Think hard", "was not understood"),
+        ("Top three, of paid orders", "'paid'"),
+    ):
+        page.get_by_role("textbox", name="A hint").fill(hint)
+        player.button("Add the hint").click()
+        player.sees(said)
     player.button("8 more rollouts").wait_for()
     player.sees("The gold")
     page.get_by_role("tab", name="Steer").click()
@@ -111,8 +130,8 @@ def test_five_hundred_nodes_fold_to_fit_and_each_can_be_clicked(player, workspac
     player.button("Unfold all").click()
     expect(page.locator(".node")).to_have_count(len(tree.nodes))
     for number in range(7, len(tree.nodes), 97):
-        node(page, number).locator(".mark").click()
-        expect(page.locator("#node b")).to_have_text(f"{tree.nodes[number].action.label} {number}")
+        node(page, number).click()
+        expect(page.locator("#node b")).to_have_text(tree.nodes[number].name)
         player.settles()
     page.get_by_role("button", name="Fold node 0", exact=True).click()
     expect(page.locator(".node")).to_have_count(1)

@@ -86,10 +86,10 @@ def search(workspace, shop):
         index = tree_runner.index(dataset.databases[0], limits)
         environment = Environment(snapshot, limits, catalog.read_tables(snapshot), index)
 
-        def search(model, terms, tree=None):
+        def search(model, terms, tree=None, changed=lambda tree: None):
             tree = tree or Tree(id="t", model="scripted", problem=problem)
             tree.settings = terms
-            grow(tree, model, environment, CallContext(), lambda: None)
+            grow(tree, model, environment, CallContext(), lambda: changed(tree))
             return tree
 
         search.trials = lambda tree: Trials(tree.trials, snapshot, limits)
@@ -128,12 +128,14 @@ def test_any_tree_is_legal_and_adds_up(search, model, terms, moves):
             elif move == "sql":
                 steering.add_sql(tree, node, QUERIES[number % len(QUERIES)], search.trials(tree))
             else:
-                steering.prune(node, True)
+                steering.prune(tree, node, True)
         done, unpruned = len(tree.rollouts), {each.id for each in tree.unpruned()}
         barred = {each.id for each in tree.nodes} - unpruned
         check(search(model, terms.model_copy(update={"rollouts": done + 2}), tree))
-        assert not barred & {id_ for each in replay.frames(tree)[done:] for id_ in each.updated}
-    added = [id_ for frame in replay.frames(tree) for id_ in frame.added]
+        assert not barred & {
+            n.id for each in replay.steps(tree) if each.rollout > done for n in each.path
+        }
+    added = [n.id for step in replay.steps(tree) if step.phase != "Steering" for n in step.changed]
     assert sorted(added) == [node.id for node in tree.nodes[1:] if not node.by_person]
 
 
@@ -155,6 +157,60 @@ def test_every_step_takes_an_untried_child_or_the_best_by_uct(search, terms):
                 for n, q in [scores[each.id]]
             }
             assert uct[node.id] == pytest.approx(max(uct.values()))
+
+
+def standing(tree):
+    votes = [[node.id for node in each.nodes] for each in tree.candidates()]
+    return tree.scores(), votes, {node.id for node in tree.nodes if node.pruned}
+
+
+def check_selections(tree):
+    for step in replay.steps(tree):
+        then = replay.tree_at(tree, step)
+        assert {node.id for node in (*step.path, *step.changed)} <= set(range(len(then.nodes)))
+        if step.options:
+            scores, (parent, chosen) = then.scores(), step.path[-2:]
+            assert step.options[0].node is chosen and not step.options[0].closed
+            assert chosen.name in step.sentence
+            for each in step.options:
+                n, q = scores[each.node.id]
+                bonus = 1.414 * math.sqrt(math.log(scores[parent.id].visits) / n) if n else math.inf
+                assert (each.score, each.uct) == ((n, q), pytest.approx(q / (n or 1) + bonus))
+
+
+deeds = st.sampled_from(["hint", "sql", "prune", "prune", "restore", "stop"])
+
+
+@settings(max_examples=25)
+@given(models, terms, st.lists(st.tuples(deeds, st.integers(0, 400)), max_size=6))
+def test_a_replay_shows_every_step_as_it_was(search, model, terms, moves):
+    lived = {}
+
+    def watch(tree):
+        if tree.rollouts:
+            lived.setdefault(len(tree.rollouts), standing(tree))
+
+    tree = search(model, terms, changed=watch)
+    for move, number in moves:
+        # The early nodes are near the root, where a pruning turns most rollouts aside.
+        node = tree.nodes[number % min(len(tree.nodes), 12 if number % 2 else 400)]
+        with contextlib.suppress(InputError):
+            if move == "hint":
+                steering.add_hint(tree, node, "Hint")
+            elif move == "sql":
+                steering.add_sql(tree, node, QUERIES[number % 4], search.trials(tree))
+            elif move != "stop":
+                back = [each for each in tree.nodes if each.pruned and move == "restore"]
+                steering.prune(tree, (*back, node)[0], not back)
+        more = {"rollouts": len(tree.rollouts) + 4, "max_calls": 12 if move == "stop" else 2000}
+        search(model, terms.model_copy(update=more), tree, watch)
+    credits = [each for each in replay.steps(tree) if each.phase == "Back-propagation"]
+    assert {each.rollout: standing(replay.tree_at(tree, each)) for each in credits} == lived
+    check_selections(tree)
+    check_selections(released := tree.copied(prunings=[]))
+    for step in replay.steps(released):
+        if step.phase == "Back-propagation" and not lived[step.rollout][2]:
+            assert not step.pruned
 
 
 @settings(max_examples=10)

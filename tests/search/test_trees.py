@@ -44,9 +44,9 @@ def test_a_hint_is_tried_next_and_settles_what_it_speaks_of(workspace, tree):
     searches, said = workspace.trees, "Only orders that were paid, and just the top three."
     hint = searches.add_hint(tree.id, 0, said)
     tree = searches.grow(tree.id, 1)
-    frame = replay.frames(tree)[-1]
-    assert frame.selected == [0, hint.id] and "a person added" in frame.sentence
-    end = tree.nodes[frame.updated[-1]]
+    added, selected, *_, last = (each for each in replay.steps(tree) if each.rollout == 7)
+    assert added.sentence == f"A person added Hint {hint.id}." and selected.path[-1].id == hint.id
+    end = last.path[-1]
     assert State.at(tree, end).hints == (said,) and said in tree.prompt_of(tree.calls[-1])
     assert workspace.debugger.case(searches.case_id(tree, end.trial)).attempt.reward == 1
 

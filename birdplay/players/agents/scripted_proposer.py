@@ -8,9 +8,10 @@ is something to revise.
 import json
 import random
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from birdplay.db import lexer
 from birdplay.llm.client import CallContext
@@ -23,6 +24,9 @@ from birdplay.solvers.alpha_sql.state import State
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.readings import options, sql_of
 from birdplay.tasks.task import Ambiguity, Reading, Task
+
+if TYPE_CHECKING:
+    from birdplay.players.agents.hints.understanding import Understanding
 
 _FAITHFULNESS = 0.9
 """How often it keeps to a reading that its branch has taken."""
@@ -39,6 +43,8 @@ class ScriptedProposer:
     knowledge: Sequence[KnowledgeEntry]
     oracle: bool = False
     """It proposes the gold every time."""
+    hints: Mapping[str, "Understanding"] = field(default_factory=dict)
+    """What it makes of each hint in the tree."""
 
     def sample(self, ask: Ask, seed: int, count: int, context: CallContext) -> list[Reply]:
         context.admit()
@@ -48,6 +54,11 @@ class ScriptedProposer:
         state, choices = ask.state, self._choices(ask.state, rng)
         sql = sql_of(self.answer_key, choices)
         taken = "".join(f"{n}. {_commitment(*each)}\n" for n, each in enumerate(choices, 1))
+        if hints := [self.hints[each] for each in state.hints]:
+            from birdplay.players.agents.hints.understanding import follow  # sqlglot is slow.
+
+            sql = follow(sql, hints)
+            taken += "".join(f"By a hint, I {edit}.\n" for each in hints for edit in each.edits)
         match ask.action:
             case Action.ROOT:
                 return json.dumps(re.findall(r"\w{4,}", state.question), ensure_ascii=False)
@@ -68,18 +79,21 @@ class ScriptedProposer:
     def _choices(self, state: State, rng: random.Random) -> _Choices:
         clear = state.problem.question == self.answer_key.query
         answers = self._clear_answers if clear else dict(state.problem.clarified)
+        hinted = [each for hint in state.hints for each in self.hints[hint].readings.values()]
         choices = []
         for ambiguity in () if self.oracle else self.answer_key.ambiguities:
             if not (known := options(ambiguity, self.answer_key)):
                 continue
-            left = known
-            for said in (answers.get(question_about(ambiguity), ""), *state.hints):
-                if len(meant := likeliest(said, [e.meaning for e in known]) if said else []) == 1:
-                    left = [known[meant[0]]]
+            said = answers.get(question_about(ambiguity), "")
+            meant = likeliest(said, [each.meaning for each in known]) if said else []
+            left = [known[meant[0]]] if len(meant) == 1 else known
+            left = [each for each in hinted if each in known][-1:] or left
             held = [each for each in left if _is_taken(state, ambiguity, each)]
             faithful = held and rng.random() < _FAITHFULNESS
             choices.append((ambiguity, rng.choice(held if faithful else left)))
-        return choices
+        # Two terms can stand for the same SQL. A guess at one must not undo a hint on the other.
+        settled = {each.sql_snippet for each, reading in choices if reading in hinted}
+        return [(a, r) for a, r in choices if r in hinted or a.sql_snippet not in settled]
 
     @cached_property
     def _clear_answers(self) -> dict[str, str]:

@@ -77,10 +77,24 @@ class Node(BaseModel):
     reward: float = Field(default=0, ge=0, le=1)
     by_person: bool = False
     pruned: bool = False
+    followed: tuple[str, ...] = ()
+    """What a script made of the hint, in its own words."""
+    not_understood: tuple[str, ...] = ()
+    """The parts of the hint that it could make nothing of."""
 
-    def is_there(self, rollouts: int | None) -> bool:
-        """Whether the tree had it when so many rollouts had just been made. None is now."""
-        return rollouts is None or self.born <= rollouts
+    @property
+    def name(self) -> str:
+        if self.by_person and self.action.writes_sql:
+            return f"Own SQL {self.id}"
+        return "Root" if self.parent is None else f"{self.action.label} {self.id}"
+
+
+class Pruning(Record):
+    node: int
+    pruned: bool
+    """False if it was restored."""
+    after: int
+    """How many rollouts had been made."""
 
 
 class Rollout(Record):

@@ -3,9 +3,12 @@
 from birdplay.errors import InputError
 from birdplay.settings import MAX_HINTS_ON_A_PATH
 from birdplay.solvers.alpha_sql.actions import Action
-from birdplay.solvers.alpha_sql.records import Node
+from birdplay.solvers.alpha_sql.records import Node, Pruning
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.stages.trials import Trials
+
+ROLLOUTS_AFTER = 4
+"""So many follow a hint or a person's SQL, unless they ask for another number."""
 
 
 def anchor(tree: Tree, node: Node) -> Node:
@@ -22,6 +25,22 @@ def add_hint(tree: Tree, node: Node, hint: str) -> Node:
     return _add(tree, node, Node(action=Action.HINT, text=hint, by_person=True))
 
 
+def hint_report(tree: Tree, hint: Node) -> tuple[str, str]:
+    """What a script follows of the hint, and what it does not. Either may be blank."""
+    if tree.model.startswith("model:") or hint.action is not Action.HINT:
+        return "", ""
+    if not hint.followed:
+        return "", (
+            f"{hint.name} may not have been understood: it was added before scripts said what they "
+            "made of a hint. Its queries show whether it was."
+        )
+    missed = ", ".join(f"“{each}”" for each in hint.not_understood)
+    return (
+        f"Below {hint.name}, the script will {', and '.join(hint.followed)}.",
+        f"In {hint.name}, this was not understood, and is not followed: {missed}." * bool(missed),
+    )
+
+
 def add_sql(tree: Tree, node: Node, sql: str, trials: Trials) -> Node:
     """Its reward is the share of the tree's sampled queries that give its result."""
     (place,) = trials.of([sql])
@@ -34,11 +53,12 @@ def add_sql(tree: Tree, node: Node, sql: str, trials: Trials) -> Node:
     return _add(tree, node, Node(action=action, trial=place, reward=reward, by_person=True))
 
 
-def prune(node: Node, pruned: bool) -> Node:
+def prune(tree: Tree, node: Node, pruned: bool) -> Node:
     """It keeps its past visits, but is no longer selected, and nothing below it votes."""
     if node.parent is None:
         raise InputError("The root cannot be pruned.")
     node.pruned = pruned
+    tree.prunings.append(Pruning(node=node.id, pruned=pruned, after=len(tree.rollouts)))
     return node
 
 

@@ -13,7 +13,7 @@ from pydantic import AwareDatetime, BaseModel, Field, model_validator
 from birdplay.llm.usage import Usage
 from birdplay.settings import MAX_HINTS_ON_A_PATH, MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql.actions import Action, legal_after
-from birdplay.solvers.alpha_sql.records import Call, Node, Rollout, SearchSettings
+from birdplay.solvers.alpha_sql.records import Call, Node, Pruning, Rollout, SearchSettings
 from birdplay.solvers.alpha_sql.vote import Candidate, count_votes
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.stages.passages import Passages
@@ -30,6 +30,9 @@ class Score(NamedTuple):
     @property
     def mean(self) -> float:
         return self.value / self.visits if self.visits else 0.0
+
+    def after(self, reward: float) -> "Score":
+        return Score(self.visits + 1, self.value + reward)
 
     def bonus(self, parent: "Score") -> float:
         """UCT's second term. It has no bound for a node that was never visited."""
@@ -60,6 +63,8 @@ class Tree(Passages, BaseModel):
     retrieval: Retrieval | None = None
     nodes: list[Node] = Field(default_factory=lambda: [Node(action=Action.ROOT)], min_length=1)
     rollouts: list[Rollout] = Field(default=[], max_length=MAX_ROLLOUTS)
+    prunings: list[Pruning] = []
+    """The first release kept only which nodes are pruned, and so its trees have none."""
     trials: list[Trial] = []
     calls: list[Call] = []
     passages: list[str] = []
@@ -127,8 +132,7 @@ class Tree(Passages, BaseModel):
         scores = [Score()] * len(self.nodes)
         for rollout in self.rollouts[:rollouts]:
             for node in self.path(self.nodes[rollout.leaf]):
-                visits, value = scores[node.id]
-                scores[node.id] = Score(visits + 1, value + rollout.reward)
+                scores[node.id] = scores[node.id].after(rollout.reward)
         return scores
 
     def rng(self, node: Node, purpose: str) -> random.Random:

@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,8 +26,9 @@ from birdplay.players.registry import agent_of
 from birdplay.runs.attempts import case_id
 from birdplay.settings import MAX_GRADED_ROWS
 from birdplay.solvers.alpha_sql import vote
-from birdplay.solvers.alpha_sql.action_model import ActionModel, ServedModel
-from birdplay.solvers.alpha_sql.records import SearchSettings
+from birdplay.solvers.alpha_sql.action_model import ServedModel
+from birdplay.solvers.alpha_sql.actions import Action
+from birdplay.solvers.alpha_sql.records import Node, SearchSettings
 from birdplay.solvers.alpha_sql.solver import SearchContext
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.problem import Problem
@@ -37,6 +38,7 @@ from birdplay.tasks.dataset import Database
 from birdplay.tasks.task import Task
 
 if TYPE_CHECKING:
+    from birdplay.solvers.alpha_sql.mcts import Environment
     from birdplay.solvers.stages.value_index import ValueIndex
 
 _SECONDS_BETWEEN_SAVES = 0.5
@@ -74,7 +76,7 @@ class TreeRunner:
         """However it ends, every completed expansion and rollout is stored."""
         from birdplay.solvers.alpha_sql import mcts  # NumPy and SciPy are slow to import.
 
-        model, database = self.action_model(tree), self.database(tree.problem)
+        model = self.action_model(tree)
         before, due = tree.usage, -math.inf
         own = CallContext(context.cancel)
 
@@ -90,25 +92,43 @@ class TreeRunner:
             save()
             changed()
 
-        with self.opened(tree.problem, context.cancel) as (snapshot, limits):
+        with self._environment(tree.problem, context.cancel) as environment:
             # A script must give the same tree on every machine, and call nothing.
-            embedder = self.embedder(context.cancel) if isinstance(model, ServedModel) else ""
-            environment = mcts.Environment(
-                snapshot,
-                limits,
-                catalog.read_tables(snapshot, database.own_tables),
-                self.index(database, limits),
-                None if isinstance(embedder, str) else embedder,
-            )
             if isinstance(model, ServedModel):
                 tree.max_tokens = model.client.endpoint.max_tokens
+                if not isinstance(embedder := self.embedder(context.cancel), str):
+                    environment = replace(environment, embedder=embedder)
+            elif said := [node.text for node in tree.nodes if node.action is Action.HINT]:
+                from birdplay.workspace.trees.hints import read_hint
+
+                read = {each: read_hint(model, each, environment) for each in said}
+                model = replace(model, hints=read)
             try:
                 mcts.grow(tree, model, environment, own, step)
             finally:
                 context.meter.add(own.meter.usage)
                 save(always=True)
 
-    def action_model(self, tree: Tree) -> ActionModel:
+    def explain_hint(self, tree: Tree, hint: Node) -> None:
+        """Write on the node what a script makes of it. Raises if that is nothing."""
+        if isinstance(script := self.action_model(tree), ScriptedProposer):
+            from birdplay.workspace.trees import hints
+
+            with self._environment(tree.problem, threading.Event()) as environment:
+                found = hints.read_hint(script, hint.text, environment)
+            hints.check_understood(script, found.followed)
+            hint.followed, hint.not_understood = tuple(found.followed), tuple(found.not_understood)
+
+    @contextlib.contextmanager
+    def _environment(self, problem: Problem, cancel: threading.Event) -> Iterator["Environment"]:
+        from birdplay.solvers.alpha_sql.mcts import Environment
+
+        database = self.database(problem)
+        with self.opened(problem, cancel) as (snapshot, limits):
+            tables = catalog.read_tables(snapshot, database.own_tables)
+            yield Environment(snapshot, limits, tables, self.index(database, limits))
+
+    def action_model(self, tree: Tree) -> ServedModel | ScriptedProposer:
         agent = agent_of(tree.model)
         if agent.uses_model:
             return ServedModel(self.models.client(Role.AGENT, agent.model))

@@ -153,7 +153,9 @@ class Trees(TreeRecords):
     def add_hint(self, tree_id: str, node: int, hint: str) -> Node:
         with self._steering(tree_id, node) as (tree, found):
             self._check_can_grow(tree)
-            return steering.add_hint(tree, found, checked_text(hint))
+            added = steering.add_hint(tree, found, checked_text(hint))
+            self._tree_runner.explain_hint(tree, added)
+            return added
 
     def add_sql(self, tree_id: str, node: int, sql: str, *, cancel: _Cancel = None) -> Node:
         with (
@@ -166,8 +168,8 @@ class Trees(TreeRecords):
             )
 
     def prune(self, tree_id: str, node: int, *, pruned: bool = True) -> Node:
-        with self._steering(tree_id, node) as (_, found):
-            return steering.prune(found, pruned)
+        with self._steering(tree_id, node) as (tree, found):
+            return steering.prune(tree, found, pruned)
 
     def why_unjudged(self, tree: Tree) -> str | None:
         """Why the gold cannot judge this tree, or None if it can."""

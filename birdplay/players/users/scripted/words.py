@@ -63,6 +63,11 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in split(text) if word not in FILLER and len(word) > 1)
 
 
+def in_digits(word: str) -> str:
+    """Any other word stays as it is."""
+    return _NUMBERS.get(word, word)
+
+
 def numbers(text: str) -> frozenset[float]:
     """In digits or in words. "One" is mostly a pronoun, and so it is left out."""
     found = (_NUMBERS.get(word, word) for word in split(text) if word != "one")

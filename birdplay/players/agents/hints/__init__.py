@@ -1,0 +1,1 @@
+"""How a script follows a person’s hint, with no model."""
