@@ -19,6 +19,7 @@ def for_each(
     work: Callable[[_Item, threading.Event], _Done],
     on_progress: Callable[[int, int], object] | None = None,
     cancel: threading.Event | None = None,
+    threads: int | None = None,
 ) -> list[_Done]:
     """In the items' order. `work` gets `cancel`, which a failure sets as well."""
     stop = cancel or threading.Event()
@@ -29,7 +30,7 @@ def for_each(
         return work(item, stop)
 
     done: list[_Done] = []
-    with ThreadPoolExecutor(_THREADS) as executor:
+    with ThreadPoolExecutor(threads or _THREADS) as executor:
         try:
             for each in executor.map(unless_stopped, items):
                 done.append(each)

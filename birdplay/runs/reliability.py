@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from math import comb
 from operator import attrgetter
 from statistics import fmean
@@ -69,13 +70,13 @@ class Reliability:
         finished = by_task(each for each in attempts if each.finished)
         return cls(list(map(TaskTrials.of, finished.values())))
 
-    @property
+    @cached_property
     def ks(self) -> range:
         """Those that every task has trials enough for, so that each point is of the same tasks."""
         played = [len(each.attempts) for each in self.tasks if each.first.gradable]
         return range(1, min(played, default=0) + 1)
 
-    @property
+    @cached_property
     def pass_at(self) -> dict[int, float]:
         return self._curve(TaskTrials.pass_at)
 

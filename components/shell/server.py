@@ -5,19 +5,31 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import streamlit as st
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from birdplay.workspace.workspace import shared_workspace
 from components.widgets.posted_drafts import draft_route
 
+_LOADING_SECONDS = 1.5
 _NAMED_BY_CONTENT = re.compile(r"/component/.*[0-9a-f]{8}(\.chunk)?\.(js|css)$")
 
 
 def run(script: Path, config: Mapping[str, object]) -> None:
-    st.App(script, routes=[draft_route()], middleware=[Middleware(_cached_editor)]).run(
-        config=config
-    )
+    middleware = [Middleware(_cached_editor), Middleware(_pages_first)]
+    st.App(script, routes=[draft_route()], middleware=middleware).run(config=config)
+
+
+def _pages_first(app: ASGIApp) -> ASGIApp:
+    """Explaining runs in the background, and would slow a browser that is loading the app."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and "text/html" in Headers(scope=scope).get("accept", ""):
+            shared_workspace().explanations.pause(_LOADING_SECONDS)
+        await app(scope, receive, send)
+
+    return serve
 
 
 def _cached_editor(app: ASGIApp) -> ASGIApp:

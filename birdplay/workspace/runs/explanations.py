@@ -42,6 +42,7 @@ class Explanations:
         *,
         on_progress: Callable[[int, int], object] | None = None,
         cancel: _Cancel = None,
+        threads: int | None = None,
     ) -> list[ExplainedAttempt]:
         """In the run's order. Each is stored as it is made, and none is made twice."""
         run, library = self._runs.get(run_id), self._services.library
@@ -61,7 +62,7 @@ class Explanations:
             # Somebody may be watching, and the failures are what they wait for.
             left = [each for each in chosen if each.case not in found]
             left.sort(key=lambda each: (not each.submitted, not each.failed))
-            for_each(left, explain, on_progress, cancel)
+            for_each(left, explain, on_progress, cancel, threads)
         names = {each.case: each.task for each in run.with_short_names().results}
         return [found[each.case].model_copy(update={"task": names[each.case]}) for each in chosen]
 
@@ -76,11 +77,11 @@ class Explanations:
         self._paused_until = time.monotonic() + seconds
 
     def start(self, run_id: str) -> Job:
-        """`of_run` in the background, unless that is under way."""
+        """`of_run` in the background, unless that is under way. One thread leaves pages a core."""
         run, progress = self._runs.get(run_id), Progress()
         self._jobs[run.id] = self._services.jobs.start(
             f"explain/{run.id}",
-            lambda cancel: self.of_run(run.id, on_progress=progress, cancel=cancel),
+            lambda cancel: self.of_run(run.id, on_progress=progress, cancel=cancel, threads=1),
             progress,
         )
         return self._jobs[run.id]
