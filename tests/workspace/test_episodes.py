@@ -11,7 +11,7 @@ from birdplay.tasks.selection import Selection
 from birdplay.workspace.episodes.errors import BusyError, TakenError, UnknownError
 from birdplay.workspace.episodes.terms import RunTerms
 from tests.model_server import error
-from tests.support import eventually, python_test, task
+from tests.support import eventually, python_test, run_birdplay, task
 
 RIGHT = Action.of("submit_sql", sql="SELECT name FROM items")
 LOOK, QUIT = Action.of("get_schema"), Action.of("give_up")
@@ -166,6 +166,12 @@ def test_a_person_answers_from_another_process_or_ends_it(workspace, episodes, d
     assert eventually(lambda: not episodes.standing(run).left)
     assert episode.reply(asked).ending == "stopped"
     assert workspace.played_run(run).title.endswith("a person as the user")
+
+
+def test_no_command_offers_to_resume_an_outside_agents_run(workspace, episodes, dataset):
+    run = episodes.begin(terms(dataset, "one"))
+    refused = run_birdplay(workspace.home, "run", "--resume", run)
+    assert "only that agent" in refused.stderr and "--resume" not in refused.stderr
 
 
 def test_a_wait_for_the_user_is_not_held_against_the_agent(open_workspace, dataset):
