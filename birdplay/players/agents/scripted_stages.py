@@ -9,7 +9,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import eq
 
 from birdplay.db import lexer
 from birdplay.db.catalog import Table
@@ -137,14 +136,19 @@ class _Script:
     def keywords(self) -> list[str]:
         question = self._stages.problem.question
         said = [each for each in self.values() if each.casefold() in question.casefold()]
-        return list(dict.fromkeys([*said, *re.findall(r"\w{4,}", question)]))
+        columns = [each.strip('"') for own in self.columns().values() for each in own]
+        return list(dict.fromkeys([*said, *columns, *re.findall(r"\w{4,}", question)]))
 
     def meanings(self) -> list[str]:
-        return [f"“{ambiguity.term}” means: {each.meaning}" for ambiguity, each in self._guess]
+        return [_meaning(*each) for each in self._guess]
 
-    def merits(self, queries: Sequence[str]) -> list[int]:
-        meant = [reading for _, reading in self._guess]
-        return [sum(map(eq, meant, self._stages.followed(sql))) for sql in queries]
+    def merits(self, queries: Sequence[str], stated: str = "") -> list[int]:
+        def is_meant(guess: tuple[Ambiguity, Reading], held: Reading | None) -> bool:
+            if stated:
+                return held is not None and _meaning(guess[0], held) in stated
+            return held == guess[1]
+
+        return [sum(map(is_meant, self._guess, self._stages.followed(sql))) for sql in queries]
 
     @cached_property
     def _guess(self) -> _Choices:
@@ -154,6 +158,10 @@ class _Script:
         sql = sql_of(self._stages.answer_key, choices)
         lacking = self._stages.lacking(choices, kept) if kept else []
         return _misspelt(sql, lacking[0]) if lacking else sql
+
+
+def _meaning(ambiguity: Ambiguity, reading: Reading) -> str:
+    return " ".join(f"“{ambiguity.term}” means: {reading.meaning}".split())
 
 
 def _misspelt(sql: str, name: str) -> str:

@@ -48,6 +48,8 @@ class Fixer:
     """The columns that the schema's text shows, if not all."""
     temperature: float = 0.0
     model: str = ""
+    style: str = ""
+    """How its generator was told to write."""
 
 
 def repair(
@@ -77,6 +79,7 @@ def _rewrite(
 ) -> Candidates:
     def ask(each: Candidate, said: str) -> Ask[str]:
         own = fixer(step, each)
+        said = f"{said}\n\n{own.style}".strip()
         return Ask(
             prompt("repair", **step.told, schema=own.schema, sql=each.sql, complaint=said),
             read_query,

@@ -60,6 +60,14 @@ class Retrieval(Record):
     matches: tuple[Match, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def by_column(self) -> dict[tuple[str, str], list[str]]:
+        """The values that matched, by their table and column."""
+        found: dict[tuple[str, str], list[str]] = {}
+        for match in self.matches:
+            found.setdefault((match.table, match.column), []).append(match.value)
+        return found
+
 
 class Ending(StrEnum):
     FINISHED = "finished"

@@ -56,12 +56,18 @@ def read_columns(reply: Reply) -> frozenset[tuple[str, str]]:
     raise UnusableReplyError("It holds no JSON object of tables and their columns.")
 
 
-def read_keywords(reply: Reply) -> tuple[str, ...]:
+def read_texts(reply: Reply, of: str = "texts") -> list[str]:
+    """Its last list of texts, in JSON or in single quotes."""
     text = read_prose(reply)
     try:
-        found = json.loads(_LIST.findall(text)[-1], strict=False)
+        found: list[str] = json.loads(_LIST.findall(text)[-1], strict=False)
     except (IndexError, ValueError):
         if not (found := _SINGLY_QUOTED.findall(text)):
-            raise UnusableReplyError("It holds no list of keywords.") from None
+            raise UnusableReplyError(f"It holds no list of {of}.") from None
+    return found
+
+
+def read_keywords(reply: Reply) -> tuple[str, ...]:
+    found = read_texts(reply, "keywords")
     tidy = ("".join(filter(str.isprintable, each)).strip()[:_LONGEST_KEYWORD] for each in found)
     return tuple(dict.fromkeys(filter(None, tidy)))[:_MOST_KEYWORDS]

@@ -32,5 +32,5 @@ class Script(Protocol):
     def meanings(self) -> list[str]:
         """For each of the task's terms, what it takes that to mean."""
 
-    def merits(self, queries: Sequence[str]) -> list[int]:
-        """For each query, how many of those meanings it follows."""
+    def merits(self, queries: Sequence[str], stated: str = "") -> list[int]:
+        """For each query, how many it follows of the meanings that are `stated`, or of its own."""

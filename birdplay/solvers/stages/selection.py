@@ -51,9 +51,9 @@ def chosen_tables(step: Step, schema: Schema, among: Selection) -> Kept:
     return {t.sql_name: tuple(c.sql_name for c in t.columns) for t in step.ask(ask) or ()}
 
 
-def chosen_columns(step: Step, schema: Schema, among: Selection) -> Kept:
-    """One call."""
-    text = prompt("columns", **step.told, schema=schema.text(among))
+def chosen_columns(step: Step, schema: Schema, among: Selection, shown: str = "") -> Kept:
+    """One call. It is `shown` those columns as that text, or else as CREATE TABLE."""
+    text = prompt("columns", **step.told, schema=shown or schema.text(among))
     named = step.ask(Ask(text, read_columns, lambda script: json.dumps(script.columns()))) or ()
     found = {}
     for table in schema.part(among):

@@ -8,7 +8,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -74,8 +74,8 @@ class ValueIndex:
                 own.append(text)
         return found
 
-    def like(self, keyword: str) -> list[Value]:
-        """The most similar first, by the share of 3-grams that they have in common."""
+    def like(self, keyword: str, columns: Container[tuple[str, str]] | None = None) -> list[Value]:
+        """In those columns or in all. The most similar first, by the 3-grams that they share."""
         wanted = _grams(keyword)
 
         def similarity(value: Value) -> float:
@@ -83,9 +83,9 @@ class ValueIndex:
             return len(grams & wanted) / len(grams | wanted)
 
         places = np.flatnonzero((self.bands == next(_bands([keyword]))).any(axis=1)).tolist()
-        return sorted((self.values[place] for place in places), key=similarity, reverse=True)[
-            :_HITS
-        ]
+        hits = (self.values[place] for place in places)
+        own = (each for each in hits if columns is None or each[:2] in columns)
+        return sorted(own, key=similarity, reverse=True)[:_HITS]
 
     @classmethod
     def _build(

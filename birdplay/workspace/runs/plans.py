@@ -1,5 +1,6 @@
 """Check what a batch is to play, and write down its runs before any is begun."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -30,7 +31,7 @@ from birdplay.tasks.selection import Selection
 from birdplay.tasks.task import Task
 from birdplay.workspace.play.seating import Terms, seated
 from birdplay.workspace.services import Services, new_id
-from birdplay.workspace.traces.runner import stand_ins
+from birdplay.workspace.traces.runner import spelling_stands_in, stand_ins
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class Plan:
         notes = [warning] if warning else []
         if isinstance(agent.solver, Pipeline):
             notes += [agent.solver.disclaimer, *stand_ins(agent_of(seats.agent), seats.options)]
+            if agent.uses_model:
+                notes += spelling_stands_in(agent.solver, services.embedder(threading.Event()))
         tasks = tasks * int(self.trials)
         return [
             Run(

@@ -66,6 +66,9 @@ class PipelineRunner:
             changed()
 
         with self.recording(trace, context, save) as recorder:
+            if agent_of(trace.model).uses_model:
+                said = spelling_stands_in(pipeline_of(trace), self.search.embedder(context.cancel))
+                trace.stand_ins = tuple(dict.fromkeys([*trace.stand_ins, *said]))
             pipeline_of(trace).play(recorder)
 
     @contextlib.contextmanager
@@ -151,6 +154,13 @@ def stand_ins(agent: AgentKind, options: dict[str, Any]) -> list[str]:
     if not agent.uses_model:
         return [f"No model plays: every reply is written by the {agent.chooser.title.lower()}."]
     return pipeline.stand_ins(pipeline.options.model_validate(options), f"prompted {agent.model}")
+
+
+def spelling_stands_in(pipeline: Pipeline, embedder: Embedder | str) -> list[str]:
+    """A sentence if the pipeline wants embeddings, and has none."""
+    if not pipeline.without_embeddings or not isinstance(embedder, str):
+        return []
+    return [f"No model for embeddings is set up, so {pipeline.without_embeddings}."]
 
 
 def new_trace(

@@ -1,0 +1,1 @@
+"""CHASE-SQL (Pourreza and others, 2024)."""

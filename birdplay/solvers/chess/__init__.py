@@ -1,0 +1,1 @@
+"""CHESS (Talaei and others, 2024)."""

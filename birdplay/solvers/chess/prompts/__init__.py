@@ -1,0 +1,5 @@
+"""The prompts of CHESS's own stages."""
+
+from birdplay.llm.prompts import prompts_beside
+
+prompt = prompts_beside(__file__)

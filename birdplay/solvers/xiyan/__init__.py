@@ -1,0 +1,1 @@
+"""XiYan-SQL (Liu and others, 2025)."""
