@@ -10,6 +10,7 @@ from birdplay.reporting.study.report import Study
 from birdplay.workspace.workspace import Workspace
 from components.dashboard.run_forms import OPEN_FORM, Targets, new_run
 from components.dashboard.run_progress import unfinished
+from components.mutate import experiments
 from components.mutate.sections import PART, sections
 from components.shell.page import MUTATE, page_link
 from components.shell.url import in_url
@@ -140,6 +141,8 @@ _EVERY_KIND = ("joins", "names", None)
 _EXPERIMENTS = {
     "failures": ("Failures", _EVERY_KIND, _failures),
     "balanced": ("Balanced joins", ("joins",), _balanced),
+    "control": ("Context control", ("joins",), experiments.control),
+    "linking": ("Schema linking", ("names",), experiments.linking),
     "distributions": ("Distributions", ("joins", "names"), _distributions),
     "shapes": ("Shape sensitivity", _EVERY_KIND, _shapes),
 }

@@ -96,3 +96,9 @@ class Estimate(NamedTuple):
     tasks: int
     left: int
     calls: int
+
+    def __str__(self) -> str:
+        if not self.left:
+            return f"Nothing is left to do. Tasks done: {self.tasks:,}."
+        calls = f"{self.calls:,}" if self.calls else "none"
+        return f"Tasks to do: {self.left:,} of {self.tasks:,}. Calls to a model: {calls}."

@@ -118,4 +118,4 @@ class Study:
 
 
 def _title(model: str) -> str:
-    return _SCRIPTED if model == SCRIPTED.name else model
+    return _SCRIPTED if model == SCRIPTED.name else f"the model {model.removeprefix('model:')}"
