@@ -8,8 +8,17 @@ from typer import Argument, Option
 
 import birdplay
 from birdplay.cli import output, study_commands
-from birdplay.cli.options import Dataset, Ids, Json, Limit, Only, items
-from birdplay.errors import InputError
+from birdplay.cli.options import (
+    Dataset,
+    Ids,
+    Json,
+    Limit,
+    Model,
+    NoModel,
+    Only,
+    chosen_model,
+    items,
+)
 from birdplay.settings import DEFAULT_EXPANSIONS, DEFAULT_ISOMORPHIC
 
 if TYPE_CHECKING:
@@ -21,8 +30,6 @@ app = typer.Typer(
 )
 
 _Name = Annotated[str, Option(help="What to call the result.")]
-_Model = Annotated[str | None, Option(help="Default: the agent’s, if one is set up.")]
-_NoModel = Annotated[bool, Option("--no-model", help="Use rules, though a model is set up.")]
 _MOST_LISTED = 20
 
 
@@ -42,8 +49,8 @@ def joins(
     graph_first: Annotated[
         bool, Option("--graph-first", help="Build a new query over each expanded join graph.")
     ] = False,
-    model: _Model = None,
-    no_model: _NoModel = False,
+    model: Model = None,
+    no_model: NoModel = False,
     as_json: Json = False,
 ) -> None:
     """Join one more table to each flat query."""
@@ -57,7 +64,7 @@ def joins(
             sort_asc=sort_asc,
             filter=filter.lower(),
             graph_first=graph_first,
-            model=_chosen(model, no_model),
+            model=chosen_model(model, no_model),
             on_progress=on_progress,
         )
     _print(mutation, as_json)
@@ -69,8 +76,8 @@ def names(
     name: _Name,
     seed: Annotated[int, Option(help="For the rules’ choice of letters.")] = 0,
     renames: Annotated[Path | None, Option(help="JSON with names of your own.")] = None,
-    model: _Model = None,
-    no_model: _NoModel = False,
+    model: Model = None,
+    no_model: NoModel = False,
     as_json: Json = False,
 ) -> None:
     """Abbreviate the schema's names, and the questions' mentions of them."""
@@ -81,7 +88,7 @@ def names(
             dataset,
             name,
             seed=seed,
-            model=_chosen(model, no_model),
+            model=chosen_model(model, no_model),
             renames=read_renames(renames) if renames else None,
             on_progress=on_progress,
         )
@@ -142,12 +149,6 @@ def rate(
         workspace.morphs.rate(dataset, task, None if rating.lower() == "none" else rating)
         ratings = workspace.morphs.ratings(dataset)
     output.done(ratings.summary, ratings.sentence, as_json)
-
-
-def _chosen(model: str | None, no_model: bool) -> str | bool | None:
-    if model is not None and no_model:
-        raise InputError("Give --model or --no-model, not both.")
-    return False if no_model else model
 
 
 def _print(mutation: "Mutation", as_json: bool) -> None:

@@ -6,12 +6,22 @@ from typing import Annotated, Any
 from typer import Argument, Option
 from typer.core import TyperArgument, TyperCommand, TyperOption
 
+from birdplay.errors import InputError
+
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Dataset = Annotated[str, Argument(help="A dataset's name; the built-in one is demo.")]
 RunId = Annotated[str, Argument(help="A run's id, as `birdplay runs` lists them.")]
 Ids = Annotated[str | None, Option(help="Ids with commas between. Default: all.")]
 Only = Annotated[str | None, Option(help="Only these, with commas between.")]
 Limit = Annotated[int | None, Option(help="Only so many of the first tasks.")]
+Model = Annotated[str | None, Option(help="Default: the agent’s, if one is set up.")]
+NoModel = Annotated[bool, Option("--no-model", help="Use rules, though a model is set up.")]
+
+
+def chosen_model(model: str | None, no_model: bool) -> str | bool | None:
+    if model is not None and no_model:
+        raise InputError("Give --model or --no-model, not both.")
+    return False if no_model else model
 
 
 def items(listed: str | None) -> list[str] | None:

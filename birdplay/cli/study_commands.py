@@ -8,15 +8,13 @@ from typer import Argument, Option
 
 import birdplay
 from birdplay.cli import output
-from birdplay.cli.options import Json, Limit, items
+from birdplay.cli.options import Json, Limit, Model, NoModel, chosen_model, items
 from birdplay.errors import InputError
 
 if TYPE_CHECKING:
     from birdplay.reporting.study.section import Section
     from birdplay.workspace.data.experiments import Experiment
 
-Model = Annotated[str | None, Option(help="Default: the agent’s, if one is set up.")]
-NoModel = Annotated[bool, Option("--no-model", help="Use rules, though a model is set up.")]
 _Variant = Annotated[str, Argument(help="Any dataset that the mutation made.")]
 _Estimate = Annotated[bool, Option("--estimate", help="Only say how many calls it would take.")]
 _Again = Annotated[bool, Option("--again", help="First remove this model’s stored results.")]
@@ -55,7 +53,7 @@ def link(
     with birdplay.Workspace() as workspace:
         study, names = workspace.morphs.study, items(linkers) or ()
         experiment = study.linking(
-            dataset, model=chosen(model, no_model), linkers=names, limit=limit
+            dataset, model=chosen_model(model, no_model), linkers=names, limit=limit
         )
         _run(experiment, lambda: study.report(dataset).linking(), estimate, again, as_json)
 
@@ -74,15 +72,9 @@ def control(
 ) -> None:
     """Give DIN-SQL each seed's question with the schema links of its expansion."""
     with birdplay.Workspace() as workspace:
-        study, player = workspace.morphs.study, chosen(model, no_model)
+        study, player = workspace.morphs.study, chosen_model(model, no_model)
         experiment = study.control(dataset, model=player, balanced=balanced, limit=limit)
         _run(experiment, lambda: study.report(dataset).control(), estimate, again, as_json)
-
-
-def chosen(model: str | None, no_model: bool) -> str | bool | None:
-    if model is not None and no_model:
-        raise InputError("Give --model or --no-model, not both.")
-    return False if no_model else model
 
 
 def _run(

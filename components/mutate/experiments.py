@@ -1,7 +1,7 @@
 """Start, watch and read the study's two experiments that call a model."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,10 @@ from components.text import note, quiet, show
 from components.widgets.live import Slow, Watched
 
 _STOPPED = "Cancelled. What was finished is kept, and is not done again."
+_STAND_IN = (
+    "The stand-in calls no model. As a linker it keeps the names that share a word with the "
+    "question, and in the control it guesses among a task’s readings."
+)
 _TASKS = {False: "The kept queries", True: "The balanced sample"}
 
 
@@ -63,7 +67,8 @@ def _experiment(
             "Only the first tasks", 1, value=None, placeholder="All", width=160
         )
     waiting = st.container(horizontal=True, vertical_alignment="center")
-    terms: Hashable = (found.report and found.report.mutation.at, *given.items())
+    made = found.report and found.report.mutation.at
+    terms = made, workspace.morphs.usual_model(), *given.items()
     experiment = slow.get("Counting the calls…", terms, lambda _: plan(**given))
     if isinstance(experiment, BirdplayError):
         with waiting:
@@ -83,7 +88,9 @@ def _experiment(
 def _model(workspace: Workspace) -> str | bool:
     usual = workspace.morphs.usual_model()
     players = {True: "A model", False: "Scripted stand-in"}
-    if not st.selectbox("Played by", players, int(not usual), players.__getitem__, width=190):
+    if not st.selectbox(
+        "Played by", players, int(not usual), players.__getitem__, help=_STAND_IN, width=190
+    ):
         return False
     return st.text_input("Model", placeholder=usual or "That of Set-up", width=170).strip() or True
 

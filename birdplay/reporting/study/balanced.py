@@ -55,7 +55,7 @@ def balanced(sample: Sample, systems: Mapping[str, Trials]) -> Section:
 def _about(sample: Sample) -> str:
     sizes = f"{', '.join(map(str, sample.joins[:-1]))} and {sample.joins[-1]}"
     parts = {
-        f"The sample has {len(sample.sets):,} queries at each of {sizes} joins.": True,
+        f"Queries in the sample: {len(sample.sets):,} at each of {sizes} joins.": True,
         "No group has queries of all four sizes.": len(sample.joins) < MOST_JOINS,
         "There are so few that they are balanced only by database.": sample.strata != STRATA,
     }

@@ -18,6 +18,12 @@ METHOD = (
 )
 ADVICE = "Score the linkers, with a model or with the scripted stand-in."
 _LABELS = ("Precision", "Recall", "F1", "FPR", "SLR")
+_CHARTS = {
+    "recall": "Recall: needed and kept",
+    "fpr": "FPR: kept and not needed",
+    "slr": "SLR: no column missed",
+    "f1": "F1",
+}
 _PART = ("Task", "F1", "Kept", "Missed", "Kept and not needed", "Question")
 
 
@@ -25,7 +31,7 @@ def linking(model: str, title: str, findings: Sequence[Linked]) -> Section:
     """Of each linker, only the tasks that it has linked in all four variants."""
     section = Section(f"{TITLE}: {title}", METHOD, notes=cost(findings))
     section.summary = {"model": model, "scores": []}
-    rows, charts = [], {"slr": dict[str, Bar](), "fpr": dict[str, Bar]()}
+    rows, charts = [], {score: dict[str, Bar]() for score in _CHARTS}
     colours = []
     for linker, colour in zip(Linker, SERIES, strict=False):
         original = None
@@ -55,8 +61,8 @@ def linking(model: str, title: str, findings: Sequence[Linked]) -> Section:
         return section
     header = ("Linker", "Variant", "Tasks", *_LABELS)
     section.tables["Scores, and their change in points from the original"] = Table(header, rows)
-    section.add_bars("SLR: no column missed", ("Linker", "SLR"), charts["slr"], colours, 1)
-    section.add_bars("FPR: kept and not needed", ("Linker", "FPR"), charts["fpr"], colours, 1)
+    for score, name in _CHARTS.items():
+        section.add_bars(name, ("Linker", name.partition(":")[0]), charts[score], colours, 1)
     return section
 
 
