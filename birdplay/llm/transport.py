@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import wait
+from concurrent import futures
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
@@ -12,11 +12,14 @@ from birdplay.llm.endpoint import Endpoint
 from birdplay.llm.responses import Response
 
 if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
+    from asyncio import AbstractEventLoop, TimerHandle
 
 Service = Literal["chat", "embeddings"]
 _POLL_SECONDS = 0.1
 _starting = threading.Lock()
+_under_way: dict[futures.Future[Response], threading.Event] = {}
+"""Each request, with its cancel."""
+_timer: "TimerHandle | None" = None
 
 
 @dataclass(frozen=True)
@@ -44,13 +47,29 @@ def send(request: Request) -> Response:
 
     with _starting:
         sending = run_coroutine_threadsafe(openai_client.Tries(request).run(), _loop())
+        _under_way[sending] = request.cancel
+        if len(_under_way) == 1:
+            _loop().call_soon_threadsafe(_loop().call_later, _POLL_SECONDS, _drop_cancelled)
     try:
-        while not wait([sending], _POLL_SECONDS).done:
-            if request.cancel.is_set():
-                raise CancelledError
         return sending.result()
+    except futures.CancelledError:
+        raise CancelledError from None
     finally:
         sending.cancel()
+        with _starting:
+            del _under_way[sending]
+
+
+def _drop_cancelled() -> None:
+    """One timer looks after them all: hundreds of threads that each polled would choke Python."""
+    global _timer
+    if _timer:
+        _timer.cancel()
+    watched = _under_way.copy()
+    for sending, cancel in watched.items():
+        if cancel.is_set():
+            sending.cancel()
+    _timer = _loop().call_later(_POLL_SECONDS, _drop_cancelled) if watched else None
 
 
 @cache
