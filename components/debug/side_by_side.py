@@ -111,7 +111,7 @@ def _both(turn: Turn) -> Markup:
 
 def _sql(row: Row, sides: Sequence[str]) -> Markup:
     """The clauses in which its two queries differ, if it has two."""
-    from birdplay.debugging.clauses import diff_clauses  # sqlglot is slow to import.
+    from birdplay.db.clauses import diff_clauses  # sqlglot is slow to import.
 
     left, right = (turn.args.get("sql") if turn else None for turn in row)
     found = diff_clauses(left, right, Dialect.POSTGRES) if left and right else []

@@ -16,7 +16,7 @@ from components.widgets.pager import one_page
 from components.widgets.result_grid import sort_button, sortable
 
 if TYPE_CHECKING:
-    from birdplay.debugging.clauses import ClauseDiff, Piece
+    from birdplay.db.clauses import ClauseDiff, Piece
 
 _PAGE_CELLS = 2_000
 _LONGEST_CELL = 80
@@ -96,7 +96,7 @@ def clause_table(
 
 
 def _disagreement(change: Change) -> Markup:
-    from birdplay.debugging.clauses import diff_lines  # sqlglot is slow to import.
+    from birdplay.db.clauses import diff_lines  # sqlglot is slow to import.
 
     if change.rows:
         return _changed_rows(change.subject, change.rows, _AGAINST_GOLD)

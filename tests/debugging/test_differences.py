@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from birdplay.db.clauses import diff_clauses, diff_lines
 from birdplay.db.result import Column, Result
 from birdplay.debugging.alignment import Mark, align
-from birdplay.debugging.clauses import diff_clauses, diff_lines
 from birdplay.tasks.dataset import Dialect
 
 TEXT, NUMERIC = 25, 1700

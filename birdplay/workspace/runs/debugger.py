@@ -44,7 +44,7 @@ from birdplay.workspace.services import Services
 from birdplay.workspace.trees.service import Trees
 
 if TYPE_CHECKING:
-    from birdplay.debugging.clauses import ClauseDiff
+    from birdplay.db.clauses import ClauseDiff
 
 OWN_SESSIONS = "sessions"
 """In place of a run's id, it selects the sessions that belong to no run."""
@@ -167,7 +167,7 @@ class Debugger:
 
     def clauses(self, case: Case, phase: int, sql: str) -> list["ClauseDiff"]:
         """Empty if the gold is not known."""
-        from birdplay.debugging.clauses import diff_clauses  # sqlglot is slow to import.
+        from birdplay.db.clauses import diff_clauses  # sqlglot is slow to import.
 
         task = case.transcript.task
         with contextlib.suppress(InputError):

@@ -39,7 +39,7 @@ from birdplay.workspace.services import Services, new_id
 from birdplay.workspace.trees.records import TreeRecords
 
 if TYPE_CHECKING:
-    from birdplay.debugging.clauses import ClauseDiff
+    from birdplay.db.clauses import ClauseDiff
 
 _Progress = Callable[[int, int], object] | None
 _Cancel = threading.Event | None
@@ -200,7 +200,7 @@ class Trees(TreeRecords):
 
     def disagreement(self, tree: Tree, first: str, second: str) -> list["ClauseDiff"]:
         """The clauses in which two of its queries differ."""
-        from birdplay.debugging.clauses import diff_clauses  # sqlglot is slow to import.
+        from birdplay.db.clauses import diff_clauses  # sqlglot is slow to import.
 
         return [each for each in diff_clauses(first, second, tree.problem.dialect) if not each.same]
 
