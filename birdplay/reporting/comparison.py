@@ -119,6 +119,9 @@ class Comparison:
             "One run is scored strictly and the other is not, which alone can flip a task.": (
                 bool(self.run.scored_strictly) != bool(self.other.scored_strictly)
             ),
+            "The runs are not comparable: one has a solver, which reads the database for free.": (
+                self.run.comparable != self.other.comparable
+            ),
             "The runs’ modes pay rewards differently.": self.run.mode is not self.other.mode,
         }
         return [warning for warning, holds in found.items() if holds]

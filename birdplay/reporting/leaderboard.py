@@ -8,7 +8,6 @@ from birdplay.players.agents.outside import is_outside
 from birdplay.players.agents.python import is_python
 from birdplay.players.registry import agent_of
 from birdplay.runs.run import Run
-from birdplay.session.actions import Mode
 
 _ALONE = "No other run has these tasks and terms"
 _OTHER_GOLDS = "No other run has these golds and terms"
@@ -58,8 +57,8 @@ def _why_unranked(run: Run) -> str | None:
         return "Its kind of agent is not known"
     if agent.needs_gold:
         return "Plays from the answer key"
-    if agent.solver and run.mode is not Mode.SINGLE:
-        return f"Its {agent.solver.label} reads the database for free"
+    if not run.comparable:
+        return f"Its {agent.solver.label if agent.solver else 'solver'} reads the database for free"
     # A regrade cannot be resumed, but may be of a run that was cut short.
     stopped = run.kind == "played" and (run.unreached or any(e.resumable for e in run.results))
     return "Not finished" if stopped else None

@@ -9,6 +9,7 @@ from birdplay.llm.usage import Usage, total
 from birdplay.players.agents import prompting
 from birdplay.runs.attempts import Record
 from birdplay.runs.conversations import Conversations, sql_block
+from birdplay.runs.summary import UNPAID
 from birdplay.session.actions import Mode
 from birdplay.session.view import AgentView
 from birdplay.solvers.one_shot import OneShot
@@ -35,6 +36,7 @@ def trajectory(conversations: Conversations, record: Record) -> _Json:
     scripted = {"llm_call_count": 0} if agent.needs_gold else {}
     steps = [each | scripted if each["source"] == "agent" else each for each in steps]
     outcome = attempt.model_dump(include={"reward", "phases_passed", "ending"})
+    notes = f"{attempt.key}, trial {attempt.trial}: reward {attempt.reward:g}."
     return {
         "schema_version": SCHEMA_VERSION,
         "session_id": attempt.case,
@@ -46,7 +48,7 @@ def trajectory(conversations: Conversations, record: Record) -> _Json:
             tool_definitions=tools,
         ),
         # Inspect Scout keeps the notes, and neither `extra`.
-        "notes": f"{attempt.key}, trial {attempt.trial}: reward {attempt.reward:g}.",
+        "notes": notes if run.comparable else f"{notes} {UNPAID}",
         "steps": [{"step_id": n, **_known(**each)} for n, each in enumerate(steps, 1)],
         "final_metrics": {
             **{f"total_{name}": value for name, value in (_metrics(usage) or {}).items()},
@@ -55,6 +57,7 @@ def trajectory(conversations: Conversations, record: Record) -> _Json:
         },
         "extra": {
             **{"run": run.id, "dataset": run.dataset, "mode": run.mode.value},
+            "comparable": run.comparable,
             **attempt.model_dump(include={"database", "task", "trial"}),
             **outcome,
         },

@@ -58,6 +58,8 @@ class ResultFile:
     """What reading it had to guess, or found missing."""
     source: str = ""
     """What the run calls its file."""
+    unpaid: bool = False
+    """As in `Run`."""
 
 
 @dataclass(frozen=True)

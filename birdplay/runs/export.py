@@ -41,12 +41,13 @@ def as_adk(run: Run, records: Iterable[Record]) -> bytes:
                 "instance_id": official,
                 OWN_ID_FIELD: result["task_id"],
             }
+    settings = run.model_dump(mode="json", include=_SETTINGS) | {"comparable": run.comparable}
     document: dict[str, Any] = {
         "mode": run.mode.value if run.mode is Mode.SINGLE else f"{run.mode}-interact",
         "model": agent_of(run.agent).model or run.agent,
         "user_sim": user_of(run.user).model or run.user,
         "patience": run.patience,
-        "birdplay": FIRST_OPTIONS | run.options | run.model_dump(mode="json", include=_SETTINGS),
+        "birdplay": FIRST_OPTIONS | run.options | settings,
         "metrics": _metrics(run, results),
         "results": results,
     }
@@ -130,6 +131,7 @@ def _row(
         "trial": attempt.trial,
         "gradable": int(gradable),
         **{name: None if passed is None else int(passed) for name, passed in verdicts.items()},
+        "comparable": int(run.comparable),
     }
     return row if gradable else row | dict.fromkeys(_SCORES)
 

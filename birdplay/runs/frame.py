@@ -16,7 +16,7 @@ _TYPES = {
     **dict.fromkeys(_COUNTS, "Int64"),
     **dict.fromkeys(("trial", "calls", "input_tokens", "output_tokens"), "int64"),
     **dict.fromkeys(VERDICTS, "boolean"),
-    **dict.fromkeys(("gradable", "solved"), "bool"),
+    **dict.fromkeys(("gradable", "solved", "comparable"), "bool"),
 }
 
 

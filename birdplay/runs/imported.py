@@ -70,6 +70,7 @@ def import_run(
         patience=_patience(records, mode) if file.patience is None else file.patience,
         tasks=keys,
         phase=file.phase,
+        unpaid=file.unpaid,
         notes=tuple(notes),
     )
     return run, records

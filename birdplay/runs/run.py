@@ -74,6 +74,8 @@ class Run(BaseModel, frozen=True):
     """2 for predictions of the follow-ups, which are graded as a single turn of their own."""
     regrade: Regrade | None = None
     """Set if it scores the answers of another run."""
+    unpaid: bool = False
+    """Its imported file says that a solver read the database without paying coins."""
     notes: tuple[str, ...] = ()
     results: tuple[Attempt, ...] = ()
 
@@ -87,6 +89,11 @@ class Run(BaseModel, frozen=True):
     def evidence(self) -> bool:
         """Whether the agent was given BIRD-SQL's evidence."""
         return bool(self.options.get("evidence"))
+
+    @property
+    def comparable(self) -> bool:
+        """Not if a solver played in its sessions, since that reads the database at no cost."""
+        return self.mode is Mode.SINGLE or not (self.unpaid or agent_of(self.agent).solver)
 
     @property
     def task_count(self) -> int:
@@ -170,6 +177,7 @@ class Run(BaseModel, frozen=True):
             f"{(trials := self.trials)} trials": trials > 1,
             "imported": self.kind == "imported",
             "regraded": bool(self.regrade),
+            "not comparable": not self.comparable,
         }
         return [term for term, holds in terms.items() if holds]
 

@@ -13,6 +13,11 @@ from birdplay.tasks.task_file import some
 if TYPE_CHECKING:
     from birdplay.runs.run import Run
 
+UNPAID = (
+    "This run is not comparable with those of agents that pay for what they read: its solver "
+    "read the database, and ran any SQL of its own, at no cost in coins."
+)
+
 
 def summary_of(run: "Run") -> dict[str, Any]:
     failures, gradable, metrics = run.failures, run.gradable, run.metrics
@@ -36,6 +41,7 @@ def summary_of(run: "Run") -> dict[str, Any]:
             **gradable.verdicts,
             "metrics": metrics if gradable is run else gradable.metrics,
         },
+        "comparable": run.comparable,
         "questions": run.mean(lambda each: each.questions),
         "outages": failures[RunFailure.OUTAGE],
         "broken": failures[RunFailure.BROKEN_TASK],
@@ -60,6 +66,7 @@ def warnings_of(run: "Run") -> list[str]:
     awaited = f"This run is not finished. Only its agent can carry it on, by the id {run.id}."
     return [
         *[awaited] * bool(run.left and is_outside(run.agent)),
+        *[UNPAID] * (not run.comparable),
         *run.notes,
         *[ALIKE_TRIALS] * run.trials_may_be_alike,
         *(

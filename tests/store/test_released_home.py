@@ -16,6 +16,7 @@ import pytest
 from birdplay import ServerError, Workspace
 from birdplay.llm.endpoint import Role
 from birdplay.metrics.inference import interval
+from birdplay.runs.summary import UNPAID
 from tests.model_server import calls
 from tests.search.served import action_of, answering
 from tests.store.released.readings import readings
@@ -82,6 +83,8 @@ def is_meant(then, now, path):
         as_trials = {"tasks": 1, "0": interval(1, 1)[0], "title": str(then).replace(*TWO_TRIALS)}
         if now == as_trials.get(path.rpartition("/")[2], then):
             return True
+    if path.startswith("runs/search/") and now in (f"{then} · not comparable", [UNPAID]):
+        return True  # Its search paid no coins.
     return "/warnings/" in path
 
 

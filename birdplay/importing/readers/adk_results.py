@@ -73,6 +73,7 @@ class _Result(FileRecord):
 
 class _Settings(FileRecord):
     phase: int = Field(default=1, ge=1, le=2)
+    comparable: bool = True
 
 
 class _Header(FileRecord):
@@ -104,7 +105,8 @@ class AdkResults:
         mode = Mode(named) if named else _mode_of(results)
         claims = [_claim(each, mode, _transcript(each, mode)) for each in results]
         phase = header.birdplay.phase if mode is Mode.SINGLE else 1
-        return ResultFile(claims, mode, header.model, header.user_sim, header.patience, phase)
+        terms = mode, header.model, header.user_sim, header.patience, phase
+        return ResultFile(claims, *terms, unpaid=not header.birdplay.comparable)
 
 
 def _results(records: tuple[Any, ...], path: Path) -> Iterator[_Result]:

@@ -15,6 +15,7 @@ from birdplay.runs.attempts import Record
 from birdplay.runs.conversations import Conversations
 from birdplay.runs.run import Run
 from birdplay.runs.subset import earning, subset
+from birdplay.runs.summary import UNPAID
 from birdplay.runs.transcript import Transcript
 from birdplay.session.events import Event, Started
 from birdplay.session.view import agent_view
@@ -100,7 +101,8 @@ class RunRecords:
         chosen = format_named(format)
         kept = run if min_reward is None else earning(run, min_reward)
         found = chosen.export(self, kept, suffix.removeprefix(".") or chosen.suffix)
-        return replace(found, warnings=[*filter(None, [self.gold_warning(kept)]), *found.warnings])
+        warnings = self.gold_warning(kept), UNPAID * (not run.comparable), *found.warnings
+        return replace(found, warnings=list(filter(None, warnings)))
 
     def gold_warning(self, run: Run) -> str | None:
         """Tables and reports quote the gold, and in any format an answer that passes is as good."""
