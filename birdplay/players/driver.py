@@ -62,16 +62,14 @@ class Driver:
         else:
             with self._calling(Seat.AGENT, view, cancel) as call:
                 context = self.agent_context(agent, view, call)
-                action, thought, trace, reasoning = agent.decide(
+                decided = agent.decide(
                     view, replace(context, reasonings=self._reasonings)
-                )
-                move = self.referee.perform(view.state, action, cancel)
+                )._asdict()
+                move = self.referee.perform(view.state, decided.pop("action"), cancel)
                 if cancel.is_set():
                     raise CancelledError
             usage = call.meter.usage if call.meter.usage.calls else None
-            move = move.model_copy(
-                update={"thought": thought, "usage": usage, "trace": trace, "reasoning": reasoning}
-            )
+            move = move.model_copy(update=decided | {"usage": usage})
         self.log.append(view.position, Entry(f"move-{view.position}", move))
 
     def let_user_answer(self, view: AgentView, cancel: threading.Event) -> None:

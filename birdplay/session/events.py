@@ -11,6 +11,7 @@ from birdplay.grading.verdict import Verdict
 from birdplay.llm.reasoning import Reasoning
 from birdplay.llm.usage import Usage
 from birdplay.session.actions import Action, Mode
+from birdplay.session.inquiry import Inquiry
 from birdplay.session.trace import StoredTrace
 from birdplay.tasks.additions import Additions
 from birdplay.tasks.dataset import Dialect
@@ -108,6 +109,7 @@ class _Move(_Turn):
     thought: str = ""
     trace: StoredTrace = None
     reasoning: Reasoning | None = None
+    inquiries: tuple[Inquiry, ...] = ()
 
 
 class Refused(_Move):

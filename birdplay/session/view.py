@@ -25,6 +25,7 @@ from birdplay.session.events import (
     Submitted,
     Withdrawn,
 )
+from birdplay.session.inquiry import Inquiry
 from birdplay.session.lookups import Definition, column_of, unavailable, visible_knowledge
 from birdplay.session.trace import Trace
 from birdplay.tasks.dataset import Database, Dialect
@@ -68,6 +69,7 @@ class Step:
     answered_by: str = ""
     trace: Trace | None = None
     """How a solver arrived at its SQL, if one wrote it."""
+    inquiries: tuple[Inquiry, ...] = ()
     earned: float = 0.0
     """What it added to the reward."""
     reward: float = 0.0
@@ -274,6 +276,7 @@ def describe_move(
         thought=move.thought,
         by=move.by,
         trace=move.trace,
+        inquiries=move.inquiries,
         usage=move.usage,
         effect=move.observation if isinstance(move, Proposed) and not grid else "",
         waiting=before.turn is Seat.AGENT and after.turn is Seat.USER,

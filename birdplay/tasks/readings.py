@@ -1,5 +1,6 @@
 """The SQL that follows from reading a task's terms in one way or another."""
 
+import re
 from collections.abc import Iterable
 
 from birdplay.tasks.spans import SQL_SPAN, sql_span
@@ -7,6 +8,7 @@ from birdplay.tasks.task import Ambiguity, Reading, Task
 
 # The semicolon has a line of its own, because a statement may end in a comment.
 _BETWEEN = "\n;\n"
+_CONTEXT = 12
 
 
 def one_text(texts: Iterable[str]) -> str:
@@ -43,6 +45,24 @@ def sql_of(task: Task, choices: Iterable[tuple[Ambiguity, Reading]]) -> str:
         if end <= limit:
             sql, limit = sql[:start] + swaps[start, end] + sql[end:], start
     return sql
+
+
+def followed_by(sql: str, ambiguity: Ambiguity, task: Task) -> Reading | None:
+    """The reading that a query made by `sql_of` follows. None if another term's took its place."""
+    gold = gold_text(task, 1)
+    start = _start(ambiguity, gold) or 0
+    end = start + len(ambiguity.sql_snippet)
+    before, after = gold[:start][-_CONTEXT:].lstrip(), gold[end:][:_CONTEXT].rstrip("; \n")
+
+    def fit(reading: Reading) -> tuple[int, int]:
+        """The same SQL may stand elsewhere too, so it must have one of its neighbours."""
+        own = reading.sql_snippet
+        led = before and re.search(rf"{re.escape(before + own)}(?!\w)", sql)
+        followed = after and re.search(rf"(?<!\w){re.escape(own + after)}", sql)
+        return bool(led) + bool(followed), len(own)
+
+    best = max(options(ambiguity, task), key=fit, default=None)
+    return best if best and fit(best)[0] else None
 
 
 def _start(ambiguity: Ambiguity, gold: str) -> int | None:

@@ -1,14 +1,16 @@
 """The picture of a search tree. `tree.js` lays it out, folds it and replays it in the browser."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 
+from birdplay.session.inquiry import Inquiry
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.history import Option
 from birdplay.solvers.alpha_sql.records import Node
 from birdplay.solvers.alpha_sql.replay import Step
+from birdplay.solvers.alpha_sql.ruled_out import ruled_out_nodes
 from birdplay.solvers.alpha_sql.tree import Tree
 from components.text import ASSETS
 
@@ -48,10 +50,11 @@ def draw(
     selected: Node | None,
     growing: bool,
     revision: int,
-    marks: Mapping[int, str],
+    inquiry: Inquiry | None,
 ) -> None:
-    """`place` is that of the step on show. `marks` gives nodes a class, outside the replay."""
-    found, named = tree.candidates(), letters(tree)
+    """`place` is that of the step on show. The `inquiry` is marked outside the replay."""
+    ends, named = [each.nodes[0].id for each in tree.candidates()], letters(tree)
+    winners = [ends[rank] for rank in inquiry.left] if inquiry else ends
 
     def outcome(node: Node) -> str:
         if node.action is not Action.END:
@@ -70,8 +73,8 @@ def draw(
         "steps": list(map(_step, steps)),
         "pruned": [node.id for node in tree.nodes if node.pruned],
         "persons": [node.id for node in tree.nodes if node.by_person],
-        "marks": marks,
-        "chosen": found[0].nodes[0].id if found else None,
+        "marks": _marks(tree, inquiry, ends) if inquiry else {},
+        "chosen": winners[0] if winners else None,
         "selected": selected and selected.id,
         "step": place,
         "growing": growing,
@@ -79,6 +82,14 @@ def draw(
         "heard": st.session_state.get(_HEARD),
     }
     _picture(key=_KEY, data=data, on_report_change=lambda: None)
+
+
+def _marks(tree: Tree, inquiry: Inquiry, ends: Sequence[int]) -> dict[int, str]:
+    """The classes of nodes. Each of the `ends` stands for the group of its rank."""
+    marks = dict.fromkeys(ruled_out_nodes(tree, inquiry.ruled_out), "ruled-out")
+    for end in {ends[rank] for question in inquiry.questions for rank in question.between}:
+        marks[end] = f"disputed {marks.get(end, '')}".strip()
+    return marks
 
 
 def _letter(rank: int) -> str:

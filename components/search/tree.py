@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
+from markupsafe import Markup
 
 from birdplay.players.registry import proposer_label
+from birdplay.session.inquiry import Inquiry
 from birdplay.settings import MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql import replay, steering
 from birdplay.solvers.alpha_sql.action_model import TEMPERATURE, TOP_P
@@ -15,17 +17,19 @@ from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
 from components.play.own_seat import session_link
 from components.search import picture
+from components.search.inquiry import inquiry_markup, inquiry_of
 from components.search.node import node_panel
 from components.search.start import errors_shown, open_tree, proposer_tag
 from components.search.steering import steering_panel
 from components.search.step import step_panel
-from components.search.vote import vote_panel
+from components.search.vote import vote_panel, voters
 from components.shell.page import PLAY, page_link
 from components.shell.url import open_tab
 from components.text import counted, empty_state, heading, html, note, show, table, tag
 from components.widgets import clicks, live
 
 _VOTE, _STEP, _NODE, _STEER, _ABOUT = _VIEWS = "Vote", "Step", "Node", "Steer", "About"
+_ASKED = "Asked"
 _MORE_ROLLOUTS = 8
 
 
@@ -39,6 +43,7 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
     node, place = tree.nodes[_number("node", len(tree.nodes) - 1) or 0], _place(steps)
     step = None if place is None else steps[place]
     then, letters = replay.tree_at(tree, step) if step else tree, picture.letters(tree)
+    inquiry = inquiry_of(workspace, tree.session, tree.id)
     with st.container(key="tree-page"):
         _top_bar(workspace, tree, growing)
         show(html('<div class="bp-question bp-text" tabindex="0">{}</div>', tree.problem.question))
@@ -54,16 +59,24 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
     with left:
         selected = node if "node" in st.query_params else None
         picture.draw(
-            tree, steps, place, selected=selected, growing=growing, revision=revision, marks={}
+            tree,
+            steps,
+            place,
+            selected=selected,
+            growing=growing,
+            revision=revision,
+            inquiry=inquiry,
         )
     with right:
-        view, tab = open_tab(_VIEWS)
+        view, tab = open_tab(_views(inquiry))
         with tab, st.container(key="inspector", gap="xsmall"):
             if view == _VOTE:
                 if step and step.rollout:
                     show(heading(f"As it stood in rollout {step.rollout}"))
                 settled = not growing and not step
                 vote_panel(trees, then, letters, None if growing else slow, settled=settled)
+            elif view == _ASKED and inquiry:
+                show(inquiry_markup(inquiry, tree.problem.dialect, partial(_voters, tree)))
             elif view == _STEP:
                 step_panel(then, step, letters)
             elif view == _NODE and node.id >= len(then.nodes):
@@ -83,6 +96,17 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
 
     if growing:
         live.watch(changed)
+
+
+def _views(inquiry: Inquiry | None) -> Sequence[str]:
+    """The first is open unless the address names another."""
+    if not inquiry:
+        return _VIEWS
+    return (_ASKED, *_VIEWS) if inquiry.questions else (_VOTE, _ASKED, *_VIEWS[1:])
+
+
+def _voters(tree: Tree, rank: int) -> Markup:
+    return voters(tree.candidates()[rank])
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

@@ -74,6 +74,11 @@ def tally(tree: Tree, letters: Mapping[str, str]) -> Markup:
     return html('<table id="tally" class="bp-list bp-uct">{}</table>', joined(rows))
 
 
+def voters(candidate: Candidate) -> Markup:
+    chips = (pick(str(node.id), "node", node.id, style="bp-chip") for node in candidate.nodes)
+    return html('<div class="bp-quiet">Its voters: {}</div>', joined(chips))
+
+
 def _bar(share: float) -> Markup:
     return html('<div class="bp-bar"><div style="width: {}%"></div></div>', round(100 * share))
 
@@ -102,16 +107,15 @@ def _row(
     trees: Trees, tree: Tree, each: Candidate, name: str, share: float, accepted: bool | None
 ) -> Markup:
     verdict = {True: tag("✓ accepted", "pass"), False: tag("✗ rejected"), None: ""}[accepted]
-    voters = joined(pick(str(node.id), "node", node.id, style="bp-chip") for node in each.nodes)
     return html(
         '<details class="bp-candidate"><summary><b>{}</b>{}<span>{}</span>'
         '<span class="bp-quiet">reward {}</span><span>{}</span></summary>'
-        '{}<div class="bp-quiet">Its voters: {}</div></details>',
+        "{}{}</details>",
         name,
         _bar(share),
         counted(each.votes, "vote"),
         f"{each.reward:.2f}",
         verdict,
         query_markup(trees, tree, each.nodes[0].trial or 0),
-        voters,
+        voters(each),
     )

@@ -7,6 +7,7 @@ from birdplay.llm.reasoning import Reasoning
 from birdplay.players.player import Player
 from birdplay.session.actions import Action
 from birdplay.session.events import Seat
+from birdplay.session.inquiry import Inquiry
 from birdplay.session.trace import Trace
 from birdplay.session.view import AgentView
 from birdplay.solvers.options import Options, with_evidence
@@ -20,6 +21,7 @@ class Decision(NamedTuple):
     thought: str = ""
     trace: Trace | None = None
     reasoning: Reasoning | None = None
+    inquiries: tuple[Inquiry, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,9 @@
-"""What a script asks about a task's terms."""
+"""What a script asks about a task's terms, and whether an agent can afford to ask."""
 
 from collections.abc import Sequence
 
+from birdplay.session.actions import Tool
+from birdplay.session.view import AgentView
 from birdplay.tasks.knowledge import KnowledgeEntry
 from birdplay.tasks.task import Ambiguity, Task
 
@@ -21,6 +23,15 @@ _USUAL_QUESTION = "What do you mean by “{}”?"
 
 def question_about(ambiguity: Ambiguity) -> str:
     return _QUESTIONS.get(ambiguity.kind, _USUAL_QUESTION).format(ambiguity.term)
+
+
+def why_not_ask(view: AgentView) -> str | None:
+    """None if the rules allow a question, and it leaves enough to submit in each phase."""
+    state = view.state
+    reserve = view.price(Tool.SUBMIT_SQL) * (state.phase_count - state.phases_passed)
+    if reserve and state.budget_left - reserve < view.price(Tool.ASK_USER):
+        return "The coins that are left are needed for submitting."
+    return "The rules allow no more questions." if view.refusal(Tool.ASK_USER) else None
 
 
 def clear_answers(task: Task, knowledge: Sequence[KnowledgeEntry]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from birdplay.players.agents.kind import AgentKind, Decision
 from birdplay.players.agents.matching import likeliest
-from birdplay.players.agents.questions import clear_answers, question_about
+from birdplay.players.agents.questions import clear_answers, question_about, why_not_ask
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
 from birdplay.solvers.problem import Problem
@@ -75,7 +75,7 @@ class _Script:
             if step.tool is Tool.ASK_USER
         }
         unasked = [each for each in self._agenda() if question_about(each) not in answers]
-        if unasked and self._can_ask(view):
+        if unasked and not why_not_ask(view):
             thought = f"I am unsure of “{unasked[0].term}”. Doubts left: {len(unasked)}."
             return Decision(Action.of(Tool.ASK_USER, question=question_about(unasked[0])), thought)
         return self.submission(answers)
@@ -85,11 +85,6 @@ class _Script:
         terms = list(self.answer_key.ambiguities)
         self._rng("agenda").shuffle(terms)
         return terms
-
-    def _can_ask(self, view: AgentView) -> bool:
-        reserve = view.price(Tool.SUBMIT_SQL) * view.state.phase_count
-        spare = view.state.budget_left - reserve
-        return not view.refusal(Tool.ASK_USER) and spare >= view.price(Tool.ASK_USER)
 
     def submission(self, answers: dict[str, str]) -> Decision:
         choices = list(self._choices(answers))
