@@ -47,7 +47,7 @@ def _replayed(replies: dict[tuple[str, int], str], prompt: str, seed: int) -> st
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--delay", type=float, default=2, help="seconds for each request")
+    parser.add_argument("--delay", type=float, default=3, help="seconds for each request")
     delay = parser.parse_args().delay
     with tempfile.TemporaryDirectory() as home, Workspace(home) as workspace:
         scripted = [

@@ -9,6 +9,7 @@ from birdplay.session.actions import Mode
 class Cost(StrEnum):
     DOLLARS = "Dollars"
     TOKENS = "Tokens"
+    CALLS = "Calls"
     COINS = "Coins"
     QUESTIONS = "Questions"
 
@@ -23,5 +24,6 @@ class Cost(StrEnum):
             asked = sum(each.questions for each in run.results)
             return None if run.mode is Mode.SINGLE else asked / len(run.results)
         usage = run.usage
-        paid = usage.cost if self is Cost.DOLLARS else usage.input_tokens + usage.output_tokens
+        tokens = usage.input_tokens + usage.output_tokens
+        paid = {Cost.DOLLARS: usage.cost, Cost.TOKENS: tokens, Cost.CALLS: usage.calls}[self]
         return paid / len(run.results) if usage.calls and paid is not None else None

@@ -15,6 +15,7 @@ from birdplay.tasks.task import easiest_first
 
 _MANY_JOINS = 4
 LUCKY, GOLD_AT_FAULT = "Lucky", "Gold at fault"
+ANY_RIGHT, MAJORITY_RIGHT = "One is right", "The majority is right"
 STAGES = (
     "Played",
     "Submitted in phase 1",
@@ -36,6 +37,8 @@ class Facet(StrEnum):
     STAGE = "stage"
     ACTION = "action"
     OVERLAP = "overlap"
+    LOSS = "loss"
+    CANDIDATES = "candidates"
 
     @property
     def label(self) -> str:
@@ -62,6 +65,7 @@ _LABELS = {
     Facet.LUCK: "Passes",
     Facet.ACTION: "Paid for",
     Facet.OVERLAP: "EXP and EXR",
+    Facet.LOSS: "Where it was lost",
 }
 
 
@@ -101,6 +105,16 @@ def _overlaps(attempt: Attempt) -> list[str]:
     return [overlap_part(t.label, o.exp, o.exr) for t, o in scored if o.f1 is not None]
 
 
+def _losses(attempt: Attempt) -> list[str]:
+    return [found.loss.label] if (found := attempt.diagnosis) and found.loss else []
+
+
+def _candidates(attempt: Attempt) -> list[str]:
+    any_right = bool(attempt.judgement and attempt.judgement.upper_bound)
+    majority = bool(attempt.diagnosis and attempt.diagnosis.majority)
+    return [ANY_RIGHT] * any_right + [MAJORITY_RIGHT] * majority
+
+
 def overlap_part(technique: str, exp: float | None, exr: float | None) -> str:
     return f"{exp:.2f} and {exr:.2f} ({technique})"
 
@@ -117,6 +131,8 @@ _VALUES: dict[Facet, Callable[[Attempt], Iterable[str]]] = {
     Facet.STAGE: _stages,
     Facet.ACTION: lambda each: each.spent_by_label,
     Facet.OVERLAP: _overlaps,
+    Facet.LOSS: _losses,
+    Facet.CANDIDATES: _candidates,
 }
 
 

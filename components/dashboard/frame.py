@@ -9,6 +9,7 @@ from birdplay.workspace.workspace import Workspace
 from components.dashboard import run_view, runs_together
 from components.dashboard.drop_zone import DropZone
 from components.dashboard.leaderboard import leaderboard, published_leaderboard
+from components.dashboard.methods import methods_view
 from components.dashboard.regrading import regrade_button, watched_regrade
 from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, new_run
 from components.dashboard.run_progress import unfinished
@@ -18,7 +19,15 @@ from components.widgets.charts import await_pandas
 from components.widgets.explaining import Explaining
 from components.widgets.live import Watched
 
-_VIEWS = ("Leaderboard", "One run", "Patience and cost", "Compare", "Mutations", "Published")
+_VIEWS = (
+    "Leaderboard",
+    "One run",
+    "Patience and cost",
+    "Compare",
+    "Methods",
+    "Mutations",
+    "Published",
+)
 _NO_DATASET = "Without a dataset"
 
 
@@ -118,6 +127,8 @@ def _charts(
             regrade_button(workspace, run, regrading)
         regrading.draw("Regrading…")
         run_view.run_view(stored, run, measuring, explaining)
+    elif view == "Methods":
+        methods_view(stored.whole(shown))
     elif view == "Compare":
         runs_together.two_runs(stored, stored.whole(runs), stored.whole(shown), explaining)
     else:

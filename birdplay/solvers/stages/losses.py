@@ -50,6 +50,8 @@ class Diagnosis(Record):
     """The columns that were pruned, or the candidates that were right."""
     majority: bool = False
     """Whether a majority vote among the candidates would have passed."""
+    calls: int = 0
+    """A pipeline's. Unlike its usage, this counts those that a script answered."""
 
     @property
     def sentence(self) -> str:
@@ -80,7 +82,10 @@ def diagnose(trace: PipelineTrace, passes: Passes, needed: Needed) -> Diagnosis:
     def found(loss: Loss | None, stages: Iterable[Stage], names: Iterable[str] = ()) -> Diagnosis:
         majority = any(passes(group[0].sql) for group in trace.votes[:1])
         where = tuple(each.name for each in stages)
-        return Diagnosis(loss=loss, stages=where, names=tuple(names), majority=majority)
+        calls = sum(len(each.calls) for each in trace.stages)
+        return Diagnosis(
+            loss=loss, stages=where, names=tuple(names), majority=majority, calls=calls
+        )
 
     if trace.sql and passes(trace.sql):
         return found(None, ())
