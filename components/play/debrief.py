@@ -8,7 +8,7 @@ from markupsafe import Markup
 from birdplay.debugging.disagreement import disagreement
 from birdplay.debugging.explanation import Explanation
 from birdplay.grading.verdict import Verdict
-from birdplay.players.registry import player_of
+from birdplay.players.registry import agent_of, player_of
 from birdplay.session.actions import Mode, Tool
 from birdplay.session.debrief import AmbiguityReport, Debrief, Exchange
 from birdplay.session.events import Route, Seat
@@ -23,7 +23,7 @@ from components.play.hint import hint
 from components.play.transcript import transcript
 from components.shell.auth import sees_gold
 from components.shell.page import ANNOTATE, DEBUG, PLAY, page_link
-from components.text import empty_state, heading, html, joined, note, show, tag
+from components.text import empty_state, heading, html, joined, note, quiet, show, tag
 from components.widgets.explanations import findings, warning, with_code
 from components.widgets.live import Slow
 
@@ -127,6 +127,8 @@ def _spending(view: AgentView, report: Debrief) -> Markup:
         html('<div class="bp-quiet">{}: {}</div>', player_of(view.seats.of(seat), seat).title, used)
         for seat, used in report.usage.items()
     )
+    if solver := agent_of(view.seats.agent).solver:
+        usage += quiet(f"Not comparable: the agent’s {solver.label} read the database for free.")
     return html(
         '<div class="bp-spending">{}</div>'
         '<div class="bp-legend" id="spent">{}<span>{} left <b>{}</b></span></div>{}',
