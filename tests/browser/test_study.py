@@ -21,7 +21,7 @@ def test_a_newcomer_runs_the_study_and_follows_its_marks(player, workspace, add_
         player.sees(f"Run a player on {source}")
         workspace.run(source, agent=lambda seat: seat.act("give_up"), mode="single")
         page.reload()
-        page.get_by_role("link", name="A. Own failures").first.click()
+        page.get_by_role("link", name="A, own: median").first.click()
         page.locator(".bp-study-part a").click()
         expect(page).to_have_url(re.compile(r"Debug\?case="))
     finally:

@@ -64,8 +64,8 @@ def test_failures_are_scored_alone_and_shared_with_and_without_the_penalty(works
         ["shop/a"],
         ["shop/c"],
     ]
-    box = section.charts["F1: median, middle half and range"].layout.meta["rows"][0]
-    assert list(box) == ["A. Own failures", "0.5", "0.0", "0.25", "0.583333", "0.666667", "3"]
+    box = section.charts["F1: middle half and range"].layout.meta["rows"][0]
+    assert list(box) == ["A, own", "0.5", "0.0", "0.25", "0.583333", "0.666667", "3"]
     assert "38.9%" in run_birdplay(workspace.home, "morph", "report", books).stdout
 
 
@@ -75,6 +75,14 @@ def test_a_failure_is_shared_only_if_every_system_tried_the_task(workspace, book
     found = workspace.morphs.study.report(books).failures(books).summary
     assert found["shared"] == ["shop/b"]
     assert means(found["systems"][1]["own"]) == (2, [0, 0, 0, 0, 0])
+
+
+def test_a_task_that_a_file_leaves_out_was_not_tried(workspace, books, grade, tmp_path):
+    grade(books, "all", a=WIDE, b=WIDE)
+    part = write_jsonl(tmp_path / "part.jsonl", [{"instance_id": "a", "pred_sqls": [WIDE]}])
+    workspace.grade(books, part)
+    found = workspace.morphs.study.report(books).failures(books).summary
+    assert (found["shared"], found["systems"][1]["all"]["tasks"]) == (["shop/a"], 1)
 
 
 def test_a_task_counts_once_by_the_mean_of_its_failed_trials(workspace, books):

@@ -94,12 +94,12 @@ def failures(
                 if mean["exp"] is not None and mean["exp_without_penalty"] is None:
                     section.notes = [_OLDER]
             if subset != "all":
-                boxes[f"{letter}. {label}"] = tasks, part
+                boxes[f"{letter}, {subset}"] = tasks, part
     header = ("System", "Over", "Tasks", "EX", *SCORES.values())
     section.tables = {each.label: Table(header, rows[each]) for each in techniques}
     for score in (each for each in SCORES if each.startswith(drawn)):
         if figure := _box_plot(boxes, shown, score):
-            section.charts[f"{SCORES[score]}: median, middle half and range"] = figure
+            section.charts[f"{SCORES[score]}: middle half and range"] = figure
     if len(tried) > 1:
         _overlaps(section, own, common)
     else:
@@ -175,11 +175,13 @@ def _box_plot(
     found = {name: _by_task(tasks, technique, score) for name, (tasks, _) in groups.items()}
     if not (boxes := {name: _five_numbers(values) for name, values in found.items() if values}):
         return None
-    least, low, median, high, most = zip(*boxes.values(), strict=True)
-    widths = {name: box[3] - box[1] for name, box in boxes.items()}
-    colours = [ORANGE if name.endswith(_SUBSETS["shared"]) else TEAL for name in boxes]
+    least, low, _, high, most = zip(*boxes.values(), strict=True)
+    widths = {f"{name}: median {box[2]:.0%}": box[3] - box[1] for name, box in boxes.items()}
+    colours = [ORANGE if name.endswith("shared") else TEAL for name in boxes]
     parts = [groups[name][1] for name in boxes]
-    figure = bars(widths, [f"median {each:.0%}" for each in median], parts, colours, 1)
+    figure = bars(widths, [""] * len(boxes), parts, colours, 1)
+    said = "{}, from {:.0%} to {:.0%}".format
+    figure.update_traces(hovertext=list(map(said, widths, least, most)))
     figure.data[-1].base = low
     figure.data[-1].error_x = {
         "array": [a - b for a, b in zip(most, high, strict=True)],
@@ -187,10 +189,10 @@ def _box_plot(
         "color": GREY,
         "thickness": 1.2,
     }
-    figure.update_xaxes(visible=True, range=[0, 1.3], tickformat=".0%", dtick=0.2)
+    figure.update_xaxes(visible=True, range=[0, 1.02], tickformat=".0%", dtick=0.2)
     header = ("System", SCORES[score], "Least", "Lower quartile", "Upper quartile", "Most", "Tasks")
     rows = ((n, b[2], *b[:2], *b[3:], len(found[n])) for n, b in boxes.items())
-    return with_table(figure, header, rows, list(boxes))
+    return with_table(figure, header, rows, list(widths))
 
 
 def _five_numbers(values: Sequence[float]) -> tuple[float, ...]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
+from birdplay.grading.verdict import Outcome
 from birdplay.llm.usage import total
 from birdplay.morph.study.records import Finding
 from birdplay.reporting.facts import with_trial
@@ -80,8 +81,14 @@ def trials_of(runs: Iterable[Run]) -> Trials:
     """Without what says nothing of the system. If several runs tried a task, the first counts."""
     found: Trials = {}
     for run in runs:
-        found = by_task(each for each in run.results if each.failure not in BLAMELESS) | found
+        found = by_task(filter(_was_tried, run.results)) | found
     return found
+
+
+def _was_tried(attempt: Attempt) -> bool:
+    """A file of predictions may cover only some of its dataset."""
+    is_missing = attempt.verdict and attempt.verdict.outcome is Outcome.MISSING
+    return attempt.failure not in BLAMELESS and not is_missing
 
 
 def outcome(attempt: Attempt, trials: int = 1) -> Cell:
