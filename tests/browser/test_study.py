@@ -11,8 +11,9 @@ def test_a_newcomer_runs_the_study_and_follows_its_marks(player, workspace, add_
     mutation = workspace.morphs.names(source, name, model=False)
     try:
         page = visit(player, f"Mutate?mutation={name}&view=Study&experiment=linking")
-        player.sees("Calls to a model: none.")
+        expect(page.get_by_text("Calls to a model: none.")).to_be_visible(timeout=90_000)
         player.button("Score the linkers").click()
+        expect(page.get_by_text("Nothing is left to do")).to_be_visible(timeout=90_000)
         player.sees("Schema linking: scripted stand-in, no model")
         page.get_by_role("link", name="SCSL: schema: 0.0%").first.click()
         player.sees("SCSL, schema abbreviated")
