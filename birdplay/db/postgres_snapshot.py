@@ -121,11 +121,11 @@ class PostgresSnapshot(Snapshot):
                 yield connection
         finally:
             with self._lock:
-                if not connection.closed and len(self._readers) < MOST_IDLE_READERS:
+                if kept := not connection.closed and len(self._readers) < MOST_IDLE_READERS:
                     self._readers.append((login, connection))
-                else:
-                    connection.close()
-                    self._later(partial(self._drop_reader, login))
+            if not kept:
+                connection.close()
+                self._later(partial(self._drop_reader, login))
 
     def _take_reader(self) -> tuple[Login, PostgresConnection]:
         # Two grants on one database at once would collide, so they all happen under the lock.

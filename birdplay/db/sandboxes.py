@@ -30,6 +30,7 @@ _log = logging.getLogger(__name__)
 
 _LONGEST_NAP_SECONDS = 30
 _LONGEST_DROP_SECONDS = 10
+_LONGEST_BACKLOG = 24
 
 
 class SetupStep(NamedTuple):
@@ -155,7 +156,7 @@ class Sandboxes:
         if database.sqlite:
             return SqliteSnapshot(self.cluster, database.sqlite, database.time_zone)
         template = self.templates.ensure(database)
-        return PostgresSnapshot(self.cluster, template, database.time_zone, self._chores.put)
+        return PostgresSnapshot(self.cluster, template, database.time_zone, self._later)
 
     def _build(self, entry: _Entry, database: Database, steps: tuple[SetupStep, ...]) -> Snapshot:
         original = self._original(database)
@@ -175,7 +176,7 @@ class Sandboxes:
             return snapshot
         finally:
             if entry.copy is None:
-                self._chores.put(copy.drop)
+                self._later(copy.drop)
 
     def _take_steps(self, steps: tuple[SetupStep, ...], connection: Connection) -> str | None:
         """Gives the failure of a step that is not required."""
@@ -229,6 +230,13 @@ class Sandboxes:
         if entry.private:
             self._chores.put(entry.private.drop)
 
+    def _later(self, chore: Callable[[], None]) -> None:
+        """Threads that make clones faster than the janitor can drop them drop their own."""
+        if self._chores.qsize() < _LONGEST_BACKLOG:
+            self._chores.put(chore)
+        else:
+            _clean_up(chore)
+
     def _run_chores(self) -> None:
         nap = min(self._settings.idle_timeout / 2, _LONGEST_NAP_SECONDS)
         next_round = time.monotonic() + nap
@@ -243,7 +251,11 @@ class Sandboxes:
                 continue
             if chore is None:
                 return
-            try:
-                chore()
-            except (ServerError, OSError) as error:
-                _log.debug("Clean-up is left for later: %s", error)
+            _clean_up(chore)
+
+
+def _clean_up(chore: Callable[[], None]) -> None:
+    try:
+        chore()
+    except (ServerError, OSError) as error:
+        _log.debug("Clean-up is left for later: %s", error)

@@ -184,6 +184,19 @@ def test_many_players_write_at_once_without_meeting(run):
         assert list(executor.map(write, range(8))) == [((f"{4 + n}.00",),) for n in range(8)]
 
 
+def test_clones_do_not_pile_up_behind_a_slow_janitor(workspace, run, monkeypatch):
+    monkeypatch.setattr("birdplay.db.sandboxes._LONGEST_BACKLOG", 2)
+    cluster, caught_up = cluster_of(workspace), threading.Event()
+    before = len(cluster.databases())
+    workspace._runtime.sandboxes._chores.put(caught_up.wait)
+    try:
+        for _ in range(6):
+            assert not run("CREATE TABLE extra ()").error
+        assert len(cluster.databases()) <= before + 3  # The backlog, and the template.
+    finally:
+        caught_up.set()
+
+
 def test_idle_copies_and_their_roles_are_removed(open_workspace, shop):
     workspace = open_workspace(idle_timeout=0.5)
     with workspace._runtime.sandboxes.open(
