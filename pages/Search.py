@@ -1,15 +1,18 @@
-"""Search tree: start an Alpha-SQL search, or open the tree that the URL names."""
+"""Search tree: start Alpha-SQL or a pipeline, or open the tree or the trace that the URL names."""
 
 import streamlit as st
 
-from components.search.start import search_start
+from components.search.methods import method_start
 from components.search.tree import tree_page
 from components.shell.page import SEARCH, page
+from components.traces.page import trace_page
 from components.widgets import clicks
 
-with page(SEARCH, "All trees") as workspace:
+with page(SEARCH, "All trees and traces") as workspace:
     clicks.listen()
     if tree_id := st.query_params.get("tree"):
         tree_page(workspace, tree_id)
+    elif trace_id := st.query_params.get("trace"):
+        trace_page(workspace, trace_id)
     else:
-        search_start(workspace)
+        method_start(workspace)

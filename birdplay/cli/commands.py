@@ -25,6 +25,7 @@ from birdplay.cli import (
     search_commands,
     sheet_options,
     task_commands,
+    trace_commands,
 )
 from birdplay.cli.options import Dataset, Json, help_from
 from birdplay.settings import DEFAULT_PATIENCE
@@ -263,6 +264,7 @@ app.add_typer(mcp_command.app)
 app.add_typer(explain_command.app)
 app.add_typer(regrade_command.app)
 app.add_typer(search_commands.app)
+app.add_typer(trace_commands.app, name="traces")
 app.add_typer(annotation_commands.app)
 app.add_typer(class_commands.app)
 app.add_typer(morph_commands.app, name="morph")

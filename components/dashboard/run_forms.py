@@ -1,7 +1,6 @@
 """Start a run."""
 
 import contextlib
-from typing import Any
 
 import streamlit as st
 
@@ -25,6 +24,7 @@ from birdplay.workspace.workers.scheduler import LOCAL, why_no_processes
 from birdplay.workspace.workspace import Workspace
 from components.shell.auth import check_pass, is_host
 from components.text import counted, literal, note, quiet, show
+from components.widgets.option_fields import option_field
 from components.widgets.player_choice import player_choice
 
 OPEN_FORM = "run-form"
@@ -146,23 +146,10 @@ def _options(model: type[Options], dataset: Dataset) -> dict[str, object]:
     """The evidence is offered only where there is some, and is then given unless it is declined."""
     has_evidence = any(task.has_evidence and evidence_of(task) for task in dataset.tasks)
     return {
-        name: _field(schema | {"default": True} if name == "evidence" else schema)
+        name: option_field(schema | {"default": True} if name == "evidence" else schema)
         for name, schema in schemas(model).items()
         if name != "evidence" or has_evidence
     }
-
-
-def _field(schema: dict[str, Any]) -> object:
-    label, usual = schema["title"], schema["default"]
-    if allowed := schema.get("enum"):
-        return st.selectbox(label, allowed, allowed.index(usual))
-    if schema["type"] == "boolean":
-        return st.toggle(label, usual)
-    if schema["type"] == "string":
-        return st.text_input(label, usual)
-    number = int if schema["type"] == "integer" else float
-    least, most = (number(schema[end]) if end in schema else None for end in ("minimum", "maximum"))
-    return st.number_input(label, least, most, number(usual))
 
 
 def _targets(workspace: Workspace, mutation: Mutation | None) -> Targets:

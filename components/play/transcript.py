@@ -50,6 +50,8 @@ def _left_out(view: AgentView) -> int:
 
 
 def trace_link(trace: Trace | None) -> Markup:
+    if trace and trace.kind == "pipeline":
+        return link("Open the pipeline’s trace", SEARCH, f"trace={trace.id}")
     return link("Open the search tree", SEARCH, f"tree={trace.id}") if trace else Markup()
 
 

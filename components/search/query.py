@@ -5,10 +5,10 @@ from urllib.parse import urlencode
 from markupsafe import Markup
 
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.solvers.stages.records import Trial
+from birdplay.solvers.stages.records import Retrieval, Trial
 from birdplay.workspace.trees.service import Trees
 from components.shell.page import DEBUG, SQL
-from components.text import counted, html, note
+from components.text import counted, html, joined, note, quiet, table
 from components.widgets.clicks import link
 from components.widgets.result_grid import grid_markup
 
@@ -19,7 +19,7 @@ def block(text: str, style: str = "bp-code") -> Markup:
 
 def query_markup(trees: Trees, tree: Tree, place: int) -> Markup:
     trial = tree.trials[place]
-    return block(trial.sql) + query_links(trees, tree, place) + _result(trial)
+    return block(trial.sql) + query_links(trees, tree, place) + result_markup(trial)
 
 
 def query_links(trees: Trees, tree: Tree, place: int) -> Markup:
@@ -32,10 +32,17 @@ def query_links(trees: Trees, tree: Tree, place: int) -> Markup:
     )
 
 
-def _result(trial: Trial) -> Markup:
+def result_markup(trial: Trial) -> Markup:
     if not (grid := trial.grid):
         return note(trial.error or "", "fail bp-code")
     rows = counted(trial.rows, "row")
     return grid_markup(
         grid, f"The first {len(grid.rows)} of {rows}" if grid.truncated else rows, "short"
     )
+
+
+def matches_table(found: Retrieval) -> Markup:
+    rows = [(m.keyword, f"{m.table}.{m.column}", m.value, f"{m.score:.2f}") for m in found.matches]
+    listed = table(("Keyword", "Column", "Value", "Likeness"), rows)
+    none = quiet("No value in the database resembles a keyword.")
+    return (listed if rows else none) + joined(map(quiet, found.notes))

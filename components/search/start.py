@@ -8,10 +8,8 @@ from markupsafe import Markup
 
 from birdplay.errors import BirdplayError, InputError
 from birdplay.importing.uploads import saved
-from birdplay.players.agents.scripted import has_readings
 from birdplay.players.registry import PROPOSERS, agent_of, proposer_label
 from birdplay.settings import (
-    MAX_QUESTION_CHARACTERS,
     MAX_ROLLOUTS,
     MAX_SAMPLES,
     MAX_SEARCH_CALLS,
@@ -20,17 +18,14 @@ from birdplay.settings import (
 )
 from birdplay.solvers.alpha_sql.records import SearchSettings
 from birdplay.solvers.alpha_sql.summary import TreeSummary
-from birdplay.tasks.dataset import Dataset
 from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
-from components.shell.database_choice import remembered
+from components.search.subject import Subject
 from components.shell.page import SEARCH, SET_UP, page_link
 from components.text import ago, counted, heading, html, joined, note, quiet, show, tag
 from components.widgets.clicks import link
-from components.widgets.drafts import kept
 from components.widgets.pager import one_page
 
-_VAGUE, _CLEAR, _FREE = _KINDS = "Vague request", "Clear query", "My own question"
 _PAGE_SIZE = 10
 _PROPOSERS = {
     "scripted": "A script stands in for the model, and guesses among the task’s readings. The "
@@ -43,39 +38,12 @@ def proposer_tag(model: str) -> Markup:
     return tag(proposer_label(model), "" if agent_of(model).uses_model else "scripted")
 
 
-def search_start(workspace: Workspace) -> None:
-    st.header("Search tree", anchor=False)
-    st.caption(
-        "Alpha-SQL writes a query by trying many lines of reasoning, running each one’s SQL, and "
-        "letting the results vote. It never sees the gold."
-    )
-    left, right = st.columns([6, 5], gap="large")
-    with left, st.container(border=True):
-        _form(workspace)
-    with right:
-        _stored(workspace.trees)
-
-
-def _form(workspace: Workspace) -> None:
-    first, second = st.columns([1, 2])
-    dataset = workspace.dataset(remembered(first, "Dataset", workspace.dataset_names()))
-    tasks = workspace.trees.searchable(dataset)
-    kinds = [_VAGUE] * any(t.amb_user_query for t in tasks) + [_CLEAR] * any(t.query for t in tasks)
-    kinds.append(_FREE)
-    kind = second.segmented_control("What to answer", kinds, default=kinds[0], required=True)
-    if kind == _FREE:
-        subject, question = _free_question(dataset)
-    else:
-        by_name = {dataset.index.short_name(task): task for task in tasks}
-        texts = {
-            n: t.request if kind == _VAGUE else t.query or t.request for n, t in by_name.items()
-        }
-        subject = st.selectbox("Task", texts, format_func=lambda n: f"{n}: {texts[n][:200]}")
-        show(html('<div class="bp-request bp-text">{}</div>', texts[subject]))
-    scriptable = kind != _FREE and has_readings(by_name[subject])
+def search_form(workspace: Workspace, subject: Subject) -> None:
     first, second, third = st.columns([2, 1, 1])
     model = first.selectbox(
-        "Steps by", list(_PROPOSERS)[not scriptable :], format_func=lambda n: PROPOSERS[n].label
+        "Steps by",
+        list(_PROPOSERS)[not subject.is_scriptable :],
+        format_func=lambda n: PROPOSERS[n].label,
     )
     usual = SearchSettings()
     settings = {
@@ -101,11 +69,12 @@ def _form(workspace: Workspace) -> None:
     if st.button("Start the search", type="primary", icon=":material/play_arrow:"):
         trees = workspace.trees
         with errors_shown():
-            if kind == _FREE:
-                tree = trees.plan_question(dataset.name, subject, question, model=model, **settings)
+            if subject.task:
+                where = subject.dataset, subject.task
+                tree = trees.plan(*where, model=model, vague=subject.is_vague, **settings)
             else:
-                vague = kind == _VAGUE
-                tree = trees.plan(dataset.name, subject, model=model, vague=vague, **settings)
+                asked = subject.dataset, subject.database, subject.question
+                tree = trees.plan_question(*asked, model=model, **settings)
             trees.grow_in_background(tree.id)
             open_tree(tree.id)
 
@@ -123,15 +92,7 @@ def open_tree(tree_id: str, **more: str) -> None:
     st.rerun()
 
 
-def _free_question(dataset: Dataset) -> tuple[str, str]:
-    database = st.selectbox("Database", [each.name for each in dataset.databases])
-    question = kept("search-question").text_area(
-        "Your question", max_chars=MAX_QUESTION_CHARACTERS, height=68
-    )
-    return database or "", question
-
-
-def _stored(trees: Trees) -> None:
+def stored_trees(trees: Trees) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         show(heading("Your trees"))
         listed = one_page(st.container(width="content"), "Trees", trees.all(), _PAGE_SIZE, "trees")

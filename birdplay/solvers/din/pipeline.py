@@ -25,6 +25,10 @@ _PROMPTS = {EASY: "easy", NON_NESTED: "non_nested"}
 class Din(Pipeline):
     name = "din"
     label = method = "DIN-SQL"
+    summary = (
+        "DIN-SQL links the question to the schema, classifies it, writes SQL as its class needs, "
+        "and checks that without running it."
+    )
     temperature = 0.0
     has_candidates = False
 

@@ -22,6 +22,10 @@ _ROWS_CHECKED = 5
 class Mac(Pipeline):
     name = "mac"
     label = method = "MAC-SQL"
+    summary = (
+        "MAC-SQL has three agents: one trims the schema, one writes SQL step by step, and one "
+        "runs it and mends it."
+    )
     temperature = _TEMPERATURE
     has_candidates = False
 

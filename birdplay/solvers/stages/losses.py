@@ -54,6 +54,10 @@ class Diagnosis(Record):
     """A pipeline's. Unlike its usage, this counts those that a script answered."""
 
     @property
+    def headline(self) -> str:
+        return f"✗ {self.loss.label}" if self.loss else "✓ Right"
+
+    @property
     def sentence(self) -> str:
         stages, names = some(self.stages, _NAMED), some(self.names, _NAMED)
         are, them = ("is", "it") if len(self.names) == 1 else ("are", "them")

@@ -28,6 +28,8 @@ class PipelineContext(Context):
 class Pipeline(Solver):
     method: str
     """Its name in its paper, such as DIN-SQL."""
+    summary: str = ""
+    """A sentence on how it works, for whoever chooses among the methods."""
     options: type[PipelineOptions] = PipelineOptions
     needs_model = False
     only_reads = has_candidates = True

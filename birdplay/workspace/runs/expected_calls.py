@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from birdplay.db.catalog import Table
 from birdplay.options import MAX_CALLS
+from birdplay.players.agents.kind import AgentKind
 from birdplay.players.registry import agent_kinds, agent_of, checked_options, parse
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
@@ -43,6 +45,19 @@ def expected_calls(services: Services, batch: Sequence[Plan | Run]) -> str:
     else:
         own = " The agent’s own moves take more." * agent.uses_model
         said = f"{takes} for each query that it submits: {total} if {many} take one each.{own}"
+    return _with_remarks(said, agent, cap, wanted)
+
+
+def calls_for_a_question(agent: AgentKind, options: dict[str, Any], tables: Sequence[Table]) -> str:
+    """For an agent whose solver is a pipeline."""
+    pipeline, cap = agent.solver, options["max_calls"]
+    assert isinstance(pipeline, Pipeline)
+    least, most = pipeline.calls(pipeline.options.model_validate(options), tables)
+    said = f"{pipeline.method} will take {_span(min(least, cap), min(most, cap))}."
+    return _with_remarks(said, agent, cap, [(least, most)])
+
+
+def _with_remarks(said: str, agent: AgentKind, cap: int, wanted: list[tuple[int, int]]) -> str:
     said += " A script answers them, and no model is called." * (not agent.uses_model)
     needed, possible = (max(ends) for ends in zip(*wanted, strict=True))
     if needed > cap:

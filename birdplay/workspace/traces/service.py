@@ -5,11 +5,13 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from birdplay.db.catalog import Table
 from birdplay.errors import InputError
 from birdplay.jobs import Job
 from birdplay.llm.client import CallContext
 from birdplay.llm.usage import Usage
 from birdplay.players import problems
+from birdplay.players.agents.kind import AgentKind
 from birdplay.players.registry import agent_kinds, agent_of, checked_options, parse
 from birdplay.runs.leases import Lease
 from birdplay.solvers.problem import Problem
@@ -21,6 +23,7 @@ from birdplay.solvers.stages.trace import PipelineTrace, TraceSummary
 from birdplay.solvers.stages.trials import Trials
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.play.user_seat import checked_text
+from birdplay.workspace.runs.expected_calls import calls_for_a_question
 from birdplay.workspace.services import Services, new_id
 from birdplay.workspace.traces.judging import Judge, Review, why_unjudged
 from birdplay.workspace.traces.runner import new_trace
@@ -46,6 +49,22 @@ class Traces:
 
     def revision(self, trace_id: str) -> int:
         return self._stored.revision(trace_id)
+
+    def original(self, trace: PipelineTrace) -> PipelineTrace | None:
+        """The trace of which it is an edited copy, unless that has been removed."""
+        return self._stored.get(trace.edited_from) if trace.edited_from else None
+
+    def tables(self, trace: PipelineTrace, cancel: threading.Event | None = None) -> list[Table]:
+        """The whole schema, as the pipeline found it."""
+        with self._runner.opened(trace, cancel or threading.Event()) as database:
+            return list(database.tables)
+
+    def expected_calls(self, dataset: str, database: str, pipeline: str, **options: Any) -> str:
+        """A sentence on the calls that one question on that database will take."""
+        agent = self._agent(pipeline)
+        checked = checked_options(agent, options, single=False)
+        found = self._services.library.open(dataset).database(database)
+        return calls_for_a_question(agent, checked, self._services.tables(found))
 
     def plan(
         self,
@@ -115,9 +134,8 @@ class Traces:
     def edit(self, trace_id: str, stage: str, output: Output) -> PipelineTrace:
         """Store a copy in which the stage has that output. `play` runs on from there."""
         original = self.get(trace_id)
-        if self.in_play(original):
-            raise InputError("It can be edited once its session has ended.")
-        self._runner.check(original)
+        if reason := self.why_not_editable(original):
+            raise InputError(reason)
         own = {"id": new_id(), "session": "", "run": "", "at": datetime.now(UTC), "usage": Usage()}
         trace = original.copied(**own, edited_from=original.id)
         with self._runner.opened(trace, threading.Event()) as database:
@@ -129,6 +147,15 @@ class Traces:
                 trace.results |= {sql: trials.known[place] for sql, place in places}
         self._stored.put(trace)
         return trace
+
+    def why_not_editable(self, trace: PipelineTrace) -> str | None:
+        if self.in_play(trace):
+            return "It can be edited once its session has ended."
+        try:
+            self._runner.check(trace)
+        except InputError as error:
+            return str(error)
+        return None
 
     def under_way(self, trace_id: str) -> bool:
         """In this process or in another."""
@@ -156,6 +183,10 @@ class Traces:
     def why_unjudged(self, trace: PipelineTrace) -> str | None:
         return why_unjudged(self._services, trace.problem, self.in_play(trace))
 
+    def gold_version(self, trace: PipelineTrace) -> str:
+        """It changes with the gold, so that no page keeps a review by gold that was replaced."""
+        return self._services.library.open(trace.problem.dataset).digest
+
     def review(self, trace: PipelineTrace, cancel: threading.Event | None = None) -> Review:
         """What the gold makes of it. The pipeline itself never learns of that."""
         if reason := self.why_unjudged(trace):
@@ -170,13 +201,16 @@ class Traces:
             self._stored.remove(trace_id)
 
     def _plan(self, problem: Problem, name: str, seed: int, given: dict[str, Any]) -> PipelineTrace:
-        kinds = {k: kind for k, kind in agent_kinds().items() if isinstance(kind.solver, Pipeline)}
-        agent = agent_of(seated(parse(name, kinds, "pipeline"), self._services.models))
+        agent = self._agent(name)
         options = checked_options(agent, given, single=False)
         trace = new_trace(new_id(), agent, problem, options, seed)
         self._runner.check(trace)
         self._stored.put(trace)
         return trace
+
+    def _agent(self, name: str) -> AgentKind:
+        kinds = {k: kind for k, kind in agent_kinds().items() if isinstance(kind.solver, Pipeline)}
+        return agent_of(seated(parse(name, kinds, "pipeline"), self._services.models))
 
     def _check_is_own(self, trace_id: str) -> None:
         if (trace := self.get(trace_id)).session or trace.run:
