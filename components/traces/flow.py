@@ -51,12 +51,13 @@ def _stage(shown: Shown, stage: Stage, here: str, is_changed: bool) -> Markup:
         tag("edited", "scripted") if stage.edited else tag("changed") if is_changed else "",
         tag("lost here", "broken") if is_lost else "",
         _signs(shown, stage),
-        spent(stage, scripted=shown.is_scripted),
+        spent(stage),
     )
+    is_at_work = shown.under_way and stage.output is None
     styles = {
         "lost": is_lost,
-        "skipped": stage.skipped,
-        "working" if shown.under_way else "skipped ": stage.output is None,
+        "working": is_at_work,
+        "skipped": stage.skipped or not (stage.output or is_at_work),
     }
     return _card(shown, stage.name, here, " ".join(k for k, on in styles.items() if on), body)
 

@@ -77,7 +77,10 @@ def _notes(stage: Stage, notes: outputs.Notes) -> Markup:
 
 
 def _values(found: outputs.Values) -> Iterator[Markup]:
-    yield matches_table(found)
+    if found.matches or not found.columns:
+        yield matches_table(found)
+    else:
+        yield joined(map(quiet, found.notes))
     if found.columns:
         yield heading("Columns that resemble a keyword")
         yield block("\n".join(f"{name}: {', '.join(own)}" for name, own in found.columns.items()))

@@ -166,7 +166,7 @@ def _stage_title(shown: Shown, here: str) -> Markup:
         '<div class="bp-stage-title"><b id="stage">{}</b><span class="bp-quiet">{}</span>'
         '<nav class="bp-steps">{}</nav></div>{}',
         stage.name if stage else "Question" if here else "Answer",
-        spent(stage, scripted=shown.is_scripted) if stage else "",
+        spent(stage) if stage else "",
         joined(steps),
         quiet(PURPOSES[stage.kind]) if stage else "",
     )

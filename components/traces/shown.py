@@ -71,12 +71,12 @@ class Shown:
         return html('{}<div class="bp-opener">{}</div>{}', block(sql), opener, result)
 
 
-def spent(stage: Stage, *, scripted: bool) -> str:
+def spent(stage: Stage) -> str:
     """A script has no tokens."""
     usage = stage.usage
     tokens = usage.input_tokens + usage.output_tokens
     parts = (
-        counted(len(stage.calls), "scripted call" if scripted else "call") * bool(stage.calls),
+        counted(len(stage.calls), "call") * bool(stage.calls),
         counted(tokens, "token") * bool(tokens),
         duration(stage.seconds) * (stage.output is not None and not stage.skipped),
     )
@@ -84,4 +84,4 @@ def spent(stage: Stage, *, scripted: bool) -> str:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
+    return f"{seconds * 1000:.0f}\u00a0ms" if seconds < 1 else f"{seconds:,.1f}\u00a0s"

@@ -29,8 +29,8 @@ def summary(trace: PipelineTrace, stage: Stage) -> str:
         case outputs.Notes(items=items, label=label):
             return label or _count(len(items), _ITEMS.get(stage.kind, "step"))
         case outputs.Values(matches=matches, columns=named):
-            similar = _count(sum(map(len, named.values())), "column")
-            return _count(len(matches), "value") + f", {similar}" * bool(named)
+            counts = {"value": len(matches), "column": sum(map(len, named.values()))}
+            return ", ".join(_count(n, noun) for noun, n in counts.items() if n) or "nothing"
         case outputs.Columns(kept=kept, advisory=advisory):
             columns = _count(sum(map(len, kept.values())), "column")
             return f"names {columns}" if advisory else f"keeps {columns if kept else 'everything'}"
