@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
-from birdplay.debugging.clauses import diff_clauses
+from birdplay.db.clauses import diff_clauses
 from birdplay.solvers.stages import outputs, summaries
 from birdplay.solvers.stages.losses import missing
 from birdplay.solvers.stages.outputs import Candidate, Kind

@@ -27,10 +27,6 @@ class Chase(Pipeline):
     name = "chase"
     label = method = "CHASE-SQL"
     summary = (
-        "CHASE-SQL writes 21 queries along three paths of reasoning, fixes them, and has a "
-        "judge compare them in pairs."
-    )
-    summary = (
         "CHASE-SQL writes 21 candidates along three paths of reasoning, and a judge compares them "
         "pair by pair."
     )

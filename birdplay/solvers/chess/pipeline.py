@@ -37,10 +37,6 @@ class Chess(Pipeline):
     name = "chess"
     label = method = "CHESS"
     summary = (
-        "CHESS finds the values that the question means. It then writes twenty queries and "
-        "lets unit tests choose, or prunes the schema and writes one."
-    )
-    summary = (
         "CHESS retrieves values and descriptions. It then writes twenty candidates and chooses by "
         "unit tests, or prunes the schema and writes one."
     )

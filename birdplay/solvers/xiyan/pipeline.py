@@ -24,10 +24,6 @@ class XiYan(Pipeline):
     name = "xiyan"
     label = method = "XiYan-SQL"
     summary = (
-        "XiYan-SQL filters the schema twice, has five generators write on each, and lets a "
-        "selector pick among their queries."
-    )
-    summary = (
         "XiYan-SQL filters the schema twice, has five generators write on each, and lets a model "
         "select among their candidates."
     )
