@@ -17,7 +17,7 @@ from birdplay.reporting.plotting import (
     plot,
     with_interval,
 )
-from birdplay.reporting.study.section import REQUEST, Cell, Section, Table, Trials, outcome
+from birdplay.reporting.study.section import REQUEST, Cell, Row, Section, Table, Trials, outcome
 
 _TITLE = "The balanced join curve"
 _METHOD = (
@@ -43,7 +43,7 @@ def balanced(sample: Sample, systems: Mapping[str, Trials]) -> Section:
         section.advice = f"Run a player on the {len(sample.keys):,} sampled tasks."
         return section
     header = ("System", *(f"{n} join{'s' * (n > 1)}" for n in sample.joins))
-    rows = [
+    rows: list[Row] = [
         [title, *(Cell(str(share), part) for share, part in curve.values())]
         for title, curve in curves.items()
     ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from birdplay.morph.study.records import Controlled
 from birdplay.reporting.plotting import TEAL
-from birdplay.reporting.study.section import Bar, Cell, Section, Table, cost, percent
+from birdplay.reporting.study.section import Bar, Cell, Row, Section, Table, cost, percent
 
 TITLE = "The context control"
 METHOD = (
@@ -21,7 +21,7 @@ _PART = ("Task", "Links", "SQL for the expansion", "SQL for the seed", "Question
 def control(model: str, title: str, findings: Sequence[Controlled]) -> Section:
     section = Section(f"{TITLE}: {title}", METHOD, notes=cost(findings))
     section.summary = {"model": model, "by_joins": []}
-    rows, marks = [], {}
+    rows, marks = list[Row](), {}
     for joins in (*sorted({each.joins for each in findings}), None):
         own = [each for each in findings if joins in (None, each.joins)]
         name = f"{joins} join{'s' * (joins != 1)}" if joins is not None else "All"

@@ -8,7 +8,16 @@ from birdplay.morph.names.words import naturalness
 from birdplay.morph.records import BUCKETS, Fate, Mutation, Naturalness, Rename, Wording
 from birdplay.reporting.morphs import System, task_count
 from birdplay.reporting.plotting import GOLD, GREY, ORANGE, TEAL
-from birdplay.reporting.study.section import REQUEST, Bar, Cell, Section, Table, outcome, percent
+from birdplay.reporting.study.section import (
+    REQUEST,
+    Bar,
+    Cell,
+    Row,
+    Section,
+    Table,
+    outcome,
+    percent,
+)
 
 _DELTAS = {-1: "−1", 0: "0", 1: "+1"}
 
@@ -51,7 +60,7 @@ def deltas(mutation: Mutation, systems: Sequence[System]) -> Section:
         "and otherwise 0. Both buckets count. With trials, each is a part of its task.",
         summary={"systems": []},
     )
-    rows, header = [], ("Task", "Seed", "Expanded", REQUEST)
+    rows, header = list[Row](), ("Task", "Seed", "Expanded", REQUEST)
     for system in systems:
         if not (pairs := [each for own in system.deltas().values() for each in own]):
             continue
@@ -85,7 +94,7 @@ def naturalness_shares(mutation: Mutation) -> Section:
     databases: dict[str, list[Rename]] = defaultdict(list)
     for each in mutation.renames:
         databases[each.database].append(each)
-    rows, header = [], ("Place", "Name", "New name")
+    rows, header = list[Row](), ("Place", "Name", "New name")
     marks: dict[str, dict[str, Bar]] = {"before": {}, "after": {}}
     for database, names in databases.items():
         shares: dict[str, dict[str, float]] = {"before": {}, "after": {}}

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from birdplay.morph.study.records import Linked, Linker, LinkScores
 from birdplay.reporting.plotting import SERIES
-from birdplay.reporting.study.section import Bar, Cell, Section, Table, cost, percent
+from birdplay.reporting.study.section import Bar, Cell, Row, Section, Table, cost, percent
 from birdplay.tasks.lineage import RENAMINGS, Variant
 
 TITLE = "Schema linking"
@@ -31,7 +31,7 @@ def linking(model: str, title: str, findings: Sequence[Linked]) -> Section:
     """Of each linker, only the tasks that it has linked in all four variants."""
     section = Section(f"{TITLE}: {title}", METHOD, notes=cost(findings))
     section.summary = {"model": model, "scores": []}
-    rows, charts = [], {score: dict[str, Bar]() for score in _CHARTS}
+    rows, charts = list[Row](), {score: dict[str, Bar]() for score in _CHARTS}
     colours = []
     for linker, colour in zip(Linker, SERIES, strict=False):
         original = None

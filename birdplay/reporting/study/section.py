@@ -33,9 +33,12 @@ class Cell(NamedTuple):
         return self.text
 
 
+Row = Sequence[str | Cell]
+
+
 class Table(NamedTuple):
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Cell]]
+    rows: Sequence[Row]
 
 
 class Bar(NamedTuple):
