@@ -7,9 +7,11 @@ import streamlit as st
 from markupsafe import Markup
 
 from birdplay.debugging.case import Case
-from birdplay.players.registry import player_of
+from birdplay.players.registry import agent_of, player_of
 from birdplay.reporting.slices import Facet
 from birdplay.session.events import Seat
+from birdplay.session.trace import Trace
+from birdplay.solvers.stages.pipeline import Pipeline
 from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 from birdplay.workspace.runs.debugger import OWN_SESSIONS
 from components.debug.actions import fork_form
@@ -39,7 +41,6 @@ def top_bar(workspace: AnyWorkspace, case: Case, phase: int) -> None:
     players = (player_of(case.seats.of(seat), seat).title for seat in Seat if case.seats.of(seat))
     source = case.run.title if case.run else " · ".join([case.mode.label, *players])
     parent = link("the original", DEBUG, f"case={case.parent}") if case.parent else None
-    trace = next((turn.trace for turn in reversed(case.transcript.turns) if turn.trace), None)
     with st.container(horizontal=True, vertical_alignment="center"):
         show(
             html(
@@ -50,7 +51,7 @@ def top_bar(workspace: AnyWorkspace, case: Case, phase: int) -> None:
                 tag(f"reward {attempt.reward:g}"),
                 source,
                 html(" · a fork of {}", parent) if parent else "",
-                html(" · {}", trace_link(trace)) if trace else "",
+                _trace_link(case),
                 _annotate_link(case),
             )
         )
@@ -84,6 +85,17 @@ def _trials(case: Case) -> None:
     show(
         html('<div class="bp-trial-bar">{}{}</div>', strip, link(label, DEBUG, side_by_side(*pair)))
     )
+
+
+def _trace_link(case: Case) -> Markup:
+    """A pipeline that submitted nothing in its single turn has a trace too, under the case's id."""
+    trace = next((turn.trace for turn in reversed(case.transcript.turns) if turn.trace), None)
+    found = case.attempt.diagnosis
+    if found and not trace and isinstance(agent_of(case.seats.agent).solver, Pipeline):
+        trace = Trace(kind="pipeline", id=case.id)
+    if not (opener := trace_link(trace)):
+        return Markup()
+    return html(" · {}{}", opener, tag(found.loss.label, "fail") if found and found.loss else "")
 
 
 def _annotate_link(case: Case) -> Markup:

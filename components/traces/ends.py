@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from markupsafe import Markup
 
 from birdplay.players.registry import proposer_label
+from birdplay.session.inquiry import Inquiry
 from birdplay.solvers.options import option_terms
 from birdplay.solvers.registry import SOLVERS
 from birdplay.solvers.stages import summaries
 from birdplay.solvers.stages.pipeline import Pipeline
 from birdplay.solvers.stages.trace import PipelineTrace
 from birdplay.workspace.traces.judging import Review
+from components.search.inquiry import inquiry_markup
 from components.search.query import block
 from components.shell.page import SEARCH
 from components.text import heading, html, joined, quiet, table, tag
@@ -42,19 +44,31 @@ def question_markup(shown: Shown) -> Iterator[Markup]:
     yield table((), ((name, each) for name, each in facts.items() if each), "bp-facts")
 
 
+def asked_markup(shown: Shown, inquiry: Inquiry) -> Markup:
+    trace = shown.trace
+
+    def members(rank: int) -> Markup:
+        sql = inquiry.groups[rank].sql
+        group = next((own for own in trace.votes if any(each.sql == sql for each in own)), [])
+        return quiet(", ".join(each.name for each in group))
+
+    return inquiry_markup(inquiry, trace.problem.dialect, members)
+
+
 def answer_markup(shown: Shown, earlier: Review | None) -> Iterator[Markup]:
     """`earlier` is the gold's word on the original of an edited copy."""
     trace, review = shown.trace, shown.review
     if shown.original and not shown.under_way:
         yield from _changes(shown, shown.original, earlier)
-    if shown.under_way or not (chosen := trace.chosen):
+    if shown.under_way or not (answer := shown.answer):
         yield quiet("It has no answer yet." if trace.why_stopped else "It wrote no SQL.")
     else:
-        yield heading("Its answer so far" if trace.why_stopped else "Its answer")
-        yield shown.query(chosen.sql)
-        if review and chosen.sql not in review.right:
+        own = "Its answer so far" if trace.why_stopped else "Its answer"
+        yield heading(own if answer == trace.sql else "Submitted after asking the user")
+        yield shown.query(answer)
+        if review and answer not in review.right:
             yield heading("Where it differs from the gold")
-            yield differences(shown, chosen.sql, ";\n".join(review.gold), ("Answer", "Gold"))
+            yield differences(shown, answer, ";\n".join(review.gold), ("Answer", "Gold"))
         if len(trace.candidates) > 1:
             yield heading("Beside a majority vote")
             yield quiet("The candidates that run, by result. A vote would take the first.")

@@ -9,20 +9,26 @@ from birdplay.solvers.stages import summaries
 from birdplay.solvers.stages.losses import missing
 from birdplay.solvers.stages.outputs import Candidates, Columns
 from birdplay.solvers.stages.trace import Stage
-from components.text import html, joined, tag
-from components.traces.shown import QUESTION, Shown, spent
+from components.text import counted, html, joined, tag
+from components.traces.shown import ANSWER, ASKED, QUESTION, TITLES, Shown, spent
 
 
 def flow_markup(shown: Shown, here: str) -> Markup:
     trace = shown.trace
     changed = summaries.changed(shown.original, trace) if shown.original else []
     cards = {each.name: _stage(shown, each, here, each in changed) for each in trace.stages}
-    answer = shown.verdict(trace.sql) if trace.sql and not shown.under_way else Markup()
+    answer = shown.verdict(shown.answer) if shown.answer and not shown.under_way else Markup()
+
+    def end(name: str, more: Markup | str = "") -> Markup:
+        return _card(shown, name, here, "end", html("<b>{}</b>{}", TITLES[name], more))
+
+    asked = shown.inquiry and end(ASKED, tag(counted(len(shown.inquiry.questions), "question")))
     return html(
-        '<nav class="bp-flow" aria-label="Stages">{}{}{}</nav>',
-        _card(shown, QUESTION, here, "end", html("<b>Question</b>")),
+        '<nav class="bp-flow" aria-label="Stages">{}{}{}{}</nav>',
+        end(QUESTION),
         _line(trace.stages, 0, cards),
-        _card(shown, "", here, "end", html("<b>Answer</b>{}", answer)),
+        asked or "",
+        end(ANSWER, answer),
     )
 
 

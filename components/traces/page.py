@@ -13,6 +13,7 @@ from birdplay.workspace.traces.judging import Review
 from birdplay.workspace.traces.service import Traces
 from birdplay.workspace.workspace import Workspace
 from components.play.own_seat import session_link
+from components.search.inquiry import inquiry_of
 from components.search.start import errors_shown, proposer_tag
 from components.shell.page import DEBUG, PLAY, SEARCH, page_link
 from components.shell.url import open_tab
@@ -22,7 +23,17 @@ from components.traces.calls import calls_panel
 from components.traces.editing import edit_panel
 from components.traces.flow import flow_markup
 from components.traces.outputs import output_markup
-from components.traces.shown import CALLS, OUTPUT, QUESTION, VIEWS, Shown, spent
+from components.traces.shown import (
+    ANSWER,
+    ASKED,
+    CALLS,
+    OUTPUT,
+    QUESTION,
+    TITLES,
+    VIEWS,
+    Shown,
+    spent,
+)
 from components.traces.start import method_of, open_trace
 from components.widgets import live
 
@@ -37,7 +48,8 @@ def trace_page(workspace: Workspace, trace_id: str) -> None:
     original = traces.original(trace)
     review = None if under_way else _review(traces, trace, slow, "Asking the gold…")
     tables = slow.get("Reading the schema…", trace.problem, partial(traces.tables, trace))
-    shown = Shown(trace, under_way, _ready(review), _ready(tables) or (), original)
+    inquiry = inquiry_of(workspace, trace.session, trace.id)
+    shown = Shown(trace, under_way, _ready(review), _ready(tables) or (), original, inquiry)
     here = _open_stage(shown)
     st.html(ASSETS / "trace.css")
     with st.container(key="trace-page"):
@@ -52,9 +64,11 @@ def trace_page(workspace: Workspace, trace_id: str) -> None:
         if stage := trace.stage(here):
             _stage_panel(traces, shown, stage)
         else:
-            with st.container(key=f"trace-end-{bool(here)}"):
-                if here:
+            with st.container(key=f"trace-end-{shown.parts.index(here)}"):
+                if here == QUESTION:
                     show(joined(ends.question_markup(shown)))
+                elif here == ASKED and inquiry:
+                    show(ends.asked_markup(shown, inquiry))
                 else:
                     earlier = original and _review(traces, original, slow, "Judging the original…")
                     show(joined(ends.answer_markup(shown, _ready(earlier))))
@@ -84,11 +98,10 @@ def _ready(found: _T | BirdplayError | None) -> _T | None:
 
 def _open_stage(shown: Shown) -> str:
     """Unless the URL names one, the stage that is at work, and in the end the answer."""
-    wanted = st.query_params.get("stage", "")
-    if wanted == QUESTION or shown.trace.stage(wanted):
+    if (wanted := st.query_params.get("stage")) and wanted in shown.parts:
         return wanted
     at_work = (each.name for each in shown.trace.stages if each.output is None)
-    return next(at_work, "") if shown.under_way else ""
+    return next(at_work, ANSWER) if shown.under_way else ANSWER
 
 
 def _top_bar(workspace: Workspace, shown: Shown) -> None:
@@ -143,6 +156,9 @@ def _headline(
     if len(trace.votes) > 1:
         also = " too" * (found.majority == (found.loss is None))
         vote = f" A majority vote would be {'right' if found.majority else 'wrong'}{also}."
+    if shown.answer and shown.answer != trace.sql:
+        *_, state = shown.state(shown.answer)
+        vote += f" After asking the user, the agent submitted a {state} one."
     return html(
         '<div class="bp-note {}" id="diagnosis" role="status"><b>{}.</b> {}{} {}</div>',
         "fail" if found.loss else "pass",
@@ -154,7 +170,7 @@ def _headline(
 
 
 def _stage_title(shown: Shown, here: str) -> Markup:
-    names = [QUESTION, *(each.name for each in shown.trace.stages), ""]
+    names = shown.parts
     place, stage = names.index(here), shown.trace.stage(here)
     steps = (
         shown.link(label, names[there])
@@ -165,7 +181,7 @@ def _stage_title(shown: Shown, here: str) -> Markup:
     return html(
         '<div class="bp-stage-title"><b id="stage">{}</b><span class="bp-quiet">{}</span>'
         '<nav class="bp-steps">{}</nav></div>{}',
-        stage.name if stage else "Question" if here else "Answer",
+        TITLES.get(here, here),
         spent(stage) if stage else "",
         joined(steps),
         quiet(PURPOSES[stage.kind]) if stage else "",

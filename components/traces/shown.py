@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from birdplay.db.catalog import Table
 from birdplay.players.registry import agent_of
+from birdplay.session.inquiry import Inquiry
 from birdplay.solvers.stages.trace import PipelineTrace, Stage
 from birdplay.workspace.traces.judging import Review
 from components.search.query import block, result_markup
@@ -16,8 +17,9 @@ from components.text import counted, html, tag
 from components.widgets.clicks import link
 
 OUTPUT, CALLS, EDIT = VIEWS = "Output", "Prompts and replies", "Edit and run on"
-QUESTION = "(question)"
-"""In the place of a stage's name, for the start of the flow. A blank is its end."""
+QUESTION, ASKED, ANSWER = "(question)", "(asked)", ""
+"""In the place of a stage's name, for the parts of the flow that are no stages."""
+TITLES = {QUESTION: "Question", ASKED: "Ask the user", ANSWER: "Answer"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,22 @@ class Shown:
     """Empty if its database is gone."""
     original: PipelineTrace | None
     """The trace that it is an edited copy of, if that is still stored."""
+    inquiry: Inquiry | None = None
+    """In a session, what the agent asked the user about the candidates."""
+
+    @property
+    def parts(self) -> list[str]:
+        """Those of the flow, by name."""
+        stages = (each.name for each in self.trace.stages)
+        return [QUESTION, *stages, *[ASKED] * bool(self.inquiry), ANSWER]
+
+    @property
+    def answer(self) -> str | None:
+        """The pipeline's choice, unless the user's answers led the agent to another candidate."""
+        if self.inquiry and self.inquiry.submitted is not None:
+            sql = self.inquiry.groups[self.inquiry.submitted].sql
+            return sql if sql in self.trace.results else self.trace.sql
+        return self.trace.sql
 
     @property
     def is_scripted(self) -> bool:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from birdplay.debugging.case import Case
 from birdplay.errors import FileError, InputError
-from birdplay.grading.obstacles import obstacles_of
 from birdplay.jobs import Job
 from birdplay.llm.client import CallContext
 from birdplay.players import problems
@@ -36,6 +35,7 @@ from birdplay.tasks.textfiles import storable
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.services import Services, new_id
+from birdplay.workspace.traces.judging import why_unjudged
 from birdplay.workspace.trees.records import TreeRecords
 
 if TYPE_CHECKING:
@@ -173,17 +173,7 @@ class Trees(TreeRecords):
 
     def why_unjudged(self, tree: Tree) -> str | None:
         """Why the gold cannot judge this tree, or None if it can."""
-        if not tree.problem.task:
-            return "A free question has no gold, so nothing here is known to be right."
-        if self._in_play(tree):
-            return "The gold’s verdicts stay hidden until the session has ended."
-        try:
-            self._tree_runner.database(tree.problem)
-            dataset = self._services.library.open(tree.problem.dataset)
-            obstacles = obstacles_of(dataset, dataset.task(tree.problem.task), tree.problem.phase)
-        except InputError as error:
-            return str(error)
-        return obstacles[0].explanation if obstacles else None
+        return why_unjudged(self._services, tree.problem, self._in_play(tree))
 
     def gold_version(self, tree: Tree) -> str:
         """It changes with the gold, so that no page keeps a judgement by gold that was replaced."""
