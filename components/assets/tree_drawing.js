@@ -25,7 +25,7 @@ function pathTo(nodes, id) {
 function meanOf({ visits, value }) {
   const mean = value / visits;
   const isHalf = Number.isInteger(mean * 8) && !Number.isInteger(mean * 4);
-  return visits ? (isHalf ? Math.round(mean * 50) / 50 : mean).toFixed(2) : "–";
+  return visits ? (isHalf ? Math.round(mean * 50) / 50 : mean).toFixed(2) : "none";
 }
 
 // The nodes that there were at the step, with their scores by then and the lines that they show.
@@ -162,7 +162,7 @@ function drawTree(state, step) {
     const { id, x, y, updated, pruned } = node;
     const [parts, parent] = [state.drawn.get(id), nodes[node.parent]];
     const holds = { path: path.includes(id), reached: id === step?.reached, changed: step?.changed.includes(id), open: id === data.selected, updated, pruned };
-    holds.aside = options.length && !holds.path && !options.includes(id);
+    holds.aside = (options.length || step?.phase === BACK) && !holds.path && !options.includes(id);
     const names = [node.action, marks[id] ?? "", ...Object.keys(holds).filter((name) => holds[name])].join(" ");
     set(parts.group, { class: `node ${names}`, "data-node": id, style: `transform: translate(${x}px, ${y}px); --from-end: ${path.length - 1 - node.depth}` });
     drawNode(node, parts);

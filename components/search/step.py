@@ -86,7 +86,7 @@ def _update(old: Score, new: Score) -> list[Markup]:
     pairs = [
         (old.visits, new.visits),
         (f"{old.value:.2f}", f"{new.value:.2f}"),
-        (f"{old.mean:.2f}" if old.visits else "–", f"{new.mean:.2f}"),
+        (f"{old.mean:.2f}" if old.visits else "none", f"{new.mean:.2f}"),
     ]
     return [html("{} → <b>{}</b>", *each) for each in pairs]
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from birdplay.players.agents.hints.edits import Edit, Field, Filter, Limit, Order
+from birdplay.players.agents.hints.edits import Bound, Edit, Field, Filter, Limit, Order
 from birdplay.players.users.scripted import words
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ IDLE = frozenset(
     t take that the their them those to use via want was we were where which who whose
     with""".split()  # noqa: SIM905
 )
-_NEGATION = (
+NEGATION = (
     r"\b(?:do(?:es)?n.t|(?:is|are|was|were)n.t|not|no|never|without|except|exclud\w+|ignor\w+"
     r"|leav\w+ out|skip|drop|omit|remove)\b|!=|<>"
 )
@@ -33,20 +33,24 @@ _LOW = r"bottom|worst|lowest|smallest|fewest|least(?: \w+)?"
 _BY_THE_QUERY = ("top", "best", "worst")
 """They mean the head of the query's own ranking, whichever way that runs."""
 _LIMIT = re.compile(
-    rf"\b(?:(?P<end>{_HIGH}|{_LOW}|first|limit(?:ed)?(?: it)?(?: to)?)[ -](?P<rows>\d+)"
+    rf"(?<!\bat )\b(?:(?P<end>{_HIGH}|{_LOW}|first|limit(?:ed)?(?: it)?(?: to)?)[ -](?P<rows>\d+)"
     rf"|(?P<rows2>\d+) (?P<end2>{_HIGH}|{_LOW}|rows?|results?|lines?)"
     rf"|(?:only|just|show|return|list)(?: me)?(?: the)? (?P<rows3>\d{{1,3}}))\b(?!\.\d)"
+)
+_ONE = re.compile(
+    r"\b(?:only|just) the (?:single )?(?P<end>top|best|worst|highest|lowest)"
+    r"(?:[ -]\w+[^s\W]\b)?\s*$"
 )
 _NO_LIMIT = (
     r"\b(?:(?:no|without a|remove the|drop the) limit|all of them|(?:every|all the) rows?)\b"
 )
 _DOWN = (
     r"\b(?:desc(?:ending)?|decreasing|reverse|z to a|high(?:est)? to low(?:est)?"
-    r"|(?:highest|largest|biggest|most|best|latest|newest) first)\b"
+    r"|(?:highest|largest|biggest|most(?: \w+)?|best|latest|newest) first)\b"
 )
 _UP = (
     r"\b(?:asc(?:ending)?|increasing|low(?:est)? to high(?:est)?"
-    r"|(?:lowest|smallest|fewest|least|earliest|oldest) first)\b"
+    r"|(?:lowest|smallest|fewest|least(?: \w+)?|earliest|oldest) first)\b"
 )
 _ALPHABET = r"\b(?:alphabetical(?:ly)?|a to z)\b"
 _SORT = r"\b(?:sort(?:ed)?|rank(?:ed)?|order(?:ed)?(?= (?:\w+ ){0,2}by\b))\b"
@@ -82,7 +86,7 @@ class Clause:
         self._left = re.sub(r"[a-z]+", lambda word: words.in_digits(word[0]), self._left)
         self._left = re.sub(r"\b([2-9])0[ -](\d)\b", r"\1\2", self._left)  # Twenty-five
         found: list[Edit] = [*self._comparisons(), *self._limits(), *self._orders()]
-        negated = bool(self._take(_NEGATION))
+        negated = bool(self._take(NEGATION))
         found += self._dates()
         is_one_matter = len(values) == 1 and all(isinstance(each, Order) for each in found)
         if self._is_lost or (negated and not is_one_matter):
@@ -108,11 +112,17 @@ class Clause:
         spellings: dict[str, dict[Field, list[str]]] = {}
         for table, column, value in self._known.values:
             plain, field = value.strip().casefold(), fields.get((table, column))
-            if field and plain in self._left and plain not in IDLE and not plain.isdigit():
+            if (
+                field
+                and plain.removesuffix("y") in self._left
+                and plain not in IDLE
+                and not plain.isdigit()
+            ):
                 spellings.setdefault(plain, {}).setdefault(field, []).append(value)
         found: dict[Field, list[str]] = {}
         for plain in sorted(spellings, key=len, reverse=True):
-            if self._take(rf"(?<![\w’])(?<!\w'){re.escape(plain)}(?:e?s)?(?!\w)"):
+            forms = re.sub("y$", "(?:y|ies)", re.escape(plain)) + "(?:e?s)?"
+            if self._take(rf"(?<![\w’])(?<!\w'){forms}(?!\w)"):
                 own = spellings[plain]
                 field = max(own, key=lambda each: (each in found, self._fit(each)))
                 found.setdefault(field, []).extend(own[field])
@@ -123,34 +133,60 @@ class Clause:
         column, table = (words.stems(each.name) for each in (field.column, field.table))
         return len(column & self._said), len(table & self._said), -len(field.keys)
 
-    def _comparisons(self) -> Iterator[Filter]:
-        numeric = [each for each in self._known.fields if _NUMERIC.search(each.column.type.lower())]
-        named = [each for each in numeric if self._fit(each)[0]]
-        best = max(map(self._fit, named), default=None)
-        if len(fields := [each for each in named if self._fit(each) == best]) != 1:
-            return
-        for operator, said in _OPERATORS.items():
+    def _comparisons(self) -> Iterator[Filter | Bound]:
+        named = [
+            each
+            for each in self._known.fields
+            if _NUMERIC.search(each.column.type.lower())
+            and not (each.column.primary_key or each.column.references)
+            and self._fit(each)[0]
+        ]
+        field = self._likeliest(named)
+        figures = [
+            (len(words.stems(each.alias) & self._said), place, each.alias)
+            for place, each in enumerate(self._known.query.selects, 1)
+        ]
+        fit, place, name = max(figures)
+        for operator, said in _OPERATORS.items() if field or fit else ():
             if found := self._take(rf"(?<![a-z<>!])(?:{said}) ?[$€£]?(-?\d+(?:\.\d+)?)\b"):
-                self._used += fields
-                yield Filter(fields[0], f"{operator} {found[1]}")
+                test = f"{operator} {found[1]}"
+                if field and self._fit(field)[0] >= fit:
+                    self._used.append(field)
+                    yield Filter(field, test)
+                else:
+                    yield Bound(place, name, test)
+
+    def _likeliest(self, fields: Sequence[Field]) -> Field | None:
+        """None if the clause does not tell them apart."""
+        best = max(map(self._fit, fields), default=None)
+        found = [each for each in fields if self._fit(each) == best]
+        return found[0] if len(found) == 1 else None
 
     def _limits(self) -> Iterator[Limit]:
+        query = self._known.query
         if self._take(_NO_LIMIT):
             yield Limit(None)
-        elif found := self._take(_LIMIT):
-            end = found["end"] or found["end2"] or ""
-            is_ranked = bool(self._known.query.args.get("order"))
+        elif found := self._take(_LIMIT) or self._take(_ONE):
+            said = found.groupdict()
+            end = said["end"] or said.get("end2") or ""
             highest = None
-            if re.fullmatch(f"{_HIGH}|{_LOW}", end) and not (is_ranked and end in _BY_THE_QUERY):
+            is_the_querys = query.args.get("order") and end in _BY_THE_QUERY
+            if re.fullmatch(f"{_HIGH}|{_LOW}", end) and not is_the_querys:
                 highest = bool(re.fullmatch(_HIGH, end))
-            yield Limit(int(found["rows"] or found["rows2"] or found["rows3"]), highest)
+            yield Limit(
+                int(said.get("rows") or said.get("rows2") or said.get("rows3") or 1), highest
+            )
+            # "The top three by name" asks for another ranking than the query has.
+            if (key := re.search(r"\bby (.*)", self._left)) and not re.search(_SORT, self._left):
+                ranking = _names(query)[_ranking_place(query)]
+                self._is_lost |= not words.stems(key[1]) & _name_stems(ranking)
 
     def _orders(self) -> Iterator[Order]:
         down, up, alphabet, sort = map(self._take, (_DOWN, _UP, _ALPHABET, _SORT))
         if not (down or up or alphabet or sort):
             return
         query = self._known.query
-        names = [each.alias_or_name or each.sql() for each in query.selects]
+        names = _names(query)
         key = re.search(r"(?<=\bby ).*", self._left)
         wanted = words.stems(key[0]) if key else frozenset()
         shared = [len(wanted & _name_stems(name)) for name in names]
@@ -161,21 +197,20 @@ class Clause:
             self._is_lost = True
             return
         else:
-            place = _first_name(names) if alphabet else _ranking_place(query, names)
+            place = _first_name(names) if alphabet else _ranking_place(query)
         yield Order(place + 1, names[place], bool(down))
 
     def _dates(self) -> Iterator[Filter]:
         dated = [f for f in self._known.fields if re.search("date|time", f.column.type.lower())]
-        best = max(map(self._fit, dated), default=None)
-        if len(fields := [each for each in dated if self._fit(each) == best]) != 1:
+        if not (field := self._likeliest(dated)):
             return
         year = self._take(r"\b(?:19|20)\d\d\b")
         month = self._take(rf"\b(?:{'|'.join(_MONTHS[1:])})\b")
         if year or month:
-            self._used += fields
+            self._used.append(field)
             pattern = f"{year[0] if year else '____'}-"
             pattern += f"{_MONTHS.index(month[0]):02}-" if month else ""
-            yield Filter(fields[0], f"LIKE '{pattern}%'", as_text=True)
+            yield Filter(field, f"LIKE '{pattern}%'", as_text=True)
 
 
 def _name_stems(name: str) -> frozenset[str]:
@@ -186,8 +221,12 @@ def _first_name(names: Iterable[str]) -> int:
     return next((place for place, each in enumerate(names) if "name" in _name_stems(each)), 0)
 
 
-def _ranking_place(query: exp.Select, names: Sequence[str]) -> int:
+def _names(query: exp.Select) -> list[str]:
+    return [each.alias_or_name or each.sql() for each in query.selects]
+
+
+def _ranking_place(query: exp.Select) -> int:
     """That of the column which the query sorts by, or else of its last."""
-    order = query.args.get("order")
+    order, names = query.args.get("order"), _names(query)
     name = order.expressions[0].this.name if order else ""
     return names.index(name) if name in names else len(names) - 1

@@ -80,6 +80,24 @@ class Filter:
 
 
 @dataclass(frozen=True)
+class Bound:
+    """On a column that the query computes."""
+
+    place: int
+    """Counting from 1."""
+    name: str
+    test: str
+
+    def __str__(self) -> str:
+        return f"keep the results where {self.name} {self.test}"
+
+    def apply(self, query: exp.Select, dialect: str) -> exp.Select:
+        figure = query.selects[self.place - 1].unalias()
+        add = query.having if figure.find(exp.AggFunc) else query.where
+        return add(f"{figure.sql(dialect)} {self.test}", dialect=dialect)
+
+
+@dataclass(frozen=True)
 class Limit:
     rows: int | None
     highest: bool | None = None
@@ -115,11 +133,11 @@ class Order:
         return query.order_by(_key(self.place, self.descending), append=False, dialect=dialect)
 
 
-Edit = Filter | Limit | Order
+Edit = Filter | Bound | Limit | Order
 
 
 def edited(sql: str, edits: Sequence[Edit], dialect: str) -> str:
-    """Filters come first, then limits, and then the last order."""
+    """Only the last order counts, and it comes after the limits."""
     if not edits or not (query := parsed(sql, dialect)):
         return sql
     orders = [each for each in edits if isinstance(each, Order)]

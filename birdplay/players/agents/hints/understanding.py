@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from birdplay.db.catalog import Table
-from birdplay.players.agents.hints.clauses import IDLE, Clause, Vocabulary
+from birdplay.players.agents.hints.clauses import IDLE, NEGATION, Clause, Vocabulary
 from birdplay.players.agents.hints.edits import Edit, edited, fields_of, parsed
 from birdplay.players.agents.matching import likeliest
 from birdplay.players.users.scripted import words
@@ -51,7 +51,9 @@ def understand(
     query = parsed(gold_text(task, 1), dialect)
     known = query and Vocabulary(query, fields_of(query, tables), values, task.request)
     for clause in (each.strip(" ,") for each in _BREAK.split(hint)):
-        if known and (edits := Clause(clause, known).edits()):
+        if "not only" in clause.lower():
+            found.not_understood.append(clause)
+        elif known and (edits := Clause(clause, known).edits()):
             found.edits += edits
         elif readings := dict(_readings(clause, task)):
             found.readings |= readings
@@ -76,9 +78,17 @@ def _readings(clause: str, task: Task) -> Iterator[tuple[str, Reading]]:
             reading = known[meant[0]]
             own = words.terms(reading.meaning)
             heard = [each for each in said if words.likeness(each, own | words.terms(task.request))]
-            numbers_agree = words.numbers(clause) <= words.numbers(reading.meaning)
-            if numbers_agree and len(heard) >= _LEAST_SHARE * len(said):
+            if _agrees(clause, reading) and len(heard) >= _LEAST_SHARE * len(said):
                 yield ambiguity.term, reading
+
+
+def _agrees(clause: str, reading: Reading) -> bool:
+    """Shared words are not enough: "not the top three" shares most with "the top three"."""
+    numbers = words.numbers(clause)
+    if reading.sql_snippet.upper().startswith("LIMIT") and not numbers:
+        return False
+    denies, is_denial = (re.search(NEGATION, each.lower()) for each in (clause, reading.meaning))
+    return numbers <= words.numbers(reading.meaning) and bool(is_denial or not denies)
 
 
 def _foreign(clause: str, meanings: Sequence[str], task: Task) -> list[str]:
