@@ -38,7 +38,7 @@ def test_no_press_is_lost_and_the_address_restores_the_step(player, tree):
     player.button("Previous").click(click_count=3)
     player.button("Next").click(click_count=2)
     step = steps[place]
-    expect(page).to_have_url(re.compile(f"at={step.rollout}&step=1"))
+    expect(page).to_have_url(re.compile(rf"(?=.*at={step.rollout}\b).*step=1\b"))
     page.reload()
     expect(page.locator(".caption")).to_have_text(step.sentence)
     best = step.options[0]
