@@ -34,7 +34,7 @@ def fresh(workspace):
         ("cafe_1", "Only March 2025", ["LIKE '2025-03-%'"], []),
         ("cafe_2", "Don’t count paid orders", ["<> 'paid'"], ["= 'paid'"]),
         ("cafe_2", "Use menu prices before discount", ["* m.price)"], ["discount_pct"]),
-        ("cafe_3", "Leave out cancelled and refunded, highest first", ["NOT IN", "2 DESC"], []),
+        ("cafe_3", "Leave out cancelled and refunded, highest first", ["NOT orders", "2 DESC"], []),
         ("vetclinic_1", "Only cats", ["a.spp IN (", "'Cat'"], []),
         ("windfarm_9", "Use the median", ["PERCENTILE_CONT"], []),
     ],
