@@ -10,7 +10,6 @@ from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.solvers.stages.losses import Loss
 
-COSTS = (Cost.CALLS, Cost.TOKENS, Cost.DOLLARS)
 METHOD = (
     "Chosen is the method’s own answer. The vote takes the result that most of its candidates "
     "give. The upper bound counts a task if any candidate is right, so the gap to it is what a "

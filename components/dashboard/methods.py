@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from birdplay.reporting import method_figures
 from birdplay.reporting.costs import Cost
-from birdplay.reporting.methods import COSTS, METHOD, Field, Method, fields
+from birdplay.reporting.methods import METHOD, Field, Method, fields
 from birdplay.reporting.plotting import GREY, SERIES
 from birdplay.reporting.slices import STAGES, Facet, tasks_of
 from birdplay.runs.run import Run
@@ -20,6 +20,7 @@ from components.widgets.clicks import link
 
 _RIGHT, *_WRONG = SERIES
 _COLOURS = dict(zip(Loss, (*_WRONG[:4], GREY), strict=True))
+_FORMS = {Cost.CALLS: ",.1f", Cost.TOKENS: ",.0f", Cost.DOLLARS: ".4f"}
 _OURS = (
     "Each is birdplay’s implementation of its method, so no figure is comparable with a published "
     "one. A scripted run shows how a method works, and says nothing of how good it is."
@@ -38,7 +39,7 @@ def methods_view(runs: Sequence[Run]) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         show(heading("Accuracy against cost"))
-        costs = [each.value for each in COSTS if any(m.cost(each) is not None for m in methods)]
+        costs = [each.value for each in _costs(methods)]
         pick = {"required": True, "label_visibility": "collapsed"}
         cost = st.pills("Cost", costs, default=costs[0], **pick) if costs else Cost.CALLS
         chart(method_figures.against_cost(methods, Cost(cost)), "methods", "None made a call.")
@@ -63,12 +64,18 @@ def _chosen(found: Sequence[Field]) -> Field:
     return by_id[st.selectbox("Compare on", by_id, format_func=name, width=300, **widget)]
 
 
+def _costs(methods: Sequence[Method]) -> list[Cost]:
+    return [each for each in _FORMS if any(method.cost(each) is not None for method in methods)]
+
+
 def _scores(methods: Sequence[Method]) -> Markup:
+    shown = _costs(methods)
+
     def share(value: float | None) -> str:
         return "" if value is None else f"{value:.1%}"
 
     def spent(method: Method) -> list[str]:
-        costs = zip(map(method.cost, COSTS), (",.1f", ",.0f", ".4f"), strict=True)
+        costs = ((method.cost(each), _FORMS[each]) for each in shown)
         return ["" if value is None else format(value, form) for value, form in costs]
 
     rows = [
@@ -80,7 +87,7 @@ def _scores(methods: Sequence[Method]) -> Markup:
         for number, each in enumerate(methods, 1)
     ]
     title = f"On the same {counted(methods[0].run.task_count, 'task')}"
-    header = (title, "Chosen", "Majority vote", "Upper bound", *(f"{e} a task" for e in COSTS))
+    header = (title, "Chosen", "Majority vote", "Upper bound", *(f"{e} a task" for e in shown))
     return table(header, rows, "bp-board bp-top")
 
 
@@ -92,7 +99,7 @@ def _losses(methods: Sequence[Method]) -> Markup:
         if each.is_diagnosed
     ]
     header = ("", _key("Right", _RIGHT), *(_key(each.label, _COLOURS[each]) for each in shown))
-    advice = "Click a count for its tasks. Each leads to its trace, at the stage that lost it."
+    advice = "Click a count for its tasks. Each task leads on to its trace."
     trials = " The counts are of trials." * any(each.run.trials > 1 for each in methods)
     return table(header, rows, "bp-board bp-top bp-losses") + quiet(advice + trials)
 
@@ -101,7 +108,7 @@ def _shares(method: Method) -> Markup:
     run, right = method.run, sum(bool(each.phases_passed) for each in method.run.results)
     parts = [("Right", right, _RIGHT, tasks_of(run, Facet.STAGE, STAGES[2]))] + [
         (each.label, method.losses[each], _COLOURS[each], tasks_of(run, Facet.LOSS, each.label))
-        for each in reversed(Loss)
+        for each in Loss
     ]
     segment = '<a class="bp-link" href="Debug?{}" title="{}" style="{}"></a>'
     segments = (
@@ -117,9 +124,9 @@ def _count(method: Method, loss: Loss) -> Markup:
     if not (count := method.losses[loss]):
         return html('<span class="bp-quiet">0</span>')
     stages = [] if loss is Loss.NEVER_GENERATED else method.stages_of(loss)
-    where = f"{'mostly ' * (len(stages) > 1)}at {stages[0][0]} " if stages else ""
+    where = f"{', mostly' * (len(stages) > 1)} at {stages[0][0]}" if stages else ""
     tasks = link(f"{count:,}", DEBUG, tasks_of(method.run, Facet.LOSS, loss.label))
-    return html('<span class="bp-quiet">{}</span>{}', where, tasks)
+    return html('{}<span class="bp-quiet">{}</span>', tasks, where)
 
 
 def _name(number: int, method: Method) -> Markup:

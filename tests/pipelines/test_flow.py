@@ -92,7 +92,7 @@ def test_a_server_that_fails_in_a_crowd_is_given_fewer(workspace, shop, model_se
         return error(400, "No slot is free.")
 
     model_server.will(answer)
-    assert len(played(workspace, shop, "two:m").candidates) == 2 * WIDTH
+    assert len(played(workspace, shop, "two:m", max_calls=2 * WIDTH).candidates) == 2 * WIDTH
 
 
 def test_the_cap_stops_it_and_it_goes_on_from_there(workspace, shop, model_server, two):

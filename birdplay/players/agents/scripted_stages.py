@@ -46,7 +46,6 @@ class ScriptedStages:
         return "oracle" if self.oracle else "scripted"
 
     def reply(self, ask: Ask[object], seed: int, stage_seed: int, context: CallContext) -> Reply:
-        context.admit()
         return Reply(ask.script(_Script(self, random.Random(seed), stage_seed)))
 
     def guess(self, rng: random.Random, kept: Selection | None = None) -> _Choices:

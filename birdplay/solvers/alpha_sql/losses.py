@@ -1,5 +1,7 @@
 """With the gold's word on each query, name the action at which a search lost the right answer."""
 
+from functools import partial
+
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.records import Node
 from birdplay.solvers.alpha_sql.state import State
@@ -19,18 +21,19 @@ def diagnose(tree: Tree, passes: Passes, needed: Needed) -> Diagnosis:
         revisions = [each for each in tree.children(node) if each.action is Action.REVISION]
         return bool(revisions) and not any(map(is_right, revisions))
 
+    found = partial(Diagnosis, calls=len(tree.calls))
     if tree.sql and passes(tree.sql):
-        return Diagnosis(majority=True)
+        return found(majority=True)
     if tree.ending not in (Ending.FINISHED, Ending.DEAD_END):
-        return Diagnosis(loss=Loss.CUT_SHORT)
+        return found(loss=Loss.CUT_SHORT)
     written = [each for each in tree.unpruned() if each.trial is not None]
     if right := list(filter(is_right, written)):
         if all(map(is_broken, right)):
-            return Diagnosis(loss=Loss.BROKEN, stages=(Action.REVISION.label,))
-        return Diagnosis(loss=Loss.NOT_CHOSEN, stages=("Vote",))
+            return found(loss=Loss.BROKEN, stages=(Action.REVISION.label,))
+        return found(loss=Loss.NOT_CHOSEN, stages=("Vote",))
     schemas = [State.at(tree, each).selection for each in written]
     if schemas and all(schemas) and (wanted := needed()):
         columns = min((missing(wanted, each) for each in schemas), key=len)
         if columns:
-            return Diagnosis(loss=Loss.PRUNED, stages=(Action.SCHEMA.label,), names=tuple(columns))
-    return Diagnosis(loss=Loss.NEVER_GENERATED, stages=(Action.GENERATION.label,))
+            return found(loss=Loss.PRUNED, stages=(Action.SCHEMA.label,), names=tuple(columns))
+    return found(loss=Loss.NEVER_GENERATED, stages=(Action.GENERATION.label,))

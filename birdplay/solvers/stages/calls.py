@@ -36,7 +36,7 @@ class StageModel(Protocol):
     def name(self, ask: Ask[object]) -> str: ...
 
     def reply(self, ask: Ask[object], seed: int, stage_seed: int, context: CallContext) -> Reply:
-        """Safe for many threads. It calls `context.admit` before each call that it makes."""
+        """Safe for many threads."""
 
 
 @dataclass(frozen=True)

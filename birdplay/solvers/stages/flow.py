@@ -14,7 +14,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 from birdplay.errors import CancelledError
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.session.seeds import derived
-from birdplay.solvers.stages.calls import Ask, at_once
+from birdplay.solvers.stages.calls import Ask
 from birdplay.solvers.stages.environment import Environment
 from birdplay.solvers.stages.outputs import Candidate, Candidates, Kind, Output
 from birdplay.solvers.stages.recorder import Recorder
@@ -60,7 +60,7 @@ class Flow(_Within):
         place = self._next_place()
         flows = [Flow(self._recorder, self._after, (*place, n)) for n in range(len(branches))]
         works = [partial(branch, flow) for branch, flow in zip(branches, flows, strict=True)]
-        done = at_once(works, self._recorder.context.cancel)
+        done = self._recorder.at_once(works)
         self._after = tuple(dict.fromkeys(name for flow in flows for name in flow._after))
         return done
 
@@ -110,7 +110,7 @@ class Step(_Within):
         """They go at once. Each needs a label of its own."""
         assert len({each.label for each in asks}) == len(asks)
         works = [partial(self._answered, each, self._rounds) for each in asks]
-        answered = at_once(works, self._recorder.context.cancel)
+        answered = self._recorder.at_once(works)
         self._rounds += 1
         self.calls += [call for call, _ in answered]
         return [found for _, found in answered]

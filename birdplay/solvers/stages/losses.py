@@ -51,7 +51,7 @@ class Diagnosis(Record):
     majority: bool = False
     """Whether a majority vote among the candidates would have passed."""
     calls: int = 0
-    """A pipeline's. Unlike its usage, this counts those that a script answered."""
+    """Unlike its usage, this counts those that a script answered."""
 
     @property
     def headline(self) -> str:

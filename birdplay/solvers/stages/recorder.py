@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from birdplay.errors import CancelledError
 from birdplay.llm.client import CallContext
 from birdplay.llm.usage import Meter
 from birdplay.session.seeds import derived
-from birdplay.solvers.stages.calls import Ask, StageModel, Throttle, capped
+from birdplay.solvers.stages.calls import Ask, ServedModels, StageModel, Throttle, at_once, capped
 from birdplay.solvers.stages.environment import Environment
 from birdplay.solvers.stages.options import PipelineOptions
 from birdplay.solvers.stages.outputs import Kind, Output
@@ -17,6 +18,7 @@ from birdplay.solvers.stages.trace import Call, PipelineTrace, Stage
 from birdplay.solvers.stages.trials import Trials
 from birdplay.tasks.textfiles import storable
 
+_Done = TypeVar("_Done")
 KEPT_ROWS = 20
 
 
@@ -31,7 +33,9 @@ class Recorder:
         save: Callable[[PipelineTrace], None],
     ) -> None:
         self.trace, self.options, self.environment = trace, options, environment
-        self.context = capped(context, options.max_calls)
+        self.context, self._admit = context, capped(context, options.max_calls).admit
+        # A script makes nobody wait, and its replies cost nothing to make again.
+        self._is_served = isinstance(model, ServedModels)
         self._model, self._save = model, save
         self._throttle = Throttle(options.calls_at_once, context.cancel)
         self._trials = Trials(
@@ -72,6 +76,11 @@ class Recorder:
                 trace.stages = [each for each in trace.stages if each.name in self._reached]
         self._store()
 
+    def at_once(self, works: Sequence[Callable[[], _Done]]) -> list[_Done]:
+        if self._is_served:
+            return at_once(works, self.context.cancel)
+        return [work() for work in works]
+
     def call(self, stage: Stage, ask: Ask[object], round_: int, stage_seed: int) -> Call:
         """The one that is stored, if it had the same prompt."""
         model, text = self._model.name(ask), storable(ask.prompt)
@@ -80,6 +89,7 @@ class Recorder:
         earlier = self._replies.get((stage.name, round_, ask.label))
         if earlier and (earlier.prompt, earlier.model) == (prompt, model):
             return earlier
+        self._admit()  # Once, or a crowd that a server turns away would use up the cap.
         own, seed = replace(self.context, meter=Meter()), derived(stage_seed, round_, ask.label)
         try:
             reply = self._throttle.call(
@@ -103,7 +113,8 @@ class Recorder:
         )
         with self._writing:
             stage.calls = [*(each for each in stage.calls if each is not earlier), call]
-        self._store()
+        if self._is_served:
+            self._store()
         return call
 
     def results(self, texts: Sequence[str]) -> list[Trial]:
