@@ -8,11 +8,13 @@ from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import TOP_COUNTS, Run
 from birdplay.session.actions import Mode
 
-HEADER = ("Searched", "One shot", *(f"Top-{count}" for count in TOP_COUNTS), "Upper bound")
+_TOPS = (f"Top-{count}" for count in TOP_COUNTS)
+HEADER = ("Searched", "One shot", *_TOPS, "Majority vote", "Upper bound")
 METHOD = (
     "Of the tasks that were searched: how often one of the K results with the most votes passes, "
-    "or for the upper bound, any query with a vote. One shot is the same player’s newest single "
-    "turn on those tasks, with no search."
+    "or for the upper bound, any query with a vote. A pipeline’s own choice comes first, so its "
+    "Top-1 can differ from the majority vote. One shot is the same player’s newest single turn on "
+    "those tasks, with no search."
 )
 
 

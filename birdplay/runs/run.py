@@ -275,10 +275,14 @@ class Run(BaseModel, frozen=True):
 
     @property
     def search_scores(self) -> dict[str, float] | None:
-        """How often one of the best few candidates passes, or any at all, of those searched."""
+        """How often one of the best few candidates passes, or the commonest, or any at all."""
         if not (found := [each.judgement or Judgement() for each in self.searched]):
             return None
         passed = {f"top{count}": sum(each.top(count) for each in found) for count in TOP_COUNTS}
+        passed["majority"] = sum(
+            each.diagnosis.majority if each.diagnosis else judged.top(1)
+            for each, judged in zip(self.searched, found, strict=True)
+        )
         passed["upper_bound"] = sum(each.upper_bound for each in found)
         count = len({each.key for each in self.searched})
         return {"tasks": count} | {name: n / len(found) for name, n in passed.items()}

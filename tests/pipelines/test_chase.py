@@ -6,9 +6,19 @@ import re
 import pytest
 
 from birdplay.llm.replies import Reply
+from birdplay.reporting import top_k
 from birdplay.solvers.chase.synthetic import read_examples
 from birdplay.solvers.registry import SOLVERS
-from tests.pipelines.ensembles import asked, counts, played, played_with, prompt_of, serve, sql
+from tests.pipelines.ensembles import (
+    NAMES,
+    asked,
+    counts,
+    played,
+    played_with,
+    prompt_of,
+    serve,
+    sql,
+)
 from tests.support import task
 
 GENERATORS = ("divide", "plan", "synthetic")
@@ -42,7 +52,7 @@ def test_it_takes_at_most_63_fixes_and_420_verdicts(workspace, add_sqlite, model
         return sql(f"SELECT {next(numbers) if tried == 'no__' else tried + '_'}")
 
     serve(model_server, **dict.fromkeys(GENERATORS, sql("SELECT no")), repair=fixed)
-    played(workspace, dataset, "chase:m")
+    played(workspace, dataset, "chase:m", calls_at_once=32)
     assert (counts(model_server)["repair"], counts(model_server)["judge"]) == (63, 420)
     chase = SOLVERS["chase"]
     _, most = chase.calls(chase.options(), workspace.tables(dataset, "shop"))
@@ -69,6 +79,17 @@ def test_the_worked_example(workspace, items, model_server):
     assert trace.stand_ins[0] == "As the judge, tuned stands in for a fine-tuned Gemini 1.5 Flash."
     call = next(each for each in trace.stage("Tournament").calls if each.label == "A against C")
     assert "name text" in trace.prompt_of(call) and "price" not in trace.prompt_of(call)
+
+
+def test_a_run_reports_the_judge_beside_a_majority_vote(workspace, add_sqlite, model_server):
+    def judge(text):
+        return "Answer: A" if text.index(NAMES) < text.index("SELECT 'x'") else "Answer: B"
+
+    turns = itertools.chain([NAMES], ["SELECT 'x'"] * 2, itertools.repeat(""))
+    serve(model_server, **dict.fromkeys(GENERATORS, lambda _: sql(next(turns))), judge=judge)
+    run = workspace.run(add_sqlite(task()), agent="chase:m", mode="single")
+    shown = dict(zip(top_k.HEADER, top_k.row(run, []), strict=True))
+    assert (shown["Top-1"], shown["Majority vote"]) == ("100.0%", "0.0%")
 
 
 def test_an_unreadable_verdict_scores_nobody_and_the_earliest_wins_a_tie(
