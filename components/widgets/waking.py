@@ -22,6 +22,7 @@ class _Watch:
     changed: Callable[[], bool]
     every: float
     due: float
+    woken: bool = False
 
 
 _watches: dict[tuple[str, str], _Watch] = {}
@@ -57,15 +58,24 @@ def _watch_all() -> None:
 def _look(tab: str, fragment: str, watch: _Watch) -> bool:
     """False once the tab has gone, or has drawn another page."""
     session = Runtime.instance().get_app_session(tab)
-    if not (session and session.has_fragment(fragment)):
+    if not session:
+        return False
+
+    def send(message: ForwardMsg) -> None:
+        session._call_soon_on_event_loop(lambda: session._enqueue_forward_msg(message))
+
+    if not session.has_fragment(fragment):
+        if watch.woken:  # The short timer may have arrived after its page had been replaced.
+            (stop := ForwardMsg()).stop_auto_rerun.fragment_ids.append(fragment)
+            send(stop)
         return False
     try:
         stale = watch.changed()
     except Exception:
         stale = True  # The page will meet the error too, and knows how to show it.
     if stale:
-        timer = _timer(fragment, _AWAKE_SECONDS)
-        session._call_soon_on_event_loop(lambda: session._enqueue_forward_msg(timer))
+        watch.woken = True
+        send(_timer(fragment, _AWAKE_SECONDS))
     return True
 
 
