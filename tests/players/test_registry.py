@@ -92,7 +92,7 @@ def test_one_shot_writes_from_what_the_agent_has_learnt(workspace, add_dataset, 
     run = workspace.run(name, agent="one-shot:m", mode=mode, cot=True)
     prompt = model_server.requests[-1]["messages"][0]["content"]
     assert "The fruits’ names." in prompt and "step by step" in prompt and "secret" not in prompt
-    assert run.rate(1) == 1 and run.title.endswith("chain of thought")
+    assert run.rate(1) == 1 and run.title.endswith("chain of thought · not comparable")
 
 
 def test_a_single_turn_is_told_the_path_of_each_json_field(workspace, add_dataset, model_server):
