@@ -3,7 +3,7 @@
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.morph.changes import Changed
+from birdplay.morph.changes import Changed, Edit
 from birdplay.morph.records import BUCKETS, Candidate, Fate, Mutation, Wording
 from birdplay.session.actions import Mode
 from birdplay.settings import DEFAULT_PATIENCE
@@ -75,12 +75,13 @@ def _row(candidate: Candidate, number: int, chosen: bool) -> tuple[object, ...]:
 
 def _candidate(workspace: Workspace, mutation: Mutation, candidate: Candidate) -> None:
     before, after = mutation.before[candidate.source], candidate.after
-    with st.container(horizontal=True, vertical_alignment="center"):
-        tone = _TONES.get(candidate.fate, "fail")
-        show(note(f"{candidate.fate.label}. {candidate.reason}", tone))
+    outcome, play = st.columns([6, 1], vertical_alignment="center")
+    tone = _TONES.get(candidate.fate, "fail")
+    outcome.html(str(note(f"{candidate.fate.label}. {candidate.reason}", tone)))
+    with play:
         variant = BUCKETS.get(candidate.fate) if mutation.kind == "joins" else Variant.BOTH
         dataset = variant and workspace.morphs.datasets(mutation).get(variant)
-        if candidate.task and dataset and st.button("Play it", type="primary"):
+        if candidate.task and dataset and st.button("Play it", type="primary", width="stretch"):
             task = workspace.dataset(dataset).task(candidate.key)
             seats = workspace.seats("person", "scripted")
             start_task(workspace, dataset, task.key, seats, Mode.AGENTIC, DEFAULT_PATIENCE)
@@ -97,12 +98,16 @@ def _candidate(workspace: Workspace, mutation: Mutation, candidate: Candidate) -
             join_graph(after.graph, "before", last="absent")
         with second:
             join_graph(after.graph, "after", last="new")
-    show(_side_by_side(before, after, candidate.written_by))
+    show(_side_by_side(before, after, candidate.written_by, is_new=mutation.is_graph_first))
 
 
-def _side_by_side(before: Wording, after: Wording, written_by: str) -> Markup:
-    question = Changed.between(before.question, after.question)
-    sql = Changed.between(before.sql, after.sql)
+def _side_by_side(before: Wording, after: Wording, written_by: str, *, is_new: bool) -> Markup:
+    """What `is_new` shares words with its seed only by chance, so it is marked as a whole."""
+
+    def changed(old: str, new: str) -> Changed:
+        return Changed(old, [Edit(0, len(old), new)]) if is_new else Changed.between(old, new)
+
+    question, sql = changed(before.question, after.question), changed(before.sql, after.sql)
     writer = tag(wording_label(written_by), "scripted") if written_by and question.edits else ""
     asked = (_marked(question, new=False), _marked(question, new=True) + writer)
     return html(

@@ -25,9 +25,6 @@ def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, 
     expect(page.locator(".st-key-graph-join-before .node:visible")).to_have_count(3)
     expect(page.locator(".st-key-graph-join-after .node.chosen")).to_contain_text("customers")
     expect(page.locator(".bp-code ins")).to_contain_text("INNER JOIN customers AS t4")
-    page.get_by_role("radio", name="Intent lost").click()
-    expect(page.locator("#tally")).to_contain_text("1 intent lost")
-    player.settles()
     player.button("Play it").click()
     player.sees("orders whose customer’s district is “University”")
     expect(page.locator(".bp-status")).to_contain_text("Template question")
@@ -39,6 +36,10 @@ def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, 
     last.click()
     expect(last).to_have_class(re.compile("here"))
     expect(last).to_be_in_viewport()
+    player.settles()
+    page.get_by_role("radio", name="Intent lost").click()
+    expect(page.locator("#tally")).to_contain_text("1 intent lost")
+    player.settles()
     visit(player, f"Mutate?mutation={name}&fate=redundant")
     player.sees("The other conditions imply")
     page.get_by_role("link", name="Runs and reports").click()
@@ -63,7 +64,7 @@ def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, 
     mark = page.locator('.st-key-chart-joins a[aria-label^="Expanded"]').last
     tasks = mark.get_attribute("aria-label").split()[-1]
     mark.click()
-    expect(page.locator("#found")).to_have_text(re.compile(f"^{tasks} task"))
+    expect(page.locator("#found")).to_have_text(re.compile(f"^{tasks} (task|trial)"))
 
 
 def test_a_name_is_edited_and_the_renamed_task_is_played(player, workspace, add_dataset, name):

@@ -63,7 +63,7 @@ class Mender:
                     mended, found = self._proven(task, replace(expansion, condition=each), rows)
                 except DiscardedError:
                     continue
-                return mended, f"{found} The join alone changed nothing, so it got a condition."
+                return mended, f"{found} It got a condition, so that it needs the new table."
             raise
 
     def _proven(self, task: Task, expansion: Expansion, before: int) -> tuple[Expansion, str]:
