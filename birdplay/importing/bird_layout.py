@@ -101,7 +101,7 @@ def _question(task: Task, database: Database) -> dict[str, Any]:
         "question_id": int(number) if is_number else number,
         "db_id": task.selected_database,
         "question": task.query or task.request,
-        "evidence": evidence_of(task) or "; ".join(facts),
+        "evidence": evidence_of(task) or "; ".join(each.rstrip(".") for each in facts),
         "SQL": task.sol_sql[0],
         "difficulty": task.difficulty_tier.lower(),
     }
