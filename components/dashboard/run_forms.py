@@ -13,7 +13,7 @@ from birdplay.runs.reliability import ALIKE_TRIALS
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
 from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_TRIALS, MAX_WORKERS
-from birdplay.solvers.options import Options, schemas
+from birdplay.solvers.options import schemas
 from birdplay.solvers.stages.pipeline import Pipeline
 from birdplay.tasks.bird_sql import evidence_of
 from birdplay.tasks.dataset import Dataset
@@ -24,7 +24,7 @@ from birdplay.workspace.workers.scheduler import LOCAL, why_no_processes
 from birdplay.workspace.workspace import Workspace
 from components.shell.auth import check_pass, is_host
 from components.text import counted, literal, note, quiet, show
-from components.widgets.option_fields import option_field
+from components.widgets.option_fields import option_fields
 from components.widgets.player_choice import player_choice
 
 OPEN_FORM = "run-form"
@@ -67,7 +67,7 @@ def new_run(
     columns = st.columns(2)
     with columns[0]:
         agent = player_choice(Seat.AGENT, automatic(choices(Seat.AGENT)), "scripted")
-        options = _options(agent_of(agent).options_in(single=single), dataset)
+        options = _options(agent_of(agent), dataset, single=single)
     user, levels = "scripted", [DEFAULT_PATIENCE]
     if not single:
         with columns[1]:
@@ -142,14 +142,15 @@ def _scheduler() -> str | None:
     return LOCAL if chosen == "Processes" else None
 
 
-def _options(model: type[Options], dataset: Dataset) -> dict[str, object]:
+def _options(agent: AgentKind, dataset: Dataset, *, single: bool) -> dict[str, object]:
     """The evidence is offered only where there is some, and is then given unless it is declined."""
     has_evidence = any(task.has_evidence and evidence_of(task) for task in dataset.tasks)
-    return {
-        name: option_field(schema | {"default": True} if name == "evidence" else schema)
-        for name, schema in schemas(model).items()
+    offered = {
+        name: schema | {"default": True} if name == "evidence" else schema
+        for name, schema in schemas(agent.options_in(single=single)).items()
         if name != "evidence" or has_evidence
     }
+    return option_fields(offered, uses_model=agent.uses_model)
 
 
 def _targets(workspace: Workspace, mutation: Mutation | None) -> Targets:

@@ -10,7 +10,7 @@ from birdplay.solvers.options import option_terms
 from birdplay.solvers.registry import SOLVERS
 from birdplay.solvers.stages import summaries
 from birdplay.solvers.stages.pipeline import Pipeline
-from birdplay.solvers.stages.trace import PipelineTrace
+from birdplay.solvers.stages.trace import PipelineTrace, Stage
 from birdplay.workspace.traces.judging import Review
 from components.search.inquiry import inquiry_markup
 from components.search.query import block
@@ -85,7 +85,7 @@ def _changes(shown: Shown, original: PipelineTrace, earlier: Review | None) -> I
         (
             shown.link(each.name, each.name) + (tag("edited", "scripted") if each.edited else ""),
             summaries.summary(original, was) if (was := original.stage(each.name)) else "not run",
-            summaries.summary(trace, each),
+            html("{}{}", summaries.summary(trace, each), quiet(_difference(original, each))),
         )
         for each in summaries.changed(original, trace)
     ]
@@ -100,3 +100,8 @@ def _changes(shown: Shown, original: PipelineTrace, earlier: Review | None) -> I
         yield quiet("The answer’s SQL is the same.")
     elif trace.sql and original.sql:
         yield differences(shown, original.sql, trace.sql, ("The original’s answer", "This one"))
+
+
+def _difference(original: PipelineTrace, stage: Stage) -> str:
+    was = original.stage(stage.name)
+    return summaries.difference(was.output if was else None, stage.output)

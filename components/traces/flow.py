@@ -48,7 +48,7 @@ def _line(stages: Sequence[Stage], depth: int, cards: dict[str, Markup]) -> Mark
 
 
 def _stage(shown: Shown, stage: Stage, here: str, is_changed: bool) -> Markup:
-    is_lost = bool(shown.review and stage.name in shown.review.diagnosis.stages)
+    is_lost = bool(stage.output and shown.review and stage.name in shown.review.diagnosis.stages)
     unfinished = "working…" if shown.under_way else "not finished"
     body = html(
         '<div><b>{}</b><span class="bp-gave">{}</span>{}{}{}</div><small>{}</small>',

@@ -153,16 +153,16 @@ def _headline(
     if not isinstance(review, Review):
         return note(str(review or "The gold is judging the candidates."))
     found, vote = review.diagnosis, ""
-    if len(trace.votes) > 1:
+    if len(trace.votes) > 1 and review.right:
         also = " too" * (found.majority == (found.loss is None))
         vote = f" A majority vote would be {'right' if found.majority else 'wrong'}{also}."
-    if shown.answer and shown.answer != trace.sql:
-        *_, state = shown.state(shown.answer)
-        vote += f" After asking the user, the agent submitted a {state} one."
+    is_right, headline = shown.answer in review.right, f"{found.headline}."
+    if is_right != (found.loss is None):
+        headline = f"{'✓ Right' if is_right else '✗ Wrong'} after asking the user. Before that:"
     return html(
-        '<div class="bp-note {}" id="diagnosis" role="status"><b>{}.</b> {}{} {}</div>',
-        "fail" if found.loss else "pass",
-        found.headline,
+        '<div class="bp-note {}" id="diagnosis" role="status"><b>{}</b> {}{} {}</div>',
+        "pass" if is_right else "fail",
+        headline,
         found.sentence,
         vote,
         shown.link("See where", found.stages[0]) if found.stages else "",

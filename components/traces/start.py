@@ -16,7 +16,7 @@ from components.search.subject import Subject
 from components.shell.page import SEARCH, SET_UP, page_link
 from components.text import ago, heading, html, joined, note, quiet, show, tag
 from components.widgets.clicks import link
-from components.widgets.option_fields import option_field
+from components.widgets.option_fields import option_fields
 from components.widgets.pager import one_page
 
 _PAGE_SIZE = 10
@@ -44,11 +44,7 @@ def pipeline_form(workspace: Workspace, pipeline: Pipeline, subject: Subject) ->
     seed = third.number_input("Seed", 0, 10**9, 0)
     player += f":{model.strip()}" * (player == "model" and bool(model.strip()))
     agent = f"{pipeline.name}:{player}" if player != "model" else pipeline.name
-    own = schemas(pipeline.options)
-    # A choice between configurations decides the stages, so it is not folded away.
-    options = {name: option_field(each) for name, each in own.items() if "enum" in each}
-    with st.expander("Stand-ins and limits"):
-        options |= {name: option_field(each) for name, each in own.items() if name not in options}
+    options = option_fields(schemas(pipeline.options), uses_model=player != "scripted")
     try:
         workspace.seats(player, "scripted")
     except InputError as error:

@@ -1,6 +1,22 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from birdplay.solvers.stages.outputs import (
+    Candidate,
+    Candidates,
+    Columns,
+    Groups,
+    Kind,
+    Notes,
+    Tournament,
+    Values,
+)
+from birdplay.solvers.stages.summaries import difference
+from components.traces.ends import answer_markup
+from components.traces.flow import flow_markup
+from components.traces.outputs import output_markup
+from components.traces.shown import Shown
+
 
 def panels(traces, trace, name):
     from components.text import show
@@ -23,3 +39,36 @@ def test_a_form_that_is_left_alone_gives_the_output_that_the_stage_had(workspace
         app.run().button[0].click().run()
         assert not app.exception
         assert "Nothing was changed" in app.get("html")[-1].proto.body, stage.name
+
+
+def strange_edits(stage):
+    match output := stage.output:
+        case Notes() | Values() | Groups() | Tournament():
+            yield type(output)()
+        case Columns():
+            yield Columns(kept={"customers": ("email",)}, advisory=output.advisory)
+        case Candidates(candidates=found):
+            yield Candidates(candidates=(*found, Candidate(name="Yours", sql="DROP TABLE orders")))
+            if stage.kind is Kind.GENERATION:
+                yield Candidates()
+
+
+@pytest.mark.parametrize("pipeline", ["din", "mac", "chess", "chase", "xiyan"])
+def test_any_edit_runs_to_the_end_and_can_be_drawn(workspace, pipeline):
+    traces = workspace.traces
+    trace = traces.play(traces.plan("demo", "cafe_1", f"{pipeline}:scripted").id)
+    for stage in {each.kind: each for each in trace.stages}.values():
+        for output in strange_edits(stage):
+            copy = traces.play(traces.edit(trace.id, stage.name, output).id)
+            shown = Shown(copy, False, traces.review(copy), traces.tables(copy), trace)
+            assert not copy.why_stopped
+            assert all(output_markup(shown, each) is not None for each in copy.stages)
+            assert "edited" in flow_markup(shown, "")
+            assert "What the edit changed" in "".join(answer_markup(shown, None))
+
+
+def test_a_difference_names_what_was_added_removed_or_changed():
+    before, after = (Columns(kept={"t": each}) for each in (("a", "b"), ("b", "c")))
+    assert difference(before, after) == "without t.a; with t.c"
+    before, after = (Candidates(candidates=[Candidate(name="Q", sql=each)]) for each in "12")
+    assert difference(before, after) == "changed Q"

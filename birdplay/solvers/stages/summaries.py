@@ -1,9 +1,15 @@
 """A few words on what a stage is for, what it gave, and what an edit changed."""
 
-from birdplay.solvers.stages import outputs
-from birdplay.solvers.stages.outputs import Candidate, Kind
-from birdplay.solvers.stages.trace import PipelineTrace, Stage
+from collections.abc import Mapping
+from textwrap import shorten
 
+from birdplay.solvers.stages import outputs
+from birdplay.solvers.stages.outputs import Candidate, Kind, Output
+from birdplay.solvers.stages.trace import PipelineTrace, Stage
+from birdplay.tasks.task_file import some
+
+_NAMED = 3
+_ITEM_CHARACTERS = 40
 PURPOSES = {
     Kind.KEYWORDS: "It lists the words of the question that may name a column or a value.",
     Kind.VALUES: "It looks for values and columns that resemble the keywords.",
@@ -52,7 +58,7 @@ def summary(trace: PipelineTrace, stage: Stage) -> str:
 def rewrites(trace: PipelineTrace, stage: Stage) -> dict[str, Candidate | None]:
     """The candidates that the stage wrote or changed, by name, each as it was before."""
     assert isinstance(stage.output, outputs.Candidates)
-    found = {}
+    found: dict[str, Candidate | None] = {}
     for each in stage.output.candidates:
         before = None
         for writer, version in trace.lineage(each.name):
@@ -66,6 +72,34 @@ def changed(original: PipelineTrace, copy: PipelineTrace) -> list[Stage]:
     """The finished stages of an edited copy whose outputs are not the original's."""
     before = {each.name: each.output for each in original.stages}
     return [each for each in copy.stages if each.output and each.output != before.get(each.name)]
+
+
+def difference(before: Output | None, after: Output | None) -> str:
+    """What two outputs of one stage differ in, where their summaries would not show it."""
+    old, new = _parts(before), _parts(after)
+    found = {
+        "without": [name for name in old if name not in new] if new else [],
+        "with": [name for name in new if name not in old] if old else [],
+        "changed": [name for name in new if old.get(name, new[name]) != new[name]],
+    }
+    return "; ".join(f"{how} {some(names, _NAMED)}" for how, names in found.items() if names)
+
+
+def _parts(output: Output | None) -> Mapping[str, object]:
+    match output:
+        case outputs.Notes(items=items):
+            return dict.fromkeys(f"“{shorten(each, _ITEM_CHARACTERS)}”" for each in items)
+        case outputs.Values(matches=matches):
+            return dict.fromkeys(f"“{each.value}”" for each in matches)
+        case outputs.Columns(kept=kept):
+            return dict.fromkeys(f"{table}.{each}" for table, own in kept.items() for each in own)
+        case outputs.Candidates(candidates=found):
+            return {each.name: each.sql for each in found}
+        case outputs.Matrix(passes=passes):
+            return {f"test {number}": row for number, row in enumerate(passes, 1)}
+        case outputs.Tournament(bouts=bouts):
+            return {f"{each.first} against {each.second}": each.winner for each in bouts}
+    return {}
 
 
 def _count(number: int, noun: str) -> str:
