@@ -59,7 +59,7 @@ class Moment:
     def passed_over(self) -> Iterator[Node]:
         """The nodes that the rollout would have preferred, had they not been pruned."""
         path, start = self.path, self.start
-        for node in self._unpruned_by_persons():
+        for node in self._waiting():
             if node is start:
                 break
             yield node
@@ -69,8 +69,8 @@ class Moment:
                     break
                 yield option.node
 
-    def _unpruned_by_persons(self) -> list[Node]:
-        """Those that are still untried, depth first."""
+    def _waiting(self) -> list[Node]:
+        """What a person has added that is neither tried nor pruned, depth first."""
         paths = (self.tree.path(each) for each in self.tree.nodes if self._awaits_its_turn(each))
         ids = ([node.id for node in path] for path in paths)
         return [self.tree.nodes[each[-1]] for each in sorted(ids) if self.pruned.isdisjoint(each)]

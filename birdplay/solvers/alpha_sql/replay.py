@@ -64,8 +64,8 @@ def tree_at(tree: Tree, step: Step) -> Tree:
     nodes = list(map(then, tree.nodes[: step.size]))
     asked = {node.id for node in nodes if node.expanded}
     calls = [each for each in tree.calls if each.node in asked or each.action is Action.ROOT]
-    past = {"nodes": nodes, "rollouts": tree.rollouts[: step.done], "calls": calls}
-    return Tree.model_construct(**dict(tree) | past)
+    past = dict(tree, nodes=nodes, rollouts=tree.rollouts[: step.done], calls=calls)
+    return Tree.model_construct(**past)
 
 
 def _rollout(moment: Moment, last: Step, size: int) -> Iterator[Step]:
