@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import accumulate
+from typing import Any
 
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.history import Moment, Option, moments
@@ -64,7 +65,7 @@ def tree_at(tree: Tree, step: Step) -> Tree:
     nodes = list(map(then, tree.nodes[: step.size]))
     asked = {node.id for node in nodes if node.expanded}
     calls = [each for each in tree.calls if each.node in asked or each.action is Action.ROOT]
-    past = dict(tree, nodes=nodes, rollouts=tree.rollouts[: step.done], calls=calls)
+    past: dict[str, Any] = dict(tree, nodes=nodes, rollouts=tree.rollouts[: step.done], calls=calls)
     return Tree.model_construct(**past)
 
 
