@@ -21,7 +21,7 @@ def cosines(
         return (1 + _shared_grams(rows, columns)) / 2
     vectors = embedder.embed([each[:MAX_EMBEDDED_CHARACTERS] for each in (*rows, *columns)])
     vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-    return np.maximum(vectors[: len(rows)] @ vectors[len(rows) :].T, 0, dtype=np.float64)
+    return np.array(vectors[: len(rows)] @ vectors[len(rows) :].T, np.float64).clip(0)
 
 
 def nearest(scores: NDArray[np.float64], most: int) -> list[int]:
