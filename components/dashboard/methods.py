@@ -12,6 +12,7 @@ from birdplay.reporting.plotting import GREY, SERIES
 from birdplay.reporting.slices import STAGES, Facet, tasks_of
 from birdplay.runs.run import Run
 from birdplay.solvers.stages.losses import Loss
+from components.dashboard.runs_together import pick
 from components.shell.page import DEBUG
 from components.shell.url import in_url
 from components.text import counted, empty_state, heading, html, joined, quiet, show, table, tag
@@ -40,8 +41,7 @@ def methods_view(runs: Sequence[Run]) -> None:
     with left:
         show(heading("Accuracy against cost"))
         costs = [each.value for each in _costs(methods)]
-        pick = {"required": True, "label_visibility": "collapsed"}
-        cost = st.pills("Cost", costs, default=costs[0], **pick) if costs else Cost.CALLS
+        cost = pick("Cost", costs) if costs else Cost.CALLS
         chart(method_figures.against_cost(methods, Cost(cost)), "methods", "None made a call.")
     with right:
         show(heading("The upper bound, the chosen answer and a majority vote"))

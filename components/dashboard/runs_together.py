@@ -44,14 +44,14 @@ def patience_and_cost(runs: Sequence[Run]) -> None:
     with left:
         show(heading("Reward against patience"))
         found = sweeps(runs)
-        score = _pick("Score", ["Reward", "Phase 1"]) if found else None
+        score = pick("Score", ["Reward", "Phase 1"]) if found else None
         figure = plots.patience(found, phase_1=score == "Phase 1") if found else None
         chart(figure, "patience", "No finished run has a known patience.")
     with right:
         show(heading("Reward against cost"))
         costs = [each.value for each in Cost if any(each.of(run) is not None for run in runs)]
         gradable = [run.gradable for run in runs]
-        figure = plots.cost(gradable, Cost(_pick("Cost", costs))) if costs else None
+        figure = plots.cost(gradable, Cost(pick("Cost", costs))) if costs else None
         chart(figure, "cost", "No run has cost anything.")
     if found:
         rows = [(each.title, each.sentence) for each in found]
@@ -156,5 +156,5 @@ def _outcome(trials: TaskTrials) -> str:
     return link(f"{trials.reward():.3g} · {said}", DEBUG, urlencode({"case": attempt.case}), tone)
 
 
-def _pick(label: str, options: list[str]) -> str:
+def pick(label: str, options: list[str]) -> str:
     return st.pills(label, options, default=options[0], required=True, label_visibility="collapsed")
