@@ -31,6 +31,7 @@ bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.gradebook
 	$(UV) run --frozen python -m benchmarks.search
 	$(UV) run --frozen python -m benchmarks.pipelines
+	$(UV) run --frozen python -m benchmarks.asking
 	$(UV) run --frozen python -m benchmarks.page_speed
 	$(UV) run --frozen python -m benchmarks.class_load
 	$(UV) run --frozen python -m benchmarks.long_session
