@@ -11,9 +11,9 @@ from birdplay.solvers.alpha_sql.records import Call, Node, Sample
 from birdplay.solvers.alpha_sql.replay import Step
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.workspace.trees.service import Trees
-from components.search.query import block, query_links, query_markup
+from components.search.query import block, matches_table, query_links, query_markup
 from components.search.step import uct_table
-from components.text import counted, heading, html, joined, note, quiet, show, table, tag
+from components.text import counted, heading, html, joined, note, quiet, show, tag
 from components.widgets.clicks import pick
 
 
@@ -83,17 +83,9 @@ def _root(tree: Tree) -> Iterator[Markup]:
     if said := "\n".join([tree.problem.hint, *map("\n→ ".join, tree.problem.clarified)]).strip():
         yield heading("What it was told") + block(said, "bp-text")
     if found := tree.retrieval:
-        rows = [
-            (m.keyword, f"{m.table}.{m.column}", m.value, f"{m.score:.2f}") for m in found.matches
-        ]
         yield heading("Values in the database that resemble its keywords")
         yield quiet(f"Keywords: {', '.join(found.keywords) or 'none'}.")
-        yield (
-            table(("Keyword", "Column", "Value", "Likeness"), rows)
-            if rows
-            else quiet("No value does.")
-        )
-        yield from map(quiet, found.notes)
+        yield matches_table(found)
 
 
 def _call(trees: Trees, tree: Tree, call: Call) -> Markup:

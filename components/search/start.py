@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import streamlit as st
 from markupsafe import Markup
@@ -46,7 +47,7 @@ def search_form(workspace: Workspace, subject: Subject) -> None:
         format_func=lambda n: PROPOSERS[n].label,
     )
     usual = SearchSettings()
-    settings = {
+    settings: dict[str, Any] = {
         "rollouts": second.number_input("Rollouts", 1, MAX_ROLLOUTS, usual.rollouts),
         "seed": third.number_input("Seed", 0, 10**9, usual.seed),
     }

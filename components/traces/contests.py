@@ -1,7 +1,7 @@
 """How a pipeline chose: the matrix of unit tests, the tournament, and the scores."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
@@ -92,7 +92,7 @@ def choice(shown: Shown, found: Choice) -> Markup:
 def _grid(
     shown: Shown,
     width: int,
-    cells: dict[str, Sequence[Markup]],
+    cells: Mapping[str, Sequence[Markup]],
     scores: dict[str, int],
     *,
     numbered: bool,

@@ -81,7 +81,7 @@ def answer_markup(shown: Shown, earlier: Review | None) -> Iterator[Markup]:
 
 def _changes(shown: Shown, original: PipelineTrace, earlier: Review | None) -> Iterator[Markup]:
     trace = shown.trace
-    rows = [
+    rows: list[tuple[str, ...]] = [
         (
             shown.link(each.name, each.name) + (tag("edited", "scripted") if each.edited else ""),
             summaries.summary(original, was) if (was := original.stage(each.name)) else "not run",

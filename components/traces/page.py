@@ -70,7 +70,8 @@ def trace_page(workspace: Workspace, trace_id: str) -> None:
                 elif here == ASKED and inquiry:
                     show(ends.asked_markup(shown, inquiry))
                 else:
-                    earlier = original and _review(traces, original, slow, "Judging the original…")
+                    doing = "Judging the original…"
+                    earlier = _review(traces, original, slow, doing) if original else None
                     show(joined(ends.answer_markup(shown, _ready(earlier))))
         clock = st.container(horizontal=True, vertical_alignment="center", key="clock")
     slow.watch(clock)
