@@ -5,10 +5,11 @@ Every player is scripted, so the figures show the mechanism at work, and say not
 
 import sys
 import tempfile
+from typing import Any
 
 import birdplay
 
-WAYS = {
+WAYS: dict[str, dict[str, Any]] = {
     "Never asks": {"max_questions": 0},
     "Asks about each term in turn": {"guess": True},
     "Asks where candidates disagree": {},
@@ -18,7 +19,11 @@ WAYS = {
 def main(solver: str = "search", mode: str = "c", patience: str = "0") -> None:
     with tempfile.TemporaryDirectory() as home, birdplay.Workspace(home) as workspace:
         tasks = [each.key for each in workspace.trees.searchable(workspace.dataset("demo"))]
-        terms = {"agent": f"{solver}:scripted", "mode": mode, "patience": int(patience)}
+        terms: dict[str, Any] = {
+            "agent": f"{solver}:scripted",
+            "mode": mode,
+            "patience": int(patience),
+        }
         print(f"{solver}:scripted, {len(tasks)} tasks, mode {mode}, patience {patience}")
         for way, options in WAYS.items():
             run = workspace.run("demo", tasks=tasks, **terms, **options)

@@ -25,8 +25,8 @@ def sections(found: Sequence[Section], *, charts_first: bool = False) -> None:
         _part(name, part)
         return
     for number, section in enumerate(found):
-        title = html('<div class="bp-study">{}</div>', section.title)
-        show(title + Markup().join(map(quiet, section.notes)))
+        named = html('<div class="bp-study">{}</div>', section.title)
+        show(named + Markup().join(map(quiet, section.notes)))
         if section.advice:
             empty_state(section.advice)
         if charts_first:
@@ -36,7 +36,7 @@ def sections(found: Sequence[Section], *, charts_first: bool = False) -> None:
         first, second = beside or (st.container(), st.container())
         with second if charts_first else first:
             for title, (header, rows) in section.tables.items():
-                listed = table(header, (map(_cell, row) for row in rows), "bp-scores")
+                listed = table(header, ([*map(_cell, row)] for row in rows), "bp-scores")
                 show(heading(title) + html('<div class="bp-study-table">{}</div>', listed))
         with first if charts_first else second:
             _charts(section, number)
@@ -63,7 +63,7 @@ def _part(name: str, part: Table) -> None:
         count = counted(len(part.rows), "row")
         show(back + html('<div class="bp-study">{}</div>', name) + quiet(count))
     rows = one_page(bar, "Rows", part.rows, _PAGE, f"part:{name}")
-    listed = table(part.header, (map(_cell, row) for row in rows), "bp-study-part")
+    listed = table(part.header, ([*map(_cell, row)] for row in rows), "bp-study-part")
     show(html('<div class="bp-study-table">{}</div>', listed))
 
 

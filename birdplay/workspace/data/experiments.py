@@ -61,8 +61,8 @@ class Experiment(Generic[_Found]):
     @property
     def estimate(self) -> Estimate:
         left = self._left
-        counts = (len({each.identity[0] for each in own}) for own in (self.work, left))
-        return Estimate(*counts, calls=sum(each.calls for each in left) * self.player.uses_model)
+        tasks, to_do = (len({each.identity[0] for each in own}) for own in (self.work, left))
+        return Estimate(tasks, to_do, sum(each.calls for each in left) * self.player.uses_model)
 
     def run(self, *, on_progress: Progress = None, cancel: threading.Event | None = None) -> None:
         """After a cancel or an error, all that was finished is kept."""
