@@ -34,6 +34,7 @@ class ModelClient:
         self.endpoint = endpoint
         self._server = Server(endpoint, timeout, admit)
         self._embeddings_at_once = _EMBEDDINGS_AT_ONCE
+        self._longest_reply: int | None = None
         self._has_called_a_tool = False
         self._window = window.Window()
 
@@ -142,8 +143,9 @@ class ModelClient:
                 return self._server.fetch("chat", once | brief, Completion, context).tokens_read
             return 0
 
-        limit = ReplyLimit(body["max_tokens"])
+        limit = ReplyLimit(min(body["max_tokens"], self._longest_reply or body["max_tokens"]))
         completion = self._server.fetch("chat", body, Completion, context, limit)
+        self._longest_reply = limit.of_model or self._longest_reply
         messages, read = body["messages"], completion.tokens_read
         ollama = completion.system_fingerprint == "fp_ollama"
         if not limit.crowded and self._window.was_cut(messages, read, count, ollama=ollama):

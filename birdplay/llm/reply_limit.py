@@ -45,6 +45,8 @@ class ReplyLimit:
 
     def __init__(self, wanted: int) -> None:
         self._wanted = wanted
+        self.of_model: int | None = None
+        """The most that the model writes after any prompt, if a refusal has said so."""
         self.reset()
 
     def reset(self) -> None:
@@ -66,6 +68,7 @@ class ReplyLimit:
             self.crowded = True
             return self._set(numbers["window"] - prompt - 1, _FEWEST_TOKENS)
         if (cap := _CAP.search(complaint)) and self._set(int(cap[1]), 1):
+            self.of_model = self.tokens
             return True
         if not (is_too_long(refusal) and _COUNTS_THE_REPLY.search(complaint)):
             return False

@@ -81,8 +81,8 @@ def test_a_reply_that_the_window_cuts_off_is_not_the_models_fault(model_server):
 )
 def test_a_models_own_limit_on_a_reply_is_kept(model_server, wording):
     model_server.will(lambda r: error(400, wording) if r["max_tokens"] > 2000 else says("Hi"))
-    assert ask(client_of(model_server)) == "Hi"
-    assert [each["max_tokens"] for each in model_server.requests] == [4096, 2000]
+    assert ask(client := client_of(model_server)) == ask(client) == "Hi"
+    assert [each["max_tokens"] for each in model_server.requests] == [4096, 2000, 2000]
 
 
 def thought(tokens):
