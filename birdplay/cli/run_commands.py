@@ -96,6 +96,8 @@ def run(
         again = f"To go on: birdplay run --resume {first.id}"
         if is_python(first.agent):
             again += f" --agent {shlex.quote(agent or first.agent)}"
+        if workers:
+            again += f" --workers {workers}"
         if scheduler:
             again += f" --scheduler {shlex.quote(scheduler)}"
         try:

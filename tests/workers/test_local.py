@@ -9,12 +9,16 @@ from pathlib import Path
 import psutil
 import pytest
 
+from birdplay import InputError
 from birdplay.db.watchdog import is_alive
+from birdplay.tasks.selection import Selection
+from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.workers import scheduler
-from tests.model_server import HANG, calls
+from tests.model_server import HANG, calls, error
 from tests.support import birdplay_command, environment, eventually, task
 from tests.workers.support import outcomes, processes_under
 
+WHERE = ("--workers", "1", "--scheduler", "local")
 UNGUARDED = """
 import sys, birdplay
 
@@ -90,6 +94,33 @@ def test_a_task_that_kills_every_worker_is_an_outage_and_takes_no_other_along(
     assert run.left == 1
 
 
+def test_resume_keeps_to_processes_and_their_wait_for_a_model_is_shown(
+    workspace, add_sqlite, model_server, capfd
+):
+    runs, part = workspace.runs, Selection(limit=1)
+    (run,) = runs.plan(Plan(add_sqlite(task()), "model:big", selection=part, trials=2))
+    model_server.will(error(429, "Wait", Retry_After="100"))
+    job = runs.play_in_background(run.id, workers=1, scheduler="local")
+    assert eventually(lambda: runs.waiting(run), 90)
+    assert runs.waiting(run).startswith("The model server is limiting requests.")
+    runs.cancel(run.id)
+    assert job.wait(60) and "limiting" not in capfd.readouterr().err
+
+    keepers = []
+    model_server.will(lambda _: keepers.extend(descendants("workers.local")) or calls("give_up"))
+    assert runs.play_in_background(run.id).wait(90) and keepers
+    assert [(e.trial, e.ending) for e in runs.get(run.id).results] == [
+        (0, "gave_up"),
+        (1, "gave_up"),
+    ]
+
+
+def test_an_upgrade_under_a_running_caller_asks_for_a_restart(workspace, add_sqlite, monkeypatch):
+    monkeypatch.setattr("birdplay.workspace.workers.connection.Connection._run", lambda *_: "newer")
+    with pytest.raises(InputError, match="changed since it was started"):
+        workspace.run(add_sqlite(task()), agent="oracle", scheduler="local", workers=1)
+
+
 def test_a_script_needs_no_guard(workspace, add_sqlite, tmp_path):
     (script := tmp_path / "script.py").write_text(UNGUARDED)
     command = [sys.executable, script, add_sqlite(task())]
@@ -102,7 +133,7 @@ def test_a_script_needs_no_guard(workspace, add_sqlite, tmp_path):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl_c", "killed"])
 def test_nothing_outlives_the_caller(workspace, model_server, how):
     model_server.will(calls("get_schema"), HANG)
-    arguments = ("--agent", "model:big", "--tasks", "cafe_1", "--scheduler", "local")
+    arguments = ("--agent", "model:big", "--tasks", "cafe_1", *WHERE)
     with subprocess.Popen(
         birdplay_command("run", "demo", *arguments),
         env=environment(workspace.home),
@@ -119,7 +150,7 @@ def test_nothing_outlives_the_caller(workspace, model_server, how):
     assert is_gone(processes, folders) and "Traceback" not in said
     if how == signal.SIGINT:
         run = workspace.runs.all()[0]
-        assert f"--resume {run.id} --scheduler local" in said
+        assert " ".join(["--resume", run.id, *WHERE]) in said
         model_server.will(calls("give_up"))
         assert workspace.runs.play(run.id)[0].results[0].usage.calls == 2
 

@@ -45,6 +45,7 @@ class Runs(RunRecords):
         super().__init__(services.store, services.library, services.runs)
         self._services = services
         self._jobs: dict[str, Job] = {}
+        self._schedulers: dict[str, Scheduler] = {}
 
     def group(self, run: Run) -> list[Run]:
         """In the order in which they are played."""
@@ -106,8 +107,12 @@ class Runs(RunRecords):
     def play_in_background(
         self, run_id: str, *, workers: int | None = None, scheduler: str | None = None
     ) -> Job:
+        """What is not given is as it was when this process last played the group."""
         run = self.get(run_id)
-        Scheduler.of(scheduler, workers)
+        if last := self._schedulers.get(run.group):
+            workers = last.workers if workers is None else workers
+            scheduler = last.name if scheduler is None else scheduler
+        self._schedulers[run.group] = Scheduler.of(scheduler, workers)
         self._jobs[run.group] = self._services.jobs.start(
             f"run/{run.group}",
             lambda cancel: self.play(run_id, workers=workers, scheduler=scheduler, cancel=cancel),

@@ -19,6 +19,7 @@ from distributed import Client, KilledWorker
 
 from birdplay.errors import CancelledError, InputError, ServerError
 from birdplay.jobs import Job
+from birdplay.llm import waits
 from birdplay.settings import MAX_WORKERS
 from birdplay.workspace.workers import worker as remote
 from birdplay.workspace.workers.roster import Roster, Worker
@@ -27,7 +28,7 @@ from birdplay.workspace.workers.version import fingerprint
 _CONNECT_SECONDS = 5
 _GLANCE_SECONDS = 0.1
 _POLL_SECONDS = 0.5
-_HEARTBEAT_SECONDS = 10
+_HEARTBEAT_SECONDS = 2
 _SILENCE_SECONDS = 60
 _STOPPING_SECONDS = 10
 
@@ -87,13 +88,18 @@ class Connection:
                 with contextlib.suppress(WorkerLostError):
                     checked.result()
 
-    def check_version(self, worker: Worker) -> None:
+    def check_version(self, worker: Worker, *, local: bool = False) -> None:
         has = "another birdplay than this computer"
         try:
             if self._run(worker, fingerprint) == fingerprint():
                 return
         except _RemoteError as error:
             has = "no birdplay" if "No module named 'birdplay'" in str(error) else has
+        if local:
+            raise InputError(
+                "birdplay’s files have changed since it was started. Start it again, so that it "
+                "and its processes play alike."
+            )
         raise InputError(
             f"The worker {worker.address} has {has}. Install this very version there, with the "
             "extra called dask, and restart the worker."
@@ -138,12 +144,19 @@ class Connection:
 
     def close(self) -> None:
         if self._tickets and self._client.status == "running":
-            self._tell_all(remote.end).wait(_STOPPING_SECONDS)
+            Job(lambda _: self._tell_all(remote.end)).wait(_STOPPING_SECONDS)
         self._closed.set()
         Job(lambda _: self._client.close()).wait(_CONNECT_SECONDS)
 
-    def _tell_all(self, function: Callable[..., Any]) -> Job:
-        return Job(lambda _: self._client.run(function, list(self._tickets), on_error="ignore"))
+    def _tell_all(self, function: Callable[..., Any]) -> list[Any]:
+        return list(self._client.run(function, list(self._tickets), on_error="ignore").values())
+
+    def _beat(self) -> None:
+        """Keeps the workers' shifts alive, and shows their waits for a model as our own."""
+        for shifts in self._tell_all(remote.hear):
+            for seconds, rate_limited in shifts:
+                if seconds:
+                    waits.announce(self._cancel, seconds, rate_limited=rate_limited)
 
     def _run(self, worker: Worker, function: Callable[..., Any], *arguments: Any) -> Any:
         def run() -> Any:
@@ -175,7 +188,7 @@ class Connection:
                 self.roster.update(self._client.nthreads())
                 self._answered = time.monotonic()
             if self._tickets and time.monotonic() > beaten + _HEARTBEAT_SECONDS:
-                self._tell_all(remote.hear)
+                Job(lambda _: self._beat())
                 beaten = time.monotonic()
             self._closed.wait(_POLL_SECONDS)
 

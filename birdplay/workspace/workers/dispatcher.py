@@ -73,7 +73,7 @@ class Dispatcher:
             if worker.lost:
                 raise WorkerLostError
             if not worker.cache:
-                self._connection.check_version(worker)
+                self._connection.check_version(worker, local=bool(self._home))
                 private = self._connection.is_private(worker)
                 briefing = self._briefing if private else self._briefing.without_keys()
                 worker.cache = self._connection.begin(worker, briefing, self._home)

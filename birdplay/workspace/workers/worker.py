@@ -1,6 +1,7 @@
 """What runs on a worker: take a briefing, receive databases, and play tasks."""
 
 import asyncio
+import logging
 import os
 import pickle
 import socket
@@ -15,6 +16,7 @@ from birdplay.errors import BirdplayError, CancelledError, InputError, ServerErr
 from birdplay.grading.runtime import Runtime
 from birdplay.importing.library import Library
 from birdplay.jobs import Jobs
+from birdplay.llm import waits
 from birdplay.llm.endpoint import Endpoint, Role
 from birdplay.llm.models import Models
 from birdplay.runs.attempts import Record
@@ -91,6 +93,8 @@ class Shift:
                 f"It lacks {', '.join(lacking)}. What a script adds to birdplay’s tables exists "
                 "only in that script’s process, so play this run on threads."
             )
+        # A local worker shares the terminal of its caller, which tells of its waits.
+        logging.getLogger(waits.__name__).disabled = bool(home)
         own = load_settings()
         # Machines may share a folder, but not a server's files.
         home = home or own.home / "workers" / socket.gethostname()
@@ -168,8 +172,10 @@ class Shift:
                 self._playing -= 1
                 self._changed.notify_all()
 
-    def hear(self) -> None:
+    def hear(self) -> tuple[float, bool]:
+        """Gives what is left of its wait for a model server."""
         self.heard = time.monotonic()
+        return waits.left(self._cancel)
 
     def cancel(self) -> None:
         self._cancel.set()
@@ -208,9 +214,8 @@ async def begin(ticket: str, briefing: Briefing, home: Path | None) -> bytes:
     return pickle.dumps(await asyncio.to_thread(_reply, work))
 
 
-async def hear(tickets: list[str]) -> None:
-    for shift in filter(None, map(_shifts.get, tickets)):
-        shift.hear()
+async def hear(tickets: list[str]) -> list[tuple[float, bool]]:
+    return [shift.hear() for shift in filter(None, map(_shifts.get, tickets))]
 
 
 async def end(tickets: list[str]) -> None:
