@@ -35,19 +35,23 @@ from components.traces.shown import (
     spent,
 )
 from components.traces.start import method_of, open_trace
-from components.widgets import live
+from components.widgets import clicks, live
 
 _T = TypeVar("_T")
 
 
 def trace_page(workspace: Workspace, trace_id: str) -> None:
     traces, slow = workspace.traces, live.Slow.of("trace")
+    if clicks.picked() == ("stop", []):
+        traces.cancel(trace_id)
     # In this order, so that a pipeline which ends meanwhile is drawn once more.
     under_way, revision = traces.under_way(trace_id), traces.revision(trace_id)
     trace, waiting = traces.get(trace_id), traces.waiting(trace_id)
     original = traces.original(trace)
-    review = None if under_way else _review(traces, trace, slow, "Asking the gold…")
-    tables = slow.get("Reading the schema…", trace.problem, partial(traces.tables, trace))
+    review, tables = None, None
+    if not under_way:
+        review = _review(traces, trace, slow, "Asking the gold…")
+        tables = slow.get("Reading the schema…", trace.problem, partial(traces.tables, trace))
     inquiry = inquiry_of(workspace, trace.session, trace.id)
     shown = Shown(trace, under_way, _ready(review), _ready(tables) or (), original, inquiry)
     here = _open_stage(shown)
@@ -128,7 +132,8 @@ def _top_bar(workspace: Workspace, shown: Shown) -> None:
             page_link(PLAY, "Its session", **session_link(workspace.session(trace.session)))
         page_link(SEARCH, "Run another", "arrow_back", **again)
         if shown.under_way:
-            st.button("Stop", icon=":material/stop:", on_click=traces.cancel, args=(trace.id,))
+            # Every reply draws the page again, and that can lose the click of a plain button.
+            st.html(str(clicks.pick("Stop", "stop", style="bp-stop")), width="content")
         elif is_own:
             if trace.why_stopped:
                 go_on = st.button("Continue", icon=":material/play_arrow:", type="primary")

@@ -29,7 +29,7 @@ class Shown:
     review: Review | None
     """None without gold, and until the gold has been asked."""
     tables: Sequence[Table]
-    """Empty if its database is gone."""
+    """Empty while it is under way, or if its database is gone."""
     original: PipelineTrace | None
     """The trace that it is an edited copy of, if that is still stored."""
     inquiry: Inquiry | None = None
