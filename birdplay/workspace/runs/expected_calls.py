@@ -44,7 +44,9 @@ def expected_calls(services: Services, batch: Sequence[Plan | Run]) -> str:
         said = f"{takes} for each question, and so {total} for {many}."
     else:
         own = " The agent’s own moves take more." * agent.uses_model
-        said = f"{takes} for each query that it submits: {total} if {many} take one each.{own}"
+        said = (
+            f"{takes} for each query that it submits: {total} for {many}, at one query each.{own}"
+        )
     return _with_remarks(said, agent, cap, wanted)
 
 
