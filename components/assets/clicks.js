@@ -76,10 +76,10 @@ function go(address) {
 
 // Shows what a chart's mark stands for, just above it. With no mark, it takes the label away.
 function label(mark) {
-  document.querySelector(".hovertext.bp-label")?.remove();
+  document.querySelector(".hovertext.bp-hover")?.remove();
   const chart = mark?.closest(CHART);
   if (!chart) return;
-  const shown = Object.assign(document.createElement("div"), { className: "hovertext bp-label", textContent: mark.ariaLabel });
+  const shown = Object.assign(document.createElement("div"), { className: "hovertext bp-hover", textContent: mark.ariaLabel });
   chart.append(shown);
   const [own, whole] = [mark, chart].map((each) => each.getBoundingClientRect());
   const left = own.x + own.width / 2 - whole.x - shown.offsetWidth / 2;

@@ -12,8 +12,9 @@ import pytest
 
 import birdplay.reporting
 from birdplay.metrics.scores import Technique
-from birdplay.reporting import figures, trial_figures
+from birdplay.reporting import figures, method_figures, trial_figures
 from birdplay.reporting.costs import Cost
+from birdplay.reporting.methods import fields
 from birdplay.reporting.plotting import plot
 from birdplay.reporting.scaling import sweeps
 from birdplay.reporting.slices import Facet
@@ -56,6 +57,8 @@ def test_every_mark_lists_the_tasks_that_it_counts(workspace, add_dataset, name,
     workspace.explain(graded)
     graded = workspace.runs.get(graded.id)
     played = workspace.run("demo", agent="scripted", tasks=["cafe_1", "cafe_2"], trials=2)
+    searched = workspace.run("demo", agent="xiyan:oracle", mode="single", tasks=["cafe_1"])
+    methods = fields([searched])[0].methods
     said = {
         # What to draw it of, and where a mark's label gives the number of its tasks.
         figures.funnel: ((played,), r": (\d+) ·"),
@@ -67,6 +70,8 @@ def test_every_mark_lists_the_tasks_that_it_counts(workspace, add_dataset, name,
         figures.spending: ((played,), None),
         figures.patience: ((sweeps([played]),), None),
         figures.cost: (([played], next(c for c in Cost if c.of(played))), None),
+        method_figures.against_cost: ((methods, Cost.CALLS), None),
+        method_figures.choosing: ((methods,), None),
         trial_figures.curves: ((played,), None),
     }
     assert set(charts()) == set(said), "A new chart needs a row here."

@@ -88,8 +88,8 @@ def test_an_outage_stays_in_the_score_and_is_shown_apart():
 
 def test_a_cost_that_was_not_paid_is_not_zero():
     priced = made([1, 0], usage={"calls": 1, "input_tokens": 5, "cost": 0.25}, spent={"a": 2})
-    assert [cost.of(priced) for cost in Cost] == [0.25, 5, 2, 0]
-    assert [cost.of(made([1], None, "single")) for cost in Cost] == [None] * 4
+    assert [cost.of(priced) for cost in Cost] == [0.25, 5, 1, 2, 0]
+    assert [cost.of(made([1], None, "single")) for cost in Cost] == [None] * 5
 
 
 def test_every_mark_leads_to_the_tasks_that_it_counts(workspace, run):

@@ -43,7 +43,7 @@ def test_the_table_holds_the_texts_after_the_earlier_columns(workspace, name, an
     run = workspace.grade(name, answers)
     rows = rows_of(workspace, run)
     names = list(rows["right"])
-    start = names.index("follow_up_strict") + 1
+    start = names.index("comparable") + 1
     assert names[start : start + 5] == ["question", "gold", "prediction", "error", "explanation"]
     assert (rows["wrong"]["question"], rows["wrong"]["gold"]) == ("'=Dear ones, é", GOLD)
     assert rows["wrong"]["prediction"] == f"'{ANSWERS['wrong']}"

@@ -139,6 +139,8 @@ def test_nothing_outlives_the_caller(workspace, model_server, how):
         env=environment(workspace.home),
         stderr=subprocess.PIPE,
         text=True,
+        # A test run that a shell put in the background would pass on its deafness to Ctrl+C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as caller:
         try:
             assert eventually(lambda: len(model_server.requests) == 2, 90)
