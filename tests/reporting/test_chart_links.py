@@ -57,7 +57,7 @@ def test_every_mark_lists_the_tasks_that_it_counts(workspace, add_dataset, name,
     workspace.explain(graded)
     graded = workspace.runs.get(graded.id)
     played = workspace.run("demo", agent="scripted", tasks=["cafe_1", "cafe_2"], trials=2)
-    searched = workspace.run("demo", agent="xiyan:oracle", mode="single", tasks=["cafe_1"])
+    searched = workspace.run("demo", agent="chase:scripted", mode="single", databases=["cafe"])
     methods = fields([searched])[0].methods
     said = {
         # What to draw it of, and where a mark's label gives the number of its tasks.
