@@ -26,7 +26,7 @@ def test_only_a_whole_and_later_draft_at_the_tabs_own_address_is_saved(player, w
 
 
 def test_a_draft_whose_request_fails_is_saved_with_a_rerun(player, workspace):
-    player.page.route("**/drafts/*", lambda route: route.abort())
+    player.page.route("**/drafts/*", lambda route: route.abort(), times=1)
     player.open(session := workspace.start_session("demo", "cafe_1"))
     with player.page.expect_event("requestfailed", lambda each: "/drafts/" in each.url):
         player.type_sql("SELECT 1")
