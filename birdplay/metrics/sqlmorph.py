@@ -1,7 +1,6 @@
 """SQLMorph's seven techniques as one metric, whose score is a precision and a recall for each."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Any
 
 from birdplay.metrics.metric import Metric, Pair
@@ -24,11 +23,13 @@ class Techniques(Metric):
 
         def mean(technique: Technique) -> dict[str, float | None]:
             found = [each[technique] for each in scores if each]
-            scored = [each for each in found if each.f1 is not None]
-            if not scored or NOT_ASKED_FOR in map(attrgetter("note"), found):
+            unscored = sum(each.f1 is None for each in found)
+            if unscored == len(found) or any(each.note == NOT_ASKED_FOR for each in found):
                 return dict.fromkeys(_PARTS)
-            count = len(scores) - len(found) + len(scored)
-            return {p: sum(filter(None, map(attrgetter(p), found))) / count for p in _PARTS}
+            count = len(scores) - unscored
+            return {
+                part: sum(getattr(each, part) or 0 for each in found) / count for part in _PARTS
+            }
 
         return {technique.value: mean(technique) for technique in Technique}
 
