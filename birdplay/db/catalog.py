@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby
 
@@ -32,7 +32,8 @@ WITH links AS (
     WHERE k.contype = 'f'
     ORDER BY 1, 2, k.conrelid <> pg_partition_root(k.conrelid), k.conname
 )
-SELECT json_build_array(n.nspname, c.relname, c.oid::regclass::text, c.relkind IN ('v', 'm')),
+SELECT json_build_array(
+           n.nspname, c.relname, c.oid::regclass::text, c.relkind IN ('v', 'm'), c.oid::bigint),
        json_build_array(
            a.attname,
            format_type(a.atttypid, a.atttypmod),
@@ -51,7 +52,7 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm') AND NOT c.relispartition
 ORDER BY n.nspname, c.relname, a.attnum
 """
 _SQLITE_TABLES = r"""
-SELECT name, type = 'view' FROM sqlite_master
+SELECT name, type = 'view', rowid FROM sqlite_master
 WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name
 """
 # A foreign key may spell its table in another case, and may leave its column to be understood.
@@ -91,6 +92,8 @@ class Table:
     sql_name: str
     is_view: bool
     columns: tuple[TableColumn, ...]
+    position: int = field(default=0, compare=False, repr=False)
+    """Sorts tables into the order in which they were created."""
 
     @property
     def title(self) -> str:
@@ -137,13 +140,13 @@ def tables_by(run: Callable[[str], Result], dialect: Dialect) -> list[Table]:
 
 def _postgres_tables(run: Callable[[str], Result]) -> Iterator[Table]:
     for table, rows in groupby(_checked(run(_COLUMNS)).rows, key=lambda row: str(row[0])):
-        schema, name, sql_name, is_view = json.loads(table)
+        schema, name, sql_name, is_view, position = json.loads(table)
         columns = tuple(TableColumn(*json.loads(str(row[1]))) for row in rows)
-        yield Table(schema, name, sql_name, is_view, columns)
+        yield Table(schema, name, sql_name, is_view, columns, position)
 
 
 def _sqlite_tables(run: Callable[[str], Result]) -> Iterator[Table]:
-    for table, is_view in _checked(run(_SQLITE_TABLES)).rows:
+    for table, is_view, rowid in _checked(run(_SQLITE_TABLES)).rows:
         # A view of a table that has gone, or a virtual table with no module, has no columns.
         rows = run(_SQLITE_COLUMNS.format(literal(table or ""))).rows
         columns = tuple(
@@ -152,13 +155,14 @@ def _sqlite_tables(run: Callable[[str], Result]) -> Iterator[Table]:
                 type=(type_ or "any").lower(),
                 nullable=nullable == "1",
                 primary_key=key == "1",
-                references=f"{typed(other)}({typed(field)})" if other and field else None,
+                references=f"{typed(other)}({typed(target)})" if other and target else None,
                 sql_name=typed(name or ""),
             )
-            for name, type_, nullable, key, other, field in rows
+            for name, type_, nullable, key, other, target in rows
         )
         if columns:
-            yield Table("main", table or "", typed(table or ""), is_view == "1", columns)
+            title = table or ""
+            yield Table("main", title, typed(title), is_view == "1", columns, int(rowid or 0))
 
 
 def count_rows(source: Source, table: Table) -> int:

@@ -87,6 +87,13 @@ def _spans(text: str, position: int) -> Iterator[tuple[int, int]]:
         yield start, position
 
 
+def token_spans(text: str, dialect: str) -> Iterator[tuple[int, int]]:
+    """Where each token is. Between them are only white space and comments."""
+    if dialect == "sqlite":
+        return (each.span() for each in _SQLITE_TOKEN.finditer(text) if each.lastgroup != "skip")
+    return _spans(text, 0)
+
+
 def _comment_end(text: str, start: int) -> int | None:
     depth = 0
     for edge in _COMMENT_EDGE.finditer(text, start):

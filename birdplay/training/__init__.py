@@ -1,0 +1,1 @@
+"""Fine-tune a model on a dataset, or write the examples for training elsewhere."""
