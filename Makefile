@@ -3,13 +3,13 @@ UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 EXPORT = $(UV) export --quiet --locked --no-dev --no-hashes --no-emit-project --no-header --no-annotate
 WORKERS ?= -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test lint bench requirements locale
+.PHONY: run test lint bench cpu-torch requirements locale
 
 run: | $(UV)
 	$(UV) run --frozen --no-dev birdplay serve $(ARGS)
 
 # Where bytecode is not kept, every process that a test starts compiles its imports again.
-test: | $(UV)
+test: cpu-torch
 	env -u PYTHONDONTWRITEBYTECODE $(UV) run --frozen pytest $(WORKERS) $(ARGS)
 
 lint: | $(UV)
@@ -38,6 +38,14 @@ bench: | $(UV)
 	$(UV) run --frozen python -m benchmarks.repairs
 	$(UV) run --frozen python -m benchmarks.lucky
 	$(UV) run --frozen python -m benchmarks.outside_agents $(ARGS)
+
+# What training needs, with the CPU build of torch unless there is a torch already.
+cpu-torch: | $(UV)
+	$(UV) sync --quiet --frozen --inexact
+	$(UV) export --quiet --frozen --no-dev --group training --prune torch --no-emit-project \
+		| $(UV) pip install --quiet --python .venv --no-deps --requirements -
+	$(UV) pip show --quiet --python .venv torch || $(UV) run --frozen pip install --quiet \
+		--no-deps --no-compile --retries 0 --extra-index-url https://download.pytorch.org/whl/cpu torch==2.13.0
 
 requirements: | $(UV)
 	$(UV) lock

@@ -42,7 +42,7 @@ def embed_locally(model: str, texts: Sequence[str], context: CallContext) -> lis
 def _load(model: str) -> tuple[Any, Any]:
     try:
         import onnxruntime
-        from tokenizers import Padding, Tokenizer, Truncation
+        from tokenizers import Tokenizer
 
         files = [_file(model, "tokenizer.json"), _file(model, "onnx/model.onnx")]
     except ImportError:
@@ -52,9 +52,10 @@ def _load(model: str) -> tuple[Any, Any]:
         ) from None
     try:
         tokenizer = Tokenizer.from_file(files[0])
-        tokenizer.padding, tokenizer.truncation = Padding(), Truncation(max_length=_MOST_TOKENS)
+        tokenizer.enable_padding()
+        tokenizer.enable_truncation(_MOST_TOKENS)
         session = onnxruntime.InferenceSession(files[1], providers=["CPUExecutionProvider"])
-        return tokenizer.compile(), session
+        return tokenizer, session
     except Exception as error:  # Neither library has errors of a class of its own.
         raise ModelError(f"The model {model} cannot be loaded: {error}") from None
 
