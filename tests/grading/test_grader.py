@@ -82,10 +82,10 @@ def test_a_slow_answer_times_out(open_workspace, add_dataset):
     assert session.events()[-1].verdict.outcome == "timeout"
 
 
-def test_every_public_case_gets_the_official_graders_verdict(workspace, data):
+def test_every_public_case_gets_the_official_graders_verdict(workspace, data, name):
     folder = data / "grader-cases"
-    workspace.import_dataset(data / "bird-interact", "cases", tasks=folder / "tasks.jsonl")
-    run = workspace.grade("cases", folder / "predictions.jsonl")
+    workspace.import_dataset(data / "bird-interact", name, tasks=folder / "tasks.jsonl")
+    run = workspace.grade(name, folder / "predictions.jsonl")
     expected = {
         case["instance_id"]: (case["official"], case["gold_passes"])
         for case in read_jsonl(folder / "expected.jsonl")
