@@ -58,8 +58,7 @@ class Watched:
     _jobs: Jobs
     _key: str
     _job: Job | None = None
-    _place: DeltaGenerator | None = None
-    _doing: Doing = ""
+    _drawn: tuple[Job, DeltaGenerator, Doing] | None = None
     result: object = None
     problem: str | None = None
 
@@ -91,14 +90,16 @@ class Watched:
         if self.problem:
             show(note(self.problem, "fail"))
         if self._job:
-            self._doing = doing
-            self._place = st.container(horizontal=True, vertical_alignment="center")
-            self._place.button("Cancel", key=f"cancel:{self._key}", on_click=self._job.cancel)
+            place = st.container(horizontal=True, vertical_alignment="center")
+            place.button("Cancel", key=f"cancel:{self._key}", on_click=self._job.cancel)
+            self._drawn = self._job, place, doing
 
     def watch(self) -> None:
-        if (job := self._job) and self._place:
-            with self._place:
-                watch(lambda: job.wait(0), job, self._doing)
+        """Watches the job that was drawn, though a later `of` may have found it finished."""
+        if self._drawn:
+            (job, place, doing), self._drawn = self._drawn, None
+            with place:
+                watch(lambda: job.wait(0), job, doing)
 
 
 @dataclass

@@ -127,7 +127,7 @@ def test_the_grid_and_the_downloads_keep_every_value_and_announce_truncation(pla
     shown = ["1", "1" + "0" * 30, "{1,NULL}", '{"k": 1}', "\\xdead", "1 day", "infinity", "NULL"]
     expect(page.locator(".bp-grid tbody tr").first.locator("td")).to_have_text(shown)
     with page.expect_download() as download:
-        player.button("JSON").click()
+        page.get_by_test_id("stDownloadButton").get_by_text("JSON").click()  # A column is jsonb.
     saved = json.loads(download.value.path().read_text())
     assert (saved["columns"][:2], len(saved["rows"]), saved["truncated"]) == (
         ["a", "a"],
