@@ -20,6 +20,14 @@ def are_results(path: Path) -> bool:
     return path.is_dir() or _is_archive(path) or bool(reader_for(RESULT_READERS, GivenFile(path)))
 
 
+def results_in(path: Path) -> ResultFile | None:
+    """Other tools also write {"results": […]}, so only what can be read as results counts."""
+    with contextlib.suppress(InputError):
+        if are_results(path) and (found := read_results(path)).claims:
+            return found
+    return None
+
+
 def read_results(path: Path) -> ResultFile:
     with tempfile.TemporaryDirectory(prefix="birdplay-") as folder:
         scratch = Scratch(Path(folder))

@@ -12,12 +12,15 @@ from birdplay.importing.readers.live_server import with_data_from_server
 from birdplay.importing.readers.reader import Request, Source, is_json, name_of
 from birdplay.importing.readers.registry import DATASET_READERS, read, reader_for
 from birdplay.importing.readers.task_search import unwrapped
+from birdplay.importing.results import results_in
 from birdplay.importing.unpacking import Scratch, is_sqlite, is_zip
 from birdplay.settings import MAX_DUMP_BYTES, Settings
 from birdplay.tasks import layout
 from birdplay.tasks.dataset import Dialect, time_zone_named
 from birdplay.tasks.layout import DatabaseFiles
 from birdplay.tasks.textfiles import encoding_warnings, read_bytes
+
+_AS_A_RUN = "Import them as a run, on the Dashboard or with birdplay import-run."
 
 
 def read_source(request: Request, settings: Settings | None = None) -> Source:
@@ -39,8 +42,15 @@ def read_source(request: Request, settings: Settings | None = None) -> Source:
     if tasks and not tasks.exists():  # Its name alone may pick a file within the folder or the zip.
         tasks = layout.entries(path).get(str(tasks).lower(), tasks)
     request = replace(request, path=path, tasks=tasks, dumps=dumps, gold=gold)
-    source = _read(request)
+    try:
+        source = _read(request)
+    except InputError:
+        if path and not request.tasks and _holds_results(path):
+            raise FileError(path, f"these are results, not a dataset. {_AS_A_RUN}") from None
+        raise
     task_file = source.task_file
+    if task_file.tasks and request.file and not request.tasks and _holds_results(request.file):
+        task_file.warnings.append(f"The file holds results too, which were not read. {_AS_A_RUN}")
     if request.gold and not task_file.tasks:
         raise FileError(request.gold, "there are no tasks for this gold. Name the task file too.")
     if request.scoring:
@@ -71,6 +81,12 @@ def _unzipped(path: Path, scratch: Scratch) -> Path:
     """A zip file is unpacked unless a reader takes it as it is: some formats are zips inside."""
     packed = is_zip(path) and not reader_for(DATASET_READERS, Request(scratch, path))
     return scratch.unzipped(path) if packed else path
+
+
+def _holds_results(path: Path) -> bool:
+    """Of a folder, every JSON file must."""
+    files = [each for each in layout.entries(path).values() if each.is_file() and is_json(each)]
+    return all(map(results_in, files or [path]))
 
 
 def _read(request: Request) -> Source:

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 import pytest
 
@@ -48,6 +49,23 @@ def test_the_official_files_are_counted_again_by_the_rules(workspace, data):
         assert case.sql(case.phase)[0] and "without its dataset" in workspace.debugger.obstacle(
             case, 1
         )
+
+
+def test_results_given_as_a_dataset_point_to_importing_a_run(workspace, tmp_path, name):
+    run = workspace.run("demo", agent="oracle", tasks=["cafe_1"])
+    (folder := tmp_path / "results").mkdir()
+    (adk := folder / "eval.json").write_bytes(workspace.runs.export(run, "adk").content)
+    harness = write_jsonl(folder / "results.jsonl", [LINE])
+    packed = shutil.make_archive(tmp_path / "all", "zip", folder)
+    for path in (adk, harness, folder, packed):
+        done = run_birdplay(workspace.home, "import", path, "--name", "of_results")
+        assert done.returncode and "with birdplay import-run" in done.stderr
+    line = task(pred_sqls=["SELECT"], status="failed", error_msg="")
+    judged = write_jsonl(tmp_path / "judged.jsonl", [line])
+    done = run_birdplay(workspace.home, "import", judged, "--name", name)
+    assert not done.returncode and "with birdplay import-run" in done.stderr
+    tasks = write_jsonl(tmp_path / "tasks.jsonl", [{"query": "Which?"}])
+    assert "instance_id is missing" in run_birdplay(workspace.home, "import", tasks).stderr
 
 
 def test_a_task_that_comes_again_is_its_next_trial(workspace, tmp_path):

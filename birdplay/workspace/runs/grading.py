@@ -1,6 +1,5 @@
 """Files of predictions: look at one, find its dataset, and grade it."""
 
-import contextlib
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -8,8 +7,7 @@ from pathlib import Path
 from birdplay.errors import FileError, InputError
 from birdplay.importing.other_tasks import kept_with
 from birdplay.importing.predictions import read_predictions
-from birdplay.importing.results import are_results, read_results
-from birdplay.runs.claims import ResultFile
+from birdplay.importing.results import are_results, read_results, results_in
 from birdplay.runs.matching import Predictions, match
 from birdplay.runs.pairing import MismatchError
 from birdplay.runs.prediction_file import Keys
@@ -52,7 +50,7 @@ class Grading:
                 fitting = Fitting(read_predictions(path), path, self._library)
                 matched = _match(fitting, source, selection, keys, phase, sql_field)
             except InputError:
-                if _results(path):
+                if results_in(path):
                     problem = "these are results, which birdplay import-run reads."
                     raise FileError(path, problem) from None
                 raise
@@ -74,7 +72,7 @@ class Grading:
         """Of predictions or results, with no SQL run. A blank `dataset` is none at all."""
         path = Path(path)
         source = self._library.open(dataset) if dataset else None
-        if results := _results(path):
+        if results := results_in(path):
             if dataset is None:
                 found = [(known_tasks(results, each), each) for each in self._datasets()]
                 count, best = max(found, key=lambda each: each[0])
@@ -145,14 +143,6 @@ def _match(
     if not keys:
         fitting.require_no_better(dataset)
     return matched
-
-
-def _results(path: Path) -> ResultFile | None:
-    """Other tools also write {"results": […]}, so only what can be read as results counts."""
-    with contextlib.suppress(InputError):
-        if are_results(path) and (found := read_results(path)).claims:
-            return found
-    return None
 
 
 def _require_no_results(path: Path) -> None:
