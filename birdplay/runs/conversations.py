@@ -17,6 +17,7 @@ from birdplay.runs.transcript import Transcript
 from birdplay.session import rules
 from birdplay.session.actions import Mode, Tool
 from birdplay.session.events import Event, Started
+from birdplay.session.observations import ENDINGS
 from birdplay.session.view import FOLLOW_UP, AgentView, Step, agent_view
 from birdplay.solvers.one_shot import one_shot_prompt
 from birdplay.tasks.dataset import Database, Dataset, Dialect
@@ -65,8 +66,10 @@ class Conversations:
         else:
             view = self._without_log(transcript, database)
         # Whoever stops a session does so in the agent's name.
-        chose_to_stop = attempt.ending == rules.Ending.GAVE_UP or self.run.kind == "imported"
-        steps = (each for each in view.steps if each.tool != Tool.GIVE_UP or chose_to_stop)
+        chosen, imported = ENDINGS[rules.Ending.GAVE_UP], self.run.kind == "imported"
+        steps = (
+            e for e in view.steps if e.tool != Tool.GIVE_UP or e.observation == chosen or imported
+        )
         return replace(
             view, steps=tuple(replace(s, thought=self.thought(s.thought)) for s in steps)
         )

@@ -26,6 +26,8 @@ ENDINGS = {
     Ending.EXPIRED: "The agent left the session idle for too long, so it has expired.",
     Ending.ABORTED: "The agent’s code raised an error, so the session has ended.",
 }
+LEFT = "The agent left before the task had ended."
+"""It counts as giving up, but the agent never chose that tool."""
 
 
 def of_result(action: Action, result: Result) -> Observed:

@@ -1,4 +1,4 @@
-"""Find the runs of outside agents, and their open sessions, without reading either."""
+"""Find the runs of outside agents, their open sessions, and the ids of their starts."""
 
 from birdplay.players.agents.outside import OUTSIDE
 from birdplay.runs.failures import RESUMABLE
@@ -24,3 +24,14 @@ def unscored_sessions(store: StoreFile, run: str, most: int) -> list[str]:
         *(run, *RESUMABLE, most),
     )
     return [id_ for (id_,) in rows]
+
+
+def started_with(store: StoreFile, run: str, start_id: str) -> int | None:
+    """The position of the episode that was last started under that id."""
+    query = "SELECT position FROM episode_starts WHERE run = ? AND id = ?"
+    return next((position for (position,) in store.read(query, run, start_id)), None)
+
+
+def note_start(store: StoreFile, run: str, position: int, start_id: str) -> None:
+    """An id stands for one episode, and an episode has one id."""
+    store.write("INSERT OR REPLACE INTO episode_starts VALUES (?, ?, ?)", run, position, start_id)

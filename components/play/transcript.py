@@ -8,6 +8,7 @@ from markupsafe import Markup
 from birdplay.players.registry import player_of, user_of
 from birdplay.session.actions import TOOL_LABELS, Tool
 from birdplay.session.events import Seat
+from birdplay.session.observations import ENDINGS
 from birdplay.session.rules import Ending
 from birdplay.session.trace import Trace
 from birdplay.session.view import AgentView, Step
@@ -75,7 +76,7 @@ def _step(step: Step, view: AgentView, agent: str, user: str) -> Iterator[Markup
     if not step.accepted:
         yield note(f"Refused, at no cost. {step.observation}")
     elif step.tool is Tool.GIVE_UP:
-        by_another = view.state.ending is Ending.GAVE_UP and agent != "You"
+        by_another = step.observation == ENDINGS[Ending.GAVE_UP] and agent != "You"
         yield note(
             "The agent gave up, so the session has ended." if by_another else step.observation
         )

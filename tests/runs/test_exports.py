@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from atif import Trajectory
 
-from birdplay import InputError
+from birdplay import Env, InputError
 from birdplay.runs.attempt import with_trials
 from birdplay.workspace.runs.exports import FORMATS
 from tests.model_server import calls, says
@@ -211,6 +211,33 @@ def test_the_name_of_the_file_chooses_what_holds_the_trajectories(workspace, scr
     assert "The best earned 1" in export("none", "--min-reward", "nan").stderr
     assert "Did you mean chat" in export("none", "--format", "chats").stderr
     assert {each.name for each in tmp_path.iterdir()} == {"a.json", "a.jsonl", "a.ZIP", "new"}
+
+
+def test_without_a_format_the_name_of_the_file_chooses_one(workspace, scripted, tmp_path):
+    def export(name):
+        return run_birdplay(workspace.home, "export", "run", scripted.id, "--out", tmp_path / name)
+
+    assert "as chat." in export("a.JSONL").stdout and "as atif." in export("a.zip").stdout
+    assert read_jsonl(tmp_path / "a.JSONL") == chats(workspace, scripted)
+    assert len(zipfile.ZipFile(tmp_path / "a.zip").namelist()) == 6
+    assert "No format is written as .xlsx" in export("a.xlsx").stderr
+    assert not (tmp_path / "a.xlsx").exists()
+
+
+@pytest.mark.parametrize("last", ["get_schema", "give_up"])
+def test_no_export_holds_a_give_up_that_the_agent_never_chose(workspace, shop, last):
+    with Env(shop, home=workspace.home, tasks=["t1"]) as env:
+        for _ in ("reset", "close"):
+            env.reset()
+            env.step({"tool": "submit_sql", "args": {"sql": GOLD}})
+            env.step({"tool": last})
+    returned = workspace.run(
+        shop, agent=lambda seat: [seat.act("submit_sql", sql=GOLD), seat.act(last)], tasks=["t1"]
+    )
+    for run in (workspace.played_run(env.run_id), returned):
+        ends = [each["messages"][-1]["tool_calls"][0]["function"] for each in chats(workspace, run)]
+        steps = [each.steps[-1].tool_calls[0] for each in trajectories(workspace, run)]
+        assert {each["name"] for each in ends} == {e.function_name for e in steps} == {last}
 
 
 def test_the_answers_to_official_tasks_come_with_a_warning(workspace, alien, scripted):

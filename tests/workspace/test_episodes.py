@@ -104,6 +104,21 @@ def test_agents_that_start_at_once_get_different_episodes(episodes, dataset):
         episodes.start(run, trial=3 - started[first].trial, start_id=str(first))
 
 
+def test_a_start_that_is_retried_after_a_restart_gives_the_same_episode(open_workspace, dataset):
+    first = open_workspace()
+    run = first.episodes.begin(terms(dataset, "one", "two", trials=2))
+    before = [first.episodes.start(run, start_id=each, shared=True).id for each in "ab"]
+    first.close()
+    episodes = open_workspace().episodes
+    with pytest.raises(TakenError, match="another episode"):
+        episodes.start(run, "two", start_id="a")
+    after = [episodes.start(run, start_id=each, shared=True).id for each in "bab"]
+    assert after == [before[1], *before] and list(episodes.standing(run).open) == before
+    episodes.episode(before[0]).act(QUIT)
+    anew = [episodes.start(run, start_id="a").id for _ in range(2)]
+    assert anew[0] == anew[1] not in before
+
+
 def test_a_restart_gives_no_fresh_budget_and_no_second_try(workspace, open_workspace, dataset):
     first = open_workspace()
     run = first.episodes.begin(terms(dataset, "one", "two"))

@@ -51,7 +51,7 @@ class NewEpisode(_Request):
     trial: int | None = Field(default=None, description="From 0. The next one, if left out.")
     id: _Id | None = Field(
         default=None,
-        description="Any text. A retry with it gets the same episode while that is open.",
+        description="Any text. A retry with it gets the same episode until that has ended.",
     )
 
 

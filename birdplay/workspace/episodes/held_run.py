@@ -14,7 +14,7 @@ from birdplay.runs.leases import Lease
 from birdplay.runs.run import Run
 from birdplay.session.events import CutShort
 from birdplay.session.referee import Referee
-from birdplay.store.outside_runs import unscored_sessions
+from birdplay.store.outside_runs import note_start, started_with, unscored_sessions
 from birdplay.workspace.access.redaction import Redaction
 from birdplay.workspace.episodes.errors import TakenError, UnknownError
 from birdplay.workspace.play.session import Session
@@ -31,7 +31,6 @@ class Sitting:
     position: int
     trial: int
     session: Session
-    start_id: str = ""
     acting: threading.Lock = field(default_factory=threading.Lock)
     touched: float = field(default_factory=time.monotonic)
 
@@ -77,20 +76,19 @@ class HeldRun:
         """A session that was begun before goes on with the budget that it had left."""
         key = None if task is None else self._runner.dataset.task(task).key
         with self._starting:
-            for sitting in list(self.open.values()):
-                if start_id and sitting.start_id == start_id:
-                    if not self._fits(sitting.position, key, trial):
-                        raise TakenError(_ID_TAKEN)
-                    return self.touch(sitting)
-            while (position := self._choose(task, key, trial, shared)) is not None:
+            while True:
+                retried = self._retried(start_id, key, trial) if start_id else None
+                position = self._choose(task, key, trial, shared) if retried is None else retried
+                if position is None:
+                    return None
                 if not (found := self.open.get(position)):
                     make_room()
                 sitting = found or self._sitting(position)
-                sitting.start_id = sitting.start_id or start_id
                 if not sitting.session.state().finished:
+                    if start_id and not found:
+                        note_start(self._services.store, self.id, position, start_id)
                     return self.touch(sitting)
                 self.finish(sitting)
-            return None
 
     def sitting_of(self, episode: str) -> Sitting:
         """Of one of its sessions."""
@@ -149,6 +147,17 @@ class HeldRun:
     def _fits(self, position: int, key: str | None, trial: int | None) -> bool:
         its_key, its_trial = self._places[position]
         return key in (None, its_key) and trial in (None, its_trial)
+
+    def _retried(self, start_id: str, key: str | None, trial: int | None) -> int | None:
+        """The position that was started under the id, unless its episode has ended."""
+        with self._lock:
+            self._hold()
+            position = started_with(self._services.store, self.id, start_id)
+            if position is None or position not in self._left:
+                return None
+        if not self._fits(position, key, trial):
+            raise TakenError(_ID_TAKEN)
+        return position
 
     def _choose(
         self, task: str | None, key: str | None, trial: int | None, shared: bool

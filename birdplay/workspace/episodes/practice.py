@@ -12,6 +12,7 @@ from birdplay.players.registry import user_of
 from birdplay.runs import attempts
 from birdplay.runs.leases import Lease
 from birdplay.session.events import CutShort, Started
+from birdplay.session.observations import LEFT
 from birdplay.session.view import Step
 from birdplay.tasks import splits
 from birdplay.tasks.task import Task
@@ -97,7 +98,7 @@ class Practice:
         session, self._session = self._session, None
         if not session or (session.position() == 1 and ending == "gave_up"):
             return
-        session.end(ending)
+        session.end(ending, LEFT if ending == "gave_up" else "")
         session.release()
         if self._stores:
             self._store(session)

@@ -130,12 +130,12 @@ class Episodes:
         """The next task that is neither finished nor open, or None if there is none.
 
         A named `task` gets its first such trial, or else one that is open. Repeating a `start_id`
-        gives the same episode while that is open. A session from before a restart comes first,
-        but last if the run is `shared` by workers, since one of them may be about to return to it.
+        gives the same episode until that ends, across restarts. A session from before a restart
+        comes first, but last if the run is `shared` by workers, since one may be about to return.
         """
         with self._redaction.errors():
             held = self._held(run)
-            sitting = held.start(task, trial, start_id, shared, self._require_room)
+            sitting = held.start(task, trial, storable(start_id), shared, self._require_room)
             return Episode(held, sitting) if sitting else None
 
     def episode(self, episode: str) -> Episode:

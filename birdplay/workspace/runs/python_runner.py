@@ -9,7 +9,7 @@ from birdplay.runs import attempts
 from birdplay.runs.attempts import Record
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.run import Run
-from birdplay.session.events import CutShort
+from birdplay.session.observations import LEFT
 from birdplay.session.rules import Ending
 from birdplay.solvers.solver import Answer
 from birdplay.store.sessions import StoredLog
@@ -37,8 +37,12 @@ class PythonRunner(TaskRunner):
             call = self._called(session)
         except OutageError:
             return self.record(position, session).with_(session=None)
-        ending: CutShort = "out_of_turns" if call.is_stuck else "gave_up"
-        session.end("aborted" if call.error else ending, call.error or "")
+        if call.error:
+            session.end("aborted", call.error)
+        elif call.is_stuck:
+            session.end("out_of_turns")
+        else:
+            session.end("gave_up", LEFT)
         log.create(session.entries())
         return _with_error(self.record(position, session), call.error)
 
