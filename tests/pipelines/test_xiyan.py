@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from birdplay.solvers.stages.losses import Loss
+from birdplay.solvers.stages.outputs import Columns
 from birdplay.solvers.xiyan.generators import GENERATORS
 from tests.pipelines.ensembles import asked, counts, played, played_with, prompt_of, serve, sql
 from tests.support import task
@@ -69,6 +71,20 @@ def test_candidates_that_agree_take_13_calls_on_two_schemas(workspace, items, mo
     assert sum("(price:" in prompt_of(each) for each in written) == 5
     assert sorted(each["model"] for each in written) == ["m"] * 2 + ["tuned"] * 8
     assert {each["temperature"] for each in model_server.requests} == {0}
+
+
+@pytest.mark.parametrize(
+    ("stage", "loss"), [("Schema 1", Loss.PRUNED), ("Schema 2", Loss.NEVER_GENERATED)]
+)
+def test_a_column_is_pruned_only_if_neither_schema_has_it(
+    workspace, items, model_server, stage, loss
+):
+    serve(model_server, style=sql("SELECT id FROM items"))
+    traces, trace = workspace.traces, played(workspace, items, "xiyan:m")
+    serve(model_server, columns='{"items": ["price"]}', style=sql("SELECT id FROM items"))
+    copy = traces.play(traces.edit(trace.id, stage, Columns(kept={"items": ["id"]})).id)
+    found = traces.review(copy).diagnosis
+    assert (found.loss, stage in found.stages) == (loss, loss is Loss.PRUNED)
 
 
 def test_each_is_refined_once_by_its_own_generator_in_24_calls(workspace, items, model_server):

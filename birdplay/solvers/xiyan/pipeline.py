@@ -36,10 +36,11 @@ class XiYan(Pipeline):
         values = find_values(flow, keywords)
         retrieved = schema_filter.retrieve_columns(flow, keywords, values)
         first = schema_filter.first_schema(flow, values, retrieved)
-        second = schema_filter.second_schema(flow, values, retrieved, first)
-        on_first, on_second = flow.together(
-            lambda own: generate.named("Generate on schema 1")(own, values, first, 1),
-            lambda own: generate.named("Generate on schema 2")(own, values, second, 2),
+        (_, on_first), (second, on_second) = flow.together(
+            lambda own: _on(own, values, first, 1),
+            lambda own: _on(
+                own, values, schema_filter.second_schema(own, values, retrieved, first), 2
+            ),
         )
 
         def same_generator(step: Step, candidate: Candidate) -> Fixer:
@@ -61,6 +62,10 @@ class XiYan(Pipeline):
             "Instructions stand in for the generators’ styles, a fixed order for their measured "
             "accuracy, and fixed examples for those retrieved from a training set.",
         ]
+
+
+def _on(flow: Flow, values: Values, columns: Columns, number: int) -> tuple[Columns, Candidates]:
+    return columns, generate.named(f"Generate on schema {number}")(flow, values, columns, number)
 
 
 @stage("Generate", Kind.GENERATION)
