@@ -25,6 +25,7 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
                     mode="json", include={"agent", "user", "mode", "patience", "seed", "results"}
                 ),
                 "summary": run.summary,
+                "method": run.method,
                 "warnings": run.warnings,
             }
             for run in runs
@@ -63,6 +64,7 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
         output.say(f"\n{trials.METHOD}")
     if (usage := total(run.usage for run in runs)).calls:
         output.say(f"\nThe models took {usage}.")
+    _print_method(first)
     warnings = dict.fromkeys(warning for run in runs for warning in run.warnings)
     output.warn(each for each in warnings if each != ALIKE_TRIALS)  # That was said at the start.
 
@@ -184,6 +186,7 @@ def print_report(
                 "summary": run.summary,
                 "breakdowns": cut,
                 "against": against,
+                "method": run.method,
                 "warnings": warnings,
             }
         )
@@ -193,6 +196,7 @@ def print_report(
     output.print_table(list(headline), [list(headline.values())])
     if blameless := facts.blameless_sentence(run):
         output.say(f"\n{blameless}")
+    _print_method(run)
     _print_trials(run)
     if run.trials > 1:
         output.say(f"\n{trials.METHOD}")
@@ -221,6 +225,11 @@ def print_scores(scores: Scores, as_json: bool) -> None:
     else:
         output.say(facts.in_a_line(facts.own_scores(scores)))
         _section(facts.TECHNIQUE_HEADER, facts.techniques(scores))
+
+
+def _print_method(run: Run) -> None:
+    if run.method:
+        output.say(f"\n{' '.join(run.method)}")
 
 
 def _print_trials(run: Run, lead: str = "") -> None:

@@ -39,8 +39,8 @@ def html_report(
         "Reward against patience": figures.patience(swept, phase_1=False) if swept else None,
         **{f"Reward by {f.label.lower()}": figures.slices(run, f) for f in Facet if f.is_trait},
     }
-    notes = [facts.blameless_sentence(run), *run.warnings, *(each.sentence for each in swept)]
-    notes.append(facts.scope_sentence(run))
+    notes = [" ".join(run.method), facts.blameless_sentence(run), *run.warnings]
+    notes += [*(each.sentence for each in swept), facts.scope_sentence(run)]
     metrics, most = list(facts.mean_scores(run)), run.trials
     alike = comparison.failed_alike() if comparison else []
     return rendered(

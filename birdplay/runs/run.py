@@ -76,6 +76,8 @@ class Run(BaseModel, frozen=True):
     """Set if it scores the answers of another run."""
     unpaid: bool = False
     """Its imported file says that a solver read the database without paying coins."""
+    method: tuple[str, ...] = ()
+    """For a pipeline: whose implementation it is, and what stands in for its paper's parts."""
     notes: tuple[str, ...] = ()
     results: tuple[Attempt, ...] = ()
 

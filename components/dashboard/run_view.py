@@ -35,6 +35,8 @@ def run_view(runs: Runs, run: Run, measuring: Watched, explaining: Explaining) -
     lucky, passes = facts.luck(run)
     luck = {"Lucky passes": lucky_passes(run, f"{lucky:,} of {passes:,}")} if passes else {}
     show(figures(facts.headline(run) | luck))
+    if run.method:
+        show(quiet(" ".join(run.method)))
     if run.regrade:
         flips(run, [each.run for each in runs.headers()])
     if run.searched:

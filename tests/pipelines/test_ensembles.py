@@ -70,7 +70,7 @@ def test_with_no_model_it_plays_the_demo(workspace, pipeline, options):
     assert all(e.reward for e in workspace.run("demo", agent=f"{pipeline}:oracle", **given).results)
     run = workspace.run("demo", agent=f"{pipeline}:scripted", **given)
     assert any(each.reward for each in run.results)
-    assert any("No model plays" in each for each in run.notes)
+    assert "No model plays" in run.method[-1] and not run.warnings
 
 
 @pytest.mark.parametrize(("pipeline", "options"), ALL)

@@ -142,7 +142,7 @@ def test_a_run_goes_on_after_an_outage_and_is_removed_with_its_traces(
     own = says('{"thought": "", "tool": "submit_sql", "args": {"sql": "SELECT 1"}}')
     model_server.will(lambda asked: stages(asked) if len(asked["messages"]) == 1 else own)
     run = workspace.run(shop, agent="din:m", mode=mode)
-    assert run.outage and "not comparable with the published" in run.notes[-1]
+    assert run.outage and "not comparable with the published" in run.method[0]
     assert "4 calls" in workspace.runs.expected_calls(run)
     (run,) = workspace.runs.play(run.id)
     asked = [stage_of(each) for each in model_server.requests if len(each["messages"]) == 1]
@@ -228,7 +228,7 @@ def test_a_script_cannot_use_a_column_that_was_pruned(workspace, shop):
 @pytest.mark.parametrize("name", PIPELINES)
 def test_on_the_demo_a_script_guesses_within_the_stated_calls(workspace, name):
     run = workspace.run("demo", agent=f"{name}:scripted", mode="single", tasks=["cafe_1"])
-    assert "Scripted" in run.title and "No model plays" in run.notes[-1] and not run.usage.calls
+    assert "Scripted" in run.title and "No model plays" in run.method[-1] and not run.usage.calls
     plan = partial(workspace.traces.plan, "demo", "cafe_1", f"{name}:scripted", vague=True)
     traces = [workspace.traces.play(plan(seed=seed).id) for seed in range(4)]
     assert len({trace.results[e.sql].digest for trace in traces for e in trace.candidates}) > 1

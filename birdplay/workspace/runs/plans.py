@@ -76,9 +76,9 @@ class Plan:
         if single and agent.uses_model and agent.solver and agent.solver.temperature is not None:
             sampled = {"temperature": agent.solver.temperature}
             models[Seat.AGENT] = models[Seat.AGENT].model_copy(update=sampled)
-        notes = [warning] if warning else []
+        notes, method = [warning] if warning else [], []
         if isinstance(agent.solver, Pipeline):
-            notes += [agent.solver.disclaimer, *stand_ins(agent_of(seats.agent), seats.options)]
+            method = [agent.solver.disclaimer, *stand_ins(agent_of(seats.agent), seats.options)]
             if agent.uses_model:
                 notes += spelling_stands_in(agent.solver, services.embedder(threading.Event()))
         tasks = tasks * int(self.trials)
@@ -102,6 +102,7 @@ class Plan:
                 tested=sum(bool(task.phase(1).tests) for task in tasks),
                 scored_strictly=scored_strictly(source, tasks),
                 rules=tuple(rules_of(source, tasks)),
+                method=tuple(method),
                 notes=tuple(notes),
             )
             for level in ([None] if single else dict.fromkeys(self.patience))
