@@ -44,6 +44,7 @@ KEYS = Option("keys", "Match to tasks", {"id": "By id", "position": "In order"})
 SQL_FIELD = Option("sql_field", "The column of SQL")
 DATES = Option("dates", "Dates", {"dmy": "Day first", "mdy": "Month first"})
 DECIMAL = Option("decimal", "Decimal mark", {"point": "Point", "comma": "Comma"})
+WITHHELD_GOLD = Option("withheld_gold", "I will keep this gold private", is_switch=True)
 MAX_CALLS = Option("max_calls", "Most calls for a question")
 
 

@@ -16,6 +16,7 @@ from birdplay.cli import (
     class_commands,
     explain_command,
     export_command,
+    export_training_command,
     grade_command,
     mcp_command,
     morph_commands,
@@ -270,5 +271,6 @@ app.add_typer(class_commands.app)
 app.add_typer(morph_commands.app, name="morph")
 datasets_app.command("add-gold")(task_commands.add_gold)
 export_app.command("run")(export_command.export_run)
+export_app.command("training")(export_training_command.export_training)
 export_app.command("annotations")(annotation_commands.export_annotations)
 export_app.command("tree")(search_commands.export_tree)

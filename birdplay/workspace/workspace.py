@@ -25,6 +25,7 @@ from birdplay.tasks.selection import Selection
 from birdplay.workspace.classroom.service import Classroom
 from birdplay.workspace.data.morphs import Morphs
 from birdplay.workspace.data.service import Datasets, OnProgress
+from birdplay.workspace.data.training_examples import TrainingExamples
 from birdplay.workspace.episodes.service import Episodes
 from birdplay.workspace.episodes.watching import Watching
 from birdplay.workspace.home import Home, PathLike
@@ -40,7 +41,7 @@ from birdplay.workspace.traces.service import Traces
 from birdplay.workspace.trees.service import Trees
 
 
-class Workspace(Datasets, Sessions):
+class Workspace(Datasets, Sessions, TrainingExamples):
     """A home folder and its PostgreSQL server, which starts on first need. Safe for many threads.
 
     `home` and `postgres` default to `BIRDPLAY_HOME` and `BIRDPLAY_POSTGRES`.

@@ -24,10 +24,11 @@ from birdplay.store.file import StoreFile
 from birdplay.store.labels import load_labels
 from birdplay.store.runs import Header, StoredRuns
 from birdplay.store.sessions import StoredLog
-from birdplay.tasks.benchmark import has_official_name, is_official
+from birdplay.tasks.benchmark import has_official_name
 from birdplay.tasks.dataset import Database, Dataset
 from birdplay.tasks.selection import WHOLE, Selection
 from birdplay.tasks.task import Task
+from birdplay.workspace.data.official_gold import gold_is_withheld
 from birdplay.workspace.runs.exports import Export, format_named
 
 _WITHHELD = (
@@ -107,11 +108,8 @@ class RunRecords:
     def gold_warning(self, run: Run) -> str | None:
         """Tables and reports quote the gold, and in any format an answer that passes is as good."""
         names = set(filter(has_official_name, {e.database for e in run.results if e.gradable}))
-        if names and (dataset := self.dataset_of(run)):
-            names = {
-                each for each in names if is_official(each, dataset.described(each).schema_text)
-            }
-        return _WITHHELD if names else None
+        withheld = (gold_is_withheld(each, self.dataset_of(run), self._library) for each in names)
+        return _WITHHELD if any(withheld) else None
 
     def conversations(self, run: Run) -> Conversations:
         return Conversations(run, self.dataset_of(run), self._events, self._tables)
