@@ -48,7 +48,7 @@ class Fate(StrEnum):
             Fate.ERROR: "Fails or is too slow",
             Fate.EMPTY: "Returns nothing",
             Fate.TOO_LARGE: "Returns too much",
-            Fate.UNCHANGED: "The seed’s SQL would pass",
+            Fate.UNCHANGED: "The new table is not needed",
             Fate.UNSETTLED: "Right SQL could fail",
             Fate.NOT_REACHED: "Not reached",
             Fate.NOT_A_SEED: "Cannot be expanded",

@@ -4,6 +4,7 @@ import pytest
 
 from birdplay.morph.records import Fate
 from tests.model_server import says
+from tests.morph.test_wording import CLINIC
 from tests.support import run_birdplay, task
 
 GOLDS = {
@@ -77,3 +78,11 @@ def test_the_template_tells_the_ways_to_a_table_apart(workspace, add_library, na
         f"{start} book’s author and the book’s name, where the book’s editor is the book’s author. "
         + end,
     ]
+
+
+def test_a_table_is_reached_by_its_key_if_there_is_one(workspace, add_library, name):
+    source = add_library(task(gold="SELECT id FROM visits"), more=CLINIC)
+    mutation = workspace.morphs.joins(source, name, graph_first=True, filter="sqlmorph")
+    assert (
+        "List without repeats the visit’s id, where the visit’s branch is the visit’s vet’s branch."
+    ) in [each.after.question for each in mutation.candidates if each.task]

@@ -37,7 +37,7 @@ def expand(workspace, add_library, name):
             "SELECT count(*) FROM author",
             [
                 "Among authors that are the author of at least one book, how many authors are there?",
-                "Among cases where at least one book has the author as its author and editor, "
+                "Among authors that are both the author and the editor of at least one book, "
                 "how many authors are there?",
             ],
         ),
@@ -65,6 +65,20 @@ def expand(workspace, add_library, name):
 def test_a_join_is_asked_for_by_things_and_their_roles(expand, question, gold, expected):
     asked = [each.after.question for each in expand(question, gold) if each.task]
     assert [each for each in expected if each not in asked] == []
+
+
+def test_two_keys_to_one_row_are_said_once_with_their_condition(workspace, add_library, name):
+    more = """
+    CREATE TABLE colour (id integer PRIMARY KEY, colour text);
+    CREATE TABLE cats (eye_colour_id integer REFERENCES colour, fur_colour_id integer REFERENCES colour);
+    INSERT INTO colour VALUES (1, 'Blue'), (2, 'Grey'); INSERT INTO cats VALUES (1, 1), (2, 2), (1, 2);
+    """
+    seed = task(gold="SELECT count(*) FROM cats", amb_user_query="How many cats are there?")
+    mutation = workspace.morphs.joins(add_library(seed, more=more), name)
+    assert mutation.candidates[-1].after.question == (
+        "Among cats whose eye colour and fur colour are the same colour, “Blue”, "
+        "how many cats are there?"
+    )
 
 
 def test_a_join_that_a_test_for_null_would_replace_gets_a_condition(expand):

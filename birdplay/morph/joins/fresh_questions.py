@@ -23,7 +23,8 @@ class FreshQuestion:
         self._way: dict[int, Equality] = {}
         """How each other node is reached, the nearest first."""
         for old, new in nx.bfs_edges(nx.Graph((a.node, b.node) for a, b in ways), self._root):
-            self._way[new] = next(way for way in ways if (way[0].node, way[1].node) == (old, new))
+            between = (way for way in ways if (way[0].node, way[1].node) == (old, new))
+            self._way[new] = max(between, key=lambda way: self._phrases.leads(*way))
         tree = [{*way} for way in self._way.values()]
         self._cycles = [each for each in query.equalities if {*each} not in tree]
         self._needed = {*named, *(end.node for each in self._cycles for end in each)}

@@ -72,6 +72,10 @@ def listed(parts: Sequence[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def both(parts: Sequence[str]) -> str:
+    return "both " * (len(parts) == 2) + listed(parts)
+
+
 def _thing(name: str) -> str:
     *first, last = words_of(name) or [name]
     words, last = [each for each in first if each not in _TABLE_WORDS], singular(last)

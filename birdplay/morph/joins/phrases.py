@@ -49,8 +49,17 @@ class Phrases:
         column = naming.column(table, condition.column) if condition else ""
         value = f" is “{condition.value}”" if condition else ""
         whose = f" whose {column or 'name'}{value}" * bool(condition)
+        if others and all(self.leads(*each) for each in equalities):
+            named = f"with the {column} " * bool(column)
+            which = f" {naming.thing(table)}, {named}“{condition.value}”" if condition else ""
+            return f"{self._pointing([old for old, _ in equalities])} are the same{which}"
+        if others and all(a == old and self.leads(b, a) for a, b in equalities):
+            roles = naming.both([f"the {self.role(each)}" for _, each in equalities])
+            things = naming.many(self.noun(old.node))
+            return f"{things} that are {roles} of at least one {noun}{whose}"
         if others:
-            return self._cases(equalities, noun, whose)
+            has = f"has the {column or 'name'} “{condition.value}”" if condition else ""
+            return self._cases(equalities, f"{noun}{whose}", has)
         subject, match = self.subject(equalities, question), f"at least one {noun}{whose}"
         things, is_own = naming.many(subject), subject == self.noun(old.node)
         if self.leads(old, new):
@@ -72,8 +81,15 @@ class Phrases:
             return f"{who} {is_} the {self.role(new)} of {match}"
         return f"{who} {has} {match}"
 
-    def _cases(self, equalities: Sequence[Equality], noun: str, whose: str) -> str:
-        """One row must match in several ways at once."""
+    def _pointing(self, keys: Sequence[End]) -> str:
+        """As "books whose author and editor"."""
+        if len({each.node for each in keys}) > 1:
+            return f"cases where {naming.listed(list(map(self._referent, keys)))}"
+        roles = naming.listed(list(map(self.role, keys)))
+        return f"{naming.many(self.noun(keys[0].node))} whose {roles}"
+
+    def _cases(self, equalities: Sequence[Equality], match: str, has: str) -> str:
+        """One row must match in several ways at once. Its condition is in `match` and in `has`."""
         same, owners, parts = [], [], []
         roles: dict[str, list[str]] = defaultdict(list)
         for old, new in equalities:
@@ -88,11 +104,11 @@ class Phrases:
                 owners.append(self._referent(old))
         parts += [f"has {one} as its {naming.listed(own)}" for one, own in roles.items()]
         if owners:
-            parts.insert(0, f"belongs to {'both ' * (len(owners) == 2)}{naming.listed(owners)}")
+            parts.insert(0, f"belongs to {naming.both(owners)}")
         if not same:
-            return f"cases where at least one {noun}{whose} {' and '.join(parts)}"
+            return f"cases where at least one {match} {' and '.join(parts)}"
         parts[:0] = [f"is also {each}" for each in same[1:]]
-        parts += [f"is one{whose}"] * bool(whose)
+        parts += [has] * bool(has)
         return f"cases where {same[0]} {' and '.join(parts)}"
 
     def _referent(self, end: End) -> str:
