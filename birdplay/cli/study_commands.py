@@ -30,7 +30,7 @@ def report(
     if html:
         output.require_new(html)
     with birdplay.Workspace() as workspace:
-        study = workspace.morphs.study.report(dataset, runs.replace(",", " ").split())
+        study = workspace.morphs.study.report(dataset, items(runs) or ())
         if html:
             output.write_file(html, study.as_html())
         if as_json:

@@ -152,6 +152,16 @@ def test_a_small_sample_takes_the_sizes_it_has_and_at_worst_balances_by_database
     assert (sample.joins, sample.keys, len(sample.strata)) == ((2, 4), ["d/2", "d/4"], strata)
 
 
+def test_a_condition_counts_in_a_join_as_it_does_in_where():
+    made = [
+        expansion("d/on", 1, "a FROM t JOIN u ON t.x = u.x AND u.y = 1"),
+        expansion("d/none", 2, "a FROM t JOIN u JOIN v ON t.x = u.x AND u.x = v.x"),
+        expansion("d/where", 3, "a FROM t JOIN u JOIN v JOIN w WHERE t.y = 1"),
+    ]
+    mutation = Mutation(kind="joins", name="m", source="s", source_digest="", candidates=made)
+    assert balanced_sample(mutation, {"d": Dialect.SQLITE}).keys == ["d/on", "d/where"]
+
+
 @pytest.fixture
 def joined(workspace, add_library, name):
     golds = "SELECT reader FROM loan", "SELECT stars FROM book b JOIN review r ON b.id = r.book_id"

@@ -65,13 +65,16 @@ def _is_tree(graph: JoinGraph) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _counts(sql: str, dialect: Dialect) -> tuple[int, int] | None:
-    """Its conditions, which are those of WHERE that join no tables, and its output columns."""
+    """Its conditions, which are those of WHERE and ON that join no tables, and its output columns."""
     if not isinstance(tree := parse(sql, dialect), exp.Select):
         return None
-    where, connectors = tree.args.get("where"), (exp.Connector, exp.Paren)
-    nodes = where.this.walk(prune=lambda n: not isinstance(n, connectors)) if where else ()
-    conditions = [n for n in nodes if not isinstance(n, connectors) and not _joins_tables(n)]
-    return len(conditions), len(tree.expressions)
+    clauses = [tree.args.get("where"), *(e.args.get("on") for e in tree.args.get("joins", ()))]
+    nodes = (n for each in filter(None, clauses) for n in each.walk(prune=_is_condition))
+    return sum(_is_condition(n) and not _joins_tables(n) for n in nodes), len(tree.expressions)
+
+
+def _is_condition(node: exp.Expr) -> bool:
+    return not isinstance(node, exp.Where | exp.Connector | exp.Paren | exp.Boolean)
 
 
 def _joins_tables(condition: exp.Expr) -> bool:
