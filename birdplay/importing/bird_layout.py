@@ -19,6 +19,7 @@ from birdplay.db.catalog import Table
 from birdplay.tasks import layout
 from birdplay.tasks.bird_sql import evidence_of
 from birdplay.tasks.dataset import DEFAULT_TIME_ZONE, Database, Dataset, Dialect
+from birdplay.tasks.descriptions import split_full_name
 from birdplay.tasks.knowledge import flattened, meanings_by_column
 from birdplay.tasks.meanings import of_column
 from birdplay.tasks.task import Task
@@ -138,7 +139,7 @@ def _description(database: Database, table: Table) -> bytes:
     (writer := csv.writer(text)).writerow(_DESCRIPTION)
     for column in table.columns:
         meaning = " ".join(flattened(of_column(meanings, table.schema, table.name, column.name)))
-        writer.writerow((column.name, "", meaning, column.type.lower(), ""))
+        writer.writerow((column.name, *split_full_name(meaning), column.type.lower(), ""))
     return text.getvalue().encode()
 
 

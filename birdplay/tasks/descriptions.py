@@ -57,6 +57,12 @@ def _read(path: Path) -> dict[str, str]:
     return meanings
 
 
+def split_full_name(meaning: str) -> tuple[str, str]:
+    """What a description file has as `column_name`, and the rest of the meaning."""
+    found = re.match(r"Full name: '(.+?)'\.(?: |$)", meaning)
+    return (found[1], meaning[found.end() :]) if found else ("", meaning)
+
+
 def _field(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", text.strip("\ufeff \t\xa0")).lower()
 

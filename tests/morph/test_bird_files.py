@@ -33,3 +33,12 @@ def test_a_name_variant_comes_back_from_its_bird_files(
     assert sorted(workspace.sql(again, "shop", sql).rows) == sorted(
         workspace.sql(source, "shop", GOLD).rows
     )
+
+
+def test_a_full_name_goes_back_into_its_own_column(workspace, add_library, name, tmp_path):
+    meanings = {"shop|book|date": "Full name: 'day of sale'. When it was first sold."}
+    source = add_library(task("7", GOLD), meanings=meanings)
+    workspace.morphs.names(source, name, renames={"shop.book": "bk", "shop.book.date": "dy"})
+    workspace.export_dataset(name, tmp_path / "out")
+    described = tmp_path / "out/bird_format/dev_databases/shop/database_description/bk.csv"
+    assert "dy,day of sale,When it was first sold.,text," in described.read_text()
