@@ -58,7 +58,9 @@ def opening(browser: Browser, url: str, selector: str) -> float:
     with browser.new_context(viewport=SCREEN) as context:
         page, started = context.new_page(), time.perf_counter()
         page.goto(url)
-        page.locator(selector).first.wait_for(timeout=120_000)
+        # This looks at every frame. A locator would soon look only twice a second.
+        shown = "selector => document.querySelector(selector)?.checkVisibility()"
+        page.wait_for_function(shown, arg=selector, timeout=120_000)
         return time.perf_counter() - started
 
 

@@ -1,6 +1,7 @@
 """SQLMorph's seven techniques as one metric, whose score is a precision and a recall for each."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from birdplay.metrics.metric import Metric, Pair
@@ -23,12 +24,12 @@ class Techniques(Metric):
 
         def mean(technique: Technique) -> dict[str, float | None]:
             found = [each[technique] for each in scores if each]
-            unscored = sum(each.f1 is None for each in found)
-            if unscored == len(found) or any(each.note == NOT_ASKED_FOR for each in found):
+            unscored = [each.note for each in found if each.f1 is None]
+            if len(unscored) == len(found) or NOT_ASKED_FOR in unscored:
                 return dict.fromkeys(_PARTS)
-            count = len(scores) - unscored
+            count = len(scores) - len(unscored)
             return {
-                part: sum(getattr(each, part) or 0 for each in found) / count for part in _PARTS
+                part: sum(filter(None, map(attrgetter(part), found))) / count for part in _PARTS
             }
 
         return {technique.value: mean(technique) for technique in Technique}

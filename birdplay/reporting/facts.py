@@ -40,7 +40,7 @@ def with_trial(name: str, attempt: Attempt, trials: int) -> str:
 
 def mean_scores(run: Run) -> dict[str, str]:
     """Each metric's figure by its label. Empty if the run compares no results."""
-    means = run.metrics or {}
+    means = run.means(METRICS.keys() - {Techniques.name})
     found = {METRICS[name].label: METRICS[name].shown(means[name], of_run=True) for name in means}
     return {label: figure for label, figure in found.items() if figure}
 
@@ -157,7 +157,7 @@ def _settings(model: ModelSettings) -> str:
 
 
 def mean_techniques(run: Run) -> list[_Row]:
-    means = (run.gradable.metrics or {}).get(Techniques.name, {})
+    means = run.gradable.means({Techniques.name}).get(Techniques.name, {})
     return [
         _row(Technique(name), each, NOT_ASKED_FOR if each["f1"] is None else "")
         for name, each in means.items()

@@ -191,6 +191,10 @@ class JoinCount(NamedTuple):
         return f"{self.mutation}: {self.side.lower()} queries with {joins}"
 
 
+def traits_of(run: Run) -> list[Facet]:
+    """Those that its tasks have."""
+    return [facet for facet in _TRAITS if any(any(facet.of(each)) for each in run.results)]
+
+
 def breakdowns(run: Run) -> dict[Facet, list[Part]]:
-    """By each trait that its tasks have."""
-    return {facet: found for facet in Facet if facet.is_trait and (found := parts(run, facet))}
+    return {facet: parts(run, facet) for facet in traits_of(run)}

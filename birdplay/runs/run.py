@@ -1,7 +1,7 @@
 """A run: what was set, and what its attempts add up to. It is stored, so fields are only added."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,7 +11,7 @@ from birdplay.grading.verdict import Verdict
 from birdplay.llm.usage import Usage, total
 from birdplay.metrics.inference import interval
 from birdplay.metrics.metric import Metric
-from birdplay.metrics.registry import metrics_for
+from birdplay.metrics.registry import METRICS, metrics_for
 from birdplay.players.registry import agent_of, user_of
 from birdplay.players.users.kinds import PERSON
 from birdplay.runs.attempt import Attempt, with_trials
@@ -291,10 +291,14 @@ class Run(BaseModel, frozen=True):
 
     @property
     def metrics(self) -> dict[str, Any] | None:
-        """Each metric over the tasks that compare results, or None where it was not measured."""
+        """None if no task compares results."""
+        return self.means(METRICS) or None
+
+    def means(self, names: Container[str]) -> dict[str, Any]:
+        """Each named metric over the tasks that compare results. None where it was not measured."""
         scored = [(each.scores, each.speed) for each in self.results if each.scores]
         if not scored:
-            return None
+            return {}
         uncompared = sum(not each.compares_results for each in self.results)
         unscored = [0] * (len(self.tasks) - max(self.tested, uncompared) - len(scored))
 
@@ -303,7 +307,7 @@ class Run(BaseModel, frozen=True):
             return None if None in found else metric.aggregate(found + unscored)
 
         shown = metrics_for([scores for scores, _ in scored])
-        return {name: of_run(metric) for name, metric in shown.items()}
+        return {name: of_run(metric) for name, metric in shown.items() if name in names}
 
     @property
     def outage(self) -> str | None:

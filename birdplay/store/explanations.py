@@ -51,7 +51,10 @@ class StoredExplanations:
         state, known = (last, dataset and dataset.digest), self._read.get(run.id)
         if known is None or known[0] != state or known[1] is not run:
             gists = {c: Gist.model_validate_json(g) for c, g in self._current(run, "gist").items()}
-            results = (e.model_copy(update={"gist": gists.get(e.case)}) for e in run.results)
+            results = (
+                each.model_copy(update={"gist": gists[each.case]}) if each.case in gists else each
+                for each in run.results
+            )
             known = state, run, run.model_copy(update={"results": tuple(results)})
             self._read[run.id] = known
         return known[2]

@@ -11,7 +11,7 @@ from birdplay.jobs import Progress
 from birdplay.metrics.scores import Technique
 from birdplay.reporting import facts
 from birdplay.reporting import figures as plots
-from birdplay.reporting.slices import Facet, breakdowns, tasks_of
+from birdplay.reporting.slices import Facet, tasks_of, traits_of
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.workspace.runs.service import Runs
@@ -96,7 +96,7 @@ def run_actions(runs: Runs, run: Run) -> None:
 
 def _slices(run: Run) -> None:
     show(heading("Reward by slice"))
-    facets = list(breakdowns(run)) or [Facet.DATABASE]
+    facets = traits_of(run) or [Facet.DATABASE]
     facet = st.pills(
         "Slice",
         facets,

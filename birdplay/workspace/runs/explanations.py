@@ -53,8 +53,7 @@ class Explanations:
                 dataset = stack.enter_context(library.using(run.dataset)) if run.dataset else None
 
             def explain(attempt: Attempt, stop: threading.Event) -> None:
-                while time.monotonic() < self._paused_until and not stop.wait(0.1):
-                    pass
+                self._await_pause(stop)
                 found[attempt.case] = made = self._of_attempt(run, attempt, stop)
                 if dataset and not attempt.resumable:
                     self._services.explanations.put(run, dataset, made)
@@ -79,16 +78,21 @@ class Explanations:
     def start(self, run_id: str) -> Job:
         """`of_run` in the background, unless that is under way. One thread leaves pages a core."""
         run, progress = self._runs.get(run_id), Progress()
-        self._jobs[run.id] = self._services.jobs.start(
-            f"explain/{run.id}",
-            lambda cancel: self.of_run(run.id, on_progress=progress, cancel=cancel, threads=1),
-            progress,
-        )
+
+        def explain(cancel: threading.Event) -> list[ExplainedAttempt]:
+            self._await_pause(cancel)
+            return self.of_run(run.id, on_progress=progress, cancel=cancel, threads=1)
+
+        self._jobs[run.id] = self._services.jobs.start(f"explain/{run.id}", explain, progress)
         return self._jobs[run.id]
 
     def job(self, run_id: str) -> Job | None:
         """The last that this process started for the run. It may have ended."""
         return self._jobs.get(run_id)
+
+    def _await_pause(self, cancel: threading.Event) -> None:
+        while time.monotonic() < self._paused_until and not cancel.wait(0.1):
+            pass
 
     def _of_attempt(self, run: Run, attempt: Attempt, cancel: threading.Event) -> ExplainedAttempt:
         transcript = self._runs.record(attempt).transcript
