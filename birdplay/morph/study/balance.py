@@ -65,7 +65,7 @@ def _is_tree(graph: JoinGraph) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _counts(sql: str, dialect: Dialect) -> tuple[int, int] | None:
-    """Its conditions, which are those of WHERE and ON that join no tables, and its output columns."""
+    """Its conditions in WHERE and ON that join no tables, and its output columns."""
     if not isinstance(tree := parse(sql, dialect), exp.Select):
         return None
     clauses = [tree.args.get("where"), *(e.args.get("on") for e in tree.args.get("joins", ()))]
