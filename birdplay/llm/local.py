@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from birdplay.errors import CancelledError, InputError, ModelError
+from birdplay.extras import needs_extra
 from birdplay.llm.client import CallContext
 
 _PREFIX = "local"
@@ -46,10 +47,7 @@ def _load(model: str) -> tuple[Any, Any]:
 
         files = [_file(model, "tokenizer.json"), _file(model, "onnx/model.onnx")]
     except ImportError:
-        raise InputError(
-            "A local model for embeddings needs an extra: pip install 'birdplay[embeddings]', or "
-            "in a checkout, uv sync --extra embeddings."
-        ) from None
+        raise InputError(needs_extra("A local model for embeddings", "embeddings")) from None
     try:
         tokenizer = Tokenizer.from_file(files[0])
         tokenizer.enable_padding()
