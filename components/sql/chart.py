@@ -10,7 +10,7 @@ from birdplay.db.downloads import csv_of
 from birdplay.db.grid import Grid
 from birdplay.settings import MAX_GRID_ROWS
 from birdplay.workspace.data.console import Ran
-from components.text import empty_state
+from components.text import empty_state, show
 from components.widgets import clicks
 from components.widgets.chart_files import chart_files
 
@@ -73,7 +73,7 @@ def chart_tab(ran: Ran | None) -> None:
     picture.vega_lite_chart(spec=spec(), height=250)
     with choices.popover("Download", icon=":material/download:", width="stretch", key="save-chart"):
         rows = ((row[across], row[up]) for row in grid.rows)
-        chart_files("chart", csv_of((names[across], names[up]), rows))
+        show(chart_files("chart", csv_of((names[across], names[up]), rows)))
         with st.container(key="paper-chart"):
             st.vega_lite_chart(spec=spec() | _FOR_PAPER, theme=None, width="content")
 

@@ -4,10 +4,8 @@ import sys
 from importlib import import_module
 from typing import Any
 
-import streamlit as st
-
 from birdplay.reporting import paper
-from components.text import empty_state, show
+from components.text import empty_state, html, show
 from components.widgets.chart_files import chart_files
 from components.widgets.chart_markup import markup
 from components.widgets.clicks import wants_svg
@@ -24,7 +22,6 @@ def chart(figure: Any, name: str, instead: str = "") -> None:
     if figure is None:
         empty_state(instead)
         return
-    with st.container(gap=None, key=f"chart-{name}"):
-        show(markup(figure.to_dict()))
-        for_paper = paper.for_paper(figure) if wants_svg() else "later"  # `clicks.js` then asks.
-        chart_files(name, paper.table_csv(figure), for_paper)
+    for_paper = paper.for_paper(figure) if wants_svg() else "later"  # `clicks.js` then asks.
+    files = chart_files(name, paper.table_csv(figure), for_paper)
+    show(html('<div id="chart-{}">{}{}</div>', name, markup(figure.to_dict()), files))

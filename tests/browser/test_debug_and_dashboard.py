@@ -67,7 +67,7 @@ def test_from_a_fresh_install_to_a_cause_and_its_fix(browser, tmp_path):
 
 def test_a_mark_leads_to_its_tasks_and_on_to_the_evidence(player, run):
     page = visit(player, f"Dashboard?view=One+run&run={run.id}")
-    click_mark(page, ".st-key-chart-causes", 1)
+    click_mark(page, "#chart-causes", 1)
     expect(page.locator("#found")).to_have_text("1 task")
     page.get_by_role("link", name="cafe_6").click()
     expect(page.locator("#assertion")).to_contain_text("assert")
@@ -77,7 +77,7 @@ def test_a_mark_leads_to_its_tasks_and_on_to_the_evidence(player, run):
     expect(page.locator("#found")).to_have_text("1 task")
     page.go_back()
     page.get_by_role("tab", name="Patience and cost").click()
-    click_mark(page, ".st-key-chart-cost")
+    click_mark(page, "#chart-cost")
     page.locator("#found").wait_for()
 
 
@@ -152,7 +152,7 @@ def test_an_imported_file_stays_text_on_the_pages_and_in_the_report(player, tmp_
         expect(page.locator('img[src="x"], a[*|href*="127.0.0.1:1/"]')).to_have_count(0)
         return page.evaluate("window.hit") is None
 
-    page.locator(".st-key-chart-slices .point").first.wait_for()
+    page.locator("#chart-slices .point").first.wait_for()
     assert is_inert()
     player.button("Export").click()
     with page.expect_download() as download:

@@ -39,7 +39,7 @@ def test_from_a_run_to_a_lucky_pass_and_a_repair_that_is_applied_and_forked(
     expect(page.locator("#witness .bp-sides tr.extra")).to_have_count(1)
     page.go_back()
     page.go_back()
-    click_mark(page, ".st-key-chart-edits")
+    click_mark(page, "#chart-edits")
     expect(page.locator(".bp-brief")).to_contain_text("cherry")
     page.get_by_role("link", name="t1").click()
     page.locator(".toolbar[data-ready=true]").wait_for()

@@ -11,7 +11,7 @@ def test_a_loss_leads_from_the_methods_to_its_tasks(workspace, add_sqlite, model
     page = player.page
     page.goto(f"{player.app.url}/Dashboard?view=Methods&dataset={name}")
     player.sees("2. MAC-SQL · <b>m</b>")
-    expect(page.locator(".st-key-chart-methods .point")).to_have_count(2)
+    expect(page.locator("#chart-methods .point")).to_have_count(2)
     page.locator(".bp-losses").get_by_role("link", name="1", exact=True).click()
     player.sees("Where it was lost: Never generated")
     expect(page.get_by_role("link", name="t1", exact=True)).to_be_visible()

@@ -61,7 +61,7 @@ def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, 
     expect(page.get_by_role("link", name="Solved").first).to_have_attribute(
         "href", re.compile("Debug")
     )
-    mark = page.locator('.st-key-chart-joins a[aria-label^="Expanded"]').last
+    mark = page.locator('#chart-joins a[aria-label^="Expanded"]').last
     tasks = mark.get_attribute("aria-label").split()[-1]
     mark.click()
     expect(page.locator("#found")).to_have_text(re.compile(f"^{tasks} (task|trial)"))

@@ -11,7 +11,7 @@ def test_a_flaky_task_leads_from_the_dashboard_to_its_trials(workspace, add_data
     page = player.page
     page.goto(f"{player.app.url}/Dashboard?view=One+run&run={run.id}")
     player.sees("Flaky: 1.")
-    expect(page.locator(".st-key-chart-trials .point")).to_have_count(12)
+    expect(page.locator("#chart-trials .point")).to_have_count(12)
     page.locator("#flaky").get_by_role("link", name="t1").click()
     player.sees("The trials first differ at step 3")
     expect(page.locator("#beside .parting .bp-note.pass")).to_be_visible()
