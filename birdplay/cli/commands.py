@@ -27,6 +27,7 @@ from birdplay.cli import (
     sheet_options,
     task_commands,
     trace_commands,
+    train_commands,
 )
 from birdplay.cli.options import Dataset, Json, help_from
 from birdplay.settings import DEFAULT_PATIENCE
@@ -266,6 +267,7 @@ app.add_typer(explain_command.app)
 app.add_typer(regrade_command.app)
 app.add_typer(search_commands.app)
 app.add_typer(trace_commands.app, name="traces")
+app.add_typer(train_commands.app)
 app.add_typer(annotation_commands.app)
 app.add_typer(class_commands.app)
 app.add_typer(morph_commands.app, name="morph")

@@ -10,10 +10,12 @@ from birdplay.players.registry import user_of
 from birdplay.reporting import facts, top_k, trials
 from birdplay.reporting.comparison import Comparison
 from birdplay.reporting.explained import explained_sentence
-from birdplay.reporting.slices import breakdowns
+from birdplay.reporting.slices import Facet, breakdowns, parts
 from birdplay.runs import failures
 from birdplay.runs.reliability import ALIKE_TRIALS
 from birdplay.runs.run import FIRST_OPTIONS, Run
+
+_UNLISTED = {"id", "tasks", "results", "exposures"}
 
 
 def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool) -> None:
@@ -57,6 +59,9 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
         "\nOfficial, Strict and the metrics are of phase 1. "
         f"{facts.scored_by(first)} decides the reward."
     )
+    for run in runs:
+        apart = [(p.name, p.task_count, f"{p.reward:.3f}") for p in parts(run, Facet.TRAINING)]
+        _section((Facet.TRAINING.label, "Tasks", "Reward"), apart)
     _section(top_k.HEADER, [top_k.row(run, others) for run in runs if run.searched])
     for run in runs:
         _print_trials(run, f"At patience {run.patience}: " * (len(runs) > 1))
@@ -72,7 +77,7 @@ def print_played_runs(runs: Sequence[Run], others: Sequence[Run], as_json: bool)
 def print_runs(runs: Sequence[Run], as_json: bool) -> None:
     if as_json:
         listed = [
-            {"run": run.id, **run.model_dump(mode="json", exclude={"id", "tasks", "results"})}
+            {"run": run.id, **run.model_dump(mode="json", exclude=_UNLISTED)}
             | {name: run.options.get(name, unset) for name, unset in FIRST_OPTIONS.items()}
             | {"summary": run.summary}
             for run in runs

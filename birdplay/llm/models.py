@@ -41,6 +41,8 @@ class Models:
     """Safe for many threads. A key stays in memory unless it is to be remembered."""
 
     def __init__(self, home: Path, timeout: float) -> None:
+        self.trained = home / "models"
+        """The folder of those that birdplay has fine-tuned."""
         self._choices_file = home / "models.json"
         self._keys_file = home / "keys.json"
         self._timeout = timeout

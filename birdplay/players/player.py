@@ -46,6 +46,10 @@ class Player:
         name, title = f"{self.name}:{model}", f"{self.title} ({model})"
         return replace(self, name=name, title=title, model=model)
 
+    def checked(self, models: Models) -> Self:
+        """Itself under its full name, or an `InputError` if what it plays with is lacking."""
+        return self
+
     def client(self, models: Models) -> ModelClient:
         """For a player who is seated already, so a model that is not set up is an outage."""
         try:

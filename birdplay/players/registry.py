@@ -14,6 +14,7 @@ from birdplay.players.agents.outside import OUTSIDE
 from birdplay.players.agents.python import PYTHON
 from birdplay.players.agents.scripted import SCRIPTED
 from birdplay.players.agents.solver import SolverAgent
+from birdplay.players.agents.t5 import T5
 from birdplay.players.player import Player
 from birdplay.players.users import kinds as users
 from birdplay.players.users.kinds import UserKind
@@ -24,7 +25,7 @@ from birdplay.tasks.textfiles import explain
 
 _P = TypeVar("_P", bound=Player)
 
-AGENTS: dict[str, AgentKind] = {each.name: each for each in (PERSON, SCRIPTED, ORACLE, MODEL)}
+AGENTS: dict[str, AgentKind] = {each.name: each for each in (PERSON, SCRIPTED, ORACLE, MODEL, T5)}
 """Each of the `SOLVERS` is a kind too. `agent_kinds` gives both."""
 USERS: dict[str, UserKind] = {
     each.name: each for each in (users.SCRIPTED, users.PERSON, users.ORACLE, users.MODEL)

@@ -26,6 +26,7 @@ STAGES = (
 
 
 class Facet(StrEnum):
+    TRAINING = "training"
     DATABASE = "database"
     CATEGORY = "category"
     DIFFICULTY = "difficulty"
@@ -56,8 +57,16 @@ class Facet(StrEnum):
         return filter(None, _VALUES[self](attempt))
 
 
-_TRAITS = (Facet.DATABASE, Facet.CATEGORY, Facet.DIFFICULTY, Facet.AMBIGUITY, Facet.JOINS)
+_TRAITS = (
+    Facet.TRAINING,
+    Facet.DATABASE,
+    Facet.CATEGORY,
+    Facet.DIFFICULTY,
+    Facet.AMBIGUITY,
+    Facet.JOINS,
+)
 _LABELS = {
+    Facet.TRAINING: "Seen in training",
     Facet.AMBIGUITY: "Ambiguity type",
     Facet.JOINS: "Join count",
     Facet.FAILURE: "Cause",
@@ -120,6 +129,7 @@ def overlap_part(technique: str, exp: float | None, exr: float | None) -> str:
 
 
 _VALUES: dict[Facet, Callable[[Attempt], Iterable[str]]] = {
+    Facet.TRAINING: lambda each: [each.exposure.label] if each.exposure else [],
     Facet.DATABASE: lambda each: [each.database],
     Facet.CATEGORY: lambda each: [each.traits.category],
     Facet.DIFFICULTY: lambda each: [each.traits.difficulty],

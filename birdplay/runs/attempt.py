@@ -3,6 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
 
 from pydantic import BaseModel, Field
 
@@ -18,6 +19,19 @@ from birdplay.solvers.alpha_sql.vote import Judgement
 from birdplay.solvers.stages.losses import Diagnosis
 
 PAUSED, SKIPPED = "paused", "skipped"
+
+
+class Exposure(StrEnum):
+    """What a fine-tuned model has seen of a task."""
+
+    TRAINED = "trained"
+    VALIDATED = "validated"
+    """It helped to choose the checkpoint."""
+    UNSEEN = "unseen"
+
+    @property
+    def label(self) -> str:
+        return "Unseen" if self is Exposure.UNSEEN else f"{self.capitalize()} on"
 
 
 class Traits(BaseModel, frozen=True):
@@ -78,6 +92,8 @@ class Attempt(BaseModel, frozen=True):
     """Where a pipeline or the search lost the right answer, in a single turn."""
     before: Before | None = None
     """Only in a regrade."""
+    exposure: Exposure | None = None
+    """Only if a model that birdplay trained plays. It is stored with the run."""
     gist: Gist | None = Field(default=None, exclude=True)
     """None until it is explained. It is stored with the explanation, and not with the attempt."""
 

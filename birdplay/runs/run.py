@@ -14,7 +14,7 @@ from birdplay.metrics.metric import Metric
 from birdplay.metrics.registry import METRICS, metrics_for
 from birdplay.players.registry import agent_of, user_of
 from birdplay.players.users.kinds import PERSON
-from birdplay.runs.attempt import Attempt, with_trials
+from birdplay.runs.attempt import Attempt, Exposure, with_trials
 from birdplay.runs.failures import Failure, RunFailure
 from birdplay.runs.regrading.records import Regrade
 from birdplay.runs.reliability import Reliability
@@ -78,6 +78,10 @@ class Run(BaseModel, frozen=True):
     """Its imported file says that a solver read the database without paying coins."""
     method: tuple[str, ...] = ()
     """For a pipeline: whose implementation it is, and what stands in for its paper's parts."""
+    trained_at: datetime | None = None
+    """If a model that birdplay trained plays: when that training began."""
+    exposures: dict[str, Exposure] = {}
+    """What that model has seen of each task, by its key."""
     notes: tuple[str, ...] = ()
     results: tuple[Attempt, ...] = ()
 
@@ -133,6 +137,8 @@ class Run(BaseModel, frozen=True):
         """Put them in the order of `tasks`, and note the temperature that each model really got."""
         found = {(each.key, each.trial): each for each in attempts}
         results = tuple(filter(None, map(found.get, with_trials(self.tasks))))
+        if seen := self.exposures:
+            results = tuple(e.model_copy(update={"exposure": seen.get(e.key)}) for e in results)
         models = dict(self.models)
         for seat, planned in self.models.items():
             sent = {each for attempt in results for each in attempt.temperatures_of(seat)}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from birdplay.llm.usage import FALLBACKS
 from birdplay.players.agents.outside import is_outside
+from birdplay.runs.attempt import Exposure, by_task, mean_by_task
 from birdplay.runs.failures import RunFailure
 from birdplay.runs.gist import summed
 from birdplay.runs.reliability import ALIKE_TRIALS
@@ -41,6 +42,11 @@ def summary_of(run: "Run") -> dict[str, Any]:
             **gradable.verdicts,
             "metrics": metrics if gradable is run else gradable.metrics,
         },
+        "by_exposure": {
+            each.value: {"tasks": count, "reward": reward}
+            for each, (count, reward) in by_exposure(run).items()
+        }
+        or None,
         "comparable": run.comparable,
         "questions": run.mean(lambda each: each.questions),
         "outages": failures[RunFailure.OUTAGE],
@@ -59,6 +65,25 @@ def summary_of(run: "Run") -> dict[str, Any]:
     return summary
 
 
+def by_exposure(run: "Run") -> dict[Exposure, tuple[int, float]]:
+    """The number of tasks of each kind, and their reward. Empty unless a trained model played."""
+    parts = {each: [a for a in run.results if a.exposure is each] for each in Exposure}
+    return {
+        each: (len(by_task(own)), round(mean_by_task(own, lambda a: a.reward), 6))
+        for each, own in parts.items()
+        if own
+    }
+
+
+def _seen_warnings(run: "Run") -> list[str]:
+    parts = by_exposure(run) if run.exposures else {}
+    unseen = parts.pop(Exposure.UNSEEN, None)
+    seen = " and ".join(f"{each.value} on {count:,}" for each, (count, _) in parts.items())
+    rest = f"On the other {unseen[0]:,} it is {unseen[1]:.1%}." if unseen else "None is unseen."
+    said = f"The model was {seen} of these tasks, which flatters its reward. {rest}"
+    return [said] * bool(parts)
+
+
 def warnings_of(run: "Run") -> list[str]:
     problems = Counter((each.ending, each.problem) for each in run.results if each.problem)
     broken = [each.task for each in run.results if each.failure is RunFailure.BROKEN_TASK]
@@ -67,6 +92,7 @@ def warnings_of(run: "Run") -> list[str]:
     return [
         *[awaited] * bool(run.left and is_outside(run.agent)),
         *[UNPAID] * (not run.comparable),
+        *_seen_warnings(run),
         *run.notes,
         *[ALIKE_TRIALS] * run.trials_may_be_alike,
         *(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from birdplay.llm.client import CallContext, ModelClient
@@ -35,6 +36,8 @@ class Context:
     """An `InputError` unless the agent `needs_gold`."""
     reasonings: Callable[[], Mapping[int, Reasoning]] = field(default=dict, kw_only=True)
     """What came with a model's earlier tool calls, by their positions. No view holds it."""
+    trained: Path = field(kw_only=True)
+    """The folder of the models that birdplay has fine-tuned."""
 
 
 @dataclass(frozen=True)

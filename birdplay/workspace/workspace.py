@@ -17,6 +17,7 @@ from birdplay.runs.prediction_file import Keys
 from birdplay.runs.run import Run
 from birdplay.settings import DEFAULT_PATIENCE
 from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.solvers.t5.record import ModelRecord
 from birdplay.store.guests import Guest
 from birdplay.store.labels import load_labels
 from birdplay.store.runs import StoredRuns
@@ -38,6 +39,7 @@ from birdplay.workspace.runs.regrading import Regrader
 from birdplay.workspace.runs.service import Runs
 from birdplay.workspace.services import Services
 from birdplay.workspace.traces.service import Traces
+from birdplay.workspace.training.service import Training
 from birdplay.workspace.trees.service import Trees
 
 
@@ -76,6 +78,7 @@ class Workspace(Datasets, Sessions, TrainingExamples):
         self.debugger = Debugger(self._services, self.runs, self.trees)
         self.explanations = Explanations(self._services, self.runs)
         self.morphs = Morphs(self._services, self.runs)
+        self.training = Training(self._services)
         self.classroom = Classroom(self._services)
         atexit.register(self.close)
 
@@ -265,6 +268,25 @@ class Workspace(Datasets, Sessions, TrainingExamples):
         """Search for a task's query, and store the tree. See `SearchSettings` for the rest."""
         tree = self.trees.plan(dataset, task, model=model, vague=vague, **settings)
         return self.trees.grow(tree.id, on_progress=on_progress)
+
+    def train(
+        self,
+        dataset: str,
+        *,
+        base: str | PathLike,
+        name: str,
+        tasks: Sequence[str] | None = None,
+        databases: Sequence[str] | None = None,
+        categories: Sequence[str] | None = None,
+        difficulties: Sequence[str] | None = None,
+        limit: int | None = None,
+        on_progress: OnProgress = None,
+        **settings: object,
+    ) -> ModelRecord:
+        """Fine-tune a T5, or resume that. See `TrainingSettings` for the rest."""
+        selection = Selection(tasks, databases, categories, difficulties, limit)
+        self.training.plan(dataset, base=str(base), name=name, selection=selection, **settings)
+        return self.training.fit(name, lambda r: on_progress and on_progress(r.step, r.steps))
 
 
 def _id(run: str | Run) -> str:

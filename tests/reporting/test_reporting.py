@@ -100,7 +100,7 @@ def test_every_mark_leads_to_the_tasks_that_it_counts(workspace, run):
 
     for figure in (figures.funnel(run), figures.causes(run)):
         assert list(map(len, behind(figure))) == list(figure.data[-1].x)
-    for facet in (each for each in Facet if each.is_trait):
+    for facet in (each for each in Facet if each.is_trait and each is not Facet.TRAINING):
         figure = figures.slices(run, facet)
         means = [sum(each.reward for each in part) / len(part) for part in behind(figure)]
         assert means == pytest.approx(figure.data[-1].x)

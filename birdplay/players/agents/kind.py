@@ -10,6 +10,7 @@ from birdplay.session.events import Seat
 from birdplay.session.inquiry import Inquiry
 from birdplay.session.trace import Trace
 from birdplay.session.view import AgentView
+from birdplay.settings import DEFAULT_WORKERS
 from birdplay.solvers.options import Options, with_evidence
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.solver import Answer, Context, Solver
@@ -35,6 +36,8 @@ class AgentKind(Player):
     options: type[Options] = Options
     solver: Solver | None = None
     """The solver that writes its queries, if any. It reads the database at no cost in coins."""
+    at_once: int = DEFAULT_WORKERS
+    """How many tasks of a run it plays at once on threads, unless it is told."""
 
     def decide(self, view: AgentView, context: Context) -> Decision:
         """Its next move. A `ModelError` pauses the session. An external agent is never asked."""

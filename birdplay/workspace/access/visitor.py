@@ -16,11 +16,14 @@ from birdplay.llm.endpoint import Role
 from birdplay.llm.local import local_model
 from birdplay.llm.models import Models
 from birdplay.players.agents.python import is_python
+from birdplay.players.agents.t5 import T5
+from birdplay.solvers.t5.locating import USUAL_BASE, is_foreign
 from birdplay.workspace.access.guard import guarded, is_service
 
 _T = TypeVar("_T")
 _SERVER = "Naming a server"
 _KEY = "Changing a key that is set"
+_WEIGHTS = "Naming a model’s folder or download"
 _MEMBERS = {"close": "That", "classroom": "That", "forget_key": _KEY}
 _ARGUMENTS = {
     "server": _SERVER,
@@ -55,11 +58,23 @@ def _check_arguments(bound: inspect.BoundArguments) -> None:
             _refuse(_ARGUMENTS[name])
         if name == "agent" and is_python(value):
             _refuse("Running Python code")
+        if _names_foreign_weights(name, value):
+            _refuse(_WEIGHTS)
         takes_path = _PATH.search(str(bound.signature.parameters.get(name, f"{name}:")))
         for each in value if isinstance(value, list | tuple) else [value]:
             is_path = isinstance(each, os.PathLike) or (takes_path and isinstance(each, str))
             if is_path and not is_upload(each):
                 _refuse("Naming a path on this computer")
+
+
+def _names_foreign_weights(parameter: str, value: object) -> bool:
+    """Whether it names a T5 other than the usual base and those that were trained here."""
+    if parameter == "base" and isinstance(value, str):
+        return value != USUAL_BASE and is_foreign(value.strip())
+    if parameter == "plans" and isinstance(value, tuple):
+        return any(_names_foreign_weights("agent", each.agent) for each in value)
+    kind, _, model = str(value).partition(":") if parameter == "agent" else ("", "", "")
+    return kind.strip().lower() == T5.name and bool(model) and is_foreign(model.strip())
 
 
 def _checked_choice(models: Any, role: Role, **fields: Any) -> dict[str, Any]:
@@ -68,7 +83,7 @@ def _checked_choice(models: Any, role: Role, **fields: Any) -> dict[str, Any]:
         _refuse(_SERVER)
     source = local_model(model := str(fields.get("model", "")).strip())
     if model != present.model and source not in (None, local_model("local")):
-        _refuse("Naming a model’s folder or download")
+        _refuse(_WEIGHTS)
     remembering = fields.get("remember", False) != models.remembers_key(role)
     if models.endpoint(role).key and (fields.get("key", "").strip() or remembering):
         _refuse(_KEY)

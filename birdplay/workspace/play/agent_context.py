@@ -43,6 +43,7 @@ def agent_context(
         tables=lambda: services.tables(database),
         client=lambda: agent.client(services.models),
         answer_key=answer_key,
+        trained=services.models.trained,
     )
     if isinstance(agent.solver, Pipeline):
         runner = services.pipeline_runner

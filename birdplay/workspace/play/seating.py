@@ -36,7 +36,7 @@ class Terms:
 def seated(player: Player, models: Models) -> str:
     """The player's full name. A model is named, so that the session says which one played."""
     if not player.uses_model:
-        return player.name
+        return player.checked(models).name
     try:
         model = models.client(Role(player.seat), player.model).endpoint.model
     except InputError as error:  # Any word can name a model, so `search:scriptd` gets this far.

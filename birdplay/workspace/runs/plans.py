@@ -29,9 +29,11 @@ from birdplay.solvers.stages.pipeline import Pipeline
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.selection import Selection
 from birdplay.tasks.task import Task
+from birdplay.training.fingerprints import exposures
 from birdplay.workspace.play.seating import Terms, seated
 from birdplay.workspace.services import Services, new_id
 from birdplay.workspace.traces.runner import spelling_stands_in, stand_ins
+from birdplay.workspace.training.playing import as_trained, record_of
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,10 @@ class Plan:
             options=checked_options(agent, self.options, single=single),
         )
         tasks = self.selection.of(source)
+        notes: list[str] = []
+        if record := record_of(seats.agent, services.models):
+            options, notes = as_trained(record, seats.options, tasks)
+            seats = seats.model_copy(update={"options": options})
         self._check(seats, mode, source, tasks)
         databases = (source.find_database(task.selected_database) for task in tasks)
         first = next(filter(None, databases))
@@ -76,7 +82,8 @@ class Plan:
         if single and agent.uses_model and agent.solver and agent.solver.temperature is not None:
             sampled = {"temperature": agent.solver.temperature}
             models[Seat.AGENT] = models[Seat.AGENT].model_copy(update=sampled)
-        notes, method = [warning] if warning else [], []
+        notes += [warning] if warning else []
+        method = []
         if isinstance(agent.solver, Pipeline):
             method = [agent.solver.disclaimer, *stand_ins(agent_of(seats.agent), seats.options)]
             if agent.uses_model:
@@ -103,6 +110,8 @@ class Plan:
                 scored_strictly=scored_strictly(source, tasks),
                 rules=tuple(rules_of(source, tasks)),
                 method=tuple(method),
+                trained_at=record.at if record else None,
+                exposures=exposures(record, source, tasks) if record else {},
                 notes=tuple(notes),
             )
             for level in ([None] if single else dict.fromkeys(self.patience))

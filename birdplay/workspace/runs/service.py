@@ -32,6 +32,7 @@ from birdplay.workspace.runs.python_runner import PythonRunner, agent_of_run
 from birdplay.workspace.runs.records import RunRecords
 from birdplay.workspace.runs.task_runner import TaskRunner
 from birdplay.workspace.services import Services, new_id
+from birdplay.workspace.training.playing import check_same_model
 from birdplay.workspace.workers.scheduler import Scheduler
 
 _Progress = Callable[[int, int], object] | None
@@ -227,6 +228,7 @@ class Runs(RunRecords):
         """A kind may have left its table since the run began, or a model lost its key."""
         if not is_python(run.agent):
             seated(parse(run.agent, agent_kinds(), Seat.AGENT), self._services.models)
+        check_same_model(run, self._services.models)
         seated(user_of(run.user), self._services.models)
 
     def _lease(self, run: Run) -> Lease:

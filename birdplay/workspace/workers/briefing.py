@@ -44,6 +44,8 @@ class Briefing:
     """The major version of the caller's server, or blank if no task needs one."""
     agent: tuple[bytes, ...]
     """A Python agent, pickled in each way that it can be. The first that loads is used."""
+    trained: Path
+    """The caller's folder of fine-tuned models, which a worker must reach at the same path."""
     withheld: frozenset[str] = frozenset()
     """The addresses of the models whose keys were left out."""
 
@@ -62,6 +64,7 @@ class Briefing:
             parts=frozenset(parts()),
             postgres=major(services.runtime.sandboxes.cluster.version) if on_postgres else "",
             agent=_pickled(first.agent, local) if isinstance(first, PythonRunner) else (),
+            trained=services.models.trained,
         )
 
     def without_keys(self) -> Self:

@@ -10,6 +10,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from birdplay.errors import InputError, did_you_mean
+from birdplay.players.registry import agent_of
 from birdplay.runs.attempts import Record
 from birdplay.settings import DEFAULT_WORKERS, MAX_CLUSTER_WORKERS, MAX_WORKERS
 from birdplay.workspace.runs.task_runner import TaskRunner
@@ -61,7 +62,8 @@ class Scheduler:
     ) -> Iterator[tuple[Play, int]]:
         """Gives what plays one task, and how many threads should call it at once."""
         if not self.name or not runners:
-            yield lambda runner, position: runner.play(position), self.workers or DEFAULT_WORKERS
+            usual = max((agent_of(each.run.agent).at_once for each in runners), default=1)
+            yield lambda runner, position: runner.play(position), self.workers or usual
             return
         from birdplay.workspace.workers.briefing import Briefing
         from birdplay.workspace.workers.local import local_cluster

@@ -19,6 +19,7 @@ from birdplay.jobs import Jobs
 from birdplay.llm import waits
 from birdplay.llm.endpoint import Endpoint, Role
 from birdplay.llm.models import Models
+from birdplay.players.registry import agent_of
 from birdplay.runs.attempts import Record
 from birdplay.settings import Settings, load_settings
 from birdplay.store.cases import CaseRows, MemoryStore
@@ -67,7 +68,7 @@ class _CallersModels(Models):
 
     def __init__(self, briefing: Briefing, home: Path, timeout: float) -> None:
         super().__init__(home, timeout)
-        self._endpoints = dict(briefing.endpoints)
+        self.trained, self._endpoints = briefing.trained, dict(briefing.endpoints)
         own = Models(home, timeout)
         for (role, model), endpoint in briefing.endpoints.items():
             if endpoint.address in briefing.withheld:
@@ -119,6 +120,8 @@ class Shift:
 
     def begin(self) -> str:
         """Gives a name that the workers who share its cache have in common."""
+        for run, _ in self._runs.values():
+            agent_of(run.agent).checked(self._services.models)
         if self._postgres:
             own = major(self._services.runtime.sandboxes.cluster.version)
             if own != self._postgres:
