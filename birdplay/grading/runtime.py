@@ -5,6 +5,7 @@ import threading
 from birdplay.db.sandboxes import Sandboxes
 from birdplay.errors import InputError
 from birdplay.grading.grader import Grader
+from birdplay.grading.testcases.host import close_idle
 from birdplay.settings import Settings
 
 
@@ -31,4 +32,5 @@ class Runtime:
         with self._lock:
             grader, self._grader, self._closed = self._grader, None, True
         if grader:
+            close_idle()
             grader.sandboxes.close()

@@ -1,10 +1,11 @@
 import os
 
+import psutil
 import pytest
 
 from birdplay.grading.phase_setup import PhaseSetup
 from birdplay.tasks.task import Task
-from tests.support import python_test, task
+from tests.support import eventually, python_test, task
 
 GOLD = "DELETE FROM items WHERE price > 2"
 TWO_LEFT = 'assert execute_queries("SELECT count(*) FROM items", db_name, conn)[0] == [(2,)], "two"'
@@ -75,6 +76,44 @@ def test_tests_run_in_another_process_with_only_the_sandboxs_rights(grade, monke
         "assert execute_queries('SELECT current_database()', db_name, conn)[0] == [(db_name,)]",
     )
     assert grade(GOLD, source).detail is None
+
+
+@pytest.mark.parametrize("end", ["pass", "os._exit(0)", "os.kill(os.getpid(), 9)", "os.fork()"])
+def test_a_run_of_tests_leaves_nothing_to_the_next(grade, tmp_path, end):
+    untidy = python_test(
+        "import os, subprocess",
+        "json.loads, os.environ['LEFT'] = lambda text, loads=json.loads: loads(text), 'yes'",
+        f"open({str(tmp_path / 'pid')!r}, 'w').write(str(subprocess.Popen(['sleep', '60']).pid))",
+        "open('left', 'w').close()",
+        end,
+    )
+    grade(GOLD, untidy)
+    tidy = python_test(
+        "import os",
+        "assert json.loads.__name__ == 'loads' and 'LEFT' not in os.environ and not os.listdir()",
+    )
+    assert [grade(GOLD, tidy).detail for _ in range(2)] == [None, None]
+    assert eventually(lambda: has_ended(int((tmp_path / "pid").read_text())))
+
+
+def test_the_processes_that_wait_for_tests_end_with_the_workspace(grade, open_workspace, tmp_path):
+    note = python_test(
+        "import os", f"open({str(tmp_path / 'pid')!r}, 'w').write(str(os.getppid()))"
+    )
+    workspace = open_workspace()
+    assert grade(GOLD, note, within=workspace).passed
+    host = psutil.Process(int((tmp_path / "pid").read_text()))
+    assert eventually(host.children)
+    both = [host, *host.children()]
+    workspace.close()
+    assert eventually(lambda: all(has_ended(each.pid) for each in both))
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def test_the_official_helpers_are_in_scope(grade):

@@ -4,12 +4,6 @@ The process gets no connection and no password. It sends its SQL here, and that 
 session that ran the submission, under the same role and limits.
 """
 
-import contextlib
-import json
-import os
-import signal
-import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -22,8 +16,8 @@ import psycopg
 from birdplay.db.connection import Connection
 from birdplay.db.installation import zone_variables
 from birdplay.db.result import Limits, Result
-from birdplay.db.subprocesses import bare_environment, python_command
 from birdplay.errors import CancelledError
+from birdplay.grading.testcases.host import Host
 from birdplay.settings import MAX_PROCESS_BYTES
 from birdplay.tasks.task import Phase
 
@@ -35,27 +29,22 @@ class Failure(NamedTuple):
 
 
 class TestProcess:
+    """For one run. Whatever the tests start ends with it."""
+
     def __enter__(self) -> Self:
         self._folder = tempfile.TemporaryDirectory(
             prefix="birdplay-test-", ignore_cleanup_errors=True
         )
-        self._process = subprocess.Popen(
-            python_command("birdplay.grading.testcases.scope"),
-            cwd=self._folder.name,
-            env=bare_environment(),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        self._finished = threading.Event()
+        self._host = Host.take()
+        self._finished, self._reusable = threading.Event(), True
         return self
 
     def __exit__(self, *_: object) -> None:
         self._finished.set()
-        self._kill()
-        with contextlib.suppress(OSError), self._process:
-            pass
+        if self._reusable:
+            self._host.give_back()
+        else:
+            self._host.close()
         self._folder.cleanup()
 
     def run(
@@ -68,9 +57,12 @@ class TestProcess:
     ) -> Failure | None:
         """Why the first failing test failed, or None if all pass within `limits.seconds`."""
         deadline = time.monotonic() + limits.seconds
-        threading.Thread(target=self._guard, args=(deadline, limits), daemon=True).start()
-        request = self._exchange(
+        self._reusable = False
+        guard = threading.Thread(target=self._guard, args=(deadline, limits), daemon=True)
+        guard.start()
+        request = self._host.begin(
             {
+                "folder": self._folder.name,
                 "tests": phase.tests,
                 "environment": zone_variables(connection.time_zone),
                 "pred_sqls": submission,
@@ -88,38 +80,24 @@ class TestProcess:
                 answer = connection.run([request["sql"]], left)
             else:
                 answer = connection.execute(request["sql"], left)
-            request = self._exchange(_portable(answer))
+            request = self._host.exchange(_portable(answer))
         if limits.cancel and limits.cancel.is_set():
             raise CancelledError
         if time.monotonic() >= deadline:
             reason = f"The test cases were stopped at their time limit of {limits.seconds:g} s."
             return Failure(reason, timed_out=True)
-        if not request:
+        if not request or "failure" not in request:
             return Failure("The test cases ended their own process.")
+        self._finished.set()
+        guard.join()  # Or it could kill the host's next copy.
+        self._reusable = True
         reason = request["failure"]
         return Failure(reason, request.get("assertion") or None) if reason else None
-
-    def _exchange(self, message: dict[str, Any]) -> dict[str, Any] | None:
-        assert self._process.stdin and self._process.stdout
-        try:
-            self._process.stdin.write(json.dumps(message).encode() + b"\n")
-            self._process.stdin.flush()
-            return dict(json.loads(self._process.stdout.readline()))
-        except (OSError, ValueError):
-            return None
 
     def _guard(self, deadline: float, limits: Limits) -> None:
         while not self._finished.wait(0.05):
             if time.monotonic() >= deadline or (limits.cancel and limits.cancel.is_set()):
-                self._kill()
-                return
-
-    def _kill(self) -> None:
-        with contextlib.suppress(OSError):
-            if sys.platform == "win32":
-                self._process.kill()
-            else:
-                os.killpg(self._process.pid, signal.SIGKILL)
+                self._host.kill()
 
 
 def _portable(result: Result) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """The inside of the test process: the names that a test case can use, and the loop over tests.
 
-One starts for every graded submission, so it imports nothing slow.
+Every graded submission gets a process that has run no test. Where there is `fork`, that is a copy
+of one that only waits, since starting Python takes as long as the rest of a verdict.
 """
 
 import json
 import math
 import os
 import re
+import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -109,6 +111,16 @@ def _fit(text: str) -> str:
 
 
 def main() -> None:
+    """A copy is killed once it has answered. If one ends in another way, birdplay has gone."""
+    if sys.platform != "win32":
+        while child := os.fork():
+            if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != -signal.SIGKILL:
+                return
+        os.setsid()
+    _serve()
+
+
+def _serve() -> None:
     # A test that prints or reads must not disturb the exchange, so that gets its own descriptors.
     inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
@@ -121,7 +133,8 @@ def main() -> None:
         return dict(json.loads(inbox.readline()))
 
     sys.modules["psycopg2"] = sys.modules["psycopg2.errors"] = StandIn("psycopg2")
-    job = json.loads(inbox.readline())
+    job = ask({"pid": os.getpid()})
+    os.chdir(job["folder"])
     os.environ.update(job["environment"])
     if sys.platform != "win32":
         time.tzset()
