@@ -160,7 +160,9 @@ class Cluster:
 
     def _temporary_size(self, roles: str) -> int:
         """Of the roles that match a pattern. Only a superuser can see such files."""
-        return self._bytes(_TEMPORARY_FILES, roles) if self._superuser else 0
+        # There are seldom any, and finding whose they are takes ten times as long as looking.
+        found = self._superuser and self.query("SELECT 1 FROM pg_ls_tmpdir() LIMIT 1")
+        return self._bytes(_TEMPORARY_FILES, roles) if found else 0
 
     def _disk_used(self) -> int:
         short_lived = f"^{self.prefix}[0-9a-f]{{8}}_"

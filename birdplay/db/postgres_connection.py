@@ -105,11 +105,15 @@ class PostgresConnection(Connection):
     def prepare(self, limits: Limits) -> Result:
         return Result() if self.in_transaction else self.execute(_backstop(limits), limits)
 
+    def begin_reading(self, limits: Limits, waiting: Limits | None = None) -> Result:
+        """For SQL that will have those `limits`. This step has them too, or those of `waiting`."""
+        # Once a transaction has run a query, it can no longer be made writable.
+        return self.execute(f"BEGIN READ ONLY; {_backstop(limits)}; SELECT", waiting or limits)
+
     def read(self, statements: Sequence[str], limits: Limits) -> Result:
         """Run single statements in a read-only transaction that they cannot end, then undo it."""
         started = time.monotonic()
-        # Once a transaction has run a query, it can no longer be made writable.
-        result = self.execute(f"BEGIN READ ONLY; {_backstop(limits)}; SELECT", limits)
+        result = Result() if self.in_transaction else self.begin_reading(limits)
         for number, statement in enumerate(statements, 1):
             if result.error:
                 break

@@ -105,7 +105,7 @@ class PostgresSnapshot(Snapshot):
             self._cluster.drop_role(role)
 
     def _read(self, statements: Sequence[str], limits: Limits) -> Result:
-        with self._reader() as reader:
+        with self._reader(limits) as reader:
             return reader.read(statements, limits)
 
     def _read_replanned(self, statements: Sequence[str], limits: Limits) -> Iterator[Result]:
@@ -114,8 +114,8 @@ class PostgresSnapshot(Snapshot):
             yield self._read([*settings, *statements], limits)
 
     @contextlib.contextmanager
-    def _reader(self) -> Iterator[PostgresConnection]:
-        login, connection = self._take_reader()
+    def _reader(self, limits: Limits) -> Iterator[PostgresConnection]:
+        login, connection = self._take_reader(limits)
         try:
             with connection.watched():
                 yield connection
@@ -127,12 +127,13 @@ class PostgresSnapshot(Snapshot):
                 connection.close()
                 self._later(partial(self._drop_reader, login))
 
-    def _take_reader(self) -> tuple[Login, PostgresConnection]:
+    def _take_reader(self, limits: Limits) -> tuple[Login, PostgresConnection]:
         # Two grants on one database at once would collide, so they all happen under the lock.
         with self._lock:
             while self._readers:
                 login, connection = self._readers.pop()
-                if not connection.execute("SELECT", Limits(seconds=5)).error:
+                # That also shows whether it was lost while it lay idle.
+                if not connection.begin_reading(limits, Limits(seconds=5)).error:
                     return login, connection
                 connection.close()
             cluster, size = self._cluster, self._size

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from birdplay.settings import MAX_QUERY_ROWS, MAX_RESULT_BYTES
 
 TextRow = tuple[str | None, ...]
+MOST_MEMO_CHARACTERS = 250_000
+"""Converted cells take many times the memory of their text, so a larger result keeps none."""
 
 
 class Column(NamedTuple):

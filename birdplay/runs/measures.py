@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from birdplay.db.result import Limits, Result
+from birdplay.db.result import MOST_MEMO_CHARACTERS, Limits, Result
 from birdplay.db.snapshot import Snapshot
 from birdplay.grading.verdict import Examined, Outcome
 from birdplay.metrics import bird
@@ -24,7 +24,7 @@ def scores_of(
     answer, gold = examined.answer, examined.gold
     if phase.tests or not answer:
         return None
-    wanted = Table.of(gold) if gold else None
+    wanted = _table_of_gold(gold) if gold else None
     if answer.error and examined.verdict.outcome is not Outcome.BROKEN_TASK:
         wanted = Table((), ())
     if not wanted:
@@ -36,6 +36,15 @@ def scores_of(
     given = Table(tuple(answer.names), wanted.rows) if alike else Table.of(answer)
     pair = Pair(wanted, given, embedder, gold_sql=phase.gold, predicted_sql=examined.texts)
     return measure(replace(pair, spider_schema=examined.spider_schema, own_ex=examined.own_ex))
+
+
+def _table_of_gold(gold: Result) -> Table | None:
+    """A gold's result serves all its task's trials, so a small one's cells are read once."""
+    if (table := gold.memo.get("table")) is None:
+        table = Table.of(gold)
+        if sum(len(cell or "") + 1 for row in gold.rows for cell in row) <= MOST_MEMO_CHARACTERS:
+            gold.memo["table"] = table
+    return table
 
 
 def speed_of(

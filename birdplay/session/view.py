@@ -195,6 +195,7 @@ class Replay:
         """The index of the last step that had to wait for the user."""
         self._acquired = Acquired()
         self._usage = Usage()
+        self._wording = wording_label(question_by(started.task))
 
     def add(self, event: Event) -> None:
         position, before, after = len(self.events), self.state, rules.apply(self.state, event)
@@ -235,7 +236,7 @@ class Replay:
             dialect=started.dialect,
             own_question=started.own_question,
             usage=self._usage,
-            wording=wording_label(question_by(started.task)),
+            wording=self._wording,
             annotator=started.annotator,
             seed=started.seed,
             unavailable=unavailable(database) if database else {},

@@ -108,8 +108,7 @@ class StoredResults:
                     "VALUES (lower(hex(randomblob(8))), ?1, casefold(?1), ?2, 1)",
                     (started.owner, new_secret()),
                 )
-                for position, entry in enumerate(entries):
-                    StoredLog(self._store, session).insert(store, position, entry)
+                StoredLog(self._store, session).insert(store, 0, entries)
                 store.execute(
                     "INSERT INTO guest_sessions (guest, session, task) "
                     "SELECT id, ?, ? FROM guests WHERE folded = casefold(?)",

@@ -57,8 +57,7 @@ class StoredRuns:
                 "ON CONFLICT (id) DO UPDATE SET body = excluded.body, revision = revision + 1",
                 (run.id, run.model_dump_json(exclude={"results"})),
             )
-            for position, entry in enumerate(log):
-                StoredLog(self._store, record.attempt.case).insert(store, position, entry)
+            StoredLog(self._store, record.attempt.case).insert(store, 0, log)
             _put(store, run.id, record)
 
     def remove(self, run: str) -> None:

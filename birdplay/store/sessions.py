@@ -50,13 +50,12 @@ class StoredLog:
                 return
             if length != position:
                 raise ConflictError
-            self.insert(store, position, entry)
+            self.insert(store, position, [entry])
 
     def create(self, entries: Sequence[Entry]) -> None:
         """All of the first entries, or none."""
         with self._store.transaction() as store:
-            for position, entry in enumerate(entries):
-                self.insert(store, position, entry)
+            self.insert(store, 0, entries)
 
     def replace_start(self, started: Started, length: int) -> bool:
         """Only if the log still has that `length`, so that none that has just ended is changed."""
@@ -76,17 +75,20 @@ class StoredLog:
         statement = "UPDATE sessions SET draft = ? WHERE id = ?"
         self._store.write(statement, storable(text), self._session)
 
-    def insert(self, store: sqlite3.Connection, position: int, entry: Entry) -> None:
-        """Within a transaction of the caller's."""
-        run = entry.event.run if isinstance(entry.event, Started) else None
+    def insert(self, store: sqlite3.Connection, position: int, entries: Sequence[Entry]) -> None:
+        """From that position on, within a transaction of the caller's."""
+        run = first.run if isinstance(first := entries[0].event, Started) else None
         store.execute(
             "INSERT INTO sessions (id, updated, run) VALUES (?, ?, ?) "
             "ON CONFLICT (id) DO UPDATE SET updated = max(updated, excluded.updated)",
-            (self._session, entry.event.at.isoformat(), run),
+            (self._session, max(each.event.at.isoformat() for each in entries), run),
         )
-        store.execute(
+        store.executemany(
             "INSERT INTO events VALUES (?, ?, ?, ?)",
-            (self._session, position, entry.action_id, entry.event.model_dump_json()),
+            (
+                (self._session, number, action_id, event.model_dump_json())
+                for number, (action_id, event) in enumerate(entries, position)
+            ),
         )
 
 

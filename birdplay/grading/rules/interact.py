@@ -7,7 +7,7 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from birdplay.db import lexer
-from birdplay.db.result import Limits, Result
+from birdplay.db.result import MOST_MEMO_CHARACTERS, Limits, Result
 from birdplay.db.snapshot import Snapshot
 from birdplay.db.values import Row
 from birdplay.grading import official
@@ -19,7 +19,6 @@ from birdplay.tasks.task import Phase
 
 _MOST_CACHED_GOLDS = 16
 _MOST_CACHED_CHARACTERS = 2_000_000
-_MOST_CONVERTED_CHARACTERS = 250_000
 _golds: WeakKeyDictionary[Snapshot, dict[tuple[str, ...], "_Run"]] = WeakKeyDictionary()
 _lock = threading.Lock()
 
@@ -95,8 +94,7 @@ class _Run:
         return self._characters <= _MOST_CACHED_CHARACTERS and not timed_out
 
     def shrink(self) -> None:
-        """Converted cells take many times the memory of their text, so only a few are kept."""
-        for each in self._results.values() if self._characters > _MOST_CONVERTED_CHARACTERS else ():
+        for each in self._results.values() if self._characters > MOST_MEMO_CHARACTERS else ():
             each.memo.clear()
 
     def as_written(self, snapshot: Snapshot, limits: Limits) -> Result:

@@ -196,10 +196,11 @@ class Question:
     def aspects(self) -> dict[Aspect, float]:
         """A preamble only hints, unless it is what says that something is missing."""
         missing = (Aspect.BLANKS, Aspect.UNMATCHED, Aspect.TIES, Aspect.SPELLING)
-        found = {e: n if e in missing else WEAK for e, n in aspects_of(self.text).items()}
+        of = {text: aspects_of(text) for text in {self.text, *self.asks}}
+        found = {e: n if e in missing else WEAK for e, n in of[self.text].items()}
         for ask in self.asks:
-            found |= {e: max(n, found.get(e, 0)) for e, n in aspects_of(ask).items()}
-        return found if STRONG in found.values() else aspects_of(self.text)
+            found |= {e: max(n, found.get(e, 0)) for e, n in of[ask].items()}
+        return found if STRONG in found.values() else of[self.text]
 
     def is_on(self, *aspects: Aspect) -> bool:
         return any(self.aspects.get(each) == STRONG for each in aspects)

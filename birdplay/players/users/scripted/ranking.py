@@ -99,6 +99,7 @@ class Ranker:
         self._spread = Counter(stem for stem, _ in subjects)
         named = (each for each in facts if each.names or each.route is Route.AMB)
         self._roots = {e: words.roots(" . ".join([e.subject, *e.names])) for e in named}
+        self._freeing = set(filter(_frees_a_column, facts))
         self._cued = {
             aspect: [each for each in facts if aspect in each.aspects and _needs_no_link(each)]
             for aspect in Aspect
@@ -134,7 +135,8 @@ class Ranker:
                     if key == stem or not fact.is_negative:
                         worth = weight * self._worth(stem, key, fact, question)
                         links[fact][stem] = max(worth, links[fact].get(stem, 0.0))
-                        own[fact].update([stem] * (is_telling and weight >= MENTIONED))
+                        if is_telling and weight >= MENTIONED:
+                            own[fact].add(stem)
         telling = {each for each in self.telling(question) if not each[0].isdigit()}
         telling = {each for each in telling if self._spread[each] <= _MOST_SHARING}
         # Most of a database's facts share nothing with a question, and would all score 0.
@@ -143,7 +145,7 @@ class Ranker:
         reached.update(links, *(self._cued[aspect] for aspect in question.aspects))
         found = []
         for fact in filter(reached.__contains__, self._facts):
-            if not (frees := _frees_a_column(fact)) or own[fact] & telling:
+            if not (frees := fact in self._freeing) or own[fact] & telling:
                 link = sum(links[fact].values())
                 score = self._score(question, fact, link, is_told=bool(own[fact]))
                 if score and (not frees or score >= _LEAST_DENIAL):
@@ -183,7 +185,7 @@ class Ranker:
             is_named = any(words.stems(e) - VAGUE & question.stems for e in fact.names)
             link *= 1 if is_told or is_named or question.form is Form.OPEN else _IN_PASSING
             score = link * (1 + 0.2 * fit) + cue * min(1.0, link + 0.35 * (not fact.is_negative))
-        is_offered = _frees_a_column(fact) and question.stems & words.stems(fact.subject)
+        is_offered = fact in self._freeing and question.stems & words.stems(fact.subject)
         if is_offered and question.is_on(Aspect.COLUMNS):
             score /= 2
         score += max((self._of_name(question, fact, name) for name in fact.names), default=0.0)

@@ -165,12 +165,13 @@ def synonyms_of(wanted: str) -> tuple[str, ...]:
 
 def unified(found: Iterable[str], wanted: Collection[str]) -> frozenset[str]:
     """The stems `found`, each replaced by a `wanted` one with its root: "loyalti" by "loyal"."""
+    rooted = {each[:_ROOT] for each in wanted if len(each) >= _ROOT}
 
     def nearest(each: str) -> str:
-        related = (w for w in wanted if min(len(w), len(each)) >= _ROOT and _extends(w, each))
+        related = (w for w in wanted if len(w) >= _ROOT and _extends(w, each))
         return each if each in wanted else min(related, default=each)
 
-    return frozenset(map(nearest, found))
+    return frozenset(nearest(each) if each[:_ROOT] in rooted else each for each in found)
 
 
 def roots(text: str) -> frozenset[str]:
