@@ -28,7 +28,7 @@ class Use(NamedTuple):
 
 
 def measure(workspace: Workspace) -> bool:
-    whole, uses = scripts(workspace), []
+    whole, uses = scripts(workspace.dataset("alien").task(TASK)), []
     write = workspace.dataset("alien").task("M_1").phase(1).gold[0]
     with Env("alien", home=workspace.home, store=False) as env:
         for number in range(1, _EPISODES + 1):
@@ -37,7 +37,7 @@ def measure(workspace: Workspace) -> bool:
                     env, "M_1", ("submit_sql", f"-- {number}\n{write}"), ("execute_sql", "SELECT")
                 )
             elif number % _WHOLE_EVERY == 0:
-                play(env, next(whole))
+                play(env, TASK, next(whole))
             else:
                 _short(env, TASK, (("execute_sql", "submit_sql")[number % 2], f"SELECT {number}"))
             if number in (_WARM_UP, _EPISODES):
