@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from birdplay.players.agents.kind import AgentKind, Decision
-from birdplay.players.agents.matching import likeliest
+from birdplay.players.agents.matching import left_open
 from birdplay.players.agents.questions import clear_answers, question_about, why_not_ask
 from birdplay.session.actions import Action, Tool
 from birdplay.session.view import AgentView
@@ -98,7 +98,7 @@ class _Script:
             if not (known := options(ambiguity, self.answer_key)):
                 continue
             answer = answers.get(question_about(ambiguity), "")
-            left = [known[index] for index in likeliest(answer, [each.meaning for each in known])]
+            left = left_open(answer, known)
             why = "a guess, as the answer did not settle it" if answer else "a guess"
             choice = self._rng(term).choice(left)
             yield ambiguity, choice, why if len(left) > 1 else "from the answer"

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from birdplay.db import lexer
 from birdplay.llm.client import CallContext
 from birdplay.llm.replies import Reply
-from birdplay.players.agents.matching import likeliest
+from birdplay.players.agents.matching import left_open
 from birdplay.players.agents.questions import clear_answers, question_about
 from birdplay.solvers.alpha_sql.action_model import Ask
 from birdplay.solvers.alpha_sql.actions import Action
@@ -79,21 +79,25 @@ class ScriptedProposer:
     def _choices(self, state: State, rng: random.Random) -> _Choices:
         clear = state.problem.question == self.answer_key.query
         answers = self._clear_answers if clear else dict(state.problem.clarified)
-        hinted = [each for hint in state.hints for each in self.hints[hint].readings.values()]
-        choices = []
-        for ambiguity in () if self.oracle else self.answer_key.ambiguities:
-            if not (known := options(ambiguity, self.answer_key)):
-                continue
-            said = answers.get(question_about(ambiguity), "")
-            meant = likeliest(said, [each.meaning for each in known]) if said else []
-            left = [known[meant[0]]] if len(meant) == 1 else known
-            left = [each for each in hinted if each in known][-1:] or left
-            held = [each for each in left if _is_taken(state, ambiguity, each)]
-            faithful = held and rng.random() < _FAITHFULNESS
-            choices.append((ambiguity, rng.choice(held if faithful else left)))
+        terms = () if self.oracle else self.answer_key.ambiguities
         # Two terms can stand for the same SQL. A guess at one must not undo a hint on the other.
-        settled = {each.sql_snippet for each, reading in choices if reading in hinted}
-        return [(a, r) for a, r in choices if r in hinted or a.sql_snippet not in settled]
+        snippets = {each.term: each.sql_snippet for each in terms}
+        hinted = {
+            snippets[term]: reading
+            for hint in state.hints
+            for term, reading in self.hints[hint].readings.items()
+        }
+        choices = []
+        for ambiguity in terms:
+            if reading := hinted.get(ambiguity.sql_snippet):
+                choices.append((ambiguity, reading))
+            elif known := options(ambiguity, self.answer_key):
+                meant = left_open(answers.get(question_about(ambiguity), ""), known)
+                left = meant if len(meant) == 1 else known
+                held = [each for each in left if _is_taken(state, ambiguity, each)]
+                faithful = held and rng.random() < _FAITHFULNESS
+                choices.append((ambiguity, rng.choice(held if faithful else left)))
+        return choices
 
     @cached_property
     def _clear_answers(self) -> dict[str, str]:

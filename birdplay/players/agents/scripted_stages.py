@@ -14,7 +14,7 @@ from birdplay.db import lexer
 from birdplay.db.catalog import Table
 from birdplay.llm.client import CallContext
 from birdplay.llm.replies import Reply
-from birdplay.players.agents.matching import likeliest
+from birdplay.players.agents.matching import left_open
 from birdplay.players.agents.questions import clear_answers, question_about
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.stages.calls import Ask
@@ -85,12 +85,19 @@ class ScriptedStages:
         for ambiguity in task.ambiguities:
             if known := options(ambiguity, task):
                 said = answers.get(question := question_about(ambiguity), "")
-                meant = likeliest(said, [each.meaning for each in known]) if said else []
-                meant = [0] if self.oracle else meant
-                left = [known[meant[0]]] if len(meant) == 1 else known
+                meant = known[:1] if self.oracle else left_open(said, known)
+                left = meant if len(meant) == 1 else known
                 is_sure = self.oracle or (len(meant) == 1 and question in told)
                 terms.append((ambiguity, known, left, is_sure))
         return terms
+
+    def stated(self, text: str, term: Ambiguity) -> list[Reading]:
+        """The term's readings that a test leaves open, in the script's words or in a person's."""
+        terms = self.answer_key.ambiguities
+        own = [(a, r) for a in terms for r in options(a, self.answer_key) if _meaning(a, r) in text]
+        if own:
+            return [reading for each, reading in own if each is term]
+        return left_open(text, options(term, self.answer_key))
 
     def followed(self, sql: str) -> list[Reading | None]:
         """For each term, the reading that the query follows, if any."""
@@ -144,7 +151,7 @@ class _Script:
     def merits(self, queries: Sequence[str], stated: str = "") -> list[int]:
         def is_meant(guess: tuple[Ambiguity, Reading], held: Reading | None) -> bool:
             if stated:
-                return held is not None and _meaning(guess[0], held) in stated
+                return held is not None and self._stages.stated(stated, guess[0]) == [held]
             return held == guess[1]
 
         return [sum(map(is_meant, self._guess, self._stages.followed(sql))) for sql in queries]

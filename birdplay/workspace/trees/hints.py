@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 from birdplay.errors import InputError
 from birdplay.players.agents.hints.understanding import Understanding, follow, understand
 from birdplay.players.agents.scripted_proposer import ScriptedProposer
-from birdplay.tasks.readings import gold_text
+from birdplay.tasks.readings import sql_of
 
 if TYPE_CHECKING:
     from birdplay.solvers.alpha_sql.mcts import Environment
 
 _EXAMPLES = (
-    "With no model, a hint can name a value to keep or leave out (“Only paid orders”), a bound "
-    "(“Price above 3”), a month or year, an order (“Sort by name”), a limit (“The top five”), or "
-    "what a term of the request means."
+    "With no model, a hint can name values to keep, add or leave out (“Only paid orders”), a bound "
+    "(“Price above 3”), a period (“Since March 2025”), an order (“Sort by name”), a limit (“The "
+    "top five”), or what a term of the request means."
 )
 
 
@@ -22,8 +22,9 @@ def read_hint(script: ScriptedProposer, hint: str, environment: "Environment") -
     """A hint that would break the query is not understood."""
     task, snapshot = script.answer_key, environment.snapshot
     found = understand(hint, task, environment.tables, environment.index.values, snapshot.dialect)
-    sql = follow(gold_text(task, 1), [found])
-    if script.oracle or (found.edits and snapshot.query(sql, environment.limits).error):
+    taken = [(e, found.readings[e.term]) for e in task.ambiguities if e.term in found.readings]
+    sql = follow(sql_of(task, taken), [found])
+    if script.oracle or (found.followed and snapshot.query(sql, environment.limits).error):
         return Understanding(snapshot.dialect, not_understood=[hint])
     return found
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from birdplay.players.agents.asking.questioner import Ruling, differences
-from birdplay.players.agents.matching import likeliest
+from birdplay.players.agents.matching import left_open
 from birdplay.players.agents.questions import question_about
 from birdplay.session.inquiry import Inquiry, Question
 from birdplay.solvers.problem import Problem
@@ -49,11 +49,12 @@ class ScriptedQuestioner:
         last = inquiry.questions[-1]
         term = next(e for e in self.answer_key.ambiguities if question_about(e) == last.text)
         known = options(term, self.answer_key)
-        meant = [known[n] for n in likeliest(last.answer, [each.meaning for each in known])]
+        meant = left_open(last.answer, known)
         followed = self._followed(term, inquiry)
         out = [rank for rank in inquiry.left if followed[rank] not in (None, *meant)]
         if not out:
-            return Ruling([], "The answer does not settle it." * (len(meant) == len(known)))
+            unsettled = "The script cannot tell from its words which reading is meant."
+            return Ruling([], unsettled * (len(meant) == len(known)))
         taken = dict.fromkeys(f"“{each.meaning}”" for rank in out if (each := followed[rank]))
         return Ruling(out, f"Not what the user means: {', '.join(taken)}.")
 

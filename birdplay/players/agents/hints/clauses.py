@@ -3,7 +3,6 @@
 A clause counts only if every word of it is accounted for, so that none is half followed.
 """
 
-import calendar
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,58 +10,27 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from birdplay.players.agents.hints.edits import Bound, Edit, Field, Filter, Limit, Order
+from birdplay.players.agents.hints import phrases
+from birdplay.players.agents.hints.edits import (
+    Bound,
+    Edit,
+    Field,
+    Filter,
+    Limit,
+    Order,
+    Widening,
+    conditions_on,
+)
+from birdplay.players.agents.hints.periods import period
+from birdplay.players.agents.hints.phrases import IDLE
 from birdplay.players.users.scripted import words
 
 if TYPE_CHECKING:
     from birdplay.solvers.stages.value_index import Value
 
-IDLE = frozenset(
-    """a add all an and are at be been by column consider count counted do does filter for from give
-    had has have i in include is it just keep list look made me must need of on ones only or
-    order our placed please record records restrict result results return row rows s should show
-    t take that the their them those to use via want was we were where which who whose
-    with""".split()  # noqa: SIM905
-)
-NEGATION = (
-    r"\b(?:do(?:es)?n.t|(?:is|are|was|were)n.t|not|no|never|without|except|exclud\w+|ignor\w+"
-    r"|leav\w+ out|skip|drop|omit|remove)\b|!=|<>"
-)
-_HIGH = r"top|best|highest|largest|biggest|greatest|most(?: \w+)?"
-_LOW = r"bottom|worst|lowest|smallest|fewest|least(?: \w+)?"
-_BY_THE_QUERY = ("top", "best", "worst")
-"""They mean the head of the query's own ranking, whichever way that runs."""
-_LIMIT = re.compile(
-    rf"(?<!\bat )\b(?:(?P<end>{_HIGH}|{_LOW}|first|limit(?:ed)?(?: it)?(?: to)?)[ -](?P<rows>\d+)"
-    rf"|(?P<rows2>\d+) (?P<end2>{_HIGH}|{_LOW}|rows?|results?|lines?)"
-    rf"|(?:only|just|show|return|list)(?: me)?(?: the)? (?P<rows3>\d{{1,3}}))\b(?!\.\d)"
-)
-_ONE = re.compile(
-    r"\b(?:only|just) the (?:single )?(?P<end>top|best|worst|highest|lowest)"
-    r"(?:[ -]\w+[^s\W]\b)?\s*$"
-)
-_NO_LIMIT = (
-    r"\b(?:(?:no|without a|remove the|drop the) limit|all of them|(?:every|all the) rows?)\b"
-)
-_DOWN = (
-    r"\b(?:desc(?:ending)?|decreasing|reverse|z to a|high(?:est)? to low(?:est)?"
-    r"|(?:highest|largest|biggest|most(?: \w+)?|best|latest|newest) first)\b"
-)
-_UP = (
-    r"\b(?:asc(?:ending)?|increasing|low(?:est)? to high(?:est)?"
-    r"|(?:lowest|smallest|fewest|least(?: \w+)?|earliest|oldest) first)\b"
-)
-_ALPHABET = r"\b(?:alphabetical(?:ly)?|a to z)\b"
-_SORT = r"\b(?:sort(?:ed)?|rank(?:ed)?|order(?:ed)?(?= (?:\w+ ){0,2}by\b))\b"
-_OPERATORS = {
-    ">=": "at least|no (?:less|fewer) than|>=",
-    "<=": "at most|no more than|up to|<=",
-    ">": "(?:more|greater|higher) than|above|over|>",
-    "<": "(?:less|fewer|lower) than|below|under|<",
-    "=": "equal to|equals|exactly|=",
-}
 _NUMERIC = re.compile(r"int|num|dec|real|doub|float")
-_MONTHS = [name.lower() for name in calendar.month_name]
+_DATED = re.compile(r"date|time")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
@@ -75,6 +43,12 @@ class Vocabulary:
 
 class Clause:
     def __init__(self, text: str, known: Vocabulary) -> None:
+        aliases = "|".join(
+            re.escape(each.alias_or_name) for each in known.query.find_all(exp.Table)
+        )
+        text = re.sub(rf"(?i)\b(?:{aliases})\.(?=[a-z])", "", text)
+        text = re.sub(r"(?i)\b(?:cheaper|costing less) than\b", "price below", text)
+        text = re.sub(r"(?i)\b(?:dearer|more expensive|costing more) than\b", "price above", text)
         self._left, self._known = text.casefold(), known
         self._said = words.stems(text)
         self._used: list[Field] = []
@@ -83,15 +57,14 @@ class Clause:
     def edits(self) -> list[Edit]:
         """Empty unless all of it is understood."""
         values = self._values()
-        self._left = re.sub(r"[a-z]+", lambda word: words.in_digits(word[0]), self._left)
-        self._left = re.sub(r"\b([2-9])0[ -](\d)\b", r"\1\2", self._left)  # Twenty-five
-        found: list[Edit] = [*self._comparisons(), *self._limits(), *self._orders()]
-        negated = bool(self._take(NEGATION))
-        found += self._dates()
+        self._left = phrases.in_digits(self._left)
+        found: list[Edit] = [*self._comparisons(), *self._limits(), *self._orders(), *self._dates()]
+        freed = self._freed(values)
+        negated = bool(self._take(phrases.NEGATION))
         is_one_matter = len(values) == 1 and all(isinstance(each, Order) for each in found)
         if self._is_lost or (negated and not is_one_matter):
             return []
-        found += [Filter.among(field, own, negated=negated) for field, own in values.items()]
+        found += self._filters(values, freed, negated=negated)
         names = [
             *(field.table.name for field in self._known.fields),
             *(field.column.name for field in self._used),
@@ -101,10 +74,51 @@ class Clause:
         rest = [each for each in words.split(self._left) if each not in IDLE]
         return found if all(words.stem(each) in subject for each in rest) else []
 
-    def _take(self, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
+    def _take(self, pattern: str) -> re.Match[str] | None:
         if found := re.search(pattern, self._left):
             self._left = f"{self._left[: found.start()]} {self._left[found.end() :]}"
         return found
+
+    def _filters(
+        self, values: dict[Field, list[str]], freed: list[Field], *, negated: bool
+    ) -> Iterator[Filter | Widening]:
+        """To include cancelled orders is not to keep only those."""
+        adds = not negated and not re.search(phrases.ONLY, self._left)
+        adds = adds and bool(re.search(phrases.ALSO, self._left))
+        self._left = re.sub(phrases.ALSO, "", self._left)
+        if values and (adds or negated) and self._take(phrases.EVERY):
+            freed = [*freed, *values]
+        yield from map(Widening, dict.fromkeys(freed))
+        for field, own in values.items():
+            if not adds:
+                yield Filter.among(field, own, negated=negated)
+            elif field not in freed:
+                yield Widening(field, tuple(own))
+
+    def _freed(self, values: dict[Field, list[str]]) -> list[Field]:
+        """The columns that are no longer to be filtered: "any status", or "all orders"."""
+        filtered = [
+            each
+            for each in self._known.fields
+            if conditions_on(self._known.query, each) or each.column.name.lower() == "status"
+        ]
+        # Of "all orders", a period or a bound stays, since the question is mostly about that.
+        kinds = {(table, column) for table, column, _ in self._known.values if filtered}
+        freed = []
+        for field in filtered:
+            table, column = (words.stems(each.name) for each in (field.table, field.column))
+            for found in re.finditer(phrases.WHATEVER, self._left):
+                said = [words.stems(found["name"]), words.stems(found["name"] + found["more"])]
+                if table in said:
+                    is_kind = (field.table.sql_name, field.column.sql_name) in kinds
+                    if is_kind and not values and re.match(phrases.EVERY, found["lead"]):
+                        freed.append((field, found["lead"]))
+                elif said[0] and said[0] <= column:
+                    freed.append((field, found["lead"]))
+        for field, lead in freed:
+            self._used.append(field)
+            self._take(rf"\b{re.escape(lead)}\b")
+        return [field for field, _ in freed]
 
     def _values(self) -> dict[Field, list[str]]:
         """With every spelling that the column has of each: `cat`, `Cat ` and `CAT`."""
@@ -116,7 +130,7 @@ class Clause:
                 field
                 and plain.removesuffix("y") in self._left
                 and plain not in IDLE
-                and not plain.isdigit()
+                and not (plain.isdigit() or _ISO.match(plain))
             ):
                 spellings.setdefault(plain, {}).setdefault(field, []).append(value)
         found: dict[Field, list[str]] = {}
@@ -143,18 +157,19 @@ class Clause:
         ]
         field = self._likeliest(named)
         figures = [
-            (len(words.stems(each.alias) & self._said), place, each.alias)
+            (sum(words.likeness(e, self._said) for e in words.stems(each.alias)), place, each.alias)
             for place, each in enumerate(self._known.query.selects, 1)
         ]
         fit, place, name = max(figures)
-        for operator, said in _OPERATORS.items() if field or fit else ():
-            if found := self._take(rf"(?<![a-z<>!])(?:{said}) ?[$€£]?(-?\d+(?:\.\d+)?)\b"):
-                test = f"{operator} {found[1]}"
-                if field and self._fit(field)[0] >= fit:
-                    self._used.append(field)
-                    yield Filter(field, test)
-                else:
-                    yield Bound(place, name, test)
+        if not (field or fit):
+            return
+        tests, self._left = phrases.bounds(self._left)
+        for test in tests:
+            if field and self._fit(field)[0] >= fit:
+                self._used.append(field)
+                yield Filter(field, test)
+            else:
+                yield Bound(place, name, test)
 
     def _likeliest(self, fields: Sequence[Field]) -> Field | None:
         """None if the clause does not tell them apart."""
@@ -164,25 +179,29 @@ class Clause:
 
     def _limits(self) -> Iterator[Limit]:
         query = self._known.query
-        if self._take(_NO_LIMIT):
+        if self._take(phrases.NO_LIMIT):
             yield Limit(None)
-        elif found := self._take(_LIMIT) or self._take(_ONE):
+        elif found := self._take(phrases.LIMIT) or self._take(phrases.ONE):
             said = found.groupdict()
             end = said["end"] or said.get("end2") or ""
             highest = None
-            is_the_querys = query.args.get("order") and end in _BY_THE_QUERY
-            if re.fullmatch(f"{_HIGH}|{_LOW}", end) and not is_the_querys:
-                highest = bool(re.fullmatch(_HIGH, end))
+            is_the_querys = query.args.get("order") and end in phrases.BY_THE_QUERY
+            if re.fullmatch(f"{phrases.HIGH}|{phrases.LOW}", end) and not is_the_querys:
+                highest = bool(re.fullmatch(phrases.HIGH, end))
             yield Limit(
                 int(said.get("rows") or said.get("rows2") or said.get("rows3") or 1), highest
             )
             # "The top three by name" asks for another ranking than the query has.
-            if (key := re.search(r"\bby (.*)", self._left)) and not re.search(_SORT, self._left):
+            if (key := re.search(r"\bby (.*)", self._left)) and not re.search(
+                phrases.SORT, self._left
+            ):
                 ranking = _names(query)[_ranking_place(query)]
                 self._is_lost |= not words.stems(key[1]) & _name_stems(ranking)
 
     def _orders(self) -> Iterator[Order]:
-        down, up, alphabet, sort = map(self._take, (_DOWN, _UP, _ALPHABET, _SORT))
+        down, up, alphabet, sort = map(
+            self._take, (phrases.DOWN, phrases.UP, phrases.ALPHABET, phrases.SORT)
+        )
         if not (down or up or alphabet or sort):
             return
         query = self._known.query
@@ -201,16 +220,19 @@ class Clause:
         yield Order(place + 1, names[place], bool(down))
 
     def _dates(self) -> Iterator[Filter]:
-        dated = [f for f in self._known.fields if re.search("date|time", f.column.type.lower())]
-        if not (field := self._likeliest(dated)):
-            return
-        year = self._take(r"\b(?:19|20)\d\d\b")
-        month = self._take(rf"\b(?:{'|'.join(_MONTHS[1:])})\b")
-        if year or month:
+        tests, rest = period(self._left)
+        # SQLite keeps a date as text, which only its values tell from other text.
+        written = {(t, c) for t, c, value in self._known.values if tests and _ISO.match(value)}
+        dated = [
+            each
+            for each in self._known.fields
+            if _DATED.search(each.column.type.lower())
+            or (each.table.sql_name, each.column.sql_name) in written
+        ]
+        if tests and (field := self._likeliest(dated)):
+            self._left = rest
             self._used.append(field)
-            pattern = f"{year[0] if year else '____'}-"
-            pattern += f"{_MONTHS.index(month[0]):02}-" if month else ""
-            yield Filter(field, f"LIKE '{pattern}%'", as_text=True)
+            yield from (Filter(field, each, as_text=each.startswith("LIKE")) for each in tests)
 
 
 def _name_stems(name: str) -> frozenset[str]:

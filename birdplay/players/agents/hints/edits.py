@@ -71,12 +71,41 @@ class Filter:
 
     def _overrides(self, condition: exp.Expr, source: exp.Table) -> bool:
         """Whether the query's own condition on the column would stand in the hint's way."""
-        named = {(c.table or source.alias_or_name, c.name) for c in condition.find_all(exp.Column)}
-        if not self.values or named != {(source.alias_or_name, self.field.column.name)}:
+        own, columns = source.alias_or_name, condition.find_all(exp.Column)
+        named = {f"{each.table or own}.{each.name}".lower() for each in columns}
+        if not self.values or named != {f"{own}.{self.field.column.name}".lower()}:
             return False
         wanted = {each.name.lower() for each in condition.find_all(exp.Literal)}
         excluded = wanted <= {each.lower() for each in self.values}
         return not self.negated or (isinstance(condition, exp.EQ | exp.In) and excluded)
+
+
+@dataclass(frozen=True)
+class Widening:
+    """It loosens the query's own conditions on a column."""
+
+    field: Field
+    values: tuple[str, ...] = ()
+    """Those that are to count too. With none, any value does."""
+
+    def __str__(self) -> str:
+        if not self.values:
+            return f"keep the rows whatever their {self.field}"
+        test = Filter.among(self.field, self.values, negated=False).test
+        return f"also keep the rows where {self.field} {test}"
+
+    def apply(self, query: exp.Select, dialect: str) -> exp.Select:
+        for condition, column in conditions_on(query, self.field):
+            parent = condition.parent
+            if self.values:
+                condition.replace(exp.paren(exp.or_(condition, column.isin(*self.values))))
+            elif isinstance(parent, exp.Where):
+                parent.pop()
+            elif isinstance(parent, exp.And):
+                parent.replace(parent.right if condition is parent.left else parent.left)
+            else:
+                condition.replace(exp.true())
+        return query
 
 
 @dataclass(frozen=True)
@@ -133,7 +162,7 @@ class Order:
         return query.order_by(_key(self.place, self.descending), append=False, dialect=dialect)
 
 
-Edit = Filter | Bound | Limit | Order
+Edit = Filter | Widening | Bound | Limit | Order
 
 
 def edited(sql: str, edits: Sequence[Edit], dialect: str) -> str:
@@ -167,6 +196,25 @@ def fields_of(query: exp.Select, tables: Sequence[Table]) -> list[Field]:
             reached.append(target)
             keys = (*field.keys, (field.table, field.column))
             found += [Field(target, column, keys) for column in target.columns]
+    return found
+
+
+def conditions_on(query: exp.Select, field: Field) -> list[tuple[exp.Expr, exp.Column]]:
+    """Those that test the column alone, and choose rows instead of computing a figure."""
+    names = {each.alias_or_name.lower(): each.name.lower() for each in query.find_all(exp.Table)}
+    found: list[tuple[exp.Expr, exp.Column]] = []
+    for condition in query.find_all(exp.Predicate):
+        columns = list(condition.find_all(exp.Column))
+        if len(columns) != 1 or condition.find(exp.Select):
+            continue
+        table = names.get(columns[0].table.lower(), field.table.name.lower())
+        named = (table, columns[0].name.lower())
+        is_own = named == (field.table.name.lower(), field.column.name.lower())
+        if is_own and not condition.find_ancestor(exp.Case, exp.If, exp.Filter, exp.Having):
+            whole: exp.Expr = condition
+            while isinstance(whole.parent, exp.Not | exp.Paren):
+                whole = whole.parent
+            found.append((whole, columns[0]))
     return found
 
 
