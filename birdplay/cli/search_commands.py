@@ -108,8 +108,8 @@ def export_tree(
     tree: _Tree, out: Annotated[Path, Option(help="A new file.")], as_json: Json = False
 ) -> None:
     """Write a search tree as JSON."""
-    with _records() as trees:
-        output.write_file(out, trees.as_json(trees.get(tree)))
+    with birdplay.Workspace() as workspace:
+        output.write_file(out, workspace.trees.as_json(workspace.trees.get(tree)))
     output.done({"tree": tree, "out": str(out)}, f"Exported {tree} to {out}.", as_json)
 
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, LCSseq
@@ -21,6 +21,7 @@ _OPENERS = {
     *("FETCH", "UNION", "INTERSECT", "EXCEPT", "SET", "VALUES", "RETURNING"),
 }
 _PLAIN_TOKEN = re.compile(r"(?i)(?:group|order)\s+by\b|'[^']*'?|\w+|\S")
+_NAME = re.compile(r'[^\W\d]|["`[]')
 _MOST_COMPARED_PAIRS = 25_000_000
 
 
@@ -42,7 +43,7 @@ class ClauseDiff:
 
 class _Token(NamedTuple):
     word: str
-    """As it is compared: letter case counts only between quotes."""
+    """As it is compared: letter case counts only between quotes. A blank one is not compared."""
     start: int
     end: int
 
@@ -56,7 +57,7 @@ class _Place(NamedTuple):
 
 
 def diff_clauses(answer: str, gold: str, dialect: Dialect) -> list[ClauseDiff]:
-    ours, theirs = (_clauses(_tokens(text, dialect)) for text in (answer, gold))
+    ours, theirs = (_clauses(_without_aliases(_tokens(text, dialect))) for text in (answer, gold))
     names = _renamed(ours, theirs)
     ours = {p._replace(scope=names.get(p.scope, p.scope)): tokens for p, tokens in ours.items()}
     several = any(place.statement for place in (*ours, *theirs))
@@ -68,6 +69,10 @@ def diff_clauses(answer: str, gold: str, dialect: Dialect) -> list[ClauseDiff]:
         pieces = _pieces(answer, given, equal[0]), _pieces(gold, wanted, equal[1])
         diffs.append(ClauseDiff(" · ".join(filter(None, label)), *pieces))
     return diffs
+
+
+def differing_clauses(first: str, second: str, dialect: Dialect) -> list[ClauseDiff]:
+    return [each for each in diff_clauses(first, second, dialect) if not each.same]
 
 
 def diff_lines(label: str, answer: str, gold: str) -> ClauseDiff:
@@ -100,6 +105,37 @@ def _tokens(text: str, dialect: Dialect) -> list[_Token]:
 
 def _word(text: str) -> str:
     return text if text.endswith(("'", '"', "$")) else " ".join(text.upper().split())
+
+
+def _without_aliases(tokens: list[_Token]) -> list[_Token]:
+    """So that `FROM pets AS T1 INNER JOIN` and `FROM pets p JOIN` are the same."""
+    words = [each.word for each in tokens]
+    qualifiers = {word for word, following in pairwise(words) if following == "."}
+    definitions: dict[str, list[tuple[str, range]]] = {}
+    for place, (before, table, *after) in enumerate(_fours(words), 1):
+        alias = after[after[0] == "AS"]
+        if before in ("FROM", "JOIN", ",", ".") and alias in qualifiers and _NAME.match(table):
+            span = range(place + 1, place + 2 + (after[0] == "AS"))
+            if table not in _OPENERS and words[span.stop : span.stop + 1] != ["."]:
+                definitions.setdefault(alias, []).append((table, span))
+    names: dict[str, str] = {}
+    for alias, own in definitions.items():
+        # One that names several tables, in different subqueries, stays as it is.
+        if len(tables := {table for table, _ in own}) == 1:
+            (table,) = tables
+            names[alias] = table + "'" * sum(each.rstrip("'") == table for each in names.values())
+            for place in (each for _, span in own for each in span):
+                words[place] = ""
+    for place, (word, following) in enumerate(pairwise(words.copy())):
+        if following == ".":
+            words[place] = names.get(word, word)
+        elif following == "JOIN" and word in ("INNER", "OUTER"):
+            words[place] = ""
+    return [token._replace(word=word) for token, word in zip(tokens, words, strict=True)]
+
+
+def _fours(words: list[str]) -> Iterator[tuple[str, ...]]:
+    return zip(words, words[1:], words[2:], [*words[3:], ""], strict=False)
 
 
 def _clauses(tokens: Sequence[_Token]) -> dict[_Place, list[_Token]]:
@@ -151,15 +187,21 @@ def _merged(ours: list[_Place], theirs: list[_Place]) -> Iterator[_Place]:
 
 
 def _equal_tokens(given: list[_Token], wanted: list[_Token]) -> tuple[set[int], set[int]]:
-    ours, theirs = [each.word for each in given], [each.word for each in wanted]
+    places = [[n for n, each in enumerate(own) if each.word] for own in (given, wanted)]
+    ours, theirs = ([each.word for each in own if each.word] for own in (given, wanted))
     if len(ours) * len(theirs) > _MOST_COMPARED_PAIRS:
-        same = set(range(len(ours) * (ours == theirs)))
-        return same, same
-    blocks = LCSseq.editops(ours, theirs).as_matching_blocks()
+        pairs = [(n, n) for n in range(len(ours) * (ours == theirs))]
+    else:
+        blocks = LCSseq.editops(ours, theirs).as_matching_blocks()
+        pairs = [(block.a + n, block.b + n) for block in blocks for n in range(block.size)]
     return (
-        {block.a + n for block in blocks for n in range(block.size)},
-        {block.b + n for block in blocks for n in range(block.size)},
+        {places[0][a] for a, _ in pairs} | _uncompared(given),
+        {places[1][b] for _, b in pairs} | _uncompared(wanted),
     )
+
+
+def _uncompared(tokens: list[_Token]) -> set[int]:
+    return {place for place, each in enumerate(tokens) if not each.word}
 
 
 def _pieces(text: str, tokens: list[_Token], equal: set[int]) -> tuple[Piece, ...]:

@@ -4,7 +4,7 @@
 
 const PLAY_MS = 2000;
 const REPORT_MS = 120;
-const TAKES_KEYS = 'input:not([type="range"]), textarea, select, [contenteditable], [role="tab"], [role="dialog"], .bp-block';
+const TAKES_KEYS = 'input:not([type="range"]), textarea, select, [contenteditable], [role="dialog"], .bp-block';
 
 function draw(state) {
   const { steps, rollouts, growing, marks } = state.data;
@@ -58,8 +58,12 @@ function move(state, by, whole) {
 
 function onKey(state, event) {
   const by = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
-  if (!by || event.altKey || event.ctrlKey || event.metaKey || event.composedPath()[0].closest?.(TAKES_KEYS)) return;
+  state.tabbed ||= event.key === "Tab";
+  // The panel's tabs keep the arrow keys only for somebody who came to them by the keyboard.
+  const takers = state.tabbed ? `${TAKES_KEYS}, [role="tab"]` : TAKES_KEYS;
+  if (!by || event.altKey || event.ctrlKey || event.metaKey || event.composedPath()[0].closest?.(takers)) return;
   event.preventDefault();
+  event.stopPropagation();
   move(state, by, event.shiftKey);
 }
 
@@ -90,7 +94,8 @@ function begin(root) {
     report(state, { node });
     draw(state);
   };
-  addEventListener("keydown", whileShown((event) => onKey(state, event)));
+  addEventListener("keydown", whileShown((event) => onKey(state, event)), true);
+  addEventListener("pointerdown", () => (state.tabbed = false), true);
   addEventListener("popstate", () => {
     pause(state);
     clearTimeout(state.pending);

@@ -4,17 +4,11 @@ from collections.abc import Callable, Iterator
 
 from markupsafe import Markup
 
-from birdplay.session.inquiry import LETTERS, Inquiry, Question, inquiries, lettered
+from birdplay.session.inquiry import LETTERS, Inquiry, Question, lettered
 from birdplay.tasks.dataset import Dialect
-from birdplay.workspace.workspace import Workspace
 from components.search.query import block
 from components.text import counted, heading, html, joined, note, quiet, tag
 from components.widgets.differences import clause_table
-
-
-def inquiry_of(workspace: Workspace, session: str, trace_id: str) -> Inquiry | None:
-    """None outside a session, or if the candidates gave one result."""
-    return inquiries(workspace.session(session).view().steps).get(trace_id) if session else None
 
 
 def inquiry_markup(inquiry: Inquiry, dialect: Dialect, members: Callable[[int], Markup]) -> Markup:
@@ -28,7 +22,7 @@ def inquiry_markup(inquiry: Inquiry, dialect: Dialect, members: Callable[[int], 
     )
     return html(
         '<div id="inquiry">{}{}{}{}{}</div>',
-        note(inquiry.outcome or "The session stands at the last question below."),
+        note(inquiry.outcome or "The last question below is still open."),
         quiet(lead),
         joined(questions),
         heading("The results"),
@@ -39,13 +33,13 @@ def inquiry_markup(inquiry: Inquiry, dialect: Dialect, members: Callable[[int], 
 def _exchange(
     inquiry: Inquiry, number: int, question: Question, dialect: Dialect
 ) -> Iterator[Markup]:
-    from birdplay.db.clauses import diff_clauses  # sqlglot is slow to import.
+    from birdplay.db.clauses import differing_clauses  # sqlglot is slow to import.
 
     first, second = (inquiry.groups[rank].sql for rank in question.between)
     point = f" on “{question.about}”" * bool(question.about)
     yield heading(f"{number}. {lettered(question.between)} disagree{point}")
-    clauses = [each for each in diff_clauses(first, second, dialect) if not each.same]
-    yield clause_table(clauses, [LETTERS[rank] for rank in question.between])
+    sides = [LETTERS[rank] for rank in question.between]
+    yield clause_table(differing_clauses(first, second, dialect), sides)
     said = (("agent", "The agent asked", question.text), ("", "The user said", question.answer))
     bubble = (
         '<div class="bp-bubble {}"><div class="bp-who">{}</div><div class="bp-text">{}</div></div>'
@@ -56,19 +50,22 @@ def _exchange(
         yield html('<div class="bp-text"><b>That ruled out {}.</b> {}</div>', out, question.reason)
 
 
-def _group(inquiry: Inquiry, rank: int, members: Markup) -> Markup:
-    group, fate = inquiry.groups[rank], tag("not ruled out")
-    if rank == inquiry.submitted:
-        fate = tag("submitted", "pass")
+def _fate(inquiry: Inquiry, rank: int) -> Markup:
+    """Blank for a result that was neither submitted nor ruled out."""
     for number, question in enumerate(inquiry.questions, 1):
         if rank in (question.ruled_out or ()):
-            fate = tag(f"ruled out by answer {number}", "fail")
+            return tag(f"ruled out by answer {number}", "fail")
+    return tag("submitted", "pass") if rank == inquiry.submitted else Markup()
+
+
+def _group(inquiry: Inquiry, rank: int, members: Markup) -> Markup:
+    group = inquiry.groups[rank]
     return html(
         '<details class="bp-candidate"><summary><b>{}</b><span class="bp-one-line">{}</span>'
         "<span>{}</span></summary>{}{}</details>",
         LETTERS[rank],
         counted(group.votes, "candidate"),
-        fate,
+        _fate(inquiry, rank) or tag("not ruled out"),
         block(group.sql),
         members,
     )

@@ -5,12 +5,11 @@ import streamlit as st
 from birdplay.solvers.registry import SOLVERS
 from birdplay.solvers.stages.pipeline import Pipeline
 from birdplay.workspace.workspace import Workspace
-from components.search.start import search_form, stored_trees
+from components.search.start import METHOD, search_form, stored_trees
 from components.search.subject import subject_choice
 from components.shell.url import in_url
 from components.traces.start import pipeline_form, stored_traces
 
-_SEARCH = "Alpha-SQL"
 _SUMMARY = (
     "Alpha-SQL writes a query by trying many lines of reasoning, running each one’s SQL, and "
     "letting the results vote."
@@ -19,7 +18,7 @@ _SUMMARY = (
 
 def method_start(workspace: Workspace) -> None:
     pipelines = {each.method: each for each in SOLVERS.values() if isinstance(each, Pipeline)}
-    methods = [_SEARCH, *pipelines]
+    methods = [METHOD, *pipelines]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.header("Search tree", anchor=False, width="content")
         method = st.segmented_control(

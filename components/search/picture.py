@@ -1,16 +1,15 @@
 """The picture of a search tree. `tree.js` lays it out, folds it and replays it in the browser."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
-from birdplay.session.inquiry import Inquiry
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.history import Option
 from birdplay.solvers.alpha_sql.records import Node
 from birdplay.solvers.alpha_sql.replay import Step
-from birdplay.solvers.alpha_sql.ruled_out import ruled_out_nodes
+from birdplay.solvers.alpha_sql.ruled_out import ruled_out_nodes, ruled_out_results
 from birdplay.solvers.alpha_sql.tree import Tree
 from components.text import ASSETS
 
@@ -26,10 +25,14 @@ _picture = st.components.v2.component(
 
 
 def letters(tree: Tree) -> dict[str, str]:
-    """What each result is called, by its digest. The last vote decides, even in a replay."""
+    """What each result is called, by its digest: as when it was asked about, or else by rank.
+
+    The last vote decides, even in a replay.
+    """
     ends = (tree.trials[node.trial or 0] for node in tree.nodes if node.action is Action.END)
-    ranked = [each.trials[0] for each in tree.candidates()]
-    digests = dict.fromkeys(each.digest for each in (*ranked, *ends) if not each.error)
+    ranked = (each.digest for each in tree.candidates())
+    rest = (each.digest for each in ends if not each.error)
+    digests = dict.fromkeys((*tree.asked_about(), *ranked, *rest))
     return {digest: _letter(rank) for rank, digest in enumerate(digests)}
 
 
@@ -50,11 +53,10 @@ def draw(
     selected: Node | None,
     growing: bool,
     revision: int,
-    inquiry: Inquiry | None,
 ) -> None:
-    """`place` is that of the step on show. The `inquiry` is marked outside the replay."""
-    ends, named = [each.nodes[0].id for each in tree.candidates()], letters(tree)
-    winners = [ends[rank] for rank in inquiry.left] if inquiry else ends
+    """`place` is that of the step on show. What was asked is marked outside the replay."""
+    ends, named = {each.digest: each.nodes[0].id for each in tree.candidates()}, letters(tree)
+    out = ruled_out_results(tree)
 
     def outcome(node: Node) -> str:
         if node.action is not Action.END:
@@ -73,8 +75,8 @@ def draw(
         "steps": list(map(_step, steps)),
         "pruned": [node.id for node in tree.nodes if node.pruned],
         "persons": [node.id for node in tree.nodes if node.by_person],
-        "marks": _marks(tree, inquiry, ends) if inquiry else {},
-        "chosen": winners[0] if winners else None,
+        "marks": _marks(tree, ends),
+        "chosen": next((end for digest, end in ends.items() if digest not in out), None),
         "selected": selected and selected.id,
         "step": place,
         "growing": growing,
@@ -84,10 +86,12 @@ def draw(
     _picture(key=_KEY, data=data, on_report_change=lambda: None)
 
 
-def _marks(tree: Tree, inquiry: Inquiry, ends: Sequence[int]) -> dict[int, str]:
-    """The classes of nodes. Each of the `ends` stands for the group of its rank."""
-    marks = dict.fromkeys(ruled_out_nodes(tree, inquiry.ruled_out), "ruled-out")
-    for end in {ends[rank] for question in inquiry.questions for rank in question.between}:
+def _marks(tree: Tree, ends: Mapping[str, int]) -> dict[int, str]:
+    """The classes of nodes. Each of the `ends` stands for the result with that digest."""
+    marks, asked = dict.fromkeys(ruled_out_nodes(tree), "ruled-out"), tree.asked_about()
+    questions = tree.inquiry.questions if tree.inquiry else ()
+    compared = {asked[rank] for question in questions for rank in question.between}
+    for end in (ends[digest] for digest in compared & ends.keys()):
         marks[end] = f"disputed {marks.get(end, '')}".strip()
     return marks
 

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.errors import BirdplayError, InputError
+from birdplay.errors import BirdplayError
 from birdplay.importing.uploads import saved
 from birdplay.players.registry import PROPOSERS, agent_of, proposer_label
 from birdplay.settings import (
@@ -21,17 +21,19 @@ from birdplay.solvers.alpha_sql.records import SearchSettings
 from birdplay.solvers.alpha_sql.summary import TreeSummary
 from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
-from components.search.subject import Subject
-from components.shell.page import SEARCH, SET_UP, page_link
+from components.search.subject import ORACLE_NOTE, Subject, is_seated
+from components.shell.page import SEARCH
 from components.text import ago, counted, heading, html, joined, note, quiet, show, tag
 from components.widgets.clicks import link
 from components.widgets.pager import one_page
 
+METHOD = "Alpha-SQL"
 _PAGE_SIZE = 10
 _PROPOSERS = {
     "scripted": "A script stands in for the model, and guesses among the task’s readings. The "
     "search and the SQL are real.",
     "model": "The agent’s model of the Set-up page. 24 rollouts take some 500 replies.",
+    "oracle": ORACLE_NOTE,
 }
 
 
@@ -43,7 +45,7 @@ def search_form(workspace: Workspace, subject: Subject) -> None:
     first, second, third = st.columns([2, 1, 1])
     model = first.selectbox(
         "Steps by",
-        list(_PROPOSERS)[not subject.is_scriptable :],
+        subject.players,
         format_func=lambda n: PROPOSERS[n].label,
     )
     usual = SearchSettings()
@@ -61,11 +63,7 @@ def search_form(workspace: Workspace, subject: Subject) -> None:
         }
         for column, (name, (label, most)) in zip(st.columns(4), fields.items(), strict=True):
             settings[name] = column.number_input(label, 1, most, getattr(usual, name))
-    try:
-        workspace.seats(model, "scripted")
-    except InputError as error:
-        show(note(str(error), "fail"))
-        page_link(SET_UP, "Set up a model")
+    if not is_seated(workspace, subject, model):
         return
     if st.button("Start the search", type="primary", icon=":material/play_arrow:"):
         trees = workspace.trees

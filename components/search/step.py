@@ -1,6 +1,7 @@
 """One step of a search's replay: what its phase is for, and the figures that it went by."""
 
 from collections.abc import Mapping, Sequence
+from textwrap import shorten
 
 from markupsafe import Markup
 
@@ -20,6 +21,7 @@ _LESSONS = {
     "queries that agreed with its query.",
     Phase.BACKPROPAGATION: "Credit the whole path with the reward, which guides later selections.",
 }
+_GIST = 100
 _STEERING = "What a person adds is tried next. What they prune is not selected, and does not vote."
 
 
@@ -76,8 +78,7 @@ def _figures(tree: Tree, step: Step) -> Markup:
     if step.phase in (Phase.SIMULATION, Phase.SELECTION):
         nodes = [each for each in step.path[1:] if each.born == step.rollout]
     lines = (
-        html('<div class="bp-one-line">{} {}</div>', _link(each), _gist(tree, each))
-        for each in nodes
+        html('<div class="bp-text">{}: {}</div>', _link(each), _gist(tree, each)) for each in nodes
     )
     return joined(lines)
 
@@ -93,7 +94,7 @@ def _update(old: Score, new: Score) -> list[Markup]:
 
 def _gist(tree: Tree, node: Node) -> str:
     if node.trial is None:
-        return node.text[:200] or ", ".join(node.columns)
+        return shorten(node.text or ", ".join(node.columns), _GIST, placeholder="…")
     trial = tree.trials[node.trial]
     if trial.error:
         return "Its query fails."

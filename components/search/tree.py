@@ -13,19 +13,16 @@ from birdplay.solvers.alpha_sql import replay, steering
 from birdplay.solvers.alpha_sql.action_model import TEMPERATURE, TOP_P
 from birdplay.solvers.alpha_sql.replay import Step
 from birdplay.solvers.alpha_sql.tree import Tree
-from birdplay.workspace.trees.service import Trees
 from birdplay.workspace.workspace import Workspace
-from components.play.own_seat import session_link
-from components.search import picture
-from components.search.inquiry import inquiry_markup, inquiry_of
+from components.search import bar, picture
+from components.search.inquiry import inquiry_markup
 from components.search.node import node_panel
-from components.search.start import errors_shown, open_tree, proposer_tag
+from components.search.start import METHOD, errors_shown, open_tree, proposer_tag
 from components.search.steering import steering_panel
 from components.search.step import step_panel
 from components.search.vote import vote_panel, voters
-from components.shell.page import PLAY, page_link
 from components.shell.url import open_tab
-from components.text import counted, empty_state, heading, html, note, show, table, tag
+from components.text import counted, empty_state, heading, html, joined, note, show, table, tag
 from components.widgets import clicks, live
 
 _VOTE, _STEP, _NODE, _STEER, _ABOUT = _VIEWS = "Vote", "Step", "Node", "Steer", "About"
@@ -35,15 +32,17 @@ _MORE_ROLLOUTS = 8
 
 def tree_page(workspace: Workspace, tree_id: str) -> None:
     trees, slow = workspace.trees, live.Slow.of("tree")
+    if (click := clicks.picked()) == (bar.STOP, []):
+        trees.cancel(tree_id)
     # In this order, so that a search which ends meanwhile is drawn once more.
     growing, revision = trees.under_way(tree_id), trees.revision(tree_id)
-    tree, waiting = trees.get(tree_id), trees.waiting(tree_id)
+    tree, waiting = trees.with_inquiry(trees.get(tree_id)), trees.waiting(tree_id)
     steps = _steps(tree, (tree.id, len(tree.nodes), len(tree.rollouts), len(tree.prunings)))
-    _follow_clicks(steps)
+    _follow_clicks(steps, click[1][0] if click and click[1] else None)
     node, place = tree.nodes[_number("node", len(tree.nodes) - 1) or 0], _place(steps)
     step = None if place is None else steps[place]
     then, letters = replay.tree_at(tree, step) if step else tree, picture.letters(tree)
-    inquiry = inquiry_of(workspace, tree.session, tree.id)
+    inquiry = tree.inquiry
     with st.container(key="tree-page"):
         _top_bar(workspace, tree, growing)
         show(html('<div class="bp-question bp-text" tabindex="0">{}</div>', tree.problem.question))
@@ -58,15 +57,7 @@ def tree_page(workspace: Workspace, tree_id: str) -> None:
         left, right = st.columns([9, 5], gap="small")
     with left:
         selected = node if "node" in st.query_params else None
-        picture.draw(
-            tree,
-            steps,
-            place,
-            selected=selected,
-            growing=growing,
-            revision=revision,
-            inquiry=inquiry,
-        )
+        picture.draw(tree, steps, place, selected=selected, growing=growing, revision=revision)
     with right:
         view, tab = open_tab(_views(inquiry))
         with tab, st.container(key="inspector", gap="xsmall"):
@@ -106,7 +97,8 @@ def _views(inquiry: Inquiry | None) -> Sequence[str]:
 
 
 def _voters(tree: Tree, rank: int) -> Markup:
-    return voters(tree.candidates()[rank])
+    digest = tree.asked_about()[rank]
+    return joined(voters(each) for each in tree.candidates() if each.digest == digest)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
@@ -115,7 +107,7 @@ def _steps(_tree: Tree, version: tuple[object, ...]) -> list[Step]:
     return replay.steps(_tree)
 
 
-def _follow_clicks(steps: Sequence[Step]) -> None:
+def _follow_clicks(steps: Sequence[Step], picked: int | None) -> None:
     wanted, report = dict(st.query_params), picture.reported() or {}
     if report:
         wanted |= _address(steps, report["step"])
@@ -124,7 +116,7 @@ def _follow_clicks(steps: Sequence[Step]) -> None:
             wanted["view"] = _STEP
         elif "at" in st.query_params and not wanted["at"] and wanted.get("view") == _STEP:
             wanted["view"] = ""
-    node = click[1][0] if (click := clicks.picked()) else report.get("node")
+    node = report.get("node") if picked is None else picked
     if node is not None:
         wanted |= {"node": str(node), "view": _STEER if wanted.get("view") == _STEER else _NODE}
     if (wanted := {name: each for name, each in wanted.items() if each}) != dict(st.query_params):
@@ -169,12 +161,10 @@ def _top_bar(workspace: Workspace, tree: Tree, growing: bool) -> None:
                 tag(counted(len(tree.nodes), "node")),
             )
         )
-        if tree.session:
-            back = session_link(workspace.session(tree.session))
-            page_link(PLAY, "Its session", **back)
+        bar.links(workspace, tree, METHOD)
         go_on = False
         if growing:
-            st.button("Stop", icon=":material/stop:", on_click=trees.cancel, args=(tree.id,))
+            bar.stop_button()
         elif not trees.is_a_record(tree) and done < MAX_ROLLOUTS:
             more = 0 if done < wanted else min(_MORE_ROLLOUTS, MAX_ROLLOUTS - done)
             label = f"{more} more rollouts" if more else "Continue"
@@ -188,19 +178,11 @@ def _top_bar(workspace: Workspace, tree: Tree, growing: bool) -> None:
             icon=":material/download:",
         )
         if not growing and not trees.is_a_record(tree):
-            _remove_button(trees, tree)
+            bar.remove_button(tree, METHOD, "tree", trees.remove)
     if go_on:
         with errors_shown():
             trees.grow_in_background(tree.id, more)
             open_tree(tree.id)
-
-
-def _remove_button(trees: Trees, tree: Tree) -> None:
-    with st.popover("Remove", key=f"remove:{tree.id}"):
-        if st.button("Yes, remove this tree"):
-            trees.remove(tree.id)
-            st.query_params.clear()
-            st.rerun()
 
 
 def _provenance(tree: Tree) -> dict[str, str]:

@@ -6,8 +6,11 @@ from functools import partial
 from markupsafe import Markup
 
 from birdplay.errors import BirdplayError
+from birdplay.session.inquiry import LETTERS
+from birdplay.solvers.alpha_sql.losses import SearchLoss
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.alpha_sql.vote import Candidate, Judgement
+from birdplay.solvers.stages.losses import Loss
 from birdplay.workspace.trees.service import Trees
 from components.search.query import query_markup
 from components.text import counted, empty_state, heading, html, joined, note, quiet, show, tag
@@ -16,6 +19,13 @@ from components.widgets.differences import clause_table
 from components.widgets.live import Slow
 
 _SHOWN = 50
+_NAMED = 4
+_LOSSES = {
+    Loss.PRUNED: "No schema has all that the gold needs. The nearest lacks {}.",
+    Loss.NEVER_GENERATED: "No Write or Revise node holds a right query.",
+    Loss.BROKEN: "Each right query was rewritten by a revision:",
+    Loss.NOT_CHOSEN: "The right answer was lost in the vote. It is at",
+}
 _NO_VOTE = "No path has ended in SQL that runs yet."
 _LESSON = (
     "Each end of a path has one vote for its result, and the most votes win. Reward only steered "
@@ -31,14 +41,16 @@ def vote_panel(
     if not (found := tree.candidates()):
         empty_state("No path has ended in SQL that runs." if settled else _NO_VOTE)
         return
-    names = [letters[each.trials[0].digest] for each in found]
-    unjudged, judgement = trees.why_unjudged(tree), None
+    names = [letters[each.digest] for each in found]
+    unjudged, judgement, loss = trees.why_unjudged(tree), None, None
     if slow and not unjudged:
-        basis = tree.id, tuple(tuple(each.queries) for each in found), trees.gold_version(tree)
-        given = slow.get("Asking the gold…", basis, partial(trees.judge, tree))
-        unjudged, judgement = (
-            (str(given), None) if isinstance(given, BirdplayError) else (None, given)
-        )
+        queries = tuple(tuple(each.queries) for each in found)
+        basis = tree.id, queries, len(tree.nodes), tree.ending, trees.gold_version(tree)
+        given = slow.get("Asking the gold…", basis, partial(trees.review, tree))
+        if isinstance(given, BirdplayError):
+            unjudged = str(given)
+        elif given:
+            judgement, loss = given
     accepted = judgement.accepted if judgement else [None] * len(found)
     rows = (
         _row(trees, tree, each, name, each.votes / found[0].votes, verdict)
@@ -46,9 +58,12 @@ def vote_panel(
     )
     rest = quiet(f"And {len(found) - _SHOWN:,} more results.") * (len(found) > _SHOWN)
     headline = _headline(found, names, judgement, settled=settled)
-    show(headline + quiet(unjudged or "") + quiet(_LESSON))
-    show(html('<div id="candidates">{}</div>{}', joined(rows), rest))
-    if len(found) > 1:
+    if settled:
+        headline += _after_asking(tree, dict(zip(names, accepted, strict=True)))
+        headline += _loss(loss) if loss else ""
+    show(headline + quiet(unjudged or ""))
+    show(html('<div id="candidates">{}</div>{}{}', joined(rows), rest, quiet(_LESSON)))
+    if len(found) > 1 and not (tree.inquiry and tree.inquiry.questions):
         clauses = trees.disagreement(tree, found[0].sql, found[1].sql)
         first, second = names[:2]
         lead = quiet(
@@ -65,7 +80,7 @@ def tally(tree: Tree, letters: Mapping[str, str]) -> Markup:
     rows = (
         html(
             '<tr><td><b>{}</b></td><td>{}</td><td style="width: 70%">{}</td></tr>',
-            letters[each.trials[0].digest],
+            letters[each.digest],
             counted(each.votes, "vote"),
             _bar(each.votes / found[0].votes),
         )
@@ -101,6 +116,32 @@ def _headline(
     else:
         instead = " and every other candidate" * (len(found) > 1)
     return note(f"✗ {said} The gold rejects it{instead}.", "fail")
+
+
+def _after_asking(tree: Tree, verdicts: Mapping[str, bool | None]) -> Markup:
+    """Only if the answers led the agent away from the vote's own winner."""
+    if not (tree.inquiry and tree.inquiry.submitted):
+        return Markup()
+    name = LETTERS[tree.inquiry.submitted]
+    said = f"After asking the user, the agent submitted {name}."
+    if (accepted := verdicts.get(name)) is None:
+        return note(said)
+    if accepted:
+        return note(f"✓ {said} The gold accepts that.", "pass")
+    return note(f"✗ {said} The gold rejects that.", "fail")
+
+
+def _loss(found: SearchLoss) -> Markup:
+    if not (loss := found.diagnosis.loss) or loss is Loss.CUT_SHORT:
+        return Markup()
+    nodes = (pick(each.name, "node", each.id, style="bp-chip") for each in found.nodes[:_NAMED])
+    return html(
+        '<div id="diagnosis"><b>{}.</b> {} {}{}</div>',
+        loss.label,
+        _LOSSES[loss].format(", ".join(found.diagnosis.names)),
+        joined(nodes),
+        f"and {len(found.nodes) - _NAMED:,} more" * (len(found.nodes) > _NAMED),
+    )
 
 
 def _row(

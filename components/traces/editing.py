@@ -13,6 +13,7 @@ from birdplay.solvers.stages import outputs
 from birdplay.solvers.stages.outputs import Candidate, Kind, Output
 from birdplay.solvers.stages.records import Match
 from birdplay.solvers.stages.trace import Stage
+from birdplay.workspace.traces.runner import writes_one
 from birdplay.workspace.traces.service import Traces
 from components.search.start import errors_shown
 from components.text import empty_state, literal, quiet, show
@@ -21,6 +22,10 @@ from components.traces.start import open_trace
 
 _CLASSES = EASY, NON_NESTED, NESTED
 _NEW = ""
+_SCRIPTED = (
+    "The script keeps to your columns, queries and verdicts, and to a test that names a reading of "
+    "a term. Other text reaches the prompts, which only a model reads."
+)
 _SIDES = "the first", "the second", "nobody"
 
 
@@ -33,9 +38,9 @@ def edit_panel(traces: Traces, shown: Shown, stage: Stage) -> None:
         return
     if not shown.tables:
         return
-    again = "" if shown.is_scripted else " Only the prompts that change are sent again."
-    show(quiet(f"The later stages run on from your output, in a copy of this trace.{again}"))
-    which = _which_candidate(stage)
+    again = _SCRIPTED if shown.is_scripted else "Only the prompts that change are sent again."
+    show(quiet(f"The later stages run on from your output, in a copy of this trace. {again}"))
+    which = _which_candidate(shown, stage)
     with st.form(f"edit:{which}", border=False, enter_to_submit=False):
         output = _edited(shown, stage, which)
         sent = st.form_submit_button(
@@ -134,10 +139,13 @@ def _columns(found: outputs.Columns, tables: Sequence[Table]) -> outputs.Columns
     return found.model_copy(update={"kept": found.kept if kept == before else kept, "links": links})
 
 
-def _which_candidate(stage: Stage) -> str:
+def _which_candidate(shown: Shown, stage: Stage) -> str:
     if not isinstance(stage.output, outputs.Candidates):
         return _NEW
-    names = [*(each.name for each in stage.output.candidates), _NEW]
+    names = [each.name for each in stage.output.candidates]
+    if writes_one(shown.trace):
+        return next(iter(names), _NEW)
+    names.append(_NEW)
     return st.selectbox("Candidate", names, format_func=lambda name: name or "Add one of your own")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
-from birdplay.db.clauses import diff_clauses
+from birdplay.db.clauses import differing_clauses
 from birdplay.solvers.stages import outputs, summaries
 from birdplay.solvers.stages.losses import missing
 from birdplay.solvers.stages.outputs import Candidate, Kind
@@ -60,8 +60,7 @@ def groups_markup(shown: Shown, groups: Sequence[Sequence[Candidate]]) -> Markup
 
 
 def differences(shown: Shown, first: str, second: str, sides: tuple[str, str]) -> Markup:
-    clauses = diff_clauses(first, second, shown.trace.problem.dialect)
-    differing = [each for each in clauses if not each.same]
+    differing = differing_clauses(first, second, shown.trace.problem.dialect)
     return clause_table(differing, sides) if differing else quiet("No clause differs.")
 
 

@@ -12,10 +12,8 @@ from birdplay.solvers.stages.trace import PipelineTrace, Stage
 from birdplay.workspace.traces.judging import Review
 from birdplay.workspace.traces.service import Traces
 from birdplay.workspace.workspace import Workspace
-from components.play.own_seat import session_link
-from components.search.inquiry import inquiry_of
+from components.search import bar
 from components.search.start import errors_shown, proposer_tag
-from components.shell.page import DEBUG, PLAY, SEARCH, page_link
 from components.shell.url import open_tab
 from components.text import ASSETS, counted, html, joined, note, quiet, show, tag
 from components.traces import ends
@@ -42,7 +40,7 @@ _T = TypeVar("_T")
 
 def trace_page(workspace: Workspace, trace_id: str) -> None:
     traces, slow = workspace.traces, live.Slow.of("trace")
-    if clicks.picked() == ("stop", []):
+    if clicks.picked() == (bar.STOP, []):
         traces.cancel(trace_id)
     # In this order, so that a pipeline which ends meanwhile is drawn once more.
     under_way, revision = traces.under_way(trace_id), traces.revision(trace_id)
@@ -52,7 +50,7 @@ def trace_page(workspace: Workspace, trace_id: str) -> None:
     if not under_way:
         review = _review(traces, trace, slow, "Asking the gold…")
         tables = slow.get("Reading the schema…", trace.problem, partial(traces.tables, trace))
-    inquiry = inquiry_of(workspace, trace.session, trace.id)
+    inquiry = traces.inquiry(trace)
     shown = Shown(trace, under_way, _ready(review), _ready(tables) or (), original, inquiry)
     here = _open_stage(shown)
     st.html(ASSETS / "trace.css")
@@ -112,36 +110,26 @@ def _open_stage(shown: Shown) -> str:
 def _top_bar(workspace: Workspace, shown: Shown) -> None:
     traces, trace = workspace.traces, shown.trace
     calls = counted(sum(len(each.calls) for each in trace.stages), "call")
-    again = {"method": method_of(trace.pipeline), "dataset": trace.problem.dataset}
-    again |= {"task": trace.problem.subject} if trace.problem.task else {}
+    method = method_of(trace.pipeline)
     is_own, go_on = not (trace.session or trace.run), False
     with st.container(horizontal=True, vertical_alignment="center"):
         show(
             html(
                 '<div class="bp-title bp-one-line">{} on {}{}{}{}</div>',
-                method_of(trace.pipeline),
+                method,
                 trace.problem.subject,
                 proposer_tag(trace.model),
                 tag(f"Running: {calls}", "pass") if shown.under_way else tag(calls),
                 tag("edited copy") if trace.edited_from else "",
             )
         )
-        if trace.run:
-            page_link(DEBUG, "Open in Debug", case=trace.session or trace.id)
-        elif trace.session:
-            page_link(PLAY, "Its session", **session_link(workspace.session(trace.session)))
-        page_link(SEARCH, "Run another", "arrow_back", **again)
+        bar.links(workspace, trace, method)
         if shown.under_way:
-            # Every reply draws the page again, and that can lose the click of a plain button.
-            st.html(str(clicks.pick("Stop", "stop", style="bp-stop")), width="content")
+            bar.stop_button()
         elif is_own:
             if trace.why_stopped:
                 go_on = st.button("Continue", icon=":material/play_arrow:", type="primary")
-            with st.popover("Remove", key=f"remove:{trace.id}"):
-                if st.button("Yes, remove this trace"):
-                    traces.remove(trace.id)
-                    st.query_params.from_dict(again)
-                    st.rerun()
+            bar.remove_button(trace, method, "trace", traces.remove)
     if go_on:
         with errors_shown():
             traces.play_in_background(trace.id)
@@ -178,8 +166,9 @@ def _headline(
 def _stage_title(shown: Shown, here: str) -> Markup:
     names = shown.parts
     place, stage = names.index(here), shown.trace.stage(here)
+    view = {"view": CALLS} if st.query_params.get("view") == CALLS else {}
     steps = (
-        shown.link(label, names[there])
+        shown.link(label, names[there], "", **view)
         if there in range(len(names))
         else html("<span>{}</span>", label)
         for label, there in (("← Stage before", place - 1), ("Stage after →", place + 1))

@@ -3,7 +3,6 @@
 import streamlit as st
 from markupsafe import Markup
 
-from birdplay.errors import InputError
 from birdplay.players.registry import PROPOSERS
 from birdplay.solvers.options import schemas
 from birdplay.solvers.registry import SOLVERS
@@ -12,18 +11,19 @@ from birdplay.solvers.stages.trace import TraceSummary
 from birdplay.workspace.traces.service import Traces
 from birdplay.workspace.workspace import Workspace
 from components.search.start import errors_shown, proposer_tag
-from components.search.subject import Subject
-from components.shell.page import SEARCH, SET_UP, page_link
+from components.search.subject import ORACLE_NOTE, Subject, is_seated
+from components.shell.page import SEARCH
 from components.text import ago, heading, html, joined, note, quiet, show, tag
 from components.widgets.clicks import link
 from components.widgets.option_fields import option_fields
 from components.widgets.pager import one_page
 
 _PAGE_SIZE = 10
-_SCRIPTED = (
-    "The script guesses among the task’s readings, and makes slips. The stages and the SQL are "
-    "real. Another seed gives other guesses."
-)
+_SCRIPTS = {
+    "scripted": "The script guesses among the task’s readings, and makes slips. The stages and the "
+    "SQL are real. Another seed gives other guesses.",
+    "oracle": ORACLE_NOTE,
+}
 
 
 def method_of(pipeline: str) -> str:
@@ -38,22 +38,19 @@ def open_trace(trace_id: str) -> None:
 def pipeline_form(workspace: Workspace, pipeline: Pipeline, subject: Subject) -> None:
     traces = workspace.traces
     first, second, third = st.columns([2, 2, 1])
-    offered = ["scripted", "model"][not subject.is_scriptable :]
-    player = first.selectbox("Replies by", offered, format_func=lambda n: PROPOSERS[n].label)
+    player = first.selectbox(
+        "Replies by", subject.players, format_func=lambda n: PROPOSERS[n].label
+    )
     model = second.text_input("Model", placeholder="That of Set-up", disabled=player != "model")
     seed = third.number_input("Seed", 0, 10**9, 0)
     player += f":{model.strip()}" * (player == "model" and bool(model.strip()))
     agent = f"{pipeline.name}:{player}" if player != "model" else pipeline.name
-    options = option_fields(schemas(pipeline.options), uses_model=player != "scripted")
-    try:
-        workspace.seats(player, "scripted")
-    except InputError as error:
-        show(note(str(error), "fail"))
-        page_link(SET_UP, "Set up a model")
+    options = option_fields(schemas(pipeline.options), uses_model=player not in _SCRIPTS)
+    if not is_seated(workspace, subject, player):
         return
     with errors_shown():
         calls = traces.expected_calls(subject.dataset, subject.database, agent, **options)
-        show(note(calls) + quiet(_SCRIPTED) * (player == "scripted"))
+        show(note(calls) + quiet(_SCRIPTS.get(player, "")))
         if st.button(f"Run {pipeline.method}", type="primary", icon=":material/play_arrow:"):
             if subject.task:
                 where = subject.dataset, subject.task

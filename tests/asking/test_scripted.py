@@ -1,15 +1,19 @@
 """With no model, a script asks about the terms on which the candidates differ."""
 
+import json
 from itertools import product
 
 import pytest
 
+from birdplay import InputError
 from birdplay.players.agents.questions import question_about
 from birdplay.players.registry import agent_of
 from birdplay.session.inquiry import inquiries
-from birdplay.solvers.alpha_sql.ruled_out import ruled_out_nodes
+from birdplay.solvers.alpha_sql.ruled_out import ruled_out_nodes, ruled_out_results
 from birdplay.solvers.registry import SOLVERS
 from birdplay.tasks.readings import followed_by, options, sql_of
+from components.search.picture import letters
+from tests.support import run_birdplay
 
 
 def asked(session):
@@ -29,10 +33,15 @@ def test_every_solver_asks_its_way_to_the_answer(workspace, solver, mode):
     assert sorted(asked(session)) == sorted(map(question_about, wanted))
 
 
-def test_what_is_ruled_out_is_what_misreads_the_term(workspace):
+@pytest.fixture(scope="module")
+def asked_tree(workspace):
     session = workspace.start_session("demo", "cafe_1", agent="search:scripted", mode="c")
     session.run()
-    inquiry, *_ = inquiries(session.view().steps).values()
+    return workspace.trees.get(next(iter(inquiries(session.view().steps))))
+
+
+def test_what_is_ruled_out_is_what_misreads_the_term(workspace, asked_tree):
+    inquiry = workspace.trees.with_inquiry(asked_tree).inquiry
     meant = {"most popular items": "LIMIT 3", "sold": "o.status = 'paid'"}
     left = dict(enumerate(inquiry.groups))
     for question in inquiry.questions:
@@ -42,12 +51,31 @@ def test_what_is_ruled_out_is_what_misreads_the_term(workspace):
     assert inquiry.scripted and len(inquiry.questions) == 2
 
 
-def test_a_branch_is_ruled_out_only_if_all_its_votes_are(workspace):
-    tree = workspace.search("demo", "cafe_1", vague=True, rollouts=6)
-    first, *others = tree.candidates()
-    out = ruled_out_nodes(tree, range(1, len(others) + 1))
-    assert out.isdisjoint(node.id for end in first.nodes for node in tree.path(end))
-    assert out > {end.id for each in others for end in each.nodes} != set()
+def test_a_branch_is_ruled_out_only_if_all_its_votes_are(workspace, asked_tree):
+    tree = workspace.trees.with_inquiry(asked_tree)
+    out, ranked = ruled_out_nodes(tree), tree.candidates()
+    ends = (end for rank in tree.inquiry.left for end in ranked[rank].nodes)
+    assert out.isdisjoint(node.id for end in ends for node in tree.path(end))
+    assert out > {end.id for rank in tree.inquiry.ruled_out for end in ranked[rank].nodes} != set()
+
+
+def test_an_export_and_a_copy_keep_the_questions_however_they_grow(workspace, asked_tree, tmp_path):
+    trees, path = workspace.trees, tmp_path / "tree.json"
+    original = trees.with_inquiry(asked_tree)
+    run_birdplay(workspace.home, "export", "tree", original.id, "--out", path)
+    assert trees.import_file(path).inquiry == original.inquiry is not None
+    copy = trees.copy(original.id)
+    for end in copy.candidates()[0].nodes:
+        trees.prune(copy.id, end.id)
+    grown = trees.grow(copy.id, 2)
+    assert letters(original).items() <= letters(grown).items()
+    assert ruled_out_results(grown) == ruled_out_results(original) != set()
+
+    record = json.loads(path.read_bytes())
+    record["inquiry"]["questions"][0]["between"] = [0, 99]
+    path.write_text(json.dumps(record))
+    with pytest.raises(InputError, match="inquiry must be about results that it has"):
+        trees.import_file(path)
 
 
 def test_a_refusal_rules_nothing_out(workspace):

@@ -25,9 +25,11 @@ def tree(workspace):
     return workspace.search("demo", "cafe_1", vague=True, seed=1)
 
 
-def test_no_press_is_lost_and_the_address_restores_the_step(player, tree):
+def test_no_press_is_lost_and_the_address_restores_the_step(player, workspace, tree):
     page, steps = visit(player, f"Search?tree={tree.id}"), replay.steps(tree)
     player.sees("The gold rejects it, and would accept")
+    right = tree.candidates()[workspace.trees.judge(tree).accepted.index(True)].nodes[0]
+    expect(page.locator("#diagnosis")).to_contain_text(f"lost in the vote. It is at {right.name}")
     player.button("Replay").click()
     expect(page.locator("output")).to_contain_text("Rollout 1 of 24")
     page.keyboard.press("Home")
@@ -50,6 +52,10 @@ def test_no_press_is_lost_and_the_address_restores_the_step(player, tree):
         [best.node.name, f"{best.score.visits}× {figures[0]}", f"UCT {figures[2]}", ""]
     )
     expect(page.locator("#tally tr")).to_have_count(len(replay.tree_at(tree, step).candidates()))
+    page.get_by_role("tab", name="Vote").click()
+    player.sees("As it stood in rollout")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".caption")).to_have_text(steps[place + 1].sentence)
 
 
 def test_a_reward_is_seen_going_up_and_a_node_is_opened(player, tree):

@@ -125,6 +125,22 @@ def differing(answer, gold):
     [
         ("select A -- why\nfrom t;", "SELECT a FROM T", {}),
         (
+            "SELECT p.a, pets.b FROM people p JOIN pets ON p.id = pets.own WHERE p.c = 1",
+            "SELECT T1.a, T2.b FROM people AS T1 INNER JOIN pets AS T2 ON T1.id = T2.own "
+            "WHERE T1.c = 2",
+            {"WHERE": ("1", "2")},
+        ),
+        (
+            "SELECT x.a FROM t x JOIN u y ON x.id = y.id",
+            "SELECT x.a FROM t y JOIN u x ON y.id = x.id",
+            {"SELECT": ("x", "x")},
+        ),
+        (
+            "SELECT x.a FROM t x JOIN t y ON x.up = y.id",
+            "SELECT q.a FROM t p JOIN t q ON p.up = q.id",
+            {"SELECT": ("x", "q")},
+        ),
+        (
             "SELECT a FROM t WHERE b = 'X'",
             "SELECT a FROM t WHERE b = 'x'",
             {"WHERE": ("'X'", "'x'")},

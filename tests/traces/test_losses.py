@@ -156,3 +156,5 @@ def test_the_search_is_diagnosed_too(workspace, add_dataset, model_server, writt
     model_server.will(answering(**NOTHING_PREPARED, **replies))
     run = workspace.run(add_dataset(task()), agent="search:big", mode="single", rollouts=3)
     assert run.results[0].diagnosis.loss is loss
+    _, found = workspace.trees.review(workspace.trees.get(run.results[0].case))
+    assert found.diagnosis == run.results[0].diagnosis

@@ -1,6 +1,7 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from birdplay import InputError
 from birdplay.solvers.stages.outputs import (
     Candidate,
     Candidates,
@@ -12,6 +13,7 @@ from birdplay.solvers.stages.outputs import (
     Values,
 )
 from birdplay.solvers.stages.summaries import difference
+from birdplay.workspace.traces.runner import writes_one
 from components.traces.ends import answer_markup
 from components.traces.flow import flow_markup
 from components.traces.outputs import output_markup
@@ -41,14 +43,17 @@ def test_a_form_that_is_left_alone_gives_the_output_that_the_stage_had(workspace
         assert "Nothing was changed" in app.get("html")[-1].proto.body, stage.name
 
 
-def strange_edits(stage):
+def strange_edits(trace, stage):
     match output := stage.output:
         case Notes() | Values() | Groups() | Tournament():
             yield type(output)()
         case Columns():
             yield Columns(kept={"customers": ("email",)}, advisory=output.advisory)
         case Candidates(candidates=found):
-            yield Candidates(candidates=(*found, Candidate(name="Yours", sql="DROP TABLE orders")))
+            own = (*found, Candidate(name="Yours", sql="DROP TABLE orders"))
+            if writes_one(trace):
+                own = (found[0].model_copy(update={"sql": own[-1].sql}),)
+            yield Candidates(candidates=own)
             if stage.kind is Kind.GENERATION:
                 yield Candidates()
 
@@ -58,13 +63,32 @@ def test_any_edit_runs_to_the_end_and_can_be_drawn(workspace, pipeline):
     traces = workspace.traces
     trace = traces.play(traces.plan("demo", "cafe_1", f"{pipeline}:scripted").id)
     for stage in {each.kind: each for each in trace.stages}.values():
-        for output in strange_edits(stage):
+        for output in strange_edits(trace, stage):
             copy = traces.play(traces.edit(trace.id, stage.name, output).id)
             shown = Shown(copy, False, traces.review(copy), traces.tables(copy), trace)
             assert not copy.why_stopped
             assert all(output_markup(shown, each) is not None for each in copy.stages)
             assert "edited" in flow_markup(shown, "")
             assert "What the edit changed" in "".join(answer_markup(shown, None))
+
+
+def test_a_candidate_that_could_never_be_chosen_is_not_added(workspace):
+    traces = workspace.traces
+    trace = traces.play(traces.plan("demo", "cafe_1", "din:scripted").id)
+    both = (*trace.candidates, Candidate(name="Yours", sql="SELECT 1"))
+    with pytest.raises(InputError, match="writes one query"):
+        traces.edit(trace.id, "Correct", Candidates(candidates=both))
+
+
+def test_a_script_follows_a_test_that_a_person_has_worded(workspace):
+    traces = workspace.traces
+    trace = traces.play(traces.plan("demo", "cafe_1", "chess:scripted", vague=True).id)
+    tests = Notes(items=("It should only count paid orders.", "It should give the top five."))
+    copy = traces.play(traces.edit(trace.id, "Write tests", tests).id)
+    for row, wanted in zip(
+        copy.stage("Run tests").output.passes, ("'paid'", "LIMIT 5"), strict=True
+    ):
+        assert list(row) == [wanted in each.sql for each in copy.candidates]
 
 
 def test_a_difference_names_what_was_added_removed_or_changed():

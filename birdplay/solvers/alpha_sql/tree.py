@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import AwareDatetime, BaseModel, Field, model_validator
 
 from birdplay.llm.usage import Usage
+from birdplay.session.inquiry import LETTERS, Inquiry
 from birdplay.settings import MAX_HINTS_ON_A_PATH, MAX_ROLLOUTS
 from birdplay.solvers.alpha_sql.actions import Action, legal_after
 from birdplay.solvers.alpha_sql.records import Call, Node, Pruning, Rollout, SearchSettings
@@ -65,6 +66,8 @@ class Tree(Passages, BaseModel):
     rollouts: list[Rollout] = Field(default=[], max_length=MAX_ROLLOUTS)
     prunings: list[Pruning] = []
     """The first release kept only which nodes are pruned, and so its trees have none."""
+    inquiry: Inquiry | None = None
+    """What was asked about its candidates. A session's own tree leaves that to the session."""
     trials: list[Trial] = []
     calls: list[Call] = []
     passages: list[str] = []
@@ -83,6 +86,11 @@ class Tree(Passages, BaseModel):
         """The winner first."""
         ends = (node for node in self.unpruned() if node.action is Action.END)
         return count_votes((node, self.trials[node.trial or 0]) for node in ends)
+
+    def asked_about(self) -> list[str]:
+        """The digests of the inquiry's results, by rank. A copy may have grown since."""
+        digests = {each.sql: each.digest for each in self.trials if not each.error}
+        return [digests[each.sql] for each in self.inquiry.groups] if self.inquiry else []
 
     @property
     def outcome(self) -> str:
@@ -183,7 +191,17 @@ class Tree(Passages, BaseModel):
             for each in named:
                 if each is not None and each not in range(len(known)):
                     raise ValueError(f"there is no {noun} {each}")
+        if self.inquiry and not self._fits(self.inquiry):
+            raise ValueError("its inquiry must be about results that it has")
         return self
+
+    def _fits(self, inquiry: Inquiry) -> bool:
+        running = {each.sql for each in self.trials if not each.error}
+        ranks = inquiry.ruled_out.union(*(each.between for each in inquiry.questions))
+        is_lettered = ranks <= set(range(len(inquiry.groups))) and len(inquiry.groups) <= len(
+            LETTERS
+        )
+        return is_lettered and all(each.sql in running for each in inquiry.groups)
 
     def _is_legal(self, node: Node) -> bool:
         above = [each.action for each in self.path(node)[:-1]]

@@ -26,6 +26,10 @@ class Candidate:
         return self.trials[0].sql
 
     @property
+    def digest(self) -> str:
+        return self.trials[0].digest
+
+    @property
     def queries(self) -> list[str]:
         return [trial.sql for trial in self.trials]
 

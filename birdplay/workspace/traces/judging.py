@@ -3,15 +3,16 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from birdplay.db.catalog import Table
 from birdplay.errors import InputError
 from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.phase_setup import PhaseSetup
+from birdplay.session.inquiry import Inquiry, inquiries
 from birdplay.session.trace import Trace
 from birdplay.solvers.alpha_sql import losses as search_losses
-from birdplay.solvers.problem import Problem
+from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.stages import losses
 from birdplay.solvers.stages.losses import Diagnosis
 from birdplay.solvers.stages.schema import Selection
@@ -31,11 +32,24 @@ class Review:
     gold: tuple[str, ...]
 
 
-def why_unjudged(services: Services, problem: Problem, in_play: bool) -> str | None:
-    """Why the gold cannot judge the answers to a problem, or None if it can."""
-    if not problem.task:
+def in_play(services: Services, work: Tree | PipelineTrace) -> bool:
+    """Whether a person is still in its session, from whom the gold must be hidden."""
+    if not work.session or work.run:
+        return False
+    return not services.session(work.session).view().state.finished
+
+
+def inquiry_of(services: Services, work: Tree | PipelineTrace) -> Inquiry | None:
+    """None outside a session, or if the candidates gave one result."""
+    steps = services.session(work.session).view().steps if work.session else ()
+    return inquiries(steps).get(work.id)
+
+
+def why_unjudged(services: Services, work: Tree | PipelineTrace) -> str | None:
+    """Why the gold cannot judge it, or None if it can."""
+    if not (problem := work.problem).task:
         return "A free question has no gold, so nothing here is known to be right."
-    if in_play:
+    if in_play(services, work):
         return "The gold’s verdicts stay hidden until the session has ended."
     try:
         services.tree_runner.database(problem)
@@ -48,6 +62,17 @@ def why_unjudged(services: Services, problem: Problem, in_play: bool) -> str | N
 
 class Judge:
     """It grades each query once. The caller has checked that the phase can be graded."""
+
+    @classmethod
+    def of(
+        cls, services: Services, work: Tree | PipelineTrace, cancel: threading.Event | None
+    ) -> "Judge":
+        """Raises if the gold cannot judge it."""
+        if reason := why_unjudged(services, work):
+            raise InputError(reason)
+        setup = services.tree_runner.setup(work.problem)
+        assert setup
+        return cls(services, setup, cancel or threading.Event())
 
     def __init__(self, services: Services, setup: PhaseSetup, cancel: threading.Event) -> None:
         self._services, self._setup, self._cancel = services, setup, cancel
@@ -62,10 +87,12 @@ class Judge:
         if reference and (trace := services.pipeline_runner.traces.get(reference.id)):
             return losses.diagnose(trace, self.passes, lambda: self._needed_in(trace))
         if reference and (tree := services.trees.get(reference.id)):
-            return search_losses.diagnose(
-                tree, self.passes, lambda: self._needed(services.tables(self._setup.database))
-            )
+            return self.search_loss(tree).diagnosis
         return None
+
+    def search_loss(self, tree: Tree) -> search_losses.SearchLoss:
+        tables = partial(self._services.tables, self._setup.database)
+        return search_losses.diagnose(tree, self.passes, lambda: self._needed(tables()))
 
     def review(self, trace: PipelineTrace) -> Review:
         needed = self._needed_in(trace)

@@ -22,8 +22,10 @@ from birdplay.solvers.registry import SOLVERS
 from birdplay.solvers.solver import Context
 from birdplay.solvers.stages.calls import ServedModels, StageModel
 from birdplay.solvers.stages.environment import Environment
+from birdplay.solvers.stages.outputs import Kind
 from birdplay.solvers.stages.pipeline import Pipeline, PipelineContext
 from birdplay.solvers.stages.recorder import Recorder
+from birdplay.solvers.stages.records import Ending
 from birdplay.solvers.stages.trace import PipelineTrace
 from birdplay.store.traces import StoredTraces
 from birdplay.tasks.task import Task
@@ -145,6 +147,11 @@ def pipeline_of(trace: PipelineTrace) -> Pipeline:
     if not isinstance(found := SOLVERS.get(trace.pipeline), Pipeline):
         raise InputError(f"There is no pipeline {trace.pipeline} here, so it cannot be run.")
     return found
+
+
+def writes_one(trace: PipelineTrace) -> bool:
+    """Then no stage chooses, and a second candidate could never be the answer."""
+    return trace.ending is Ending.FINISHED and all(e.kind is not Kind.CHOICE for e in trace.stages)
 
 
 def stand_ins(agent: AgentKind, options: dict[str, Any]) -> list[str]:

@@ -14,6 +14,7 @@ from birdplay.players import problems
 from birdplay.players.agents.kind import AgentKind
 from birdplay.players.registry import agent_kinds, agent_of, checked_options, parse
 from birdplay.runs.leases import Lease
+from birdplay.session.inquiry import Inquiry
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.stages import editing
 from birdplay.solvers.stages.outputs import Candidates, Output
@@ -25,8 +26,8 @@ from birdplay.workspace.play.seating import seated
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.runs.expected_calls import calls_for_a_question
 from birdplay.workspace.services import Services, new_id
-from birdplay.workspace.traces.judging import Judge, Review, why_unjudged
-from birdplay.workspace.traces.runner import new_trace
+from birdplay.workspace.traces.judging import Judge, Review, in_play, inquiry_of, why_unjudged
+from birdplay.workspace.traces.runner import new_trace, writes_one
 
 
 class Traces:
@@ -136,6 +137,8 @@ class Traces:
         original = self.get(trace_id)
         if reason := self.why_not_editable(original):
             raise InputError(reason)
+        if isinstance(output, Candidates) and len(output.candidates) > 1 and writes_one(original):
+            raise InputError("This pipeline writes one query. Rewrite that, instead of adding one.")
         own = {"id": new_id(), "session": "", "run": "", "at": datetime.now(UTC), "usage": Usage()}
         trace = original.copied(**own, edited_from=original.id)
         with self._runner.opened(trace, threading.Event()) as database:
@@ -149,7 +152,7 @@ class Traces:
         return trace
 
     def why_not_editable(self, trace: PipelineTrace) -> str | None:
-        if self.in_play(trace):
+        if in_play(self._services, trace):
             return "It can be edited once its session has ended."
         try:
             self._runner.check(trace)
@@ -174,14 +177,12 @@ class Traces:
             job.cancel()
         self._lease(trace_id).ask_to_stop()
 
-    def in_play(self, trace: PipelineTrace) -> bool:
-        """Whether a person is still in its session, from whom the gold must be hidden."""
-        if not trace.session or trace.run:
-            return False
-        return not self._services.session(trace.session).view().state.finished
+    def inquiry(self, trace: PipelineTrace) -> Inquiry | None:
+        """What its session's agent asked the user about the candidates, if they disagreed."""
+        return inquiry_of(self._services, trace)
 
     def why_unjudged(self, trace: PipelineTrace) -> str | None:
-        return why_unjudged(self._services, trace.problem, self.in_play(trace))
+        return why_unjudged(self._services, trace)
 
     def gold_version(self, trace: PipelineTrace) -> str:
         """It changes with the gold, so that no page keeps a review by gold that was replaced."""
@@ -189,11 +190,7 @@ class Traces:
 
     def review(self, trace: PipelineTrace, cancel: threading.Event | None = None) -> Review:
         """What the gold makes of it. The pipeline itself never learns of that."""
-        if reason := self.why_unjudged(trace):
-            raise InputError(reason)
-        setup = self._runner.search.setup(trace.problem)
-        assert setup
-        return Judge(self._services, setup, cancel or threading.Event()).review(trace)
+        return Judge.of(self._services, trace, cancel).review(trace)
 
     def remove(self, trace_id: str) -> None:
         self._check_is_own(trace_id)

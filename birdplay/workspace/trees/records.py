@@ -24,6 +24,3 @@ class TreeRecords:
         if tree := self._stored.get(tree_id) or tree_file.examples().get(tree_id):
             return tree
         raise InputError(f"There is no tree {tree_id} in this home.")
-
-    def as_json(self, tree: Tree) -> bytes:
-        return tree_file.as_json(tree)

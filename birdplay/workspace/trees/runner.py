@@ -1,10 +1,10 @@
-"""Grow a tree with its database and model, store it as it grows, and have the gold judge it."""
+"""Grow a tree with its database and model, and store it as it grows."""
 
 import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,7 +25,6 @@ from birdplay.players.agents.scripted_proposer import ScriptedProposer
 from birdplay.players.registry import agent_of
 from birdplay.runs.attempts import case_id
 from birdplay.settings import MAX_GRADED_ROWS
-from birdplay.solvers.alpha_sql import vote
 from birdplay.solvers.alpha_sql.action_model import ServedModel
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.records import Node, SearchSettings
@@ -137,13 +136,6 @@ class TreeRunner:
         if reason := agent.why_unplayable(task):
             raise InputError(f"{reason} Use a model.")
         return ScriptedProposer(task, self.database(tree.problem).knowledge, oracle=agent is ORACLE)
-
-    def judge(
-        self, setup: PhaseSetup, candidates: Sequence[Sequence[str]], cancel: threading.Event
-    ) -> vote.Judgement:
-        """The caller has checked that the phase can be graded."""
-        grader = self.runtime.grader
-        return vote.judge(candidates, lambda sql: grader.grade(setup, [sql], cancel).passed)
 
     def database(self, problem: Problem) -> Database:
         database = self.library.open(problem.dataset).database(problem.database)

@@ -22,7 +22,8 @@ from birdplay.session.actions import Mode
 from birdplay.session.events import Seats
 from birdplay.session.trace import Trace
 from birdplay.settings import MAX_ROLLOUTS
-from birdplay.solvers.alpha_sql import steering, tree_file
+from birdplay.solvers.alpha_sql import steering, tree_file, vote
+from birdplay.solvers.alpha_sql.losses import SearchLoss
 from birdplay.solvers.alpha_sql.records import Node, search_settings
 from birdplay.solvers.alpha_sql.solver import AlphaSql
 from birdplay.solvers.alpha_sql.tree import Tree
@@ -35,7 +36,7 @@ from birdplay.tasks.textfiles import storable
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.services import Services, new_id
-from birdplay.workspace.traces.judging import why_unjudged
+from birdplay.workspace.traces.judging import Judge, in_play, inquiry_of, why_unjudged
 from birdplay.workspace.trees.records import TreeRecords
 
 if TYPE_CHECKING:
@@ -145,10 +146,18 @@ class Trees(TreeRecords):
         return bool(tree.session or tree.run) or tree.id in tree_file.examples()
 
     def copy(self, tree_id: str) -> Tree:
-        tree = self.get(tree_id)
-        if self._in_play(tree):
+        tree = self.with_inquiry(self.get(tree_id))
+        if in_play(self._services, tree):
             raise InputError("It can be copied once its session has ended.")
         return self._stored_copy(tree)
+
+    def with_inquiry(self, tree: Tree) -> Tree:
+        """A session's tree with what has been asked about it so far. Any other is as it was."""
+        found = inquiry_of(self._services, tree)
+        return tree.model_copy(update={"inquiry": found}) if found else tree
+
+    def as_json(self, tree: Tree) -> bytes:
+        return tree_file.as_json(self.with_inquiry(tree))
 
     def add_hint(self, tree_id: str, node: int, hint: str) -> Node:
         with self._steering(tree_id, node) as (tree, found):
@@ -173,7 +182,7 @@ class Trees(TreeRecords):
 
     def why_unjudged(self, tree: Tree) -> str | None:
         """Why the gold cannot judge this tree, or None if it can."""
-        return why_unjudged(self._services, tree.problem, self._in_play(tree))
+        return why_unjudged(self._services, tree)
 
     def gold_version(self, tree: Tree) -> str:
         """It changes with the gold, so that no page keeps a judgement by gold that was replaced."""
@@ -181,18 +190,18 @@ class Trees(TreeRecords):
 
     def judge(self, tree: Tree, cancel: _Cancel = None) -> Judgement:
         """Which of its candidates the gold accepts. The search itself never learns of it."""
-        if reason := self.why_unjudged(tree):
-            raise InputError(reason)
-        candidates = [each.queries for each in tree.candidates()]
-        setup = self._tree_runner.setup(tree.problem)
-        assert setup
-        return self._tree_runner.judge(setup, candidates, cancel or threading.Event())
+        return _judged(tree, Judge.of(self._services, tree, cancel))
+
+    def review(self, tree: Tree, cancel: _Cancel = None) -> tuple[Judgement, SearchLoss]:
+        """The same, and where the search lost the right answer."""
+        judge = Judge.of(self._services, tree, cancel)
+        return _judged(tree, judge), judge.search_loss(tree)
 
     def disagreement(self, tree: Tree, first: str, second: str) -> list["ClauseDiff"]:
         """The clauses in which two of its queries differ."""
-        from birdplay.db.clauses import diff_clauses  # sqlglot is slow to import.
+        from birdplay.db.clauses import differing_clauses  # sqlglot is slow to import.
 
-        return [each for each in diff_clauses(first, second, tree.problem.dialect) if not each.same]
+        return differing_clauses(first, second, tree.problem.dialect)
 
     def case_id(self, tree: Tree, trial: int) -> str | None:
         """The id by which Debug opens one of its SQL texts, or None if it cannot."""
@@ -244,12 +253,6 @@ class Trees(TreeRecords):
         self._stored.put(own)
         return own
 
-    def _in_play(self, tree: Tree) -> bool:
-        """A run's sessions have no person in them, from whom to hide anything."""
-        if not tree.session or tree.run:
-            return False
-        return not self._services.session(tree.session).view().state.finished
-
     @contextlib.contextmanager
     def _changing(self, tree_id: str) -> Iterator[tuple[Tree, Callable[[], bool]]]:
         if self.is_a_record(self.get(tree_id)):
@@ -267,6 +270,10 @@ class Trees(TreeRecords):
 
     def _lease(self, tree_id: str) -> Lease:
         return Lease(self._services.runtime.settings.home / "runs", tree_id, "search")
+
+
+def _judged(tree: Tree, judge: Judge) -> Judgement:
+    return vote.judge([each.queries for each in tree.candidates()], judge.passes)
 
 
 def _total(tree: Tree, more: int) -> int:

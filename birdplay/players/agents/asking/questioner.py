@@ -24,10 +24,9 @@ class Questioner(Protocol):
 
 def differences(problem: Problem, ours: str, theirs: str) -> dict[str, tuple[str, str]]:
     """Each clause in which two queries differ, as the one and the other have it."""
-    from birdplay.db.clauses import diff_clauses  # sqlglot is slow to import.
+    from birdplay.db.clauses import differing_clauses  # sqlglot is slow to import.
 
     return {
         each.label: ("".join(p.text for p in each.answer), "".join(p.text for p in each.gold))
-        for each in diff_clauses(ours, theirs, problem.dialect)
-        if not each.same
+        for each in differing_clauses(ours, theirs, problem.dialect)
     }
