@@ -58,6 +58,9 @@ def run(
     resume: Annotated[
         str | None, Option(metavar="RUN", help="Finish a run and its sweep, on their own terms.")
     ] = None,
+    estimate: Annotated[
+        bool, Option("--estimate", help="Only say how many calls a pipeline would take.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Let automatic players play a dataset's tasks, and score them."""
@@ -87,11 +90,18 @@ def run(
             plan = Plan(
                 dataset, player, user, mode, levels, part, max_questions, seed, options, trials
             )
+            if estimate:
+                _estimate(workspace.runs.expected_calls(plan), as_json)
+                return
             first = workspace.runs.plan(plan)[0]
         else:
             raise InputError("Name a dataset and an --agent, or a run to --resume.")
+        calls = workspace.runs.expected_calls(*workspace.runs.group(first))
+        if estimate:
+            _estimate(calls, as_json)
+            return
         output.warn([ALIKE_TRIALS] * first.trials_may_be_alike)  # Before anything is paid for.
-        if calls := workspace.runs.expected_calls(*workspace.runs.group(first)):
+        if calls:
             output.aside(with_flags(calls))
         again = f"To go on: birdplay run --resume {first.id}"
         if is_python(first.agent):
@@ -116,6 +126,12 @@ def run(
         print_played_runs([each for each in runs if each.results], workspace.runs.all(), as_json)
     if outage := next(filter(None, (each.outage for each in runs)), None):
         raise ModelError(f"The run has stopped. {outage}" + f" {again}" * any(r.left for r in runs))
+
+
+def _estimate(calls: str, as_json: bool) -> None:
+    if not calls:
+        raise InputError("The calls can be told only for a pipeline that has tasks left to answer.")
+    output.done({"estimate": with_flags(calls)}, with_flags(calls), as_json)
 
 
 @runs_app.callback(invoke_without_command=True)
