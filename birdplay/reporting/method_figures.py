@@ -1,12 +1,14 @@
 """The charts that compare methods. Each numbers them as their table does."""
 
+import math
 from collections.abc import Sequence
 from itertools import cycle, product
+from typing import Any
 
 import plotly.graph_objects as go
 
 from birdplay.reporting.costs import Cost
-from birdplay.reporting.methods import Method
+from birdplay.reporting.methods import COSTS, Method
 from birdplay.reporting.paper import with_table
 from birdplay.reporting.plotting import (
     AFTER_A_SCORE,
@@ -21,7 +23,7 @@ from birdplay.reporting.plotting import (
     plot,
     with_interval,
 )
-from birdplay.reporting.slices import ANY_RIGHT, MAJORITY_RIGHT, STAGES, Facet, tasks_of
+from birdplay.reporting.slices import ANY_RIGHT, MAJORITY_RIGHT, STAGES, Facet
 
 _LOOKS = list(product(("circle", "square", "diamond"), SERIES))
 
@@ -31,7 +33,7 @@ def against_cost(methods: Sequence[Method], measure: Cost) -> go.Figure | None:
     for number, (each, (symbol, colour)) in enumerate(zip(methods, cycle(_LOOKS)), 1):
         if (cost := each.cost(measure)) is None:
             continue
-        count, said = each.run.task_count, f"{cost:,.4g} {measure.lower()} a task"
+        count, said = each.run.task_count, f"{cost:{COSTS[measure]}} {measure.lower()} a task"
         rows.append((each.name, cost, *with_interval(each.accuracy, count), each.run.id))
         traces.append(
             go.Scatter(
@@ -42,21 +44,36 @@ def against_cost(methods: Sequence[Method], measure: Cost) -> go.Figure | None:
                 marker={"size": 12, "color": colour, "symbol": symbol},
                 error_y=error_bars([(each.accuracy, count)], colour),
                 hovertext=[escaped(f"{each.name}: {each.accuracy:.1%} for {said}")],
-                customdata=[tasks_of(each.run)],
+                customdata=[each.link()],
             )
         )
     if not traces:
         return None
-    across = {"title": f"{measure} a task", "rangemode": "tozero"}
+    title = f"{measure} a task"
+    across = _cost_axis(title, [cost for _, cost, *_ in rows])
     figure = plot(traces, across, {"title": "Accuracy", **PERCENT}, legend=True)
-    header = ("Method", across["title"], "Accuracy", *AFTER_A_SCORE, "Run")
-    return with_table(figure, header, rows)
+    return with_table(figure, ("Method", title, "Accuracy", *AFTER_A_SCORE, "Run"), rows)
+
+
+def _cost_axis(title: str, costs: Sequence[float]) -> dict[str, Any]:
+    """One method can cost a hundred times what another does, and would crowd out the rest."""
+    if not 0 < min(costs) < max(costs) / 10:
+        return {"title": title, "rangemode": "tozero"}
+    low, high = math.log10(min(costs) / 1.4), math.log10(max(costs) * 1.4)
+    steps = (n * 10.0**power for power in range(math.floor(low), math.ceil(high)) for n in (1, 3))
+    ticks = [each for each in steps if low <= math.log10(each) <= high]
+    return {
+        "title": f"{title}, on a log scale",
+        "type": "log",
+        "range": [low, high],
+        "tickvals": ticks,
+    }
 
 
 def choosing(methods: Sequence[Method]) -> go.Figure | None:
     """Three bars for each method that chose among candidates."""
     found = [
-        (number, each, answer, share, tasks_of(each.run, facet, part), colour)
+        (number, each, answer, share, each.link(facet, part), colour)
         for number, each in enumerate(methods, 1)
         for answer, share, facet, part, colour in (
             ("upper bound", each.upper_bound, Facet.CANDIDATES, ANY_RIGHT, GREY),

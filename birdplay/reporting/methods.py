@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from birdplay.players.registry import agent_of
 from birdplay.reporting.costs import Cost
+from birdplay.reporting.slices import STAGES, Facet, tasks_of
 from birdplay.runs.run import Run
 from birdplay.session.actions import Mode
 from birdplay.solvers.stages.losses import Loss
@@ -15,14 +16,20 @@ METHOD = (
     "give. The upper bound counts a task if any candidate is right, so the gap to it is what a "
     "perfect chooser would gain."
 )
+COSTS = {Cost.CALLS: ",.1f", Cost.TOKENS: ",.0f", Cost.DOLLARS: ".4f"}
+"""Each with the form in which it is written."""
 
 
 @dataclass(frozen=True)
 class Method:
     run: Run
     """With only the tasks that are compared."""
-    is_part: bool
-    """Whether the run answered other tasks too."""
+    among: str = ""
+    """If it answered other tasks too, the id of a run that answered only these."""
+
+    def link(self, facet: Facet = Facet.STAGE, value: str = STAGES[0]) -> str:
+        """The query string with which the Debug page lists those tasks, or one part of them."""
+        return tasks_of(self.run, facet, value) + f"&among={self.among}" * bool(self.among)
 
     @property
     def name(self) -> str:
@@ -94,7 +101,7 @@ def fields(runs: Sequence[Run]) -> list[Field]:
         newest: dict[str, Method] = {}
         for run in (*own, *played):
             if run.digest == digest and keys <= set(run.tasks):
-                method = Method(_on(run, keys), is_part=keys < set(run.tasks))
+                method = Method(_on(run, keys), own[0].id if keys < set(run.tasks) else "")
                 newest.setdefault(method.name, method)
         ranked = sorted(newest.values(), key=lambda each: -each.accuracy)
         found.append(Field(own[0].id, len(keys), ranked))

@@ -61,6 +61,8 @@ def dashboard(workspace: Workspace) -> None:
             from components.mutate.reports import mutation_reports  # NetworkX is slow to import.
 
             mutation_reports(workspace)
+        elif view == "Methods":
+            methods_view(workspace, workspace.runs.whole([r for r in shown if r.id in begun]))
         elif not runs:
             _first_visit(workspace)
         elif not (shown := [run for run in shown if run.id in begun]):
@@ -127,8 +129,6 @@ def _charts(
             regrade_button(workspace, run, regrading)
         regrading.draw("Regrading…")
         run_view.run_view(stored, run, measuring, explaining)
-    elif view == "Methods":
-        methods_view(stored.whole(shown))
     elif view == "Compare":
         runs_together.two_runs(stored, stored.whole(runs), stored.whole(shown), explaining)
     else:

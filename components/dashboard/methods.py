@@ -5,13 +5,17 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
+from birdplay.players.registry import agent_of
 from birdplay.reporting import method_figures
 from birdplay.reporting.costs import Cost
-from birdplay.reporting.methods import METHOD, Field, Method, fields
+from birdplay.reporting.methods import COSTS, METHOD, Field, Method, fields
 from birdplay.reporting.plotting import GREY, SERIES
-from birdplay.reporting.slices import STAGES, Facet, tasks_of
+from birdplay.reporting.slices import STAGES, Facet
 from birdplay.runs.run import Run
+from birdplay.session.actions import Mode
 from birdplay.solvers.stages.losses import Loss
+from birdplay.workspace.runs.plans import Plan
+from birdplay.workspace.workspace import Workspace
 from components.dashboard.runs_together import pick
 from components.shell.page import DEBUG
 from components.shell.url import in_url
@@ -21,22 +25,21 @@ from components.widgets.clicks import link
 
 _RIGHT, *_WRONG = SERIES
 _COLOURS = dict(zip(Loss, (*_WRONG[:4], GREY), strict=True))
-_FORMS = {Cost.CALLS: ",.1f", Cost.TOKENS: ",.0f", Cost.DOLLARS: ".4f"}
+_SHOWN_ON_THE_DEMO = ("din", "mac", "chess", "chase", "xiyan", "search")
 _OURS = (
     "Each is birdplay’s implementation of its method, so no figure is comparable with a published "
-    "one. A scripted run shows how a method works, and says nothing of how good it is."
+    "one."
 )
+_SCRIPTED = " A scripted run shows how a method works, and says nothing of how good it is."
 
 
-def methods_view(runs: Sequence[Run]) -> None:
+def methods_view(workspace: Workspace, runs: Sequence[Run]) -> None:
     if not (found := fields(runs)):
-        empty_state(
-            "No pipeline or search has finished a single turn on this dataset. Press New run, set "
-            "the mode to Single turn, and choose one as the agent. The scripted ones need no model."
-        )
+        _no_methods(workspace)
         return
     methods = _chosen(found).methods
-    show(_scores(methods) + quiet(_OURS))
+    has_script = not all(agent_of(each.run.agent).uses_model for each in methods)
+    show(_scores(methods) + quiet(_OURS + _SCRIPTED * has_script))
     left, right = st.columns(2, gap="medium")
     with left:
         show(heading("Accuracy against cost"))
@@ -49,6 +52,28 @@ def methods_view(runs: Sequence[Run]) -> None:
         chart(method_figures.choosing(methods), "choosing", none)
         show(quiet(METHOD))
     show(heading("Where each loses its answers") + _losses(methods))
+
+
+def _no_methods(workspace: Workspace) -> None:
+    empty_state(
+        "No pipeline or search has finished a single turn on this dataset. Press New run, set the "
+        "mode to Single turn, and choose one as the agent. Or let a script play each of them on "
+        "the demo, with no model. That takes a minute or two."
+    )
+    place, busy = (
+        st.container(horizontal_alignment="center"),
+        workspace.runs.unfinished(workspace.runs.headers()),
+    )
+    if not place.button(
+        "Play them on the demo", type="primary", disabled=any(map(workspace.runs.under_way, busy))
+    ):
+        return
+    with st.spinner("Preparing the database…"):
+        for name in _SHOWN_ON_THE_DEMO:
+            (run,) = workspace.runs.plan(Plan("demo", f"{name}:scripted", mode=Mode.SINGLE))
+            workspace.runs.play_in_background(run.id, workers=1)
+    st.query_params.from_dict({"view": "Methods", "dataset": "demo"})
+    st.rerun()
 
 
 def _chosen(found: Sequence[Field]) -> Field:
@@ -65,7 +90,7 @@ def _chosen(found: Sequence[Field]) -> Field:
 
 
 def _costs(methods: Sequence[Method]) -> list[Cost]:
-    return [each for each in _FORMS if any(method.cost(each) is not None for method in methods)]
+    return [each for each in COSTS if any(method.cost(each) is not None for method in methods)]
 
 
 def _scores(methods: Sequence[Method]) -> Markup:
@@ -75,12 +100,12 @@ def _scores(methods: Sequence[Method]) -> Markup:
         return "" if value is None else f"{value:.1%}"
 
     def spent(method: Method) -> list[str]:
-        costs = ((method.cost(each), _FORMS[each]) for each in shown)
+        costs = ((method.cost(each), COSTS[each]) for each in shown)
         return ["" if value is None else format(value, form) for value, form in costs]
 
     rows = [
         (
-            _name(number, each) + (tag("part of a larger run") if each.is_part else ""),
+            _name(number, each) + (tag("part of a larger run") if each.among else ""),
             *map(share, (each.accuracy, each.majority, each.upper_bound)),
             *spent(each),
         )
@@ -106,8 +131,8 @@ def _losses(methods: Sequence[Method]) -> Markup:
 
 def _shares(method: Method) -> Markup:
     run, right = method.run, sum(bool(each.phases_passed) for each in method.run.results)
-    parts = [("Right", right, _RIGHT, tasks_of(run, Facet.STAGE, STAGES[2]))] + [
-        (each.label, method.losses[each], _COLOURS[each], tasks_of(run, Facet.LOSS, each.label))
+    parts = [("Right", right, _RIGHT, method.link(Facet.STAGE, STAGES[2]))] + [
+        (each.label, method.losses[each], _COLOURS[each], method.link(Facet.LOSS, each.label))
         for each in Loss
     ]
     segment = '<a class="bp-link" href="Debug?{}" title="{}" style="{}"></a>'
@@ -125,12 +150,12 @@ def _count(method: Method, loss: Loss) -> Markup:
         return html('<span class="bp-quiet">0</span>')
     stages = [] if loss is Loss.NEVER_GENERATED else method.stages_of(loss)
     where = f"{', mostly' * (len(stages) > 1)} at {stages[0][0]}" if stages else ""
-    tasks = link(f"{count:,}", DEBUG, tasks_of(method.run, Facet.LOSS, loss.label))
+    tasks = link(f"{count:,}", DEBUG, method.link(Facet.LOSS, loss.label))
     return html('{}<span class="bp-quiet">{}</span>', tasks, where)
 
 
 def _name(number: int, method: Method) -> Markup:
-    return html("{}. {}", number, link(method.name, DEBUG, tasks_of(method.run)))
+    return html("{}. {}", number, link(method.name, DEBUG, method.link()))
 
 
 def _key(label: str, colour: str) -> Markup:

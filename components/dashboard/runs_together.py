@@ -157,4 +157,5 @@ def _outcome(trials: TaskTrials) -> str:
 
 
 def pick(label: str, options: list[str]) -> str:
-    return st.pills(label, options, default=options[0], required=True, label_visibility="collapsed")
+    widget = in_url(label.lower(), options)
+    return str(st.pills(label, options, required=True, label_visibility="collapsed", **widget))

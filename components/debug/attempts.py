@@ -23,7 +23,7 @@ from components.widgets.pager import one_page
 from components.widgets.run_names import run_name
 from components.widgets.trial_links import FLAKY
 
-_PART = ("by", "is", *JoinCount._fields)
+_PART = ("by", "is", "among", *JoinCount._fields)
 _FILTERS = ("run", *_PART, "words", "label", "show")
 _SHOWN = {"failed": "Failed", "all": "All"}
 _PAGE = 50
@@ -45,6 +45,7 @@ def query_of(given: Mapping[str, str]) -> Query:
         failed=given.get("show") not in ("all", FLAKY),
         flaky=given.get("show") == FLAKY,
         mark=JoinCount.in_link(given),
+        among=given.get("among", ""),
     )
 
 
@@ -66,6 +67,7 @@ def debug_list(workspace: AnyWorkspace) -> None:
     bar = st.container(horizontal=True, vertical_alignment="center")
     mark, anywhere = query.mark, filters(**dict.fromkeys(_PART, ""))
     name = f"{query.facet.label}: {query.value}" if query.facet else mark.label if mark else ""
+    name += ", among the tasks that were compared" * bool(query.among)
     part = link(f"{name} ✕", DEBUG, anywhere, "bp-tag") if name else Markup()
     count = counted(len(found), "failure" if query.failed else "trial" if repeats else "task")
     bar.html(str(html('<b id="found">{}</b> {}', count, part)))

@@ -4,6 +4,7 @@ It draws the two kinds that there are: horizontal bars, and marks that lines may
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import unescape
 from itertools import repeat
@@ -17,6 +18,7 @@ from components.text import html, joined
 _Json = dict[str, Any]
 _DASHES = {"dash": "9 6", "dot": "2 4", "dashdot": "9 4 2 4"}
 _TICKS = 6
+_ASIDE_PIXELS = 11
 
 
 def markup(figure: _Json) -> Markup:
@@ -55,7 +57,8 @@ class _Axis:
         self._low, self._high = map(float, given.get("range") or (low - margin, high + margin))
 
     def share(self, value: float) -> float:
-        return (value - self._low) / (self._high - self._low)
+        place = math.log10(value) if self._given.get("type") == "log" else value
+        return (place - self._low) / (self._high - self._low)
 
     def ticks(self, side: str) -> Markup:
         least = (self._high - self._low) / _TICKS
@@ -80,6 +83,7 @@ def _marks(traces: Sequence[_Json], layout: _Json) -> Markup:
         for each in traces
         if layout["showlegend"]
     )
+    taken: Counter[tuple[int, int]] = Counter()
     return html(
         '<div class="bp-plot"><div class="legend">{}</div><b class="up">{}</b>'
         '<div class="area">{}{}{}</div><b>{}</b></div>',
@@ -87,12 +91,13 @@ def _marks(traces: Sequence[_Json], layout: _Json) -> Markup:
         up.title,
         across.ticks("left"),
         up.ticks("bottom"),
-        joined(_trace(each, across, up) for each in traces),
+        joined(_trace(each, across, up, taken) for each in traces),
         across.title,
     )
 
 
-def _trace(trace: _Json, across: _Axis, up: _Axis) -> Markup:
+def _trace(trace: _Json, across: _Axis, up: _Axis, taken: Counter[tuple[int, int]]) -> Markup:
+    """A link steps aside from those that have `taken` its place, so that each can be clicked."""
     places = [(across.share(x), up.share(y)) for x, y in zip(trace["x"], trace["y"], strict=True)]
     parts = [_line(trace, places)] if "lines" in trace["mode"] else []
     columns = (trace["hovertext"], trace.get("customdata"), trace["marker"]["size"])
@@ -103,7 +108,10 @@ def _trace(trace: _Json, across: _Axis, up: _Axis) -> Markup:
             whisker = '<u style="left: {:.2%}; bottom: {:.2%}; top: {:.2%}; color: {}"></u>'
             parts.append(html(whisker, x, up.share(span[0]), 1 - up.share(span[1]), _colour(trace)))
         shape = html("<i {}></i>", _shape(trace, size))
-        parts.append(_point(link, hover, f"left: {x:.2%}; bottom: {y:.2%}", shape))
+        spot = round(x * 100), round(y * 50)
+        aside = f"margin-left: {taken[spot] * _ASIDE_PIXELS}px; " * bool(link and taken[spot])
+        taken[spot] += 1
+        parts.append(_point(link, hover, f"{aside}left: {x:.2%}; bottom: {y:.2%}", shape))
     return html('<div class="trace">{}</div>', joined(parts))
 
 

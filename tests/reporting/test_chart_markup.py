@@ -12,7 +12,7 @@ from components.widgets.chart_markup import markup
 
 
 def drawn(x, y, across, **trace):
-    trace["customdata"] = [""] * len(x)
+    trace.setdefault("customdata", [""] * len(x))
     marks = go.Scatter(x=x, y=y, mode="markers", marker={"size": 9, "color": TEAL}, **trace)
     return str(markup(plot([marks], {"title": "x", **across}, {"title": "y", **PERCENT}).to_dict()))
 
@@ -36,6 +36,11 @@ def test_a_mark_stands_on_its_ticks_and_its_label_stays_text():
     marks = re.findall(r'<a [^>]*left: ([\d.]+%); bottom: ([\d.]+%)"', html)
     assert marks == [(ticks["1"], ticks["20%"]), (ticks["3"], ticks["100%"])]
     assert 'aria-label="&lt;b a=&#34;1&#34;&gt;"' in html
+
+
+def test_a_link_does_not_hide_another():
+    html = drawn([1, 1, 1, 2], [0.5] * 4, {}, hovertext="", customdata=list("abcd"))
+    assert re.findall(r'\?(\w)"[^>]*margin-left: (\d+)px', html) == [("b", "11"), ("c", "22")]
 
 
 @pytest.mark.parametrize(("most", "last"), [(0, "0.4"), (0.00031, "0.0003"), (52_000, "50,000")])

@@ -232,7 +232,7 @@ class _Debugger(Debugger):
     _withheld: Withheld | None = None
 
     def find(self, query: Query) -> list[Found]:
-        return super().find(replace(query, run=OWN_SESSIONS, mark=None))
+        return super().find(replace(query, run=OWN_SESSIONS, mark=None, among=""))
 
     def case(self, case_id: str) -> Case:
         self._services.withholding.now().require_shown(self._services.session(case_id).started.task)

@@ -65,6 +65,8 @@ class Query:
     flaky: bool = False
     """Only the trials of tasks that both pass and fail in their run, task by task."""
     mark: JoinCount | None = None
+    among: str = ""
+    """Only the tasks that the run with this id answered."""
 
 
 class Found(NamedTuple):
@@ -85,12 +87,14 @@ class Debugger:
         """Run by run, the newest first, and each in the order of its tasks."""
         labels = load_labels(self._services.store)
         marked = self._marked(query.mark) if query.mark else None
+        among = set(self._runs.get(query.among).gradable.tasks) if query.among else None
         found = (Found(a, run, labels.get(a.case)) for a, run in self._searched(query, labels))
         return [
             each
             for each in found
             if (each.attempt.failed or not query.failed)
             and (marked is None or each.attempt.case in marked)
+            and (among is None or each.attempt.key in among)
             and (not query.facet or query.value in query.facet.of(each.attempt))
             and (not query.label or (each.label and each.label.fault is query.label))
         ]
