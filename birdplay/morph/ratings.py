@@ -1,5 +1,6 @@
 """How well a rewritten question says what its gold does, as a person has rated it."""
 
+import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from birdplay.errors import InputError
-from birdplay.morph.records import Candidate, Mutation
+from birdplay.morph.records import Candidate, Fate, Mutation
 
 
 class Rating(StrEnum):
@@ -44,6 +45,13 @@ class Ratings:
         rated = len(self.given)
         parts = (f"{n:,} {r.label.lower()} ({n / rated:.1%})" for r, n in self.tally.items() if n)
         return f"Rated {rated:,} of {self.questions:,}{': ' * bool(rated)}{', '.join(parts)}."
+
+    def next_unrated(self, rewritten: Sequence[Candidate], after: Candidate) -> Candidate | None:
+        """The kept ones first, and at random, so that the tally of a few stands for them all."""
+        order = random.Random(1).sample(rewritten, len(rewritten))
+        place = order.index(after)
+        waiting = (e for e in order[place + 1 :] + order[:place] if e.key not in self.given)
+        return min(waiting, key=lambda each: each.fate is not Fate.KEPT, default=None)
 
     def table(self) -> tuple[Sequence[str], Sequence[Sequence[str]]]:
         rated = len(self.given)

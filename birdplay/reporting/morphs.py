@@ -243,7 +243,7 @@ class MorphReport:
             for variant, pairs in system.deltas().items():
                 before = f"{_mean(pairs, lambda each: solved(each.before)):.1%}"
                 after = f"{_mean(pairs, lambda each: solved(each.after)):.1%}"
-                delta = f"{100 * mean_delta(pairs):+.1f} points"
+                delta = f"{100 * mean_delta(pairs):+z.1f} points".replace("-", "−")
                 cells = f"{task_count(pairs):,}", before, after, delta
                 deltas.append((system.title, variant.label, *cells))
         graphs = [

@@ -13,11 +13,10 @@ def rating_bar(workspace: Workspace, dataset: str, mutation: Mutation, shown: Ca
         return
     ratings, key = workspace.morphs.ratings(dataset), f"rating:{dataset}:{shown.key}"
     st.session_state[key] = ratings.given.get(shown.key)
-    place = rewritten.index(shown)
-    waiting = [e for e in rewritten[place + 1 :] + rewritten[:place] if e.key not in ratings.given]
+    following = ratings.next_unrated(rewritten, shown)
 
     def go_on() -> None:
-        following = waiting[0]
+        assert following
         st.query_params.pop("search", None)
         st.query_params.update(
             fate=following.fate.value, candidate=str(mutation.candidates.index(following))
@@ -31,5 +30,5 @@ def rating_bar(workspace: Workspace, dataset: str, mutation: Mutation, shown: Ca
             key=key,
             on_change=lambda: workspace.morphs.rate(dataset, shown.key, st.session_state[key]),
         )
-        st.button("Next unrated", disabled=not waiting, on_click=go_on)
+        st.button("Next unrated", disabled=not following, on_click=go_on)
         show(html('<div class="bp-quiet" id="tally">{}</div>', ratings.sentence))

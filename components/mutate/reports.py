@@ -54,6 +54,7 @@ def mutation_reports(workspace: Workspace) -> None:
         if st.button("Run a player on these", type="secondary" if report.systems else "primary"):
             st.session_state[OPEN_FORM] = "mutation"
         page_link(MUTATE, "Open", mutation=dataset)
+        page_link(MUTATE, "Study", "science", mutation=dataset, view="Study")
     if report.mutation.is_unchecked:
         st.caption(report.mutation.soundness)
     _report(workspace.morphs.report(dataset, chosen) if chosen else report)

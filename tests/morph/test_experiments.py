@@ -61,7 +61,7 @@ def test_the_linkers_are_scored_on_each_variant(workspace, renamed, model_server
     assert scores(found) == wanted
     assert scores(found, SCHEMA) == wanted | dict.fromkeys(("tcsl", "scsl"), [0] * 5)
     change = next(e for e in found["scores"] if (e["linker"], e["variant"]) == ("scsl", SCHEMA))
-    assert change["change"]["recall"] == -0.75
+    assert (change["change"]["recall"], change["kept"]) == (-0.75, 0)
     assert "0.0% (−75.0)" in run_birdplay(workspace.home, "morph", "report", renamed).stdout
 
 
@@ -73,6 +73,14 @@ def test_the_stand_in_matches_words_and_is_labelled(workspace, renamed):
     # For the first task, TCSL keeps book's id and title, and SCSL its title and loan's book_id.
     assert scores(found)["tcsl"] == [1 / 4] * 4 + [0] == scores(found)["scsl"]
     assert scores(found, SCHEMA)["scsl"] == [0] * 5
+
+
+def test_the_stand_in_looks_in_every_table_if_the_question_names_none(workspace, add_sqlite, name):
+    source = add_sqlite(task("a", "SELECT title FROM book", query="Each title."), script=SCRIPT)
+    workspace.morphs.names(source, name, model=False)
+    workspace.morphs.study.linking(name, model=False, linkers=["tcsl"]).run()
+    (found,) = workspace.morphs.study.report(name).summary["linking"]
+    assert scores(found) == {"tcsl": [1, 1, 1, 0, 1]}
 
 
 def test_after_a_cancel_or_an_outage_only_the_rest_is_done(workspace, renamed, model_server):
@@ -132,7 +140,7 @@ def test_the_control_gives_the_seed_its_expansions_links(workspace, add_sqlite, 
     prompts = [each["messages"][0]["content"] for each in model_server.requests]
     of_seed = [each for each in prompts if "# The question\n\nTitles?\n\n" in each]
     assert ["[loan.reader, 'wide']" in each for each in of_seed] == [True, True, False]
-    with pytest.raises(InputError, match="Use a model"):
+    with pytest.raises(InputError, match="choose a model"):
         workspace.morphs.study.control(name, model=False)
 
 

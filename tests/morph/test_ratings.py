@@ -36,3 +36,17 @@ def test_only_a_rewritten_question_takes_one_of_the_ratings(workspace, add_libra
     with pytest.raises(InputError, match="one of aligned, partly, lost, not good"):
         workspace.morphs.rate(name, "a", "good")
     assert workspace.morphs.ratings(name).sentence == "Rated 0 of 1."
+
+
+def test_the_next_unrated_goes_through_the_kept_at_random_and_then_the_rest(
+    workspace, add_library, name
+):
+    source = add_library(task(gold="SELECT name FROM book"))
+    mutation = workspace.morphs.joins(source, name, filter="sqlmorph", max_isomorphic=4)
+    shown, seen = mutation.rewritten[0], []
+    while shown:
+        seen.append(shown)
+        workspace.morphs.rate(name, shown.key, "aligned")
+        shown = workspace.morphs.ratings(name).next_unrated(mutation.rewritten, shown)
+    assert [each.fate for each in seen] == [each.fate for each in mutation.rewritten]
+    assert seen != mutation.rewritten

@@ -43,12 +43,13 @@ def without_model(linker: Linker, problem: Problem, tables: Sequence[Table]) -> 
     As TCSL it first does so with the tables, and then also keeps their keys.
     """
     said = _stems(f"{problem.question} {problem.hint}")
+    chosen = {table.name for table in tables if said & _stems(table.name)}
 
     def keeps(table: Table, column: TableColumn) -> bool:
         is_named = bool(said & _stems(column.name))
-        if linker is Linker.TCSL:
+        if linker is Linker.TCSL and chosen:
             is_key = column.primary_key or bool(column.references)
-            return bool(said & _stems(table.name)) and (is_named or is_key)
+            return table.name in chosen and (is_named or is_key)
         return is_named or linker is Linker.FULL
 
     return {t.sql_name: [c.sql_name for c in t.columns if keeps(t, c)] for t in tables}

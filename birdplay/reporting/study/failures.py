@@ -87,6 +87,8 @@ def failures(
             ex = fmean(fmean(map(_ex, each)) for each in tasks.values()) if tasks else None
             means = {each: _means(tasks, each) for each in techniques}
             summary[subset] = {"tasks": len(tasks), "ex": ex, "techniques": means}
+            if subset == "shared" and not shared:
+                continue
             name = f"{letter}. {title}" * (subset == "all")
             for technique, mean in means.items():
                 figures = map(percent, (ex, *mean.values()))
@@ -220,5 +222,8 @@ def _overlaps(section: Section, own: Mapping[str, Trials], common: set[str]) -> 
         marks[name] = Bar(len(keys), f"{len(keys):,}", part)
     if marks:
         section.add_bars("Which systems fail a task", ("Failed by", "Tasks"), marks, ORANGE, 0)
-    counts = "; ".join(f"{name}: {each.text}" for name, each in marks.items()) or "none"
-    section.notes.append(f"Tasks that every system tried: {len(common):,}. Failed by {counts}.")
+    by_all, by_any = len(regions.get(tuple(own), ())), sum(map(len, regions.values()))
+    section.notes.append(
+        f"Tasks that every system tried: {len(common):,}. Failed by all: {by_all:,}. "
+        f"Failed by only some: {by_any - by_all:,}."
+    )

@@ -14,7 +14,8 @@ METHOD = (
     "A linker keeps the columns that it takes a question to need. The full schema keeps all, TCSL "
     "asks for tables and then for their columns, and SCSL asks about each column alone. FPR is the "
     "share of the kept columns that the gold does not use, and SLR the share of questions for "
-    "which none was missed. Each figure is a mean over questions."
+    "which none was missed. Each figure is a mean over questions. Keeping no column gives an FPR "
+    "of 0."
 )
 ADVICE = "Score the linkers, with a model or with the scripted stand-in."
 _LABELS = ("Precision", "Recall", "F1", "FPR", "SLR")
@@ -37,11 +38,11 @@ def linking(model: str, title: str, findings: Sequence[Linked]) -> Section:
         original = None
         for variant, own in _by_variant([e for e in findings if e.linker is linker]).items():
             mean = LinkScores(*map(fmean, zip(*(each.scores for each in own), strict=True)))
-            original = original or mean
+            original, kept = original or mean, fmean(each.kept for each in own)
             change = LinkScores(*(a - b for a, b in zip(mean, original, strict=True)))
             section.summary["scores"].append(
-                {"linker": linker, "variant": variant, "tasks": len(own), **mean._asdict()}
-                | {"change": change._asdict()}
+                {"linker": linker, "variant": variant, "tasks": len(own), "kept": kept}
+                | {**mean._asdict(), "change": change._asdict()}
             )
             listed = map(_row, sorted(own, key=lambda each: (each.scores.recall, each.scores.f1)))
             part = section.add_part(
@@ -51,7 +52,8 @@ def linking(model: str, title: str, findings: Sequence[Linked]) -> Section:
             cells = [
                 percent(n) + _points(d) * (not first) for n, d in zip(mean, change, strict=True)
             ]
-            rows.append([linker.label * first, variant.label, Cell(f"{len(own):,}", part), *cells])
+            counts = Cell(f"{len(own):,}", part), f"{kept:,.1f}"
+            rows.append([linker.label * first, variant.label, *counts, *cells])
             name = f"{linker.label}: {variant.name.lower()}"
             for score, marks in charts.items():
                 marks[name] = Bar(value := getattr(mean, score), percent(value), part)
@@ -59,7 +61,7 @@ def linking(model: str, title: str, findings: Sequence[Linked]) -> Section:
     if not rows:
         section.advice = "No task has been linked in all four variants yet. Go on with the linkers."
         return section
-    header = ("Linker", "Variant", "Tasks", *_LABELS)
+    header = ("Linker", "Variant", "Tasks", "Columns kept", *_LABELS)
     section.tables["Scores, and their change in points from the original"] = Table(header, rows)
     for score, name in _CHARTS.items():
         section.add_bars(name, ("Linker", name.partition(":")[0]), charts[score], colours, 1)

@@ -3,9 +3,10 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from birdplay.db.catalog import Table
 from birdplay.errors import InputError
 from birdplay.grading.needed_columns import needed_columns
 from birdplay.grading.phase_setup import PhaseSetup
@@ -26,7 +27,7 @@ from birdplay.solvers.stages.outputs import Columns
 from birdplay.solvers.stages.recorder import Recorder
 from birdplay.solvers.stages.trace import PipelineTrace, Stage
 from birdplay.store.findings import StoredFindings
-from birdplay.tasks.dataset import Dataset
+from birdplay.tasks.dataset import Dataset, Dialect
 from birdplay.tasks.lineage import Variant
 from birdplay.tasks.task import Task
 from birdplay.workspace.services import Services, new_id
@@ -114,19 +115,20 @@ class Planner:
             dataset = self.services.library.open(mutation.variants[BUCKETS[each.fate]])
             sides = (dataset, dataset.task(each.key)), (source, source.task(each.source))
             if refusals := [why for _, task in sides if (why := self.player.why_unplayable(task))]:
-                reason = f"{each.key}: {refusals[0]} Use a model."
+                reason = (
+                    f"The stand-in can play none of these tasks, so choose a model. {refusals[0]}"
+                )
             else:  # The second time, the links are given.
                 work.append(Work((each.key,), 4 + 3, partial(self._control, each, *sides)))
         if not work:
-            raise InputError(f"There is no expanded task to run the control on. {reason}".strip())
+            raise InputError(reason or "There is no expanded task to run the control on.")
         return work[:limit]
 
     def _needed(self, dataset: Dataset, task: Task) -> set[str]:
         if task.is_management or not task.sol_sql:
             return set()
         database = dataset.database(task.selected_database)
-        tables = self.services.tables(database)
-        return linkers.pairs(needed_columns(task.sol_sql, database.dialect, tables) or {})
+        return _used(tuple(task.sol_sql), database.dialect, tuple(self.services.tables(database)))
 
     def _link(
         self,
@@ -191,6 +193,12 @@ class Planner:
         setup = PhaseSetup.first(dataset.database(task.selected_database), task)
         grader = self.services.runtime.grader
         return int(bool(sql and grader.examine(setup, (sql,), cancel).verdict.passed))
+
+
+@lru_cache(maxsize=20_000)
+def _used(gold: tuple[str, ...], dialect: Dialect, tables: tuple[Table, ...]) -> set[str]:
+    """Two variants have each gold, and a page plans again at every visit."""
+    return linkers.pairs(needed_columns(gold, dialect, tables) or {})
 
 
 def _cost(*traces: PipelineTrace) -> dict[str, Any]:
