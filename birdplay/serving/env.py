@@ -1,24 +1,22 @@
 """A dataset as a Gymnasium environment, whose observations and actions are text."""
 
 import contextlib
-import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
-from pydantic import ValidationError
 
 from birdplay.errors import InputError
 from birdplay.serving import env_text
-from birdplay.serving.forms import step_text
+from birdplay.serving.env_actions import read_action
+from birdplay.serving.forms import step_text, view_text
 from birdplay.serving.spaces import Unicode
 from birdplay.session.actions import Action
 from birdplay.session.view import AgentView
 from birdplay.settings import DEFAULT_PATIENCE, MAX_ENV_CHARACTERS, MAX_MODEL_TURNS
 from birdplay.tasks.selection import Selection
-from birdplay.tasks.textfiles import explain, storable
 from birdplay.workspace.episodes.lending import borrowed
 from birdplay.workspace.episodes.terms import RunTerms
 
@@ -26,6 +24,7 @@ if TYPE_CHECKING:
     from birdplay.workspace.play.agent_seat import AgentSeat
 
 Info = dict[str, Any]
+_ID, _ENTRY_POINT = "birdplay/Env-v0", f"{__name__}:Env"
 _SEEDS = 2**31
 _CUT = "\n[The rest is too long to show.]"
 
@@ -35,6 +34,8 @@ class Env(gymnasium.Env[str, str | Mapping[str, Any]]):
 
     With `store`, its episodes become the run `run_id`. A `split` is "train" or "test".
     """
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
 
     def __init__(
         self,
@@ -54,9 +55,13 @@ class Env(gymnasium.Env[str, str | Mapping[str, Any]]):
         name: str = "",
         home: str | os.PathLike[str] | None = None,
         postgres: str | None = None,
+        render_mode: str | None = None,
     ) -> None:
         given = {key: value for key, value in locals().items() if key != "self"}
-        self.spec = EnvSpec("birdplay/Env-v0", f"{__name__}:Env", kwargs=given)
+        self.spec = EnvSpec(_ID, _ENTRY_POINT, kwargs=given)
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise InputError(f"The render_mode must be ansi or None, not {render_mode!r}.")
+        self.render_mode = render_mode
         self.observation_space = Unicode(MAX_ENV_CHARACTERS)
         self.action_space = Unicode(MAX_ENV_CHARACTERS)
         selection = Selection(tasks, databases, categories, difficulties)
@@ -101,10 +106,10 @@ class Env(gymnasium.Env[str, str | Mapping[str, Any]]):
         self._require_open()
         if not (seat := self._seat):
             raise InputError("No episode has begun. Call reset first.")
-        if isinstance(read := _read(action), Action):
+        if isinstance(read := read_action(action), Action):
             step = seat.act(read.tool, **read.args)
             view = seat.view()
-            text = step_text(step, view.mode)
+            text = step_text(step, view.mode, view.state.questions_left)
             accepted, cost, earned = step.accepted, step.cost, step.earned
         else:
             text = env_text.malformed(read, view := seat.view())
@@ -118,6 +123,10 @@ class Env(gymnasium.Env[str, str | Mapping[str, Any]]):
         info = _info(view) | {"accepted": accepted, "cost": cost}
         return _fitted(text), earned, view.state.finished and not truncated, truncated, info
 
+    def render(self) -> Any:
+        """With the mode "ansi", the episode so far as text."""
+        return view_text(self._seat.view()) if self.render_mode and self._seat else None
+
     def close(self) -> None:
         """End an open episode. The last `Env` of a home to close frees its copies and server."""
         held, self._held = self._held, None
@@ -129,21 +138,7 @@ class Env(gymnasium.Env[str, str | Mapping[str, Any]]):
             raise InputError("This environment has been closed.")
 
 
-def _read(action: object) -> Action | str:
-    """Or why it is none."""
-    if isinstance(action, str | bytes):
-        if len(action) > MAX_ENV_CHARACTERS:
-            return f"it is longer than the limit of {MAX_ENV_CHARACTERS:,} characters."
-        try:
-            action = json.loads(action, strict=False)
-        except (ValueError, RecursionError) as error:
-            return f"it is not JSON ({error})."
-    if not isinstance(action, Mapping):
-        return "it is not a JSON object."
-    try:
-        return Action.model_validate(dict(action))
-    except ValidationError as error:
-        return storable(explain(error))
+gymnasium.register(_ID, _ENTRY_POINT)
 
 
 def _info(view: AgentView) -> Info:

@@ -26,7 +26,7 @@ def opening(view: AgentView) -> str:
 
 
 def malformed(why: str, view: AgentView) -> str:
-    left = forms.left_text(view.mode, view.state.budget_left)
+    left = forms.left_text(view.mode, view.state.budget_left, view.state.questions_left)
     return f"Refused, at no cost. That action is not valid: {why}\n{_FORM}\n{left}"
 
 

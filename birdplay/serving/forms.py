@@ -124,15 +124,15 @@ def view_text(view: AgentView) -> str:
         parts.append(f"You called {step.tool}({args}):\n{_outcome(step)}")
     if view.follow_up:
         parts.append(f"Request at hand: {view.follow_up}")
-    ending = view.state.ending
-    parts.append(ENDINGS[ending] if ending else left_text(view.mode, view.state.budget_left))
+    state = view.state
+    left = left_text(view.mode, state.budget_left, state.questions_left)
+    parts.append(ENDINGS[state.ending] if state.ending else left)
     return "\n\n".join(parts)
 
 
-def step_text(step: Step, mode: Mode) -> str:
-    end = (
-        f"[Finished. Reward: {step.reward:g}]" if step.ending else left_text(mode, step.budget_left)
-    )
+def step_text(step: Step, mode: Mode, questions_left: int | None = None) -> str:
+    left = left_text(mode, step.budget_left, questions_left)
+    end = f"[Finished. Reward: {step.reward:g}]" if step.ending else left
     return f"{_outcome(step)}\n{end}"
 
 
@@ -142,8 +142,13 @@ def _outcome(step: Step) -> str:
     return step.observation if step.accepted else f"Refused, at no cost. {step.observation}"
 
 
-def left_text(mode: Mode, budget_left: float) -> str:
-    return f"[{'Bird-coins' if mode is Mode.AGENTIC else 'Questions'} left: {budget_left:g}]"
+def left_text(mode: Mode, budget_left: float, questions_left: int | None) -> str:
+    """`questions_left` is under a limit that holds beside the budget, if there is one."""
+    if mode is not Mode.AGENTIC:
+        most = budget_left if questions_left is None else min(budget_left, questions_left)
+        return f"[Questions left: {most:g}]"
+    limit = "" if questions_left is None else f". Questions left: {questions_left}"
+    return f"[Bird-coins left: {budget_left:g}{limit}]"
 
 
 def _price_text(mode: Mode, tool: Tool) -> str:

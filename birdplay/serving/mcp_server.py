@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib.metadata import version
 from typing import Any
 
 from mcp import types
@@ -105,6 +106,7 @@ def mcp_server(mode: Mode, connection_of: Callable[[Context], Connection]) -> Se
 
     server = Server(
         "birdplay",
+        version=version("birdplay"),
         instructions=prompt("outside", rules=prompt(f"outside_{mode.value}")),
         get_tool_input_schema=schemas.get,
         on_list_tools=list_tools,

@@ -101,6 +101,9 @@ def test_reward_comes_as_it_is_earned_and_the_text_is_enough_to_play(make):
         {"tool": "submit_sql", "args": {"sql": 1}},
         {"tool": "get_schema", "args": {"tool": "x"}},
         {1: 2},
+        {"name": "submit_sql", "arguments": "SELECT 1"},
+        {"function": None},
+        '<think>{"tool": "give_up"}',
         b"\xff",
         None,
     ],
@@ -112,6 +115,46 @@ def test_a_malformed_action_is_a_free_refusal(make, action):
     observation, *outcome, info = env.step(action)
     assert observation.encode().startswith(b"Refused, at no cost.")
     assert (outcome, info["accepted"], info["budget_left"]) == ([0, False, False], False, 12)
+
+
+CALL = {"name": "submit_sql", "arguments": json.dumps({"sql": NAMES})}
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        f'I will submit.\n```json\n{json.dumps(submit(NAMES))}\n```\nThen {{"tool": "give_up"}}',
+        f'<think>Or {{"tool": "give_up"}}?</think>{{"rows": 3}} {json.dumps(submit(NAMES))}',
+        f"<tool_call>{json.dumps(CALL | {'arguments': {'sql': NAMES}})}</tool_call>",
+        CALL,
+        {"id": "call1", "type": "function", "function": CALL},
+        {"tool": "submit_sql", "name": "mine", "args": CALL["arguments"]},
+    ],
+    ids=range(6),
+)
+def test_an_action_is_read_as_models_write_it(make, action):
+    env = make()
+    env.reset(options={"task": "t2"})
+    assert env.step(action)[1:3] == (0.7, True)
+
+
+@pytest.mark.parametrize(("mode", "coins"), [("a", "Bird-coins left: 10. "), ("c", "")])
+def test_a_limit_on_questions_is_told(make, mode, coins):
+    env = make(mode=mode, max_questions=1)
+    assert env.reset(options={"task": "t2"})[0].endswith("Questions left: 1]")
+    answer = env.step({"tool": "ask_user", "args": {"question": "Which things?"}})[0]
+    assert answer.endswith(f"[{coins}Questions left: 0]")
+
+
+def test_it_is_made_by_its_id_and_renders_as_text(workspace, dataset):
+    terms = {"dataset": dataset, "home": workspace.home, "store": False, "render_mode": "ansi"}
+    made = gymnasium.make("birdplay/Env-v0", max_episode_steps=2, **terms)
+    with gymnasium.wrappers.RecordEpisodeStatistics(made) as env:
+        env.reset(options={"task": "t1"})
+        env.step(submit(NAMES))
+        *_, truncated, info = env.step("?")
+        assert (truncated, info["episode"]["r"]) == (True, 0.7)
+        assert REQUEST in env.render() and "Request at hand: How many?" in env.render()
 
 
 def test_endless_refusals_truncate(workspace, make):
@@ -204,6 +247,7 @@ def test_a_split_shares_no_database_and_no_filter_moves_one(make):
         (lambda make: make(patience="3"), "from 0 to 100, not '3'"),
         (lambda make: make(patience=2.5), "from 0 to 100, not 2.5"),
         (lambda make: make(user="person"), "A person cannot"),
+        (lambda make: make(render_mode="human"), "ansi or None"),
         (lambda make: make("absent"), "no dataset absent"),
         (lambda make: make().step("{}"), "Call reset first"),
         (lambda make: make().reset(options={"task": "no_gold"}), "cannot be played"),
