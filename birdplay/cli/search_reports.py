@@ -46,6 +46,10 @@ def print_search(tree: Tree, judgement: vote.Judgement | None, as_json: bool) ->
     output.say(f"{tree.problem.subject} · {proposer_label(tree.model)} · {nodes_grown}")
     for followed in filter(None, (each for each, _ in hints)):
         output.say(followed)
+    for hint, leader, votes in steering.hint_votes(tree):
+        rank = [each.digest for each in found].index(leader.digest) + 1
+        share = f"{leader.votes} of {output.count(votes, 'vote')}"
+        output.say(f"Below {hint.name}, result {rank} leads with {share}.")
     output.say(f"{tree.outcome}\n")
     if found:
         said = {True: "accepts it", False: "rejects it", None: ""}

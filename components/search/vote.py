@@ -8,6 +8,7 @@ from markupsafe import Markup
 from birdplay.errors import BirdplayError
 from birdplay.session.inquiry import LETTERS
 from birdplay.solvers.alpha_sql.losses import SearchLoss
+from birdplay.solvers.alpha_sql.steering import hint_votes
 from birdplay.solvers.alpha_sql.tree import Tree
 from birdplay.solvers.alpha_sql.vote import Candidate, Judgement
 from birdplay.solvers.stages.losses import Loss
@@ -20,6 +21,7 @@ from components.widgets.live import Slow
 
 _SHOWN = 50
 _NAMED = 4
+_VERDICTS = {True: tag("✓ accepted", "pass"), False: tag("✗ rejected"), None: ""}
 _LOSSES = {
     Loss.PRUNED: "No schema has all that the gold needs. The nearest lacks {}.",
     Loss.NEVER_GENERATED: "No Write or Revise node holds a right query.",
@@ -58,9 +60,12 @@ def vote_panel(
     )
     rest = quiet(f"And {len(found) - _SHOWN:,} more results.") * (len(found) > _SHOWN)
     headline = _headline(found, names, judgement, settled=settled)
+    verdicts = dict(zip(names, accepted, strict=True))
     if settled:
-        headline += _after_asking(tree, dict(zip(names, accepted, strict=True)))
-        headline += _loss(loss) if loss else ""
+        headline += _after_asking(tree, verdicts)
+    headline += _below_hints(tree, letters, verdicts)
+    if settled and loss:
+        headline += _loss(loss)
     show(headline + quiet(unjudged or ""))
     show(html('<div id="candidates">{}</div>{}{}', joined(rows), rest, quiet(_LESSON)))
     if len(found) > 1 and not (tree.inquiry and tree.inquiry.questions):
@@ -131,6 +136,24 @@ def _after_asking(tree: Tree, verdicts: Mapping[str, bool | None]) -> Markup:
     return note(f"✗ {said} The gold rejects that.", "fail")
 
 
+def _below_hints(
+    tree: Tree, letters: Mapping[str, str], verdicts: Mapping[str, bool | None]
+) -> Markup:
+    lines = [
+        html(
+            "<div>Below {}, <b>{}</b> leads with {} of {}.{}</div>",
+            pick(hint.name, "node", hint.id),
+            letters[leader.digest],
+            leader.votes,
+            counted(votes, "vote"),
+            _VERDICTS[verdicts[letters[leader.digest]]],
+        )
+        for hint, leader, votes in hint_votes(tree)
+    ]
+    others = quiet("Other branches never heard the hint, and vote until they are pruned.")
+    return html('<div id="hinted" class="bp-note">{}{}</div>', joined(lines), others) * bool(lines)
+
+
 def _loss(found: SearchLoss) -> Markup:
     if not (loss := found.diagnosis.loss) or loss is Loss.CUT_SHORT:
         return Markup()
@@ -147,7 +170,6 @@ def _loss(found: SearchLoss) -> Markup:
 def _row(
     trees: Trees, tree: Tree, each: Candidate, name: str, share: float, accepted: bool | None
 ) -> Markup:
-    verdict = {True: tag("✓ accepted", "pass"), False: tag("✗ rejected"), None: ""}[accepted]
     return html(
         '<details class="bp-candidate"><summary><b>{}</b>{}<span>{}</span>'
         '<span class="bp-quiet">reward {}</span><span>{}</span></summary>'
@@ -156,7 +178,7 @@ def _row(
         _bar(share),
         counted(each.votes, "vote"),
         f"{each.reward:.2f}",
-        verdict,
+        _VERDICTS[accepted],
         query_markup(trees, tree, each.nodes[0].trial or 0),
         voters(each),
     )

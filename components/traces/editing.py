@@ -23,8 +23,8 @@ from components.traces.start import open_trace
 _CLASSES = EASY, NON_NESTED, NESTED
 _NEW = ""
 _SCRIPTED = (
-    "The script keeps to your columns, queries and verdicts, and to a test that names a reading of "
-    "a term. Other text reaches the prompts, which only a model reads."
+    "Your text reaches the later prompts, but only a model reads those. The script follows just a "
+    "test that names a reading of a term, such as “Only paid orders count”."
 )
 _SIDES = "the first", "the second", "nobody"
 
@@ -38,7 +38,9 @@ def edit_panel(traces: Traces, shown: Shown, stage: Stage) -> None:
         return
     if not shown.tables:
         return
-    again = _SCRIPTED if shown.is_scripted else "Only the prompts that change are sent again."
+    again = "Only the prompts that change are sent again."
+    if shown.is_scripted:
+        again = _SCRIPTED * isinstance(stage.output, outputs.Notes | outputs.Values)
     show(quiet(f"The later stages run on from your output, in a copy of this trace. {again}"))
     which = _which_candidate(shown, stage)
     with st.form(f"edit:{which}", border=False, enter_to_submit=False):

@@ -6,9 +6,9 @@ import pytest
 
 from birdplay import ServerError
 from birdplay.session.inquiry import inquiries
-from tests.model_server import calls, error, says
+from tests.model_server import HANG, calls, error, says
 from tests.search.served import NOTHING_PREPARED, answering, tagged, text_of
-from tests.support import task
+from tests.support import eventually, task
 
 ONE, TWO, THREE = (f"SELECT name FROM items WHERE id = {n}" for n in (1, 2, 3))
 WHICH = "By “the things”, do you mean the first one or the second?"
@@ -191,3 +191,17 @@ def test_a_model_does_not_take_over_a_script_s_candidates(workspace, model_serve
     model_server.will(calls("give_up"))
     workspace.debugger.fork(workspace.debugger.case(session.id), 1, agent="search:m").run()
     assert len(model_server.requests) == 1 and "SELECT" not in model_server.prompt().split("#")[-1]
+
+
+def test_a_tree_that_a_session_is_growing_is_under_way_and_can_be_stopped(
+    workspace, model_server, start
+):
+    model_server.will(calls("submit_sql", sql="SELECT 'draft'"), HANG)
+    session, trees = start(mode="c"), workspace.trees
+    job = session.run_in_background()
+    assert eventually(lambda: len(model_server.requests) > 1)
+    (tree,) = (each for each in trees.all() if each.session == session.id)
+    assert trees.under_way(tree.id)
+    trees.cancel(tree.id)
+    assert job.wait(30) and not trees.under_way(tree.id)
+    assert trees.get(tree.id).why_stopped == "The search was stopped."

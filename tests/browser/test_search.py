@@ -109,7 +109,7 @@ def test_a_newcomer_starts_stops_steers_and_exports_a_search(player, workspace, 
         player.button("Add the hint").click()
         player.sees(said)
     player.button("8 more rollouts").wait_for()
-    player.sees("The gold")
+    expect(page.locator("#hinted")).to_contain_text("✓ accepted")
     page.get_by_role("tab", name="Steer").click()
     player.sees("At Hint")
     player.button("Prune this branch").click()

@@ -153,6 +153,15 @@ def test_the_command_names_the_part_that_was_not_understood(workspace, fresh):
     assert found["rollouts"] == 5 and "not followed: “Mars”, “Be snappy”" in found["warnings"][0]
 
 
+def test_a_hint_has_a_vote_of_its_own_branch(workspace):
+    tree = workspace.search("demo", "cafe_1", vague=True, rollouts=8)
+    words = ("trees", "continue", tree.id, "--hint", "Only paid orders, top seven")
+    said = run_birdplay(workspace.home, *words).stdout
+    ((hint, leader, votes),) = steering.hint_votes(tree := workspace.trees.get(tree.id))
+    assert "LIMIT 7" in leader.sql and leader.votes == votes < len(tree.nodes)
+    assert f"Below {hint.name}, result" in said and f"with {votes} of {votes} votes" in said
+
+
 def test_the_oracle_takes_no_hint(workspace):
     tree = workspace.search("demo", "cafe_1", model="oracle", rollouts=1)
     with pytest.raises(InputError, match="whatever it is told"):

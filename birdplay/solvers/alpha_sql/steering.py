@@ -1,10 +1,13 @@
 """What a person can do to a tree: add a hint or SQL of their own, and prune."""
 
+from collections.abc import Iterator
+
 from birdplay.errors import InputError
 from birdplay.settings import MAX_HINTS_ON_A_PATH
 from birdplay.solvers.alpha_sql.actions import Action
 from birdplay.solvers.alpha_sql.records import Node, Pruning
 from birdplay.solvers.alpha_sql.tree import Tree
+from birdplay.solvers.alpha_sql.vote import Candidate
 from birdplay.solvers.stages.trials import Trials
 
 ROLLOUTS_AFTER = 4
@@ -39,6 +42,16 @@ def hint_report(tree: Tree, hint: Node) -> tuple[str, str]:
         f"Below {hint.name}, the script will {', and '.join(hint.followed)}.",
         f"In {hint.name}, this was not understood, and is not followed: {missed}." * bool(missed),
     )
+
+
+def hint_votes(tree: Tree) -> Iterator[tuple[Node, Candidate, int]]:
+    """Each hint, with the result that leads below it, and all the votes there.
+
+    The rest of the tree knows nothing of a hint, and mostly outvotes it.
+    """
+    for node in tree.unpruned():
+        if node.action is Action.HINT and (found := tree.candidates(node)):
+            yield node, found[0], sum(each.votes for each in found)
 
 
 def add_sql(tree: Tree, node: Node, sql: str, trials: Trials) -> Node:

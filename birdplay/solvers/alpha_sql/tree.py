@@ -82,9 +82,9 @@ class Tree(Passages, BaseModel):
         """The winner of the vote, if any query runs."""
         return next((each.sql for each in self.candidates()), None)
 
-    def candidates(self) -> list[Candidate]:
-        """The winner first."""
-        ends = (node for node in self.unpruned() if node.action is Action.END)
+    def candidates(self, below: Node | None = None) -> list[Candidate]:
+        """The winner first, of the whole tree or of one branch."""
+        ends = (node for node in self.unpruned(below) if node.action is Action.END)
         return count_votes((node, self.trials[node.trial or 0]) for node in ends)
 
     def asked_about(self) -> list[str]:

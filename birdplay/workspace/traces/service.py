@@ -13,7 +13,6 @@ from birdplay.llm.usage import Usage
 from birdplay.players import problems
 from birdplay.players.agents.kind import AgentKind
 from birdplay.players.registry import agent_kinds, agent_of, checked_options, parse
-from birdplay.runs.leases import Lease
 from birdplay.session.inquiry import Inquiry
 from birdplay.solvers.problem import Problem
 from birdplay.solvers.stages import editing
@@ -26,18 +25,18 @@ from birdplay.workspace.play.seating import seated
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.runs.expected_calls import calls_for_a_question
 from birdplay.workspace.services import Services, new_id
-from birdplay.workspace.traces.judging import Judge, Review, in_play, inquiry_of, why_unjudged
+from birdplay.workspace.traces.background import BackgroundSolver
+from birdplay.workspace.traces.judging import Judge, Review, in_play, inquiry_of
 from birdplay.workspace.traces.runner import new_trace, writes_one
 
 
-class Traces:
+class Traces(BackgroundSolver):
     """A trace that it hands out is shared, and must not be changed."""
 
     def __init__(self, services: Services) -> None:
-        self._services = services
+        super().__init__(services, "pipeline")
         self._runner = services.pipeline_runner
         self._stored = self._runner.traces
-        self._jobs: dict[str, Job] = {}
 
     def all(self) -> list[TraceSummary]:
         """The newest first. Those of runs are reached from their tasks."""
@@ -127,10 +126,7 @@ class Traces:
         """An error that can be foreseen is raised now, and not in the job."""
         self._check_is_own(trace_id)
         self._runner.check(self.get(trace_id))
-        self._jobs[trace_id] = self._services.jobs.start(
-            f"pipeline/{trace_id}", lambda cancel: self.play(trace_id, cancel=cancel)
-        )
-        return self._jobs[trace_id]
+        return self._start(trace_id, lambda cancel: self.play(trace_id, cancel=cancel))
 
     def edit(self, trace_id: str, stage: str, output: Output) -> PipelineTrace:
         """Store a copy in which the stage has that output. `play` runs on from there."""
@@ -160,33 +156,9 @@ class Traces:
             return str(error)
         return None
 
-    def under_way(self, trace_id: str) -> bool:
-        """In this process or in another."""
-        return bool(self._job(trace_id)) or self._lease(trace_id).held
-
-    def waiting(self, trace_id: str) -> str:
-        """A sentence while a model server makes this process's pipeline wait, or a blank."""
-        return job.waiting if (job := self._job(trace_id)) else ""
-
-    def stopped_by(self, trace_id: str) -> str | None:
-        """The error that ended this process's last try at the trace, if one did."""
-        return job.problem if (job := self._jobs.get(trace_id)) else None
-
-    def cancel(self, trace_id: str) -> None:
-        if job := self._job(trace_id):
-            job.cancel()
-        self._lease(trace_id).ask_to_stop()
-
     def inquiry(self, trace: PipelineTrace) -> Inquiry | None:
         """What its session's agent asked the user about the candidates, if they disagreed."""
         return inquiry_of(self._services, trace)
-
-    def why_unjudged(self, trace: PipelineTrace) -> str | None:
-        return why_unjudged(self._services, trace)
-
-    def gold_version(self, trace: PipelineTrace) -> str:
-        """It changes with the gold, so that no page keeps a review by gold that was replaced."""
-        return self._services.library.open(trace.problem.dataset).digest
 
     def review(self, trace: PipelineTrace, cancel: threading.Event | None = None) -> Review:
         """What the gold makes of it. The pipeline itself never learns of that."""
@@ -212,9 +184,3 @@ class Traces:
     def _check_is_own(self, trace_id: str) -> None:
         if (trace := self.get(trace_id)).session or trace.run:
             raise InputError("This trace is a session’s or a run’s. Only a copy can be changed.")
-
-    def _job(self, trace_id: str) -> Job | None:
-        return self._services.jobs.running(f"pipeline/{trace_id}")
-
-    def _lease(self, trace_id: str) -> Lease:
-        return Lease(self._services.runtime.settings.home / "runs", trace_id, "pipeline")

@@ -16,7 +16,6 @@ from birdplay.players.agents.solver import SolverAgent
 from birdplay.players.registry import PROPOSERS, agent_of, find, listed, parse
 from birdplay.runs import attempts
 from birdplay.runs.labels import Label
-from birdplay.runs.leases import Lease
 from birdplay.runs.transcript import Turn
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seats
@@ -36,7 +35,8 @@ from birdplay.tasks.textfiles import storable
 from birdplay.workspace.play.seating import seated
 from birdplay.workspace.play.user_seat import checked_text
 from birdplay.workspace.services import Services, new_id
-from birdplay.workspace.traces.judging import Judge, in_play, inquiry_of, why_unjudged
+from birdplay.workspace.traces.background import BackgroundSolver
+from birdplay.workspace.traces.judging import Judge, in_play, inquiry_of
 from birdplay.workspace.trees.records import TreeRecords
 
 if TYPE_CHECKING:
@@ -48,12 +48,11 @@ _Cancel = threading.Event | None
 _SCRIPTED_PACE = 0.12
 
 
-class Trees(TreeRecords):
+class Trees(TreeRecords, BackgroundSolver):
     def __init__(self, services: Services) -> None:
-        super().__init__(services.trees)
-        self._services = services
+        TreeRecords.__init__(self, services.trees)
+        BackgroundSolver.__init__(self, services, "search")
         self._tree_runner = services.tree_runner
-        self._jobs: dict[str, Job] = {}
 
     def revision(self, tree_id: str) -> int:
         return self._stored.revision(tree_id)
@@ -121,25 +120,7 @@ class Trees(TreeRecords):
         def work(cancel: threading.Event) -> Tree:
             return self.grow(tree_id, more, on_progress=lambda *_: cancel.wait(pace), cancel=cancel)
 
-        self._jobs[tree_id] = self._services.jobs.start(f"search/{tree_id}", work)
-        return self._jobs[tree_id]
-
-    def under_way(self, tree_id: str) -> bool:
-        """In this process or in another."""
-        return bool(self._services.jobs.running(f"search/{tree_id}")) or self._lease(tree_id).held
-
-    def waiting(self, tree_id: str) -> str:
-        """A sentence while a model server makes this process's search wait, or a blank."""
-        return job.waiting if (job := self._services.jobs.running(f"search/{tree_id}")) else ""
-
-    def stopped_by(self, tree_id: str) -> str | None:
-        """The error that ended this process's last try at the tree, if one did."""
-        return job.problem if (job := self._jobs.get(tree_id)) else None
-
-    def cancel(self, tree_id: str) -> None:
-        if job := self._services.jobs.running(f"search/{tree_id}"):
-            job.cancel()
-        self._lease(tree_id).ask_to_stop()
+        return self._start(tree_id, work)
 
     def is_a_record(self, tree: Tree) -> bool:
         """An example, or a session's or a run's. Only a copy of it can be changed."""
@@ -179,14 +160,6 @@ class Trees(TreeRecords):
     def prune(self, tree_id: str, node: int, *, pruned: bool = True) -> Node:
         with self._steering(tree_id, node) as (tree, found):
             return steering.prune(tree, found, pruned)
-
-    def why_unjudged(self, tree: Tree) -> str | None:
-        """Why the gold cannot judge this tree, or None if it can."""
-        return why_unjudged(self._services, tree)
-
-    def gold_version(self, tree: Tree) -> str:
-        """It changes with the gold, so that no page keeps a judgement by gold that was replaced."""
-        return self._services.library.open(tree.problem.dataset).digest
 
     def judge(self, tree: Tree, cancel: _Cancel = None) -> Judgement:
         """Which of its candidates the gold accepts. The search itself never learns of it."""
@@ -267,9 +240,6 @@ class Trees(TreeRecords):
                 raise InputError(f"The tree has no node {node}.")
             yield tree, tree.nodes[node]
             self._stored.put(tree)
-
-    def _lease(self, tree_id: str) -> Lease:
-        return Lease(self._services.runtime.settings.home / "runs", tree_id, "search")
 
 
 def _judged(tree: Tree, judge: Judge) -> Judgement:
