@@ -129,7 +129,7 @@ def ex_by_join_count(report: "MorphReport") -> go.Figure | None:
             mode="lines+markers",
             line={"color": colour, "dash": dash},
             marker={"size": 10, "symbol": symbol},
-            hovertext=[f"{side}, {joins} joins: {each}" for joins, each in shares.items()],
+            hovertext=[escaped(f"{side}: {system.title}: {each}") for each in shares.values()],
             customdata=[JoinCount(report.dataset, system.runs, side, n).link for n in shares],
         )
         for system, colour in zip(report.systems, cycle(SERIES))

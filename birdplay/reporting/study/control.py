@@ -15,7 +15,7 @@ METHOD = (
 )
 ADVICE = "Run the control, with a model or with the scripted stand-in."
 _TRANSITIONS = ((0, 0), (0, 1), (1, 0), (1, 1))
-_PART = ("Task", "Links", "SQL for the expansion", "SQL for the seed", "Question of the seed")
+_PART = ("Task", "Expanded question", "Links", "Its SQL", "Seed’s question", "Its SQL")
 
 
 def control(model: str, title: str, findings: Sequence[Controlled]) -> Section:
@@ -51,4 +51,5 @@ def control(model: str, title: str, findings: Sequence[Controlled]) -> Section:
 
 
 def _row(each: Controlled) -> tuple[str, ...]:
-    return each.task, ", ".join(each.links), each.expanded_sql, each.control_sql, each.seed_question
+    expanded = each.question, ", ".join(each.links), each.expanded_sql
+    return each.task, *expanded, each.seed_question, each.control_sql
