@@ -37,7 +37,7 @@ def is_over(record: ModelRecord) -> bool:
     """
     if record.checkpoint >= record.steps:
         return True
-    earlier = (ex for _, ex in record.validations[:-_PATIENCE])
+    earlier = [ex for _, ex in record.validations[:-_PATIENCE]]
     return (
         not record.settings.steps and bool(record.validation_ex) and record.validation_ex in earlier
     )

@@ -171,7 +171,7 @@ def shard_as_pickle(folder):
         (lambda f: (f / "config.json").write_text("["), "not a JSON object"),
         (lambda f: [each.unlink() for each in f.glob("tokenizer*")], "no tokenizer.json"),
         (lambda f: (f / "model.safetensors").write_text("cut"), "cannot be loaded"),
-        (lambda f: configure(f, num_layers=2), "lacks weights"),
+        (lambda f: configure(f, num_layers=3), "lacks weights"),
     ],
 )
 def test_a_folder_that_is_no_whole_t5_is_refused(copy, damage, said):

@@ -6,7 +6,8 @@ import string
 _CHARACTERS = sorted(
     set(string.ascii_letters + string.digits + string.punctuation) - set("<`{}^~\\")
 )
-_WORDS = "select from where name price items shop schema evidence count the of is id order by"
+_WORDS = """select from where name price items shop schema evidence towns id update set delete
+"Name" "Towns" 'New York City' = | : ; ,"""
 
 
 def write_tiny_t5(folder):
@@ -20,7 +21,7 @@ def write_tiny_t5(folder):
         d_model=64,
         d_kv=16,
         d_ff=128,
-        num_layers=1,
+        num_layers=2,
         num_heads=4,
         dropout_rate=0.0,
         decoder_start_token_id=0,
