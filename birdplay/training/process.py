@@ -35,7 +35,7 @@ class TrainerProcess:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env=os.environ | _ENVIRONMENT,
-                start_new_session=True,  # Ctrl+C is for its parent, which has it save first.
+                process_group=0,  # Ctrl+C is for its parent, which has it save first.
             )
 
     def __enter__(self) -> Self:
