@@ -182,7 +182,7 @@ def test_what_is_no_scheduler_is_refused(workspace, typed):
 
 def test_without_the_extra_it_says_how_to_get_it(workspace, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"pip install 'birdplay\[dask\]'"):
+    with pytest.raises(InputError, match=r"birdplay\[dask\].* pip install "):
         workspace.run("demo", agent="oracle", scheduler="local")
 
 

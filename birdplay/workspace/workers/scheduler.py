@@ -10,6 +10,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from birdplay.errors import InputError, did_you_mean
+from birdplay.extras import needs_extra
 from birdplay.players.registry import agent_of
 from birdplay.runs.attempts import Record
 from birdplay.settings import DEFAULT_WORKERS, MAX_CLUSTER_WORKERS, MAX_WORKERS
@@ -25,10 +26,7 @@ Play = Callable[[TaskRunner, int], Record]
 def why_no_processes() -> str | None:
     if all(map(importlib.util.find_spec, ("distributed", "cryptography"))):
         return None
-    return (
-        "Processes and clusters need an extra: pip install 'birdplay[dask]', or in a checkout, "
-        "uv sync --extra dask."
-    )
+    return needs_extra("A run on processes or a cluster", "dask")
 
 
 @dataclass(frozen=True)
