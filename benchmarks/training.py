@@ -1,4 +1,4 @@
-"""Fine-tune t5-small on part of BIRD's dev set: what it learns, and how fast against a bare loop."""
+"""Fine-tune t5-small on part of BIRD's dev set: what it learns, and how fast."""
 
 import argparse
 import os

@@ -43,7 +43,9 @@ class TrainerProcess:
 
     def __exit__(self, *_: object) -> None:
         self.kill()
-        self._child.communicate()
+        with self._child:
+            for _line in self._child.stdout or ():
+                pass  # It ends when the last of its processes has.
 
     def events(self) -> Iterator[Began | Stepped | Saved]:
         """Until it ends, however that is."""
@@ -58,6 +60,8 @@ class TrainerProcess:
 
     def kill(self) -> None:
         self._child.kill()
+        if self._child.stdin:
+            self._child.stdin.close()  # That ends those which it started.
 
     def fault(self) -> ModelError:
         """For one that has ended before its last step, unasked."""

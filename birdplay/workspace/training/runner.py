@@ -100,6 +100,8 @@ class TrainingRunner:
     def _keep(self, saved: Saved) -> None:
         keys = self._record.validation_tasks if saved.answers else ()
         passed = [self._passes(key, saved.answers[key]) for key in keys]
+        if self._ended.is_set():  # The grading was cut short.
+            raise CancelledError
         validated = ((saved.step, sum(passed) / len(passed)),) if passed else ()
         self._update(checkpoint=saved.step, validations=self._record.validations + validated)
         self._folder.drop_checkpoints(self._record)

@@ -10,6 +10,7 @@ from birdplay.errors import (
     CancelledError,
     FileError,
     InputError,
+    ModelError,
     did_you_mean,
     trouble,
 )
@@ -76,6 +77,8 @@ class Training:
                             f"{', '.join(other)}. Resume it with those, remove it, or choose "
                             f"another {NAME}."
                         )
+                    # The dataset may have changed, in what the model is not taught.
+                    (old := old.model_copy(update={"digest": record.digest})).write(folder.path)
                     return old
                 shutil.rmtree(folder.path)
             try:
@@ -87,13 +90,15 @@ class Training:
     def fit(self, name: str, on_update: OnUpdate | None = None) -> ModelRecord:
         """Train it, from its last checkpoint if it has one, and wait. Ctrl+C saves a checkpoint.
 
-        A model that fails or is stopped before its first checkpoint is removed.
+        A model that is refused or stopped before its first checkpoint is removed.
         """
         if self.under_way(name):
             raise InputError("This training is under way already, perhaps in another process.")
         job = self._start(name, on_update)
         try:
             return cast(ModelRecord, job.result())
+        except ModelError:
+            raise  # Its message names the trainer's log.
         except BaseException:
             job.cancel()
             with contextlib.suppress(BirdplayError):
@@ -136,7 +141,7 @@ class Training:
             try:
                 with services.library.using(dataset := record.settings.dataset):
                     if not (source := services.library.as_it_was(dataset, record.digest)):
-                        raise InputError(f"{dataset} has changed since this training began.")
+                        raise InputError(f"{dataset} has changed since this training began. Train it anew.")
                     runner = TrainingRunner(folder, source, services.runtime.grader, on_update)
                     return runner.run(lambda: cancel.is_set() or asked_to_stop())
             except CancelledError:
