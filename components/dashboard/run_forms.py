@@ -12,7 +12,7 @@ from birdplay.players.registry import agent_of, automatic, choices
 from birdplay.runs.reliability import ALIKE_TRIALS
 from birdplay.session.actions import Mode
 from birdplay.session.events import Seat
-from birdplay.settings import DEFAULT_PATIENCE, DEFAULT_WORKERS, MAX_TRIALS, MAX_WORKERS
+from birdplay.settings import DEFAULT_PATIENCE, MAX_TRIALS, MAX_WORKERS
 from birdplay.solvers.options import schemas
 from birdplay.solvers.stages.pipeline import Pipeline
 from birdplay.tasks.bird_sql import evidence_of
@@ -23,12 +23,14 @@ from birdplay.workspace.runs.plans import Plan
 from birdplay.workspace.workers.scheduler import LOCAL, why_no_processes
 from birdplay.workspace.workspace import Workspace
 from components.shell.auth import check_pass, is_host
+from components.shell.page import DASHBOARD
 from components.text import counted, literal, note, quiet, show
 from components.widgets.option_fields import option_fields
-from components.widgets.player_choice import player_choice
+from components.widgets.player_choice import player_choice, players_for
 
 OPEN_FORM = "run-form"
 """It stays open until it is closed, even if a run that ends has the page drawn again."""
+_BEGINS_AT = "run-form-begins-at"
 _SWEEP = (0, 3, 5, 7)
 Targets = dict[str, list[str] | None]
 """Datasets, each with the tasks to run where that is not all."""
@@ -41,6 +43,13 @@ def fill_with_demo(workspace: Workspace) -> None:
 
 def close_form() -> None:
     st.session_state.pop(OPEN_FORM, None)
+    st.session_state.pop(_BEGINS_AT, None)
+
+
+def open_new_run(dataset: str, agent: str) -> None:
+    """Go to the Dashboard, with its form set to a single turn of that agent."""
+    st.session_state.update({OPEN_FORM: "new", _BEGINS_AT: (dataset, agent)})
+    st.switch_page(DASHBOARD)
 
 
 @st.dialog("New run", width="medium", on_dismiss=close_form)
@@ -52,21 +61,28 @@ def new_run(
     With `only`, it runs on those.
     """
     check_pass()
+    usual_dataset, usual = st.session_state.get(_BEGINS_AT, ("", ""))
     several = bool(mutation or only)
     first, second = (st.container(), st.container()) if several else st.columns([2, 3])
     with first:
-        targets = only or _targets(workspace, mutation)
+        targets = only or _targets(workspace, mutation, usual_dataset)
     if not targets:
         show(quiet("Choose at least one dataset."))
         return
     dataset = workspace.dataset(next(iter(targets)))
     mode = second.segmented_control(
-        "Mode", list(Mode), default=Mode.AGENTIC, required=True, format_func=lambda m: m.label
+        "Mode",
+        list(Mode),
+        default=Mode.SINGLE if usual else Mode.AGENTIC,
+        required=True,
+        format_func=lambda m: m.label,
     )
     single = mode is Mode.SINGLE
     columns = st.columns(2)
     with columns[0]:
-        agent = player_choice(Seat.AGENT, automatic(choices(Seat.AGENT)), "scripted")
+        agent = player_choice(
+            Seat.AGENT, automatic(players_for(workspace, Seat.AGENT)), usual or "scripted"
+        )
         options = _options(agent_of(agent), dataset, single=single)
     user, levels = "scripted", [DEFAULT_PATIENCE]
     if not single:
@@ -84,7 +100,7 @@ def new_run(
         )
         first, second, third = st.columns(3)
         limit = first.number_input("At most", 1, value=None, placeholder="All")
-        workers = second.number_input("At once", 1, MAX_WORKERS, DEFAULT_WORKERS)
+        workers = second.number_input("At once", 1, MAX_WORKERS, agent_of(agent).at_once)
         seed = third.number_input("Seed", 0, 10**9, 0)
         scheduler = _scheduler() if is_host() else None
     parts = {
@@ -143,20 +159,24 @@ def _scheduler() -> str | None:
 
 
 def _options(agent: AgentKind, dataset: Dataset, *, single: bool) -> dict[str, object]:
-    """The evidence is offered only where there is some, and is then given unless it is declined."""
+    """The evidence is offered only where there is some, and is then given unless it is declined.
+
+    A fine-tuned model reads a question as it did in training.
+    """
     has_evidence = any(task.has_evidence and evidence_of(task) for task in dataset.tasks)
     offered = {
         name: schema | {"default": True} if name == "evidence" else schema
         for name, schema in schemas(agent.options_in(single=single)).items()
-        if name != "evidence" or has_evidence
+        if name != "evidence" or (has_evidence and agent.uses_model)
     }
     return option_fields(offered, uses_model=agent.uses_model)
 
 
-def _targets(workspace: Workspace, mutation: Mutation | None) -> Targets:
+def _targets(workspace: Workspace, mutation: Mutation | None, usual: str) -> Targets:
     """A mutation's discarded bucket can be very large, so it is run only on request."""
     if not mutation:
-        return {st.selectbox("Dataset", workspace.dataset_names()): None}
+        names = workspace.dataset_names()
+        return {st.selectbox("Dataset", names, names.index(usual) if usual in names else 0): None}
     offered = workspace.morphs.selections(mutation)
     usual = [name for name in offered if name != mutation.variants.get(Variant.DISCARDED)]
     chosen = st.pills(

@@ -11,6 +11,7 @@ from birdplay.workspace.access.guest import AnyWorkspace
 from components.play.start import enter_session
 from components.text import note, show
 from components.widgets.drafts import kept
+from components.widgets.player_choice import trained_agents
 
 
 def own_question(workspace: AnyWorkspace, dataset: Dataset, mode: Mode, patience: int) -> None:
@@ -39,9 +40,10 @@ def own_question(workspace: AnyWorkspace, dataset: Dataset, mode: Mode, patience
 
 def _agents(workspace: AnyWorkspace) -> dict[str, str]:
     """The labels of those who need no gold."""
+    kinds = {name: kind for name, kind in automatic(agent_kinds()).items() if kind.choices()}
     labels = {
         name: kind.label
-        for name, kind in automatic(agent_kinds()).items()
+        for name, kind in (kinds | trained_agents(workspace)).items()
         if not kind.needs_gold and workspace.may_seat(kind, own_question=True)
     }
     return labels | {"person": "Another person"}

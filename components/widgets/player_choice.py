@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from birdplay.players.agents.kind import AgentKind
 from birdplay.players.player import Player
 from birdplay.players.registry import choices, player_of
 from birdplay.session.events import Seat
-from birdplay.workspace.access.guest import AnyWorkspace
+from birdplay.workspace.access.guest import AnyWorkspace, GuestWorkspace
 
 
 def player_choice(seat: Seat, players: Mapping[str, Player], usual: str) -> str:
@@ -23,4 +24,10 @@ def player_choice(seat: Seat, players: Mapping[str, Player], usual: str) -> str:
 
 def players_for(workspace: AnyWorkspace, seat: Seat) -> dict[str, Player]:
     """Those that the person at the browser may put in the seat, by name."""
-    return {name: player for name, player in choices(seat).items() if workspace.may_seat(player)}
+    offered = choices(seat) | (trained_agents(workspace) if seat is Seat.AGENT else {})
+    return {name: player for name, player in offered.items() if workspace.may_seat(player)}
+
+
+def trained_agents(workspace: AnyWorkspace) -> dict[str, AgentKind]:
+    """The fine-tuned models of the home, by name. They are not for guests."""
+    return {} if isinstance(workspace, GuestWorkspace) else workspace.training.agents()
