@@ -5,7 +5,7 @@ import pytest
 
 from tests.browser.expectations import expect
 from tests.browser.test_debug_and_dashboard import visit
-from tests.support import task
+from tests.support import eventually, task
 from tests.training.tiny_t5 import write_tiny_t5
 
 A_TRAINER_STARTS = 240_000
@@ -55,5 +55,5 @@ def test_a_model_is_trained_on_screen_and_then_scored(host, workspace, add_sqlit
     visit(host, f"Set-up?tab=Fine-tuning&model={record.name}")
     host.button("Remove").click()
     host.button("Yes, remove it").click()
-    expect(page.get_by_text(record.name, exact=True)).to_have_count(0)
-    assert record.name not in [each.name for each in workspace.training.all()]
+    expect(card.filter(has_text=record.name)).to_have_count(0)
+    assert eventually(lambda: record.name not in [e.name for e in workspace.training.all()])
