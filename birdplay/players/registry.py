@@ -56,13 +56,13 @@ def listed(table: Mapping[str, Player]) -> str:
     return f"{', '.join(others)} or {last}"
 
 
-def parse(name: str, table: Mapping[str, _P], noun: str) -> _P:
-    """The player whose name was typed. If the table has none, the error gives the nearest."""
+def parse(name: str, table: Mapping[str, _P], noun: str, hint: str = "") -> _P:
+    """The player whose name was typed. Or an error, with the nearest name or else the `hint`."""
     kind, _, argument = name.partition(":")
     kind = kind.strip().lower()
     if name.isprintable() and (player := find(f"{kind}:{argument.strip()}", table)):
         return player
-    nearest = "" if kind in table else did_you_mean(kind, table)
+    nearest = "" if kind in table else did_you_mean(kind, table) or hint
     raise InputError(f"The {noun} must be {listed(table)}, not {name!r}.{nearest}")
 
 

@@ -11,7 +11,7 @@ from birdplay.grading.obstacles import obstacles_of
 from birdplay.grading.rules.registry import rules_of, scored_strictly
 from birdplay.llm.endpoint import Role
 from birdplay.players.agents.kind import AgentKind
-from birdplay.players.agents.python import PythonAgent
+from birdplay.players.agents.python import PYTHON, PythonAgent
 from birdplay.players.registry import (
     USERS,
     agent_kinds,
@@ -121,7 +121,8 @@ class Plan:
         if isinstance(self.agent, PythonAgent):
             agent = agent_of(self.agent.name)
         else:
-            agent = parse(self.agent, automatic(agent_kinds()), Seat.AGENT)
+            own = f" A function of your own is {PYTHON.usage}."
+            agent = parse(self.agent, automatic(agent_kinds()), Seat.AGENT, own)
         return agent, None if single else parse(self.user, automatic(USERS), Seat.USER)
 
     def _check(self, seats: Seats, mode: Mode, source: Dataset, tasks: list[Task]) -> None:
