@@ -11,7 +11,7 @@ from components.dashboard.drop_zone import DropZone
 from components.dashboard.leaderboard import leaderboard, published_leaderboard
 from components.dashboard.methods import methods_view
 from components.dashboard.regrading import regrade_button, watched_regrade
-from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, new_run
+from components.dashboard.run_forms import OPEN_FORM, fill_with_demo, new_run, open_form
 from components.dashboard.run_progress import unfinished
 from components.shell.url import in_url, open_tab
 from components.text import empty_state
@@ -44,7 +44,7 @@ def dashboard(workspace: Workspace) -> None:
         is_of_all = zone.fills_page or st.query_params.get("view") == "Mutations"
         shown = runs if is_of_all else _of_one_dataset(runs)
         if st.button("New run", icon=":material/play_arrow:"):
-            st.session_state[OPEN_FORM] = "new"
+            open_form(shown[0].dataset if shown else "")
     if st.session_state.get(OPEN_FORM) == "new":
         new_run(workspace)
     zone.draw()

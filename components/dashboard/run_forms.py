@@ -46,9 +46,13 @@ def close_form() -> None:
     st.session_state.pop(_BEGINS_AT, None)
 
 
+def open_form(dataset: str, agent: str = "") -> None:
+    st.session_state.update({OPEN_FORM: "new", _BEGINS_AT: (dataset, agent)})
+
+
 def open_new_run(dataset: str, agent: str) -> None:
     """Go to the Dashboard, with its form set to a single turn of that agent."""
-    st.session_state.update({OPEN_FORM: "new", _BEGINS_AT: (dataset, agent)})
+    open_form(dataset, agent)
     st.switch_page(DASHBOARD)
 
 
@@ -178,8 +182,8 @@ def _targets(workspace: Workspace, mutation: Mutation | None, usual: str) -> Tar
         names = workspace.dataset_names()
         return {st.selectbox("Dataset", names, names.index(usual) if usual in names else 0): None}
     offered = workspace.morphs.selections(mutation)
-    usual = [name for name in offered if name != mutation.variants.get(Variant.DISCARDED)]
+    small = [name for name in offered if name != mutation.variants.get(Variant.DISCARDED)]
     chosen = st.pills(
-        "Datasets", offered, selection_mode="multi", default=usual, format_func=literal
+        "Datasets", offered, selection_mode="multi", default=small, format_func=literal
     )
     return {name: tasks for name, tasks in offered.items() if name in chosen}
