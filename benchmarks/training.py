@@ -1,6 +1,7 @@
 """Fine-tune t5-small on part of BIRD's dev set: what it learns, and how fast."""
 
 import argparse
+import contextlib
 import os
 import resource
 import statistics
@@ -13,6 +14,7 @@ from typing import Any
 import psutil
 
 from birdplay import Workspace
+from birdplay.errors import CancelledError
 from birdplay.solvers.t5.locating import USUAL_BASE, locate
 from birdplay.solvers.t5.record import ModelRecord
 from birdplay.tasks.selection import Selection
@@ -20,7 +22,7 @@ from birdplay.training.folder import ModelFolder
 
 _DATASET = "bird"
 _BATCH = 4
-_TIMED_STEPS = 8
+_TIMED_STEPS = 6
 
 
 def parts(workspace: Workspace) -> dict[str, list[str]]:
@@ -69,6 +71,7 @@ def learning(workspace: Workspace, steps: int) -> None:
 
 def throughput(workspace: Workspace) -> None:
     """The two take turns step by step, so that a busy machine slows both alike."""
+    import torch
     import transformers
 
     from birdplay.solvers.t5.network import Network
@@ -83,7 +86,7 @@ def throughput(workspace: Workspace) -> None:
     base = Network.load(locate(USUAL_BASE, workspace.models.trained))
     base, _ = vocabulary.extended(base, (each.input + each.target for each in examples))
     turns, ours, bare = threading.Barrier(2), list[float](), list[float]()
-    began = [time.perf_counter()]
+    began, losses = [time.perf_counter()], list[float]()
 
     def note(times: list[float]) -> None:
         times.append(time.perf_counter() - began[0])
@@ -97,6 +100,13 @@ def throughput(workspace: Workspace) -> None:
             turns.wait()  # The bare loop takes a step between these two.
             turns.wait()
             trainer.resume()
+            losses.append(record.losses[-1][1])
+        if record.step == record.steps:
+            raise CancelledError  # Its validation is not timed.
+
+    def train() -> None:
+        with contextlib.suppress(CancelledError):
+            workspace.training.fit(plan.name, after_our_step)
 
     class Turns(transformers.TrainerCallback):  # type: ignore[misc]
         def on_step_begin(self, *_: Any, **__: Any) -> None:
@@ -106,7 +116,7 @@ def throughput(workspace: Workspace) -> None:
             note(bare)
             turns.wait()
 
-    thread = threading.Thread(target=workspace.training.fit, args=(plan.name, after_our_step))
+    thread = threading.Thread(target=train)
     thread.start()
     arguments = transformers.TrainingArguments(
         output_dir=str(workspace.home / "bare"),
@@ -117,6 +127,7 @@ def throughput(workspace: Workspace) -> None:
         seed=plan.settings.seed,
         save_strategy="no",
         disable_tqdm=True,
+        use_cpu=not torch.accelerator.is_available(),
     )
     loop = transformers.Trainer(
         model=base.model,
@@ -127,7 +138,7 @@ def throughput(workspace: Workspace) -> None:
     )
     bare_loss = loop.train().training_loss
     thread.join()
-    own_loss = statistics.mean(loss for _, loss in workspace.training.get(plan.name).losses)
+    own_loss = statistics.mean(losses)
     own_rate, bare_rate = (_BATCH / statistics.mean(times[1:]) for times in (ours, bare))
     print(
         f"Examples a second: birdplay {own_rate:.3f}, a bare Trainer {bare_rate:.3f}, a ratio of "
