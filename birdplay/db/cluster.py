@@ -39,6 +39,7 @@ _log = logging.getLogger(__name__)
 _OLDEST_SERVER = 14
 _MOST_IDLE_CONNECTIONS = 4
 _ALL_COPIES = "SELECT sum(pg_database_size(oid)) FROM pg_database WHERE datname ~ %s"
+_SIZE_AND_ANY_FILES = "SELECT coalesce(pg_database_size(%s), 0), EXISTS (SELECT pg_ls_tmpdir())"
 _TEMPORARY_FILES = """
 SELECT sum(size) FROM pg_ls_tmpdir() JOIN pg_stat_activity ON name ~ ('^pgsql_tmp' || pid || '[.]')
 WHERE usename ~ %s
@@ -153,16 +154,18 @@ class Cluster:
 
     def space_of(self, login: Login) -> int:
         """What its database and its temporary files take."""
-        return self.size(login.database) + self.temporary_space_of(login)
+        if not self._superuser:
+            return self.size(login.database)
+        # It is asked after every statement, and finding whose the files are is most of the work.
+        ((size, any_files),) = self.query(_SIZE_AND_ANY_FILES, login.database)
+        return int(size) + (self.temporary_space_of(login) if any_files else 0)
 
     def temporary_space_of(self, login: Login) -> int:
         return self._temporary_size(f"^{login.role}$")
 
     def _temporary_size(self, roles: str) -> int:
         """Of the roles that match a pattern. Only a superuser can see such files."""
-        # There are seldom any, and finding whose they are takes ten times as long as looking.
-        found = self._superuser and self.query("SELECT 1 FROM pg_ls_tmpdir() LIMIT 1")
-        return self._bytes(_TEMPORARY_FILES, roles) if found else 0
+        return self._bytes(_TEMPORARY_FILES, roles) if self._superuser else 0
 
     def _disk_used(self) -> int:
         short_lived = f"^{self.prefix}[0-9a-f]{{8}}_"
