@@ -4,7 +4,7 @@ from birdplay.grading.rules.registry import RULES
 from birdplay.metrics.registry import METRICS, metrics_for
 from birdplay.metrics.scores import NOT_ASKED_FOR, Scores, Speed, Technique
 from birdplay.metrics.sqlmorph import Techniques
-from birdplay.runs.attempt import Attempt, Exposure, mean_by_task
+from birdplay.runs.attempt import Attempt, mean_by_task
 from birdplay.runs.failures import BLAMELESS, RunFailure
 from birdplay.runs.run import ModelSettings, Run
 from birdplay.runs.summary import by_exposure
@@ -25,7 +25,8 @@ def headline(run: Run) -> dict[str, str]:
     }
     if 0 < len((gradable := run.gradable).tasks) < len(run.tasks):
         found[f"Reward on the {gradable.task_count:,} gradable"] = f"{gradable.reward:.1%}"
-    if (seen := by_exposure(run)).keys() - {Exposure.UNSEEN}:
+    if run.has_seen_tasks:
+        seen = by_exposure(run)
         found |= {f"{e.label} ({n:,})": f"{reward:.1%}" for e, (n, reward) in seen.items()}
     if run.mode is not Mode.SINGLE:
         found |= {"Phase 1": f"{run.rate(1):.1%}", "Phase 2": f"{run.rate(2):.1%}"}

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from birdplay.players.agents.outside import is_outside
 from birdplay.players.agents.python import is_python
 from birdplay.players.registry import agent_of
-from birdplay.runs.attempt import Exposure
 from birdplay.runs.run import Run
 
 _ALONE = "No other run has these tasks and terms"
@@ -58,7 +57,7 @@ def _why_unranked(run: Run) -> str | None:
         return "Its kind of agent is not known"
     if agent.needs_gold:
         return "Plays from the answer key"
-    if any(each.exposure not in (None, Exposure.UNSEEN) for each in run.results):
+    if run.has_seen_tasks:
         return "Has seen some of these tasks in training"
     if not run.comparable:
         return f"Its {agent.solver.label if agent.solver else 'solver'} reads the database for free"

@@ -102,6 +102,12 @@ class Run(BaseModel, frozen=True):
         return self.mode is Mode.SINGLE or not (self.unpaid or agent_of(self.agent).solver)
 
     @property
+    def has_seen_tasks(self) -> bool:
+        """Whether its model was trained or validated on any of the tasks that it has played."""
+        seen = (each.exposure not in (None, Exposure.UNSEEN) for each in self.results)
+        return bool(self.exposures) and any(seen)
+
+    @property
     def task_count(self) -> int:
         """Each task once, however many trials it has."""
         return len(set(self.tasks))
@@ -186,6 +192,7 @@ class Run(BaseModel, frozen=True):
             "imported": self.kind == "imported",
             "regraded": bool(self.regrade),
             "not comparable": not self.comparable,
+            "not held out": self.has_seen_tasks,
         }
         return [term for term, holds in terms.items() if holds]
 

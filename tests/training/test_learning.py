@@ -104,6 +104,7 @@ def test_it_passes_them_through_the_run_command_and_they_are_scored_apart(
         "unseen": {"tasks": 1, "reward": 0},
     }
     stored = workspace.runs.get(run["run"])
+    assert stored.title == "T5 (Tiny) · Single turn · not held out"
     assert facts.headline(stored)["Trained on (4)"] == "100.0%"
     assert "seen some of these tasks" in Leaderboard.of([stored]).apart[0][1]
     assert workspace.regrade(stored, dataset).summary["by_exposure"]["trained"]["tasks"] == 4
