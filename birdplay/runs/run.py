@@ -103,9 +103,9 @@ class Run(BaseModel, frozen=True):
 
     @property
     def has_seen_tasks(self) -> bool:
-        """Whether its model was trained or validated on any of the tasks that it has played."""
-        seen = (each.exposure not in (None, Exposure.UNSEEN) for each in self.results)
-        return bool(self.exposures) and any(seen)
+        """Whether its model was trained or validated on any of its tasks."""
+        seen = {key for key, each in self.exposures.items() if each is not Exposure.UNSEEN}
+        return bool(seen) and not seen.isdisjoint(self.tasks)
 
     @property
     def task_count(self) -> int:

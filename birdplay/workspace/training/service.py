@@ -141,7 +141,9 @@ class Training:
             try:
                 with services.library.using(dataset := record.settings.dataset):
                     if not (source := services.library.as_it_was(dataset, record.digest)):
-                        raise InputError(f"{dataset} has changed since this training began. Train it anew.")
+                        raise InputError(
+                            f"{dataset} has changed since this training began. Train it anew."
+                        )
                     runner = TrainingRunner(folder, source, services.runtime.grader, on_update)
                     return runner.run(lambda: cancel.is_set() or asked_to_stop())
             except CancelledError:
