@@ -50,12 +50,13 @@ def test_by_default_the_result_must_depend_on_the_new_table(workspace, add_libra
     }
 
 
-def test_a_model_writes_the_question_if_it_keeps_the_values(
+def test_a_model_writes_the_question_if_it_keeps_the_values_and_the_things(
     workspace, source, name, model_server, monkeypatch
 ):
     def reply(request):
-        on_loans = "JOIN loan" in json.dumps(request)
-        return says("Which books of 2020-01-01 were lent?" if on_loans else "Which books?")
+        if "JOIN author" in json.dumps(request):
+            return says("Which books have an author?")
+        return says("Which books of 2020-01-01 have been on loan?")
 
     monkeypatch.setenv("OPENAI_MODEL", "big")
     model_server.will(reply)

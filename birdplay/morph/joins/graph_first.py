@@ -37,6 +37,14 @@ class FreshQuery:
         return [each for own in self.joins for each in own]
 
     @property
+    def only_restricting(self) -> list[int]:
+        """The nodes at the graph's ends of which nothing is shown or tested."""
+        named = {end.node for end in (*self.shown, *(end for end, _ in self.filters))}
+        edges = {(old.node, new.node) for old, new in self.equalities}
+        degrees = Counter(node for edge in edges for node in edge)
+        return [node for node in sorted(degrees) if degrees[node] == 1 and node not in named]
+
+    @property
     def identity(self) -> object:
         """The same in whatever order the seeds list their tables."""
         return frozenset(frozenset(map(self.source_of, each)) for each in self.equalities), tuple(

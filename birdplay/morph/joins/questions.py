@@ -58,15 +58,20 @@ def word_afresh(source: Source, fresh: FreshQuery) -> tuple[str, str]:
     """The question of a graph-first query, and who wrote it."""
     if source.client:
         tables = dict.fromkeys(node.table for node in fresh.nodes)
+        phrases = Phrases(fresh.nodes, fresh.equalities)
+        things = list(dict.fromkeys(map(phrases.noun, fresh.only_restricting)))
+        named = ", ".join(f"“{each}”" for each in things)
         text = prompt(
             "fresh_question",
             dialect=fresh.dialect.label,
             schema="\n".join(map(definition, tables)),
             sql=fresh.sql,
+            things=f"Say that there must be each of these: {named}." * bool(things),
         )
         with suppress(ModelReplyError):
             values = [value for _, value in fresh.filters]
-            return source.ask(text, partial(_question_in, needed=values)), source.model
+            read = partial(_question_in, needed=values, things=things)
+            return source.ask(text, read), source.model
     return str(FreshQuestion(fresh)), TEMPLATE
 
 
@@ -89,8 +94,10 @@ def _by_model(source: Source, expansion: Expansion, question: str, terms: Sequen
     return source.ask(text, partial(_question_in, needed=needed, old=question))
 
 
-def _question_in(reply: Reply, needed: Sequence[str], old: str = "") -> str:
-    """It must say all that is `needed`, and differ from the `old` one."""
+def _question_in(
+    reply: Reply, needed: Sequence[str], old: str = "", things: Sequence[str] = ()
+) -> str:
+    """It must say all that is `needed`, speak of the `things`, and differ from the `old` one."""
     text = " ".join(storable(reply.text).split())
     text = re.sub(r'^"([^"]*)"$', r"\1", re.sub(r"(?i)^(new )?question:\s*", "", text))
     if (
@@ -103,4 +110,6 @@ def _question_in(reply: Reply, needed: Sequence[str], old: str = "") -> str:
         raise UnusableReplyError("That is the old question. It must speak of the new table too.")
     if lost := next((term for term in needed if not find_term(term, text)), None):
         raise UnusableReplyError(f"The question must still say “{lost}”.")
+    if lost := next((each for each in things if not mentions(text, each)), None):
+        raise UnusableReplyError(f"Ask the same, but only of those with at least one “{lost}”.")
     return text
