@@ -152,3 +152,14 @@ def test_each_candidate_needs_a_verdict(text):
 )
 def test_tests_are_read_from_any_list(reply):
     assert tester.read_tests(reply) == ("It joins.", "It sorts.")
+
+
+def test_under_a_cap_the_candidates_that_were_paid_for_vote(workspace, items, model_server):
+    serve(model_server)
+    (result,) = workspace.run(items, agent="chess:m", mode="single", max_calls=6).results
+    assert result.reward == 1 and len(model_server.requests) == 6
+    serve(model_server)
+    trace = played(workspace, items, "chess:m", max_calls=11)
+    assert (trace.ending, len(trace.candidates), trace.sql) == ("call_cap", 10, NAMES)
+    trace = workspace.traces.play(trace.id)
+    assert (trace.ending, len(trace.candidates), len(model_server.requests)) == ("finished", 20, 21)

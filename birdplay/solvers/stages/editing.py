@@ -17,7 +17,7 @@ def edit(trace: PipelineTrace, name: str, output: Output, tables: Sequence[Table
     if output.form != stage.output.form:
         raise InputError(f"The stage {name} gives {stage.output.form}, not {output.form}.")
     for later in trace.later_than(stage):
-        later.output, later.edited = None, False
+        later.output, later.so_far, later.edited = None, None, False
     _check(trace, stage, output, tables)
     stage.output, stage.edited, stage.skipped, stage.note = output, True, False, ""
     trace.ending = None

@@ -14,7 +14,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 from birdplay.errors import CancelledError
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.session.seeds import derived
-from birdplay.solvers.stages.calls import Ask
+from birdplay.solvers.stages.calls import Ask, CallCapError
 from birdplay.solvers.stages.environment import Environment
 from birdplay.solvers.stages.outputs import Candidate, Candidates, Kind, Output
 from birdplay.solvers.stages.recorder import Recorder
@@ -75,6 +75,9 @@ class Flow(_Within):
             output: Output = work(step)
             if isinstance(output, Candidates):
                 recorder.results([each.sql for each in output.candidates])
+            if step.is_capped:
+                recorder.cut_short(stage, output if isinstance(output, Candidates) else None)
+                raise CallCapError
             recorder.finish(stage, output, step.calls, time.monotonic() - started)
         return cast(_Out, stage.output)
 
@@ -90,6 +93,8 @@ class Step(_Within):
         super().__init__(recorder)
         self.name = stage.name
         self.calls: list[Call] = []
+        self.is_capped = False
+        """The cap refused one of its calls, so it stays unfinished."""
         self._stage, self._rounds = stage, 0
         self._seed = derived(recorder.trace.seed, self.problem.task, stage.name)
         self.rng = random.Random(self._seed)
@@ -112,11 +117,15 @@ class Step(_Within):
         works = [partial(self._answered, each, self._rounds) for each in asks]
         answered = self._recorder.at_once(works)
         self._rounds += 1
-        self.calls += [call for call, _ in answered]
+        self.calls += [call for call, _ in answered if call]
         return [found for _, found in answered]
 
-    def _answered(self, ask: Ask[_Done], round_: int) -> tuple[Call, _Done | None]:
-        call = self._recorder.call(self._stage, ask, round_, self._seed)
+    def _answered(self, ask: Ask[_Done], round_: int) -> tuple[Call | None, _Done | None]:
+        try:
+            call = self._recorder.call(self._stage, ask, round_, self._seed)
+        except CallCapError:
+            self.is_capped = True
+            return None, None
         try:
             return call, ask.read(Reply(call.reply, call.reasoning, cut_off=call.cut_off))
         except UnusableReplyError as error:

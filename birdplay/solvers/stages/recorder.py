@@ -12,7 +12,7 @@ from birdplay.session.seeds import derived
 from birdplay.solvers.stages.calls import Ask, ServedModels, StageModel, Throttle, at_once, capped
 from birdplay.solvers.stages.environment import Environment
 from birdplay.solvers.stages.options import PipelineOptions
-from birdplay.solvers.stages.outputs import Kind, Output
+from birdplay.solvers.stages.outputs import Candidates, Kind, Output
 from birdplay.solvers.stages.records import Ending, Trial
 from birdplay.solvers.stages.trace import Call, PipelineTrace, Stage
 from birdplay.solvers.stages.trials import Trials
@@ -67,6 +67,11 @@ class Recorder:
     def finish(self, stage: Stage, output: Output, calls: list[Call], seconds: float) -> None:
         with self._writing:
             stage.output, stage.calls, stage.seconds = output, calls, seconds
+            stage.so_far = None
+
+    def cut_short(self, stage: Stage, so_far: Candidates | None) -> None:
+        with self._writing:
+            stage.so_far, stage.note = so_far, ""
 
     def end(self, ending: Ending, trouble: str = "") -> None:
         with self._writing:

@@ -47,6 +47,8 @@ class Stage(BaseModel):
     calls: list[Call] = []
     output: Output | None = None
     """None until it has finished."""
+    so_far: Candidates | None = None
+    """What it had written when the cap stopped it. These were paid for, and so they count."""
     note: str = ""
     skipped: bool = False
     """The method leaves it out here, and the note says why."""
@@ -92,7 +94,8 @@ class PipelineTrace(Passages, BaseModel):
         return next((each for each in self.stages if each.name == name), None)
 
     def outputs(self, form: type[_Form]) -> Iterator[tuple[Stage, _Form]]:
-        return ((each, each.output) for each in self.stages if isinstance(each.output, form))
+        given = ((each, each.output or each.so_far) for each in self.stages)
+        return ((stage, output) for stage, output in given if isinstance(output, form))
 
     def later_than(self, stage: Stage) -> list[Stage]:
         """The stages that waited for it, directly or not."""
