@@ -129,6 +129,8 @@ def on_sqlite(add_sqlite):
     [
         ("Only open events", "Fair"),
         ("Include open events", "Quiz Fair Gala"),
+        ("Only open events, and also planning", "Talk Fair"),
+        ("Ignore the status Open", "Quiz Gala"),
         ("All events", "Quiz Talk Fair Gala"),
         ("Only Oslo", "Gala"),
         ("Only March 2020", "Quiz"),

@@ -113,7 +113,7 @@ class Clause:
                     is_kind = (field.table.sql_name, field.column.sql_name) in kinds
                     if is_kind and not values and re.match(phrases.EVERY, found["lead"]):
                         freed.append((field, found["lead"]))
-                elif said[0] and said[0] <= column:
+                elif said[0] and said[0] <= column and field not in values:
                     freed.append((field, found["lead"]))
         for field, lead in freed:
             self._used.append(field)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from birdplay.solvers.stages.value_index import Value
 
 _BREAK = re.compile(
-    r"[;!?\n]|\.(?!\w)|\bbut\b|\bthen\b|(?:,|\band\b)\s*(?=(?:and )?(?:only|just|not|no|don.t"
+    r"[;!?\n]|\.(?!\w)|\bbut\b|\bthen\b|(?:,|\band\b)\s*(?=(?:and )?(?:only|just|also|not|no|don.t"
     r"|without|except|exclud|ignor|leav|skip|sort|order(?:ed)? by|limit|show|keep|use|(?:the )?top)"
     r")",
     re.IGNORECASE,
