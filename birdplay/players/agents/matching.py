@@ -89,7 +89,7 @@ def _stances(text: str) -> Mapping[str, bool]:
 def _has_another_number(said: Mapping[str, bool], meant: Mapping[str, bool]) -> bool:
     """An answer of "top seven" shares most with "the top three", and does not mean that."""
     ours, theirs = ({word for word in each if word.isdigit()} - {"1"} for each in (said, meant))
-    return bool(ours and theirs) and not ours & theirs
+    return bool(ours and theirs) and not ours & theirs and len(said) <= 2 * _FEW_WORDS
 
 
 def _agreement(word: str, stance: bool, said: Mapping[str, bool]) -> float:
