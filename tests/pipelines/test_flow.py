@@ -244,7 +244,8 @@ def test_the_calls_are_told_before_a_run(workspace, add_sqlite):
     dataset = add_sqlite(task(), task("t2"), task("t3", category="Management"))
     told = workspace.runs.expected_calls
     assert told(Plan(dataset, "mac:m", mode="single", trials=2)) == (
-        "MAC-SQL takes 1 to 4 calls for each question, and so 4 to 16 calls for 4 questions."
+        "MAC-SQL takes 1 to 4 calls for each question, and so 4 to 16 calls for 4 questions. "
+        "That leaves out 2 that it cannot answer, such as changes to the database."
     )
     capped = Plan(dataset, "din:m", patience=(0, 3), options={"max_calls": 3})
     assert "3 calls for each query that it submits: 12 calls" in told(capped)

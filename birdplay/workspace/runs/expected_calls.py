@@ -47,6 +47,10 @@ def expected_calls(services: Services, batch: Sequence[Plan | Run]) -> str:
         said = (
             f"{takes} for each query that it submits: {total} for {many}, at one query each.{own}"
         )
+    if unplayed := sum(len(work.tasks) for work in works) - count:
+        said += (
+            f" That leaves out {unplayed:,} that it cannot answer, such as changes to the database."
+        )
     return _with_remarks(said, agent, cap, wanted)
 
 
