@@ -39,15 +39,20 @@ def test_a_query_shows_and_filters_on_what_the_golds_use_most(workspace, source,
 
 
 def test_by_default_the_result_must_depend_on_the_new_table(workspace, add_library, name):
-    source = add_library(task(gold="SELECT name FROM book"))
+    stock = "CREATE TABLE stock (book_id integer REFERENCES book); INSERT INTO stock SELECT id FROM book;"
+    source = add_library(task(gold="SELECT name FROM book"), more=stock)
     mutation = workspace.morphs.joins(source, name, graph_first=True)
     fates = {each.table: each.fate for each in reversed(mutation.candidates)}
     assert fates == {
-        "author": Fate.UNCHANGED,
+        "author": Fate.KEPT,
         "loan": Fate.KEPT,
         "recall": Fate.EMPTY,
         "review": Fate.KEPT,
+        "stock": Fate.UNCHANGED,
     }
+    assert mutation.candidates[0].after.question == (
+        "List without repeats the book’s name, where the name of the book’s author is “Ann”."
+    )
 
 
 def test_a_model_writes_the_question_if_it_keeps_the_values_and_the_things(

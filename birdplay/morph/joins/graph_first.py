@@ -45,6 +45,14 @@ class FreshQuery:
         return [node for node in sorted(degrees) if degrees[node] == 1 and node not in named]
 
     @property
+    def ends(self) -> list[End]:
+        return [End(n, c) for n, node in enumerate(self.nodes) for c in node.table.columns]
+
+    @property
+    def testable(self) -> list[End]:
+        return [e for e in self.ends if e not in self.shown and not _INEXACT.search(e.column.type)]
+
+    @property
     def identity(self) -> object:
         """The same in whatever order the seeds list their tables."""
         return frozenset(frozenset(map(self.source_of, each)) for each in self.equalities), tuple(
@@ -92,6 +100,10 @@ def is_number(end: End, value: str) -> bool:
     return bool(_NUMERIC.search(end.column.type) and re.fullmatch(r"-?\d+(?:\.\d+)?", value))
 
 
+def _is_key(end: End) -> bool:
+    return end.column.primary_key or bool(end.column.references)
+
+
 class _Habit:
     """How many items the golds have in one clause, and how often each column is in one."""
 
@@ -106,12 +118,8 @@ class _Habit:
 
     def most_used(self, query: FreshQuery, ends: Sequence[End], count: int) -> tuple[End, ...]:
         """Of those that are used alike, the new table's come first, and keys last."""
-
-        def rank(end: End) -> tuple[object, ...]:
-            is_key = end.column.primary_key or bool(end.column.references)
-            return -self._uses[query.source_of(end)], is_key, -end.node
-
-        return tuple(sorted(ends, key=rank)[:count])
+        ranked = sorted(ends, key=lambda e: (-self._uses[query.source_of(e)], _is_key(e), -e.node))
+        return tuple(ranked[:count])
 
 
 class Builder:
@@ -129,12 +137,15 @@ class Builder:
     def build(self, task: Task, expansion: Expansion) -> FreshQuery:
         """Or a `DiscardedError`."""
         query, (projected, filtered) = _over_the_graph(expansion), self._habits
-        ends = [End(n, c) for n, node in enumerate(query.nodes) for c in node.table.columns]
-        shown = projected.most_used(query, ends, projected.mean)
-        others = [e for e in ends if e not in shown and not _INEXACT.search(e.column.type)]
-        tested = filtered.most_used(query, others, filtered.mean)
-        filters = zip(tested, self._commonest(task, query, tested), strict=True)
-        return replace(query, shown=shown, filters=tuple(filters))
+        query = replace(query, shown=projected.most_used(query, query.ends, projected.mean))
+        return self._testing(task, query, filtered.most_used(query, query.testable, filtered.mean))
+
+    def testing_the_new_table(self, task: Task, query: FreshQuery) -> FreshQuery | None:
+        """Its last filter is on that table instead, unless the table has only keys."""
+        own = [e for e in query.testable if e.node == len(query.joins) and not _is_key(e)]
+        others = (end for end, _ in query.filters[:-1])
+        new = self._habits[1].most_used(query, own, 1)
+        return self._testing(task, query, (*others, *new)) if new else None
 
     def check(self, task: Task, query: FreshQuery) -> str:
         """A sentence on its result, or a `DiscardedError`."""
@@ -152,14 +163,15 @@ class Builder:
                     raise DiscardedError(Fate.UNCHANGED, "It gives the same without the new table.")
         return running.returns(result)
 
-    def _commonest(self, task: Task, query: FreshQuery, ends: Sequence[End]) -> list[str]:
+    def _testing(self, task: Task, query: FreshQuery, ends: Sequence[End]) -> FreshQuery:
+        """For their commonest combination of values."""
         if not (columns := list(map(query.typed, ends))):
-            return []
+            return query
         listed = ", ".join(columns)
         sql = query.select(listed, [f"trim(CAST({each} AS text)) <> ''" for each in columns])
         sql += f" GROUP BY {listed} ORDER BY count(*) DESC, {listed} LIMIT 1"
         result = running.result_of(self._source, PhaseSetup.first(self._database, task), sql)
-        return list(map(str, result.rows[0]))
+        return replace(query, filters=tuple(zip(ends, map(str, result.rows[0]), strict=True)))
 
 
 def _over_the_graph(expansion: Expansion) -> FreshQuery:

@@ -137,9 +137,7 @@ class Sieve:
         if condition := expansion.redundant():
             raise DiscardedError(Fate.REDUNDANT, f"The other conditions imply {condition}.")
         if self._settings.graph_first:
-            trial.fresh = self._builder.build(trial.task, expansion)
-            trial.sql = trial.fresh.sql
-            return self._builder.check(trial.task, trial.fresh)
+            return self._check_fresh(trial, self._builder.build(trial.task, expansion))
         if word := query.captured_by(expansion.node.table):
             raise DiscardedError(Fate.CAPTURED, f"“{word}” would become a column of the new table.")
         if self.filter is Filter.SQLMORPH:
@@ -149,3 +147,13 @@ class Sieve:
         trial.expansion, found = self._mender.sound(trial.task, expansion)
         trial.sql = trial.expansion.sql
         return found
+
+    def _check_fresh(self, trial: Trial, fresh: FreshQuery) -> str:
+        trial.fresh, trial.sql = fresh, fresh.sql
+        try:
+            return self._builder.check(trial.task, fresh)
+        except DiscardedError as error:
+            is_unchanged = error.fate is Fate.UNCHANGED
+            if is_unchanged and (mended := self._builder.testing_the_new_table(trial.task, fresh)):
+                return f"{self._check_fresh(trial, mended)} It tests the new table, to need it."
+            raise
