@@ -70,9 +70,8 @@ def train(
             nonlocal told
             on_progress(record.step, record.steps)
             output.warn(each for each in record.warnings if each not in told.warnings)
-            for step, ex in record.validations[len(told.validations) :]:
-                loss = f"loss {record.last_loss:.3f}"
-                output.aside(f"Step {step:,} of {record.steps:,}: {loss}, validation EX {ex:.1%}")
+            if record.checkpoint > told.checkpoint:
+                output.aside(_checkpoint(record))
             told = record
 
         try:
@@ -133,6 +132,12 @@ def _opening(record: "ModelRecord") -> str:
     resumed = f" It goes on from step {record.checkpoint:,}." * bool(record.checkpoint)
     said = f"Training {record.settings.base} on {tasks}, for {steps}.{resumed}"
     return f"{said}\n{record.validation_sentence}"
+
+
+def _checkpoint(record: "ModelRecord") -> str:
+    said = f"Step {record.checkpoint:,} of {record.steps:,}: loss {record.last_loss:.3f}"
+    ex = dict(record.validations).get(record.checkpoint)
+    return said if ex is None else f"{said}, validation EX {ex:.1%}"
 
 
 def _closing(record: "ModelRecord") -> str:

@@ -69,7 +69,7 @@ def test_the_command_sweeps_patience(workspace):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--agent person", "must be scripted, oracle, model:NAME, one-shot:NAME, search:NAME"),
+        ("--agent person", "must be scripted, oracle, model:NAME, t5:NAME, one-shot:NAME"),
         ("--agent scriptd", "Did you mean scripted?"),
         ("--agent search:scripted --rolouts 2", "--rollouts"),
         ("--agent search:scripted --rollouts 0", "rollouts: Input should be greater"),

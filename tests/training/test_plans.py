@@ -226,6 +226,32 @@ def test_sql_survives_the_real_t5_tokenizer_once_it_is_extended(tiny_t5, tmp_pat
     assert cut(after.encode(["a " * 1100])[0])[1023:] == [tokenizer.eos_token_id]
 
 
+@pytest.mark.parametrize(("family", "kind"), [("t5", "bytes"), ("mt5", "pairs"), ("umt5", "pairs")])
+def test_other_t5s_and_tokenizers_are_extended_too(tiny_t5, tmp_path, family, kind):
+    import tokenizers
+    import transformers
+
+    from birdplay.solvers.t5.network import Network
+    from birdplay.training import vocabulary
+
+    tokenizer = transformers.ByT5Tokenizer()
+    if kind == "pairs":
+        known = {each: n for n, each in enumerate(["<pad>", "</s>", "<unk>", *"a1 ="])}
+        backend = tokenizers.Tokenizer(tokenizers.models.BPE(known, [], unk_token="<unk>"))
+        backend.decoder = tokenizers.decoders.Fuse()
+        special = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+        tokenizer = transformers.TokenizersBackend(tokenizer_object=backend, **special)
+    sizes = {"vocab_size": len(tokenizer), "d_model": 8, "d_ff": 8, "num_layers": 1}
+    config = transformers.AutoConfig.for_model(family, **sizes)
+    transformers.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    network, _ = vocabulary.extended(Network.load(locate(str(tmp_path), tmp_path)), ["`ë` <= 1"])
+    assert not vocabulary.misfits(
+        network, [Example(key="k", input="a", target="`ë` <= 1")]
+    ).warnings
+    assert network.write(["`ë`"], stop=lambda: True)[0].output_tokens == 1
+
+
 def test_threads_share_batches_and_each_gets_its_own_answer():
     sizes, full = [], threading.Event()
 
