@@ -12,7 +12,6 @@ from typer import Option
 import birdplay
 from birdplay.cli import output
 from birdplay.cli.options import Json, RunId
-from birdplay.errors import InputError
 
 
 def export_run(
@@ -22,7 +21,7 @@ def export_run(
     ],
     format: Annotated[
         str | None,
-        Option(help="adk, csv, html, atif or chat. Without it, the suffix of --out chooses."),
+        Option(help="adk, csv, html, atif or chat. Without it: csv or html by --out, or else adk."),
     ] = None,
     min_reward: Annotated[
         float | None, Option(help="Only the attempts that earned at least this.")
@@ -35,7 +34,7 @@ def export_run(
     from birdplay.workspace.runs.records import RunRecords
 
     suffix = out.suffix.lower().removeprefix(".")
-    format = format or _format_by(suffix)
+    format = format or (suffix if suffix in ("csv", "html") else "adk")
     chosen = format_named(format)
     output.require_new(out)
     with contextlib.ExitStack() as stack:
@@ -57,18 +56,6 @@ def export_run(
         {"run": run, "out": str(out), "attempts": attempts},
         f"Exported {output.count(len(attempts), 'attempt')} of {run} to {out}, as {format}.",
         as_json,
-    )
-
-
-def _format_by(suffix: str) -> str:
-    from birdplay.workspace.runs.exports import FORMATS
-
-    by_suffix = {each.suffix: name for name, each in FORMATS.items()}
-    if found := by_suffix.get(suffix or "json"):
-        return found
-    known = ", ".join(f".{each} for {name}" for each, name in by_suffix.items())
-    raise InputError(
-        f"No format is written as .{suffix}. End the name in {known}, or give --format."
     )
 
 

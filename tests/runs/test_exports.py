@@ -213,15 +213,14 @@ def test_the_name_of_the_file_chooses_what_holds_the_trajectories(workspace, scr
     assert {each.name for each in tmp_path.iterdir()} == {"a.json", "a.jsonl", "a.ZIP", "new"}
 
 
-def test_without_a_format_the_name_of_the_file_chooses_one(workspace, scripted, tmp_path):
+def test_without_a_format_any_name_but_a_table_or_a_report_gets_the_adks(
+    workspace, scripted, tmp_path
+):
     def export(name):
         return run_birdplay(workspace.home, "export", "run", scripted.id, "--out", tmp_path / name)
 
-    assert "as chat." in export("a.JSONL").stdout and "as atif." in export("a.zip").stdout
-    assert read_jsonl(tmp_path / "a.JSONL") == chats(workspace, scripted)
-    assert len(zipfile.ZipFile(tmp_path / "a.zip").namelist()) == 6
-    assert "No format is written as .xlsx" in export("a.xlsx").stderr
-    assert not (tmp_path / "a.xlsx").exists()
+    assert "as csv." in export("a.CSV").stdout and "as adk." in export("a.txt").stdout
+    assert (tmp_path / "a.txt").read_bytes() == workspace.runs.export(scripted, "adk").content
 
 
 @pytest.mark.parametrize("last", ["get_schema", "give_up"])
