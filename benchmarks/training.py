@@ -15,13 +15,13 @@ import psutil
 
 from birdplay import Workspace
 from birdplay.errors import CancelledError
+from birdplay.settings import DEFAULT_BATCH
 from birdplay.solvers.t5.locating import USUAL_BASE, locate
 from birdplay.solvers.t5.record import ModelRecord
 from birdplay.tasks.selection import Selection
 from birdplay.training.folder import ModelFolder
 
 _DATASET = "bird"
-_BATCH = 4
 _TIMED_STEPS = 6
 
 
@@ -40,7 +40,7 @@ def parts(workspace: Workspace) -> dict[str, list[str]]:
     }
 
 
-def learning(workspace: Workspace, steps: int) -> None:
+def learning(workspace: Workspace) -> None:
     tasks = parts(workspace)
     record = workspace.train(
         _DATASET,
@@ -48,12 +48,10 @@ def learning(workspace: Workspace, steps: int) -> None:
         name="learnt",
         tasks=tasks["Training tasks"],
         evidence=True,
-        batch=_BATCH,
-        steps=steps,
     )
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
     print(
-        f"{record.step} steps of {_BATCH} in {record.seconds:.0f} s, and {peak:,.0f} MiB at most. "
+        f"{record.step} steps of {DEFAULT_BATCH} in {record.seconds:.0f} s, and {peak:,.0f} MiB at most. "
         f"Loss {record.first_loss:.2f} to {record.last_loss:.2f}. "
         f"Validation EX {record.validations}, of which step {record.best_step} is kept. "
         f"{record.misfits.too_long} too long. {' '.join(record.warnings)}",
@@ -77,8 +75,8 @@ def throughput(workspace: Workspace) -> None:
     from birdplay.solvers.t5.network import Network
     from birdplay.training import fitting, vocabulary
 
-    part = Selection(parts(workspace)["Training tasks"][: _BATCH * 2])
-    settings = {"evidence": True, "batch": _BATCH, "steps": _TIMED_STEPS + 1}
+    part = Selection(parts(workspace)["Training tasks"][: DEFAULT_BATCH * 2])
+    settings = {"evidence": True, "steps": _TIMED_STEPS + 1}
     plan = workspace.training.plan(
         _DATASET, base=USUAL_BASE, name="timed", selection=part, **settings
     )
@@ -121,7 +119,7 @@ def throughput(workspace: Workspace) -> None:
     arguments = transformers.TrainingArguments(
         output_dir=str(workspace.home / "bare"),
         max_steps=plan.steps,
-        per_device_train_batch_size=_BATCH,
+        per_device_train_batch_size=DEFAULT_BATCH,
         optim="adafactor",
         learning_rate=plan.settings.learning_rate,
         seed=plan.settings.seed,
@@ -139,7 +137,7 @@ def throughput(workspace: Workspace) -> None:
     bare_loss = loop.train().training_loss
     thread.join()
     own_loss = statistics.mean(losses)
-    own_rate, bare_rate = (_BATCH / statistics.mean(times[1:]) for times in (ours, bare))
+    own_rate, bare_rate = (DEFAULT_BATCH / statistics.mean(times[1:]) for times in (ours, bare))
     print(
         f"Examples a second: birdplay {own_rate:.3f}, a bare Trainer {bare_rate:.3f}, a ratio of "
         f"{own_rate / bare_rate:.3f}. The mean losses are {own_loss:.5f} and {bare_loss:.5f}."
@@ -151,13 +149,12 @@ def main() -> None:
     default = Path(os.environ.get("BIRDPLAY_TEST_DATA", "../shared/data")) / "bird-sql"
     parser.add_argument("part", choices=["learning", "throughput"])
     parser.add_argument("folder", nargs="?", type=Path, default=default, help="BIRD's dev set")
-    parser.add_argument("--steps", type=int, default=200, help="for learning")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, Workspace(home) as workspace:
         workspace.import_dataset(arguments.folder, _DATASET)
         print(f"Cores: {len(os.sched_getaffinity(0))}", flush=True)
         if arguments.part == "learning":
-            learning(workspace, arguments.steps)
+            learning(workspace)
         else:
             throughput(workspace)
 

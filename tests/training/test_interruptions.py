@@ -38,7 +38,7 @@ def test_the_same_command_resumes_after_ctrl_c_and_a_kill(workspace, add_sqlite,
     assert stopped.checkpoint == stopped.step < 600
 
     other = run_birdplay(workspace.home, *arguments, "--batch", 2)
-    assert (other.returncode, "other settings: batch 8" in other.stderr) == (2, True)
+    assert (other.returncode, "other settings: batch 4" in other.stderr) == (2, True)
     assert "other tasks" in run_birdplay(workspace.home, *arguments, "--tasks", "t1").stderr
     assert (
         "not finished"
