@@ -50,7 +50,7 @@ def against_cost(methods: Sequence[Method], measure: Cost) -> go.Figure | None:
     if not traces:
         return None
     title = f"{measure} a task"
-    across = _cost_axis(title, [cost for _, cost, *_ in rows])
+    across = _cost_axis(title, [each.x[0] for each in traces])
     figure = plot(traces, across, {"title": "Accuracy", **PERCENT}, legend=True)
     return with_table(figure, ("Method", title, "Accuracy", *AFTER_A_SCORE, "Run"), rows)
 

@@ -81,6 +81,12 @@ def test_two_keys_to_one_row_are_said_once_with_their_condition(workspace, add_l
     )
 
 
+def test_a_key_that_must_only_have_a_match_is_on_record(workspace, add_library, name):
+    seed = task(gold="SELECT stars FROM review", amb_user_query="List the reviews.")
+    first = workspace.morphs.joins(add_library(seed), name, filter="sqlmorph").candidates[0]
+    assert first.after.question == "Among reviews whose book is on record, list the reviews."
+
+
 def test_a_join_that_a_test_for_null_would_replace_gets_a_condition(expand):
     found = expand("List the visits.", "SELECT id FROM visits")
     (vet,) = (e for e in found if " ON visits.vet_id = t2.id" in e.after.sql and e.task)

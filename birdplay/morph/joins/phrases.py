@@ -65,10 +65,7 @@ class Phrases:
         if self.leads(old, new):
             role = self.role(old)
             if not condition:
-                known = f"among the known {naming.many(naming.thing(table))}"
-                return (
-                    f"{things} whose {role} is {known}" if is_own else f"{things} that are {known}"
-                )
+                return f"{things} {f'whose {role} is' if is_own else 'that are'} on record"
             own = f"{role}’s {column}" if column else role
             return f"{things} whose {own}{value}" if is_own else things + whose
         if self.leads(new, old) or not is_own:
