@@ -12,7 +12,7 @@ from birdplay.solvers.stages.choice import NONE_RUNS, beside_the_vote, leaders
 from birdplay.solvers.stages.flow import Step, stage
 from birdplay.solvers.stages.outputs import Choice, Groups, Kind, Matrix, Notes
 from birdplay.solvers.stages.records import Trial
-from birdplay.solvers.stages.replies import read_prose, read_texts
+from birdplay.solvers.stages.replies import LISTED, read_prose, read_texts, whole_lines
 from birdplay.solvers.stages.schema import Schema
 from birdplay.solvers.stages.script import Script
 from birdplay.solvers.stages.subschemas import shuffled, union, used_by
@@ -24,7 +24,7 @@ _ROWS = 20
 _LONGEST_TEST = 500
 _FOLLOWS = "The query should follow this reading:"
 _HAS_ROWS = "The query should run, and return at least one row."
-_ITEM = re.compile(r"(?im)^[ \t*#]*(?:(?:test )?\d+[.):]|[-*•] )[ \t*]*(\S.*)")
+_UNNUMBERED = re.compile(r"(?im)^\W*(the (?:\w+ )?query (?:should|must)\b.*)")
 _VERDICT = r"(?:(pass(?:e[sd])?|true|yes)|fail(?:s|ed)?|false|no|(?:does not|doesn.t) pass)\b"
 
 
@@ -90,13 +90,13 @@ def most_passes(groups: Groups, matrix: Matrix) -> Choice:
 
 def read_tests(reply: Reply) -> tuple[str, ...]:
     """From a list in lines, which loses only its last if it was cut off, or else from JSON."""
-    found = _ITEM.findall(reply.text.rpartition("\n")[0] if reply.cut_off else reply.text)
+    found = LISTED.findall(text := whole_lines(reply)) or _UNNUMBERED.findall(text)
     with suppress(UnusableReplyError):
         found = found or read_texts(reply)
     if not (tests := [each.strip()[:_LONGEST_TEST] for each in found if each.strip()]):
         read_prose(reply)
         raise UnusableReplyError("It holds no list of tests.")
-    return tuple(tests[:TESTS])
+    return tuple(dict.fromkeys(tests))[:TESTS]
 
 
 def read_verdicts(reply: Reply, names: Sequence[str]) -> tuple[bool, ...]:
@@ -149,7 +149,7 @@ def _scripted_verdicts(script: Script, test: str, pool: Pool, step: Step) -> str
     queries = [each.sql for each in pool]
     if test == _HAS_ROWS:
         passes = [step.result(each).rows > 0 for each in pool]
-    elif test.startswith(_FOLLOWS):
+    elif test != FIXED_TEST:
         passes = list(map(bool, script.merits(queries, test)))
     else:
         merits = script.merits(queries)

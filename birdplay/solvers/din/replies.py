@@ -1,12 +1,13 @@
 """Read DIN-SQL's links and classes, and word them for a script."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from birdplay.db.catalog import Table, literal
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.solvers.stages.outputs import Columns, Notes
-from birdplay.solvers.stages.replies import read_prose
+from birdplay.solvers.stages.replies import read_prose, whole_lines
 from birdplay.solvers.stages.schema import names_of, plain
 from birdplay.solvers.stages.script import Script
 
@@ -32,12 +33,12 @@ def read_links(reply: Reply) -> tuple[str, ...]:
 
 
 def read_class(reply: Reply) -> Notes:
-    text = reply.text
+    text = whole_lines(reply)
     labels = _LABELLED.findall(text) or _SHOUTED.findall(text) or [text.strip(" .*\"'`")]
     after = _STEPS.split(text)[1:][-1:] or [""]
     steps = _items(after[0].strip()) or _BULLET.findall(after[0])
     steps = [each.strip(" \"'") for each in steps if not _LABELLED.match(each.strip("* "))]
-    found = Notes(label=label_in(labels[-1]), items=tuple(steps[:_MOST_ITEMS]))
+    found = Notes(label=label_in(labels[-1]), items=tuple(dict.fromkeys(steps))[:_MOST_ITEMS])
     if not found.label and not found.items:
         read_prose(reply)
         raise UnusableReplyError("It names no class.")
@@ -51,14 +52,19 @@ def label_in(text: str) -> str:
 
 
 def linked(items: Sequence[str], tables: Sequence[Table]) -> Columns:
-    """A join's two columns are linked too. What is not a column is passed on as it was written."""
+    """A join's two columns are linked too. What is not a column is passed on as it was written.
+
+    A column needs no table before it, unless another has its name.
+    """
     known = {
         name: (table.sql_name, column.sql_name)
         for table in tables
         for column in table.columns
         for name in (f"{each}.{plain(column.name)}" for each in names_of(table))
     }
-    named = {known.get(plain(side)) for item in items for side in item.split("=")}
+    bare = Counter(plain(column.name) for table in tables for column in table.columns)
+    known |= {name: each for each in known.values() if bare[name := plain(each[1])] == 1}
+    named = {known.get(plain(side)) for item in items for side in re.split("=|->", item)}
     kept = {
         table.sql_name: own
         for table in tables
@@ -83,7 +89,7 @@ def scripted_links(script: Script) -> str:
 
 def scripted_class(script: Script, links: Columns) -> str:
     if len(re.findall(r"(?i)\bselect\b", script.query(links.kept, advisory=True))) > 1:
-        return f"Sub-questions:\n- Which rows does the inner query give?\nClass: {NESTED}"
+        return f"Class: {NESTED}\nSub-questions:\n- Which rows does the inner query give?"
     return f"Class: {NON_NESTED if len(links.kept) > 1 else EASY}"
 
 

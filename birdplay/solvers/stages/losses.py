@@ -60,6 +60,8 @@ class Diagnosis(Record):
     @property
     def sentence(self) -> str:
         stages, names = some(self.stages, _NAMED), some(self.names, _NAMED)
+        if 1 < len(self.names) <= _NAMED:
+            names = f"{', '.join(self.names[:-1])} and {self.names[-1]}"
         are, them = ("is", "it") if len(self.names) == 1 else ("are", "them")
         match self.loss:
             case Loss.PRUNED:

@@ -10,8 +10,15 @@ from birdplay.solvers.stages.schema import plain
 _MOST_KEYWORDS = 30
 _LONGEST_KEYWORD = 200
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
-_LIST = re.compile(rf"\[\s*(?:{_STRING}\s*,\s*)*(?:{_STRING}\s*)?\]")
+_ITEM = rf"{_STRING}|-?\d[\d.]*+"
+_LIST = re.compile(rf"\[(?=\s*\]|[^\]\[]*\")\s*(?:(?:{_ITEM})\s*+,?\s*+)*+\]")
+_VALUE = re.compile(rf"({_STRING})(\s*:)?")
+_LABELLED = re.compile(r"(?i)keywords\W{0,3}:\**[ \t]*(\w.*)")
+LISTED = re.compile(r"(?im)^[ \t*#]*(?:(?:test )?\d+[.):]|[-*•] )[ \t*]*(\S.*)")
+"""A line of a numbered or bulleted list."""
 _QUERY = re.compile(r"(?is)(?:[\s(]|--[^\n]*+|/\*.*?\*/)*+(?:select|with|values|table)\b")
+# Having answered, a model may go on as the examples do, with a question of its own.
+_ANOTHER_EXAMPLE = re.compile(r"(?m)^```[ \t]*\n\s*(Question:)")
 _SINGLY_QUOTED = re.compile(r"[\[,]\s*'(.+?)'\s*(?=[,\]])")
 
 
@@ -21,6 +28,11 @@ def read_prose(reply: Reply) -> str:
     if not reply.text:
         raise UnusableReplyError("It is empty.")
     return reply.text
+
+
+def whole_lines(reply: Reply) -> str:
+    """A model that is caught in a loop may have answered before it was cut off."""
+    return reply.text.rpartition("\n")[0] if reply.cut_off else reply.text
 
 
 def read_sql(reply: Reply) -> str:
@@ -33,7 +45,14 @@ def read_sql(reply: Reply) -> str:
 
 def read_query(reply: Reply) -> str:
     """As `read_sql`, but a query will also do without tags or a fence if it is whole."""
-    found = find_sql(reply.text)
+    text = reply.text
+    if onward := _ANOTHER_EXAMPLE.search(text):
+        text = text[: onward.start(1)]
+    found = find_sql(text)
+    if reply.cut_off and not found.is_enclosed:
+        before = find_sql(text.rpartition("```")[0])
+        if before.is_enclosed and text.count(before.sql) > 1:  # It only says that again and again.
+            found = before
     if not found.is_enclosed:
         read_prose(reply)
     if not _QUERY.match(found.sql):
@@ -44,9 +63,11 @@ def read_query(reply: Reply) -> str:
 def read_columns(reply: Reply) -> frozenset[tuple[str, str]]:
     """Pairs of `plain` names. A table that is named with no columns has a blank one."""
     for found in reversed(list(reply.objects())):
+        inner = (each for each in found.values() if isinstance(each, dict))
         pairs = frozenset(
             (plain(table), plain(str(column)))
-            for table, columns in found.items()
+            for each in (found, *inner)
+            for table, columns in each.items()
             if isinstance(columns, list)
             for column in columns or [""]
         )
@@ -58,16 +79,32 @@ def read_columns(reply: Reply) -> frozenset[tuple[str, str]]:
 
 def read_texts(reply: Reply, of: str = "texts") -> list[str]:
     """Its last list of texts, in JSON or in single quotes."""
-    text = read_prose(reply)
-    try:
-        found: list[str] = json.loads(_LIST.findall(text)[-1], strict=False)
-    except (IndexError, ValueError):
-        if not (found := _SINGLY_QUOTED.findall(text)):
-            raise UnusableReplyError(f"It holds no list of {of}.") from None
+    if lists := _LIST.findall(text := read_prose(reply)):
+        return list(map(_unquoted, re.findall(_ITEM, lists[-1])))
+    if not (found := _SINGLY_QUOTED.findall(text)):
+        raise UnusableReplyError(f"It holds no list of {of}.")
     return found
 
 
 def read_keywords(reply: Reply) -> tuple[str, ...]:
-    found = read_texts(reply, "keywords")
+    """One too many does no harm, so any list will do: of objects, in lines, or one cut off."""
+    try:
+        found = read_texts(reply, "keywords")
+    except UnusableReplyError:
+        values = _VALUE.findall(reply.text.partition("[")[2])
+        found = (
+            [_unquoted(value) for value, is_key in values if not is_key]
+            or [each.strip('*"` ') for each in LISTED.findall(reply.text)]
+            or [each for line in _LABELLED.findall(reply.text) for each in line.split(",")]
+        )
+        if not found:
+            raise
     tidy = ("".join(filter(str.isprintable, each)).strip()[:_LONGEST_KEYWORD] for each in found)
     return tuple(dict.fromkeys(filter(None, tidy)))[:_MOST_KEYWORDS]
+
+
+def _unquoted(item: str) -> str:
+    try:
+        return str(json.loads(item, strict=False))
+    except ValueError:
+        return item.strip('"')

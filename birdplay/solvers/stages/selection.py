@@ -6,21 +6,26 @@ nothing if nothing was chosen or the reply cannot be read.
 
 import json
 import re
+from collections.abc import Collection
+from contextlib import suppress
 
 from birdplay.db.catalog import Table, TableColumn, literal
 from birdplay.llm.replies import Reply, UnusableReplyError
 from birdplay.solvers.stages.calls import Ask
 from birdplay.solvers.stages.flow import Step
+from birdplay.solvers.stages.lookup import pairs
 from birdplay.solvers.stages.prompts import prompt
-from birdplay.solvers.stages.replies import read_columns, read_prose
+from birdplay.solvers.stages.replies import LISTED, read_columns, read_prose, whole_lines
 from birdplay.solvers.stages.schema import Schema, Selection, names_of, plain
 from birdplay.solvers.stages.script import Script
 
 Kept = dict[str, tuple[str, ...]]
-_ANSWER = re.compile(r"(?i)\b(?:answer|needed|relevant)\W{1,9}(yes|no)\b")
-_AT_AN_END = re.compile(r"(?i)\A\W*(yes|no)\b|\b(yes|no)\W*\Z")
+_ANSWER = re.compile(r"(?i)\b(?:answer|needed|relevant)\W{1,9}(yes|no)\b(?! or no)")
+_AT_AN_END = re.compile(r"(?i)\A\W*(yes|no)\b(?! or no)|(?<!yes or )\b(yes|no)\W*\Z")
 _TABLES = re.compile(r"(?i)\btables\W{0,4}:")
 _NAME = re.compile(r'"[^"\n]+"|`[^`\n]+`|[\w.$]*\w')
+_QUOTED = re.compile(r'"[^"\n]+"|`[^`\n]+`')
+_DOTTED = re.compile(r'(?<![\w.])(?:\w++\.)+(?:"[^"\n]+"|`[^`\n]+`|\w+)')
 
 
 def relevant_columns(step: Step, schema: Schema, among: Selection) -> Kept:
@@ -45,7 +50,7 @@ def chosen_tables(step: Step, schema: Schema, among: Selection) -> Kept:
     tables = schema.part(among)
     ask = Ask(
         prompt("tables", **step.told, schema=schema.text(among)),
-        lambda reply: _read_tables(reply, tables),
+        lambda reply: read_tables(reply, tables),
         lambda script: f"Tables: {json.dumps(list(script.columns()))}",
     )
     return {t.sql_name: tuple(c.sql_name for c in t.columns) for t in step.ask(ask) or ()}
@@ -53,12 +58,41 @@ def chosen_tables(step: Step, schema: Schema, among: Selection) -> Kept:
 
 def chosen_columns(step: Step, schema: Schema, among: Selection, shown: str = "") -> Kept:
     """One call. It is `shown` those columns as that text, or else as CREATE TABLE."""
-    text = prompt("columns", **step.told, schema=shown or schema.text(among))
-    named = step.ask(Ask(text, read_columns, lambda script: json.dumps(script.columns()))) or ()
+    tables = schema.part(among)
+    # A small model copies an example's names, so they are taken from its own tables.
+    form = "".join(f'{{"{t.name}": ["{c.name}", ...], ...}}' for t, c in pairs(tables)[:1])
+    ask = Ask(
+        prompt("columns", **step.told, schema=shown or schema.text(among), form=form),
+        lambda reply: read_chosen_columns(reply, tables),
+        lambda script: json.dumps(script.columns()),
+    )
+    return step.ask(ask) or {}
+
+
+def read_chosen_columns(reply: Reply, tables: list[Table]) -> Kept:
+    """From its JSON object, or else those that it lists, quotes, or writes as `table.column`."""
+    named: frozenset[tuple[str, str]] = frozenset()
+    with suppress(UnusableReplyError):
+        named = read_columns(reply)
+    if any(name in names_of(table) for name, _ in named for table in tables):
+        return _among(tables, named)
+    text = whole_lines(reply)
+    dotted = (plain(each).rpartition(".") for each in _DOTTED.findall(text))
+    items = [plain(name) for line in LISTED.findall(text) for name in _NAME.findall(line)[:1]]
+    items += map(plain, _QUOTED.findall(text))
+    said = {(table, column) for table, _, column in dotted}
+    said |= {(plain(table.name), each) for table in tables for each in items}
+    if not (found := _among(tables, said)):
+        read_prose(reply)
+        raise UnusableReplyError("It names no column of these tables.")
+    return found
+
+
+def _among(tables: list[Table], named: Collection[tuple[str, str]]) -> Kept:
     found = {}
-    for table in schema.part(among):
-        own = {column.rpartition(".")[2] for name, column in named if name in names_of(table)}
-        own |= {column for name, column in named if name in names_of(table)}
+    for table in tables:
+        own = {column for name, column in named if name in names_of(table)}
+        own |= {column.rpartition(".")[2] for column in own}
         found[table.sql_name] = tuple(
             c.sql_name for c in table.columns if {plain(c.name), "*"} & own
         )
@@ -73,10 +107,10 @@ def read_yes_or_no(reply: Reply) -> bool:
     raise UnusableReplyError("It says neither yes nor no.")
 
 
-def _read_tables(reply: Reply, tables: list[Table]) -> list[Table]:
+def read_tables(reply: Reply, tables: list[Table]) -> list[Table]:
     """Those after the last `Tables:`, or else in the last brackets, or else anywhere."""
-    _, *labelled = _TABLES.split(text := read_prose(reply))
-    listed = labelled[-1] if labelled else text[max(0, text.rfind("[")) :]
+    _, *labelled = _TABLES.split(text := whole_lines(reply))
+    listed = labelled[-1] if labelled else read_prose(reply)[max(0, text.rfind("[")) :]
     named = set(map(plain, _NAME.findall(listed.partition("]")[0])))
     if found := [table for table in tables if names_of(table) & named]:
         return found
