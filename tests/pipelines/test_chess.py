@@ -163,3 +163,9 @@ def test_under_a_cap_the_candidates_that_were_paid_for_vote(workspace, items, mo
     assert (trace.ending, len(trace.candidates), trace.sql) == ("call_cap", 10, NAMES)
     trace = workspace.traces.play(trace.id)
     assert (trace.ending, len(trace.candidates), len(model_server.requests)) == ("finished", 20, 21)
+
+
+def test_a_cap_that_leaves_no_query_is_not_blamed_on_the_model(workspace, items, model_server):
+    serve(model_server)
+    (result,) = workspace.run(items, agent="chess:m", mode="single", max_calls=2, **SS).results
+    assert (result.failure, result.diagnosis.loss) == ("no_submission", "cut_short")

@@ -29,6 +29,7 @@ from birdplay.session.events import Seat, Seats, Started
 from birdplay.settings import MAX_EX_ROWS
 from birdplay.solvers.alpha_sql import vote
 from birdplay.solvers.solver import Answer
+from birdplay.solvers.stages.losses import Loss
 from birdplay.store.sessions import StoredLog
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.task import Task
@@ -176,7 +177,10 @@ class TaskRunner:
         if answer.candidates is not None:
             judge = Judge(self.services, setup, self.cancel)
             judgement = vote.judge(answer.candidates, judge.passes)
-            record = record.with_(judgement=judgement, diagnosis=judge.diagnose(answer.trace))
+            diagnosis = judge.diagnose(answer.trace)
+            if not answer.texts and diagnosis and diagnosis.loss is Loss.CUT_SHORT:
+                record = unanswered(failure=RunFailure.NO_SUBMISSION)
+            record = record.with_(judgement=judgement, diagnosis=diagnosis)
         return record.with_(usage=answer.usage or call.meter.usage)
 
     def _graded(self, case: str, task: Task, setup: PhaseSetup, answer: Answer) -> Record:
