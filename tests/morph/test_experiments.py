@@ -40,7 +40,7 @@ def linker(request):
     text = request["messages"][0]["content"]
     if "# One column" in text:
         return says("Answer: yes" if "Column: title" in text or "Column: reader" in text else "No.")
-    if "Which of the tables" in text:
+    if "Choose the tables" in text:
         return says('The loan is of no use.\nTables: ["Book"]')
     assert "CREATE TABLE loan" not in text
     return says('{"book": ["id", "book.Title", "price", "unknown"], "loan": ["reader"]}')
