@@ -16,6 +16,10 @@ from components.shell.auth import is_host
 from components.text import note, quiet, show
 
 _LARGER_BASES = ("google-t5/t5-base", "google-t5/t5-large", "google-t5/t5-3b")
+_PACE = (
+    "Without a GPU, the smallest base reads about one example a second. For a lesson, choose a "
+    "few dozen tasks under Settings."
+)
 
 
 def training_form(workspace: Workspace, dataset: Dataset) -> None:
@@ -37,6 +41,7 @@ def training_form(workspace: Workspace, dataset: Dataset) -> None:
         )
         name = second.text_input(NAME.control, placeholder=usual_name).strip() or usual_name
         evidence = evidence_box(dataset, "training")
+        show(quiet(_PACE))
         with st.expander("Settings"):
             settings = _settings(dataset)
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -76,7 +81,8 @@ def _settings(dataset: Dataset) -> dict[str, Any]:
         ),
     }
     first, second = st.columns([2, 1])
-    databases = first.multiselect("Databases", facet_values(dataset, "database"), placeholder="All")
+    imported = list(filter(dataset.find_database, facet_values(dataset, "database")))
+    databases = first.multiselect("Databases", imported, placeholder="All")
     limit = second.number_input("Most tasks", 1, value=None, placeholder="All")
     hold_out = st.checkbox(
         "Hold some tasks out, for validation",
@@ -84,7 +90,7 @@ def _settings(dataset: Dataset) -> dict[str, Any]:
         help="Whole databases, where there are several. Without it, validation shows only what "
         "the model learns by heart.",
     )
-    selection = Selection(databases=databases or None, limit=limit)
+    selection = Selection(databases=databases or imported or None, limit=limit)
     return settings | {"hold_out": hold_out, "selection": selection}
 
 
