@@ -43,7 +43,8 @@ def usable(dataset: Dataset, tasks: Sequence[Task]) -> Usable:
     left_out = Counter(filter(None, reasons))
     if kept := [task for task, why in zip(tasks, reasons, strict=True) if not why]:
         return Usable(kept, left_out)
-    raise InputError(f"No task of {dataset.name} gives an example. {' '.join(left_out)}".strip())
+    which = "task" if len(tasks) == len(dataset.tasks) else "chosen task"
+    raise InputError(f"No {which} of {dataset.name} gives an example. {' '.join(left_out)}")
 
 
 def why_unusable(dataset: Dataset, task: Task) -> str | None:

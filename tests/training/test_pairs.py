@@ -142,5 +142,5 @@ def test_tasks_that_give_no_example_are_counted_by_reason(workspace, add_sqlite)
         "Left out 1 of 5 tasks. A task with only a vague request would teach a model to guess.",
         "Left out 1 of 5 tasks. A task whose database was not imported has no schema to show.",
     ]
-    with pytest.raises(InputError, match=r"No task of .* gives an example\. A task without gold"):
+    with pytest.raises(InputError, match=r"No chosen task of .* example\. A task without gold"):
         usable(dataset, dataset.tasks[1:])

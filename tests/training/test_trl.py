@@ -47,7 +47,7 @@ def train(tmp_path):
     import transformers
     import trl
 
-    def train_(method, dataset, template="qwen3"):
+    def train_(method, dataset, template="qwen3", **more):
         model = tokenizers.Tokenizer(tokenizers.models.BPE())
         model.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
         model.decoder = tokenizers.decoders.ByteLevel()
@@ -68,6 +68,7 @@ def train(tmp_path):
             bf16=False,
             save_strategy="no",
             report_to=[],
+            **more,
         )
         trainer = getattr(trl, f"{method}Trainer")(
             str(tmp_path / "tiny"), args=settings, train_dataset=dataset, processing_class=tokenizer
@@ -86,7 +87,8 @@ def test_t5_pairs(workspace, shop, load, train):
 
 
 def test_chats(workspace, shop, load, train):
-    texts = train("SFT", load(workspace.training_examples(shop, format="chat")))
+    chats = load(workspace.training_examples(shop, format="chat"))
+    texts = train("SFT", chats, assistant_only_loss=True)
     assert f"```sql\n{GOLD}\n```<|im_end|>" in texts["input_ids"]
 
 
