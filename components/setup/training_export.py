@@ -74,4 +74,4 @@ def _download(examples: Examples, name: str) -> None:
         first = json.dumps(examples.lines[0], ensure_ascii=False, indent=1)
         shown = first[:_SHOWN_CHARACTERS] + "…" * (len(first) > _SHOWN_CHARACTERS)
         folded = '<details class="bp-more"><summary>The first one, with its answer</summary>'
-        show(html(folded + '<code class="bp-text">{}</code></details>', shown))
+        show(html(folded + '<code class="bp-text bp-quiet">{}</code></details>', shown))
