@@ -79,7 +79,8 @@ def read_chosen_columns(reply: Reply, tables: list[Table]) -> Kept:
     text = whole_lines(reply)
     dotted = (plain(each).rpartition(".") for each in _DOTTED.findall(text))
     items = [plain(name) for line in LISTED.findall(text) for name in _NAME.findall(line)[:1]]
-    items += map(plain, _QUOTED.findall(text))
+    of_no_table = {column for name, column in named if name != "columns"}
+    items += set(map(plain, _QUOTED.findall(text))) - of_no_table
     said = {(table, column) for table, _, column in dotted}
     said |= {(plain(table.name), each) for table in tables for each in items}
     if not (found := _among(tables, said)):
