@@ -17,6 +17,7 @@ from birdplay import Workspace
 from birdplay.errors import CancelledError
 from birdplay.settings import DEFAULT_BATCH
 from birdplay.solvers.t5.locating import USUAL_BASE, locate
+from birdplay.solvers.t5.openmp import spin_briefly
 from birdplay.solvers.t5.record import ModelRecord
 from birdplay.tasks.selection import Selection
 from birdplay.training.folder import ModelFolder
@@ -51,8 +52,8 @@ def learning(workspace: Workspace) -> None:
     )
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
     print(
-        f"{record.step} steps of {DEFAULT_BATCH} in {record.seconds:.0f} s, and {peak:,.0f} MiB at most. "
-        f"Loss {record.first_loss:.2f} to {record.last_loss:.2f}. "
+        f"{record.step} steps of {DEFAULT_BATCH} in {record.seconds:.0f} s. "
+        f"{peak:,.0f} MiB at most. Loss {record.first_loss:.2f} to {record.last_loss:.2f}. "
         f"Validation EX {record.validations}, of which step {record.best_step} is kept. "
         f"{record.misfits.too_long} too long. {' '.join(record.warnings)}",
         flush=True,
@@ -69,6 +70,7 @@ def learning(workspace: Workspace) -> None:
 
 def throughput(workspace: Workspace) -> None:
     """The two take turns step by step, so that a busy machine slows both alike."""
+    spin_briefly()  # As birdplay has it, or a busy machine would slow only the bare loop.
     import torch
     import transformers
 

@@ -13,6 +13,7 @@ from birdplay.settings import DEFAULT_BATCH, DEFAULT_LEARNING_RATE
 
 if TYPE_CHECKING:
     from birdplay.solvers.t5.record import ModelRecord
+    from birdplay.workspace.workspace import Workspace
 
 app = typer.Typer(rich_markup_mode=None)
 trained_app = typer.Typer(rich_markup_mode=None)
@@ -48,8 +49,8 @@ def train(
     from birdplay.tasks.selection import Selection
 
     part = Selection(items(tasks), items(database), items(category), items(difficulty), limit)
-    with birdplay.Workspace() as workspace, output.progress("Training") as on_progress:
-        told = workspace.training.plan(
+    with birdplay.Workspace() as workspace:
+        planned = workspace.training.plan(
             dataset,
             base=base,
             name=name,
@@ -62,34 +63,12 @@ def train(
             hold_out=not no_hold_out,
             seed=seed,
         )
-        resumed_from = told.checkpoint
-        output.aside(_opening(told))
-        output.warn(told.warnings)
-
-        def tell(record: "ModelRecord") -> None:
-            nonlocal told
-            on_progress(record.step, record.steps)
-            output.warn(each for each in record.warnings if each not in told.warnings)
-            if record.checkpoint > told.checkpoint:
-                output.aside(_checkpoint(record))
-            told = record
-
-        try:
-            record = workspace.training.fit(name, tell)
-        except BaseException:
-            if told.checkpoint:
-                output.warn(
-                    [f"Step {told.checkpoint:,} is kept. The same command goes on from it."]
-                )
-            raise
-        folder = workspace.models.trained / record.name
-    document = _document(record) | {"folder": str(folder), "resumed_from": resumed_from}
-    output.done(document, _closing(record), as_json)
+        _fit(workspace, planned, as_json)
 
 
 @trained_app.callback(invoke_without_command=True)
 def _trained(context: typer.Context, as_json: Json = False) -> None:
-    """List the models that were trained here, or cancel or remove one."""
+    """List the models that were trained here, or resume, cancel or remove one."""
     if context.invoked_subcommand:
         return
     with birdplay.Workspace() as workspace:
@@ -109,6 +88,15 @@ def _trained(context: typer.Context, as_json: Json = False) -> None:
 
 
 @trained_app.command()
+def resume(name: _Name, as_json: Json = False) -> None:
+    """Go on with a training that was stopped, with its own settings."""
+    with birdplay.Workspace() as workspace:
+        if (record := workspace.training.get(name)).finished:
+            raise InputError(f"The training of {record.name} is finished.")
+        _fit(workspace, record, as_json)
+
+
+@trained_app.command()
 def cancel(name: _Name, as_json: Json = False) -> None:
     """Stop a training, wherever it is under way. It can be resumed."""
     with birdplay.Workspace() as workspace:
@@ -124,6 +112,30 @@ def remove(name: _Name, as_json: Json = False) -> None:
     with birdplay.Workspace() as workspace:
         workspace.training.remove(name)
     output.done({"removed": name}, f"Removed {name}.", as_json)
+
+
+def _fit(workspace: "Workspace", planned: "ModelRecord", as_json: bool) -> None:
+    output.aside(_opening(told := planned))
+    output.warn(planned.warnings)
+
+    def tell(record: "ModelRecord") -> None:
+        nonlocal told
+        on_progress(record.step, record.steps)
+        output.warn(each for each in record.warnings if each not in told.warnings)
+        if record.checkpoint > told.checkpoint:
+            output.aside(_checkpoint(record))
+        told = record
+
+    try:
+        with output.progress("Training") as on_progress:
+            record = workspace.training.fit(planned.name, tell)
+    except BaseException:
+        again = f"The same command goes on from it, as does: birdplay trained resume {planned.name}"
+        output.warn([f"Step {told.checkpoint:,} is kept. {again}"] * bool(told.checkpoint))
+        raise
+    folder = workspace.models.trained / record.name
+    document = _document(record) | {"folder": str(folder), "resumed_from": planned.checkpoint}
+    output.done(document, _closing(record), as_json)
 
 
 def _opening(record: "ModelRecord") -> str:

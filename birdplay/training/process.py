@@ -11,6 +11,7 @@ from typing import Self
 
 from birdplay.db.subprocesses import python_command
 from birdplay.errors import BirdplayError, InputError, ModelError, trouble
+from birdplay.solvers.t5.openmp import spin_briefly
 from birdplay.training.events import Began, Failed, Saved, Stepped, event_in
 from birdplay.training.folder import ModelFolder
 
@@ -73,6 +74,7 @@ class TrainerProcess:
 
 def main() -> None:
     _end_with_parent()
+    spin_briefly()
     import torch
 
     if (processes := int(sys.argv[2]) or torch.cuda.device_count()) < 2:

@@ -23,14 +23,14 @@ def one_thread(monkeypatch):
 def test_the_same_command_resumes_after_ctrl_c_and_a_kill(workspace, add_sqlite, tiny_t5, name):
     arguments = ("train", add_sqlite(*TASKS), "--base", tiny_t5, "--name", name, "--steps", 600)
 
-    def started(past):
-        command = birdplay_command(*arguments)
+    def started(past, *words):
+        command = birdplay_command(*words)
         process = subprocess.Popen(command, env=environment(workspace.home), stderr=subprocess.PIPE)
         mine = lambda: [each for each in workspace.training.all() if each.name == name]  # noqa: E731
         assert eventually(lambda: any(each.checkpoint > past for each in mine()), 240)
         return process, psutil.Process(process.pid).children()
 
-    process, _ = started(0)
+    process, _ = started(0, *arguments)
     assert "under way" in run_birdplay(workspace.home, *arguments).stderr
     process.send_signal(signal.SIGINT)
     assert b"The same command goes on from it" in process.communicate()[1]
@@ -45,7 +45,7 @@ def test_the_same_command_resumes_after_ctrl_c_and_a_kill(workspace, add_sqlite,
         in run_birdplay(workspace.home, "run", "demo", "--agent", f"t5:{name}").stderr
     )
 
-    process, children = started(stopped.checkpoint)
+    process, children = started(stopped.checkpoint, "trained", "resume", name)
     process.kill()
     process.communicate()
     assert eventually(lambda: not any(map(is_alive, children)))

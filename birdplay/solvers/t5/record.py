@@ -27,7 +27,7 @@ class TrainingSettings(BaseModel, frozen=True, extra="ignore"):
     evidence: bool = False
     steps: int | None = Field(None, ge=1, le=MAX_TRAINING_STEPS)
     """None leaves the number to the size of the data, and allows an early stop."""
-    learning_rate: float = Field(DEFAULT_LEARNING_RATE, gt=0, le=1)
+    learning_rate: float = Field(DEFAULT_LEARNING_RATE, gt=0, le=1, allow_inf_nan=False)
     batch: int = Field(DEFAULT_BATCH, ge=1, le=MAX_BATCH)
     """The examples of one step, on all devices together."""
     accumulate: int = Field(1, ge=1, le=MAX_BATCH)

@@ -14,6 +14,7 @@ from birdplay.solvers.solver import Answer, Context, Solver
 from birdplay.solvers.t5.batching import Batcher
 from birdplay.solvers.t5.input_text import input_text
 from birdplay.solvers.t5.locating import locate
+from birdplay.solvers.t5.openmp import spin_briefly
 from birdplay.solvers.t5.record import ModelRecord, record_in
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class T5Solver(Solver):
 
 @lru_cache(maxsize=1)
 def _loaded(folder: Path, _written_at: int) -> tuple[Batcher["Written"], ModelRecord | None]:
+    spin_briefly()
     from birdplay.solvers.t5.network import Network
 
     return Batcher(Network.load(folder).on_best_device().write), record_in(folder)
