@@ -24,7 +24,7 @@ _PACE = (
 
 def training_form(workspace: Workspace, dataset: Dataset) -> None:
     if problem := why_no_t5():
-        show(note(f"{problem} Then start birdplay again."))
+        show(note(problem))
         return
     records = workspace.training.all()
     busy = any(workspace.training.under_way(each.name) for each in records)
