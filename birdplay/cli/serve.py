@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 import birdplay
 from birdplay.cli import output
 from birdplay.db.cores import keep_to_one_core
-from birdplay.serving.server import listen
+from birdplay.serving.server import free_port
 from birdplay.sharing import announce, host_link, is_private, public_address
 from birdplay.tasks.textfiles import write_whole
 from birdplay.workspace.workspace import shared_workspace
@@ -32,8 +32,7 @@ _REDIRECT = (
 
 
 def serve(port: int | None, host: str, *, browser: bool, share: bool = False) -> None:
-    with listen(host, [port] if port else _USUAL_PORTS) as free:
-        port = int(free.getsockname()[1])
+    port = free_port(host, [port] if port else _USUAL_PORTS)
     workspace = shared_workspace()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     # A thread gives the interpreter up at each query, and may wait this long to have it back.

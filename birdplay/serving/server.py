@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import os
 import socket
 from collections.abc import Callable, Sequence
 
@@ -17,17 +18,40 @@ _KEEP_ALIVE_SECONDS = 3600
 
 def listen(host: str, ports: Sequence[int]) -> socket.socket:
     """On the first of the `ports` that is free. A client can connect from then on."""
+    listening = _on_first_free(host, ports, socket.create_server)
+    # Otherwise each reply's body would wait 40 ms for its head to be acknowledged.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
+
+
+def free_port(host: str, ports: Sequence[int]) -> int:
+    """It is found without listening, which a script that waits for the port would take for us."""
+    with _on_first_free(host, ports, _bind) as bound:
+        return int(bound.getsockname()[1])
+
+
+def _bind(address: tuple[str, int], *, family: int) -> socket.socket:
+    bound = socket.socket(family)
+    try:
+        # On Windows this option would let it take a port that is in use.
+        bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        bound.bind(address)
+    except OSError:
+        bound.close()
+        raise
+    return bound
+
+
+def _on_first_free(
+    host: str, ports: Sequence[int], take: Callable[..., socket.socket]
+) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for port in ports:
         try:
-            listening = socket.create_server((host, port), family=family)
+            return take((host, port), family=family)
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
                 raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
-        else:
-            # Otherwise each reply's body would wait 40 ms for its head to be acknowledged.
-            listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            return listening
     raise InputError(f"Port {ports[0]} is in use. Choose another.")
 
 
