@@ -13,7 +13,7 @@ from birdplay.session.events import Entry, Event
 from birdplay.store.sessions import StoredLog
 from birdplay.workspace.services import new_id
 
-_TASKS, _TRIALS, _ROUNDS = 600, 5, 3
+_TASKS, _TRIALS, _ROUNDS = 600, 5, 7
 _MOST = 3
 _OTHER_RUNS = (5, 1, 1, 1, 1, 1)
 """The trials of each."""
@@ -48,7 +48,7 @@ def fill(home: Path) -> None:
 
 
 def round_of(browser: Browser, home: Path, script: Path) -> dict[str, float]:
-    """The app is new, so its first opening reads every attempt. No browser has a cache."""
+    """The app is new, and has shown only Home before. No browser has a cache."""
     with served_bare(script) as (url, _):
         times = {"empty": min(opening(browser, url, ".stText") for _ in range(2))}
     with served(home) as (url, _):

@@ -19,11 +19,12 @@ from birdplay.db.cores import keep_to_one_core
 from birdplay.serving.server import free_port
 from birdplay.sharing import announce, host_link, is_private, public_address
 from birdplay.tasks.textfiles import write_whole
+from birdplay.workspace.runs.service import Runs
 from birdplay.workspace.workspace import shared_workspace
 
 _USUAL_PORTS = range(8501, 8551)
 _MOST_TRIES = 300
-_FIRST_NEEDED_IN_PLAY = ("streamlit", "birdplay.debugging.explaining.explain")
+_FIRST_NEEDED_IN_PLAY = "birdplay.debugging.explaining.explain"
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
 _SWITCH_SECONDS = 0.001
 _REDIRECT = (
@@ -63,17 +64,23 @@ def serve(port: int | None, host: str, *, browser: bool, share: bool = False) ->
     script = _app_folder() / "app.py"
     sys.argv = [str(script)]  # Streamlit looks for its settings beside the program.
     sys.path.insert(0, str(script.parent))
+    server = import_module("components.shell.server")
+    gc.freeze()  # A page would otherwise wait for collections that walk through every module.
+    # The Dashboard opens on this run, and the app is idle while the first browser loads.
+    workspace.jobs.start("read the newest run", lambda _: _newest_run(workspace.runs))
     try:
-        import_module("components.shell.server").run(script, config)
+        server.run(script, config)
     finally:
         workspace.jobs.cancel_all()  # Python waits for their pools before it closes the workspace.
 
 
+def _newest_run(runs: Runs) -> object:
+    return runs.whole(each.run for each in runs.headers()[:1])
+
+
 def _tune_for_a_class() -> None:
     """Many pages share one interpreter, and whatever holds it keeps them all waiting."""
-    for module in _FIRST_NEEDED_IN_PLAY:
-        import_module(module)
-    gc.freeze()  # A full collection would otherwise walk through every module.
+    import_module(_FIRST_NEEDED_IN_PLAY)
     keep_to_one_core()
 
 

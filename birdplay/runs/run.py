@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -122,9 +123,14 @@ class Run(BaseModel, frozen=True):
         """What a count of its attempts is a count of."""
         return "trial" if self.trials > 1 else "task"
 
-    @property
+    @cached_property
     def reliability(self) -> Reliability:
         return Reliability.of(self.results)
+
+    def model_copy(self, **how: Any) -> Self:
+        """The copy may have other results, and so works out its own `reliability`."""
+        vars(copy := super().model_copy(**how)).pop("reliability", None)
+        return copy
 
     @property
     def parent(self) -> str | None:

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from birdplay.errors import InputError
 
 RUN_PARAMETERS = frozenset(
-    """agent categories category database databases dataset difficulties difficulty help json
-    limit max_questions mode on_progress patience resume scheduler seed tasks trials user
+    """agent categories category database databases dataset difficulties difficulty estimate help
+    json limit max_questions mode on_progress patience resume scheduler seed tasks trials user
     workers""".split()  # noqa: SIM905
 )
 """Those of the `run` command and of `Workspace.run`, beside which an agent's options are given."""

@@ -83,8 +83,7 @@ class StoredRuns:
         rows = self._store.read(
             "SELECT body, (SELECT count(*) FROM attempts WHERE run = runs.id), "
             "(SELECT count(*) FROM attempts WHERE run = runs.id "
-            "AND (instr(attempts.body, ?1) OR instr(attempts.body, ?2)) "
-            "AND json_extract(attempts.body, '$.failure') IN (?1, ?2)) "
+            "AND json_extract(attempts.body, '$.failure') IN (?, ?)) "
             "FROM runs ORDER BY rowid DESC",
             *RESUMABLE,
         )

@@ -23,13 +23,13 @@ from components.widgets.chart_markup import markup
 from tests.morph.conftest import LIBRARY
 from tests.support import task, write_jsonl
 
-_MAKE_NO_CHART_OF_THEIR_OWN = ("plotting", "paper", "study")
+_LEFT_OUT = ("plotting", "paper", "study", "training_figures")
 
 
 def charts():
-    """The public functions that draw one. The study's are walked by its own tests."""
+    """The public functions that draw one. The study's have their own tests, and a training's no tasks."""
     for each in pkgutil.iter_modules(birdplay.reporting.__path__):
-        if each.name not in _MAKE_NO_CHART_OF_THEIR_OWN:
+        if each.name not in _LEFT_OUT:
             module = import_module(f"birdplay.reporting.{each.name}")
             for name, function in inspect.getmembers(module, inspect.isfunction):
                 draws = "Figure" in str(inspect.signature(function).return_annotation)

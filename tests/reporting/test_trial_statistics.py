@@ -136,3 +136,10 @@ def test_a_regrade_counts_tasks_and_lists_trials():
     run = run.model_copy(update={"results": results, "regrade": regrade})
     assert "1 task earns more and 0 less" in regrades.sentence(run)
     assert [row[0] for row in regrades.flip_rows(run)] == [f"t0, trial {n}" for n in (1, 2, 3)]
+
+
+def test_a_run_with_other_results_has_their_reliability():
+    run = run_of("10", "11")
+    assert run.reliability.pass_all[2] == 0.5
+    assert run == Run.model_validate_json(run.model_dump_json())
+    assert run.with_results(run.results[2:]).reliability.pass_all[2] == 1
