@@ -39,8 +39,9 @@ class Screen:
 
     def receive(self, data: bytes | str) -> None:
         assert isinstance(data, bytes)
-        self.received += len(data)
         message = ForwardMsg.FromString(data)
+        if not message.HasField("session_status_changed"):  # It trails a run that has ended.
+            self.received += len(data)
         place = tuple(message.metadata.delta_path)
         if message.ref_hash:
             message = self.cache[message.ref_hash][0]

@@ -3,7 +3,7 @@ import re
 from tests.browser.expectations import expect
 from tests.browser.test_debug_and_dashboard import visit
 from tests.browser.test_play import MARKUP
-from tests.support import SHOP, task
+from tests.support import SHOP, eventually, task
 
 SALES = f"{SHOP} CREATE TABLE sales (item_id int REFERENCES items); INSERT INTO sales VALUES (3);"
 
@@ -57,7 +57,11 @@ def test_a_newcomer_adds_a_join_plays_the_new_task_and_reads_the_report(player, 
     player.settles()
     player.button("Start").click()
     expect(page.get_by_text("Each expanded query, the losses first")).to_be_visible(timeout=90_000)
-    player.settles()
+    # The report grows while its runs are played.
+    (run,) = (each.run for each in workspace.runs.headers() if each.run.dataset == name)
+    assert eventually(lambda: not workspace.runs.under_way(run), 90)
+    page.reload()
+    player.sees("Each expanded query, the losses first")
     expect(page.get_by_role("link", name="Solved").first).to_have_attribute(
         "href", re.compile("Debug")
     )

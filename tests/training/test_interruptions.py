@@ -25,7 +25,13 @@ def test_the_same_command_resumes_after_ctrl_c_and_a_kill(workspace, add_sqlite,
 
     def started(past, *words):
         command = birdplay_command(*words)
-        process = subprocess.Popen(command, env=environment(workspace.home), stderr=subprocess.PIPE)
+        process = subprocess.Popen(
+            command,
+            env=environment(workspace.home),
+            stderr=subprocess.PIPE,
+            # Tests that run in the background inherit an ignored Ctrl+C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
         mine = lambda: [each for each in workspace.training.all() if each.name == name]  # noqa: E731
         assert eventually(lambda: any(each.checkpoint > past for each in mine()), 240)
         return process, psutil.Process(process.pid).children()
