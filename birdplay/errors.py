@@ -1,6 +1,7 @@
 """The errors that birdplay raises on purpose. Each message is fit to show to a person."""
 
 import errno
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -69,3 +70,9 @@ def trouble(error: OSError) -> str:
     """Why a write failed, and what to do if it was for want of room."""
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     return f"{error.strerror or error}{f'. {FREE_SOME_SPACE}' * full}"
+
+
+def require_new(path: Path) -> None:
+    """Nothing is exported over anything, be it only a broken link."""
+    if os.path.lexists(path):
+        raise FileError(path, "it exists already. Name a new file.")

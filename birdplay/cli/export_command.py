@@ -12,6 +12,7 @@ from typer import Option
 import birdplay
 from birdplay.cli import output
 from birdplay.cli.options import Json, RunId
+from birdplay.errors import require_new
 
 
 def export_run(
@@ -36,7 +37,7 @@ def export_run(
     suffix = out.suffix.lower().removeprefix(".")
     format = format or (suffix if suffix in ("csv", "html") else "adk")
     chosen = format_named(format)
-    output.require_new(out)
+    require_new(out)
     with contextlib.ExitStack() as stack:
         runs: RunRecords
         if isinstance(chosen, OfConversations):

@@ -36,9 +36,9 @@ def export_training(
     as_json: Json = False,
 ) -> None:
     """Write a dataset's examples for fine-tuning elsewhere."""
-    from birdplay.training.examples import WITHHELD, require_new
+    from birdplay.training.examples import WITHHELD, require_both_new
 
-    require_new(out)
+    require_both_new(out)
     with birdplay.Workspace() as workspace:
         examples = workspace.training_examples(
             dataset,

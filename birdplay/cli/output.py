@@ -15,7 +15,7 @@ from typing import Any
 import typer
 from rich.cells import cell_len, chop_cells
 
-from birdplay.errors import FileError, trouble
+from birdplay.errors import FileError, require_new, trouble
 from birdplay.options import with_flags
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -68,11 +68,6 @@ def done(document: dict[str, Any], sentence: str, as_json: bool) -> None:
         print_json(document)
     else:
         say(sentence)
-
-
-def require_new(path: Path) -> None:
-    if os.path.lexists(path):
-        raise FileError(path, "it exists already. Name a new file.")
 
 
 def write_file(path: Path, content: bytes) -> None:

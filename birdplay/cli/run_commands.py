@@ -14,7 +14,7 @@ import birdplay
 from birdplay.cli import output
 from birdplay.cli.agent_options import RunCommand, given_options
 from birdplay.cli.options import Ids, Json, Limit, Only, RunId, help_from, items
-from birdplay.errors import InputError, ModelError
+from birdplay.errors import InputError, ModelError, require_new
 from birdplay.options import with_flags
 from birdplay.settings import (
     DEFAULT_PATIENCE,
@@ -213,7 +213,7 @@ def report(
     from birdplay.tasks.selection import Selection
 
     if html:
-        output.require_new(html)
+        require_new(html)
     with _records() as runs:
         part = Selection(items(tasks), items(database), items(category), items(difficulty), limit)
         found = runs.subset(runs.get(run), part)

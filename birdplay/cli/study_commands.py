@@ -9,7 +9,7 @@ from typer import Argument, Option
 import birdplay
 from birdplay.cli import output
 from birdplay.cli.options import Json, Limit, Model, NoModel, chosen_model, items
-from birdplay.errors import InputError
+from birdplay.errors import InputError, require_new
 
 if TYPE_CHECKING:
     from birdplay.reporting.study.section import Section
@@ -28,7 +28,7 @@ def report(
 ) -> None:
     """Compare the runs on a source and on its variants, by SQLMorph's experiments."""
     if html:
-        output.require_new(html)
+        require_new(html)
     with birdplay.Workspace() as workspace:
         study = workspace.morphs.study.report(dataset, items(runs) or ())
         if html:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from birdplay.errors import FileError, InputError, trouble
+from birdplay.errors import FileError, InputError, require_new, trouble
 from birdplay.options import WITHHELD_GOLD
 from birdplay.players import problems
 from birdplay.runs.conversations import sql_block
@@ -37,7 +37,7 @@ class Examples:
     def write(self, out: str | os.PathLike[str], *, withheld_gold: bool = False) -> Path:
         """Write a new file, and beside it that of the ids, which is returned. Both or neither."""
         files = self._files(Path(out), withheld_gold)
-        require_new(Path(out))
+        require_both_new(Path(out))
         try:
             Path(out).parent.mkdir(parents=True, exist_ok=True)
             for path, content in files.items():
@@ -63,9 +63,9 @@ class Examples:
         return {_ids_beside(out): jsonl(self.ids), out: jsonl(self.lines)}
 
 
-def require_new(out: Path) -> None:
-    for path in filter(os.path.lexists, (out, _ids_beside(out))):
-        raise FileError(path, "it exists already. Name a new file.")
+def require_both_new(out: Path) -> None:
+    require_new(out)
+    require_new(_ids_beside(out))
 
 
 def _ids_beside(out: Path) -> Path:
