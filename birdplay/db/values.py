@@ -82,7 +82,7 @@ def _range(cast: _Caster, text: str) -> Range:
     return Range(lower, upper, text[0] + text[-1])
 
 
-_ARRAY_PART = re.compile(r'[{}]|"((?:[^"\\]++|\\.)*+)"|[^{},]+', re.DOTALL)
+_ARRAY_PART = re.compile(r'[{}]|"((?>[^"\\]++|\\.)*+)"|[^{},]+', re.DOTALL)
 
 
 def _array(cast: _Caster, text: str) -> list[Any]:

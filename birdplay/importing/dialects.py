@@ -27,7 +27,7 @@ _ORACLE = _Foreign("Oracle", "Ora2Pg")
 # What stands in a comment, a string or a quoted name says nothing of the dialect.
 _NOT_CODE = re.compile(
     r"""(?sx) --[^\n]* | (?<![^\n])\#[ \n][^\n]* | /\*.*?(?:\*/|\Z)
-    | (?<!\w)[eE]'(?:[^'\\]++|\\.|'')*+'? | '[^']*+'? | "[^"]*+"? | `[^`]*+`?
+    | (?<!\w)[eE]'(?>[^'\\]++|\\.|'')*+'? | '[^']*+'? | "[^"]*+"? | `[^`]*+`?
     | (?<![\w$])(?<!(?i:delimiter)\ )(\$(?:[^\W\d]\w*)?\$).*?(?:\1|\Z)
     """
 )

@@ -11,12 +11,12 @@ _TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)think\]", r
 _COMMENT = r"--[^\n]*+|/\*.*?(?:\*/|\Z)"
 _VERBS = "SELECT|WITH|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP|DO"
 _STATEMENT = re.compile(
-    rf"(?:[\s(]|{_COMMENT})*+(?:{_VERBS}|VALUES|TABLE|EXPLAIN|BEGIN|START|SET|PRAGMA|REPLACE"
+    rf"(?>[\s(]|{_COMMENT})*+(?:{_VERBS}|VALUES|TABLE|EXPLAIN|BEGIN|START|SET|PRAGMA|REPLACE"
     r"|TRUNCATE|MERGE|CALL|COMMENT|GRANT|REVOKE|REFRESH|ANALYZE|SHOW)\b",
     _ANY_CASE,
 )
 # An apostrophe inside a word opens nothing, and in prose no quotation spans lines.
-_QUOTE = r"""(?<!\w)[EeNn]?'(?:[^'{0}]|'')*+'(?!\w)|(?<!\w)"(?:[^"\\{0}]|\\.)*+"(?!\w)"""
+_QUOTE = r"""(?<!\w)[EeNn]?'(?>[^'{0}]|'')*+'(?!\w)|(?<!\w)"(?>[^"\\{0}]|\\.)*+"(?!\w)"""
 _QUOTED_IN_PROSE = re.compile(_QUOTE.format(r"\n"))
 _QUOTED_IN_SQL = re.compile(rf"{_QUOTE.format('')}|{_COMMENT}|\$(\w*)\$.*?\$\1\$", re.DOTALL)
 _SQL_LANGUAGE = r"[\w-]*sql[\w-]*|postgres"

@@ -15,7 +15,7 @@ _NAME = re.compile(
     r"|sum|avg|min|max|asc|desc|case|when|then|else|end|cast|real|null|like|with|sql)\b)[a-z_]\w\w+"
 )
 _STATEMENT = re.compile(
-    r"""(?:[\s(]|--[^\n]*+|/\*.*?\*/)*+
+    r"""(?>[\s(]|--[^\n]*+|/\*.*?\*/)*+
       (?: select[\s*(]\s*\S | with\s.{1,200}?\bas\s*\( | insert\s+(?:or\s+\w+\s+)?into\s
         | update\s.{1,200}?\sset\s | delete\s+from\s | values\s*\( | do\s+\$ | begin\s*;
         | (?:create|alter|drop)\s+(?:\w+\s+){0,3}?

@@ -15,9 +15,9 @@ from pathlib import Path
 from birdplay.db.subprocesses import restrain, set_alarm
 
 # The lexer takes a step for each token, which a dump of millions of rows cannot afford.
-_BLANK = re.compile(rb"(?s)(?:[\s;]++|--[^\n]*+|/\*.*?(?:\*/|\Z))*+")
+_BLANK = re.compile(rb"(?s)(?>[\s;]++|--[^\n]*+|/\*.*?(?:\*/|\Z))*+")
 _UP_TO_SEMICOLON = re.compile(
-    rb"""(?sx) (?: [^;'"`\[/-]++ | '[^']*+'? | "[^"]*+"? | `[^`]*+`? | \[[^\]]*+\]?
+    rb"""(?sx) (?> [^;'"`\[/-]++ | '[^']*+'? | "[^"]*+"? | `[^`]*+`? | \[[^\]]*+\]?
                  | --[^\n]*+ | /\*.*?(?:\*/|\Z) | [/-] )*+ ;?"""
 )
 _LINE = re.compile(rb"[^\n]*+")

@@ -4,7 +4,7 @@ import re
 
 from birdplay.db import lexer
 
-STATEMENT = re.compile(r"(?i)(\s|--.*+)*+(select|with|insert|update|delete|create|alter|drop)\b")
+STATEMENT = re.compile(r"(?i)(?>\s|--.*+)*+(select|with|insert|update|delete|create|alter|drop)\b")
 _PROMPT = re.compile(r"(?m)^(\w+[-=('\"][*!]?[#>]|sqlite>| +\.\.\.>) ")
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 _STRING_OR_SPACE = re.compile(r"(--.*|'[^']*')|[\xa0\u2007\u202f]")

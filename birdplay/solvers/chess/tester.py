@@ -102,7 +102,7 @@ def read_tests(reply: Reply) -> tuple[str, ...]:
 def read_verdicts(reply: Reply, names: Sequence[str]) -> tuple[bool, ...]:
     """Each is found by its candidate's name, and never by its position. The last one stands."""
     name = rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})(?!\w)"
-    several = rf"((?:{name}[^\w\n]*+(?:and )?){{1,{len(names)}}}+)"
+    several = rf"((?>{name}[^\w\n]*+(?:and )?){{1,{len(names)}}}+)"
     verdicts = {
         each.casefold(): bool(passed)
         for named, passed in re.findall(rf"(?i){several}{_VERDICT}(?! or )", reply.text)

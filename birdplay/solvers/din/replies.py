@@ -20,7 +20,7 @@ _STEPS = re.compile(r"(?i)sub[-_ ]?questions\W{0,3}:\**")
 _BULLET = re.compile(r"(?m)^[ \t]*(?:[-*•]|\d+[.)])[ \t]+(.+)")
 _LINKS = re.compile(r"(?i)links\W{0,3}:[*`\s]{0,9}(?=\[)")
 # An apostrophe inside a word opens nothing.
-_TOKEN = re.compile(r"""(?<!\w)(?:'(?:[^'\n]|'')*+'|"[^"\n]*+"|`[^`\n]*+`)|.""", re.DOTALL)
+_TOKEN = re.compile(r"""(?<!\w)(?:'(?>[^'\n]|'')*+'|"[^"\n]*+"|`[^`\n]*+`)|.""", re.DOTALL)
 
 
 def read_links(reply: Reply) -> tuple[str, ...]:

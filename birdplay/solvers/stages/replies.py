@@ -11,12 +11,12 @@ _MOST_KEYWORDS = 30
 _LONGEST_KEYWORD = 200
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _ITEM = rf"{_STRING}|-?\d[\d.]*+"
-_LIST = re.compile(rf"\[(?=\s*\]|[^\]\[]*\")\s*(?:(?:{_ITEM})\s*+,?\s*+)*+\]")
+_LIST = re.compile(rf"\[(?=\s*\]|[^\]\[]*\")\s*(?>(?:{_ITEM})\s*+,?\s*+)*+\]")
 _VALUE = re.compile(rf"({_STRING})(\s*:)?")
 _LABELLED = re.compile(r"(?i)keywords\W{0,3}:\**[ \t]*(\w.*)")
 LISTED = re.compile(r"(?im)^[ \t*#]*(?:(?:test )?\d+[.):]|[-*•] )[ \t*]*(\S.*)")
 """A line of a numbered or bulleted list."""
-_QUERY = re.compile(r"(?is)(?:[\s(]|--[^\n]*+|/\*.*?\*/)*+(?:select|with|values|table)\b")
+_QUERY = re.compile(r"(?is)(?>[\s(]|--[^\n]*+|/\*.*?\*/)*+(?:select|with|values|table)\b")
 # Having answered, a model may go on as the examples do, with a question of its own.
 _ANOTHER_EXAMPLE = re.compile(r"(?m)^```[ \t]*\n\s*(Question:)")
 _SINGLY_QUOTED = re.compile(r"[\[,]\s*'(.+?)'\s*(?=[,\]])")
