@@ -50,9 +50,9 @@ def test_a_run_is_regraded_its_chart_saved_and_a_flip_opened(
 def test_the_chart_of_a_query_is_saved_with_whole_labels(player):
     page, label = player.page, "a label that is far longer than the page would show of it"
     page.goto(f"{player.app.url}/SQL")
-    page.get_by_role("tab", name="Chart").click()
     player.type_sql(f"VALUES ('{label}', 3), ('b', 1.5)")
-    page.keyboard.press("Control+Enter")
+    page.get_by_role("tab", name="Chart").click()
+    player.button("Run").click()
     page.locator(".st-key-save-chart button").first.click()
     assert {label, "b"} <= texts_of(svg := saved(page, "chart", "SVG")) and "white" in svg
     assert saved(page, "chart", "CSV").splitlines()[1:] == [f'"{label}",3', '"b",1.5']

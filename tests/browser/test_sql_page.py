@@ -1,5 +1,6 @@
 import pytest
 
+from tests.browser.conftest import SCREEN, Player
 from tests.browser.expectations import expect
 from tests.browser.test_data_pages import run
 from tests.support import task
@@ -128,3 +129,19 @@ def test_the_browser_finds_its_copy_again_and_a_link_does_not_replace_it(
     player.sees("The link’s copy")
     page.get_by_role("link", name="Your own copy").click()
     player.sees("It holds your changes.")
+
+
+def test_what_is_below_the_editor_stays_in_place_while_that_loads(browser, app):
+    with browser.new_context(**SCREEN) as context:
+        person = Player(page := context.new_page(), app)
+        page.route("**/component/**/*.js", lambda route: route.abort())
+        page.goto(f"{app.url}/SQL")
+        editor = page.locator(".st-key-editor")
+        expect(editor.locator("iframe")).to_be_attached()
+        expect(editor.get_by_role("button", name="Run")).to_be_visible()
+        expect(editor).to_have_css("min-height", "250px")
+        loading = editor.bounding_box()["height"]
+        page.unroute_all()
+        page.reload()
+        person.type_sql("SELECT 1")
+        assert editor.bounding_box()["height"] == loading
