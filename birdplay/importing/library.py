@@ -61,6 +61,15 @@ class Manifest(BaseModel):
     lineage: Lineage | None = None
     summary: Summary | None = None
 
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / MANIFEST_FILE
+        for line, record in read_records(path, "utf-8"):
+            if record.get("version") != 1:
+                raise FileError(path, "a newer birdplay imported this dataset. Upgrade to open it.")
+            return validate(cls, record, path, line)
+        raise FileError(path, "the file is empty. Remove the dataset and import it again.")
+
     def write(self, folder: Path) -> Summary:
         """The last file of a dataset. Reading the others back proves that it will open."""
         dataset = Dataset.read("", folder, trust_tests=self.trust_tests, digests=self.dumps_digests)
@@ -107,6 +116,7 @@ class Library:
         self._scratch = folder / ".unfinished"
         self._read: dict[str, tuple[object, Dataset]] = {}
         self._reading = threading.Lock()
+        self._manifests: dict[str, tuple[object, Manifest]] = {}
 
     def names(self) -> list[str]:
         return [DEMO, *sorted(filter(self._holds, self._entries()), key=str.lower)]
@@ -114,7 +124,7 @@ class Library:
     def open(self, name: str) -> Dataset:
         name = self._known(name)
         with self._reading:
-            stamp = None if name == DEMO else _stamp(self._folder / name)
+            stamp = None if name == DEMO else self._stamp(name, MANIFEST_FILE, layout.TASKS_FILE)
             if name not in self._read or self._read[name][0] != stamp:
                 self._read[name] = (stamp, self._load(name))
             return self._read[name][1]
@@ -268,12 +278,19 @@ class Library:
         return bool(_NAME.fullmatch(name)) and os.access(manifest, os.F_OK)
 
     def _manifest(self, name: str) -> Manifest:
-        path = self._folder / name / MANIFEST_FILE
-        for line, record in read_records(path, "utf-8"):
-            if record.get("version") != 1:
-                raise FileError(path, "a newer birdplay imported this dataset. Upgrade to open it.")
-            return validate(Manifest, record, path, line)
-        raise FileError(path, "the file is empty. Remove the dataset and import it again.")
+        """Every change and every list asks for all of them, so each is read once per version."""
+        stamp, known = self._stamp(name, MANIFEST_FILE), self._manifests.get(name)
+        if known is None or known[0] != stamp:
+            known = self._manifests[name] = stamp, Manifest.read(self._folder / name)
+        return known[1]
+
+    def _stamp(self, name: str, *files: str) -> list[tuple[int, int, int]]:
+        found = []
+        for file in files:
+            with contextlib.suppress(OSError):  # Reading it will say what is wrong.
+                status = os.stat(f"{self._folder}/{name}/{file}")  # noqa: PTH116
+                found.append((status.st_ino, status.st_mtime_ns, status.st_size))
+        return found
 
     def _load(self, name: str) -> Dataset:
         if name == DEMO:
@@ -286,8 +303,3 @@ class Library:
             digests=manifest.dumps_digests,
         )
         return replace(dataset, repeats=manifest.repeats, lineage=manifest.lineage)
-
-
-def _stamp(folder: Path) -> list[tuple[int, int]]:
-    files = (folder / MANIFEST_FILE, folder / layout.TASKS_FILE)
-    return [(e.st_ino, e.st_mtime_ns) for e in (file.stat() for file in files if file.exists())]

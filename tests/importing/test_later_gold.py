@@ -242,3 +242,13 @@ def test_a_mutation_keeps_its_source_and_takes_no_gold(workspace, add_dataset, a
     assert workspace.morphs.has_source(mutation)
     with pytest.raises(InputError, match=f"Add the gold to {source}"):
         add(name, gold("t2"))
+
+
+def test_a_manifest_is_read_again_only_once_another_process_has_changed_it(
+    workspace, open_workspace, add_sqlite, tmp_path
+):
+    library, name = workspace._services.library, add_sqlite(task(gold=None))
+    before = library.summary(name)
+    assert before.warnings and library.summary(name) is before
+    open_workspace().add_gold(name, write_jsonl(tmp_path / "gold.jsonl", [gold()]))
+    assert not library.summary(name).warnings
