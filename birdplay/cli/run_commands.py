@@ -123,7 +123,8 @@ def run(
             if not is_outside(first.agent):
                 output.warn([f"What has finished is kept. {again}"])
             raise
-        print_played_runs([each for each in runs if each.results], workspace.runs.all(), as_json)
+        others = [e for d in {run.digest for run in runs} for e in workspace.runs.on_dataset(d)]
+        print_played_runs([each for each in runs if each.results], others, as_json)
     if outage := next(filter(None, (each.outage for each in runs)), None):
         raise ModelError(f"The run has stopped. {outage}" + f" {again}" * any(r.left for r in runs))
 
@@ -230,7 +231,7 @@ def report(
                 )
         if html:
             output.write_file(html, runs.as_html(found, comparison))
-        print_report(found, runs.all(), comparison, as_json)
+        print_report(found, runs.on_dataset(found.digest), comparison, as_json)
 
 
 @app.command()

@@ -74,9 +74,11 @@ class StoredRuns:
                 store.execute(statement, (run,))
         self._read.pop(run, None)
 
-    def ids(self) -> list[str]:
-        """The newest first."""
-        return [id_ for (id_,) in self._store.read("SELECT id FROM runs ORDER BY rowid DESC")]
+    def ids(self, **fields: str) -> list[str]:
+        """The newest first, of the runs whose header has those `fields`."""
+        conditions = " AND ".join(f"json_extract(body, '$.{name}') = ?" for name in fields)
+        query = f"SELECT id FROM runs WHERE {conditions or 'true'} ORDER BY rowid DESC"
+        return [id_ for (id_,) in self._store.read(query, *fields.values())]
 
     def headers(self) -> list[Header]:
         """The newest first. No attempt is parsed, which counts when the runs have thousands."""

@@ -40,7 +40,7 @@ def run_view(runs: Runs, run: Run, measuring: Watched, explaining: Explaining) -
     if run.regrade:
         flips(run, [each.run for each in runs.headers()])
     if run.searched:
-        show(top_k_table([run], runs.all()))
+        show(top_k_table([run], runs.on_dataset(run.digest)))
     if blameless := facts.blameless_sentence(run):
         show(note(blameless))
     if warnings := run.warnings:

@@ -203,3 +203,16 @@ def test_a_run_records_the_temperature_that_was_sent(workspace, model_server, mo
     sent = model_server.requests[-1].get("temperature")
     exported = json.loads(workspace.runs.as_adk(run))["birdplay"]["models"]["agent"]
     assert sent == exported["temperature"] == (None if refused else 0)
+
+
+def test_a_run_and_its_report_read_no_run_on_another_dataset(
+    workspace, open_workspace, add_sqlite, name
+):
+    own = add_sqlite(task(name))
+    earlier, _ = (workspace.run(each, agent="oracle") for each in (own, add_sqlite(task())))
+    fresh = open_workspace()
+    run = fresh.run(own, agent="oracle")
+    assert set(fresh._services.runs._read) == {run.id}
+    fresh.runs.as_html(run)
+    assert set(fresh._services.runs._read) == {run.id, earlier.id}
+    assert [each.id for each in fresh.runs.on_dataset(run.digest)] == [run.id, earlier.id]

@@ -38,7 +38,7 @@ class Studies:
             given = list(map(self._runs.get, runs))
             if strange := [run.id for run in given if run.digest != opened.digest]:
                 raise InputError(f"The run {strange[0]} is not on {opened.name}.")
-            own = [r for r in given or self._runs.all() if r.digest == opened.digest and r.results]
+            own = [run for run in given or self._runs.on_dataset(opened.digest) if run.results]
             return Study(opened.name, {opened.name: own}, one_system=one_system)
         report = self._morphs.report(dataset, runs)
         mutation = report.mutation

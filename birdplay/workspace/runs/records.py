@@ -47,8 +47,11 @@ class RunRecords:
 
     def all(self) -> list[Run]:
         """The newest first."""
-        runs = filter(None, map(self._stored.get, self._stored.ids()))
-        return list(map(self._explained.with_gists, runs))
+        return self._read(self._stored.ids())
+
+    def on_dataset(self, digest: str) -> list[Run]:
+        """The newest first, of those on the dataset with that digest. No other is read."""
+        return self._read(self._stored.ids(digest=digest))
 
     def headers(self) -> list[Header]:
         """The newest first. They are much quicker to read than the runs."""
@@ -61,8 +64,7 @@ class RunRecords:
 
     def whole(self, headers: Iterable[Run]) -> list[Run]:
         """With their results. One that has been removed meanwhile is left out."""
-        runs = filter(None, (self._stored.get(each.id) for each in headers))
-        return list(map(self._explained.with_gists, runs))
+        return self._read(each.id for each in headers)
 
     def get(self, run_id: str) -> Run:
         if run := self._stored.get(run_id):
@@ -128,9 +130,11 @@ class RunRecords:
     def as_html(self, run: Run, comparison: Comparison | None = None) -> bytes:
         from birdplay.reporting.html_report import html_report  # Plotly is slow to import.
 
-        return html_report(
-            run, self.all(), load_labels(self._store), comparison, self.sentences(run)
-        )
+        others, labels = self.on_dataset(run.digest), load_labels(self._store)
+        return html_report(run, others, labels, comparison, self.sentences(run))
+
+    def _read(self, ids: Iterable[str]) -> list[Run]:
+        return list(map(self._explained.with_gists, filter(None, map(self._stored.get, ids))))
 
     def _task_of(self, attempt: Attempt) -> Task | None:
         """As it was when it was attempted. Unlike `record`, this replays no session."""

@@ -50,7 +50,7 @@ class Runs(RunRecords):
 
     def group(self, run: Run) -> list[Run]:
         """In the order in which they are played."""
-        others = [each for each in self.all() if run.group and each.group == run.group]
+        others = self._read(self._stored.ids(group=run.group)) if run.group else []
         return others[::-1] or [self.get(run.id)]
 
     def plan(self, *plans: Plan) -> list[Run]:
