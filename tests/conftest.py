@@ -19,14 +19,20 @@ NO_HUB = "The model hub cannot be reached."
 # Of one length, so that a name with a digit added is never another.
 _names = (f"set{number:04}" for number in itertools.count())
 
+# Their files run early, so that no process is left to finish one alone.
+_LONG = ("training", "workers", "morph")
+gc.set_threshold(20_000)  # As the command does.
+
 # A test must never meet the home, the servers or the keys of the person who runs it.
 for _name in [name for name in os.environ if name.startswith(("BIRDPLAY_", "OPENAI_"))]:
     del os.environ[_name]
 
 
 def pytest_collection_modifyitems(items):
-    """Browser tests come first: they are the longest, and their pages list all that a home holds."""
-    items.sort(key=lambda item: "browser" not in item.fixturenames)
+    """Browser tests come first, since their pages list all that a home holds."""
+    items.sort(
+        key=lambda item: ("browser" not in item.fixturenames, item.path.parent.name not in _LONG)
+    )
     gc.freeze()  # The collector need never look at the modules again.
 
 

@@ -17,7 +17,9 @@ POSSESSIVE = re.compile(r"\)(?:[*+?]|\{[\d,]+\})\+")
 
 def text_of(node):
     if isinstance(node, ast.JoinedStr):
-        return "".join(each.value if isinstance(each, ast.Constant) else "11" for each in node.values)
+        return "".join(
+            each.value if isinstance(each, ast.Constant) else "11" for each in node.values
+        )
     value = node.value if isinstance(node, ast.Constant) else ""
     return value.decode("latin-1") if isinstance(value, bytes) else str(value)
 
@@ -54,6 +56,8 @@ def test_the_check_finds_such_a_repeat(source, lines):
 
 
 def test_no_pattern_is_misread_by_an_early_python():
-    files = [path for folder in ("birdplay", "components") for path in (ROOT / folder).rglob("*.py")]
+    files = [
+        path for folder in ("birdplay", "components") for path in (ROOT / folder).rglob("*.py")
+    ]
     found = {path: misread_in(path.read_text("utf-8")) for path in files}
     assert not {path: lines for path, lines in found.items() if lines}
