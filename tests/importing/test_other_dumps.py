@@ -111,6 +111,25 @@ def test_powershells_dump_goes_to_postgres_too(workspace, tmp_path, name):
     assert workspace.sql(name, "notes", NOTES).rows == ROWS
 
 
+@pytest.mark.parametrize(
+    ("module", "row", "found"),
+    [
+        ("fts5(body)", "(rowid, body) VALUES (7, 'oat milk')", "notes MATCH 'milk'"),
+        ("fts4(body)", "(rowid, body) VALUES (7, 'oat milk')", "notes MATCH 'milk'"),
+        ("rtree(id, low, high)", "VALUES (7, 1, 2)", "low < 2"),
+    ],
+)
+def test_an_older_pythons_dump_keeps_the_rowids_of_a_virtual_table(
+    workspace, tmp_path, name, module, row, found
+):
+    create = f"CREATE VIRTUAL TABLE notes USING {module}"
+    with closing(sqlite3.connect(":memory:")) as source:
+        source.executescript(f"{create}; INSERT INTO notes {row}; CREATE TABLE notes_b (c)")
+        lines = [each for each in source.iterdump() if "writable_schema" not in each]
+    bring(workspace, tmp_path, name, "\n".join(f"{create};" if create in e else e for e in lines))
+    assert workspace.sql(name, "notes", f"SELECT rowid FROM notes WHERE {found}").rows == (("7",),)
+
+
 def test_pythons_dump_keeps_infinity_and_a_full_text_index(workspace, tmp_path, name):
     with closing(sqlite3.connect(":memory:")) as source:
         source.executescript(

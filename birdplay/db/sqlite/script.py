@@ -30,6 +30,8 @@ _SKIPPED = re.compile(
 _TRIGGER = re.compile(rb"(?i)create\s+(?:temp\w*\s+)?trigger\b")
 _INFINITY = re.compile(r"""('[^']*'|"[^"]*")|\bInf\b""")
 _NO_TABLE = re.compile(r"no such table: (?:main\.)?(.*)")
+_SHADOW_EXISTS = re.compile(r"""table (['"])(.+)_[a-z]+\1 already exists""")
+_VIRTUAL = "SELECT sql FROM sqlite_master WHERE name = ? AND sql LIKE 'CREATE VIRTUAL%'"
 # The others tune a connection or name files. Virtual tables are dumped through writable_schema.
 _PRAGMAS = re.compile(
     r"(defer_)?foreign_keys|writable_schema|user_version|page_size|data_version|table_\w+"
@@ -72,21 +74,35 @@ def _statements(script: mmap) -> Iterator[tuple[int, str]]:
 
 
 def _execute(connection: sqlite3.Connection, sql: str) -> None:
-    """Some dumps write infinity as Inf, which SQLite cannot read back."""
     try:
         connection.execute(sql).close()
     except sqlite3.OperationalError as error:
-        if str(error) != "no such column: Inf":
+        shadow = _SHADOW_EXISTS.fullmatch(str(error))
+        if str(error) == "no such column: Inf":  # Some dumps write infinity so.
+            sql = _INFINITY.sub(lambda found: found[1] or "9e999", sql)
+        elif shadow and (virtual := connection.execute(_VIRTUAL, [shadow[2]]).fetchall()):
+            _only_declare(connection, shadow[2], virtual[0][0])
+        else:
             raise
-        connection.execute(_INFINITY.sub(lambda found: found[1] or "9e999", sql)).close()
+        connection.execute(sql).close()
+
+
+def _only_declare(connection: sqlite3.Connection, name: str, sql: str) -> None:
+    """An older Python's dump creates a virtual table, and then also the tables that hold its data.
+
+    Only those have its rowids, so the virtual table makes way for them.
+    """
+    connection.execute('DROP TABLE "{}"'.format(name.replace('"', '""')))
+    connection.execute("PRAGMA writable_schema = ON")
+    connection.execute("INSERT INTO sqlite_master VALUES ('table', ?, ?, 0, ?)", [name, name, sql])
+    connection.execute("PRAGMA writable_schema = OFF")
 
 
 def _needs_no_rows(connection: sqlite3.Connection, error: sqlite3.Error) -> bool:
     """Python's dumps fill tables that are not there: a virtual one's rows are in other tables."""
     table = _NO_TABLE.match(str(error))
-    declared = "SELECT 1 FROM sqlite_master WHERE name = ? AND sql LIKE 'CREATE VIRTUAL%'"
     return table is not None and bool(
-        table[1] == "sqlite_sequence" or connection.execute(declared, [table[1]]).fetchone()
+        table[1] == "sqlite_sequence" or connection.execute(_VIRTUAL, [table[1]]).fetchone()
     )
 
 
