@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from birdplay.errors import FileError, trouble
+from birdplay.errors import FileError, require_new, trouble
 from birdplay.importing import other_tasks
 from birdplay.importing.library import MANIFEST_FILE
 from birdplay.settings import MAX_ZIPPED_BYTES
@@ -54,17 +54,18 @@ def export_folder(files: Files, out: Path) -> None:
 def export_files(files: Mapping[Path, bytes | None]) -> None:
     """All or nothing, and never over anything. None only demands that the name is free."""
     for path in files:
-        if path.exists():
-            raise FileError(path, "it exists already. Name a new file.")
+        require_new(path)
     try:
         for path, content in files.items():
             if content is not None:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_whole(path, content)
-    except OSError as error:
-        for each in filter(Path.exists, files):
+    except BaseException as error:
+        for each in filter(os.path.lexists, files):
             each.unlink()
-        raise FileError(path, f"cannot be written: {trouble(error)}.") from None
+        if isinstance(error, OSError):
+            raise FileError(path, f"cannot be written: {trouble(error)}.") from None
+        raise
 
 
 def why_unzippable(folder: Path) -> str | None:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from birdplay.errors import FileError, InputError, require_new, trouble
+from birdplay.errors import InputError, require_new
+from birdplay.importing.exporter import export_files
 from birdplay.options import WITHHELD_GOLD
 from birdplay.players import problems
 from birdplay.runs.conversations import sql_block
@@ -16,7 +17,7 @@ from birdplay.solvers.one_shot import one_shot_prompt
 from birdplay.tasks.dataset import Dataset
 from birdplay.tasks.readings import gold_text
 from birdplay.tasks.task import Task
-from birdplay.tasks.textfiles import Record, jsonl, write_whole
+from birdplay.tasks.textfiles import Record, jsonl
 from birdplay.training.pairs import Tables, pair_of
 
 WITHHELD = (
@@ -36,18 +37,7 @@ class Examples:
 
     def write(self, out: str | os.PathLike[str], *, withheld_gold: bool = False) -> Path:
         """Write a new file, and beside it that of the ids, which is returned. Both or neither."""
-        files = self._files(Path(out), withheld_gold)
-        require_both_new(Path(out))
-        try:
-            Path(out).parent.mkdir(parents=True, exist_ok=True)
-            for path, content in files.items():
-                write_whole(path, content)
-        except BaseException as error:
-            for path in filter(os.path.lexists, files):
-                path.unlink()
-            if isinstance(error, OSError):
-                raise FileError(Path(out), f"cannot be written: {trouble(error)}.") from None
-            raise
+        export_files(self._files(Path(out), withheld_gold))
         return _ids_beside(Path(out))
 
     def zipped(self, name: str, *, withheld_gold: bool = False) -> bytes:

@@ -81,7 +81,7 @@ def test_nothing_is_replaced_or_half_written(workspace, shop, tmp_path):
             raise OSError(errno.ENOSPC, "No space left on device")
         textfiles.write_whole(path, content)
 
-    with mock.patch("birdplay.training.examples.write_whole", fills_the_disk):
+    with mock.patch("birdplay.importing.exporter.write_whole", fills_the_disk):
         assert "Free some space" in export(workspace, shop, tmp_path / "b").stderr
     assert [(e.name, e.read_text()) for e in tmp_path.iterdir()] == [("a.ids.jsonl", "mine")]
 
