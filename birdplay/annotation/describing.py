@@ -101,10 +101,6 @@ def restore_entry(additions: Additions, own: Database, id_: int) -> Edit:
     return Edit(additions, f"Took back the edits of entry {id_}")
 
 
-def write_meaning(additions: Additions, own: Database, table: str, column: str, text: str) -> Edit:
-    return write_field(additions, own, table, column, (), text)
-
-
 def write_field(
     additions: Additions, own: Database, table: str, column: str, path: Sequence[str], text: str
 ) -> Edit:

@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
 
 def lined_up(left: Sequence[Turn], right: Sequence[Turn]) -> list[Row]:
-    """Equal actions share a row. Between those, and where they part, so do uses of one tool."""
+    """Equal actions share a row. Between such rows, so do different uses of one tool."""
     start = 0
     for row in map(Row, left, right):
         start += _tool(left[start]) == _tool(right[start])

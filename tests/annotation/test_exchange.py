@@ -41,7 +41,7 @@ def test_the_dataset_s_files_never_change(workspace, team, ada, tmp_path):
     before = files()
     authored(team, "Ada", "Windfall")
     ada.marks("cheap").finishes().editor.describe(
-        describing.write_meaning, "items", "price", "Euros"
+        describing.write_field, "items", "price", (), "Euros"
     )
     team.export(tmp_path / "out")
     assert files() == before and len(before) > 3
@@ -50,7 +50,7 @@ def test_the_dataset_s_files_never_change(workspace, team, ada, tmp_path):
 @pytest.mark.parametrize("out", ["folder", "all.zip"])
 def test_the_whole_export_is_a_dataset(workspace, team, ada, tmp_path, name, out):
     key = authored(team, "Ada", "Windfall").key
-    ada.editor.describe(describing.write_meaning, "Items", "price", "Euros")
+    ada.editor.describe(describing.write_field, "Items", "price", (), "Euros")
     team.export(tmp_path / out)
     workspace.import_dataset(tmp_path / out, name)
     dataset = workspace.dataset(name)

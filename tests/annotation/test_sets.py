@@ -31,7 +31,7 @@ def replace(workspace, name, tmp_path):
 
 def work_on(team):
     ada = Annotator(team, "Ada").marks("cheap", "price < 2").finishes()
-    ada.editor.describe(describing.write_meaning, "items", "price", "Euros")
+    ada.editor.describe(describing.write_field, "items", "price", (), "Euros")
     Annotator(team, "Ada", team.new_task("shop", "Ada").key).does(edits.write, "gold", GOLD)
     team.set_blind(True)
     return team.gather()

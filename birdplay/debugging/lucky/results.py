@@ -14,7 +14,7 @@ _NOISE, _REAL_NOISE = 1e-8, 1e-4
 
 
 def levelled(given: Result, wanted: Result) -> tuple[Result, Result]:
-    """Numbers get one type, and those that are equal but for noise get one spelling."""
+    """Numbers get one type, and those that differ only by rounding get one spelling."""
     noise = _REAL_NOISE if REAL_TYPE in (*given.type_oids, *wanted.type_oids) else _NOISE
     numbers = sorted({(float(c), c) for each in (wanted, given) for c in _numbers(each)})
     firsts: list[tuple[float, str]] = []

@@ -25,7 +25,7 @@ def without_placeholders(prediction: str) -> str:
 
 
 def words_of(sql: str) -> list[str]:
-    """In lower case, but for strings, which come in double quotes whichever they had."""
+    """In lower case, except for strings, which always come in double quotes."""
     if _STAND_IN in sql or (sql.count("'") + sql.count('"')) % 2:
         raise UnreadableError("a quote is not closed")
     strings = iter(_STRING.findall(sql))

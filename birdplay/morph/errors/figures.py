@@ -64,7 +64,7 @@ def figures_of_technique(technique: Technique) -> list[Figure]:
 
 
 def techniques_of(report: ErrorReport) -> list[Technique]:
-    """Those that were measured, but for the one that is EX."""
+    """Those that were measured, except the one that is EX."""
     return [
         technique
         for technique in Technique

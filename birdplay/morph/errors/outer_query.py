@@ -81,7 +81,7 @@ def clauses_of(terms: Sequence[Term]) -> Iterator[Clause]:
 
 
 def levels(terms: Sequence[Term]) -> Iterator[Sequence[Term]]:
-    """The terms, and those within each of their brackets but for subqueries."""
+    """The terms, and those within each of their brackets, except in subqueries."""
     yield terms
     for term in terms:
         if term.inner and not term.is_subquery:

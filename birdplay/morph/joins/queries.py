@@ -91,7 +91,7 @@ class Query:
 
     @property
     def filters(self) -> list[list[End]]:
-        """The columns in each predicate of its WHERE, but for those that join."""
+        """The columns in each predicate of its WHERE, except those that join."""
         where = self._tree.args.get("where")
         parts = where.this.walk(prune=lambda n: not isinstance(n, _LOGIC)) if where else ()
         found = [self._ends_in(each) for each in parts if not isinstance(each, _LOGIC)]

@@ -45,10 +45,6 @@ class Column:
     """Each of the few texts that it holds, in lower case, with what people call it."""
 
     @property
-    def is_time(self) -> bool:
-        return bool(re.match("date|time", self.type))
-
-    @property
     def is_key(self) -> bool:
         return words.split(self.name)[-1:] == ["id"]
 
