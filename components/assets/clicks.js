@@ -112,7 +112,8 @@ async function saveChart(button) {
   else save(`${name}.svg`, await svgOf(name, svg), "image/svg+xml");
 }
 
-export default function ({ setStateValue }) {
+export default function ({ parentElement, setStateValue }) {
+  parentElement.stop?.();
   const listening = new AbortController();
   const on = (name, handle) => document.addEventListener(name, handle, { signal: listening.signal });
   let drag = null;
@@ -151,8 +152,5 @@ export default function ({ setStateValue }) {
     document.querySelectorAll(LIST).forEach((list) => restore(list, listTop));
     reveal();
   }, 100);
-  return () => {
-    clearInterval(timer);
-    listening.abort();
-  };
+  return (parentElement.stop = () => (listening.abort(), clearInterval(timer)));
 }

@@ -94,7 +94,8 @@ function sort(frame, header, direction) {
   frame.querySelector(".bp-scroll").scrollTop = 0;
 }
 
-export default function () {
+export default function ({ parentElement }) {
+  parentElement.stop?.();
   const listening = new AbortController();
   const click = (event) => {
     const target = event.composedPath()[0];
@@ -108,5 +109,5 @@ export default function () {
     }
   };
   document.addEventListener("click", click, { signal: listening.signal });
-  return () => listening.abort();
+  return (parentElement.stop = () => listening.abort());
 }

@@ -254,18 +254,15 @@ export default function ({ data, parentElement, setStateValue }) {
   if (state.last && state.data.position !== data.position) state.last.at = performance.now();
   Object.assign(state, { data, setStateValue });
   adopt(state);
-  clearInterval(state.timer);
-  state.timer = setInterval(() => adopt(state), 100);
-  state.listening?.abort();
-  const { signal } = (state.listening = new AbortController());
+  parentElement.stop?.();
+  const timer = setInterval(() => adopt(state), 100);
+  const listening = new AbortController();
+  const { signal } = listening;
   const toolOf = ({ target }) => target.closest?.("[data-editor-tool]")?.dataset.editorTool;
   const pointedAt = ({ target }) => target.closest?.(".bp-edit")?.querySelector("[data-editor-tool]");
   document.addEventListener("click", (event) => event.detail < 2 && toolOf(event) && state.queued.push(toolOf(event)), { signal });
   for (const name of ["pointerover", "focusin"]) {
     document.addEventListener(name, (event) => reveal(findEditor(state), pointedAt(event)?.dataset.editorTool), { signal });
   }
-  return () => {
-    clearInterval(state.timer);
-    state.listening.abort();
-  };
+  return (parentElement.stop = () => (listening.abort(), clearInterval(timer)));
 }

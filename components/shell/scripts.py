@@ -1,4 +1,8 @@
-"""Make a Streamlit component of one of the scripts in `assets`."""
+"""Make a Streamlit component of one of the scripts in `assets`.
+
+Streamlit calls a script again without cleaning up after its last call, or cleans up only after the
+next has begun. So each call stops the one before it, and its clean-up stops only its own work.
+"""
 
 from collections.abc import Callable
 from typing import Any
