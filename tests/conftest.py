@@ -28,6 +28,12 @@ for _name in [name for name in os.environ if name.startswith(("BIRDPLAY_", "OPEN
     del os.environ[_name]
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since each process spends some of its time waiting."""
+    return (os.cpu_count() or 1) + 1
+
+
 def pytest_collection_modifyitems(items):
     """Browser tests come first, since their pages list all that a home holds."""
     items.sort(
