@@ -18,6 +18,7 @@ from components.annotate.task import task_page
 from components.shell import cookies
 from components.shell.database_choice import remembered
 from components.shell.page import PLAY
+from components.shell.switching import switch_page
 from components.shell.url import open_tab
 from components.text import ASSETS, ago, counted, html, literal, note, show
 from components.widgets import autosave_form, live
@@ -38,7 +39,7 @@ def annotate(workspace: AnyWorkspace) -> None:
         # Streamlit gives this page the new query before it leaves, and the Back button returns to
         # that address. So the query keeps the task, but not the key of an earlier session.
         here = {name: each for name, each in st.query_params.items() if name != "user"}
-        st.switch_page(PLAY, query_params=here | session)
+        switch_page(PLAY, here | session)
     last_dataset = cookies.recall("database").partition("/")[0]
     team = workspace.annotations(st.query_params.get("dataset") or _known(workspace, last_dataset))
     guest = workspace.guest

@@ -13,6 +13,7 @@ from components.play.own_seat import session_link
 from components.play.start import start_task
 from components.shell.auth import guest_workspace
 from components.shell.page import HOME, PLAY, page_link
+from components.shell.switching import switch_page
 from components.text import heading, html, note, quiet, show, tag
 from components.widgets.local_time import local_time
 
@@ -164,7 +165,7 @@ def _status(task: TaskProgress) -> Markup:
 
 def _go_on(guest: GuestWorkspace, assignment: Assignment, task: TaskProgress) -> None:
     if task.session:
-        st.switch_page(PLAY, query_params=session_link(guest.session(task.session)))
+        switch_page(PLAY, session_link(guest.session(task.session)))
     _start(guest, assignment, task.task)
 
 

@@ -19,6 +19,7 @@ from birdplay.settings import MAX_TEXT_FILE_BYTES
 from birdplay.workspace.runs.preview import Offer, Preview
 from birdplay.workspace.workspace import Workspace
 from components.shell.page import DEBUG
+from components.shell.switching import switch_page
 from components.text import counted, figures, html, literal, note, quiet, show, table
 from components.widgets.live import Slow, Watched
 
@@ -57,7 +58,7 @@ class DropZone:
         if isinstance(result, Run):
             dropped.replace()
             if any(each.failed for each in result.results):
-                st.switch_page(DEBUG, query_params={"run": result.id})
+                switch_page(DEBUG, {"run": result.id})
             st.query_params.from_dict({"view": "One run", "run": result.id})
         elif isinstance(result, str):
             dropped.edition, dropped.choices = dropped.edition + 1, {"dataset": result}

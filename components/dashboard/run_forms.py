@@ -24,6 +24,7 @@ from birdplay.workspace.workers.scheduler import LOCAL, why_no_processes
 from birdplay.workspace.workspace import Workspace
 from components.shell.auth import check_pass, is_host
 from components.shell.page import DASHBOARD
+from components.shell.switching import switch_page
 from components.text import counted, literal, note, quiet, show
 from components.widgets.option_fields import option_fields
 from components.widgets.player_choice import player_choice, players_for
@@ -53,7 +54,7 @@ def open_form(dataset: str, agent: str = "") -> None:
 def open_new_run(dataset: str, agent: str) -> None:
     """Go to the Dashboard, with its form set to a single turn of that agent."""
     open_form(dataset, agent)
-    st.switch_page(DASHBOARD)
+    switch_page(DASHBOARD)
 
 
 @st.dialog("New run", width="medium", on_dismiss=close_form)

@@ -15,6 +15,7 @@ from birdplay.morph.errors.report import ErrorReport, Group
 from birdplay.workspace.workspace import Workspace
 from components.mutate.mutants import mutants_behind
 from components.shell.page import MUTATE, page_link
+from components.shell.switching import switch_page
 from components.shell.url import in_url
 from components.text import counted, empty_state, html, quiet, show, table, tag
 from components.widgets.clicks import link
@@ -90,7 +91,7 @@ def _title(workspace: Workspace, report: ErrorReport) -> None:
             st.write("Remove this report? The same seed makes it again.")
             if st.button("Yes, remove it"):
                 workspace.morphs.remove_error_report(report.id)
-                st.switch_page(MUTATE)
+                switch_page(MUTATE)
         page_link(MUTATE, "New mutation", "add", kind="errors", dataset=header.dataset)
 
 

@@ -12,6 +12,7 @@ from components.mutate.renames import renames_table
 from components.mutate.start import KINDS
 from components.mutate.study import study
 from components.shell.page import ANNOTATE, DASHBOARD, EXPLORE, MUTATE, PLAY, SET_UP, page_link
+from components.shell.switching import switch_page
 from components.shell.url import open_tab
 from components.text import html, note, quiet, show, table, tag
 from components.widgets.clicks import link
@@ -70,7 +71,7 @@ def _datasets(workspace: Workspace, mutation: Mutation) -> None:
             st.write("Remove every dataset of this mutation? Their sessions and runs are kept.")
             if st.button("Yes, remove them"):
                 workspace.morphs.remove(mutation)
-                st.switch_page(MUTATE)
+                switch_page(MUTATE)
 
 
 def _links(dataset: str) -> Markup:

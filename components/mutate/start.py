@@ -19,6 +19,7 @@ from birdplay.tasks.selection import facet_values
 from birdplay.workspace.workspace import Workspace
 from components.mutate.renames import editable_renames
 from components.shell.page import MUTATE
+from components.shell.switching import switch_page
 from components.shell.url import in_url
 from components.text import ago, counted, heading, html, quiet, show, table
 from components.widgets.clicks import link
@@ -48,10 +49,10 @@ def mutation_start(workspace: Workspace) -> None:
     watched, slow = Watched.of(workspace.jobs, "mutate"), Slow.of("mutate")
     if isinstance(made := watched.result, Mutation):
         watched.result = None
-        st.switch_page(MUTATE, query_params={"mutation": made.name})
+        switch_page(MUTATE, {"mutation": made.name})
     if isinstance(made, ErrorReport):
         watched.result = None
-        st.switch_page(MUTATE, query_params={"errors": made.id})
+        switch_page(MUTATE, {"errors": made.id})
     st.header("Mutate", anchor=False)
     columns = st.columns([1.7, 4.1, 1.9, 2, 1.8], vertical_alignment="bottom")
     datasets = workspace.dataset_names()

@@ -12,6 +12,7 @@ from birdplay.workspace.play.session import Session
 from birdplay.workspace.workspace import Workspace
 from components.play.user_seat import user_seat
 from components.shell.page import DASHBOARD, PLAY, page_link
+from components.shell.switching import switch_page
 from components.text import html, show, tag
 from components.widgets import live
 
@@ -43,7 +44,7 @@ def outside_session(workspace: Workspace, session: Session, *, seated: bool) -> 
     progress = workspace.watching.progress(run)
     onward = progress.at_hand if finished else None
     if onward and following:
-        st.switch_page(PLAY, query_params=_link(onward, seated) | {"last": session.id})
+        switch_page(PLAY, _link(onward, seated) | {"last": session.id})
     with st.container(horizontal=True, vertical_alignment="center", key="outside-agent"):
         show(html("<b>{}</b>{}{}", progress.agent, _played(progress), _doing(progress)))
         if not finished and (last := query.get("last")):

@@ -10,6 +10,7 @@ from birdplay.workspace.access.allowed import AnySession
 from birdplay.workspace.access.guest import AnyWorkspace
 from birdplay.workspace.play.seating import is_for_two
 from components.shell.page import PLAY
+from components.shell.switching import switch_page
 
 
 def start_task(
@@ -35,4 +36,4 @@ def enter_session(start: Callable[[], AnySession]) -> None:
         session = start()
     st.session_state.pop("panel", None)  # The last session's Result would be empty in this one.
     invite = {"invite": session.key(Seat.USER)} if is_for_two(session.seats) else {}
-    st.switch_page(PLAY, query_params={"session": session.id, **invite})
+    switch_page(PLAY, {"session": session.id, **invite})

@@ -15,6 +15,7 @@ from components.classroom.news import tell_news, watch_news
 from components.classroom.own_code import code_button
 from components.shell.auth import admit, is_guest, leave_button, sees_gold
 from components.shell.reconnect import redraw_on_reconnect
+from components.shell.switching import finish_switch
 from components.shell.url import keep_history_short
 from components.text import ASSETS, html, note, show
 from components.widgets.result_grid import sort_on_click
@@ -76,6 +77,7 @@ def page(shown: Page, way_back: str = "") -> Iterator[Any]:
 
     After an error it links to its own start, labelled `way_back`, or else to the tasks.
     """
+    finish_switch(shown)
     icon = str(ASSETS / "icon.svg")
     st.set_page_config(f"{shown.name} · birdplay", icon, layout="wide", initial_sidebar_state=200)
     st.html(ASSETS / "style.css")

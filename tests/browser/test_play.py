@@ -40,6 +40,21 @@ def test_a_newcomer_plays_a_demo_task_to_full_reward_across_a_reload(player, wor
     player.has(6)
 
 
+def test_a_rerun_of_the_old_page_does_not_undo_a_switch_but_back_does(player):
+    page = player.page
+    page.goto(player.app.url)
+    player.button("Play a first task").click()
+    page.wait_for_url("**/Play?session=*")
+    # What a timer asks for when the browser has been told the new query, and not yet the new page.
+    page.evaluate(
+        "history.replaceState({}, '', '/' + location.search); dispatchEvent(new PopStateEvent('popstate'))"
+    )
+    page.wait_for_url("**/Play?session=*")
+    player.has(16)
+    page.go_back()
+    player.sees("Play a first task")
+
+
 def test_what_runs_is_the_text_on_screen_once(player, workspace):
     session = workspace.start_session("demo", "cafe_1")
     player.open(session)

@@ -1,0 +1,44 @@
+"""Go to another page, even if the browser asks for the old one just then.
+
+`st.switch_page` sends the new query first and the new page after it. A timer or a draft that
+causes a rerun meanwhile takes the tab back to the old page, with the old query or the new one.
+"""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import streamlit as st
+
+_LAG_SECONDS = 5
+"""How far a busy browser may be behind the app."""
+
+
+@dataclass
+class _Switch:
+    origin: str
+    target: str
+    query: dict[str, str]
+    at: float
+    under_way: bool = True
+
+
+def switch_page(target: str, query: Mapping[str, str] | None = None) -> None:
+    origin = st.session_state.get("page", "")
+    switch = _Switch(origin, target, dict(query or {}), time.monotonic())
+    st.session_state["switch"] = switch
+    st.switch_page(target, query_params=switch.query)
+
+
+def finish_switch(shown: str) -> None:
+    """Every page begins with this."""
+    st.session_state["page"] = shown
+    switch: _Switch | None = st.session_state.get("switch")
+    if not switch or time.monotonic() - switch.at > _LAG_SECONDS:
+        return
+    under_way, switch.under_way = switch.under_way, False
+    has_query = switch.query.items() <= st.query_params.to_dict().items()
+    if shown != switch.origin or (shown == switch.target and has_query):
+        return
+    if under_way or (switch.query and has_query):
+        st.switch_page(switch.target, query_params=switch.query)
