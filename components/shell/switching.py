@@ -37,8 +37,9 @@ def finish_switch(shown: str) -> None:
     if not switch or time.monotonic() - switch.at > _LAG_SECONDS:
         return
     under_way, switch.under_way = switch.under_way, False
-    has_query = switch.query.items() <= st.query_params.to_dict().items()
-    if shown != switch.origin or (shown == switch.target and has_query):
-        return
-    if under_way or (switch.query and has_query):
+    query = st.query_params.to_dict()
+    if shown == switch.target and switch.query.items() <= query.items():
+        if not under_way:  # From its second run on, a link may lead back with the same query.
+            del st.session_state["switch"]
+    elif shown == switch.origin and (under_way or (query and query == switch.query)):
         st.switch_page(switch.target, query_params=switch.query)
