@@ -281,7 +281,7 @@ function listen() {
   return listening;
 }
 
-export default function ({ data, parentElement, setStateValue }) {
+function main({ data, parentElement, setStateValue }) {
   if (data.markup !== undefined) {
     const form = parentElement.querySelector(".bp-form");
     form.data = data;
@@ -292,7 +292,6 @@ export default function ({ data, parentElement, setStateValue }) {
   Object.assign(shared, { tab: data.tab, at: data.at, keys: data.keys, report: setStateValue });
   shared.queue = shared.queue.filter((each) => !data.received.includes(each.step));
   keep();
-  shared.listening?.abort();
   const listening = (shared.listening = listen());
   if (first) send();
   return () => {

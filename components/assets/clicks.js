@@ -112,8 +112,7 @@ async function saveChart(button) {
   else save(`${name}.svg`, await svgOf(name, svg), "image/svg+xml");
 }
 
-export default function ({ parentElement, setStateValue }) {
-  parentElement.stop?.();
+function main({ setStateValue }) {
   const listening = new AbortController();
   const on = (name, handle) => document.addEventListener(name, handle, { signal: listening.signal });
   let drag = null;
@@ -152,5 +151,5 @@ export default function ({ parentElement, setStateValue }) {
     document.querySelectorAll(LIST).forEach((list) => restore(list, listTop));
     reveal();
   }, 100);
-  return (parentElement.stop = () => (listening.abort(), clearInterval(timer)));
+  return () => (listening.abort(), clearInterval(timer));
 }

@@ -1,4 +1,4 @@
-export default function ({ data: { name, value, days, firstWins }, setStateValue }) {
+function main({ data: { name, value, days, firstWins }, setStateValue }) {
   const found = document.cookie.match(`(?:^|; )${name}=([\\w-]+)`)?.[1];
   if (firstWins && found && found !== value) return setStateValue("found", found);
   const secure = location.protocol === "https:" ? "; Secure" : "";

@@ -6,8 +6,7 @@ function fill(box, text) {
   box.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-export default function ({ data: key, parentElement }) {
-  parentElement.stop?.();
+function main({ data: key }) {
   const listening = new AbortController();
   const on = (name, handle) => window.addEventListener(name, handle, { signal: listening.signal });
   const find = () => document.querySelector(`.st-key-${key} :is(textarea, input):not([aria-hidden])`);
@@ -37,5 +36,5 @@ export default function ({ data: key, parentElement }) {
   });
   // The box is drawn after this, and sending empties it with no event.
   const timer = setInterval(keep, 100);
-  return (parentElement.stop = () => (listening.abort(), clearInterval(timer)));
+  return () => (listening.abort(), clearInterval(timer));
 }

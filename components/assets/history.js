@@ -8,7 +8,7 @@ function foldSidebar({ target }) {
     setTimeout(() => document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click());
 }
 
-export default function () {
+function main() {
   if (Object.hasOwn(history, "pushState")) return;
   addEventListener("click", foldSidebar, true);
   let acted = false;

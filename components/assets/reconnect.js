@@ -50,7 +50,7 @@ function check() {
   }
 }
 
-export default function ({ data, setStateValue }) {
+function main({ data, setStateValue }) {
   Object.assign(tab, { data, setStateValue });
   if (!tab.watcher) {
     tab.watcher = new MutationObserver(check);

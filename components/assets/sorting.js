@@ -94,8 +94,7 @@ function sort(frame, header, direction) {
   frame.querySelector(".bp-scroll").scrollTop = 0;
 }
 
-export default function ({ parentElement }) {
-  parentElement.stop?.();
+function main() {
   const listening = new AbortController();
   const click = (event) => {
     const target = event.composedPath()[0];
@@ -109,5 +108,5 @@ export default function ({ parentElement }) {
     }
   };
   document.addEventListener("click", click, { signal: listening.signal });
-  return (parentElement.stop = () => listening.abort());
+  return () => listening.abort();
 }

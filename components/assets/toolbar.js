@@ -248,13 +248,12 @@ function draw(state, editor) {
   write(root.lastElementChild, state.held ? "This is sent as soon as birdplay is back." : hint);
 }
 
-export default function ({ data, parentElement, setStateValue }) {
+function main({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector(".toolbar");
   const state = (root.state ??= { root, queued: [] });
   if (state.last && state.data.position !== data.position) state.last.at = performance.now();
   Object.assign(state, { data, setStateValue });
   adopt(state);
-  parentElement.stop?.();
   const timer = setInterval(() => adopt(state), 100);
   const listening = new AbortController();
   const { signal } = listening;
@@ -264,5 +263,5 @@ export default function ({ data, parentElement, setStateValue }) {
   for (const name of ["pointerover", "focusin"]) {
     document.addEventListener(name, (event) => reveal(findEditor(state), pointedAt(event)?.dataset.editorTool), { signal });
   }
-  return (parentElement.stop = () => (listening.abort(), clearInterval(timer)));
+  return () => (listening.abort(), clearInterval(timer));
 }

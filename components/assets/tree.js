@@ -105,7 +105,7 @@ function begin(root) {
   return state;
 }
 
-export default function ({ parentElement, data, setStateValue }) {
+function main({ parentElement, data, setStateValue }) {
   const viewer = parentElement.querySelector(".viewer");
   const state = (viewer.state ??= begin(parentElement));
   const last = state.received;

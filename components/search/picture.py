@@ -11,16 +11,15 @@ from birdplay.solvers.alpha_sql.records import Node
 from birdplay.solvers.alpha_sql.replay import Step
 from birdplay.solvers.alpha_sql.ruled_out import ruled_out_nodes, ruled_out_results
 from birdplay.solvers.alpha_sql.tree import Tree
+from components.shell.scripts import script
 from components.text import ASSETS
 
 _KEY, _HEARD = "tree", "last-tree-report"
-_picture = st.components.v2.component(
-    "birdplay_tree",
+_picture = script(
+    "tree",
+    "tree_drawing",
     html=(ASSETS / "tree.html").read_text(encoding="utf-8"),
     css=(ASSETS / "tree.css").read_text(encoding="utf-8"),
-    js="\n".join(
-        (ASSETS / name).read_text(encoding="utf-8") for name in ("tree_drawing.js", "tree.js")
-    ),
 )
 
 

@@ -1,8 +1,4 @@
-"""Make a Streamlit component of one of the scripts in `assets`.
-
-Streamlit calls a script again without cleaning up after its last call, or cleans up only after the
-next has begun. So each call stops the one before it, and its clean-up stops only its own work.
-"""
+"""Make a Streamlit component of one of the scripts in `assets`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +8,8 @@ import streamlit as st
 from components.text import ASSETS
 
 
-def script(name: str, **options: Any) -> Callable[..., Any]:
-    js = (ASSETS / f"{name}.js").read_text(encoding="utf-8")
+def script(name: str, *helpers: str, **options: Any) -> Callable[..., Any]:
+    """It defines `main`, and may use all that its `helpers` define."""
+    files = (ASSETS / f"{each}.js" for each in (*helpers, name, "component"))
+    js = "\n".join(each.read_text(encoding="utf-8") for each in files)
     return st.components.v2.component(f"birdplay_{name}", js=js, **options)

@@ -1,39 +1,40 @@
-"""Streamlit may call a script twice before any clean-up, as when a rerun comes while it loads."""
+"""The orders in which Streamlit calls a script and cleans up, as when a rerun comes while it loads."""
 
 import pytest
 
 from tests.support import ROOT
 
-_AT_WORK = """async ([source, data]) => {
-  const [timers, signals, { setInterval: set, clearInterval: clear }] = [new Set(), [], window];
-  window.setInterval = (...given) => [...timers.add(set(...given))].at(-1);
-  window.clearInterval = (timer) => (timers.delete(timer), clear(timer));
-  EventTarget.prototype.addEventListener = (name, handle, options) => signals.push(options.signal);
-  const count = () => timers.size + signals.filter((each) => !each.aborted).length;
-  const module = await import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
-  const call = () => module.default({ data, parentElement: document.body, setStateValue() {} });
-  const steps = [];
-  const first = call();
-  steps.push(count());
-  const second = call();
-  steps.push(count());
-  first();
-  steps.push(count());
-  second();
-  return [...steps, count()];
-}"""
-_DATA = {
-    "autosave_form": {"at": {}, "received": [], "keys": {}},
-    "clicks": None,
-    "drafts": "key",
-    "sorting": None,
-    "toolbar": {"key": "key", "buttons": []},
+_MAIN = """function main({ data }) {
+  log.push(`${data} starts`);
+  return () => log.push(`${data} stops`);
 }
+"""
+_PLAY = """async ([source, steps]) => {
+  const module = await import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+  const parentElement = document.body.appendChild(document.createElement("div"));
+  const cleanUps = {};
+  window.log = [];
+  for (const step of [...steps, "wait"]) {
+    if (step === "wait") await new Promise((done) => setTimeout(done, 20));
+    else if (step === "remove") parentElement.remove();
+    else if (step.startsWith("-")) cleanUps[step.slice(1)]();
+    else cleanUps[step] = module.default({ data: step, parentElement });
+  }
+  return log;
+}"""
 
 
-@pytest.mark.parametrize("script", _DATA)
-def test_a_second_call_takes_over_and_outlasts_the_clean_up_of_the_first(player, script):
-    player.page.set_content('<div class="toolbar"><span></span></div>')
-    source = (ROOT / "components" / "assets" / f"{script}.js").read_text("utf-8")
-    once, *later = player.page.evaluate(_AT_WORK, [source, _DATA[script]])
-    assert once > 0 and later == [once, once, 0]
+@pytest.mark.parametrize(
+    ("steps", "log"),
+    [
+        ("old -old new", "new starts"),
+        ("new old -old", "new starts"),
+        ("new wait old -old", "new starts"),
+        ("old wait new", "old starts, new starts, old stops"),
+        ("old wait remove -old", "old starts, old stops"),
+        ("old wait new remove -new", "old starts, old stops"),
+    ],
+)
+def test_only_the_newest_call_is_left_at_work(player, steps, log):
+    source = _MAIN + (ROOT / "components" / "assets" / "component.js").read_text("utf-8")
+    assert ", ".join(player.page.evaluate(_PLAY, [source, steps.split()])) == log
