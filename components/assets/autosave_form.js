@@ -292,6 +292,7 @@ function main({ data, parentElement, setStateValue }) {
   Object.assign(shared, { tab: data.tab, at: data.at, keys: data.keys, report: setStateValue });
   shared.queue = shared.queue.filter((each) => !data.received.includes(each.step));
   keep();
+  shared.listening?.abort(); // First, since a listener that is there already would not be added again.
   const listening = (shared.listening = listen());
   if (first) send();
   return () => {
